@@ -1,0 +1,32 @@
+import { pageOf } from "../contract/common.js";
+import { AdminEndpoint, AdminEndpointQuery } from "../contract/endpoints.js";
+import { EncryptionStatus } from "../contract/tenants.js";
+import { listEndpointsAcrossTenants } from "../operations/endpoints.js";
+import { encryptionStatus } from "../operations/tenants.js";
+import { platformRoute, type Route } from "./route.js";
+
+export const adminRoutes: Route[] = [
+  platformRoute(
+    {
+      name: "listAllEndpoints",
+      method: "get",
+      path: "/v1/admin/endpoints",
+      summary: "List endpoints across tenants",
+      needs: "admin",
+      query: AdminEndpointQuery,
+      result: pageOf(AdminEndpoint),
+    },
+    (rt, { query }) => listEndpointsAcrossTenants(rt, query),
+  ),
+  platformRoute(
+    {
+      name: "getEncryptionStatus",
+      method: "get",
+      path: "/v1/admin/encryption",
+      summary: "Follow a rotation of SECRETS_KEY",
+      needs: "admin",
+      result: EncryptionStatus,
+    },
+    (rt) => encryptionStatus(rt),
+  ),
+];

@@ -1,0 +1,162 @@
+import { Deleted, PageQuery } from "../../contract/common.js";
+import { EnableInput, RotateInput } from "../../contract/endpoints.js";
+import { listDeliveries, resendDelivery, sendTest } from "../../operations/deliveries.js";
+import * as endpoints from "../../operations/endpoints.js";
+import { listEventTypes } from "../../operations/event-types.js";
+import { rotateSecret } from "../../operations/secrets.js";
+import { pollRoute } from "../events.js";
+import { READ, type Route, tenantRoute, WRITE } from "../route.js";
+import {
+  EdicaoDeWebhook,
+  Entrega,
+  FiltroDeEntregas,
+  fromWebhook,
+  listaDe,
+  NovoWebhook,
+  Segredo,
+  statusesOf,
+  Tipo,
+  toEntrega,
+  toLista,
+  toWebhook,
+  Webhook,
+} from "./shapes.js";
+
+/** The fixed paths come before `/v1/webhooks/{id}`, which would take them. */
+export const compatRoutes: Route[] = [
+  {
+    ...pollRoute,
+    name: "listStorefrontEvents",
+    path: "/storefront/v1/events",
+    summary: "Poll events, at loja.gg's path",
+  },
+  tenantRoute(
+    {
+      ...READ,
+      name: "listarTipos",
+      path: "/v1/webhooks/tipos",
+      summary: "Listar os tipos de evento",
+      query: PageQuery,
+      result: listaDe(Tipo),
+    },
+    async (ctx, { query }) =>
+      toLista(await listEventTypes(ctx, ctx.tenant, query), (type) => ({
+        tipo: type.name,
+        descricao: type.description,
+      })),
+  ),
+  tenantRoute(
+    {
+      ...READ,
+      name: "listarEntregas",
+      path: "/v1/webhooks/entregas",
+      summary: "Listar as entregas",
+      query: FiltroDeEntregas,
+      result: listaDe(Entrega),
+    },
+    async (ctx, { query: { endpointId, status, ...page } }) => {
+      const filter = { ...page, endpoint_id: endpointId, statuses: status && statusesOf(status) };
+      return toLista(await listDeliveries(ctx, filter), toEntrega);
+    },
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      name: "reenviarEntrega",
+      path: "/v1/webhooks/entregas/{id}/reenviar",
+      summary: "Reenviar uma entrega",
+      status: 202,
+      result: Entrega,
+    },
+    async (ctx, { id }) => toEntrega(await resendDelivery(ctx, id)),
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      name: "criarWebhook",
+      path: "/v1/webhooks",
+      summary: "Cadastrar um webhook",
+      body: NovoWebhook,
+      status: 201,
+      result: Webhook.extend(Segredo.shape),
+    },
+    async (ctx, { body }) => {
+      const created = await endpoints.createEndpoint(ctx, { ...fromWebhook(body), url: body.url });
+      return { ...toWebhook(created), segredo: created.secret };
+    },
+  ),
+  tenantRoute(
+    {
+      ...READ,
+      name: "listarWebhooks",
+      path: "/v1/webhooks",
+      summary: "Listar os webhooks",
+      query: PageQuery,
+      result: listaDe(Webhook),
+    },
+    async (ctx, { query }) => toLista(await endpoints.listEndpoints(ctx, query), toWebhook),
+  ),
+  tenantRoute(
+    {
+      ...READ,
+      name: "consultarWebhook",
+      path: "/v1/webhooks/{id}",
+      summary: "Consultar um webhook",
+      result: Webhook,
+    },
+    async (ctx, { id }) => toWebhook(await endpoints.getEndpoint(ctx, id)),
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      method: "patch",
+      name: "editarWebhook",
+      path: "/v1/webhooks/{id}",
+      summary: "Editar, ativar ou desativar um webhook",
+      body: EdicaoDeWebhook,
+      result: Webhook,
+    },
+    async (ctx, { id, body }) => {
+      const edited = await endpoints.patchEndpoint(ctx, id, fromWebhook(body));
+      if (body.ativo === undefined) return toWebhook(edited);
+      return toWebhook(
+        await (body.ativo
+          ? endpoints.enableEndpoint(ctx, id, EnableInput.parse({}))
+          : endpoints.disableEndpoint(ctx, id)),
+      );
+    },
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      method: "delete",
+      name: "removerWebhook",
+      path: "/v1/webhooks/{id}",
+      summary: "Remover um webhook",
+      result: Deleted,
+    },
+    (ctx, { id }) => endpoints.deleteEndpoint(ctx, id),
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      name: "testarWebhook",
+      path: "/v1/webhooks/{id}/teste",
+      summary: "Enviar um evento de teste",
+      status: 202,
+      result: Entrega,
+    },
+    async (ctx, { id }) => toEntrega(await sendTest(ctx, id)),
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      name: "rotacionarSegredo",
+      path: "/v1/webhooks/{id}/rotacionar",
+      summary: "Rotacionar o segredo",
+      body: RotateInput,
+      result: Segredo,
+    },
+    async (ctx, { id, body }) => ({ segredo: (await rotateSecret(ctx, id, body)).secret }),
+  ),
+];

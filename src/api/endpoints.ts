@@ -1,0 +1,172 @@
+import { Deleted, PageQuery, pageOf } from "../contract/common.js";
+import { Delivery, RecoverInput, Recovery } from "../contract/deliveries.js";
+import {
+  CreatedEndpoint,
+  EnableInput,
+  Endpoint,
+  EndpointInput,
+  EndpointPatch,
+  Inspection,
+  RotateInput,
+  SigningSecret,
+} from "../contract/endpoints.js";
+import { Stats, StatsQuery } from "../contract/stats.js";
+import { recoverDeliveries, sendTest } from "../operations/deliveries.js";
+import * as endpoints from "../operations/endpoints.js";
+import { finishRotation, rotateSecret } from "../operations/secrets.js";
+import { endpointStats } from "../operations/stats.js";
+import { READ, type Route, tenantRoute, WRITE } from "./route.js";
+
+export const endpointRoutes: Route[] = [
+  tenantRoute(
+    {
+      ...WRITE,
+      name: "createEndpoint",
+      path: "/v1/endpoints",
+      summary: "Register an endpoint",
+      body: EndpointInput,
+      status: 201,
+      result: CreatedEndpoint,
+    },
+    (ctx, { body }) => endpoints.createEndpoint(ctx, body),
+  ),
+  tenantRoute(
+    {
+      ...READ,
+      name: "listEndpoints",
+      path: "/v1/endpoints",
+      summary: "List endpoints",
+      query: PageQuery,
+      result: pageOf(Endpoint),
+    },
+    (ctx, { query }) => endpoints.listEndpoints(ctx, query),
+  ),
+  tenantRoute(
+    {
+      ...READ,
+      name: "getEndpoint",
+      path: "/v1/endpoints/{id}",
+      summary: "Read an endpoint",
+      result: Endpoint,
+    },
+    (ctx, { id }) => endpoints.getEndpoint(ctx, id),
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      method: "patch",
+      name: "updateEndpoint",
+      path: "/v1/endpoints/{id}",
+      summary: "Edit an endpoint",
+      description: "Omitted fields stay. A URL at another origin needs headers again.",
+      body: EndpointPatch,
+      result: Endpoint,
+    },
+    (ctx, { id, body }) => endpoints.patchEndpoint(ctx, id, body),
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      method: "delete",
+      name: "deleteEndpoint",
+      path: "/v1/endpoints/{id}",
+      summary: "Delete an endpoint",
+      description: "Cancels what is pending. Its deliveries stay in the log.",
+      result: Deleted,
+    },
+    (ctx, { id }) => endpoints.deleteEndpoint(ctx, id),
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      name: "testEndpoint",
+      path: "/v1/endpoints/{id}/test",
+      summary: "Send a test event",
+      description: "Sent once, whatever the filter, and even while disabled. Pollers don't see it.",
+      status: 202,
+      result: Delivery,
+    },
+    (ctx, { id }) => sendTest(ctx, id),
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      name: "rotateSecret",
+      path: "/v1/endpoints/{id}/rotate-secret",
+      summary: "Rotate the signing secret",
+      description:
+        "The old secret also signs until the overlap ends. Five secrets may be live at once.",
+      body: RotateInput,
+      result: SigningSecret,
+    },
+    (ctx, { id, body }) => rotateSecret(ctx, id, body),
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      name: "finishRotation",
+      path: "/v1/endpoints/{id}/finish-rotation",
+      summary: "Drop the retired secrets now",
+      description:
+        "Receivers that read only the last signature, as loja.gg's samples do, need this.",
+      result: Endpoint,
+    },
+    (ctx, { id }) => finishRotation(ctx, id),
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      name: "disableEndpoint",
+      path: "/v1/endpoints/{id}/disable",
+      summary: "Disable an endpoint",
+      description: "It keeps collecting pending deliveries.",
+      result: Endpoint,
+    },
+    (ctx, { id }) => endpoints.disableEndpoint(ctx, id),
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      name: "enableEndpoint",
+      path: "/v1/endpoints/{id}/enable",
+      summary: "Enable an endpoint",
+      description: "Sends its backlog now, or cancels it. Does nothing to an enabled endpoint.",
+      body: EnableInput,
+      result: Endpoint,
+    },
+    (ctx, { id, body }) => endpoints.enableEndpoint(ctx, id, body),
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      name: "recoverEndpoint",
+      path: "/v1/endpoints/{id}/recover",
+      summary: "Queue a period's deliveries again",
+      body: RecoverInput,
+      status: 202,
+      result: Recovery,
+    },
+    (ctx, { id, body }) => recoverDeliveries(ctx, id, body),
+  ),
+  tenantRoute(
+    {
+      ...READ,
+      name: "inspectEndpoint",
+      path: "/v1/endpoints/{id}/inspect",
+      summary: "See what its dispatcher is doing",
+      result: Inspection,
+    },
+    (ctx, { id }) => endpoints.inspectEndpoint(ctx, id),
+  ),
+  tenantRoute(
+    {
+      ...READ,
+      name: "getEndpointStats",
+      path: "/v1/endpoints/{id}/stats",
+      summary: "Count attempts and response times",
+      query: StatsQuery,
+      result: Stats,
+    },
+    (ctx, { id, query }) => endpointStats(ctx, id, query),
+  ),
+];

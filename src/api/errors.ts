@@ -1,0 +1,19 @@
+import type { ProblemBody } from "../contract/common.js";
+import { type AppContext, reportError } from "../http/context.js";
+import { PROBLEMS } from "../problem.js";
+
+/** RFC 9457. */
+export function problemResponse(error: unknown, c: AppContext): Response {
+  const { code, status, message, errors } = reportError(c, error);
+  const body: ProblemBody = {
+    type: `/docs#${code}`,
+    title: PROBLEMS[code][1],
+    status,
+    code,
+    detail: message,
+    errors: errors.length > 0 ? errors : undefined,
+    request_id: c.get("requestId"),
+  };
+  if (status === 401) c.header("www-authenticate", "Bearer");
+  return c.body(JSON.stringify(body), status, { "content-type": "application/problem+json" });
+}

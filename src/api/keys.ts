@@ -1,0 +1,46 @@
+import { Deleted, pageOf } from "../contract/common.js";
+import { CreatedKey, Key, KeyInput, KeyQuery } from "../contract/keys.js";
+import { createKey, listKeys, revokeKey } from "../operations/keys.js";
+import { platformRoute, type Route } from "./route.js";
+
+export const keyRoutes: Route[] = [
+  platformRoute(
+    {
+      name: "createKey",
+      method: "post",
+      path: "/v1/keys",
+      summary: "Issue a key",
+      description:
+        "A platform key manages the tenant keys of its environment. The rest needs ADMIN_TOKEN.",
+      needs: "tenants:write",
+      body: KeyInput,
+      status: 201,
+      result: CreatedKey,
+    },
+    (rt, { caller, body }) => createKey(rt, caller, body),
+  ),
+  platformRoute(
+    {
+      name: "listKeys",
+      method: "get",
+      path: "/v1/keys",
+      summary: "List keys",
+      needs: "tenants:write",
+      query: KeyQuery,
+      result: pageOf(Key),
+    },
+    (rt, { caller, query }) => listKeys(rt, caller, query),
+  ),
+  platformRoute(
+    {
+      name: "revokeKey",
+      method: "delete",
+      path: "/v1/keys/{id}",
+      summary: "Revoke a key",
+      description: "It stops working within 5 seconds.",
+      needs: "tenants:write",
+      result: Deleted,
+    },
+    (rt, { caller, id }) => revokeKey(rt, caller, id),
+  ),
+];

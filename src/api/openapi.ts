@@ -1,0 +1,69 @@
+import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
+import { z } from "zod";
+import { Environment, Id, ProblemBody } from "../contract/common.js";
+import type { Route } from "./route.js";
+import { ROUTES } from "./routes.js";
+
+export type OpenApiDocument = ReturnType<OpenAPIHono["getOpenAPI31Document"]>;
+
+const AccountHeaders = z.object({
+  "Recado-Tenant": Id.optional().describe("Required with a platform key or ADMIN_TOKEN."),
+  "Recado-Environment": Environment.optional().describe("Required with ADMIN_TOKEN."),
+});
+
+function describeRoute(tag: string, route: Route): RouteConfig {
+  const { method, path, summary, query, body, status = 200 } = route;
+  const param = /\{(\w+)\}/.exec(path)?.[1];
+  const needs = route.needs === "admin" ? "ADMIN_TOKEN" : `the scope ${route.needs}`;
+  return {
+    operationId: route.name,
+    tags: [tag],
+    method,
+    path,
+    summary,
+    description: `${route.description ?? ""} Needs ${needs}.`.trim(),
+    request: {
+      params: param ? z.object({ [param]: route.param ?? Id }) : undefined,
+      headers: z.object({ ...route.headers?.shape, ...(route.scoped && AccountHeaders.shape) }),
+      query,
+      body: body && {
+        required: !body.safeParse({}).success,
+        content: { "application/json": { schema: body } },
+      },
+    },
+    responses: {
+      [status]: {
+        description: "Success",
+        content: { "application/json": { schema: route.result } },
+      },
+      default: {
+        description: "An error",
+        content: { "application/problem+json": { schema: ProblemBody } },
+      },
+    },
+  };
+}
+
+function generate(): OpenApiDocument {
+  const api = new OpenAPIHono();
+  api.openAPIRegistry.registerComponent("securitySchemes", "key", {
+    type: "http",
+    scheme: "bearer",
+  });
+  for (const [tag, routes] of Object.entries(ROUTES)) {
+    for (const route of routes) api.openAPIRegistry.registerPath(describeRoute(tag, route));
+  }
+  return api.getOpenAPI31Document({
+    openapi: "3.1.0",
+    info: { title: "Recado", version: "1", description: "Signed, retried outbound webhooks." },
+    security: [{ key: [] }],
+    tags: Object.keys(ROUTES).map((name) => ({ name })),
+  });
+}
+
+let document: OpenApiDocument | undefined;
+
+export function openApiDocument(): OpenApiDocument {
+  document ??= generate();
+  return document;
+}

@@ -1,0 +1,156 @@
+import { z } from "zod";
+import { Id } from "../contract/common.js";
+import type { KeyScope } from "../contract/keys.js";
+import { parse } from "../contract/parse.js";
+import { type AppContext, runtimeOf } from "../http/context.js";
+import { assertNoRepeatedKeys, readJson } from "../http/json-body.js";
+import {
+  authenticate,
+  authorize,
+  type Caller,
+  environmentOf,
+  openAccount,
+} from "../operations/access.js";
+import type { Runtime, TenantContext } from "../operations/context.js";
+import { fieldProblem, Problem } from "../problem.js";
+
+const Nothing = z.strictObject({});
+
+/** One description of a route drives its checks, the OpenAPI document and the reference. */
+export interface Spec<Query = z.ZodObject, Body = z.ZodType, Result = z.ZodType> {
+  /** The OpenAPI operation id. */
+  name: string;
+  method: "get" | "post" | "put" | "patch" | "delete";
+  /** With at most one `{parameter}`. */
+  path: string;
+  summary: string;
+  description?: string;
+  needs: KeyScope | "admin";
+  /** The form of the path's parameter. */
+  param?: z.ZodString;
+  headers?: z.ZodObject;
+  query?: Query;
+  body?: Body;
+  status?: 200 | 201 | 202;
+  result: Result;
+}
+
+export interface Route extends Spec {
+  /** Whether it acts for one tenant and environment. */
+  scoped: boolean;
+  respond(c: AppContext): Promise<Response>;
+}
+
+/** JSON that is already text, and is sent as it is. */
+export class JsonText {
+  constructor(readonly text: string) {}
+}
+
+interface Input<Query, Body> {
+  /** The path's parameter. */
+  id: string;
+  query: z.output<Query>;
+  body: z.output<Body>;
+  caller: Caller;
+  c: AppContext;
+}
+
+type Handler<Ctx, Query, Body, Result> = (
+  ctx: Ctx,
+  input: Input<Query, Body>,
+) => Promise<z.output<Result> | JsonText>;
+
+export async function callerOf(
+  c: AppContext,
+  rt: Runtime,
+  needs: Spec["needs"],
+  cached = false,
+): Promise<Caller> {
+  const token = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
+  if (!token) throw new Problem("unauthorized", "Send the header Authorization: Bearer <key>.");
+  const caller = await authenticate(rt, token, cached);
+  authorize(caller, needs);
+  return caller;
+}
+
+export function namedAccount(c: AppContext): { tenant?: string; environment?: string } {
+  return {
+    tenant: c.req.header("recado-tenant") || undefined,
+    environment: c.req.header("recado-environment") || undefined,
+  };
+}
+
+export function readQuery(c: AppContext, schema: z.ZodType = Nothing): unknown {
+  const entries = Object.entries(c.req.queries()).map(([name, values]) => {
+    if (values.length > 1)
+      throw fieldProblem("invalid_request", name, "appears twice; send it once");
+    return [name, values[0]];
+  });
+  return parse(schema, Object.fromEntries(entries));
+}
+
+async function readBody(c: AppContext, { method, body = Nothing }: Spec): Promise<unknown> {
+  if (method === "get" || method === "delete") return undefined;
+  const { value, text } = await readJson(c.req.raw);
+  assertNoRepeatedKeys(text);
+  return parse(body, value);
+}
+
+export function jsonResponse(
+  c: AppContext,
+  result: unknown,
+  status: Spec["status"] = 200,
+): Response {
+  const text = result instanceof JsonText ? result.text : JSON.stringify(result);
+  return c.body(text, status, { "content-type": "application/json", "cache-control": "no-store" });
+}
+
+function route<Ctx, Query extends z.ZodObject, Body extends z.ZodType, Result extends z.ZodType>(
+  spec: Spec<Query, Body, Result>,
+  enter: (rt: Runtime, caller: Caller, c: AppContext) => Promise<Ctx>,
+  handle: Handler<Ctx, Query, Body, Result>,
+): Omit<Route, "scoped"> {
+  const params = z.record(z.string(), spec.param ?? Id);
+  return {
+    ...spec,
+    async respond(c) {
+      const rt = await runtimeOf(c);
+      const caller = await callerOf(c, rt, spec.needs);
+      const ctx = await enter(rt, caller, c);
+      const [id = ""] = Object.values(parse(params, c.req.param()));
+      const query = readQuery(c, spec.query) as z.output<Query>;
+      const body = (await readBody(c, spec)) as z.output<Body>;
+      return jsonResponse(c, await handle(ctx, { id, query, body, caller, c }), spec.status);
+    },
+  };
+}
+
+/** A route that acts for one tenant and environment. */
+export function tenantRoute<
+  Query extends z.ZodObject,
+  Body extends z.ZodType,
+  Result extends z.ZodType,
+>(spec: Spec<Query, Body, Result>, handle: Handler<TenantContext, Query, Body, Result>): Route {
+  const enter = async (rt: Runtime, caller: Caller, c: AppContext): Promise<TenantContext> => {
+    const account = await openAccount(rt, caller, namedAccount(c));
+    c.set("tenantId", account.tenantId);
+    return { ...rt, ...account };
+  };
+  return { ...route(spec, enter, handle), scoped: true };
+}
+
+/** A route that belongs to no one tenant. */
+export function platformRoute<
+  Query extends z.ZodObject,
+  Body extends z.ZodType,
+  Result extends z.ZodType,
+>(spec: Spec<Query, Body, Result>, handle: Handler<Runtime, Query, Body, Result>): Route {
+  const enter = async (rt: Runtime, caller: Caller, c: AppContext): Promise<Runtime> => {
+    if (caller.environment) environmentOf(caller, namedAccount(c).environment);
+    return rt;
+  };
+  return { ...route(spec, enter, handle), scoped: false };
+}
+
+export const READ = { method: "get", needs: "webhooks:read" } as const;
+export const WRITE = { method: "post", needs: "webhooks:write" } as const;

@@ -1,0 +1,22 @@
+import { adminRoutes } from "./admin.js";
+import { compatRoutes } from "./compat/routes.js";
+import { deliveryRoutes } from "./deliveries.js";
+import { endpointRoutes } from "./endpoints.js";
+import { eventTypeRoutes } from "./event-types.js";
+import { eventRoutes } from "./events.js";
+import { keyRoutes } from "./keys.js";
+import { publishRoutes } from "./publish.js";
+import type { Route } from "./route.js";
+import { tenantRoutes } from "./tenants.js";
+
+/** Every route that needs a key, by its heading in the reference. */
+export const ROUTES: Record<string, Route[]> = {
+  Events: [...publishRoutes, ...eventRoutes],
+  Endpoints: endpointRoutes,
+  Deliveries: deliveryRoutes,
+  "Event types": eventTypeRoutes,
+  Tenants: tenantRoutes,
+  Keys: keyRoutes,
+  Admin: adminRoutes,
+  Compatibility: compatRoutes,
+};

@@ -1,0 +1,60 @@
+import { PageQuery, pageOf } from "../contract/common.js";
+import { Tenant, TenantInput } from "../contract/tenants.js";
+import { assertReaches } from "../operations/access.js";
+import { deleteTenant, getTenant, listTenants, putTenant } from "../operations/tenants.js";
+import { platformRoute, type Route } from "./route.js";
+
+export const tenantRoutes: Route[] = [
+  platformRoute(
+    {
+      name: "putTenant",
+      method: "put",
+      path: "/v1/tenants/{id}",
+      summary: "Create or update a tenant",
+      description: "Omitted fields stay. The profile can't change while deliveries are pending.",
+      needs: "tenants:write",
+      body: TenantInput,
+      result: Tenant,
+    },
+    (rt, { id, body }) => putTenant(rt, id, body),
+  ),
+  platformRoute(
+    {
+      name: "listTenants",
+      method: "get",
+      path: "/v1/tenants",
+      summary: "List tenants",
+      needs: "tenants:write",
+      query: PageQuery,
+      result: pageOf(Tenant),
+    },
+    (rt, { query }) => listTenants(rt, query),
+  ),
+  platformRoute(
+    {
+      name: "getTenant",
+      method: "get",
+      path: "/v1/tenants/{id}",
+      summary: "Read a tenant",
+      needs: "tenants:write",
+      result: Tenant,
+    },
+    (rt, { id, caller }) => {
+      assertReaches(caller, id, "id");
+      return getTenant(rt, id);
+    },
+  ),
+  platformRoute(
+    {
+      name: "deleteTenant",
+      method: "delete",
+      path: "/v1/tenants/{id}",
+      summary: "Delete a tenant and erase its data",
+      description:
+        "Access and sending stop at once. Its status is deleting until cron has erased the data.",
+      needs: "admin",
+      result: Tenant,
+    },
+    (rt, { id }) => deleteTenant(rt, id),
+  ),
+];

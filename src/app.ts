@@ -1,0 +1,27 @@
+import { Hono } from "hono";
+import { problemResponse } from "./api/errors.js";
+import { openApiDocument } from "./api/openapi.js";
+import { ROUTES } from "./api/routes.js";
+import { type AppEnv, runtimeOf, traceRequest } from "./http/context.js";
+import { Problem } from "./problem.js";
+import { Reference } from "./reference/page.js";
+
+export const app = new Hono<AppEnv>();
+
+app.use(traceRequest);
+app.onError(problemResponse);
+app.notFound((c) => problemResponse(new Problem("not_found", "No such route. See /docs."), c));
+
+for (const { method, path, respond } of Object.values(ROUTES).flat()) {
+  app.on(method, path.replace(/\{(\w+)\}/, ":$1"), respond);
+}
+
+app.get("/health", async (c) => {
+  await (await runtimeOf(c)).db.ping();
+  return c.json({ status: "ok" });
+});
+app.get("/openapi.json", (c) => c.json(openApiDocument()));
+app.get("/docs", (c) => {
+  c.header("content-security-policy", "default-src 'none'; style-src 'unsafe-inline'");
+  return c.html(Reference({ document: openApiDocument() }));
+});

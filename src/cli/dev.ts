@@ -1,0 +1,112 @@
+import { join, resolve } from "node:path";
+import { z } from "zod";
+import { Recado } from "../client/index.js";
+import { verify } from "../client/verify.js";
+import type { ProfileName } from "../contract/tenants.js";
+import { generateSecret } from "../profiles/signing.js";
+import { MINUTE } from "../time.js";
+import { readState, writeState } from "./files.js";
+import { lockFolder } from "./local/lock.js";
+import { freePort } from "./local/ports.js";
+import { type Received, startReceiver } from "./local/receiver.js";
+import { openSandbox, SAMPLE_EVENT } from "./local/sandbox.js";
+import { startWorker } from "./local/worker.js";
+import { note, type Report } from "./output.js";
+import { generateSecrets, Secrets } from "./secrets.js";
+
+const State = z.object({
+  secrets: Secrets,
+  signingSecret: z.string(),
+  key: z.string().optional(),
+  endpointId: z.string().optional(),
+  receiverPort: z.number().optional(),
+});
+
+export interface DevOptions {
+  port: number;
+  dir: string;
+  profile?: ProfileName;
+  verbose?: boolean;
+}
+
+function banner(
+  facts: Record<"url" | "key" | "admin_token" | "receiver_url" | "dir", string>,
+): string {
+  return `Recado is running. Ctrl-C stops it, and its data stays in ${facts.dir}.
+
+  API          ${facts.url}
+  Reference    ${facts.url}/docs
+  Sandbox key  ${facts.key}
+  Admin token  ${facts.admin_token}
+  Receiver     ${facts.receiver_url}
+
+Publish an event:
+
+  curl ${facts.url}/v1/events -H 'Authorization: Bearer ${facts.key}' -H 'Content-Type: application/json' -d '{"type":"order.paid","data":{"order":2208}}'
+`;
+}
+
+/** Runs Recado on this machine, with a sandbox tenant and a receiver, until it is interrupted. */
+export async function dev(options: DevOptions, report: Report): Promise<void> {
+  const dir = resolve(options.dir);
+  lockFolder(dir);
+  const statePath = join(dir, "dev.json");
+  const state = readState(statePath, State) ?? {
+    secrets: generateSecrets(),
+    signingSecret: generateSecret(),
+  };
+  writeState(statePath, state);
+
+  const port = await freePort(options.port);
+  if (options.port !== 0 && port !== options.port)
+    note(`Port ${options.port} is taken, so Recado is using ${port}.`);
+  const worker = await startWorker({
+    secrets: state.secrets,
+    dataDir: join(dir, "data"),
+    port,
+    onLog: (line) => (options.verbose || line.includes('"level":"error"')) && note(line),
+  });
+
+  let profile = options.profile;
+  const check = async ({ headers, body }: Received): Promise<number> => {
+    try {
+      const { id, text } = await verify({ secret: state.signingSecret, profile, headers, body });
+      report({ event: "verified", id }, `Receiver: signature verified for ${text.slice(0, 300)}`);
+      return 200;
+    } catch (error) {
+      const reason = (error as Error).message;
+      report({ event: "refused", reason }, `Receiver: refused a request. ${reason}`);
+      return 401;
+    }
+  };
+  const receiver = await startReceiver(check, state.receiverPort);
+  const { url } = worker;
+  const { ADMIN_TOKEN: adminToken } = state.secrets;
+  const { signingSecret } = state;
+  const sandbox = await openSandbox({
+    url,
+    adminToken,
+    receiverUrl: receiver.url,
+    signingSecret,
+    profile,
+    saved: state,
+  });
+  const { key, endpointId } = sandbox;
+  profile = sandbox.profile;
+  writeState(statePath, { ...state, key, endpointId, receiverPort: receiver.port });
+
+  const facts = {
+    url,
+    key,
+    admin_token: adminToken,
+    endpoint_id: endpointId,
+    receiver_url: receiver.url,
+    dir: options.dir,
+  };
+  report({ event: "ready", ...facts }, banner(facts));
+  await new Recado({ url, key }).events.publish(SAMPLE_EVENT);
+
+  const runCron = (): Promise<void> => worker.runCron().catch((error) => note(error.message));
+  setInterval(runCron, MINUTE);
+  await runCron();
+}

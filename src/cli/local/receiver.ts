@@ -1,0 +1,45 @@
+import { once } from "node:events";
+import { createServer, type IncomingHttpHeaders } from "node:http";
+import { buffer } from "node:stream/consumers";
+import { HOST, listenOn } from "./ports.js";
+
+export interface Received {
+  path: string;
+  headers: IncomingHttpHeaders;
+  body: Buffer;
+}
+
+export interface Receiver {
+  url: string;
+  port: number;
+  stop(): Promise<void>;
+}
+
+/** A loopback server that answers each request with the status that `answer` returns. */
+export async function startReceiver(
+  answer: (request: Received) => number | Promise<number>,
+  wantedPort = 0,
+): Promise<Receiver> {
+  const server = createServer(async (request, response) => {
+    try {
+      const body = await buffer(request);
+      response.statusCode = await answer({
+        path: request.url ?? "/",
+        headers: request.headers,
+        body,
+      });
+      response.end();
+    } catch {
+      response.destroy();
+    }
+  });
+  const port = await listenOn(server, wantedPort);
+  return {
+    url: `http://${HOST}:${port}/webhooks`,
+    port,
+    async stop() {
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+}

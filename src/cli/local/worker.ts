@@ -1,0 +1,70 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
+import { Miniflare } from "miniflare";
+import { unstable_getMiniflareWorkerOptions } from "wrangler";
+import { packagePath } from "../paths.js";
+import type { Secrets } from "../secrets.js";
+import { HOST } from "./ports.js";
+
+export interface LocalOptions {
+  secrets: Secrets;
+  /** Where D1 and the Durable Objects are kept. Without it they end with the process. */
+  dataDir?: string;
+  port?: number;
+  vars?: Record<string, string>;
+  onLog?(line: string): void;
+}
+
+export interface LocalWorker {
+  url: string;
+  miniflare: Miniflare;
+  /** Runs the cron jobs once. Cron triggers don't fire locally. */
+  runCron(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** Runs the bundle that `wrangler deploy` would upload, in workerd, with wrangler.toml's bindings. */
+export async function startWorker(options: LocalOptions): Promise<LocalWorker> {
+  const bundle = packagePath("dist/bundle");
+  const migrations = readdirSync(bundle).filter((name) => name.endsWith(".sql"));
+  const { workerOptions } = unstable_getMiniflareWorkerOptions(packagePath("wrangler.toml"));
+  const miniflare = new Miniflare({
+    ...workerOptions,
+    name: "recado",
+    modulesRoot: bundle,
+    modules: [
+      { type: "ESModule", path: join(bundle, "index.js") },
+      ...migrations.map((name) => ({ type: "Text" as const, path: join(bundle, name) })),
+    ],
+    bindings: {
+      ...workerOptions.bindings,
+      ...options.secrets,
+      ALLOW_LOOPBACK: "true",
+      ...options.vars,
+    },
+    host: HOST,
+    port: options.port ?? 0,
+    cf: false,
+    defaultPersistRoot: options.dataDir,
+    unsafeTriggerHandlers: true,
+    handleRuntimeStdio(...streams: [Readable, Readable]) {
+      for (const input of streams) {
+        if (options.onLog) createInterface({ input }).on("line", options.onLog);
+        else input.resume();
+      }
+    },
+  });
+  const { origin } = await miniflare.ready;
+  return {
+    url: origin,
+    miniflare,
+    async runCron() {
+      const response = await fetch(`${origin}/cdn-cgi/handler/scheduled`);
+      const outcome = await response.text();
+      if (!response.ok) throw new Error(`The cron jobs failed: ${outcome}`);
+    },
+    stop: () => miniflare.dispose(),
+  };
+}

@@ -1,0 +1,23 @@
+import type { FieldError, ProblemBody } from "../contract/common.js";
+
+/** An answer that is not a success, or no answer at all. */
+export class RecadoError extends Error {
+  override readonly name = "RecadoError";
+  /** Null if no response came. */
+  readonly status: number | null;
+  /** The API's error code, or else `network_error` or `unexpected_response`. */
+  readonly code: string;
+  readonly errors: FieldError[];
+  readonly requestId: string | undefined;
+
+  constructor(
+    problem: Partial<ProblemBody> & Pick<ProblemBody, "code" | "detail">,
+    cause?: unknown,
+  ) {
+    super(problem.detail, { cause });
+    this.status = problem.status ?? null;
+    this.code = problem.code;
+    this.errors = problem.errors ?? [];
+    this.requestId = problem.request_id;
+  }
+}

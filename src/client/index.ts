@@ -1,0 +1,160 @@
+import { elementsOf, memberOf } from "../json-text.js";
+import { generateSecret } from "../profiles/signing.js";
+import { type Listing, listing } from "./listing.js";
+import { type Call, type ClientOptions, Transport } from "./transport.js";
+import type * as T from "./types.js";
+
+export { RecadoError } from "./errors.js";
+export type { Listing } from "./listing.js";
+export type { ClientOptions } from "./transport.js";
+export type * from "./types.js";
+
+/** An event with its body as stored, in which large numbers and key order are intact. */
+export interface RawEvent {
+  id: string;
+  body: string;
+}
+
+function eventText({ raw_data, ...fields }: T.BatchItem): string {
+  if (raw_data === undefined) return JSON.stringify(fields);
+  // Throws unless it is one JSON value, so the text can't add fields of its own.
+  JSON.parse(raw_data);
+  return `${JSON.stringify(fields).slice(0, -1)},"data":${raw_data}}`;
+}
+
+function at(collection: string, id: string, action = ""): string {
+  // URLs would resolve these to the collection, or above it.
+  if (/^\.{0,2}$/.test(id ?? "")) throw new TypeError(`"${id}" is not an id.`);
+  return `/v1/${collection}/${encodeURIComponent(id)}${action && `/${action}`}`;
+}
+
+/** Recado's API. A call is retried only if repeating it can't act twice. */
+export class Recado {
+  readonly #options: ClientOptions;
+  readonly #transport: Transport;
+
+  constructor(options: ClientOptions) {
+    this.#options = options;
+    this.#transport = new Transport(options);
+  }
+
+  /** The same client, acting for one tenant. */
+  forTenant(tenant: string, environment = this.#options.environment): Recado {
+    return new Recado({ ...this.#options, tenant, environment });
+  }
+
+  readonly events = {
+    /** Without `idempotency_key` or `id`, a random key makes this call's own retries safe. */
+    publish: async ({ idempotency_key, ...event }: T.EventInput): Promise<T.Published> =>
+      this.#transport.json({
+        method: "POST",
+        path: "/v1/events",
+        body: eventText(event),
+        idempotencyKey: idempotency_key ?? (event.id ? undefined : crypto.randomUUID()),
+      }),
+    /** Up to 100 events, all or none. */
+    publishBatch: async (events: T.BatchItem[]): Promise<T.Published[]> => {
+      const keyed = events.map((event) =>
+        event.id || event.idempotency_key
+          ? event
+          : { ...event, idempotency_key: crypto.randomUUID() },
+      );
+      const body = `{"events":[${keyed.map(eventText).join(",")}]}`;
+      const call: Call = { method: "POST", path: "/v1/events/batch", body };
+      return (await this.#transport.json<{ data: T.Published[] }>(call)).data;
+    },
+    get: (id: string): Promise<T.EventBody> => this.#call("GET", at("events", id)),
+    /** Oldest first. */
+    list: (query?: T.EventQuery): Listing<T.EventBody> => this.#list("/v1/events", query),
+    listRaw: (query?: T.EventQuery): Listing<RawEvent> =>
+      listing(
+        async (cursor) => {
+          const call: Call = { method: "GET", path: "/v1/events", query: { ...query, ...cursor } };
+          const text = await this.#transport.text(call);
+          const bodies = elementsOf(memberOf(text, "data") ?? "");
+          const data = bodies.map((body) => ({ id: JSON.parse(body).id, body }));
+          return { data, has_more: memberOf(text, "has_more") === "true" };
+        },
+        (event) => event.id,
+      ),
+  };
+
+  readonly endpoints = {
+    create: (input: T.EndpointInput): Promise<T.CreatedEndpoint> =>
+      this.#once("/v1/endpoints", input),
+    get: (id: string): Promise<T.Endpoint> => this.#call("GET", at("endpoints", id)),
+    list: (query?: T.PageQuery): Listing<T.Endpoint> => this.#list("/v1/endpoints", query),
+    update: (id: string, patch: T.EndpointPatch): Promise<T.Endpoint> =>
+      this.#call("PATCH", at("endpoints", id), patch),
+    delete: (id: string): Promise<T.Deleted> => this.#call("DELETE", at("endpoints", id)),
+    test: (id: string): Promise<T.Delivery> => this.#once(at("endpoints", id, "test")),
+    /** The new secret is made here, so that a retry names the same one and changes nothing. */
+    rotateSecret: (id: string, input: T.RotateInput = {}): Promise<T.SigningSecret> =>
+      this.#call("POST", at("endpoints", id, "rotate-secret"), {
+        ...input,
+        secret: input.secret ?? generateSecret(),
+      }),
+    finishRotation: (id: string): Promise<T.Endpoint> =>
+      this.#call("POST", at("endpoints", id, "finish-rotation")),
+    disable: (id: string): Promise<T.Endpoint> =>
+      this.#call("POST", at("endpoints", id, "disable")),
+    enable: (id: string, input?: T.EnableInput): Promise<T.Endpoint> =>
+      this.#call("POST", at("endpoints", id, "enable"), input),
+    recover: (id: string, input: T.RecoverInput): Promise<T.Recovery> =>
+      this.#once(at("endpoints", id, "recover"), input),
+    inspect: (id: string): Promise<T.Inspection> =>
+      this.#call("GET", at("endpoints", id, "inspect")),
+    stats: (id: string, query?: T.StatsQuery): Promise<T.Stats> =>
+      this.#transport.json({ method: "GET", path: at("endpoints", id, "stats"), query }),
+  };
+
+  readonly deliveries = {
+    get: (id: string): Promise<T.Delivery> => this.#call("GET", at("deliveries", id)),
+    list: (query?: T.DeliveryQuery): Listing<T.Delivery> => this.#list("/v1/deliveries", query),
+    resend: (id: string): Promise<T.Delivery> => this.#once(at("deliveries", id, "resend")),
+    cancel: (id: string): Promise<T.Delivery> => this.#call("POST", at("deliveries", id, "cancel")),
+  };
+
+  readonly eventTypes = {
+    list: (query?: T.PageQuery): Listing<T.EventType> =>
+      this.#list("/v1/event-types", query, "name"),
+    put: (name: string, input: T.EventTypeInput): Promise<T.EventType> =>
+      this.#call("PUT", at("event-types", name), input),
+    delete: (name: string): Promise<T.Deleted> => this.#call("DELETE", at("event-types", name)),
+  };
+
+  readonly tenants = {
+    put: (id: string, input: T.TenantInput = {}): Promise<T.Tenant> =>
+      this.#call("PUT", at("tenants", id), input),
+    get: (id: string): Promise<T.Tenant> => this.#call("GET", at("tenants", id)),
+    list: (query?: T.PageQuery): Listing<T.Tenant> => this.#list("/v1/tenants", query),
+    delete: (id: string): Promise<T.Tenant> => this.#call("DELETE", at("tenants", id)),
+  };
+
+  readonly keys = {
+    create: (input: T.KeyInput): Promise<T.CreatedKey> => this.#once("/v1/keys", input),
+    list: (query?: T.KeyQuery): Listing<T.Key> => this.#list("/v1/keys", query),
+    revoke: (id: string): Promise<T.Deleted> => this.#call("DELETE", at("keys", id)),
+  };
+
+  readonly admin = {
+    listEndpoints: (query?: T.AdminEndpointQuery): Listing<T.AdminEndpoint> =>
+      this.#list("/v1/admin/endpoints", query),
+    encryption: (): Promise<T.EncryptionStatus> => this.#call("GET", "/v1/admin/encryption"),
+  };
+
+  #call<Result>(method: Call["method"], path: string, body?: object): Promise<Result> {
+    return this.#transport.json({ method, path, body: JSON.stringify(body) });
+  }
+
+  #once<Result>(path: string, body?: object): Promise<Result> {
+    return this.#transport.json({ method: "POST", path, body: JSON.stringify(body), once: true });
+  }
+
+  #list<Item>(path: string, query: object = {}, idField = "id"): Listing<Item> {
+    return listing<Item>(
+      (cursor) => this.#transport.json({ method: "GET", path, query: { ...query, ...cursor } }),
+      (item) => String(item[idField as keyof Item]),
+    );
+  }
+}

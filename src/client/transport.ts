@@ -1,0 +1,130 @@
+import type { Environment, ProblemBody } from "../contract/common.js";
+import { RecadoError } from "./errors.js";
+
+export interface ClientOptions {
+  /** Where the Worker is, such as `https://recado.example.workers.dev`. */
+  url: string;
+  key: string;
+  /** With a platform key or ADMIN_TOKEN. */
+  tenant?: string;
+  /** With ADMIN_TOKEN. */
+  environment?: Environment;
+  /** Tries after the first, for calls that are safe to repeat. Default 4. */
+  retries?: number;
+  /** For each try. Default 30,000. */
+  timeoutMs?: number;
+  fetch?: typeof fetch;
+}
+
+export interface Call {
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  path: string;
+  query?: object;
+  /** JSON text. */
+  body?: string;
+  idempotencyKey?: string;
+  /** Set on a call that would act twice if it were repeated after a lost answer. */
+  once?: boolean;
+}
+
+const FIRST_WAIT_MS = 250;
+const MAX_WAIT_MS = 60_000;
+
+function problemIn(text: string): ProblemBody | undefined {
+  try {
+    const problem = JSON.parse(text);
+    return typeof problem.code === "string" && typeof problem.detail === "string"
+      ? problem
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+type Try = { text: string } | { error: RecadoError; retryAfterMs: number };
+
+/** Makes authenticated requests, and repeats those that are safe to repeat. */
+export class Transport {
+  readonly #options: ClientOptions;
+  readonly #base: string;
+
+  constructor(options: ClientOptions) {
+    const url = options.url?.trim() ?? "";
+    if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+      throw new TypeError("The URL must be Recado's own, starting with https:// or http://.");
+    }
+    // Checked here, because fetch would quote a bad key in its error.
+    if (!/^[^\p{Cc}\u0100-\u{10ffff}]+$/u.test(options.key?.trim() ?? "")) {
+      throw new TypeError("The key is missing, or holds characters that no key has.");
+    }
+    this.#options = options;
+    this.#base = url.replace(/\/+$/, "");
+  }
+
+  /** The text of a successful response. Anything else is thrown as a `RecadoError`. */
+  async text(call: Call): Promise<string> {
+    for (let tries = 0; ; tries++) {
+      const result = await this.#try(call);
+      if ("text" in result) return result.text;
+      const { status } = result.error;
+      const mayRepeat = status === 429 || (!call.once && (status === null || status >= 500));
+      if (!mayRepeat || tries >= (this.#options.retries ?? 4)) throw result.error;
+      const backoff = FIRST_WAIT_MS * 2 ** tries * (0.5 + Math.random() / 2);
+      const wait = Math.min(
+        Number.isNaN(result.retryAfterMs) ? backoff : result.retryAfterMs,
+        MAX_WAIT_MS,
+      );
+      await new Promise((resolve) => setTimeout(resolve, wait));
+    }
+  }
+
+  async json<Result>(call: Call): Promise<Result> {
+    return JSON.parse(await this.text(call));
+  }
+
+  async #try({ method, path, query = {}, body, idempotencyKey }: Call): Promise<Try> {
+    const { key, tenant, environment, timeoutMs = 30_000, fetch: send = fetch } = this.#options;
+    const given = (record: object): [string, string][] =>
+      Object.entries(record).flatMap(([name, value]) =>
+        value === undefined ? [] : [[name, String(value)]],
+      );
+    const search = String(new URLSearchParams(given(query)));
+    const headers = new Headers(
+      given({
+        authorization: `Bearer ${key.trim()}`,
+        "content-type": body && "application/json",
+        "recado-tenant": tenant,
+        "recado-environment": environment,
+        "idempotency-key": idempotencyKey,
+      }),
+    );
+    try {
+      const init = {
+        method,
+        headers,
+        body,
+        redirect: "manual",
+        signal: AbortSignal.timeout(timeoutMs),
+      } as const;
+      const response = await send(this.#base + path + (search && `?${search}`), init);
+      const text = await response.text();
+      if (response.ok && response.headers.get("content-type")?.includes("json")) return { text };
+      const { status } = response;
+      const detail = `${this.#base} answered ${status}, and not as Recado does. Check the URL.`;
+      const error = new RecadoError(
+        problemIn(text) ?? { status, code: "unexpected_response", detail },
+      );
+      return {
+        error,
+        retryAfterMs: Number.parseInt(response.headers.get("retry-after") ?? "", 10) * 1000,
+      };
+    } catch (cause) {
+      const { message } = ((cause as Error).cause ?? cause) as Error;
+      const detail = `No answer from ${this.#base}${message ? `: ${message}` : ""}`;
+      return {
+        error: new RecadoError({ code: "network_error", detail }, cause),
+        retryAfterMs: Number.NaN,
+      };
+    }
+  }
+}

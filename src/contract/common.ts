@@ -1,0 +1,82 @@
+import { z } from "zod";
+
+export const Environment = z.enum(["test", "live"]);
+export type Environment = z.infer<typeof Environment>;
+
+/** Free text. NUL and half a surrogate pair are refused, since storage would alter them. */
+export function text(max: number): z.ZodString {
+  return z
+    .string()
+    .max(max)
+    .refine((value) => value.isWellFormed() && !value.includes("\0"), "must be valid Unicode text");
+}
+
+/** One line of text, without the spaces around it. */
+export function line(max: number): z.ZodString {
+  return z
+    .string()
+    .trim()
+    .min(1, "must not be empty")
+    .max(max)
+    .refine((value) => !/[\p{Cc}\p{Cs}]/u.test(value), "must be one line of printable text");
+}
+
+export const Time = z.iso.datetime({
+  offset: true,
+  error: "must be an ISO 8601 time with a zone, such as 2026-08-15T14:02:55Z",
+});
+
+export const JsonObject = z
+  .custom<Record<string, unknown>>(
+    (value) => typeof value === "object" && value !== null && !Array.isArray(value),
+    "must be a JSON object",
+  )
+  .meta({ type: "object", additionalProperties: true });
+
+/** An id that is only looked up. One of the wrong form is simply not found. */
+export const Id = z.string().min(1).max(256);
+
+export const PageQuery = z.strictObject({
+  limit: z.coerce.number<number>().int().min(1).max(100).default(50),
+  starting_after: Id.optional().describe("The id of the last item of the page before."),
+});
+export type PageQuery = z.infer<typeof PageQuery>;
+
+export const CreatedFilter = {
+  created_after: Time.optional().describe("Accepted by Recado after this time."),
+  created_before: Time.optional().describe("Accepted by Recado before this time."),
+};
+
+export interface Page<Item> {
+  data: Item[];
+  has_more: boolean;
+}
+
+export function pageOf<Item extends z.ZodType>(item: Item): z.ZodType<Page<z.output<Item>>> {
+  return z.object({ data: z.array(item), has_more: z.boolean() });
+}
+
+export const Deleted = z
+  .object({ id: z.string(), deleted: z.literal(true) })
+  .meta({ id: "Deleted" });
+export type Deleted = z.infer<typeof Deleted>;
+
+export const FieldError = z.object({
+  field: z.string(),
+  detail: z.string(),
+  index: z.number().int().optional().describe("The item's place in a batch, from 0."),
+});
+export type FieldError = z.infer<typeof FieldError>;
+
+export const ProblemBody = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.number().int(),
+    code: z.string(),
+    detail: z.string(),
+    errors: z.array(FieldError).optional(),
+    request_id: z.string(),
+  })
+  .meta({ id: "Problem" });
+export type ProblemBody = z.infer<typeof ProblemBody>;

@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { Environment, line, PageQuery, Time, text } from "./common.js";
+import { AttemptError } from "./deliveries.js";
+import { TypePattern } from "./events.js";
+import { MAX_URL_LENGTH } from "./limits.js";
+
+/** What a read shows in place of a header's value. Sent back in a patch, it keeps that value. */
+export const MASK = "********";
+
+const Url = line(MAX_URL_LENGTH).refine(
+  (url) => URL.canParse(url),
+  "must be a full URL, such as https://example.com/webhooks",
+);
+
+const CustomHeaders = z
+  .record(
+    z.string().regex(/^[\w!#$%&'*+.^`|~-]{1,100}$/, "is not a valid header name"),
+    z
+      .string()
+      .max(4096)
+      .regex(/^[\t\x20-\x7e]*$/, "must be printable ASCII, with no line break")
+      .trim(),
+  )
+  .refine((headers) => Object.keys(headers).length <= 20, "holds at most 20 headers");
+
+const Secret = line(256).min(8);
+const Ordering = z.enum(["none", "strict"]);
+export type Ordering = z.infer<typeof Ordering>;
+
+export const EndpointPatch = z.strictObject({
+  url: Url.optional(),
+  event_types: z.array(TypePattern).min(1, 'name at least one, or "*"').max(100).optional(),
+  description: text(1000).nullish(),
+  headers: CustomHeaders.nullish().describe("Sent with each request. Replaces the stored set."),
+  ordering: Ordering.optional(),
+  max_in_flight: z.number().int().min(1).max(6).optional(),
+  rate_limit: z.number().min(1).max(1_000_000).nullish().describe("Requests per second."),
+});
+export type EndpointPatch = z.infer<typeof EndpointPatch>;
+
+export const EndpointInput = EndpointPatch.extend({
+  url: Url,
+  secret: Secret.optional().describe("Imports an existing signing secret."),
+});
+export type EndpointInput = z.infer<typeof EndpointInput>;
+
+const EndpointStatus = z.enum(["enabled", "disabled"]);
+export const DisabledReason = z.enum(["manual", "failing", "gone"]);
+export type DisabledReason = z.infer<typeof DisabledReason>;
+
+export const Endpoint = z
+  .object({
+    id: z.string(),
+    url: z.string(),
+    event_types: z.array(z.string()),
+    description: z.string().nullable(),
+    headers: z.record(z.string(), z.string()).describe("Values are masked."),
+    ordering: Ordering,
+    max_in_flight: z.number().int(),
+    rate_limit: z.number().nullable(),
+    status: EndpointStatus,
+    failing_since: Time.nullable(),
+    disabled_reason: DisabledReason.nullable(),
+    disabled_at: Time.nullable(),
+    rotation_ends_at: Time.nullable().describe("When the last retired secret stops signing."),
+    created_at: Time,
+  })
+  .meta({ id: "Endpoint" });
+export type Endpoint = z.infer<typeof Endpoint>;
+
+export const SigningSecret = z.object({ secret: z.string().describe("Shown this once.") });
+export type SigningSecret = z.infer<typeof SigningSecret>;
+
+export const CreatedEndpoint = Endpoint.extend(SigningSecret.shape);
+export type CreatedEndpoint = z.infer<typeof CreatedEndpoint>;
+
+export const RotateInput = z.strictObject({
+  overlap_seconds: z.number().int().min(0).max(604_800).default(86_400),
+  secret: Secret.optional(),
+});
+export type RotateInput = z.infer<typeof RotateInput>;
+
+export const EnableInput = z.strictObject({ backlog: z.enum(["send", "skip"]).default("send") });
+export type EnableInput = z.infer<typeof EnableInput>;
+
+export const AdminEndpointQuery = PageQuery.extend({
+  status: EndpointStatus.optional(),
+  failing: z.enum(["true", "false"]).optional(),
+});
+export type AdminEndpointQuery = z.infer<typeof AdminEndpointQuery>;
+
+export const AdminEndpoint = Endpoint.extend({ tenant_id: z.string(), environment: Environment });
+export type AdminEndpoint = z.infer<typeof AdminEndpoint>;
+
+export const WaitReason = z.enum([
+  "delivery",
+  "throttle",
+  "bulk_change",
+  "warning_deadline",
+  "disable_deadline",
+  "storage",
+  "resolver",
+  "secret",
+]);
+export type WaitReason = z.infer<typeof WaitReason>;
+
+export const Inspection = z
+  .object({
+    state: z.enum(["idle", "sending", "waiting", "throttled", "disabled"]),
+    waiting_for: WaitReason.nullable().describe("What the next alarm is for."),
+    alarm_at: Time.nullable(),
+    in_flight: z.number().int(),
+    pending: z.number().int(),
+    next_attempt_at: Time.nullable(),
+    consecutive_failures: z.number().int(),
+    failing_since: Time.nullable(),
+    disable_at: Time.nullable(),
+    last_success_at: Time.nullable(),
+    last_error: AttemptError.nullable(),
+  })
+  .meta({ id: "Inspection" });
+export type Inspection = z.infer<typeof Inspection>;

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { Environment, Id, line, PageQuery, Time } from "./common.js";
+
+export const KeyScope = z.enum([
+  "events:write",
+  "webhooks:read",
+  "webhooks:write",
+  "tenants:write",
+]);
+export type KeyScope = z.infer<typeof KeyScope>;
+
+const KeyKind = z.enum(["tenant", "platform"]);
+
+export const KeyInput = z
+  .strictObject({
+    kind: KeyKind.default("tenant"),
+    tenant_id: Id.nullish(),
+    environment: Environment,
+    scopes: z.array(KeyScope).min(1).max(10).default(["webhooks:read", "webhooks:write"]),
+    name: line(200).nullish(),
+  })
+  .refine((key) => key.kind === "platform" || key.tenant_id, {
+    path: ["tenant_id"],
+    error: 'is required; for a key that reaches every tenant, send kind: "platform"',
+  })
+  .refine((key) => key.kind === "tenant" || !key.tenant_id, {
+    path: ["tenant_id"],
+    error: "a platform key belongs to no tenant; remove tenant_id or kind",
+  })
+  .refine((key) => key.kind === "platform" || !key.scopes.includes("tenants:write"), {
+    path: ["scopes"],
+    error: "tenants:write is for platform keys only",
+  });
+export type KeyInput = z.infer<typeof KeyInput>;
+
+export const KeyQuery = PageQuery.extend({ tenant_id: Id.optional() });
+export type KeyQuery = z.infer<typeof KeyQuery>;
+
+export const Key = z
+  .object({
+    id: z.string(),
+    kind: KeyKind,
+    tenant_id: z.string().nullable(),
+    environment: Environment,
+    scopes: z.array(KeyScope),
+    name: z.string().nullable(),
+    last4: z.string(),
+    created_at: Time,
+  })
+  .meta({ id: "Key" });
+export type Key = z.infer<typeof Key>;
+
+export const CreatedKey = Key.extend({ secret: z.string().describe("Shown this once.") });
+export type CreatedKey = z.infer<typeof CreatedKey>;

@@ -1,0 +1,9 @@
+export const MAX_DATA_BYTES = 256 * 1024;
+export const MAX_REQUEST_BYTES = 1024 * 1024;
+export const MAX_BATCH_EVENTS = 100;
+/** Counted from `data`, which is level 1. */
+export const MAX_NESTING = 100;
+export const MAX_URL_LENGTH = 2048;
+export const MAX_LIVE_SECRETS = 5;
+export const KEPT_ATTEMPTS = 20;
+export const KEPT_RESPONSE_BYTES = 1024;

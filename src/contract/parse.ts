@@ -1,0 +1,28 @@
+import type { z } from "zod";
+import { fieldsProblem } from "../problem.js";
+import type { FieldError } from "./common.js";
+
+function fieldName(path: PropertyKey[]): string {
+  const parts = path.map((part) => (typeof part === "number" ? `[${part}]` : `.${String(part)}`));
+  return parts.join("").replace(/^\./, "").slice(0, 200) || "body";
+}
+
+function fieldErrors(issue: z.core.$ZodIssue): FieldError[] {
+  if (issue.code === "unrecognized_keys") {
+    const detail = "unknown field; remove it or check its spelling";
+    return issue.keys.map((key) => ({ field: fieldName([...issue.path, key]), detail }));
+  }
+  const { message } = (issue.code === "invalid_key" && issue.issues[0]) || issue;
+  const detail = message.endsWith("received undefined") ? "is required" : message;
+  return [{ field: fieldName(issue.path), detail }];
+}
+
+const MAX_REPORTED = 20;
+
+/** The parsed value, or a 400 that names each bad field. */
+export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const issues = result.error.issues.slice(0, MAX_REPORTED);
+  throw fieldsProblem("invalid_request", issues.flatMap(fieldErrors).slice(0, MAX_REPORTED));
+}

@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { line, Time } from "./common.js";
+
+/** The built-in tenant that receives notices. */
+export const OPERATOR = "_operator";
+
+export const PROFILE_NAMES = ["standard", "loja", "qorvie"] as const;
+export const ProfileName = z.enum(PROFILE_NAMES);
+export type ProfileName = z.infer<typeof ProfileName>;
+
+export const Locale = z.enum(["en", "pt-BR"]);
+export type Locale = z.infer<typeof Locale>;
+
+export const TenantId = z
+  .string()
+  .regex(
+    /^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$/,
+    "must be 1 to 64 of A-Za-z0-9_.:- and start with a letter or digit",
+  );
+
+const YEAR_SECONDS = 365 * 86_400;
+
+export const Policy = z.strictObject({
+  retry_schedule: z
+    .array(z.number().min(0).max(YEAR_SECONDS))
+    .max(30)
+    .describe("Seconds to wait after each failure."),
+  jitter: z.number().min(0).max(0.5).describe("Each wait varies by up to this share."),
+  timeout_seconds: z.number().min(1).max(30),
+  max_endpoints: z.number().int().min(1).max(100).describe("Per environment."),
+  disable_after_seconds: z.number().int().min(1).max(YEAR_SECONDS),
+  disable_after_failures: z.number().int().min(1).max(1_000_000),
+  retention_days: z.number().int().min(1).max(3650),
+  header_prefix: z
+    .string()
+    .max(40)
+    .regex(/^[A-Za-z][A-Za-z0-9]*(-[A-Za-z0-9]+)*$/, "must be words joined by -, such as X-Acme"),
+});
+export type Policy = z.infer<typeof Policy>;
+
+const PolicyPatch = z.strictObject(
+  Object.fromEntries(
+    Object.entries(Policy.shape).map(([name, field]) => [name, field.nullish()]),
+  ) as {
+    [Name in keyof Policy]: z.ZodOptional<z.ZodNullable<(typeof Policy.shape)[Name]>>;
+  },
+);
+
+export const TenantInput = z.strictObject({
+  name: line(200).nullish(),
+  contact_email: z.string().trim().max(254).check(z.email()).nullish(),
+  locale: Locale.optional(),
+  profile: ProfileName.optional(),
+  policy: PolicyPatch.optional().describe(
+    "Overrides the profile by field; null drops an override.",
+  ),
+});
+export type TenantInput = z.infer<typeof TenantInput>;
+
+export const Tenant = z
+  .object({
+    id: z.string(),
+    name: z.string().nullable(),
+    contact_email: z.string().nullable(),
+    locale: Locale,
+    profile: ProfileName,
+    policy: Policy,
+    notifications: z.enum(["email", "none"]),
+    status: z.enum(["active", "deleting"]),
+    created_at: Time,
+  })
+  .meta({ id: "Tenant" });
+export type Tenant = z.infer<typeof Tenant>;
+
+export const EncryptionStatus = z.object({
+  previous_key_set: z.boolean(),
+  remaining: z.number().int().describe("Endpoints with a value that SECRETS_KEY did not encrypt."),
+});
+export type EncryptionStatus = z.infer<typeof EncryptionStatus>;

@@ -1,0 +1,97 @@
+import { utf8 } from "../bytes.js";
+import type { AttemptError } from "../contract/deliveries.js";
+import { KEPT_RESPONSE_BYTES } from "../contract/limits.js";
+import { causeOf } from "../log.js";
+import { SECOND } from "../time.js";
+
+export interface Reply {
+  statusCode: number | null;
+  error: AttemptError | null;
+  /** The cause, when there was no response. */
+  detail?: string;
+  body: string | null;
+  retryAfter: string | null;
+  durationMs: number;
+}
+
+/** The status has decided the outcome by then, so a dripping body is not worth waiting for. */
+const BODY_TIMEOUT = SECOND;
+
+/** In production, Cloudflare reports network failures as responses. */
+const NETWORK_STATUSES: Record<number, AttemptError> = {
+  521: "connection",
+  522: "connection",
+  523: "connection",
+  524: "timeout",
+  525: "connection",
+  526: "connection",
+  530: "dns",
+};
+
+function errorOf(status: number): AttemptError | null {
+  if (status >= 200 && status < 300) return null;
+  return status >= 300 && status < 400 ? "redirect" : (NETWORK_STATUSES[status] ?? "http_status");
+}
+
+/** The start of a body, as text of at most `KEPT_RESPONSE_BYTES`. The rest is never read. */
+async function readPrefix(response: Response): Promise<string> {
+  if (!response.body) return "";
+  const reader = response.body.getReader();
+  const cancel = (): void => void reader.cancel().catch(() => {});
+  const timer = setTimeout(cancel, BODY_TIMEOUT);
+  const decoder = new TextDecoder();
+  let text = "";
+  try {
+    while (text.length < KEPT_RESPONSE_BYTES) {
+      const { done, value } = await reader.read();
+      if (done) break;
+      text += decoder.decode(value.subarray(0, KEPT_RESPONSE_BYTES * 4), { stream: true });
+    }
+    if (text.length >= KEPT_RESPONSE_BYTES) cancel();
+  } catch {
+    // A body that breaks off changes nothing: what came is kept.
+  } finally {
+    clearTimeout(timer);
+  }
+  const kept = utf8(text + decoder.decode()).subarray(0, KEPT_RESPONSE_BYTES);
+  // Streaming holds back a character that the cut has split.
+  return decoder.decode(kept, { stream: true });
+}
+
+export function noResponse(error: AttemptError, detail: string, durationMs = 0): Reply {
+  return { statusCode: null, error, detail, body: null, retryAfter: null, durationMs };
+}
+
+/** Makes one request, which starts before this function first yields. Never throws. */
+export async function call(
+  url: string,
+  headers: Record<string, string>,
+  body: string,
+  timeoutSeconds: number,
+): Promise<Reply> {
+  const startedAt = Date.now();
+  const elapsed = (): number => Math.max(0, Date.now() - startedAt);
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), timeoutSeconds * SECOND);
+  try {
+    const init = { method: "POST", headers, body, redirect: "manual", signal: timeout.signal };
+    const response = await fetch(url, init);
+    const durationMs = elapsed();
+    return {
+      statusCode: response.status,
+      error: errorOf(response.status),
+      body: await readPrefix(response),
+      retryAfter: response.headers.get("retry-after"),
+      durationMs,
+    };
+  } catch (error) {
+    if (timeout.signal.aborted) {
+      return noResponse("timeout", `no response within ${timeoutSeconds} s`, elapsed());
+    }
+    const cause = causeOf(error).slice(0, 200);
+    const isDns = /\bdns\b|getaddrinfo|ENOTFOUND/i.test(cause);
+    return noResponse(isDns ? "dns" : "connection", cause, elapsed());
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,68 @@
+import type { Env } from "../env.js";
+import { Fault } from "../fault.js";
+import { rulesOf } from "../profiles/index.js";
+import { importSecret, type SigningKey, signedHeaders } from "../profiles/signing.js";
+import { isOwnedHeader, USER_AGENT } from "../security/headers.js";
+import { mapValues, unseal } from "../security/vault.js";
+import type { DueDelivery, View } from "../store/queue.js";
+import { SECOND } from "../time.js";
+
+interface Opened {
+  keys: { key: SigningKey; expiresAt: number | null }[];
+  headers: Record<string, string>;
+}
+
+async function open(env: Env, view: View): Promise<Opened> {
+  const { profile, policy } = rulesOf(view.tenant);
+  const live = view.secrets.filter(({ expiresAt }) => (expiresAt ?? Infinity) > Date.now());
+  const keys = live.map(async ({ sealed, expiresAt }) => {
+    const secret = await unseal(env, view.id, sealed);
+    return { key: await importSecret(profile.scheme, secret), expiresAt };
+  });
+  // A name that was free when it was saved may have become Recado's, with a new prefix.
+  const custom = Object.entries(view.headers).filter(
+    ([name]) => !isOwnedHeader(name, policy.header_prefix),
+  );
+  try {
+    return {
+      keys: await Promise.all(keys),
+      headers: await mapValues(Object.fromEntries(custom), (value) => unseal(env, view.id, value)),
+    };
+  } catch (cause) {
+    throw new Fault("secret", cause);
+  }
+}
+
+/** An endpoint's decrypted secrets and custom headers, kept in memory until they change. */
+export class Credentials {
+  #view: View | undefined;
+  #source = "";
+  #opened: Opened = { keys: [], headers: {} };
+
+  constructor(private readonly env: Env) {}
+
+  /** Every header of a delivery's next attempt, signed now. */
+  async headersFor(view: View, delivery: DueDelivery): Promise<Record<string, string>> {
+    if (view !== this.#view) {
+      const source = JSON.stringify([view.secrets, view.headers, view.tenant]);
+      if (source !== this.#source) this.#opened = await open(this.env, view);
+      this.#source = source;
+      this.#view = view;
+    }
+    const now = Date.now();
+    const { profile, policy } = rulesOf(view.tenant);
+    const keys = this.#opened.keys.filter(({ expiresAt }) => (expiresAt ?? Infinity) > now);
+    const signed = await signedHeaders(
+      { scheme: profile.scheme, prefix: policy.header_prefix, keys: keys.map(({ key }) => key) },
+      {
+        eventId: delivery.eventId,
+        eventType: delivery.eventType,
+        deliveryId: delivery.id,
+        attempt: delivery.attemptCount + 1,
+        timestamp: Math.floor(now / SECOND),
+      },
+      delivery.body,
+    );
+    return { ...this.#opened.headers, "user-agent": USER_AGENT, ...signed };
+  }
+}

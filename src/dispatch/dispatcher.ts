@@ -1,0 +1,108 @@
+import { DurableObject } from "cloudflare:workers";
+import type { Inspection } from "../contract/endpoints.js";
+import type { Env } from "../env.js";
+import { causeOf, log } from "../log.js";
+import { sendOwedMail } from "../notices/mail.js";
+import { isDeleted } from "../store/endpoints.js";
+import { openDb } from "../store/migrate.js";
+import { readViewAndBacklog, type View } from "../store/queue.js";
+import { Bell } from "./bell.js";
+import { Credentials } from "./credentials.js";
+import { describe } from "./inspection.js";
+import { MemoryStore } from "./memory.js";
+import { nextAlarm } from "./next-alarm.js";
+import { wakeDispatchers } from "./stubs.js";
+import { Turn } from "./turn.js";
+
+/** Sends one endpoint's deliveries. All sending happens in its alarm, one `Turn` at a time. */
+export class EndpointDispatcher extends DurableObject<Env> {
+  readonly #store = new MemoryStore(this.ctx.storage);
+  readonly #credentials = new Credentials(this.env);
+  readonly #bell = new Bell();
+  #turn: Turn | null = null;
+  #lastView: View | null = null;
+  #erased = false;
+
+  /** There may be work in D1. */
+  async wake(endpointId: string): Promise<void> {
+    this.#bell.woken = true;
+    if (this.#turn) return this.#bell.ring();
+    this.#store.current.endpointId = endpointId;
+    this.#store.save();
+    // Set even if an alarm stands: one whose time has passed may never fire.
+    await this.#arm(Date.now());
+  }
+
+  /** Once this returns, no request starts from anything that was read before it was called. */
+  refresh(endpointId: string): Promise<void> {
+    this.#bell.stale = true;
+    return this.wake(endpointId);
+  }
+
+  async erase(): Promise<void> {
+    this.#erased = true;
+    this.#bell.stale = true;
+    await this.#store.erase();
+  }
+
+  async inspect(endpointId: string): Promise<Inspection | null> {
+    const { view, pending } = await readViewAndBacklog(await openDb(this.env.DB), endpointId);
+    const alarmAt = await this.ctx.storage.getAlarm();
+    const inFlight = this.#turn?.inFlight ?? 0;
+    return view && describe({ view, memory: this.#store.current, pending, inFlight, alarmAt });
+  }
+
+  override async alarm(): Promise<void> {
+    const memory = this.#store.current;
+    if (this.#turn || !memory.endpointId) return;
+    const turn = new Turn({
+      env: this.env,
+      endpointId: memory.endpointId,
+      bell: this.#bell,
+      credentials: this.#credentials,
+      memory,
+      saveMemory: () => this.#erased || this.#store.save(),
+      hint: this.#lastView,
+    });
+    this.#turn = turn;
+    try {
+      await turn.run();
+    } finally {
+      this.#turn = null;
+    }
+    await this.#rest(turn);
+    await this.#announce(turn);
+  }
+
+  /** Saves what the turn learned, and sets the next alarm. */
+  async #rest({ view, fault }: Turn): Promise<void> {
+    const isOver = view === null || (view && isDeleted(view) && !view.hasBulkChange && !fault);
+    if (this.#erased || isOver) return this.#store.erase();
+
+    const memory = this.#store.current;
+    const now = Date.now();
+    this.#lastView = view ?? null;
+    memory.fault = fault && { kind: fault, count: (memory.fault?.count ?? 0) + 1 };
+    this.#store.save();
+    const planned = nextAlarm(this.#lastView, memory, now)?.at;
+    const unread = !fault && (this.#bell.woken || this.#bell.stale);
+    if (unread || planned !== undefined) await this.#arm(unread ? now : (planned ?? now));
+  }
+
+  /** An alarm set to the present instant from inside its handler can stall. */
+  #arm(at: number): Promise<void> {
+    return this.ctx.storage.setAlarm(Math.max(Math.ceil(at), Date.now() + 1));
+  }
+
+  /** Hurries notices along. They are in D1 already, so cron makes up for a failure here. */
+  async #announce({ notices, notified }: Turn): Promise<void> {
+    await wakeDispatchers(this.env, notified);
+    const mailed = notices.find((notice) => notice.type !== "delivery.exhausted");
+    if (!mailed || !this.env.EMAIL_FROM) return;
+    try {
+      await sendOwedMail(this.env, await openDb(this.env.DB), mailed.data.tenant_id);
+    } catch (error) {
+      log("error", "mail.failed", { endpoint_id: mailed.data.endpoint_id, cause: causeOf(error) });
+    }
+  }
+}

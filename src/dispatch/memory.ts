@@ -1,0 +1,61 @@
+import type { AttemptError } from "../contract/deliveries.js";
+import type { Verdict } from "./judge.js";
+
+/** All that a dispatcher stores. It holds no payload; D1 has the rest. */
+export interface Memory {
+  endpointId: string | null;
+  throttleClearAt: number;
+  lastSuccessAt: number | null;
+  lastError: AttemptError | null;
+  /** Recado's own failure, and how many turns in a row it has ended. */
+  fault: { kind: "storage" | "resolver" | "secret"; count: number } | null;
+  /** Oldest first. They reach the disk only when D1 refuses them. */
+  unrecorded: Verdict[];
+}
+
+function blank(): Memory {
+  return {
+    endpointId: null,
+    throttleClearAt: 0,
+    lastSuccessAt: null,
+    lastError: null,
+    fault: null,
+    unrecorded: [],
+  };
+}
+
+/** Keeps `Memory` as one row of a table, which Cloudflare's Data Studio can show. */
+export class MemoryStore {
+  #memory: Memory | undefined;
+  #saved: string | undefined;
+
+  constructor(private readonly storage: DurableObjectStorage) {}
+
+  /** Reading creates nothing, so an object that was erased stays empty. */
+  get current(): Memory {
+    if (!this.#memory) {
+      const { sql } = this.storage;
+      const tables = sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'memory'").toArray();
+      const rows = tables.length > 0 ? sql.exec<{ json: string }>("SELECT json FROM memory") : [];
+      this.#saved = [...rows][0]?.json;
+      this.#memory = { ...blank(), ...JSON.parse(this.#saved ?? "{}") } as Memory;
+    }
+    return this.#memory;
+  }
+
+  save(): void {
+    const json = JSON.stringify(this.current);
+    if (json === this.#saved) return;
+    const { sql } = this.storage;
+    if (!this.#saved)
+      sql.exec("CREATE TABLE IF NOT EXISTS memory (id INTEGER PRIMARY KEY, json TEXT)");
+    sql.exec("INSERT OR REPLACE INTO memory VALUES (1, ?)", json);
+    this.#saved = json;
+  }
+
+  async erase(): Promise<void> {
+    this.#memory = blank();
+    this.#saved = undefined;
+    await this.storage.deleteAll();
+  }
+}

@@ -1,0 +1,36 @@
+import { rulesOf } from "../profiles/index.js";
+import type { Streak, View } from "../store/queue.js";
+import { SECOND } from "../time.js";
+
+export const NO_STREAK: Streak = { failures: 0, failingSince: null, warned: false };
+
+export function afterFailure(streak: Streak, startedAt: number): Streak {
+  return {
+    ...streak,
+    failures: streak.failures + 1,
+    failingSince: streak.failingSince ?? startedAt,
+  };
+}
+
+export interface Deadlines {
+  failingSince: number;
+  /** Null once the warning is out. */
+  warnAt: number | null;
+  disableAt: number;
+}
+
+/** Null until an enabled endpoint's streak is long enough to arm them. */
+export function deadlinesOf(
+  endpoint: Pick<View, "status" | "streak" | "tenant">,
+): Deadlines | null {
+  const { failures, failingSince, warned } = endpoint.streak;
+  if (endpoint.status !== "enabled" || failingSince === null) return null;
+  const { policy } = rulesOf(endpoint.tenant);
+  if (failures < policy.disable_after_failures) return null;
+  const span = policy.disable_after_seconds * SECOND;
+  return {
+    failingSince,
+    warnAt: warned ? null : failingSince + span / 2,
+    disableAt: failingSince + span,
+  };
+}

@@ -1,0 +1,37 @@
+import type { Env } from "../env.js";
+import { Fault } from "../fault.js";
+import { causeOf, log } from "../log.js";
+import type { EndpointDispatcher } from "./dispatcher.js";
+
+/** Of the 1,000 calls to Cloudflare services that the Free plan allows. The sweep wakes the rest. */
+export const MAX_WAKES = 400;
+
+/** Calls a dispatcher, and once more on a new stub if Cloudflare says that a retry may work. */
+export async function callDispatcher<Result>(
+  env: Env,
+  endpointId: string,
+  call: (stub: DurableObjectStub<EndpointDispatcher>) => Promise<Result>,
+): Promise<Result> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await call(env.ENDPOINTS.getByName(endpointId));
+    } catch (error) {
+      const { retryable, overloaded } = error as { retryable?: boolean; overloaded?: boolean };
+      if (tries > 1 || !retryable || overloaded) throw new Fault("dispatcher", error);
+    }
+  }
+}
+
+/** Never throws: the work is in D1, and the sweep makes up for a wake that is lost. */
+export async function wakeDispatchers(env: Env, endpointIds: Iterable<string>): Promise<void> {
+  const wake = (id: string): Promise<void> =>
+    callDispatcher(env, id, (stub) => stub.wake(id)).catch((error) =>
+      log("warn", "wake.lost", { endpoint_id: id, cause: causeOf(error) }),
+    );
+  await Promise.all([...new Set(endpointIds)].slice(0, MAX_WAKES).map(wake));
+}
+
+/** Returns once the dispatcher has dropped what it read before. Throws a `Fault` if it can't. */
+export function refreshDispatcher(env: Env, endpointId: string): Promise<void> {
+  return callDispatcher(env, endpointId, (stub) => stub.refresh(endpointId));
+}

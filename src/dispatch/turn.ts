@@ -1,0 +1,220 @@
+import type { Env } from "../env.js";
+import { faultKindOf } from "../fault.js";
+import { causeOf, log } from "../log.js";
+import type { Notice } from "../notices/notice.js";
+import { rulesOf } from "../profiles/index.js";
+import { addressRules, checkAddress } from "../security/address.js";
+import { LOOKUP_FETCHES } from "../security/dns.js";
+import { openDb } from "../store/migrate.js";
+import { type DueDelivery, findNewestExhausted, type View } from "../store/queue.js";
+import { SECOND } from "../time.js";
+import type { Bell } from "./bell.js";
+import { Budget } from "./budget.js";
+import { call, noResponse } from "./call.js";
+import type { Credentials } from "./credentials.js";
+import { exchange } from "./exchange.js";
+import { disabledNotice, failingNotice, judge, type Trial } from "./judge.js";
+import type { Memory } from "./memory.js";
+import { modeOf, nextDueAt } from "./next-alarm.js";
+import { deadlinesOf } from "./streak.js";
+import { afterSend, burstSize, isThrottled } from "./throttle.js";
+
+/** How long an outcome may wait to be recorded, and so how much a crash can repeat. */
+const RECORD_WITHIN = SECOND;
+
+export interface TurnParts {
+  env: Env;
+  endpointId: string;
+  bell: Bell;
+  credentials: Credentials;
+  memory: Memory;
+  saveMemory(): void;
+  /** The last turn's view: a guess at how to read the first page. */
+  hint: View | null;
+}
+
+/** The work of one alarm: read, send and record, until nothing is due or the budget is spent. */
+export class Turn {
+  /** Undefined until it is read, and null if the endpoint no longer exists. */
+  view: View | null | undefined;
+  fault: NonNullable<Memory["fault"]>["kind"] | null = null;
+  readonly notices: Notice[] = [];
+  readonly notified = new Set<string>();
+
+  readonly #budget = new Budget();
+  readonly #inFlight = new Set<number>();
+  #page: DueDelivery[] = [];
+  #mayBeMore = true;
+  #recordBy = Infinity;
+  #deadlinesChecked = false;
+
+  constructor(private readonly parts: TurnParts) {}
+
+  /** Never throws, and returns only when no request is in flight. */
+  async run(): Promise<void> {
+    for (;;) {
+      try {
+        if (this.#mustExchange()) await this.#exchange();
+        else if (this.#canSend()) await this.#sendNext();
+        else if (this.#inFlight.size > 0) await this.parts.bell.wait(this.#waitUntil());
+        else if (!this.#deadlinesChecked) await this.#checkDeadlines();
+        else return;
+      } catch (error) {
+        this.#fail(error);
+      }
+    }
+  }
+
+  get inFlight(): number {
+    return this.#inFlight.size;
+  }
+
+  get #isOpen(): boolean {
+    return !this.fault && this.view !== null && this.#budget.sends > 0 && !this.#isDisabling;
+  }
+
+  get #isDisabling(): boolean {
+    return this.parts.memory.unrecorded.some((verdict) =>
+      verdict.notices.some((notice) => notice.type === "endpoint.disabled"),
+    );
+  }
+
+  /** Whether a request could start, if there were one to make. */
+  get #hasRoom(): boolean {
+    const { view } = this;
+    if (!view || !this.#isOpen || this.#inFlight.size >= view.maxInFlight) return false;
+    return !isThrottled(this.parts.memory.throttleClearAt, view.rateLimit, Date.now());
+  }
+
+  #canSend(): boolean {
+    return this.#page.length > 0 && !this.parts.bell.stale && this.#hasRoom;
+  }
+
+  #mustExchange(): boolean {
+    const { bell, memory } = this.parts;
+    if (this.fault === "storage") return false;
+    if (this.view === undefined) return true;
+    if (memory.unrecorded.length > 0) {
+      const isIdle = this.#inFlight.size === 0 && !this.#canSend();
+      if (isIdle || this.#isDisabling || Date.now() >= this.#recordBy) return true;
+    }
+    if (this.#isOpen && (bell.stale || this.view?.hasBulkChange)) return true;
+    return this.#page.length === 0 && (this.#mayBeMore || bell.woken) && this.#hasRoom;
+  }
+
+  #waitUntil(): number {
+    const { throttleClearAt } = this.parts.memory;
+    const recordBy = this.fault === "storage" ? Infinity : this.#recordBy;
+    return Math.min(recordBy, throttleClearAt > Date.now() ? throttleClearAt : Infinity);
+  }
+
+  #pageLimit(guess: View | null): number {
+    if (!this.#isOpen || this.view?.hasBulkChange) return 0;
+    // A page that outlived a second belongs to a slow receiver: read only what it may take next.
+    const pace =
+      Date.now() >= this.#recordBy ? 6 + 2 * this.parts.memory.unrecorded.length : Infinity;
+    return Math.min(this.#budget.sends, pace, burstSize(guess?.rateLimit ?? null));
+  }
+
+  async #exchange(deadlineNotices: Notice[] = []): Promise<void> {
+    const { env, endpointId, bell, memory, hint } = this.parts;
+    const guess = this.view ?? hint;
+    const mode = guess ? modeOf(guess) : "unordered";
+    const limit = this.#pageLimit(guess);
+    const verdicts = [...memory.unrecorded];
+    const notices = [...verdicts.flatMap((verdict) => verdict.notices), ...deadlineNotices];
+    const skip = [...this.#inFlight];
+    const wereOnDisk = this.view === undefined && verdicts.length > 0;
+    this.#page = [];
+    this.#recordBy = Infinity;
+    this.#budget.queries--;
+    bell.woken = false;
+    bell.stale = false;
+
+    const { view, page, notified } = await exchange(await openDb(env.DB), {
+      endpointId,
+      known: this.view ?? null,
+      verdicts,
+      notices,
+      byMail: Boolean(env.EMAIL_FROM),
+      page: { mode, limit, skip },
+    });
+
+    memory.unrecorded.splice(0, verdicts.length);
+    if (wereOnDisk) this.parts.saveMemory();
+    this.notices.push(...notices);
+    for (const id of notified) this.notified.add(id);
+    this.view = view;
+    const isUsable = view !== null && limit > 0 && modeOf(view) === mode && !view.hasBulkChange;
+    this.#page = isUsable ? page : [];
+    this.#mayBeMore = !isUsable || page.length > 0;
+  }
+
+  async #sendNext(): Promise<void> {
+    const { env, bell, credentials, memory } = this.parts;
+    const { view } = this;
+    const delivery = this.#page.shift();
+    if (!view || !delivery) return;
+    const { profile, policy } = rulesOf(view.tenant);
+    const url = new URL(view.url);
+    const onLookup = (): void => {
+      this.#budget.fetches -= LOOKUP_FETCHES;
+    };
+    const refusal = await checkAddress(url, addressRules(env, profile, onLookup));
+    const headers = await credentials.headersFor(view, delivery);
+    // Nothing may be awaited between this check and the request.
+    if (bell.stale || this.#isDisabling) return;
+
+    const startedAt = Date.now();
+    this.#budget.fetches--;
+    memory.throttleClearAt = afterSend(memory.throttleClearAt, view.rateLimit, startedAt);
+    this.#inFlight.add(delivery.eventSeq);
+    const pending = refusal
+      ? Promise.resolve(noResponse(refusal.error, refusal.reason))
+      : call(url.href, headers, delivery.body, policy.timeout_seconds);
+    void pending.then((reply) => this.#finish({ view, delivery, startedAt, reply }));
+  }
+
+  #finish(trial: Trial): void {
+    const { bell, memory } = this.parts;
+    const now = Date.now();
+    const latest = memory.unrecorded.findLast(
+      (verdict) => verdict.epoch === trial.view.streakEpoch,
+    );
+    const streak = (latest ?? this.view ?? trial.view).streak;
+    memory.unrecorded.push(judge(trial, streak, now, Math.random()));
+    if (trial.reply.error) memory.lastError = trial.reply.error;
+    else memory.lastSuccessAt = now;
+    if (this.fault === "storage") this.parts.saveMemory();
+    this.#recordBy = Math.min(this.#recordBy, now + RECORD_WITHIN);
+    this.#inFlight.delete(trial.delivery.eventSeq);
+    bell.ring();
+  }
+
+  /** Comes last, so that what was due has had its chance to end the streak. */
+  async #checkDeadlines(): Promise<void> {
+    this.#deadlinesChecked = true;
+    const { view } = this;
+    if (!view || this.fault || this.parts.bell.stale || view.hasBulkChange) return;
+    const deadlines = deadlinesOf(view);
+    if (!deadlines) return;
+    if (Date.now() < deadlines.disableAt) {
+      const isWarningDue = deadlines.warnAt !== null && Date.now() >= deadlines.warnAt;
+      if (isWarningDue) await this.#exchange([failingNotice(view, deadlines)]);
+      return;
+    }
+    const isQuiet = nextDueAt(view) === null;
+    const lastChance =
+      isQuiet && (await findNewestExhausted(await openDb(this.parts.env.DB), view.id));
+    if (lastChance) this.#page = [lastChance];
+    else await this.#exchange([disabledNotice(view, "failing")]);
+  }
+
+  #fail(error: unknown): void {
+    const kind = faultKindOf(error);
+    this.fault = kind === "resolver" || kind === "secret" ? kind : "storage";
+    const fields = { endpoint_id: this.parts.endpointId, fault: kind ?? "unexpected" };
+    log("error", "dispatcher.fault", { ...fields, cause: causeOf(error) });
+    if (this.fault === "storage") this.parts.saveMemory();
+  }
+}

@@ -1,0 +1,23 @@
+/** A small cache for one isolate. When it is full, the oldest entry goes. */
+export class ExpiringMap<Value> {
+  readonly #entries = new Map<string, { value: Value; expiresAt: number }>();
+
+  constructor(private readonly capacity: number) {}
+
+  get(key: string): Value | undefined {
+    const entry = this.#entries.get(key);
+    return entry && entry.expiresAt > Date.now() ? entry.value : undefined;
+  }
+
+  set(key: string, value: Value, expiresAt: number): void {
+    this.#entries.delete(key);
+    this.#entries.set(key, { value, expiresAt });
+    if (this.#entries.size > this.capacity) {
+      this.#entries.delete(this.#entries.keys().next().value ?? key);
+    }
+  }
+
+  clear(): void {
+    this.#entries.clear();
+  }
+}

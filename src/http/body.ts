@@ -1,0 +1,32 @@
+import { MAX_REQUEST_BYTES } from "../contract/limits.js";
+import { Problem } from "../problem.js";
+
+function tooLarge(): Problem {
+  const detail = `The body is over ${MAX_REQUEST_BYTES} bytes. Send less in one request.`;
+  return new Problem("payload_too_large", detail);
+}
+
+/**
+ * The body as text. It is refused as soon as it passes the size limit or `inspect` throws,
+ * so it is never held whole.
+ */
+export async function readText(
+  request: Request,
+  inspect?: (chunk: Uint8Array) => void,
+): Promise<string> {
+  if (Number(request.headers.get("content-length")) > MAX_REQUEST_BYTES) throw tooLarge();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of request.body ?? []) {
+    size += chunk.length;
+    if (size > MAX_REQUEST_BYTES) throw tooLarge();
+    inspect?.(chunk);
+    chunks.push(chunk);
+  }
+  const bytes = chunks.length === 1 ? chunks[0] : await new Blob(chunks).arrayBuffer();
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: false }).decode(bytes);
+  } catch {
+    throw new Problem("invalid_json", "The body is not valid UTF-8. Encode it as UTF-8.");
+  }
+}

@@ -1,0 +1,53 @@
+import type { Context, MiddlewareHandler } from "hono";
+import { routePath } from "hono/route";
+import { assertConfigured, type Env } from "../env.js";
+import { newId } from "../ids.js";
+import { causeOf, log } from "../log.js";
+import type { Runtime } from "../operations/context.js";
+import { Problem, toProblem } from "../problem.js";
+import { openDb } from "../store/migrate.js";
+
+export interface AppEnv {
+  Bindings: Env;
+  Variables: { requestId: string; tenantId?: string; code?: string };
+}
+
+export type AppContext = Context<AppEnv>;
+
+export async function runtimeOf(c: AppContext): Promise<Runtime> {
+  assertConfigured(c.env);
+  return {
+    env: c.env,
+    db: await openDb(c.env.DB),
+    defer: (work) => c.executionCtx.waitUntil(work),
+  };
+}
+
+/** Gives each request an id and one log line, which names the route's pattern and never its URL. */
+export const traceRequest: MiddlewareHandler<AppEnv> = async (c, next) => {
+  const startedAt = Date.now();
+  const requestId = newId("req");
+  c.set("requestId", requestId);
+  await next();
+  c.res.headers.set("x-request-id", requestId);
+  log(c.res.status >= 500 ? "error" : "info", "request", {
+    request_id: requestId,
+    method: c.req.method,
+    route: routePath(c),
+    status: c.res.status,
+    code: c.get("code"),
+    tenant_id: c.get("tenantId"),
+    duration_ms: Date.now() - startedAt,
+  });
+};
+
+/** What to tell the caller. The cause of Recado's own failure goes to the log instead. */
+export function reportError(c: AppContext, error: unknown): Problem {
+  const problem = toProblem(error);
+  c.set("code", problem.code);
+  if (!(error instanceof Problem)) {
+    log("error", "request.failed", { request_id: c.get("requestId"), cause: causeOf(error) });
+  }
+  if (problem.retryAfter) c.header("retry-after", String(problem.retryAfter));
+  return problem;
+}

@@ -1,0 +1,77 @@
+import { MAX_NESTING } from "../contract/limits.js";
+import { elementsOf, membersOf } from "../json-text.js";
+import { fieldProblem, Problem } from "../problem.js";
+import { readText } from "./body.js";
+
+export interface JsonBody {
+  value: unknown;
+  text: string;
+}
+
+/** Counts open brackets across chunks, and throws once there are more than `max`. */
+function depthGauge(max: number): (chunk: Uint8Array) => void {
+  let depth = 0;
+  let inString = false;
+  let escaped = false;
+  return (chunk) => {
+    for (let at = 0; at < chunk.length; at++) {
+      const byte = chunk[at];
+      if (escaped) escaped = false;
+      else if (byte === 0x22) inString = !inString;
+      else if (inString) escaped = byte === 0x5c;
+      else if (byte === 0x7d || byte === 0x5d) depth--;
+      else if ((byte === 0x7b || byte === 0x5b) && ++depth > max) {
+        throw fieldProblem(
+          "invalid_request",
+          "data",
+          `is nested over ${MAX_NESTING} levels deep; flatten it`,
+        );
+      }
+    }
+  };
+}
+
+/** Parsers disagree on which of two equal keys counts, so an object may not have them. */
+export function uniqueMembers(text: string, path = ""): Map<string, string> {
+  const members = new Map<string, string>();
+  for (const [key, value] of membersOf(text)) {
+    const field = (path + key).slice(0, 200);
+    if (members.has(key))
+      throw fieldProblem("invalid_request", field, "appears twice; send it once");
+    if (key === "__proto__")
+      throw fieldProblem("invalid_request", field, "is not allowed as a key");
+    members.set(key, value);
+  }
+  return members;
+}
+
+export function assertNoRepeatedKeys(text: string, path = ""): void {
+  if (text.startsWith("[")) {
+    for (const element of elementsOf(text)) assertNoRepeatedKeys(element, path);
+  } else if (text.startsWith("{")) {
+    for (const [key, value] of uniqueMembers(text, path))
+      assertNoRepeatedKeys(value, `${path}${key}.`);
+  }
+}
+
+/** No body reads as `{}`. `outerLevels` is how many levels of the body lie around `data`. */
+export async function readJson(request: Request, outerLevels = 1): Promise<JsonBody> {
+  const isJson = /^application\/([\w.-]+\+)?json\s*(;|$)/i.test(
+    request.headers.get("content-type") ?? "",
+  );
+  const isEncoded = (request.headers.get("content-encoding") ?? "identity") !== "identity";
+  const refuse = (chunk: Uint8Array): void => {
+    if (chunk.length === 0) return;
+    throw new Problem(
+      "unsupported_media_type",
+      "Send Content-Type: application/json, uncompressed.",
+    );
+  };
+  const inspect = isJson && !isEncoded ? depthGauge(MAX_NESTING + outerLevels) : refuse;
+  const text = (await readText(request, inspect)) || "{}";
+  try {
+    return { value: JSON.parse(text), text: text.trim() };
+  } catch (error) {
+    throw new Problem("invalid_json", `The body is not valid JSON: ${(error as Error).message}`);
+  }
+}

@@ -1,0 +1,13 @@
+import { app } from "./app.js";
+import type { Env } from "./env.js";
+import { runCron } from "./maintenance/cron.js";
+
+export { EndpointDispatcher } from "./dispatch/dispatcher.js";
+export type { Env } from "./env.js";
+
+const worker: Required<Pick<ExportedHandler<Env>, "fetch" | "scheduled">> = {
+  fetch: (request, env, ctx) => app.fetch(request, env, ctx),
+  scheduled: (_, env) => runCron(env),
+};
+
+export default worker;

@@ -1,0 +1,66 @@
+/*
+ * Reads JSON as text. `JSON.parse` then `JSON.stringify` would round large numbers, reorder
+ * numeric keys and respell escapes, and an event's `data` must reach its receiver as written.
+ * Each function takes text that `JSON.parse` has accepted.
+ */
+
+const isSpace = (code: number): boolean => code <= 0x20;
+const isOpener = (code: number): boolean => code === 0x7b || code === 0x5b;
+const isCloser = (code: number): boolean => code === 0x7d || code === 0x5d;
+const [QUOTE, COMMA, BACKSLASH] = [0x22, 0x2c, 0x5c];
+
+/** The index after the string that opens at `start`. */
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); ; end = text.indexOf('"', end + 1)) {
+    let escapes = 0;
+    while (text.charCodeAt(end - 1 - escapes) === BACKSLASH) escapes++;
+    if (escapes % 2 === 0) return end + 1;
+  }
+}
+
+/** The same tokens, with no white space between them. */
+export function minify(text: string): string {
+  let result = "";
+  let from = 0;
+  for (let at = 0; at < text.length; ) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = endOfString(text, at);
+    else if (!isSpace(code)) at++;
+    else {
+      result += text.slice(from, at);
+      from = ++at;
+    }
+  }
+  return result + text.slice(from);
+}
+
+/** The text of each element of an array, or of each `"key":value` of an object. */
+export function elementsOf(text: string): string[] {
+  const elements: string[] = [];
+  let depth = 0;
+  let from = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = endOfString(text, at) - 1;
+    else if (isOpener(code)) from = ++depth === 1 ? at + 1 : from;
+    else if (isCloser(code) ? --depth === 0 : code === COMMA && depth === 1) {
+      const element = text.slice(from, at).trim();
+      if (element) elements.push(element);
+      from = at + 1;
+    }
+  }
+  return elements;
+}
+
+/** An object's keys, with the text of their values. A repeated key comes twice. */
+export function membersOf(text: string): [key: string, value: string][] {
+  return elementsOf(text).map((member) => {
+    const end = endOfString(member, 0);
+    return [JSON.parse(member.slice(0, end)), member.slice(member.indexOf(":", end) + 1).trim()];
+  });
+}
+
+/** The text of one key's value. */
+export function memberOf(text: string, key: string): string | undefined {
+  return membersOf(text).find(([name]) => name === key)?.[1];
+}

@@ -1,0 +1,48 @@
+import type { SQL } from "drizzle-orm";
+import { rulesOf } from "../profiles/index.js";
+import type { Db } from "../store/db.js";
+import {
+  type ExpiredEvent,
+  endPassStatements,
+  findDueScopes,
+  findExpired,
+  pruneStatements,
+} from "../store/retention.js";
+import { DAY } from "../time.js";
+
+/** Each round is three D1 queries. */
+const ROUNDS = 9;
+const SCOPES_PER_ROUND = 20;
+/** Events and deliveries together, shared among the round's scopes. */
+const ROWS_PER_ROUND = 3000;
+
+/** The first events that fit in `rows` with their deliveries, and one at least. */
+function fitting(events: ExpiredEvent[], rows: number): ExpiredEvent[] {
+  let used = 0;
+  return events.filter((event, index) => {
+    used += 1 + event.deliveries;
+    return index === 0 || used <= rows;
+  });
+}
+
+/** Removes what retention no longer keeps, in bounded steps. The next run carries on. */
+export async function prune(db: Db): Promise<void> {
+  for (let round = 0; round < ROUNDS; round++) {
+    const scopes = await findDueScopes(db, SCOPES_PER_ROUND);
+    if (scopes.length === 0) return;
+    const passes = scopes.map((scope) => ({
+      scope,
+      period: rulesOf(scope.tenant).policy.retention_days * DAY,
+    }));
+    const share = Math.floor(ROWS_PER_ROUND / passes.length);
+    const expired = await findExpired(db, passes, share);
+    await db.batch(
+      passes.flatMap((pass, index): SQL[] => {
+        const found = expired[index] ?? [];
+        const taken = fitting(found, share);
+        const isLast = taken.length === found.length && found.length < share;
+        return [...pruneStatements(pass, taken), ...(isLast ? endPassStatements(pass) : [])];
+      }),
+    );
+  }
+}

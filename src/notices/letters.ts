@@ -1,0 +1,66 @@
+import type { Locale } from "../contract/tenants.js";
+import type { EndpointNotice } from "./notice.js";
+
+const WORDS = {
+  en: {
+    environment: { test: "test", live: "live" },
+    failingSubject: (host: string) => `Webhooks to ${host} are failing`,
+    disabledSubject: (host: string) => `Webhooks to ${host} were disabled`,
+    failing: (since: string, until: string) =>
+      `Every webhook sent to this endpoint has failed since ${since}. ` +
+      `Unless one succeeds by ${until}, it will be disabled.\n\n` +
+      "Check that your server is up and answers with a 2xx status. " +
+      "The delivery log shows the response to each attempt.",
+    reason: {
+      failing: "This endpoint was disabled because it kept failing.",
+      gone: "This endpoint was disabled because it answered 410 Gone.",
+    },
+    cure:
+      "New events are being kept. Fix your server, then enable the endpoint to receive them. " +
+      "Use Recover for deliveries that ran out of retries.",
+    environmentLabel: "Environment",
+  },
+  "pt-BR": {
+    environment: { test: "teste", live: "produção" },
+    failingSubject: (host: string) => `Os webhooks para ${host} estão falhando`,
+    disabledSubject: (host: string) => `Os webhooks para ${host} foram desativados`,
+    failing: (since: string, until: string) =>
+      `Todos os webhooks enviados a este endpoint falharam desde ${since}. ` +
+      `Se nenhum for entregue até ${until}, ele será desativado.\n\n` +
+      "Verifique se o seu servidor está no ar e responde com um status 2xx. " +
+      "O histórico de entregas mostra a resposta de cada tentativa.",
+    reason: {
+      failing: "Este endpoint foi desativado porque continuou falhando.",
+      gone: "Este endpoint foi desativado porque respondeu 410 Gone.",
+    },
+    cure:
+      "Os novos eventos estão sendo guardados. Corrija o servidor e ative o endpoint para " +
+      "recebê-los. Use Recuperar para as entregas que esgotaram as tentativas.",
+    environmentLabel: "Ambiente",
+  },
+};
+
+/** Plain text. The URL's query is left out, since it often holds a token. */
+export function letterFor(
+  notice: EndpointNotice,
+  locale: Locale,
+): { subject: string; text: string } {
+  const words = WORDS[locale];
+  const environment = words.environment[notice.environment];
+  const { host, origin, pathname } = new URL(notice.data.url);
+  const when = (time: string): string =>
+    `${new Date(time).toLocaleString(locale, { dateStyle: "long", timeStyle: "short", timeZone: "UTC" })} UTC`;
+  const [subject, message] =
+    notice.type === "endpoint.failing"
+      ? [
+          words.failingSubject(host),
+          words.failing(when(notice.data.failing_since), when(notice.data.disable_at)),
+        ]
+      : [words.disabledSubject(host), `${words.reason[notice.data.reason]}\n\n${words.cure}`];
+  const facts = [
+    `URL: ${origin}${pathname}`,
+    `Endpoint: ${notice.data.endpoint_id}`,
+    `${words.environmentLabel}: ${environment}`,
+  ];
+  return { subject: `[${environment}] ${subject}`, text: `${message}\n\n${facts.join("\n")}\n` };
+}

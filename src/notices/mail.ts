@@ -1,0 +1,36 @@
+import type { Env } from "../env.js";
+import { causeOf, log } from "../log.js";
+import type { Db } from "../store/db.js";
+import { claimMail, forgetMail, type OwedMail } from "../store/owed-mail.js";
+import { letterFor } from "./letters.js";
+
+const LETTERS_PER_RUN = 20;
+/** About three days, at one try an hour. */
+const MAX_TRIES = 78;
+
+/** Returns whether the mail is no longer owed. */
+async function send(env: Env, { id, notice, to, locale, tries }: OwedMail): Promise<boolean> {
+  if (!to || !env.EMAIL_FROM || !env.EMAIL) return true;
+  const fields = { notice_id: id, endpoint_id: notice.data.endpoint_id, tries };
+  try {
+    await env.EMAIL.send({ from: env.EMAIL_FROM, to, ...letterFor(notice, locale) });
+    log("info", "mail.sent", fields);
+    return true;
+  } catch (error) {
+    const abandoned = tries >= MAX_TRIES;
+    log("error", abandoned ? "mail.abandoned" : "mail.failed", {
+      ...fields,
+      cause: causeOf(error),
+    });
+    return abandoned;
+  }
+}
+
+/** Sends the mail that is due. What fails stays owed, for cron to try again. */
+export async function sendOwedMail(env: Env, db: Db, tenantId?: string): Promise<void> {
+  const settled: string[] = [];
+  for (const mail of await claimMail(db, LETTERS_PER_RUN, tenantId)) {
+    if (await send(env, mail)) settled.push(mail.id);
+  }
+  await forgetMail(db, settled);
+}

@@ -1,0 +1,133 @@
+import { sha256Hex } from "../bytes.js";
+import { Environment } from "../contract/common.js";
+import { KeyScope } from "../contract/keys.js";
+import { OPERATOR } from "../contract/tenants.js";
+import { ExpiringMap } from "../expiring-map.js";
+import { fieldProblem, notFound, Problem } from "../problem.js";
+import { sameToken } from "../security/tokens.js";
+import { findKey } from "../store/keys.js";
+import type { TenantRow } from "../store/schema.js";
+import { findTenants } from "../store/tenants.js";
+import { SECOND } from "../time.js";
+import type { Account, Runtime } from "./context.js";
+
+/** Who is calling. The admin has no key; a platform key has no tenant. */
+export interface Caller {
+  keyId: string | null;
+  tenant: TenantRow | null;
+  environment: Environment | null;
+  scopes: KeyScope[];
+}
+
+export const ADMIN: Caller = {
+  keyId: null,
+  tenant: null,
+  environment: null,
+  scopes: KeyScope.options,
+};
+
+/*
+ * Only publishing reads from these caches, because its SQL checks that the tenant is still as it
+ * was read. The time leaves room for a slow read within the 5 s that a revoked key may last.
+ */
+const REMEMBER_FOR = 3 * SECOND;
+const callers = new ExpiringMap<Caller>(1000);
+const tenants = new ExpiringMap<TenantRow>(1000);
+
+export function forgetAccess(): void {
+  callers.clear();
+  tenants.clear();
+}
+
+export async function callerOfKey(
+  { db }: Runtime,
+  by: { hash: string } | { id: string },
+): Promise<Caller | null> {
+  const found = await findKey(db, by);
+  if (!found || (found.keys.tenantId && found.tenants?.status !== "active")) return null;
+  const { id, environment, scopes } = found.keys;
+  return { keyId: id, tenant: found.tenants, environment, scopes };
+}
+
+export async function authenticate(rt: Runtime, token: string, cached = false): Promise<Caller> {
+  const known = cached && callers.get(token);
+  if (known) return known;
+  const expiresAt = Date.now() + REMEMBER_FOR;
+  const isAdmin = await sameToken(token, rt.env.ADMIN_TOKEN.trim());
+  const caller = isAdmin ? ADMIN : await callerOfKey(rt, { hash: await sha256Hex(token) });
+  if (!caller) throw new Problem("unauthorized", "The key is unknown or was revoked.");
+  if (cached) callers.set(token, caller, expiresAt);
+  return caller;
+}
+
+export function hasScope({ scopes }: Pick<Caller, "scopes">, scope: KeyScope): boolean {
+  return scopes.includes(scope) || (scope === "webhooks:read" && scopes.includes("webhooks:write"));
+}
+
+export function authorize(caller: Caller, need: KeyScope | "admin"): void {
+  if (need === "admin" ? caller === ADMIN : hasScope(caller, need)) return;
+  const cure = need === "admin" ? "ADMIN_TOKEN" : `a key with the scope ${need}`;
+  throw new Problem("forbidden", `This needs ${cure}.`);
+}
+
+/** `_operator` is open to the admin and to its own keys alone. */
+export function assertReaches(caller: Caller, tenantId: string, field: string): void {
+  if (caller.tenant && caller.tenant.id !== tenantId) {
+    throw fieldProblem("forbidden", field, "this key belongs to another tenant");
+  }
+  if (tenantId === OPERATOR && caller !== ADMIN && !caller.tenant) {
+    throw fieldProblem("forbidden", field, `${OPERATOR} needs ADMIN_TOKEN or a key of its own`);
+  }
+}
+
+/** The environment that a request is for: the key's own, or the one that the admin names. */
+export function environmentOf(caller: Caller, named: string | undefined): Environment {
+  const field = "Recado-Environment";
+  if (caller.environment && named !== undefined && named !== caller.environment) {
+    throw fieldProblem("forbidden", field, `this key belongs to ${caller.environment}`);
+  }
+  const environment = Environment.safeParse(caller.environment ?? named).data;
+  if (!environment) throw fieldProblem("invalid_request", field, "send this header: test or live");
+  return environment;
+}
+
+/** The active tenants among `ids`. */
+export async function loadTenants(
+  { db }: Runtime,
+  caller: Caller,
+  ids: string[],
+  cached: boolean,
+): Promise<Map<string, TenantRow>> {
+  if (caller.tenant) return new Map([[caller.tenant.id, caller.tenant]]);
+  const known = cached ? ids.flatMap((id) => tenants.get(id) ?? []) : [];
+  const expiresAt = Date.now() + REMEMBER_FOR;
+  const read = known.length === ids.length ? [] : await findTenants(db, ids);
+  const active = read.filter((tenant) => tenant.status === "active");
+  if (cached) for (const tenant of active) tenants.set(tenant.id, tenant, expiresAt);
+  return new Map([...known, ...active].map((tenant) => [tenant.id, tenant]));
+}
+
+/** The tenant that a request is for: the key's own, or the one that is named. */
+export function tenantIdOf(
+  caller: Caller,
+  named: string | undefined,
+  field = "Recado-Tenant",
+): string {
+  const tenantId = named ?? caller.tenant?.id;
+  if (!tenantId)
+    throw fieldProblem("invalid_request", "Recado-Tenant", "name the tenant in this header");
+  assertReaches(caller, tenantId, field);
+  return tenantId;
+}
+
+export async function openAccount(
+  rt: Runtime,
+  caller: Caller,
+  named: { tenant?: string; environment?: string },
+): Promise<Account> {
+  const tenantId = tenantIdOf(caller, named.tenant);
+  const environment = environmentOf(caller, named.environment);
+  const tenant = (await loadTenants(rt, caller, [tenantId], false)).get(tenantId);
+  if (!tenant) throw notFound("tenant");
+  return { tenant, tenantId, environment };
+}

@@ -1,0 +1,30 @@
+import type { Env } from "../env.js";
+import { Problem } from "../problem.js";
+import type { Db, Scope } from "../store/db.js";
+import type { TenantRow } from "../store/schema.js";
+
+export interface Runtime {
+  env: Env;
+  db: Db;
+  /** Lets work go on after the response. */
+  defer(work: Promise<unknown>): void;
+}
+
+/** A tenant in one environment. */
+export interface Account extends Scope {
+  tenant: TenantRow;
+}
+
+export type TenantContext = Runtime & Account;
+
+/** Throws a 429 when `subject` has done `action` far more often than normal use does. */
+export async function limitRate(env: Env, action: string, subject: string): Promise<void> {
+  const outcome = await env.RATE_LIMITER?.limit({ key: `${action} ${subject}` });
+  if (outcome?.success === false) {
+    throw new Problem("rate_limited", `Too many ${action} in the last minute. Wait, then retry.`);
+  }
+}
+
+export function limitTenantRate(ctx: TenantContext, action: string): Promise<void> {
+  return limitRate(ctx.env, action, `${ctx.tenantId} ${ctx.environment}`);
+}

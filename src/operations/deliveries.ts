@@ -1,0 +1,76 @@
+import type { Page } from "../contract/common.js";
+import type { Delivery, RecoverInput, Recovery } from "../contract/deliveries.js";
+import { refreshDispatcher, wakeDispatchers } from "../dispatch/stubs.js";
+import { notFound, Problem } from "../problem.js";
+import { rulesOf } from "../profiles/index.js";
+import { startRecovery } from "../store/bulk-changes.js";
+import * as store from "../store/deliveries.js";
+import { STATES_OF } from "../store/delivery-states.js";
+import { insertEvents } from "../store/publishing.js";
+import { limitTenantRate, type TenantContext } from "./context.js";
+import { requireEndpoint } from "./endpoint-rows.js";
+import { render } from "./publish.js";
+
+export async function getDelivery(ctx: TenantContext, id: string): Promise<Delivery> {
+  const delivery = await store.findDelivery(ctx.db, ctx, id);
+  if (!delivery) throw notFound("delivery");
+  return delivery;
+}
+
+export function listDeliveries(
+  ctx: TenantContext,
+  filter: store.DeliveryFilter,
+): Promise<Page<Delivery>> {
+  return store.listDeliveries(ctx.db, ctx, filter);
+}
+
+export async function sendTest(ctx: TenantContext, endpointId: string): Promise<Delivery> {
+  await requireEndpoint(ctx, endpointId);
+  await limitTenantRate(ctx, "tests");
+  const type = rulesOf(ctx.tenant).profile.testEventType;
+  const { event } = await render(ctx, { type, data: JSON.stringify({ endpoint_id: endpointId }) });
+  const [created] = (await insertEvents(ctx.db, [event], { testOf: endpointId })).flat();
+  if (!created) throw notFound("endpoint");
+  const delivery = await getDelivery(ctx, created.id);
+  ctx.defer(wakeDispatchers(ctx.env, [endpointId]));
+  return delivery;
+}
+
+export async function resendDelivery(ctx: TenantContext, id: string): Promise<Delivery> {
+  await limitTenantRate(ctx, "resends");
+  const { delivery, changed } = await store.requeueDelivery(ctx.db, ctx, id);
+  if (!delivery) throw notFound("delivery");
+  if (!changed) throw new Problem("conflict", "This delivery's endpoint was deleted.");
+  ctx.defer(wakeDispatchers(ctx.env, [delivery.endpoint_id]));
+  return delivery;
+}
+
+export async function cancelDelivery(ctx: TenantContext, id: string): Promise<Delivery> {
+  const { delivery } = await store.cancelDelivery(ctx.db, ctx, id);
+  if (!delivery) throw notFound("delivery");
+  if (delivery.status !== "canceled") {
+    throw new Problem(
+      "conflict",
+      `This delivery is ${delivery.status}; only a pending one can be canceled.`,
+    );
+  }
+  await refreshDispatcher(ctx.env, delivery.endpoint_id);
+  return delivery;
+}
+
+export async function recoverDeliveries(
+  ctx: TenantContext,
+  endpointId: string,
+  { since, until, statuses }: RecoverInput,
+): Promise<Recovery> {
+  await requireEndpoint(ctx, endpointId);
+  await limitTenantRate(ctx, "recoveries");
+  // A delivery that awaits its first attempt has nothing to gain.
+  const states = [...new Set(statuses)].flatMap((status) =>
+    STATES_OF[status].filter((state) => state !== "queued" && state !== "test"),
+  );
+  const range = { from: Date.parse(since), to: until ? Date.parse(until) : undefined };
+  const done = await startRecovery(ctx.db, ctx, endpointId, states, range);
+  ctx.defer(wakeDispatchers(ctx.env, [endpointId]));
+  return { endpoint_id: endpointId, done };
+}

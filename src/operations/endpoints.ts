@@ -1,0 +1,116 @@
+import type { Deleted, Page, PageQuery } from "../contract/common.js";
+import type {
+  AdminEndpoint,
+  AdminEndpointQuery,
+  CreatedEndpoint,
+  EnableInput,
+  Endpoint,
+  EndpointInput,
+  EndpointPatch,
+  Inspection,
+} from "../contract/endpoints.js";
+import { callDispatcher, refreshDispatcher } from "../dispatch/stubs.js";
+import { newId } from "../ids.js";
+import { notFound, Problem } from "../problem.js";
+import { rulesOf } from "../profiles/index.js";
+import { seal } from "../security/vault.js";
+import * as store from "../store/endpoints.js";
+import { mapPage } from "../store/paging.js";
+import type { Runtime, TenantContext } from "./context.js";
+import { applyEdit, requireEndpoint, toEndpoint } from "./endpoint-rows.js";
+import { assertUrlAllowed, DEFAULT_SETTINGS, patchSettings } from "./endpoint-settings.js";
+import { chooseSecret } from "./secrets.js";
+
+export async function createEndpoint(
+  ctx: TenantContext,
+  input: EndpointInput,
+): Promise<CreatedEndpoint> {
+  const id = newId("whk");
+  const secret = chooseSecret(ctx, input.secret);
+  const settings = await patchSettings(ctx, id, { ...DEFAULT_SETTINGS, url: input.url }, input);
+  await assertUrlAllowed(ctx, input.url);
+
+  const { tenantId, environment } = ctx;
+  const secrets = [{ sealed: await seal(ctx.env, id, secret), expiresAt: null }];
+  const limit = rulesOf(ctx.tenant).policy.max_endpoints;
+  const endpoint = { id, tenantId, environment, ...settings, secrets, createdAt: Date.now() };
+  const row = await store.insertEndpoint(ctx.db, ctx.tenant, endpoint, limit);
+  if (!row) {
+    const detail = `The ${environment} environment may have ${limit} endpoints. Delete one first.`;
+    throw new Problem("limit_reached", detail);
+  }
+  return { ...toEndpoint(row), secret };
+}
+
+export async function getEndpoint(ctx: TenantContext, id: string): Promise<Endpoint> {
+  return toEndpoint(await requireEndpoint(ctx, id));
+}
+
+export async function listEndpoints(ctx: TenantContext, query: PageQuery): Promise<Page<Endpoint>> {
+  return mapPage(await store.listEndpoints(ctx.db, ctx, query), toEndpoint);
+}
+
+export async function listEndpointsAcrossTenants(
+  { db }: Runtime,
+  query: AdminEndpointQuery,
+): Promise<Page<AdminEndpoint>> {
+  return mapPage(await store.listEndpointsAcrossTenants(db, query), (row) => ({
+    ...toEndpoint(row),
+    tenant_id: row.tenantId,
+    environment: row.environment,
+  }));
+}
+
+export async function patchEndpoint(
+  ctx: TenantContext,
+  id: string,
+  patch: EndpointPatch,
+): Promise<Endpoint> {
+  const edited = await applyEdit(ctx, id, async (current) => {
+    const settings = await patchSettings(ctx, id, current, patch);
+    if (settings.url !== current.url) await assertUrlAllowed(ctx, settings.url);
+    return settings;
+  });
+  return toEndpoint(edited);
+}
+
+async function changeStatus(
+  ctx: TenantContext,
+  id: string,
+  change: Promise<void>,
+): Promise<Endpoint> {
+  await change;
+  const endpoint = await getEndpoint(ctx, id);
+  await refreshDispatcher(ctx.env, id);
+  return endpoint;
+}
+
+export function disableEndpoint(ctx: TenantContext, id: string): Promise<Endpoint> {
+  return changeStatus(ctx, id, store.disableEndpoint(ctx.db, ctx, id));
+}
+
+export async function enableEndpoint(
+  ctx: TenantContext,
+  id: string,
+  { backlog }: EnableInput,
+): Promise<Endpoint> {
+  await requireEndpoint(ctx, id);
+  return changeStatus(ctx, id, store.enableEndpoint(ctx.db, ctx, id, backlog));
+}
+
+/** Until the dispatcher has confirmed, a repeated call finds the endpoint and tries again. */
+export async function deleteEndpoint(ctx: TenantContext, id: string): Promise<Deleted> {
+  const row = await store.findEndpoint(ctx.db, ctx, id);
+  if (!row || row.status === "deleted") throw notFound("endpoint");
+  await store.startDeletingEndpoint(ctx.db, ctx, id);
+  await refreshDispatcher(ctx.env, id);
+  await store.finishDeletingEndpoint(ctx.db, ctx, id);
+  return { id, deleted: true };
+}
+
+export async function inspectEndpoint(ctx: TenantContext, id: string): Promise<Inspection> {
+  await requireEndpoint(ctx, id);
+  const inspection = await callDispatcher(ctx.env, id, async (stub) => stub.inspect(id));
+  if (!inspection) throw notFound("endpoint");
+  return inspection;
+}

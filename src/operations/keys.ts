@@ -1,0 +1,60 @@
+import { sha256Hex } from "../bytes.js";
+import type { Deleted, Page } from "../contract/common.js";
+import type { CreatedKey, Key, KeyInput, KeyQuery } from "../contract/keys.js";
+import { newId } from "../ids.js";
+import { fieldProblem, notFound } from "../problem.js";
+import { newToken } from "../security/tokens.js";
+import * as store from "../store/keys.js";
+import { mapPage } from "../store/paging.js";
+import type { KeyRow } from "../store/schema.js";
+import { iso } from "../time.js";
+import { assertReaches, authorize, type Caller, forgetAccess } from "./access.js";
+import type { Runtime } from "./context.js";
+
+function toKey(row: KeyRow): Key {
+  return {
+    id: row.id,
+    kind: row.tenantId ? "tenant" : "platform",
+    tenant_id: row.tenantId,
+    environment: row.environment,
+    scopes: row.scopes,
+    name: row.name,
+    last4: row.last4,
+    created_at: iso(row.createdAt),
+  };
+}
+
+export async function createKey(rt: Runtime, caller: Caller, input: KeyInput): Promise<CreatedKey> {
+  if (input.tenant_id) assertReaches(caller, input.tenant_id, "tenant_id");
+  else authorize(caller, "admin");
+  if (caller.environment && caller.environment !== input.environment) {
+    throw fieldProblem(
+      "forbidden",
+      "environment",
+      `this key issues ${caller.environment} keys only`,
+    );
+  }
+  const secret = newToken(`hk_${input.environment}_sec_`);
+  const row = await store.insertKey(rt.db, {
+    id: newId("key"),
+    hash: await sha256Hex(secret),
+    last4: secret.slice(-4),
+    tenantId: input.tenant_id || null,
+    environment: input.environment,
+    scopes: [...new Set(input.scopes)],
+    name: input.name,
+    createdAt: Date.now(),
+  });
+  if (!row) throw fieldProblem("not_found", "tenant_id", "no such tenant; create it first");
+  return { ...toKey(row), secret };
+}
+
+export async function listKeys(rt: Runtime, caller: Caller, query: KeyQuery): Promise<Page<Key>> {
+  return mapPage(await store.listKeys(rt.db, caller.environment, query), toKey);
+}
+
+export async function revokeKey(rt: Runtime, caller: Caller, id: string): Promise<Deleted> {
+  if (!(await store.revokeKey(rt.db, caller.environment, id))) throw notFound("key");
+  forgetAccess();
+  return { id, deleted: true };
+}

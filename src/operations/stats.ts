@@ -1,0 +1,63 @@
+import type { Stats, StatsPeriod, StatsQuery } from "../contract/stats.js";
+import { fieldProblem } from "../problem.js";
+import { type Bucket, readBuckets } from "../store/stats.js";
+import { DAY, HOUR, iso } from "../time.js";
+import type { TenantContext } from "./context.js";
+import { requireEndpoint } from "./endpoint-rows.js";
+
+const INTERVALS = { hour: { period: HOUR, usual: 24 }, day: { period: DAY, usual: 30 } };
+const MAX_PERIODS = 31 * 24;
+
+function total(buckets: Bucket[]): number {
+  return buckets.reduce((sum, bucket) => sum + bucket.count, 0);
+}
+
+/** `buckets` come fastest first. */
+function percentile(buckets: Bucket[], share: number): number | null {
+  let remaining = Math.ceil(total(buckets) * share);
+  for (const bucket of buckets) {
+    remaining -= bucket.count;
+    if (remaining <= 0) return bucket.upToMs;
+  }
+  return null;
+}
+
+function summarize(start: number, buckets: Bucket[]): StatsPeriod {
+  const failures = buckets.filter((bucket) => bucket.outcome !== "success");
+  const byError = Map.groupBy(failures, (bucket) => bucket.outcome);
+  // These two end before any request is made, so they have no response time.
+  const timed = buckets.filter(({ outcome }) => outcome !== "dns" && outcome !== "blocked_address");
+  return {
+    start: iso(start),
+    attempts: total(buckets),
+    succeeded: total(buckets) - total(failures),
+    failed: total(failures),
+    errors: Object.fromEntries([...byError].map(([error, some]) => [error, total(some)])),
+    p50_ms: percentile(timed, 0.5),
+    p95_ms: percentile(timed, 0.95),
+    p99_ms: percentile(timed, 0.99),
+  };
+}
+
+export async function endpointStats(
+  ctx: TenantContext,
+  id: string,
+  query: StatsQuery,
+): Promise<Stats> {
+  await requireEndpoint(ctx, id);
+  const { period, usual } = INTERVALS[query.interval];
+  const last = Math.floor((query.until ? Date.parse(query.until) : Date.now()) / period);
+  const first = query.since ? Math.floor(Date.parse(query.since) / period) : last - usual + 1;
+  const length = last - first + 1;
+  if (length < 1 || length > MAX_PERIODS) {
+    const detail = `must be before until, by at most ${MAX_PERIODS} ${query.interval}s`;
+    throw fieldProblem("invalid_request", "since", detail);
+  }
+  const range = { start: first * period, end: (last + 1) * period, period };
+  const byStart = Map.groupBy(await readBuckets(ctx.db, ctx, id, range), (bucket) => bucket.start);
+  const starts = Array.from({ length }, (_, index) => (first + index) * period);
+  return {
+    interval: query.interval,
+    data: starts.map((at) => summarize(at, byStart.get(at) ?? [])),
+  };
+}

@@ -1,0 +1,117 @@
+import type { Page, PageQuery } from "../contract/common.js";
+import {
+  type EncryptionStatus,
+  OPERATOR,
+  type ProfileName,
+  type Tenant,
+  TenantId,
+  type TenantInput,
+} from "../contract/tenants.js";
+import { refreshDispatcher } from "../dispatch/stubs.js";
+import { defaultProfile } from "../env.js";
+import { fieldProblem, notFound, Problem } from "../problem.js";
+import { PROFILES, rulesOf } from "../profiles/index.js";
+import { tagOf, unseal } from "../security/vault.js";
+import { endpointsOfTenant, isDeleted } from "../store/endpoints.js";
+import { mapPage } from "../store/paging.js";
+import type { EndpointRow, TenantRow } from "../store/schema.js";
+import { countNotSealedWith } from "../store/sealed-values.js";
+import * as store from "../store/tenants.js";
+import { iso } from "../time.js";
+import { forgetAccess } from "./access.js";
+import type { Runtime } from "./context.js";
+import { liveSecrets } from "./secrets.js";
+
+function toTenant({ env }: Runtime, row: TenantRow): Tenant {
+  return {
+    id: row.id,
+    name: row.name,
+    contact_email: row.contactEmail,
+    locale: row.locale,
+    profile: row.profile,
+    policy: rulesOf(row).policy,
+    notifications: row.contactEmail && env.EMAIL_FROM ? "email" : "none",
+    status: row.status,
+    created_at: iso(row.createdAt),
+  };
+}
+
+export async function getTenant(rt: Runtime, id: string): Promise<Tenant> {
+  const [row] = await store.findTenants(rt.db, [id]);
+  if (!row) throw notFound("tenant");
+  return toTenant(rt, row);
+}
+
+export async function listTenants(rt: Runtime, query: PageQuery): Promise<Page<Tenant>> {
+  return mapPage(await store.listTenants(rt.db, query), (row) => toTenant(rt, row));
+}
+
+function assertNotBuiltIn(id: string): void {
+  if (id === OPERATOR)
+    throw fieldProblem("invalid_request", "id", `${OPERATOR} is built in and fixed`);
+}
+
+async function assertSecretsSuit(
+  rt: Runtime,
+  rows: EndpointRow[],
+  name: ProfileName,
+): Promise<void> {
+  const { scheme } = PROFILES[name];
+  for (const endpoint of rows) {
+    for (const { sealed } of liveSecrets(endpoint)) {
+      if (scheme.keyOf(await unseal(rt.env, endpoint.id, sealed))) continue;
+      const detail = `a secret of ${endpoint.id} ${scheme.secretRule}; rotate it and finish the rotation first`;
+      throw fieldProblem("conflict", "profile", detail);
+    }
+  }
+}
+
+async function refreshAll({ env }: Runtime, rows: EndpointRow[]): Promise<void> {
+  const live = rows.filter((endpoint) => !isDeleted(endpoint));
+  await Promise.all(live.map((endpoint) => refreshDispatcher(env, endpoint.id)));
+}
+
+export async function putTenant(rt: Runtime, id: string, input: TenantInput): Promise<Tenant> {
+  assertNotBuiltIn(id);
+  const issue = TenantId.safeParse(id).error?.issues[0];
+  if (issue) throw fieldProblem("invalid_request", "id", issue.message);
+
+  const endpoints = input.profile || input.policy ? await endpointsOfTenant(rt.db, id) : [];
+  if (input.profile) await assertSecretsSuit(rt, endpoints, input.profile);
+  const stored = await store.putTenant(rt.db, {
+    id,
+    input,
+    defaultProfile: defaultProfile(rt.env),
+    checkedVersions: endpoints.reduce((sum, endpoint) => sum + endpoint.version, 0),
+  });
+  const tenant = await getTenant(rt, id);
+  if (tenant.status === "deleting") {
+    throw new Problem(
+      "conflict",
+      "This tenant is being deleted. Its id is free once that is done.",
+    );
+  }
+  if (!stored) {
+    const detail = "can't change while deliveries are pending; wait for them or cancel them";
+    throw fieldProblem("conflict", "profile", detail);
+  }
+  await refreshAll(rt, endpoints);
+  return tenant;
+}
+
+/** Stops access and sending at once. Cron erases the data. */
+export async function deleteTenant(rt: Runtime, id: string): Promise<Tenant> {
+  assertNotBuiltIn(id);
+  const tenant = await getTenant(rt, id);
+  await store.markTenantDeleting(rt.db, id);
+  forgetAccess();
+  await refreshAll(rt, await endpointsOfTenant(rt.db, id));
+  return { ...tenant, status: "deleting" };
+}
+
+export async function encryptionStatus({ env, db }: Runtime): Promise<EncryptionStatus> {
+  return {
+    previous_key_set: Boolean(env.SECRETS_KEY_PREVIOUS),
+    remaining: await countNotSealedWith(db, await tagOf(env.SECRETS_KEY)),
+  };
+}

@@ -1,0 +1,82 @@
+import type { FieldError } from "./contract/common.js";
+import { faultKindOf } from "./fault.js";
+
+/** Every error code, with its status and title. */
+export const PROBLEMS = {
+  invalid_json: [400, "The body is not valid JSON"],
+  invalid_request: [400, "The request is not valid"],
+  cursor_expired: [400, "The cursor is unknown or has expired"],
+  unauthorized: [401, "A valid key is required"],
+  forbidden: [403, "This key may not do that"],
+  not_found: [404, "Not found"],
+  conflict: [409, "The request conflicts with the current state"],
+  idempotency_conflict: [409, "The key or id belongs to another event"],
+  limit_reached: [409, "A limit was reached"],
+  payload_too_large: [413, "The request is too large"],
+  unsupported_media_type: [415, "The body must be JSON"],
+  url_not_allowed: [422, "Recado does not send to this URL"],
+  rate_limited: [429, "Too many requests"],
+  internal_error: [500, "Recado failed"],
+  not_configured: [503, "Recado is not configured"],
+  storage_unavailable: [503, "The database did not answer"],
+  resolver_unavailable: [503, "The DNS resolver did not answer"],
+  secret_unavailable: [503, "A stored secret can't be decrypted"],
+  dispatcher_unavailable: [503, "The endpoint's dispatcher did not answer"],
+} as const;
+
+export type ProblemCode = keyof typeof PROBLEMS;
+
+/** An error that is the caller's to read. */
+export class Problem extends Error {
+  constructor(
+    readonly code: ProblemCode,
+    detail: string,
+    readonly errors: FieldError[] = [],
+  ) {
+    super(detail);
+  }
+
+  get status(): (typeof PROBLEMS)[ProblemCode][0] {
+    return PROBLEMS[this.code][0];
+  }
+
+  /** Seconds until a retry is worth making, where one is. */
+  get retryAfter(): number | null {
+    return this.status === 429 ? 60 : this.status === 503 ? 2 : null;
+  }
+}
+
+export function fieldsProblem(code: ProblemCode, errors: FieldError[]): Problem {
+  const shown = errors.slice(0, 5).map(({ field, detail }) => `${field}: ${detail}`);
+  if (errors.length > shown.length) shown.push(`and ${errors.length - shown.length} more`);
+  return new Problem(code, shown.join("; "), errors);
+}
+
+export function fieldProblem(code: ProblemCode, field: string, detail: string): Problem {
+  return fieldsProblem(code, [{ field, detail }]);
+}
+
+export function notFound(what: string): Problem {
+  return new Problem("not_found", `No such ${what}. Check the id, the tenant and the environment.`);
+}
+
+export function unknownCursor(): Problem {
+  const detail = "no item has this id, or it was pruned; start again without a cursor";
+  return fieldProblem("cursor_expired", "starting_after", detail);
+}
+
+const FAULT_DETAILS = {
+  storage: "The change may or may not have been stored. Retry, with the same idempotency key.",
+  resolver: "The URL's host could not be checked, and nothing was saved. Retry.",
+  secret:
+    "The operator must set SECRETS_KEY or SECRETS_KEY_PREVIOUS to the key that encrypted it. " +
+    "If that key is lost, rotate with overlap_seconds 0.",
+  dispatcher: "The change is stored, but may not have taken effect yet. Repeat the request.",
+};
+
+export function toProblem(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  const kind = faultKindOf(error);
+  if (kind) return new Problem(`${kind}_unavailable`, FAULT_DETAILS[kind]);
+  return new Problem("internal_error", "The cause is in the Worker's log, under this request id.");
+}

@@ -1,0 +1,40 @@
+import { randomBytes, toBase64, utf8 } from "../bytes.js";
+import type { Message, Scheme } from "./profile.js";
+
+export type SigningKey = Awaited<ReturnType<typeof crypto.subtle.importKey>>;
+
+/** A secret that suits every scheme. */
+export function generateSecret(): string {
+  return `whsec_${toBase64(randomBytes(32))}`;
+}
+
+export async function importSecret(scheme: Scheme, secret: string): Promise<SigningKey> {
+  const key = scheme.keyOf(secret);
+  if (!key) throw new Error(`The secret ${scheme.secretRule}.`);
+  return crypto.subtle.importKey("raw", key, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
+}
+
+export interface Signer {
+  scheme: Scheme;
+  prefix: string;
+  /** Newest first. */
+  keys: SigningKey[];
+}
+
+/** The headers that identify and sign one request. */
+export async function signedHeaders(
+  { scheme, prefix, keys }: Signer,
+  message: Message,
+  body: string,
+): Promise<Record<string, string>> {
+  const content = utf8(scheme.preamble(message) + body);
+  const signatures: Uint8Array[] = [];
+  for (const key of keys) {
+    signatures.push(new Uint8Array(await crypto.subtle.sign("HMAC", key, content)));
+  }
+  const headers: Record<string, string> = { "content-type": "application/json" };
+  for (const [name, write] of Object.entries(scheme.headers)) {
+    headers[`${prefix}-${name}`] = write(message, signatures);
+  }
+  return headers;
+}

@@ -1,0 +1,17 @@
+import { toHex, utf8 } from "../bytes.js";
+import type { Scheme } from "./profile.js";
+
+/** `t=<seconds>,v1=<hex>`, keyed with the whole secret. Shared by loja and qorvie. */
+export const timestamped: Scheme = {
+  keyOf: (secret) => (secret ? utf8(secret) : null),
+  secretRule: "must not be empty",
+  preamble: ({ timestamp }) => `${timestamp}.`,
+  headers: {
+    Signature: ({ timestamp }, signatures) =>
+      [`t=${timestamp}`, ...signatures.map((bytes) => `v1=${toHex(bytes)}`)].join(","),
+    "Event-Id": ({ eventId }) => eventId,
+    "Event-Type": ({ eventType }) => eventType,
+    "Delivery-Id": ({ deliveryId }) => deliveryId,
+    "Delivery-Attempt": ({ attempt }) => String(attempt),
+  },
+};

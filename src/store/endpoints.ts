@@ -1,0 +1,170 @@
+import { and, desc, eq, inArray, lt, type SQL, sql } from "drizzle-orm";
+import type { Page, PageQuery } from "../contract/common.js";
+import type { AdminEndpointQuery } from "../contract/endpoints.js";
+import { bulkStep, startBulkChange } from "./bulk-changes.js";
+import { type Db, inScope, isConstraintError, type Scope } from "./db.js";
+import { findCursor, toPage } from "./paging.js";
+import { type EndpointRow, endpoints, type TenantRow } from "./schema.js";
+import { tenantUnchanged } from "./tenants.js";
+
+const notDeleted = inArray(endpoints.status, ["enabled", "disabled"]);
+
+export function isDeleted(endpoint: Pick<EndpointRow, "status">): boolean {
+  return endpoint.status === "deleting" || endpoint.status === "deleted";
+}
+
+function owned(scope: Scope, id: string): SQL {
+  return sql`id = ${id} AND ${inScope(scope)}`;
+}
+
+/** Deleted ones included. */
+export function findEndpoint(db: Db, scope: Scope, id: string): Promise<EndpointRow | undefined> {
+  return db.orm.select().from(endpoints).where(owned(scope, id)).get();
+}
+
+/** Of both environments, deleted ones included. */
+export function endpointsOfTenant(db: Db, tenantId: string): Promise<EndpointRow[]> {
+  return db.orm.select().from(endpoints).where(eq(endpoints.tenantId, tenantId));
+}
+
+async function listWhere(
+  db: Db,
+  reach: SQL | undefined,
+  filter: SQL | undefined,
+  query: PageQuery,
+): Promise<Page<EndpointRow>> {
+  const cursor = await findCursor(query.starting_after, (id) =>
+    db.orm
+      .select()
+      .from(endpoints)
+      .where(and(eq(endpoints.id, id), reach)),
+  );
+  const rows = await db.orm
+    .select()
+    .from(endpoints)
+    .where(and(reach, filter, cursor && lt(endpoints.seq, cursor.seq)))
+    .orderBy(desc(endpoints.seq))
+    .limit(query.limit + 1);
+  return toPage(rows, query.limit);
+}
+
+export function listEndpoints(db: Db, scope: Scope, query: PageQuery): Promise<Page<EndpointRow>> {
+  return listWhere(db, inScope(scope), notDeleted, query);
+}
+
+export function listEndpointsAcrossTenants(
+  db: Db,
+  query: AdminEndpointQuery,
+): Promise<Page<EndpointRow>> {
+  const failing = sql.raw(`failing_since IS ${query.failing === "true" ? "NOT NULL" : "NULL"}`);
+  const filter = and(
+    query.status ? eq(endpoints.status, query.status) : notDeleted,
+    query.failing && failing,
+  );
+  return listWhere(db, undefined, filter, query);
+}
+
+/** Undefined if the environment is full, or the tenant changed since it was read. */
+export async function insertEndpoint(
+  db: Db,
+  tenant: TenantRow,
+  endpoint: Omit<typeof endpoints.$inferInsert, "status">,
+  maxEndpoints: number,
+): Promise<EndpointRow | undefined> {
+  const taken = sql`(SELECT count(*) FROM endpoints WHERE ${inScope(endpoint)} AND ${notDeleted})`;
+  // Past the guard the status is null, which the table refuses.
+  const status = sql`(SELECT 'enabled' WHERE ${taken} < ${maxEndpoints} AND ${tenantUnchanged(tenant)})`;
+  try {
+    return await db.orm
+      .insert(endpoints)
+      .values({ ...endpoint, status })
+      .returning()
+      .get();
+  } catch (error) {
+    if (isConstraintError(error)) return undefined;
+    throw error;
+  }
+}
+
+export type EndpointEdit = Partial<
+  Pick<
+    EndpointRow,
+    | "url"
+    | "description"
+    | "eventTypes"
+    | "headers"
+    | "secrets"
+    | "ordering"
+    | "maxInFlight"
+    | "rateLimit"
+  >
+>;
+
+const newStreak = {
+  streakEpoch: sql`streak_epoch + 1`,
+  failures: 0,
+  failingSince: null,
+  warned: false,
+};
+
+/** Undefined if the endpoint or its tenant changed since they were read. */
+export function editEndpoint(
+  db: Db,
+  tenant: TenantRow,
+  current: EndpointRow,
+  edit: EndpointEdit,
+): Promise<EndpointRow | undefined> {
+  const moved = edit.url !== undefined && edit.url !== current.url;
+  const unchanged = and(eq(endpoints.version, current.version), tenantUnchanged(tenant));
+  return db.orm
+    .update(endpoints)
+    .set({ ...edit, ...(moved && newStreak), version: current.version + 1 })
+    .where(and(owned(current, current.id), notDeleted, unchanged))
+    .returning()
+    .get();
+}
+
+export async function disableEndpoint(db: Db, scope: Scope, id: string): Promise<void> {
+  await db.orm
+    .update(endpoints)
+    .set({ status: "disabled", disabledReason: "manual", disabledAt: Date.now() })
+    .where(and(owned(scope, id), eq(endpoints.status, "enabled")));
+}
+
+/** Does nothing to an enabled endpoint, so that a repeated call skips no newer events. */
+export async function enableEndpoint(
+  db: Db,
+  scope: Scope,
+  id: string,
+  backlog: "send" | "skip",
+): Promise<void> {
+  const target = sql`${owned(scope, id)} AND status = 'disabled'`;
+  await db.batch([
+    backlog === "skip"
+      ? startBulkChange(target, "cancel", ["queued", "retry"])
+      : startBulkChange(target, "requeue", ["retry"]),
+    db.orm
+      .update(endpoints)
+      .set({ status: "enabled", disabledReason: null, disabledAt: null, ...newStreak })
+      .where(target),
+    ...bulkStep(id),
+    ...bulkStep(id),
+  ]);
+}
+
+export async function startDeletingEndpoint(db: Db, scope: Scope, id: string): Promise<void> {
+  const target = sql`${owned(scope, id)} AND ${notDeleted}`;
+  const pending = ["queued", "retry", "test"] as const;
+  await db.batch([
+    startBulkChange(target, "cancel", pending),
+    db.orm
+      .update(endpoints)
+      .set({ status: "deleting", secrets: [], headers: {}, failingSince: null })
+      .where(target),
+    ...pending.flatMap(() => bulkStep(id)),
+  ]);
+}
+
+export async function finishDeletingEndpoint(db: Db, scope: Scope, id: string): Promise<void> {
+  await db.orm.update(endpoints).set({ status: "deleted" }).where(owned(scope, id));
+}

@@ -1,0 +1,83 @@
+import { and, desc, eq, isNull, lt, ne, type SQL, sql } from "drizzle-orm";
+import type { Environment, Page } from "../contract/common.js";
+import type { KeyQuery } from "../contract/keys.js";
+import { OPERATOR } from "../contract/tenants.js";
+import { type Db, isConstraintError } from "./db.js";
+import { findCursor, toPage } from "./paging.js";
+import { type KeyRow, keys, type TenantRow, tenants } from "./schema.js";
+
+/** A key that is not revoked, with its tenant unless it is a platform key. */
+export async function findKey(
+  db: Db,
+  by: { hash: string } | { id: string },
+): Promise<{ keys: KeyRow; tenants: TenantRow | null } | undefined> {
+  return db.orm
+    .select()
+    .from(keys)
+    .leftJoin(tenants, eq(tenants.id, keys.tenantId))
+    .where(and("hash" in by ? eq(keys.hash, by.hash) : eq(keys.id, by.id), isNull(keys.revokedAt)))
+    .get();
+}
+
+/** Undefined if its tenant doesn't exist or is being deleted. */
+export async function insertKey(
+  db: Db,
+  key: typeof keys.$inferInsert,
+): Promise<KeyRow | undefined> {
+  // Without the tenant the hash is null, which the table refuses.
+  const hash = key.tenantId
+    ? sql`(SELECT ${key.hash} FROM tenants WHERE id = ${key.tenantId} AND status = 'active')`
+    : key.hash;
+  try {
+    return await db.orm
+      .insert(keys)
+      .values({ ...key, hash })
+      .returning()
+      .get();
+  } catch (error) {
+    if (isConstraintError(error)) return undefined;
+    throw error;
+  }
+}
+
+/** The admin (null) manages every key; a platform key, the tenant keys of its environment. */
+function managedFrom(environment: Environment | null): SQL | undefined {
+  if (!environment) return undefined;
+  return and(eq(keys.environment, environment), ne(keys.tenantId, OPERATOR));
+}
+
+export async function listKeys(
+  db: Db,
+  manager: Environment | null,
+  query: KeyQuery,
+): Promise<Page<KeyRow>> {
+  const cursor = await findCursor(query.starting_after, (id) =>
+    db.orm
+      .select()
+      .from(keys)
+      .where(and(eq(keys.id, id), managedFrom(manager))),
+  );
+  const rows = await db.orm
+    .select()
+    .from(keys)
+    .where(
+      and(
+        isNull(keys.revokedAt),
+        managedFrom(manager),
+        query.tenant_id ? eq(keys.tenantId, query.tenant_id) : undefined,
+        cursor && lt(keys.seq, cursor.seq),
+      ),
+    )
+    .orderBy(desc(keys.seq))
+    .limit(query.limit + 1);
+  return toPage(rows, query.limit);
+}
+
+export async function revokeKey(db: Db, manager: Environment | null, id: string): Promise<boolean> {
+  const revoked = await db.orm
+    .update(keys)
+    .set({ revokedAt: Date.now() })
+    .where(and(eq(keys.id, id), isNull(keys.revokedAt), managedFrom(manager)))
+    .returning({ id: keys.id });
+  return revoked.length > 0;
+}

@@ -1,0 +1,44 @@
+import { sql } from "drizzle-orm";
+import initial from "../../migrations/0000_initial.sql";
+import { Db, isConstraintError } from "./db.js";
+
+/** Every file of migrations/, in order. */
+export const MIGRATIONS: Record<string, string> = { "0000_initial.sql": initial };
+
+/** Wrangler's own ledger, so that `wrangler d1 migrations apply` agrees. */
+const LEDGER = sql`CREATE TABLE IF NOT EXISTS d1_migrations (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  name TEXT UNIQUE,
+  applied_at TIMESTAMP DEFAULT CURRENT_TIMESTAMP NOT NULL)`;
+
+async function appliedNames(db: Db): Promise<string[]> {
+  const names = sql`SELECT name FROM d1_migrations`;
+  const [, rows] = await db.batch<[never[], { name: string }[]]>([LEDGER, names]);
+  return rows.map((row) => row.name);
+}
+
+export async function migrate(db: Db, migrations = MIGRATIONS): Promise<void> {
+  const applied = await appliedNames(db);
+  for (const [name, text] of Object.entries(migrations)) {
+    if (applied.includes(name)) continue;
+    const statements = text.split("--> statement-breakpoint").map((part) => sql.raw(part));
+    try {
+      // The ledger's row goes first: when isolates race, it rolls back all but one.
+      await db.batch([sql`INSERT INTO d1_migrations (name) VALUES (${name})`, ...statements]);
+    } catch (error) {
+      if (!isConstraintError(error) || !(await appliedNames(db)).includes(name)) throw error;
+    }
+  }
+}
+
+const opened = new WeakMap<D1Database, Db>();
+
+/** The database, with pending migrations applied once per isolate. */
+export async function openDb(d1: D1Database): Promise<Db> {
+  const known = opened.get(d1);
+  if (known) return known;
+  const db = new Db(d1);
+  await migrate(db);
+  opened.set(d1, db);
+  return db;
+}

@@ -1,0 +1,33 @@
+import { eq, sql } from "drizzle-orm";
+import type { Locale } from "../contract/tenants.js";
+import type { EndpointNotice } from "../notices/notice.js";
+import { HOUR, MINUTE } from "../time.js";
+import { andIf, type Db } from "./db.js";
+import { owedMail } from "./schema.js";
+
+export interface OwedMail {
+  id: string;
+  notice: EndpointNotice;
+  tries: number;
+  /** Null if the tenant no longer has an address. */
+  to: string | null;
+  locale: Locale;
+}
+
+/** Takes mail that is due and sets its next try, so that no one else sends it meanwhile. */
+export async function claimMail(db: Db, limit: number, tenantId?: string): Promise<OwedMail[]> {
+  const now = Date.now();
+  const ofTenant = sql`FROM tenants WHERE tenants.id = tenant_id AND status = 'active'`;
+  const rows = await db.all<Omit<OwedMail, "notice"> & { notice: string }>(sql`
+    UPDATE owed_mail SET tries = tries + 1, due_at = ${now} + min(${MINUTE} << min(tries, 6), ${HOUR})
+    WHERE id IN (SELECT id FROM owed_mail WHERE due_at <= ${now}
+      ${andIf(tenantId, sql`tenant_id = ${tenantId}`)} ORDER BY due_at LIMIT ${limit})
+    RETURNING id, notice, tries,
+      (SELECT contact_email ${ofTenant}) AS "to", (SELECT locale ${ofTenant}) AS locale`);
+  return rows.map((row) => ({ ...row, notice: JSON.parse(row.notice) }));
+}
+
+export async function forgetMail(db: Db, ids: string[]): Promise<void> {
+  if (ids.length === 0) return;
+  await db.batch(ids.map((id) => db.orm.delete(owedMail).where(eq(owedMail.id, id))));
+}

@@ -1,0 +1,22 @@
+import type { Page } from "../contract/common.js";
+import { unknownCursor } from "../problem.js";
+
+/** Cuts rows that were read with one to spare. */
+export function toPage<Row>(rows: Row[], limit: number): Page<Row> {
+  return { data: rows.slice(0, limit), has_more: rows.length > limit };
+}
+
+export function mapPage<From, To>(page: Page<From>, map: (item: From) => To): Page<To> {
+  return { data: page.data.map(map), has_more: page.has_more };
+}
+
+/** The row that `starting_after` names, if it was given. */
+export async function findCursor<Row>(
+  id: string | undefined,
+  find: (id: string) => PromiseLike<Row[]>,
+): Promise<Row | undefined> {
+  if (id === undefined) return undefined;
+  const [row] = await find(id);
+  if (!row) throw unknownCursor();
+  return row;
+}

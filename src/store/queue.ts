@@ -1,0 +1,162 @@
+import { type SQL, sql } from "drizzle-orm";
+import { type Db, oneOf } from "./db.js";
+import { IS_PENDING } from "./delivery-states.js";
+import type { DeliveryState, EndpointRow, TenantRow } from "./schema.js";
+
+/* What a dispatcher reads. It is named after its endpoint, whose id is therefore its scope. */
+
+/** A page ends with the body that takes it past this. Dispatchers share an isolate's 128 MB. */
+const PAGE_BYTES = 512 * 1024;
+
+export interface Streak {
+  failures: number;
+  failingSince: number | null;
+  warned: boolean;
+}
+
+/** The seq and due time of the first delivery in a queue. */
+type Head = [seq: number, dueAt: number] | null;
+
+export interface View
+  extends Pick<
+    EndpointRow,
+    | "id"
+    | "tenantId"
+    | "environment"
+    | "url"
+    | "headers"
+    | "secrets"
+    | "ordering"
+    | "maxInFlight"
+    | "rateLimit"
+    | "status"
+    | "streakEpoch"
+  > {
+  streak: Streak;
+  tenant: Pick<TenantRow, "profile" | "policy">;
+  hasBulkChange: boolean;
+  heads: { test: Head; queued: Head; oldestRetry: Head; soonestRetry: Head };
+}
+
+export interface DueDelivery {
+  eventSeq: number;
+  id: string;
+  state: DeliveryState;
+  attemptCount: number;
+  step: number;
+  revision: number;
+  eventId: string;
+  eventType: string;
+  body: string;
+}
+
+/** Which deliveries may be sent. */
+export type Mode = "unordered" | "strict" | "tests_only";
+
+function inState(endpointId: string, state: DeliveryState): SQL {
+  return sql`deliveries INDEXED BY deliveries_by_state
+    WHERE state = ${sql.raw(`'${state}'`)} AND endpoint_id = ${endpointId}`;
+}
+
+function retries(endpointId: string): SQL {
+  return sql`deliveries INDEXED BY deliveries_by_due
+    WHERE state = 'retry' AND endpoint_id = ${endpointId}`;
+}
+
+/** Yields no row once the endpoint is gone, or its tenant is being deleted. */
+export function selectView(endpointId: string): SQL {
+  const head = (source: SQL, order = sql`event_seq`): SQL =>
+    sql`json((SELECT json_array(event_seq, next_attempt_at) FROM ${source} ORDER BY ${order} LIMIT 1))`;
+  const bool = (test: SQL): SQL => sql`json(iif(${test}, 'true', 'false'))`;
+  return sql`SELECT json_object(
+      'id', ep.id, 'tenantId', ep.tenant_id, 'environment', ep.environment, 'url', ep.url,
+      'headers', json(ep.headers), 'secrets', json(ep.secrets), 'ordering', ep.ordering,
+      'maxInFlight', ep.max_in_flight, 'rateLimit', ep.rate_limit, 'status', ep.status,
+      'streakEpoch', ep.streak_epoch,
+      'streak', json_object(
+        'failures', ep.failures, 'failingSince', ep.failing_since, 'warned', ${bool(sql`ep.warned`)}),
+      'tenant', json_object('profile', t.profile, 'policy', json(t.policy)),
+      'hasBulkChange', ${bool(sql`EXISTS (SELECT 1 FROM bulk_changes WHERE endpoint_id = ep.id)`)},
+      'heads', json_object(
+        'test', ${head(inState(endpointId, "test"))},
+        'queued', ${head(inState(endpointId, "queued"))},
+        'oldestRetry', ${head(inState(endpointId, "retry"))},
+        'soonestRetry', ${head(retries(endpointId), sql`next_attempt_at`)})) AS view
+    FROM endpoints ep CROSS JOIN tenants t
+    WHERE ep.id = ${endpointId} AND t.id = ep.tenant_id AND t.status = 'active'`;
+}
+
+export function decodeView(rows: unknown[] | undefined): View | null {
+  const [row] = (rows ?? []) as { view: string }[];
+  return row ? JSON.parse(row.view) : null;
+}
+
+const DUE_COLUMNS = sql`d.event_seq AS eventSeq, d.id, d.state, d.attempt_count AS attemptCount,
+  d.step, d.revision, e.id AS eventId, e.type AS eventType, e.body`;
+
+export interface PageRequest {
+  mode: Mode;
+  limit: number;
+  /** Events that are being sent already. */
+  skip: number[];
+}
+
+/** Tests go first. Then due retries and first attempts take turns, so that neither starves. */
+export function selectPage(endpointId: string, { mode, limit, skip }: PageRequest): SQL {
+  const now = Date.now();
+  const free = sql`event_seq NOT IN ${oneOf(skip)}`;
+  const queue = (
+    source: SQL,
+    order: SQL,
+    place: SQL,
+  ): SQL => sql`SELECT event_seq, ${place} AS place
+    FROM (SELECT event_seq, ${order} FROM ${source} AND ${free} ORDER BY ${order} LIMIT ${limit})`;
+  const oldest = (state: DeliveryState): SQL => sql`SELECT * FROM (
+    SELECT event_seq, state, next_attempt_at FROM ${inState(endpointId, state)}
+    ORDER BY event_seq LIMIT 1)`;
+  const inTurn = (source: SQL, order: SQL): SQL =>
+    queue(source, order, sql`row_number() OVER (ORDER BY ${order})`);
+
+  const queues = [queue(inState(endpointId, "test"), sql`event_seq`, sql`0`)];
+  if (mode === "unordered") {
+    const due = sql`${retries(endpointId)} AND next_attempt_at <= ${now}`;
+    queues.push(inTurn(due, sql`next_attempt_at, event_seq`));
+    queues.push(inTurn(inState(endpointId, "queued"), sql`event_seq`));
+  } else if (mode === "strict") {
+    queues.push(sql`SELECT event_seq, 1
+      FROM (${oldest("queued")} UNION ALL ${oldest("retry")} ORDER BY event_seq LIMIT 1)
+      WHERE ${free} AND (state = 'queued' OR next_attempt_at <= ${now})`);
+  }
+  return sql`SELECT ${DUE_COLUMNS} FROM (
+      SELECT event_seq, place, sum(size) OVER (ORDER BY place, event_seq) - size AS bytes_before
+      FROM (${sql.join(queues, sql` UNION ALL `)} ORDER BY place, event_seq LIMIT ${limit})
+        CROSS JOIN events ON seq = event_seq) page
+      CROSS JOIN deliveries d CROSS JOIN events e
+    WHERE bytes_before < ${PAGE_BYTES} AND e.seq = page.event_seq
+      AND d.event_seq = page.event_seq AND d.endpoint_id = ${endpointId}
+    ORDER BY page.place, page.event_seq`;
+}
+
+export async function findNewestExhausted(
+  db: Db,
+  endpointId: string,
+): Promise<DueDelivery | undefined> {
+  const [newest] = await db.all<DueDelivery>(sql`
+    SELECT ${DUE_COLUMNS} FROM deliveries d INDEXED BY deliveries_by_state CROSS JOIN events e
+    WHERE d.state = 'exhausted' AND d.endpoint_id = ${endpointId}
+      AND e.seq = d.event_seq AND NOT e.is_test
+    ORDER BY d.event_seq DESC LIMIT 1`);
+  return newest;
+}
+
+export async function readViewAndBacklog(
+  db: Db,
+  endpointId: string,
+): Promise<{ view: View | null; pending: number }> {
+  const [view, [count]] = await db.batch<[unknown[], { pending: number }[]]>([
+    selectView(endpointId),
+    sql`SELECT count(*) AS pending FROM deliveries INDEXED BY deliveries_by_state
+      WHERE ${IS_PENDING} AND endpoint_id = ${endpointId}`,
+  ]);
+  return { view: decodeView(view), pending: count?.pending ?? 0 };
+}

@@ -1,0 +1,96 @@
+import { and, eq, lte, type SQL, sql } from "drizzle-orm";
+import { DAY, HOUR } from "../time.js";
+import { type Db, inScope, oneOf, type Scope } from "./db.js";
+import { CANCEL, IS_PENDING } from "./delivery-states.js";
+import { retention, type TenantRow, tenants } from "./schema.js";
+
+export interface DueScope extends Scope {
+  scanSeq: number;
+  scanTime: number;
+  tenant: Pick<TenantRow, "profile" | "policy">;
+}
+
+export function findDueScopes(db: Db, limit: number): Promise<DueScope[]> {
+  const { tenantId, environment, scanSeq, scanTime } = retention;
+  const tenant = { profile: tenants.profile, policy: tenants.policy };
+  return db.orm
+    .select({ tenantId, environment, scanSeq, scanTime, tenant })
+    .from(retention)
+    .crossJoin(tenants)
+    .where(and(lte(retention.dueAt, Date.now()), eq(tenants.id, tenantId)))
+    .orderBy(retention.dueAt)
+    .limit(limit);
+}
+
+export interface ExpiredEvent {
+  seq: number;
+  receivedAt: number;
+  deliveries: number;
+}
+
+/** One scope's pass over the events that are older than `period`. */
+export interface Pass {
+  scope: DueScope;
+  period: number;
+}
+
+/** The next expired events of each pass. */
+export function findExpired(db: Db, passes: Pass[], limit: number): Promise<ExpiredEvent[][]> {
+  const now = Date.now();
+  return db.batch<ExpiredEvent[][]>(
+    passes.map(
+      ({ scope, period }) => sql`
+        SELECT seq, received_at AS receivedAt,
+          (SELECT count(*) FROM deliveries WHERE event_seq = seq) AS deliveries
+        FROM events INDEXED BY events_by_time
+        WHERE ${inScope(scope)} AND received_at >= ${scope.scanTime} AND +seq > ${scope.scanSeq}
+          AND received_at < ${now - period}
+        ORDER BY received_at, seq LIMIT ${limit}`,
+    ),
+  );
+}
+
+const HAS_PENDING = sql`EXISTS (
+  SELECT 1 FROM deliveries WHERE event_seq = events.seq AND +${IS_PENDING})`;
+
+/** Prunes those of `events` that nothing holds, and moves the pass beyond them. */
+export function pruneStatements({ scope, period }: Pass, events: ExpiredEvent[]): SQL[] {
+  const last = events.at(-1);
+  if (!last) return [];
+  const now = Date.now();
+  const all = oneOf(events.map((event) => event.seq));
+  const abandoned = oneOf(events.filter((e) => e.receivedAt < now - 2 * period).map((e) => e.seq));
+  const prunable = sql`seq IN ${all} AND coalesce(keep_until, 0) <= ${now} AND NOT ${HAS_PENDING}`;
+  return [
+    sql`UPDATE events SET keep_until = ${now + DAY} WHERE seq IN ${abandoned} AND ${HAS_PENDING}`,
+    sql`UPDATE deliveries SET ${CANCEL} WHERE event_seq IN ${abandoned} AND +${IS_PENDING}`,
+    sql`UPDATE retention SET pruned_seq = seq, pruned_time = received_at, pruned_id = id
+      FROM (SELECT seq, received_at, id FROM events WHERE ${prunable} AND NOT is_test
+        ORDER BY seq DESC LIMIT 1)
+      WHERE ${inScope(scope)} AND seq > pruned_seq`,
+    sql`DELETE FROM events WHERE ${prunable}`,
+    sql`DELETE FROM deliveries WHERE event_seq IN ${all}
+      AND NOT EXISTS (SELECT 1 FROM events WHERE seq = event_seq)`,
+    sql`UPDATE retention SET scan_seq = ${last.seq}, scan_time = ${last.receivedAt}, due_at = ${now}
+      WHERE ${inScope(scope)}`,
+  ];
+}
+
+/** Ends a pass: drops old stats and spent endpoints, and sets when the next pass can find work. */
+export function endPassStatements({ scope, period }: Pass): SQL[] {
+  const now = Date.now();
+  const spent = sql`SELECT id FROM endpoints WHERE ${inScope(scope)} AND status = 'deleted'
+    AND NOT EXISTS (SELECT 1 FROM deliveries INDEXED BY deliveries_by_state
+      WHERE state IN ('queued', 'retry', 'test', 'delivered', 'exhausted', 'canceled')
+        AND endpoint_id = endpoints.id)`;
+  return [
+    sql`DELETE FROM attempt_stats WHERE hour < ${now - period - HOUR}
+      AND endpoint_id IN (SELECT id FROM endpoints WHERE ${inScope(scope)})`,
+    sql`DELETE FROM attempt_stats WHERE endpoint_id IN (${spent})`,
+    sql`DELETE FROM bulk_changes WHERE endpoint_id IN (${spent})`,
+    sql`DELETE FROM endpoints WHERE id IN (${spent})`,
+    sql`UPDATE retention SET scan_seq = 0, scan_time = 0, due_at = max(${now + HOUR}, ${period}
+        + (SELECT coalesce(min(received_at), ${now}) FROM events WHERE ${inScope(scope)}))
+      WHERE ${inScope(scope)}`,
+  ];
+}

@@ -1,0 +1,266 @@
+import { sql } from "drizzle-orm";
+import {
+  index,
+  integer,
+  primaryKey,
+  real,
+  sqliteTable,
+  text,
+  uniqueIndex,
+} from "drizzle-orm/sqlite-core";
+import type { Environment } from "../contract/common.js";
+import type { Attempt } from "../contract/deliveries.js";
+import type { DisabledReason, Ordering } from "../contract/endpoints.js";
+import type { KeyScope } from "../contract/keys.js";
+import type { Locale, Policy, ProfileName } from "../contract/tenants.js";
+
+/*
+ * Times are Unix milliseconds. D1 bills each index entry as a written row, so think twice before
+ * adding an index to events or deliveries. There are no foreign keys: erasure and retention
+ * delete in bounded steps, which a cascade would not.
+ *
+ * Drizzle can't declare WITHOUT ROWID, so the migration adds it to deliveries and attempt_stats.
+ */
+
+const seq = () => integer().primaryKey({ autoIncrement: true });
+const json = <Value>() => text({ mode: "json" }).$type<Value>().notNull();
+const flag = () => integer({ mode: "boolean" }).notNull().default(false);
+const scope = () => ({
+  tenantId: text().notNull(),
+  environment: text().$type<Environment>().notNull(),
+});
+
+export const tenants = sqliteTable(
+  "tenants",
+  {
+    seq: seq(),
+    id: text().notNull().unique(),
+    name: text(),
+    contactEmail: text(),
+    locale: text().$type<Locale>().notNull(),
+    profile: text().$type<ProfileName>().notNull(),
+    /** Overrides only. */
+    policy: json<Partial<Policy>>(),
+    status: text().$type<"active" | "deleting">().notNull().default("active"),
+    createdAt: integer().notNull(),
+  },
+  (t) => [index("tenants_deleting").on(t.seq).where(sql`status = 'deleting'`)],
+);
+
+export const keys = sqliteTable(
+  "keys",
+  {
+    seq: seq(),
+    id: text().notNull().unique(),
+    hash: text().notNull().unique(),
+    last4: text().notNull(),
+    /** Null for a platform key. */
+    tenantId: text(),
+    environment: text().$type<Environment>().notNull(),
+    scopes: json<KeyScope[]>(),
+    name: text(),
+    createdAt: integer().notNull(),
+    revokedAt: integer(),
+  },
+  (t) => [index("keys_by_tenant").on(t.tenantId)],
+);
+
+export interface StoredSecret {
+  sealed: string;
+  /** Null for the current secret. */
+  expiresAt: number | null;
+}
+
+export const endpoints = sqliteTable(
+  "endpoints",
+  {
+    seq: seq(),
+    id: text().notNull().unique(),
+    ...scope(),
+    url: text().notNull(),
+    description: text(),
+    eventTypes: json<string[]>(),
+    /** Sealed values by name. */
+    headers: json<Record<string, string>>(),
+    /** Newest first. */
+    secrets: json<StoredSecret[]>(),
+    ordering: text().$type<Ordering>().notNull(),
+    maxInFlight: integer().notNull(),
+    rateLimit: real(),
+    /** `deleting` until its dispatcher has confirmed. The row stays as long as its deliveries. */
+    status: text().$type<"enabled" | "disabled" | "deleting" | "deleted">().notNull(),
+    disabledReason: text().$type<DisabledReason>(),
+    disabledAt: integer(),
+    /** Rises on enabling and with a new URL, so that older attempts can't touch the new streak. */
+    streakEpoch: integer().notNull().default(0),
+    failures: integer().notNull().default(0),
+    failingSince: integer(),
+    warned: flag(),
+    /** Rises with each edit, which is stored only if it started from the latest version. */
+    version: integer().notNull().default(1),
+    createdAt: integer().notNull(),
+  },
+  (t) => [
+    index("endpoints_by_scope").on(t.tenantId, t.environment, t.status),
+    index("endpoints_by_status").on(t.status),
+    index("endpoints_failing").on(t.status).where(sql`failing_since IS NOT NULL`),
+  ],
+);
+
+export const events = sqliteTable(
+  "events",
+  {
+    seq: seq(),
+    ...scope(),
+    id: text().notNull(),
+    type: text().notNull(),
+    reference: text(),
+    idempotencyKey: text(),
+    /** A hash of what was published, kept when a key or the publisher's id may replay it. */
+    fingerprint: text(),
+    isTest: flag(),
+    /** The time in the body, as written there. */
+    createdAt: text().notNull(),
+    /** Never falls within a scope, so ordering by it and then by seq is ordering by seq. */
+    receivedAt: integer().notNull(),
+    /** Set when retention cancels its deliveries. */
+    keepUntil: integer(),
+    size: integer().notNull(),
+    /** Last, so that reading the other columns doesn't walk its overflow pages. */
+    body: text().notNull(),
+  },
+  (t) => [
+    uniqueIndex("events_by_id").on(t.tenantId, t.environment, t.id),
+    index("events_by_time").on(t.tenantId, t.environment, t.receivedAt),
+    index("events_by_type").on(t.tenantId, t.environment, t.type),
+    uniqueIndex("events_by_key")
+      .on(t.tenantId, t.environment, t.idempotencyKey)
+      .where(sql`idempotency_key IS NOT NULL`),
+    index("events_by_reference")
+      .on(t.tenantId, t.environment, t.reference)
+      .where(sql`reference IS NOT NULL`),
+  ],
+);
+
+/**
+ * The API's `pending` is three queues: `queued` awaits its first attempt, in publish order;
+ * `retry` awaits its time; `test` goes ahead of both, even while the endpoint is disabled.
+ */
+export type DeliveryState = "queued" | "retry" | "test" | "delivered" | "exhausted" | "canceled";
+
+export const deliveries = sqliteTable(
+  "deliveries",
+  {
+    eventSeq: integer().notNull(),
+    endpointId: text().notNull(),
+    id: text().notNull().unique(),
+    state: text().$type<DeliveryState>().notNull(),
+    nextAttemptAt: integer(),
+    attemptCount: integer().notNull().default(0),
+    /** Waits of the retry schedule used so far. */
+    step: integer().notNull().default(0),
+    /** Rises with each resend or cancel, so that an attempt in flight can't undo it. */
+    revision: integer().notNull().default(0),
+    attempts: json<Attempt[]>().default([]),
+  },
+  (t) => [
+    primaryKey({ columns: [t.eventSeq, t.endpointId] }),
+    index("deliveries_by_state").on(t.state, t.endpointId, t.eventSeq),
+    index("deliveries_by_due")
+      .on(t.endpointId, t.nextAttemptAt, t.eventSeq)
+      .where(sql`state = 'retry'`),
+  ],
+);
+
+/** A histogram of attempts. */
+export const attemptStats = sqliteTable(
+  "attempt_stats",
+  {
+    endpointId: text().notNull(),
+    hour: integer().notNull(),
+    /** `success`, or the attempt's error. */
+    outcome: text().notNull(),
+    upToMs: integer().notNull(),
+    count: integer().notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.endpointId, t.hour, t.outcome, t.upToMs] })],
+);
+
+/** Work on one endpoint's deliveries in one state, done oldest first, a bounded step at a time. */
+export const bulkChanges = sqliteTable(
+  "bulk_changes",
+  {
+    seq: seq(),
+    endpointId: text().notNull(),
+    action: text().$type<"requeue" | "cancel">().notNull(),
+    state: text().$type<DeliveryState>().notNull(),
+    /** The step last taken covers the events after `doneSeq`, up to `stepSeq`. */
+    doneSeq: integer().notNull(),
+    stepSeq: integer().notNull(),
+    lastSeq: integer().notNull(),
+    createdAt: integer().notNull(),
+  },
+  (t) => [index("bulk_changes_by_endpoint").on(t.endpointId)],
+);
+
+/** How far retention has come in each scope. */
+export const retention = sqliteTable(
+  "retention",
+  {
+    ...scope(),
+    dueAt: integer().notNull().default(0),
+    /** Where the pass under way stands. */
+    scanSeq: integer().notNull().default(0),
+    scanTime: integer().notNull().default(0),
+    /** The newest event that was pruned. A cursor before it has missed something. */
+    prunedSeq: integer().notNull().default(0),
+    prunedTime: integer().notNull().default(0),
+    prunedId: text(),
+  },
+  (t) => [
+    primaryKey({ columns: [t.tenantId, t.environment] }),
+    index("retention_by_due").on(t.dueAt),
+  ],
+);
+
+export const eventTypes = sqliteTable("event_types", {
+  name: text().primaryKey(),
+  description: text().notNull(),
+  example: text({ mode: "json" }).$type<Record<string, unknown>>(),
+});
+
+/** Notices that have yet to be mailed. */
+export const owedMail = sqliteTable(
+  "owed_mail",
+  {
+    id: text().primaryKey(),
+    ...scope(),
+    /** JSON. */
+    notice: text().notNull(),
+    tries: integer().notNull().default(0),
+    dueAt: integer().notNull(),
+  },
+  (t) => [index("owed_mail_by_due").on(t.dueAt)],
+);
+
+/** Portal links, and the dashboard sessions that they or a key open. */
+export const signIns = sqliteTable(
+  "sign_ins",
+  {
+    hash: text().primaryKey(),
+    kind: text().$type<"link" | "session">().notNull(),
+    /** The id of the key that vouched for it, or the tag of the ADMIN_TOKEN that did. */
+    issuer: text().notNull(),
+    /** Null for the operator. */
+    tenantId: text(),
+    environment: text().$type<Environment>(),
+    scopes: json<KeyScope[]>(),
+    expiresAt: integer().notNull(),
+  },
+  (t) => [index("sign_ins_by_expiry").on(t.expiresAt)],
+);
+
+export type TenantRow = typeof tenants.$inferSelect;
+export type KeyRow = typeof keys.$inferSelect;
+export type EndpointRow = typeof endpoints.$inferSelect;
+export type SignInRow = typeof signIns.$inferSelect;

@@ -1,0 +1,33 @@
+import { sql } from "drizzle-orm";
+import { type Db, inScope, type Scope } from "./db.js";
+
+const BUCKET_RATIO = 1.2;
+
+/** The upper end of the histogram's bucket for a duration. */
+export function bucketOf(milliseconds: number): number {
+  if (milliseconds <= 1) return 1;
+  const power = Math.ceil(Math.log(milliseconds) / Math.log(BUCKET_RATIO));
+  return Math.max(milliseconds, Math.floor(BUCKET_RATIO ** power));
+}
+
+export interface Bucket {
+  start: number;
+  outcome: string;
+  upToMs: number;
+  count: number;
+}
+
+/** Buckets of the periods from `start` up to `end`, fastest first. */
+export function readBuckets(
+  db: Db,
+  scope: Scope,
+  endpointId: string,
+  { start, end, period }: { start: number; end: number; period: number },
+): Promise<Bucket[]> {
+  return db.all<Bucket>(sql`
+    SELECT hour - hour % ${period} AS start, outcome, up_to_ms AS upToMs, sum(count) AS count
+    FROM attempt_stats
+    WHERE endpoint_id = (SELECT id FROM endpoints WHERE id = ${endpointId} AND ${inScope(scope)})
+      AND hour >= ${start} AND hour < ${end}
+    GROUP BY 1, 2, 3 ORDER BY 3`);
+}

@@ -1,0 +1,35 @@
+import { type SQL, sql } from "drizzle-orm";
+import { COMMON_POLICY } from "../profiles/index.js";
+import { type Db, distinctValues } from "./db.js";
+
+function endpointsWith(state: string): SQL {
+  return distinctValues(
+    "endpoint_id",
+    sql`deliveries INDEXED BY deliveries_by_state WHERE state = ${sql.raw(`'${state}'`)}`,
+  );
+}
+
+/**
+ * Endpoints whose dispatcher should be at work now. It reads a few rows for each endpoint that
+ * has anything pending or is failing, however long its backlog or its history.
+ */
+export async function findOverdueEndpoints(db: Db, limit: number): Promise<string[]> {
+  const now = Date.now();
+  const policy = (name: keyof typeof COMMON_POLICY): SQL =>
+    sql`coalesce(t.policy ->> ${name}, ${COMMON_POLICY[name]})`;
+  const isEnabled = sql`EXISTS (SELECT 1 FROM endpoints WHERE id = found.value AND status = 'enabled')`;
+  const rows = await db.all<{ value: string }>(sql`
+    SELECT value FROM (
+      SELECT value FROM ${endpointsWith("queued")} found WHERE ${isEnabled}
+      UNION SELECT value FROM ${endpointsWith("retry")} found WHERE ${isEnabled} AND EXISTS (
+        SELECT 1 FROM deliveries INDEXED BY deliveries_by_due
+        WHERE state = 'retry' AND endpoint_id = found.value AND next_attempt_at <= ${now})
+      UNION SELECT value FROM ${endpointsWith("test")}
+      UNION SELECT endpoint_id FROM bulk_changes
+      UNION SELECT ep.id FROM endpoints ep INDEXED BY endpoints_failing CROSS JOIN tenants t
+        WHERE ep.failing_since IS NOT NULL AND ep.status = 'enabled' AND t.id = ep.tenant_id
+          AND ep.failures >= ${policy("disable_after_failures")}
+          AND ep.failing_since + ${policy("disable_after_seconds")} * iif(ep.warned, 1000, 500) <= ${now})
+    ORDER BY random() LIMIT ${limit}`);
+  return rows.map((row) => row.value);
+}
