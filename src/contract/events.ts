@@ -62,12 +62,10 @@ export const EventQuery = PageQuery.extend({
 });
 export type EventQuery = z.infer<typeof EventQuery>;
 
-export const EventBody = z
-  .looseObject({ id: z.string() })
-  .meta({
-    id: "EventBody",
-    description: "The body that a webhook carries, in the tenant's profile.",
-  });
+export const EventBody = z.looseObject({ id: z.string() }).meta({
+  id: "EventBody",
+  description: "The body that a webhook carries, in the tenant's profile.",
+});
 export type EventBody = z.infer<typeof EventBody>;
 
 export const EventTypeInput = z.strictObject({

@@ -1,0 +1,33 @@
+import { expect, test } from "vitest";
+import { Recado } from "../../dist/client/index.js";
+import { eventually, listener, recado, scratch } from "../support/local.js";
+
+async function dev(...args) {
+  const run = recado(["dev", "--json", ...args]);
+  await eventually(() => run.facts().map(({ event }) => event)).toContain("verified");
+  return { run, ...run.facts().find(({ event }) => event === "ready") };
+}
+
+test("dev delivers a first event, ends on Ctrl-C, and keeps its data for a second start", async () => {
+  const dir = scratch();
+  const first = await dev("--dir", dir, "--port", "0");
+  const rival = await recado(["dev", "--dir", dir]).done;
+  expect(rival).toMatchObject({ code: 1, stderr: expect.stringContaining("is using") });
+
+  await first.run.stop("SIGINT");
+  for (const url of [first.url, first.receiver_url]) {
+    await eventually(() =>
+      fetch(url).then(
+        () => "open",
+        () => "closed",
+      ),
+    ).toBe("closed");
+  }
+
+  const taken = await listener();
+  const second = await dev("--dir", dir, "--port", String(taken.port));
+  expect(second.run.stderr).toContain(`Port ${taken.port} is taken`);
+  expect(second).toMatchObject({ key: first.key, endpoint_id: first.endpoint_id });
+  expect((await new Recado(second).events.list().page()).data).toHaveLength(2);
+  await second.run.stop("SIGINT");
+});

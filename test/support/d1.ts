@@ -1,0 +1,95 @@
+import { env } from "cloudflare:workers";
+import { vi } from "vitest";
+
+/**
+ * Counts what reaches the real D1, and can fail it. `fault` sees each query's SQL and returns
+ * "before" to fail it unrun, or "after" to lose the answer to one that committed.
+ */
+export const d1 = {
+  queries: 0,
+  rowsRead: 0,
+  rowsWritten: 0,
+  largestBytes: 0,
+  fault: null,
+  message: "",
+};
+
+export function resetCounts() {
+  Object.assign(d1, { queries: 0, rowsRead: 0, rowsWritten: 0, largestBytes: 0 });
+}
+
+/** Fails the next query whose SQL matches, once. */
+export function failOnce(pattern, when) {
+  d1.fault = (sql) => {
+    if (!pattern.test(sql)) return null;
+    d1.fault = null;
+    return when;
+  };
+}
+
+function assertWithinLimits({ statement, params }) {
+  const longest = Math.max(0, ...params.map((value) => new Blob([String(value)]).size));
+  if (params.length > 100 || statement.length > 100_000 || longest > 2_000_000) {
+    throw new Error(`Over one of D1's limits: ${statement.slice(0, 80)}`);
+  }
+}
+
+function spy(prototype, method, statementsOf) {
+  const real = prototype[method];
+  vi.spyOn(prototype, method).mockImplementation(async function (...args) {
+    const statements = statementsOf(this, args);
+    statements.forEach(assertWithinLimits);
+    d1.queries++;
+    const when = d1.fault?.(statements.map(({ statement }) => statement).join(";"));
+    if (when === "before") throw new Error(d1.message);
+    const result = await real.apply(this, args);
+    if (when === "after") throw new Error(d1.message);
+    for (const part of [result].flat()) {
+      d1.rowsRead += part?.meta?.rows_read ?? 0;
+      d1.rowsWritten += part?.meta?.rows_written ?? 0;
+    }
+    d1.largestBytes = Math.max(d1.largestBytes, JSON.stringify(result).length);
+    return result;
+  });
+}
+
+export function watchD1() {
+  resetCounts();
+  Object.assign(d1, { fault: null, message: "D1_ERROR: Network connection lost." });
+  spy(Object.getPrototypeOf(env.DB), "batch", (_, [statements]) => statements);
+  for (const method of ["all", "run", "raw"]) {
+    spy(Object.getPrototypeOf(env.DB.prepare("SELECT 1")), method, (statement) => [statement]);
+  }
+}
+
+export async function rows(sql, ...params) {
+  const { results } = await env.DB.prepare(sql)
+    .bind(...params)
+    .all();
+  return results;
+}
+
+/** Every row of every table, as one text. */
+export async function dump() {
+  const tables = await rows(
+    "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_cf*'",
+  );
+  return JSON.stringify(await Promise.all(tables.map(({ name }) => rows(`SELECT * FROM ${name}`))));
+}
+
+/** Stores `count` events, each with one delivery in `state`, faster than the API could. */
+export async function seed(account, endpointId, count, state) {
+  const attempts = state === "queued" ? 0 : 1;
+  const due = ["queued", "retry"].includes(state) ? Date.now() : null;
+  await env.DB.batch([
+    env.DB.prepare(
+      `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1)
+       INSERT INTO events (tenant_id, environment, id, type, created_at, received_at, size, body)
+       SELECT ?2, ?3, ?4 || i, 'order.paid', '', ?5, 50, json_object('id', ?4 || i) FROM n`,
+    ).bind(count, account.id, account.environment, `seed-${crypto.randomUUID()}-`, Date.now()),
+    env.DB.prepare(
+      `INSERT INTO deliveries (event_seq, endpoint_id, id, state, attempt_count, next_attempt_at)
+       SELECT seq, ?1, 'ent_' || seq, ?2, ?3, ?4 FROM events ORDER BY seq DESC LIMIT ?5`,
+    ).bind(endpointId, state, attempts, due, count),
+  ]);
+}

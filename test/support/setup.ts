@@ -1,0 +1,18 @@
+import { afterEach, beforeEach, vi } from "vitest";
+import { resetClock } from "./clock.js";
+import { watchD1 } from "./d1.js";
+import { restoreEnv } from "./env.js";
+import { captureLogs } from "./logs.js";
+import { mockNetwork } from "./network.js";
+
+beforeEach(() => {
+  resetClock();
+  mockNetwork();
+  watchD1();
+  captureLogs();
+});
+
+afterEach(() => {
+  vi.restoreAllMocks();
+  restoreEnv();
+});

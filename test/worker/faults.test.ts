@@ -1,0 +1,112 @@
+import { abortAllDurableObjects } from "cloudflare:test";
+import { env } from "cloudflare:workers";
+import { expect, test } from "vitest";
+import { DAY, HOUR, MINUTE } from "../../src/time.js";
+import { expectProblem, noticesAbout, tenant } from "../support/api.js";
+import { advance, alarmOf, fireAlarm, settle, skip } from "../support/clock.js";
+import { d1, failOnce } from "../support/d1.js";
+import { setEnv } from "../support/env.js";
+import { logged } from "../support/logs.js";
+import { network } from "../support/network.js";
+
+test("D1 fails right after a 200: it is recorded later, and not sent again, even across a restart", async () => {
+  const shop = await tenant();
+  const { host, path } = await shop.endpoint(() => {
+    d1.fault = () => "before";
+    return 200;
+  });
+  await shop.publish();
+  await advance(MINUTE);
+  await abortAllDurableObjects();
+  await advance(5 * MINUTE);
+  d1.fault = null;
+  await advance(MINUTE);
+  expect(host.requests).toHaveLength(1);
+  expect(await shop.deliveries()).toMatchObject([{ status: "delivered", attempt_count: 1 }]);
+  expect(await shop.get(`${path}/inspect`)).toMatchObject({
+    state: "idle",
+    consecutive_failures: 0,
+  });
+});
+
+test("a record whose answer is lost is counted once, and so is its notice", async () => {
+  const shop = await tenant({ policy: { retry_schedule: [] } });
+  const { path } = await shop.endpoint(500);
+  await shop.publish();
+  failOnce(/attempt_stats/, "after");
+  await advance(MINUTE);
+  expect(logged("dispatcher.fault")).toHaveLength(1);
+  expect((await shop.deliveries())[0].attempts).toHaveLength(1);
+  expect((await shop.get(`${path}/stats`)).data.at(-1).attempts).toBe(1);
+  expect((await shop.get(`${path}/inspect`)).consecutive_failures).toBe(1);
+  expect(await noticesAbout(shop)).toHaveLength(1);
+});
+
+const OUTAGES = {
+  storage() {
+    d1.fault = (sql) => /bulk_changes/.test(sql) && "before";
+    return () => Object.assign(d1, { fault: null });
+  },
+  resolver() {
+    network.resolverDown = true;
+    return () => Object.assign(network, { resolverDown: false });
+  },
+  secret: () => setEnv({ SECRETS_KEY: "another-key-of-the-right-length-012345" }),
+};
+
+test.each(Object.keys(OUTAGES))(
+  "a %s fault costs no attempt, and outlasts the deadline harmlessly",
+  async (kind) => {
+    const policy = { disable_after_failures: 1, disable_after_seconds: 600, retry_schedule: [120] };
+    const shop = await tenant({ policy });
+    const { host, path } = await shop.endpoint(500);
+    await shop.publish();
+    await settle();
+    await abortAllDurableObjects();
+
+    const end = OUTAGES[kind]();
+    await advance(HOUR / 2);
+    end();
+    expect(await shop.get(`${path}/inspect`)).toMatchObject({
+      waiting_for: kind,
+      consecutive_failures: 1,
+    });
+    expect(host.requests).toHaveLength(1);
+
+    host.answer = 200;
+    await advance(MINUTE);
+    expect(await shop.get(path)).toMatchObject({ status: "enabled", failing_since: null });
+    expect(await shop.deliveries()).toMatchObject([{ status: "delivered", attempt_count: 2 }]);
+  },
+);
+
+test("a dispatcher keeps re-arming through a long outage", async () => {
+  const shop = await tenant();
+  const { id } = await shop.endpoint();
+  await shop.publish();
+  d1.fault = () => "before";
+  for (let i = 0; i < 12; i++) {
+    skip(DAY);
+    await fireAlarm(id);
+  }
+  expect(await alarmOf(id)).toBe(Date.now() + MINUTE);
+});
+
+test.each([
+  ["PATCH", "", { description: "new" }],
+  ["POST", "/disable"],
+  ["POST", "/rotate-secret"],
+  ["POST", "/finish-rotation"],
+  ["DELETE", ""],
+])("%s %s is a 503 until the dispatcher confirms", async (method, action, body) => {
+  const shop = await tenant();
+  const { path } = await shop.endpoint();
+  const real = env.ENDPOINTS;
+  let refreshes = 0;
+  const refresh = (id) =>
+    ++refreshes === 1 ? Promise.reject(new Error("reset")) : real.getByName(id).refresh(id);
+  setEnv({ ENDPOINTS: { getByName: () => ({ refresh }) } });
+  expectProblem(await shop.call(method, path + action, body), 503, "dispatcher_unavailable");
+  expect((await shop.call(method, path + action, body)).status).toBe(200);
+  expect(refreshes).toBe(2);
+});

@@ -1,0 +1,48 @@
+import { cloudflareTest } from "@cloudflare/vitest-pool-workers";
+import { defineConfig } from "vitest/config";
+
+const bindings = {
+  ADMIN_TOKEN: "an-admin-token-for-tests-0123456789",
+  SECRETS_KEY: "an-encryption-key-for-tests-0123456789",
+  // The long form of the model test.
+  MODEL_RUNS: process.env.MODEL_RUNS ?? "",
+  MODEL_SEED: process.env.MODEL_SEED ?? "",
+};
+
+const PREBUNDLED = [
+  "stripe",
+  "drizzle-orm",
+  "drizzle-orm/d1",
+  "drizzle-orm/sqlite-core",
+  "zod",
+  "@hono/zod-openapi",
+];
+
+const inNode = (name: string) => ({
+  test: { name, include: [`test/${name}/*.test.ts`], testTimeout: 120_000, hookTimeout: 120_000 },
+});
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        plugins: [
+          cloudflareTest({ wrangler: { configPath: "wrangler.toml" }, miniflare: { bindings } }),
+        ],
+        test: {
+          name: "worker",
+          include: ["test/worker/*.test.ts"],
+          setupFiles: ["test/support/setup.ts"],
+          // Loaded file by file into each test's isolate, these would take seconds.
+          deps: { optimizer: { ssr: { enabled: true, include: PREBUNDLED, exclude: ["vitest"] } } },
+          testTimeout: 120_000,
+        },
+      },
+      // These run the built package. All but the first need more than Node.
+      inNode("node"),
+      inNode("verifiers"),
+      inNode("browser"),
+      inNode("package"),
+    ],
+  },
+});
