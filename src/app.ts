@@ -2,11 +2,12 @@ import { Hono } from "hono";
 import { problemResponse } from "./api/errors.js";
 import { openApiDocument } from "./api/openapi.js";
 import { ROUTES } from "./api/routes.js";
+import { dashboard } from "./dashboard/app.js";
 import { type AppEnv, runtimeOf, traceRequest } from "./http/context.js";
 import { Problem } from "./problem.js";
 import { Reference } from "./reference/page.js";
 
-export const app = new Hono<AppEnv>();
+export const app = new Hono<AppEnv>({ strict: false });
 
 app.use(traceRequest);
 app.onError(problemResponse);
@@ -16,6 +17,8 @@ for (const { method, path, respond } of Object.values(ROUTES).flat()) {
   app.on(method, path.replace(/\{(\w+)\}/, ":$1"), respond);
 }
 
+app.route("/dashboard", dashboard);
+app.get("/", (c) => c.redirect("/dashboard"));
 app.get("/health", async (c) => {
   await (await runtimeOf(c)).db.ping();
   return c.json({ status: "ok" });

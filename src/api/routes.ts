@@ -5,6 +5,7 @@ import { endpointRoutes } from "./endpoints.js";
 import { eventTypeRoutes } from "./event-types.js";
 import { eventRoutes } from "./events.js";
 import { keyRoutes } from "./keys.js";
+import { portalRoutes } from "./portal-links.js";
 import { publishRoutes } from "./publish.js";
 import type { Route } from "./route.js";
 import { tenantRoutes } from "./tenants.js";
@@ -15,6 +16,7 @@ export const ROUTES: Record<string, Route[]> = {
   Endpoints: endpointRoutes,
   Deliveries: deliveryRoutes,
   "Event types": eventTypeRoutes,
+  Dashboard: portalRoutes,
   Tenants: tenantRoutes,
   Keys: keyRoutes,
   Admin: adminRoutes,

@@ -30,11 +30,13 @@ export interface DevOptions {
 }
 
 function banner(
-  facts: Record<"url" | "key" | "admin_token" | "receiver_url" | "dir", string>,
+  facts: Record<"url" | "key" | "admin_token" | "dashboard_url" | "receiver_url" | "dir", string>,
 ): string {
   return `Recado is running. Ctrl-C stops it, and its data stays in ${facts.dir}.
 
   API          ${facts.url}
+  Dashboard    ${facts.dashboard_url}
+               (opens once, signed in; sign in with the admin token for the operator's view)
   Reference    ${facts.url}/docs
   Sandbox key  ${facts.key}
   Admin token  ${facts.admin_token}
@@ -95,7 +97,9 @@ export async function dev(options: DevOptions, report: Report): Promise<void> {
   profile = sandbox.profile;
   writeState(statePath, { ...state, key, endpointId, receiverPort: receiver.port });
 
+  const client = new Recado({ url, key });
   const facts = {
+    dashboard_url: (await client.portalLinks.create()).url,
     url,
     key,
     admin_token: adminToken,
@@ -104,7 +108,7 @@ export async function dev(options: DevOptions, report: Report): Promise<void> {
     dir: options.dir,
   };
   report({ event: "ready", ...facts }, banner(facts));
-  await new Recado({ url, key }).events.publish(SAMPLE_EVENT);
+  await client.events.publish(SAMPLE_EVENT);
 
   const runCron = (): Promise<void> => worker.runCron().catch((error) => note(error.message));
   setInterval(runCron, MINUTE);

@@ -137,6 +137,11 @@ export class Recado {
     revoke: (id: string): Promise<T.Deleted> => this.#call("DELETE", at("keys", id)),
   };
 
+  readonly portalLinks = {
+    create: (input?: T.PortalLinkInput): Promise<T.PortalLink> =>
+      this.#call("POST", "/v1/portal-links", input),
+  };
+
   readonly admin = {
     listEndpoints: (query?: T.AdminEndpointQuery): Listing<T.AdminEndpoint> =>
       this.#list("/v1/admin/endpoints", query),

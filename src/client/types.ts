@@ -20,6 +20,7 @@ export type {
 } from "../contract/endpoints.js";
 export type { EventBody, EventType, EventTypeInput, Published } from "../contract/events.js";
 export type { CreatedKey, Key } from "../contract/keys.js";
+export type { PortalLink, PortalLinkInput } from "../contract/portal.js";
 export type { Stats } from "../contract/stats.js";
 export type { EncryptionStatus, Tenant, TenantInput } from "../contract/tenants.js";
 

@@ -33,7 +33,7 @@ export const KeyInput = z
   });
 export type KeyInput = z.infer<typeof KeyInput>;
 
-export const KeyQuery = PageQuery.extend({ tenant_id: Id.optional() });
+export const KeyQuery = PageQuery.extend({ tenant_id: Id.optional(), kind: KeyKind.optional() });
 export type KeyQuery = z.infer<typeof KeyQuery>;
 
 export const Key = z

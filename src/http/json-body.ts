@@ -1,3 +1,4 @@
+import { utf8 } from "../bytes.js";
 import { MAX_NESTING } from "../contract/limits.js";
 import { elementsOf, membersOf } from "../json-text.js";
 import { fieldProblem, Problem } from "../problem.js";
@@ -51,6 +52,16 @@ export function assertNoRepeatedKeys(text: string, path = ""): void {
   } else if (text.startsWith("{")) {
     for (const [key, value] of uniqueMembers(text, path))
       assertNoRepeatedKeys(value, `${path}${key}.`);
+  }
+}
+
+/** The value of an event's `data` that was typed into a form. */
+export function parseData(text: string): unknown {
+  depthGauge(MAX_NESTING)(utf8(text));
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw fieldProblem("invalid_json", "data", `is not valid JSON: ${(error as Error).message}`);
   }
 }
 

@@ -3,6 +3,7 @@ import type { Env } from "../env.js";
 import { causeOf, log } from "../log.js";
 import { sendOwedMail } from "../notices/mail.js";
 import { openDb } from "../store/migrate.js";
+import { deleteExpiredSignIns } from "../store/sign-ins.js";
 import { findOverdueEndpoints } from "../store/sweep.js";
 import { eraseTenants } from "./erase.js";
 import { prune } from "./prune.js";
@@ -16,6 +17,7 @@ export async function runCron(env: Env): Promise<void> {
     mail: () => sendOwedMail(env, db),
     erase: () => eraseTenants(env, db),
     reseal: () => reseal(env, db),
+    signIns: () => deleteExpiredSignIns(db),
     prune: () => prune(db),
   };
   const failed: string[] = [];

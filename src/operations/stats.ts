@@ -1,6 +1,6 @@
 import type { Stats, StatsPeriod, StatsQuery } from "../contract/stats.js";
 import { fieldProblem } from "../problem.js";
-import { type Bucket, readBuckets } from "../store/stats.js";
+import { type Bucket, readBuckets, readTotals, type Totals } from "../store/stats.js";
 import { DAY, HOUR, iso } from "../time.js";
 import type { TenantContext } from "./context.js";
 import { requireEndpoint } from "./endpoint-rows.js";
@@ -60,4 +60,9 @@ export async function endpointStats(
     interval: query.interval,
     data: starts.map((at) => summarize(at, byStart.get(at) ?? [])),
   };
+}
+
+/** Each endpoint's attempts in the last 24 hours, the one under way included. */
+export function recentTotals(ctx: TenantContext): Promise<Totals[]> {
+  return readTotals(ctx.db, ctx, (Math.floor(Date.now() / HOUR) - INTERVALS.hour.usual + 1) * HOUR);
 }

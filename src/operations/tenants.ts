@@ -42,6 +42,10 @@ export async function getTenant(rt: Runtime, id: string): Promise<Tenant> {
   return toTenant(rt, row);
 }
 
+export async function tenantExists(rt: Runtime, id: string): Promise<boolean> {
+  return (await store.findTenants(rt.db, [id])).length > 0;
+}
+
 export async function listTenants(rt: Runtime, query: PageQuery): Promise<Page<Tenant>> {
   return mapPage(await store.listTenants(rt.db, query), (row) => toTenant(rt, row));
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, isNull, lt, ne, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, isNotNull, isNull, lt, ne, type SQL, sql } from "drizzle-orm";
 import type { Environment, Page } from "../contract/common.js";
 import type { KeyQuery } from "../contract/keys.js";
 import { OPERATOR } from "../contract/tenants.js";
@@ -65,6 +65,7 @@ export async function listKeys(
         isNull(keys.revokedAt),
         managedFrom(manager),
         query.tenant_id ? eq(keys.tenantId, query.tenant_id) : undefined,
+        query.kind && (query.kind === "platform" ? isNull : isNotNull)(keys.tenantId),
         cursor && lt(keys.seq, cursor.seq),
       ),
     )

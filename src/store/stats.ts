@@ -31,3 +31,18 @@ export function readBuckets(
       AND hour >= ${start} AND hour < ${end}
     GROUP BY 1, 2, 3 ORDER BY 3`);
 }
+
+export interface Totals {
+  endpointId: string;
+  succeeded: number;
+  failed: number;
+}
+
+/** Attempts from the hour `start` on, for each endpoint that made any. */
+export function readTotals(db: Db, scope: Scope, start: number): Promise<Totals[]> {
+  return db.all<Totals>(sql`
+    SELECT ep.id AS endpointId, total(count) FILTER (WHERE outcome = 'success') AS succeeded,
+      total(count) FILTER (WHERE outcome != 'success') AS failed
+    FROM endpoints ep CROSS JOIN attempt_stats
+    WHERE ${inScope(scope)} AND endpoint_id = ep.id AND hour >= ${start} GROUP BY 1`);
+}

@@ -1,0 +1,60 @@
+import { Hono } from "hono";
+import { reportError } from "../http/context.js";
+import { notFound } from "../problem.js";
+import { incidentPages } from "./admin/incidents.js";
+import { inspectorPages } from "./admin/inspector.js";
+import { keyPages } from "./admin/keys.js";
+import { publishPages } from "./admin/publish.js";
+import { tenantPages } from "./admin/tenants.js";
+import { assets } from "./assets.js";
+import { openPlace, openVisit, operatorOnly, signedIn } from "./guards.js";
+import { deliveryListPages } from "./pages/deliveries.js";
+import { deliveryPages } from "./pages/delivery.js";
+import { endpointPages } from "./pages/endpoint.js";
+import { endpointActionPages } from "./pages/endpoint-actions.js";
+import { endpointFormPages } from "./pages/endpoint-form.js";
+import { endpointListPages } from "./pages/endpoints.js";
+import { ProblemPage } from "./pages/problem.js";
+import { signInPages, signOutPages } from "./pages/sign-in.js";
+import { ADMIN_HOME, homeOf } from "./ui.js";
+import { type PageEnv, plain, render } from "./visit.js";
+
+const place = new Hono<PageEnv>()
+  .use(openPlace)
+  .route("/", endpointListPages)
+  .route("/endpoints", endpointFormPages)
+  .route("/endpoints", endpointPages)
+  .route("/endpoints", endpointActionPages)
+  .route("/endpoints", inspectorPages)
+  .route("/deliveries", deliveryListPages)
+  .route("/deliveries", deliveryPages)
+  .route("/publish", publishPages);
+
+const admin = new Hono<PageEnv>()
+  .use(operatorOnly)
+  .route("/", tenantPages)
+  .route("/keys", keyPages)
+  .route("/incidents", incidentPages);
+
+/** Mounted at /dashboard. Each guard covers what is listed after it. */
+export const dashboard = new Hono<PageEnv>()
+  .route("/assets", assets)
+  .use(openVisit)
+  .route("/", signInPages)
+  .use(signedIn)
+  .route("/", signOutPages)
+  .get("/", (c) => {
+    const { tenant, environment } = c.var.caller ?? {};
+    return c.redirect(
+      tenant && environment ? homeOf({ tenantId: tenant.id, environment }) : ADMIN_HOME,
+    );
+  })
+  .route("/t/:tenant/:environment", place)
+  .route("/admin", admin)
+  .all("*", () => {
+    throw notFound("page");
+  })
+  .onError((error, c) => {
+    const problem = reportError(plain(c), error);
+    return render(c, <ProblemPage problem={problem} requestId={c.var.requestId} />, problem.status);
+  });

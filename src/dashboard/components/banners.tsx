@@ -1,0 +1,41 @@
+import type { FC } from "hono/jsx";
+import type { Endpoint } from "../../contract/endpoints.js";
+import { usePlace } from "../ui.js";
+import { shortUrl } from "./parts.js";
+
+const MOST_SHOWN = 2;
+
+const Banner: FC<{ endpoint: Endpoint }> = ({ endpoint }) => {
+  const { t, format, home, canWrite } = usePlace();
+  const { id, url, disabled_reason: reason, failing_since: since } = endpoint;
+  return (
+    <p class={`notice ${reason ? "bad" : "warn"}`}>
+      <strong>{shortUrl(url)}</strong>{" "}
+      {reason ? t.banner.disabled[reason] : t.banner.failing(format.time(since ?? ""))}{" "}
+      {reason && canWrite ? (
+        <a href={`${home}/endpoints/${id}/enable`}>{t.endpoint.enable}</a>
+      ) : (
+        <a href={`${home}/deliveries?endpoint_id=${id}`}>{t.banner.seeFailures}</a>
+      )}
+    </p>
+  );
+};
+
+/** What is wrong with each failing or disabled endpoint, and what to do about it. */
+export const Banners: FC<{ about?: string }> = ({ about }) => {
+  const { t, endpoints } = usePlace();
+  const troubled = endpoints.filter(
+    ({ id, disabled_reason, failing_since }) =>
+      (about ?? id) === id && (disabled_reason || failing_since),
+  );
+  return (
+    <>
+      {troubled.slice(0, MOST_SHOWN).map((endpoint) => (
+        <Banner endpoint={endpoint} />
+      ))}
+      {troubled.length > MOST_SHOWN && (
+        <p class="notice warn">{t.banner.more(troubled.length - MOST_SHOWN)}</p>
+      )}
+    </>
+  );
+};

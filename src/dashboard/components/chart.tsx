@@ -1,0 +1,161 @@
+import type { FC } from "hono/jsx";
+import type { Stats, StatsPeriod } from "../../contract/stats.js";
+import { useUi } from "../ui.js";
+import { Card, Switch } from "./parts.js";
+
+/* Each period is 10 units wide and the plot 100 high. CSS stretches it, so its text is HTML. */
+
+const Legend: FC<{ series: Record<string, string>; scale: string }> = ({ series, scale }) => (
+  <div class="row spread legend">
+    <div class="row">
+      {Object.entries(series).map(([name, label]) => (
+        <span>
+          <i class={name} />
+          {label}
+        </span>
+      ))}
+    </div>
+    <span>{scale}</span>
+  </div>
+);
+
+const Bars: FC<Stats> = ({ data, interval }) => {
+  const { t, format } = useUi();
+  const top = Math.max(...data.map((period) => period.attempts));
+  // One failure among thousands must still show.
+  const height = (count: number): number => (count === 0 ? 0 : Math.max(1.5, (100 * count) / top));
+  const total = (name: "succeeded" | "failed"): string =>
+    format.number(data.reduce((sum, period) => sum + period[name], 0));
+  return (
+    <div class="stack tight">
+      <Legend
+        series={{
+          succeeded: `${t.chart.succeeded}: ${total("succeeded")}`,
+          failed: `${t.chart.failed}: ${total("failed")}`,
+        }}
+        scale={`0–${format.number(top)}`}
+      />
+      <svg
+        class="chart"
+        viewBox={`0 0 ${data.length * 10} 100`}
+        preserveAspectRatio="none"
+        role="img"
+        aria-label={t.endpoints.totals(total("succeeded"), total("failed"))}
+      >
+        {data.map(({ start, succeeded, failed }, index) => (
+          <g>
+            <title>{`${format.period(start, interval)}: ${t.endpoints.totals(format.number(succeeded), format.number(failed))}`}</title>
+            <rect
+              class="succeeded"
+              x={index * 10 + 1}
+              width="8"
+              y={100 - height(succeeded)}
+              height={height(succeeded)}
+            />
+            <rect
+              class="failed"
+              x={index * 10 + 1}
+              width="8"
+              y={100 - height(succeeded) - height(failed)}
+              height={height(failed)}
+            />
+          </g>
+        ))}
+      </svg>
+    </div>
+  );
+};
+
+const Lines: FC<Stats> = ({ data }) => {
+  const { t, format } = useUi();
+  const top = Math.max(1, ...data.map((period) => period.p95_ms ?? 0));
+  // A period with no attempts breaks the line, and one that stands alone is a short dash.
+  const path = (name: "p50_ms" | "p95_ms"): string =>
+    data
+      .map((period, index) => {
+        const value = period[name];
+        if (value === null) return "";
+        return `${data[index - 1]?.[name] ? "L" : "M"}${index * 10 + 4} ${(100 - (100 * value) / top).toFixed(1)}h2`;
+      })
+      .join("");
+  return (
+    <div class="stack tight">
+      <h3>{t.chart.time}</h3>
+      <Legend
+        series={{ median: t.chart.median, p95: t.chart.p95 }}
+        scale={`0–${format.number(top)} ms`}
+      />
+      <svg
+        class="chart short"
+        viewBox={`0 0 ${data.length * 10} 100`}
+        preserveAspectRatio="none"
+        role="img"
+        aria-label={t.chart.time}
+      >
+        <path class="p95" d={path("p95_ms")} />
+        <path class="median" d={path("p50_ms")} />
+      </svg>
+    </div>
+  );
+};
+
+export const Chart: FC<{ stats: Stats }> = ({ stats }) => {
+  const { t, format } = useUi();
+  const active = stats.data.filter((period) => period.attempts > 0);
+  const start = (period: StatsPeriod | undefined): string =>
+    format.period(period?.start ?? "", stats.interval);
+  const ms = (value: number | null): string =>
+    value === null ? "–" : `${format.number(value)} ms`;
+  return (
+    <Card
+      title={t.chart.title}
+      aside={<Switch name="interval" value={stats.interval} options={t.chart.ranges} />}
+    >
+      {active.length === 0 ? (
+        <p class="muted">{t.chart.empty}</p>
+      ) : (
+        <>
+          <Bars {...stats} />
+          <Lines {...stats} />
+          <div class="row spread legend">
+            <span>{start(stats.data[0])}</span>
+            <span>{start(stats.data.at(-1))}</span>
+          </div>
+          <details>
+            <summary>{t.chart.table}</summary>
+            <table>
+              <thead>
+                <tr>
+                  {[
+                    t.chart.period,
+                    t.chart.succeeded,
+                    t.chart.failed,
+                    t.chart.median,
+                    t.chart.p95,
+                  ].map((name) => (
+                    <th scope="col">{name}</th>
+                  ))}
+                </tr>
+              </thead>
+              <tbody>
+                {active.map((period) => (
+                  <tr>
+                    {[
+                      start(period),
+                      format.number(period.succeeded),
+                      format.number(period.failed),
+                      ms(period.p50_ms),
+                      ms(period.p95_ms),
+                    ].map((cell) => (
+                      <td>{cell}</td>
+                    ))}
+                  </tr>
+                ))}
+              </tbody>
+            </table>
+          </details>
+        </>
+      )}
+    </Card>
+  );
+};

@@ -1,0 +1,161 @@
+import type { Child, FC } from "hono/jsx";
+import type { Page } from "../../contract/common.js";
+import type { Endpoint } from "../../contract/endpoints.js";
+import { useUi, withQuery } from "../ui.js";
+
+/** Enough of a URL to recognise it. */
+export function shortUrl(url: string): string {
+  const short = url.replace(/^https?:\/\//i, "").replace(/[?#].*/, "");
+  return short.length > 70 ? `${short.slice(0, 69)}…` : short;
+}
+
+export const Time: FC<{ at: string | null }> = ({ at }) => {
+  const { format } = useUi();
+  return at ? (
+    <time datetime={at} title={at}>
+      {format.time(at)}
+    </time>
+  ) : (
+    <span class="muted">–</span>
+  );
+};
+
+export const HealthBadge: FC<{ endpoint: Endpoint; isActive?: boolean }> = ({
+  endpoint,
+  isActive,
+}) => {
+  const { health } = useUi().t;
+  if (endpoint.status === "disabled") return <span class="badge bad">{health.disabled}</span>;
+  if (endpoint.failing_since) return <span class="badge warn">{health.failing}</span>;
+  return isActive ? (
+    <span class="badge good">{health.healthy}</span>
+  ) : (
+    <span class="badge">{health.quiet}</span>
+  );
+};
+
+export const Card: FC<{ title: string; aside?: Child; children?: Child }> = ({
+  title,
+  aside,
+  children,
+}) => (
+  <section class="card stack">
+    <div class="row spread">
+      <h2>{title}</h2>
+      {aside}
+    </div>
+    {children}
+  </section>
+);
+
+export const Empty: FC<{ title: string; text: string; children?: Child }> = ({
+  title,
+  text,
+  children,
+}) => (
+  <div class="empty stack">
+    <h2>{title}</h2>
+    <p class="muted">{text}</p>
+    {children}
+  </div>
+);
+
+/** Its rows become blocks on a narrow screen, where a cell of the class `whole` gets its own line. */
+export const Table: FC<{ headings: string[]; children?: Child }> = ({ headings, children }) => (
+  <table class="rows">
+    <thead>
+      <tr>
+        {headings.map((heading) => (
+          <th scope="col">{heading}</th>
+        ))}
+      </tr>
+    </thead>
+    <tbody>{children}</tbody>
+  </table>
+);
+
+/** A fact with no value is left out. */
+export const Facts: FC<{ facts: [name: string, value: Child][] }> = ({ facts }) => (
+  <dl>
+    {facts.map(
+      ([name, value]) =>
+        value && (
+          <>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </>
+        ),
+    )}
+  </dl>
+);
+
+export const Pager: FC<{ page: Page<{ id: string }> }> = ({ page }) => {
+  const { t, here } = useUi();
+  const isFirst = !here.searchParams.has("starting_after");
+  if (isFirst && !page.has_more) return null;
+  return (
+    <div class="row">
+      {!isFirst && (
+        <a class="button" href={withQuery(here, { starting_after: undefined })}>
+          {t.nav.newest}
+        </a>
+      )}
+      {page.has_more && (
+        <a class="button" href={withQuery(here, { starting_after: page.data.at(-1)?.id })}>
+          {t.nav.older}
+        </a>
+      )}
+    </div>
+  );
+};
+
+/** Links that set one query parameter. */
+export const Switch: FC<{ name: string; value: string; options: Record<string, string> }> = ({
+  name,
+  value,
+  options,
+}) => {
+  const { here } = useUi();
+  return (
+    <div class="row tabs">
+      {Object.entries(options).map(([option, label]) => (
+        <a
+          href={withQuery(here, { [name]: option, starting_after: undefined })}
+          aria-current={option === value ? "true" : undefined}
+        >
+          {label}
+        </a>
+      ))}
+    </div>
+  );
+};
+
+export const CopyButton: FC<{ source: string }> = ({ source }) => {
+  const { t } = useUi();
+  return (
+    <button type="button" data-copy={source} data-copied={t.nav.copied} aria-live="polite">
+      {t.nav.copy}
+    </button>
+  );
+};
+
+export const EventTypes: FC<{ patterns: string[]; most?: number }> = ({
+  patterns,
+  most = Infinity,
+}) => {
+  const { t } = useUi();
+  if (patterns.includes("*")) return <>{t.endpoints.allEvents}</>;
+  return (
+    <>
+      {patterns.slice(0, most).join(", ")}
+      {patterns.length > most && ` +${patterns.length - most}`}
+    </>
+  );
+};
+
+/** Long text scrolls, by keyboard too. */
+export const Code: FC<{ id: string; text: string }> = ({ id, text }) => (
+  <pre id={id} class="scroll" tabindex={0}>
+    {text}
+  </pre>
+);

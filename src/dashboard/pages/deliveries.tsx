@@ -1,0 +1,115 @@
+import { Hono } from "hono";
+import type { Child, FC } from "hono/jsx";
+import { DeliveryQuery } from "../../contract/deliveries.js";
+import { parse } from "../../contract/parse.js";
+import { listDeliveries } from "../../operations/deliveries.js";
+import { pollEvents } from "../../operations/events.js";
+import { MINUTE } from "../../time.js";
+import { DeliveryTable } from "../components/delivery-table.js";
+import { Field } from "../components/forms.js";
+import { Page } from "../components/layout.js";
+import { Empty, Pager, shortUrl } from "../components/parts.js";
+import { usePlace } from "../ui.js";
+import { type PageEnv, render, submit, type Visit } from "../visit.js";
+
+const FILTERS = ["endpoint_id", "status", "reference", "created_after", "created_before"] as const;
+
+const DeliveryList: FC<{ children?: Child }> = ({ children }) => {
+  const { t, home, here, endpoints, sent } = usePlace();
+  const words = t.deliveries;
+  const filter = (name: (typeof FILTERS)[number]): { name: string; value: string | null } => ({
+    name,
+    value: here.searchParams.get(name),
+  });
+  const urls = Object.fromEntries(endpoints.map(({ id, url }) => [id, shortUrl(url)]));
+  const unplaced = sent?.errors[""] ?? sent?.errors.starting_after;
+  return (
+    <Page title={t.nav.deliveries}>
+      <form class="filters" action={`${home}/deliveries`} novalidate>
+        <Field
+          {...filter("endpoint_id")}
+          label={words.endpoint}
+          options={{ "": words.any, ...urls }}
+        />
+        <Field
+          {...filter("status")}
+          label={words.status}
+          options={{ "": words.any, ...t.status }}
+        />
+        <Field {...filter("reference")} label={words.reference} />
+        <Field {...filter("created_after")} label={words.from} type="datetime-local" />
+        <Field {...filter("created_before")} label={words.to} type="datetime-local" />
+        <div class="row">
+          <button type="submit">{words.filter}</button>
+          {here.search && <a href={`${home}/deliveries`}>{words.clear}</a>}
+        </div>
+      </form>
+      {unplaced && (
+        <p class="notice bad" role="alert">
+          {unplaced}
+        </p>
+      )}
+      {children}
+    </Page>
+  );
+};
+
+/** Why nothing was found. For a reference alone, that is the answer to "why didn't it arrive?" */
+async function emptyState(c: Visit, query: DeliveryQuery): Promise<Child> {
+  const words = c.var.ui.t.deliveries;
+  const { reference } = query;
+  const filters = FILTERS.filter((name) => query[name]);
+  if (!reference || filters.length > 1) {
+    return (
+      <Empty title={words.emptyTitle} text={filters.length > 0 ? words.noMatch : words.empty} />
+    );
+  }
+  const { data: bodies } = await pollEvents(c.var.account, { reference, order: "desc", limit: 3 });
+  return (
+    <Empty
+      title={words.emptyTitle}
+      text={words[bodies.length > 0 ? "unsubscribed" : "neverPublished"](reference)}
+    >
+      {bodies.map((body) => (
+        <pre>{body}</pre>
+      ))}
+    </Empty>
+  );
+}
+
+async function listPage(c: Visit): Promise<Response> {
+  const given = (name: string): string | undefined => c.req.query(name)?.trim() || undefined;
+  const { format } = c.var.ui;
+  const query = parse(DeliveryQuery, {
+    ...Object.fromEntries([...FILTERS, "starting_after"].map((name) => [name, given(name)])),
+    // The inputs name whole minutes, and the API's two bounds are exclusive.
+    created_after: format.fromInput(given("created_after"), -1),
+    created_before: format.fromInput(given("created_before"), MINUTE),
+  });
+  const page = await listDeliveries(c.var.account, {
+    ...query,
+    statuses: query.status && [query.status],
+  });
+  return render(
+    c,
+    <DeliveryList>
+      <div class="card">
+        {page.data.length > 0 ? (
+          <DeliveryTable deliveries={page.data} />
+        ) : (
+          await emptyState(c, query)
+        )}
+      </div>
+      <Pager page={page} />
+    </DeliveryList>,
+  );
+}
+
+export const deliveryListPages = new Hono<PageEnv>().get("/", (c) =>
+  submit(
+    c,
+    () => <DeliveryList />,
+    () => listPage(c),
+    c.var.ui.here.searchParams,
+  ),
+);

@@ -1,0 +1,182 @@
+import { Hono } from "hono";
+import type { Child } from "hono/jsx";
+import { RecoverInput } from "../../contract/deliveries.js";
+import { EnableInput, RotateInput } from "../../contract/endpoints.js";
+import { parse } from "../../contract/parse.js";
+import { recoverDeliveries, sendTest } from "../../operations/deliveries.js";
+import {
+  deleteEndpoint,
+  disableEndpoint,
+  enableEndpoint,
+  inspectEndpoint,
+} from "../../operations/endpoints.js";
+import { finishRotation, rotateSecret } from "../../operations/secrets.js";
+import { DAY, MINUTE } from "../../time.js";
+import { Choices, Field, Form } from "../components/forms.js";
+import { Page } from "../components/layout.js";
+import { shortUrl } from "../components/parts.js";
+import { RotationAdvice, SecretPage } from "../components/secret-page.js";
+import { writerOnly } from "../guards.js";
+import { homeOf } from "../ui.js";
+import {
+  field,
+  numberField,
+  type PageEnv,
+  redirectDone,
+  render,
+  submit,
+  type Visit,
+  visitedEndpoint,
+} from "../visit.js";
+
+type Act = (c: Visit, id: string, path: string) => Promise<Response>;
+
+export const endpointActionPages = new Hono<PageEnv>();
+
+/** An action that one press of a button takes. */
+function immediate(name: string, act: Act): void {
+  endpointActionPages.post(`/:id/${name}`, (c) => {
+    const { endpoint, path } = visitedEndpoint(c);
+    return act(c, endpoint.id, path);
+  });
+}
+
+/** An action that asks first, on a page with `fields`. */
+function confirmed(
+  name: "enable" | "rotate" | "recover" | "delete",
+  fields: (c: Visit, id: string) => Child | Promise<Child>,
+  act: Act,
+): void {
+  const page = async (c: Visit): Promise<Child> => {
+    const { endpoint, path } = visitedEndpoint(c);
+    const title = c.var.ui.t.endpoint[name];
+    return (
+      <Page title={title} subtitle={shortUrl(endpoint.url)} narrow about={null}>
+        <div class="card">
+          <Form
+            to={`${path}/${name}`}
+            submit={title}
+            cancel={path}
+            look={name === "delete" ? "danger" : "primary"}
+          >
+            {await fields(c, endpoint.id)}
+          </Form>
+        </div>
+      </Page>
+    );
+  };
+  endpointActionPages.get(`/:id/${name}`, writerOnly, async (c) => render(c, await page(c)));
+  immediate(name, (c, id, path) =>
+    submit(
+      c,
+      () => page(c),
+      () => act(c, id, path),
+    ),
+  );
+}
+
+async function backlogOf(c: Visit, id: string): Promise<string> {
+  return c.var.ui.format.number((await inspectEndpoint(c.var.account, id)).pending);
+}
+
+immediate("test", async (c, id) => {
+  const delivery = await sendTest(c.var.account, id);
+  return c.redirect(`${homeOf(c.var.account)}/deliveries/${delivery.id}`, 303);
+});
+
+immediate("disable", async (c, id, path) => {
+  await disableEndpoint(c.var.account, id);
+  return redirectDone(c, path, "disabled");
+});
+
+immediate("finish", async (c, id, path) => {
+  await finishRotation(c.var.account, id);
+  return redirectDone(c, path, "finished");
+});
+
+confirmed(
+  "enable",
+  async (c, id) => {
+    const words = c.var.ui.t.confirm;
+    const choices = (["send", "skip"] as const).map((value) => ({ value, label: words[value] }));
+    return (
+      <>
+        <p>{words.backlog(await backlogOf(c, id))}</p>
+        <Choices
+          name="backlog"
+          type="radio"
+          legend={words.backlogChoice}
+          choices={choices}
+          chosen={["send"]}
+        />
+      </>
+    );
+  },
+  async (c, id, path) => {
+    await enableEndpoint(c.var.account, id, parse(EnableInput, { backlog: field(c, "backlog") }));
+    return redirectDone(c, path, "enabled");
+  },
+);
+
+confirmed(
+  "rotate",
+  ({ var: { ui } }) => (
+    <>
+      <p>{ui.t.confirm.rotate}</p>
+      <RotationAdvice />
+      <Field
+        name="overlap_seconds"
+        label={ui.t.confirm.overlap}
+        options={ui.t.confirm.overlaps}
+        value={86_400}
+      />
+    </>
+  ),
+  async (c, id, path) => {
+    const input = parse(RotateInput, { overlap_seconds: numberField(c, "overlap_seconds") });
+    const { secret } = await rotateSecret(c.var.account, id, input);
+    return render(
+      c,
+      <SecretPage kind="secret" secret={secret} next={path}>
+        {input.overlap_seconds > 0 && <RotationAdvice />}
+      </SecretPage>,
+    );
+  },
+);
+
+confirmed(
+  "recover",
+  ({ var: { ui } }) => (
+    <>
+      <p>{ui.t.confirm.recover}</p>
+      <Field
+        name="since"
+        type="datetime-local"
+        label={ui.t.deliveries.from}
+        value={ui.format.toInput(Date.now() - 7 * DAY)}
+      />
+      <Field
+        name="until"
+        type="datetime-local"
+        label={ui.t.deliveries.to}
+        hint={ui.t.confirm.untilHint}
+      />
+    </>
+  ),
+  async (c, id, path) => {
+    const { format } = c.var.ui;
+    const since = format.fromInput(field(c, "since"));
+    const until = format.fromInput(field(c, "until"), MINUTE - 1);
+    await recoverDeliveries(c.var.account, id, parse(RecoverInput, { since, until }));
+    return redirectDone(c, path, "recovering");
+  },
+);
+
+confirmed(
+  "delete",
+  async (c, id) => <p>{c.var.ui.t.confirm.delete(await backlogOf(c, id))}</p>,
+  async (c, id) => {
+    await deleteEndpoint(c.var.account, id);
+    return redirectDone(c, homeOf(c.var.account), "deleted");
+  },
+);

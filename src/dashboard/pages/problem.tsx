@@ -1,0 +1,25 @@
+import type { FC } from "hono/jsx";
+import type { Problem } from "../../problem.js";
+import { Page } from "../components/layout.js";
+import { useUi } from "../ui.js";
+import { explain } from "../visit.js";
+
+export const ProblemPage: FC<{ problem: Problem; requestId: string }> = ({
+  problem,
+  requestId,
+}) => {
+  const { t } = useUi();
+  return (
+    <Page title={t.problem.title} narrow about={null}>
+      <div class="card stack">
+        <p role="alert">{explain(t, problem)}</p>
+        <small>
+          {t.problem.request}: <code>{requestId}</code>
+        </small>
+        <p>
+          <a href="/dashboard">{t.nav.back}</a>
+        </p>
+      </div>
+    </Page>
+  );
+};

@@ -1,0 +1,98 @@
+import { THEME } from "../ui/theme.js";
+
+export const STYLES = `${THEME}
+[data-theme=light] { color-scheme: light; }
+[data-theme=dark] { color-scheme: dark; }
+.wrap { max-width: 1120px; margin: 0 auto; padding: 0 20px; }
+main.wrap { padding-top: 22px; gap: 18px; }
+main.narrow > * { max-width: 680px; }
+main:focus { outline: none; }
+footer.wrap { padding-block: 32px; font-size: 0.85rem; }
+.row { display: flex; flex-wrap: wrap; align-items: center; gap: 8px 12px; }
+.row > * { min-width: 0; }
+.spread { justify-content: space-between; }
+.tight { gap: 4px; }
+.columns { display: grid; grid-template-columns: minmax(0, 3fr) minmax(0, 2fr); gap: 18px; align-items: start; }
+.hidden, .skip:not(:focus) { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
+[data-live]:empty { display: none; }
+p, dd, td { overflow-wrap: anywhere; }
+small { display: block; color: var(--muted); font-size: 0.85rem; font-weight: 400; }
+td time, .nowrap { white-space: nowrap; }
+td a { text-decoration: none; font-weight: 550; }
+td a:hover { text-decoration: underline; }
+
+.environment { position: sticky; top: 0; z-index: 1; padding: 5px 0; font-size: 0.87rem; font-weight: 650; text-align: center; }
+.environment a { margin-left: 10px; color: inherit; font-weight: 400; }
+.environment.test { background: #ffb224; color: #2b1a00; }
+.environment.live { background: #0b6b3a; color: #fff; }
+html { scroll-padding-top: 60px; }
+.masthead { padding-top: 12px; border-bottom: 1px solid var(--line); background: var(--card); }
+.masthead > .wrap + .wrap { margin-top: 4px; align-items: end; }
+.brand { display: inline-flex; align-items: center; gap: 8px; color: inherit; font-weight: 700; text-decoration: none; }
+.tabs { gap: 0 20px; }
+.tabs a { padding: 10px 0; border-bottom: 2px solid transparent; color: var(--muted); font-weight: 550; text-decoration: none; }
+.tabs a[aria-current] { border-color: var(--accent); color: var(--text); }
+.search { flex: 0 1 350px; flex-wrap: nowrap; gap: 6px; padding-bottom: 8px; }
+footer a[aria-current] { color: var(--text); font-weight: 600; text-decoration: none; }
+
+button, .button, input, select, textarea {
+  padding: 6px 12px; border: 1px solid var(--edge); border-radius: 7px;
+  background: var(--card); color: var(--text); font: inherit;
+}
+button, .button { display: inline-block; flex: none; cursor: pointer; font-weight: 550; text-decoration: none; white-space: nowrap; }
+button:hover, .button:hover { filter: brightness(0.95); }
+.primary { border-color: var(--accent); background: var(--accent); color: var(--on-accent); }
+.danger { border-color: var(--bad); color: var(--bad); }
+.quiet { padding-inline: 0; border-color: transparent; background: none; color: var(--muted); }
+input, select, textarea { width: 100%; min-width: 0; min-height: 37px; }
+textarea { font-family: ui-monospace, Menlo, Consolas, monospace; font-size: 0.9rem; }
+::placeholder { color: var(--muted); }
+label, legend { font-weight: 550; }
+fieldset { min-width: 0; margin: 0; padding: 0; border: 0; }
+legend { padding: 0; }
+.choice { display: flex; gap: 10px; padding: 3px 0; font-weight: 400; overflow-wrap: anywhere; }
+.choice input { flex: none; width: 18px; min-height: 18px; height: 18px; margin: 2px 0 0; accent-color: var(--accent); }
+[aria-invalid=true] { border-color: var(--bad); box-shadow: 0 0 0 1px var(--bad); }
+.error { color: var(--bad); font-size: 0.9rem; }
+details > .stack { margin-top: 12px; }
+.filters { display: grid; grid-template-columns: 3fr 2fr 2fr 3fr 3fr auto; gap: 12px; align-items: start; font-size: 0.9rem; }
+.filters > .row { align-self: start; margin-top: 24px; }
+
+.notice { padding: 11px 14px; border-left: 4px solid; border-radius: 7px; }
+.notice a { color: inherit; font-weight: 650; }
+.notice.plain { background: var(--card); border-color: var(--edge); }
+.empty { padding: 36px 12px; justify-items: center; text-align: center; }
+.empty p { max-width: 54ch; }
+dl { display: grid; grid-template-columns: fit-content(45%) minmax(0, 1fr); gap: 7px 18px; margin: 0; }
+dt { color: var(--muted); }
+dd { margin: 0; }
+.attempt { padding-top: 12px; border-top: 1px solid var(--line); gap: 6px; }
+.scroll { max-height: 480px; overflow: auto; }
+
+.chart { display: block; width: 100%; height: 120px; border-bottom: 1px solid var(--edge); overflow: visible; }
+.chart.short { height: 64px; }
+.chart path { fill: none; stroke: currentColor; stroke-width: 2.5; stroke-linecap: round; stroke-linejoin: round; vector-effect: non-scaling-stroke; }
+.chart rect { fill: currentColor; }
+.legend { font-size: 0.85rem; color: var(--muted); }
+.legend i { display: inline-block; width: 10px; height: 10px; margin-right: 5px; border-radius: 2px; background: currentColor; }
+.succeeded { color: light-dark(#3f8fe0, #5aa7f0); }
+.failed { color: light-dark(#b01c2e, #ff9099); }
+.median { color: var(--accent); }
+.p95 { color: var(--edge); }
+
+@media (max-width: 1000px) {
+  .columns { grid-template-columns: minmax(0, 1fr); }
+  .filters { grid-template-columns: repeat(2, minmax(0, 1fr)); }
+}
+@media (max-width: 720px) {
+  .wrap { padding-inline: 12px; }
+  h1 { font-size: 1.25rem; }
+  .search { flex-basis: 100%; }
+  .rows thead { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
+  .rows tbody tr { display: flex; flex-wrap: wrap; align-items: baseline; gap: 2px 10px; padding: 10px 0; }
+  .rows tbody tr:first-child { padding-top: 0; border: 0; }
+  .rows td { padding: 0; }
+  .rows td.whole { flex-basis: 100%; }
+  .rows td:empty { display: none; }
+}
+`;

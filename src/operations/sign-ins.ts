@@ -1,0 +1,102 @@
+import { sha256Hex } from "../bytes.js";
+import type { KeyScope } from "../contract/keys.js";
+import type { PortalLink, PortalLinkInput } from "../contract/portal.js";
+import { fieldProblem } from "../problem.js";
+import { newToken } from "../security/tokens.js";
+import type { SignInRow } from "../store/schema.js";
+import * as store from "../store/sign-ins.js";
+import { findTenants } from "../store/tenants.js";
+import { HOUR, iso, MINUTE } from "../time.js";
+import { ADMIN, authenticate, type Caller, callerOfKey, hasScope } from "./access.js";
+import { limitTenantRate, type Runtime, type TenantContext } from "./context.js";
+
+const LINK_LASTS = 10 * MINUTE;
+export const SESSION_LASTS = HOUR;
+
+function dashboardScopes(caller: Caller): KeyScope[] {
+  return (["webhooks:read", "webhooks:write"] as const).filter((scope) => hasScope(caller, scope));
+}
+
+/** Changes with ADMIN_TOKEN, which ends the sign-ins that the old one vouched for. */
+async function adminIssuer({ env }: Runtime): Promise<string> {
+  return `admin_${await sha256Hex(`${env.SECRETS_KEY} ${env.ADMIN_TOKEN}`)}`;
+}
+
+/** Stores a sign-in and returns its token. */
+async function issue(
+  rt: Runtime,
+  by: Caller,
+  row: Omit<SignInRow, "hash" | "issuer">,
+): Promise<string> {
+  const token = newToken("");
+  const issuer = by.keyId ?? (await adminIssuer(rt));
+  await store.insertSignIn(rt.db, { ...row, issuer, hash: await sha256Hex(token) });
+  return token;
+}
+
+export async function createPortalLink(
+  ctx: TenantContext,
+  caller: Caller,
+  origin: string,
+  input: PortalLinkInput,
+): Promise<PortalLink> {
+  const allowed = dashboardScopes(caller);
+  const scopes = input.scopes ?? allowed;
+  if (!scopes.every((scope) => allowed.includes(scope))) {
+    throw fieldProblem("forbidden", "scopes", `this key may grant ${allowed.join(" and ")} only`);
+  }
+  await limitTenantRate(ctx, "sign-ins");
+  const { tenantId, environment } = ctx;
+  const expiresAt = Date.now() + LINK_LASTS;
+  const token = await issue(ctx, caller, {
+    kind: "link",
+    tenantId,
+    environment,
+    scopes,
+    expiresAt,
+  });
+  return { url: `${origin}/dashboard/link/${token}`, expires_at: iso(expiresAt) };
+}
+
+/** The new session's token, or null if the link is unknown, used or too old. */
+export async function signInWithLink({ db }: Runtime, link: string): Promise<string | null> {
+  const token = newToken("");
+  const session = { hash: await sha256Hex(token), expiresAt: Date.now() + SESSION_LASTS };
+  return (await store.redeemLink(db, await sha256Hex(link), session)) ? token : null;
+}
+
+/** The new session's token. */
+export async function signInWithKey(rt: Runtime, key: string): Promise<string> {
+  const caller = await authenticate(rt, key);
+  const scopes = dashboardScopes(caller);
+  if (scopes.length === 0 || (caller !== ADMIN && !caller.tenant)) {
+    throw fieldProblem(
+      "forbidden",
+      "key",
+      "must be a tenant's key with webhooks:read, or ADMIN_TOKEN",
+    );
+  }
+  return issue(rt, caller, {
+    kind: "session",
+    tenantId: caller.tenant?.id ?? null,
+    environment: caller.environment,
+    scopes,
+    expiresAt: Date.now() + SESSION_LASTS,
+  });
+}
+
+/** Who a session is, while it, its key and its tenant all last. */
+export async function resumeSession(rt: Runtime, token: string): Promise<Caller | null> {
+  const session = await store.findSession(rt.db, await sha256Hex(token));
+  if (!session) return null;
+  const { issuer, tenantId, environment, scopes } = session;
+  const voucher =
+    issuer === (await adminIssuer(rt)) ? ADMIN : await callerOfKey(rt, { id: issuer });
+  if (!voucher || tenantId === null) return voucher === ADMIN ? ADMIN : null;
+  const tenant = voucher.tenant ?? (await findTenants(rt.db, [tenantId]))[0];
+  return tenant?.status === "active" ? { keyId: voucher.keyId, tenant, environment, scopes } : null;
+}
+
+export async function signOut({ db }: Runtime, token: string): Promise<void> {
+  await store.deleteSignIn(db, await sha256Hex(token));
+}
