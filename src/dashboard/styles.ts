@@ -13,26 +13,30 @@ footer.wrap { padding-block: 32px; font-size: 0.85rem; }
 .spread { justify-content: space-between; }
 .tight { gap: 4px; }
 .columns { display: grid; grid-template-columns: minmax(0, 3fr) minmax(0, 2fr); gap: 18px; align-items: start; }
-.hidden, .skip:not(:focus) { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
+.skip:not(:focus) { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
 [data-live]:empty { display: none; }
 p, dd, td { overflow-wrap: anywhere; }
 small { display: block; color: var(--muted); font-size: 0.85rem; font-weight: 400; }
-td time, .nowrap { white-space: nowrap; }
+td time { white-space: nowrap; }
+.rows td.type a { display: inline-block; width: max-content; max-width: 30ch; }
 td a { text-decoration: none; font-weight: 550; }
 td a:hover { text-decoration: underline; }
 
 .environment { position: sticky; top: 0; z-index: 1; padding: 5px 0; font-size: 0.87rem; font-weight: 650; text-align: center; }
-.environment a { margin-left: 10px; color: inherit; font-weight: 400; }
+.environment a { white-space: nowrap; margin-left: 10px; color: inherit; font-weight: 400; }
 .environment.test { background: #ffb224; color: #2b1a00; }
 .environment.live { background: #0b6b3a; color: #fff; }
 html { scroll-padding-top: 60px; }
 .masthead { padding-top: 12px; border-bottom: 1px solid var(--line); background: var(--card); }
+.masthead > .wrap:first-child { flex-wrap: nowrap; align-items: start; }
+.masthead form[method=post] { flex: none; margin-top: -6px; }
 .masthead > .wrap + .wrap { margin-top: 4px; align-items: end; }
 .brand { display: inline-flex; align-items: center; gap: 8px; color: inherit; font-weight: 700; text-decoration: none; }
 .tabs { gap: 0 20px; }
 .tabs a { padding: 10px 0; border-bottom: 2px solid transparent; color: var(--muted); font-weight: 550; text-decoration: none; }
 .tabs a[aria-current] { border-color: var(--accent); color: var(--text); }
-.search { flex: 0 1 350px; flex-wrap: nowrap; gap: 6px; padding-bottom: 8px; }
+.search { width: 350px; flex-wrap: nowrap; gap: 6px; }
+.masthead .search { padding-bottom: 8px; }
 footer a[aria-current] { color: var(--text); font-weight: 600; text-decoration: none; }
 
 button, .button, input, select, textarea {
@@ -62,6 +66,7 @@ details > .stack { margin-top: 12px; }
 .notice a { color: inherit; font-weight: 650; }
 .notice.plain { background: var(--card); border-color: var(--edge); }
 .empty { padding: 36px 12px; justify-items: center; text-align: center; }
+.empty pre { text-align: left; }
 .empty p { max-width: 54ch; }
 dl { display: grid; grid-template-columns: fit-content(45%) minmax(0, 1fr); gap: 7px 18px; margin: 0; }
 dt { color: var(--muted); }
@@ -70,7 +75,6 @@ dd { margin: 0; }
 .scroll { max-height: 480px; overflow: auto; }
 
 .chart { display: block; width: 100%; height: 120px; border-bottom: 1px solid var(--edge); overflow: visible; }
-.chart.short { height: 64px; }
 .chart path { fill: none; stroke: currentColor; stroke-width: 2.5; stroke-linecap: round; stroke-linejoin: round; vector-effect: non-scaling-stroke; }
 .chart rect { fill: currentColor; }
 .legend { font-size: 0.85rem; color: var(--muted); }
@@ -87,7 +91,10 @@ dd { margin: 0; }
 @media (max-width: 720px) {
   .wrap { padding-inline: 12px; }
   h1 { font-size: 1.25rem; }
-  .search { flex-basis: 100%; }
+  .search { width: 100%; }
+  .tabs { gap: 0 14px; font-size: 0.92rem; }
+  .filters > :nth-child(n + 3) { grid-column: 1 / -1; }
+  .filters > .row { margin-top: 0; }
   .rows thead { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
   .rows tbody tr { display: flex; flex-wrap: wrap; align-items: baseline; gap: 2px 10px; padding: 10px 0; }
   .rows tbody tr:first-child { padding-top: 0; border: 0; }

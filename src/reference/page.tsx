@@ -29,7 +29,7 @@ nav { position: sticky; top: 24px; max-height: calc(100vh - 48px); overflow: aut
 nav a { display: block; padding: 3px 0; text-decoration: none; }
 nav strong { display: block; margin-top: 14px; }
 h2 { font-size: 1.3rem; margin-top: 24px; }
-table { table-layout: fixed; font-size: 0.9rem; }
+table { table-layout: fixed; font-size: 0.9rem; overflow-wrap: anywhere; }
 @media (max-width: 800px) {
   body { display: block; padding: 12px; }
   nav { position: static; max-height: 40vh; margin-bottom: 24px; }

@@ -25,7 +25,7 @@ async function publishPage(c: Visit): Promise<Child> {
   const catalog = await catalogOf(account, account.tenant);
   const sample = catalog.find(({ example }) => example) ?? SAMPLE;
   return (
-    <Page title={t.nav.publish} subtitle={t.admin.publishIntro} narrow>
+    <Page title={t.nav.publishTitle} subtitle={t.admin.publishIntro} narrow>
       <div class="card">
         <Form to={`${homeOf(account)}/publish`} submit={t.admin.publish}>
           <Field

@@ -86,7 +86,7 @@ const Lines: FC<Stats> = ({ data }) => {
         scale={`0–${format.number(top)} ms`}
       />
       <svg
-        class="chart short"
+        class="chart"
         viewBox={`0 0 ${data.length * 10} 100`}
         preserveAspectRatio="none"
         role="img"

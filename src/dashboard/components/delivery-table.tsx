@@ -47,7 +47,7 @@ export const DeliveryTable: FC<{ deliveries: Delivery[]; ofOneEndpoint?: boolean
               <td>
                 <StatusBadge status={status} />
               </td>
-              <td>
+              <td class="type">
                 <a href={`${home}/deliveries/${id}`}>{event_type}</a>
               </td>
               <td>{reference}</td>

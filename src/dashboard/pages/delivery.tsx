@@ -102,32 +102,32 @@ const DeliveryPage: FC<{ delivery: Delivery; body: string }> = ({ delivery, body
         <Outcome delivery={delivery} endpoint={endpoint} />
       </div>
       <div class="columns">
-        <div id="attempts" data-live>
-          <Attempts delivery={delivery} />
-        </div>
         <div class="stack">
-          <div id="facts" class="card" data-live>
-            <Facts
-              facts={[
-                [t.deliveries.status, <StatusBadge status={delivery.status} />],
-                [t.deliveries.reference, delivery.reference],
-                [
-                  t.deliveries.endpoint,
-                  endpoint ? (
-                    <a href={`${home}/endpoints/${endpoint.id}`}>{shortUrl(endpoint.url)}</a>
-                  ) : (
-                    t.deliveries.deletedEndpoint
-                  ),
-                ],
-                [t.deliveries.created, <Time at={delivery.created_at} />],
-                [t.delivery.eventId, <code>{delivery.event_id}</code>],
-                [t.delivery.id, <code>{delivery.id}</code>],
-              ]}
-            />
+          <div id="attempts" data-live>
+            <Attempts delivery={delivery} />
           </div>
           <Card title={t.delivery.body} aside={<CopyButton source="body" />}>
             <Code id="body" text={body} />
           </Card>
+        </div>
+        <div id="facts" class="card" data-live>
+          <Facts
+            facts={[
+              [t.deliveries.status, <StatusBadge status={delivery.status} />],
+              [t.deliveries.reference, delivery.reference],
+              [
+                t.deliveries.endpoint,
+                endpoint ? (
+                  <a href={`${home}/endpoints/${endpoint.id}`}>{shortUrl(endpoint.url)}</a>
+                ) : (
+                  t.deliveries.deletedEndpoint
+                ),
+              ],
+              [t.deliveries.created, <Time at={delivery.created_at} />],
+              [t.delivery.eventId, <code>{delivery.event_id}</code>],
+              [t.delivery.id, <code>{delivery.id}</code>],
+            ]}
+          />
         </div>
       </div>
     </Page>

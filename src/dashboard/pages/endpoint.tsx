@@ -114,26 +114,22 @@ const EndpointPage: FC<Props> = ({ inspection, stats, recent, ...visited }) => {
       actions={canWrite && <Actions {...visited} />}
     >
       <div class="columns">
-        <div class="stack">
-          <Chart stats={stats} />
-          <Card
-            title={t.endpoint.recent}
-            aside={
-              <a href={`${home}/deliveries?endpoint_id=${endpoint.id}`}>{t.endpoint.seeAll}</a>
-            }
-          >
-            {recent.length > 0 ? (
-              <DeliveryTable deliveries={recent} ofOneEndpoint />
-            ) : (
-              <p class="muted">{t.deliveries.empty}</p>
-            )}
-          </Card>
-        </div>
+        <Chart stats={stats} />
         <div class="stack">
           <Settings endpoint={endpoint} inspection={inspection} />
           <Secret {...visited} />
         </div>
       </div>
+      <Card
+        title={t.endpoint.recent}
+        aside={<a href={`${home}/deliveries?endpoint_id=${endpoint.id}`}>{t.endpoint.seeAll}</a>}
+      >
+        {recent.length > 0 ? (
+          <DeliveryTable deliveries={recent} ofOneEndpoint />
+        ) : (
+          <p class="muted">{t.deliveries.empty}</p>
+        )}
+      </Card>
     </Page>
   );
 };

@@ -1,0 +1,130 @@
+import axe from "axe-core";
+import { beforeAll, expect, test } from "vitest";
+import { startReceiver } from "../../dist/cli/local/receiver.js";
+import { useDashboard } from "../support/browser.js";
+
+/* With SCREENSHOTS=<folder>, this also saves a picture of every page. */
+
+const stage = useDashboard();
+const TYPES = [
+  "order.paid",
+  "order.created",
+  "order.paid",
+  "subscription.renewed",
+  "order.refunded",
+];
+let pages;
+
+/** A day of made-up figures for the chart, which a test has no time to wait for. */
+async function backfillStats(endpointId) {
+  const db = await stage.recado.miniflare.getD1Database("DB");
+  const hour = Math.floor(Date.now() / 3_600_000) * 3_600_000;
+  const rows = Array.from({ length: 23 }, (_, index) => {
+    const row = (...values) => [endpointId, hour - (index + 1) * 3_600_000, ...values];
+    const count = Math.round(700 + 400 * Math.sin(index / 3));
+    const slow = row("success", 200 + 30 * (index % 5), 90);
+    return [
+      row("success", 80 + 10 * (index % 3), count),
+      slow,
+      ...(index % 9 === 4 ? [row("timeout", 500, 130)] : []),
+    ];
+  });
+  await db.batch(
+    rows
+      .flat()
+      .map((row) => db.prepare("INSERT INTO attempt_stats VALUES (?, ?, ?, ?, ?)").bind(...row)),
+  );
+}
+
+beforeAll(async () => {
+  const { recado } = stage;
+  const isRefused = ({ path, body }) => path.includes("erp") || body.includes('"number":2207,');
+  const receiver = await startReceiver((request) => (isRefused(request) ? 500 : 200));
+  const shop = await recado.tenant({
+    name: "Loja da Conceição",
+    policy: { retry_schedule: [0, 3600] },
+  });
+  const add = (path, description, event_types) =>
+    shop.endpoints.create({ url: receiver.url + path, description, event_types });
+  const old = await add(`/${"a-very-long-path".repeat(6)}?token=1`, "The old site", TYPES);
+  const erp = await add("/erp", "Accounting", ["order.refunded"]);
+  const main = await add("", "Releases goods in the game");
+  await shop.endpoints.disable(old.id);
+  await shop.endpoints.rotateSecret(erp.id);
+  for (const name of TYPES)
+    await recado.admin.eventTypes.put(name, { description: `Sent on ${name}.` });
+  for (let first = 810; first < 2210; first += 100) {
+    const events = Array.from({ length: 100 }, (_, index) => first + index).map((number) => ({
+      type: TYPES[number % TYPES.length],
+      reference: String(number),
+      data: {
+        order: { number, status: "paid", items: ["vip-30d"], customer: { name: "Conceição" } },
+      },
+    }));
+    await shop.events.publishBatch(events);
+  }
+  while ((await shop.endpoints.inspect(main.id)).pending > 1);
+  await shop.events.publish({ type: "order.paid", reference: "2210", data: {} });
+  while ((await shop.endpoints.inspect(main.id)).pending > 1);
+  await backfillStats(main.id);
+  const [failed] = (await shop.deliveries.list({ reference: "2207", endpoint_id: main.id }).page())
+    .data;
+  const home = `/dashboard/t/${shop.id}/live`;
+  const under = (base, ...names) => names.map((name) => [name, `${base}/${name}`]);
+  pages = [
+    ["endpoints", home],
+    ["endpoint", `${home}/endpoints/${main.id}`],
+    ["endpoint-failing", `${home}/endpoints/${erp.id}?interval=day`],
+    ["delivery", `${home}/deliveries/${failed.id}`],
+    ["search", `${home}/deliveries?reference=none&created_after=never`],
+    ["empty", `/dashboard/t/${shop.id}/test`],
+    ["tenants", "/dashboard/admin"],
+    ["tenant", `/dashboard/admin/tenants/${shop.id}`],
+    ["reference", "/docs"],
+    ...under(home, "deliveries", "publish", "endpoints/new"),
+    ...under(`${home}/endpoints/${erp.id}`, "edit", "rotate", "recover", "delete", "inspector"),
+    ...under(`${home}/endpoints/${old.id}`, "enable"),
+    ...under("/dashboard/admin", "incidents", "keys", "keys/new", "new-tenant"),
+    ...under("/dashboard", "missing", "sign-in?spent"),
+  ];
+  return receiver.stop;
+});
+
+test.each([
+  ["wide", { viewport: { width: 1200, height: 800 }, colorScheme: "light", locale: "en" }],
+  ["narrow", { viewport: { width: 375, height: 720 }, colorScheme: "dark", locale: "pt-BR" }],
+])(
+  "every page fits a %s screen and passes axe",
+  async (screen, options) => {
+    const page = await stage.asOperator({ ...options, timezoneId: "America/Sao_Paulo" });
+    async function check(name) {
+      const folder = process.env.SCREENSHOTS;
+      if (folder)
+        await page.screenshot({
+          path: `${folder}/${screen}-${name.replace(/\W/g, "-")}.png`,
+          fullPage: true,
+        });
+      await page.evaluate(axe.source);
+      const { violations } = await page.evaluate("axe.run()");
+      const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
+      expect.soft(found, name).toEqual([]);
+      expect
+        .soft(await page.evaluate("document.documentElement.scrollWidth"), name)
+        .toBe(options.viewport.width);
+    }
+    for (const [name, path] of pages) {
+      await page.goto(path);
+      await check(name);
+    }
+    for (const [name, form] of [
+      ["errors", "endpoints/new"],
+      ["secret", "keys/new"],
+    ]) {
+      await page.goto(new Map(pages).get(form));
+      await page.locator("main button[type=submit]").click();
+      await page.locator("#secret:is(pre), .error").first().waitFor();
+      await check(name);
+    }
+  },
+  300_000,
+);

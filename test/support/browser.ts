@@ -1,0 +1,56 @@
+import { execFileSync } from "node:child_process";
+import { chromium } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { service } from "./local.js";
+
+/** The real Worker and a Chromium, for the tests of one file. */
+export function useDashboard() {
+  const stage = { recado: null, open, asOperator };
+  let browser;
+  beforeAll(async () => {
+    const executablePath =
+      process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+    [stage.recado, browser] = await Promise.all([service(), chromium.launch({ executablePath })]);
+  });
+  afterAll(() => Promise.all([browser?.close(), stage.recado?.stop()]));
+
+  /** A fresh browser profile. A script error or a breach of the page's policy fails the test. */
+  async function open(url, options) {
+    const permissions = ["clipboard-read", "clipboard-write"];
+    const context = await browser.newContext({
+      baseURL: stage.recado.url,
+      permissions,
+      ...options,
+    });
+    const page = await context.newPage();
+    const errors = [];
+    page.on("pageerror", (error) => errors.push(error.message));
+    page.on(
+      "console",
+      (line) => line.text().includes("Content Security Policy") && errors.push(line.text()),
+    );
+    onTestFinished(async () => {
+      await context.close();
+      expect(errors).toEqual([]);
+    });
+    await page.goto(url);
+    return page;
+  }
+
+  async function asOperator(options) {
+    const page = await open("/dashboard", options);
+    await page.locator("#key").fill(stage.recado.secrets.ADMIN_TOKEN);
+    await page.keyboard.press("Enter");
+    await page.waitForURL("**/admin");
+    return page;
+  }
+  return stage;
+}
+
+/** Clicks the link or button with this name. */
+export function press(page, name) {
+  const exact = { name, exact: true };
+  return page.getByRole("link", exact).or(page.getByRole("button", exact)).last().click();
+}
+
+export const sees = (page, text) => page.getByText(text).first().waitFor();
