@@ -28,6 +28,7 @@ CREATE TABLE `deliveries` (
 	`attempt_count` integer DEFAULT 0 NOT NULL,
 	`step` integer DEFAULT 0 NOT NULL,
 	`revision` integer DEFAULT 0 NOT NULL,
+	`last_bulk_seq` integer DEFAULT 0 NOT NULL,
 	`attempts` text DEFAULT '[]' NOT NULL,
 	PRIMARY KEY(`event_seq`, `endpoint_id`)
 ) WITHOUT ROWID;
@@ -123,6 +124,7 @@ CREATE TABLE `retention` (
 	`due_at` integer DEFAULT 0 NOT NULL,
 	`scan_seq` integer DEFAULT 0 NOT NULL,
 	`scan_time` integer DEFAULT 0 NOT NULL,
+	`rewound_at` integer DEFAULT 0 NOT NULL,
 	`pruned_seq` integer DEFAULT 0 NOT NULL,
 	`pruned_time` integer DEFAULT 0 NOT NULL,
 	`pruned_id` text,

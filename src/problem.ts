@@ -66,7 +66,8 @@ export function unknownCursor(): Problem {
 }
 
 const FAULT_DETAILS = {
-  storage: "The change may or may not have been stored. Retry, with the same idempotency key.",
+  storage:
+    "The change may or may not have been stored. Retry; for a publish, keep the idempotency key.",
   resolver: "The URL's host could not be checked, and nothing was saved. Retry.",
   secret:
     "The operator must set SECRETS_KEY or SECRETS_KEY_PREVIOUS to the key that encrypted it. " +

@@ -3,7 +3,7 @@ import type { FieldError } from "../contract/common.js";
 import { BatchItem, batchOf, EventInput, IdempotencyKey, Published } from "../contract/events.js";
 import { parse } from "../contract/parse.js";
 import { type AppContext, runtimeOf } from "../http/context.js";
-import { readJson, uniqueMembers } from "../http/json-body.js";
+import { BATCH_LEVELS, readJson, uniqueMembers } from "../http/json-body.js";
 import { elementsOf, minify } from "../json-text.js";
 import {
   type Caller,
@@ -28,7 +28,7 @@ const LooseBatch = batchOf(z.unknown());
 /** One event of a request. Reading it throws if it is bad. */
 interface Item {
   namedTenant: unknown;
-  read(): Draft & { tenant_id?: string };
+  read(): Draft & Pick<BatchItem, "tenant_id">;
 }
 
 function toItem(
@@ -52,7 +52,7 @@ async function readItems(c: AppContext, inBatch: boolean): Promise<Item[]> {
   readQuery(c);
   const header = { "Idempotency-Key": c.req.header("idempotency-key") };
   const key = parse(PublishHeaders, header)["Idempotency-Key"];
-  const { value, text } = await readJson(c.req.raw, inBatch ? 3 : 1);
+  const { value, text } = await readJson(c.req.raw, inBatch ? BATCH_LEVELS : 1);
   if (!inBatch) return [toItem(EventInput, value, text, { idempotency_key: key })];
 
   const { events } = parse(LooseBatch, value);

@@ -21,18 +21,16 @@ export const EventInput = z.strictObject({
   id: z
     .string()
     .regex(/^[\w-]{1,64}$/, "must be 1 to 64 of A-Za-z0-9_-")
-    .optional()
+    .nullish()
     .describe("Your own id. Idempotent, like a key."),
-  created_at: Time.optional().describe("Used in the body only."),
-  reference: Reference.optional().describe(
-    "The business id to search by, such as an order number.",
-  ),
+  created_at: Time.nullish().describe("Used in the body only."),
+  reference: Reference.nullish().describe("The business id to search by, such as an order number."),
 });
 export type EventInput = z.infer<typeof EventInput>;
 
 export const BatchItem = EventInput.extend({
-  idempotency_key: IdempotencyKey.optional(),
-  tenant_id: Id.optional().describe("For a platform key or the admin."),
+  idempotency_key: IdempotencyKey.nullish(),
+  tenant_id: Id.nullish().describe("For a platform key or the admin."),
 });
 export type BatchItem = z.infer<typeof BatchItem>;
 

@@ -6,6 +6,7 @@ import { sendOwedMail } from "../notices/mail.js";
 import { isDeleted } from "../store/endpoints.js";
 import { openDb } from "../store/migrate.js";
 import { readViewAndBacklog, type View } from "../store/queue.js";
+import { SECOND } from "../time.js";
 import { Bell } from "./bell.js";
 import { Credentials } from "./credentials.js";
 import { describe } from "./inspection.js";
@@ -14,6 +15,8 @@ import { nextAlarm } from "./next-alarm.js";
 import { wakeDispatchers } from "./stubs.js";
 import { Turn } from "./turn.js";
 
+const ALARM_PATIENCE = 2 * SECOND;
+
 /** Sends one endpoint's deliveries. All sending happens in its alarm, one `Turn` at a time. */
 export class EndpointDispatcher extends DurableObject<Env> {
   readonly #store = new MemoryStore(this.ctx.storage);
@@ -21,6 +24,7 @@ export class EndpointDispatcher extends DurableObject<Env> {
   readonly #bell = new Bell();
   #turn: Turn | null = null;
   #lastView: View | null = null;
+  #wokenAt = 0;
   #erased = false;
 
   /** There may be work in D1. */
@@ -29,7 +33,9 @@ export class EndpointDispatcher extends DurableObject<Env> {
     if (this.#turn) return this.#bell.ring();
     this.#store.current.endpointId = endpointId;
     this.#store.save();
-    // Set even if an alarm stands: one whose time has passed may never fire.
+    // The alarm of an earlier wake is left to fire, unless it is so late that it may never do so.
+    if (Date.now() - this.#wokenAt <= ALARM_PATIENCE) return;
+    this.#wokenAt = Date.now();
     await this.#arm(Date.now());
   }
 
@@ -54,7 +60,9 @@ export class EndpointDispatcher extends DurableObject<Env> {
 
   override async alarm(): Promise<void> {
     const memory = this.#store.current;
+    this.#wokenAt = 0;
     if (this.#turn || !memory.endpointId) return;
+    if (memory.fault) memory.excusedMs += Math.max(0, Date.now() - memory.fault.at);
     const turn = new Turn({
       env: this.env,
       endpointId: memory.endpointId,
@@ -82,7 +90,7 @@ export class EndpointDispatcher extends DurableObject<Env> {
     const memory = this.#store.current;
     const now = Date.now();
     this.#lastView = view ?? null;
-    memory.fault = fault && { kind: fault, count: (memory.fault?.count ?? 0) + 1 };
+    memory.fault = fault && { kind: fault, count: (memory.fault?.count ?? 0) + 1, at: now };
     this.#store.save();
     const planned = nextAlarm(this.#lastView, memory, now)?.at;
     const unread = !fault && (this.#bell.woken || this.#bell.stale);

@@ -30,7 +30,7 @@ export function describe({ view, memory, pending, inFlight, alarmAt }: Observed)
     next_attempt_at: isoOrNull(nextDueAt(view)),
     consecutive_failures: view.streak.failures,
     failing_since: isoOrNull(view.streak.failingSince),
-    disable_at: isoOrNull(deadlinesOf(view)?.disableAt ?? null),
+    disable_at: isoOrNull(deadlinesOf(view, memory.excusedMs)?.disableAt ?? null),
     last_success_at: isoOrNull(memory.lastSuccessAt),
     last_error: memory.lastError,
   };

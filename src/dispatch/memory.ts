@@ -7,8 +7,12 @@ export interface Memory {
   throttleClearAt: number;
   lastSuccessAt: number | null;
   lastError: AttemptError | null;
-  /** Recado's own failure, and how many turns in a row it has ended. */
-  fault: { kind: "storage" | "resolver" | "secret"; count: number } | null;
+  /** Whether a due retry goes ahead of the next first attempt. */
+  retriesLead: boolean;
+  /** Recado's own failure, how many turns in a row it has ended, and when it last did. */
+  fault: { kind: "storage" | "resolver" | "secret"; count: number; at: number } | null;
+  /** How long faults have lasted during this streak. Its deadlines are later by as much. */
+  excusedMs: number;
   /** Oldest first. They reach the disk only when D1 refuses them. */
   unrecorded: Verdict[];
 }
@@ -19,7 +23,9 @@ function blank(): Memory {
     throttleClearAt: 0,
     lastSuccessAt: null,
     lastError: null,
+    retriesLead: true,
     fault: null,
+    excusedMs: 0,
     unrecorded: [],
   };
 }

@@ -31,7 +31,7 @@ export interface Alarm {
 /** The earliest thing that the dispatcher has to do, which may be in the past. */
 export function nextAlarm(
   view: View | null,
-  { fault, throttleClearAt }: Pick<Memory, "fault" | "throttleClearAt">,
+  { fault, throttleClearAt, excusedMs }: Memory,
   now: number,
 ): Alarm | null {
   // No deadline passes while Recado itself is at fault.
@@ -44,7 +44,7 @@ export function nextAlarm(
     ? Math.ceil(throttleClearAt)
     : 0;
   const dueAt = nextDueAt(view);
-  const deadlines = deadlinesOf(view);
+  const deadlines = deadlinesOf(view, excusedMs);
   const alarms: Alarm[] = [];
   if (dueAt !== null) {
     alarms.push(

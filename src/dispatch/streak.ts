@@ -22,6 +22,7 @@ export interface Deadlines {
 /** Null until an enabled endpoint's streak is long enough to arm them. */
 export function deadlinesOf(
   endpoint: Pick<View, "status" | "streak" | "tenant">,
+  excusedMs: number,
 ): Deadlines | null {
   const { failures, failingSince, warned } = endpoint.streak;
   if (endpoint.status !== "enabled" || failingSince === null) return null;
@@ -30,7 +31,7 @@ export function deadlinesOf(
   const span = policy.disable_after_seconds * SECOND;
   return {
     failingSince,
-    warnAt: warned ? null : failingSince + span / 2,
-    disableAt: failingSince + span,
+    warnAt: warned ? null : failingSince + excusedMs + span / 2,
+    disableAt: failingSince + excusedMs + span,
   };
 }

@@ -23,9 +23,13 @@ export async function callDispatcher<Result>(
 }
 
 /** Never throws: the work is in D1, and the sweep makes up for a wake that is lost. */
-export async function wakeDispatchers(env: Env, endpointIds: Iterable<string>): Promise<void> {
+export async function wakeDispatchers(
+  env: Env,
+  endpointIds: Iterable<string>,
+  how: "wake" | "refresh" = "wake",
+): Promise<void> {
   const wake = (id: string): Promise<void> =>
-    callDispatcher(env, id, (stub) => stub.wake(id)).catch((error) =>
+    callDispatcher(env, id, (stub) => stub[how](id)).catch((error) =>
       log("warn", "wake.lost", { endpoint_id: id, cause: causeOf(error) }),
     );
   await Promise.all([...new Set(endpointIds)].slice(0, MAX_WAKES).map(wake));

@@ -137,7 +137,7 @@ export class Turn {
       verdicts,
       notices,
       byMail: Boolean(env.EMAIL_FROM),
-      page: { mode, limit, skip },
+      page: { mode, limit, skip, retriesLead: memory.retriesLead },
     });
 
     memory.unrecorded.splice(0, verdicts.length);
@@ -145,6 +145,7 @@ export class Turn {
     this.notices.push(...notices);
     for (const id of notified) this.notified.add(id);
     this.view = view;
+    if (view?.streak.failingSince === null) memory.excusedMs = 0;
     const isUsable = view !== null && limit > 0 && modeOf(view) === mode && !view.hasBulkChange;
     this.#page = isUsable ? page : [];
     this.#mayBeMore = !isUsable || page.length > 0;
@@ -168,6 +169,7 @@ export class Turn {
     const startedAt = Date.now();
     this.#budget.fetches--;
     memory.throttleClearAt = afterSend(memory.throttleClearAt, view.rateLimit, startedAt);
+    memory.retriesLead = delivery.state !== "retry";
     this.#inFlight.add(delivery.eventSeq);
     const pending = refusal
       ? Promise.resolve(noResponse(refusal.error, refusal.reason))
@@ -184,7 +186,7 @@ export class Turn {
     const streak = (latest ?? this.view ?? trial.view).streak;
     memory.unrecorded.push(judge(trial, streak, now, Math.random()));
     if (trial.reply.error) memory.lastError = trial.reply.error;
-    else memory.lastSuccessAt = now;
+    else Object.assign(memory, { lastSuccessAt: now, excusedMs: 0 });
     if (this.fault === "storage") this.parts.saveMemory();
     this.#recordBy = Math.min(this.#recordBy, now + RECORD_WITHIN);
     this.#inFlight.delete(trial.delivery.eventSeq);
@@ -196,7 +198,7 @@ export class Turn {
     this.#deadlinesChecked = true;
     const { view } = this;
     if (!view || this.fault || this.parts.bell.stale || view.hasBulkChange) return;
-    const deadlines = deadlinesOf(view);
+    const deadlines = deadlinesOf(view, this.parts.memory.excusedMs);
     if (!deadlines) return;
     if (Date.now() < deadlines.disableAt) {
       const isWarningDue = deadlines.warnAt !== null && Date.now() >= deadlines.warnAt;

@@ -1,7 +1,7 @@
 import { utf8 } from "../bytes.js";
 import { MAX_NESTING } from "../contract/limits.js";
 import { elementsOf, membersOf } from "../json-text.js";
-import { fieldProblem, Problem } from "../problem.js";
+import { fieldProblem, fieldsProblem, Problem } from "../problem.js";
 import { readText } from "./body.js";
 
 export interface JsonBody {
@@ -9,9 +9,13 @@ export interface JsonBody {
   text: string;
 }
 
-/** Counts open brackets across chunks, and throws once there are more than `max`. */
-function depthGauge(max: number): (chunk: Uint8Array) => void {
+/** How many levels of a batch's body lie around an event's `data`. */
+export const BATCH_LEVELS = 3;
+
+/** Counts open brackets across chunks, and throws once `data` is nested too deep. */
+function depthGauge(outerLevels: number): (chunk: Uint8Array) => void {
   let depth = 0;
+  let index = 0;
   let inString = false;
   let escaped = false;
   return (chunk) => {
@@ -21,12 +25,14 @@ function depthGauge(max: number): (chunk: Uint8Array) => void {
       else if (byte === 0x22) inString = !inString;
       else if (inString) escaped = byte === 0x5c;
       else if (byte === 0x7d || byte === 0x5d) depth--;
-      else if ((byte === 0x7b || byte === 0x5b) && ++depth > max) {
-        throw fieldProblem(
-          "invalid_request",
-          "data",
-          `is nested over ${MAX_NESTING} levels deep; flatten it`,
-        );
+      else if (byte === 0x2c && depth === BATCH_LEVELS - 1) index++;
+      else if ((byte === 0x7b || byte === 0x5b) && ++depth > MAX_NESTING + outerLevels) {
+        const detail = `is nested over ${MAX_NESTING} levels deep; flatten it`;
+        const place =
+          outerLevels === BATCH_LEVELS
+            ? { field: `events[${index}].data`, index }
+            : { field: "data" };
+        throw fieldsProblem("invalid_request", [{ ...place, detail }]);
       }
     }
   };
@@ -57,7 +63,7 @@ export function assertNoRepeatedKeys(text: string, path = ""): void {
 
 /** The value of an event's `data` that was typed into a form. */
 export function parseData(text: string): unknown {
-  depthGauge(MAX_NESTING)(utf8(text));
+  depthGauge(0)(utf8(text));
   try {
     return JSON.parse(text);
   } catch (error) {
@@ -78,7 +84,7 @@ export async function readJson(request: Request, outerLevels = 1): Promise<JsonB
       "Send Content-Type: application/json, uncompressed.",
     );
   };
-  const inspect = isJson && !isEncoded ? depthGauge(MAX_NESTING + outerLevels) : refuse;
+  const inspect = isJson && !isEncoded ? depthGauge(outerLevels) : refuse;
   const text = (await readText(request, inspect)) || "{}";
   try {
     return { value: JSON.parse(text), text: text.trim() };

@@ -41,7 +41,8 @@ export async function resendDelivery(ctx: TenantContext, id: string): Promise<De
   const { delivery, changed } = await store.requeueDelivery(ctx.db, ctx, id);
   if (!delivery) throw notFound("delivery");
   if (!changed) throw new Problem("conflict", "This delivery's endpoint was deleted.");
-  ctx.defer(wakeDispatchers(ctx.env, [delivery.endpoint_id]));
+  // It may be waiting in the page being sent, and would then leave twice.
+  ctx.defer(wakeDispatchers(ctx.env, [delivery.endpoint_id], "refresh"));
   return delivery;
 }
 

@@ -20,7 +20,7 @@ import type { Account, Runtime } from "./context.js";
 /** An event to publish, whose `data` is JSON text without white space. */
 export interface Draft extends Omit<EventInput, "data"> {
   data: string;
-  idempotency_key?: string;
+  idempotency_key?: string | null;
   /** Part of what its idempotency key stands for, when a whole batch shares the key. */
   batchSize?: number;
 }
@@ -51,10 +51,12 @@ export async function render(account: Account, draft: Draft): Promise<Prepared> 
   const ownTime = draft.created_at ? Date.parse(draft.created_at) : null;
   const createdAt = profile.formatTime(ownTime ?? Date.now());
   const body = profile.render({ id, type, createdAt, environment, data });
-  const hasOwnId = draft.id !== undefined;
+  const hasOwnId = Boolean(draft.id);
+  // An event with its own id is the same event in a batch of any size.
+  const batchSize = hasOwnId ? undefined : draft.batchSize;
   const fingerprint =
     hasOwnId || idempotencyKey
-      ? await sha256Hex(JSON.stringify([type, ownTime, reference, draft.batchSize]) + data)
+      ? await sha256Hex(JSON.stringify([type, ownTime, reference, batchSize]) + data)
       : null;
   // The envelope is ASCII.
   const size = dataBytes + body.length - data.length;

@@ -35,7 +35,7 @@ export function bulkStep(endpointId: string): SQL[] {
     FROM bulk_changes b CROSS JOIN deliveries d INDEXED BY deliveries_by_state
     WHERE b.seq = ${oldest} AND b.action = ${action}
       AND d.state = b.state AND d.endpoint_id = b.endpoint_id
-      AND d.event_seq > b.done_seq AND d.event_seq <= b.step_seq)`;
+      AND d.event_seq > b.done_seq AND d.event_seq <= b.step_seq AND d.last_bulk_seq < b.seq)`;
   const startedAt = sql`(SELECT created_at FROM bulk_changes WHERE seq = ${oldest})`;
   return [
     sql`UPDATE bulk_changes AS b SET step_seq = coalesce((

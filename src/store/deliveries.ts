@@ -103,7 +103,9 @@ export interface Changed {
 
 async function change(db: Db, scope: Scope, id: string, set: SQL, guard: SQL): Promise<Changed> {
   const [updated, rows] = await db.batch<[unknown[], Row[]]>([
-    sql`UPDATE deliveries SET ${set} WHERE id = ${id} AND EXISTS (
+    sql`UPDATE deliveries SET ${set},
+        last_bulk_seq = (SELECT coalesce(max(seq), 0) FROM bulk_changes)
+      WHERE id = ${id} AND EXISTS (
         SELECT 1 FROM endpoints ep WHERE ep.id = endpoint_id AND ${inScope(scope)} AND ${guard})
       RETURNING id`,
     selectOne(scope, id),

@@ -82,7 +82,10 @@ export async function insertEndpoint(
       .get();
   } catch (error) {
     if (isConstraintError(error)) return undefined;
-    throw error;
+    // It may be stored all the same, and the caller's retry would then make a second one.
+    const stored = await findEndpoint(db, endpoint, endpoint.id);
+    if (!stored) throw error;
+    return stored;
   }
 }
 

@@ -99,10 +99,13 @@ export interface PageRequest {
   limit: number;
   /** Events that are being sent already. */
   skip: number[];
+  /** Whose turn it is, which matters when only one delivery of a page gets to leave. */
+  retriesLead: boolean;
 }
 
 /** Tests go first. Then due retries and first attempts take turns, so that neither starves. */
-export function selectPage(endpointId: string, { mode, limit, skip }: PageRequest): SQL {
+export function selectPage(endpointId: string, request: PageRequest): SQL {
+  const { mode, limit, skip, retriesLead } = request;
   const now = Date.now();
   const free = sql`event_seq NOT IN ${oneOf(skip)}`;
   const queue = (
@@ -114,14 +117,14 @@ export function selectPage(endpointId: string, { mode, limit, skip }: PageReques
   const oldest = (state: DeliveryState): SQL => sql`SELECT * FROM (
     SELECT event_seq, state, next_attempt_at FROM ${inState(endpointId, state)}
     ORDER BY event_seq LIMIT 1)`;
-  const inTurn = (source: SQL, order: SQL): SQL =>
-    queue(source, order, sql`row_number() OVER (ORDER BY ${order})`);
+  const inTurn = (source: SQL, order: SQL, leads: boolean): SQL =>
+    queue(source, order, sql`2 * row_number() OVER (ORDER BY ${order}) - ${Number(leads)}`);
 
   const queues = [queue(inState(endpointId, "test"), sql`event_seq`, sql`0`)];
   if (mode === "unordered") {
     const due = sql`${retries(endpointId)} AND next_attempt_at <= ${now}`;
-    queues.push(inTurn(due, sql`next_attempt_at, event_seq`));
-    queues.push(inTurn(inState(endpointId, "queued"), sql`event_seq`));
+    queues.push(inTurn(due, sql`next_attempt_at, event_seq`, retriesLead));
+    queues.push(inTurn(inState(endpointId, "queued"), sql`event_seq`, !retriesLead));
   } else if (mode === "strict") {
     queues.push(sql`SELECT event_seq, 1
       FROM (${oldest("queued")} UNION ALL ${oldest("retry")} ORDER BY event_seq LIMIT 1)

@@ -7,25 +7,30 @@ import { retention, type TenantRow, tenants } from "./schema.js";
 export interface DueScope extends Scope {
   scanSeq: number;
   scanTime: number;
+  rewoundAt: number;
   tenant: Pick<TenantRow, "profile" | "policy">;
 }
 
-export function findDueScopes(db: Db, limit: number): Promise<DueScope[]> {
-  const { tenantId, environment, scanSeq, scanTime } = retention;
+export async function findDueScopes(db: Db, limit: number): Promise<DueScope[]> {
+  const { tenantId, environment, scanSeq, scanTime, rewoundAt } = retention;
+  const now = Date.now();
   const tenant = { profile: tenants.profile, policy: tenants.policy };
-  return db.orm
-    .select({ tenantId, environment, scanSeq, scanTime, tenant })
+  const scopes = await db.orm
+    .select({ tenantId, environment, scanSeq, scanTime, rewoundAt, tenant })
     .from(retention)
     .crossJoin(tenants)
-    .where(and(lte(retention.dueAt, Date.now()), eq(tenants.id, tenantId)))
+    .where(and(lte(retention.dueAt, now), eq(tenants.id, tenantId)))
     .orderBy(retention.dueAt)
     .limit(limit);
+  const rewound = { scanSeq: 0, scanTime: 0, rewoundAt: now };
+  return scopes.map((scope) => (scope.rewoundAt > now - DAY ? scope : { ...scope, ...rewound }));
 }
 
 export interface ExpiredEvent {
   seq: number;
   receivedAt: number;
   deliveries: number;
+  isPending: number;
 }
 
 /** One scope's pass over the events that are older than `period`. */
@@ -34,13 +39,16 @@ export interface Pass {
   period: number;
 }
 
+const HAS_PENDING = sql`EXISTS (
+  SELECT 1 FROM deliveries WHERE event_seq = events.seq AND +${IS_PENDING})`;
+
 /** The next expired events of each pass. */
 export function findExpired(db: Db, passes: Pass[], limit: number): Promise<ExpiredEvent[][]> {
   const now = Date.now();
   return db.batch<ExpiredEvent[][]>(
     passes.map(
       ({ scope, period }) => sql`
-        SELECT seq, received_at AS receivedAt,
+        SELECT seq, received_at AS receivedAt, ${HAS_PENDING} AS isPending,
           (SELECT count(*) FROM deliveries WHERE event_seq = seq) AS deliveries
         FROM events INDEXED BY events_by_time
         WHERE ${inScope(scope)} AND received_at >= ${scope.scanTime} AND +seq > ${scope.scanSeq}
@@ -50,17 +58,15 @@ export function findExpired(db: Db, passes: Pass[], limit: number): Promise<Expi
   );
 }
 
-const HAS_PENDING = sql`EXISTS (
-  SELECT 1 FROM deliveries WHERE event_seq = events.seq AND +${IS_PENDING})`;
-
 /** Prunes those of `events` that nothing holds, and moves the pass beyond them. */
 export function pruneStatements({ scope, period }: Pass, events: ExpiredEvent[]): SQL[] {
   const last = events.at(-1);
-  if (!last) return [];
   const now = Date.now();
-  const all = oneOf(events.map((event) => event.seq));
-  const abandoned = oneOf(events.filter((e) => e.receivedAt < now - 2 * period).map((e) => e.seq));
-  const prunable = sql`seq IN ${all} AND coalesce(keep_until, 0) <= ${now} AND NOT ${HAS_PENDING}`;
+  const seqsWhere = (test: (event: ExpiredEvent) => unknown): SQL =>
+    oneOf(events.filter(test).map((event) => event.seq));
+  const ended = seqsWhere((event) => !event.isPending);
+  const abandoned = seqsWhere((event) => event.isPending && event.receivedAt < now - 2 * period);
+  const prunable = sql`seq IN ${ended} AND coalesce(keep_until, 0) <= ${now} AND NOT ${HAS_PENDING}`;
   return [
     sql`UPDATE events SET keep_until = ${now + DAY} WHERE seq IN ${abandoned} AND ${HAS_PENDING}`,
     sql`UPDATE deliveries SET ${CANCEL} WHERE event_seq IN ${abandoned} AND +${IS_PENDING}`,
@@ -69,9 +75,10 @@ export function pruneStatements({ scope, period }: Pass, events: ExpiredEvent[])
         ORDER BY seq DESC LIMIT 1)
       WHERE ${inScope(scope)} AND seq > pruned_seq`,
     sql`DELETE FROM events WHERE ${prunable}`,
-    sql`DELETE FROM deliveries WHERE event_seq IN ${all}
+    sql`DELETE FROM deliveries WHERE event_seq IN ${ended}
       AND NOT EXISTS (SELECT 1 FROM events WHERE seq = event_seq)`,
-    sql`UPDATE retention SET scan_seq = ${last.seq}, scan_time = ${last.receivedAt}, due_at = ${now}
+    sql`UPDATE retention SET scan_seq = ${last?.seq ?? scope.scanSeq},
+        scan_time = ${last?.receivedAt ?? scope.scanTime}, rewound_at = ${scope.rewoundAt}, due_at = ${now}
       WHERE ${inScope(scope)}`,
   ];
 }
@@ -89,7 +96,7 @@ export function endPassStatements({ scope, period }: Pass): SQL[] {
     sql`DELETE FROM attempt_stats WHERE endpoint_id IN (${spent})`,
     sql`DELETE FROM bulk_changes WHERE endpoint_id IN (${spent})`,
     sql`DELETE FROM endpoints WHERE id IN (${spent})`,
-    sql`UPDATE retention SET scan_seq = 0, scan_time = 0, due_at = max(${now + HOUR}, ${period}
+    sql`UPDATE retention SET due_at = max(${now + HOUR}, ${period}
         + (SELECT coalesce(min(received_at), ${now}) FROM events WHERE ${inScope(scope)}))
       WHERE ${inScope(scope)}`,
   ];

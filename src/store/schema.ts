@@ -161,6 +161,8 @@ export const deliveries = sqliteTable(
     step: integer().notNull().default(0),
     /** Rises with each resend or cancel, so that an attempt in flight can't undo it. */
     revision: integer().notNull().default(0),
+    /** Bulk changes up to this one leave it alone: it was resent or canceled after they began. */
+    lastBulkSeq: integer().notNull().default(0),
     attempts: json<Attempt[]>().default([]),
   },
   (t) => [
@@ -209,9 +211,10 @@ export const retention = sqliteTable(
   {
     ...scope(),
     dueAt: integer().notNull().default(0),
-    /** Where the pass under way stands. */
+    /** How far passes have come. Events before that were held, and are seen again once a day. */
     scanSeq: integer().notNull().default(0),
     scanTime: integer().notNull().default(0),
+    rewoundAt: integer().notNull().default(0),
     /** The newest event that was pruned. A cursor before it has missed something. */
     prunedSeq: integer().notNull().default(0),
     prunedTime: integer().notNull().default(0),

@@ -17,11 +17,17 @@ export async function findOverdueEndpoints(db: Db, limit: number): Promise<strin
   const now = Date.now();
   const policy = (name: keyof typeof COMMON_POLICY): SQL =>
     sql`coalesce(t.policy ->> ${name}, ${COMMON_POLICY[name]})`;
-  const isEnabled = sql`EXISTS (SELECT 1 FROM endpoints WHERE id = found.value AND status = 'enabled')`;
+  const oldest = (state: string, column: string): SQL => sql`(
+    SELECT ${sql.raw(column)} FROM deliveries INDEXED BY deliveries_by_state
+    WHERE state = ${state} AND endpoint_id = found.value ORDER BY event_seq LIMIT 1)`;
+  // Under strict order, nothing passes a retry that is first in line.
+  const maySend = sql`EXISTS (SELECT 1 FROM endpoints WHERE id = found.value AND status = 'enabled'
+    AND (ordering != 'strict' OR coalesce(${oldest("retry", "next_attempt_at")}, 0) <= ${now}
+      OR ${oldest("queued", "event_seq")} < ${oldest("retry", "event_seq")}))`;
   const rows = await db.all<{ value: string }>(sql`
     SELECT value FROM (
-      SELECT value FROM ${endpointsWith("queued")} found WHERE ${isEnabled}
-      UNION SELECT value FROM ${endpointsWith("retry")} found WHERE ${isEnabled} AND EXISTS (
+      SELECT value FROM ${endpointsWith("queued")} found WHERE ${maySend}
+      UNION SELECT value FROM ${endpointsWith("retry")} found WHERE ${maySend} AND EXISTS (
         SELECT 1 FROM deliveries INDEXED BY deliveries_by_due
         WHERE state = 'retry' AND endpoint_id = found.value AND next_attempt_at <= ${now})
       UNION SELECT value FROM ${endpointsWith("test")}

@@ -110,3 +110,31 @@ test.each([
   expect((await shop.call(method, path + action, body)).status).toBe(200);
   expect(refreshes).toBe(2);
 });
+
+test.each(Object.keys(OUTAGES))("the time of a %s fault is added to the deadline", async (kind) => {
+  const policy = {
+    disable_after_failures: 1,
+    disable_after_seconds: 600,
+    retry_schedule: [60, 3600],
+    jitter: 0,
+  };
+  const shop = await tenant({ policy });
+  const { path } = await shop.endpoint(500);
+  await shop.publish();
+  await settle();
+  await abortAllDurableObjects();
+  const end = OUTAGES[kind]();
+  await advance(20 * MINUTE);
+  end();
+  await advance(8 * MINUTE);
+  expect((await noticesAbout(shop)).map(({ type }) => type)).toEqual(["endpoint.failing"]);
+  await advance(2 * MINUTE);
+  expect((await shop.get(path)).status).toBe("disabled");
+});
+
+test("an endpoint whose insert lost its answer is returned, so no retry makes a second", async () => {
+  const shop = await tenant();
+  failOnce(/insert into "endpoints"/, "after");
+  const { id } = await shop.endpoint();
+  expect((await shop.get("/v1/endpoints")).data).toMatchObject([{ id }]);
+});

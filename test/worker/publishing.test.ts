@@ -326,3 +326,29 @@ test("a body that is not declared as JSON is a 415", async () => {
   expectProblem(response, 415, "unsupported_media_type");
   await shop.post("/v1/events", event, { "content-type": "Application/JSON; charset=utf-8" });
 });
+
+test("an outbox may send a row again in any batch, with nulls for what it lacks", async () => {
+  const shop = await tenant();
+  const row = (id) => ({ id, type: "a.b", data: {}, reference: null, created_at: null });
+  const replays = async (key, ...ids) => {
+    const { data } = await shop.post(
+      "/v1/events/batch",
+      { events: ids.map(row) },
+      { "idempotency-key": key },
+    );
+    return data.map(({ replayed }) => replayed);
+  };
+  expect(await replays("first", "a", "b")).toEqual([false, false]);
+  expect(await replays("second", "a", "b", "c", null)).toEqual([true, true, false, false]);
+  expect(await shop.post("/v1/events", row("a"))).toMatchObject({ replayed: true });
+});
+
+test("an over-nested item of a batch is named by its index", async () => {
+  const item = (depth) => `{"type":"a","data":${'{"a":'.repeat(depth)}[1,2]${"}".repeat(depth)}}`;
+  const { body } = await (await tenant()).call(
+    "POST",
+    "/v1/events/batch",
+    `{"events":[${[1, 99, 100].map(item)}]}`,
+  );
+  expect(body.errors).toMatchObject([{ field: "events[2].data", index: 2 }]);
+});

@@ -157,3 +157,33 @@ test.each([
   expect(host.requests).toHaveLength(later);
   expect((await countByState(id))[0]).toEqual({ state: "canceled", n: 6000 });
 });
+
+test("a resend of a delivery that waits in the page being sent sends it once", async () => {
+  const shop = await tenant();
+  const { host } = await shop.endpoint(async (_, { requests }) => {
+    if (requests.length === 1)
+      await shop.post(`/v1/deliveries/${(await shop.deliveries())[0].id}/resend`);
+    return 200;
+  });
+  const ids = await shop.publishMany(2);
+  await settle();
+  expect(host.ids()).toEqual(ids);
+});
+
+test.each([
+  ["queued", "enable", { backlog: "skip" }, "resend", "delivered"],
+  ["exhausted", "recover", { since: "2000-01-01T00:00:00Z" }, "cancel", "canceled"],
+])(
+  "a bulk change of %s deliveries doesn't undo a later change to one",
+  async (state, bulk, body, action, status) => {
+    const shop = await tenant();
+    const { id, path } = await shop.endpoint();
+    await shop.post(`${path}/disable`);
+    await seed(shop, id, 2500, state);
+    await shop.post(`${path}/${bulk}`, body);
+    const [delivery] = (await shop.get("/v1/deliveries?limit=1&status=pending")).data;
+    await shop.post(`/v1/deliveries/${delivery.id}/${action}`);
+    await settle();
+    expect((await shop.get(`/v1/deliveries/${delivery.id}`)).status).toBe(status);
+  },
+);

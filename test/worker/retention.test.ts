@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { DAY, HOUR } from "../../src/time.js";
 import { admin, expectProblem, tenant } from "../support/api.js";
 import { advance, cron, settle, skip } from "../support/clock.js";
-import { rows } from "../support/d1.js";
+import { d1, resetCounts, rows, seed } from "../support/d1.js";
 
 const policy = { retention_days: 2 };
 const eventIds = async (shop, query = "") =>
@@ -95,4 +95,18 @@ test("a poller beside publishers and pruning sees each event once, or is told", 
   expect(order).toHaveLength(120);
   expect(quick).toMatchObject({ seen: order, expired: false });
   expect(slow).toMatchObject({ seen: order.slice(0, slow.seen.length), expired: true });
+});
+
+test("events that are held are not read again every hour", async () => {
+  const shop = await tenant({ policy });
+  const { id, path } = await shop.endpoint();
+  await shop.post(`${path}/disable`);
+  await seed(shop, id, 3000, "queued");
+  skip(1);
+  await shop.publish();
+  await cronAfter(2 * DAY + HOUR);
+  skip(HOUR);
+  resetCounts();
+  await cron();
+  expect(d1.rowsRead).toBeLessThan(1000);
 });

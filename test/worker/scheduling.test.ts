@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { HOUR, iso, MINUTE, SECOND } from "../../src/time.js";
 import { tenant } from "../support/api.js";
 import { advance, alarmOf, cron, fireAlarm, loseAlarm, settle, skip } from "../support/clock.js";
-import { d1, rows } from "../support/d1.js";
+import { d1, rows, seed } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 import { inTurn } from "../support/network.js";
 
@@ -48,15 +48,35 @@ test("an alarm that fires early or twice sends nothing extra", async () => {
   expect(await alarmOf(id)).toBe(due);
 });
 
-test("a heap of due retries doesn't hold up a new event", async () => {
+test.each([
+  ["a quick receiver", 0, {}],
+  ["a slow receiver", 15 * SECOND, {}],
+  ["a rate limit", 0, { rate_limit: 10 }],
+])("due retries and first attempts take turns, with %s", async (_, duration, settings) => {
   const shop = await tenant();
-  const { host } = await shop.endpoint(500);
-  await shop.publishMany(100);
-  await settle();
-  skip(MINUTE);
-  const { id } = await shop.publish();
-  await settle();
-  expect(host.ids().indexOf(id)).toBeLessThan(103);
+  const { id, host } = await shop.endpoint(() => skip(duration) ?? 200, settings);
+  await seed(shop, id, 5, "retry");
+  await shop.publishMany(5);
+  await advance(HOUR);
+  expect(
+    host
+      .ids()
+      .map((id) => id[0])
+      .join(""),
+  ).toBe("se".repeat(5));
+});
+
+test("more publishes don't put off an alarm that is due, but replace one that is stuck", async () => {
+  const shop = await tenant();
+  const { id } = await shop.endpoint();
+  const alarmAfter = async (ms) => {
+    skip(ms);
+    await shop.publish();
+    return alarmOf(id);
+  };
+  const first = await alarmAfter(0);
+  expect(await alarmAfter(5)).toBe(first);
+  expect(await alarmAfter(5 * SECOND)).toBe(Date.now() + 1);
 });
 
 test("an event published during a send is not missed", async () => {
@@ -152,6 +172,20 @@ describe("strict ordering", () => {
     await shop.post(`/v1/deliveries/${(await shop.deliveries("event_id=a"))[0].id}/cancel`);
     await settle();
     expect(host.ids()).toEqual(["a", event_id, "b"]);
+  });
+
+  test("is left alone by the sweep until the retry in the way is due", async () => {
+    const shop = await tenant({ policy });
+    const { id, host } = await shop.endpoint(inTurn(500, 200), { ordering: "strict" });
+    await shop.publishMany(2);
+    await settle();
+    await loseAlarm(id);
+    await cron();
+    expect(await alarmOf(id)).toBeNull();
+    skip(MINUTE);
+    await cron();
+    await settle();
+    expect(host.requests).toHaveLength(3);
   });
 
   test("sends nothing until the last outcome is recorded", async () => {
