@@ -4,7 +4,8 @@ import { defineConfig } from "vitest/config";
 const bindings = {
   ADMIN_TOKEN: "an-admin-token-for-tests-0123456789",
   SECRETS_KEY: "an-encryption-key-for-tests-0123456789",
-  // The long form of the model test.
+  // The long forms of the cost and model tests.
+  HISTORIES: process.env.HISTORIES ?? "",
   MODEL_RUNS: process.env.MODEL_RUNS ?? "",
   MODEL_SEED: process.env.MODEL_SEED ?? "",
 };

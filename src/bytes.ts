@@ -15,7 +15,7 @@ export function toHex(bytes: Uint8Array): string {
 }
 
 export function toBase64(bytes: Uint8Array): string {
-  return btoa(String.fromCharCode(...bytes));
+  return btoa(Reflect.apply(String.fromCharCode, null, bytes));
 }
 
 export function fromBase64(text: string): Uint8Array<ArrayBuffer> {

@@ -126,6 +126,7 @@ async function respond(c: AppContext, inBatch: boolean): Promise<Response> {
     return publishAs(await identify());
   });
   if (published.every((event) => event.replayed)) c.header("idempotent-replayed", "true");
+  else c.set("isLogged", true);
   return jsonResponse(c, inBatch ? { data: published } : published[0], 202);
 }
 

@@ -3,6 +3,7 @@ import { SECOND } from "../time.js";
 
 /** The Free plan's limit on external fetches in one invocation. */
 const FETCHES = 50;
+export const MOST_SENDS = FETCHES - LOOKUP_FETCHES;
 /** Of its 50 D1 queries. The rest is for requests still in flight, deadlines and mail. */
 const QUERIES = 32;
 /** Short enough that slow receivers keep an alarm far from its 15 minutes. */

@@ -3,6 +3,7 @@ import type { AttemptError } from "../contract/deliveries.js";
 import { KEPT_RESPONSE_BYTES } from "../contract/limits.js";
 import { causeOf } from "../log.js";
 import { SECOND } from "../time.js";
+import type { Watchdog } from "./watchdog.js";
 
 export interface Reply {
   statusCode: number | null;
@@ -35,7 +36,7 @@ function errorOf(status: number): AttemptError | null {
 
 /** The start of a body, as text of at most `KEPT_RESPONSE_BYTES`. The rest is never read. */
 async function readPrefix(response: Response): Promise<string> {
-  if (!response.body) return "";
+  if (response.headers.get("content-length") === "0" || !response.body) return "";
   const reader = response.body.getReader();
   const cancel = (): void => void reader.cancel().catch(() => {});
   const timer = setTimeout(cancel, BODY_TIMEOUT);
@@ -67,31 +68,32 @@ export async function call(
   url: string,
   headers: Record<string, string>,
   body: string,
-  timeoutSeconds: number,
+  watchdog: Watchdog,
 ): Promise<Reply> {
   const startedAt = Date.now();
   const elapsed = (): number => Math.max(0, Date.now() - startedAt);
-  const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(), timeoutSeconds * SECOND);
+  const { signal } = watchdog;
+  watchdog.start(startedAt);
   try {
-    const init = { method: "POST", headers, body, redirect: "manual", signal: timeout.signal };
+    const init = { method: "POST", headers, body, redirect: "manual", signal };
     const response = await fetch(url, init);
     const durationMs = elapsed();
-    return {
-      statusCode: response.status,
-      error: errorOf(response.status),
-      body: await readPrefix(response),
-      retryAfter: response.headers.get("retry-after"),
-      durationMs,
-    };
+    const statusCode = response.status;
+    const error = errorOf(statusCode);
+    const retryAfter = error && response.headers.get("retry-after");
+    return { statusCode, error, body: await readPrefix(response), retryAfter, durationMs };
   } catch (error) {
-    if (timeout.signal.aborted) {
-      return noResponse("timeout", `no response within ${timeoutSeconds} s`, elapsed());
+    if (signal.aborted) {
+      return noResponse(
+        "timeout",
+        `no response within ${watchdog.timeoutMs / SECOND} s`,
+        elapsed(),
+      );
     }
     const cause = causeOf(error).slice(0, 200);
     const isDns = /\bdns\b|getaddrinfo|ENOTFOUND/i.test(cause);
     return noResponse(isDns ? "dns" : "connection", cause, elapsed());
   } finally {
-    clearTimeout(timer);
+    watchdog.finish();
   }
 }

@@ -1,6 +1,7 @@
 import type { Env } from "../env.js";
 import { Fault } from "../fault.js";
 import { rulesOf } from "../profiles/index.js";
+import type { Profile } from "../profiles/profile.js";
 import { importSecret, type SigningKey, signedHeaders } from "../profiles/signing.js";
 import { isOwnedHeader, USER_AGENT } from "../security/headers.js";
 import { mapValues, unseal } from "../security/vault.js";
@@ -33,36 +34,59 @@ async function open(env: Env, view: View): Promise<Opened> {
   }
 }
 
+/** All that a request needs to know of its endpoint. */
+export interface Target extends Opened {
+  view: View;
+  url: URL;
+  profile: Profile;
+  prefix: string;
+  timeoutMs: number;
+}
+
 /** An endpoint's decrypted secrets and custom headers, kept in memory until they change. */
 export class Credentials {
-  #view: View | undefined;
   #source = "";
   #opened: Opened = { keys: [], headers: {} };
 
   constructor(private readonly env: Env) {}
 
-  /** Every header of a delivery's next attempt, signed now. */
-  async headersFor(view: View, delivery: DueDelivery): Promise<Record<string, string>> {
-    if (view !== this.#view) {
-      const source = JSON.stringify([view.secrets, view.headers, view.tenant]);
-      if (source !== this.#source) this.#opened = await open(this.env, view);
-      this.#source = source;
-      this.#view = view;
-    }
-    const now = Date.now();
+  async targetOf(view: View): Promise<Target> {
+    const source = JSON.stringify([view.secrets, view.headers, view.tenant]);
+    if (source !== this.#source) this.#opened = await open(this.env, view);
+    this.#source = source;
     const { profile, policy } = rulesOf(view.tenant);
-    const keys = this.#opened.keys.filter(({ expiresAt }) => (expiresAt ?? Infinity) > now);
-    const signed = await signedHeaders(
-      { scheme: profile.scheme, prefix: policy.header_prefix, keys: keys.map(({ key }) => key) },
-      {
-        eventId: delivery.eventId,
-        eventType: delivery.eventType,
-        deliveryId: delivery.id,
-        attempt: delivery.attemptCount + 1,
-        timestamp: Math.floor(now / SECOND),
-      },
-      delivery.body,
-    );
-    return { ...this.#opened.headers, "user-agent": USER_AGENT, ...signed };
+    const { keys, headers } = this.#opened;
+    const timeoutMs = policy.timeout_seconds * SECOND;
+    return {
+      keys,
+      headers,
+      view,
+      url: new URL(view.url),
+      profile,
+      prefix: policy.header_prefix,
+      timeoutMs,
+    };
   }
+}
+
+/** Every header of a delivery's next attempt, signed now. */
+export async function headersFor(
+  target: Target,
+  delivery: DueDelivery,
+): Promise<Record<string, string>> {
+  const now = Date.now();
+  const keys = target.keys.filter(({ expiresAt }) => (expiresAt ?? Infinity) > now);
+  const signed = await signedHeaders(
+    { scheme: target.profile.scheme, prefix: target.prefix, keys: keys.map(({ key }) => key) },
+    {
+      eventId: delivery.eventId,
+      eventType: delivery.eventType,
+      deliveryId: delivery.id,
+      attempt: delivery.attemptCount + 1,
+      timestamp: Math.floor(now / SECOND),
+    },
+    delivery.body,
+  );
+  signed["user-agent"] = USER_AGENT;
+  return Object.assign(signed, target.headers);
 }

@@ -5,7 +5,7 @@ import { causeOf, log } from "../log.js";
 import { sendOwedMail } from "../notices/mail.js";
 import { isDeleted } from "../store/endpoints.js";
 import { openDb } from "../store/migrate.js";
-import { readViewAndBacklog, type View } from "../store/queue.js";
+import { readViewAndBacklog } from "../store/queue.js";
 import { SECOND } from "../time.js";
 import { Bell } from "./bell.js";
 import { Credentials } from "./credentials.js";
@@ -13,7 +13,7 @@ import { describe } from "./inspection.js";
 import { MemoryStore } from "./memory.js";
 import { nextAlarm } from "./next-alarm.js";
 import { wakeDispatchers } from "./stubs.js";
-import { Turn } from "./turn.js";
+import { type Handover, Turn } from "./turn.js";
 
 const ALARM_PATIENCE = 2 * SECOND;
 
@@ -23,7 +23,7 @@ export class EndpointDispatcher extends DurableObject<Env> {
   readonly #credentials = new Credentials(this.env);
   readonly #bell = new Bell();
   #turn: Turn | null = null;
-  #lastView: View | null = null;
+  #last: Handover | null = null;
   #wokenAt = 0;
   #erased = false;
 
@@ -47,6 +47,7 @@ export class EndpointDispatcher extends DurableObject<Env> {
 
   async erase(): Promise<void> {
     this.#erased = true;
+    this.#last = null;
     this.#bell.stale = true;
     await this.#store.erase();
   }
@@ -70,9 +71,10 @@ export class EndpointDispatcher extends DurableObject<Env> {
       credentials: this.#credentials,
       memory,
       saveMemory: () => this.#erased || this.#store.save(),
-      hint: this.#lastView,
+      last: this.#last,
     });
     this.#turn = turn;
+    this.#last = null;
     try {
       await turn.run();
     } finally {
@@ -83,16 +85,16 @@ export class EndpointDispatcher extends DurableObject<Env> {
   }
 
   /** Saves what the turn learned, and sets the next alarm. */
-  async #rest({ view, fault }: Turn): Promise<void> {
+  async #rest({ view, fault, handover }: Turn): Promise<void> {
     const isOver = view === null || (view && isDeleted(view) && !view.hasBulkChange && !fault);
     if (this.#erased || isOver) return this.#store.erase();
 
     const memory = this.#store.current;
     const now = Date.now();
-    this.#lastView = view ?? null;
+    this.#last = handover;
     memory.fault = fault && { kind: fault, count: (memory.fault?.count ?? 0) + 1, at: now };
     this.#store.save();
-    const planned = nextAlarm(this.#lastView, memory, now)?.at;
+    const planned = nextAlarm(view ?? null, memory, now)?.at;
     const unread = !fault && (this.#bell.woken || this.#bell.stale);
     if (unread || planned !== undefined) await this.#arm(unread ? now : (planned ?? now));
   }

@@ -56,31 +56,32 @@ export function judge(trial: Trial, before: Streak, now: number, random: number)
     response_body: reply.body,
     error_detail: reply.detail,
   };
-  const epoch = view.streakEpoch;
-  const ended = {
+  const ended = (state: Outcome["state"], streak: Streak, notices: Notice[] = []): Verdict => ({
     eventSeq,
     deliveryId: delivery.id,
     revision,
     attempt,
-    epoch,
+    epoch: view.streakEpoch,
     step,
     nextAttemptAt: null,
-  };
-  if (!reply.error) return { ...ended, state: "delivered", streak: NO_STREAK, notices: [] };
-  if (delivery.state === "test")
-    return { ...ended, state: "exhausted", streak: before, notices: [] };
+    state,
+    streak,
+    notices,
+  });
+  if (!reply.error) return ended("delivered", NO_STREAK);
+  if (delivery.state === "test") return ended("exhausted", before);
 
   const rules = rulesOf(view.tenant);
   const streak = afterFailure(before, startedAt);
   // An exhausted delivery is sent only as the endpoint's last chance.
   if (delivery.state === "exhausted") {
-    return { ...ended, state: "exhausted", streak, notices: [disabledNotice(view, "failing")] };
+    return ended("exhausted", streak, [disabledNotice(view, "failing")]);
   }
   const gone = reply.statusCode === 410 && rules.profile.goneDisables;
   const notices: Notice[] = gone ? [disabledNotice(view, "gone")] : [];
   const nextAttemptAt = retryAt(rules, { step, retryAfter: reply.retryAfter, now, random });
   if (nextAttemptAt !== null) {
-    return { ...ended, state: "retry", nextAttemptAt, step: step + 1, streak, notices };
+    return { ...ended("retry", streak, notices), nextAttemptAt, step: step + 1 };
   }
   notices.push({
     type: "delivery.exhausted",
@@ -89,5 +90,5 @@ export function judge(trial: Trial, before: Streak, now: number, random: number)
     attempt: attempt.number,
     data: { ...subject(view), delivery_id: delivery.id, event_id: delivery.eventId },
   });
-  return { ...ended, state: "exhausted", streak, notices };
+  return ended("exhausted", streak, notices);
 }

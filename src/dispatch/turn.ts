@@ -2,25 +2,31 @@ import type { Env } from "../env.js";
 import { faultKindOf } from "../fault.js";
 import { causeOf, log } from "../log.js";
 import type { Notice } from "../notices/notice.js";
-import { rulesOf } from "../profiles/index.js";
 import { addressRules, checkAddress } from "../security/address.js";
 import { LOOKUP_FETCHES } from "../security/dns.js";
 import { openDb } from "../store/migrate.js";
 import { type DueDelivery, findNewestExhausted, type View } from "../store/queue.js";
 import { SECOND } from "../time.js";
 import type { Bell } from "./bell.js";
-import { Budget } from "./budget.js";
+import { Budget, MOST_SENDS } from "./budget.js";
 import { call, noResponse } from "./call.js";
-import type { Credentials } from "./credentials.js";
+import { type Credentials, headersFor, type Target } from "./credentials.js";
 import { exchange } from "./exchange.js";
-import { disabledNotice, failingNotice, judge, type Trial } from "./judge.js";
+import { disabledNotice, failingNotice, judge, type Trial, type Verdict } from "./judge.js";
 import type { Memory } from "./memory.js";
 import { modeOf, nextDueAt } from "./next-alarm.js";
 import { deadlinesOf } from "./streak.js";
 import { afterSend, burstSize, isThrottled } from "./throttle.js";
+import { Watchdog } from "./watchdog.js";
 
 /** How long an outcome may wait to be recorded, and so how much a crash can repeat. */
 const RECORD_WITHIN = SECOND;
+/** An older page may hold what retention has since canceled. */
+const PAGE_LASTS = SECOND;
+
+function disables({ notices }: Verdict): boolean {
+  return notices.some((notice) => notice.type === "endpoint.disabled");
+}
 
 export interface TurnParts {
   env: Env;
@@ -29,8 +35,16 @@ export interface TurnParts {
   credentials: Credentials;
   memory: Memory;
   saveMemory(): void;
-  /** The last turn's view: a guess at how to read the first page. */
-  hint: View | null;
+  last: Handover | null;
+}
+
+/** What a turn read last. */
+export interface Handover {
+  /** A guess at how to read the first page. */
+  view: View;
+  /** Read along with the last record, to save the next turn a round trip. */
+  page: DueDelivery[];
+  readAt: number;
 }
 
 /** The work of one alarm: read, send and record, until nothing is due or the budget is spent. */
@@ -43,12 +57,24 @@ export class Turn {
 
   readonly #budget = new Budget();
   readonly #inFlight = new Set<number>();
+  readonly #watchdogs: Watchdog[] = [];
+  #target: Target | undefined;
   #page: DueDelivery[] = [];
   #mayBeMore = true;
   #recordBy = Infinity;
   #deadlinesChecked = false;
 
-  constructor(private readonly parts: TurnParts) {}
+  #readAt = 0;
+  /** Whether an outcome that is not yet recorded disables the endpoint. */
+  #isDisabling = false;
+
+  constructor(private readonly parts: TurnParts) {
+    const { last } = parts;
+    if (!last?.page.length || Date.now() - last.readAt > PAGE_LASTS) return;
+    this.view = last.view;
+    this.#page = last.page;
+    this.#readAt = last.readAt;
+  }
 
   /** Never throws, and returns only when no request is in flight. */
   async run(): Promise<void> {
@@ -58,25 +84,32 @@ export class Turn {
         else if (this.#canSend()) await this.#sendNext();
         else if (this.#inFlight.size > 0) await this.parts.bell.wait(this.#waitUntil());
         else if (!this.#deadlinesChecked) await this.#checkDeadlines();
-        else return;
+        else break;
       } catch (error) {
         this.#fail(error);
       }
     }
+    this.parts.bell.silence();
+    for (const watchdog of this.#watchdogs) watchdog.stop();
   }
 
   get inFlight(): number {
     return this.#inFlight.size;
   }
 
-  get #isOpen(): boolean {
-    return !this.fault && this.view !== null && this.#budget.sends > 0 && !this.#isDisabling;
+  get handover(): Handover | null {
+    const isClean = !this.fault && this.#budget.sends === 0;
+    return this.view
+      ? { view: this.view, page: isClean ? this.#page : [], readAt: this.#readAt }
+      : null;
   }
 
-  get #isDisabling(): boolean {
-    return this.parts.memory.unrecorded.some((verdict) =>
-      verdict.notices.some((notice) => notice.type === "endpoint.disabled"),
-    );
+  get #isSound(): boolean {
+    return !this.fault && this.view !== null && !this.#isDisabling;
+  }
+
+  get #isOpen(): boolean {
+    return this.#isSound && this.#budget.sends > 0;
   }
 
   /** Whether a request could start, if there were one to make. */
@@ -109,16 +142,18 @@ export class Turn {
   }
 
   #pageLimit(guess: View | null): number {
-    if (!this.#isOpen || this.view?.hasBulkChange) return 0;
+    if (!this.#isSound || this.view?.hasBulkChange) return 0;
+    // Once the budget is spent, the last read is for the next turn.
+    const room = this.#budget.sends || (this.#inFlight.size === 0 ? MOST_SENDS : 0);
     // A page that outlived a second belongs to a slow receiver: read only what it may take next.
     const pace =
       Date.now() >= this.#recordBy ? 6 + 2 * this.parts.memory.unrecorded.length : Infinity;
-    return Math.min(this.#budget.sends, pace, burstSize(guess?.rateLimit ?? null));
+    return Math.min(room, pace, burstSize(guess?.rateLimit ?? null));
   }
 
   async #exchange(deadlineNotices: Notice[] = []): Promise<void> {
-    const { env, endpointId, bell, memory, hint } = this.parts;
-    const guess = this.view ?? hint;
+    const { env, endpointId, bell, memory, last } = this.parts;
+    const guess = this.view ?? last?.view ?? null;
     const mode = guess ? modeOf(guess) : "unordered";
     const limit = this.#pageLimit(guess);
     const verdicts = [...memory.unrecorded];
@@ -127,6 +162,7 @@ export class Turn {
     const wereOnDisk = this.view === undefined && verdicts.length > 0;
     this.#page = [];
     this.#recordBy = Infinity;
+    this.#readAt = Date.now();
     this.#budget.queries--;
     bell.woken = false;
     bell.stale = false;
@@ -141,6 +177,7 @@ export class Turn {
     });
 
     memory.unrecorded.splice(0, verdicts.length);
+    this.#isDisabling = memory.unrecorded.some(disables);
     if (wereOnDisk) this.parts.saveMemory();
     this.notices.push(...notices);
     for (const id of notified) this.notified.add(id);
@@ -156,13 +193,13 @@ export class Turn {
     const { view } = this;
     const delivery = this.#page.shift();
     if (!view || !delivery) return;
-    const { profile, policy } = rulesOf(view.tenant);
-    const url = new URL(view.url);
+    const target = this.#target?.view === view ? this.#target : await credentials.targetOf(view);
+    this.#target = target;
     const onLookup = (): void => {
       this.#budget.fetches -= LOOKUP_FETCHES;
     };
-    const refusal = await checkAddress(url, addressRules(env, profile, onLookup));
-    const headers = await credentials.headersFor(view, delivery);
+    const refusal = await checkAddress(target.url, addressRules(env, target.profile, onLookup));
+    const headers = await headersFor(target, delivery);
     // Nothing may be awaited between this check and the request.
     if (bell.stale || this.#isDisabling) return;
 
@@ -173,8 +210,17 @@ export class Turn {
     this.#inFlight.add(delivery.eventSeq);
     const pending = refusal
       ? Promise.resolve(noResponse(refusal.error, refusal.reason))
-      : call(url.href, headers, delivery.body, policy.timeout_seconds);
+      : call(target.url.href, headers, delivery.body, this.#watchdog(target.timeoutMs));
     void pending.then((reply) => this.#finish({ view, delivery, startedAt, reply }));
+  }
+
+  #watchdog(timeoutMs: number): Watchdog {
+    const free = this.#watchdogs.find(
+      (watchdog) => watchdog.isFree && watchdog.timeoutMs === timeoutMs,
+    );
+    const watchdog = free ?? new Watchdog(timeoutMs);
+    if (!free) this.#watchdogs.push(watchdog);
+    return watchdog;
   }
 
   #finish(trial: Trial): void {
@@ -184,7 +230,9 @@ export class Turn {
       (verdict) => verdict.epoch === trial.view.streakEpoch,
     );
     const streak = (latest ?? this.view ?? trial.view).streak;
-    memory.unrecorded.push(judge(trial, streak, now, Math.random()));
+    const verdict = judge(trial, streak, now, Math.random());
+    memory.unrecorded.push(verdict);
+    this.#isDisabling ||= disables(verdict);
     if (trial.reply.error) memory.lastError = trial.reply.error;
     else Object.assign(memory, { lastSuccessAt: now, excusedMs: 0 });
     if (this.fault === "storage") this.parts.saveMemory();

@@ -1,6 +1,10 @@
 import { MAX_REQUEST_BYTES } from "../contract/limits.js";
 import { Problem } from "../problem.js";
 
+/** One read is much cheaper than a stream. */
+const READ_AT_ONCE = 128 * 1024;
+const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
+
 function tooLarge(): Problem {
   const detail = `The body is over ${MAX_REQUEST_BYTES} bytes. Send less in one request.`;
   return new Problem("payload_too_large", detail);
@@ -8,16 +12,18 @@ function tooLarge(): Problem {
 
 /**
  * The body as text. It is refused as soon as it passes the size limit or `inspect` throws,
- * so it is never held whole.
+ * so a large one is never held whole.
  */
 export async function readText(
   request: Request,
   inspect?: (chunk: Uint8Array) => void,
 ): Promise<string> {
-  if (Number(request.headers.get("content-length")) > MAX_REQUEST_BYTES) throw tooLarge();
+  const declared = Number(request.headers.get("content-length") ?? Number.NaN);
+  if (declared > MAX_REQUEST_BYTES) throw tooLarge();
+  const source = declared <= READ_AT_ONCE ? [await request.bytes()] : (request.body ?? []);
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of request.body ?? []) {
+  for await (const chunk of source) {
     size += chunk.length;
     if (size > MAX_REQUEST_BYTES) throw tooLarge();
     inspect?.(chunk);
@@ -25,7 +31,7 @@ export async function readText(
   }
   const bytes = chunks.length === 1 ? chunks[0] : await new Blob(chunks).arrayBuffer();
   try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: false }).decode(bytes);
+    return decoder.decode(bytes);
   } catch {
     throw new Problem("invalid_json", "The body is not valid UTF-8. Encode it as UTF-8.");
   }

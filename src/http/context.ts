@@ -9,7 +9,7 @@ import { openDb } from "../store/migrate.js";
 
 export interface AppEnv {
   Bindings: Env;
-  Variables: { requestId: string; tenantId?: string; code?: string };
+  Variables: { requestId: string; tenantId?: string; code?: string; isLogged?: boolean };
 }
 
 export type AppContext = Context<AppEnv>;
@@ -19,6 +19,7 @@ export async function runtimeOf(c: AppContext): Promise<Runtime> {
   return {
     env: c.env,
     db: await openDb(c.env.DB),
+    requestId: c.get("requestId"),
     defer: (work) => c.executionCtx.waitUntil(work),
   };
 }
@@ -30,6 +31,7 @@ export const traceRequest: MiddlewareHandler<AppEnv> = async (c, next) => {
   c.set("requestId", requestId);
   await next();
   c.res.headers.set("x-request-id", requestId);
+  if (c.get("isLogged")) return;
   log(c.res.status >= 500 ? "error" : "info", "request", {
     request_id: requestId,
     method: c.req.method,

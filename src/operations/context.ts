@@ -6,6 +6,7 @@ import type { TenantRow } from "../store/schema.js";
 export interface Runtime {
   env: Env;
   db: Db;
+  requestId: string;
   /** Lets work go on after the response. */
   defer(work: Promise<unknown>): void;
 }

@@ -5,17 +5,18 @@ import { MAX_DATA_BYTES } from "../contract/limits.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { wakeDispatchers } from "../dispatch/stubs.js";
 import { newId } from "../ids.js";
+import { causeOf, log } from "../log.js";
 import { fieldProblem, fieldsProblem } from "../problem.js";
 import { PROFILES } from "../profiles/index.js";
 import { isConstraintError, isTransientError } from "../store/db.js";
 import {
   findTwins,
   type Identity,
-  insertEvents,
   isStaleTenantError,
   type NewEvent,
 } from "../store/publishing.js";
 import type { Account, Runtime } from "./context.js";
+import { commitEvents } from "./group-commit.js";
 
 /** An event to publish, whose `data` is JSON text without white space. */
 export interface Draft extends Omit<EventInput, "data"> {
@@ -124,16 +125,13 @@ export async function publish(
   for (let tries = 1; ; tries++) {
     const { answers, fresh } = plan(items, stored, inBatch);
     try {
-      const created = await insertEvents(rt.db, fresh);
+      const created = await commitEvents(rt, fresh);
       fresh.forEach((event, index) => {
         event.endpointIds = created[index]?.map((delivery) => delivery.endpointId) ?? [];
       });
-      const toWake = created
-        .flat()
-        .flatMap(({ enabled, endpointId }) => (enabled ? endpointId : []));
-      rt.defer(
-        wakeDispatchers(rt.env, [...toWake, ...stored.flatMap((known) => known.endpointIds)]),
-      );
+      // The publish that stored these may have ended before it woke anyone.
+      const owed = stored.flatMap((known) => known.endpointIds);
+      if (owed.length > 0) rt.defer(wakeDispatchers(rt.env, owed));
       return answers.map(({ known: { id, type, createdAt, endpointIds }, replayed }) => ({
         id,
         type,
@@ -144,6 +142,8 @@ export async function publish(
     } catch (error) {
       const mayBeStored = isConstraintError(error) || isTransientError(error);
       if (!mayBeStored || isStaleTenantError(error) || tries === STORE_TRIES) throw error;
+      if (isTransientError(error))
+        log("warn", "publish.retried", { request_id: rt.requestId, cause: causeOf(error) });
       stored = await findTwins(
         rt.db,
         items.map((item) => item.event),

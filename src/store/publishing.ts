@@ -13,6 +13,7 @@ export interface NewEvent extends Scope {
   fingerprint: string | null;
   createdAt: string;
   body: string;
+  /** Of the body in UTF-8, exactly. */
   size: number;
 }
 
@@ -29,12 +30,15 @@ export function typeMatches(pattern: SQL, type: SQL): SQL {
     AND instr(${type}, substr(${pattern}, 1, length(${pattern}) - 1)) = 1))`;
 }
 
-/** The body goes in as JSON, not as a string: `->` returns its text untouched, with no escaping. */
-function encode(event: NewEvent): string {
-  const { tenant, tenantId, environment, id, type, reference, idempotencyKey, fingerprint } = event;
-  const fields = [tenant.seq, tenant.profile, tenantId, environment, id, type, reference];
-  const more = [idempotencyKey, fingerprint, event.createdAt, event.size];
-  return `${JSON.stringify([...fields, ...more]).slice(0, -1)},${event.body}]`;
+/** Each event's fields, and where its body starts among the bytes of all the bodies. */
+function encode(events: NewEvent[]): unknown[][] {
+  let end = 1;
+  return events.map((event) => {
+    const { tenant, tenantId, environment, id, type, reference, idempotencyKey, size } = event;
+    end += size;
+    const fields = [tenant.seq, tenant.profile, tenantId, environment, id, type, reference];
+    return [...fields, idempotencyKey, event.fingerprint, event.createdAt, size, end - size];
+  });
 }
 
 export interface InsertOptions {
@@ -48,22 +52,26 @@ export interface InsertOptions {
 export function insertStatements(events: NewEvent[], options: InsertOptions = {}): [SQL, SQL] {
   const { testOf, guard = sql`true` } = options;
   const now = Date.now();
+  // One parameter, which SQLite cuts up without parsing it.
+  const bodies = events.map((event) => event.body).join("");
   const matches = testOf
     ? sql`ep.id = ${testOf}`
     : sql`(ep.event_types = '["*"]' OR EXISTS (
         SELECT 1 FROM json_each(ep.event_types) p WHERE ${typeMatches(sql`p.value`, sql`e.type`)}))`;
   return [
     // If the tenant has changed, tenant_id is null and the whole batch is rolled back.
-    sql`INSERT INTO events (tenant_id, environment, id, type, reference, idempotency_key,
+    sql`WITH items AS MATERIALIZED (SELECT value FROM ${jsonEach(encode(events))})
+      INSERT INTO events (tenant_id, environment, id, type, reference, idempotency_key,
         fingerprint, created_at, size, body, is_test, received_at)
       SELECT
         (SELECT id FROM tenants
           WHERE seq = value ->> 0 AND profile = value ->> 1 AND status = 'active'),
         value ->> 3, value ->> 4, value ->> 5, value ->> 6, value ->> 7,
-        value ->> 8, value ->> 9, value ->> 10, value -> 11, ${testOf ? 1 : 0},
+        value ->> 8, value ->> 9, value ->> 10,
+        CAST(substr(CAST(${bodies} AS BLOB), value ->> 11, value ->> 10) AS TEXT), ${testOf ? 1 : 0},
         max(${now}, (SELECT coalesce(max(received_at), 0) FROM events
           WHERE tenant_id = value ->> 2 AND environment = value ->> 3))
-      FROM json_each(${`[${events.map(encode).join(",")}]`}) WHERE ${guard}
+      FROM items WHERE ${guard}
       RETURNING seq`,
     sql`INSERT INTO deliveries (event_seq, endpoint_id, id, state, next_attempt_at)
       SELECT e.seq, ep.id, printf('ent_%012x', e.received_at) || lower(hex(randomblob(10))),

@@ -28,7 +28,8 @@ export function skip(ms) {
   vi.setSystemTime(now);
 }
 
-export const stubOf = (id) => env.ENDPOINTS.getByName(id);
+const dispatchers = env.ENDPOINTS;
+export const stubOf = (id) => dispatchers.getByName(id);
 export const alarmOf = (id) =>
   runInDurableObject(stubOf(id), (_, state) => state.storage.getAlarm());
 export const fireAlarm = (id) => runDurableObjectAlarm(stubOf(id));

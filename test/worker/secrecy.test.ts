@@ -79,8 +79,16 @@ test("logs carry ids, and neither they nor D1 hold a secret", async () => {
 
   const [{ id }] = await shop.deliveries();
   const request_id = response.headers.get("x-request-id");
+  expect(logged("events.stored")).toMatchObject([
+    { request_ids: [request_id], event_ids: [response.body.id] },
+  ]);
   expect(logged("request")).toContainEqual(
-    expect.objectContaining({ request_id, route: "/v1/events", status: 202, tenant_id: shop.id }),
+    expect.objectContaining({
+      request_id: expect.any(String),
+      route: "/v1/deliveries",
+      status: 200,
+      tenant_id: shop.id,
+    }),
   );
   expect(logged("delivery.failed")).toMatchObject([{ delivery_id: id, error: "http_status" }]);
   expect(logged("deliveries.delivered")).toMatchObject([{ delivery_ids: [id] }]);

@@ -45,7 +45,9 @@ export async function startWorker(options: LocalOptions): Promise<LocalWorker> {
       ...options.vars,
     },
     host: HOST,
-    port: options.port ?? 0,
+    // Requests go straight to the Worker. Miniflare's own proxy, which runs cron, gets any port.
+    unsafeDirectSockets: [{ host: HOST, port: options.port ?? 0 }],
+    port: 0,
     cf: false,
     defaultPersistRoot: options.dataDir,
     unsafeTriggerHandlers: true,
@@ -58,7 +60,7 @@ export async function startWorker(options: LocalOptions): Promise<LocalWorker> {
   });
   const { origin } = await miniflare.ready;
   return {
-    url: origin,
+    url: (await miniflare.unsafeGetDirectURL()).origin,
     miniflare,
     async runCron() {
       const response = await fetch(`${origin}/cdn-cgi/handler/scheduled`);

@@ -1,0 +1,114 @@
+import { env } from "cloudflare:workers";
+import { expect, test, vi } from "vitest";
+import { DAY, HOUR, iso, MINUTE } from "../../src/time.js";
+import { admin, tenant } from "../support/api.js";
+import { alarmOf, cron, fireAlarm, settle, skip } from "../support/clock.js";
+import { d1, resetCounts, seed } from "../support/d1.js";
+import { setEnv } from "../support/env.js";
+
+/* `npm run bench` runs this file with a longer history, and prints each test's `meta`. */
+
+const HISTORIES = (env.HISTORIES || "2000,20000").split(",").map(Number);
+
+test("what an event costs, from publish to pruning", async ({ task }) => {
+  const dispatchers = env.ENDPOINTS;
+  const getByName = vi.fn((name) => dispatchers.getByName(name));
+  const keyed = () => ({ reference: "2207", idempotency_key: crypto.randomUUID() });
+  const ways = {
+    alone: [1, () => ({})],
+    alone_with_key_and_reference: [1, keyed],
+    in_batches: [100, () => ({})],
+  };
+  for (const [way, [size, fields]] of Object.entries(ways)) {
+    const shop = await tenant({ policy: { retention_days: 1 } });
+    const { id, host } = await shop.endpoint();
+    await cron();
+    getByName.mockClear();
+    const cost = { rows_written: 0, rows_read: 0, wakes: 0, alarms: 0, rows_written_to_prune: 0 };
+    resetCounts();
+    while (host.requests.length < 100) {
+      const restore = setEnv({ ENDPOINTS: { getByName } });
+      await shop.publishMany(size, fields());
+      restore();
+      for (; (await alarmOf(id)) !== null; cost.alarms++) await fireAlarm(id);
+    }
+    Object.assign(cost, {
+      rows_written: d1.rowsWritten,
+      rows_read: d1.rowsRead,
+      wakes: getByName.mock.calls.length,
+    });
+    skip(DAY + HOUR);
+    resetCounts();
+    await cron();
+    cost.rows_written_to_prune = d1.rowsWritten;
+    task.meta[way] = Object.fromEntries(
+      Object.entries(cost).map(([name, total]) => [name, total / 100]),
+    );
+    expect(task.meta[way].rows_written, way).toBeLessThanOrEqual(14);
+  }
+});
+
+test("rows read don't grow with history or with a disabled endpoint's backlog", async ({
+  task,
+}) => {
+  const shop = await tenant();
+  const [busy, off] = [await shop.endpoint(), await shop.endpoint(200, { event_types: ["other"] })];
+  await shop.post(`${off.path}/disable`);
+  await shop.publish({ id: "first", reference: "2207", type: "order.rare" });
+  await settle();
+  const start = iso(Date.now() + 1);
+  const lists = [
+    "events",
+    "events?order=desc",
+    "events?starting_after=first",
+    "events?type=order.rare",
+    "events?type=order.*",
+    "events?reference=2207",
+    "events?created_after=START",
+    "deliveries",
+    "deliveries?status=exhausted",
+    "deliveries?status=pending",
+    "deliveries?endpoint_id=ID",
+    "deliveries?event_id=first",
+    "deliveries?reference=2207",
+    "deliveries?created_before=START",
+    "endpoints",
+    "webhooks/entregas",
+  ];
+  const work = {
+    publish: () => shop.publish(),
+    wake: () => fireAlarm(busy.id),
+    sweep: cron,
+    ...Object.fromEntries(
+      lists.map((list) => [
+        list,
+        () => shop.get(`/v1/${list.replace("START", start).replace("ID", busy.id)}`),
+      ]),
+    ),
+    ...Object.fromEntries(
+      ["tenants", "keys", "admin/endpoints?failing=true"].map((list) => [
+        list,
+        () => admin.get(`/v1/${list}`),
+      ]),
+    ),
+  };
+  let stored = 0;
+  for (const history of HISTORIES) {
+    for (let step; stored < history; stored += step) {
+      step = Math.min(50_000, history - stored);
+      skip(MINUTE);
+      await seed(shop, off.id, step * 0.2, "queued");
+      await seed(shop, busy.id, step * 0.8, "delivered");
+    }
+    await cron();
+    for (const [name, act] of Object.entries(work)) {
+      resetCounts();
+      await act();
+      task.meta[name] = { ...task.meta[name], [history]: d1.rowsRead };
+    }
+  }
+  for (const [name, reads] of Object.entries(task.meta)) {
+    const [short, long] = Object.values(reads);
+    expect(long, name).toBeLessThanOrEqual(short + 10);
+  }
+}, 600_000);
