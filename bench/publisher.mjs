@@ -1,0 +1,50 @@
+import { Agent, request } from "node:http";
+
+/** Its JSON is 1 KB. */
+export const EVENT = {
+  type: "order.paid",
+  data: {
+    order: { id: "ord_81", number: 2207, status: "paid", customer: { name: "Conceição" } },
+    items: Array.from({ length: 9 }, (_, index) => ({
+      sku: `vip-${index}`,
+      cents: 8990,
+      description: "x".repeat(55),
+    })),
+  },
+};
+
+const SINGLE = JSON.stringify(EVENT);
+const BATCH = JSON.stringify({ events: Array(100).fill(EVENT) });
+// Idle connections are dropped here before a server can drop one under a request.
+const agent = new Agent({ keepAlive: true, timeout: 2000 });
+
+/** Publishes with node:http, which takes less than fetch from the cores that the senders need. */
+export function publisher(url, key) {
+  const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
+  const post = (path, body) =>
+    new Promise((resolve, reject) => {
+      const onResponse = (response) =>
+        response
+          .resume()
+          .on("end", () =>
+            response.statusCode === 202
+              ? resolve()
+              : reject(new Error(`${path} answered ${response.statusCode}`)),
+          );
+      request(url + path, { method: "POST", headers, agent }, onResponse)
+        .on("error", reject)
+        .end(body);
+    });
+  return {
+    async inBatches(count) {
+      for (let sent = 0; sent < count; sent += 100) await post("/v1/events/batch", BATCH);
+    },
+    oneByOne(count, publishers) {
+      let left = count;
+      const work = async () => {
+        while (left-- > 0) await post("/v1/events", SINGLE);
+      };
+      return Promise.all(Array.from({ length: publishers }, work));
+    },
+  };
+}

@@ -1,0 +1,23 @@
+import { startWorker } from "../../dist/cli/local/worker.js";
+import { generateSecrets } from "../../dist/cli/secrets.js";
+import { Recado } from "../../dist/client/index.js";
+import { publisher } from "../publisher.mjs";
+import { SECRET } from "../sink.mjs";
+
+/** A tenant with default settings and an endpoint for each URL. Returns its key. */
+export async function addTenant(url, secrets, urls) {
+  const admin = new Recado({ url, key: secrets.ADMIN_TOKEN });
+  const { id } = await admin.tenants.put(crypto.randomUUID());
+  const scopes = ["events:write", "webhooks:write"];
+  const { secret: key } = await admin.keys.create({ tenant_id: id, environment: "live", scopes });
+  for (const target of urls)
+    await new Recado({ url, key }).endpoints.create({ url: target, secret: SECRET });
+  return key;
+}
+
+/** The bundle that `wrangler deploy` uploads, with its storage on disk. */
+export async function start(dataDir) {
+  const secrets = generateSecrets();
+  const { url, stop } = await startWorker({ secrets, dataDir });
+  return { stop, tenant: async (urls) => publisher(url, await addTenant(url, secrets, urls)) };
+}

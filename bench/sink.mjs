@@ -1,0 +1,47 @@
+import { createServer } from "node:http";
+import { Webhook } from "standardwebhooks";
+import { listenOn } from "../dist/cli/local/ports.js";
+import { generateSecret } from "../dist/profiles/signing.js";
+
+export const SECRET = generateSecret();
+const VERIFY_ONE_IN = 200;
+
+/** The receiver that every sender delivers to. It answers 200, and never answers under /hang. */
+export async function startSink() {
+  const verifier = new Webhook(SECRET);
+  const seen = new Set();
+  let wanted = { count: Infinity };
+  const server = createServer((request, response) => {
+    const chunks = [];
+    request.on("data", (chunk) => chunks.push(chunk));
+    request.on("end", () => {
+      if (request.url.startsWith("/hang")) return;
+      if (seen.size % VERIFY_ONE_IN === 0) verifier.verify(Buffer.concat(chunks), request.headers);
+      seen.add(request.url + request.headers["webhook-id"]);
+      if (seen.size === wanted.count) wanted.resolve(performance.now());
+      response.end();
+    });
+  });
+  server.keepAliveTimeout = 600_000;
+  const port = await listenOn(server, 0);
+  return {
+    urls: (count, path = "hooks") =>
+      Array.from({ length: count }, (_, index) => `http://127.0.0.1:${port}/${path}/${index}`),
+    /** Milliseconds from the start of `publish` until `count` distinct deliveries have arrived. */
+    async time(count, publish) {
+      seen.clear();
+      let timer;
+      const arrived = new Promise((resolve, reject) => {
+        wanted = { count, resolve };
+        timer = setTimeout(
+          () => reject(new Error(`Only ${seen.size} of ${count} arrived.`)),
+          180_000,
+        );
+      });
+      const startedAt = performance.now();
+      const [endedAt] = await Promise.all([arrived, publish()]).finally(() => clearTimeout(timer));
+      return endedAt - startedAt;
+    },
+    stop: () => server.close().closeAllConnections(),
+  };
+}
