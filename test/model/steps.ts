@@ -1,0 +1,180 @@
+import { abortAllDurableObjects } from "cloudflare:test";
+import fc from "fast-check";
+import { expect } from "vitest";
+import { generateSecret } from "../../src/profiles/signing.js";
+import { advance, cron, fireAlarm, loseAlarm, stubOf } from "../support/clock.js";
+import { d1 } from "../support/d1.js";
+import { setEnv } from "../support/env.js";
+import { network } from "../support/network.js";
+import { dataOf, peek, setAddress, until } from "./world.js";
+
+/** Calls the API as a careful client does: again after each 503. */
+async function insist(api, ...call) {
+  for (let tries = 0; tries < 12; tries++) {
+    const response = await api.call(...call);
+    if (response.status === 503) continue;
+    expect([200, 202, 409], response.text).toContain(response.status);
+    return response;
+  }
+  throw new Error(`${call[1]} kept failing`);
+}
+
+async function publish(world, owner, type, count) {
+  const ids = Array.from({ length: count }, () => `e${++world.events}`);
+  for (const endpoint of [...world.endpoints, ...world.bystanders]) {
+    const matches = endpoint.event_types[0] === "*" || type.startsWith("order.");
+    if (endpoint.owner === owner && matches) endpoint.offered.push(...ids);
+  }
+  const events = ids.map((id) => `{"id":"${id}","type":"${type}","data":${dataOf(id)}}`);
+  expect((await insist(owner, "POST", "/v1/events/batch", `{"events":[${events}]}`)).status).toBe(
+    202,
+  );
+  return ids;
+}
+
+/** Once the call has returned, every request must follow `known`. */
+async function change(endpoint, method, action, body, known) {
+  endpoint.isChanging = true;
+  await insist(endpoint.owner, method, endpoint.path + action, body);
+  Object.assign(endpoint, known, { isChanging: false });
+}
+
+function stop(endpoint, ids) {
+  for (const id of ids) endpoint.stopped.add(id) && endpoint.owed.delete(id);
+}
+
+async function actOnDelivery(endpoint, pick, action) {
+  const id = endpoint.offered.at(-1 - (pick % endpoint.offered.length));
+  if (!id) return;
+  const [delivery] = await peek(
+    "SELECT d.id FROM deliveries d JOIN events e ON seq = event_seq WHERE tenant_id = ? AND environment = 'live' AND e.id = ? AND endpoint_id = ?",
+    endpoint.owner.id,
+    id,
+    endpoint.id,
+  );
+  if (action === "cancel") stop(endpoint, [id]);
+  else endpoint.requeued.add(id) && endpoint.owed.add(id);
+  await insist(endpoint.owner, "POST", `/v1/deliveries/${delivery.id}/${action}`);
+}
+
+/** Each takes the world, one of its endpoints, and a number to choose by. */
+export const STEPS = {
+  publish: (world, _, n) =>
+    publish(world, world.shop, n % 3 ? "order.paid" : "user.left", [1, 2, 5, 55][n % 4]),
+  answer: (_, endpoint, n) =>
+    Object.assign(endpoint, { status: [200, 500, "reset", 500, 302, 410][n % 6] }),
+  resolveTo: (_, endpoint, n) => setAddress(endpoint, n % 2 === 0),
+  async move(_, endpoint, n) {
+    if (endpoint.isPrivate || network.resolverDown) return;
+    const url = `${endpoint.host.url}/${n}`;
+    await change(endpoint, "PATCH", "", { url }, { url });
+  },
+  rotate(_, endpoint) {
+    const secret = generateSecret();
+    return change(endpoint, "POST", "/rotate-secret", { secret, overlap_seconds: 0 }, { secret });
+  },
+  disable: (_, endpoint) => change(endpoint, "POST", "/disable", {}, { isOff: true }),
+  enable(_, endpoint, n) {
+    if (n % 3 === 2) stop(endpoint, endpoint.offered);
+    return change(
+      endpoint,
+      "POST",
+      "/enable",
+      { backlog: n % 3 === 2 ? "skip" : "send" },
+      { isOff: false },
+    );
+  },
+  resend: (_, endpoint, n) => actOnDelivery(endpoint, n, "resend"),
+  cancel: (_, endpoint, n) => actOnDelivery(endpoint, n, "cancel"),
+  recover(_, endpoint) {
+    for (const id of endpoint.offered) endpoint.requeued.add(id);
+    return insist(endpoint.owner, "POST", `${endpoint.path}/recover`, {
+      since: "2000-01-01T00:00:00Z",
+    });
+  },
+  loseWakes(_, __, n) {
+    const lossy = (id) => ({
+      wake: () => Promise.reject(new Error("lost")),
+      refresh: () => stubOf(id).refresh(id),
+    });
+    setEnv({ ENDPOINTS: { getByName: n % 2 ? stubOf : lossy } });
+  },
+  /** Fails the next few queries, or only the next few records of outcomes. */
+  breakD1(_, __, n) {
+    let left = 1 + (n % 3);
+    const pattern = n & 4 ? /./ : /attempt_stats/;
+    d1.fault = (sql) =>
+      !sql.includes("peek") && pattern.test(sql) && left-- > 0 && (n & 8 ? "before" : "after");
+  },
+  breakResolver: (_, __, n) => Object.assign(network, { resolverDown: n % 2 === 0 }),
+  async restart(world) {
+    await abortAllDurableObjects();
+    for (const endpoint of world.endpoints) {
+      if (endpoint.open > 0) world.crashes++;
+      endpoint.open = 0;
+    }
+  },
+};
+
+/** These run alarms, so they are not taken while a request is held. */
+const TIMED_STEPS = {
+  wait: (_, __, n) => advance([0, 0, 1, 11, 70, 700][n % 6] * 1000),
+  repeatAlarm: (_, endpoint) => fireAlarm(endpoint.id),
+  loseAlarm: (_, endpoint) => loseAlarm(endpoint.id),
+  sweep: () => cron().catch((error) => expect(error.message).toContain("Cron jobs failed")),
+
+  /** Takes `inner` while the endpoint's next request is waiting for its answer. */
+  async hold(world, endpoint, n, inner) {
+    await publish(world, world.shop, "order.paid", 1 + (n % 3));
+    const gate = { hasArrived: false, isOpen: false };
+    endpoint.gate = gate;
+    let isOver = false;
+    const turn = Promise.allSettled([fireAlarm(endpoint.id)]).then(() => {
+      isOver = true;
+    });
+    await until(() => gate.hasArrived || isOver);
+    if (gate.hasArrived) {
+      const bystander = world.bystanders[n % 2];
+      const [id] = await publish(world, bystander.owner, "order.paid", 1);
+      const isCalm = !d1.fault && !network.resolverDown && (await fireAlarm(bystander.id));
+      if (isCalm && !bystander.host.ids().includes(id))
+        world.broken.push("4, a held request delayed another endpoint");
+      await take(world, { ...inner, endpoint: world.endpoints.indexOf(endpoint) });
+    }
+    gate.isOpen = true;
+    await turn;
+    endpoint.gate = null;
+  },
+};
+
+export function take(world, { name, endpoint, n, inner }) {
+  return (STEPS[name] ?? TIMED_STEPS[name])(world, world.endpoints[endpoint], n, inner);
+}
+
+const stepOf = (names, more) =>
+  fc.record(
+    { name: fc.constantFrom(...names), endpoint: fc.nat(1), n: fc.nat(47), ...more },
+    { noNullPrototype: true },
+  );
+const COMMON = [
+  "publish",
+  "publish",
+  "answer",
+  "answer",
+  "wait",
+  "wait",
+  "wait",
+  "wait",
+  "breakD1",
+];
+
+export const anyStep = fc.oneof(
+  {
+    weight: 5,
+    arbitrary: stepOf([...COMMON, ...Object.keys(STEPS), "repeatAlarm", "loseAlarm", "sweep"]),
+  },
+  {
+    weight: 1,
+    arbitrary: stepOf(["hold"], { inner: stepOf(["resend", "resend", ...Object.keys(STEPS)]) }),
+  },
+);

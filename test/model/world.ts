@@ -1,0 +1,100 @@
+import { Webhook } from "standardwebhooks";
+import { MINUTE } from "../../src/time.js";
+import { account, tenant } from "../support/api.js";
+import { skip } from "../support/clock.js";
+import { rows } from "../support/d1.js";
+import { network } from "../support/network.js";
+
+export const POLICY = {
+  retry_schedule: [10, 60],
+  disable_after_failures: 3,
+  disable_after_seconds: 600,
+};
+export const dataOf = (id) => `{"z":"${id} ção","1":9007199254740993123,"p":2.50}`;
+
+/** In this pool, awaiting a promise that a Durable Object resolves would move the test into it. */
+export async function until(isTrue) {
+  while (!isTrue()) await scheduler.wait(0);
+}
+
+/** Reads D1 in a way that injected faults let through. */
+export const peek = (sql, ...params) => rows(`/* peek */ ${sql}`, ...params);
+
+/** Points an endpoint's name at a public or a private address, with an answer that is never reused. */
+export function setAddress(endpoint, isPrivate) {
+  endpoint.isPrivate = isPrivate;
+  endpoint.wasPrivate ||= isPrivate;
+  network.zones.set(endpoint.host.hostname, {
+    A: [isPrivate ? "10.0.0.7" : "93.184.216.34"],
+    ttl: 0,
+  });
+}
+
+/** What must hold at the instant that a request starts. */
+function checkRequest(world, endpoint, request) {
+  const broke = (promise) => world.broken.push(`${promise}: ${request.id} to ${endpoint.name}`);
+  if (++endpoint.open > endpoint.max_in_flight) broke("2, too many in flight");
+  world.bodies[request.id] ??= request.body;
+  if (request.body !== world.bodies[request.id] || !request.body.includes(dataOf(request.id)))
+    broke("3, another body");
+  if (!endpoint.offered.includes(request.id)) broke("5, not its event");
+  if (endpoint.isPrivate && !endpoint.gate) broke("6, a private address");
+  if (endpoint.isChanging) return;
+  if (request.url !== endpoint.url || endpoint.isOff) broke("old settings");
+  try {
+    new Webhook(endpoint.secret).verify(request.body, request.headers);
+  } catch {
+    broke("an old secret");
+  }
+}
+
+async function receive(world, endpoint, request) {
+  checkRequest(world, endpoint, request);
+  endpoint.owed.delete(request.id);
+  const { status, gate } = endpoint;
+  request.status = status;
+  if (endpoint.ordering === "strict") {
+    const ahead = await peek(
+      `SELECT e.id FROM deliveries d JOIN events e ON seq = event_seq
+       WHERE state IN ('queued', 'retry') AND endpoint_id = ? AND seq < (SELECT event_seq FROM deliveries WHERE id = ?)`,
+      endpoint.id,
+      request.headers["webhook-delivery-id"],
+    );
+    if (ahead.some(({ id }) => !endpoint.requeued.has(id)))
+      world.broken.push(`2, ${request.id} passed one in strict order`);
+  }
+  if (gate) {
+    gate.hasArrived = true;
+    await until(() => gate.isOpen);
+  }
+  endpoint.open--;
+  if (status === "reset") throw new Error("connection reset");
+  return status;
+}
+
+/** A tenant with two endpoints, and two bystanders: another tenant, and its own other environment. */
+export async function openWorld(settings) {
+  const shop = await tenant({ policy: POLICY });
+  const world = {
+    shop,
+    endpoints: [],
+    bystanders: [],
+    bodies: {},
+    broken: [],
+    events: 0,
+    crashes: 0,
+  };
+  const add = async (list, name, owner, options) => {
+    const endpoint = await owner.endpoint((request) => receive(world, endpoint, request), options);
+    const memory = { offered: [], owed: new Set(), stopped: new Set(), requeued: new Set() };
+    list.push(Object.assign(endpoint, { name, owner, status: 200, open: 0, ...memory }));
+    setAddress(endpoint, false);
+  };
+  await add(world.endpoints, "first", shop, settings[0]);
+  await add(world.endpoints, "second", shop, { ...settings[1], event_types: ["order.*"] });
+  await add(world.bystanders, "another tenant", await tenant());
+  await add(world.bystanders, "the test environment", await account(shop.id, "test"));
+  // The resolver's answers from when the URLs were saved have now expired.
+  skip(MINUTE);
+  return world;
+}
