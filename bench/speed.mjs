@@ -1,6 +1,5 @@
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
+import { scratchFolder } from "./scratch.mjs";
 import * as bullmq from "./senders/bullmq.mjs";
 import * as ceiling from "./senders/ceiling.mjs";
 import * as recado from "./senders/recado.mjs";
@@ -52,13 +51,11 @@ async function measure(sink, name, sender) {
 }
 
 /** Each sender's median figures. They take turns, and each starts afresh in each round. */
-export async function measureSpeed(sink, scratch, progress) {
+export async function measureSpeed(sink, progress) {
   const rounds = { recado: [], bullmq: [], ceiling: [] };
   for (let round = 1; round <= ROUNDS; round++) {
     for (const [name, { start }] of Object.entries(SENDERS)) {
-      const dataDir = join(scratch, `${name}-${round}`);
-      mkdirSync(dataDir);
-      const sender = await start(dataDir);
+      const sender = await start(scratchFolder());
       rounds[name].push(await measure(sink, name, sender).finally(sender.stop));
       progress(`Round ${round} of ${ROUNDS}, ${name}`, rounds[name].at(-1));
     }

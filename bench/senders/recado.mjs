@@ -4,10 +4,10 @@ import { Recado } from "../../dist/client/index.js";
 import { publisher } from "../publisher.mjs";
 import { SECRET } from "../sink.mjs";
 
-/** A tenant with default settings and an endpoint for each URL. Returns its key. */
-export async function addTenant(url, secrets, urls) {
+/** A tenant with an endpoint for each URL. Returns its key. */
+export async function addTenant(url, secrets, urls, settings) {
   const admin = new Recado({ url, key: secrets.ADMIN_TOKEN });
-  const { id } = await admin.tenants.put(crypto.randomUUID());
+  const { id } = await admin.tenants.put(crypto.randomUUID(), settings);
   const scopes = ["events:write", "webhooks:write"];
   const { secret: key } = await admin.keys.create({ tenant_id: id, environment: "live", scopes });
   for (const target of urls)

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { FieldError } from "../contract/common.js";
 import { BatchItem, batchOf, EventInput, IdempotencyKey, Published } from "../contract/events.js";
-import { parse } from "../contract/parse.js";
+import { parse, uniqueMembers } from "../contract/parse.js";
 import { type AppContext, runtimeOf } from "../http/context.js";
-import { BATCH_LEVELS, readJson, uniqueMembers } from "../http/json-body.js";
+import { BATCH_LEVELS, readJson } from "../http/json-body.js";
 import { elementsOf, minify } from "../json-text.js";
 import {
   type Caller,

@@ -6,11 +6,11 @@ import type { ProfileName } from "../contract/tenants.js";
 import { generateSecret } from "../profiles/signing.js";
 import { MINUTE } from "../time.js";
 import { readState, writeState } from "./files.js";
-import { lockFolder } from "./local/lock.js";
 import { freePort } from "./local/ports.js";
 import { type Received, startReceiver } from "./local/receiver.js";
 import { openSandbox, SAMPLE_EVENT } from "./local/sandbox.js";
 import { startWorker } from "./local/worker.js";
+import { lockFolder } from "./lock.js";
 import { note, type Report } from "./output.js";
 import { generateSecrets, Secrets } from "./secrets.js";
 
@@ -45,6 +45,10 @@ function banner(
 Publish an event:
 
   curl ${facts.url}/v1/events -H 'Authorization: Bearer ${facts.key}' -H 'Content-Type: application/json' -d '{"type":"order.paid","data":{"order":2208}}'
+
+Or point the recado command here:
+
+  export RECADO_URL=${facts.url} RECADO_KEY=${facts.key}
 `;
 }
 

@@ -2,7 +2,8 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { PROFILE_NAMES } from "../contract/tenants.js";
-import { note, reporter } from "./output.js";
+import { connect, withConnection } from "./connection.js";
+import { note, type Report, reporter, UsageError } from "./output.js";
 import { packagePath } from "./paths.js";
 
 const [FAILED, BAD_USAGE] = [1, 2];
@@ -21,8 +22,7 @@ const program = new Command("recado")
   .addHelpText("after", `\nExit codes: 0 done, ${FAILED} failed, ${BAD_USAGE} bad usage.`)
   .exitOverride();
 
-const report: ReturnType<typeof reporter> = (fact, text) =>
-  reporter(program.opts().json)(fact, text);
+const report: Report = (fact, text) => reporter(program.opts().json)(fact, text);
 const profile = (description: string): Option =>
   new Option("--profile <name>", description).choices(PROFILE_NAMES);
 
@@ -36,6 +36,56 @@ program
   .option("--verbose", "print the Worker's whole log")
   .action(async (options) => (await import("./dev.js")).dev(options, report));
 
+program
+  .command("demo")
+  .description("publish, fail, retry and verify one event, on this machine alone")
+  .addOption(profile("the wire format").default("standard"))
+  .action(async (options) => (await import("./demo.js")).demo(options, report));
+
+withConnection(program.command("send"))
+  .description("publish one event, or a JSON Lines file of events")
+  .argument("[file]", "one event on each line; - is standard input")
+  .option("--type <type>", "one event's type")
+  .option("--data <json>", "one event's data, a JSON object")
+  .option("--id <id>", "one event's own id, which makes the command safe to repeat")
+  .option("--reference <text>", "one event's business id, such as an order number")
+  .option("--run <name>", "publish a file's lines even if a run by another name already has")
+  .action(async (file, options) =>
+    (await import("./send.js")).send(connect(options), file, options, report),
+  );
+
+withConnection(program.command("listen"))
+  .description("poll events and post them, signed and in order, to a server of yours")
+  .requiredOption("--forward-to <url>", "where to post each event")
+  .addOption(
+    new Option("--secret <secret>", "signs the requests; by default one is generated").env(
+      "RECADO_SECRET",
+    ),
+  )
+  .option("--header-prefix <prefix>", "if the tenant's is not its profile's")
+  .option("--type <pattern>", "which events: *, a group such as order.*, or a type", "*")
+  .option("--dir <path>", "where the cursor and a generated secret are kept", ".recado/listen")
+  .option("--from <place>", "with no saved cursor: start, now, or after an event's id", "start")
+  .option("--reset", "forget the saved cursor, and begin at --from")
+  .option("--once", "stop on catching up, or at the first failure")
+  .action(async (options) =>
+    (await import("./listen.js")).listen(connect(options), options, report),
+  );
+
+withConnection(program.command("inspect"))
+  .description("show what an endpoint's dispatcher is doing, and what it waits for")
+  .argument("<endpoint>", "the endpoint's id")
+  .action(async (id, options) =>
+    (await import("./inspect.js")).inspect(connect(options), id, report),
+  );
+
+program
+  .command("deploy")
+  .description("run wrangler deploy, first generating the secrets that the Worker lacks")
+  .option("-c, --config <path>", "Wrangler's configuration file")
+  .option("-e, --env <name>", "one of its environments")
+  .action(async (options) => (await import("./deploy.js")).deploy(options, report));
+
 try {
   await program.parseAsync();
 } catch (error) {
@@ -43,5 +93,5 @@ try {
   const { message, code } = error as Error & { code?: string };
   if (program.opts().json) report({ error: { code: code ?? "failed", message } }, message);
   else note(`recado: ${message}`);
-  process.exit(FAILED);
+  process.exit(error instanceof UsageError ? BAD_USAGE : FAILED);
 }

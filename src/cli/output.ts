@@ -1,6 +1,11 @@
 /** A failure whose message is all that the user needs. */
 export class CliError extends Error {}
 
+/** The command was typed wrong, and did nothing. */
+export class UsageError extends CliError {
+  readonly code = "bad_usage";
+}
+
 /** Text from an API, a file or a receiver must not drive the terminal. */
 export function printable(text: string): string {
   const escaped = (character: string): string =>

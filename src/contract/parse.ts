@@ -1,5 +1,6 @@
 import type { z } from "zod";
-import { fieldsProblem } from "../problem.js";
+import { membersOf } from "../json-text.js";
+import { fieldProblem, fieldsProblem } from "../problem.js";
 import type { FieldError } from "./common.js";
 
 function fieldName(path: PropertyKey[]): string {
@@ -25,4 +26,18 @@ export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown):
   if (result.success) return result.data;
   const issues = result.error.issues.slice(0, MAX_REPORTED);
   throw fieldsProblem("invalid_request", issues.flatMap(fieldErrors).slice(0, MAX_REPORTED));
+}
+
+/** Parsers disagree on which of two equal keys counts, so an object may not have them. */
+export function uniqueMembers(text: string, path = ""): Map<string, string> {
+  const members = new Map<string, string>();
+  for (const [key, value] of membersOf(text)) {
+    const field = (path + key).slice(0, 200);
+    if (members.has(key))
+      throw fieldProblem("invalid_request", field, "appears twice; send it once");
+    if (key === "__proto__")
+      throw fieldProblem("invalid_request", field, "is not allowed as a key");
+    members.set(key, value);
+  }
+  return members;
 }

@@ -1,6 +1,7 @@
 import { utf8 } from "../bytes.js";
 import { MAX_NESTING } from "../contract/limits.js";
-import { elementsOf, membersOf } from "../json-text.js";
+import { uniqueMembers } from "../contract/parse.js";
+import { elementsOf } from "../json-text.js";
 import { fieldProblem, fieldsProblem, Problem } from "../problem.js";
 import { readText } from "./body.js";
 
@@ -36,20 +37,6 @@ function depthGauge(outerLevels: number): (chunk: Uint8Array) => void {
       }
     }
   };
-}
-
-/** Parsers disagree on which of two equal keys counts, so an object may not have them. */
-export function uniqueMembers(text: string, path = ""): Map<string, string> {
-  const members = new Map<string, string>();
-  for (const [key, value] of membersOf(text)) {
-    const field = (path + key).slice(0, 200);
-    if (members.has(key))
-      throw fieldProblem("invalid_request", field, "appears twice; send it once");
-    if (key === "__proto__")
-      throw fieldProblem("invalid_request", field, "is not allowed as a key");
-    members.set(key, value);
-  }
-  return members;
 }
 
 export function assertNoRepeatedKeys(text: string, path = ""): void {

@@ -44,7 +44,7 @@ function stop(endpoint, ids) {
 }
 
 async function actOnDelivery(endpoint, pick, action) {
-  const id = endpoint.offered.at(-1 - (pick % endpoint.offered.length));
+  const id = endpoint.gate?.heldId ?? endpoint.offered.at(-1 - (pick % endpoint.offered.length));
   if (!id) return;
   const [delivery] = await peek(
     "SELECT d.id FROM deliveries d JOIN events e ON seq = event_seq WHERE tenant_id = ? AND environment = 'live' AND e.id = ? AND endpoint_id = ?",
@@ -126,14 +126,14 @@ const TIMED_STEPS = {
   /** Takes `inner` while the endpoint's next request is waiting for its answer. */
   async hold(world, endpoint, n, inner) {
     await publish(world, world.shop, "order.paid", 1 + (n % 3));
-    const gate = { hasArrived: false, isOpen: false };
+    const gate = { heldId: null, isOpen: false };
     endpoint.gate = gate;
     let isOver = false;
     const turn = Promise.allSettled([fireAlarm(endpoint.id)]).then(() => {
       isOver = true;
     });
-    await until(() => gate.hasArrived || isOver);
-    if (gate.hasArrived) {
+    await until(() => gate.heldId || isOver);
+    if (gate.heldId) {
       const bystander = world.bystanders[n % 2];
       const [id] = await publish(world, bystander.owner, "order.paid", 1);
       const isCalm = !d1.fault && !network.resolverDown && (await fireAlarm(bystander.id));

@@ -64,7 +64,7 @@ async function receive(world, endpoint, request) {
       world.broken.push(`2, ${request.id} passed one in strict order`);
   }
   if (gate) {
-    gate.hasArrived = true;
+    gate.heldId = request.id;
     await until(() => gate.isOpen);
   }
   endpoint.open--;

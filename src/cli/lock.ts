@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { readState, writeState } from "../files.js";
-import { CliError } from "../output.js";
+import { readState, writeState } from "./files.js";
+import { CliError } from "./output.js";
 
 function isRunning(pid: number): boolean {
   try {
@@ -13,7 +13,7 @@ function isRunning(pid: number): boolean {
   }
 }
 
-/** Two runtimes on one folder would each send every delivery, so the second is refused. */
+/** Two processes on one folder would each send every event, so the second is refused. */
 export function lockFolder(dir: string): void {
   const path = join(dir, "lock.json");
   const holder = readState(path, z.object({ pid: z.number().int().positive() }));

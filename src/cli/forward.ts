@@ -1,0 +1,65 @@
+import type { RawEvent } from "../client/index.js";
+import { membersOf } from "../json-text.js";
+import { PROFILES } from "../profiles/index.js";
+import type { Profile } from "../profiles/profile.js";
+import { importSecret, signedHeaders } from "../profiles/signing.js";
+import { USER_AGENT } from "../security/headers.js";
+import { SECOND } from "../time.js";
+import { CliError } from "./output.js";
+
+export interface Destination {
+  url: URL;
+  secret: string;
+  headerPrefix?: string;
+}
+
+export interface PolledEvent extends RawEvent {
+  type: string;
+  profile: Profile;
+}
+
+const BLANK = { id: "", type: "", createdAt: "", environment: "test", data: "{}" } as const;
+const keysOf = (body: string): string => String(membersOf(body).map(([key]) => key));
+const BY_KEYS = new Map(
+  Object.values(PROFILES).map((profile) => [keysOf(profile.render(BLANK)), profile]),
+);
+
+/** A body's keys tell its profile, and each profile has the type second. */
+export function identify(event: RawEvent): PolledEvent {
+  const profile = BY_KEYS.get(keysOf(event.body));
+  const type = membersOf(event.body)[1]?.[1];
+  if (!profile || !type)
+    throw new CliError(`${event.id} is in a format that is newer than this command. Upgrade it.`);
+  return { ...event, profile, type: JSON.parse(type) };
+}
+
+/** Posts an event as the dispatcher would. Returns why that failed, or null. */
+export async function forward(
+  to: Destination,
+  { id, type, body, profile }: PolledEvent,
+  attempt: number,
+): Promise<string | null> {
+  const { scheme, policy } = profile;
+  const keys = [await importSecret(scheme, to.secret)];
+  const timestamp = Math.floor(Date.now() / SECOND);
+  const signed = await signedHeaders(
+    { scheme, keys, prefix: to.headerPrefix ?? policy.header_prefix },
+    { eventId: id, eventType: type, deliveryId: `ent_listen_${id}`, attempt, timestamp },
+    body,
+  );
+  const request = new Request(to.url, {
+    method: "POST",
+    headers: { ...signed, "user-agent": USER_AGENT },
+    body,
+    redirect: "manual",
+  });
+  try {
+    const signal = AbortSignal.timeout(policy.timeout_seconds * SECOND);
+    const response = await fetch(request, { signal });
+    await response.body?.cancel().catch(() => {});
+    return response.ok ? null : `the server answered ${response.status}`;
+  } catch (error) {
+    const cause = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
+    return `no answer (${cause.message || cause.code})`;
+  }
+}

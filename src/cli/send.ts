@@ -1,0 +1,97 @@
+import { open } from "node:fs/promises";
+import { type Published, type Recado, RecadoError } from "../client/index.js";
+import { MAX_BATCH_EVENTS, MAX_REQUEST_BYTES } from "../contract/limits.js";
+import { SECOND } from "../time.js";
+import { type EventLine, readEventLines } from "./event-lines.js";
+import { CliError, note, type Report, UsageError } from "./output.js";
+
+export interface SendOptions {
+  type?: string;
+  data?: string;
+  id?: string;
+  reference?: string;
+  run?: string;
+}
+
+/** Room for what a batch's body has around its events. */
+const BATCH_BYTES = MAX_REQUEST_BYTES - 1024;
+
+function* batchesOf(lines: EventLine[]): Generator<EventLine[]> {
+  let batch: EventLine[] = [];
+  let bytes = 0;
+  for (const line of lines) {
+    const size = Buffer.byteLength(JSON.stringify(line.event));
+    if (batch.length === MAX_BATCH_EVENTS || (batch.length > 0 && bytes + size > BATCH_BYTES)) {
+      yield batch;
+      [batch, bytes] = [[], 0];
+    }
+    batch.push(line);
+    bytes += size;
+  }
+  if (batch.length > 0) yield batch;
+}
+
+/** Says by line number what the API said by index. */
+function inLines(error: RecadoError, batch: EventLine[], sent: number): CliError {
+  const faults = error.errors.flatMap(({ index, field, detail }) => {
+    const line = batch[index ?? -1];
+    return line ? `line ${line.number}: ${field.replace(/^events\[\d+\]\./, "")}: ${detail}` : [];
+  });
+  const stopped = `Stopped at line ${batch[0]?.number}, with ${sent} events published. Running again makes no duplicates.`;
+  const message = [stopped, ...(faults.length > 0 ? faults : [error.message])].join("\n");
+  return Object.assign(new CliError(message), { code: error.code });
+}
+
+async function sendFile(client: Recado, file: string, run: string, report: Report): Promise<void> {
+  const input = file === "-" ? process.stdin : (await open(file)).createReadStream();
+  const lines = await readEventLines(input, run);
+  const totals = { events: lines.length, published: 0, replayed: 0, deliveries: 0 };
+  let notedAt = 0;
+  for (const batch of batchesOf(lines)) {
+    const sent = totals.published + totals.replayed;
+    const answers = await client.events
+      .publishBatch(batch.map(({ event }) => event))
+      .catch((error) => {
+        throw error instanceof RecadoError ? inLines(error, batch, sent) : error;
+      });
+    for (const { replayed, deliveries } of answers) {
+      totals[replayed ? "replayed" : "published"]++;
+      if (!replayed) totals.deliveries += deliveries;
+    }
+    if (sent + batch.length === lines.length || Date.now() - notedAt < SECOND) continue;
+    notedAt = Date.now();
+    note(`${sent + batch.length} of ${lines.length}`);
+  }
+  const replays = ` ${totals.replayed} had been published before, and were not sent again.`;
+  const text = `Published ${totals.published} of ${totals.events} events, for ${totals.deliveries} deliveries.`;
+  report(totals, totals.replayed > 0 ? text + replays : text);
+}
+
+function sendOne(client: Recado, options: SendOptions): Promise<Published> {
+  const { type, data, id, reference, run } = options;
+  if (type === undefined || data === undefined)
+    throw new UsageError("Give a JSON Lines file, or --type and --data for one event.");
+  if (run !== undefined) throw new UsageError("--run is for a file.");
+  try {
+    JSON.parse(data);
+  } catch {
+    throw new UsageError(`--data is not valid JSON. Quote it, as in --data '{"order":2207}'.`);
+  }
+  return client.events.publish({ type, id, reference, raw_data: data });
+}
+
+export async function send(
+  client: Recado,
+  file: string | undefined,
+  options: SendOptions,
+  report: Report,
+): Promise<void> {
+  if (file === undefined) {
+    const event = await sendOne(client, options);
+    const verb = event.replayed ? "Already published" : "Published";
+    return report(event, `${verb} as ${event.id}. Matching endpoints: ${event.deliveries}.`);
+  }
+  const stray = (["type", "data", "id", "reference"] as const).find((name) => name in options);
+  if (stray) throw new UsageError(`--${stray} is for one event. A file has it on each line.`);
+  return sendFile(client, file, options.run ?? "", report);
+}
