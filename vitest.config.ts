@@ -19,8 +19,17 @@ const PREBUNDLED = [
   "@hono/zod-openapi",
 ];
 
+// Wrangler's banner would ask the registry for a newer version.
+const env = { WRANGLER_HIDE_BANNER: "true", WRANGLER_SEND_ERROR_REPORTS: "false" };
+
 const inNode = (name: string) => ({
-  test: { name, include: [`test/${name}/*.test.ts`], testTimeout: 120_000, hookTimeout: 120_000 },
+  test: {
+    name,
+    env,
+    include: [`test/${name}/*.test.ts`],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
 });
 
 export default defineConfig({

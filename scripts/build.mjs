@@ -2,6 +2,9 @@
 import { spawnSync } from "node:child_process";
 import { chmodSync, rmSync } from "node:fs";
 
+// Wrangler's banner would ask the registry for a newer version.
+process.env.WRANGLER_HIDE_BANNER = "true";
+
 rmSync("dist", { recursive: true, force: true });
 for (const command of [
   "tsc",

@@ -1,0 +1,105 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { Recado } from "../../dist/client/index.js";
+import { eventually, listener, service } from "../support/local.js";
+
+let recado;
+beforeAll(async () => {
+  recado = await service();
+});
+afterAll(() => recado.stop());
+
+const event = { type: "order.paid", data: { order: 2207 } };
+
+async function all(listing) {
+  const items = [];
+  for await (const item of listing) items.push(item);
+  return items;
+}
+
+/** A client whose first request is carried out, but whose answer is lost. */
+function unlucky(shop) {
+  let calls = 0;
+  const lossy = async (...request) => {
+    const response = await fetch(...request);
+    if (++calls === 1) throw new Error("reset");
+    return response;
+  };
+  return new Recado({ url: recado.url, key: shop.key, fetch: lossy });
+}
+
+test("a publish whose answer is lost is repeated, and makes one event", async () => {
+  const shop = await recado.tenant();
+  const one = await unlucky(shop).events.publish(event);
+  const two = await unlucky(shop).events.publishBatch([event, event]);
+  const ids = [one, ...two].map(({ id }) => id);
+  expect((await all(shop.events.list())).map(({ id }) => id)).toEqual(ids);
+});
+
+test("a call that would act twice is not repeated, and a rotation acts once", async () => {
+  const shop = await recado.tenant();
+  const { url, requests } = await listener();
+  await expect(unlucky(shop).endpoints.create({ url })).rejects.toMatchObject({
+    code: "network_error",
+    status: null,
+  });
+  const endpoints = await all(shop.endpoints.list());
+  expect(endpoints).toHaveLength(1);
+  await unlucky(shop).endpoints.rotateSecret(endpoints[0].id);
+  await shop.events.publish(event);
+  await eventually(() => requests[0]?.headers["webhook-signature"].split(" ").length).toBe(2);
+});
+
+test("lists page through everything, and raw text comes back as it went", async () => {
+  const shop = await recado.tenant();
+  const raw_data = '{"y":1,"20":2,"id":9007199254740993123,"p":2.50}';
+  const published = await shop.events.publishBatch(Array(7).fill({ type: "a.b", raw_data }));
+  const listed = await all(shop.events.listRaw({ limit: 3 }));
+  expect(listed.map(({ id }) => id)).toEqual(published.map(({ id }) => id));
+  for (const { body } of listed) expect(body).toContain(`"data":${raw_data}}`);
+  const smuggled = shop.events.publish({ type: "a.b", raw_data: '{},"id":"x"' });
+  await expect(smuggled).rejects.toThrow(SyntaxError);
+});
+
+test("every other method reaches its route", async () => {
+  const { admin } = recado;
+  const shop = admin.forTenant((await recado.tenant()).id);
+  const { endpoints, deliveries, events, eventTypes } = shop;
+  const { id } = await endpoints.create({ url: (await listener()).url });
+  expect(await endpoints.update(id, { description: "Loja" })).toEqual(await endpoints.get(id));
+  expect(await endpoints.finishRotation(id)).toMatchObject({ rotation_ends_at: null });
+  expect(await endpoints.disable(id)).toMatchObject({ status: "disabled" });
+  expect(await all(admin.admin.listEndpoints({ status: "disabled" }))).toMatchObject([{ id }]);
+  expect(await events.get((await events.publish(event)).id)).toMatchObject(event);
+  const [delivery] = await all(deliveries.list({ endpoint_id: id }));
+  expect(await deliveries.cancel(delivery.id)).toMatchObject({ status: "canceled" });
+  expect(await deliveries.resend(delivery.id)).toMatchObject({ status: "pending" });
+  await endpoints.enable(id, { backlog: "skip" });
+  await endpoints.recover(id, { since: "2000-01-01T00:00:00Z" });
+  await eventually(() => deliveries.get(delivery.id)).toMatchObject({ status: "delivered" });
+  expect(await endpoints.test(id)).toMatchObject({ event_type: "webhook.test" });
+  expect(await endpoints.stats(id)).toHaveProperty("data");
+  expect(await endpoints.delete(id)).toEqual({ id, deleted: true });
+
+  const type = await eventTypes.put("order.paid", { description: "Paid" });
+  expect(await all(eventTypes.list({ limit: 1 }))).toContainEqual(type);
+  expect(await eventTypes.delete("order.paid")).toMatchObject({ deleted: true });
+  const { id: tenant_id } = await recado.tenant();
+  const [key] = await all(admin.keys.list({ tenant_id }));
+  expect(await admin.keys.revoke(key.id)).toMatchObject({ deleted: true });
+  expect(await all(admin.tenants.list())).toContainEqual(await admin.tenants.get(tenant_id));
+  expect(await admin.tenants.delete(tenant_id)).toMatchObject({ status: "deleting" });
+  expect(Object.values(await admin.admin.encryption())).toContain(0);
+});
+
+test("errors carry the API's code and fields, and a wrong URL is named", async () => {
+  const shop = await recado.tenant();
+  await expect(shop.events.publishBatch([event, { ...event, type: "a b" }])).rejects.toMatchObject({
+    name: "RecadoError",
+    status: 400,
+    errors: [{ index: 1, field: "events[1].type" }],
+  });
+  const lost = new Recado({ url: ` ${(await listener()).url}/ `, key: shop.key });
+  await expect(lost.events.get("x")).rejects.toMatchObject({ code: "unexpected_response" });
+  expect(() => new Recado({ url: recado.url, key: undefined })).toThrow("The key is missing");
+  expect(() => shop.endpoints.delete("..")).toThrow("is not an id");
+});

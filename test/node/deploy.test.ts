@@ -1,0 +1,97 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { Miniflare } from "miniflare";
+import { expect, onTestFinished, test } from "vitest";
+import { Recado } from "../../dist/client/index.js";
+import { cloudflare } from "../support/cloudflare.js";
+import { recado, scratch } from "../support/local.js";
+
+const LOOKUP = "GET workers/scripts/recado/secrets";
+
+/** The real Wrangler and the project's own configuration, in a folder that it may write to. */
+function deploy(account, env = {}) {
+  const cwd = scratch();
+  const config = readFileSync("wrangler.toml", "utf8");
+  const main = JSON.stringify(resolve("src/index.ts"));
+  writeFileSync(join(cwd, "wrangler.toml"), config.replace('"src/index.ts"', main));
+  return recado(["deploy", "--json"], { cwd, env: { ...account.env, ...env } }).done;
+}
+
+const shown = (run) => run.facts().find(({ event }) => event === "secrets")?.secrets;
+
+test("a first deploy makes a working service, and a second keeps its secrets and database", async () => {
+  const account = await cloudflare();
+  const first = await deploy(account);
+  expect(first.code, first.stderr).toBe(0);
+  const secrets = shown(first);
+  expect(Object.keys(secrets)).toEqual(["ADMIN_TOKEN", "SECRETS_KEY"]);
+  expect(account).toMatchObject({ secrets, schedules: [{ cron: "* * * * *" }], unknown: [] });
+  expect(first.stderr).not.toContain(secrets.SECRETS_KEY);
+
+  const [{ metadata, modules }] = account.uploads;
+  expect(metadata.bindings.map(({ name }) => name)).not.toContain("ALLOW_LOOPBACK");
+  const uploaded = new Miniflare({
+    modules: Object.entries(modules).map(([path, contents]) => ({
+      type: path.endsWith(".js") ? "ESModule" : "Text",
+      path,
+      contents,
+    })),
+    compatibilityDate: metadata.compatibility_date,
+    d1Databases: ["DB"],
+    bindings: account.secrets,
+    cf: false,
+    handleRuntimeStdio: (...streams) => streams.map((stream) => stream.resume()),
+  });
+  onTestFinished(() => uploaded.dispose());
+  const admin = new Recado({ url: (await uploaded.ready).origin, key: secrets.ADMIN_TOKEN });
+  expect(await admin.tenants.put("shop")).toMatchObject({ id: "shop" });
+
+  const second = await deploy(account);
+  expect(second.facts(), second.stderr).toEqual([{ event: "deployed" }]);
+  expect(account).toMatchObject({
+    secrets,
+    databases: [{ name: "recado" }],
+    uploads: [{}, {}],
+    unknown: [],
+  });
+
+  delete account.secrets.ADMIN_TOKEN;
+  const renewed = shown(await deploy(account));
+  expect(Object.keys(renewed)).toEqual(["ADMIN_TOKEN"]);
+  expect(account.secrets).toEqual({ ...secrets, ...renewed });
+});
+
+test.each([
+  [500, 10013],
+  [403, 10001],
+  [404, 7003],
+])("a look-up that fails with %i deploys nothing", async (...fault) => {
+  const account = await cloudflare();
+  account.faults[LOOKUP] = fault;
+  const run = await deploy(account);
+  expect(run.code).toBe(1);
+  expect(run.facts()).toMatchObject([
+    { error: { message: expect.stringContaining("nothing was deployed") } },
+  ]);
+  expect(account).toMatchObject({ uploads: [], databases: [] });
+});
+
+test("secrets that a half-finished deploy stored have been shown", async () => {
+  const account = await cloudflare();
+  account.faults["PUT workers/scripts/recado/schedules"] = [400, 10072];
+  const run = await deploy(account);
+  expect(run.code).toBe(1);
+  expect(shown(run)).toEqual(account.secrets);
+});
+
+test("Cloudflare's own builds generate no secret", async () => {
+  const account = await cloudflare();
+  const run = await deploy(account, { WORKERS_CI: "1" });
+  expect(run.facts(), run.stderr).toEqual([{ event: "deployed" }]);
+  expect(account.secrets).toEqual({});
+});
+
+test("the deploy button is asked for the two secrets alone, with no default", () => {
+  const settings = readFileSync(".dev.vars.example", "utf8").match(/^[^#\n].*/gm);
+  expect(settings).toEqual(["ADMIN_TOKEN=", "SECRETS_KEY="]);
+});

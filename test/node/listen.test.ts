@@ -1,0 +1,79 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { generateSecret } from "../../dist/profiles/signing.js";
+import { eventually, listener, recado, scratch, service } from "../support/local.js";
+import { accepts, PROFILES } from "../support/verifiers.js";
+
+let worker;
+beforeAll(async () => {
+  worker = await service();
+});
+afterAll(() => worker.stop());
+
+async function setUp(answer, settings) {
+  const shop = await worker.tenant(settings);
+  const server = await listener(answer);
+  const env = { RECADO_URL: worker.url, RECADO_KEY: shop.key };
+  const common = ["--forward-to", server.url.replace("http://", " "), "--dir", scratch(), "--json"];
+  return {
+    server,
+    listen: (...args) => recado(["listen", ...common, ...args], { env }),
+    publish: (id, type = "order.paid") => shop.events.publish({ id, type, raw_data: '{"p":2.50}' }),
+  };
+}
+
+test.each(PROFILES)("%s events arrive signed", async (profile) => {
+  const { server, listen, publish } = await setUp(undefined, { profile });
+  const secret = generateSecret();
+  await publish("a");
+  const { code, stdout } = await listen("--once", "--secret", secret).done;
+  expect(code).toBe(0);
+  expect(stdout).not.toContain(secret);
+  expect(await accepts(profile, secret, server.requests[0])).toBe(true);
+  expect(server.requests[0].body).toContain('{"p":2.50}');
+});
+
+test("it waits out a failure, and resumes from its cursor with the same secret", async () => {
+  const { server, listen, publish } = await setUp((count) => (count === 1 ? 500 : 200));
+  const first = listen();
+  await publish("a");
+  await publish("b");
+  await eventually(() => first.facts().at(-1)).toMatchObject({ event: "forwarded", id: "b" });
+  await first.stop("SIGKILL");
+  await publish("c");
+  await listen("--once").done;
+  expect(server.ids()).toEqual(["a", "a", "b", "c"]);
+  const [{ secret }] = first.facts();
+  expect(await accepts("standard", secret, server.requests[3])).toBe(true);
+});
+
+test("--once stops at a failure, and the next run begins with that event", async () => {
+  const { server, listen, publish } = await setUp((count) => (count === 2 ? 302 : 200));
+  for (const id of "abc") await publish(id);
+  expect((await listen("--once").done).code).toBe(1);
+  expect((await listen("--once").done).code).toBe(0);
+  expect(server.ids()).toEqual(["a", "b", "b", "c"]);
+});
+
+test("--from counts only without a cursor, and --type filters", async () => {
+  const { server, listen, publish } = await setUp();
+  await publish("old");
+  await listen("--once", "--from", "now").done;
+  await publish("a");
+  await publish("other", "orders.paid");
+  await listen("--once", "--from", "now", "--type", "order.*").done;
+  expect(server.ids()).toEqual(["a"]);
+  await listen("--once", "--reset", "--from", "a").done;
+  expect(server.ids()).toEqual(["a", "other"]);
+});
+
+test("a cursor that Recado doesn't know stops it, and says how to go on", async () => {
+  const { listen, publish } = await setUp();
+  await publish("a");
+  await listen("--once").done;
+  const run = await listen("--key", (await worker.tenant()).key).done;
+  expect(run.code).toBe(1);
+  expect(run.facts().at(-1).error).toEqual({
+    code: "cursor_expired",
+    message: expect.stringContaining("--reset"),
+  });
+});

@@ -1,0 +1,98 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { recado, scratch, service } from "../support/local.js";
+
+let worker;
+beforeAll(async () => {
+  worker = await service();
+});
+afterAll(() => worker.stop());
+
+const line = (n, more = "") => `{"type":"order.paid","data":{"n":${n}}${more}}`;
+
+async function sender() {
+  const shop = await worker.tenant();
+  const env = { RECADO_URL: worker.url, RECADO_KEY: shop.key };
+  const run = (args, input) => recado(["send", ...args], { env, input }).done;
+  return {
+    run,
+    file(content, ...args) {
+      const path = join(scratch(), "events.jsonl");
+      writeFileSync(path, content);
+      return run([path, ...args]);
+    },
+    async stored() {
+      const data = [];
+      for await (const { body } of shop.events.listRaw({ limit: 100 }))
+        data.push(body.slice(body.indexOf('"data":') + 7, -1));
+      return data;
+    },
+  };
+}
+
+test("one event goes as it was typed, and once if it has an id", async () => {
+  const { run, stored } = await sender();
+  const args = ["--type", "a.b", "--data", '{"p": 2.50}', "--id", "mine", "--json"];
+  expect((await run(args)).facts()).toMatchObject([{ id: "mine", replayed: false }]);
+  expect((await run(args)).facts()).toMatchObject([{ id: "mine", replayed: true }]);
+  expect(await stored()).toEqual(['{"p":2.50}']);
+});
+
+test("a BOM, CRLF, blank lines, accents and equal lines all just work", async () => {
+  const { file, run, stored } = await sender();
+  const odd = '"Conceição\u2028","20":9007199254740993123';
+  const text = `\ufeff${line(odd)}\r\n\r\n  ${line(2)} \r\n${line(2)}`;
+  expect((await file(text, "--json")).facts()).toMatchObject([{ published: 3, replayed: 0 }]);
+  expect((await run(["-", "--json"], text)).facts()).toMatchObject([{ published: 0, replayed: 3 }]);
+  expect(await stored()).toEqual([`{"n":${odd}}`, '{"n":2}', '{"n":2}']);
+  expect((await file(text, "--run", "again")).stdout).toContain("Published 3 of 3");
+});
+
+test("bad lines are named, and nothing is sent", async () => {
+  const { file, stored } = await sender();
+  const lines = [line(1), "{oops", "", line(2, ',"typo":1'), line(3, ',"data":{}'), line('"é"')];
+  const { code, stderr } = await file(Buffer.from(lines.join("\n"), "latin1"));
+  expect(code).toBe(1);
+  expect(stderr.split("\n").slice(1, -1)).toEqual([
+    expect.stringMatching(/^line 2: is not one whole JSON object/),
+    expect.stringMatching(/^line 4: typo: unknown field/),
+    expect.stringMatching(/^line 5: data: appears twice/),
+    expect.stringMatching(/^line 6: is not UTF-8/),
+  ]);
+  expect(await stored()).toEqual([]);
+});
+
+test("a run that failed half-way makes no duplicates once the file is mended", async () => {
+  const { file, stored } = await sender();
+  const lines = Array.from({ length: 250 }, (_, n) => line(n));
+  const clash = [line(-1, ',"id":"same"'), ...lines.with(220, line(220, ',"id":"same"'))];
+  const failed = await file(clash.join("\n"));
+  expect(failed).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("line 222: id: was used"),
+  });
+  expect(failed.stderr).toContain("100 of 251");
+  const mended = await file(lines.join("\n"), "--json");
+  expect(mended.facts()).toMatchObject([{ published: 51, replayed: 199 }]);
+  expect(await stored()).toEqual([-1, ...lines.keys()].map((n) => `{"n":${n}}`));
+});
+
+test("large events are split into requests that fit", async () => {
+  const { file, stored } = await sender();
+  const big = line(`"${"é".repeat(130_000)}"`);
+  expect((await file(Array(9).fill(big).join("\n"))).code).toBe(0);
+  expect(await stored()).toHaveLength(9);
+});
+
+test.each([
+  [2, [], "Give a JSON Lines file"],
+  [2, ["--type", "a.b", "--data", "{n:1}"], "--data is not valid JSON"],
+  [2, ["x.jsonl", "--type", "a.b"], "--type is for one event"],
+  [2, ["--url", "ftp://x", "-"], "The URL must be"],
+  [1, ["missing.jsonl"], "missing.jsonl"],
+  [1, ["--type", "a b", "--data", "{}"], "type: must be"],
+])("exits %i for %j", async (code, args, message) => {
+  const { run } = await sender();
+  expect(await run(args)).toMatchObject({ code, stderr: expect.stringContaining(message) });
+});

@@ -1,0 +1,1 @@
+export { default, EndpointDispatcher } from "recado/worker";

@@ -1,0 +1,48 @@
+import { copyFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Miniflare } from "miniflare";
+import { expect, onTestFinished, test } from "vitest";
+import { scratch, start } from "../support/local.js";
+
+const { devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const TOOLS = ["typescript", "@types/node", "@cloudflare/workers-types"];
+const STRICT = "--strict --module nodenext --target es2023 --lib es2024".split(" ");
+
+test("the tarball installs in an empty folder, where its command and imports work", async () => {
+  const cwd = scratch();
+  const run = async (command, args, options = { cwd }) => {
+    const { code, stdout, stderr } = await start(command, args, options).done;
+    expect(code, stdout + stderr).toBe(0);
+    return stdout;
+  };
+  await run("npm", ["pack", "--pack-destination", cwd], {});
+  const [tarball] = readdirSync(cwd);
+  writeFileSync(join(cwd, "package.json"), '{"type":"module"}');
+  const tools = TOOLS.map((name) => `${name}@${devDependencies[name]}`);
+  await run("npm", ["install", "--no-audit", "--prefer-offline", `./${tarball}`, ...tools]);
+  expect(await run("npx", ["recado", "demo"])).toContain("signature verified");
+
+  cpSync("test/package/project", cwd, { recursive: true });
+  copyFileSync(join(cwd, "node_modules/recado/wrangler.toml"), join(cwd, "wrangler.toml"));
+  await run("npx", ["tsc", ...STRICT, "--types", "node", "platform.ts"]);
+  const forWorkers = ["--types", "@cloudflare/workers-types", "--skipLibCheck", "--noEmit"];
+  await run("npx", ["tsc", ...STRICT, ...forWorkers, "src/index.ts"]);
+  await run("npx", ["wrangler", "deploy", "--dry-run", "--outdir", "bundle"]);
+
+  const ADMIN_TOKEN = "an-admin-token-for-tests-0123456789";
+  const worker = new Miniflare({
+    modules: true,
+    modulesRoot: cwd,
+    modulesRules: [{ type: "Text", include: ["**/*.sql"] }],
+    scriptPath: join(cwd, "bundle/index.js"),
+    compatibilityDate: "2026-04-26",
+    d1Databases: ["DB"],
+    durableObjects: { ENDPOINTS: { className: "EndpointDispatcher", useSQLite: true } },
+    bindings: { ADMIN_TOKEN, SECRETS_KEY: ADMIN_TOKEN, ALLOW_LOOPBACK: "true" },
+    cf: false,
+    handleRuntimeStdio: (...streams) => streams.map((stream) => stream.resume()),
+  });
+  onTestFinished(() => worker.dispose());
+  const args = ["platform.js", (await worker.ready).origin, ADMIN_TOKEN];
+  expect(await run(process.execPath, args)).toBe("verified order-2207\n");
+}, 600_000);
