@@ -2,9 +2,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
+const root = mkdtempSync(join(tmpdir(), "recado-bench-"));
+process.on("exit", () => rmSync(root, { recursive: true, force: true }));
+
 /** A new folder that is removed when the process ends. */
-export function scratchFolder() {
-  const dir = mkdtempSync(join(tmpdir(), "recado-bench-"));
-  process.on("exit", () => rmSync(dir, { recursive: true, force: true }));
-  return dir;
-}
+export const scratchFolder = () => mkdtempSync(join(root, "run-"));

@@ -34,6 +34,8 @@ function assertWithinLimits({ statement, params }) {
   }
 }
 
+const unwatchedBatch = env.DB.batch.bind(env.DB);
+
 function spy(prototype, method, statementsOf) {
   const real = prototype[method];
   vi.spyOn(prototype, method).mockImplementation(async function (...args) {
@@ -44,7 +46,9 @@ function spy(prototype, method, statementsOf) {
     if (when === "before") throw new Error(d1.message);
     const result = await real.apply(this, args);
     if (when === "after") throw new Error(d1.message);
-    for (const part of [result].flat()) {
+    // `raw` returns no counts, so a read is made again to get them.
+    const isUncounted = method === "raw" && /^\s*select/i.test(this.statement);
+    for (const part of isUncounted ? await unwatchedBatch([this]) : [result].flat()) {
       d1.rowsRead += part?.meta?.rows_read ?? 0;
       d1.rowsWritten += part?.meta?.rows_written ?? 0;
     }

@@ -109,6 +109,7 @@ test("rows read don't grow with history or with a disabled endpoint's backlog", 
   }
   for (const [name, reads] of Object.entries(task.meta)) {
     const [short, long] = Object.values(reads);
+    expect(short, name).toBeGreaterThan(0);
     expect(long, name).toBeLessThanOrEqual(short + 10);
   }
 }, 600_000);
