@@ -11,7 +11,7 @@ export async function measureCosts() {
   const env = { ...process.env, HISTORIES: "100000,1000000" };
   const args = [...vitest, "--reporter=default", "--reporter=json", `--outputFile=${outputFile}`];
   await promisify(execFile)(process.execPath, args, { env });
-  const [perEvent, rowsRead] = JSON.parse(readFileSync(outputFile, "utf8")).testResults[0]
+  const [stored, perEvent, rowsRead] = JSON.parse(readFileSync(outputFile, "utf8")).testResults[0]
     .assertionResults;
-  return { per_event: perEvent.meta, rows_read: rowsRead.meta };
+  return { bytes_per_event: stored.meta.bytes, per_event: perEvent.meta, rows_read: rowsRead.meta };
 }

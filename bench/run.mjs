@@ -47,7 +47,8 @@ if (json) console.log(JSON.stringify(result, null, 2));
 else {
   const tables = {
     "Deliveries per second, and milliseconds from publish to receipt": result.speed,
-    "Per event with one delivery": result.costs.per_event,
+    [`Per event with one delivery, which takes ${result.costs.bytes_per_event} bytes of D1`]:
+      result.costs.per_event,
     "Rows read, by stored deliveries": result.costs.rows_read,
     [`Targets, on ${result.machine}`]: result.targets,
   };

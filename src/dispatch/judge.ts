@@ -10,7 +10,6 @@ import { afterFailure, type Deadlines, NO_STREAK } from "./streak.js";
 
 /** Everything that follows from one attempt. Stored as JSON while D1 refuses it. */
 export interface Verdict extends Outcome {
-  deliveryId: string;
   epoch: number;
   /** The streak after this attempt. */
   streak: Streak;

@@ -10,6 +10,7 @@ import { bucketOf } from "./stats.js";
 /** An attempt, and what it does to its delivery. */
 export interface Outcome {
   eventSeq: number;
+  deliveryId: string;
   /** The delivery's revision when it was read. */
   revision: number;
   attempt: Attempt;
@@ -24,9 +25,10 @@ export interface Outcome {
  * canceled delivery which did arrive becomes delivered.
  */
 export function recordOutcomes(endpointId: string, outcomes: Outcome[]): SQL[] {
-  const counted = outcomes.map(({ eventSeq, attempt }) => [
+  const counted = outcomes.map(({ eventSeq, deliveryId, attempt }) => [
     eventSeq,
     attempt.number,
+    deliveryId,
     Math.floor(Date.parse(attempt.started_at) / HOUR) * HOUR,
     attempt.error ?? "success",
     bucketOf(attempt.duration_ms),
@@ -34,18 +36,20 @@ export function recordOutcomes(endpointId: string, outcomes: Outcome[]): SQL[] {
   const rows = outcomes.map((o) => [
     o.eventSeq,
     o.attempt.number,
+    o.deliveryId,
     o.revision,
     o.state,
     o.nextAttemptAt,
     o.step,
     o.attempt,
   ]);
+  // After D1 is restored to an earlier time, a seq can stand for another event.
   const unrecorded = sql`d.event_seq = o.value ->> 0 AND d.endpoint_id = ${endpointId}
-    AND d.attempt_count < o.value ->> 1`;
-  const current = sql`d.revision = o.value ->> 2`;
+    AND d.attempt_count < o.value ->> 1 AND +d.id = o.value ->> 2`;
+  const current = sql`d.revision = o.value ->> 3`;
   return [
     sql`INSERT INTO attempt_stats (endpoint_id, hour, outcome, up_to_ms, count)
-      SELECT ${endpointId}, o.value ->> 2, o.value ->> 3, o.value ->> 4, count(*)
+      SELECT ${endpointId}, o.value ->> 3, o.value ->> 4, o.value ->> 5, count(*)
       FROM ${jsonEach(counted)} o CROSS JOIN deliveries d WHERE ${unrecorded}
       GROUP BY 2, 3, 4
       ON CONFLICT DO UPDATE SET count = count + excluded.count`,
@@ -53,13 +57,13 @@ export function recordOutcomes(endpointId: string, outcomes: Outcome[]): SQL[] {
         attempt_count = o.value ->> 1,
         attempts = json_insert(
           iif(d.attempt_count < ${KEPT_ATTEMPTS}, d.attempts, json_remove(d.attempts, '$[0]')),
-          '$[#]', o.value -> 6),
+          '$[#]', o.value -> 7),
         state = CASE
-          WHEN ${current} OR (d.state = 'canceled' AND o.value ->> 3 = 'delivered') THEN o.value ->> 3
+          WHEN ${current} OR (d.state = 'canceled' AND o.value ->> 4 = 'delivered') THEN o.value ->> 4
           WHEN d.state = 'queued' THEN 'retry'
           ELSE d.state END,
-        next_attempt_at = iif(${current}, o.value ->> 4, d.next_attempt_at),
-        step = iif(${current}, o.value ->> 5, d.step)
+        next_attempt_at = iif(${current}, o.value ->> 5, d.next_attempt_at),
+        step = iif(${current}, o.value ->> 6, d.step)
       FROM ${jsonEach(rows)} o WHERE ${unrecorded}`,
   ];
 }

@@ -10,6 +10,19 @@ import { setEnv } from "../support/env.js";
 
 const HISTORIES = (env.HISTORIES || "2000,20000").split(",").map(Number);
 
+test("a delivered 1 KB event takes less than 3 KB of D1", async ({ task }) => {
+  const shop = await tenant();
+  const { host } = await shop.endpoint();
+  const size = async () => (await env.DB.prepare("SELECT 1").run()).meta.size_after;
+  const before = await size();
+  const fields = { reference: "2207", data: { text: "x".repeat(1000) } };
+  for (let batch = 0; batch < 10; batch++) await shop.publishMany(100, fields);
+  await settle();
+  expect(host.requests).toHaveLength(1000);
+  task.meta.bytes = ((await size()) - before) / 1000;
+  expect(task.meta.bytes).toBeLessThan(3000);
+});
+
 test("what an event costs, from publish to pruning", async ({ task }) => {
   const dispatchers = env.ENDPOINTS;
   const getByName = vi.fn((name) => dispatchers.getByName(name));

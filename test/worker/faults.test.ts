@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/time.js";
 import { expectProblem, noticesAbout, tenant } from "../support/api.js";
 import { advance, alarmOf, fireAlarm, settle, skip } from "../support/clock.js";
-import { d1, failOnce } from "../support/d1.js";
+import { d1, failOnce, rows } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 import { logged } from "../support/logs.js";
 import { network } from "../support/network.js";
@@ -137,4 +137,18 @@ test("an endpoint whose insert lost its answer is returned, so no retry makes a 
   failOnce(/insert into "endpoints"/, "after");
   const { id } = await shop.endpoint();
   expect((await shop.get("/v1/endpoints")).data).toMatchObject([{ id }]);
+});
+
+test("an outcome held across a restore of D1 is not taken for a later event's", async () => {
+  const shop = await tenant();
+  const { id, host } = await shop.endpoint();
+  const before = await shop.publish();
+  failOnce(/attempt_stats/, "before");
+  await fireAlarm(id);
+  await rows("DELETE FROM deliveries WHERE endpoint_id = ?", id);
+  await rows("DELETE FROM events WHERE id = ?", before.id);
+  await rows("UPDATE sqlite_sequence SET seq = seq - 1 WHERE name = 'events'");
+  const after = await shop.publish();
+  await advance(MINUTE);
+  expect(host.ids()).toEqual([before.id, after.id]);
 });
