@@ -1,9 +1,10 @@
 import { z } from "zod";
 import type { FieldError } from "../contract/common.js";
 import { BatchItem, batchOf, EventInput, IdempotencyKey, Published } from "../contract/events.js";
+import { BATCH_LEVELS } from "../contract/nesting.js";
 import { parse, uniqueMembers } from "../contract/parse.js";
 import { type AppContext, runtimeOf } from "../http/context.js";
-import { BATCH_LEVELS, readJson } from "../http/json-body.js";
+import { readJson } from "../http/json-body.js";
 import { elementsOf, minify } from "../json-text.js";
 import {
   type Caller,
@@ -19,9 +20,11 @@ import { isStaleTenantError } from "../store/publishing.js";
 import { callerOf, jsonResponse, namedAccount, type Route, readQuery } from "./route.js";
 
 const PublishHeaders = z.object({
-  "Idempotency-Key": IdempotencyKey.optional().describe(
-    "The same key and event replay the first answer.",
-  ),
+  "Idempotency-Key": IdempotencyKey
+    // The runtime turns bytes that aren't UTF-8 into U+FFFD, which would make two keys one.
+    .refine((key) => !key.includes("\ufffd"), "must be ASCII or UTF-8")
+    .optional()
+    .describe("The same key and event replay the first answer."),
 });
 const LooseBatch = batchOf(z.unknown());
 

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { type ClientOptions, Recado } from "../client/index.js";
+import { Recado } from "../client/index.js";
 import { Environment } from "../contract/common.js";
 import { UsageError } from "./output.js";
 
@@ -9,18 +9,38 @@ export function withConnection(command: Command): Command {
     new Option("--url <url>", "where Recado is").env("RECADO_URL").default("http://127.0.0.1:8787"),
     new Option("--key <key>", "an API key").env("RECADO_KEY").makeOptionMandatory(),
     new Option("--tenant <id>", "with a platform key or the admin token").env("RECADO_TENANT"),
-    new Option("--environment <name>", "with the admin token")
-      .env("RECADO_ENVIRONMENT")
-      .choices(Environment.options),
+    new Option("--environment <name>", "with the admin token: test or live").env(
+      "RECADO_ENVIRONMENT",
+    ),
   ];
   for (const option of options) command.addOption(option);
   return command;
 }
 
-export function connect({ url, key, tenant, environment }: ClientOptions): Recado {
+export interface Connection {
+  url: string;
+  key: string;
+  tenant?: string;
+  environment?: string;
+}
+
+/** A variable that is set but empty counts as unset. */
+const given = (value?: string): string | undefined => value?.trim() || undefined;
+
+export function connect({ url, key, tenant, environment }: Connection): Recado {
+  const named = Environment.optional().safeParse(given(environment));
+  if (!named.success) throw new UsageError("--environment is test or live.");
   try {
-    return new Recado({ url, key, tenant: tenant?.trim() || undefined, environment });
+    return new Recado({ url, key, tenant: given(tenant), environment: named.data });
   } catch (error) {
     throw new UsageError((error as Error).message);
   }
+}
+
+/** The API names its headers, which a command's user sets through flags. */
+export function inFlags(message: string): string {
+  return message.replace(
+    /\bRecado-(Tenant|Environment)\b/g,
+    (header, name) => `--${name.toLowerCase()} (the ${header} header)`,
+  );
 }

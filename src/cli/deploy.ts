@@ -4,9 +4,10 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { experimental_readRawConfig } from "wrangler";
 import { z } from "zod";
 import { writeState } from "./files.js";
-import { CliError, note, type Report } from "./output.js";
+import { CliError, note, type Report, UsageError } from "./output.js";
 import { generateSecrets } from "./secrets.js";
 
 export interface DeployOptions {
@@ -39,7 +40,17 @@ function missingSecrets(target: string[]): [name: string, value: string][] {
   return Object.entries(generateSecrets()).filter(([name]) => !existing.includes(name));
 }
 
-export function deploy({ config, env }: DeployOptions, report: Report): void {
+/** Wrangler would only warn, and deploy a second Worker on the first one's database. */
+function assertDefined(env: string, config?: string): void {
+  if (experimental_readRawConfig({ config }).rawConfig.env?.[env]) return;
+  throw new UsageError(
+    `Wrangler's configuration has no [env.${env}]. Add it, with a database_name of its own.`,
+  );
+}
+
+export function deploy(options: DeployOptions, report: Report): void {
+  const { config, env = process.env.CLOUDFLARE_ENV } = options;
+  if (env) assertDefined(env, config);
   const target = [...(config ? ["--config", config] : []), ...(env ? ["--env", env] : [])];
   const missing = missingSecrets(target);
   const args = [WRANGLER, "deploy", ...target];
@@ -47,8 +58,6 @@ export function deploy({ config, env }: DeployOptions, report: Report): void {
     const secrets = Object.fromEntries(missing);
     const dir = mkdtempSync(join(tmpdir(), "recado-"));
     process.on("exit", () => rmSync(dir, { recursive: true }));
-    // Ctrl-C still ends Wrangler. This process stays to remove the file.
-    process.on("SIGINT", () => {});
     writeState(join(dir, "secrets.json"), secrets);
     args.push("--secrets-file", join(dir, "secrets.json"));
     // Shown first, since a deploy that fails half-way may have stored them.

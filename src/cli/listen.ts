@@ -1,43 +1,72 @@
+import { hash } from "node:crypto";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { z } from "zod";
 import { type Recado, RecadoError } from "../client/index.js";
 import { TypePattern } from "../contract/events.js";
+import { Policy } from "../contract/tenants.js";
 import { generateSecret } from "../profiles/signing.js";
 import { SECOND } from "../time.js";
+import type { Connection } from "./connection.js";
 import { readState, writeState } from "./files.js";
 import { type Destination, forward, identify, type PolledEvent } from "./forward.js";
 import { lockFolder } from "./lock.js";
 import { CliError, note, type Report, UsageError } from "./output.js";
 
-export interface ListenOptions {
+export interface ListenOptions extends Connection {
   forwardTo: string;
   secret?: string;
   headerPrefix?: string;
   type: string;
   dir: string;
-  from: string;
+  from?: string;
   reset?: boolean;
   once?: boolean;
 }
 
-/** A null cursor is the oldest event that is kept. */
-const State = z.object({ cursor: z.string().nullable(), secret: z.string().optional() });
+const State = z.object({
+  /** Null is before the oldest event that is kept. */
+  cursor: z.string().nullable(),
+  /** A digest of whose events, and which, the cursor has passed. */
+  source: z.string(),
+  secret: z.string().optional(),
+});
+type State = z.infer<typeof State>;
 
 const POLL_MS = SECOND;
 const LONGEST_WAIT = 30 * SECOND;
 
 function parseUrl(text: string): URL {
-  const full = text.includes("://") ? text.trim() : `http://${text.trim()}`;
-  const url = URL.canParse(full) ? new URL(full) : null;
+  const hosted = text.trim().replace(/^:?(?=\d+(\/|$))/, "localhost:");
+  const full = hosted.includes("://") ? hosted : `http://${hosted}`;
+  const url = URL.canParse(full) && !hosted.startsWith("/") ? new URL(full) : null;
   if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
   throw new UsageError("--forward-to is a URL with no password, such as localhost:3000/webhooks.");
 }
 
-async function cursorAt(client: Recado, place: string): Promise<string | null> {
+function checkFlag(flag: string, schema: z.ZodType, value: unknown): void {
+  const issue = schema.safeParse(value).error?.issues[0];
+  if (issue) throw new UsageError(`${flag}: ${issue.message}.`);
+}
+
+async function cursorAt(client: Recado, place = "start"): Promise<string | null> {
   if (place === "start") return null;
   if (place !== "now") return (await client.events.get(place)).id;
   return (await client.events.list({ order: "desc", limit: 1 }).page()).data[0]?.id ?? null;
+}
+
+/** Where to begin. It warns if the saved cursor may pass over events that the user expects. */
+async function position(client: Recado, options: ListenOptions, saved?: State): Promise<State> {
+  const { url, key, tenant, environment, type, from, reset } = options;
+  const source = hash("sha256", JSON.stringify([url, key, tenant, environment, type]));
+  if (!saved || reset) return { cursor: await cursorAt(client, from), source };
+  if (from) note("A cursor is saved, so --from counts only with --reset.");
+  if (saved.cursor && saved.source !== source) {
+    note(
+      "The cursor was saved with another URL, key, tenant, environment or --type. Events before it are forwarded only with --reset.",
+    );
+  }
+  return { cursor: saved.cursor, source };
 }
 
 /** Filtering here keeps the cursor moving, so that it doesn't expire between rare events. */
@@ -64,7 +93,7 @@ function survive(error: unknown, once?: boolean): void {
     error.message =
       "The saved cursor is another tenant's, or events after it were pruned. --reset begins again at --from.";
   }
-  if (once || (error.status !== null && error.status < 500)) throw error;
+  if (once || !error.isUncertain) throw error;
   note(`${error.message}. Still polling.`);
 }
 
@@ -74,21 +103,21 @@ export async function listen(
   report: Report,
 ): Promise<void> {
   const url = parseUrl(options.forwardTo);
-  const badPattern = TypePattern.safeParse(options.type).error?.issues[0];
-  if (badPattern) throw new UsageError(`--type ${badPattern.message}.`);
+  checkFlag("--type", TypePattern, options.type);
+  checkFlag("--header-prefix", Policy.shape.header_prefix.optional(), options.headerPrefix);
   lockFolder(options.dir);
   const path = join(options.dir, "listen.json");
   const saved = readState(path, State);
-  const cursor = saved && !options.reset ? saved.cursor : await cursorAt(client, options.from);
+  const { cursor, source } = await position(client, options, saved);
   const known = options.secret?.trim() || saved?.secret;
   const secret = known ?? generateSecret();
-  const state = { cursor, secret: known ? saved?.secret : secret };
+  const state = { cursor, source, secret: known ? saved?.secret : secret };
   writeState(path, state);
 
   const place = cursor ? `after ${cursor}` : "from the oldest";
   report(
     { event: "ready", cursor, secret: known ? undefined : secret },
-    `Forwarding events ${place}.${known ? "" : ` Verify them with ${secret}, kept in ${path}.`}`,
+    `Forwarding events ${place} to ${url.origin}${url.pathname}.${known ? "" : ` Verify them with ${secret}, kept in ${path}.`}`,
   );
   const to = { url, secret, headerPrefix: options.headerPrefix };
   for (; ; await pause(POLL_MS)) {

@@ -1,8 +1,9 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
+import { constants } from "node:os";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { PROFILE_NAMES } from "../contract/tenants.js";
-import { connect, withConnection } from "./connection.js";
+import { connect, inFlags, withConnection } from "./connection.js";
 import { note, type Report, reporter, UsageError } from "./output.js";
 import { packagePath } from "./paths.js";
 
@@ -49,7 +50,7 @@ withConnection(program.command("send"))
   .option("--data <json>", "one event's data, a JSON object")
   .option("--id <id>", "one event's own id, which makes the command safe to repeat")
   .option("--reference <text>", "one event's business id, such as an order number")
-  .option("--run <name>", "publish a file's lines even if a run by another name already has")
+  .option("--run <name>", "publish anew the lines, without an id or key, that another run sent")
   .action(async (file, options) =>
     (await import("./send.js")).send(connect(options), file, options, report),
   );
@@ -65,7 +66,7 @@ withConnection(program.command("listen"))
   .option("--header-prefix <prefix>", "if the tenant's is not its profile's")
   .option("--type <pattern>", "which events: *, a group such as order.*, or a type", "*")
   .option("--dir <path>", "where the cursor and a generated secret are kept", ".recado/listen")
-  .option("--from <place>", "with no saved cursor: start, now, or after an event's id", "start")
+  .option("--from <place>", "with no saved cursor: start (the default), now, or an event's id")
   .option("--reset", "forget the saved cursor, and begin at --from")
   .option("--once", "stop on catching up, or at the first failure")
   .action(async (options) =>
@@ -86,12 +87,21 @@ program
   .option("-e, --env <name>", "one of its environments")
   .action(async (options) => (await import("./deploy.js")).deploy(options, report));
 
+// Dying of a signal would skip the exit hooks, which end workerd and remove locks and secrets.
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
+  process.on(signal, () => process.exit(128 + constants.signals[signal]));
+// Its reader has gone, as after `| head`.
+process.stdout.on("error", () => process.exit(FAILED));
+
 try {
   await program.parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : BAD_USAGE);
-  const { message, code } = error as Error & { code?: string };
-  if (program.opts().json) report({ error: { code: code ?? "failed", message } }, message);
-  else note(`recado: ${message}`);
+} catch (thrown) {
+  const isCommanders = thrown instanceof CommanderError;
+  if (isCommanders && thrown.exitCode === 0) process.exit(0);
+  const error = isCommanders ? new UsageError(thrown.message) : (thrown as NodeJS.ErrnoException);
+  const message = inFlags(error.message);
+  if (program.opts().json) report({ error: { code: error.code ?? "failed", message } }, message);
+  // Commander has printed its own.
+  else if (!isCommanders) note(`recado: ${message}`);
   process.exit(error instanceof UsageError ? BAD_USAGE : FAILED);
 }

@@ -1,6 +1,7 @@
-import { open } from "node:fs/promises";
+import { createReadStream, statSync } from "node:fs";
 import { type Published, type Recado, RecadoError } from "../client/index.js";
 import { MAX_BATCH_EVENTS, MAX_REQUEST_BYTES } from "../contract/limits.js";
+import { newId } from "../ids.js";
 import { SECOND } from "../time.js";
 import { type EventLine, readEventLines } from "./event-lines.js";
 import { CliError, note, type Report, UsageError } from "./output.js";
@@ -37,13 +38,15 @@ function inLines(error: RecadoError, batch: EventLine[], sent: number): CliError
     const line = batch[index ?? -1];
     return line ? `line ${line.number}: ${field.replace(/^events\[\d+\]\./, "")}: ${detail}` : [];
   });
-  const stopped = `Stopped at line ${batch[0]?.number}, with ${sent} events published. Running again makes no duplicates.`;
+  const stopped = `Stopped at line ${batch[0]?.number}. The ${sent} events before it are published, and running again makes no duplicates.`;
   const message = [stopped, ...(faults.length > 0 ? faults : [error.message])].join("\n");
   return Object.assign(new CliError(message), { code: error.code });
 }
 
 async function sendFile(client: Recado, file: string, run: string, report: Report): Promise<void> {
-  const input = file === "-" ? process.stdin : (await open(file)).createReadStream();
+  if (file !== "-" && statSync(file).isDirectory())
+    throw new UsageError(`${file} is a folder. Give a JSON Lines file.`);
+  const input = file === "-" ? process.stdin : createReadStream(file);
   const lines = await readEventLines(input, run);
   const totals = { events: lines.length, published: 0, replayed: 0, deliveries: 0 };
   let notedAt = 0;
@@ -68,7 +71,7 @@ async function sendFile(client: Recado, file: string, run: string, report: Repor
 }
 
 function sendOne(client: Recado, options: SendOptions): Promise<Published> {
-  const { type, data, id, reference, run } = options;
+  const { type, data, id = newId("evt"), reference, run } = options;
   if (type === undefined || data === undefined)
     throw new UsageError("Give a JSON Lines file, or --type and --data for one event.");
   if (run !== undefined) throw new UsageError("--run is for a file.");
@@ -77,7 +80,11 @@ function sendOne(client: Recado, options: SendOptions): Promise<Published> {
   } catch {
     throw new UsageError(`--data is not valid JSON. Quote it, as in --data '{"order":2207}'.`);
   }
-  return client.events.publish({ type, id, reference, raw_data: data });
+  return client.events.publish({ type, id, reference, raw_data: data }).catch((error) => {
+    if (error instanceof RecadoError && error.isUncertain)
+      error.message += `\nThe event may be stored. Run again with --id ${id}, which makes no duplicate.`;
+    throw error;
+  });
 }
 
 export async function send(

@@ -20,4 +20,9 @@ export class RecadoError extends Error {
     this.errors = problem.errors ?? [];
     this.requestId = problem.request_id;
   }
+
+  /** The call got no answer or a 5xx, so it may have been carried out. */
+  get isUncertain(): boolean {
+    return this.status === null || this.status >= 500;
+  }
 }

@@ -45,13 +45,19 @@ export class Recado {
 
   readonly events = {
     /** Without `idempotency_key` or `id`, a random key makes this call's own retries safe. */
-    publish: async ({ idempotency_key, ...event }: T.EventInput): Promise<T.Published> =>
-      this.#transport.json({
+    publish: async ({ idempotency_key, ...event }: T.EventInput): Promise<T.Published> => {
+      // Runtimes encode a header's other characters differently, so such a key goes in a body.
+      if (/[^ -~]/.test(idempotency_key ?? "")) {
+        const [published] = await this.events.publishBatch([{ ...event, idempotency_key }]);
+        return published as T.Published;
+      }
+      return this.#transport.json({
         method: "POST",
         path: "/v1/events",
         body: eventText(event),
         idempotencyKey: idempotency_key ?? (event.id ? undefined : crypto.randomUUID()),
-      }),
+      });
+    },
     /** Up to 100 events, all or none. */
     publishBatch: async (events: T.BatchItem[]): Promise<T.Published[]> => {
       const keyed = events.map((event) =>
@@ -86,7 +92,7 @@ export class Recado {
     list: (query?: T.PageQuery): Listing<T.Endpoint> => this.#list("/v1/endpoints", query),
     update: (id: string, patch: T.EndpointPatch): Promise<T.Endpoint> =>
       this.#call("PATCH", at("endpoints", id), patch),
-    delete: (id: string): Promise<T.Deleted> => this.#call("DELETE", at("endpoints", id)),
+    delete: (id: string): Promise<T.Deleted> => this.#delete("endpoints", id),
     test: (id: string): Promise<T.Delivery> => this.#once(at("endpoints", id, "test")),
     /** The new secret is made here, so that a retry names the same one and changes nothing. */
     rotateSecret: (id: string, input: T.RotateInput = {}): Promise<T.SigningSecret> =>
@@ -120,7 +126,7 @@ export class Recado {
       this.#list("/v1/event-types", query, "name"),
     put: (name: string, input: T.EventTypeInput): Promise<T.EventType> =>
       this.#call("PUT", at("event-types", name), input),
-    delete: (name: string): Promise<T.Deleted> => this.#call("DELETE", at("event-types", name)),
+    delete: (name: string): Promise<T.Deleted> => this.#delete("event-types", name),
   };
 
   readonly tenants = {
@@ -134,7 +140,7 @@ export class Recado {
   readonly keys = {
     create: (input: T.KeyInput): Promise<T.CreatedKey> => this.#once("/v1/keys", input),
     list: (query?: T.KeyQuery): Listing<T.Key> => this.#list("/v1/keys", query),
-    revoke: (id: string): Promise<T.Deleted> => this.#call("DELETE", at("keys", id)),
+    revoke: (id: string): Promise<T.Deleted> => this.#delete("keys", id),
   };
 
   readonly portalLinks = {
@@ -154,6 +160,11 @@ export class Recado {
 
   #once<Result>(path: string, body?: object): Promise<Result> {
     return this.#transport.json({ method: "POST", path, body: JSON.stringify(body), once: true });
+  }
+
+  #delete(collection: string, id: string): Promise<T.Deleted> {
+    const ifGone = JSON.stringify({ id, deleted: true });
+    return this.#transport.json({ method: "DELETE", path: at(collection, id), ifGone });
   }
 
   #list<Item>(path: string, query: object = {}, idField = "id"): Listing<Item> {

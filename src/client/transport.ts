@@ -3,8 +3,9 @@ import { RecadoError } from "./errors.js";
 
 export interface ClientOptions {
   /** Where the Worker is, such as `https://recado.example.workers.dev`. */
-  url: string;
-  key: string;
+  url: string | undefined;
+  /** Like `url`, it may come straight from `process.env`: a missing one is thrown as an error. */
+  key: string | undefined;
   /** With a platform key or ADMIN_TOKEN. */
   tenant?: string;
   /** With ADMIN_TOKEN. */
@@ -25,6 +26,8 @@ export interface Call {
   idempotencyKey?: string;
   /** Set on a call that would act twice if it were repeated after a lost answer. */
   once?: boolean;
+  /** A deletion's answer, for when the first is lost and a repeat finds nothing to delete. */
+  ifGone?: string;
 }
 
 const FIRST_WAIT_MS = 250;
@@ -47,14 +50,16 @@ type Try = { text: string } | { error: RecadoError; retryAfterMs: number };
 export class Transport {
   readonly #options: ClientOptions;
   readonly #base: string;
+  readonly #key: string;
 
   constructor(options: ClientOptions) {
     const url = options.url?.trim() ?? "";
+    this.#key = options.key?.trim() ?? "";
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
       throw new TypeError("The URL must be Recado's own, starting with https:// or http://.");
     }
     // Checked here, because fetch would quote a bad key in its error.
-    if (!/^[^\p{Cc}\u0100-\u{10ffff}]+$/u.test(options.key?.trim() ?? "")) {
+    if (!/^[^\p{Cc}\u0100-\u{10ffff}]+$/u.test(this.#key)) {
       throw new TypeError("The key is missing, or holds characters that no key has.");
     }
     this.#options = options;
@@ -63,11 +68,14 @@ export class Transport {
 
   /** The text of a successful response. Anything else is thrown as a `RecadoError`. */
   async text(call: Call): Promise<string> {
+    let mayHaveActed = false;
     for (let tries = 0; ; tries++) {
       const result = await this.#try(call);
       if ("text" in result) return result.text;
-      const { status } = result.error;
-      const mayRepeat = status === 429 || (!call.once && (status === null || status >= 500));
+      const { status, code, isUncertain } = result.error;
+      if (mayHaveActed && call.ifGone && code === "not_found") return call.ifGone;
+      mayHaveActed ||= isUncertain;
+      const mayRepeat = status === 429 || (isUncertain && !call.once);
       if (!mayRepeat || tries >= (this.#options.retries ?? 4)) throw result.error;
       const backoff = FIRST_WAIT_MS * 2 ** tries * (0.5 + Math.random() / 2);
       const wait = Math.min(
@@ -83,7 +91,7 @@ export class Transport {
   }
 
   async #try({ method, path, query = {}, body, idempotencyKey }: Call): Promise<Try> {
-    const { key, tenant, environment, timeoutMs = 30_000, fetch: send = fetch } = this.#options;
+    const { tenant, environment, timeoutMs = 30_000, fetch: send = fetch } = this.#options;
     const given = (record: object): [string, string][] =>
       Object.entries(record).flatMap(([name, value]) =>
         value === undefined ? [] : [[name, String(value)]],
@@ -91,7 +99,7 @@ export class Transport {
     const search = String(new URLSearchParams(given(query)));
     const headers = new Headers(
       given({
-        authorization: `Bearer ${key.trim()}`,
+        authorization: `Bearer ${this.#key}`,
         "content-type": body && "application/json",
         "recado-tenant": tenant,
         "recado-environment": environment,

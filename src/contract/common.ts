@@ -26,6 +26,18 @@ export const Time = z.iso.datetime({
   error: "must be an ISO 8601 time with a zone, such as 2026-08-15T14:02:55Z",
 });
 
+/** Takes a time as databases export it too: `2026-08-15 14:02:55+00`. */
+export const TimeInput = z
+  .string()
+  .trim()
+  .overwrite((time) =>
+    time
+      .replace(/^(.{10}) /, "$1T")
+      .replace(/ ?([+-]\d\d):?(\d\d)?$/, (_, hours, minutes = "00") => `${hours}:${minutes}`),
+  )
+  .check(Time)
+  .meta({ format: "date-time" });
+
 export const JsonObject = z
   .custom<Record<string, unknown>>(
     (value) => typeof value === "object" && value !== null && !Array.isArray(value),
@@ -43,8 +55,8 @@ export const PageQuery = z.strictObject({
 export type PageQuery = z.infer<typeof PageQuery>;
 
 export const CreatedFilter = {
-  created_after: Time.optional().describe("Accepted by Recado after this time."),
-  created_before: Time.optional().describe("Accepted by Recado before this time."),
+  created_after: TimeInput.optional().describe("Accepted by Recado after this time."),
+  created_before: TimeInput.optional().describe("Accepted by Recado before this time."),
 };
 
 export interface Page<Item> {

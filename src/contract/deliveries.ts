@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CreatedFilter, Id, PageQuery, Time } from "./common.js";
+import { CreatedFilter, Id, PageQuery, Time, TimeInput } from "./common.js";
 import { Reference } from "./events.js";
 
 export const DeliveryStatus = z.enum(["pending", "delivered", "exhausted", "canceled"]);
@@ -53,8 +53,8 @@ export type DeliveryQuery = z.infer<typeof DeliveryQuery>;
 
 export const RecoverInput = z
   .strictObject({
-    since: Time.describe("Inclusive."),
-    until: Time.optional().describe("Inclusive. Defaults to now."),
+    since: TimeInput.describe("Inclusive."),
+    until: TimeInput.optional().describe("Inclusive. Defaults to now."),
     statuses: z.array(DeliveryStatus).min(1).max(10).default(["exhausted", "canceled"]),
   })
   .refine(({ since, until }) => !(Date.parse(since) > Date.parse(until ?? "")), {

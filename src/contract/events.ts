@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CreatedFilter, Id, JsonObject, line, PageQuery, Time, text } from "./common.js";
+import { CreatedFilter, Id, JsonObject, line, PageQuery, Time, TimeInput, text } from "./common.js";
 import { MAX_BATCH_EVENTS } from "./limits.js";
 
 export const EventTypeName = z
@@ -23,7 +23,7 @@ export const EventInput = z.strictObject({
     .regex(/^[\w-]{1,64}$/, "must be 1 to 64 of A-Za-z0-9_-")
     .nullish()
     .describe("Your own id. Idempotent, like a key."),
-  created_at: Time.nullish().describe("Used in the body only."),
+  created_at: TimeInput.nullish().describe("Used in the body only."),
   reference: Reference.nullish().describe("The business id to search by, such as an order number."),
 });
 export type EventInput = z.infer<typeof EventInput>;

@@ -1,42 +1,13 @@
 import { utf8 } from "../bytes.js";
-import { MAX_NESTING } from "../contract/limits.js";
+import { depthGauge } from "../contract/nesting.js";
 import { uniqueMembers } from "../contract/parse.js";
 import { elementsOf } from "../json-text.js";
-import { fieldProblem, fieldsProblem, Problem } from "../problem.js";
+import { fieldProblem, Problem } from "../problem.js";
 import { readText } from "./body.js";
 
 export interface JsonBody {
   value: unknown;
   text: string;
-}
-
-/** How many levels of a batch's body lie around an event's `data`. */
-export const BATCH_LEVELS = 3;
-
-/** Counts open brackets across chunks, and throws once `data` is nested too deep. */
-function depthGauge(outerLevels: number): (chunk: Uint8Array) => void {
-  let depth = 0;
-  let index = 0;
-  let inString = false;
-  let escaped = false;
-  return (chunk) => {
-    for (let at = 0; at < chunk.length; at++) {
-      const byte = chunk[at];
-      if (escaped) escaped = false;
-      else if (byte === 0x22) inString = !inString;
-      else if (inString) escaped = byte === 0x5c;
-      else if (byte === 0x7d || byte === 0x5d) depth--;
-      else if (byte === 0x2c && depth === BATCH_LEVELS - 1) index++;
-      else if ((byte === 0x7b || byte === 0x5b) && ++depth > MAX_NESTING + outerLevels) {
-        const detail = `is nested over ${MAX_NESTING} levels deep; flatten it`;
-        const place =
-          outerLevels === BATCH_LEVELS
-            ? { field: `events[${index}].data`, index }
-            : { field: "data" };
-        throw fieldsProblem("invalid_request", [{ ...place, detail }]);
-      }
-    }
-  };
 }
 
 export function assertNoRepeatedKeys(text: string, path = ""): void {

@@ -49,6 +49,33 @@ test("a call that would act twice is not repeated, and a rotation acts once", as
   await eventually(() => requests[0]?.headers["webhook-signature"].split(" ").length).toBe(2);
 });
 
+test("a deletion whose answer is lost succeeds, and one of nothing fails", async () => {
+  const shop = await recado.tenant();
+  const { id } = await shop.endpoints.create({ url: (await listener()).url });
+  expect(await unlucky(shop).endpoints.delete(id)).toEqual({ id, deleted: true });
+  await expect(shop.endpoints.delete(id)).rejects.toMatchObject({ code: "not_found" });
+});
+
+test("keys that differ by an accent stay apart, and a Latin-1 header is refused", async () => {
+  const shop = await recado.tenant();
+  for (const idempotency_key of ["avó", "avô", "注文", "avó"])
+    await shop.events.publish({ ...event, idempotency_key });
+  expect(await all(shop.events.list())).toHaveLength(3);
+
+  const post = (encoding) =>
+    fetch(`${recado.url}/v1/events`, {
+      method: "POST",
+      headers: {
+        authorization: `Bearer ${shop.key}`,
+        "content-type": "application/json",
+        "idempotency-key": Buffer.from("avó", encoding).toString("latin1"),
+      },
+      body: JSON.stringify(event),
+    }).then((response) => response.json());
+  expect(await post("utf8")).toMatchObject({ replayed: true });
+  expect(await post("latin1")).toMatchObject({ errors: [{ field: "Idempotency-Key" }] });
+});
+
 test("lists page through everything, and raw text comes back as it went", async () => {
   const shop = await recado.tenant();
   const raw_data = '{"y":1,"20":2,"id":9007199254740993123,"p":2.50}';

@@ -33,3 +33,8 @@ test.each([
 ])("exits %i for %j", async (code, args) => {
   expect((await recado(args, { env: { RECADO_KEY: undefined } }).done).code).toBe(code);
 });
+
+test("with --json, bad usage is JSON too", async () => {
+  const run = await recado(["dev", "--port", "x", "--json"]).done;
+  expect(run.facts()).toMatchObject([{ error: { code: "bad_usage" } }]);
+});

@@ -9,12 +9,12 @@ import { recado, scratch } from "../support/local.js";
 const LOOKUP = "GET workers/scripts/recado/secrets";
 
 /** The real Wrangler and the project's own configuration, in a folder that it may write to. */
-function deploy(account, env = {}) {
+function deploy(account, env = {}, args = []) {
   const cwd = scratch();
   const config = readFileSync("wrangler.toml", "utf8");
   const main = JSON.stringify(resolve("src/index.ts"));
   writeFileSync(join(cwd, "wrangler.toml"), config.replace('"src/index.ts"', main));
-  return recado(["deploy", "--json"], { cwd, env: { ...account.env, ...env } }).done;
+  return recado(["deploy", "--json", ...args], { cwd, env: { ...account.env, ...env } }).done;
 }
 
 const shown = (run) => run.facts().find(({ event }) => event === "secrets")?.secrets;
@@ -74,6 +74,16 @@ test.each([
     { error: { message: expect.stringContaining("nothing was deployed") } },
   ]);
   expect(account).toMatchObject({ uploads: [], databases: [] });
+});
+
+test.each([
+  [{}, ["--env", "staging"]],
+  [{ CLOUDFLARE_ENV: "staging" }, []],
+])("an environment that isn't configured can't share the database", async (env, args) => {
+  const account = await cloudflare();
+  const run = await deploy(account, env, args);
+  expect(run).toMatchObject({ code: 2, stdout: expect.stringContaining("[env.staging]") });
+  expect(account).toMatchObject({ uploads: [], unknown: [] });
 });
 
 test("secrets that a half-finished deploy stored have been shown", async () => {

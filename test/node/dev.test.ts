@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Recado } from "../../dist/client/index.js";
 import { eventually, listener, recado, scratch } from "../support/local.js";
@@ -8,26 +9,26 @@ async function dev(...args) {
   return { run, ...run.facts().find(({ event }) => event === "ready") };
 }
 
-test("dev delivers a first event, ends on Ctrl-C, and keeps its data for a second start", async () => {
+async function expectClosed({ url, receiver_url }) {
+  for (const address of [url, receiver_url])
+    await eventually(() => fetch(address).catch(() => "closed")).toBe("closed");
+}
+
+test("dev delivers a first event, ends on Ctrl-C or a hang-up, and keeps its data for a second start", async () => {
   const dir = scratch();
   const first = await dev("--dir", dir, "--port", "0");
   const rival = await recado(["dev", "--dir", dir]).done;
   expect(rival).toMatchObject({ code: 1, stderr: expect.stringContaining("is using") });
 
   await first.run.stop("SIGINT");
-  for (const url of [first.url, first.receiver_url]) {
-    await eventually(() =>
-      fetch(url).then(
-        () => "open",
-        () => "closed",
-      ),
-    ).toBe("closed");
-  }
+  await expectClosed(first);
 
   const taken = await listener();
   const second = await dev("--dir", dir, "--port", String(taken.port));
   expect(second.run.stderr).toContain(`Port ${taken.port} is taken`);
   expect(second).toMatchObject({ key: first.key, endpoint_id: first.endpoint_id });
   expect((await new Recado(second).events.list().page()).data).toHaveLength(2);
-  await second.run.stop("SIGINT");
+  await second.run.stop("SIGHUP");
+  await expectClosed(second);
+  expect(readdirSync(dir)).not.toContain("lock.json");
 });

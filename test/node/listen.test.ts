@@ -60,10 +60,31 @@ test("--from counts only without a cursor, and --type filters", async () => {
   await listen("--once", "--from", "now").done;
   await publish("a");
   await publish("other", "orders.paid");
-  await listen("--once", "--from", "now", "--type", "order.*").done;
+  const { stderr } = await listen("--once", "--from", "now", "--type", "order.*").done;
+  expect(stderr).toContain("--from counts only with --reset");
   expect(server.ids()).toEqual(["a"]);
   await listen("--once", "--reset", "--from", "a").done;
   expect(server.ids()).toEqual(["a", "other"]);
+});
+
+test("a cursor that was saved for other events comes with a warning", async () => {
+  const { listen, publish } = await setUp();
+  const other = await worker.tenant();
+  await Promise.all([publish("a"), other.events.publish({ id: "a", type: "a.b", data: {} })]);
+  const warning = async (...args) => (await listen("--once", ...args).done).stderr;
+  expect(await warning("--type", "refund.*")).toBe("");
+  expect(await warning()).toContain("saved with another");
+  expect(await warning()).toBe("");
+  expect(await warning("--key", other.key)).toContain("saved with another");
+});
+
+test("a bare port is this machine's, and a bare path or a bad prefix is bad usage", async () => {
+  const { server, listen, publish } = await setUp();
+  await publish("a");
+  expect((await listen("--forward-to", "/webhooks").done).code).toBe(2);
+  expect((await listen("--header-prefix", "a b").done).code).toBe(2);
+  await listen("--once", "--forward-to", `${server.port}/webhooks`).done;
+  expect(server.ids()).toEqual(["a"]);
 });
 
 test("a cursor that Recado doesn't know stops it, and says how to go on", async () => {

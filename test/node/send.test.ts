@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { recado, scratch, service } from "../support/local.js";
+import { listener, recado, scratch, service } from "../support/local.js";
 
 let worker;
 beforeAll(async () => {
@@ -13,7 +13,7 @@ const line = (n, more = "") => `{"type":"order.paid","data":{"n":${n}}${more}}`;
 
 async function sender() {
   const shop = await worker.tenant();
-  const env = { RECADO_URL: worker.url, RECADO_KEY: shop.key };
+  const env = { RECADO_URL: worker.url, RECADO_KEY: shop.key, RECADO_ENVIRONMENT: "" };
   const run = (args, input) => recado(["send", ...args], { env, input }).done;
   return {
     run,
@@ -39,6 +39,26 @@ test("one event goes as it was typed, and once if it has an id", async () => {
   expect(await stored()).toEqual(['{"p":2.50}']);
 });
 
+test("one event whose answer is lost comes with the id that makes it safe to repeat", async () => {
+  const { run, stored } = await sender();
+  const gateway = await listener(async (_, { headers: { authorization }, body }) => {
+    const headers = { authorization, "content-type": "application/json" };
+    await (await fetch(`${worker.url}/v1/events`, { method: "POST", headers, body })).text();
+    return 502;
+  });
+  const args = ["--type", "a.b", "--data", "{}"];
+  const [, id] = /--id (\w+)/.exec((await run([...args, "--url", gateway.url])).stderr);
+  expect((await run([...args, "--id", id])).stdout).toContain("Already published");
+  expect(await stored()).toEqual(["{}"]);
+});
+
+test("the admin token is told which flags it needs", async () => {
+  const { run } = await sender();
+  const args = ["--type", "a.b", "--data", "{}", "--key", worker.secrets.ADMIN_TOKEN];
+  expect((await run(args)).stderr).toContain("--environment");
+  expect((await run([...args, "--environment", "live"])).stderr).toContain("--tenant");
+});
+
 test("a BOM, CRLF, blank lines, accents and equal lines all just work", async () => {
   const { file, run, stored } = await sender();
   const odd = '"Conceição\u2028","20":9007199254740993123';
@@ -52,6 +72,7 @@ test("a BOM, CRLF, blank lines, accents and equal lines all just work", async ()
 test("bad lines are named, and nothing is sent", async () => {
   const { file, stored } = await sender();
   const lines = [line(1), "{oops", "", line(2, ',"typo":1'), line(3, ',"data":{}'), line('"é"')];
+  lines.push(line("[".repeat(100) + "]".repeat(100)), `[${line(4)}]`);
   const { code, stderr } = await file(Buffer.from(lines.join("\n"), "latin1"));
   expect(code).toBe(1);
   expect(stderr.split("\n").slice(1, -1)).toEqual([
@@ -59,6 +80,8 @@ test("bad lines are named, and nothing is sent", async () => {
     expect.stringMatching(/^line 4: typo: unknown field/),
     expect.stringMatching(/^line 5: data: appears twice/),
     expect.stringMatching(/^line 6: is not UTF-8/),
+    expect.stringMatching(/^line 7: data: is nested/),
+    expect.stringMatching(/^line 8: .*turns an array into lines/),
   ]);
   expect(await stored()).toEqual([]);
 });
@@ -90,6 +113,8 @@ test.each([
   [2, ["--type", "a.b", "--data", "{n:1}"], "--data is not valid JSON"],
   [2, ["x.jsonl", "--type", "a.b"], "--type is for one event"],
   [2, ["--url", "ftp://x", "-"], "The URL must be"],
+  [2, ["src"], "src is a folder"],
+  [2, ["--environment", "prod", "-"], "--environment is test or live"],
   [1, ["missing.jsonl"], "missing.jsonl"],
   [1, ["--type", "a b", "--data", "{}"], "type: must be"],
 ])("exits %i for %j", async (code, args, message) => {

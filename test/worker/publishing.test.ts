@@ -24,6 +24,19 @@ test("data keeps its text on the first send, a retry, a resend and polling", asy
   expect((await shop.call("GET", "/v1/events")).text).toBe(`{"data":[${text}],"has_more":false}`);
 });
 
+test.each([
+  "2026-08-15 14:02:55Z",
+  "2026-08-15 14:02:55.000000+00",
+  "2026-08-15 11:02:55 -0300",
+  " 2026-08-15T19:32:55+05:30 ",
+])("the time %j is read as databases write it", async (created_at) => {
+  const shop = await tenant();
+  const published = await shop.post("/v1/events", { ...event, created_at });
+  expect(published.created_at).toBe("2026-08-15T14:02:55.000Z");
+  const since = new URLSearchParams({ created_after: created_at.replace("2026", "2000") });
+  expect((await shop.get(`/v1/events?${since}`)).data).toHaveLength(1);
+});
+
 test("any JSON keeps its tokens", async () => {
   const shop = await tenant();
   const odd = [
@@ -314,6 +327,8 @@ test.each([
   ['{"data":{}}', "invalid_request", "type: is required"],
   ['{"type":"a","data":{},"extra":1}', "invalid_request", "extra: unknown field"],
   ['{"type":"a","data":{},"created_at":"2026-02-30T00:00:00Z"}', "invalid_request", "created_at"],
+  ['{"type":"a","data":{},"created_at":"2026-02-03 00:00:00"}', "invalid_request", "created_at"],
+  ['{"type":"a","data":{},"created_at":"2026-02-03"}', "invalid_request", "created_at"],
   ['{"type":"a","data":{"n":1 2}}', "invalid_json", "not valid JSON"],
   [new Uint8Array([0x22, 0xe7, 0x22]), "invalid_json", "UTF-8"],
 ])("%s is a 400", async (body, code, detail) => {

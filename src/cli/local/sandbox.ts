@@ -1,7 +1,7 @@
 import { Recado, RecadoError } from "../../client/index.js";
 import type { ProfileName } from "../../contract/tenants.js";
 
-export const SANDBOX = "sandbox";
+const SANDBOX = "sandbox";
 
 export const SAMPLE_EVENT = {
   type: "order.paid",
