@@ -87,7 +87,7 @@ export function environmentOf(caller: Caller, named: string | undefined): Enviro
     throw fieldProblem("forbidden", field, `this key belongs to ${caller.environment}`);
   }
   const environment = Environment.safeParse(caller.environment ?? named).data;
-  if (!environment) throw fieldProblem("invalid_request", field, "send this header: test or live");
+  if (!environment) throw fieldProblem("invalid_request", field, "required, as test or live");
   return environment;
 }
 
@@ -115,7 +115,7 @@ export function tenantIdOf(
 ): string {
   const tenantId = named ?? caller.tenant?.id;
   if (!tenantId)
-    throw fieldProblem("invalid_request", "Recado-Tenant", "name the tenant in this header");
+    throw fieldProblem("invalid_request", "Recado-Tenant", "required with this credential");
   assertReaches(caller, tenantId, field);
   return tenantId;
 }
