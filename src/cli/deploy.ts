@@ -4,7 +4,6 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { experimental_readRawConfig } from "wrangler";
 import { z } from "zod";
 import { writeState } from "./files.js";
 import { CliError, note, type Report, UsageError } from "./output.js";
@@ -41,16 +40,18 @@ function missingSecrets(target: string[]): [name: string, value: string][] {
 }
 
 /** Wrangler would only warn, and deploy a second Worker on the first one's database. */
-function assertDefined(env: string, config?: string): void {
+async function assertDefined(env: string, config?: string): Promise<void> {
+  // Slow to load, and most deploys name no environment.
+  const { experimental_readRawConfig } = await import("wrangler");
   if (experimental_readRawConfig({ config }).rawConfig.env?.[env]) return;
   throw new UsageError(
     `Wrangler's configuration has no [env.${env}]. Add it, with a database_name of its own.`,
   );
 }
 
-export function deploy(options: DeployOptions, report: Report): void {
+export async function deploy(options: DeployOptions, report: Report): Promise<void> {
   const { config, env = process.env.CLOUDFLARE_ENV } = options;
-  if (env) assertDefined(env, config);
+  if (env) await assertDefined(env, config);
   const target = [...(config ? ["--config", config] : []), ...(env ? ["--env", env] : [])];
   const missing = missingSecrets(target);
   const args = [WRANGLER, "deploy", ...target];
