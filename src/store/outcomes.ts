@@ -25,18 +25,16 @@ export interface Outcome {
  * canceled delivery which did arrive becomes delivered.
  */
 export function recordOutcomes(endpointId: string, outcomes: Outcome[]): SQL[] {
-  const counted = outcomes.map(({ eventSeq, deliveryId, attempt }) => [
-    eventSeq,
-    attempt.number,
-    deliveryId,
-    Math.floor(Date.parse(attempt.started_at) / HOUR) * HOUR,
-    attempt.error ?? "success",
-    bucketOf(attempt.duration_ms),
+  // Both kinds of row begin with the columns that `unrecorded` reads.
+  const keyOf = (o: Outcome): unknown[] => [o.eventSeq, o.attempt.number, o.deliveryId];
+  const counted = outcomes.map((o) => [
+    ...keyOf(o),
+    Math.floor(Date.parse(o.attempt.started_at) / HOUR) * HOUR,
+    o.attempt.error ?? "success",
+    bucketOf(o.attempt.duration_ms),
   ]);
   const rows = outcomes.map((o) => [
-    o.eventSeq,
-    o.attempt.number,
-    o.deliveryId,
+    ...keyOf(o),
     o.revision,
     o.state,
     o.nextAttemptAt,
