@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { FieldError } from "../contract/common.js";
 import { BatchItem, batchOf, EventInput, IdempotencyKey, Published } from "../contract/events.js";
-import { BATCH_LEVELS } from "../contract/nesting.js";
+import { BATCH_LEVELS, EVENT_LEVELS } from "../contract/nesting.js";
 import { parse, uniqueMembers } from "../contract/parse.js";
 import { type AppContext, runtimeOf } from "../http/context.js";
 import { readJson } from "../http/json-body.js";
@@ -55,7 +55,7 @@ async function readItems(c: AppContext, inBatch: boolean): Promise<Item[]> {
   readQuery(c);
   const header = { "Idempotency-Key": c.req.header("idempotency-key") };
   const key = parse(PublishHeaders, header)["Idempotency-Key"];
-  const { value, text } = await readJson(c.req.raw, inBatch ? BATCH_LEVELS : 1);
+  const { value, text } = await readJson(c.req.raw, inBatch ? BATCH_LEVELS : EVENT_LEVELS);
   if (!inBatch) return [toItem(EventInput, value, text, { idempotency_key: key })];
 
   const { events } = parse(LooseBatch, value);

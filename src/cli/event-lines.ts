@@ -4,7 +4,7 @@ import type { Readable } from "node:stream";
 import type { BatchItem } from "../client/index.js";
 import { BatchItem as Schema } from "../contract/events.js";
 import { MAX_DATA_BYTES } from "../contract/limits.js";
-import { depthGauge } from "../contract/nesting.js";
+import { depthGauge, EVENT_LEVELS } from "../contract/nesting.js";
 import { parse, uniqueMembers } from "../contract/parse.js";
 import { minify } from "../json-text.js";
 import { CliError } from "./output.js";
@@ -36,7 +36,7 @@ function eventIn(bytes: Buffer): BatchItem | null {
   if (text.startsWith("[")) throw new CliError(`${advice}; jq -c '.[]' turns an array into lines`);
   if (!text.startsWith("{")) throw new CliError(advice);
   const value = explained(advice, () => JSON.parse(text));
-  depthGauge(1)(bytes);
+  depthGauge(EVENT_LEVELS)(bytes);
   const raw_data = minify(uniqueMembers(text).get("data") ?? "");
   const { data: _, ...fields } = parse(Schema, value);
   if (Buffer.byteLength(raw_data) > MAX_DATA_BYTES)

@@ -1,7 +1,8 @@
 import { fieldsProblem } from "../problem.js";
 import { MAX_NESTING } from "./limits.js";
 
-/** How many levels of a batch's body lie around an event's `data`. */
+/** How many levels lie around `data` in one event, and in a batch's body. */
+export const EVENT_LEVELS = 1;
 export const BATCH_LEVELS = 3;
 
 /** Counts open brackets across chunks, and throws once `data` is nested too deep. */

@@ -1,5 +1,5 @@
 import { utf8 } from "../bytes.js";
-import { depthGauge } from "../contract/nesting.js";
+import { depthGauge, EVENT_LEVELS } from "../contract/nesting.js";
 import { uniqueMembers } from "../contract/parse.js";
 import { elementsOf } from "../json-text.js";
 import { fieldProblem, Problem } from "../problem.js";
@@ -30,7 +30,7 @@ export function parseData(text: string): unknown {
 }
 
 /** No body reads as `{}`. `outerLevels` is how many levels of the body lie around `data`. */
-export async function readJson(request: Request, outerLevels = 1): Promise<JsonBody> {
+export async function readJson(request: Request, outerLevels = EVENT_LEVELS): Promise<JsonBody> {
   const isJson = /^application\/([\w.-]+\+)?json\s*(;|$)/i.test(
     request.headers.get("content-type") ?? "",
   );
