@@ -1,10 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { Miniflare } from "miniflare";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { Recado } from "../../dist/client/index.js";
 import { cloudflare } from "../support/cloudflare.js";
-import { recado, scratch } from "../support/local.js";
+import { recado, scratch, serveBundle } from "../support/local.js";
 
 const LOOKUP = "GET workers/scripts/recado/secrets";
 
@@ -30,20 +29,16 @@ test("a first deploy makes a working service, and a second keeps its secrets and
 
   const [{ metadata, modules }] = account.uploads;
   expect(metadata.bindings.map(({ name }) => name)).not.toContain("ALLOW_LOOPBACK");
-  const uploaded = new Miniflare({
+  const url = await serveBundle({
     modules: Object.entries(modules).map(([path, contents]) => ({
       type: path.endsWith(".js") ? "ESModule" : "Text",
       path,
       contents,
     })),
     compatibilityDate: metadata.compatibility_date,
-    d1Databases: ["DB"],
     bindings: account.secrets,
-    cf: false,
-    handleRuntimeStdio: (...streams) => streams.map((stream) => stream.resume()),
   });
-  onTestFinished(() => uploaded.dispose());
-  const admin = new Recado({ url: (await uploaded.ready).origin, key: secrets.ADMIN_TOKEN });
+  const admin = new Recado({ url, key: secrets.ADMIN_TOKEN });
   expect(await admin.tenants.put("shop")).toMatchObject({ id: "shop" });
 
   const second = await deploy(account);

@@ -1,8 +1,7 @@
 import { copyFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Miniflare } from "miniflare";
-import { expect, onTestFinished, test } from "vitest";
-import { scratch, start } from "../support/local.js";
+import { expect, test } from "vitest";
+import { scratch, serveBundle, start } from "../support/local.js";
 
 const { devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const TOOLS = ["typescript", "@types/node", "@cloudflare/workers-types"];
@@ -30,19 +29,15 @@ test("the tarball installs in an empty folder, where its command and imports wor
   await run("npx", ["wrangler", "deploy", "--dry-run", "--outdir", "bundle"]);
 
   const ADMIN_TOKEN = "an-admin-token-for-tests-0123456789";
-  const worker = new Miniflare({
+  const url = await serveBundle({
     modules: true,
     modulesRoot: cwd,
     modulesRules: [{ type: "Text", include: ["**/*.sql"] }],
     scriptPath: join(cwd, "bundle/index.js"),
     compatibilityDate: "2026-04-26",
-    d1Databases: ["DB"],
     durableObjects: { ENDPOINTS: { className: "EndpointDispatcher", useSQLite: true } },
     bindings: { ADMIN_TOKEN, SECRETS_KEY: ADMIN_TOKEN, ALLOW_LOOPBACK: "true" },
-    cf: false,
-    handleRuntimeStdio: (...streams) => streams.map((stream) => stream.resume()),
   });
-  onTestFinished(() => worker.dispose());
-  const args = ["platform.js", (await worker.ready).origin, ADMIN_TOKEN];
+  const args = ["platform.js", url, ADMIN_TOKEN];
   expect(await run(process.execPath, args)).toBe("verified order-2207\n");
 }, 600_000);

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { Miniflare } from "miniflare";
 import { expect, onTestFinished } from "vitest";
 import { startReceiver } from "../../dist/cli/local/receiver.js";
 import { startWorker } from "../../dist/cli/local/worker.js";
@@ -33,6 +34,18 @@ export async function service(options = {}) {
     return Object.assign(new Recado({ url, key }), { id, key });
   };
   return { ...worker, secrets, admin, tenant };
+}
+
+/** Runs a bundle that a test has built, until the test ends, and gives its URL. */
+export async function serveBundle(options) {
+  const worker = new Miniflare({
+    ...options,
+    d1Databases: ["DB"],
+    cf: false,
+    handleRuntimeStdio: (...streams) => streams.map((stream) => stream.resume()),
+  });
+  onTestFinished(() => worker.dispose());
+  return (await worker.ready).origin;
 }
 
 /** A loopback receiver that keeps its requests, until the test ends. */
