@@ -1,5 +1,5 @@
 import { env } from "cloudflare:workers";
-import { vi } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 
 /**
  * Counts what reaches the real D1, and can fail it. `fault` sees each query's SQL and returns
@@ -11,6 +11,7 @@ export const d1 = {
   rowsWritten: 0,
   largestBytes: 0,
   fault: null,
+  faultsFired: 0,
   message: "",
 };
 
@@ -18,14 +19,22 @@ export function resetCounts() {
   Object.assign(d1, { queries: 0, rowsRead: 0, rowsWritten: 0, largestBytes: 0 });
 }
 
-/** Fails the next query whose SQL matches, once. */
-export function failOnce(pattern, when) {
+/**
+ * Fails the next `times` queries whose SQL matches. The test fails unless one did, since a pattern
+ * that no longer matches would otherwise leave it passing with no fault at all.
+ */
+export function failQueries(pattern, when, times = Infinity) {
+  let fired = 0;
   d1.fault = (sql) => {
     if (!pattern.test(sql)) return null;
-    d1.fault = null;
+    if (++fired === times) d1.fault = null;
     return when;
   };
+  onTestFinished(() => expect(fired, `faults at ${pattern}`).toBeGreaterThan(0));
+  return () => Object.assign(d1, { fault: null });
 }
+
+export const failOnce = (pattern, when) => failQueries(pattern, when, 1);
 
 function assertWithinLimits({ statement, params }) {
   const longest = Math.max(0, ...params.map((value) => new Blob([String(value)]).size));
@@ -43,6 +52,7 @@ function spy(prototype, method, statementsOf) {
     statements.forEach(assertWithinLimits);
     d1.queries++;
     const when = d1.fault?.(statements.map(({ statement }) => statement).join(";"));
+    if (when) d1.faultsFired++;
     if (when === "before") throw new Error(d1.message);
     const result = await real.apply(this, args);
     if (when === "after") throw new Error(d1.message);
@@ -59,7 +69,7 @@ function spy(prototype, method, statementsOf) {
 
 export function watchD1() {
   resetCounts();
-  Object.assign(d1, { fault: null, message: "D1_ERROR: Network connection lost." });
+  Object.assign(d1, { fault: null, faultsFired: 0, message: "D1_ERROR: Network connection lost." });
   spy(Object.getPrototypeOf(env.DB), "batch", (_, [statements]) => statements);
   for (const method of ["all", "run", "raw"]) {
     spy(Object.getPrototypeOf(env.DB.prepare("SELECT 1")), method, (statement) => [statement]);

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/time.js";
 import { expectProblem, noticesAbout, tenant } from "../support/api.js";
 import { advance, alarmOf, fireAlarm, settle, skip } from "../support/clock.js";
-import { d1, failOnce, rows } from "../support/d1.js";
+import { d1, failOnce, failQueries, rows } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 import { logged } from "../support/logs.js";
 import { network } from "../support/network.js";
@@ -12,7 +12,7 @@ import { network } from "../support/network.js";
 test("D1 fails right after a 200: it is recorded later, and not sent again, even across a restart", async () => {
   const shop = await tenant();
   const { host, path } = await shop.endpoint(() => {
-    d1.fault = () => "before";
+    failQueries(/./, "before");
     return 200;
   });
   await shop.publish();
@@ -43,10 +43,7 @@ test("a record whose answer is lost is counted once, and so is its notice", asyn
 });
 
 const OUTAGES = {
-  storage() {
-    d1.fault = (sql) => /bulk_changes/.test(sql) && "before";
-    return () => Object.assign(d1, { fault: null });
-  },
+  storage: () => failQueries(/bulk_changes/, "before"),
   resolver() {
     network.resolverDown = true;
     return () => Object.assign(network, { resolverDown: false });
@@ -84,7 +81,7 @@ test("a dispatcher keeps re-arming through a long outage", async () => {
   const shop = await tenant();
   const { id } = await shop.endpoint();
   await shop.publish();
-  d1.fault = () => "before";
+  failQueries(/./, "before");
   for (let i = 0; i < 12; i++) {
     skip(DAY);
     await fireAlarm(id);

@@ -15,7 +15,8 @@ test("publishes that come together share writes, and each gets its own answer an
   for (const shop of shops) await shop.publish({ type: "warm" });
   resetCounts();
   const answers = await Promise.all(shops.map((shop) => together(shop, names("e"))));
-  expect(d1.queries).toBeLessThan(24);
+  // The first publish writes alone, and the other 23 arrive while it does.
+  expect(d1.queries).toBeLessThanOrEqual(3);
   expect(answers.map((some) => some.map(({ body }) => [body.id, body.deliveries]))).toEqual(
     [1, 0].map((deliveries) => names("e").map((id) => [id, deliveries])),
   );
@@ -48,9 +49,9 @@ test.each(["before", "after"])(
     const { host } = await shop.endpoint();
     await shop.publish({ id: "warm" });
     // The first write is alone. The second is the group's.
-    d1.fault = () => failOnce(/INSERT INTO events/, when);
+    d1.fault = () => void failOnce(/INSERT INTO events/, when);
     const answers = await together(shop, names("e"));
-    expect(d1.fault).toBeNull();
+    expect(d1.faultsFired).toBe(1);
     expect(answers.map(({ status }) => status)).toEqual(Array(12).fill(202));
     await settle();
     expect(host.ids().slice(1).sort()).toEqual(names("e").sort());

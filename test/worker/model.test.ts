@@ -115,4 +115,5 @@ test("the promises hold through any run of publishes, edits and faults", async (
       endOnFailure: !env.MODEL_RUNS,
     },
   );
+  expect(d1.faultsFired, "D1 faults").toBeGreaterThan(0);
 }, 3_600_000);

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { HOUR, iso, MINUTE, SECOND } from "../../src/time.js";
 import { tenant } from "../support/api.js";
 import { advance, alarmOf, cron, fireAlarm, loseAlarm, settle, skip } from "../support/clock.js";
-import { d1, rows, seed } from "../support/d1.js";
+import { d1, failQueries, rows, seed } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 import { inTurn } from "../support/network.js";
 
@@ -192,7 +192,7 @@ describe("strict ordering", () => {
     const shop = await tenant();
     const { host } = await shop.endpoint(200, { ordering: "strict" });
     const ids = await shop.publishMany(3);
-    d1.fault = (sql) => /attempt_stats/.test(sql) && "before";
+    failQueries(/attempt_stats/, "before");
     await advance(MINUTE);
     expect(host.ids()).toEqual([ids[0]]);
     d1.fault = null;
