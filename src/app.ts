@@ -2,9 +2,9 @@ import { Hono } from "hono";
 import { problemResponse } from "./api/errors.js";
 import { openApiDocument } from "./api/openapi.js";
 import { ROUTES } from "./api/routes.js";
+import { Problem } from "./contract/problem.js";
 import { dashboard } from "./dashboard/app.js";
 import { type AppEnv, runtimeOf, traceRequest } from "./http/context.js";
-import { Problem } from "./problem.js";
 import { Reference } from "./reference/page.js";
 
 export const app = new Hono<AppEnv>({ strict: false });

@@ -1,6 +1,6 @@
+import { Problem } from "./contract/problem.js";
 import { PROFILE_NAMES, type ProfileName } from "./contract/tenants.js";
 import type { EndpointDispatcher } from "./dispatch/dispatcher.js";
-import { Problem } from "./problem.js";
 
 export interface Env {
   DB: D1Database;

@@ -1,6 +1,6 @@
 import type { ProblemBody } from "../contract/common.js";
+import { PROBLEMS } from "../contract/problem.js";
 import { type AppContext, reportError } from "../http/context.js";
-import { PROBLEMS } from "../problem.js";
 
 /** RFC 9457. */
 export function problemResponse(error: unknown, c: AppContext): Response {

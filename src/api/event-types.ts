@@ -1,8 +1,8 @@
 import { Deleted, PageQuery, pageOf } from "../contract/common.js";
 import { EventType, EventTypeInput, EventTypeName } from "../contract/events.js";
+import { notFound } from "../contract/problem.js";
 import { loadTenants, tenantIdOf } from "../operations/access.js";
 import { deleteEventType, listEventTypes, putEventType } from "../operations/event-types.js";
-import { notFound } from "../problem.js";
 import { namedAccount, platformRoute, type Route } from "./route.js";
 
 export const eventTypeRoutes: Route[] = [

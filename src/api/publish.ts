@@ -3,9 +3,10 @@ import type { FieldError } from "../contract/common.js";
 import { BatchItem, batchOf, EventInput, IdempotencyKey, Published } from "../contract/events.js";
 import { BATCH_LEVELS, EVENT_LEVELS } from "../contract/nesting.js";
 import { parse, uniqueMembers } from "../contract/parse.js";
+import { fieldProblem, fieldsProblem, Problem } from "../contract/problem.js";
 import { type AppContext, runtimeOf } from "../http/context.js";
 import { readJson } from "../http/json-body.js";
-import { elementsOf, minify } from "../json-text.js";
+import { elementsOf, minify } from "../lib/json-text.js";
 import {
   type Caller,
   environmentOf,
@@ -15,7 +16,6 @@ import {
 } from "../operations/access.js";
 import type { Runtime } from "../operations/context.js";
 import { type Draft, type Prepared, prepare, publish } from "../operations/publish.js";
-import { fieldProblem, fieldsProblem, Problem } from "../problem.js";
 import { isStaleTenantError } from "../store/publishing.js";
 import { callerOf, jsonResponse, namedAccount, type Route, readQuery } from "./route.js";
 

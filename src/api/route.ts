@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Id } from "../contract/common.js";
 import type { KeyScope } from "../contract/keys.js";
 import { parse } from "../contract/parse.js";
+import { fieldProblem, Problem } from "../contract/problem.js";
 import { type AppContext, runtimeOf } from "../http/context.js";
 import { assertNoRepeatedKeys, readJson } from "../http/json-body.js";
 import {
@@ -12,7 +13,6 @@ import {
   openAccount,
 } from "../operations/access.js";
 import type { Runtime, TenantContext } from "../operations/context.js";
-import { fieldProblem, Problem } from "../problem.js";
 
 const Nothing = z.strictObject({});
 

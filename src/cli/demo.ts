@@ -2,7 +2,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { type Delivery, Recado } from "../client/index.js";
 import { verify } from "../client/verify.js";
 import type { ProfileName } from "../contract/tenants.js";
-import { MINUTE } from "../time.js";
+import { MINUTE } from "../lib/time.js";
 import { type Received, startReceiver } from "./local/receiver.js";
 import { SAMPLE_EVENT } from "./local/sandbox.js";
 import { startWorker } from "./local/worker.js";

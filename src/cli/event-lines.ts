@@ -6,7 +6,7 @@ import { BatchItem as Schema } from "../contract/events.js";
 import { MAX_DATA_BYTES } from "../contract/limits.js";
 import { depthGauge, EVENT_LEVELS } from "../contract/nesting.js";
 import { parse, uniqueMembers } from "../contract/parse.js";
-import { minify } from "../json-text.js";
+import { minify } from "../lib/json-text.js";
 import { CliError } from "./output.js";
 
 export interface EventLine {

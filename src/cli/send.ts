@@ -1,8 +1,8 @@
 import { createReadStream, statSync } from "node:fs";
 import { type Published, type Recado, RecadoError } from "../client/index.js";
+import { newId } from "../contract/ids.js";
 import { MAX_BATCH_EVENTS, MAX_REQUEST_BYTES } from "../contract/limits.js";
-import { newId } from "../ids.js";
-import { SECOND } from "../time.js";
+import { SECOND } from "../lib/time.js";
 import { type EventLine, readEventLines } from "./event-lines.js";
 import { CliError, note, type Report, UsageError } from "./output.js";
 

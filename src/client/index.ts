@@ -1,4 +1,4 @@
-import { elementsOf, memberOf } from "../json-text.js";
+import { elementsOf, memberOf } from "../lib/json-text.js";
 import { generateSecret } from "../profiles/signing.js";
 import { type Listing, listing } from "./listing.js";
 import { type Call, type ClientOptions, Transport } from "./transport.js";

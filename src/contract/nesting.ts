@@ -1,5 +1,5 @@
-import { fieldsProblem } from "../problem.js";
 import { MAX_NESTING } from "./limits.js";
+import { fieldsProblem } from "./problem.js";
 
 /** How many levels lie around `data` in one event, and in a batch's body. */
 export const EVENT_LEVELS = 1;

@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import { membersOf } from "../json-text.js";
-import { fieldProblem, fieldsProblem } from "../problem.js";
+import { membersOf } from "../lib/json-text.js";
 import type { FieldError } from "./common.js";
+import { fieldProblem, fieldsProblem } from "./problem.js";
 
 function fieldName(path: PropertyKey[]): string {
   const parts = path.map((part) => (typeof part === "number" ? `[${part}]` : `.${String(part)}`));

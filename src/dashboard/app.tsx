@@ -1,6 +1,6 @@
 import { Hono } from "hono";
+import { notFound } from "../contract/problem.js";
 import { reportError } from "../http/context.js";
-import { notFound } from "../problem.js";
 import { incidentPages } from "./admin/incidents.js";
 import { inspectorPages } from "./admin/inspector.js";
 import { keyPages } from "./admin/keys.js";

@@ -1,8 +1,8 @@
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { CookieOptions } from "hono/utils/cookie";
 import type { AppContext } from "../http/context.js";
+import { DAY, SECOND } from "../lib/time.js";
 import { SESSION_LASTS } from "../operations/sign-ins.js";
-import { DAY, SECOND } from "../time.js";
 
 const SESSION = "recado_session";
 

@@ -1,5 +1,5 @@
 import type { Locale } from "../contract/tenants.js";
-import { DAY, HOUR, iso, MINUTE, SECOND } from "../time.js";
+import { DAY, HOUR, iso, MINUTE, SECOND } from "../lib/time.js";
 
 const UNITS = [
   ["day", DAY],

@@ -1,12 +1,12 @@
 import type { MiddlewareHandler } from "hono";
-import { sha256Hex } from "../bytes.js";
 import { Environment } from "../contract/common.js";
+import { notFound } from "../contract/problem.js";
 import { readText } from "../http/body.js";
 import { runtimeOf } from "../http/context.js";
+import { sha256Hex } from "../lib/bytes.js";
 import { ADMIN, openAccount } from "../operations/access.js";
 import { listEndpoints } from "../operations/endpoints.js";
 import { resumeSession } from "../operations/sign-ins.js";
-import { notFound } from "../problem.js";
 import { sameToken } from "../security/tokens.js";
 import { readSession, writePreference } from "./cookies.js";
 import { withQuery } from "./ui.js";

@@ -1,5 +1,5 @@
+import { DAY, SECOND } from "../lib/time.js";
 import type { Rules } from "../profiles/index.js";
-import { DAY, SECOND } from "../time.js";
 
 /** Milliseconds that a `Retry-After` header asks for; 0 if it says nothing usable. */
 function requestedWait(header: string | null, now: number): number {

@@ -1,5 +1,5 @@
+import { SECOND } from "../lib/time.js";
 import { LOOKUP_FETCHES } from "../security/dns.js";
-import { SECOND } from "../time.js";
 
 /** The Free plan's limit on external fetches in one invocation. */
 const FETCHES = 50;

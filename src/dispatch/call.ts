@@ -1,8 +1,8 @@
-import { utf8 } from "../bytes.js";
 import type { AttemptError } from "../contract/deliveries.js";
 import { KEPT_RESPONSE_BYTES } from "../contract/limits.js";
-import { causeOf } from "../log.js";
-import { SECOND } from "../time.js";
+import { utf8 } from "../lib/bytes.js";
+import { causeOf } from "../lib/log.js";
+import { SECOND } from "../lib/time.js";
 import type { Watchdog } from "./watchdog.js";
 
 export interface Reply {

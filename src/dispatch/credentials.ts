@@ -1,12 +1,12 @@
 import type { Env } from "../env.js";
-import { Fault } from "../fault.js";
+import { Fault } from "../lib/fault.js";
+import { SECOND } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
 import type { Profile } from "../profiles/profile.js";
 import { importSecret, type SigningKey, signedHeaders } from "../profiles/signing.js";
 import { isOwnedHeader, USER_AGENT } from "../security/headers.js";
 import { mapValues, unseal } from "../security/vault.js";
 import type { DueDelivery, View } from "../store/queue.js";
-import { SECOND } from "../time.js";
 
 interface Opened {
   keys: { key: SigningKey; expiresAt: number | null }[];

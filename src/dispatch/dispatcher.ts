@@ -1,12 +1,12 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Inspection } from "../contract/endpoints.js";
 import type { Env } from "../env.js";
-import { causeOf, log } from "../log.js";
+import { causeOf, log } from "../lib/log.js";
+import { SECOND } from "../lib/time.js";
 import { sendOwedMail } from "../notices/mail.js";
 import { isDeleted } from "../store/endpoints.js";
 import { openDb } from "../store/migrate.js";
 import { readViewAndBacklog } from "../store/queue.js";
-import { SECOND } from "../time.js";
 import { Bell } from "./bell.js";
 import { Credentials } from "./credentials.js";
 import { describe } from "./inspection.js";

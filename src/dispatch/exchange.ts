@@ -1,5 +1,5 @@
 import type { SQL } from "drizzle-orm";
-import { log } from "../log.js";
+import { log } from "../lib/log.js";
 import type { Notice } from "../notices/notice.js";
 import { bulkStep } from "../store/bulk-changes.js";
 import type { Db } from "../store/db.js";

@@ -1,9 +1,9 @@
 import type { Attempt } from "../contract/deliveries.js";
+import { iso } from "../lib/time.js";
 import type { EndpointNotice, Notice } from "../notices/notice.js";
 import { rulesOf } from "../profiles/index.js";
 import type { Outcome } from "../store/outcomes.js";
 import type { DueDelivery, Streak, View } from "../store/queue.js";
-import { iso } from "../time.js";
 import { retryAt } from "./backoff.js";
 import type { Reply } from "./call.js";
 import { afterFailure, type Deadlines, NO_STREAK } from "./streak.js";

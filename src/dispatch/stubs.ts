@@ -1,6 +1,6 @@
 import type { Env } from "../env.js";
-import { Fault } from "../fault.js";
-import { causeOf, log } from "../log.js";
+import { Fault } from "../lib/fault.js";
+import { causeOf, log } from "../lib/log.js";
 import type { EndpointDispatcher } from "./dispatcher.js";
 
 /** Of the 1,000 calls to Cloudflare services that the Free plan allows. The sweep wakes the rest. */

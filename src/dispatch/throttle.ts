@@ -1,4 +1,4 @@
-import { SECOND } from "../time.js";
+import { SECOND } from "../lib/time.js";
 
 /*
  * A leaky bucket whose whole state is `clearAt`, the time at which it is empty. Requests are spaced

@@ -1,12 +1,12 @@
 import type { Env } from "../env.js";
-import { faultKindOf } from "../fault.js";
-import { causeOf, log } from "../log.js";
+import { faultKindOf } from "../lib/fault.js";
+import { causeOf, log } from "../lib/log.js";
+import { SECOND } from "../lib/time.js";
 import type { Notice } from "../notices/notice.js";
 import { addressRules, checkAddress } from "../security/address.js";
 import { LOOKUP_FETCHES } from "../security/dns.js";
 import { openDb } from "../store/migrate.js";
 import { type DueDelivery, findNewestExhausted, type View } from "../store/queue.js";
-import { SECOND } from "../time.js";
 import type { Bell } from "./bell.js";
 import { Budget, MOST_SENDS } from "./budget.js";
 import { call, noResponse } from "./call.js";

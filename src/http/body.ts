@@ -1,5 +1,5 @@
 import { MAX_REQUEST_BYTES } from "../contract/limits.js";
-import { Problem } from "../problem.js";
+import { Problem } from "../contract/problem.js";
 
 /** One read is much cheaper than a stream. */
 const READ_AT_ONCE = 128 * 1024;

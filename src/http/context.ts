@@ -1,10 +1,10 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { routePath } from "hono/route";
+import { newId } from "../contract/ids.js";
+import { Problem, toProblem } from "../contract/problem.js";
 import { assertConfigured, type Env } from "../env.js";
-import { newId } from "../ids.js";
-import { causeOf, log } from "../log.js";
+import { causeOf, log } from "../lib/log.js";
 import type { Runtime } from "../operations/context.js";
-import { Problem, toProblem } from "../problem.js";
 import { openDb } from "../store/migrate.js";
 
 export interface AppEnv {

@@ -1,8 +1,8 @@
-import { utf8 } from "../bytes.js";
 import { depthGauge, EVENT_LEVELS } from "../contract/nesting.js";
 import { uniqueMembers } from "../contract/parse.js";
-import { elementsOf } from "../json-text.js";
-import { fieldProblem, Problem } from "../problem.js";
+import { fieldProblem, Problem } from "../contract/problem.js";
+import { utf8 } from "../lib/bytes.js";
+import { elementsOf } from "../lib/json-text.js";
 import { readText } from "./body.js";
 
 export interface JsonBody {

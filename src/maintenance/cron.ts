@@ -1,6 +1,6 @@
 import { MAX_WAKES, wakeDispatchers } from "../dispatch/stubs.js";
 import type { Env } from "../env.js";
-import { causeOf, log } from "../log.js";
+import { causeOf, log } from "../lib/log.js";
 import { sendOwedMail } from "../notices/mail.js";
 import { openDb } from "../store/migrate.js";
 import { deleteExpiredSignIns } from "../store/sign-ins.js";

@@ -1,4 +1,5 @@
 import type { SQL } from "drizzle-orm";
+import { DAY } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
 import type { Db } from "../store/db.js";
 import {
@@ -8,7 +9,6 @@ import {
   findExpired,
   pruneStatements,
 } from "../store/retention.js";
-import { DAY } from "../time.js";
 
 /** Each round is three D1 queries. */
 const ROUNDS = 9;

@@ -1,5 +1,5 @@
 import type { Env } from "../env.js";
-import { causeOf, log } from "../log.js";
+import { causeOf, log } from "../lib/log.js";
 import type { Db } from "../store/db.js";
 import { claimMail, forgetMail, type OwedMail } from "../store/owed-mail.js";
 import { letterFor } from "./letters.js";

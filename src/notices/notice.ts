@@ -1,6 +1,6 @@
-import { utf8 } from "../bytes.js";
 import type { Environment } from "../contract/common.js";
 import { OPERATOR } from "../contract/tenants.js";
+import { utf8 } from "../lib/bytes.js";
 import { standard } from "../profiles/standard.js";
 import type { NewEvent } from "../store/publishing.js";
 

@@ -1,14 +1,14 @@
-import { sha256Hex } from "../bytes.js";
 import { Environment } from "../contract/common.js";
 import { KeyScope } from "../contract/keys.js";
+import { fieldProblem, notFound, Problem } from "../contract/problem.js";
 import { OPERATOR } from "../contract/tenants.js";
-import { ExpiringMap } from "../expiring-map.js";
-import { fieldProblem, notFound, Problem } from "../problem.js";
+import { sha256Hex } from "../lib/bytes.js";
+import { ExpiringMap } from "../lib/expiring-map.js";
+import { SECOND } from "../lib/time.js";
 import { sameToken } from "../security/tokens.js";
 import { findKey } from "../store/keys.js";
 import type { TenantRow } from "../store/schema.js";
 import { findTenants } from "../store/tenants.js";
-import { SECOND } from "../time.js";
 import type { Account, Runtime } from "./context.js";
 
 /** Who is calling. The admin has no key; a platform key has no tenant. */

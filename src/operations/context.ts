@@ -1,5 +1,5 @@
+import { Problem } from "../contract/problem.js";
 import type { Env } from "../env.js";
-import { Problem } from "../problem.js";
 import type { Db, Scope } from "../store/db.js";
 import type { TenantRow } from "../store/schema.js";
 

@@ -1,7 +1,7 @@
 import type { Page } from "../contract/common.js";
 import type { Delivery, RecoverInput, Recovery } from "../contract/deliveries.js";
+import { notFound, Problem } from "../contract/problem.js";
 import { refreshDispatcher, wakeDispatchers } from "../dispatch/stubs.js";
-import { notFound, Problem } from "../problem.js";
 import { rulesOf } from "../profiles/index.js";
 import { startRecovery } from "../store/bulk-changes.js";
 import * as store from "../store/deliveries.js";

@@ -1,9 +1,9 @@
 import { type Endpoint, MASK } from "../contract/endpoints.js";
+import { notFound, Problem } from "../contract/problem.js";
 import { refreshDispatcher } from "../dispatch/stubs.js";
-import { notFound, Problem } from "../problem.js";
+import { iso, isoOrNull } from "../lib/time.js";
 import { type EndpointEdit, editEndpoint, findEndpoint, isDeleted } from "../store/endpoints.js";
 import type { EndpointRow } from "../store/schema.js";
-import { iso, isoOrNull } from "../time.js";
 import type { TenantContext } from "./context.js";
 
 export function toEndpoint(row: EndpointRow): Endpoint {

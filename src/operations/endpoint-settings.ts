@@ -1,5 +1,5 @@
 import { type EndpointPatch, MASK } from "../contract/endpoints.js";
-import { fieldProblem } from "../problem.js";
+import { fieldProblem } from "../contract/problem.js";
 import { rulesOf } from "../profiles/index.js";
 import { addressRules, checkAddress } from "../security/address.js";
 import { isOwnedHeader } from "../security/headers.js";

@@ -9,9 +9,9 @@ import type {
   EndpointPatch,
   Inspection,
 } from "../contract/endpoints.js";
+import { newId } from "../contract/ids.js";
+import { notFound, Problem } from "../contract/problem.js";
 import { callDispatcher, refreshDispatcher } from "../dispatch/stubs.js";
-import { newId } from "../ids.js";
-import { notFound, Problem } from "../problem.js";
 import { rulesOf } from "../profiles/index.js";
 import { seal } from "../security/vault.js";
 import * as store from "../store/endpoints.js";

@@ -1,6 +1,6 @@
 import type { Page } from "../contract/common.js";
 import type { EventQuery } from "../contract/events.js";
-import { notFound } from "../problem.js";
+import { notFound } from "../contract/problem.js";
 import { findEventBody, listEventBodies } from "../store/events.js";
 import type { TenantContext } from "./context.js";
 

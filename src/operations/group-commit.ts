@@ -1,6 +1,6 @@
 import { MAX_BATCH_EVENTS, MAX_REQUEST_BYTES } from "../contract/limits.js";
 import { wakeDispatchers } from "../dispatch/stubs.js";
-import { log } from "../log.js";
+import { log } from "../lib/log.js";
 import { isConstraintError } from "../store/db.js";
 import { insertEvents, type NewDelivery, type NewEvent } from "../store/publishing.js";
 import type { Runtime } from "./context.js";

@@ -1,13 +1,13 @@
-import { sha256Hex } from "../bytes.js";
 import type { Deleted, Page } from "../contract/common.js";
+import { newId } from "../contract/ids.js";
 import type { CreatedKey, Key, KeyInput, KeyQuery } from "../contract/keys.js";
-import { newId } from "../ids.js";
-import { fieldProblem, notFound } from "../problem.js";
+import { fieldProblem, notFound } from "../contract/problem.js";
+import { sha256Hex } from "../lib/bytes.js";
+import { iso } from "../lib/time.js";
 import { newToken } from "../security/tokens.js";
 import * as store from "../store/keys.js";
 import { mapPage } from "../store/paging.js";
 import type { KeyRow } from "../store/schema.js";
-import { iso } from "../time.js";
 import { assertReaches, authorize, type Caller, forgetAccess } from "./access.js";
 import type { Runtime } from "./context.js";
 

@@ -1,12 +1,12 @@
-import { sha256Hex, utf8 } from "../bytes.js";
 import type { FieldError } from "../contract/common.js";
 import type { EventInput, Published } from "../contract/events.js";
+import { newId } from "../contract/ids.js";
 import { MAX_DATA_BYTES } from "../contract/limits.js";
+import { fieldProblem, fieldsProblem } from "../contract/problem.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { wakeDispatchers } from "../dispatch/stubs.js";
-import { newId } from "../ids.js";
-import { causeOf, log } from "../log.js";
-import { fieldProblem, fieldsProblem } from "../problem.js";
+import { sha256Hex, utf8 } from "../lib/bytes.js";
+import { causeOf, log } from "../lib/log.js";
 import { PROFILES } from "../profiles/index.js";
 import { isConstraintError, isTransientError } from "../store/db.js";
 import {

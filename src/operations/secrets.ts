@@ -1,11 +1,11 @@
 import type { Endpoint, RotateInput, SigningSecret } from "../contract/endpoints.js";
 import { MAX_LIVE_SECRETS } from "../contract/limits.js";
-import { fieldProblem, Problem } from "../problem.js";
+import { fieldProblem, Problem } from "../contract/problem.js";
+import { SECOND } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
 import { generateSecret } from "../profiles/signing.js";
 import { seal, unseal } from "../security/vault.js";
 import type { EndpointRow, StoredSecret } from "../store/schema.js";
-import { SECOND } from "../time.js";
 import type { TenantContext } from "./context.js";
 import { applyEdit, toEndpoint } from "./endpoint-rows.js";
 

@@ -1,12 +1,12 @@
-import { sha256Hex } from "../bytes.js";
 import type { KeyScope } from "../contract/keys.js";
 import type { PortalLink, PortalLinkInput } from "../contract/portal.js";
-import { fieldProblem } from "../problem.js";
+import { fieldProblem } from "../contract/problem.js";
+import { sha256Hex } from "../lib/bytes.js";
+import { HOUR, iso, MINUTE } from "../lib/time.js";
 import { newToken } from "../security/tokens.js";
 import type { SignInRow } from "../store/schema.js";
 import * as store from "../store/sign-ins.js";
 import { findTenants } from "../store/tenants.js";
-import { HOUR, iso, MINUTE } from "../time.js";
 import { ADMIN, authenticate, type Caller, callerOfKey, hasScope } from "./access.js";
 import { limitTenantRate, type Runtime, type TenantContext } from "./context.js";
 

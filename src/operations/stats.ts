@@ -1,7 +1,7 @@
+import { fieldProblem } from "../contract/problem.js";
 import type { Stats, StatsPeriod, StatsQuery } from "../contract/stats.js";
-import { fieldProblem } from "../problem.js";
+import { DAY, HOUR, iso } from "../lib/time.js";
 import { type Bucket, readBuckets, readTotals, type Totals } from "../store/stats.js";
-import { DAY, HOUR, iso } from "../time.js";
 import type { TenantContext } from "./context.js";
 import { requireEndpoint } from "./endpoint-rows.js";
 

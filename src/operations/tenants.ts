@@ -1,4 +1,5 @@
 import type { Page, PageQuery } from "../contract/common.js";
+import { fieldProblem, notFound, Problem } from "../contract/problem.js";
 import {
   type EncryptionStatus,
   OPERATOR,
@@ -9,7 +10,7 @@ import {
 } from "../contract/tenants.js";
 import { refreshDispatcher } from "../dispatch/stubs.js";
 import { defaultProfile } from "../env.js";
-import { fieldProblem, notFound, Problem } from "../problem.js";
+import { iso } from "../lib/time.js";
 import { PROFILES, rulesOf } from "../profiles/index.js";
 import { tagOf, unseal } from "../security/vault.js";
 import { endpointsOfTenant, isDeleted } from "../store/endpoints.js";
@@ -17,7 +18,6 @@ import { mapPage } from "../store/paging.js";
 import type { EndpointRow, TenantRow } from "../store/schema.js";
 import { countNotSealedWith } from "../store/sealed-values.js";
 import * as store from "../store/tenants.js";
-import { iso } from "../time.js";
 import { forgetAccess } from "./access.js";
 import type { Runtime } from "./context.js";
 import { liveSecrets } from "./secrets.js";

@@ -1,4 +1,4 @@
-import { iso } from "../time.js";
+import { iso } from "../lib/time.js";
 import { type Profile, withData } from "./profile.js";
 import { timestamped } from "./timestamped.js";
 

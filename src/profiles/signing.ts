@@ -1,4 +1,4 @@
-import { randomBytes, toBase64, utf8 } from "../bytes.js";
+import { randomBytes, toBase64, utf8 } from "../lib/bytes.js";
 import type { Message, Scheme } from "./profile.js";
 
 export type SigningKey = Awaited<ReturnType<typeof crypto.subtle.importKey>>;

@@ -1,5 +1,5 @@
-import { fromBase64, toBase64 } from "../bytes.js";
-import { iso } from "../time.js";
+import { fromBase64, toBase64 } from "../lib/bytes.js";
+import { iso } from "../lib/time.js";
 import { type Profile, withData } from "./profile.js";
 
 const SECRET =

@@ -1,4 +1,4 @@
-import { toHex, utf8 } from "../bytes.js";
+import { toHex, utf8 } from "../lib/bytes.js";
 import type { Scheme } from "./profile.js";
 
 /** `t=<seconds>,v1=<hex>`, keyed with the whole secret. Shared by loja and qorvie. */

@@ -7,7 +7,7 @@ import {
   MAX_NESTING,
   MAX_REQUEST_BYTES,
 } from "../contract/limits.js";
-import { PROBLEMS } from "../problem.js";
+import { PROBLEMS } from "../contract/problem.js";
 import { THEME } from "../ui/theme.js";
 import { type Components, type Field, fieldOf, fieldsOf, type Schema } from "./fields.js";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { ExpiringMap } from "../expiring-map.js";
-import { Fault } from "../fault.js";
-import { SECOND } from "../time.js";
+import { ExpiringMap } from "../lib/expiring-map.js";
+import { Fault } from "../lib/fault.js";
+import { SECOND } from "../lib/time.js";
 
 const DEFAULT_RESOLVER = "https://cloudflare-dns.com/dns-query";
 const MAX_TTL_SECONDS = 60;

@@ -1,6 +1,6 @@
-import { fromBase64, randomBytes, toBase64, toHex, utf8 } from "../bytes.js";
 import type { Env } from "../env.js";
-import { Fault } from "../fault.js";
+import { fromBase64, randomBytes, toBase64, toHex, utf8 } from "../lib/bytes.js";
+import { Fault } from "../lib/fault.js";
 
 /*
  * A sealed value reads `v1.<key id>.<base64 of nonce and ciphertext>`. It is AES-256-GCM under a

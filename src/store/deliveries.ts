@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Page } from "../contract/common.js";
 import { type Delivery, type DeliveryQuery, DeliveryStatus } from "../contract/deliveries.js";
-import { iso, isoOrNull } from "../time.js";
+import { iso, isoOrNull } from "../lib/time.js";
 import { andIf, type Db, inScope, jsonEach, oneOf, type Scope } from "./db.js";
 import { CANCEL, IS_PENDING, requeueAt, STATES_OF, statusOf } from "./delivery-states.js";
 import { findCursor, mapPage, toPage } from "./paging.js";

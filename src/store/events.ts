@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Page } from "../contract/common.js";
 import type { EventQuery } from "../contract/events.js";
-import { fieldProblem } from "../problem.js";
+import { fieldProblem } from "../contract/problem.js";
 import { type Db, distinctValues, inScope, type Scope } from "./db.js";
 import { findCursor } from "./paging.js";
 import { typeMatches } from "./publishing.js";

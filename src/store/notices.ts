@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
+import { newId } from "../contract/ids.js";
 import { OPERATOR } from "../contract/tenants.js";
-import { newId } from "../ids.js";
 import { type Notice, noticeEvent } from "../notices/notice.js";
 import { insertStatements } from "./publishing.js";
 

@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Attempt } from "../contract/deliveries.js";
 import { KEPT_ATTEMPTS } from "../contract/limits.js";
-import { HOUR } from "../time.js";
+import { HOUR } from "../lib/time.js";
 import { jsonEach } from "./db.js";
 import type { Streak } from "./queue.js";
 import type { DeliveryState } from "./schema.js";

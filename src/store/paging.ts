@@ -1,5 +1,5 @@
 import type { Page } from "../contract/common.js";
-import { unknownCursor } from "../problem.js";
+import { unknownCursor } from "../contract/problem.js";
 
 /** Cuts rows that were read with one to spare. */
 export function toPage<Row>(rows: Row[], limit: number): Page<Row> {

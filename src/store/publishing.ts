@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import { causeOf } from "../log.js";
+import { causeOf } from "../lib/log.js";
 import { type Db, jsonEach, type Scope } from "./db.js";
 import type { TenantRow } from "./schema.js";
 

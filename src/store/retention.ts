@@ -1,5 +1,5 @@
 import { and, eq, lte, type SQL, sql } from "drizzle-orm";
-import { DAY, HOUR } from "../time.js";
+import { DAY, HOUR } from "../lib/time.js";
 import { type Db, inScope, oneOf, type Scope } from "./db.js";
 import { CANCEL, IS_PENDING } from "./delivery-states.js";
 import { retention, type TenantRow, tenants } from "./schema.js";

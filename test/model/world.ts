@@ -1,5 +1,5 @@
 import { Webhook } from "standardwebhooks";
-import { MINUTE } from "../../src/time.js";
+import { MINUTE } from "../../src/lib/time.js";
 import { account, tenant } from "../support/api.js";
 import { skip } from "../support/clock.js";
 import { rows } from "../support/d1.js";

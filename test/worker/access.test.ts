@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, test } from "vitest";
 import { ROUTES } from "../../src/api/routes.js";
-import { iso, SECOND } from "../../src/time.js";
+import { iso, SECOND } from "../../src/lib/time.js";
 import {
   ALL_SCOPES,
   account,

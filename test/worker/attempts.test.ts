@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { DAY, MINUTE } from "../../src/time.js";
+import { DAY, MINUTE } from "../../src/lib/time.js";
 import { tenant } from "../support/api.js";
 import { advance, settle } from "../support/clock.js";
 import { inTurn } from "../support/network.js";

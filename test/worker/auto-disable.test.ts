@@ -1,6 +1,6 @@
 import { abortAllDurableObjects } from "cloudflare:test";
 import { describe, expect, test } from "vitest";
-import { DAY, HOUR, iso, MINUTE } from "../../src/time.js";
+import { DAY, HOUR, iso, MINUTE } from "../../src/lib/time.js";
 import { account, admin, noticesAbout, tenant } from "../support/api.js";
 import { advance, cron, loseAlarm, settle, skip } from "../support/clock.js";
 import { mailbox } from "../support/env.js";

@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { expect, test, vi } from "vitest";
-import { DAY, HOUR, iso, MINUTE } from "../../src/time.js";
+import { DAY, HOUR, iso, MINUTE } from "../../src/lib/time.js";
 import { admin, tenant } from "../support/api.js";
 import { alarmOf, cron, fireAlarm, settle, skip } from "../support/clock.js";
 import { d1, resetCounts, seed } from "../support/d1.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { HOUR, iso, MINUTE } from "../../src/time.js";
+import { HOUR, iso, MINUTE } from "../../src/lib/time.js";
 import { account, expectProblem, tenant } from "../support/api.js";
 import { advance, settle, skip } from "../support/clock.js";
 import { inTurn, receiver } from "../support/network.js";

@@ -1,7 +1,7 @@
 import { abortAllDurableObjects } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { DAY, HOUR, MINUTE } from "../../src/time.js";
+import { DAY, HOUR, MINUTE } from "../../src/lib/time.js";
 import { expectProblem, noticesAbout, tenant } from "../support/api.js";
 import { advance, alarmOf, fireAlarm, settle, skip } from "../support/clock.js";
 import { d1, failOnce, failQueries, rows } from "../support/d1.js";

@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { DAY, HOUR } from "../../src/time.js";
+import { DAY, HOUR } from "../../src/lib/time.js";
 import { admin, keyFor, tenant } from "../support/api.js";
 import { alarmOf, cron, fireAlarm, settle, skip } from "../support/clock.js";
 import { d1, resetCounts, rows, seed } from "../support/d1.js";

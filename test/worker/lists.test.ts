@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { iso, MINUTE } from "../../src/time.js";
+import { iso, MINUTE } from "../../src/lib/time.js";
 import { admin, expectProblem, tenant } from "../support/api.js";
 import { advance, settle } from "../support/clock.js";
 

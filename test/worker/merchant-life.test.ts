@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { DAY, iso } from "../../src/time.js";
+import { DAY, iso } from "../../src/lib/time.js";
 import { expectProblem, noticesAbout, tenant } from "../support/api.js";
 import { advance, settle, watched } from "../support/clock.js";
 import { mailbox } from "../support/env.js";

@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { MINUTE } from "../../src/time.js";
+import { MINUTE } from "../../src/lib/time.js";
 import { anyStep, STEPS, take } from "../model/steps.js";
 import { openWorld, POLICY, setAddress } from "../model/world.js";
 import { advance, cron, resetClock } from "../support/clock.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { DAY, MINUTE, SECOND } from "../../src/time.js";
+import { DAY, MINUTE, SECOND } from "../../src/lib/time.js";
 import { account, admin, expectProblem, tenant } from "../support/api.js";
 import { advance, settle } from "../support/clock.js";
 import { inTurn } from "../support/network.js";

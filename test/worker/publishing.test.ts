@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { MINUTE } from "../../src/time.js";
+import { MINUTE } from "../../src/lib/time.js";
 import { account, admin, expectProblem, keyFor, tenant } from "../support/api.js";
 import { advance, settle } from "../support/clock.js";
 import { d1, failOnce } from "../support/d1.js";

@@ -1,6 +1,6 @@
 import { abortAllDurableObjects } from "cloudflare:test";
 import { expect, test } from "vitest";
-import { HOUR, iso, MINUTE } from "../../src/time.js";
+import { HOUR, iso, MINUTE } from "../../src/lib/time.js";
 import { expectProblem, noticesAbout, tenant } from "../support/api.js";
 import { advance, alarmOf, fireAlarm, settle } from "../support/clock.js";
 import { d1, resetCounts, rows, seed } from "../support/d1.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { DAY, HOUR } from "../../src/time.js";
+import { DAY, HOUR } from "../../src/lib/time.js";
 import { admin, expectProblem, tenant } from "../support/api.js";
 import { advance, cron, settle, skip } from "../support/clock.js";
 import { d1, resetCounts, rows, seed } from "../support/d1.js";

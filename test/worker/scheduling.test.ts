@@ -1,6 +1,6 @@
 import { abortAllDurableObjects } from "cloudflare:test";
 import { describe, expect, test } from "vitest";
-import { HOUR, iso, MINUTE, SECOND } from "../../src/time.js";
+import { HOUR, iso, MINUTE, SECOND } from "../../src/lib/time.js";
 import { tenant } from "../support/api.js";
 import { advance, alarmOf, cron, fireAlarm, loseAlarm, settle, skip } from "../support/clock.js";
 import { d1, failQueries, rows, seed } from "../support/d1.js";

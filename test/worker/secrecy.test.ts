@@ -1,7 +1,7 @@
 import { abortAllDurableObjects } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { MINUTE } from "../../src/time.js";
+import { MINUTE } from "../../src/lib/time.js";
 import { admin, expectProblem, tenant } from "../support/api.js";
 import { advance, cron, settle } from "../support/clock.js";
 import { dump, failOnce } from "../support/d1.js";

@@ -1,7 +1,7 @@
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { MINUTE } from "../../src/time.js";
+import { MINUTE } from "../../src/lib/time.js";
 import saved from "../fixtures/format-1.json";
 import { client } from "../support/api.js";
 import { advance, skip, stubOf, watched } from "../support/clock.js";

@@ -1,6 +1,6 @@
 import { runInDurableObject } from "cloudflare:test";
 import { expect, test } from "vitest";
-import { HOUR, iso, MINUTE } from "../../src/time.js";
+import { HOUR, iso, MINUTE } from "../../src/lib/time.js";
 import { account, admin, expectProblem, tenant } from "../support/api.js";
 import { advance, alarmOf, cron, settle, stubOf } from "../support/clock.js";
 import { d1, dump, rows, seed } from "../support/d1.js";

@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import type { Inspection } from "../../contract/endpoints.js";
+import { SECOND } from "../../lib/time.js";
 import { inspectEndpoint } from "../../operations/endpoints.js";
-import { SECOND } from "../../time.js";
 import { Page } from "../components/layout.js";
 import { Card, Facts, shortUrl } from "../components/parts.js";
 import { operatorOnly } from "../guards.js";

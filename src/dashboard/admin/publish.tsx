@@ -3,7 +3,7 @@ import type { Child } from "hono/jsx";
 import { EventInput } from "../../contract/events.js";
 import { parse } from "../../contract/parse.js";
 import { parseData } from "../../http/json-body.js";
-import { minify } from "../../json-text.js";
+import { minify } from "../../lib/json-text.js";
 import { catalogOf } from "../../operations/event-types.js";
 import { prepare, publish } from "../../operations/publish.js";
 import { Field, Form } from "../components/forms.js";

@@ -3,6 +3,7 @@ import type { Child } from "hono/jsx";
 import { RecoverInput } from "../../contract/deliveries.js";
 import { EnableInput, RotateInput } from "../../contract/endpoints.js";
 import { parse } from "../../contract/parse.js";
+import { DAY, MINUTE } from "../../lib/time.js";
 import { recoverDeliveries, sendTest } from "../../operations/deliveries.js";
 import {
   deleteEndpoint,
@@ -11,7 +12,6 @@ import {
   inspectEndpoint,
 } from "../../operations/endpoints.js";
 import { finishRotation, rotateSecret } from "../../operations/secrets.js";
-import { DAY, MINUTE } from "../../time.js";
 import { Choices, Field, Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { shortUrl } from "../components/parts.js";

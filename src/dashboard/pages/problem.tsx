@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { Problem } from "../../problem.js";
+import type { Problem } from "../../contract/problem.js";
 import { Page } from "../components/layout.js";
 import { useUi } from "../ui.js";
 import { explain } from "../visit.js";

@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
+import { Problem } from "../../contract/problem.js";
 import { limitRate } from "../../operations/context.js";
 import { signInWithKey, signInWithLink, signOut } from "../../operations/sign-ins.js";
-import { Problem } from "../../problem.js";
 import { Field, Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { readSession, writeSession } from "../cookies.js";

@@ -1,7 +1,7 @@
 import type { Environment } from "../../contract/common.js";
 import type { AttemptError, DeliveryStatus } from "../../contract/deliveries.js";
 import type { DisabledReason, Inspection, WaitReason } from "../../contract/endpoints.js";
-import type { ProblemCode } from "../../problem.js";
+import type { ProblemCode } from "../../contract/problem.js";
 
 export const en = {
   nav: {

@@ -1,5 +1,5 @@
-import type { FieldError } from "./contract/common.js";
-import { faultKindOf } from "./fault.js";
+import { faultKindOf } from "../lib/fault.js";
+import type { FieldError } from "./common.js";
 
 /** Every error code, with its status and title. */
 export const PROBLEMS = {

@@ -1,4 +1,4 @@
-import { randomBytes, toHex } from "./bytes.js";
+import { randomBytes, toHex } from "../lib/bytes.js";
 
 /** 32 hex digits after the prefix. The time comes first so that index inserts stay close together. */
 export function newId(prefix: "evt" | "whk" | "key" | "req"): string {
