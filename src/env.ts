@@ -1,10 +1,17 @@
-import { Problem } from "./contract/problem.js";
+import type { Inspection } from "./contract/endpoints.js";
 import { PROFILE_NAMES, type ProfileName } from "./contract/tenants.js";
-import type { EndpointDispatcher } from "./dispatch/dispatcher.js";
+
+/** What can be asked of an endpoint's Durable Object. */
+export interface Dispatcher extends Rpc.DurableObjectBranded {
+  wake(endpointId: string): Promise<void>;
+  refresh(endpointId: string): Promise<void>;
+  inspect(endpointId: string): Promise<Inspection | null>;
+  erase(): Promise<void>;
+}
 
 export interface Env {
   DB: D1Database;
-  ENDPOINTS: DurableObjectNamespace<EndpointDispatcher>;
+  ENDPOINTS: DurableObjectNamespace<Dispatcher>;
   /** Needed only with `EMAIL_FROM`. */
   EMAIL?: SendEmail;
   /** Limits tests, resends, recoveries and sign-ins. Without it they are unlimited. */
@@ -27,19 +34,20 @@ export interface Env {
 
 const MIN_SECRET_LENGTH = 32;
 
-export function assertConfigured(env: Env): void {
-  const faults = (["ADMIN_TOKEN", "SECRETS_KEY"] as const)
+/** A sentence for each setting that keeps Recado from working. */
+export function configurationErrors(env: Env): string[] {
+  const errors = (["ADMIN_TOKEN", "SECRETS_KEY"] as const)
     .filter((name) => (env[name] ?? "").length < MIN_SECRET_LENGTH)
     .map(
       (name) =>
         `${name} is missing or shorter than ${MIN_SECRET_LENGTH} characters: run "wrangler secret put ${name}".`,
     );
   if (!PROFILE_NAMES.includes(defaultProfile(env))) {
-    faults.push(`DEFAULT_PROFILE must be one of ${PROFILE_NAMES.join(", ")}.`);
+    errors.push(`DEFAULT_PROFILE must be one of ${PROFILE_NAMES.join(", ")}.`);
   }
   if (env.EMAIL_FROM && !env.EMAIL)
-    faults.push("EMAIL_FROM is set, but there is no EMAIL binding.");
-  if (faults.length > 0) throw new Problem("not_configured", faults.join(" "));
+    errors.push("EMAIL_FROM is set, but there is no EMAIL binding.");
+  return errors;
 }
 
 export function defaultProfile(env: Env): ProfileName {

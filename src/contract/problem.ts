@@ -1,4 +1,3 @@
-import { faultKindOf } from "../lib/fault.js";
 import type { FieldError } from "./common.js";
 
 /** Every error code, with its status and title. */
@@ -58,26 +57,4 @@ export function fieldProblem(code: ProblemCode, field: string, detail: string): 
 
 export function notFound(what: string): Problem {
   return new Problem("not_found", `No such ${what}. Check the id, the tenant and the environment.`);
-}
-
-export function unknownCursor(): Problem {
-  const detail = "no item has this id, or it was pruned; start again without a cursor";
-  return fieldProblem("cursor_expired", "starting_after", detail);
-}
-
-const FAULT_DETAILS = {
-  storage:
-    "The change may or may not have been stored. Retry; for a publish, keep the idempotency key.",
-  resolver: "The URL's host could not be checked, and nothing was saved. Retry.",
-  secret:
-    "The operator must set SECRETS_KEY or SECRETS_KEY_PREVIOUS to the key that encrypted it. " +
-    "If that key is lost, rotate with overlap_seconds 0.",
-  dispatcher: "The change is stored, but may not have taken effect yet. Repeat the request.",
-};
-
-export function toProblem(error: unknown): Problem {
-  if (error instanceof Problem) return error;
-  const kind = faultKindOf(error);
-  if (kind) return new Problem(`${kind}_unavailable`, FAULT_DETAILS[kind]);
-  return new Problem("internal_error", "The cause is in the Worker's log, under this request id.");
 }

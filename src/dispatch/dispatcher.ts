@@ -1,6 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Inspection } from "../contract/endpoints.js";
-import type { Env } from "../env.js";
+import type { Dispatcher, Env } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { sendOwedMail } from "../notices/mail.js";
@@ -18,7 +18,7 @@ import { type Handover, Turn } from "./turn.js";
 const ALARM_PATIENCE = 2 * SECOND;
 
 /** Sends one endpoint's deliveries. All sending happens in its alarm, one `Turn` at a time. */
-export class EndpointDispatcher extends DurableObject<Env> {
+export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher {
   readonly #store = new MemoryStore(this.ctx.storage);
   readonly #credentials = new Credentials(this.env);
   readonly #bell = new Bell();

@@ -1,6 +1,6 @@
 import type { SQL } from "drizzle-orm";
+import type { Notice } from "../contract/notices.js";
 import { log } from "../lib/log.js";
-import type { Notice } from "../notices/notice.js";
 import { bulkStep } from "../store/bulk-changes.js";
 import type { Db } from "../store/db.js";
 import { recordNotice } from "../store/notices.js";

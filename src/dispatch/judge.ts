@@ -1,6 +1,6 @@
 import type { Attempt } from "../contract/deliveries.js";
+import type { EndpointNotice, Notice } from "../contract/notices.js";
 import { iso } from "../lib/time.js";
-import type { EndpointNotice, Notice } from "../notices/notice.js";
 import { rulesOf } from "../profiles/index.js";
 import type { Outcome } from "../store/outcomes.js";
 import type { DueDelivery, Streak, View } from "../store/queue.js";

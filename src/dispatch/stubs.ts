@@ -1,7 +1,6 @@
-import type { Env } from "../env.js";
+import type { Dispatcher, Env } from "../env.js";
 import { Fault } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
-import type { EndpointDispatcher } from "./dispatcher.js";
 
 /** Of the 1,000 calls to Cloudflare services that the Free plan allows. The sweep wakes the rest. */
 export const MAX_WAKES = 400;
@@ -10,7 +9,7 @@ export const MAX_WAKES = 400;
 export async function callDispatcher<Result>(
   env: Env,
   endpointId: string,
-  call: (stub: DurableObjectStub<EndpointDispatcher>) => Promise<Result>,
+  call: (stub: DurableObjectStub<Dispatcher>) => Promise<Result>,
 ): Promise<Result> {
   for (let tries = 1; ; tries++) {
     try {

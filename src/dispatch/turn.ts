@@ -1,8 +1,8 @@
+import type { Notice } from "../contract/notices.js";
 import type { Env } from "../env.js";
 import { faultKindOf } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
-import type { Notice } from "../notices/notice.js";
 import { addressRules, checkAddress } from "../security/address.js";
 import { LOOKUP_FETCHES } from "../security/dns.js";
 import { openDb } from "../store/migrate.js";

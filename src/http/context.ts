@@ -1,11 +1,12 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { routePath } from "hono/route";
 import { newId } from "../contract/ids.js";
-import { Problem, toProblem } from "../contract/problem.js";
-import { assertConfigured, type Env } from "../env.js";
+import { Problem } from "../contract/problem.js";
+import { configurationErrors, type Env } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
 import type { Runtime } from "../operations/context.js";
 import { openDb } from "../store/migrate.js";
+import { toProblem } from "./errors.js";
 
 export interface AppEnv {
   Bindings: Env;
@@ -15,7 +16,8 @@ export interface AppEnv {
 export type AppContext = Context<AppEnv>;
 
 export async function runtimeOf(c: AppContext): Promise<Runtime> {
-  assertConfigured(c.env);
+  const errors = configurationErrors(c.env);
+  if (errors.length > 0) throw new Problem("not_configured", errors.join(" "));
   return {
     env: c.env,
     db: await openDb(c.env.DB),
@@ -47,7 +49,7 @@ export const traceRequest: MiddlewareHandler<AppEnv> = async (c, next) => {
 export function reportError(c: AppContext, error: unknown): Problem {
   const problem = toProblem(error);
   c.set("code", problem.code);
-  if (!(error instanceof Problem)) {
+  if (problem !== error && problem.status >= 500) {
     log("error", "request.failed", { request_id: c.get("requestId"), cause: causeOf(error) });
   }
   if (problem.retryAfter) c.header("retry-after", String(problem.retryAfter));

@@ -1,5 +1,5 @@
+import type { EndpointNotice } from "../contract/notices.js";
 import type { Locale } from "../contract/tenants.js";
-import type { EndpointNotice } from "./notice.js";
 
 const WORDS = {
   en: {

@@ -2,26 +2,45 @@ import type { Page } from "../contract/common.js";
 import type { Delivery, RecoverInput, Recovery } from "../contract/deliveries.js";
 import { notFound, Problem } from "../contract/problem.js";
 import { refreshDispatcher, wakeDispatchers } from "../dispatch/stubs.js";
+import { iso, isoOrNull } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
 import { startRecovery } from "../store/bulk-changes.js";
 import * as store from "../store/deliveries.js";
-import { STATES_OF } from "../store/delivery-states.js";
+import { STATES_OF, statusOf } from "../store/delivery-states.js";
+import { mapPage } from "../store/paging.js";
 import { insertEvents } from "../store/publishing.js";
 import { limitTenantRate, type TenantContext } from "./context.js";
 import { requireEndpoint } from "./endpoint-rows.js";
 import { render } from "./publish.js";
 
+function toDelivery({
+  event_seq,
+  state,
+  next_attempt_at,
+  received_at,
+  attempts,
+  ...row
+}: store.DeliveryRow): Delivery {
+  return {
+    ...row,
+    status: statusOf(state),
+    next_attempt_at: isoOrNull(next_attempt_at),
+    created_at: iso(received_at),
+    attempts: JSON.parse(attempts),
+  };
+}
+
 export async function getDelivery(ctx: TenantContext, id: string): Promise<Delivery> {
   const delivery = await store.findDelivery(ctx.db, ctx, id);
   if (!delivery) throw notFound("delivery");
-  return delivery;
+  return toDelivery(delivery);
 }
 
-export function listDeliveries(
+export async function listDeliveries(
   ctx: TenantContext,
   filter: store.DeliveryFilter,
 ): Promise<Page<Delivery>> {
-  return store.listDeliveries(ctx.db, ctx, filter);
+  return mapPage(await store.listDeliveries(ctx.db, ctx, filter), toDelivery);
 }
 
 export async function sendTest(ctx: TenantContext, endpointId: string): Promise<Delivery> {
@@ -43,20 +62,20 @@ export async function resendDelivery(ctx: TenantContext, id: string): Promise<De
   if (!changed) throw new Problem("conflict", "This delivery's endpoint was deleted.");
   // It may be waiting in the page being sent, and would then leave twice.
   ctx.defer(wakeDispatchers(ctx.env, [delivery.endpoint_id], "refresh"));
-  return delivery;
+  return toDelivery(delivery);
 }
 
 export async function cancelDelivery(ctx: TenantContext, id: string): Promise<Delivery> {
   const { delivery } = await store.cancelDelivery(ctx.db, ctx, id);
   if (!delivery) throw notFound("delivery");
-  if (delivery.status !== "canceled") {
+  if (delivery.state !== "canceled") {
     throw new Problem(
       "conflict",
-      `This delivery is ${delivery.status}; only a pending one can be canceled.`,
+      `This delivery is ${statusOf(delivery.state)}; only a pending one can be canceled.`,
     );
   }
   await refreshDispatcher(ctx.env, delivery.endpoint_id);
-  return delivery;
+  return toDelivery(delivery);
 }
 
 export async function recoverDeliveries(

@@ -1,9 +1,9 @@
 import type { Deleted, Page, PageQuery } from "../contract/common.js";
 import type { EventType, EventTypeInput } from "../contract/events.js";
+import { NOTICE_TYPES } from "../contract/notices.js";
 import { notFound } from "../contract/problem.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { defaultProfile } from "../env.js";
-import { NOTICE_TYPES } from "../notices/notice.js";
 import { PROFILES } from "../profiles/index.js";
 import * as store from "../store/event-types.js";
 import { toPage } from "../store/paging.js";

@@ -5,6 +5,8 @@ import { type Bucket, readBuckets, readTotals, type Totals } from "../store/stat
 import type { TenantContext } from "./context.js";
 import { requireEndpoint } from "./endpoint-rows.js";
 
+export type { Totals };
+
 const INTERVALS = { hour: { period: HOUR, usual: 24 }, day: { period: DAY, usual: 30 } };
 const MAX_PERIODS = 31 * 24;
 

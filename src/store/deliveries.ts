@@ -1,14 +1,14 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Page } from "../contract/common.js";
 import { type Delivery, type DeliveryQuery, DeliveryStatus } from "../contract/deliveries.js";
-import { iso, isoOrNull } from "../lib/time.js";
 import { andIf, type Db, inScope, jsonEach, oneOf, type Scope } from "./db.js";
-import { CANCEL, IS_PENDING, requeueAt, STATES_OF, statusOf } from "./delivery-states.js";
-import { findCursor, mapPage, toPage } from "./paging.js";
+import { CANCEL, IS_PENDING, requeueAt, STATES_OF } from "./delivery-states.js";
+import { findCursor, toPage } from "./paging.js";
 import type { DeliveryState } from "./schema.js";
 import { createdRange, MAX_SEQ, seqRange } from "./seq-range.js";
 
-interface Row extends Omit<Delivery, "status" | "next_attempt_at" | "created_at" | "attempts"> {
+export interface DeliveryRow
+  extends Omit<Delivery, "status" | "next_attempt_at" | "created_at" | "attempts"> {
   event_seq: number;
   state: DeliveryState;
   next_attempt_at: number | null;
@@ -19,23 +19,6 @@ interface Row extends Omit<Delivery, "status" | "next_attempt_at" | "created_at"
 const COLUMNS = sql`d.id, d.endpoint_id, e.id AS event_id, e.type AS event_type, e.reference,
   d.attempt_count, d.event_seq, d.state, d.next_attempt_at, e.received_at, d.attempts`;
 
-function toDelivery({
-  event_seq,
-  state,
-  next_attempt_at,
-  received_at,
-  attempts,
-  ...row
-}: Row): Delivery {
-  return {
-    ...row,
-    status: statusOf(state),
-    next_attempt_at: isoOrNull(next_attempt_at),
-    created_at: iso(received_at),
-    attempts: JSON.parse(attempts),
-  };
-}
-
 function selectOne(scope: Scope, id: string): SQL {
   return sql`SELECT ${COLUMNS} FROM deliveries d CROSS JOIN events e
     WHERE d.id = ${id} AND e.seq = d.event_seq AND ${inScope(scope)}`;
@@ -45,8 +28,8 @@ export async function findDelivery(
   db: Db,
   scope: Scope,
   id: string,
-): Promise<Delivery | undefined> {
-  return (await db.all<Row>(selectOne(scope, id))).map(toDelivery)[0];
+): Promise<DeliveryRow | undefined> {
+  return (await db.all<DeliveryRow>(selectOne(scope, id)))[0];
 }
 
 export type DeliveryFilter = Omit<DeliveryQuery, "status"> & { statuses?: DeliveryStatus[] };
@@ -82,10 +65,12 @@ export async function listDeliveries(
   db: Db,
   scope: Scope,
   filter: DeliveryFilter,
-): Promise<Page<Delivery>> {
-  const cursor = await findCursor(filter.starting_after, (id) => db.all<Row>(selectOne(scope, id)));
+): Promise<Page<DeliveryRow>> {
+  const cursor = await findCursor(filter.starting_after, (id) =>
+    db.all<DeliveryRow>(selectOne(scope, id)),
+  );
   const lastSeq = cursor?.event_seq ?? MAX_SEQ;
-  const rows = await db.all<Row>(sql`
+  const rows = await db.all<DeliveryRow>(sql`
     SELECT ${COLUMNS} FROM (
         SELECT * FROM (${candidates(scope, filter, lastSeq)})
         WHERE event_seq < ${lastSeq} OR endpoint_id < ${cursor?.endpoint_id ?? ""}
@@ -93,16 +78,16 @@ export async function listDeliveries(
       CROSS JOIN deliveries d CROSS JOIN events e
     WHERE d.event_seq = page.event_seq AND d.endpoint_id = page.endpoint_id AND e.seq = d.event_seq
     ORDER BY page.event_seq DESC, page.endpoint_id DESC`);
-  return mapPage(toPage(rows, filter.limit), toDelivery);
+  return toPage(rows, filter.limit);
 }
 
 export interface Changed {
-  delivery: Delivery | undefined;
+  delivery: DeliveryRow | undefined;
   changed: boolean;
 }
 
 async function change(db: Db, scope: Scope, id: string, set: SQL, guard: SQL): Promise<Changed> {
-  const [updated, rows] = await db.batch<[unknown[], Row[]]>([
+  const [updated, rows] = await db.batch<[unknown[], DeliveryRow[]]>([
     sql`UPDATE deliveries SET ${set},
         last_bulk_seq = (SELECT coalesce(max(seq), 0) FROM bulk_changes)
       WHERE id = ${id} AND EXISTS (
@@ -110,7 +95,7 @@ async function change(db: Db, scope: Scope, id: string, set: SQL, guard: SQL): P
       RETURNING id`,
     selectOne(scope, id),
   ]);
-  return { delivery: rows.map(toDelivery)[0], changed: updated.length > 0 };
+  return { delivery: rows[0], changed: updated.length > 0 };
 }
 
 /** Changes nothing if its endpoint was deleted. */

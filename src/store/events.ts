@@ -1,9 +1,8 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Page } from "../contract/common.js";
 import type { EventQuery } from "../contract/events.js";
-import { fieldProblem } from "../contract/problem.js";
 import { type Db, distinctValues, inScope, type Scope } from "./db.js";
-import { findCursor } from "./paging.js";
+import { CursorError, findCursor } from "./paging.js";
 import { typeMatches } from "./publishing.js";
 import { createdRange, MAX_SEQ, seqRange } from "./seq-range.js";
 
@@ -94,11 +93,7 @@ export async function listEventBodies(
   const { page, lastSeq, pruned } = await readPage(db, scope, query, cursor);
   if (query.order === "desc" || !pruned) return page;
 
-  if (cursor && cursor.seq < pruned.seq) {
-    const detail =
-      "events after this one were pruned; reconcile, then start again without a cursor";
-    throw fieldProblem("cursor_expired", "starting_after", detail);
-  }
+  if (cursor && cursor.seq < pruned.seq) throw new CursorError("overtaken");
   // Pending events outlive newer ones. A first page that ended among them could never be followed.
   if (page.has_more && lastSeq < pruned.seq && query.reference === undefined) {
     return (await readPage(db, scope, query, pruned)).page;

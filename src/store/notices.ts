@@ -1,8 +1,31 @@
 import { type SQL, sql } from "drizzle-orm";
 import { newId } from "../contract/ids.js";
+import type { Notice } from "../contract/notices.js";
 import { OPERATOR } from "../contract/tenants.js";
-import { type Notice, noticeEvent } from "../notices/notice.js";
-import { insertStatements } from "./publishing.js";
+import { utf8 } from "../lib/bytes.js";
+import { standard } from "../profiles/standard.js";
+import { insertStatements, type NewEvent } from "./publishing.js";
+
+/** The first migration creates this tenant, and nothing can change it. */
+const OPERATOR_TENANT = { seq: 1, profile: "standard" } as const;
+
+function noticeEvent(id: string, { type, environment, data }: Notice): NewEvent {
+  const createdAt = standard.formatTime(Date.now());
+  const body = standard.render({ id, type, createdAt, environment, data: JSON.stringify(data) });
+  return {
+    tenant: OPERATOR_TENANT,
+    tenantId: OPERATOR,
+    environment,
+    id,
+    type,
+    reference: data.tenant_id,
+    idempotencyKey: null,
+    fingerprint: null,
+    createdAt,
+    body,
+    size: utf8(body).length,
+  };
+}
 
 /** The condition under which a notice is still news, and the change that it reports. */
 function meaningOf(notice: Notice): { guard: SQL; change?: SQL } {

@@ -1,7 +1,7 @@
 import { eq, sql } from "drizzle-orm";
+import type { EndpointNotice } from "../contract/notices.js";
 import type { Locale } from "../contract/tenants.js";
 import { HOUR, MINUTE } from "../lib/time.js";
-import type { EndpointNotice } from "../notices/notice.js";
 import { andIf, type Db } from "./db.js";
 import { owedMail } from "./schema.js";
 

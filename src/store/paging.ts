@@ -1,5 +1,11 @@
 import type { Page } from "../contract/common.js";
-import { unknownCursor } from "../contract/problem.js";
+
+/** A cursor names no row, or rows after it have been pruned. */
+export class CursorError extends Error {
+  constructor(readonly reason: "unknown" | "overtaken") {
+    super(`${reason} cursor`);
+  }
+}
 
 /** Cuts rows that were read with one to spare. */
 export function toPage<Row>(rows: Row[], limit: number): Page<Row> {
@@ -17,6 +23,6 @@ export async function findCursor<Row>(
 ): Promise<Row | undefined> {
   if (id === undefined) return undefined;
   const [row] = await find(id);
-  if (!row) throw unknownCursor();
+  if (!row) throw new CursorError("unknown");
   return row;
 }

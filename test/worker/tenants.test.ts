@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { HOUR, iso, MINUTE } from "../../src/lib/time.js";
 import { account, admin, expectProblem, tenant } from "../support/api.js";
 import { advance, alarmOf, cron, settle, stubOf } from "../support/clock.js";
-import { d1, dump, rows, seed } from "../support/d1.js";
+import { d1, dump, failQueries, rows, seed } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 
 test("PUT creates, keeps omitted fields, and overrides the policy field by field", async () => {
@@ -65,7 +65,7 @@ test("deleting stops access and sending, then erases D1 and the Durable Objects"
   const sandbox = await (await account(shop.id, "test")).endpoint();
   await neighbour.publish({ id: "kept" });
   await shop.publish({ data: { card: "payload-marker" } });
-  d1.fault = (sql) => /attempt_stats/.test(sql) && "before";
+  failQueries(/attempt_stats/, "before");
   await settle();
   expect(await tablesIn(echo.id)).toHaveLength(1);
   d1.fault = null;

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
+import type { Totals } from "../../operations/stats.js";
 import { recentTotals } from "../../operations/stats.js";
-import type { Totals } from "../../store/stats.js";
 import { Page } from "../components/layout.js";
 import { Empty, EventTypes, HealthBadge, shortUrl, Table } from "../components/parts.js";
 import { usePlace } from "../ui.js";

@@ -1,0 +1,26 @@
+import type { Environment } from "./common.js";
+
+interface About<Type, Data> {
+  type: Type;
+  environment: Environment;
+  data: { tenant_id: string; endpoint_id: string; url: string } & Data;
+}
+
+/** `epoch` names the streak that the notice is about. */
+export type EndpointNotice = { epoch: number } & (
+  | About<"endpoint.failing", { failing_since: string; disable_at: string }>
+  | About<"endpoint.disabled", { reason: "failing" | "gone" }>
+);
+
+export type Notice =
+  | EndpointNotice
+  | (About<"delivery.exhausted", { delivery_id: string; event_id: string }> & {
+      revision: number;
+      attempt: number;
+    });
+
+export const NOTICE_TYPES: Record<Notice["type"], string> = {
+  "endpoint.failing": "An endpoint is half-way to being disabled.",
+  "endpoint.disabled": "Recado disabled an endpoint.",
+  "delivery.exhausted": "A delivery used up its retries.",
+};
