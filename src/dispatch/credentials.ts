@@ -3,7 +3,7 @@ import { Fault } from "../lib/fault.js";
 import { SECOND } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
 import type { Profile } from "../profiles/profile.js";
-import { importSecret, type SigningKey, signedHeaders } from "../profiles/signing.js";
+import { importSecret, liveSecrets, type SigningKey, signedHeaders } from "../profiles/signing.js";
 import { isOwnedHeader, USER_AGENT } from "../security/headers.js";
 import { mapValues, unseal } from "../security/vault.js";
 import type { DueDelivery, View } from "../store/queue.js";
@@ -15,7 +15,7 @@ interface Opened {
 
 async function open(env: Env, view: View): Promise<Opened> {
   const { profile, policy } = rulesOf(view.tenant);
-  const live = view.secrets.filter(({ expiresAt }) => (expiresAt ?? Infinity) > Date.now());
+  const live = liveSecrets(view.secrets);
   const keys = live.map(async ({ sealed, expiresAt }) => {
     const secret = await unseal(env, view.id, sealed);
     return { key: await importSecret(profile.scheme, secret), expiresAt };
@@ -75,7 +75,7 @@ export async function headersFor(
   delivery: DueDelivery,
 ): Promise<Record<string, string>> {
   const now = Date.now();
-  const keys = target.keys.filter(({ expiresAt }) => (expiresAt ?? Infinity) > now);
+  const keys = liveSecrets(target.keys);
   const signed = await signedHeaders(
     { scheme: target.profile.scheme, prefix: target.prefix, keys: keys.map(({ key }) => key) },
     {

@@ -4,7 +4,7 @@ import type { Dispatcher, Env } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { sendOwedMail } from "../notices/mail.js";
-import { isDeleted } from "../store/endpoints.js";
+import { isDeleted } from "../store/endpoint-states.js";
 import { openDb } from "../store/migrate.js";
 import { readViewAndBacklog } from "../store/queue.js";
 import { Bell } from "./bell.js";

@@ -2,12 +2,17 @@ import { type Endpoint, MASK } from "../contract/endpoints.js";
 import { notFound, Problem } from "../contract/problem.js";
 import { refreshDispatcher } from "../dispatch/stubs.js";
 import { iso, isoOrNull } from "../lib/time.js";
-import { type EndpointEdit, editEndpoint, findEndpoint, isDeleted } from "../store/endpoints.js";
+import { liveSecrets } from "../profiles/signing.js";
+import { isDeleted } from "../store/endpoint-states.js";
+import { type EndpointEdit, editEndpoint, findEndpoint } from "../store/endpoints.js";
 import type { EndpointRow } from "../store/schema.js";
 import type { TenantContext } from "./context.js";
 
 export function toEndpoint(row: EndpointRow): Endpoint {
-  const rotationEndsAt = Math.max(...row.secrets.map((secret) => secret.expiresAt ?? 0));
+  const rotationEndsAt = Math.max(
+    0,
+    ...liveSecrets(row.secrets).map((secret) => secret.expiresAt ?? 0),
+  );
   return {
     id: row.id,
     url: row.url,
@@ -21,7 +26,7 @@ export function toEndpoint(row: EndpointRow): Endpoint {
     failing_since: isoOrNull(row.failingSince),
     disabled_reason: row.disabledReason,
     disabled_at: isoOrNull(row.disabledAt),
-    rotation_ends_at: rotationEndsAt > Date.now() ? iso(rotationEndsAt) : null,
+    rotation_ends_at: rotationEndsAt > 0 ? iso(rotationEndsAt) : null,
     created_at: iso(row.createdAt),
   };
 }

@@ -3,15 +3,11 @@ import { MAX_LIVE_SECRETS } from "../contract/limits.js";
 import { fieldProblem, Problem } from "../contract/problem.js";
 import { SECOND } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
-import { generateSecret } from "../profiles/signing.js";
+import { generateSecret, liveSecrets } from "../profiles/signing.js";
 import { seal, unseal } from "../security/vault.js";
-import type { EndpointRow, StoredSecret } from "../store/schema.js";
+import type { StoredSecret } from "../store/schema.js";
 import type { TenantContext } from "./context.js";
 import { applyEdit, toEndpoint } from "./endpoint-rows.js";
-
-export function liveSecrets({ secrets }: EndpointRow): StoredSecret[] {
-  return secrets.filter(({ expiresAt }) => (expiresAt ?? Infinity) > Date.now());
-}
 
 /** The imported secret, if the tenant's signer can use it, or else a new one. */
 export function chooseSecret(ctx: TenantContext, imported: string | undefined): string {
@@ -30,7 +26,7 @@ export async function rotateSecret(
   await applyEdit(ctx, id, async (current) => {
     const retiresAt = Date.now() + input.overlap_seconds * SECOND;
     const retired: StoredSecret[] = [];
-    for (const { sealed, expiresAt } of liveSecrets(current)) {
+    for (const { sealed, expiresAt } of liveSecrets(current.secrets)) {
       const text = await unseal(ctx.env, id, sealed).catch((error) => {
         // With no overlap, a secret whose encryption key is lost can be replaced.
         if (input.overlap_seconds > 0) throw error;

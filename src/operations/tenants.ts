@@ -12,15 +12,16 @@ import { refreshDispatcher } from "../dispatch/stubs.js";
 import { defaultProfile } from "../env.js";
 import { iso } from "../lib/time.js";
 import { PROFILES, rulesOf } from "../profiles/index.js";
+import { liveSecrets } from "../profiles/signing.js";
 import { tagOf, unseal } from "../security/vault.js";
-import { endpointsOfTenant, isDeleted } from "../store/endpoints.js";
+import { isDeleted } from "../store/endpoint-states.js";
+import { endpointsOfTenant } from "../store/endpoints.js";
 import { mapPage } from "../store/paging.js";
 import type { EndpointRow, TenantRow } from "../store/schema.js";
 import { countNotSealedWith } from "../store/sealed-values.js";
 import * as store from "../store/tenants.js";
 import { forgetAccess } from "./access.js";
 import type { Runtime } from "./context.js";
-import { liveSecrets } from "./secrets.js";
 
 function toTenant({ env }: Runtime, row: TenantRow): Tenant {
   return {
@@ -62,7 +63,7 @@ async function assertSecretsSuit(
 ): Promise<void> {
   const { scheme } = PROFILES[name];
   for (const endpoint of rows) {
-    for (const { sealed } of liveSecrets(endpoint)) {
+    for (const { sealed } of liveSecrets(endpoint.secrets)) {
       if (scheme.keyOf(await unseal(rt.env, endpoint.id, sealed))) continue;
       const detail = `a secret of ${endpoint.id} ${scheme.secretRule}; rotate it and finish the rotation first`;
       throw fieldProblem("conflict", "profile", detail);

@@ -38,3 +38,10 @@ export async function signedHeaders(
   }
   return headers;
 }
+
+/** The secrets that sign now: the current one, and retired ones until their overlap ends. */
+export function liveSecrets<Secret extends { expiresAt: number | null }>(
+  secrets: Secret[],
+): Secret[] {
+  return secrets.filter(({ expiresAt }) => expiresAt === null || expiresAt > Date.now());
+}

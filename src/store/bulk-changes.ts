@@ -1,6 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { type Db, inScope, jsonEach, type Scope } from "./db.js";
 import { CANCEL, IS_TEST, requeueAt } from "./delivery-states.js";
+import { NOT_DELETED } from "./endpoint-states.js";
 import type { DeliveryState } from "./schema.js";
 import { type SeqRange, seqRange, type TimeRange } from "./seq-range.js";
 
@@ -59,7 +60,7 @@ export async function startRecovery(
   states: DeliveryState[],
   range: TimeRange,
 ): Promise<boolean> {
-  const target = sql`id = ${endpointId} AND ${inScope(scope)} AND status IN ('enabled', 'disabled')`;
+  const target = sql`id = ${endpointId} AND ${inScope(scope)} AND ${NOT_DELETED}`;
   const results = await db.batch([
     startBulkChange(target, "requeue", states, seqRange(scope, range)),
     ...states.flatMap(() => bulkStep(endpointId)),

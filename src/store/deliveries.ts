@@ -3,6 +3,7 @@ import type { Page } from "../contract/common.js";
 import { type Delivery, type DeliveryQuery, DeliveryStatus } from "../contract/deliveries.js";
 import { andIf, type Db, inScope, jsonEach, oneOf, type Scope } from "./db.js";
 import { CANCEL, IS_PENDING, requeueAt, STATES_OF } from "./delivery-states.js";
+import { NOT_DELETED } from "./endpoint-states.js";
 import { findCursor, toPage } from "./paging.js";
 import type { DeliveryState } from "./schema.js";
 import { createdRange, MAX_SEQ, seqRange } from "./seq-range.js";
@@ -100,7 +101,7 @@ async function change(db: Db, scope: Scope, id: string, set: SQL, guard: SQL): P
 
 /** Changes nothing if its endpoint was deleted. */
 export function requeueDelivery(db: Db, scope: Scope, id: string): Promise<Changed> {
-  return change(db, scope, id, requeueAt(Date.now()), sql`ep.status IN ('enabled', 'disabled')`);
+  return change(db, scope, id, requeueAt(Date.now()), NOT_DELETED);
 }
 
 /** Changes nothing unless it is pending. */

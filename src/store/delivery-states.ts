@@ -2,18 +2,27 @@ import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryStatus } from "../contract/deliveries.js";
 import type { DeliveryState } from "./schema.js";
 
+export const PENDING_STATES: DeliveryState[] = ["queued", "retry", "test"];
+
 export const STATES_OF: Record<DeliveryStatus, DeliveryState[]> = {
-  pending: ["queued", "retry", "test"],
+  pending: PENDING_STATES,
   delivered: ["delivered"],
   exhausted: ["exhausted"],
   canceled: ["canceled"],
 };
 
 export function statusOf(state: DeliveryState): DeliveryStatus {
-  return state === "queued" || state === "retry" || state === "test" ? "pending" : state;
+  return PENDING_STATES.includes(state) ? "pending" : (state as DeliveryStatus);
 }
 
-export const IS_PENDING = sql`state IN ('queued', 'retry', 'test')`;
+function stateIn(states: DeliveryState[]): SQL {
+  return sql.raw(`state IN ('${states.join("', '")}')`);
+}
+
+export const IS_PENDING = stateIn(PENDING_STATES);
+
+/** Always true. It lets a query by endpoint use `deliveries_by_state`, which starts with the state. */
+export const IN_ANY_STATE = stateIn(Object.values(STATES_OF).flat());
 
 export const IS_TEST = sql`(SELECT is_test FROM events WHERE seq = deliveries.event_seq)`;
 

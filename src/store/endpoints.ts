@@ -1,17 +1,13 @@
-import { and, desc, eq, inArray, lt, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, lt, type SQL, sql } from "drizzle-orm";
 import type { Page, PageQuery } from "../contract/common.js";
 import type { AdminEndpointQuery } from "../contract/endpoints.js";
 import { bulkStep, startBulkChange } from "./bulk-changes.js";
 import { type Db, inScope, isConstraintError, type Scope } from "./db.js";
+import { PENDING_STATES } from "./delivery-states.js";
+import { NOT_DELETED } from "./endpoint-states.js";
 import { findCursor, toPage } from "./paging.js";
 import { type EndpointRow, endpoints, type TenantRow } from "./schema.js";
 import { tenantUnchanged } from "./tenants.js";
-
-const notDeleted = inArray(endpoints.status, ["enabled", "disabled"]);
-
-export function isDeleted(endpoint: Pick<EndpointRow, "status">): boolean {
-  return endpoint.status === "deleting" || endpoint.status === "deleted";
-}
 
 function owned(scope: Scope, id: string): SQL {
   return sql`id = ${id} AND ${inScope(scope)}`;
@@ -49,7 +45,7 @@ async function listWhere(
 }
 
 export function listEndpoints(db: Db, scope: Scope, query: PageQuery): Promise<Page<EndpointRow>> {
-  return listWhere(db, inScope(scope), notDeleted, query);
+  return listWhere(db, inScope(scope), NOT_DELETED, query);
 }
 
 export function listEndpointsAcrossTenants(
@@ -58,7 +54,7 @@ export function listEndpointsAcrossTenants(
 ): Promise<Page<EndpointRow>> {
   const failing = sql.raw(`failing_since IS ${query.failing === "true" ? "NOT NULL" : "NULL"}`);
   const filter = and(
-    query.status ? eq(endpoints.status, query.status) : notDeleted,
+    query.status ? eq(endpoints.status, query.status) : NOT_DELETED,
     query.failing && failing,
   );
   return listWhere(db, undefined, filter, query);
@@ -71,7 +67,7 @@ export async function insertEndpoint(
   endpoint: Omit<typeof endpoints.$inferInsert, "status">,
   maxEndpoints: number,
 ): Promise<EndpointRow | undefined> {
-  const taken = sql`(SELECT count(*) FROM endpoints WHERE ${inScope(endpoint)} AND ${notDeleted})`;
+  const taken = sql`(SELECT count(*) FROM endpoints WHERE ${inScope(endpoint)} AND ${NOT_DELETED})`;
   // Past the guard the status is null, which the table refuses.
   const status = sql`(SELECT 'enabled' WHERE ${taken} < ${maxEndpoints} AND ${tenantUnchanged(tenant)})`;
   try {
@@ -122,7 +118,7 @@ export function editEndpoint(
   return db.orm
     .update(endpoints)
     .set({ ...edit, ...(moved && newStreak), version: current.version + 1 })
-    .where(and(owned(current, current.id), notDeleted, unchanged))
+    .where(and(owned(current, current.id), NOT_DELETED, unchanged))
     .returning()
     .get();
 }
@@ -156,15 +152,14 @@ export async function enableEndpoint(
 }
 
 export async function startDeletingEndpoint(db: Db, scope: Scope, id: string): Promise<void> {
-  const target = sql`${owned(scope, id)} AND ${notDeleted}`;
-  const pending = ["queued", "retry", "test"] as const;
+  const target = sql`${owned(scope, id)} AND ${NOT_DELETED}`;
   await db.batch([
-    startBulkChange(target, "cancel", pending),
+    startBulkChange(target, "cancel", PENDING_STATES),
     db.orm
       .update(endpoints)
       .set({ status: "deleting", secrets: [], headers: {}, failingSince: null })
       .where(target),
-    ...pending.flatMap(() => bulkStep(id)),
+    ...PENDING_STATES.flatMap(() => bulkStep(id)),
   ]);
 }
 

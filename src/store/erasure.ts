@@ -1,5 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { type Db, oneOf } from "./db.js";
+import { IN_ANY_STATE } from "./delivery-states.js";
 
 const STEP_ROWS = 1000;
 const STEP_ENDPOINTS = 20;
@@ -19,9 +20,12 @@ export async function eraseHistoryStep(db: Db, tenantId: string): Promise<boolea
       SELECT ${sql.raw(key)} FROM ${sql.raw(table)} WHERE ${where} AND ${isDeleting(tenantId)}
       LIMIT ${STEP_ROWS})
     RETURNING 1`;
-  const anyState = sql`state IN ('queued', 'retry', 'test', 'delivered', 'exhausted', 'canceled')`;
   const results = await db.batch([
-    erase("deliveries", "event_seq, endpoint_id", sql`${anyState} AND endpoint_id IN ${endpoints}`),
+    erase(
+      "deliveries",
+      "event_seq, endpoint_id",
+      sql`${IN_ANY_STATE} AND endpoint_id IN ${endpoints}`,
+    ),
     erase(
       "attempt_stats",
       "endpoint_id, hour, outcome, up_to_ms",

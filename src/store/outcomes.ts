@@ -3,6 +3,7 @@ import type { Attempt } from "../contract/deliveries.js";
 import { KEPT_ATTEMPTS } from "../contract/limits.js";
 import { HOUR } from "../lib/time.js";
 import { jsonEach } from "./db.js";
+import { NOT_DELETED } from "./endpoint-states.js";
 import type { Streak } from "./queue.js";
 import type { DeliveryState } from "./schema.js";
 import { bucketOf } from "./stats.js";
@@ -69,5 +70,5 @@ export function recordOutcomes(endpointId: string, outcomes: Outcome[]): SQL[] {
 export function recordStreak(endpointId: string, epoch: number, streak: Streak): SQL {
   return sql`UPDATE endpoints SET failures = ${streak.failures},
       failing_since = ${streak.failingSince}, warned = ${Number(streak.warned)}
-    WHERE id = ${endpointId} AND streak_epoch = ${epoch} AND status IN ('enabled', 'disabled')`;
+    WHERE id = ${endpointId} AND streak_epoch = ${epoch} AND ${NOT_DELETED}`;
 }

@@ -1,6 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { causeOf } from "../lib/log.js";
 import { type Db, jsonEach, type Scope } from "./db.js";
+import { NOT_DELETED } from "./endpoint-states.js";
 import type { TenantRow } from "./schema.js";
 
 export interface NewEvent extends Scope {
@@ -80,7 +81,7 @@ export function insertStatements(events: NewEvent[], options: InsertOptions = {}
           ORDER BY seq DESC LIMIT ${events.length}) e
         CROSS JOIN endpoints ep INDEXED BY endpoints_by_scope
       WHERE ${guard} AND ep.tenant_id = e.tenant_id AND ep.environment = e.environment
-        AND ep.status IN ('enabled', 'disabled') AND ${matches}
+        AND ${NOT_DELETED} AND ${matches}
       RETURNING id, event_seq AS eventSeq, endpoint_id AS endpointId,
         (SELECT status = 'enabled' FROM endpoints WHERE endpoints.id = endpoint_id) AS enabled`,
   ];

@@ -1,7 +1,7 @@
 import { and, eq, lte, type SQL, sql } from "drizzle-orm";
 import { DAY, HOUR } from "../lib/time.js";
 import { type Db, inScope, oneOf, type Scope } from "./db.js";
-import { CANCEL, IS_PENDING } from "./delivery-states.js";
+import { CANCEL, IN_ANY_STATE, IS_PENDING } from "./delivery-states.js";
 import { retention, type TenantRow, tenants } from "./schema.js";
 
 export interface DueScope extends Scope {
@@ -88,8 +88,7 @@ export function endPassStatements({ scope, period }: Pass): SQL[] {
   const now = Date.now();
   const spent = sql`SELECT id FROM endpoints WHERE ${inScope(scope)} AND status = 'deleted'
     AND NOT EXISTS (SELECT 1 FROM deliveries INDEXED BY deliveries_by_state
-      WHERE state IN ('queued', 'retry', 'test', 'delivered', 'exhausted', 'canceled')
-        AND endpoint_id = endpoints.id)`;
+      WHERE ${IN_ANY_STATE} AND endpoint_id = endpoints.id)`;
   return [
     sql`DELETE FROM attempt_stats WHERE hour < ${now - period - HOUR}
       AND endpoint_id IN (SELECT id FROM endpoints WHERE ${inScope(scope)})`,

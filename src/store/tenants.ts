@@ -2,6 +2,7 @@ import { and, desc, eq, lt, ne, type SQL, sql } from "drizzle-orm";
 import { Environment, type Page, type PageQuery } from "../contract/common.js";
 import { OPERATOR, type ProfileName, type TenantInput } from "../contract/tenants.js";
 import { type Db, jsonEach, oneOf } from "./db.js";
+import { IS_PENDING } from "./delivery-states.js";
 import { findCursor, toPage } from "./paging.js";
 import { keys, signIns, type TenantRow, tenants } from "./schema.js";
 
@@ -46,7 +47,7 @@ export async function putTenant(db: Db, change: TenantChange): Promise<boolean> 
     (SELECT total(version) FROM endpoints WHERE tenant_id = ${id}) = ${change.checkedVersions}
     AND NOT EXISTS (
       SELECT 1 FROM endpoints ep CROSS JOIN deliveries d
-      WHERE ep.tenant_id = ${id} AND d.endpoint_id = ep.id AND d.state IN ('queued', 'retry', 'test')))`;
+      WHERE ep.tenant_id = ${id} AND d.endpoint_id = ep.id AND ${IS_PENDING}))`;
   const [stored] = await db.batch<[unknown[]]>([
     db.orm
       .insert(tenants)

@@ -1,0 +1,9 @@
+import { sql } from "drizzle-orm";
+import type { EndpointRow } from "./schema.js";
+
+/** For a query in which only `endpoints` has a `status`. */
+export const NOT_DELETED = sql`status IN ('enabled', 'disabled')`;
+
+export function isDeleted(endpoint: Pick<EndpointRow, "status">): boolean {
+  return endpoint.status === "deleting" || endpoint.status === "deleted";
+}
