@@ -16,7 +16,7 @@ import {
 } from "../operations/access.js";
 import type { Runtime } from "../operations/context.js";
 import { type Draft, type Prepared, prepare, publish } from "../operations/publish.js";
-import { isStaleTenantError } from "../store/publishing.js";
+import { isStaleTenantError } from "../store/shard/publishing.js";
 import { callerOf, jsonResponse, namedAccount, type Route, readQuery } from "./route.js";
 
 const PublishHeaders = z.object({

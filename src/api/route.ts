@@ -134,7 +134,7 @@ export function tenantRoute<
   const enter = async (rt: Runtime, caller: Caller, c: AppContext): Promise<TenantContext> => {
     const account = await openAccount(rt, caller, namedAccount(c));
     c.set("tenantId", account.tenantId);
-    return { ...rt, ...account };
+    return account;
   };
   return { ...route(spec, enter, handle), scoped: true };
 }

@@ -81,7 +81,7 @@ export const openPlace: Guard = async (c, next) => {
   if (!caller || !(isOwn || caller === ADMIN) || !Environment.safeParse(environment).success) {
     throw notFound("page");
   }
-  const account = { ...rt, ...(await openAccount(rt, caller, { tenant, environment })) };
+  const account = await openAccount(rt, caller, { tenant, environment });
   c.set("account", account);
   c.set("tenantId", account.tenantId);
   ui.place = {

@@ -6,7 +6,7 @@ import type { Profile } from "../profiles/profile.js";
 import { importSecret, liveSecrets, type SigningKey, signedHeaders } from "../profiles/signing.js";
 import { isOwnedHeader, USER_AGENT } from "../security/headers.js";
 import { mapValues, unseal } from "../security/vault.js";
-import type { DueDelivery, View } from "../store/queue.js";
+import type { DueDelivery, View } from "../store/shard/queue.js";
 
 interface Opened {
   keys: { key: SigningKey; expiresAt: number | null }[];

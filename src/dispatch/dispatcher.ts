@@ -4,9 +4,9 @@ import type { Dispatcher, Env } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { sendOwedMail } from "../notices/mail.js";
-import { isDeleted } from "../store/endpoint-states.js";
-import { openDb } from "../store/migrate.js";
-import { readViewAndBacklog } from "../store/queue.js";
+import { openShard } from "../store/databases.js";
+import { isDeleted } from "../store/shard/endpoint-states.js";
+import { readViewAndBacklog } from "../store/shard/queue.js";
 import { Bell } from "./bell.js";
 import { Credentials } from "./credentials.js";
 import { describe } from "./inspection.js";
@@ -53,7 +53,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   }
 
   async inspect(endpointId: string): Promise<Inspection | null> {
-    const { view, pending } = await readViewAndBacklog(await openDb(this.env.DB), endpointId);
+    const { view, pending } = await readViewAndBacklog(await openShard(this.env), endpointId);
     const alarmAt = await this.ctx.storage.getAlarm();
     const inFlight = this.#turn?.inFlight ?? 0;
     return view && describe({ view, memory: this.#store.current, pending, inFlight, alarmAt });
@@ -110,7 +110,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     const mailed = notices.find((notice) => notice.type !== "delivery.exhausted");
     if (!mailed || !this.env.EMAIL_FROM) return;
     try {
-      await sendOwedMail(this.env, await openDb(this.env.DB), mailed.data.tenant_id);
+      await sendOwedMail(this.env, await openShard(this.env), mailed.data.tenant_id);
     } catch (error) {
       log("error", "mail.failed", { endpoint_id: mailed.data.endpoint_id, cause: causeOf(error) });
     }

@@ -1,11 +1,11 @@
 import type { SQL } from "drizzle-orm";
 import type { Notice } from "../contract/notices.js";
 import { log } from "../lib/log.js";
-import { bulkStep } from "../store/bulk-changes.js";
-import type { Db } from "../store/db.js";
-import { recordNotice } from "../store/notices.js";
-import { recordOutcomes, recordStreak } from "../store/outcomes.js";
-import type { NewDelivery } from "../store/publishing.js";
+import type { Shard } from "../store/databases.js";
+import { bulkStep } from "../store/shard/bulk-changes.js";
+import { recordNotice } from "../store/shard/notices.js";
+import { recordOutcomes, recordStreak } from "../store/shard/outcomes.js";
+import type { NewDelivery } from "../store/shard/publishing.js";
 import {
   type DueDelivery,
   decodeView,
@@ -13,7 +13,7 @@ import {
   selectPage,
   selectView,
   type View,
-} from "../store/queue.js";
+} from "../store/shard/queue.js";
 import type { Verdict } from "./judge.js";
 
 export interface Exchange {
@@ -60,7 +60,7 @@ function logRecorded({ endpointId, verdicts, notices }: Exchange): void {
 }
 
 /** One round trip to D1: records what happened, then reads what to do next. Safe to repeat. */
-export async function exchange(db: Db, request: Exchange): Promise<Exchanged> {
+export async function exchange(shard: Shard, request: Exchange): Promise<Exchanged> {
   const { endpointId, known, verdicts } = request;
   const notices = request.notices.map((notice) => recordNotice(notice, request.byMail));
   const view = selectView(endpointId);
@@ -73,7 +73,7 @@ export async function exchange(db: Db, request: Exchange): Promise<Exchanged> {
     view,
     ...(page ? [page] : []),
   ];
-  const results = await db.batch(statements);
+  const results = await shard.batch(statements);
   const rowsOf = <Row>(statement: SQL | undefined): Row[] =>
     (statement ? results[statements.indexOf(statement)] : []) as Row[];
   logRecorded(request);

@@ -1,6 +1,6 @@
 import type { Inspection } from "../contract/endpoints.js";
 import { isoOrNull } from "../lib/time.js";
-import type { View } from "../store/queue.js";
+import type { View } from "../store/shard/queue.js";
 import type { Memory } from "./memory.js";
 import { nextAlarm, nextDueAt } from "./next-alarm.js";
 import { deadlinesOf } from "./streak.js";

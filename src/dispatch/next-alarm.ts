@@ -1,6 +1,6 @@
 import type { WaitReason } from "../contract/endpoints.js";
 import { MINUTE, SECOND } from "../lib/time.js";
-import type { Mode, View } from "../store/queue.js";
+import type { Mode, View } from "../store/shard/queue.js";
 import type { Memory } from "./memory.js";
 import { deadlinesOf } from "./streak.js";
 import { isThrottled } from "./throttle.js";

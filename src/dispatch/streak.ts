@@ -1,6 +1,6 @@
 import { SECOND } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
-import type { Streak, View } from "../store/queue.js";
+import type { Streak, View } from "../store/shard/queue.js";
 
 export const NO_STREAK: Streak = { failures: 0, failingSince: null, warned: false };
 

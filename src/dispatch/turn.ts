@@ -5,8 +5,8 @@ import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { addressRules, checkAddress } from "../security/address.js";
 import { LOOKUP_FETCHES } from "../security/dns.js";
-import { openDb } from "../store/migrate.js";
-import { type DueDelivery, findNewestExhausted, type View } from "../store/queue.js";
+import { openShard } from "../store/databases.js";
+import { type DueDelivery, findNewestExhausted, type View } from "../store/shard/queue.js";
 import type { Bell } from "./bell.js";
 import { Budget, MOST_SENDS } from "./budget.js";
 import { call, noResponse } from "./call.js";
@@ -167,7 +167,7 @@ export class Turn {
     bell.woken = false;
     bell.stale = false;
 
-    const { view, page, notified } = await exchange(await openDb(env.DB), {
+    const { view, page, notified } = await exchange(await openShard(env), {
       endpointId,
       known: this.view ?? null,
       verdicts,
@@ -255,7 +255,7 @@ export class Turn {
     }
     const isQuiet = nextDueAt(view) === null;
     const lastChance =
-      isQuiet && (await findNewestExhausted(await openDb(this.parts.env.DB), view.id));
+      isQuiet && (await findNewestExhausted(await openShard(this.parts.env), view.id));
     if (lastChance) this.#page = [lastChance];
     else await this.#exchange([disabledNotice(view, "failing")]);
   }

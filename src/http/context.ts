@@ -5,7 +5,7 @@ import { Problem } from "../contract/problem.js";
 import { configurationErrors, type Env } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
 import type { Runtime } from "../operations/context.js";
-import { openDb } from "../store/migrate.js";
+import { openDirectory } from "../store/databases.js";
 import { toProblem } from "./errors.js";
 
 export interface AppEnv {
@@ -20,7 +20,7 @@ export async function runtimeOf(c: AppContext): Promise<Runtime> {
   if (errors.length > 0) throw new Problem("not_configured", errors.join(" "));
   return {
     env: c.env,
-    db: await openDb(c.env.DB),
+    directory: await openDirectory(c.env),
     requestId: c.get("requestId"),
     defer: (work) => c.executionCtx.waitUntil(work),
   };

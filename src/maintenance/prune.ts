@@ -1,14 +1,14 @@
 import type { SQL } from "drizzle-orm";
 import { DAY } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
-import type { Db } from "../store/db.js";
+import type { Shard } from "../store/databases.js";
 import {
   type ExpiredEvent,
   endPassStatements,
   findDueScopes,
   findExpired,
   pruneStatements,
-} from "../store/retention.js";
+} from "../store/shard/retention.js";
 
 /** Each round is three D1 queries. */
 const ROUNDS = 9;
@@ -26,17 +26,17 @@ function fitting(events: ExpiredEvent[], rows: number): ExpiredEvent[] {
 }
 
 /** Removes what retention no longer keeps, in bounded steps. The next run carries on. */
-export async function prune(db: Db): Promise<void> {
+export async function prune(shard: Shard): Promise<void> {
   for (let round = 0; round < ROUNDS; round++) {
-    const scopes = await findDueScopes(db, SCOPES_PER_ROUND);
+    const scopes = await findDueScopes(shard, SCOPES_PER_ROUND);
     if (scopes.length === 0) return;
     const passes = scopes.map((scope) => ({
       scope,
       period: rulesOf(scope.tenant).policy.retention_days * DAY,
     }));
     const share = Math.floor(ROWS_PER_ROUND / passes.length);
-    const expired = await findExpired(db, passes, share);
-    await db.batch(
+    const expired = await findExpired(shard, passes, share);
+    await shard.batch(
       passes.flatMap((pass, index): SQL[] => {
         const found = expired[index] ?? [];
         const taken = fitting(found, share);

@@ -1,15 +1,15 @@
 import type { Env } from "../env.js";
 import { mapValues, seal, tagOf, unseal } from "../security/vault.js";
-import type { Db } from "../store/db.js";
-import { findSealedWith, replaceSealedValues } from "../store/sealed-values.js";
+import type { Shard } from "../store/databases.js";
+import { findSealedWith, replaceSealedValues } from "../store/shard/sealed-values.js";
 
 const ENDPOINTS_PER_RUN = 100;
 
 /** Moves some endpoints' secrets and headers from SECRETS_KEY_PREVIOUS to SECRETS_KEY. */
-export async function reseal(env: Env, db: Db): Promise<void> {
+export async function reseal(env: Env, shard: Shard): Promise<void> {
   if (!env.SECRETS_KEY_PREVIOUS || env.SECRETS_KEY_PREVIOUS === env.SECRETS_KEY) return;
   const previous = await tagOf(env.SECRETS_KEY_PREVIOUS);
-  const rows = await findSealedWith(db, previous, ENDPOINTS_PER_RUN);
+  const rows = await findSealedWith(shard, previous, ENDPOINTS_PER_RUN);
   if (rows.length === 0) return;
   const resealed = rows.map(async (row) => {
     const renew = async (sealed: string): Promise<string> =>
@@ -24,5 +24,5 @@ export async function reseal(env: Env, db: Db): Promise<void> {
       headers: await mapValues(row.headers, renew),
     };
   });
-  await replaceSealedValues(db, await Promise.all(resealed));
+  await replaceSealedValues(shard, await Promise.all(resealed));
 }

@@ -1,7 +1,7 @@
 import type { Env } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
-import type { Db } from "../store/db.js";
-import { claimMail, forgetMail, type OwedMail } from "../store/owed-mail.js";
+import type { Shard } from "../store/databases.js";
+import { claimMail, forgetMail, type OwedMail } from "../store/shard/owed-mail.js";
 import { letterFor } from "./letters.js";
 
 const LETTERS_PER_RUN = 20;
@@ -27,10 +27,10 @@ async function send(env: Env, { id, notice, to, locale, tries }: OwedMail): Prom
 }
 
 /** Sends the mail that is due. What fails stays owed, for cron to try again. */
-export async function sendOwedMail(env: Env, db: Db, tenantId?: string): Promise<void> {
+export async function sendOwedMail(env: Env, shard: Shard, tenantId?: string): Promise<void> {
   const settled: string[] = [];
-  for (const mail of await claimMail(db, LETTERS_PER_RUN, tenantId)) {
+  for (const mail of await claimMail(shard, LETTERS_PER_RUN, tenantId)) {
     if (await send(env, mail)) settled.push(mail.id);
   }
-  await forgetMail(db, settled);
+  await forgetMail(shard, settled);
 }

@@ -6,10 +6,11 @@ import { sha256Hex } from "../lib/bytes.js";
 import { ExpiringMap } from "../lib/expiring-map.js";
 import { SECOND } from "../lib/time.js";
 import { sameToken } from "../security/tokens.js";
-import { findKey } from "../store/keys.js";
+import { shardFor } from "../store/databases.js";
+import { findKey } from "../store/directory/keys.js";
+import { findTenants } from "../store/directory/tenants.js";
 import type { TenantRow } from "../store/schema.js";
-import { findTenants } from "../store/tenants.js";
-import type { Account, Runtime } from "./context.js";
+import type { Runtime, TenantContext } from "./context.js";
 
 /** Who is calling. The admin has no key; a platform key has no tenant. */
 export interface Caller {
@@ -40,10 +41,10 @@ export function forgetAccess(): void {
 }
 
 export async function callerOfKey(
-  { db }: Runtime,
+  { directory }: Runtime,
   by: { hash: string } | { id: string },
 ): Promise<Caller | null> {
-  const found = await findKey(db, by);
+  const found = await findKey(directory, by);
   if (!found || (found.keys.tenantId && found.tenants?.status !== "active")) return null;
   const { id, environment, scopes } = found.keys;
   return { keyId: id, tenant: found.tenants, environment, scopes };
@@ -93,7 +94,7 @@ export function environmentOf(caller: Caller, named: string | undefined): Enviro
 
 /** The active tenants among `ids`. */
 export async function loadTenants(
-  { db }: Runtime,
+  { directory }: Runtime,
   caller: Caller,
   ids: string[],
   cached: boolean,
@@ -101,7 +102,7 @@ export async function loadTenants(
   if (caller.tenant) return new Map([[caller.tenant.id, caller.tenant]]);
   const known = cached ? ids.flatMap((id) => tenants.get(id) ?? []) : [];
   const expiresAt = Date.now() + REMEMBER_FOR;
-  const read = known.length === ids.length ? [] : await findTenants(db, ids);
+  const read = known.length === ids.length ? [] : await findTenants(directory, ids);
   const active = read.filter((tenant) => tenant.status === "active");
   if (cached) for (const tenant of active) tenants.set(tenant.id, tenant, expiresAt);
   return new Map([...known, ...active].map((tenant) => [tenant.id, tenant]));
@@ -124,10 +125,10 @@ export async function openAccount(
   rt: Runtime,
   caller: Caller,
   named: { tenant?: string; environment?: string },
-): Promise<Account> {
+): Promise<TenantContext> {
   const tenantId = tenantIdOf(caller, named.tenant);
   const environment = environmentOf(caller, named.environment);
   const tenant = (await loadTenants(rt, caller, [tenantId], false)).get(tenantId);
   if (!tenant) throw notFound("tenant");
-  return { tenant, tenantId, environment };
+  return { ...rt, tenant, tenantId, environment, shard: await shardFor(rt.env, { tenantId }) };
 }

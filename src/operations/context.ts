@@ -1,11 +1,12 @@
 import { Problem } from "../contract/problem.js";
 import type { Env } from "../env.js";
-import type { Db, Scope } from "../store/db.js";
+import type { Directory, Shard } from "../store/databases.js";
+import type { Scope } from "../store/db.js";
 import type { TenantRow } from "../store/schema.js";
 
 export interface Runtime {
   env: Env;
-  db: Db;
+  directory: Directory;
   requestId: string;
   /** Lets work go on after the response. */
   defer(work: Promise<unknown>): void;
@@ -16,7 +17,9 @@ export interface Account extends Scope {
   tenant: TenantRow;
 }
 
-export type TenantContext = Runtime & Account;
+export interface TenantContext extends Runtime, Account {
+  shard: Shard;
+}
 
 /** Throws a 429 when `subject` has done `action` far more often than normal use does. */
 export async function limitRate(env: Env, action: string, subject: string): Promise<void> {

@@ -4,11 +4,11 @@ import { notFound, Problem } from "../contract/problem.js";
 import { refreshDispatcher, wakeDispatchers } from "../dispatch/stubs.js";
 import { iso, isoOrNull } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
-import { startRecovery } from "../store/bulk-changes.js";
-import * as store from "../store/deliveries.js";
-import { STATES_OF, statusOf } from "../store/delivery-states.js";
 import { mapPage } from "../store/paging.js";
-import { insertEvents } from "../store/publishing.js";
+import { startRecovery } from "../store/shard/bulk-changes.js";
+import * as store from "../store/shard/deliveries.js";
+import { STATES_OF, statusOf } from "../store/shard/delivery-states.js";
+import { insertEvents } from "../store/shard/publishing.js";
 import { limitTenantRate, type TenantContext } from "./context.js";
 import { requireEndpoint } from "./endpoint-rows.js";
 import { render } from "./publish.js";
@@ -31,7 +31,7 @@ function toDelivery({
 }
 
 export async function getDelivery(ctx: TenantContext, id: string): Promise<Delivery> {
-  const delivery = await store.findDelivery(ctx.db, ctx, id);
+  const delivery = await store.findDelivery(ctx.shard, ctx, id);
   if (!delivery) throw notFound("delivery");
   return toDelivery(delivery);
 }
@@ -40,7 +40,7 @@ export async function listDeliveries(
   ctx: TenantContext,
   filter: store.DeliveryFilter,
 ): Promise<Page<Delivery>> {
-  return mapPage(await store.listDeliveries(ctx.db, ctx, filter), toDelivery);
+  return mapPage(await store.listDeliveries(ctx.shard, ctx, filter), toDelivery);
 }
 
 export async function sendTest(ctx: TenantContext, endpointId: string): Promise<Delivery> {
@@ -48,7 +48,7 @@ export async function sendTest(ctx: TenantContext, endpointId: string): Promise<
   await limitTenantRate(ctx, "tests");
   const type = rulesOf(ctx.tenant).profile.testEventType;
   const { event } = await render(ctx, { type, data: JSON.stringify({ endpoint_id: endpointId }) });
-  const [created] = (await insertEvents(ctx.db, [event], { testOf: endpointId })).flat();
+  const [created] = (await insertEvents(ctx.shard, [event], { testOf: endpointId })).flat();
   if (!created) throw notFound("endpoint");
   const delivery = await getDelivery(ctx, created.id);
   ctx.defer(wakeDispatchers(ctx.env, [endpointId]));
@@ -57,7 +57,7 @@ export async function sendTest(ctx: TenantContext, endpointId: string): Promise<
 
 export async function resendDelivery(ctx: TenantContext, id: string): Promise<Delivery> {
   await limitTenantRate(ctx, "resends");
-  const { delivery, changed } = await store.requeueDelivery(ctx.db, ctx, id);
+  const { delivery, changed } = await store.requeueDelivery(ctx.shard, ctx, id);
   if (!delivery) throw notFound("delivery");
   if (!changed) throw new Problem("conflict", "This delivery's endpoint was deleted.");
   // It may be waiting in the page being sent, and would then leave twice.
@@ -66,7 +66,7 @@ export async function resendDelivery(ctx: TenantContext, id: string): Promise<De
 }
 
 export async function cancelDelivery(ctx: TenantContext, id: string): Promise<Delivery> {
-  const { delivery } = await store.cancelDelivery(ctx.db, ctx, id);
+  const { delivery } = await store.cancelDelivery(ctx.shard, ctx, id);
   if (!delivery) throw notFound("delivery");
   if (delivery.state !== "canceled") {
     throw new Problem(
@@ -90,7 +90,7 @@ export async function recoverDeliveries(
     STATES_OF[status].filter((state) => state !== "queued" && state !== "test"),
   );
   const range = { from: Date.parse(since), to: until ? Date.parse(until) : undefined };
-  const done = await startRecovery(ctx.db, ctx, endpointId, states, range);
+  const done = await startRecovery(ctx.shard, ctx, endpointId, states, range);
   ctx.defer(wakeDispatchers(ctx.env, [endpointId]));
   return { endpoint_id: endpointId, done };
 }

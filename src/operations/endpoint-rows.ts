@@ -3,9 +3,9 @@ import { notFound, Problem } from "../contract/problem.js";
 import { refreshDispatcher } from "../dispatch/stubs.js";
 import { iso, isoOrNull } from "../lib/time.js";
 import { liveSecrets } from "../profiles/signing.js";
-import { isDeleted } from "../store/endpoint-states.js";
-import { type EndpointEdit, editEndpoint, findEndpoint } from "../store/endpoints.js";
 import type { EndpointRow } from "../store/schema.js";
+import { isDeleted } from "../store/shard/endpoint-states.js";
+import { type EndpointEdit, editEndpoint, findEndpoint } from "../store/shard/endpoints.js";
 import type { TenantContext } from "./context.js";
 
 export function toEndpoint(row: EndpointRow): Endpoint {
@@ -32,7 +32,7 @@ export function toEndpoint(row: EndpointRow): Endpoint {
 }
 
 export async function requireEndpoint(ctx: TenantContext, id: string): Promise<EndpointRow> {
-  const row = await findEndpoint(ctx.db, ctx, id);
+  const row = await findEndpoint(ctx.shard, ctx, id);
   if (!row || isDeleted(row)) throw notFound("endpoint");
   return row;
 }
@@ -47,7 +47,7 @@ export async function applyEdit(
 ): Promise<EndpointRow> {
   for (let tries = 0; tries < EDIT_TRIES; tries++) {
     const current = await requireEndpoint(ctx, id);
-    const edited = await editEndpoint(ctx.db, ctx.tenant, current, await edit(current));
+    const edited = await editEndpoint(ctx.shard, ctx.tenant, current, await edit(current));
     if (!edited) continue;
     await refreshDispatcher(ctx.env, id);
     return edited;

@@ -4,7 +4,7 @@ import { rulesOf } from "../profiles/index.js";
 import { addressRules, checkAddress } from "../security/address.js";
 import { isOwnedHeader } from "../security/headers.js";
 import { mapValues, seal } from "../security/vault.js";
-import type { EndpointEdit } from "../store/endpoints.js";
+import type { EndpointEdit } from "../store/shard/endpoints.js";
 import type { TenantContext } from "./context.js";
 
 export type Settings = Required<Omit<EndpointEdit, "secrets">>;

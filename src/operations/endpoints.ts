@@ -14,8 +14,9 @@ import { notFound, Problem } from "../contract/problem.js";
 import { callDispatcher, refreshDispatcher } from "../dispatch/stubs.js";
 import { rulesOf } from "../profiles/index.js";
 import { seal } from "../security/vault.js";
-import * as store from "../store/endpoints.js";
+import { openShard } from "../store/databases.js";
 import { mapPage } from "../store/paging.js";
+import * as store from "../store/shard/endpoints.js";
 import type { Runtime, TenantContext } from "./context.js";
 import { applyEdit, requireEndpoint, toEndpoint } from "./endpoint-rows.js";
 import { assertUrlAllowed, DEFAULT_SETTINGS, patchSettings } from "./endpoint-settings.js";
@@ -34,7 +35,7 @@ export async function createEndpoint(
   const secrets = [{ sealed: await seal(ctx.env, id, secret), expiresAt: null }];
   const limit = rulesOf(ctx.tenant).policy.max_endpoints;
   const endpoint = { id, tenantId, environment, ...settings, secrets, createdAt: Date.now() };
-  const row = await store.insertEndpoint(ctx.db, ctx.tenant, endpoint, limit);
+  const row = await store.insertEndpoint(ctx.shard, ctx.tenant, endpoint, limit);
   if (!row) {
     const detail = `The ${environment} environment may have ${limit} endpoints. Delete one first.`;
     throw new Problem("limit_reached", detail);
@@ -47,14 +48,14 @@ export async function getEndpoint(ctx: TenantContext, id: string): Promise<Endpo
 }
 
 export async function listEndpoints(ctx: TenantContext, query: PageQuery): Promise<Page<Endpoint>> {
-  return mapPage(await store.listEndpoints(ctx.db, ctx, query), toEndpoint);
+  return mapPage(await store.listEndpoints(ctx.shard, ctx, query), toEndpoint);
 }
 
 export async function listEndpointsAcrossTenants(
-  { db }: Runtime,
+  { env }: Runtime,
   query: AdminEndpointQuery,
 ): Promise<Page<AdminEndpoint>> {
-  return mapPage(await store.listEndpointsAcrossTenants(db, query), (row) => ({
+  return mapPage(await store.listEndpointsAcrossTenants(await openShard(env), query), (row) => ({
     ...toEndpoint(row),
     tenant_id: row.tenantId,
     environment: row.environment,
@@ -86,7 +87,7 @@ async function changeStatus(
 }
 
 export function disableEndpoint(ctx: TenantContext, id: string): Promise<Endpoint> {
-  return changeStatus(ctx, id, store.disableEndpoint(ctx.db, ctx, id));
+  return changeStatus(ctx, id, store.disableEndpoint(ctx.shard, ctx, id));
 }
 
 export async function enableEndpoint(
@@ -95,16 +96,16 @@ export async function enableEndpoint(
   { backlog }: EnableInput,
 ): Promise<Endpoint> {
   await requireEndpoint(ctx, id);
-  return changeStatus(ctx, id, store.enableEndpoint(ctx.db, ctx, id, backlog));
+  return changeStatus(ctx, id, store.enableEndpoint(ctx.shard, ctx, id, backlog));
 }
 
 /** Until the dispatcher has confirmed, a repeated call finds the endpoint and tries again. */
 export async function deleteEndpoint(ctx: TenantContext, id: string): Promise<Deleted> {
-  const row = await store.findEndpoint(ctx.db, ctx, id);
+  const row = await store.findEndpoint(ctx.shard, ctx, id);
   if (!row || row.status === "deleted") throw notFound("endpoint");
-  await store.startDeletingEndpoint(ctx.db, ctx, id);
+  await store.startDeletingEndpoint(ctx.shard, ctx, id);
   await refreshDispatcher(ctx.env, id);
-  await store.finishDeletingEndpoint(ctx.db, ctx, id);
+  await store.finishDeletingEndpoint(ctx.shard, ctx, id);
   return { id, deleted: true };
 }
 

@@ -5,7 +5,7 @@ import { notFound } from "../contract/problem.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { defaultProfile } from "../env.js";
 import { PROFILES } from "../profiles/index.js";
-import * as store from "../store/event-types.js";
+import * as store from "../store/directory/event-types.js";
 import { toPage } from "../store/paging.js";
 import type { TenantRow } from "../store/schema.js";
 import type { Runtime } from "./context.js";
@@ -17,7 +17,7 @@ export async function catalogOf(rt: Runtime, tenant: TenantRow | null): Promise<
   const builtIn = Object.entries(isOperator ? NOTICE_TYPES : profile.eventTypes).map(
     ([name, description]): EventType => ({ name, description, example: null }),
   );
-  const own = isOperator ? [] : await store.listEventTypes(rt.db);
+  const own = isOperator ? [] : await store.listEventTypes(rt.directory);
   const byName = new Map([...builtIn, ...own].map((type) => [type.name, type]));
   return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
@@ -40,11 +40,12 @@ export async function putEventType(
   input: EventTypeInput,
 ): Promise<EventType> {
   const type = { name, description: input.description, example: input.example ?? null };
-  await store.putEventType(rt.db, type);
+  await store.putEventType(rt.directory, type);
   return type;
 }
 
 export async function deleteEventType(rt: Runtime, name: string): Promise<Deleted> {
-  if (!(await store.deleteEventType(rt.db, name))) throw notFound("event type of the operator's");
+  if (!(await store.deleteEventType(rt.directory, name)))
+    throw notFound("event type of the operator's");
   return { id: name, deleted: true };
 }

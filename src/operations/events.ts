@@ -1,16 +1,16 @@
 import type { Page } from "../contract/common.js";
 import type { EventQuery } from "../contract/events.js";
 import { notFound } from "../contract/problem.js";
-import { findEventBody, listEventBodies } from "../store/events.js";
+import { findEventBody, listEventBodies } from "../store/shard/events.js";
 import type { TenantContext } from "./context.js";
 
 /** The body that the event's webhooks carry, byte for byte. */
 export async function getEventBody(ctx: TenantContext, id: string): Promise<string> {
-  const body = await findEventBody(ctx.db, ctx, id);
+  const body = await findEventBody(ctx.shard, ctx, id);
   if (body === undefined) throw notFound("event");
   return body;
 }
 
 export function pollEvents(ctx: TenantContext, query: EventQuery): Promise<Page<string>> {
-  return listEventBodies(ctx.db, ctx, query);
+  return listEventBodies(ctx.shard, ctx, query);
 }

@@ -1,8 +1,9 @@
 import { MAX_BATCH_EVENTS, MAX_REQUEST_BYTES } from "../contract/limits.js";
 import { wakeDispatchers } from "../dispatch/stubs.js";
 import { log } from "../lib/log.js";
+import { openShard } from "../store/databases.js";
 import { isConstraintError } from "../store/db.js";
-import { insertEvents, type NewDelivery, type NewEvent } from "../store/publishing.js";
+import { insertEvents, type NewDelivery, type NewEvent } from "../store/shard/publishing.js";
 import type { Runtime } from "./context.js";
 
 /*
@@ -38,7 +39,7 @@ function write(
   events: NewEvent[],
   requestIds = [rt.requestId],
 ): Promise<NewDelivery[][]> {
-  const stored = insertEvents(rt.db, events);
+  const stored = openShard(rt.env).then((shard) => insertEvents(shard, events));
   const ended = stored
     .catch(() => {})
     .finally(() => {

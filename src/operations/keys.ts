@@ -5,7 +5,7 @@ import { fieldProblem, notFound } from "../contract/problem.js";
 import { sha256Hex } from "../lib/bytes.js";
 import { iso } from "../lib/time.js";
 import { newToken } from "../security/tokens.js";
-import * as store from "../store/keys.js";
+import * as store from "../store/directory/keys.js";
 import { mapPage } from "../store/paging.js";
 import type { KeyRow } from "../store/schema.js";
 import { assertReaches, authorize, type Caller, forgetAccess } from "./access.js";
@@ -35,7 +35,7 @@ export async function createKey(rt: Runtime, caller: Caller, input: KeyInput): P
     );
   }
   const secret = newToken(`hk_${input.environment}_sec_`);
-  const row = await store.insertKey(rt.db, {
+  const row = await store.insertKey(rt.directory, {
     id: newId("key"),
     hash: await sha256Hex(secret),
     last4: secret.slice(-4),
@@ -50,11 +50,11 @@ export async function createKey(rt: Runtime, caller: Caller, input: KeyInput): P
 }
 
 export async function listKeys(rt: Runtime, caller: Caller, query: KeyQuery): Promise<Page<Key>> {
-  return mapPage(await store.listKeys(rt.db, caller.environment, query), toKey);
+  return mapPage(await store.listKeys(rt.directory, caller.environment, query), toKey);
 }
 
 export async function revokeKey(rt: Runtime, caller: Caller, id: string): Promise<Deleted> {
-  if (!(await store.revokeKey(rt.db, caller.environment, id))) throw notFound("key");
+  if (!(await store.revokeKey(rt.directory, caller.environment, id))) throw notFound("key");
   forgetAccess();
   return { id, deleted: true };
 }

@@ -8,13 +8,14 @@ import { wakeDispatchers } from "../dispatch/stubs.js";
 import { sha256Hex, utf8 } from "../lib/bytes.js";
 import { causeOf, log } from "../lib/log.js";
 import { PROFILES } from "../profiles/index.js";
+import { openShard } from "../store/databases.js";
 import { isConstraintError, isTransientError } from "../store/db.js";
 import {
   findTwins,
   type Identity,
   isStaleTenantError,
   type NewEvent,
-} from "../store/publishing.js";
+} from "../store/shard/publishing.js";
 import type { Account, Runtime } from "./context.js";
 import { commitEvents } from "./group-commit.js";
 
@@ -145,7 +146,7 @@ export async function publish(
       if (isTransientError(error))
         log("warn", "publish.retried", { request_id: rt.requestId, cause: causeOf(error) });
       stored = await findTwins(
-        rt.db,
+        await openShard(rt.env),
         items.map((item) => item.event),
       );
     }

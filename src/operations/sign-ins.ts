@@ -4,9 +4,9 @@ import { fieldProblem } from "../contract/problem.js";
 import { sha256Hex } from "../lib/bytes.js";
 import { HOUR, iso, MINUTE } from "../lib/time.js";
 import { newToken } from "../security/tokens.js";
+import * as store from "../store/directory/sign-ins.js";
+import { findTenants } from "../store/directory/tenants.js";
 import type { SignInRow } from "../store/schema.js";
-import * as store from "../store/sign-ins.js";
-import { findTenants } from "../store/tenants.js";
 import { ADMIN, authenticate, type Caller, callerOfKey, hasScope } from "./access.js";
 import { limitTenantRate, type Runtime, type TenantContext } from "./context.js";
 
@@ -30,7 +30,7 @@ async function issue(
 ): Promise<string> {
   const token = newToken("");
   const issuer = by.keyId ?? (await adminIssuer(rt));
-  await store.insertSignIn(rt.db, { ...row, issuer, hash: await sha256Hex(token) });
+  await store.insertSignIn(rt.directory, { ...row, issuer, hash: await sha256Hex(token) });
   return token;
 }
 
@@ -59,10 +59,10 @@ export async function createPortalLink(
 }
 
 /** The new session's token, or null if the link is unknown, used or too old. */
-export async function signInWithLink({ db }: Runtime, link: string): Promise<string | null> {
+export async function signInWithLink({ directory }: Runtime, link: string): Promise<string | null> {
   const token = newToken("");
   const session = { hash: await sha256Hex(token), expiresAt: Date.now() + SESSION_LASTS };
-  return (await store.redeemLink(db, await sha256Hex(link), session)) ? token : null;
+  return (await store.redeemLink(directory, await sha256Hex(link), session)) ? token : null;
 }
 
 /** The new session's token. */
@@ -87,16 +87,16 @@ export async function signInWithKey(rt: Runtime, key: string): Promise<string> {
 
 /** Who a session is, while it, its key and its tenant all last. */
 export async function resumeSession(rt: Runtime, token: string): Promise<Caller | null> {
-  const session = await store.findSession(rt.db, await sha256Hex(token));
+  const session = await store.findSession(rt.directory, await sha256Hex(token));
   if (!session) return null;
   const { issuer, tenantId, environment, scopes } = session;
   const voucher =
     issuer === (await adminIssuer(rt)) ? ADMIN : await callerOfKey(rt, { id: issuer });
   if (!voucher || tenantId === null) return voucher === ADMIN ? ADMIN : null;
-  const tenant = voucher.tenant ?? (await findTenants(rt.db, [tenantId]))[0];
+  const tenant = voucher.tenant ?? (await findTenants(rt.directory, [tenantId]))[0];
   return tenant?.status === "active" ? { keyId: voucher.keyId, tenant, environment, scopes } : null;
 }
 
-export async function signOut({ db }: Runtime, token: string): Promise<void> {
-  await store.deleteSignIn(db, await sha256Hex(token));
+export async function signOut({ directory }: Runtime, token: string): Promise<void> {
+  await store.deleteSignIn(directory, await sha256Hex(token));
 }

@@ -1,7 +1,7 @@
 import { fieldProblem } from "../contract/problem.js";
 import type { Stats, StatsPeriod, StatsQuery } from "../contract/stats.js";
 import { DAY, HOUR, iso } from "../lib/time.js";
-import { type Bucket, readBuckets, readTotals, type Totals } from "../store/stats.js";
+import { type Bucket, readBuckets, readTotals, type Totals } from "../store/shard/stats.js";
 import type { TenantContext } from "./context.js";
 import { requireEndpoint } from "./endpoint-rows.js";
 
@@ -56,7 +56,10 @@ export async function endpointStats(
     throw fieldProblem("invalid_request", "since", detail);
   }
   const range = { start: first * period, end: (last + 1) * period, period };
-  const byStart = Map.groupBy(await readBuckets(ctx.db, ctx, id, range), (bucket) => bucket.start);
+  const byStart = Map.groupBy(
+    await readBuckets(ctx.shard, ctx, id, range),
+    (bucket) => bucket.start,
+  );
   const starts = Array.from({ length }, (_, index) => (first + index) * period);
   return {
     interval: query.interval,
@@ -66,5 +69,9 @@ export async function endpointStats(
 
 /** Each endpoint's attempts in the last 24 hours, the one under way included. */
 export function recentTotals(ctx: TenantContext): Promise<Totals[]> {
-  return readTotals(ctx.db, ctx, (Math.floor(Date.now() / HOUR) - INTERVALS.hour.usual + 1) * HOUR);
+  return readTotals(
+    ctx.shard,
+    ctx,
+    (Math.floor(Date.now() / HOUR) - INTERVALS.hour.usual + 1) * HOUR,
+  );
 }

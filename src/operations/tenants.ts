@@ -14,12 +14,14 @@ import { iso } from "../lib/time.js";
 import { PROFILES, rulesOf } from "../profiles/index.js";
 import { liveSecrets } from "../profiles/signing.js";
 import { tagOf, unseal } from "../security/vault.js";
-import { isDeleted } from "../store/endpoint-states.js";
-import { endpointsOfTenant } from "../store/endpoints.js";
+import { openShard, shardFor } from "../store/databases.js";
+import * as store from "../store/directory/tenants.js";
 import { mapPage } from "../store/paging.js";
 import type { EndpointRow, TenantRow } from "../store/schema.js";
-import { countNotSealedWith } from "../store/sealed-values.js";
-import * as store from "../store/tenants.js";
+import { isDeleted } from "../store/shard/endpoint-states.js";
+import { endpointsOfTenant } from "../store/shard/endpoints.js";
+import { countNotSealedWith } from "../store/shard/sealed-values.js";
+import { saveTenant } from "../store/shard/tenant-settings.js";
 import { forgetAccess } from "./access.js";
 import type { Runtime } from "./context.js";
 
@@ -38,17 +40,17 @@ function toTenant({ env }: Runtime, row: TenantRow): Tenant {
 }
 
 export async function getTenant(rt: Runtime, id: string): Promise<Tenant> {
-  const [row] = await store.findTenants(rt.db, [id]);
+  const [row] = await store.findTenants(rt.directory, [id]);
   if (!row) throw notFound("tenant");
   return toTenant(rt, row);
 }
 
 export async function tenantExists(rt: Runtime, id: string): Promise<boolean> {
-  return (await store.findTenants(rt.db, [id])).length > 0;
+  return (await store.findTenants(rt.directory, [id])).length > 0;
 }
 
 export async function listTenants(rt: Runtime, query: PageQuery): Promise<Page<Tenant>> {
-  return mapPage(await store.listTenants(rt.db, query), (row) => toTenant(rt, row));
+  return mapPage(await store.listTenants(rt.directory, query), (row) => toTenant(rt, row));
 }
 
 function assertNotBuiltIn(id: string): void {
@@ -81,9 +83,10 @@ export async function putTenant(rt: Runtime, id: string, input: TenantInput): Pr
   const issue = TenantId.safeParse(id).error?.issues[0];
   if (issue) throw fieldProblem("invalid_request", "id", issue.message);
 
-  const endpoints = input.profile || input.policy ? await endpointsOfTenant(rt.db, id) : [];
+  const shard = await shardFor(rt.env, { tenantId: id });
+  const endpoints = input.profile || input.policy ? await endpointsOfTenant(shard, id) : [];
   if (input.profile) await assertSecretsSuit(rt, endpoints, input.profile);
-  const stored = await store.putTenant(rt.db, {
+  const stored = await saveTenant(shard, {
     id,
     input,
     defaultProfile: defaultProfile(rt.env),
@@ -108,15 +111,15 @@ export async function putTenant(rt: Runtime, id: string, input: TenantInput): Pr
 export async function deleteTenant(rt: Runtime, id: string): Promise<Tenant> {
   assertNotBuiltIn(id);
   const tenant = await getTenant(rt, id);
-  await store.markTenantDeleting(rt.db, id);
+  await store.markTenantDeleting(rt.directory, id);
   forgetAccess();
-  await refreshAll(rt, await endpointsOfTenant(rt.db, id));
+  await refreshAll(rt, await endpointsOfTenant(await shardFor(rt.env, { tenantId: id }), id));
   return { ...tenant, status: "deleting" };
 }
 
-export async function encryptionStatus({ env, db }: Runtime): Promise<EncryptionStatus> {
+export async function encryptionStatus({ env }: Runtime): Promise<EncryptionStatus> {
   return {
     previous_key_set: Boolean(env.SECRETS_KEY_PREVIOUS),
-    remaining: await countNotSealedWith(db, await tagOf(env.SECRETS_KEY)),
+    remaining: await countNotSealedWith(await openShard(env), await tagOf(env.SECRETS_KEY)),
   };
 }

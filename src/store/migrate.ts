@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import initial from "../../migrations/0000_initial.sql";
-import { Db, isConstraintError } from "./db.js";
+import { type Db, isConstraintError } from "./db.js";
 
 /** Every file of migrations/, in order. */
 export const MIGRATIONS: Record<string, string> = { "0000_initial.sql": initial };
@@ -29,16 +29,4 @@ export async function migrate(db: Db, migrations = MIGRATIONS): Promise<void> {
       if (!isConstraintError(error) || !(await appliedNames(db)).includes(name)) throw error;
     }
   }
-}
-
-const opened = new WeakMap<D1Database, Db>();
-
-/** The database, with pending migrations applied once per isolate. */
-export async function openDb(d1: D1Database): Promise<Db> {
-  const known = opened.get(d1);
-  if (known) return known;
-  const db = new Db(d1);
-  await migrate(db);
-  opened.set(d1, db);
-  return db;
 }

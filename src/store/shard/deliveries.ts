@@ -1,11 +1,12 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { Page } from "../contract/common.js";
-import { type Delivery, type DeliveryQuery, DeliveryStatus } from "../contract/deliveries.js";
-import { andIf, type Db, inScope, jsonEach, oneOf, type Scope } from "./db.js";
+import type { Page } from "../../contract/common.js";
+import { type Delivery, type DeliveryQuery, DeliveryStatus } from "../../contract/deliveries.js";
+import type { Shard } from "../databases.js";
+import { andIf, inScope, jsonEach, oneOf, type Scope } from "../db.js";
+import { findCursor, toPage } from "../paging.js";
+import type { DeliveryState } from "../schema.js";
 import { CANCEL, IS_PENDING, requeueAt, STATES_OF } from "./delivery-states.js";
 import { NOT_DELETED } from "./endpoint-states.js";
-import { findCursor, toPage } from "./paging.js";
-import type { DeliveryState } from "./schema.js";
 import { createdRange, MAX_SEQ, seqRange } from "./seq-range.js";
 
 export interface DeliveryRow
@@ -26,11 +27,11 @@ function selectOne(scope: Scope, id: string): SQL {
 }
 
 export async function findDelivery(
-  db: Db,
+  shard: Shard,
   scope: Scope,
   id: string,
 ): Promise<DeliveryRow | undefined> {
-  return (await db.all<DeliveryRow>(selectOne(scope, id)))[0];
+  return (await shard.all<DeliveryRow>(selectOne(scope, id)))[0];
 }
 
 export type DeliveryFilter = Omit<DeliveryQuery, "status"> & { statuses?: DeliveryStatus[] };
@@ -63,15 +64,15 @@ function candidates(scope: Scope, filter: DeliveryFilter, lastSeq: number): SQL 
 }
 
 export async function listDeliveries(
-  db: Db,
+  shard: Shard,
   scope: Scope,
   filter: DeliveryFilter,
 ): Promise<Page<DeliveryRow>> {
   const cursor = await findCursor(filter.starting_after, (id) =>
-    db.all<DeliveryRow>(selectOne(scope, id)),
+    shard.all<DeliveryRow>(selectOne(scope, id)),
   );
   const lastSeq = cursor?.event_seq ?? MAX_SEQ;
-  const rows = await db.all<DeliveryRow>(sql`
+  const rows = await shard.all<DeliveryRow>(sql`
     SELECT ${COLUMNS} FROM (
         SELECT * FROM (${candidates(scope, filter, lastSeq)})
         WHERE event_seq < ${lastSeq} OR endpoint_id < ${cursor?.endpoint_id ?? ""}
@@ -87,8 +88,14 @@ export interface Changed {
   changed: boolean;
 }
 
-async function change(db: Db, scope: Scope, id: string, set: SQL, guard: SQL): Promise<Changed> {
-  const [updated, rows] = await db.batch<[unknown[], DeliveryRow[]]>([
+async function change(
+  shard: Shard,
+  scope: Scope,
+  id: string,
+  set: SQL,
+  guard: SQL,
+): Promise<Changed> {
+  const [updated, rows] = await shard.batch<[unknown[], DeliveryRow[]]>([
     sql`UPDATE deliveries SET ${set},
         last_bulk_seq = (SELECT coalesce(max(seq), 0) FROM bulk_changes)
       WHERE id = ${id} AND EXISTS (
@@ -100,11 +107,11 @@ async function change(db: Db, scope: Scope, id: string, set: SQL, guard: SQL): P
 }
 
 /** Changes nothing if its endpoint was deleted. */
-export function requeueDelivery(db: Db, scope: Scope, id: string): Promise<Changed> {
-  return change(db, scope, id, requeueAt(Date.now()), NOT_DELETED);
+export function requeueDelivery(shard: Shard, scope: Scope, id: string): Promise<Changed> {
+  return change(shard, scope, id, requeueAt(Date.now()), NOT_DELETED);
 }
 
 /** Changes nothing unless it is pending. */
-export function cancelDelivery(db: Db, scope: Scope, id: string): Promise<Changed> {
-  return change(db, scope, id, CANCEL, IS_PENDING);
+export function cancelDelivery(shard: Shard, scope: Scope, id: string): Promise<Changed> {
+  return change(shard, scope, id, CANCEL, IS_PENDING);
 }

@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { DeliveryStatus } from "../contract/deliveries.js";
-import type { DeliveryState } from "./schema.js";
+import type { DeliveryStatus } from "../../contract/deliveries.js";
+import type { DeliveryState } from "../schema.js";
 
 export const PENDING_STATES: DeliveryState[] = ["queued", "retry", "test"];
 

@@ -1,28 +1,12 @@
-import { and, desc, eq, lt, ne, type SQL, sql } from "drizzle-orm";
-import { Environment, type Page, type PageQuery } from "../contract/common.js";
-import { OPERATOR, type ProfileName, type TenantInput } from "../contract/tenants.js";
-import { type Db, jsonEach, oneOf } from "./db.js";
+import { and, eq, type SQL, sql } from "drizzle-orm";
+import { Environment } from "../../contract/common.js";
+import type { ProfileName, TenantInput } from "../../contract/tenants.js";
+import type { Shard } from "../databases.js";
+import { jsonEach } from "../db.js";
+import { type TenantRow, tenants } from "../schema.js";
 import { IS_PENDING } from "./delivery-states.js";
-import { findCursor, toPage } from "./paging.js";
-import { keys, signIns, type TenantRow, tenants } from "./schema.js";
 
-export function findTenants(db: Db, ids: string[]): Promise<TenantRow[]> {
-  return db.orm
-    .select()
-    .from(tenants)
-    .where(sql`${tenants.id} IN ${oneOf(ids)}`);
-}
-
-export async function listTenants(db: Db, query: PageQuery): Promise<Page<TenantRow>> {
-  const cursor = await findCursor(query.starting_after, (id) => findTenants(db, [id]));
-  const rows = await db.orm
-    .select()
-    .from(tenants)
-    .where(and(ne(tenants.id, OPERATOR), cursor && lt(tenants.seq, cursor.seq)))
-    .orderBy(desc(tenants.seq))
-    .limit(query.limit + 1);
-  return toPage(rows, query.limit);
-}
+/* A shard keeps its tenants' settings, so that its SQL can refuse a write made under old ones. */
 
 /** True while the tenant is the one that was read: not deleted, made anew or given another profile. */
 export function tenantUnchanged(tenant: TenantRow): SQL {
@@ -39,7 +23,7 @@ export interface TenantChange {
 }
 
 /** False if the tenant is being deleted, or its profile can't change now. */
-export async function putTenant(db: Db, change: TenantChange): Promise<boolean> {
+export async function saveTenant(shard: Shard, change: TenantChange): Promise<boolean> {
   const { id, input } = change;
   const policy = JSON.stringify(input.policy ?? {});
   const fields = { name: input.name, contactEmail: input.contact_email, locale: input.locale };
@@ -48,8 +32,8 @@ export async function putTenant(db: Db, change: TenantChange): Promise<boolean> 
     AND NOT EXISTS (
       SELECT 1 FROM endpoints ep CROSS JOIN deliveries d
       WHERE ep.tenant_id = ${id} AND d.endpoint_id = ep.id AND ${IS_PENDING}))`;
-  const [stored] = await db.batch<[unknown[]]>([
-    db.orm
+  const [stored] = await shard.batch<[unknown[]]>([
+    shard.orm
       .insert(tenants)
       .values({
         id,
@@ -74,12 +58,4 @@ export async function putTenant(db: Db, change: TenantChange): Promise<boolean> 
       ON CONFLICT DO UPDATE SET due_at = 0`,
   ]);
   return stored.length > 0;
-}
-
-export async function markTenantDeleting(db: Db, id: string): Promise<void> {
-  await db.batch([
-    db.orm.update(tenants).set({ status: "deleting" }).where(eq(tenants.id, id)),
-    db.orm.delete(keys).where(eq(keys.tenantId, id)),
-    db.orm.delete(signIns).where(eq(signIns.tenantId, id)),
-  ]);
 }

@@ -1,8 +1,9 @@
 import { and, eq, lte, type SQL, sql } from "drizzle-orm";
-import { DAY, HOUR } from "../lib/time.js";
-import { type Db, inScope, oneOf, type Scope } from "./db.js";
+import { DAY, HOUR } from "../../lib/time.js";
+import type { Shard } from "../databases.js";
+import { inScope, oneOf, type Scope } from "../db.js";
+import { retention, type TenantRow, tenants } from "../schema.js";
 import { CANCEL, IN_ANY_STATE, IS_PENDING } from "./delivery-states.js";
-import { retention, type TenantRow, tenants } from "./schema.js";
 
 export interface DueScope extends Scope {
   scanSeq: number;
@@ -11,11 +12,11 @@ export interface DueScope extends Scope {
   tenant: Pick<TenantRow, "profile" | "policy">;
 }
 
-export async function findDueScopes(db: Db, limit: number): Promise<DueScope[]> {
+export async function findDueScopes(shard: Shard, limit: number): Promise<DueScope[]> {
   const { tenantId, environment, scanSeq, scanTime, rewoundAt } = retention;
   const now = Date.now();
   const tenant = { profile: tenants.profile, policy: tenants.policy };
-  const scopes = await db.orm
+  const scopes = await shard.orm
     .select({ tenantId, environment, scanSeq, scanTime, rewoundAt, tenant })
     .from(retention)
     .crossJoin(tenants)
@@ -43,9 +44,13 @@ const HAS_PENDING = sql`EXISTS (
   SELECT 1 FROM deliveries WHERE event_seq = events.seq AND +${IS_PENDING})`;
 
 /** The next expired events of each pass. */
-export function findExpired(db: Db, passes: Pass[], limit: number): Promise<ExpiredEvent[][]> {
+export function findExpired(
+  shard: Shard,
+  passes: Pass[],
+  limit: number,
+): Promise<ExpiredEvent[][]> {
   const now = Date.now();
-  return db.batch<ExpiredEvent[][]>(
+  return shard.batch<ExpiredEvent[][]>(
     passes.map(
       ({ scope, period }) => sql`
         SELECT seq, received_at AS receivedAt, ${HAS_PENDING} AS isPending,

@@ -1,41 +1,46 @@
 import { and, desc, eq, lt, type SQL, sql } from "drizzle-orm";
-import type { Page, PageQuery } from "../contract/common.js";
-import type { AdminEndpointQuery } from "../contract/endpoints.js";
+import type { Page, PageQuery } from "../../contract/common.js";
+import type { AdminEndpointQuery } from "../../contract/endpoints.js";
+import type { Shard } from "../databases.js";
+import { inScope, isConstraintError, type Scope } from "../db.js";
+import { findCursor, toPage } from "../paging.js";
+import { type EndpointRow, endpoints, type TenantRow } from "../schema.js";
 import { bulkStep, startBulkChange } from "./bulk-changes.js";
-import { type Db, inScope, isConstraintError, type Scope } from "./db.js";
 import { PENDING_STATES } from "./delivery-states.js";
 import { NOT_DELETED } from "./endpoint-states.js";
-import { findCursor, toPage } from "./paging.js";
-import { type EndpointRow, endpoints, type TenantRow } from "./schema.js";
-import { tenantUnchanged } from "./tenants.js";
+import { tenantUnchanged } from "./tenant-settings.js";
 
 function owned(scope: Scope, id: string): SQL {
   return sql`id = ${id} AND ${inScope(scope)}`;
 }
 
 /** Deleted ones included. */
-export function findEndpoint(db: Db, scope: Scope, id: string): Promise<EndpointRow | undefined> {
-  return db.orm.select().from(endpoints).where(owned(scope, id)).get();
+export function findEndpoint(
+  shard: Shard,
+  scope: Scope,
+  id: string,
+): Promise<EndpointRow | undefined> {
+  return shard.orm.select().from(endpoints).where(owned(scope, id)).get();
 }
 
 /** Of both environments, deleted ones included. */
-export function endpointsOfTenant(db: Db, tenantId: string): Promise<EndpointRow[]> {
-  return db.orm.select().from(endpoints).where(eq(endpoints.tenantId, tenantId));
+export function endpointsOfTenant(shard: Shard, tenantId: string): Promise<EndpointRow[]> {
+  return shard.orm.select().from(endpoints).where(eq(endpoints.tenantId, tenantId));
 }
 
 async function listWhere(
-  db: Db,
+  shard: Shard,
   reach: SQL | undefined,
   filter: SQL | undefined,
   query: PageQuery,
 ): Promise<Page<EndpointRow>> {
   const cursor = await findCursor(query.starting_after, (id) =>
-    db.orm
+    shard.orm
       .select()
       .from(endpoints)
       .where(and(eq(endpoints.id, id), reach)),
   );
-  const rows = await db.orm
+  const rows = await shard.orm
     .select()
     .from(endpoints)
     .where(and(reach, filter, cursor && lt(endpoints.seq, cursor.seq)))
@@ -44,12 +49,16 @@ async function listWhere(
   return toPage(rows, query.limit);
 }
 
-export function listEndpoints(db: Db, scope: Scope, query: PageQuery): Promise<Page<EndpointRow>> {
-  return listWhere(db, inScope(scope), NOT_DELETED, query);
+export function listEndpoints(
+  shard: Shard,
+  scope: Scope,
+  query: PageQuery,
+): Promise<Page<EndpointRow>> {
+  return listWhere(shard, inScope(scope), NOT_DELETED, query);
 }
 
 export function listEndpointsAcrossTenants(
-  db: Db,
+  shard: Shard,
   query: AdminEndpointQuery,
 ): Promise<Page<EndpointRow>> {
   const failing = sql.raw(`failing_since IS ${query.failing === "true" ? "NOT NULL" : "NULL"}`);
@@ -57,12 +66,12 @@ export function listEndpointsAcrossTenants(
     query.status ? eq(endpoints.status, query.status) : NOT_DELETED,
     query.failing && failing,
   );
-  return listWhere(db, undefined, filter, query);
+  return listWhere(shard, undefined, filter, query);
 }
 
 /** Undefined if the environment is full, or the tenant changed since it was read. */
 export async function insertEndpoint(
-  db: Db,
+  shard: Shard,
   tenant: TenantRow,
   endpoint: Omit<typeof endpoints.$inferInsert, "status">,
   maxEndpoints: number,
@@ -71,7 +80,7 @@ export async function insertEndpoint(
   // Past the guard the status is null, which the table refuses.
   const status = sql`(SELECT 'enabled' WHERE ${taken} < ${maxEndpoints} AND ${tenantUnchanged(tenant)})`;
   try {
-    return await db.orm
+    return await shard.orm
       .insert(endpoints)
       .values({ ...endpoint, status })
       .returning()
@@ -79,7 +88,7 @@ export async function insertEndpoint(
   } catch (error) {
     if (isConstraintError(error)) return undefined;
     // It may be stored all the same, and the caller's retry would then make a second one.
-    const stored = await findEndpoint(db, endpoint, endpoint.id);
+    const stored = await findEndpoint(shard, endpoint, endpoint.id);
     if (!stored) throw error;
     return stored;
   }
@@ -108,14 +117,14 @@ const newStreak = {
 
 /** Undefined if the endpoint or its tenant changed since they were read. */
 export function editEndpoint(
-  db: Db,
+  shard: Shard,
   tenant: TenantRow,
   current: EndpointRow,
   edit: EndpointEdit,
 ): Promise<EndpointRow | undefined> {
   const moved = edit.url !== undefined && edit.url !== current.url;
   const unchanged = and(eq(endpoints.version, current.version), tenantUnchanged(tenant));
-  return db.orm
+  return shard.orm
     .update(endpoints)
     .set({ ...edit, ...(moved && newStreak), version: current.version + 1 })
     .where(and(owned(current, current.id), NOT_DELETED, unchanged))
@@ -123,8 +132,8 @@ export function editEndpoint(
     .get();
 }
 
-export async function disableEndpoint(db: Db, scope: Scope, id: string): Promise<void> {
-  await db.orm
+export async function disableEndpoint(shard: Shard, scope: Scope, id: string): Promise<void> {
+  await shard.orm
     .update(endpoints)
     .set({ status: "disabled", disabledReason: "manual", disabledAt: Date.now() })
     .where(and(owned(scope, id), eq(endpoints.status, "enabled")));
@@ -132,17 +141,17 @@ export async function disableEndpoint(db: Db, scope: Scope, id: string): Promise
 
 /** Does nothing to an enabled endpoint, so that a repeated call skips no newer events. */
 export async function enableEndpoint(
-  db: Db,
+  shard: Shard,
   scope: Scope,
   id: string,
   backlog: "send" | "skip",
 ): Promise<void> {
   const target = sql`${owned(scope, id)} AND status = 'disabled'`;
-  await db.batch([
+  await shard.batch([
     backlog === "skip"
       ? startBulkChange(target, "cancel", ["queued", "retry"])
       : startBulkChange(target, "requeue", ["retry"]),
-    db.orm
+    shard.orm
       .update(endpoints)
       .set({ status: "enabled", disabledReason: null, disabledAt: null, ...newStreak })
       .where(target),
@@ -151,11 +160,11 @@ export async function enableEndpoint(
   ]);
 }
 
-export async function startDeletingEndpoint(db: Db, scope: Scope, id: string): Promise<void> {
+export async function startDeletingEndpoint(shard: Shard, scope: Scope, id: string): Promise<void> {
   const target = sql`${owned(scope, id)} AND ${NOT_DELETED}`;
-  await db.batch([
+  await shard.batch([
     startBulkChange(target, "cancel", PENDING_STATES),
-    db.orm
+    shard.orm
       .update(endpoints)
       .set({ status: "deleting", secrets: [], headers: {}, failingSince: null })
       .where(target),
@@ -163,6 +172,10 @@ export async function startDeletingEndpoint(db: Db, scope: Scope, id: string): P
   ]);
 }
 
-export async function finishDeletingEndpoint(db: Db, scope: Scope, id: string): Promise<void> {
-  await db.orm.update(endpoints).set({ status: "deleted" }).where(owned(scope, id));
+export async function finishDeletingEndpoint(
+  shard: Shard,
+  scope: Scope,
+  id: string,
+): Promise<void> {
+  await shard.orm.update(endpoints).set({ status: "deleted" }).where(owned(scope, id));
 }

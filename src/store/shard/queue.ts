@@ -1,7 +1,8 @@
 import { type SQL, sql } from "drizzle-orm";
-import { type Db, oneOf } from "./db.js";
+import type { Shard } from "../databases.js";
+import { oneOf } from "../db.js";
+import type { DeliveryState, EndpointRow, TenantRow } from "../schema.js";
 import { IS_PENDING } from "./delivery-states.js";
-import type { DeliveryState, EndpointRow, TenantRow } from "./schema.js";
 
 /* What a dispatcher reads. It is named after its endpoint, whose id is therefore its scope. */
 
@@ -141,10 +142,10 @@ export function selectPage(endpointId: string, request: PageRequest): SQL {
 }
 
 export async function findNewestExhausted(
-  db: Db,
+  shard: Shard,
   endpointId: string,
 ): Promise<DueDelivery | undefined> {
-  const [newest] = await db.all<DueDelivery>(sql`
+  const [newest] = await shard.all<DueDelivery>(sql`
     SELECT ${DUE_COLUMNS} FROM deliveries d INDEXED BY deliveries_by_state CROSS JOIN events e
     WHERE d.state = 'exhausted' AND d.endpoint_id = ${endpointId}
       AND e.seq = d.event_seq AND NOT e.is_test
@@ -153,10 +154,10 @@ export async function findNewestExhausted(
 }
 
 export async function readViewAndBacklog(
-  db: Db,
+  shard: Shard,
   endpointId: string,
 ): Promise<{ view: View | null; pending: number }> {
-  const [view, [count]] = await db.batch<[unknown[], { pending: number }[]]>([
+  const [view, [count]] = await shard.batch<[unknown[], { pending: number }[]]>([
     selectView(endpointId),
     sql`SELECT count(*) AS pending FROM deliveries INDEXED BY deliveries_by_state
       WHERE ${IS_PENDING} AND endpoint_id = ${endpointId}`,

@@ -1,8 +1,9 @@
 import { type SQL, sql } from "drizzle-orm";
-import { causeOf } from "../lib/log.js";
-import { type Db, jsonEach, type Scope } from "./db.js";
+import { causeOf } from "../../lib/log.js";
+import type { Shard } from "../databases.js";
+import { jsonEach, type Scope } from "../db.js";
+import type { TenantRow } from "../schema.js";
 import { NOT_DELETED } from "./endpoint-states.js";
-import type { TenantRow } from "./schema.js";
 
 export interface NewEvent extends Scope {
   /** The tenant as it was when the body was rendered. */
@@ -89,13 +90,13 @@ export function insertStatements(events: NewEvent[], options: InsertOptions = {}
 
 /** All or none. Returns each event's deliveries, in the events' order. */
 export async function insertEvents(
-  db: Db,
+  shard: Shard,
   events: NewEvent[],
   options?: InsertOptions,
 ): Promise<NewDelivery[][]> {
   if (events.length === 0) return [];
   const statements = insertStatements(events, options);
-  const [inserted, deliveries] = await db.batch<[{ seq: number }[], NewDelivery[]]>(statements);
+  const [inserted, deliveries] = await shard.batch<[{ seq: number }[], NewDelivery[]]>(statements);
   const byEvent = Map.groupBy(deliveries, (delivery) => delivery.eventSeq);
   return inserted.sort((a, b) => a.seq - b.seq).map(({ seq }) => byEvent.get(seq) ?? []);
 }
@@ -110,13 +111,13 @@ export type Identity = Scope &
 
 /** The stored events that share an id or an idempotency key with any of `events`. */
 export async function findTwins(
-  db: Db,
+  shard: Shard,
   events: NewEvent[],
 ): Promise<(Identity & { endpointIds: string[] })[]> {
   const wanted = jsonEach(events.map((e) => [e.tenantId, e.environment, e.id, e.idempotencyKey]));
   const matching = (condition: SQL): SQL => sql`SELECT e.seq FROM ${wanted} w CROSS JOIN events e
     WHERE e.tenant_id = w.value ->> 0 AND e.environment = w.value ->> 1 AND ${condition}`;
-  const rows = await db.all<Identity & { endpointIds: string }>(sql`
+  const rows = await shard.all<Identity & { endpointIds: string }>(sql`
     SELECT tenant_id AS tenantId, environment, id, type, idempotency_key AS idempotencyKey,
       fingerprint, created_at AS createdAt,
       (SELECT json_group_array(endpoint_id) FROM deliveries WHERE event_seq = seq) AS endpointIds

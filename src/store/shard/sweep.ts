@@ -1,6 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
-import { COMMON_POLICY } from "../profiles/index.js";
-import { type Db, distinctValues } from "./db.js";
+import { COMMON_POLICY } from "../../profiles/index.js";
+import type { Shard } from "../databases.js";
+import { distinctValues } from "../db.js";
 
 function endpointsWith(state: string): SQL {
   return distinctValues(
@@ -13,7 +14,7 @@ function endpointsWith(state: string): SQL {
  * Endpoints whose dispatcher should be at work now. It reads a few rows for each endpoint that
  * has anything pending or is failing, however long its backlog or its history.
  */
-export async function findOverdueEndpoints(db: Db, limit: number): Promise<string[]> {
+export async function findOverdueEndpoints(shard: Shard, limit: number): Promise<string[]> {
   const now = Date.now();
   const policy = (name: keyof typeof COMMON_POLICY): SQL =>
     sql`coalesce(t.policy ->> ${name}, ${COMMON_POLICY[name]})`;
@@ -24,7 +25,7 @@ export async function findOverdueEndpoints(db: Db, limit: number): Promise<strin
   const maySend = sql`EXISTS (SELECT 1 FROM endpoints WHERE id = found.value AND status = 'enabled'
     AND (ordering != 'strict' OR coalesce(${oldest("retry", "next_attempt_at")}, 0) <= ${now}
       OR ${oldest("queued", "event_seq")} < ${oldest("retry", "event_seq")}))`;
-  const rows = await db.all<{ value: string }>(sql`
+  const rows = await shard.all<{ value: string }>(sql`
     SELECT value FROM (
       SELECT value FROM ${endpointsWith("queued")} found WHERE ${maySend}
       UNION SELECT value FROM ${endpointsWith("retry")} found WHERE ${maySend} AND EXISTS (

@@ -1,8 +1,9 @@
 import { type SQL, sql } from "drizzle-orm";
-import { type Db, inScope, jsonEach, type Scope } from "./db.js";
+import type { Shard } from "../databases.js";
+import { inScope, jsonEach, type Scope } from "../db.js";
+import type { DeliveryState } from "../schema.js";
 import { CANCEL, IS_TEST, requeueAt } from "./delivery-states.js";
 import { NOT_DELETED } from "./endpoint-states.js";
-import type { DeliveryState } from "./schema.js";
 import { type SeqRange, seqRange, type TimeRange } from "./seq-range.js";
 
 /*
@@ -54,14 +55,14 @@ export function bulkStep(endpointId: string): SQL[] {
 
 /** Returns whether the first steps were all it took. */
 export async function startRecovery(
-  db: Db,
+  shard: Shard,
   scope: Scope,
   endpointId: string,
   states: DeliveryState[],
   range: TimeRange,
 ): Promise<boolean> {
   const target = sql`id = ${endpointId} AND ${inScope(scope)} AND ${NOT_DELETED}`;
-  const results = await db.batch([
+  const results = await shard.batch([
     startBulkChange(target, "requeue", states, seqRange(scope, range)),
     ...states.flatMap(() => bulkStep(endpointId)),
     sql`SELECT 1 FROM bulk_changes WHERE endpoint_id = ${endpointId} LIMIT 1`,

@@ -1,9 +1,9 @@
 import { type SQL, sql } from "drizzle-orm";
-import { newId } from "../contract/ids.js";
-import type { Notice } from "../contract/notices.js";
-import { OPERATOR } from "../contract/tenants.js";
-import { utf8 } from "../lib/bytes.js";
-import { standard } from "../profiles/standard.js";
+import { newId } from "../../contract/ids.js";
+import type { Notice } from "../../contract/notices.js";
+import { OPERATOR } from "../../contract/tenants.js";
+import { utf8 } from "../../lib/bytes.js";
+import { standard } from "../../profiles/standard.js";
 import { insertStatements, type NewEvent } from "./publishing.js";
 
 /** The first migration creates this tenant, and nothing can change it. */

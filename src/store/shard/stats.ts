@@ -1,5 +1,6 @@
 import { sql } from "drizzle-orm";
-import { type Db, inScope, type Scope } from "./db.js";
+import type { Shard } from "../databases.js";
+import { inScope, type Scope } from "../db.js";
 
 const BUCKET_RATIO = 1.2;
 
@@ -19,12 +20,12 @@ export interface Bucket {
 
 /** Buckets of the periods from `start` up to `end`, fastest first. */
 export function readBuckets(
-  db: Db,
+  shard: Shard,
   scope: Scope,
   endpointId: string,
   { start, end, period }: { start: number; end: number; period: number },
 ): Promise<Bucket[]> {
-  return db.all<Bucket>(sql`
+  return shard.all<Bucket>(sql`
     SELECT hour - hour % ${period} AS start, outcome, up_to_ms AS upToMs, sum(count) AS count
     FROM attempt_stats
     WHERE endpoint_id = (SELECT id FROM endpoints WHERE id = ${endpointId} AND ${inScope(scope)})
@@ -39,8 +40,8 @@ export interface Totals {
 }
 
 /** Attempts from the hour `start` on, for each endpoint that made any. */
-export function readTotals(db: Db, scope: Scope, start: number): Promise<Totals[]> {
-  return db.all<Totals>(sql`
+export function readTotals(shard: Shard, scope: Scope, start: number): Promise<Totals[]> {
+  return shard.all<Totals>(sql`
     SELECT ep.id AS endpointId, total(count) FILTER (WHERE outcome = 'success') AS succeeded,
       total(count) FILTER (WHERE outcome != 'success') AS failed
     FROM endpoints ep CROSS JOIN attempt_stats

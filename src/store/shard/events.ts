@@ -1,8 +1,9 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { Page } from "../contract/common.js";
-import type { EventQuery } from "../contract/events.js";
-import { type Db, distinctValues, inScope, type Scope } from "./db.js";
-import { CursorError, findCursor } from "./paging.js";
+import type { Page } from "../../contract/common.js";
+import type { EventQuery } from "../../contract/events.js";
+import type { Shard } from "../databases.js";
+import { distinctValues, inScope, type Scope } from "../db.js";
+import { CursorError, findCursor } from "../paging.js";
 import { typeMatches } from "./publishing.js";
 import { createdRange, MAX_SEQ, seqRange } from "./seq-range.js";
 
@@ -14,9 +15,13 @@ interface Position {
   time: number;
 }
 
-export async function findEventBody(db: Db, scope: Scope, id: string): Promise<string | undefined> {
+export async function findEventBody(
+  shard: Shard,
+  scope: Scope,
+  id: string,
+): Promise<string | undefined> {
   const query = sql`SELECT body FROM events WHERE ${inScope(scope)} AND id = ${id}`;
-  const [event] = await db.all<{ body: string }>(query);
+  const [event] = await shard.all<{ body: string }>(query);
   return event?.body;
 }
 
@@ -59,14 +64,14 @@ function candidates(scope: Scope, query: EventQuery, cursor: Position | undefine
 }
 
 async function readPage(
-  db: Db,
+  shard: Shard,
   scope: Scope,
   query: EventQuery,
   cursor: Position | undefined,
 ): Promise<{ page: Page<string>; lastSeq: number; pruned: Position | undefined }> {
   const order = sql.raw(`ORDER BY seq ${query.order}`);
   // One transaction, so that nothing is pruned between the two reads.
-  const [rows, [pruned]] = await db.batch<[{ seq: number; body: string | null }[], Position[]]>([
+  const [rows, [pruned]] = await shard.batch<[{ seq: number; body: string | null }[], Position[]]>([
     sql`SELECT seq, CASE WHEN bytes_before < ${PAGE_BYTES}
         THEN (SELECT body FROM events WHERE seq = sized.seq) END AS body
       FROM (SELECT seq, sum(size) OVER (${order}) - size AS bytes_before
@@ -81,22 +86,22 @@ async function readPage(
 
 /** Bodies, as stored. */
 export async function listEventBodies(
-  db: Db,
+  shard: Shard,
   scope: Scope,
   query: EventQuery,
 ): Promise<Page<string>> {
   const cursor = await findCursor(query.starting_after, (id) =>
-    db.all<Position>(sql`
+    shard.all<Position>(sql`
       SELECT seq, received_at AS time FROM events WHERE ${inScope(scope)} AND id = ${id}
       UNION ALL ${newestPruned(scope)} AND pruned_id = ${id}`),
   );
-  const { page, lastSeq, pruned } = await readPage(db, scope, query, cursor);
+  const { page, lastSeq, pruned } = await readPage(shard, scope, query, cursor);
   if (query.order === "desc" || !pruned) return page;
 
   if (cursor && cursor.seq < pruned.seq) throw new CursorError("overtaken");
   // Pending events outlive newer ones. A first page that ended among them could never be followed.
   if (page.has_more && lastSeq < pruned.seq && query.reference === undefined) {
-    return (await readPage(db, scope, query, pruned)).page;
+    return (await readPage(shard, scope, query, pruned)).page;
   }
   return page;
 }

@@ -1,6 +1,6 @@
 import { and, count, eq, type SQL, sql } from "drizzle-orm";
-import type { Db } from "./db.js";
-import { type EndpointRow, endpoints } from "./schema.js";
+import type { Shard } from "../databases.js";
+import { type EndpointRow, endpoints } from "../schema.js";
 
 export type SealedValues = Pick<EndpointRow, "id" | "version" | "secrets" | "headers">;
 
@@ -9,17 +9,17 @@ function anyValue(test: (sealed: SQL) => SQL): SQL {
     OR EXISTS (SELECT 1 FROM json_each(headers) WHERE ${test(sql`value`)}))`;
 }
 
-export function findSealedWith(db: Db, tag: string, limit: number): Promise<SealedValues[]> {
+export function findSealedWith(shard: Shard, tag: string, limit: number): Promise<SealedValues[]> {
   const { id, version, secrets, headers } = endpoints;
-  return db.orm
+  return shard.orm
     .select({ id, version, secrets, headers })
     .from(endpoints)
     .where(anyValue((sealed) => sql`instr(${sealed}, ${tag}) = 1`))
     .limit(limit);
 }
 
-export async function countNotSealedWith(db: Db, tag: string): Promise<number> {
-  const [row] = await db.orm
+export async function countNotSealedWith(shard: Shard, tag: string): Promise<number> {
+  const [row] = await shard.orm
     .select({ remaining: count() })
     .from(endpoints)
     .where(anyValue((sealed) => sql`instr(${sealed}, ${tag}) != 1`));
@@ -27,10 +27,10 @@ export async function countNotSealedWith(db: Db, tag: string): Promise<number> {
 }
 
 /** Leaves alone an endpoint that was edited or deleted since it was read. */
-export async function replaceSealedValues(db: Db, rows: SealedValues[]): Promise<void> {
-  await db.batch(
+export async function replaceSealedValues(shard: Shard, rows: SealedValues[]): Promise<void> {
+  await shard.batch(
     rows.map(({ id, version, secrets, headers }) =>
-      db.orm
+      shard.orm
         .update(endpoints)
         .set({ secrets, headers, version: version + 1 })
         .where(and(eq(endpoints.id, id), eq(endpoints.version, version), sql`secrets != '[]'`)),

@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import type { EndpointRow } from "./schema.js";
+import type { EndpointRow } from "../schema.js";
 
 /** For a query in which only `endpoints` has a `status`. */
 export const NOT_DELETED = sql`status IN ('enabled', 'disabled')`;

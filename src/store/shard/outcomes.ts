@@ -1,11 +1,11 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { Attempt } from "../contract/deliveries.js";
-import { KEPT_ATTEMPTS } from "../contract/limits.js";
-import { HOUR } from "../lib/time.js";
-import { jsonEach } from "./db.js";
+import type { Attempt } from "../../contract/deliveries.js";
+import { KEPT_ATTEMPTS } from "../../contract/limits.js";
+import { HOUR } from "../../lib/time.js";
+import { jsonEach } from "../db.js";
+import type { DeliveryState } from "../schema.js";
 import { NOT_DELETED } from "./endpoint-states.js";
 import type { Streak } from "./queue.js";
-import type { DeliveryState } from "./schema.js";
 import { bucketOf } from "./stats.js";
 
 /** An attempt, and what it does to its delivery. */

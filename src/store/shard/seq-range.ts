@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import { inScope, type Scope } from "./db.js";
+import { inScope, type Scope } from "../db.js";
 
 /** Both ends are inclusive, and either may be open. */
 export interface TimeRange {

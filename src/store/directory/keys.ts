@@ -1,17 +1,18 @@
 import { and, desc, eq, isNotNull, isNull, lt, ne, type SQL, sql } from "drizzle-orm";
-import type { Environment, Page } from "../contract/common.js";
-import type { KeyQuery } from "../contract/keys.js";
-import { OPERATOR } from "../contract/tenants.js";
-import { type Db, isConstraintError } from "./db.js";
-import { findCursor, toPage } from "./paging.js";
-import { type KeyRow, keys, type TenantRow, tenants } from "./schema.js";
+import type { Environment, Page } from "../../contract/common.js";
+import type { KeyQuery } from "../../contract/keys.js";
+import { OPERATOR } from "../../contract/tenants.js";
+import type { Directory } from "../databases.js";
+import { isConstraintError } from "../db.js";
+import { findCursor, toPage } from "../paging.js";
+import { type KeyRow, keys, type TenantRow, tenants } from "../schema.js";
 
 /** A key that is not revoked, with its tenant unless it is a platform key. */
 export async function findKey(
-  db: Db,
+  directory: Directory,
   by: { hash: string } | { id: string },
 ): Promise<{ keys: KeyRow; tenants: TenantRow | null } | undefined> {
-  return db.orm
+  return directory.orm
     .select()
     .from(keys)
     .leftJoin(tenants, eq(tenants.id, keys.tenantId))
@@ -21,7 +22,7 @@ export async function findKey(
 
 /** Undefined if its tenant doesn't exist or is being deleted. */
 export async function insertKey(
-  db: Db,
+  directory: Directory,
   key: typeof keys.$inferInsert,
 ): Promise<KeyRow | undefined> {
   // Without the tenant the hash is null, which the table refuses.
@@ -29,7 +30,7 @@ export async function insertKey(
     ? sql`(SELECT ${key.hash} FROM tenants WHERE id = ${key.tenantId} AND status = 'active')`
     : key.hash;
   try {
-    return await db.orm
+    return await directory.orm
       .insert(keys)
       .values({ ...key, hash })
       .returning()
@@ -47,17 +48,17 @@ function managedFrom(environment: Environment | null): SQL | undefined {
 }
 
 export async function listKeys(
-  db: Db,
+  directory: Directory,
   manager: Environment | null,
   query: KeyQuery,
 ): Promise<Page<KeyRow>> {
   const cursor = await findCursor(query.starting_after, (id) =>
-    db.orm
+    directory.orm
       .select()
       .from(keys)
       .where(and(eq(keys.id, id), managedFrom(manager))),
   );
-  const rows = await db.orm
+  const rows = await directory.orm
     .select()
     .from(keys)
     .where(
@@ -74,8 +75,12 @@ export async function listKeys(
   return toPage(rows, query.limit);
 }
 
-export async function revokeKey(db: Db, manager: Environment | null, id: string): Promise<boolean> {
-  const revoked = await db.orm
+export async function revokeKey(
+  directory: Directory,
+  manager: Environment | null,
+  id: string,
+): Promise<boolean> {
+  const revoked = await directory.orm
     .update(keys)
     .set({ revokedAt: Date.now() })
     .where(and(eq(keys.id, id), isNull(keys.revokedAt), managedFrom(manager)))

@@ -1,9 +1,10 @@
 import { eq, sql } from "drizzle-orm";
-import type { EndpointNotice } from "../contract/notices.js";
-import type { Locale } from "../contract/tenants.js";
-import { HOUR, MINUTE } from "../lib/time.js";
-import { andIf, type Db } from "./db.js";
-import { owedMail } from "./schema.js";
+import type { EndpointNotice } from "../../contract/notices.js";
+import type { Locale } from "../../contract/tenants.js";
+import { HOUR, MINUTE } from "../../lib/time.js";
+import type { Shard } from "../databases.js";
+import { andIf } from "../db.js";
+import { owedMail } from "../schema.js";
 
 export interface OwedMail {
   id: string;
@@ -15,10 +16,14 @@ export interface OwedMail {
 }
 
 /** Takes mail that is due and sets its next try, so that no one else sends it meanwhile. */
-export async function claimMail(db: Db, limit: number, tenantId?: string): Promise<OwedMail[]> {
+export async function claimMail(
+  shard: Shard,
+  limit: number,
+  tenantId?: string,
+): Promise<OwedMail[]> {
   const now = Date.now();
   const ofTenant = sql`FROM tenants WHERE tenants.id = tenant_id AND status = 'active'`;
-  const rows = await db.all<Omit<OwedMail, "notice"> & { notice: string }>(sql`
+  const rows = await shard.all<Omit<OwedMail, "notice"> & { notice: string }>(sql`
     UPDATE owed_mail SET tries = tries + 1, due_at = ${now} + min(${MINUTE} << min(tries, 6), ${HOUR})
     WHERE id IN (SELECT id FROM owed_mail WHERE due_at <= ${now}
       ${andIf(tenantId, sql`tenant_id = ${tenantId}`)} ORDER BY due_at LIMIT ${limit})
@@ -27,7 +32,7 @@ export async function claimMail(db: Db, limit: number, tenantId?: string): Promi
   return rows.map((row) => ({ ...row, notice: JSON.parse(row.notice) }));
 }
 
-export async function forgetMail(db: Db, ids: string[]): Promise<void> {
+export async function forgetMail(shard: Shard, ids: string[]): Promise<void> {
   if (ids.length === 0) return;
-  await db.batch(ids.map((id) => db.orm.delete(owedMail).where(eq(owedMail.id, id))));
+  await shard.batch(ids.map((id) => shard.orm.delete(owedMail).where(eq(owedMail.id, id))));
 }

@@ -1,26 +1,27 @@
 import { type SQL, sql } from "drizzle-orm";
-import { type Db, oneOf } from "./db.js";
+import type { Shard } from "../databases.js";
+import { oneOf } from "../db.js";
 import { IN_ANY_STATE } from "./delivery-states.js";
 
 const STEP_ROWS = 1000;
 const STEP_ENDPOINTS = 20;
 
-export async function findTenantToErase(db: Db): Promise<string | undefined> {
-  const [tenant] = await db.all<{ id: string }>(
+export async function findTenantToErase(shard: Shard): Promise<string | undefined> {
+  const [tenant] = await shard.all<{ id: string }>(
     sql`SELECT id FROM tenants WHERE status = 'deleting' ORDER BY seq LIMIT 1`,
   );
   return tenant?.id;
 }
 
 /** Deletes some of a tenant's deliveries, stats or events. Returns whether any may remain. */
-export async function eraseHistoryStep(db: Db, tenantId: string): Promise<boolean> {
+export async function eraseHistoryStep(shard: Shard, tenantId: string): Promise<boolean> {
   const endpoints = sql`(SELECT id FROM endpoints WHERE tenant_id = ${tenantId})`;
   const erase = (table: string, key: string, where: SQL): SQL => sql`
     DELETE FROM ${sql.raw(table)} WHERE (${sql.raw(key)}) IN (
       SELECT ${sql.raw(key)} FROM ${sql.raw(table)} WHERE ${where} AND ${isDeleting(tenantId)}
       LIMIT ${STEP_ROWS})
     RETURNING 1`;
-  const results = await db.batch([
+  const results = await shard.batch([
     erase(
       "deliveries",
       "event_seq, endpoint_id",
@@ -41,17 +42,17 @@ function isDeleting(tenantId: string): SQL {
   return sql`EXISTS (SELECT 1 FROM tenants WHERE id = ${tenantId} AND status = 'deleting')`;
 }
 
-export async function findEndpointsToErase(db: Db, tenantId: string): Promise<string[]> {
-  const rows = await db.all<{ id: string }>(sql`SELECT id FROM endpoints
+export async function findEndpointsToErase(shard: Shard, tenantId: string): Promise<string[]> {
+  const rows = await shard.all<{ id: string }>(sql`SELECT id FROM endpoints
     WHERE tenant_id = ${tenantId} AND ${isDeleting(tenantId)} LIMIT ${STEP_ENDPOINTS}`);
   return rows.map((row) => row.id);
 }
 
 /** Deletes endpoints whose dispatchers are erased, and the tenant with its last one. */
-export async function eraseEndpoints(db: Db, tenantId: string, ids: string[]): Promise<void> {
+export async function eraseEndpoints(shard: Shard, tenantId: string, ids: string[]): Promise<void> {
   const isLast = sql`${isDeleting(tenantId)}
     AND NOT EXISTS (SELECT 1 FROM endpoints WHERE tenant_id = ${tenantId})`;
-  await db.batch([
+  await shard.batch([
     sql`DELETE FROM bulk_changes WHERE endpoint_id IN ${oneOf(ids)}`,
     sql`DELETE FROM endpoints WHERE id IN ${oneOf(ids)}`,
     ...["owed_mail", "sign_ins", "retention"].map(
