@@ -14,7 +14,7 @@ app.onError(problemResponse);
 app.notFound((c) => problemResponse(new Problem("not_found", "No such route. See /docs."), c));
 
 for (const { method, path, respond } of Object.values(ROUTES).flat()) {
-  app.on(method, path.replace(/\{(\w+)\}/, ":$1"), respond);
+  app.on(method, path.replace(/\{(\w+)\}/g, ":$1"), respond);
 }
 
 app.route("/dashboard", dashboard);

@@ -1,11 +1,12 @@
 import type { Inspection } from "./contract/endpoints.js";
+import type { EndpointId } from "./contract/ids.js";
 import { PROFILE_NAMES, type ProfileName } from "./contract/tenants.js";
 
 /** What can be asked of an endpoint's Durable Object. */
 export interface Dispatcher extends Rpc.DurableObjectBranded {
-  wake(endpointId: string): Promise<void>;
-  refresh(endpointId: string): Promise<void>;
-  inspect(endpointId: string): Promise<Inspection | null>;
+  wake(endpointId: EndpointId): Promise<void>;
+  refresh(endpointId: EndpointId): Promise<void>;
+  inspect(endpointId: EndpointId): Promise<Inspection | null>;
   erase(): Promise<void>;
 }
 

@@ -1,12 +1,13 @@
 import { pageOf } from "../contract/common.js";
 import { Delivery, DeliveryQuery } from "../contract/deliveries.js";
+import { DeliveryId } from "../contract/ids.js";
 import {
   cancelDelivery,
   getDelivery,
   listDeliveries,
   resendDelivery,
 } from "../operations/deliveries.js";
-import { READ, type Route, tenantRoute, WRITE } from "./route.js";
+import { byId, READ, type Route, tenantRoute, WRITE } from "./route.js";
 
 export const deliveryRoutes: Route[] = [
   tenantRoute(
@@ -25,31 +26,34 @@ export const deliveryRoutes: Route[] = [
       ...READ,
       name: "getDelivery",
       path: "/v1/deliveries/{id}",
+      params: byId(DeliveryId),
       summary: "Read a delivery",
       result: Delivery,
     },
-    (ctx, { id }) => getDelivery(ctx, id),
+    (ctx, { params }) => getDelivery(ctx, params.id),
   ),
   tenantRoute(
     {
       ...WRITE,
       name: "resendDelivery",
       path: "/v1/deliveries/{id}/resend",
+      params: byId(DeliveryId),
       summary: "Send a delivery again",
       description: "The same id and body, whatever its status. The retry schedule starts afresh.",
       status: 202,
       result: Delivery,
     },
-    (ctx, { id }) => resendDelivery(ctx, id),
+    (ctx, { params }) => resendDelivery(ctx, params.id),
   ),
   tenantRoute(
     {
       ...WRITE,
       name: "cancelDelivery",
       path: "/v1/deliveries/{id}/cancel",
+      params: byId(DeliveryId),
       summary: "Stop a pending delivery",
       result: Delivery,
     },
-    (ctx, { id }) => cancelDelivery(ctx, id),
+    (ctx, { params }) => cancelDelivery(ctx, params.id),
   ),
 ];

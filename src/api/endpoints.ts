@@ -10,12 +10,13 @@ import {
   RotateInput,
   SigningSecret,
 } from "../contract/endpoints.js";
+import { EndpointId } from "../contract/ids.js";
 import { Stats, StatsQuery } from "../contract/stats.js";
 import { recoverDeliveries, sendTest } from "../operations/deliveries.js";
 import * as endpoints from "../operations/endpoints.js";
 import { finishRotation, rotateSecret } from "../operations/secrets.js";
 import { endpointStats } from "../operations/stats.js";
-import { READ, type Route, tenantRoute, WRITE } from "./route.js";
+import { byId, READ, type Route, tenantRoute, WRITE } from "./route.js";
 
 export const endpointRoutes: Route[] = [
   tenantRoute(
@@ -46,10 +47,11 @@ export const endpointRoutes: Route[] = [
       ...READ,
       name: "getEndpoint",
       path: "/v1/endpoints/{id}",
+      params: byId(EndpointId),
       summary: "Read an endpoint",
       result: Endpoint,
     },
-    (ctx, { id }) => endpoints.getEndpoint(ctx, id),
+    (ctx, { params }) => endpoints.getEndpoint(ctx, params.id),
   ),
   tenantRoute(
     {
@@ -57,12 +59,13 @@ export const endpointRoutes: Route[] = [
       method: "patch",
       name: "updateEndpoint",
       path: "/v1/endpoints/{id}",
+      params: byId(EndpointId),
       summary: "Edit an endpoint",
       description: "Omitted fields stay. A URL at another origin needs headers again.",
       body: EndpointPatch,
       result: Endpoint,
     },
-    (ctx, { id, body }) => endpoints.patchEndpoint(ctx, id, body),
+    (ctx, { params, body }) => endpoints.patchEndpoint(ctx, params.id, body),
   ),
   tenantRoute(
     {
@@ -70,103 +73,112 @@ export const endpointRoutes: Route[] = [
       method: "delete",
       name: "deleteEndpoint",
       path: "/v1/endpoints/{id}",
+      params: byId(EndpointId),
       summary: "Delete an endpoint",
       description: "Cancels what is pending. Its deliveries stay in the log.",
       result: Deleted,
     },
-    (ctx, { id }) => endpoints.deleteEndpoint(ctx, id),
+    (ctx, { params }) => endpoints.deleteEndpoint(ctx, params.id),
   ),
   tenantRoute(
     {
       ...WRITE,
       name: "testEndpoint",
       path: "/v1/endpoints/{id}/test",
+      params: byId(EndpointId),
       summary: "Send a test event",
       description: "Sent once, whatever the filter, and even while disabled. Pollers don't see it.",
       status: 202,
       result: Delivery,
     },
-    (ctx, { id }) => sendTest(ctx, id),
+    (ctx, { params }) => sendTest(ctx, params.id),
   ),
   tenantRoute(
     {
       ...WRITE,
       name: "rotateSecret",
       path: "/v1/endpoints/{id}/rotate-secret",
+      params: byId(EndpointId),
       summary: "Rotate the signing secret",
       description:
         "The old secret also signs until the overlap ends. Five secrets may be live at once.",
       body: RotateInput,
       result: SigningSecret,
     },
-    (ctx, { id, body }) => rotateSecret(ctx, id, body),
+    (ctx, { params, body }) => rotateSecret(ctx, params.id, body),
   ),
   tenantRoute(
     {
       ...WRITE,
       name: "finishRotation",
       path: "/v1/endpoints/{id}/finish-rotation",
+      params: byId(EndpointId),
       summary: "Drop the retired secrets now",
       description:
         "Receivers that read only the last signature, as loja.gg's samples do, need this.",
       result: Endpoint,
     },
-    (ctx, { id }) => finishRotation(ctx, id),
+    (ctx, { params }) => finishRotation(ctx, params.id),
   ),
   tenantRoute(
     {
       ...WRITE,
       name: "disableEndpoint",
       path: "/v1/endpoints/{id}/disable",
+      params: byId(EndpointId),
       summary: "Disable an endpoint",
       description: "It keeps collecting pending deliveries.",
       result: Endpoint,
     },
-    (ctx, { id }) => endpoints.disableEndpoint(ctx, id),
+    (ctx, { params }) => endpoints.disableEndpoint(ctx, params.id),
   ),
   tenantRoute(
     {
       ...WRITE,
       name: "enableEndpoint",
       path: "/v1/endpoints/{id}/enable",
+      params: byId(EndpointId),
       summary: "Enable an endpoint",
       description: "Sends its backlog now, or cancels it. Does nothing to an enabled endpoint.",
       body: EnableInput,
       result: Endpoint,
     },
-    (ctx, { id, body }) => endpoints.enableEndpoint(ctx, id, body),
+    (ctx, { params, body }) => endpoints.enableEndpoint(ctx, params.id, body),
   ),
   tenantRoute(
     {
       ...WRITE,
       name: "recoverEndpoint",
       path: "/v1/endpoints/{id}/recover",
+      params: byId(EndpointId),
       summary: "Queue a period's deliveries again",
       body: RecoverInput,
       status: 202,
       result: Recovery,
     },
-    (ctx, { id, body }) => recoverDeliveries(ctx, id, body),
+    (ctx, { params, body }) => recoverDeliveries(ctx, params.id, body),
   ),
   tenantRoute(
     {
       ...READ,
       name: "inspectEndpoint",
       path: "/v1/endpoints/{id}/inspect",
+      params: byId(EndpointId),
       summary: "See what its dispatcher is doing",
       result: Inspection,
     },
-    (ctx, { id }) => endpoints.inspectEndpoint(ctx, id),
+    (ctx, { params }) => endpoints.inspectEndpoint(ctx, params.id),
   ),
   tenantRoute(
     {
       ...READ,
       name: "getEndpointStats",
       path: "/v1/endpoints/{id}/stats",
+      params: byId(EndpointId),
       summary: "Count attempts and response times",
       query: StatsQuery,
       result: Stats,
     },
-    (ctx, { id, query }) => endpointStats(ctx, id, query),
+    (ctx, { params, query }) => endpointStats(ctx, params.id, query),
   ),
 ];

@@ -1,4 +1,5 @@
-import { Deleted, PageQuery, pageOf } from "../contract/common.js";
+import { z } from "zod";
+import { Deleted, Id, PageQuery, pageOf } from "../contract/common.js";
 import { EventType, EventTypeInput, EventTypeName } from "../contract/events.js";
 import { notFound } from "../contract/problem.js";
 import { loadTenants, tenantIdOf } from "../operations/access.js";
@@ -21,7 +22,8 @@ export const eventTypeRoutes: Route[] = [
     async (rt, { query, caller, c }) => {
       const named = namedAccount(c).tenant;
       if (!named) return listEventTypes(rt, caller.tenant, query);
-      const tenant = (await loadTenants(rt, caller, [tenantIdOf(caller, named)], false)).get(named);
+      const tenantId = tenantIdOf(caller, named);
+      const tenant = (await loadTenants(rt, caller, [tenantId], false)).get(tenantId);
       if (!tenant) throw notFound("tenant");
       return listEventTypes(rt, tenant, query);
     },
@@ -33,11 +35,11 @@ export const eventTypeRoutes: Route[] = [
       path: "/v1/event-types/{name}",
       summary: "Describe an event type",
       needs: "admin",
-      param: EventTypeName,
+      params: z.object({ name: EventTypeName }),
       body: EventTypeInput,
       result: EventType,
     },
-    (rt, { id, body }) => putEventType(rt, id, body),
+    (rt, { params, body }) => putEventType(rt, params.name, body),
   ),
   platformRoute(
     {
@@ -46,8 +48,9 @@ export const eventTypeRoutes: Route[] = [
       path: "/v1/event-types/{name}",
       summary: "Remove an event type from the catalog",
       needs: "admin",
+      params: z.object({ name: Id }),
       result: Deleted,
     },
-    (rt, { id }) => deleteEventType(rt, id),
+    (rt, { params }) => deleteEventType(rt, params.name),
   ),
 ];

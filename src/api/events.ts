@@ -1,7 +1,8 @@
 import { pageOf } from "../contract/common.js";
 import { EventBody, EventQuery } from "../contract/events.js";
+import { EventId } from "../contract/ids.js";
 import { getEventBody, pollEvents } from "../operations/events.js";
-import { JsonText, type Route, tenantRoute } from "./route.js";
+import { byId, JsonText, type Route, tenantRoute } from "./route.js";
 
 export const pollRoute = tenantRoute(
   {
@@ -28,10 +29,11 @@ export const eventRoutes: Route[] = [
       name: "getEvent",
       method: "get",
       path: "/v1/events/{id}",
+      params: byId(EventId),
       summary: "Read an event",
       needs: "webhooks:read",
       result: EventBody,
     },
-    async (ctx, { id }) => new JsonText(await getEventBody(ctx, id)),
+    async (ctx, { params }) => new JsonText(await getEventBody(ctx, params.id)),
   ),
 ];

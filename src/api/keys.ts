@@ -1,7 +1,8 @@
 import { Deleted, pageOf } from "../contract/common.js";
+import { KeyId } from "../contract/ids.js";
 import { CreatedKey, Key, KeyInput, KeyQuery } from "../contract/keys.js";
 import { createKey, listKeys, revokeKey } from "../operations/keys.js";
-import { platformRoute, type Route } from "./route.js";
+import { byId, platformRoute, type Route } from "./route.js";
 
 export const keyRoutes: Route[] = [
   platformRoute(
@@ -36,11 +37,12 @@ export const keyRoutes: Route[] = [
       name: "revokeKey",
       method: "delete",
       path: "/v1/keys/{id}",
+      params: byId(KeyId),
       summary: "Revoke a key",
       description: "It stops working within 5 seconds.",
       needs: "tenants:write",
       result: Deleted,
     },
-    (rt, { caller, id }) => revokeKey(rt, caller, id),
+    (rt, { caller, params }) => revokeKey(rt, caller, params.id),
   ),
 ];

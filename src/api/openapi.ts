@@ -12,8 +12,7 @@ const AccountHeaders = z.object({
 });
 
 function describeRoute(tag: string, route: Route): RouteConfig {
-  const { method, path, summary, query, body, status = 200 } = route;
-  const param = /\{(\w+)\}/.exec(path)?.[1];
+  const { method, path, summary, params, query, body, status = 200 } = route;
   const needs = route.needs === "admin" ? "ADMIN_TOKEN" : `the scope ${route.needs}`;
   return {
     operationId: route.name,
@@ -23,7 +22,7 @@ function describeRoute(tag: string, route: Route): RouteConfig {
     summary,
     description: `${route.description ?? ""} Needs ${needs}.`.trim(),
     request: {
-      params: param ? z.object({ [param]: route.param ?? Id }) : undefined,
+      params,
       headers: z.object({ ...route.headers?.shape, ...(route.scoped && AccountHeaders.shape) }),
       query,
       body: body && {

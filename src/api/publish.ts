@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { FieldError } from "../contract/common.js";
 import { BatchItem, batchOf, EventInput, IdempotencyKey, Published } from "../contract/events.js";
+import type { TenantId } from "../contract/ids.js";
 import { BATCH_LEVELS, EVENT_LEVELS } from "../contract/nesting.js";
 import { parse, uniqueMembers } from "../contract/parse.js";
 import { fieldProblem, fieldsProblem, Problem } from "../contract/problem.js";
@@ -93,7 +94,7 @@ async function prepareAll(
   if (named.tenant) tenantIdOf(caller, named.tenant);
   const ids = items
     .map((item) => item.namedTenant ?? named.tenant)
-    .filter((id) => typeof id === "string");
+    .filter((id): id is TenantId => typeof id === "string");
   const tenants = await loadTenants(rt, caller, [...new Set(ids)], true);
 
   const results = await Promise.allSettled(

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { Id } from "../contract/common.js";
 import type { KeyScope } from "../contract/keys.js";
 import { parse } from "../contract/parse.js";
 import { fieldProblem, Problem } from "../contract/problem.js";
@@ -17,17 +16,21 @@ import type { Runtime, TenantContext } from "../operations/context.js";
 const Nothing = z.strictObject({});
 
 /** One description of a route drives its checks, the OpenAPI document and the reference. */
-export interface Spec<Query = z.ZodObject, Body = z.ZodType, Result = z.ZodType> {
+export interface Spec<
+  Params = z.ZodObject,
+  Query = z.ZodObject,
+  Body = z.ZodType,
+  Result = z.ZodType,
+> {
   /** The OpenAPI operation id. */
   name: string;
   method: "get" | "post" | "put" | "patch" | "delete";
-  /** With at most one `{parameter}`. */
   path: string;
   summary: string;
   description?: string;
   needs: KeyScope | "admin";
-  /** The form of the path's parameter. */
-  param?: z.ZodString;
+  /** A field for each `{parameter}` of the path. */
+  params?: Params;
   headers?: z.ZodObject;
   query?: Query;
   body?: Body;
@@ -46,18 +49,17 @@ export class JsonText {
   constructor(readonly text: string) {}
 }
 
-interface Input<Query, Body> {
-  /** The path's parameter. */
-  id: string;
+interface Input<Params, Query, Body> {
+  params: z.output<Params>;
   query: z.output<Query>;
   body: z.output<Body>;
   caller: Caller;
   c: AppContext;
 }
 
-type Handler<Ctx, Query, Body, Result> = (
+type Handler<Ctx, Params, Query, Body, Result> = (
   ctx: Ctx,
-  input: Input<Query, Body>,
+  input: Input<Params, Query, Body>,
 ) => Promise<z.output<Result> | JsonText>;
 
 export async function callerOf(
@@ -105,32 +107,41 @@ export function jsonResponse(
   return c.body(text, status, { "content-type": "application/json", "cache-control": "no-store" });
 }
 
-function route<Ctx, Query extends z.ZodObject, Body extends z.ZodType, Result extends z.ZodType>(
-  spec: Spec<Query, Body, Result>,
+function route<
+  Ctx,
+  Params extends z.ZodObject,
+  Query extends z.ZodObject,
+  Body extends z.ZodType,
+  Result extends z.ZodType,
+>(
+  spec: Spec<Params, Query, Body, Result>,
   enter: (rt: Runtime, caller: Caller, c: AppContext) => Promise<Ctx>,
-  handle: Handler<Ctx, Query, Body, Result>,
+  handle: Handler<Ctx, Params, Query, Body, Result>,
 ): Omit<Route, "scoped"> {
-  const params = z.record(z.string(), spec.param ?? Id);
   return {
     ...spec,
     async respond(c) {
       const rt = await runtimeOf(c);
       const caller = await callerOf(c, rt, spec.needs);
       const ctx = await enter(rt, caller, c);
-      const [id = ""] = Object.values(parse(params, c.req.param()));
+      const params = parse(spec.params ?? Nothing, c.req.param()) as z.output<Params>;
       const query = readQuery(c, spec.query) as z.output<Query>;
       const body = (await readBody(c, spec)) as z.output<Body>;
-      return jsonResponse(c, await handle(ctx, { id, query, body, caller, c }), spec.status);
+      return jsonResponse(c, await handle(ctx, { params, query, body, caller, c }), spec.status);
     },
   };
 }
 
 /** A route that acts for one tenant and environment. */
 export function tenantRoute<
+  Params extends z.ZodObject,
   Query extends z.ZodObject,
   Body extends z.ZodType,
   Result extends z.ZodType,
->(spec: Spec<Query, Body, Result>, handle: Handler<TenantContext, Query, Body, Result>): Route {
+>(
+  spec: Spec<Params, Query, Body, Result>,
+  handle: Handler<TenantContext, Params, Query, Body, Result>,
+): Route {
   const enter = async (rt: Runtime, caller: Caller, c: AppContext): Promise<TenantContext> => {
     const account = await openAccount(rt, caller, namedAccount(c));
     c.set("tenantId", account.tenantId);
@@ -141,10 +152,14 @@ export function tenantRoute<
 
 /** A route that belongs to no one tenant. */
 export function platformRoute<
+  Params extends z.ZodObject,
   Query extends z.ZodObject,
   Body extends z.ZodType,
   Result extends z.ZodType,
->(spec: Spec<Query, Body, Result>, handle: Handler<Runtime, Query, Body, Result>): Route {
+>(
+  spec: Spec<Params, Query, Body, Result>,
+  handle: Handler<Runtime, Params, Query, Body, Result>,
+): Route {
   const enter = async (rt: Runtime, caller: Caller, c: AppContext): Promise<Runtime> => {
     if (caller.environment) environmentOf(caller, namedAccount(c).environment);
     return rt;
@@ -154,3 +169,8 @@ export function platformRoute<
 
 export const READ = { method: "get", needs: "webhooks:read" } as const;
 export const WRITE = { method: "post", needs: "webhooks:write" } as const;
+
+/** The parameters of a path that ends in `{id}`, or has it in the middle. */
+export function byId<Id extends z.ZodType>(id: Id): z.ZodObject<{ id: Id }> {
+  return z.object({ id });
+}

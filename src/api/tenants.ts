@@ -1,8 +1,9 @@
 import { PageQuery, pageOf } from "../contract/common.js";
+import { TenantId } from "../contract/ids.js";
 import { Tenant, TenantInput } from "../contract/tenants.js";
 import { assertReaches } from "../operations/access.js";
 import { deleteTenant, getTenant, listTenants, putTenant } from "../operations/tenants.js";
-import { platformRoute, type Route } from "./route.js";
+import { byId, platformRoute, type Route } from "./route.js";
 
 export const tenantRoutes: Route[] = [
   platformRoute(
@@ -10,13 +11,14 @@ export const tenantRoutes: Route[] = [
       name: "putTenant",
       method: "put",
       path: "/v1/tenants/{id}",
+      params: byId(TenantId),
       summary: "Create or update a tenant",
       description: "Omitted fields stay. The profile can't change while deliveries are pending.",
       needs: "tenants:write",
       body: TenantInput,
       result: Tenant,
     },
-    (rt, { id, body }) => putTenant(rt, id, body),
+    (rt, { params, body }) => putTenant(rt, params.id, body),
   ),
   platformRoute(
     {
@@ -35,13 +37,14 @@ export const tenantRoutes: Route[] = [
       name: "getTenant",
       method: "get",
       path: "/v1/tenants/{id}",
+      params: byId(TenantId),
       summary: "Read a tenant",
       needs: "tenants:write",
       result: Tenant,
     },
-    (rt, { id, caller }) => {
-      assertReaches(caller, id, "id");
-      return getTenant(rt, id);
+    (rt, { params, caller }) => {
+      assertReaches(caller, params.id, "id");
+      return getTenant(rt, params.id);
     },
   ),
   platformRoute(
@@ -49,12 +52,13 @@ export const tenantRoutes: Route[] = [
       name: "deleteTenant",
       method: "delete",
       path: "/v1/tenants/{id}",
+      params: byId(TenantId),
       summary: "Delete a tenant and erase its data",
       description:
         "Access and sending stop at once. Its status is deleting until cron has erased the data.",
       needs: "admin",
       result: Tenant,
     },
-    (rt, { id }) => deleteTenant(rt, id),
+    (rt, { params }) => deleteTenant(rt, params.id),
   ),
 ];

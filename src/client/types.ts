@@ -4,32 +4,38 @@ import type * as endpoints from "../contract/endpoints.js";
 import type * as events from "../contract/events.js";
 import type * as keys from "../contract/keys.js";
 import type * as stats from "../contract/stats.js";
+import type * as tenants from "../contract/tenants.js";
 
-/* Every type here is derived from the schemas that the API validates with. */
+/* Every type here is derived from the schemas that the API validates with. Their
+ * inputs are used, in which an id is a plain string. */
 
 export type { Deleted, Environment, FieldError, Page } from "../contract/common.js";
-export type { Attempt, Delivery, Recovery } from "../contract/deliveries.js";
-export type {
-  AdminEndpoint,
-  CreatedEndpoint,
-  Endpoint,
-  EndpointInput,
-  EndpointPatch,
-  Inspection,
-  SigningSecret,
-} from "../contract/endpoints.js";
 export type { EventBody, EventType, EventTypeInput, Published } from "../contract/events.js";
-export type { CreatedKey, Key } from "../contract/keys.js";
 export type { PortalLink, PortalLinkInput } from "../contract/portal.js";
 export type { Stats } from "../contract/stats.js";
-export type { EncryptionStatus, Tenant, TenantInput } from "../contract/tenants.js";
+
+export type Attempt = z.input<typeof deliveries.Attempt>;
+export type Delivery = z.input<typeof deliveries.Delivery>;
+export type Recovery = z.input<typeof deliveries.Recovery>;
+export type AdminEndpoint = z.input<typeof endpoints.AdminEndpoint>;
+export type CreatedEndpoint = z.input<typeof endpoints.CreatedEndpoint>;
+export type Endpoint = z.input<typeof endpoints.Endpoint>;
+export type EndpointInput = z.input<typeof endpoints.EndpointInput>;
+export type EndpointPatch = z.input<typeof endpoints.EndpointPatch>;
+export type Inspection = z.input<typeof endpoints.Inspection>;
+export type SigningSecret = z.input<typeof endpoints.SigningSecret>;
+export type CreatedKey = z.input<typeof keys.CreatedKey>;
+export type Key = z.input<typeof keys.Key>;
+export type EncryptionStatus = z.input<typeof tenants.EncryptionStatus>;
+export type Tenant = z.input<typeof tenants.Tenant>;
+export type TenantInput = z.input<typeof tenants.TenantInput>;
 
 /** `data` is any object, or else `raw_data` is its JSON text, which is sent exactly as written. */
 type WithData<Input> = Omit<Input, "data"> &
   ({ data: object; raw_data?: never } | { raw_data: string; data?: never });
 
-export type EventInput = WithData<events.EventInput> & { idempotency_key?: string };
-export type BatchItem = WithData<events.BatchItem>;
+export type EventInput = WithData<z.input<typeof events.EventInput>> & { idempotency_key?: string };
+export type BatchItem = WithData<z.input<typeof events.BatchItem>>;
 
 export type PageQuery = { limit?: number; starting_after?: string };
 export type EventQuery = z.input<typeof events.EventQuery>;

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { CreatedFilter, Id, PageQuery, Time, TimeInput } from "./common.js";
+import { CreatedFilter, PageQuery, Time, TimeInput } from "./common.js";
 import { Reference } from "./events.js";
+import { DeliveryId, EndpointId, EventId } from "./ids.js";
 
 export const DeliveryStatus = z.enum(["pending", "delivered", "exhausted", "canceled"]);
 export type DeliveryStatus = z.infer<typeof DeliveryStatus>;
@@ -28,9 +29,9 @@ export type Attempt = z.infer<typeof Attempt>;
 
 export const Delivery = z
   .object({
-    id: z.string(),
-    endpoint_id: z.string(),
-    event_id: z.string(),
+    id: DeliveryId,
+    endpoint_id: EndpointId,
+    event_id: EventId,
     event_type: z.string(),
     reference: z.string().nullable(),
     status: DeliveryStatus,
@@ -43,8 +44,8 @@ export const Delivery = z
 export type Delivery = z.infer<typeof Delivery>;
 
 export const DeliveryQuery = PageQuery.extend({
-  endpoint_id: Id.optional(),
-  event_id: Id.optional(),
+  endpoint_id: EndpointId.optional(),
+  event_id: EventId.optional(),
   status: DeliveryStatus.optional(),
   reference: Reference.optional(),
   ...CreatedFilter,
@@ -64,7 +65,7 @@ export const RecoverInput = z
 export type RecoverInput = z.infer<typeof RecoverInput>;
 
 export const Recovery = z.object({
-  endpoint_id: z.string(),
+  endpoint_id: EndpointId,
   done: z.boolean().describe("False while more deliveries are being queued in the background."),
 });
 export type Recovery = z.infer<typeof Recovery>;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Environment, line, PageQuery, Time, text } from "./common.js";
 import { AttemptError } from "./deliveries.js";
 import { TypePattern } from "./events.js";
+import { EndpointId, TenantId } from "./ids.js";
 import { MAX_URL_LENGTH } from "./limits.js";
 
 /** What a read shows in place of a header's value. Sent back in a patch, it keeps that value. */
@@ -50,7 +51,7 @@ export type DisabledReason = z.infer<typeof DisabledReason>;
 
 export const Endpoint = z
   .object({
-    id: z.string(),
+    id: EndpointId,
     url: z.string(),
     event_types: z.array(z.string()),
     description: z.string().nullable(),
@@ -89,7 +90,7 @@ export const AdminEndpointQuery = PageQuery.extend({
 });
 export type AdminEndpointQuery = z.infer<typeof AdminEndpointQuery>;
 
-export const AdminEndpoint = Endpoint.extend({ tenant_id: z.string(), environment: Environment });
+export const AdminEndpoint = Endpoint.extend({ tenant_id: TenantId, environment: Environment });
 export type AdminEndpoint = z.infer<typeof AdminEndpoint>;
 
 export const WaitReason = z.enum([

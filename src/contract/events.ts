@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { CreatedFilter, Id, JsonObject, line, PageQuery, Time, TimeInput, text } from "./common.js";
+import { CreatedFilter, JsonObject, line, PageQuery, Time, TimeInput, text } from "./common.js";
+import { TenantId } from "./ids.js";
 import { MAX_BATCH_EVENTS } from "./limits.js";
 
 export const EventTypeName = z
@@ -21,6 +22,7 @@ export const EventInput = z.strictObject({
   id: z
     .string()
     .regex(/^[\w-]{1,64}$/, "must be 1 to 64 of A-Za-z0-9_-")
+    .brand<"EventId">()
     .nullish()
     .describe("Your own id. Idempotent, like a key."),
   created_at: TimeInput.nullish().describe("Used in the body only."),
@@ -30,7 +32,7 @@ export type EventInput = z.infer<typeof EventInput>;
 
 export const BatchItem = EventInput.extend({
   idempotency_key: IdempotencyKey.nullish(),
-  tenant_id: Id.nullish().describe("For a platform key or the admin."),
+  tenant_id: TenantId.nullish().describe("For a platform key or the admin."),
 });
 export type BatchItem = z.infer<typeof BatchItem>;
 

@@ -1,6 +1,36 @@
+import type { z } from "zod";
 import { randomBytes, toHex } from "../lib/bytes.js";
+import { Id } from "./common.js";
+
+/*
+ * Each kind of id has a type of its own, so that one can't be passed for another. Zod brands only
+ * what it has parsed, so the client's types, which are the schemas' inputs, hold plain strings.
+ */
+
+export const TenantId = Id.brand<"TenantId">();
+export type TenantId = z.infer<typeof TenantId>;
+
+export const EndpointId = Id.brand<"EndpointId">();
+export type EndpointId = z.infer<typeof EndpointId>;
+
+export const EventId = Id.brand<"EventId">();
+export type EventId = z.infer<typeof EventId>;
+
+export const DeliveryId = Id.brand<"DeliveryId">();
+export type DeliveryId = z.infer<typeof DeliveryId>;
+
+export const KeyId = Id.brand<"KeyId">();
+export type KeyId = z.infer<typeof KeyId>;
+
+interface IdByPrefix {
+  evt: EventId;
+  whk: EndpointId;
+  key: KeyId;
+  req: string;
+}
 
 /** 32 hex digits after the prefix. The time comes first so that index inserts stay close together. */
-export function newId(prefix: "evt" | "whk" | "key" | "req"): string {
-  return `${prefix}_${Date.now().toString(16).padStart(12, "0")}${toHex(randomBytes(10))}`;
+export function newId<Prefix extends keyof IdByPrefix>(prefix: Prefix): IdByPrefix[Prefix] {
+  const time = Date.now().toString(16).padStart(12, "0");
+  return `${prefix}_${time}${toHex(randomBytes(10))}` as IdByPrefix[Prefix];
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { Environment, Id, line, PageQuery, Time } from "./common.js";
+import { Environment, line, PageQuery, Time } from "./common.js";
+import { KeyId, TenantId } from "./ids.js";
 
 export const KeyScope = z.enum([
   "events:write",
@@ -14,7 +15,7 @@ const KeyKind = z.enum(["tenant", "platform"]);
 export const KeyInput = z
   .strictObject({
     kind: KeyKind.default("tenant"),
-    tenant_id: Id.nullish(),
+    tenant_id: TenantId.nullish(),
     environment: Environment,
     scopes: z.array(KeyScope).min(1).max(10).default(["webhooks:read", "webhooks:write"]),
     name: line(200).nullish(),
@@ -33,14 +34,17 @@ export const KeyInput = z
   });
 export type KeyInput = z.infer<typeof KeyInput>;
 
-export const KeyQuery = PageQuery.extend({ tenant_id: Id.optional(), kind: KeyKind.optional() });
+export const KeyQuery = PageQuery.extend({
+  tenant_id: TenantId.optional(),
+  kind: KeyKind.optional(),
+});
 export type KeyQuery = z.infer<typeof KeyQuery>;
 
 export const Key = z
   .object({
-    id: z.string(),
+    id: KeyId,
     kind: KeyKind,
-    tenant_id: z.string().nullable(),
+    tenant_id: TenantId.nullable(),
     environment: Environment,
     scopes: z.array(KeyScope),
     name: z.string().nullable(),

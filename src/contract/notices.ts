@@ -1,9 +1,10 @@
 import type { Environment } from "./common.js";
+import type { DeliveryId, EndpointId, EventId, TenantId } from "./ids.js";
 
 interface About<Type, Data> {
   type: Type;
   environment: Environment;
-  data: { tenant_id: string; endpoint_id: string; url: string } & Data;
+  data: { tenant_id: TenantId; endpoint_id: EndpointId; url: string } & Data;
 }
 
 /** `epoch` names the streak that the notice is about. */
@@ -14,7 +15,7 @@ export type EndpointNotice = { epoch: number } & (
 
 export type Notice =
   | EndpointNotice
-  | (About<"delivery.exhausted", { delivery_id: string; event_id: string }> & {
+  | (About<"delivery.exhausted", { delivery_id: DeliveryId; event_id: EventId }> & {
       revision: number;
       attempt: number;
     });

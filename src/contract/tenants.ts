@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { line, Time } from "./common.js";
+import { TenantId } from "./ids.js";
 
 /** The built-in tenant that receives notices. */
-export const OPERATOR = "_operator";
+export const OPERATOR = "_operator" as TenantId;
 
 export const PROFILE_NAMES = ["standard", "loja", "qorvie"] as const;
 export const ProfileName = z.enum(PROFILE_NAMES);
@@ -11,7 +12,8 @@ export type ProfileName = z.infer<typeof ProfileName>;
 export const Locale = z.enum(["en", "pt-BR"]);
 export type Locale = z.infer<typeof Locale>;
 
-export const TenantId = z
+/** The form of an id that a caller gives a new tenant. */
+export const NewTenantId = z
   .string()
   .regex(
     /^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$/,
@@ -59,7 +61,7 @@ export type TenantInput = z.infer<typeof TenantInput>;
 
 export const Tenant = z
   .object({
-    id: z.string(),
+    id: TenantId,
     name: z.string().nullable(),
     contact_email: z.string().nullable(),
     locale: Locale,

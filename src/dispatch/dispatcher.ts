@@ -1,5 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Inspection } from "../contract/endpoints.js";
+import type { EndpointId } from "../contract/ids.js";
 import type { Dispatcher, Env } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
@@ -28,7 +29,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   #erased = false;
 
   /** There may be work in D1. */
-  async wake(endpointId: string): Promise<void> {
+  async wake(endpointId: EndpointId): Promise<void> {
     this.#bell.woken = true;
     if (this.#turn) return this.#bell.ring();
     this.#store.current.endpointId = endpointId;
@@ -40,7 +41,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   }
 
   /** Once this returns, no request starts from anything that was read before it was called. */
-  refresh(endpointId: string): Promise<void> {
+  refresh(endpointId: EndpointId): Promise<void> {
     this.#bell.stale = true;
     return this.wake(endpointId);
   }
@@ -52,7 +53,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     await this.#store.erase();
   }
 
-  async inspect(endpointId: string): Promise<Inspection | null> {
+  async inspect(endpointId: EndpointId): Promise<Inspection | null> {
     const { view, pending } = await readViewAndBacklog(await openShard(this.env), endpointId);
     const alarmAt = await this.ctx.storage.getAlarm();
     const inFlight = this.#turn?.inFlight ?? 0;

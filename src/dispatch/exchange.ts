@@ -1,4 +1,5 @@
 import type { SQL } from "drizzle-orm";
+import type { EndpointId } from "../contract/ids.js";
 import type { Notice } from "../contract/notices.js";
 import { log } from "../lib/log.js";
 import type { Shard } from "../store/databases.js";
@@ -17,7 +18,7 @@ import {
 import type { Verdict } from "./judge.js";
 
 export interface Exchange {
-  endpointId: string;
+  endpointId: EndpointId;
   /** The view before this exchange, if this turn has read one. */
   known: View | null;
   verdicts: Verdict[];
@@ -31,7 +32,7 @@ export interface Exchanged {
   view: View | null;
   page: DueDelivery[];
   /** The operator's endpoints that were given a notice. */
-  notified: string[];
+  notified: EndpointId[];
 }
 
 /** Writes the streak unless it stands as it is stored, which is the usual case. */

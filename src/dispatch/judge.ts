@@ -1,4 +1,5 @@
 import type { Attempt } from "../contract/deliveries.js";
+import type { EndpointId, TenantId } from "../contract/ids.js";
 import type { EndpointNotice, Notice } from "../contract/notices.js";
 import { iso } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
@@ -16,7 +17,7 @@ export interface Verdict extends Outcome {
   notices: Notice[];
 }
 
-function subject(view: View): { tenant_id: string; endpoint_id: string; url: string } {
+function subject(view: View): { tenant_id: TenantId; endpoint_id: EndpointId; url: string } {
   return { tenant_id: view.tenantId, endpoint_id: view.id, url: view.url };
 }
 

@@ -1,9 +1,10 @@
 import type { AttemptError } from "../contract/deliveries.js";
+import type { EndpointId } from "../contract/ids.js";
 import type { Verdict } from "./judge.js";
 
 /** All that a dispatcher stores. It holds no payload; D1 has the rest. */
 export interface Memory {
-  endpointId: string | null;
+  endpointId: EndpointId | null;
   throttleClearAt: number;
   lastSuccessAt: number | null;
   lastError: AttemptError | null;

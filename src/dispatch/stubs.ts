@@ -1,3 +1,4 @@
+import type { EndpointId } from "../contract/ids.js";
 import type { Dispatcher, Env } from "../env.js";
 import { Fault } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
@@ -8,7 +9,7 @@ export const MAX_WAKES = 400;
 /** Calls a dispatcher, and once more on a new stub if Cloudflare says that a retry may work. */
 export async function callDispatcher<Result>(
   env: Env,
-  endpointId: string,
+  endpointId: EndpointId,
   call: (stub: DurableObjectStub<Dispatcher>) => Promise<Result>,
 ): Promise<Result> {
   for (let tries = 1; ; tries++) {
@@ -24,10 +25,10 @@ export async function callDispatcher<Result>(
 /** Never throws: the work is in D1, and the sweep makes up for a wake that is lost. */
 export async function wakeDispatchers(
   env: Env,
-  endpointIds: Iterable<string>,
+  endpointIds: Iterable<EndpointId>,
   how: "wake" | "refresh" = "wake",
 ): Promise<void> {
-  const wake = (id: string): Promise<void> =>
+  const wake = (id: EndpointId): Promise<void> =>
     callDispatcher(env, id, (stub) => stub[how](id)).catch((error) =>
       log("warn", "wake.lost", { endpoint_id: id, cause: causeOf(error) }),
     );
@@ -35,6 +36,6 @@ export async function wakeDispatchers(
 }
 
 /** Returns once the dispatcher has dropped what it read before. Throws a `Fault` if it can't. */
-export function refreshDispatcher(env: Env, endpointId: string): Promise<void> {
+export function refreshDispatcher(env: Env, endpointId: EndpointId): Promise<void> {
   return callDispatcher(env, endpointId, (stub) => stub.refresh(endpointId));
 }

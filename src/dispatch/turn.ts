@@ -1,3 +1,4 @@
+import type { EndpointId } from "../contract/ids.js";
 import type { Notice } from "../contract/notices.js";
 import type { Env } from "../env.js";
 import { faultKindOf } from "../lib/fault.js";
@@ -30,7 +31,7 @@ function disables({ notices }: Verdict): boolean {
 
 export interface TurnParts {
   env: Env;
-  endpointId: string;
+  endpointId: EndpointId;
   bell: Bell;
   credentials: Credentials;
   memory: Memory;
@@ -53,7 +54,7 @@ export class Turn {
   view: View | null | undefined;
   fault: NonNullable<Memory["fault"]>["kind"] | null = null;
   readonly notices: Notice[] = [];
-  readonly notified = new Set<string>();
+  readonly notified = new Set<EndpointId>();
 
   readonly #budget = new Budget();
   readonly #inFlight = new Set<number>();

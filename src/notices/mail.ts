@@ -1,3 +1,4 @@
+import type { TenantId } from "../contract/ids.js";
 import type { Env } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
 import type { Shard } from "../store/databases.js";
@@ -27,7 +28,7 @@ async function send(env: Env, { id, notice, to, locale, tries }: OwedMail): Prom
 }
 
 /** Sends the mail that is due. What fails stays owed, for cron to try again. */
-export async function sendOwedMail(env: Env, shard: Shard, tenantId?: string): Promise<void> {
+export async function sendOwedMail(env: Env, shard: Shard, tenantId?: TenantId): Promise<void> {
   const settled: string[] = [];
   for (const mail of await claimMail(shard, LETTERS_PER_RUN, tenantId)) {
     if (await send(env, mail)) settled.push(mail.id);

@@ -1,4 +1,5 @@
 import { Environment } from "../contract/common.js";
+import type { KeyId, TenantId } from "../contract/ids.js";
 import { KeyScope } from "../contract/keys.js";
 import { fieldProblem, notFound, Problem } from "../contract/problem.js";
 import { OPERATOR } from "../contract/tenants.js";
@@ -14,7 +15,7 @@ import type { Runtime, TenantContext } from "./context.js";
 
 /** Who is calling. The admin has no key; a platform key has no tenant. */
 export interface Caller {
-  keyId: string | null;
+  keyId: KeyId | null;
   tenant: TenantRow | null;
   environment: Environment | null;
   scopes: KeyScope[];
@@ -42,7 +43,7 @@ export function forgetAccess(): void {
 
 export async function callerOfKey(
   { directory }: Runtime,
-  by: { hash: string } | { id: string },
+  by: { hash: string } | { id: KeyId },
 ): Promise<Caller | null> {
   const found = await findKey(directory, by);
   if (!found || (found.keys.tenantId && found.tenants?.status !== "active")) return null;
@@ -72,7 +73,7 @@ export function authorize(caller: Caller, need: KeyScope | "admin"): void {
 }
 
 /** `_operator` is open to the admin and to its own keys alone. */
-export function assertReaches(caller: Caller, tenantId: string, field: string): void {
+export function assertReaches(caller: Caller, tenantId: TenantId, field: string): void {
   if (caller.tenant && caller.tenant.id !== tenantId) {
     throw fieldProblem("forbidden", field, "this key belongs to another tenant");
   }
@@ -96,9 +97,9 @@ export function environmentOf(caller: Caller, named: string | undefined): Enviro
 export async function loadTenants(
   { directory }: Runtime,
   caller: Caller,
-  ids: string[],
+  ids: TenantId[],
   cached: boolean,
-): Promise<Map<string, TenantRow>> {
+): Promise<Map<TenantId, TenantRow>> {
   if (caller.tenant) return new Map([[caller.tenant.id, caller.tenant]]);
   const known = cached ? ids.flatMap((id) => tenants.get(id) ?? []) : [];
   const expiresAt = Date.now() + REMEMBER_FOR;
@@ -113,8 +114,8 @@ export function tenantIdOf(
   caller: Caller,
   named: string | undefined,
   field = "Recado-Tenant",
-): string {
-  const tenantId = named ?? caller.tenant?.id;
+): TenantId {
+  const tenantId = (named as TenantId | undefined) ?? caller.tenant?.id;
   if (!tenantId)
     throw fieldProblem("invalid_request", "Recado-Tenant", "required with this credential");
   assertReaches(caller, tenantId, field);

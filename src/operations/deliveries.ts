@@ -1,5 +1,6 @@
 import type { Page } from "../contract/common.js";
 import type { Delivery, RecoverInput, Recovery } from "../contract/deliveries.js";
+import type { DeliveryId, EndpointId } from "../contract/ids.js";
 import { notFound, Problem } from "../contract/problem.js";
 import { refreshDispatcher, wakeDispatchers } from "../dispatch/stubs.js";
 import { iso, isoOrNull } from "../lib/time.js";
@@ -30,7 +31,7 @@ function toDelivery({
   };
 }
 
-export async function getDelivery(ctx: TenantContext, id: string): Promise<Delivery> {
+export async function getDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {
   const delivery = await store.findDelivery(ctx.shard, ctx, id);
   if (!delivery) throw notFound("delivery");
   return toDelivery(delivery);
@@ -43,7 +44,7 @@ export async function listDeliveries(
   return mapPage(await store.listDeliveries(ctx.shard, ctx, filter), toDelivery);
 }
 
-export async function sendTest(ctx: TenantContext, endpointId: string): Promise<Delivery> {
+export async function sendTest(ctx: TenantContext, endpointId: EndpointId): Promise<Delivery> {
   await requireEndpoint(ctx, endpointId);
   await limitTenantRate(ctx, "tests");
   const type = rulesOf(ctx.tenant).profile.testEventType;
@@ -55,7 +56,7 @@ export async function sendTest(ctx: TenantContext, endpointId: string): Promise<
   return delivery;
 }
 
-export async function resendDelivery(ctx: TenantContext, id: string): Promise<Delivery> {
+export async function resendDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {
   await limitTenantRate(ctx, "resends");
   const { delivery, changed } = await store.requeueDelivery(ctx.shard, ctx, id);
   if (!delivery) throw notFound("delivery");
@@ -65,7 +66,7 @@ export async function resendDelivery(ctx: TenantContext, id: string): Promise<De
   return toDelivery(delivery);
 }
 
-export async function cancelDelivery(ctx: TenantContext, id: string): Promise<Delivery> {
+export async function cancelDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {
   const { delivery } = await store.cancelDelivery(ctx.shard, ctx, id);
   if (!delivery) throw notFound("delivery");
   if (delivery.state !== "canceled") {
@@ -80,7 +81,7 @@ export async function cancelDelivery(ctx: TenantContext, id: string): Promise<De
 
 export async function recoverDeliveries(
   ctx: TenantContext,
-  endpointId: string,
+  endpointId: EndpointId,
   { since, until, statuses }: RecoverInput,
 ): Promise<Recovery> {
   await requireEndpoint(ctx, endpointId);

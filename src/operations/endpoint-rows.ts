@@ -1,4 +1,5 @@
 import { type Endpoint, MASK } from "../contract/endpoints.js";
+import type { EndpointId } from "../contract/ids.js";
 import { notFound, Problem } from "../contract/problem.js";
 import { refreshDispatcher } from "../dispatch/stubs.js";
 import { iso, isoOrNull } from "../lib/time.js";
@@ -31,7 +32,7 @@ export function toEndpoint(row: EndpointRow): Endpoint {
   };
 }
 
-export async function requireEndpoint(ctx: TenantContext, id: string): Promise<EndpointRow> {
+export async function requireEndpoint(ctx: TenantContext, id: EndpointId): Promise<EndpointRow> {
   const row = await findEndpoint(ctx.shard, ctx, id);
   if (!row || isDeleted(row)) throw notFound("endpoint");
   return row;
@@ -42,7 +43,7 @@ const EDIT_TRIES = 10;
 /** Stores an edit made from the latest row, and returns once the dispatcher obeys it. */
 export async function applyEdit(
   ctx: TenantContext,
-  id: string,
+  id: EndpointId,
   edit: (current: EndpointRow) => Promise<EndpointEdit>,
 ): Promise<EndpointRow> {
   for (let tries = 0; tries < EDIT_TRIES; tries++) {

@@ -1,4 +1,5 @@
 import { type EndpointPatch, MASK } from "../contract/endpoints.js";
+import type { EndpointId } from "../contract/ids.js";
 import { fieldProblem } from "../contract/problem.js";
 import { rulesOf } from "../profiles/index.js";
 import { addressRules, checkAddress } from "../security/address.js";
@@ -29,7 +30,7 @@ export async function assertUrlAllowed(ctx: TenantContext, url: string): Promise
 /** Seals each value. A masked one keeps its value in `stored`. */
 function sealHeaders(
   ctx: TenantContext,
-  id: string,
+  id: EndpointId,
   headers: Record<string, string>,
   stored: Record<string, string>,
 ): Promise<Record<string, string>> {
@@ -51,7 +52,7 @@ function sealHeaders(
 /** `current` with the patch applied, once the two are checked together. */
 export async function patchSettings(
   ctx: TenantContext,
-  id: string,
+  id: EndpointId,
   current: Settings,
   patch: EndpointPatch,
 ): Promise<Settings> {

@@ -9,7 +9,7 @@ import type {
   EndpointPatch,
   Inspection,
 } from "../contract/endpoints.js";
-import { newId } from "../contract/ids.js";
+import { type EndpointId, newId } from "../contract/ids.js";
 import { notFound, Problem } from "../contract/problem.js";
 import { callDispatcher, refreshDispatcher } from "../dispatch/stubs.js";
 import { rulesOf } from "../profiles/index.js";
@@ -43,7 +43,7 @@ export async function createEndpoint(
   return { ...toEndpoint(row), secret };
 }
 
-export async function getEndpoint(ctx: TenantContext, id: string): Promise<Endpoint> {
+export async function getEndpoint(ctx: TenantContext, id: EndpointId): Promise<Endpoint> {
   return toEndpoint(await requireEndpoint(ctx, id));
 }
 
@@ -64,7 +64,7 @@ export async function listEndpointsAcrossTenants(
 
 export async function patchEndpoint(
   ctx: TenantContext,
-  id: string,
+  id: EndpointId,
   patch: EndpointPatch,
 ): Promise<Endpoint> {
   const edited = await applyEdit(ctx, id, async (current) => {
@@ -77,7 +77,7 @@ export async function patchEndpoint(
 
 async function changeStatus(
   ctx: TenantContext,
-  id: string,
+  id: EndpointId,
   change: Promise<void>,
 ): Promise<Endpoint> {
   await change;
@@ -86,13 +86,13 @@ async function changeStatus(
   return endpoint;
 }
 
-export function disableEndpoint(ctx: TenantContext, id: string): Promise<Endpoint> {
+export function disableEndpoint(ctx: TenantContext, id: EndpointId): Promise<Endpoint> {
   return changeStatus(ctx, id, store.disableEndpoint(ctx.shard, ctx, id));
 }
 
 export async function enableEndpoint(
   ctx: TenantContext,
-  id: string,
+  id: EndpointId,
   { backlog }: EnableInput,
 ): Promise<Endpoint> {
   await requireEndpoint(ctx, id);
@@ -100,7 +100,7 @@ export async function enableEndpoint(
 }
 
 /** Until the dispatcher has confirmed, a repeated call finds the endpoint and tries again. */
-export async function deleteEndpoint(ctx: TenantContext, id: string): Promise<Deleted> {
+export async function deleteEndpoint(ctx: TenantContext, id: EndpointId): Promise<Deleted> {
   const row = await store.findEndpoint(ctx.shard, ctx, id);
   if (!row || row.status === "deleted") throw notFound("endpoint");
   await store.startDeletingEndpoint(ctx.shard, ctx, id);
@@ -109,7 +109,7 @@ export async function deleteEndpoint(ctx: TenantContext, id: string): Promise<De
   return { id, deleted: true };
 }
 
-export async function inspectEndpoint(ctx: TenantContext, id: string): Promise<Inspection> {
+export async function inspectEndpoint(ctx: TenantContext, id: EndpointId): Promise<Inspection> {
   await requireEndpoint(ctx, id);
   const inspection = await callDispatcher(ctx.env, id, async (stub) => stub.inspect(id));
   if (!inspection) throw notFound("endpoint");

@@ -1,5 +1,5 @@
 import type { Deleted, Page } from "../contract/common.js";
-import { newId } from "../contract/ids.js";
+import { type KeyId, newId } from "../contract/ids.js";
 import type { CreatedKey, Key, KeyInput, KeyQuery } from "../contract/keys.js";
 import { fieldProblem, notFound } from "../contract/problem.js";
 import { sha256Hex } from "../lib/bytes.js";
@@ -53,7 +53,7 @@ export async function listKeys(rt: Runtime, caller: Caller, query: KeyQuery): Pr
   return mapPage(await store.listKeys(rt.directory, caller.environment, query), toKey);
 }
 
-export async function revokeKey(rt: Runtime, caller: Caller, id: string): Promise<Deleted> {
+export async function revokeKey(rt: Runtime, caller: Caller, id: KeyId): Promise<Deleted> {
   if (!(await store.revokeKey(rt.directory, caller.environment, id))) throw notFound("key");
   forgetAccess();
   return { id, deleted: true };

@@ -1,6 +1,6 @@
 import type { FieldError } from "../contract/common.js";
 import type { EventInput, Published } from "../contract/events.js";
-import { newId } from "../contract/ids.js";
+import { type EndpointId, newId } from "../contract/ids.js";
 import { MAX_DATA_BYTES } from "../contract/limits.js";
 import { fieldProblem, fieldsProblem } from "../contract/problem.js";
 import { OPERATOR } from "../contract/tenants.js";
@@ -66,7 +66,7 @@ export async function render(account: Account, draft: Draft): Promise<Prepared> 
   return { event: { ...identity, type, reference, createdAt, body, size }, hasOwnId };
 }
 
-type Known = Identity & { endpointIds: string[] };
+type Known = Identity & { endpointIds: EndpointId[] };
 
 interface Plan {
   /** What each item is, once stored, and whether an earlier publish or item made it. */

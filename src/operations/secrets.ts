@@ -1,4 +1,5 @@
 import type { Endpoint, RotateInput, SigningSecret } from "../contract/endpoints.js";
+import type { EndpointId } from "../contract/ids.js";
 import { MAX_LIVE_SECRETS } from "../contract/limits.js";
 import { fieldProblem, Problem } from "../contract/problem.js";
 import { SECOND } from "../lib/time.js";
@@ -19,7 +20,7 @@ export function chooseSecret(ctx: TenantContext, imported: string | undefined): 
 
 export async function rotateSecret(
   ctx: TenantContext,
-  id: string,
+  id: EndpointId,
   input: RotateInput,
 ): Promise<SigningSecret> {
   const secret = chooseSecret(ctx, input.secret);
@@ -44,7 +45,7 @@ export async function rotateSecret(
   return { secret };
 }
 
-export async function finishRotation(ctx: TenantContext, id: string): Promise<Endpoint> {
+export async function finishRotation(ctx: TenantContext, id: EndpointId): Promise<Endpoint> {
   return toEndpoint(
     await applyEdit(ctx, id, async ({ secrets }) => ({ secrets: secrets.slice(0, 1) })),
   );

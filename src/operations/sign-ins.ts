@@ -1,3 +1,4 @@
+import type { KeyId } from "../contract/ids.js";
 import type { KeyScope } from "../contract/keys.js";
 import type { PortalLink, PortalLinkInput } from "../contract/portal.js";
 import { fieldProblem } from "../contract/problem.js";
@@ -91,7 +92,7 @@ export async function resumeSession(rt: Runtime, token: string): Promise<Caller 
   if (!session) return null;
   const { issuer, tenantId, environment, scopes } = session;
   const voucher =
-    issuer === (await adminIssuer(rt)) ? ADMIN : await callerOfKey(rt, { id: issuer });
+    issuer === (await adminIssuer(rt)) ? ADMIN : await callerOfKey(rt, { id: issuer as KeyId });
   if (!voucher || tenantId === null) return voucher === ADMIN ? ADMIN : null;
   const tenant = voucher.tenant ?? (await findTenants(rt.directory, [tenantId]))[0];
   return tenant?.status === "active" ? { keyId: voucher.keyId, tenant, environment, scopes } : null;

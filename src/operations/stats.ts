@@ -1,3 +1,4 @@
+import type { EndpointId } from "../contract/ids.js";
 import { fieldProblem } from "../contract/problem.js";
 import type { Stats, StatsPeriod, StatsQuery } from "../contract/stats.js";
 import { DAY, HOUR, iso } from "../lib/time.js";
@@ -43,7 +44,7 @@ function summarize(start: number, buckets: Bucket[]): StatsPeriod {
 
 export async function endpointStats(
   ctx: TenantContext,
-  id: string,
+  id: EndpointId,
   query: StatsQuery,
 ): Promise<Stats> {
   await requireEndpoint(ctx, id);

@@ -1,11 +1,12 @@
 import type { Page, PageQuery } from "../contract/common.js";
+import type { TenantId } from "../contract/ids.js";
 import { fieldProblem, notFound, Problem } from "../contract/problem.js";
 import {
   type EncryptionStatus,
+  NewTenantId,
   OPERATOR,
   type ProfileName,
   type Tenant,
-  TenantId,
   type TenantInput,
 } from "../contract/tenants.js";
 import { refreshDispatcher } from "../dispatch/stubs.js";
@@ -39,13 +40,13 @@ function toTenant({ env }: Runtime, row: TenantRow): Tenant {
   };
 }
 
-export async function getTenant(rt: Runtime, id: string): Promise<Tenant> {
+export async function getTenant(rt: Runtime, id: TenantId): Promise<Tenant> {
   const [row] = await store.findTenants(rt.directory, [id]);
   if (!row) throw notFound("tenant");
   return toTenant(rt, row);
 }
 
-export async function tenantExists(rt: Runtime, id: string): Promise<boolean> {
+export async function tenantExists(rt: Runtime, id: TenantId): Promise<boolean> {
   return (await store.findTenants(rt.directory, [id])).length > 0;
 }
 
@@ -53,7 +54,7 @@ export async function listTenants(rt: Runtime, query: PageQuery): Promise<Page<T
   return mapPage(await store.listTenants(rt.directory, query), (row) => toTenant(rt, row));
 }
 
-function assertNotBuiltIn(id: string): void {
+function assertNotBuiltIn(id: TenantId): void {
   if (id === OPERATOR)
     throw fieldProblem("invalid_request", "id", `${OPERATOR} is built in and fixed`);
 }
@@ -78,9 +79,9 @@ async function refreshAll({ env }: Runtime, rows: EndpointRow[]): Promise<void> 
   await Promise.all(live.map((endpoint) => refreshDispatcher(env, endpoint.id)));
 }
 
-export async function putTenant(rt: Runtime, id: string, input: TenantInput): Promise<Tenant> {
+export async function putTenant(rt: Runtime, id: TenantId, input: TenantInput): Promise<Tenant> {
   assertNotBuiltIn(id);
-  const issue = TenantId.safeParse(id).error?.issues[0];
+  const issue = NewTenantId.safeParse(id).error?.issues[0];
   if (issue) throw fieldProblem("invalid_request", "id", issue.message);
 
   const shard = await shardFor(rt.env, { tenantId: id });
@@ -108,7 +109,7 @@ export async function putTenant(rt: Runtime, id: string, input: TenantInput): Pr
 }
 
 /** Stops access and sending at once. Cron erases the data. */
-export async function deleteTenant(rt: Runtime, id: string): Promise<Tenant> {
+export async function deleteTenant(rt: Runtime, id: TenantId): Promise<Tenant> {
   assertNotBuiltIn(id);
   const tenant = await getTenant(rt, id);
   await store.markTenantDeleting(rt.directory, id);

@@ -2,12 +2,13 @@ import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
 import { SQLiteAsyncDialect } from "drizzle-orm/sqlite-core";
 import type { Environment } from "../contract/common.js";
+import type { TenantId } from "../contract/ids.js";
 import { Fault } from "../lib/fault.js";
 import { causeOf } from "../lib/log.js";
 
 /** Whose data a query may touch. */
 export interface Scope {
-  tenantId: string;
+  tenantId: TenantId;
   environment: Environment;
 }
 

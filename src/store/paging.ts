@@ -17,9 +17,9 @@ export function mapPage<From, To>(page: Page<From>, map: (item: From) => To): Pa
 }
 
 /** The row that `starting_after` names, if it was given. */
-export async function findCursor<Row>(
-  id: string | undefined,
-  find: (id: string) => PromiseLike<Row[]>,
+export async function findCursor<Row, Id extends string>(
+  id: Id | undefined,
+  find: (id: Id) => PromiseLike<Row[]>,
 ): Promise<Row | undefined> {
   if (id === undefined) return undefined;
   const [row] = await find(id);

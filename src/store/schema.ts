@@ -11,6 +11,7 @@ import {
 import type { Environment } from "../contract/common.js";
 import type { Attempt } from "../contract/deliveries.js";
 import type { DisabledReason, Ordering } from "../contract/endpoints.js";
+import type { DeliveryId, EndpointId, EventId, KeyId, TenantId } from "../contract/ids.js";
 import type { KeyScope } from "../contract/keys.js";
 import type { Locale, Policy, ProfileName } from "../contract/tenants.js";
 
@@ -26,7 +27,7 @@ const seq = () => integer().primaryKey({ autoIncrement: true });
 const json = <Value>() => text({ mode: "json" }).$type<Value>().notNull();
 const flag = () => integer({ mode: "boolean" }).notNull().default(false);
 const scope = () => ({
-  tenantId: text().notNull(),
+  tenantId: text().$type<TenantId>().notNull(),
   environment: text().$type<Environment>().notNull(),
 });
 
@@ -34,7 +35,7 @@ export const tenants = sqliteTable(
   "tenants",
   {
     seq: seq(),
-    id: text().notNull().unique(),
+    id: text().$type<TenantId>().notNull().unique(),
     name: text(),
     contactEmail: text(),
     locale: text().$type<Locale>().notNull(),
@@ -51,11 +52,11 @@ export const keys = sqliteTable(
   "keys",
   {
     seq: seq(),
-    id: text().notNull().unique(),
+    id: text().$type<KeyId>().notNull().unique(),
     hash: text().notNull().unique(),
     last4: text().notNull(),
     /** Null for a platform key. */
-    tenantId: text(),
+    tenantId: text().$type<TenantId>(),
     environment: text().$type<Environment>().notNull(),
     scopes: json<KeyScope[]>(),
     name: text(),
@@ -75,7 +76,7 @@ export const endpoints = sqliteTable(
   "endpoints",
   {
     seq: seq(),
-    id: text().notNull().unique(),
+    id: text().$type<EndpointId>().notNull().unique(),
     ...scope(),
     url: text().notNull(),
     description: text(),
@@ -112,7 +113,7 @@ export const events = sqliteTable(
   {
     seq: seq(),
     ...scope(),
-    id: text().notNull(),
+    id: text().$type<EventId>().notNull(),
     type: text().notNull(),
     reference: text(),
     idempotencyKey: text(),
@@ -152,8 +153,8 @@ export const deliveries = sqliteTable(
   "deliveries",
   {
     eventSeq: integer().notNull(),
-    endpointId: text().notNull(),
-    id: text().notNull().unique(),
+    endpointId: text().$type<EndpointId>().notNull(),
+    id: text().$type<DeliveryId>().notNull().unique(),
     state: text().$type<DeliveryState>().notNull(),
     nextAttemptAt: integer(),
     attemptCount: integer().notNull().default(0),
@@ -178,7 +179,7 @@ export const deliveries = sqliteTable(
 export const attemptStats = sqliteTable(
   "attempt_stats",
   {
-    endpointId: text().notNull(),
+    endpointId: text().$type<EndpointId>().notNull(),
     hour: integer().notNull(),
     /** `success`, or the attempt's error. */
     outcome: text().notNull(),
@@ -193,7 +194,7 @@ export const bulkChanges = sqliteTable(
   "bulk_changes",
   {
     seq: seq(),
-    endpointId: text().notNull(),
+    endpointId: text().$type<EndpointId>().notNull(),
     action: text().$type<"requeue" | "cancel">().notNull(),
     state: text().$type<DeliveryState>().notNull(),
     /** The step last taken covers the events after `doneSeq`, up to `stepSeq`. */
@@ -255,7 +256,7 @@ export const signIns = sqliteTable(
     /** The id of the key that vouched for it, or the tag of the ADMIN_TOKEN that did. */
     issuer: text().notNull(),
     /** Null for the operator. */
-    tenantId: text(),
+    tenantId: text().$type<TenantId>(),
     environment: text().$type<Environment>(),
     scopes: json<KeyScope[]>(),
     expiresAt: integer().notNull(),

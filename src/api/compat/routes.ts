@@ -1,11 +1,12 @@
 import { Deleted, PageQuery } from "../../contract/common.js";
 import { EnableInput, RotateInput } from "../../contract/endpoints.js";
+import { DeliveryId, EndpointId } from "../../contract/ids.js";
 import { listDeliveries, resendDelivery, sendTest } from "../../operations/deliveries.js";
 import * as endpoints from "../../operations/endpoints.js";
 import { listEventTypes } from "../../operations/event-types.js";
 import { rotateSecret } from "../../operations/secrets.js";
 import { pollRoute } from "../events.js";
-import { READ, type Route, tenantRoute, WRITE } from "../route.js";
+import { byId, READ, type Route, tenantRoute, WRITE } from "../route.js";
 import {
   EdicaoDeWebhook,
   Entrega,
@@ -64,11 +65,12 @@ export const compatRoutes: Route[] = [
       ...WRITE,
       name: "reenviarEntrega",
       path: "/v1/webhooks/entregas/{id}/reenviar",
+      params: byId(DeliveryId),
       summary: "Reenviar uma entrega",
       status: 202,
       result: Entrega,
     },
-    async (ctx, { id }) => toEntrega(await resendDelivery(ctx, id)),
+    async (ctx, { params }) => toEntrega(await resendDelivery(ctx, params.id)),
   ),
   tenantRoute(
     {
@@ -101,10 +103,11 @@ export const compatRoutes: Route[] = [
       ...READ,
       name: "consultarWebhook",
       path: "/v1/webhooks/{id}",
+      params: byId(EndpointId),
       summary: "Consultar um webhook",
       result: Webhook,
     },
-    async (ctx, { id }) => toWebhook(await endpoints.getEndpoint(ctx, id)),
+    async (ctx, { params }) => toWebhook(await endpoints.getEndpoint(ctx, params.id)),
   ),
   tenantRoute(
     {
@@ -112,17 +115,18 @@ export const compatRoutes: Route[] = [
       method: "patch",
       name: "editarWebhook",
       path: "/v1/webhooks/{id}",
+      params: byId(EndpointId),
       summary: "Editar, ativar ou desativar um webhook",
       body: EdicaoDeWebhook,
       result: Webhook,
     },
-    async (ctx, { id, body }) => {
-      const edited = await endpoints.patchEndpoint(ctx, id, fromWebhook(body));
+    async (ctx, { params, body }) => {
+      const edited = await endpoints.patchEndpoint(ctx, params.id, fromWebhook(body));
       if (body.ativo === undefined) return toWebhook(edited);
       return toWebhook(
         await (body.ativo
-          ? endpoints.enableEndpoint(ctx, id, EnableInput.parse({}))
-          : endpoints.disableEndpoint(ctx, id)),
+          ? endpoints.enableEndpoint(ctx, params.id, EnableInput.parse({}))
+          : endpoints.disableEndpoint(ctx, params.id)),
       );
     },
   ),
@@ -132,31 +136,36 @@ export const compatRoutes: Route[] = [
       method: "delete",
       name: "removerWebhook",
       path: "/v1/webhooks/{id}",
+      params: byId(EndpointId),
       summary: "Remover um webhook",
       result: Deleted,
     },
-    (ctx, { id }) => endpoints.deleteEndpoint(ctx, id),
+    (ctx, { params }) => endpoints.deleteEndpoint(ctx, params.id),
   ),
   tenantRoute(
     {
       ...WRITE,
       name: "testarWebhook",
       path: "/v1/webhooks/{id}/teste",
+      params: byId(EndpointId),
       summary: "Enviar um evento de teste",
       status: 202,
       result: Entrega,
     },
-    async (ctx, { id }) => toEntrega(await sendTest(ctx, id)),
+    async (ctx, { params }) => toEntrega(await sendTest(ctx, params.id)),
   ),
   tenantRoute(
     {
       ...WRITE,
       name: "rotacionarSegredo",
       path: "/v1/webhooks/{id}/rotacionar",
+      params: byId(EndpointId),
       summary: "Rotacionar o segredo",
       body: RotateInput,
       result: Segredo,
     },
-    async (ctx, { id, body }) => ({ segredo: (await rotateSecret(ctx, id, body)).secret }),
+    async (ctx, { params, body }) => ({
+      segredo: (await rotateSecret(ctx, params.id, body)).secret,
+    }),
   ),
 ];

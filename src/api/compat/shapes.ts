@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { Id, type Page, PageQuery, Time } from "../../contract/common.js";
+import { type Page, PageQuery, Time } from "../../contract/common.js";
 import { AttemptError, type Delivery, type DeliveryStatus } from "../../contract/deliveries.js";
 import { type Endpoint, EndpointInput, type EndpointPatch } from "../../contract/endpoints.js";
+import { EndpointId } from "../../contract/ids.js";
 
 const { url, event_types, description } = EndpointInput.shape;
 
@@ -52,7 +53,7 @@ export function statusesOf(situacao: Situacao): DeliveryStatus[] {
 }
 
 export const FiltroDeEntregas = PageQuery.extend({
-  endpointId: Id.optional(),
+  endpointId: EndpointId.optional(),
   status: Situacao.optional(),
 });
 

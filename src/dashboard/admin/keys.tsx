@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import type { Page as PageOf } from "../../contract/common.js";
+import { KeyId } from "../../contract/ids.js";
 import { type Key, KeyInput, KeyQuery, KeyScope } from "../../contract/keys.js";
 import { parse } from "../../contract/parse.js";
 import { ADMIN } from "../../operations/access.js";
@@ -127,7 +128,7 @@ export const keyPages = new Hono<PageEnv>()
     const { t, here } = c.var.ui;
     return render(
       c,
-      <Page title={t.admin.revoke} subtitle={c.req.param("id")} narrow>
+      <Page title={t.admin.revoke} subtitle={parse(KeyId, c.req.param("id"))} narrow>
         <div class="card">
           <Form
             to={here.pathname + here.search}
@@ -142,6 +143,6 @@ export const keyPages = new Hono<PageEnv>()
     );
   })
   .post("/:id/revoke", async (c) => {
-    await revokeKey(c.var.rt, ADMIN, c.req.param("id"));
+    await revokeKey(c.var.rt, ADMIN, parse(KeyId, c.req.param("id")));
     return redirectDone(c, listOf(ownerOf(c)), "revoked");
   });

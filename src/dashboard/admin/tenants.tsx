@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import { Environment, type Page as PageOf, PageQuery } from "../../contract/common.js";
+import type { TenantId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
 import { OPERATOR, PROFILE_NAMES, type Tenant, TenantInput } from "../../contract/tenants.js";
 import { defaultProfile } from "../../env.js";
@@ -114,7 +115,7 @@ function newTenantPage(c: Visit): Child {
   );
 }
 
-async function tenantPage(c: Visit, id: string): Promise<Child> {
+async function tenantPage(c: Visit, id: TenantId): Promise<Child> {
   const { t } = c.var.ui;
   const tenant = await getTenant(c.var.rt, id);
   return (
@@ -137,7 +138,7 @@ async function tenantPage(c: Visit, id: string): Promise<Child> {
   );
 }
 
-async function save(c: Visit, id: string): Promise<Response> {
+async function save(c: Visit, id: TenantId): Promise<Response> {
   const input = parse(TenantInput, {
     name: field(c, "name") ?? null,
     contact_email: field(c, "contact_email") ?? null,
@@ -159,7 +160,7 @@ export const tenantPages = new Hono<PageEnv>()
       c,
       () => newTenantPage(c),
       async () => {
-        const id = field(c, "id") ?? "";
+        const id = (field(c, "id") ?? "") as TenantId;
         if (await tenantExists(c.var.rt, id))
           throw refuseField("id", c.var.ui.t.admin.exists, "conflict");
         return save(c, id);
@@ -170,9 +171,9 @@ export const tenantPages = new Hono<PageEnv>()
     const id = c.req.query("id")?.trim();
     return c.redirect(id ? pathOf(id) : ADMIN_HOME);
   })
-  .get("/tenants/:id", async (c) => render(c, await tenantPage(c, c.req.param("id"))))
+  .get("/tenants/:id", async (c) => render(c, await tenantPage(c, c.req.param("id") as TenantId)))
   .post("/tenants/:id", (c) => {
-    const id = c.req.param("id");
+    const id = c.req.param("id") as TenantId;
     return submit(
       c,
       () => tenantPage(c, id),

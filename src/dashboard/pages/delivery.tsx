@@ -2,6 +2,8 @@ import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import type { Attempt, Delivery } from "../../contract/deliveries.js";
 import type { Endpoint } from "../../contract/endpoints.js";
+import { DeliveryId } from "../../contract/ids.js";
+import { parse } from "../../contract/parse.js";
 import { SECOND } from "../../lib/time.js";
 import { cancelDelivery, getDelivery, resendDelivery } from "../../operations/deliveries.js";
 import { getEventBody } from "../../operations/events.js";
@@ -136,7 +138,7 @@ const DeliveryPage: FC<{ delivery: Delivery; body: string }> = ({ delivery, body
 
 export const deliveryPages = new Hono<PageEnv>()
   .get("/:id", async (c) => {
-    const delivery = await getDelivery(c.var.account, c.req.param("id"));
+    const delivery = await getDelivery(c.var.account, parse(DeliveryId, c.req.param("id")));
     return render(
       c,
       <DeliveryPage
@@ -146,10 +148,10 @@ export const deliveryPages = new Hono<PageEnv>()
     );
   })
   .post("/:id/resend", async (c) => {
-    const { id } = await resendDelivery(c.var.account, c.req.param("id"));
+    const { id } = await resendDelivery(c.var.account, parse(DeliveryId, c.req.param("id")));
     return redirectDone(c, `${homeOf(c.var.account)}/deliveries/${id}`, "resent");
   })
   .post("/:id/cancel", async (c) => {
-    const { id } = await cancelDelivery(c.var.account, c.req.param("id"));
+    const { id } = await cancelDelivery(c.var.account, parse(DeliveryId, c.req.param("id")));
     return redirectDone(c, `${homeOf(c.var.account)}/deliveries/${id}`, "canceled");
   });

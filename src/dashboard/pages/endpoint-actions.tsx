@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import type { Child } from "hono/jsx";
 import { RecoverInput } from "../../contract/deliveries.js";
 import { EnableInput, RotateInput } from "../../contract/endpoints.js";
+import type { EndpointId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
 import { DAY, MINUTE } from "../../lib/time.js";
 import { recoverDeliveries, sendTest } from "../../operations/deliveries.js";
@@ -29,7 +30,7 @@ import {
   visitedEndpoint,
 } from "../visit.js";
 
-type Act = (c: Visit, id: string, path: string) => Promise<Response>;
+type Act = (c: Visit, id: EndpointId, path: string) => Promise<Response>;
 
 export const endpointActionPages = new Hono<PageEnv>();
 
@@ -44,7 +45,7 @@ function immediate(name: string, act: Act): void {
 /** An action that asks first, on a page with `fields`. */
 function confirmed(
   name: "enable" | "rotate" | "recover" | "delete",
-  fields: (c: Visit, id: string) => Child | Promise<Child>,
+  fields: (c: Visit, id: EndpointId) => Child | Promise<Child>,
   act: Act,
 ): void {
   const page = async (c: Visit): Promise<Child> => {
@@ -75,7 +76,7 @@ function confirmed(
   );
 }
 
-async function backlogOf(c: Visit, id: string): Promise<string> {
+async function backlogOf(c: Visit, id: EndpointId): Promise<string> {
   return c.var.ui.format.number((await inspectEndpoint(c.var.account, id)).pending);
 }
 

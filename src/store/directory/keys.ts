@@ -1,5 +1,6 @@
 import { and, desc, eq, isNotNull, isNull, lt, ne, type SQL, sql } from "drizzle-orm";
 import type { Environment, Page } from "../../contract/common.js";
+import type { KeyId } from "../../contract/ids.js";
 import type { KeyQuery } from "../../contract/keys.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import type { Directory } from "../databases.js";
@@ -10,7 +11,7 @@ import { type KeyRow, keys, type TenantRow, tenants } from "../schema.js";
 /** A key that is not revoked, with its tenant unless it is a platform key. */
 export async function findKey(
   directory: Directory,
-  by: { hash: string } | { id: string },
+  by: { hash: string } | { id: KeyId },
 ): Promise<{ keys: KeyRow; tenants: TenantRow | null } | undefined> {
   return directory.orm
     .select()
@@ -52,7 +53,7 @@ export async function listKeys(
   manager: Environment | null,
   query: KeyQuery,
 ): Promise<Page<KeyRow>> {
-  const cursor = await findCursor(query.starting_after, (id) =>
+  const cursor = await findCursor(query.starting_after as KeyId | undefined, (id) =>
     directory.orm
       .select()
       .from(keys)
@@ -78,7 +79,7 @@ export async function listKeys(
 export async function revokeKey(
   directory: Directory,
   manager: Environment | null,
-  id: string,
+  id: KeyId,
 ): Promise<boolean> {
   const revoked = await directory.orm
     .update(keys)

@@ -1,4 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
+import type { EndpointId } from "../../contract/ids.js";
 import type { Shard } from "../databases.js";
 import { inScope, jsonEach, type Scope } from "../db.js";
 import type { DeliveryState } from "../schema.js";
@@ -30,7 +31,7 @@ export function startBulkChange(
 }
 
 /** Takes one step of an endpoint's oldest bulk change. Safe to run from two places at once. */
-export function bulkStep(endpointId: string): SQL[] {
+export function bulkStep(endpointId: EndpointId): SQL[] {
   const oldest = sql`(SELECT min(seq) FROM bulk_changes WHERE endpoint_id = ${endpointId})`;
   const inStep = (action: string): SQL => sql`(event_seq, endpoint_id) IN (
     SELECT d.event_seq, d.endpoint_id
@@ -57,7 +58,7 @@ export function bulkStep(endpointId: string): SQL[] {
 export async function startRecovery(
   shard: Shard,
   scope: Scope,
-  endpointId: string,
+  endpointId: EndpointId,
   states: DeliveryState[],
   range: TimeRange,
 ): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Page } from "../../contract/common.js";
 import { type Delivery, type DeliveryQuery, DeliveryStatus } from "../../contract/deliveries.js";
+import type { DeliveryId } from "../../contract/ids.js";
 import type { Shard } from "../databases.js";
 import { andIf, inScope, jsonEach, oneOf, type Scope } from "../db.js";
 import { findCursor, toPage } from "../paging.js";
@@ -21,7 +22,7 @@ export interface DeliveryRow
 const COLUMNS = sql`d.id, d.endpoint_id, e.id AS event_id, e.type AS event_type, e.reference,
   d.attempt_count, d.event_seq, d.state, d.next_attempt_at, e.received_at, d.attempts`;
 
-function selectOne(scope: Scope, id: string): SQL {
+function selectOne(scope: Scope, id: DeliveryId): SQL {
   return sql`SELECT ${COLUMNS} FROM deliveries d CROSS JOIN events e
     WHERE d.id = ${id} AND e.seq = d.event_seq AND ${inScope(scope)}`;
 }
@@ -29,7 +30,7 @@ function selectOne(scope: Scope, id: string): SQL {
 export async function findDelivery(
   shard: Shard,
   scope: Scope,
-  id: string,
+  id: DeliveryId,
 ): Promise<DeliveryRow | undefined> {
   return (await shard.all<DeliveryRow>(selectOne(scope, id)))[0];
 }
@@ -68,7 +69,7 @@ export async function listDeliveries(
   scope: Scope,
   filter: DeliveryFilter,
 ): Promise<Page<DeliveryRow>> {
-  const cursor = await findCursor(filter.starting_after, (id) =>
+  const cursor = await findCursor(filter.starting_after as DeliveryId | undefined, (id) =>
     shard.all<DeliveryRow>(selectOne(scope, id)),
   );
   const lastSeq = cursor?.event_seq ?? MAX_SEQ;
@@ -91,7 +92,7 @@ export interface Changed {
 async function change(
   shard: Shard,
   scope: Scope,
-  id: string,
+  id: DeliveryId,
   set: SQL,
   guard: SQL,
 ): Promise<Changed> {
@@ -107,11 +108,11 @@ async function change(
 }
 
 /** Changes nothing if its endpoint was deleted. */
-export function requeueDelivery(shard: Shard, scope: Scope, id: string): Promise<Changed> {
+export function requeueDelivery(shard: Shard, scope: Scope, id: DeliveryId): Promise<Changed> {
   return change(shard, scope, id, requeueAt(Date.now()), NOT_DELETED);
 }
 
 /** Changes nothing unless it is pending. */
-export function cancelDelivery(shard: Shard, scope: Scope, id: string): Promise<Changed> {
+export function cancelDelivery(shard: Shard, scope: Scope, id: DeliveryId): Promise<Changed> {
   return change(shard, scope, id, CANCEL, IS_PENDING);
 }

@@ -1,6 +1,7 @@
 import { and, desc, eq, lt, type SQL, sql } from "drizzle-orm";
 import type { Page, PageQuery } from "../../contract/common.js";
 import type { AdminEndpointQuery } from "../../contract/endpoints.js";
+import type { EndpointId, TenantId } from "../../contract/ids.js";
 import type { Shard } from "../databases.js";
 import { inScope, isConstraintError, type Scope } from "../db.js";
 import { findCursor, toPage } from "../paging.js";
@@ -10,7 +11,7 @@ import { PENDING_STATES } from "./delivery-states.js";
 import { NOT_DELETED } from "./endpoint-states.js";
 import { tenantUnchanged } from "./tenant-settings.js";
 
-function owned(scope: Scope, id: string): SQL {
+function owned(scope: Scope, id: EndpointId): SQL {
   return sql`id = ${id} AND ${inScope(scope)}`;
 }
 
@@ -18,13 +19,13 @@ function owned(scope: Scope, id: string): SQL {
 export function findEndpoint(
   shard: Shard,
   scope: Scope,
-  id: string,
+  id: EndpointId,
 ): Promise<EndpointRow | undefined> {
   return shard.orm.select().from(endpoints).where(owned(scope, id)).get();
 }
 
 /** Of both environments, deleted ones included. */
-export function endpointsOfTenant(shard: Shard, tenantId: string): Promise<EndpointRow[]> {
+export function endpointsOfTenant(shard: Shard, tenantId: TenantId): Promise<EndpointRow[]> {
   return shard.orm.select().from(endpoints).where(eq(endpoints.tenantId, tenantId));
 }
 
@@ -34,7 +35,7 @@ async function listWhere(
   filter: SQL | undefined,
   query: PageQuery,
 ): Promise<Page<EndpointRow>> {
-  const cursor = await findCursor(query.starting_after, (id) =>
+  const cursor = await findCursor(query.starting_after as EndpointId | undefined, (id) =>
     shard.orm
       .select()
       .from(endpoints)
@@ -132,7 +133,7 @@ export function editEndpoint(
     .get();
 }
 
-export async function disableEndpoint(shard: Shard, scope: Scope, id: string): Promise<void> {
+export async function disableEndpoint(shard: Shard, scope: Scope, id: EndpointId): Promise<void> {
   await shard.orm
     .update(endpoints)
     .set({ status: "disabled", disabledReason: "manual", disabledAt: Date.now() })
@@ -143,7 +144,7 @@ export async function disableEndpoint(shard: Shard, scope: Scope, id: string): P
 export async function enableEndpoint(
   shard: Shard,
   scope: Scope,
-  id: string,
+  id: EndpointId,
   backlog: "send" | "skip",
 ): Promise<void> {
   const target = sql`${owned(scope, id)} AND status = 'disabled'`;
@@ -160,7 +161,11 @@ export async function enableEndpoint(
   ]);
 }
 
-export async function startDeletingEndpoint(shard: Shard, scope: Scope, id: string): Promise<void> {
+export async function startDeletingEndpoint(
+  shard: Shard,
+  scope: Scope,
+  id: EndpointId,
+): Promise<void> {
   const target = sql`${owned(scope, id)} AND ${NOT_DELETED}`;
   await shard.batch([
     startBulkChange(target, "cancel", PENDING_STATES),
@@ -175,7 +180,7 @@ export async function startDeletingEndpoint(shard: Shard, scope: Scope, id: stri
 export async function finishDeletingEndpoint(
   shard: Shard,
   scope: Scope,
-  id: string,
+  id: EndpointId,
 ): Promise<void> {
   await shard.orm.update(endpoints).set({ status: "deleted" }).where(owned(scope, id));
 }

@@ -1,6 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Page } from "../../contract/common.js";
 import type { EventQuery } from "../../contract/events.js";
+import type { EventId } from "../../contract/ids.js";
 import type { Shard } from "../databases.js";
 import { distinctValues, inScope, type Scope } from "../db.js";
 import { CursorError, findCursor } from "../paging.js";
@@ -18,7 +19,7 @@ interface Position {
 export async function findEventBody(
   shard: Shard,
   scope: Scope,
-  id: string,
+  id: EventId,
 ): Promise<string | undefined> {
   const query = sql`SELECT body FROM events WHERE ${inScope(scope)} AND id = ${id}`;
   const [event] = await shard.all<{ body: string }>(query);

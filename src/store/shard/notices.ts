@@ -1,4 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
+import type { EventId } from "../../contract/ids.js";
 import { newId } from "../../contract/ids.js";
 import type { Notice } from "../../contract/notices.js";
 import { OPERATOR } from "../../contract/tenants.js";
@@ -9,7 +10,7 @@ import { insertStatements, type NewEvent } from "./publishing.js";
 /** The first migration creates this tenant, and nothing can change it. */
 const OPERATOR_TENANT = { seq: 1, profile: "standard" } as const;
 
-function noticeEvent(id: string, { type, environment, data }: Notice): NewEvent {
+function noticeEvent(id: EventId, { type, environment, data }: Notice): NewEvent {
   const createdAt = standard.formatTime(Date.now());
   const body = standard.render({ id, type, createdAt, environment, data: JSON.stringify(data) });
   return {

@@ -1,5 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Attempt } from "../../contract/deliveries.js";
+import type { DeliveryId, EndpointId } from "../../contract/ids.js";
 import { KEPT_ATTEMPTS } from "../../contract/limits.js";
 import { HOUR } from "../../lib/time.js";
 import { jsonEach } from "../db.js";
@@ -11,7 +12,7 @@ import { bucketOf } from "./stats.js";
 /** An attempt, and what it does to its delivery. */
 export interface Outcome {
   eventSeq: number;
-  deliveryId: string;
+  deliveryId: DeliveryId;
   /** The delivery's revision when it was read. */
   revision: number;
   attempt: Attempt;
@@ -25,7 +26,7 @@ export interface Outcome {
  * resent or canceled meanwhile, the attempt is logged and that change stands, except that a
  * canceled delivery which did arrive becomes delivered.
  */
-export function recordOutcomes(endpointId: string, outcomes: Outcome[]): SQL[] {
+export function recordOutcomes(endpointId: EndpointId, outcomes: Outcome[]): SQL[] {
   // Both kinds of row begin with the columns that `unrecorded` reads.
   const keyOf = (o: Outcome): unknown[] => [o.eventSeq, o.attempt.number, o.deliveryId];
   const counted = outcomes.map((o) => [
@@ -67,7 +68,7 @@ export function recordOutcomes(endpointId: string, outcomes: Outcome[]): SQL[] {
   ];
 }
 
-export function recordStreak(endpointId: string, epoch: number, streak: Streak): SQL {
+export function recordStreak(endpointId: EndpointId, epoch: number, streak: Streak): SQL {
   return sql`UPDATE endpoints SET failures = ${streak.failures},
       failing_since = ${streak.failingSince}, warned = ${Number(streak.warned)}
     WHERE id = ${endpointId} AND streak_epoch = ${epoch} AND ${NOT_DELETED}`;

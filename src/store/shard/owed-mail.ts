@@ -1,4 +1,5 @@
 import { eq, sql } from "drizzle-orm";
+import type { TenantId } from "../../contract/ids.js";
 import type { EndpointNotice } from "../../contract/notices.js";
 import type { Locale } from "../../contract/tenants.js";
 import { HOUR, MINUTE } from "../../lib/time.js";
@@ -19,7 +20,7 @@ export interface OwedMail {
 export async function claimMail(
   shard: Shard,
   limit: number,
-  tenantId?: string,
+  tenantId?: TenantId,
 ): Promise<OwedMail[]> {
   const now = Date.now();
   const ofTenant = sql`FROM tenants WHERE tenants.id = tenant_id AND status = 'active'`;

@@ -1,4 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
+import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
 import { causeOf } from "../../lib/log.js";
 import type { Shard } from "../databases.js";
 import { jsonEach, type Scope } from "../db.js";
@@ -8,7 +9,7 @@ import { NOT_DELETED } from "./endpoint-states.js";
 export interface NewEvent extends Scope {
   /** The tenant as it was when the body was rendered. */
   tenant: Pick<TenantRow, "seq" | "profile">;
-  id: string;
+  id: EventId;
   type: string;
   reference: string | null;
   idempotencyKey: string | null;
@@ -20,9 +21,9 @@ export interface NewEvent extends Scope {
 }
 
 export interface NewDelivery {
-  id: string;
+  id: DeliveryId;
   eventSeq: number;
-  endpointId: string;
+  endpointId: EndpointId;
   enabled: number;
 }
 
@@ -45,7 +46,7 @@ function encode(events: NewEvent[]): unknown[][] {
 
 export interface InsertOptions {
   /** Makes it a test event, which goes to this endpoint alone. */
-  testOf?: string;
+  testOf?: EndpointId;
   /** Stores nothing unless this holds. */
   guard?: SQL;
 }
@@ -113,11 +114,11 @@ export type Identity = Scope &
 export async function findTwins(
   shard: Shard,
   events: NewEvent[],
-): Promise<(Identity & { endpointIds: string[] })[]> {
+): Promise<(Identity & { endpointIds: EndpointId[] })[]> {
   const wanted = jsonEach(events.map((e) => [e.tenantId, e.environment, e.id, e.idempotencyKey]));
   const matching = (condition: SQL): SQL => sql`SELECT e.seq FROM ${wanted} w CROSS JOIN events e
     WHERE e.tenant_id = w.value ->> 0 AND e.environment = w.value ->> 1 AND ${condition}`;
-  const rows = await shard.all<Identity & { endpointIds: string }>(sql`
+  const rows = await shard.all<Identity & { endpointIds: EndpointId }>(sql`
     SELECT tenant_id AS tenantId, environment, id, type, idempotency_key AS idempotencyKey,
       fingerprint, created_at AS createdAt,
       (SELECT json_group_array(endpoint_id) FROM deliveries WHERE event_seq = seq) AS endpointIds

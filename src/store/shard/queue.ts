@@ -1,4 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
+import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
 import type { Shard } from "../databases.js";
 import { oneOf } from "../db.js";
 import type { DeliveryState, EndpointRow, TenantRow } from "../schema.js";
@@ -41,12 +42,12 @@ export interface View
 
 export interface DueDelivery {
   eventSeq: number;
-  id: string;
+  id: DeliveryId;
   state: DeliveryState;
   attemptCount: number;
   step: number;
   revision: number;
-  eventId: string;
+  eventId: EventId;
   eventType: string;
   body: string;
 }
@@ -54,18 +55,18 @@ export interface DueDelivery {
 /** Which deliveries may be sent. */
 export type Mode = "unordered" | "strict" | "tests_only";
 
-function inState(endpointId: string, state: DeliveryState): SQL {
+function inState(endpointId: EndpointId, state: DeliveryState): SQL {
   return sql`deliveries INDEXED BY deliveries_by_state
     WHERE state = ${sql.raw(`'${state}'`)} AND endpoint_id = ${endpointId}`;
 }
 
-function retries(endpointId: string): SQL {
+function retries(endpointId: EndpointId): SQL {
   return sql`deliveries INDEXED BY deliveries_by_due
     WHERE state = 'retry' AND endpoint_id = ${endpointId}`;
 }
 
 /** Yields no row once the endpoint is gone, or its tenant is being deleted. */
-export function selectView(endpointId: string): SQL {
+export function selectView(endpointId: EndpointId): SQL {
   const head = (source: SQL, order = sql`event_seq`): SQL =>
     sql`json((SELECT json_array(event_seq, next_attempt_at) FROM ${source} ORDER BY ${order} LIMIT 1))`;
   const bool = (test: SQL): SQL => sql`json(iif(${test}, 'true', 'false'))`;
@@ -105,7 +106,7 @@ export interface PageRequest {
 }
 
 /** Tests go first. Then due retries and first attempts take turns, so that neither starves. */
-export function selectPage(endpointId: string, request: PageRequest): SQL {
+export function selectPage(endpointId: EndpointId, request: PageRequest): SQL {
   const { mode, limit, skip, retriesLead } = request;
   const now = Date.now();
   const free = sql`event_seq NOT IN ${oneOf(skip)}`;
@@ -143,7 +144,7 @@ export function selectPage(endpointId: string, request: PageRequest): SQL {
 
 export async function findNewestExhausted(
   shard: Shard,
-  endpointId: string,
+  endpointId: EndpointId,
 ): Promise<DueDelivery | undefined> {
   const [newest] = await shard.all<DueDelivery>(sql`
     SELECT ${DUE_COLUMNS} FROM deliveries d INDEXED BY deliveries_by_state CROSS JOIN events e
@@ -155,7 +156,7 @@ export async function findNewestExhausted(
 
 export async function readViewAndBacklog(
   shard: Shard,
-  endpointId: string,
+  endpointId: EndpointId,
 ): Promise<{ view: View | null; pending: number }> {
   const [view, [count]] = await shard.batch<[unknown[], { pending: number }[]]>([
     selectView(endpointId),

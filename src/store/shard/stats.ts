@@ -1,4 +1,5 @@
 import { sql } from "drizzle-orm";
+import type { EndpointId } from "../../contract/ids.js";
 import type { Shard } from "../databases.js";
 import { inScope, type Scope } from "../db.js";
 
@@ -22,7 +23,7 @@ export interface Bucket {
 export function readBuckets(
   shard: Shard,
   scope: Scope,
-  endpointId: string,
+  endpointId: EndpointId,
   { start, end, period }: { start: number; end: number; period: number },
 ): Promise<Bucket[]> {
   return shard.all<Bucket>(sql`
@@ -34,7 +35,7 @@ export function readBuckets(
 }
 
 export interface Totals {
-  endpointId: string;
+  endpointId: EndpointId;
   succeeded: number;
   failed: number;
 }

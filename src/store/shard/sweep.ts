@@ -1,4 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
+import type { EndpointId } from "../../contract/ids.js";
 import { COMMON_POLICY } from "../../profiles/index.js";
 import type { Shard } from "../databases.js";
 import { distinctValues } from "../db.js";
@@ -14,7 +15,7 @@ function endpointsWith(state: string): SQL {
  * Endpoints whose dispatcher should be at work now. It reads a few rows for each endpoint that
  * has anything pending or is failing, however long its backlog or its history.
  */
-export async function findOverdueEndpoints(shard: Shard, limit: number): Promise<string[]> {
+export async function findOverdueEndpoints(shard: Shard, limit: number): Promise<EndpointId[]> {
   const now = Date.now();
   const policy = (name: keyof typeof COMMON_POLICY): SQL =>
     sql`coalesce(t.policy ->> ${name}, ${COMMON_POLICY[name]})`;
@@ -25,7 +26,7 @@ export async function findOverdueEndpoints(shard: Shard, limit: number): Promise
   const maySend = sql`EXISTS (SELECT 1 FROM endpoints WHERE id = found.value AND status = 'enabled'
     AND (ordering != 'strict' OR coalesce(${oldest("retry", "next_attempt_at")}, 0) <= ${now}
       OR ${oldest("queued", "event_seq")} < ${oldest("retry", "event_seq")}))`;
-  const rows = await shard.all<{ value: string }>(sql`
+  const rows = await shard.all<{ value: EndpointId }>(sql`
     SELECT value FROM (
       SELECT value FROM ${endpointsWith("queued")} found WHERE ${maySend}
       UNION SELECT value FROM ${endpointsWith("retry")} found WHERE ${maySend} AND EXISTS (

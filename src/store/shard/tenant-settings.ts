@@ -1,5 +1,6 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
 import { Environment } from "../../contract/common.js";
+import type { TenantId } from "../../contract/ids.js";
 import type { ProfileName, TenantInput } from "../../contract/tenants.js";
 import type { Shard } from "../databases.js";
 import { jsonEach } from "../db.js";
@@ -15,7 +16,7 @@ export function tenantUnchanged(tenant: TenantRow): SQL {
 }
 
 export interface TenantChange {
-  id: string;
+  id: TenantId;
   input: TenantInput;
   defaultProfile: ProfileName;
   /** The sum of its endpoints' versions when their secrets were checked against a new profile. */
