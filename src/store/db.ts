@@ -14,6 +14,12 @@ export interface Scope {
 
 const dialect = new SQLiteAsyncDialect({ casing: "snake_case" });
 
+/*
+ * Two habits of SQLite run through the store's SQL. `CROSS JOIN` is an inner join whose tables
+ * SQLite may not reorder, and `+column` keeps it from using that column's index. Both pin a query
+ * to the plan that reads no more rows as history grows.
+ */
+
 export class Db {
   readonly orm: DrizzleD1Database;
 
@@ -66,6 +72,20 @@ export function inScope({ tenantId, environment }: Scope, alias?: string): SQL {
 /** A list as one parameter, since a statement takes only 100. */
 export function jsonEach(values: readonly unknown[]): SQL {
   return sql`json_each(${JSON.stringify(values)})`;
+}
+
+/**
+ * A list as a table with named columns, bound as one parameter. Rows keep their order. An object
+ * or array in a column arrives as JSON text.
+ */
+export function jsonTable<Row>(
+  rows: readonly Row[],
+  columns: Record<string, (row: Row) => unknown>,
+): SQL {
+  const readers = Object.values(columns);
+  const names = Object.keys(columns).map((name, index) => `value ->> ${index} AS ${name}`);
+  const values = rows.map((row) => readers.map((read) => read(row)));
+  return sql`(SELECT ${sql.raw(names.join(", "))} FROM ${jsonEach(values)})`;
 }
 
 export function oneOf(values: readonly unknown[]): SQL {

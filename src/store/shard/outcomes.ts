@@ -3,7 +3,7 @@ import type { Attempt } from "../../contract/deliveries.js";
 import type { DeliveryId, EndpointId } from "../../contract/ids.js";
 import { KEPT_ATTEMPTS } from "../../contract/limits.js";
 import { HOUR } from "../../lib/time.js";
-import { jsonEach } from "../db.js";
+import { jsonTable } from "../db.js";
 import type { DeliveryState } from "../schema.js";
 import { NOT_DELETED } from "./endpoint-states.js";
 import type { Streak } from "./queue.js";
@@ -27,44 +27,47 @@ export interface Outcome {
  * canceled delivery which did arrive becomes delivered.
  */
 export function recordOutcomes(endpointId: EndpointId, outcomes: Outcome[]): SQL[] {
-  // Both kinds of row begin with the columns that `unrecorded` reads.
-  const keyOf = (o: Outcome): unknown[] => [o.eventSeq, o.attempt.number, o.deliveryId];
-  const counted = outcomes.map((o) => [
-    ...keyOf(o),
-    Math.floor(Date.parse(o.attempt.started_at) / HOUR) * HOUR,
-    o.attempt.error ?? "success",
-    bucketOf(o.attempt.duration_ms),
-  ]);
-  const rows = outcomes.map((o) => [
-    ...keyOf(o),
-    o.revision,
-    o.state,
-    o.nextAttemptAt,
-    o.step,
-    o.attempt,
-  ]);
-  // After D1 is restored to an earlier time, a seq can stand for another event.
-  const unrecorded = sql`d.event_seq = o.value ->> 0 AND d.endpoint_id = ${endpointId}
-    AND d.attempt_count < o.value ->> 1 AND +d.id = o.value ->> 2`;
-  const current = sql`d.revision = o.value ->> 3`;
+  const identity = {
+    event_seq: (o: Outcome) => o.eventSeq,
+    delivery_id: (o: Outcome) => o.deliveryId,
+    number: (o: Outcome) => o.attempt.number,
+  };
+  const counts = jsonTable(outcomes, {
+    ...identity,
+    hour: (o) => Math.floor(Date.parse(o.attempt.started_at) / HOUR) * HOUR,
+    result: (o) => o.attempt.error ?? "success",
+    up_to_ms: (o) => bucketOf(o.attempt.duration_ms),
+  });
+  const changes = jsonTable(outcomes, {
+    ...identity,
+    revision: (o) => o.revision,
+    state: (o) => o.state,
+    next_attempt_at: (o) => o.nextAttemptAt,
+    step: (o) => o.step,
+    attempt: (o) => o.attempt,
+  });
+  // The id is checked too, because after D1 is restored a seq can stand for another event.
+  const isUnrecorded = sql`d.event_seq = o.event_seq AND d.endpoint_id = ${endpointId}
+    AND d.attempt_count < o.number AND +d.id = o.delivery_id`;
+  const isUnchanged = sql`d.revision = o.revision`;
   return [
     sql`INSERT INTO attempt_stats (endpoint_id, hour, outcome, up_to_ms, count)
-      SELECT ${endpointId}, o.value ->> 3, o.value ->> 4, o.value ->> 5, count(*)
-      FROM ${jsonEach(counted)} o CROSS JOIN deliveries d WHERE ${unrecorded}
-      GROUP BY 2, 3, 4
+      SELECT ${endpointId}, o.hour, o.result, o.up_to_ms, count(*)
+      FROM ${counts} o CROSS JOIN deliveries d WHERE ${isUnrecorded}
+      GROUP BY o.hour, o.result, o.up_to_ms
       ON CONFLICT DO UPDATE SET count = count + excluded.count`,
     sql`UPDATE deliveries AS d SET
-        attempt_count = o.value ->> 1,
+        attempt_count = o.number,
         attempts = json_insert(
           iif(d.attempt_count < ${KEPT_ATTEMPTS}, d.attempts, json_remove(d.attempts, '$[0]')),
-          '$[#]', o.value -> 7),
+          '$[#]', json(o.attempt)),
         state = CASE
-          WHEN ${current} OR (d.state = 'canceled' AND o.value ->> 4 = 'delivered') THEN o.value ->> 4
+          WHEN ${isUnchanged} OR (d.state = 'canceled' AND o.state = 'delivered') THEN o.state
           WHEN d.state = 'queued' THEN 'retry'
           ELSE d.state END,
-        next_attempt_at = iif(${current}, o.value ->> 5, d.next_attempt_at),
-        step = iif(${current}, o.value ->> 6, d.step)
-      FROM ${jsonEach(rows)} o WHERE ${unrecorded}`,
+        next_attempt_at = iif(${isUnchanged}, o.next_attempt_at, d.next_attempt_at),
+        step = iif(${isUnchanged}, o.step, d.step)
+      FROM ${changes} o WHERE ${isUnrecorded}`,
   ];
 }
 

@@ -2,7 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
 import { causeOf } from "../../lib/log.js";
 import type { Shard } from "../databases.js";
-import { jsonEach, type Scope } from "../db.js";
+import { jsonTable, type Scope } from "../db.js";
 import type { TenantRow } from "../schema.js";
 import { NOT_DELETED } from "./endpoint-states.js";
 
@@ -33,14 +33,25 @@ export function typeMatches(pattern: SQL, type: SQL): SQL {
     AND instr(${type}, substr(${pattern}, 1, length(${pattern}) - 1)) = 1))`;
 }
 
-/** Each event's fields, and where its body starts among the bytes of all the bodies. */
-function encode(events: NewEvent[]): unknown[][] {
-  let end = 1;
-  return events.map((event) => {
-    const { tenant, tenantId, environment, id, type, reference, idempotencyKey, size } = event;
-    end += size;
-    const fields = [tenant.seq, tenant.profile, tenantId, environment, id, type, reference];
-    return [...fields, idempotencyKey, event.fingerprint, event.createdAt, size, end - size];
+/** The events without their bodies, which are joined into one parameter and cut apart by SQLite. */
+function eventTable(events: NewEvent[]): SQL {
+  let bodyEnd = 0;
+  return jsonTable(events, {
+    tenant_seq: (event) => event.tenant.seq,
+    profile: (event) => event.tenant.profile,
+    tenant_id: (event) => event.tenantId,
+    environment: (event) => event.environment,
+    id: (event) => event.id,
+    type: (event) => event.type,
+    reference: (event) => event.reference,
+    idempotency_key: (event) => event.idempotencyKey,
+    fingerprint: (event) => event.fingerprint,
+    created_at: (event) => event.createdAt,
+    size: (event) => event.size,
+    body_start: (event) => {
+      bodyEnd += event.size;
+      return bodyEnd - event.size + 1;
+    },
   });
 }
 
@@ -55,7 +66,6 @@ export interface InsertOptions {
 export function insertStatements(events: NewEvent[], options: InsertOptions = {}): [SQL, SQL] {
   const { testOf, guard = sql`true` } = options;
   const now = Date.now();
-  // One parameter, which SQLite cuts up without parsing it.
   const bodies = events.map((event) => event.body).join("");
   const matches = testOf
     ? sql`ep.id = ${testOf}`
@@ -63,18 +73,17 @@ export function insertStatements(events: NewEvent[], options: InsertOptions = {}
         SELECT 1 FROM json_each(ep.event_types) p WHERE ${typeMatches(sql`p.value`, sql`e.type`)}))`;
   return [
     // If the tenant has changed, tenant_id is null and the whole batch is rolled back.
-    sql`WITH items AS MATERIALIZED (SELECT value FROM ${jsonEach(encode(events))})
+    sql`WITH items AS MATERIALIZED ${eventTable(events)}
       INSERT INTO events (tenant_id, environment, id, type, reference, idempotency_key,
         fingerprint, created_at, size, body, is_test, received_at)
       SELECT
         (SELECT id FROM tenants
-          WHERE seq = value ->> 0 AND profile = value ->> 1 AND status = 'active'),
-        value ->> 3, value ->> 4, value ->> 5, value ->> 6, value ->> 7,
-        value ->> 8, value ->> 9, value ->> 10,
-        CAST(substr(CAST(${bodies} AS BLOB), value ->> 11, value ->> 10) AS TEXT), ${testOf ? 1 : 0},
+          WHERE seq = i.tenant_seq AND profile = i.profile AND status = 'active'),
+        i.environment, i.id, i.type, i.reference, i.idempotency_key, i.fingerprint, i.created_at,
+        i.size, CAST(substr(CAST(${bodies} AS BLOB), i.body_start, i.size) AS TEXT), ${testOf ? 1 : 0},
         max(${now}, (SELECT coalesce(max(received_at), 0) FROM events
-          WHERE tenant_id = value ->> 2 AND environment = value ->> 3))
-      FROM items WHERE ${guard}
+          WHERE tenant_id = i.tenant_id AND environment = i.environment))
+      FROM items i WHERE ${guard}
       RETURNING seq`,
     sql`INSERT INTO deliveries (event_seq, endpoint_id, id, state, next_attempt_at)
       SELECT e.seq, ep.id, printf('ent_%012x', e.received_at) || lower(hex(randomblob(10))),
@@ -115,15 +124,20 @@ export async function findTwins(
   shard: Shard,
   events: NewEvent[],
 ): Promise<(Identity & { endpointIds: EndpointId[] })[]> {
-  const wanted = jsonEach(events.map((e) => [e.tenantId, e.environment, e.id, e.idempotencyKey]));
+  const wanted = jsonTable(events, {
+    tenant_id: (event) => event.tenantId,
+    environment: (event) => event.environment,
+    id: (event) => event.id,
+    key: (event) => event.idempotencyKey,
+  });
   const matching = (condition: SQL): SQL => sql`SELECT e.seq FROM ${wanted} w CROSS JOIN events e
-    WHERE e.tenant_id = w.value ->> 0 AND e.environment = w.value ->> 1 AND ${condition}`;
+    WHERE e.tenant_id = w.tenant_id AND e.environment = w.environment AND ${condition}`;
   const rows = await shard.all<Identity & { endpointIds: EndpointId }>(sql`
     SELECT tenant_id AS tenantId, environment, id, type, idempotency_key AS idempotencyKey,
       fingerprint, created_at AS createdAt,
       (SELECT json_group_array(endpoint_id) FROM deliveries WHERE event_seq = seq) AS endpointIds
     FROM events WHERE seq IN (
-      ${matching(sql`e.id = w.value ->> 2`)}
-      UNION ALL ${matching(sql`e.idempotency_key = w.value ->> 3`)})`);
+      ${matching(sql`e.id = w.id`)}
+      UNION ALL ${matching(sql`e.idempotency_key = w.key`)})`);
   return rows.map((row) => ({ ...row, endpointIds: JSON.parse(row.endpointIds) }));
 }

@@ -31,7 +31,7 @@ export function readBuckets(
     FROM attempt_stats
     WHERE endpoint_id = (SELECT id FROM endpoints WHERE id = ${endpointId} AND ${inScope(scope)})
       AND hour >= ${start} AND hour < ${end}
-    GROUP BY 1, 2, 3 ORDER BY 3`);
+    GROUP BY start, outcome, up_to_ms ORDER BY up_to_ms`);
 }
 
 export interface Totals {
@@ -46,5 +46,5 @@ export function readTotals(shard: Shard, scope: Scope, start: number): Promise<T
     SELECT ep.id AS endpointId, total(count) FILTER (WHERE outcome = 'success') AS succeeded,
       total(count) FILTER (WHERE outcome != 'success') AS failed
     FROM endpoints ep CROSS JOIN attempt_stats
-    WHERE ${inScope(scope)} AND endpoint_id = ep.id AND hour >= ${start} GROUP BY 1`);
+    WHERE ${inScope(scope)} AND endpoint_id = ep.id AND hour >= ${start} GROUP BY ep.id`);
 }
