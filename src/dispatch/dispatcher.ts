@@ -7,22 +7,22 @@ import { SECOND } from "../lib/time.js";
 import { sendOwedMail } from "../notices/mail.js";
 import { openShard } from "../store/databases.js";
 import { isDeleted } from "../store/shard/endpoint-states.js";
-import { readViewAndBacklog } from "../store/shard/queue.js";
-import { Bell } from "./bell.js";
-import { Credentials } from "./credentials.js";
+import { readSnapshotAndBacklog } from "../store/shard/queue.js";
 import { describe } from "./inspection.js";
-import { MemoryStore } from "./memory.js";
+import { type Handover, Turn } from "./loop.js";
 import { nextAlarm } from "./next-alarm.js";
+import { Credentials } from "./prepare.js";
+import { StateStore } from "./state.js";
 import { wakeDispatchers } from "./stubs.js";
-import { type Handover, Turn } from "./turn.js";
+import { WakeSignal } from "./wake-signal.js";
 
 const ALARM_PATIENCE = 2 * SECOND;
 
 /** Sends one endpoint's deliveries. All sending happens in its alarm, one `Turn` at a time. */
 export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher {
-  readonly #store = new MemoryStore(this.ctx.storage);
+  readonly #store = new StateStore(this.ctx.storage);
   readonly #credentials = new Credentials(this.env);
-  readonly #bell = new Bell();
+  readonly #signal = new WakeSignal();
   #turn: Turn | null = null;
   #last: Handover | null = null;
   #wokenAt = 0;
@@ -30,8 +30,8 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
 
   /** There may be work in D1. */
   async wake(endpointId: EndpointId): Promise<void> {
-    this.#bell.woken = true;
-    if (this.#turn) return this.#bell.ring();
+    this.#signal.woken = true;
+    if (this.#turn) return this.#signal.ring();
     this.#store.current.endpointId = endpointId;
     this.#store.save();
     // The alarm of an earlier wake is left to fire, unless it is so late that it may never do so.
@@ -42,35 +42,40 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
 
   /** Once this returns, no request starts from anything that was read before it was called. */
   refresh(endpointId: EndpointId): Promise<void> {
-    this.#bell.stale = true;
+    this.#signal.stale = true;
     return this.wake(endpointId);
   }
 
   async erase(): Promise<void> {
     this.#erased = true;
     this.#last = null;
-    this.#bell.stale = true;
+    this.#signal.stale = true;
     await this.#store.erase();
   }
 
   async inspect(endpointId: EndpointId): Promise<Inspection | null> {
-    const { view, pending } = await readViewAndBacklog(await openShard(this.env), endpointId);
+    const { endpoint, pending } = await readSnapshotAndBacklog(
+      await openShard(this.env),
+      endpointId,
+    );
     const alarmAt = await this.ctx.storage.getAlarm();
     const inFlight = this.#turn?.inFlight ?? 0;
-    return view && describe({ view, memory: this.#store.current, pending, inFlight, alarmAt });
+    return (
+      endpoint && describe({ endpoint, saved: this.#store.current, pending, inFlight, alarmAt })
+    );
   }
 
   override async alarm(): Promise<void> {
-    const memory = this.#store.current;
+    const saved = this.#store.current;
     this.#wokenAt = 0;
-    if (this.#turn || !memory.endpointId) return;
-    if (memory.fault) memory.excusedMs += Math.max(0, Date.now() - memory.fault.at);
+    if (this.#turn || !saved.endpointId) return;
+    if (saved.fault) saved.outageMs += Math.max(0, Date.now() - saved.fault.at);
     const turn = new Turn({
       env: this.env,
-      endpointId: memory.endpointId,
-      bell: this.#bell,
+      endpointId: saved.endpointId,
+      signal: this.#signal,
       credentials: this.#credentials,
-      memory,
+      saved,
       saveMemory: () => this.#erased || this.#store.save(),
       last: this.#last,
     });
@@ -81,22 +86,23 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     } finally {
       this.#turn = null;
     }
-    await this.#rest(turn);
+    await this.#saveAndReschedule(turn);
     await this.#announce(turn);
   }
 
   /** Saves what the turn learned, and sets the next alarm. */
-  async #rest({ view, fault, handover }: Turn): Promise<void> {
-    const isOver = view === null || (view && isDeleted(view) && !view.hasBulkChange && !fault);
+  async #saveAndReschedule({ endpoint, fault, handover }: Turn): Promise<void> {
+    const isOver =
+      endpoint === null || (endpoint && isDeleted(endpoint) && !endpoint.hasBulkChange && !fault);
     if (this.#erased || isOver) return this.#store.erase();
 
-    const memory = this.#store.current;
+    const saved = this.#store.current;
     const now = Date.now();
     this.#last = handover;
-    memory.fault = fault && { kind: fault, count: (memory.fault?.count ?? 0) + 1, at: now };
+    saved.fault = fault && { kind: fault, count: (saved.fault?.count ?? 0) + 1, at: now };
     this.#store.save();
-    const planned = nextAlarm(view ?? null, memory, now)?.at;
-    const unread = !fault && (this.#bell.woken || this.#bell.stale);
+    const planned = nextAlarm(endpoint ?? null, saved, now)?.at;
+    const unread = !fault && (this.#signal.woken || this.#signal.stale);
     if (unread || planned !== undefined) await this.#arm(unread ? now : (planned ?? now));
   }
 

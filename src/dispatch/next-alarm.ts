@@ -1,25 +1,25 @@
 import type { WaitReason } from "../contract/endpoints.js";
 import { MINUTE, SECOND } from "../lib/time.js";
-import type { Mode, View } from "../store/shard/queue.js";
-import type { Memory } from "./memory.js";
+import type { EndpointSnapshot, Mode } from "../store/shard/queue.js";
+import type { DispatcherState } from "./state.js";
 import { deadlinesOf } from "./streak.js";
 import { isThrottled } from "./throttle.js";
 
-export function modeOf({ status, ordering }: View): Mode {
+export function modeOf({ status, ordering }: EndpointSnapshot): Mode {
   if (status !== "enabled") return "tests_only";
   return ordering === "strict" ? "strict" : "unordered";
 }
 
 /** When the next delivery that may be sent is due. */
-export function nextDueAt(view: View): number | null {
-  const { test, queued, oldestRetry, soonestRetry } = view.heads;
+export function nextDueAt(endpoint: EndpointSnapshot): number | null {
+  const { test, queued, oldestRetry, soonestRetry } = endpoint.heads;
   const oldest = queued && (!oldestRetry || queued[0] < oldestRetry[0]) ? queued : oldestRetry;
   const heads = {
     tests_only: [test],
     strict: [test, oldest],
     unordered: [test, queued, soonestRetry],
   };
-  const times = heads[modeOf(view)].flatMap((head) => (head ? [head[1]] : []));
+  const times = heads[modeOf(endpoint)].flatMap((head) => (head ? [head[1]] : []));
   return times.length > 0 ? Math.min(...times) : null;
 }
 
@@ -30,21 +30,21 @@ export interface Alarm {
 
 /** The earliest thing that the dispatcher has to do, which may be in the past. */
 export function nextAlarm(
-  view: View | null,
-  { fault, throttleClearAt, excusedMs }: Memory,
+  endpoint: EndpointSnapshot | null,
+  { fault, throttleClearAt, outageMs }: DispatcherState,
   now: number,
 ): Alarm | null {
   // No deadline passes while Recado itself is at fault.
   if (fault)
     return { at: now + Math.min(SECOND * 2 ** (fault.count - 1), MINUTE), reason: fault.kind };
-  if (!view) return null;
-  if (view.hasBulkChange) return { at: now, reason: "bulk_change" };
+  if (!endpoint) return null;
+  if (endpoint.hasBulkChange) return { at: now, reason: "bulk_change" };
 
-  const earliest = isThrottled(throttleClearAt, view.rateLimit, now)
+  const earliest = isThrottled(throttleClearAt, endpoint.rateLimit, now)
     ? Math.ceil(throttleClearAt)
     : 0;
-  const dueAt = nextDueAt(view);
-  const deadlines = deadlinesOf(view, excusedMs);
+  const dueAt = nextDueAt(endpoint);
+  const deadlines = deadlinesOf(endpoint, outageMs);
   const alarms: Alarm[] = [];
   if (dueAt !== null) {
     alarms.push(

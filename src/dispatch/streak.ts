@@ -1,6 +1,6 @@
 import { SECOND } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
-import type { Streak, View } from "../store/shard/queue.js";
+import type { EndpointSnapshot, Streak } from "../store/shard/queue.js";
 
 export const NO_STREAK: Streak = { failures: 0, failingSince: null, warned: false };
 
@@ -21,8 +21,8 @@ export interface Deadlines {
 
 /** Null until an enabled endpoint's streak is long enough to arm them. */
 export function deadlinesOf(
-  endpoint: Pick<View, "status" | "streak" | "tenant">,
-  excusedMs: number,
+  endpoint: Pick<EndpointSnapshot, "status" | "streak" | "tenant">,
+  outageMs: number,
 ): Deadlines | null {
   const { failures, failingSince, warned } = endpoint.streak;
   if (endpoint.status !== "enabled" || failingSince === null) return null;
@@ -31,7 +31,7 @@ export function deadlinesOf(
   const span = policy.disable_after_seconds * SECOND;
   return {
     failingSince,
-    warnAt: warned ? null : failingSince + excusedMs + span / 2,
-    disableAt: failingSince + excusedMs + span,
+    warnAt: warned ? null : failingSince + outageMs + span / 2,
+    disableAt: failingSince + outageMs + span,
   };
 }

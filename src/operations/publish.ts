@@ -11,7 +11,7 @@ import { PROFILES } from "../profiles/index.js";
 import { openShard } from "../store/databases.js";
 import { isConstraintError, isTransientError } from "../store/db.js";
 import {
-  findTwins,
+  findDuplicates,
   type Identity,
   isStaleTenantError,
   type NewEvent,
@@ -90,15 +90,18 @@ function plan(items: Prepared[], stored: Known[], inBatch: boolean): Plan {
   const conflicts: FieldError[] = [];
   items.forEach(({ event, hasOwnId }, index) => {
     const [sameId, sameKey] = namesOf(event).map((name) => byName.get(name));
-    const twin = sameKey ?? sameId;
-    if (!twin) {
+    const duplicate = sameKey ?? sameId;
+    if (!duplicate) {
       const known = { ...event, endpointIds: [] };
       for (const name of namesOf(event)) byName.set(name, known);
       result.fresh.push(known);
       result.answers.push({ known, replayed: false });
-    } else if (twin.fingerprint === event.fingerprint && (!hasOwnId || twin.id === event.id)) {
+    } else if (
+      duplicate.fingerprint === event.fingerprint &&
+      (!hasOwnId || duplicate.id === event.id)
+    ) {
       // An id that Recado made can be stored already only by this call, whose answer was lost.
-      result.answers.push({ known: twin, replayed: hasOwnId || twin.id !== event.id });
+      result.answers.push({ known: duplicate, replayed: hasOwnId || duplicate.id !== event.id });
     } else {
       const detail = "was used for a different event; send the same event, or a new key or id";
       const field = !sameKey ? "id" : inBatch ? "idempotency_key" : "Idempotency-Key";
@@ -145,7 +148,7 @@ export async function publish(
       if (!mayBeStored || isStaleTenantError(error) || tries === STORE_TRIES) throw error;
       if (isTransientError(error))
         log("warn", "publish.retried", { request_id: rt.requestId, cause: causeOf(error) });
-      stored = await findTwins(
+      stored = await findDuplicates(
         await openShard(rt.env),
         items.map((item) => item.event),
       );

@@ -10,7 +10,7 @@ import type { Streak } from "./queue.js";
 import { bucketOf } from "./stats.js";
 
 /** An attempt, and what it does to its delivery. */
-export interface Outcome {
+export interface AttemptRecord {
   eventSeq: number;
   deliveryId: DeliveryId;
   /** The delivery's revision when it was read. */
@@ -26,11 +26,11 @@ export interface Outcome {
  * resent or canceled meanwhile, the attempt is logged and that change stands, except that a
  * canceled delivery which did arrive becomes delivered.
  */
-export function recordOutcomes(endpointId: EndpointId, outcomes: Outcome[]): SQL[] {
+export function recordOutcomes(endpointId: EndpointId, outcomes: AttemptRecord[]): SQL[] {
   const identity = {
-    event_seq: (o: Outcome) => o.eventSeq,
-    delivery_id: (o: Outcome) => o.deliveryId,
-    number: (o: Outcome) => o.attempt.number,
+    event_seq: (o: AttemptRecord) => o.eventSeq,
+    delivery_id: (o: AttemptRecord) => o.deliveryId,
+    number: (o: AttemptRecord) => o.attempt.number,
   };
   const counts = jsonTable(outcomes, {
     ...identity,

@@ -120,7 +120,7 @@ export type Identity = Scope &
   Pick<NewEvent, "id" | "type" | "idempotencyKey" | "fingerprint" | "createdAt">;
 
 /** The stored events that share an id or an idempotency key with any of `events`. */
-export async function findTwins(
+export async function findDuplicates(
   shard: Shard,
   events: NewEvent[],
 ): Promise<(Identity & { endpointIds: EndpointId[] })[]> {

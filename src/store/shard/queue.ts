@@ -19,7 +19,7 @@ export interface Streak {
 /** The seq and due time of the first delivery in a queue. */
 type Head = [seq: number, dueAt: number] | null;
 
-export interface View
+export interface EndpointSnapshot
   extends Pick<
     EndpointRow,
     | "id"
@@ -66,7 +66,7 @@ function retries(endpointId: EndpointId): SQL {
 }
 
 /** Yields no row once the endpoint is gone, or its tenant is being deleted. */
-export function selectView(endpointId: EndpointId): SQL {
+export function selectSnapshot(endpointId: EndpointId): SQL {
   const head = (source: SQL, order = sql`event_seq`): SQL =>
     sql`json((SELECT json_array(event_seq, next_attempt_at) FROM ${source} ORDER BY ${order} LIMIT 1))`;
   const bool = (test: SQL): SQL => sql`json(iif(${test}, 'true', 'false'))`;
@@ -83,14 +83,14 @@ export function selectView(endpointId: EndpointId): SQL {
         'test', ${head(inState(endpointId, "test"))},
         'queued', ${head(inState(endpointId, "queued"))},
         'oldestRetry', ${head(inState(endpointId, "retry"))},
-        'soonestRetry', ${head(retries(endpointId), sql`next_attempt_at`)})) AS view
+        'soonestRetry', ${head(retries(endpointId), sql`next_attempt_at`)})) AS endpoint
     FROM endpoints ep CROSS JOIN tenants t
     WHERE ep.id = ${endpointId} AND t.id = ep.tenant_id AND t.status = 'active'`;
 }
 
-export function decodeView(rows: unknown[] | undefined): View | null {
-  const [row] = (rows ?? []) as { view: string }[];
-  return row ? JSON.parse(row.view) : null;
+export function decodeSnapshot(rows: unknown[] | undefined): EndpointSnapshot | null {
+  const [row] = (rows ?? []) as { endpoint: string }[];
+  return row ? JSON.parse(row.endpoint) : null;
 }
 
 const DUE_COLUMNS = sql`d.event_seq AS eventSeq, d.id, d.state, d.attempt_count AS attemptCount,
@@ -154,14 +154,14 @@ export async function findNewestExhausted(
   return newest;
 }
 
-export async function readViewAndBacklog(
+export async function readSnapshotAndBacklog(
   shard: Shard,
   endpointId: EndpointId,
-): Promise<{ view: View | null; pending: number }> {
-  const [view, [count]] = await shard.batch<[unknown[], { pending: number }[]]>([
-    selectView(endpointId),
+): Promise<{ endpoint: EndpointSnapshot | null; pending: number }> {
+  const [endpoint, [count]] = await shard.batch<[unknown[], { pending: number }[]]>([
+    selectSnapshot(endpointId),
     sql`SELECT count(*) AS pending FROM deliveries INDEXED BY deliveries_by_state
       WHERE ${IS_PENDING} AND endpoint_id = ${endpointId}`,
   ]);
-  return { view: decodeView(view), pending: count?.pending ?? 0 };
+  return { endpoint: decodeSnapshot(endpoint), pending: count?.pending ?? 0 };
 }

@@ -6,28 +6,30 @@ import type { Profile } from "../profiles/profile.js";
 import { importSecret, liveSecrets, type SigningKey, signedHeaders } from "../profiles/signing.js";
 import { isOwnedHeader, USER_AGENT } from "../security/headers.js";
 import { mapValues, unseal } from "../security/vault.js";
-import type { DueDelivery, View } from "../store/shard/queue.js";
+import type { DueDelivery, EndpointSnapshot } from "../store/shard/queue.js";
 
 interface Opened {
   keys: { key: SigningKey; expiresAt: number | null }[];
   headers: Record<string, string>;
 }
 
-async function open(env: Env, view: View): Promise<Opened> {
-  const { profile, policy } = rulesOf(view.tenant);
-  const live = liveSecrets(view.secrets);
+async function open(env: Env, endpoint: EndpointSnapshot): Promise<Opened> {
+  const { profile, policy } = rulesOf(endpoint.tenant);
+  const live = liveSecrets(endpoint.secrets);
   const keys = live.map(async ({ sealed, expiresAt }) => {
-    const secret = await unseal(env, view.id, sealed);
+    const secret = await unseal(env, endpoint.id, sealed);
     return { key: await importSecret(profile.scheme, secret), expiresAt };
   });
   // A name that was free when it was saved may have become Recado's, with a new prefix.
-  const custom = Object.entries(view.headers).filter(
+  const custom = Object.entries(endpoint.headers).filter(
     ([name]) => !isOwnedHeader(name, policy.header_prefix),
   );
   try {
     return {
       keys: await Promise.all(keys),
-      headers: await mapValues(Object.fromEntries(custom), (value) => unseal(env, view.id, value)),
+      headers: await mapValues(Object.fromEntries(custom), (value) =>
+        unseal(env, endpoint.id, value),
+      ),
     };
   } catch (cause) {
     throw new Fault("secret", cause);
@@ -36,7 +38,7 @@ async function open(env: Env, view: View): Promise<Opened> {
 
 /** All that a request needs to know of its endpoint. */
 export interface Target extends Opened {
-  view: View;
+  endpoint: EndpointSnapshot;
   url: URL;
   profile: Profile;
   prefix: string;
@@ -50,18 +52,18 @@ export class Credentials {
 
   constructor(private readonly env: Env) {}
 
-  async targetOf(view: View): Promise<Target> {
-    const source = JSON.stringify([view.secrets, view.headers, view.tenant]);
-    if (source !== this.#source) this.#opened = await open(this.env, view);
+  async targetOf(endpoint: EndpointSnapshot): Promise<Target> {
+    const source = JSON.stringify([endpoint.secrets, endpoint.headers, endpoint.tenant]);
+    if (source !== this.#source) this.#opened = await open(this.env, endpoint);
     this.#source = source;
-    const { profile, policy } = rulesOf(view.tenant);
+    const { profile, policy } = rulesOf(endpoint.tenant);
     const { keys, headers } = this.#opened;
     const timeoutMs = policy.timeout_seconds * SECOND;
     return {
       keys,
       headers,
-      view,
-      url: new URL(view.url),
+      endpoint,
+      url: new URL(endpoint.url),
       profile,
       prefix: policy.header_prefix,
       timeoutMs,

@@ -1,5 +1,5 @@
 /** How calls to the dispatcher, and requests that finish, reach the turn that is running. */
-export class Bell {
+export class WakeSignal {
   /** There may be new deliveries since the last read. */
   woken = false;
   /** The endpoint may have changed since the last read, so nothing more is sent from it. */

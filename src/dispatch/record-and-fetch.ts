@@ -9,47 +9,47 @@ import { recordOutcomes, recordStreak } from "../store/shard/outcomes.js";
 import type { NewDelivery } from "../store/shard/publishing.js";
 import {
   type DueDelivery,
-  decodeView,
+  decodeSnapshot,
+  type EndpointSnapshot,
   type PageRequest,
   selectPage,
-  selectView,
-  type View,
+  selectSnapshot,
 } from "../store/shard/queue.js";
-import type { Verdict } from "./judge.js";
+import type { Outcome } from "./decide.js";
 
-export interface Exchange {
+export interface RoundTrip {
   endpointId: EndpointId;
-  /** The view before this exchange, if this turn has read one. */
-  known: View | null;
-  verdicts: Verdict[];
-  /** Those of the verdicts included. */
+  /** The endpoint before this recordAndFetch, if this turn has read one. */
+  known: EndpointSnapshot | null;
+  outcomes: Outcome[];
+  /** Those of the outcomes included. */
   notices: Notice[];
   byMail: boolean;
   page: PageRequest;
 }
 
-export interface Exchanged {
-  view: View | null;
+export interface Fetched {
+  endpoint: EndpointSnapshot | null;
   page: DueDelivery[];
   /** The operator's endpoints that were given a notice. */
   notified: EndpointId[];
 }
 
 /** Writes the streak unless it stands as it is stored, which is the usual case. */
-function streakStatements({ endpointId, known, verdicts }: Exchange): SQL[] {
-  const epoch = Math.max(...verdicts.map((verdict) => verdict.epoch));
-  const streak = verdicts.findLast((verdict) => verdict.epoch === epoch)?.streak;
+function streakStatements({ endpointId, known, outcomes }: RoundTrip): SQL[] {
+  const epoch = Math.max(...outcomes.map((outcome) => outcome.epoch));
+  const streak = outcomes.findLast((outcome) => outcome.epoch === epoch)?.streak;
   if (!streak || JSON.stringify(streak) === JSON.stringify(known?.streak)) return [];
   return [recordStreak(endpointId, epoch, streak)];
 }
 
-function logRecorded({ endpointId, verdicts, notices }: Exchange): void {
-  const delivered = verdicts.filter((verdict) => !verdict.attempt.error);
+function logRecorded({ endpointId, outcomes, notices }: RoundTrip): void {
+  const delivered = outcomes.filter((outcome) => !outcome.attempt.error);
   if (delivered.length > 0) {
-    const ids = delivered.map((verdict) => verdict.deliveryId);
+    const ids = delivered.map((outcome) => outcome.deliveryId);
     log("info", "deliveries.delivered", { endpoint_id: endpointId, delivery_ids: ids });
   }
-  for (const { deliveryId, attempt } of verdicts) {
+  for (const { deliveryId, attempt } of outcomes) {
     if (!attempt.error) continue;
     const { number, error, status_code, duration_ms } = attempt;
     const fields = { attempt: number, error, status_code, duration_ms };
@@ -61,17 +61,17 @@ function logRecorded({ endpointId, verdicts, notices }: Exchange): void {
 }
 
 /** One round trip to D1: records what happened, then reads what to do next. Safe to repeat. */
-export async function exchange(shard: Shard, request: Exchange): Promise<Exchanged> {
-  const { endpointId, known, verdicts } = request;
+export async function recordAndFetch(shard: Shard, request: RoundTrip): Promise<Fetched> {
+  const { endpointId, known, outcomes } = request;
   const notices = request.notices.map((notice) => recordNotice(notice, request.byMail));
-  const view = selectView(endpointId);
+  const endpoint = selectSnapshot(endpointId);
   const page = request.page.limit > 0 ? selectPage(endpointId, request.page) : undefined;
   const statements = [
     ...notices.flatMap((notice) => notice.all),
-    ...(verdicts.length > 0 ? recordOutcomes(endpointId, verdicts) : []),
+    ...(outcomes.length > 0 ? recordOutcomes(endpointId, outcomes) : []),
     ...streakStatements(request),
     ...(known?.hasBulkChange ? bulkStep(endpointId) : []),
-    view,
+    endpoint,
     ...(page ? [page] : []),
   ];
   const results = await shard.batch(statements);
@@ -79,7 +79,7 @@ export async function exchange(shard: Shard, request: Exchange): Promise<Exchang
     (statement ? results[statements.indexOf(statement)] : []) as Row[];
   logRecorded(request);
   return {
-    view: decodeView(rowsOf(view)),
+    endpoint: decodeSnapshot(rowsOf(endpoint)),
     page: rowsOf<DueDelivery>(page),
     notified: notices
       .flatMap((notice) => rowsOf<NewDelivery>(notice.deliveries))

@@ -1,9 +1,9 @@
 import type { AttemptError } from "../contract/deliveries.js";
 import type { EndpointId } from "../contract/ids.js";
-import type { Verdict } from "./judge.js";
+import type { Outcome } from "./decide.js";
 
 /** All that a dispatcher stores. It holds no payload; D1 has the rest. */
-export interface Memory {
+export interface DispatcherState {
   endpointId: EndpointId | null;
   throttleClearAt: number;
   lastSuccessAt: number | null;
@@ -13,12 +13,12 @@ export interface Memory {
   /** Recado's own failure, how many turns in a row it has ended, and when it last did. */
   fault: { kind: "storage" | "resolver" | "secret"; count: number; at: number } | null;
   /** How long faults have lasted during this streak. Its deadlines are later by as much. */
-  excusedMs: number;
+  outageMs: number;
   /** Oldest first. They reach the disk only when D1 refuses them. */
-  unrecorded: Verdict[];
+  unrecorded: Outcome[];
 }
 
-function blank(): Memory {
+function blank(): DispatcherState {
   return {
     endpointId: null,
     throttleClearAt: 0,
@@ -26,26 +26,28 @@ function blank(): Memory {
     lastError: null,
     retriesLead: true,
     fault: null,
-    excusedMs: 0,
+    outageMs: 0,
     unrecorded: [],
   };
 }
 
-/** Keeps `Memory` as one row of a table, which Cloudflare's Data Studio can show. */
-export class MemoryStore {
-  #memory: Memory | undefined;
+/** Keeps `DispatcherState` as one row of a table, which Cloudflare's Data Studio can show. */
+export class StateStore {
+  #memory: DispatcherState | undefined;
   #saved: string | undefined;
 
   constructor(private readonly storage: DurableObjectStorage) {}
 
   /** Reading creates nothing, so an object that was erased stays empty. */
-  get current(): Memory {
+  get current(): DispatcherState {
     if (!this.#memory) {
       const { sql } = this.storage;
       const tables = sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'memory'").toArray();
       const rows = tables.length > 0 ? sql.exec<{ json: string }>("SELECT json FROM memory") : [];
       this.#saved = [...rows][0]?.json;
-      this.#memory = { ...blank(), ...JSON.parse(this.#saved ?? "{}") } as Memory;
+      // Format 1 stored `outageMs` as `excusedMs`.
+      const { excusedMs: outageMs = 0, ...stored } = JSON.parse(this.#saved ?? "{}");
+      this.#memory = { ...blank(), outageMs, ...stored } as DispatcherState;
     }
     return this.#memory;
   }

@@ -3,49 +3,73 @@ import type { EndpointId, TenantId } from "../contract/ids.js";
 import type { EndpointNotice, Notice } from "../contract/notices.js";
 import { iso } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
-import type { Outcome } from "../store/shard/outcomes.js";
-import type { DueDelivery, Streak, View } from "../store/shard/queue.js";
+import type { AttemptRecord } from "../store/shard/outcomes.js";
+import type { DueDelivery, EndpointSnapshot, Streak } from "../store/shard/queue.js";
 import { retryAt } from "./backoff.js";
-import type { Reply } from "./call.js";
+import type { Reply } from "./send.js";
 import { afterFailure, type Deadlines, NO_STREAK } from "./streak.js";
 
 /** Everything that follows from one attempt. Stored as JSON while D1 refuses it. */
-export interface Verdict extends Outcome {
+export interface Outcome extends AttemptRecord {
   epoch: number;
   /** The streak after this attempt. */
   streak: Streak;
   notices: Notice[];
 }
 
-function subject(view: View): { tenant_id: TenantId; endpoint_id: EndpointId; url: string } {
-  return { tenant_id: view.tenantId, endpoint_id: view.id, url: view.url };
+function subject(endpoint: EndpointSnapshot): {
+  tenant_id: TenantId;
+  endpoint_id: EndpointId;
+  url: string;
+} {
+  return { tenant_id: endpoint.tenantId, endpoint_id: endpoint.id, url: endpoint.url };
 }
 
-export function failingNotice(view: View, { failingSince, disableAt }: Deadlines): EndpointNotice {
-  const data = { ...subject(view), failing_since: iso(failingSince), disable_at: iso(disableAt) };
-  return { type: "endpoint.failing", environment: view.environment, epoch: view.streakEpoch, data };
-}
-
-export function disabledNotice(view: View, reason: "failing" | "gone"): EndpointNotice {
-  const data = { ...subject(view), reason };
+export function failingNotice(
+  endpoint: EndpointSnapshot,
+  { failingSince, disableAt }: Deadlines,
+): EndpointNotice {
+  const data = {
+    ...subject(endpoint),
+    failing_since: iso(failingSince),
+    disable_at: iso(disableAt),
+  };
   return {
-    type: "endpoint.disabled",
-    environment: view.environment,
-    epoch: view.streakEpoch,
+    type: "endpoint.failing",
+    environment: endpoint.environment,
+    epoch: endpoint.streakEpoch,
     data,
   };
 }
 
-export interface Trial {
+export function disabledNotice(
+  endpoint: EndpointSnapshot,
+  reason: "failing" | "gone",
+): EndpointNotice {
+  const data = { ...subject(endpoint), reason };
+  return {
+    type: "endpoint.disabled",
+    environment: endpoint.environment,
+    epoch: endpoint.streakEpoch,
+    data,
+  };
+}
+
+export interface AttemptResult {
   /** The settings that the request was made under. */
-  view: View;
+  endpoint: EndpointSnapshot;
   delivery: DueDelivery;
   startedAt: number;
   reply: Reply;
 }
 
-export function judge(trial: Trial, before: Streak, now: number, random: number): Verdict {
-  const { view, delivery, startedAt, reply } = trial;
+export function decideOutcome(
+  result: AttemptResult,
+  before: Streak,
+  now: number,
+  random: number,
+): Outcome {
+  const { endpoint, delivery, startedAt, reply } = result;
   const { eventSeq, revision, step } = delivery;
   const attempt: Attempt = {
     number: delivery.attemptCount + 1,
@@ -56,12 +80,16 @@ export function judge(trial: Trial, before: Streak, now: number, random: number)
     response_body: reply.body,
     error_detail: reply.detail,
   };
-  const ended = (state: Outcome["state"], streak: Streak, notices: Notice[] = []): Verdict => ({
+  const ended = (
+    state: AttemptRecord["state"],
+    streak: Streak,
+    notices: Notice[] = [],
+  ): Outcome => ({
     eventSeq,
     deliveryId: delivery.id,
     revision,
     attempt,
-    epoch: view.streakEpoch,
+    epoch: endpoint.streakEpoch,
     step,
     nextAttemptAt: null,
     state,
@@ -71,24 +99,24 @@ export function judge(trial: Trial, before: Streak, now: number, random: number)
   if (!reply.error) return ended("delivered", NO_STREAK);
   if (delivery.state === "test") return ended("exhausted", before);
 
-  const rules = rulesOf(view.tenant);
+  const rules = rulesOf(endpoint.tenant);
   const streak = afterFailure(before, startedAt);
   // An exhausted delivery is sent only as the endpoint's last chance.
   if (delivery.state === "exhausted") {
-    return ended("exhausted", streak, [disabledNotice(view, "failing")]);
+    return ended("exhausted", streak, [disabledNotice(endpoint, "failing")]);
   }
   const gone = reply.statusCode === 410 && rules.profile.goneDisables;
-  const notices: Notice[] = gone ? [disabledNotice(view, "gone")] : [];
+  const notices: Notice[] = gone ? [disabledNotice(endpoint, "gone")] : [];
   const nextAttemptAt = retryAt(rules, { step, retryAfter: reply.retryAfter, now, random });
   if (nextAttemptAt !== null) {
     return { ...ended("retry", streak, notices), nextAttemptAt, step: step + 1 };
   }
   notices.push({
     type: "delivery.exhausted",
-    environment: view.environment,
+    environment: endpoint.environment,
     revision,
     attempt: attempt.number,
-    data: { ...subject(view), delivery_id: delivery.id, event_id: delivery.eventId },
+    data: { ...subject(endpoint), delivery_id: delivery.id, event_id: delivery.eventId },
   });
   return ended("exhausted", streak, notices);
 }
