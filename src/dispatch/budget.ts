@@ -1,9 +1,9 @@
 import { SECOND } from "../lib/time.js";
-import { LOOKUP_FETCHES } from "../security/dns.js";
+import { MAX_LOOKUP_FETCHES } from "../security/dns.js";
 
 /** The Free plan's limit on external fetches in one invocation. */
 const FETCHES = 50;
-export const MOST_SENDS = FETCHES - LOOKUP_FETCHES;
+export const MOST_SENDS = FETCHES - MAX_LOOKUP_FETCHES;
 /** Of its 50 D1 queries. The rest is for requests still in flight, deadlines and mail. */
 const QUERIES = 32;
 /** Short enough that slow receivers keep an alarm far from its 15 minutes. */
@@ -18,6 +18,6 @@ export class Budget {
   /** How many more requests may start, any of which may need a DNS look-up. */
   get sends(): number {
     if (this.queries <= 0 || Date.now() >= this.#endsAt) return 0;
-    return Math.max(0, this.fetches - LOOKUP_FETCHES);
+    return Math.max(0, this.fetches - MAX_LOOKUP_FETCHES);
   }
 }

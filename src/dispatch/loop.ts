@@ -5,7 +5,7 @@ import { faultKindOf } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { addressRules, checkAddress } from "../security/address.js";
-import { LOOKUP_FETCHES } from "../security/dns.js";
+import { MAX_LOOKUP_FETCHES } from "../security/dns.js";
 import { openShard } from "../store/databases.js";
 import {
   type DueDelivery,
@@ -209,7 +209,7 @@ export class Turn {
       this.#target?.endpoint === endpoint ? this.#target : await credentials.targetOf(endpoint);
     this.#target = target;
     const onLookup = (): void => {
-      this.#budget.fetches -= LOOKUP_FETCHES;
+      this.#budget.fetches -= MAX_LOOKUP_FETCHES;
     };
     const refusal = await checkAddress(target.url, addressRules(env, target.profile, onLookup));
     const headers = await headersFor(target, delivery);

@@ -14,11 +14,11 @@ export interface AddressRules {
   resolver: Resolver;
 }
 
-export function addressRules(env: Env, profile: Profile, onLookup?: () => void): AddressRules {
+export function addressRules(env: Env, profile: Profile, onFetch?: () => void): AddressRules {
   return {
     port443Only: profile.port443Only,
     allowLoopback: String(env.ALLOW_LOOPBACK) === "true",
-    resolver: { url: env.DOH_URL, onLookup },
+    resolver: { url: env.DOH_URL, onFetch },
   };
 }
 

@@ -20,6 +20,7 @@ function resolve(url) {
     ttl = 300,
     ...zone
   } = network.zones.get(url.searchParams.get("name")) ?? PUBLIC_ZONE;
+  if (zone.silent?.(type)) throw new DOMException("The operation timed out.", "TimeoutError");
   const Answer = zone[type]?.flatMap((data) => [
     { type: 5, TTL: 300, data: "alias.example.com." },
     { type: type === "A" ? 1 : 28, TTL: ttl, data },

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { MINUTE, SECOND } from "../../src/lib/time.js";
 import { isPublicAddress } from "../../src/security/ip.js";
 import { expectProblem, tenant } from "../support/api.js";
@@ -83,7 +83,10 @@ test.each([
 test.each([
   [{ A: ["93.184.216.34", "10.0.0.1"] }, "not public"],
   [{ A: ["93.184.216.34"], AAAA: ["fd00::1"] }, "not public"],
-  [{ A: ["93.184.216.34"], AAAAStatus: 2 }, "does not resolve"],
+  [{ A: ["10.0.0.1"], AAAAStatus: 2 }, "not public"],
+  [{ AAAA: ["fd00::1"], AStatus: 2 }, "not public"],
+  [{ AAAAStatus: 2 }, "does not resolve"],
+  [{ status: 2 }, "does not resolve"],
   [{ status: 3 }, "does not resolve"],
   [{}, "does not resolve"],
 ])("a name with the records %j is refused", async (zone, detail) => {
@@ -138,6 +141,9 @@ test("ALLOW_LOOPBACK admits three hosts, and nothing else", async () => {
 test.each([
   [{ A: ["10.0.0.1"] }, "blocked_address"],
   [{ status: 3 }, "dns"],
+  [{ status: 2 }, "dns"],
+  [{ silent: () => true }, "dns"],
+  [{ silent: (type) => type === "A" }, "dns"],
 ])("a name that changes to %j after it was saved gets nothing", async (zone, error) => {
   const shop = await tenant();
   const { host } = await shop.endpoint();
@@ -165,4 +171,36 @@ test("an answer is reused for its TTL", async () => {
     await lookupsAfter(9 * SECOND),
     await lookupsAfter(SECOND),
   ]).toEqual([2, 2, 4]);
+});
+
+/** The first delivery after the endpoint's name has changed to `zone`. */
+async function deliveryWith(zone) {
+  const shop = await tenant();
+  const { host } = await shop.endpoint();
+  network.zones.set(host.hostname, zone);
+  await advance(MINUTE);
+  await shop.publish();
+  await settle();
+  return (await shop.deliveries())[0];
+}
+
+test.each([
+  ["AAAA gives SERVFAIL", { A: ["93.184.216.34"], AAAAStatus: 2 }],
+  ["AAAA times out", { A: ["93.184.216.34"], silent: (type) => type === "AAAA" }],
+  ["A gives SERVFAIL", { AAAA: ["2606:4700::1111"], AStatus: 2 }],
+])("a name with a public address is sent to when %s", async (_, zone) => {
+  expect(await deliveryWith(zone)).toMatchObject({ status: "delivered", attempt_count: 1 });
+});
+
+test("a resolver that misses one look-up and then answers costs no attempt", async () => {
+  let queries = 0;
+  const zone = { A: ["93.184.216.34"], silent: () => ++queries <= 2 };
+  expect(await deliveryWith(zone)).toMatchObject({ status: "delivered", attempt_count: 1 });
+  expect(queries).toBe(4);
+});
+
+test("a resolver that gives SERVFAIL for every name is Recado's fault", async () => {
+  network.zones.set("example.com", { status: 2 });
+  onTestFinished(() => network.zones.delete("example.com"));
+  expect(await deliveryWith({ status: 2 })).toMatchObject({ status: "pending", attempts: [] });
 });
