@@ -23,6 +23,8 @@ export interface Env {
   SECRETS_KEY: string;
   /** Only decrypts, while cron re-encrypts with `SECRETS_KEY`. */
   SECRETS_KEY_PREVIOUS?: string;
+  /** The Workers plan, which sets what one invocation may spend. Unset means Free's budgets. */
+  PLAN?: "free" | "paid";
   /** The profile of a new tenant. */
   DEFAULT_PROFILE?: ProfileName;
   /** A DNS-over-HTTPS resolver with the JSON API. */
@@ -46,6 +48,7 @@ export function configurationErrors(env: Env): string[] {
   if (!PROFILE_NAMES.includes(defaultProfile(env))) {
     errors.push(`DEFAULT_PROFILE must be one of ${PROFILE_NAMES.join(", ")}.`);
   }
+  if (env.PLAN && !["free", "paid"].includes(env.PLAN)) errors.push("PLAN must be free or paid.");
   if (env.EMAIL_FROM && !env.EMAIL)
     errors.push("EMAIL_FROM is set, but there is no EMAIL binding.");
   return errors;

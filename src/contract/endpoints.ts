@@ -96,12 +96,14 @@ export type AdminEndpoint = z.infer<typeof AdminEndpoint>;
 export const WaitReason = z.enum([
   "delivery",
   "throttle",
+  "retry_after",
   "bulk_change",
   "warning_deadline",
   "disable_deadline",
   "storage",
   "resolver",
   "secret",
+  "platform_limit",
 ]);
 export type WaitReason = z.infer<typeof WaitReason>;
 

@@ -1,5 +1,6 @@
-import { DAY, SECOND } from "../lib/time.js";
+import { DAY, MINUTE, SECOND } from "../lib/time.js";
 import type { Rules } from "../profiles/index.js";
+import type { Reply } from "./send.js";
 
 /** Milliseconds that a `Retry-After` header asks for; 0 if it says nothing usable. */
 function requestedWait(header: string | null, now: number): number {
@@ -25,4 +26,16 @@ export function retryAt({ profile, policy }: Rules, failure: Failure): number | 
   const wait = seconds * SECOND * (1 + policy.jitter * (2 * random - 1));
   const requested = profile.honorsRetryAfter ? requestedWait(retryAfter, now) : 0;
   return now + Math.round(Math.max(wait, requested));
+}
+
+/**
+ * The longest that `Retry-After` can hold up an endpoint's other deliveries, by status. A 429 is
+ * about the sender, while a 503 may be about that one request.
+ */
+const LONGEST_PAUSE: Record<number, number> = { 429: 15 * MINUTE, 503: MINUTE };
+
+/** Milliseconds for which a reply asks that nothing more be sent. */
+export function requestedPause({ profile }: Rules, reply: Reply, now: number): number {
+  if (!profile.honorsRetryAfter) return 0;
+  return Math.min(requestedWait(reply.retryAfter, now), LONGEST_PAUSE[reply.statusCode ?? 0] ?? 0);
 }

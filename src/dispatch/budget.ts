@@ -1,23 +1,30 @@
 import { SECOND } from "../lib/time.js";
+import type { Plan } from "../plan.js";
 import { MAX_LOOKUP_FETCHES } from "../security/dns.js";
 
-/** The Free plan's limit on external fetches in one invocation. */
-const FETCHES = 50;
-export const MOST_SENDS = FETCHES - MAX_LOOKUP_FETCHES;
-/** Of its 50 D1 queries. The rest is for requests still in flight, deadlines and mail. */
-const QUERIES = 32;
-/** Short enough that slow receivers keep an alarm far from its 15 minutes. */
+/** Kept back for the outcomes of requests still in flight, for deadlines and for mail. */
+const RESERVED_QUERIES = 18;
+/** Far below the 30 s of CPU that an invocation has, and the minute after which it may be evicted. */
 const SENDING_TIME = 10 * SECOND;
 
-/** What one alarm may still spend before it must re-arm. */
-export class Budget {
-  fetches = FETCHES;
-  queries = QUERIES;
-  readonly #endsAt = Date.now() + SENDING_TIME;
+/** What one invocation, a wake or an alarm, may still spend before an alarm has to take over. */
+export interface Budget {
+  fetches: number;
+  queries: number;
+  readonly endsAt: number;
+  readonly unrecordedSends: number;
+}
 
-  /** How many more requests may start, any of which may need a DNS look-up. */
-  get sends(): number {
-    if (this.queries <= 0 || Date.now() >= this.#endsAt) return 0;
-    return Math.max(0, this.fetches - MAX_LOOKUP_FETCHES);
-  }
+export function newBudget({ fetches, queries, unrecordedSends }: Plan, now: number): Budget {
+  return {
+    fetches,
+    queries: queries - RESERVED_QUERIES,
+    endsAt: now + SENDING_TIME,
+    unrecordedSends,
+  };
+}
+
+/** Whether there is enough for one more request, and for the DNS look-up that it may need. */
+export function hasBudget({ fetches, queries, endsAt }: Budget, now: number): boolean {
+  return fetches > MAX_LOOKUP_FETCHES && queries > 0 && now < endsAt;
 }

@@ -5,9 +5,10 @@ import { iso } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
 import type { AttemptRecord } from "../store/shard/outcomes.js";
 import type { DueDelivery, EndpointSnapshot, Streak } from "../store/shard/queue.js";
-import { retryAt } from "./backoff.js";
+import { requestedPause, retryAt } from "./backoff.js";
 import type { Reply } from "./send.js";
 import { afterFailure, type Deadlines, NO_STREAK } from "./streak.js";
+import type { Pause } from "./throttle.js";
 
 /** Everything that follows from one attempt. Stored as JSON while D1 refuses it. */
 export interface Outcome extends AttemptRecord {
@@ -63,6 +64,7 @@ export interface AttemptResult {
   reply: Reply;
 }
 
+/** `before` is the endpoint's streak so far, and `random`, from 0 up to 1, sets the jitter. */
 export function decideOutcome(
   result: AttemptResult,
   before: Streak,
@@ -119,4 +121,14 @@ export function decideOutcome(
     data: { ...subject(endpoint), delivery_id: delivery.id, event_id: delivery.eventId },
   });
   return ended("exhausted", streak, notices);
+}
+
+/** The pause that an attempt's reply asks for, if any. A test event changes nothing. */
+export function decidePause(
+  { endpoint, delivery, reply }: AttemptResult,
+  now: number,
+): Pause | null {
+  if (!reply.retryAfter || delivery.state === "test") return null;
+  const wait = requestedPause(rulesOf(endpoint.tenant), reply, now);
+  return wait > 0 ? { until: now + wait, streakEpoch: endpoint.streakEpoch } : null;
 }

@@ -9,117 +9,121 @@ import { openShard } from "../store/databases.js";
 import { isDeleted } from "../store/shard/endpoint-states.js";
 import { readSnapshotAndBacklog } from "../store/shard/queue.js";
 import { describe } from "./inspection.js";
-import { type Handover, Turn } from "./loop.js";
+import { DeliveryLoop } from "./loop.js";
 import { nextAlarm } from "./next-alarm.js";
-import { Credentials } from "./prepare.js";
+import type { LoopState } from "./next-step.js";
+import type { RaisedNotice } from "./record-and-fetch.js";
 import { StateStore } from "./state.js";
 import { wakeDispatchers } from "./stubs.js";
-import { WakeSignal } from "./wake-signal.js";
 
-const ALARM_PATIENCE = 2 * SECOND;
+/*
+ * Start here, then read loop.ts and next-step.ts.
+ *
+ * A wake     runs the loop at once: fetch a page from D1, then prepare, send and decide each
+ *            delivery, and record the outcomes with the next fetch. The loop stops when nothing
+ *            is due or the invocation's budget is spent, and an alarm is set for what is left.
+ * A failure  of the receiver's is an outcome like any other, with the time of its retry. One of
+ *            Recado's own is a fault: it uses no attempt, and an alarm tries again with backoff.
+ * An edit    is in D1 before `refresh` is called, which marks the page stale. No request starts
+ *            from a stale page.
+ * A crash    loses the outcomes that were not recorded, so D1 still has those deliveries as
+ *            pending. The safety alarm or the sweep starts the loop again, and they are repeated.
+ */
 
-/** Sends one endpoint's deliveries. All sending happens in its alarm, one `Turn` at a time. */
+/** Work that ends sooner sets no alarm, since each one is a billed write. */
+const SAFETY_ALARM_AFTER = SECOND;
+/** An object that gets no call and no alarm for 70 s may be evicted, even in mid-request. */
+const SAFETY_ALARM_IN = 30 * SECOND;
+
+/** Sends one endpoint's deliveries. */
 export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher {
   readonly #store = new StateStore(this.ctx.storage);
-  readonly #credentials = new Credentials(this.env);
-  readonly #signal = new WakeSignal();
-  #turn: Turn | null = null;
-  #last: Handover | null = null;
-  #wokenAt = 0;
-  #erased = false;
+  #loop: DeliveryLoop | undefined;
+  #isRunning = false;
 
-  /** There may be work in D1. */
+  /** There may be work in D1. Returns at once, and the work goes on. */
   async wake(endpointId: EndpointId): Promise<void> {
-    this.#signal.woken = true;
-    if (this.#turn) return this.#signal.ring();
-    this.#store.current.endpointId = endpointId;
-    this.#store.save();
-    // The alarm of an earlier wake is left to fire, unless it is so late that it may never do so.
-    if (Date.now() - this.#wokenAt <= ALARM_PATIENCE) return;
-    this.#wokenAt = Date.now();
-    await this.#arm(Date.now());
+    this.#loop?.notify("isWoken");
+    if (!this.#isRunning) this.ctx.waitUntil(this.#run(endpointId));
   }
 
   /** Once this returns, no request starts from anything that was read before it was called. */
   refresh(endpointId: EndpointId): Promise<void> {
-    this.#signal.stale = true;
+    this.#loop?.notify("isStale");
     return this.wake(endpointId);
   }
 
+  override async alarm(): Promise<void> {
+    const { endpointId } = this.#store.current;
+    if (this.#isRunning) await this.#setAlarm(Date.now() + SAFETY_ALARM_IN);
+    else if (endpointId) await this.#run(endpointId);
+  }
+
   async erase(): Promise<void> {
-    this.#erased = true;
-    this.#last = null;
-    this.#signal.stale = true;
+    this.#loop?.notify("isStale");
     await this.#store.erase();
   }
 
   async inspect(endpointId: EndpointId): Promise<Inspection | null> {
-    const { endpoint, pending } = await readSnapshotAndBacklog(
-      await openShard(this.env),
-      endpointId,
-    );
+    const shard = await openShard(this.env);
+    const { endpoint, pending } = await readSnapshotAndBacklog(shard, endpointId);
     const alarmAt = await this.ctx.storage.getAlarm();
-    const inFlight = this.#turn?.inFlight ?? 0;
-    return (
-      endpoint && describe({ endpoint, saved: this.#store.current, pending, inFlight, alarmAt })
-    );
+    const inFlight = this.#loop?.state.inFlight.size ?? 0;
+    const saved = this.#store.current;
+    return endpoint && describe({ endpoint, saved, pending, inFlight, alarmAt });
   }
 
-  override async alarm(): Promise<void> {
+  /** One invocation, with one budget. */
+  async #run(endpointId: EndpointId): Promise<void> {
     const saved = this.#store.current;
-    this.#wokenAt = 0;
-    if (this.#turn || !saved.endpointId) return;
+    saved.endpointId = endpointId;
     if (saved.fault) saved.outageMs += Math.max(0, Date.now() - saved.fault.at);
-    const turn = new Turn({
-      env: this.env,
-      endpointId: saved.endpointId,
-      signal: this.#signal,
-      credentials: this.#credentials,
-      saved,
-      saveMemory: () => this.#erased || this.#store.save(),
-      last: this.#last,
+    this.#loop ??= new DeliveryLoop(this.env, endpointId, this.#store);
+
+    this.#isRunning = true;
+    const setSafetyAlarm = (): Promise<void> => this.#setAlarm(Date.now() + SAFETY_ALARM_IN);
+    const timer = setTimeout(setSafetyAlarm, SAFETY_ALARM_AFTER);
+    const raised = await this.#loop.run().finally(() => {
+      clearTimeout(timer);
+      this.#isRunning = false;
     });
-    this.#turn = turn;
-    this.#last = null;
-    try {
-      await turn.run();
-    } finally {
-      this.#turn = null;
-    }
-    await this.#saveAndReschedule(turn);
-    await this.#announce(turn);
+    await this.#saveAndReschedule(this.#loop.state);
+    await this.#announce(raised);
   }
 
-  /** Saves what the turn learned, and sets the next alarm. */
-  async #saveAndReschedule({ endpoint, fault, handover }: Turn): Promise<void> {
-    const isOver =
-      endpoint === null || (endpoint && isDeleted(endpoint) && !endpoint.hasBulkChange && !fault);
-    if (this.#erased || isOver) return this.#store.erase();
-
-    const saved = this.#store.current;
+  async #saveAndReschedule(state: LoopState): Promise<void> {
+    const { saved, fault, page } = state;
     const now = Date.now();
-    this.#last = handover;
     saved.fault = fault && { kind: fault, count: (saved.fault?.count ?? 0) + 1, at: now };
+    const hasLooseEnds =
+      state.inFlight.size > 0 || saved.unrecorded.length > 0 || state.isWoken || state.isStale;
+    const at = hasLooseEnds && !fault ? now : nextAlarm(page.endpoint, saved, now)?.at;
+    if (at !== undefined) return this.#setAlarm(at);
+    if (!page.endpoint || isDeleted(page.endpoint)) return this.#store.erase();
     this.#store.save();
-    const planned = nextAlarm(endpoint ?? null, saved, now)?.at;
-    const unread = !fault && (this.#signal.woken || this.#signal.stale);
-    if (unread || planned !== undefined) await this.#arm(unread ? now : (planned ?? now));
+    if ((await this.ctx.storage.getAlarm()) !== null) await this.ctx.storage.deleteAlarm();
   }
 
-  /** An alarm set to the present instant from inside its handler can stall. */
-  #arm(at: number): Promise<void> {
-    return this.ctx.storage.setAlarm(Math.max(Math.ceil(at), Date.now() + 1));
+  async #setAlarm(at: number): Promise<void> {
+    // The alarm may fire in a new instance, which has only the saved state to go by.
+    this.#store.save();
+    // An alarm set to the present instant from inside its handler can stall.
+    const time = Math.max(Math.ceil(at), Date.now() + 1);
+    if ((await this.ctx.storage.getAlarm()) !== time) await this.ctx.storage.setAlarm(time);
   }
 
   /** Hurries notices along. They are in D1 already, so cron makes up for a failure here. */
-  async #announce({ notices, notified }: Turn): Promise<void> {
-    await wakeDispatchers(this.env, notified);
-    const mailed = notices.find((notice) => notice.type !== "delivery.exhausted");
+  async #announce(raised: RaisedNotice[]): Promise<void> {
+    await wakeDispatchers(
+      this.env,
+      raised.flatMap(({ operatorEndpoints }) => operatorEndpoints),
+    );
+    const mailed = raised.find(({ notice }) => notice.type !== "delivery.exhausted")?.notice.data;
     if (!mailed || !this.env.EMAIL_FROM) return;
     try {
-      await sendOwedMail(this.env, await openShard(this.env), mailed.data.tenant_id);
+      await sendOwedMail(this.env, await openShard(this.env), mailed.tenant_id);
     } catch (error) {
-      log("error", "mail.failed", { endpoint_id: mailed.data.endpoint_id, cause: causeOf(error) });
+      log("error", "mail.failed", { endpoint_id: mailed.endpoint_id, cause: causeOf(error) });
     }
   }
 }

@@ -1,7 +1,8 @@
 import type { Inspection } from "../contract/endpoints.js";
 import { isoOrNull } from "../lib/time.js";
 import type { EndpointSnapshot } from "../store/shard/queue.js";
-import { nextAlarm, nextDueAt } from "./next-alarm.js";
+import { nextDueAt } from "./due.js";
+import { nextAlarm } from "./next-alarm.js";
 import type { DispatcherState } from "./state.js";
 import { deadlinesOf } from "./streak.js";
 
@@ -18,7 +19,7 @@ export function describe({ endpoint, saved, pending, inFlight, alarmAt }: Observ
   const state = (): Inspection["state"] => {
     if (endpoint.status !== "enabled") return "disabled";
     if (inFlight > 0) return "sending";
-    if (reason === "throttle") return "throttled";
+    if (reason === "throttle" || reason === "retry_after") return "throttled";
     return reason ? "waiting" : "idle";
   };
   return {

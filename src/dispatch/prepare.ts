@@ -1,25 +1,38 @@
 import type { Env } from "../env.js";
 import { Fault } from "../lib/fault.js";
 import { SECOND } from "../lib/time.js";
-import { rulesOf } from "../profiles/index.js";
-import type { Profile } from "../profiles/profile.js";
+import { type Rules, rulesOf } from "../profiles/index.js";
 import { importSecret, liveSecrets, type SigningKey, signedHeaders } from "../profiles/signing.js";
+import {
+  type AddressRules,
+  addressRules,
+  checkAddress,
+  type Refusal,
+} from "../security/address.js";
 import { isOwnedHeader, USER_AGENT } from "../security/headers.js";
 import { mapValues, unseal } from "../security/vault.js";
 import type { DueDelivery, EndpointSnapshot } from "../store/shard/queue.js";
 
-interface Opened {
+export interface PreparedRequest {
+  url: string;
+  headers: Record<string, string>;
+  body: string;
+  timeoutMs: number;
+}
+
+/** An endpoint's secrets and custom headers, decrypted. */
+interface Credentials {
   keys: { key: SigningKey; expiresAt: number | null }[];
   headers: Record<string, string>;
 }
 
-async function open(env: Env, endpoint: EndpointSnapshot): Promise<Opened> {
+async function decrypt(env: Env, endpoint: EndpointSnapshot): Promise<Credentials> {
   const { profile, policy } = rulesOf(endpoint.tenant);
-  const live = liveSecrets(endpoint.secrets);
-  const keys = live.map(async ({ sealed, expiresAt }) => {
-    const secret = await unseal(env, endpoint.id, sealed);
-    return { key: await importSecret(profile.scheme, secret), expiresAt };
-  });
+  const open = (sealed: string): Promise<string> => unseal(env, endpoint.id, sealed);
+  const keys = liveSecrets(endpoint.secrets).map(async ({ sealed, expiresAt }) => ({
+    key: await importSecret(profile.scheme, await open(sealed)),
+    expiresAt,
+  }));
   // A name that was free when it was saved may have become Recado's, with a new prefix.
   const custom = Object.entries(endpoint.headers).filter(
     ([name]) => !isOwnedHeader(name, policy.header_prefix),
@@ -27,68 +40,72 @@ async function open(env: Env, endpoint: EndpointSnapshot): Promise<Opened> {
   try {
     return {
       keys: await Promise.all(keys),
-      headers: await mapValues(Object.fromEntries(custom), (value) =>
-        unseal(env, endpoint.id, value),
-      ),
+      headers: await mapValues(Object.fromEntries(custom), open),
     };
   } catch (cause) {
     throw new Fault("secret", cause);
   }
 }
 
-/** All that a request needs to know of its endpoint. */
-export interface Target extends Opened {
+/** What the requests of one page have in common. */
+interface Target extends Rules {
   endpoint: EndpointSnapshot;
   url: URL;
-  profile: Profile;
-  prefix: string;
-  timeoutMs: number;
+  addressRules: AddressRules;
+  credentials: Credentials;
+  /** The encrypted form of `credentials`, which are decrypted again only when this changes. */
+  sealed: string;
 }
 
-/** An endpoint's decrypted secrets and custom headers, kept in memory until they change. */
-export class Credentials {
-  #source = "";
-  #opened: Opened = { keys: [], headers: {} };
+/** Checks a delivery's address and signs it. */
+export class RequestPreparer {
+  #target: Target | undefined;
 
-  constructor(private readonly env: Env) {}
+  constructor(
+    private readonly env: Env,
+    /** Called for each request to the resolver, so that the budget can count it. */
+    private readonly onFetch: () => void,
+  ) {}
 
-  async targetOf(endpoint: EndpointSnapshot): Promise<Target> {
-    const source = JSON.stringify([endpoint.secrets, endpoint.headers, endpoint.tenant]);
-    if (source !== this.#source) this.#opened = await open(this.env, endpoint);
-    this.#source = source;
-    const { profile, policy } = rulesOf(endpoint.tenant);
-    const { keys, headers } = this.#opened;
+  /** Throws a `Fault` if the resolver doesn't answer or a secret can't be decrypted. */
+  async prepare(
+    endpoint: EndpointSnapshot,
+    delivery: DueDelivery,
+  ): Promise<PreparedRequest | Refusal> {
+    if (this.#target?.endpoint !== endpoint) this.#target = await this.#targetOf(endpoint);
+    const { url, profile, policy, credentials, addressRules } = this.#target;
+    const refusal = await checkAddress(url, addressRules);
+    if (refusal) return refusal;
+
+    const keys = liveSecrets(credentials.keys).map(({ key }) => key);
+    const headers = await signedHeaders(
+      { scheme: profile.scheme, prefix: policy.header_prefix, keys },
+      {
+        eventId: delivery.eventId,
+        eventType: delivery.eventType,
+        deliveryId: delivery.id,
+        attempt: delivery.attemptCount + 1,
+        timestamp: Math.floor(Date.now() / SECOND),
+      },
+      delivery.body,
+    );
+    headers["user-agent"] = USER_AGENT;
+    Object.assign(headers, credentials.headers);
     const timeoutMs = policy.timeout_seconds * SECOND;
+    return { url: url.href, headers, body: delivery.body, timeoutMs };
+  }
+
+  async #targetOf(endpoint: EndpointSnapshot): Promise<Target> {
+    const last = this.#target;
+    const sealed = JSON.stringify([endpoint.secrets, endpoint.headers, endpoint.tenant]);
+    const rules = rulesOf(endpoint.tenant);
     return {
-      keys,
-      headers,
+      ...rules,
       endpoint,
       url: new URL(endpoint.url),
-      profile,
-      prefix: policy.header_prefix,
-      timeoutMs,
+      addressRules: addressRules(this.env, rules.profile, this.onFetch),
+      credentials: last?.sealed === sealed ? last.credentials : await decrypt(this.env, endpoint),
+      sealed,
     };
   }
-}
-
-/** Every header of a delivery's next attempt, signed now. */
-export async function headersFor(
-  target: Target,
-  delivery: DueDelivery,
-): Promise<Record<string, string>> {
-  const now = Date.now();
-  const keys = liveSecrets(target.keys);
-  const signed = await signedHeaders(
-    { scheme: target.profile.scheme, prefix: target.prefix, keys: keys.map(({ key }) => key) },
-    {
-      eventId: delivery.eventId,
-      eventType: delivery.eventType,
-      deliveryId: delivery.id,
-      attempt: delivery.attemptCount + 1,
-      timestamp: Math.floor(now / SECOND),
-    },
-    delivery.body,
-  );
-  signed["user-agent"] = USER_AGENT;
-  return Object.assign(signed, target.headers);
 }

@@ -11,6 +11,7 @@ import {
   type DueDelivery,
   decodeSnapshot,
   type EndpointSnapshot,
+  isPageFull,
   type PageRequest,
   selectPage,
   selectSnapshot,
@@ -19,20 +20,28 @@ import type { Outcome } from "./decide.js";
 
 export interface RoundTrip {
   endpointId: EndpointId;
-  /** The endpoint before this recordAndFetch, if this turn has read one. */
+  /** The endpoint as it was last fetched. */
   known: EndpointSnapshot | null;
   outcomes: Outcome[];
-  /** Those of the outcomes included. */
+  /** The notices of deadlines. Each outcome carries its own. */
   notices: Notice[];
   byMail: boolean;
   page: PageRequest;
 }
 
+export interface RaisedNotice {
+  notice: Notice;
+  /** The operator's endpoints that now have a delivery of it. */
+  operatorEndpoints: EndpointId[];
+}
+
 export interface Fetched {
+  /** Null if the endpoint or its tenant is gone. */
   endpoint: EndpointSnapshot | null;
-  page: DueDelivery[];
-  /** The operator's endpoints that were given a notice. */
-  notified: EndpointId[];
+  deliveries: DueDelivery[];
+  /** Whether more may be due than the page could hold. */
+  isFull: boolean;
+  raised: RaisedNotice[];
 }
 
 /** Writes the streak unless it stands as it is stored, which is the usual case. */
@@ -43,7 +52,7 @@ function streakStatements({ endpointId, known, outcomes }: RoundTrip): SQL[] {
   return [recordStreak(endpointId, epoch, streak)];
 }
 
-function logRecorded({ endpointId, outcomes, notices }: RoundTrip): void {
+function logRecorded({ endpointId, outcomes }: RoundTrip, notices: Notice[]): void {
   const delivered = outcomes.filter((outcome) => !outcome.attempt.error);
   if (delivered.length > 0) {
     const ids = delivered.map((outcome) => outcome.deliveryId);
@@ -63,26 +72,33 @@ function logRecorded({ endpointId, outcomes, notices }: RoundTrip): void {
 /** One round trip to D1: records what happened, then reads what to do next. Safe to repeat. */
 export async function recordAndFetch(shard: Shard, request: RoundTrip): Promise<Fetched> {
   const { endpointId, known, outcomes } = request;
-  const notices = request.notices.map((notice) => recordNotice(notice, request.byMail));
-  const endpoint = selectSnapshot(endpointId);
+  const notices = [...outcomes.flatMap((outcome) => outcome.notices), ...request.notices];
+  const noticeWrites = notices.map((notice) => recordNotice(notice, request.byMail));
+  const snapshot = selectSnapshot(endpointId);
   const page = request.page.limit > 0 ? selectPage(endpointId, request.page) : undefined;
   const statements = [
-    ...notices.flatMap((notice) => notice.all),
+    ...noticeWrites.flatMap((write) => write.all),
     ...(outcomes.length > 0 ? recordOutcomes(endpointId, outcomes) : []),
     ...streakStatements(request),
     ...(known?.hasBulkChange ? bulkStep(endpointId) : []),
-    endpoint,
+    snapshot,
     ...(page ? [page] : []),
   ];
   const results = await shard.batch(statements);
   const rowsOf = <Row>(statement: SQL | undefined): Row[] =>
     (statement ? results[statements.indexOf(statement)] : []) as Row[];
-  logRecorded(request);
+  logRecorded(request, notices);
+
+  const deliveries = rowsOf<DueDelivery>(page);
   return {
-    endpoint: decodeSnapshot(rowsOf(endpoint)),
-    page: rowsOf<DueDelivery>(page),
-    notified: notices
-      .flatMap((notice) => rowsOf<NewDelivery>(notice.deliveries))
-      .map((delivery) => delivery.endpointId),
+    endpoint: decodeSnapshot(rowsOf(snapshot)),
+    deliveries,
+    isFull: isPageFull(deliveries, request.page),
+    raised: notices.map((notice, index) => ({
+      notice,
+      operatorEndpoints: rowsOf<NewDelivery>(noticeWrites[index]?.deliveries).map(
+        (delivery) => delivery.endpointId,
+      ),
+    })),
   };
 }

@@ -1,9 +1,12 @@
 import type { AttemptError } from "../contract/deliveries.js";
 import { KEPT_RESPONSE_BYTES } from "../contract/limits.js";
 import { utf8 } from "../lib/bytes.js";
+import { Fault } from "../lib/fault.js";
 import { causeOf } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
-import type { Watchdog } from "./watchdog.js";
+import type { Refusal } from "../security/address.js";
+import type { PreparedRequest } from "./prepare.js";
+import { Watchdog } from "./watchdog.js";
 
 export interface Reply {
   statusCode: number | null;
@@ -20,6 +23,7 @@ const BODY_TIMEOUT = SECOND;
 
 /** In production, Cloudflare reports network failures as responses. */
 const NETWORK_STATUSES: Record<number, AttemptError> = {
+  520: "connection",
   521: "connection",
   522: "connection",
   523: "connection",
@@ -28,6 +32,10 @@ const NETWORK_STATUSES: Record<number, AttemptError> = {
   526: "connection",
   530: "dns",
 };
+
+/** What `fetch` throws at one of Cloudflare's own limits, before the receiver has seen anything. */
+const PLATFORM_LIMIT =
+  /too many (subrequests|api requests)|subrequest depth limit|connection limit|exceeded (its )?(cpu|memory|resource)/i;
 
 function errorOf(status: number): AttemptError | null {
   if (status >= 200 && status < 300) return null;
@@ -59,17 +67,11 @@ async function readPrefix(response: Response): Promise<string> {
   return decoder.decode(kept, { stream: true });
 }
 
-export function noResponse(error: AttemptError, detail: string, durationMs = 0): Reply {
+function noResponse(error: AttemptError, detail: string, durationMs = 0): Reply {
   return { statusCode: null, error, detail, body: null, retryAfter: null, durationMs };
 }
 
-/** Makes one request, which starts before this function first yields. Never throws. */
-export async function call(
-  url: string,
-  headers: Record<string, string>,
-  body: string,
-  watchdog: Watchdog,
-): Promise<Reply> {
+async function post({ url, headers, body }: PreparedRequest, watchdog: Watchdog): Promise<Reply> {
   const startedAt = Date.now();
   const elapsed = (): number => Math.max(0, Date.now() - startedAt);
   const { signal } = watchdog;
@@ -91,9 +93,34 @@ export async function call(
       );
     }
     const cause = causeOf(error).slice(0, 200);
+    if (PLATFORM_LIMIT.test(cause)) throw new Fault("platform_limit", error);
     const isDns = /\bdns\b|getaddrinfo|ENOTFOUND/i.test(cause);
     return noResponse(isDns ? "dns" : "connection", cause, elapsed());
   } finally {
     watchdog.finish();
+  }
+}
+
+/** Makes one endpoint's requests. */
+export class Sender {
+  #watchdogs: Watchdog[] = [];
+
+  /**
+   * The request starts before this function returns. Whatever the receiver or the network does is
+   * a reply, and only a limit of Cloudflare's is thrown.
+   */
+  send(request: PreparedRequest | Refusal): Promise<Reply> {
+    if ("error" in request) return Promise.resolve(noResponse(request.error, request.reason));
+    const { timeoutMs } = request;
+    const free = this.#watchdogs.find((one) => one.isReusable && one.timeoutMs === timeoutMs);
+    const watchdog = free ?? new Watchdog(timeoutMs);
+    if (!free) this.#watchdogs.push(watchdog);
+    return post(request, watchdog);
+  }
+
+  /** A pending timer would keep the object in memory, and billed. */
+  clearIdleTimers(): void {
+    for (const watchdog of this.#watchdogs) if (!watchdog.isWatching) watchdog.stop();
+    this.#watchdogs = this.#watchdogs.filter((watchdog) => watchdog.isWatching);
   }
 }

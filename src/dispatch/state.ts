@@ -1,27 +1,34 @@
 import type { AttemptError } from "../contract/deliveries.js";
 import type { EndpointId } from "../contract/ids.js";
 import type { Outcome } from "./decide.js";
+import type { Pause } from "./throttle.js";
 
-/** All that a dispatcher stores. It holds no payload; D1 has the rest. */
+/** The ways in which Recado itself can fail to send. None of them costs the receiver an attempt. */
+export type DispatchFault = "storage" | "resolver" | "secret" | "platform_limit";
+
+/** All that a dispatcher keeps on disk. It holds no payload; D1 has the rest. */
 export interface DispatcherState {
   endpointId: EndpointId | null;
   throttleClearAt: number;
+  /** The last pause that the receiver asked for. */
+  pause: Pause | null;
   lastSuccessAt: number | null;
   lastError: AttemptError | null;
   /** Whether a due retry goes ahead of the next first attempt. */
   retriesLead: boolean;
-  /** Recado's own failure, how many turns in a row it has ended, and when it last did. */
-  fault: { kind: "storage" | "resolver" | "secret"; count: number; at: number } | null;
+  /** Recado's own failure, how many invocations in a row it has ended, and when it last did. */
+  fault: { kind: DispatchFault; count: number; at: number } | null;
   /** How long faults have lasted during this streak. Its deadlines are later by as much. */
   outageMs: number;
-  /** Oldest first. They reach the disk only when D1 refuses them. */
+  /** Outcomes that D1 doesn't have yet, oldest first. They reach the disk only if it refuses them. */
   unrecorded: Outcome[];
 }
 
-function blank(): DispatcherState {
+export function blankState(): DispatcherState {
   return {
     endpointId: null,
     throttleClearAt: 0,
+    pause: null,
     lastSuccessAt: null,
     lastError: null,
     retriesLead: true,
@@ -31,40 +38,51 @@ function blank(): DispatcherState {
   };
 }
 
-/** Keeps `DispatcherState` as one row of a table, which Cloudflare's Data Studio can show. */
+/** Keeps the state as one row of a table, which Cloudflare's Data Studio can show. */
 export class StateStore {
-  #memory: DispatcherState | undefined;
-  #saved: string | undefined;
+  #state: DispatcherState | undefined;
+  #onDisk: string | undefined;
 
   constructor(private readonly storage: DurableObjectStorage) {}
 
   /** Reading creates nothing, so an object that was erased stays empty. */
   get current(): DispatcherState {
-    if (!this.#memory) {
+    if (!this.#state) {
       const { sql } = this.storage;
-      const tables = sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'memory'").toArray();
-      const rows = tables.length > 0 ? sql.exec<{ json: string }>("SELECT json FROM memory") : [];
-      this.#saved = [...rows][0]?.json;
+      const rows = this.#hasTable() ? sql.exec<{ json: string }>("SELECT json FROM memory") : [];
+      this.#onDisk = [...rows][0]?.json;
       // Format 1 stored `outageMs` as `excusedMs`.
-      const { excusedMs: outageMs = 0, ...stored } = JSON.parse(this.#saved ?? "{}");
-      this.#memory = { ...blank(), outageMs, ...stored } as DispatcherState;
+      const { excusedMs: outageMs = 0, ...stored } = JSON.parse(this.#onDisk ?? "{}");
+      this.#state = { ...blankState(), outageMs, ...stored } as DispatcherState;
     }
-    return this.#memory;
+    return this.#state;
   }
 
   save(): void {
     const json = JSON.stringify(this.current);
-    if (json === this.#saved) return;
+    if (json === this.#onDisk) return;
     const { sql } = this.storage;
-    if (!this.#saved)
+    if (!this.#onDisk) {
       sql.exec("CREATE TABLE IF NOT EXISTS memory (id INTEGER PRIMARY KEY, json TEXT)");
+    }
     sql.exec("INSERT OR REPLACE INTO memory VALUES (1, ?)", json);
-    this.#saved = json;
+    this.#onDisk = json;
   }
 
+  /** Throws if another instance has taken over, which Cloudflare checks only on a use of storage. */
+  assertOnlyInstance(): void {
+    this.#hasTable();
+  }
+
+  /** Removes the alarm too. */
   async erase(): Promise<void> {
-    this.#memory = blank();
-    this.#saved = undefined;
+    Object.assign(this.current, blankState());
+    this.#onDisk = undefined;
     await this.storage.deleteAll();
+  }
+
+  #hasTable(): boolean {
+    const found = this.storage.sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'memory'");
+    return found.toArray().length > 0;
   }
 }

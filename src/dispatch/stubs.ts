@@ -2,9 +2,7 @@ import type { EndpointId } from "../contract/ids.js";
 import type { Dispatcher, Env } from "../env.js";
 import { Fault } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
-
-/** Of the 1,000 calls to Cloudflare services that the Free plan allows. The sweep wakes the rest. */
-export const MAX_WAKES = 400;
+import { planOf } from "../plan.js";
 
 /** Calls a dispatcher, and once more on a new stub if Cloudflare says that a retry may work. */
 export async function callDispatcher<Result>(
@@ -32,7 +30,7 @@ export async function wakeDispatchers(
     callDispatcher(env, id, (stub) => stub[how](id)).catch((error) =>
       log("warn", "wake.lost", { endpoint_id: id, cause: causeOf(error) }),
     );
-  await Promise.all([...new Set(endpointIds)].slice(0, MAX_WAKES).map(wake));
+  await Promise.all([...new Set(endpointIds)].slice(0, planOf(env).wakes).map(wake));
 }
 
 /** Returns once the dispatcher has dropped what it read before. Throws a `Fault` if it can't. */

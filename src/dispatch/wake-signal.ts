@@ -1,34 +1,30 @@
-/** How calls to the dispatcher, and requests that finish, reach the turn that is running. */
+/** Lets the loop sleep until a call arrives, a request or a round trip ends, or a time comes. */
 export class WakeSignal {
-  /** There may be new deliveries since the last read. */
-  woken = false;
-  /** The endpoint may have changed since the last read, so nothing more is sent from it. */
-  stale = false;
-  #listener: (() => void) | undefined;
+  #resume: (() => void) | undefined;
   #timer: number | null = null;
-  #ringsAt = Infinity;
+  #timerAt = Infinity;
 
-  ring(): void {
-    this.#listener?.();
+  notify(): void {
+    this.#resume?.();
   }
 
-  /** Resolves at the next ring, or by `until`. Timers are costly, so one serves many waits. */
+  /** Resolves at the next `notify`, or by `until`. Timers are costly, so one serves many waits. */
   wait(until: number): Promise<void> {
-    if (until < this.#ringsAt) {
-      this.silence();
-      this.#ringsAt = until;
+    if (until < this.#timerAt) {
+      this.clearTimer();
+      this.#timerAt = until;
       this.#timer = setTimeout(() => {
-        this.#ringsAt = Infinity;
-        this.ring();
+        this.#timerAt = Infinity;
+        this.notify();
       }, until - Date.now());
     }
     return new Promise((resolve) => {
-      this.#listener = resolve;
+      this.#resume = resolve;
     });
   }
 
-  silence(): void {
+  clearTimer(): void {
     clearTimeout(this.#timer);
-    this.#ringsAt = Infinity;
+    this.#timerAt = Infinity;
   }
 }

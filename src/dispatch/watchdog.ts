@@ -11,8 +11,12 @@ export class Watchdog {
 
   constructor(readonly timeoutMs: number) {}
 
-  get isFree(): boolean {
-    return this.#deadline === null && !this.signal.aborted;
+  get isWatching(): boolean {
+    return this.#deadline !== null;
+  }
+
+  get isReusable(): boolean {
+    return !this.isWatching && !this.signal.aborted;
   }
 
   start(now: number): void {

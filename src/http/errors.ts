@@ -24,6 +24,7 @@ export function toProblem(error: unknown): Problem {
     return fieldProblem("cursor_expired", "starting_after", CURSOR_DETAILS[error.reason]);
   }
   const kind = faultKindOf(error);
-  if (kind) return new Problem(`${kind}_unavailable`, FAULT_DETAILS[kind]);
+  if (kind && kind !== "platform_limit")
+    return new Problem(`${kind}_unavailable`, FAULT_DETAILS[kind]);
   return new Problem("internal_error", "The cause is in the Worker's log, under this request id.");
 }

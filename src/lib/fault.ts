@@ -1,6 +1,6 @@
 import { DrizzleQueryError } from "drizzle-orm";
 
-export type FaultKind = "storage" | "resolver" | "secret" | "dispatcher";
+export type FaultKind = "storage" | "resolver" | "secret" | "platform_limit" | "dispatcher";
 
 /** Something on Recado's side failed. It costs a receiver no attempt, and a caller may retry. */
 export class Fault extends Error {

@@ -1,7 +1,8 @@
-import { MAX_WAKES, wakeDispatchers } from "../dispatch/stubs.js";
+import { wakeDispatchers } from "../dispatch/stubs.js";
 import type { Env } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
 import { sendOwedMail } from "../notices/mail.js";
+import { planOf } from "../plan.js";
 import { openDirectory, openShard } from "../store/databases.js";
 import { deleteExpiredSignIns } from "../store/directory/sign-ins.js";
 import { findOverdueEndpoints } from "../store/shard/sweep.js";
@@ -13,7 +14,7 @@ import { reseal } from "./reseal.js";
 export async function runCron(env: Env): Promise<void> {
   const shard = await openShard(env);
   const jobs = {
-    sweep: async () => wakeDispatchers(env, await findOverdueEndpoints(shard, MAX_WAKES)),
+    sweep: async () => wakeDispatchers(env, await findOverdueEndpoints(shard, planOf(env).wakes)),
     mail: () => sendOwedMail(env, shard),
     erase: () => eraseTenants(env, shard),
     reseal: () => reseal(env, shard),

@@ -2,7 +2,7 @@ import { abortAllDurableObjects } from "cloudflare:test";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { generateSecret } from "../../src/profiles/signing.js";
-import { advance, cron, fireAlarm, loseAlarm, stubOf } from "../support/clock.js";
+import { advance, cron, fireAlarm, loseAlarm, runNext, stubOf } from "../support/clock.js";
 import { d1 } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 import { network } from "../support/network.js";
@@ -62,7 +62,7 @@ export const STEPS = {
   publish: (world, _, n) =>
     publish(world, world.shop, n % 3 ? "order.paid" : "user.left", [1, 2, 5, 55][n % 4]),
   answer: (_, endpoint, n) =>
-    Object.assign(endpoint, { status: [200, 500, "reset", 500, 302, 410][n % 6] }),
+    Object.assign(endpoint, { status: [200, 500, "reset", 500, 302, 410, 200, 429][n % 8] }),
   resolveTo: (_, endpoint, n) => setAddress(endpoint, n % 2 === 0),
   async move(_, endpoint, n) {
     if (endpoint.isPrivate || network.resolverDown) return;
@@ -129,14 +129,14 @@ const TIMED_STEPS = {
     const gate = { heldId: null, isOpen: false };
     endpoint.gate = gate;
     let isOver = false;
-    const turn = Promise.allSettled([fireAlarm(endpoint.id)]).then(() => {
+    const turn = Promise.allSettled([runNext(endpoint.id)]).then(() => {
       isOver = true;
     });
     await until(() => gate.heldId || isOver);
     if (gate.heldId) {
       const bystander = world.bystanders[n % 2];
       const [id] = await publish(world, bystander.owner, "order.paid", 1);
-      const isCalm = !d1.fault && !network.resolverDown && (await fireAlarm(bystander.id));
+      const isCalm = !d1.fault && !network.resolverDown && (await runNext(bystander.id));
       if (isCalm && !bystander.host.ids().includes(id))
         world.broken.push("4, a held request delayed another endpoint");
       await take(world, { ...inner, endpoint: world.endpoints.indexOf(endpoint) });

@@ -69,7 +69,7 @@ async function receive(world, endpoint, request) {
   }
   endpoint.open--;
   if (status === "reset") throw new Error("connection reset");
-  return status;
+  return status === 429 ? new Response(null, { status, headers: { "retry-after": "5" } }) : status;
 }
 
 /** A tenant with two endpoints, and two bystanders: another tenant, and its own other environment. */

@@ -5,7 +5,7 @@ import {
 } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { vi } from "vitest";
-import worker from "../../src/index.js";
+import worker, { EndpointDispatcher } from "../../src/index.js";
 
 /*
  * The clock stands far in the future and moves only when a test moves it. So no alarm fires by
@@ -18,6 +18,7 @@ export const watched = new Set<string>();
 
 export function resetClock() {
   watched.clear();
+  heldWakes.clear();
   vi.useFakeTimers({ toFake: ["Date"], now });
   skip(3_600_000 - (now % 3_600_000));
 }
@@ -32,7 +33,52 @@ const dispatchers = env.ENDPOINTS;
 export const stubOf = (id) => dispatchers.getByName(id);
 export const alarmOf = (id) =>
   runInDurableObject(stubOf(id), (_, state) => state.storage.getAlarm());
-export const fireAlarm = (id) => runDurableObjectAlarm(stubOf(id));
+
+/*
+ * A wake starts work that goes on after the call, which would race with the rest of a test. So a
+ * wake to a dispatcher at rest is slow to arrive: it does when the test lets time pass.
+ */
+export const heldWakes = new Set<string>();
+const running = new Set<string>();
+const realWake = EndpointDispatcher.prototype.wake;
+
+export function holdWakes() {
+  running.clear();
+  vi.spyOn(EndpointDispatcher.prototype, "wake").mockImplementation(async function (id, ...rest) {
+    if (running.has(id)) return realWake.call(this, id, ...rest);
+    heldWakes.add(id);
+  });
+}
+
+async function invoke(id, invocation) {
+  running.add(id);
+  try {
+    return await invocation();
+  } finally {
+    running.delete(id);
+  }
+}
+
+/** Wakes a dispatcher now, and waits for the work that this starts. */
+export function deliverWake(id) {
+  heldWakes.delete(id);
+  return invoke(id, () =>
+    runInDurableObject(stubOf(id), async (instance, state) => {
+      const waitUntil = vi.spyOn(state, "waitUntil");
+      await realWake.call(instance, id);
+      const started = waitUntil.mock.calls.map(([work]) => work);
+      waitUntil.mockRestore();
+      await Promise.all(started);
+    }),
+  );
+}
+
+export const fireAlarm = (id) => invoke(id, () => runDurableObjectAlarm(stubOf(id)));
+
+/** Runs a dispatcher's next invocation, from its wake or else its alarm. False if it has neither. */
+export const runNext = (id) =>
+  heldWakes.has(id) ? deliverWake(id).then(() => true) : fireAlarm(id);
+
 export const loseAlarm = (id) =>
   runInDurableObject(stubOf(id), (_, state) => state.storage.deleteAlarm());
 
@@ -41,10 +87,12 @@ async function earliestAlarm() {
   return alarms.filter(({ at }) => at !== null).sort((a, b) => a.at - b.at)[0];
 }
 
-/** Lets `ms` pass, running the alarms on the way and those that are re-armed at once. */
+/** Lets `ms` pass, running the wakes and alarms on the way and those that are re-armed at once. */
 export async function advance(ms) {
   const until = now + ms;
   for (let fired = 0; fired < 3000; fired++) {
+    for (const id of watched) if (heldWakes.has(id)) await deliverWake(id);
+    if ([...watched].some((id) => heldWakes.has(id))) continue;
     const next = await earliestAlarm();
     if (!next || next.at > Math.max(until, now + 1)) return skip(Math.max(0, until - now));
     skip(Math.max(0, next.at - now));

@@ -3,7 +3,8 @@ import { expect, onTestFinished, vi } from "vitest";
 
 /**
  * Counts what reaches the real D1, and can fail it. `fault` sees each query's SQL and returns
- * "before" to fail it unrun, or "after" to lose the answer to one that committed.
+ * "before" to fail it unrun, or "after" to lose the answer to one that committed. `stall` can hold
+ * a query up before it runs.
  */
 export const d1 = {
   queries: 0,
@@ -12,6 +13,7 @@ export const d1 = {
   largestBytes: 0,
   fault: null,
   faultsFired: 0,
+  stall: null,
   message: "",
 };
 
@@ -51,7 +53,9 @@ function spy(prototype, method, statementsOf) {
     const statements = statementsOf(this, args);
     statements.forEach(assertWithinLimits);
     d1.queries++;
-    const when = d1.fault?.(statements.map(({ statement }) => statement).join(";"));
+    const sql = statements.map(({ statement }) => statement).join(";");
+    if (d1.stall) await d1.stall(sql);
+    const when = d1.fault?.(sql);
     if (when) d1.faultsFired++;
     if (when === "before") throw new Error(d1.message);
     const result = await real.apply(this, args);
@@ -69,7 +73,12 @@ function spy(prototype, method, statementsOf) {
 
 export function watchD1() {
   resetCounts();
-  Object.assign(d1, { fault: null, faultsFired: 0, message: "D1_ERROR: Network connection lost." });
+  Object.assign(d1, {
+    fault: null,
+    stall: null,
+    faultsFired: 0,
+    message: "D1_ERROR: Network connection lost.",
+  });
   spy(Object.getPrototypeOf(env.DB), "batch", (_, [statements]) => statements);
   for (const method of ["all", "run", "raw"]) {
     spy(Object.getPrototypeOf(env.DB.prepare("SELECT 1")), method, (statement) => [statement]);

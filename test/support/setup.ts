@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, vi } from "vitest";
-import { resetClock } from "./clock.js";
+import { holdWakes, resetClock } from "./clock.js";
 import { watchD1 } from "./d1.js";
 import { restoreEnv } from "./env.js";
 import { captureLogs } from "./logs.js";
@@ -7,6 +7,7 @@ import { mockNetwork } from "./network.js";
 
 beforeEach(() => {
   resetClock();
+  holdWakes();
   mockNetwork();
   watchD1();
   captureLogs();

@@ -19,6 +19,7 @@ test.each([
   [204, null],
   [299, null],
   [404, "http_status"],
+  [520, "connection"],
   [522, "connection"],
   [526, "connection"],
   [530, "dns"],
@@ -111,4 +112,23 @@ test("the log keeps the last 20 attempts", async () => {
   const [{ attempt_count, attempts }] = await shop.deliveries();
   expect(attempt_count).toBe(25);
   expect(attempts.map(({ number }) => number)).toEqual(Array.from({ length: 20 }, (_, i) => i + 6));
+});
+
+test.each([
+  "Too many subrequests.",
+  "Too many subrequests by single Worker invocation.",
+  "Too many API requests by single worker invocation.",
+  "Subrequest depth limit exceeded.",
+])("when fetch throws '%s', Recado is at fault and no attempt is used", async (message) => {
+  const { shop, host, delivery } = await firstAttempt(() => {
+    throw new Error(message);
+  });
+  expect(delivery).toMatchObject({ status: "pending", attempts: [] });
+  expect(await shop.get(`/v1/endpoints/${delivery.endpoint_id}/inspect`)).toMatchObject({
+    waiting_for: "platform_limit",
+    consecutive_failures: 0,
+  });
+  host.answer = 200;
+  await advance(MINUTE);
+  expect(await shop.deliveries()).toMatchObject([{ status: "delivered", attempt_count: 1 }]);
 });

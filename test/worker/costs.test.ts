@@ -2,7 +2,7 @@ import { env } from "cloudflare:workers";
 import { expect, test, vi } from "vitest";
 import { DAY, HOUR, iso, MINUTE } from "../../src/lib/time.js";
 import { admin, tenant } from "../support/api.js";
-import { alarmOf, cron, fireAlarm, settle, skip } from "../support/clock.js";
+import { alarmOf, cron, deliverWake, fireAlarm, settle, skip } from "../support/clock.js";
 import { d1, resetCounts, seed } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 
@@ -43,6 +43,7 @@ test("what an event costs, from publish to pruning", async ({ task }) => {
       const restore = setEnv({ ENDPOINTS: { getByName } });
       await shop.publishMany(size, fields());
       restore();
+      await deliverWake(id);
       for (; (await alarmOf(id)) !== null; cost.alarms++) await fireAlarm(id);
     }
     Object.assign(cost, {
@@ -57,7 +58,7 @@ test("what an event costs, from publish to pruning", async ({ task }) => {
     task.meta[way] = Object.fromEntries(
       Object.entries(cost).map(([name, total]) => [name, total / 100]),
     );
-    expect(task.meta[way].rows_written, way).toBeLessThanOrEqual(14);
+    expect(task.meta[way].rows_written, way).toBeLessThanOrEqual(13.05);
   }
 });
 
@@ -90,7 +91,7 @@ test("rows read don't grow with history or with a disabled endpoint's backlog", 
   ];
   const work = {
     publish: () => shop.publish(),
-    wake: () => fireAlarm(busy.id),
+    wake: () => deliverWake(busy.id),
     sweep: cron,
     ...Object.fromEntries(
       lists.map((list) => [

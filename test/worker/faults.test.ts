@@ -3,7 +3,7 @@ import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/lib/time.js";
 import { expectProblem, noticesAbout, tenant } from "../support/api.js";
-import { advance, alarmOf, fireAlarm, settle, skip } from "../support/clock.js";
+import { advance, alarmOf, runNext, settle, skip } from "../support/clock.js";
 import { d1, failOnce, failQueries, rows } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 import { logged } from "../support/logs.js";
@@ -84,7 +84,7 @@ test("a dispatcher keeps re-arming through a long outage", async () => {
   failQueries(/./, "before");
   for (let i = 0; i < 12; i++) {
     skip(DAY);
-    await fireAlarm(id);
+    await runNext(id);
   }
   expect(await alarmOf(id)).toBe(Date.now() + MINUTE);
 });
@@ -141,7 +141,7 @@ test("an outcome held across a restore of D1 is not taken for a later event's", 
   const { id, host } = await shop.endpoint();
   const before = await shop.publish();
   failOnce(/attempt_stats/, "before");
-  await fireAlarm(id);
+  await runNext(id);
   await rows("DELETE FROM deliveries WHERE endpoint_id = ?", id);
   await rows("DELETE FROM events WHERE id = ?", before.id);
   await rows("UPDATE sqlite_sequence SET seq = seq - 1 WHERE name = 'events'");

@@ -1,102 +1,119 @@
 import { env } from "cloudflare:workers";
-import { expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { DAY, HOUR } from "../../src/lib/time.js";
 import { admin, keyFor, tenant } from "../support/api.js";
-import { alarmOf, cron, fireAlarm, settle, skip } from "../support/clock.js";
+import { alarmOf, cron, deliverWake, fireAlarm, settle, skip } from "../support/clock.js";
 import { d1, resetCounts, rows, seed } from "../support/d1.js";
 import { mailbox, setEnv } from "../support/env.js";
 import { network } from "../support/network.js";
 
-/* Local workerd doesn't enforce the Free plan's limits on one invocation, so these tests count. */
+/* Local workerd doesn't enforce a plan's limits on one invocation, so these tests count. */
 
 const MIB = 1024 * 1024;
+const LIMITS = { free: { fetches: 50, queries: 50 }, paid: { fetches: 10_000, queries: 1000 } };
 
 async function withinLimits(invoke) {
   resetCounts();
   network.fetches = 0;
   const result = await invoke();
-  expect(network.fetches, "fetches").toBeLessThanOrEqual(50);
-  expect(d1.queries, "D1 queries").toBeLessThanOrEqual(50);
+  expect(network.fetches, "fetches").toBeLessThanOrEqual(LIMITS[env.PLAN].fetches);
+  expect(d1.queries, "D1 queries").toBeLessThanOrEqual(LIMITS[env.PLAN].queries);
   expect(d1.largestBytes, "bytes from D1").toBeLessThan(3 * MIB);
   return result;
 }
 
-/** Fires each of an endpoint's alarms in turn, for an hour at most. */
+/** Runs an endpoint's wake, and then each of its alarms in turn, for an hour at most. */
 async function drain(id) {
   const until = Date.now() + HOUR;
+  await withinLimits(() => deliverWake(id));
   for (let at = await alarmOf(id); at !== null && at < until; at = await alarmOf(id)) {
     skip(Math.max(0, at - Date.now()));
     await withinLimits(() => fireAlarm(id));
   }
 }
 
-test("the largest batch, to the most endpoints, and its replay", async () => {
-  const shop = await tenant({ policy: { max_endpoints: 100 } });
-  for (let count = 0; count < 100; count++) await shop.endpoint();
-  const events = Array.from({ length: 100 }, (_, id) => ({
-    id: `e${id}`,
-    type: "a.b",
-    data: { text: "é".repeat(5000) },
-  }));
-  for (const replayed of [false, true]) {
-    const { data } = await withinLimits(() => shop.post("/v1/events/batch", { events }));
-    expect(data.at(-1)).toMatchObject({ deliveries: 100, replayed });
-  }
-  await withinLimits(() => shop.get("/v1/deliveries?limit=100"));
-  await withinLimits(() => admin.put(`/v1/tenants/${shop.id}`, { policy: { jitter: 0 } }));
-  await withinLimits(() => admin.delete(`/v1/tenants/${shop.id}`));
-});
+describe.each(Object.keys(LIMITS))("on the %s plan", (PLAN) => {
+  beforeEach(() => void setEnv({ PLAN }));
 
-test("a batch across 100 tenants", async () => {
-  const events = [];
-  for (let count = 0; count < 100; count++) {
-    events.push({
+  test("the largest batch, to the most endpoints, and its replay", async () => {
+    const shop = await tenant({ policy: { max_endpoints: 100 } });
+    for (let count = 0; count < 100; count++) await shop.endpoint();
+    const events = Array.from({ length: 100 }, (_, id) => ({
+      id: `e${id}`,
       type: "a.b",
-      data: {},
-      tenant_id: (await admin.put(`/v1/tenants/many-${count}`, {})).id,
-    });
-  }
-  const platform = await keyFor({ kind: "platform", scopes: ["events:write"] });
-  expect(
-    (await withinLimits(() => platform.post("/v1/events/batch", { events }))).data,
-  ).toHaveLength(100);
-});
-
-test.each([
-  ["a healthy receiver", 200, {}, 300],
-  ["a name that is looked up for every send", 200, {}, 0],
-  ["strict order", 200, { ordering: "strict" }, 300],
-  ["six at once", 200, { max_in_flight: 6 }, 0],
-  ["a rate limit", 200, { rate_limit: 100 }, 300],
-  ["a slow receiver", () => skip(1100) ?? 200, {}, 300],
-  ["failures that each raise a notice", 500, { ordering: "strict" }, 300],
-])("a backlog, with %s", async (_, answer, settings, ttl) => {
-  mailbox();
-  const policy = { retry_schedule: [], disable_after_seconds: 60 };
-  const shop = await tenant({ policy, contact_email: "loja@example.com" });
-  const { id, host } = await shop.endpoint(answer, settings);
-  network.zones.set(host.hostname, { A: ["93.184.216.34"], ttl });
-  skip(HOUR);
-  await seed(shop, id, 200, "queued");
-  await shop.publish();
-  await drain(id);
-  expect(new Set(host.ids()).size).toBe(201);
-});
-
-test("a full page of the largest events is read a few at a time", async () => {
-  const shop = await tenant();
-  const { id, host } = await shop.endpoint();
-  for (let count = 0; count < 20; count++)
-    await shop.publishMany(3, { data: { text: "x".repeat(256 * 1024 - 11) } });
-  await drain(id);
-  expect(host.requests).toHaveLength(60);
-  expect(await withinLimits(() => shop.get("/v1/events?limit=100"))).toMatchObject({
-    has_more: true,
+      data: { text: "é".repeat(5000) },
+    }));
+    for (const replayed of [false, true]) {
+      const { data } = await withinLimits(() => shop.post("/v1/events/batch", { events }));
+      expect(data.at(-1)).toMatchObject({ deliveries: 100, replayed });
+    }
+    await withinLimits(() => shop.get("/v1/deliveries?limit=100"));
+    await withinLimits(() => admin.put(`/v1/tenants/${shop.id}`, { policy: { jitter: 0 } }));
+    await withinLimits(() => admin.delete(`/v1/tenants/${shop.id}`));
   });
-  await withinLimits(() => shop.get("/v1/deliveries?limit=100"));
+
+  test("a batch across 100 tenants", async () => {
+    const events = [];
+    for (let count = 0; count < 100; count++) {
+      events.push({
+        type: "a.b",
+        data: {},
+        tenant_id: (await admin.put(`/v1/tenants/${PLAN}-${count}`, {})).id,
+      });
+    }
+    const platform = await keyFor({ kind: "platform", scopes: ["events:write"] });
+    expect(
+      (await withinLimits(() => platform.post("/v1/events/batch", { events }))).data,
+    ).toHaveLength(100);
+  });
+
+  test.each([
+    ["a healthy receiver", 200, {}, 300],
+    ["a name that is looked up for every send", 200, {}, 0],
+    ["strict order", 200, { ordering: "strict" }, 300],
+    ["six at once", 200, { max_in_flight: 6 }, 0],
+    ["a rate limit", 200, { rate_limit: 100 }, 300],
+    ["a slow receiver", () => skip(1100) ?? 200, {}, 300],
+    ["failures that each raise a notice", 500, { ordering: "strict" }, 300],
+  ])("a backlog, with %s", async (_, answer, settings, ttl) => {
+    mailbox();
+    const policy = { retry_schedule: [], disable_after_seconds: 60 };
+    const shop = await tenant({ policy, contact_email: "loja@example.com" });
+    const { id, host } = await shop.endpoint(answer, settings);
+    network.zones.set(host.hostname, { A: ["93.184.216.34"], ttl });
+    skip(HOUR);
+    await seed(shop, id, 200, "queued");
+    await shop.publish();
+    await drain(id);
+    expect(new Set(host.ids()).size).toBe(201);
+  });
+
+  test("a backlog for a name that needs the longest look-up each time", async () => {
+    const shop = await tenant({ policy: { retry_schedule: [] } });
+    const { id, host } = await shop.endpoint();
+    network.zones.set(host.hostname, { status: 2 });
+    skip(HOUR);
+    await shop.publishMany(60);
+    await drain(id);
+    expect(await shop.deliveries("status=exhausted")).toHaveLength(60);
+  });
+
+  test("a full page of the largest events is read a few at a time", async () => {
+    const shop = await tenant();
+    const { id, host } = await shop.endpoint();
+    for (let count = 0; count < 20; count++)
+      await shop.publishMany(3, { data: { text: "x".repeat(256 * 1024 - 11) } });
+    await drain(id);
+    expect(host.requests).toHaveLength(60);
+    expect(await withinLimits(() => shop.get("/v1/events?limit=100"))).toMatchObject({
+      has_more: true,
+    });
+    await withinLimits(() => shop.get("/v1/deliveries?limit=100"));
+  });
 });
 
 test("cron, with more work than one run can do for every job at once", async () => {
+  setEnv({ PLAN: "free" });
   const box = mailbox();
   box.down = true;
   const old = await tenant({

@@ -6,21 +6,22 @@ import { anyStep, STEPS, take } from "../model/steps.js";
 import { openWorld, POLICY, setAddress } from "../model/world.js";
 import { advance, cron, resetClock } from "../support/clock.js";
 import { d1 } from "../support/d1.js";
-import { restoreEnv } from "../support/env.js";
+import { restoreEnv, setEnv } from "../support/env.js";
 import { logs } from "../support/logs.js";
 import { network } from "../support/network.js";
 
 /* The numbers are those of the promises in docs/guarantees.md. */
 
-function endFaults() {
+function endFaults(PLAN) {
   restoreEnv();
+  setEnv({ PLAN });
   d1.fault = null;
   network.resolverDown = false;
 }
 
 /** With every fault over, time and the sweep alone must finish the work. */
 async function heal(world) {
-  endFaults();
+  endFaults(env.PLAN);
   for (const endpoint of world.endpoints)
     setAddress(Object.assign(endpoint, { status: 200 }), false);
   for (let round = 0; round < 2; round++) {
@@ -88,32 +89,36 @@ const anySettings = fc.constantFrom(
   { rate_limit: 40 },
 );
 
-test("the promises hold through any run of publishes, edits and faults", async () => {
-  const anyRun = [
-    fc.tuple(anySettings, anySettings),
-    fc.array(anyStep, { maxLength: 30, size: "max" }),
-  ];
-  await fc.assert(
-    fc.asyncProperty(...anyRun, async (settings, steps) => {
-      endFaults();
-      resetClock();
-      // What the spies remember would fill the memory in a long run.
-      logs.length = 0;
-      vi.clearAllMocks();
-      const world = await openWorld(settings);
-      for (const step of steps) await take(world, step);
-      await heal(world);
-      expect(world.broken).toEqual([]);
-      for (const endpoint of [...world.endpoints, ...world.bystanders])
-        await checkOutcomes(world, endpoint);
-    }),
-    {
-      seed: Number(env.MODEL_SEED || 2207),
-      numRuns: Number(env.MODEL_RUNS || 25),
-      includeErrorInReport: true,
-      // Shrinking takes minutes, so only the long form does it.
-      endOnFailure: !env.MODEL_RUNS,
-    },
-  );
-  expect(d1.faultsFired, "D1 faults").toBeGreaterThan(0);
-}, 3_600_000);
+test.each(["free", "paid"])(
+  "the promises hold through any run of publishes, edits and faults, on the %s plan",
+  async (plan) => {
+    const anyRun = [
+      fc.tuple(anySettings, anySettings),
+      fc.array(anyStep, { maxLength: 30, size: "max" }),
+    ];
+    await fc.assert(
+      fc.asyncProperty(...anyRun, async (settings, steps) => {
+        endFaults(plan);
+        resetClock();
+        // What the spies remember would fill the memory in a long run.
+        logs.length = 0;
+        vi.clearAllMocks();
+        const world = await openWorld(settings);
+        for (const step of steps) await take(world, step);
+        await heal(world);
+        expect(world.broken).toEqual([]);
+        for (const endpoint of [...world.endpoints, ...world.bystanders])
+          await checkOutcomes(world, endpoint);
+      }),
+      {
+        seed: Number(env.MODEL_SEED || 2207) + Number(plan === "paid"),
+        numRuns: Number(env.MODEL_RUNS || 25),
+        includeErrorInReport: true,
+        // Shrinking takes minutes, so only the long form does it.
+        endOnFailure: !env.MODEL_RUNS,
+      },
+    );
+    expect(d1.faultsFired, "D1 faults").toBeGreaterThan(0);
+  },
+  3_600_000,
+);

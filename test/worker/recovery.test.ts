@@ -2,7 +2,7 @@ import { abortAllDurableObjects } from "cloudflare:test";
 import { expect, test } from "vitest";
 import { HOUR, iso, MINUTE } from "../../src/lib/time.js";
 import { expectProblem, noticesAbout, tenant } from "../support/api.js";
-import { advance, alarmOf, fireAlarm, settle } from "../support/clock.js";
+import { advance, alarmOf, runNext, settle } from "../support/clock.js";
 import { d1, resetCounts, rows, seed } from "../support/d1.js";
 
 const since = "2000-01-01T00:00:00Z";
@@ -132,13 +132,13 @@ test("100,000 deliveries are recovered in bounded steps, across restarts", async
   resetCounts();
   expect(await shop.post(`${path}/recover`, { since })).toMatchObject({ done: false });
   expect(d1.rowsWritten).toBeLessThan(10_000);
-  while (await alarmOf(id)) {
+  do {
     resetCounts();
-    await fireAlarm(id);
+    await runNext(id);
     expect(d1.queries).toBeLessThanOrEqual(50);
     expect(d1.rowsRead / d1.queries).toBeLessThan(10_000);
     await abortAllDurableObjects();
-  }
+  } while (await alarmOf(id));
   expect(await countByState(id)).toEqual([{ state: "retry", n: 100_000 }]);
 });
 

@@ -2,7 +2,16 @@ import { abortAllDurableObjects } from "cloudflare:test";
 import { describe, expect, test } from "vitest";
 import { HOUR, iso, MINUTE, SECOND } from "../../src/lib/time.js";
 import { tenant } from "../support/api.js";
-import { advance, alarmOf, cron, fireAlarm, loseAlarm, settle, skip } from "../support/clock.js";
+import {
+  advance,
+  alarmOf,
+  cron,
+  fireAlarm,
+  heldWakes,
+  loseAlarm,
+  settle,
+  skip,
+} from "../support/clock.js";
 import { d1, failQueries, rows, seed } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 import { inTurn } from "../support/network.js";
@@ -66,19 +75,6 @@ test.each([
   ).toBe("se".repeat(5));
 });
 
-test("more publishes don't put off an alarm that is due, but replace one that is stuck", async () => {
-  const shop = await tenant();
-  const { id } = await shop.endpoint();
-  const alarmAfter = async (ms) => {
-    skip(ms);
-    await shop.publish();
-    return alarmOf(id);
-  };
-  const first = await alarmAfter(0);
-  expect(await alarmAfter(5)).toBe(first);
-  expect(await alarmAfter(5 * SECOND)).toBe(Date.now() + 1);
-});
-
 test("an event published during a send is not missed", async () => {
   const shop = await tenant();
   const { host } = await shop.endpoint(async ({ id }) => {
@@ -104,7 +100,7 @@ test("outcomes are recorded every second while a slow receiver works through a p
   await shop.publishMany(30);
   await settle();
   expect(recorded).toHaveLength(30);
-  expect(Math.max(...recorded.map((count, sent) => sent - count))).toBe(2);
+  expect(Math.max(...recorded.map((count, sent) => sent - count))).toBe(1);
 });
 
 describe("the sweep", () => {
@@ -131,7 +127,7 @@ describe("the sweep", () => {
     await settle();
     await loseAlarm(waiting.id);
     await cron();
-    expect([await alarmOf(waiting.id), await alarmOf(disabled.id)]).toEqual([null, null]);
+    expect([heldWakes.has(waiting.id), heldWakes.has(disabled.id)]).toEqual([false, false]);
     skip(MINUTE);
     await cron();
     await settle();
@@ -181,7 +177,7 @@ describe("strict ordering", () => {
     await settle();
     await loseAlarm(id);
     await cron();
-    expect(await alarmOf(id)).toBeNull();
+    expect(heldWakes.has(id)).toBe(false);
     skip(MINUTE);
     await cron();
     await settle();

@@ -42,6 +42,7 @@ export async function startWorker(options: LocalOptions): Promise<LocalWorker> {
       ...workerOptions.bindings,
       ...options.secrets,
       ALLOW_LOOPBACK: "true",
+      PLAN: "paid",
       ...options.vars,
     },
     host: HOST,

@@ -247,6 +247,8 @@ export const en = {
     waitingFor: {
       delivery: "Waiting for the next delivery to fall due",
       throttle: "Waiting for the rate limit",
+      retry_after: "Pausing, as the receiver asked with Retry-After",
+      platform_limit: "Waiting to go on after a limit of Cloudflare's",
       bulk_change: "Working through a recovery or a cancellation",
       warning_deadline: "Waiting to warn that the endpoint is failing",
       disable_deadline: "Waiting to disable the endpoint",

@@ -252,6 +252,8 @@ export const ptBR: Words = {
     waitingFor: {
       delivery: "Aguardando a hora da próxima entrega",
       throttle: "Aguardando o limite de requisições",
+      retry_after: "Em pausa, como o receptor pediu com Retry-After",
+      platform_limit: "Aguardando para continuar após um limite da Cloudflare",
       bulk_change: "Processando uma recuperação ou um cancelamento",
       warning_deadline: "Aguardando para avisar que o endpoint está falhando",
       disable_deadline: "Aguardando para desativar o endpoint",

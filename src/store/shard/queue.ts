@@ -17,7 +17,7 @@ export interface Streak {
 }
 
 /** The seq and due time of the first delivery in a queue. */
-type Head = [seq: number, dueAt: number] | null;
+type Head = { seq: number; dueAt: number } | null;
 
 export interface EndpointSnapshot
   extends Pick<
@@ -49,6 +49,7 @@ export interface DueDelivery {
   revision: number;
   eventId: EventId;
   eventType: string;
+  size: number;
   body: string;
 }
 
@@ -68,7 +69,7 @@ function retries(endpointId: EndpointId): SQL {
 /** Yields no row once the endpoint is gone, or its tenant is being deleted. */
 export function selectSnapshot(endpointId: EndpointId): SQL {
   const head = (source: SQL, order = sql`event_seq`): SQL =>
-    sql`json((SELECT json_array(event_seq, next_attempt_at) FROM ${source} ORDER BY ${order} LIMIT 1))`;
+    sql`json((SELECT json_object('seq', event_seq, 'dueAt', next_attempt_at) FROM ${source} ORDER BY ${order} LIMIT 1))`;
   const bool = (test: SQL): SQL => sql`json(iif(${test}, 'true', 'false'))`;
   return sql`SELECT json_object(
       'id', ep.id, 'tenantId', ep.tenant_id, 'environment', ep.environment, 'url', ep.url,
@@ -94,12 +95,14 @@ export function decodeSnapshot(rows: unknown[] | undefined): EndpointSnapshot | 
 }
 
 const DUE_COLUMNS = sql`d.event_seq AS eventSeq, d.id, d.state, d.attempt_count AS attemptCount,
-  d.step, d.revision, e.id AS eventId, e.type AS eventType, e.body`;
+  d.step, d.revision, e.id AS eventId, e.type AS eventType, e.size, e.body`;
 
 export interface PageRequest {
   mode: Mode;
   limit: number;
-  /** Events that are being sent already. */
+  /** Retries that are due by this time are included. */
+  dueBy: number;
+  /** Events that the dispatcher holds already. */
   skip: number[];
   /** Whose turn it is, which matters when only one delivery of a page gets to leave. */
   retriesLead: boolean;
@@ -107,8 +110,7 @@ export interface PageRequest {
 
 /** Tests go first. Then due retries and first attempts take turns, so that neither starves. */
 export function selectPage(endpointId: EndpointId, request: PageRequest): SQL {
-  const { mode, limit, skip, retriesLead } = request;
-  const now = Date.now();
+  const { mode, limit, dueBy, skip, retriesLead } = request;
   const free = sql`event_seq NOT IN ${oneOf(skip)}`;
   const queue = (
     source: SQL,
@@ -119,18 +121,19 @@ export function selectPage(endpointId: EndpointId, request: PageRequest): SQL {
   const oldest = (state: DeliveryState): SQL => sql`SELECT * FROM (
     SELECT event_seq, state, next_attempt_at FROM ${inState(endpointId, state)}
     ORDER BY event_seq LIMIT 1)`;
+  // One queue takes the odd places and the other the even ones. Tests all have place 0.
   const inTurn = (source: SQL, order: SQL, leads: boolean): SQL =>
     queue(source, order, sql`2 * row_number() OVER (ORDER BY ${order}) - ${Number(leads)}`);
 
   const queues = [queue(inState(endpointId, "test"), sql`event_seq`, sql`0`)];
   if (mode === "unordered") {
-    const due = sql`${retries(endpointId)} AND next_attempt_at <= ${now}`;
+    const due = sql`${retries(endpointId)} AND next_attempt_at <= ${dueBy}`;
     queues.push(inTurn(due, sql`next_attempt_at, event_seq`, retriesLead));
     queues.push(inTurn(inState(endpointId, "queued"), sql`event_seq`, !retriesLead));
   } else if (mode === "strict") {
     queues.push(sql`SELECT event_seq, 1
       FROM (${oldest("queued")} UNION ALL ${oldest("retry")} ORDER BY event_seq LIMIT 1)
-      WHERE ${free} AND (state = 'queued' OR next_attempt_at <= ${now})`);
+      WHERE ${free} AND (state = 'queued' OR next_attempt_at <= ${dueBy})`);
   }
   return sql`SELECT ${DUE_COLUMNS} FROM (
       SELECT event_seq, place, sum(size) OVER (ORDER BY place, event_seq) - size AS bytes_before
@@ -140,6 +143,10 @@ export function selectPage(endpointId: EndpointId, request: PageRequest): SQL {
     WHERE bytes_before < ${PAGE_BYTES} AND e.seq = page.event_seq
       AND d.event_seq = page.event_seq AND d.endpoint_id = ${endpointId}
     ORDER BY page.place, page.event_seq`;
+}
+
+export function isPageFull(page: DueDelivery[], { limit }: PageRequest): boolean {
+  return page.length >= limit || page.reduce((bytes, { size }) => bytes + size, 0) >= PAGE_BYTES;
 }
 
 export async function findNewestExhausted(

@@ -1,0 +1,142 @@
+import { SECOND } from "../lib/time.js";
+import type { DueDelivery, EndpointSnapshot } from "../store/shard/queue.js";
+import { type Budget, hasBudget } from "./budget.js";
+import { nextDueAt } from "./due.js";
+import type { Page } from "./page.js";
+import type { DispatcherState, DispatchFault } from "./state.js";
+import { type Deadlines, deadlinesOf } from "./streak.js";
+import { burstSize, isThrottled, pausedUntil } from "./throttle.js";
+
+/**
+ * A page is trusted for this long. Replacing it records the outcomes so far, so this is also how
+ * long one stays unrecorded, and how long a test event or a cancel by retention goes unseen.
+ */
+const PAGE_LASTS = SECOND;
+/** The highest `max_in_flight`, so that even the smallest page fills every slot. */
+const SMALLEST_PAGE = 6;
+
+export interface LoopState {
+  saved: DispatcherState;
+  budget: Budget;
+  page: Page;
+  /** A wake came after the page was asked for, so there may be new deliveries. */
+  isWoken: boolean;
+  /** The page may be wrong, as after an edit, so nothing more is sent from it. */
+  isStale: boolean;
+  /** A round trip to D1 is under way. There is one at a time. */
+  isFetching: boolean;
+  /** The events whose requests are open. */
+  inFlight: Set<number>;
+  /** Recado's own failure in this invocation, which ends its sending. */
+  fault: DispatchFault | null;
+}
+
+export interface FetchStep {
+  /** One round trip: record the outcomes so far, then fetch up to `limit` deliveries. */
+  do: "recordAndFetch";
+  limit: number;
+  /** Whether they are added to the queue. Otherwise they replace it. */
+  isRefill: boolean;
+}
+
+export type Step =
+  | { do: "send"; endpoint: EndpointSnapshot; delivery: DueDelivery }
+  | FetchStep
+  | { do: "wait"; until: number }
+  | { do: "warn" | "lastChance" | "disable"; endpoint: EndpointSnapshot; deadlines: Deadlines }
+  | { do: "stop" };
+
+/** The loop's one decision. The first rule that applies wins. */
+export function nextStep(state: LoopState, now: number): Step {
+  const { endpoint, queue } = state.page;
+  const [delivery] = queue;
+  if (endpoint && delivery && isPageFresh(state, now) && hasRoom(state, now)) {
+    return { do: "send", endpoint, delivery };
+  }
+  const canAskD1 = !state.isFetching && state.fault !== "storage";
+  if (canAskD1 && (mustRecord(state, now) || mustFetch(state, now))) return fetchStep(state, now);
+
+  // Deadlines come last, so that whatever was due has had its chance to end the streak.
+  const deadline = deadlineStep(state, now);
+  // Without budget, open requests are left to the next invocation, which fills the other slots.
+  const awaitsRequests = state.inFlight.size > 0 && (hasBudget(state.budget, now) || deadline);
+  if (state.isFetching || awaitsRequests) return { do: "wait", until: nextChange(state, now) };
+  return deadline ?? { do: "stop" };
+}
+
+export function isPageFresh({ page, isStale }: LoopState, now: number): boolean {
+  return !isStale && now < page.fetchedAt + PAGE_LASTS;
+}
+
+/** How many more requests may start before some outcome has been recorded. */
+function crashAllowance({ budget, saved, inFlight }: LoopState): number {
+  return budget.unrecordedSends - saved.unrecorded.length - inFlight.size;
+}
+
+/** Whether a request could start, if there were one to make. */
+function hasRoom(state: LoopState, now: number): boolean {
+  const { endpoint } = state.page;
+  if (!endpoint || state.fault || !hasBudget(state.budget, now)) return false;
+  if (state.inFlight.size >= endpoint.maxInFlight || crashAllowance(state) <= 0) return false;
+  return !isThrottled(state.saved.throttleClearAt, endpoint.rateLimit, now);
+}
+
+/** Outcomes wait for the next fetch, unless that is too far off or sending has come to a halt. */
+function mustRecord(state: LoopState, now: number): boolean {
+  if (state.saved.unrecorded.length === 0) return false;
+  const hasHalted =
+    state.inFlight.size === 0 || crashAllowance(state) <= 0 || !hasBudget(state.budget, now);
+  return hasHalted || !isPageFresh(state, now);
+}
+
+function mustFetch(state: LoopState, now: number): boolean {
+  const { endpoint, queue, moreAt } = state.page;
+  if (state.fault || !hasBudget(state.budget, now)) return false;
+  // Each round trip takes one step of a bulk change, and nothing is sent until that is done.
+  if (state.isStale || endpoint?.hasBulkChange) return true;
+  if (needsRefill(state, now)) return true;
+  // With room and a queue, only the page's age can have kept its first delivery from being sent.
+  return hasRoom(state, now) && (queue.length > 0 || state.isWoken || now >= moreAt);
+}
+
+function needsRefill(state: LoopState, now: number): boolean {
+  const { queue, refillAt } = state.page;
+  return queue.length > 0 && queue.length <= refillAt && isPageFresh(state, now);
+}
+
+function fetchStep(state: LoopState, now: number): FetchStep {
+  const { page, saved, budget, inFlight } = state;
+  const isRefill = page.queue.length > 0 && isPageFresh(state, now);
+  const held = inFlight.size + (isRefill ? page.queue.length : 0);
+  // A receiver that didn't finish its page in time gets twice what it did take, and no more.
+  const isSlow = saved.unrecorded.length > 0 && now >= page.fetchedAt + PAGE_LASTS;
+  const limit = Math.min(
+    budget.unrecordedSends - held,
+    isSlow ? SMALLEST_PAGE + 2 * saved.unrecorded.length : Infinity,
+    burstSize(page.endpoint?.rateLimit ?? null),
+  );
+  const maySend = !state.fault && !page.endpoint?.hasBulkChange;
+  return { do: "recordAndFetch", limit: maySend ? limit : 0, isRefill };
+}
+
+/** What a failing endpoint's deadlines call for now, if anything. */
+function deadlineStep(state: LoopState, now: number): Step | null {
+  const { endpoint } = state.page;
+  if (!endpoint || endpoint.hasBulkChange || state.fault || state.isStale) return null;
+  const deadlines = deadlinesOf(endpoint, state.saved.outageMs);
+  if (!deadlines) return null;
+  if (now < deadlines.disableAt) {
+    const isWarningDue = deadlines.warnAt !== null && now >= deadlines.warnAt;
+    return isWarningDue ? { do: "warn", endpoint, deadlines } : null;
+  }
+  if (nextDueAt(endpoint) !== null) return { do: "disable", endpoint, deadlines };
+  // With nothing pending, the receiver may have recovered unseen, so it gets one more request.
+  const maySend = hasRoom(state, now) && now >= pausedUntil(state.saved.pause, endpoint);
+  return maySend ? { do: "lastChance", endpoint, deadlines } : null;
+}
+
+/** The next time at which the clock alone can change what `nextStep` picks. */
+function nextChange({ page, saved, budget }: LoopState, now: number): number {
+  const times = [page.fetchedAt + PAGE_LASTS, page.moreAt, saved.throttleClearAt, budget.endsAt];
+  return Math.min(...times.filter((time) => time > now));
+}

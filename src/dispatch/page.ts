@@ -1,0 +1,46 @@
+import type { DueDelivery, EndpointSnapshot, PageRequest } from "../store/shard/queue.js";
+import { modeAt } from "./due.js";
+import type { Fetched } from "./record-and-fetch.js";
+import { type Pause, pausedUntil } from "./throttle.js";
+
+/** What D1 last said. */
+export interface Page {
+  /** Null before the first fetch, and once the endpoint is gone. */
+  endpoint: EndpointSnapshot | null;
+  /** Due deliveries whose requests have not started, in order. */
+  queue: DueDelivery[];
+  fetchedAt: number;
+  /** From this time on, another fetch may find more to send. */
+  moreAt: number;
+  /** In a backlog, the next page is fetched once the queue is this short, while it drains. */
+  refillAt: number;
+}
+
+export function emptyPage(endpoint: EndpointSnapshot | null, fetchedAt: number): Page {
+  return { endpoint, queue: [], fetchedAt, moreAt: 0, refillAt: 0 };
+}
+
+/** The page after a fetch. `kept` is what is left of the queue that the fetch was to refill. */
+export function toPage(
+  kept: DueDelivery[],
+  request: PageRequest,
+  { endpoint, deliveries, isFull }: Fetched,
+  pause: Pause | null,
+  now: number,
+): Page {
+  // To save a round trip, deliveries are asked for by the settings that the last page showed.
+  // If this one shows others, they are the wrong deliveries.
+  const isUsable =
+    endpoint && !endpoint.hasBulkChange && modeAt(endpoint, pause, now) === request.mode;
+  if (!isUsable) return emptyPage(endpoint, now);
+
+  const later = [endpoint.heads.soonestRetry?.dueAt ?? 0, pausedUntil(pause, endpoint)];
+  return {
+    endpoint,
+    queue: [...kept, ...deliveries],
+    fetchedAt: now,
+    moreAt: isFull ? 0 : Math.min(...later.filter((time) => time > request.dueBy)),
+    // A quarter of the newest page, so that memory never holds more than two.
+    refillAt: isFull ? Math.floor(deliveries.length / 4) : 0,
+  };
+}
