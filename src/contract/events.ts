@@ -68,13 +68,15 @@ export const EventBody = z.looseObject({ id: z.string() }).meta({
 });
 export type EventBody = z.infer<typeof EventBody>;
 
+const Example = z.union([JsonObject, z.null()], "must be a JSON object");
+
 export const EventTypeInput = z.strictObject({
   description: text(1000),
-  example: JsonObject.nullish(),
+  example: Example.optional(),
 });
 export type EventTypeInput = z.infer<typeof EventTypeInput>;
 
 export const EventType = z
-  .object({ name: z.string(), description: z.string(), example: JsonObject.nullable() })
+  .object({ name: z.string(), description: z.string(), example: Example })
   .meta({ id: "EventType" });
 export type EventType = z.infer<typeof EventType>;
