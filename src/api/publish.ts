@@ -1,23 +1,12 @@
 import { z } from "zod";
-import type { FieldError } from "../contract/common.js";
 import { BatchItem, batchOf, EventInput, IdempotencyKey, Published } from "../contract/events.js";
-import type { TenantId } from "../contract/ids.js";
 import { BATCH_LEVELS, EVENT_LEVELS } from "../contract/nesting.js";
 import { parse, uniqueMembers } from "../contract/parse.js";
-import { fieldProblem, fieldsProblem, Problem } from "../contract/problem.js";
 import { type AppContext, runtimeOf } from "../http/context.js";
 import { readJson } from "../http/json-body.js";
 import { elementsOf, minify } from "../lib/json-text.js";
-import {
-  type Caller,
-  environmentOf,
-  forgetAccess,
-  loadTenants,
-  tenantIdOf,
-} from "../operations/access.js";
-import type { Runtime } from "../operations/context.js";
-import { type Draft, type Prepared, prepare, publish } from "../operations/publish.js";
-import { isStaleTenantError } from "../store/shard/publishing.js";
+import { type Item, publish } from "../operations/publishing/publish.js";
+import type { Draft } from "../operations/publishing/render.js";
 import { callerOf, jsonResponse, namedAccount, type Route, readQuery } from "./route.js";
 
 const PublishHeaders = z.object({
@@ -28,12 +17,6 @@ const PublishHeaders = z.object({
     .describe("The same key and event replay the first answer."),
 });
 const LooseBatch = batchOf(z.unknown());
-
-/** One event of a request. Reading it throws if it is bad. */
-interface Item {
-  namedTenant: unknown;
-  read(): Draft & Pick<BatchItem, "tenant_id">;
-}
 
 function toItem(
   schema: z.ZodType<BatchItem>,
@@ -70,64 +53,15 @@ async function readItems(c: AppContext, inBatch: boolean): Promise<Item[]> {
   });
 }
 
-/** One problem that lists every bad item. Its code is theirs if they agree. */
-function batchProblem(problems: [index: number, problem: Problem][]): Problem {
-  const [code, other] = new Set(problems.map(([, problem]) => problem.code));
-  const errors = problems.flatMap(([index, problem]) =>
-    problem.errors.map(({ field, detail }): FieldError => {
-      const place = field === "body" ? "" : `.${field}`;
-      return { field: `events[${index}]${place}`, detail, index };
-    }),
-  );
-  return fieldsProblem(code && !other ? code : "invalid_request", errors);
-}
-
-async function prepareAll(
-  c: AppContext,
-  rt: Runtime,
-  caller: Caller,
-  items: Item[],
-  inBatch: boolean,
-): Promise<Prepared[]> {
-  const named = namedAccount(c);
-  const environment = environmentOf(caller, named.environment);
-  if (named.tenant) tenantIdOf(caller, named.tenant);
-  const ids = items
-    .map((item) => item.namedTenant ?? named.tenant)
-    .filter((id): id is TenantId => typeof id === "string");
-  const tenants = await loadTenants(rt, caller, [...new Set(ids)], true);
-
-  const results = await Promise.allSettled(
-    items.map(async (item) => {
-      const draft = item.read();
-      const field = draft.tenant_id ? "tenant_id" : "Recado-Tenant";
-      const tenantId = tenantIdOf(caller, draft.tenant_id ?? named.tenant, field);
-      const tenant = tenants.get(tenantId);
-      if (!tenant) throw fieldProblem("not_found", field, "no such tenant; create it first");
-      if (!draft.tenant_id) c.set("tenantId", tenantId);
-      return prepare({ tenant, tenantId, environment }, draft);
-    }),
-  );
-  const problems = results.flatMap((result, index): [number, Problem][] => {
-    if (result.status === "fulfilled") return [];
-    if (!inBatch || !(result.reason instanceof Problem)) throw result.reason;
-    return [[index, result.reason]];
-  });
-  if (problems.length > 0) throw batchProblem(problems);
-  return results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
-}
-
 async function respond(c: AppContext, inBatch: boolean): Promise<Response> {
   const rt = await runtimeOf(c);
-  const identify = (): Promise<Caller> => callerOf(c, rt, "events:write", true);
-  const caller = await identify();
-  const items = await readItems(c, inBatch);
-  const publishAs = async (who: Caller): Promise<Published[]> =>
-    publish(rt, await prepareAll(c, rt, who, items, inBatch), inBatch);
-  const published = await publishAs(caller).catch(async (error) => {
-    if (!isStaleTenantError(error)) throw error;
-    forgetAccess();
-    return publishAs(await identify());
+  const caller = await callerOf(c, rt, "events:write", true);
+  const named = namedAccount(c);
+  c.set("tenantId", caller.tenant?.id ?? named.tenant);
+  const published = await publish(rt, caller, {
+    named,
+    items: await readItems(c, inBatch),
+    inBatch,
   });
   if (published.every((event) => event.replayed)) c.header("idempotent-replayed", "true");
   else c.set("isLogged", true);

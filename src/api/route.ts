@@ -9,6 +9,7 @@ import {
   authorize,
   type Caller,
   environmentOf,
+  type NamedAccount,
   openAccount,
 } from "../operations/access.js";
 import type { Runtime, TenantContext } from "../operations/context.js";
@@ -75,7 +76,7 @@ export async function callerOf(
   return caller;
 }
 
-export function namedAccount(c: AppContext): { tenant?: string; environment?: string } {
+export function namedAccount(c: AppContext): NamedAccount {
   return {
     tenant: c.req.header("recado-tenant") || undefined,
     environment: c.req.header("recado-environment") || undefined,

@@ -10,6 +10,7 @@ import { sameToken } from "../security/tokens.js";
 import { shardFor } from "../store/databases.js";
 import { findKey } from "../store/directory/keys.js";
 import { findTenants } from "../store/directory/tenants.js";
+import { retryTransient } from "../store/retry.js";
 import type { TenantRow } from "../store/schema.js";
 import type { Runtime, TenantContext } from "./context.js";
 
@@ -19,6 +20,12 @@ export interface Caller {
   tenant: TenantRow | null;
   environment: Environment | null;
   scopes: KeyScope[];
+}
+
+/** The tenant and environment that a request names, unchecked. */
+export interface NamedAccount {
+  tenant?: string;
+  environment?: string;
 }
 
 export const ADMIN: Caller = {
@@ -45,10 +52,14 @@ export async function callerOfKey(
   { directory }: Runtime,
   by: { hash: string } | { id: KeyId },
 ): Promise<Caller | null> {
-  const found = await findKey(directory, by);
+  const found = await retryTransient(() => findKey(directory, by));
   if (!found || (found.keys.tenantId && found.tenants?.status !== "active")) return null;
   const { id, environment, scopes } = found.keys;
   return { keyId: id, tenant: found.tenants, environment, scopes };
+}
+
+function unknownKey(): Problem {
+  return new Problem("unauthorized", "The key is unknown or was revoked.");
 }
 
 export async function authenticate(rt: Runtime, token: string, cached = false): Promise<Caller> {
@@ -57,9 +68,17 @@ export async function authenticate(rt: Runtime, token: string, cached = false): 
   const expiresAt = Date.now() + REMEMBER_FOR;
   const isAdmin = await sameToken(token, rt.env.ADMIN_TOKEN.trim());
   const caller = isAdmin ? ADMIN : await callerOfKey(rt, { hash: await sha256Hex(token) });
-  if (!caller) throw new Problem("unauthorized", "The key is unknown or was revoked.");
+  if (!caller) throw unknownKey();
   if (cached) callers.set(token, caller, expiresAt);
   return caller;
+}
+
+/** The same caller as it is now, past every cache. */
+export async function reauthenticate(rt: Runtime, caller: Caller): Promise<Caller> {
+  forgetAccess();
+  const current = caller.keyId ? await callerOfKey(rt, { id: caller.keyId }) : caller;
+  if (!current) throw unknownKey();
+  return current;
 }
 
 export function hasScope({ scopes }: Pick<Caller, "scopes">, scope: KeyScope): boolean {
@@ -125,7 +144,7 @@ export function tenantIdOf(
 export async function openAccount(
   rt: Runtime,
   caller: Caller,
-  named: { tenant?: string; environment?: string },
+  named: NamedAccount,
 ): Promise<TenantContext> {
   const tenantId = tenantIdOf(caller, named.tenant);
   const environment = environmentOf(caller, named.environment);

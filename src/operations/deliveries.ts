@@ -1,6 +1,7 @@
 import type { Page } from "../contract/common.js";
 import type { Delivery, RecoverInput, Recovery } from "../contract/deliveries.js";
 import type { DeliveryId, EndpointId } from "../contract/ids.js";
+import { newId } from "../contract/ids.js";
 import { notFound, Problem } from "../contract/problem.js";
 import { refreshDispatcher, wakeDispatchers } from "../dispatch/stubs.js";
 import { iso, isoOrNull } from "../lib/time.js";
@@ -12,7 +13,7 @@ import { STATES_OF, statusOf } from "../store/shard/delivery-states.js";
 import { insertEvents } from "../store/shard/publishing.js";
 import { limitTenantRate, type TenantContext } from "./context.js";
 import { requireEndpoint } from "./endpoint-rows.js";
-import { render } from "./publish.js";
+import { render } from "./publishing/render.js";
 
 function toDelivery({
   event_seq,
@@ -48,8 +49,11 @@ export async function sendTest(ctx: TenantContext, endpointId: EndpointId): Prom
   await requireEndpoint(ctx, endpointId);
   await limitTenantRate(ctx, "tests");
   const type = rulesOf(ctx.tenant).profile.testEventType;
-  const { event } = await render(ctx, { type, data: JSON.stringify({ endpoint_id: endpointId }) });
-  const [created] = (await insertEvents(ctx.shard, [event], { testOf: endpointId })).flat();
+  const draft = { type, data: JSON.stringify({ endpoint_id: endpointId }) };
+  const event = await render(ctx, draft, { requestId: ctx.requestId, generatedId: newId("evt") });
+  const [created] = (
+    await insertEvents(ctx.shard, { events: [event], extraKeys: [] }, { testOf: endpointId })
+  ).flat();
   if (!created) throw notFound("endpoint");
   const delivery = await getDelivery(ctx, created.id);
   ctx.defer(wakeDispatchers(ctx.env, [endpointId]));

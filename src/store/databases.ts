@@ -1,6 +1,7 @@
 import type { Env } from "../env.js";
 import { Db, type Scope } from "./db.js";
 import { migrate } from "./migrate.js";
+import { retryTransient } from "./retry.js";
 
 /** Holds what belongs to the whole deployment: tenants, keys, sign-ins and the catalog. */
 export class Directory extends Db {
@@ -19,9 +20,10 @@ async function open(d1: D1Database): Promise<{ directory: Directory; shard: Shar
   const known = opened.get(d1);
   if (known) return known;
   const both = { directory: new Directory(d1), shard: new Shard(d1) };
-  await migrate(both.directory);
-  opened.set(d1, both);
-  return both;
+  await retryTransient(() => migrate(both.directory));
+  // Another request may have got here first, and what is keyed by a shard needs there to be one.
+  if (!opened.has(d1)) opened.set(d1, both);
+  return open(d1);
 }
 
 export async function openDirectory(env: Env): Promise<Directory> {

@@ -57,12 +57,6 @@ export function isConstraintError(error: unknown): boolean {
   return causeOf(error).includes("constraint failed");
 }
 
-/** A lost connection or a reset, after which an idempotent write may be repeated. Not overload. */
-export function isTransientError(error: unknown): boolean {
-  const cause = causeOf(error);
-  return /connection lost|reset|transient/i.test(cause) && !/overloaded|exceeded/i.test(cause);
-}
-
 /** For a query in which only one table has these two columns, or with that table's alias. */
 export function inScope({ tenantId, environment }: Scope, alias?: string): SQL {
   const table = sql.raw(alias ? `${alias}.` : "");

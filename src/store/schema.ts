@@ -127,8 +127,10 @@ export const events = sqliteTable(
     /** Set when retention cancels its deliveries. */
     keepUntil: integer(),
     size: integer().notNull(),
-    /** Last, so that reading the other columns doesn't walk its overflow pages. */
+    /** Reading a column that comes after this one walks the body's overflow pages. */
     body: text().notNull(),
+    /** The request that gave it its own id, which can then tell its own write from a replay. */
+    namedBy: text(),
   },
   (t) => [
     uniqueIndex("events_by_id").on(t.tenantId, t.environment, t.id),
@@ -140,6 +142,19 @@ export const events = sqliteTable(
     index("events_by_reference")
       .on(t.tenantId, t.environment, t.reference)
       .where(sql`reference IS NOT NULL`),
+  ],
+);
+
+/**
+ * Idempotency keys that were first seen on a replay by id. Triggers keep a key from being both here
+ * and on an event, and delete these with their event.
+ */
+export const extraKeys = sqliteTable(
+  "extra_keys",
+  { ...scope(), key: text().notNull(), eventId: text().$type<EventId>().notNull() },
+  (t) => [
+    primaryKey({ columns: [t.tenantId, t.environment, t.key] }),
+    index("extra_keys_by_event").on(t.tenantId, t.environment, t.eventId),
   ],
 );
 

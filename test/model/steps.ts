@@ -2,11 +2,11 @@ import { abortAllDurableObjects } from "cloudflare:test";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { generateSecret } from "../../src/profiles/signing.js";
-import { advance, cron, fireAlarm, loseAlarm, runNext, stubOf } from "../support/clock.js";
+import { advance, cron, fireAlarm, loseAlarm, runNext, stubOf, until } from "../support/clock.js";
 import { d1 } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 import { network } from "../support/network.js";
-import { dataOf, peek, setAddress, until } from "./world.js";
+import { dataOf, peek, setAddress } from "./world.js";
 
 /** Calls the API as a careful client does: again after each 503. */
 async function insist(api, ...call) {

@@ -1,7 +1,7 @@
 import { Webhook } from "standardwebhooks";
 import { MINUTE } from "../../src/lib/time.js";
 import { account, tenant } from "../support/api.js";
-import { skip } from "../support/clock.js";
+import { skip, until } from "../support/clock.js";
 import { rows } from "../support/d1.js";
 import { network } from "../support/network.js";
 
@@ -11,11 +11,6 @@ export const POLICY = {
   disable_after_seconds: 600,
 };
 export const dataOf = (id) => `{"z":"${id} ção","1":9007199254740993123,"p":2.50}`;
-
-/** In this pool, awaiting a promise that a Durable Object resolves would move the test into it. */
-export async function until(isTrue) {
-  while (!isTrue()) await scheduler.wait(0);
-}
 
 /** Reads D1 in a way that injected faults let through. */
 export const peek = (sql, ...params) => rows(`/* peek */ ${sql}`, ...params);

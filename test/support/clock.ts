@@ -20,6 +20,9 @@ export function resetClock() {
   watched.clear();
   heldWakes.clear();
   vi.useFakeTimers({ toFake: ["Date"], now });
+  // Recado's own waits move the clock, and take no time.
+  const { wait } = Object.getPrototypeOf(scheduler);
+  scheduler.wait = (ms) => skip(ms) ?? wait.call(scheduler, 0);
   skip(3_600_000 - (now % 3_600_000));
 }
 
@@ -104,3 +107,11 @@ export async function advance(ms) {
 export const settle = () => advance(0);
 
 export const cron = () => worker.scheduled(createScheduledController(), env);
+
+/** In this pool, awaiting a promise that a Durable Object resolves would move the test into it. */
+export async function until(isTrue) {
+  for (let polls = 0; !isTrue(); polls++) {
+    if (polls > 20_000) throw new Error(`This never came true: ${isTrue}`);
+    await scheduler.wait(0);
+  }
+}

@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { SECOND } from "../../src/lib/time.js";
 import { admin, tenant } from "../support/api.js";
-import { settle } from "../support/clock.js";
+import { settle, skip, until } from "../support/clock.js";
 import { d1, failOnce, resetCounts } from "../support/d1.js";
 import { logged } from "../support/logs.js";
 
@@ -52,8 +53,69 @@ test.each(["before", "after"])(
     d1.fault = () => void failOnce(/INSERT INTO events/, when);
     const answers = await together(shop, names("e"));
     expect(d1.faultsFired).toBe(1);
-    expect(answers.map(({ status }) => status)).toEqual(Array(12).fill(202));
+    expect(answers.map(({ body }) => body.replayed)).toEqual(Array(12).fill(false));
     await settle();
     expect(host.ids().slice(1).sort()).toEqual(names("e").sort());
   },
 );
+
+/** Holds up each write after the first `spared`, and lets the test fire Recado's timers. */
+function stallWrites(spared) {
+  const timers = vi.spyOn(globalThis, "setTimeout");
+  const stall = { writes: 0, isOver: false };
+  d1.stall = (sql) =>
+    /INSERT INTO events/.test(sql) && ++stall.writes > spared && until(() => stall.isOver);
+  const waiting = () =>
+    timers.mock.calls.filter(([, delay]) => delay > SECOND && delay <= 25 * SECOND);
+  return Object.assign(stall, {
+    waiting,
+    pass(ms) {
+      skip(ms);
+      for (const [expire, delay] of waiting()) if (delay <= ms) expire();
+    },
+  });
+}
+
+const thirty = Array.from({ length: 30 }, (_, index) => `e${index}`);
+
+test.each([
+  [8, 202],
+  [25, 503],
+])(
+  "a shared write that stalls for %i s is not made again, and is answered %i",
+  async (seconds, status) => {
+    const shop = await tenant();
+    await shop.publish({ id: "warm" });
+    const stall = stallWrites(1);
+    const answers = together(shop, ["alone", ...thirty]);
+    await until(() => stall.writes === 2 && stall.waiting().length === 30);
+    stall.pass(seconds * SECOND);
+    await scheduler.wait(0);
+    stall.isOver = true;
+    expect((await answers).slice(1).map(({ status, body }) => [status, body.replayed])).toEqual(
+      Array(30).fill(status === 202 ? [202, false] : [503, undefined]),
+    );
+    expect(stall.writes).toBe(2);
+    expect(await shop.all("/v1/events")).toHaveLength(32);
+  },
+);
+
+test("publishes that keep coming to a stalled database add no more than four writes", async () => {
+  const shop = await tenant();
+  await shop.publish({ id: "warm" });
+  const stall = stallWrites(0);
+  const answers = [];
+  for (const id of thirty) {
+    const waiting = stall.waiting().length;
+    answers.push(shop.call("POST", "/v1/events", body(id)));
+    await until(() =>
+      answers.length <= 4 ? stall.writes === answers.length : stall.waiting().length > waiting,
+    );
+  }
+  // The group behind the four has a timer of its own, once it has finished gathering.
+  await until(() => stall.waiting().length === 30);
+  expect(stall.writes).toBe(4);
+  stall.isOver = true;
+  expect((await Promise.all(answers)).map(({ status }) => status)).toEqual(Array(30).fill(202));
+  expect(stall.writes).toBe(5);
+});

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { MINUTE } from "../../src/lib/time.js";
+import { DAY, MINUTE } from "../../src/lib/time.js";
 import { account, admin, expectProblem, keyFor, tenant } from "../support/api.js";
-import { advance, settle } from "../support/clock.js";
-import { d1, failOnce } from "../support/d1.js";
+import { advance, cron, settle } from "../support/clock.js";
+import { d1, failOnce, failQueries } from "../support/d1.js";
 import { inTurn } from "../support/network.js";
 
 const withData = (data) => `{"type":"a.b","data":${data}}`;
@@ -168,6 +168,75 @@ describe("idempotency", () => {
       expect(host.ids()).toEqual([published.id]);
     },
   );
+
+  test("an own id whose first answer from D1 was lost is no replay, but its repeat in the batch is", async () => {
+    const shop = await tenant();
+    await shop.publish({ id: "earlier" });
+    failOnce(/INSERT INTO events/, "after");
+    expect(await shop.publish({ id: "own" }, key)).toMatchObject({ replayed: false });
+    failOnce(/INSERT INTO events/, "after");
+    const events = ["new", "new"].map((id) => ({ ...event, id }));
+    const { data } = await shop.post("/v1/events/batch", { events });
+    expect(data.map(({ replayed }) => replayed)).toEqual([false, true]);
+    failOnce(/INSERT INTO events/, "before");
+    expect(await shop.publish({ id: "earlier" })).toMatchObject({ replayed: true });
+  });
+
+  test.each([
+    "D1_ERROR: Network connection lost.",
+    "D1 DB reset because its code was updated.",
+    "Internal error in D1 DB storage caused object to be reset.",
+    "Cannot resolve D1 DB due to transient issue on remote node.",
+    "Can't read from request stream because client disconnected.",
+  ])("300 ms of '%s' are waited out, key look-up and all", async (message) => {
+    const shop = await tenant();
+    const platform = await keyFor({ kind: "platform", scopes: ["events:write"] });
+    for (const [api, pattern] of [
+      [shop, /./],
+      [shop, /./],
+      [platform, /from "tenants"/],
+    ]) {
+      const endsAt = Date.now() + 300;
+      Object.assign(d1, { message, faultsFired: 0 });
+      d1.fault = (sql) => Date.now() < endsAt && pattern.test(sql) && "before";
+      await api.post("/v1/events", event, { "recado-tenant": shop.id });
+      expect(d1.faultsFired).toBeGreaterThan(2);
+    }
+    expect(await shop.all("/v1/events")).toHaveLength(3);
+  });
+
+  test("a longer outage is a 503, after a few tries within three seconds", async () => {
+    const shop = await tenant();
+    const startedAt = Date.now();
+    failQueries(/INSERT INTO events/, "before");
+    expectProblem(await shop.call("POST", "/v1/events", event), 503, "storage_unavailable");
+    expect(d1.faultsFired).toBeLessThan(10);
+    expect(Date.now() - startedAt).toBeLessThanOrEqual(3000);
+  });
+
+  test("a key that is first seen on a replay by id stands for that event, until it is pruned", async () => {
+    const shop = await tenant({ policy: { retention_days: 1 } });
+    const keys = ["first", "second", "third"].map((name) => ({ "idempotency-key": name }));
+    const first = await shop.publish({ id: "own" }, keys[0]);
+    await shop.publish({ id: "own" }, keys[1]);
+    const events = ["own", "twice", "twice"].map((id, index) => ({
+      ...(id === "own" ? { type: "order.paid", data: { order: 2207 } } : event),
+      id,
+      idempotency_key: ["third", "a", "b"][index],
+    }));
+    await shop.post("/v1/events/batch", { events });
+    for (const key of keys) {
+      expect(await shop.publish({}, key)).toEqual({ ...first, replayed: true });
+      expectProblem(await shop.call("POST", "/v1/events", event, key), 409, "idempotency_conflict");
+    }
+    expect(await shop.post("/v1/events", event, { "idempotency-key": "b" })).toMatchObject({
+      id: "twice",
+    });
+
+    await advance(2 * DAY);
+    await cron();
+    expect(await shop.post("/v1/events", event, keys[1])).toMatchObject({ replayed: false });
+  });
 
   test("an overloaded database is not retried, and the answer is a 503", async () => {
     const shop = await tenant();

@@ -1,7 +1,6 @@
 import { abortAllDurableObjects, runInDurableObject } from "cloudflare:test";
 import { describe, expect, test, vi } from "vitest";
 import { MINUTE, SECOND } from "../../src/lib/time.js";
-import { until } from "../model/world.js";
 import { tenant } from "../support/api.js";
 import {
   advance,
@@ -11,6 +10,7 @@ import {
   settle,
   skip,
   stubOf,
+  until,
 } from "../support/clock.js";
 import { d1, resetCounts, rows, seed } from "../support/d1.js";
 import { setEnv } from "../support/env.js";

@@ -4,8 +4,9 @@ import { EventInput } from "../../contract/events.js";
 import { parse } from "../../contract/parse.js";
 import { parseData } from "../../http/json-body.js";
 import { minify } from "../../lib/json-text.js";
+import { ADMIN } from "../../operations/access.js";
 import { catalogOf } from "../../operations/event-types.js";
-import { prepare, publish } from "../../operations/publish.js";
+import { publish } from "../../operations/publishing/publish.js";
 import { Field, Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { operatorOnly } from "../guards.js";
@@ -62,9 +63,11 @@ export const publishPages = new Hono<PageEnv>()
           reference: field(c, "reference"),
           data: parseData(text),
         });
-        const [event] = await publish(account, [
-          await prepare(account, { ...input, data: minify(text) }),
-        ]);
+        const [event] = await publish(account, ADMIN, {
+          named: { tenant: account.tenantId, environment: account.environment },
+          items: [{ read: () => ({ ...input, data: minify(text) }) }],
+          inBatch: false,
+        });
         return redirectDone(
           c,
           `${homeOf(account)}/deliveries`,

@@ -20,6 +20,7 @@ function noticeEvent(id: EventId, { type, environment, data }: Notice): NewEvent
     id,
     type,
     reference: data.tenant_id,
+    namedBy: null,
     idempotencyKey: null,
     fingerprint: null,
     createdAt,

@@ -10,6 +10,8 @@ export interface NewEvent extends Scope {
   /** The tenant as it was when the body was rendered. */
   tenant: Pick<TenantRow, "seq" | "profile">;
   id: EventId;
+  /** The id of the request that gave it its own id. Null if Recado made the id. */
+  namedBy: string | null;
   type: string;
   reference: string | null;
   idempotencyKey: string | null;
@@ -18,6 +20,12 @@ export interface NewEvent extends Scope {
   body: string;
   /** Of the body in UTF-8, exactly. */
   size: number;
+}
+
+export interface NewRows {
+  events: NewEvent[];
+  /** Replays by id whose idempotency key is new, and from now on stands for that event. */
+  extraKeys: NewEvent[];
 }
 
 export interface NewDelivery {
@@ -42,6 +50,7 @@ function eventTable(events: NewEvent[]): SQL {
     tenant_id: (event) => event.tenantId,
     environment: (event) => event.environment,
     id: (event) => event.id,
+    named_by: (event) => event.namedBy,
     type: (event) => event.type,
     reference: (event) => event.reference,
     idempotency_key: (event) => event.idempotencyKey,
@@ -74,13 +83,14 @@ export function insertStatements(events: NewEvent[], options: InsertOptions = {}
   return [
     // If the tenant has changed, tenant_id is null and the whole batch is rolled back.
     sql`WITH items AS MATERIALIZED ${eventTable(events)}
-      INSERT INTO events (tenant_id, environment, id, type, reference, idempotency_key,
+      INSERT INTO events (tenant_id, environment, id, named_by, type, reference, idempotency_key,
         fingerprint, created_at, size, body, is_test, received_at)
       SELECT
         (SELECT id FROM tenants
           WHERE seq = i.tenant_seq AND profile = i.profile AND status = 'active'),
-        i.environment, i.id, i.type, i.reference, i.idempotency_key, i.fingerprint, i.created_at,
-        i.size, CAST(substr(CAST(${bodies} AS BLOB), i.body_start, i.size) AS TEXT), ${testOf ? 1 : 0},
+        i.environment, i.id, i.named_by, i.type, i.reference, i.idempotency_key, i.fingerprint,
+        i.created_at, i.size,
+        CAST(substr(CAST(${bodies} AS BLOB), i.body_start, i.size) AS TEXT), ${testOf ? 1 : 0},
         max(${now}, (SELECT coalesce(max(received_at), 0) FROM events
           WHERE tenant_id = i.tenant_id AND environment = i.environment))
       FROM items i WHERE ${guard}
@@ -98,14 +108,29 @@ export function insertStatements(events: NewEvent[], options: InsertOptions = {}
   ];
 }
 
+function namesTable(events: NewEvent[]): SQL {
+  return jsonTable(events, {
+    tenant_id: (event) => event.tenantId,
+    environment: (event) => event.environment,
+    id: (event) => event.id,
+    key: (event) => event.idempotencyKey,
+  });
+}
+
 /** All or none. Returns each event's deliveries, in the events' order. */
 export async function insertEvents(
   shard: Shard,
-  events: NewEvent[],
+  { events, extraKeys }: NewRows,
   options?: InsertOptions,
 ): Promise<NewDelivery[][]> {
-  if (events.length === 0) return [];
-  const statements = insertStatements(events, options);
+  const statements: SQL[] = insertStatements(events, options);
+  if (extraKeys.length > 0) {
+    // If the event was pruned meanwhile its id is null, which rolls the whole batch back.
+    statements.push(sql`INSERT INTO extra_keys (tenant_id, environment, key, event_id)
+      SELECT n.tenant_id, n.environment, n.key, (SELECT id FROM events
+        WHERE tenant_id = n.tenant_id AND environment = n.environment AND id = n.id)
+      FROM ${namesTable(extraKeys)} n`);
+  }
   const [inserted, deliveries] = await shard.batch<[{ seq: number }[], NewDelivery[]]>(statements);
   const byEvent = Map.groupBy(deliveries, (delivery) => delivery.eventSeq);
   return inserted.sort((a, b) => a.seq - b.seq).map(({ seq }) => byEvent.get(seq) ?? []);
@@ -117,27 +142,26 @@ export function isStaleTenantError(error: unknown): boolean {
 }
 
 export type Identity = Scope &
-  Pick<NewEvent, "id" | "type" | "idempotencyKey" | "fingerprint" | "createdAt">;
+  Pick<NewEvent, "id" | "namedBy" | "type" | "idempotencyKey" | "fingerprint" | "createdAt">;
 
-/** The stored events that share an id or an idempotency key with any of `events`. */
-export async function findDuplicates(
-  shard: Shard,
-  events: NewEvent[],
-): Promise<(Identity & { endpointIds: EndpointId[] })[]> {
-  const wanted = jsonTable(events, {
-    tenant_id: (event) => event.tenantId,
-    environment: (event) => event.environment,
-    id: (event) => event.id,
-    key: (event) => event.idempotencyKey,
-  });
-  const matching = (condition: SQL): SQL => sql`SELECT e.seq FROM ${wanted} w CROSS JOIN events e
-    WHERE e.tenant_id = w.tenant_id AND e.environment = w.environment AND ${condition}`;
-  const rows = await shard.all<Identity & { endpointIds: EndpointId }>(sql`
-    SELECT tenant_id AS tenantId, environment, id, type, idempotency_key AS idempotencyKey,
-      fingerprint, created_at AS createdAt,
-      (SELECT json_group_array(endpoint_id) FROM deliveries WHERE event_seq = seq) AS endpointIds
-    FROM events WHERE seq IN (
-      ${matching(sql`e.id = w.id`)}
-      UNION ALL ${matching(sql`e.idempotency_key = w.key`)})`);
+export type StoredEvent = Identity & { endpointIds: EndpointId[] };
+
+/** The stored events that share an id or a key with any of `events`, once for each such name. */
+export async function findDuplicates(shard: Shard, events: NewEvent[]): Promise<StoredEvent[]> {
+  const isOwn = (table: string): SQL =>
+    sql.raw(`${table}.tenant_id = n.tenant_id AND ${table}.environment = n.environment`);
+  const rows = await shard.all<Identity & { endpointIds: string }>(sql`
+    WITH names AS MATERIALIZED ${namesTable(events)},
+    found(seq, key) AS (
+      SELECT e.seq, e.idempotency_key FROM names n CROSS JOIN events e
+        WHERE ${isOwn("e")} AND e.id = n.id
+      UNION SELECT e.seq, n.key FROM names n CROSS JOIN events e
+        WHERE ${isOwn("e")} AND e.idempotency_key = n.key
+      UNION SELECT e.seq, n.key FROM names n CROSS JOIN extra_keys k CROSS JOIN events e
+        WHERE ${isOwn("k")} AND k.key = n.key AND ${isOwn("e")} AND e.id = k.event_id)
+    SELECT tenant_id AS tenantId, environment, id, named_by AS namedBy, type,
+      found.key AS idempotencyKey, fingerprint, created_at AS createdAt,
+      (SELECT json_group_array(endpoint_id) FROM deliveries WHERE event_seq = e.seq) AS endpointIds
+    FROM found CROSS JOIN events e WHERE e.seq = found.seq`);
   return rows.map((row) => ({ ...row, endpointIds: JSON.parse(row.endpointIds) }));
 }

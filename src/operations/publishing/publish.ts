@@ -1,0 +1,106 @@
+import type { FieldError } from "../../contract/common.js";
+import type { BatchItem, Published } from "../../contract/events.js";
+import { newId, type TenantId } from "../../contract/ids.js";
+import { fieldProblem, fieldsProblem, Problem } from "../../contract/problem.js";
+import { OPERATOR } from "../../contract/tenants.js";
+import { openShard } from "../../store/databases.js";
+import { retryTransient } from "../../store/retry.js";
+import { isStaleTenantError, type NewEvent } from "../../store/shard/publishing.js";
+import {
+  type Caller,
+  environmentOf,
+  loadTenants,
+  type NamedAccount,
+  reauthenticate,
+  tenantIdOf,
+} from "../access.js";
+import type { Runtime } from "../context.js";
+import { type Draft, type Origin, render } from "./render.js";
+import { storeEvents } from "./store-events.js";
+
+/** One event of a request. It is read late, so that one answer can list every bad item. */
+export interface Item {
+  /** Its `tenant_id`, unchecked. */
+  namedTenant?: unknown;
+  /** Throws a `Problem` if the item is bad. */
+  read(): Draft & Pick<BatchItem, "tenant_id">;
+}
+
+export interface Publication {
+  named: NamedAccount;
+  items: Item[];
+  /** Whether errors name an item by its index. */
+  inBatch: boolean;
+}
+
+/** One problem that lists every bad item. Its code is theirs if they agree. */
+function batchProblem(problems: [index: number, problem: Problem][]): Problem {
+  const [code, other] = new Set(problems.map(([, problem]) => problem.code));
+  const errors = problems.flatMap(([index, problem]) =>
+    problem.errors.map(({ field, detail }): FieldError => {
+      const place = field === "body" ? "" : `.${field}`;
+      return { field: `events[${index}]${place}`, detail, index };
+    }),
+  );
+  return fieldsProblem(code && !other ? code : "invalid_request", errors);
+}
+
+/** Finds each item's tenant, and renders it. Throws if any item is bad. */
+async function renderAll(
+  rt: Runtime,
+  caller: Caller,
+  { named, inBatch }: Publication,
+  items: { item: Item; origin: Origin }[],
+): Promise<NewEvent[]> {
+  const environment = environmentOf(caller, named.environment);
+  if (named.tenant) tenantIdOf(caller, named.tenant);
+  const ids = items
+    .map(({ item }) => item.namedTenant ?? named.tenant)
+    .filter((id): id is TenantId => typeof id === "string");
+  const tenants = await loadTenants(rt, caller, [...new Set(ids)], true);
+
+  const results = await Promise.allSettled(
+    items.map(async ({ item, origin }) => {
+      const draft = item.read();
+      const field = draft.tenant_id ? "tenant_id" : "Recado-Tenant";
+      const tenantId = tenantIdOf(caller, draft.tenant_id ?? named.tenant, field);
+      const tenant = tenants.get(tenantId);
+      if (!tenant) throw fieldProblem("not_found", field, "no such tenant; create it first");
+      if (tenantId === OPERATOR) {
+        throw fieldProblem("forbidden", "tenant_id", `only Recado publishes to ${OPERATOR}`);
+      }
+      return render({ tenant, tenantId, environment }, draft, origin);
+    }),
+  );
+  const problems = results.flatMap((result, index): [number, Problem][] => {
+    if (result.status === "fulfilled") return [];
+    if (!inBatch || !(result.reason instanceof Problem)) throw result.reason;
+    return [[index, result.reason]];
+  });
+  if (problems.length > 0) throw batchProblem(problems);
+  return results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
+}
+
+/** Returns once every event is durable, with a delivery for each endpoint that matches. */
+export async function publish(
+  rt: Runtime,
+  caller: Caller,
+  publication: Publication,
+): Promise<Published[]> {
+  // The ids are made once, so that a second try finds what the first one stored.
+  const items = publication.items.map((item) => ({
+    item,
+    origin: { requestId: rt.requestId, generatedId: newId("evt") },
+  }));
+  const publishAs = async (who: Caller): Promise<Published[]> => {
+    const events = await renderAll(rt, who, publication, items);
+    return storeEvents(rt, await openShard(rt.env), events, publication.inBatch);
+  };
+  return retryTransient(() =>
+    publishAs(caller).catch(async (error) => {
+      // The tenant came from a cache, and has changed since.
+      if (!isStaleTenantError(error)) throw error;
+      return publishAs(await reauthenticate(rt, caller));
+    }),
+  );
+}

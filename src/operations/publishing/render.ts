@@ -1,0 +1,60 @@
+import type { EventInput } from "../../contract/events.js";
+import type { EventId } from "../../contract/ids.js";
+import { MAX_DATA_BYTES } from "../../contract/limits.js";
+import { fieldProblem } from "../../contract/problem.js";
+import { sha256Hex, utf8 } from "../../lib/bytes.js";
+import { PROFILES } from "../../profiles/index.js";
+import type { NewEvent } from "../../store/shard/publishing.js";
+import type { Account } from "../context.js";
+
+/** An event to publish, whose `data` is JSON text without white space. */
+export interface Draft extends Omit<EventInput, "data"> {
+  data: string;
+  idempotency_key?: string | null;
+  /** Part of what its idempotency key stands for, when a whole batch shares the key. */
+  batchSize?: number;
+}
+
+/** What marks an event as made by one call, however often that call has to try. */
+export interface Origin {
+  requestId: string;
+  /** Used unless the draft has an id of its own. */
+  generatedId: EventId;
+}
+
+/** Writes a draft's body in its tenant's profile. */
+export async function render(account: Account, draft: Draft, origin: Origin): Promise<NewEvent> {
+  const { tenant, tenantId, environment } = account;
+  const { type, data, reference = null, idempotency_key: idempotencyKey = null } = draft;
+  const dataBytes = utf8(data).length;
+  if (dataBytes > MAX_DATA_BYTES) {
+    const detail = `is ${dataBytes} bytes, over the limit of ${MAX_DATA_BYTES}; send ids, not whole records`;
+    throw fieldProblem("payload_too_large", "data", detail);
+  }
+  const profile = PROFILES[tenant.profile];
+  const id = draft.id ?? origin.generatedId;
+  const ownTime = draft.created_at ? Date.parse(draft.created_at) : null;
+  const createdAt = profile.formatTime(ownTime ?? Date.now());
+  const body = profile.render({ id, type, createdAt, environment, data });
+  // An event with its own id is the same event in a batch of any size.
+  const batchSize = draft.id ? undefined : draft.batchSize;
+  const fingerprint =
+    draft.id || idempotencyKey
+      ? await sha256Hex(JSON.stringify([type, ownTime, reference, batchSize]) + data)
+      : null;
+  return {
+    tenant,
+    tenantId,
+    environment,
+    id,
+    namedBy: draft.id ? origin.requestId : null,
+    idempotencyKey,
+    fingerprint,
+    type,
+    reference,
+    createdAt,
+    body,
+    // The envelope is ASCII.
+    size: dataBytes + body.length - data.length,
+  };
+}
