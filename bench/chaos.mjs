@@ -22,8 +22,10 @@ const TIME_LIMIT_MS = 15 * 60_000;
 /** After this long without progress, what has not arrived counts as lost. */
 const STALL_MS = 60_000;
 
-const count = (fallback) => ({ type: "string", default: fallback });
-const { values } = parseArgs({ options: { events: count("10000"), kills: count("20") } });
+const option = (fallback) => ({ type: "string", default: fallback });
+const { values } = parseArgs({
+  options: { events: option("10000"), kills: option("20"), plan: option("paid") },
+});
 const [EVENTS, KILLS] = [Number(values.events), Number(values.kills)];
 if (!Number.isInteger(EVENTS) || !Number.isInteger(KILLS) || EVENTS < 50 * (KILLS + 1))
   throw new Error("--events and --kills are whole numbers, with 50 events or more for each life.");
@@ -36,7 +38,12 @@ const dice = (seed) => fc.sample(fc.noBias(fc.nat(99)), { seed, numRuns: 997 });
 const receivers = await Promise.all(
   Array.from({ length: RECEIVERS }, (_, seed) => startFlakyReceiver(dice(seed))),
 );
-const options = { secrets: generateSecrets(), dataDir: scratchFolder(), port: await freePort(0) };
+const options = {
+  secrets: generateSecrets(),
+  dataDir: scratchFolder(),
+  port: await freePort(0),
+  vars: { PLAN: values.plan },
+};
 let worker = await startWorker(options);
 const policy = { retry_schedule: Array(30).fill(0.2) };
 const urls = receivers.map(({ url }) => url);

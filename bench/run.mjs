@@ -25,12 +25,12 @@ const ratios = {
   single_vs_bullmq: atLeast(1, recado.single / bullmq.single),
   batch_vs_ceiling: atLeast(0.65, recado.batch / ceiling.batch),
   fanout_vs_ceiling: atLeast(0.65, recado.fanout / ceiling.fanout),
-  p50_vs_bullmq: atMost(3, recado.p50_ms / bullmq.p50_ms),
+  p50_vs_bullmq: atMost(2.2, recado.p50_ms / bullmq.p50_ms),
   p50_beside_hanging_vs_alone: atMost(1.5, recado.p50_beside_hanging_ms / recado.p50_ms),
 };
 const targets = {
   ...ratios,
-  rows_written: atMost(14, costs.per_event.alone_with_key_and_reference.rows_written),
+  rows_written: atMost(13, costs.per_event.alone_with_key_and_reference.rows_written),
   growth_of_rows_read: atMost(1.1, Math.max(...growth)),
 };
 

@@ -6,7 +6,8 @@ import * as recado from "./senders/recado.mjs";
 
 const ROUNDS = 3;
 const LATENCY_SAMPLES = 200;
-const SENDERS = { recado, bullmq, ceiling };
+const recadoByDefault = { start: (dataDir) => recado.start(dataDir, { PLAN: "" }) };
+const SENDERS = { recado, bullmq, ceiling, recado_default_budget: recadoByDefault };
 
 const WORKLOADS = {
   batch: { endpoints: 1, events: 5000, publish: (tenant, count) => tenant.inBatches(count) },
@@ -52,7 +53,7 @@ async function measure(sink, name, sender) {
 
 /** Each sender's median figures. They take turns, and each starts afresh in each round. */
 export async function measureSpeed(sink, progress) {
-  const rounds = { recado: [], bullmq: [], ceiling: [] };
+  const rounds = Object.fromEntries(Object.keys(SENDERS).map((name) => [name, []]));
   for (let round = 1; round <= ROUNDS; round++) {
     for (const [name, { start }] of Object.entries(SENDERS)) {
       const sender = await start(scratchFolder());

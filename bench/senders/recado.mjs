@@ -15,9 +15,9 @@ export async function addTenant(url, secrets, urls, settings) {
   return key;
 }
 
-/** The bundle that `wrangler deploy` uploads, with its storage on disk. */
-export async function start(dataDir) {
+/** The bundle that `wrangler deploy` uploads, with its storage on disk and `PLAN=paid`. */
+export async function start(dataDir, vars) {
   const secrets = generateSecrets();
-  const { url, stop } = await startWorker({ secrets, dataDir });
+  const { url, stop } = await startWorker({ secrets, dataDir, vars });
   return { stop, tenant: async (urls) => publisher(url, await addTenant(url, secrets, urls)) };
 }
