@@ -1,18 +1,16 @@
 import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
-import { SQLiteAsyncDialect } from "drizzle-orm/sqlite-core";
 import type { Environment } from "../contract/common.js";
 import type { TenantId } from "../contract/ids.js";
 import { Fault } from "../lib/fault.js";
 import { causeOf } from "../lib/log.js";
+import { compile } from "./compile.js";
 
 /** Whose data a query may touch. */
 export interface Scope {
   tenantId: TenantId;
   environment: Environment;
 }
-
-const dialect = new SQLiteAsyncDialect({ casing: "snake_case" });
 
 /*
  * Two habits of SQLite run through the store's SQL. `CROSS JOIN` is an inner join whose tables
@@ -33,7 +31,7 @@ export class Db {
    */
   async batch<Rows extends unknown[][] = unknown[][]>(queries: SQLWrapper[]): Promise<Rows> {
     const statements = queries.map((query) => {
-      const compiled = dialect.sqlToQuery(query.getSQL());
+      const compiled = compile(query);
       return this.d1.prepare(compiled.sql).bind(...compiled.params);
     });
     try {
