@@ -17,6 +17,8 @@ import type { Runtime } from "../context.js";
 
 /** How long a group waits for a write ahead of it, before it writes beside that one. */
 const GATHER_MS = 20;
+/** Right after a shared write its callers come back one by one, so a group waits this much more. */
+const LINGER_MS = 2;
 /** With this many writes unanswered the shard is stalled, and groups wait for one to end. */
 const MAX_OPEN_WRITES = 4;
 /** A write's request is ended 30 s after its caller hangs up, and then no answer ever comes. */
@@ -39,23 +41,22 @@ function fitTogether(a: NewRows, b: NewRows): boolean {
   return count <= MAX_BATCH_EVENTS && bytes <= MAX_REQUEST_BYTES;
 }
 
-function announce(
+async function announce(
   rt: Runtime,
   rows: NewRows,
   requestIds: string[],
   created: NewDelivery[],
 ): Promise<void> {
-  if (rows.events.length > 0) {
-    log("info", "events.stored", {
-      request_ids: requestIds,
-      event_ids: rows.events.map(({ id }) => id),
-    });
-  }
   const enabled = created.filter((delivery) => delivery.enabled);
-  return wakeDispatchers(
+  await wakeDispatchers(
     rt.env,
     enabled.map((delivery) => delivery.endpointId),
   );
+  if (rows.events.length === 0) return;
+  log("info", "events.stored", {
+    request_ids: requestIds,
+    event_ids: rows.events.map(({ id }) => id),
+  });
 }
 
 /** One isolate's writes to one shard. */
@@ -63,11 +64,13 @@ class SharedWriter {
   /** When each unanswered write began. These promises never reject. */
   readonly #openWrites = new Map<Promise<unknown>, number>();
   #gathering: Group | undefined;
+  #busyUntil = 0;
 
   constructor(private readonly shard: Shard) {}
 
   async commit(rt: Runtime, rows: NewRows): Promise<NewDelivery[][]> {
-    if (this.#countOpenWrites() === 0) return this.#write(rt, rows, [rt.requestId]);
+    const isIdle = this.#countOpenWrites() === 0 && Date.now() >= this.#busyUntil;
+    if (isIdle) return this.#write(rt, rows, [rt.requestId]);
     if (!this.#gathering || !fitTogether(this.#gathering, rows)) this.#gathering = this.#gather(rt);
     const group = this.#gathering;
     const start = group.events.length;
@@ -100,7 +103,8 @@ class SharedWriter {
 
   async #awaitTurn(): Promise<void> {
     const giveUpAt = Date.now() + GIVE_UP_AFTER;
-    await within(GATHER_MS, Promise.race(this.#openWrites.keys()));
+    if (this.#openWrites.size > 0) await within(GATHER_MS, Promise.race(this.#openWrites.keys()));
+    await scheduler.wait(LINGER_MS);
     while (this.#countOpenWrites() >= MAX_OPEN_WRITES) {
       await within(giveUpAt - Date.now(), Promise.race(this.#openWrites.keys()));
       if (Date.now() >= giveUpAt) throw stalled();
@@ -118,7 +122,10 @@ class SharedWriter {
     const stored = insertEvents(this.shard, rows);
     const ended: Promise<unknown> = stored
       .catch(() => {})
-      .then(() => this.#openWrites.delete(ended));
+      .then(() => {
+        this.#openWrites.delete(ended);
+        if (requestIds.length > 1) this.#busyUntil = Date.now() + GATHER_MS;
+      });
     this.#openWrites.set(ended, Date.now());
     rt.defer(
       stored.then(
