@@ -84,6 +84,11 @@ export function oneOf(values: readonly unknown[]): SQL {
   return sql`(SELECT value FROM ${jsonEach(values)})`;
 }
 
+/** For hot queries. SQLite compiles a statement anew on each run if its LIMIT is a bare parameter. */
+export function limitTo(count: number): SQL {
+  return sql`LIMIT 0 + ${count}`;
+}
+
 /** ` AND condition`, or nothing when the filter is not given. */
 export function andIf(given: unknown, condition: SQL): SQL {
   return given === undefined ? sql`` : sql` AND ${condition}`;

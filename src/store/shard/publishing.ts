@@ -2,7 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
 import { causeOf } from "../../lib/log.js";
 import type { Shard } from "../databases.js";
-import { jsonTable, type Scope } from "../db.js";
+import { jsonTable, limitTo, type Scope } from "../db.js";
 import type { TenantRow } from "../schema.js";
 import { NOT_DELETED } from "./endpoint-states.js";
 
@@ -99,7 +99,7 @@ export function insertStatements(events: NewEvent[], options: InsertOptions = {}
       SELECT e.seq, ep.id, printf('ent_%012x', e.received_at) || lower(hex(randomblob(10))),
         ${testOf ? "test" : "queued"}, e.received_at
       FROM (SELECT seq, tenant_id, environment, type, received_at FROM events
-          ORDER BY seq DESC LIMIT ${events.length}) e
+          ORDER BY seq DESC ${limitTo(events.length)}) e
         CROSS JOIN endpoints ep INDEXED BY endpoints_by_scope
       WHERE ${guard} AND ep.tenant_id = e.tenant_id AND ep.environment = e.environment
         AND ${NOT_DELETED} AND ${matches}

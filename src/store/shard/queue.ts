@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
 import type { Shard } from "../databases.js";
-import { oneOf } from "../db.js";
+import { limitTo, oneOf } from "../db.js";
 import type { DeliveryState, EndpointRow, TenantRow } from "../schema.js";
 import { IS_PENDING } from "./delivery-states.js";
 
@@ -117,7 +117,7 @@ export function selectPage(endpointId: EndpointId, request: PageRequest): SQL {
     order: SQL,
     place: SQL,
   ): SQL => sql`SELECT event_seq, ${place} AS place
-    FROM (SELECT event_seq, ${order} FROM ${source} AND ${free} ORDER BY ${order} LIMIT ${limit})`;
+    FROM (SELECT event_seq, ${order} FROM ${source} AND ${free} ORDER BY ${order} ${limitTo(limit)})`;
   const oldest = (state: DeliveryState): SQL => sql`SELECT * FROM (
     SELECT event_seq, state, next_attempt_at FROM ${inState(endpointId, state)}
     ORDER BY event_seq LIMIT 1)`;
@@ -137,7 +137,7 @@ export function selectPage(endpointId: EndpointId, request: PageRequest): SQL {
   }
   return sql`SELECT ${DUE_COLUMNS} FROM (
       SELECT event_seq, place, sum(size) OVER (ORDER BY place, event_seq) - size AS bytes_before
-      FROM (${sql.join(queues, sql` UNION ALL `)} ORDER BY place, event_seq LIMIT ${limit})
+      FROM (${sql.join(queues, sql` UNION ALL `)} ORDER BY place, event_seq ${limitTo(limit)})
         CROSS JOIN events ON seq = event_seq) page
       CROSS JOIN deliveries d CROSS JOIN events e
     WHERE bytes_before < ${PAGE_BYTES} AND e.seq = page.event_seq
