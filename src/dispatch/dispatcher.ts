@@ -95,8 +95,9 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     const { saved, fault, page } = state;
     const now = Date.now();
     saved.fault = fault && { kind: fault, count: (saved.fault?.count ?? 0) + 1, at: now };
-    const hasLooseEnds =
-      state.inFlight.size > 0 || saved.unrecorded.length > 0 || state.isWoken || state.isStale;
+    // While there is a queue, what a wake brought waits behind it, for the queue's own alarm.
+    const hasUnread = state.isStale || (state.isWoken && page.queue.length === 0);
+    const hasLooseEnds = hasUnread || state.inFlight.size > 0 || saved.unrecorded.length > 0;
     const at = hasLooseEnds && !fault ? now : nextAlarm(page.endpoint, saved, now)?.at;
     if (at !== undefined) return this.#setAlarm(at);
     if (!page.endpoint || isDeleted(page.endpoint)) return this.#store.erase();

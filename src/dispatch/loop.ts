@@ -68,7 +68,7 @@ export class DeliveryLoop {
   /** One invocation's work. Never throws. Returns the notices that it stored. */
   async run(): Promise<RaisedNotice[]> {
     const { state } = this;
-    // A page is kept only if the last invocation ran out of budget in the middle of it, just now.
+    // A page is kept only if the last invocation left it unfinished, within the last second.
     state.isStale ||= state.page.queue.length === 0 || !isPageFresh(state, Date.now());
     state.budget = newBudget(planOf(this.env), Date.now());
     state.fault = null;
@@ -104,10 +104,10 @@ export class DeliveryLoop {
   }
 
   /** Fetch, and record: the outcomes so far ride on the round trip that fetches the next page. */
-  async #recordAndFetch({ limit, isRefill }: FetchStep, notices: Notice[] = []): Promise<void> {
+  async #recordAndFetch({ limit, keepsQueue }: FetchStep, notices: Notice[] = []): Promise<void> {
     const { state } = this;
     const { saved, page, inFlight } = state;
-    if (!isRefill) page.queue = [];
+    if (!keepsQueue) page.queue = [];
     const outcomes = [...saved.unrecorded];
     const request: PageRequest = {
       mode: page.endpoint ? modeAt(page.endpoint, saved.pause, Date.now()) : "unordered",
@@ -132,7 +132,7 @@ export class DeliveryLoop {
       // The outcomes that D1 refused earlier are on disk, and must not be recorded after newer ones.
       if (saved.fault?.kind === "storage") this.store.save();
       if (fetched.endpoint?.streak.failingSince === null) saved.outageMs = 0;
-      state.page = toPage(page.queue, request, fetched, saved.pause, Date.now());
+      state.page = toPage(page, request, fetched, saved.pause, Date.now());
       this.#raised.push(...fetched.raised);
     } finally {
       state.isFetching = false;
@@ -186,7 +186,7 @@ export class DeliveryLoop {
   }
 
   #raise(notice: Notice): Promise<void> {
-    return this.#recordAndFetch({ do: "recordAndFetch", limit: 0, isRefill: false }, [notice]);
+    return this.#recordAndFetch({ do: "recordAndFetch", limit: 0, keepsQueue: false }, [notice]);
   }
 
   /** Queues the newest exhausted delivery. If that fails too, its outcome disables the endpoint. */

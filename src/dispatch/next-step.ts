@@ -15,11 +15,12 @@ const PAGE_LASTS = SECOND;
 /** The highest `max_in_flight`, so that even the smallest page fills every slot. */
 const SMALLEST_PAGE = 6;
 
+/** `budget` and `fault` are renewed for each invocation. The rest carries over. */
 export interface LoopState {
   saved: DispatcherState;
   budget: Budget;
   page: Page;
-  /** A wake came after the page was asked for, so there may be new deliveries. */
+  /** A wake has come since the last fetch began, so there may be new deliveries. */
   isWoken: boolean;
   /** The page may be wrong, as after an edit, so nothing more is sent from it. */
   isStale: boolean;
@@ -27,7 +28,7 @@ export interface LoopState {
   isFetching: boolean;
   /** The events whose requests are open. */
   inFlight: Set<number>;
-  /** Recado's own failure in this invocation, which ends its sending. */
+  /** Recado's own failure in this invocation, which ends its sending. `saved.fault` is the last one's. */
   fault: DispatchFault | null;
 }
 
@@ -36,7 +37,7 @@ export interface FetchStep {
   do: "recordAndFetch";
   limit: number;
   /** Whether they are added to the queue. Otherwise they replace it. */
-  isRefill: boolean;
+  keepsQueue: boolean;
 }
 
 export type Step =
@@ -104,10 +105,11 @@ function needsRefill(state: LoopState, now: number): boolean {
   return queue.length > 0 && queue.length <= refillAt && isPageFresh(state, now);
 }
 
+/** A fresh queue is kept, and added to only when it runs low. An old or stale one is replaced. */
 function fetchStep(state: LoopState, now: number): FetchStep {
   const { page, saved, budget, inFlight } = state;
-  const isRefill = page.queue.length > 0 && isPageFresh(state, now);
-  const held = inFlight.size + (isRefill ? page.queue.length : 0);
+  const keepsQueue = page.queue.length > 0 && isPageFresh(state, now);
+  const held = inFlight.size + (keepsQueue ? page.queue.length : 0);
   // A receiver that didn't finish its page in time gets twice what it did take, and no more.
   const isSlow = saved.unrecorded.length > 0 && now >= page.fetchedAt + PAGE_LASTS;
   const limit = Math.min(
@@ -115,8 +117,9 @@ function fetchStep(state: LoopState, now: number): FetchStep {
     isSlow ? SMALLEST_PAGE + 2 * saved.unrecorded.length : Infinity,
     burstSize(page.endpoint?.rateLimit ?? null),
   );
-  const maySend = !state.fault && !page.endpoint?.hasBulkChange;
-  return { do: "recordAndFetch", limit: maySend ? limit : 0, isRefill };
+  const isBlocked = state.fault || page.endpoint?.hasBulkChange;
+  const wantsMore = !isBlocked && (!keepsQueue || needsRefill(state, now));
+  return { do: "recordAndFetch", limit: wantsMore ? limit : 0, keepsQueue };
 }
 
 /** What a failing endpoint's deadlines call for now, if anything. */

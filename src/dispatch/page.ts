@@ -10,7 +10,7 @@ export interface Page {
   /** Due deliveries whose requests have not started, in order. */
   queue: DueDelivery[];
   fetchedAt: number;
-  /** From this time on, another fetch may find more to send. */
+  /** From this time on, another fetch may find more to send. 0 means that it may now. */
   moreAt: number;
   /** In a backlog, the next page is fetched once the queue is this short, while it drains. */
   refillAt: number;
@@ -20,9 +20,9 @@ export function emptyPage(endpoint: EndpointSnapshot | null, fetchedAt: number):
   return { endpoint, queue: [], fetchedAt, moreAt: 0, refillAt: 0 };
 }
 
-/** The page after a fetch. `kept` is what is left of the queue that the fetch was to refill. */
+/** The page after a fetch. Whatever is left in the queue of `before` stays ahead. */
 export function toPage(
-  kept: DueDelivery[],
+  before: Page,
   request: PageRequest,
   { endpoint, deliveries, isFull }: Fetched,
   pause: Pause | null,
@@ -33,11 +33,12 @@ export function toPage(
   const isUsable =
     endpoint && !endpoint.hasBulkChange && modeAt(endpoint, pause, now) === request.mode;
   if (!isUsable) return emptyPage(endpoint, now);
+  if (request.limit === 0) return { ...before, endpoint, moreAt: 0 };
 
   const later = [endpoint.heads.soonestRetry?.dueAt ?? 0, pausedUntil(pause, endpoint)];
   return {
     endpoint,
-    queue: [...kept, ...deliveries],
+    queue: [...before.queue, ...deliveries],
     fetchedAt: now,
     moreAt: isFull ? 0 : Math.min(...later.filter((time) => time > request.dueBy)),
     // A quarter of the newest page, so that memory never holds more than two.

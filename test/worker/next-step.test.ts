@@ -38,7 +38,7 @@ function stateWith({ endpoint, page, saved, budget, inFlight = 0, ...rest }) {
 }
 
 const queued = { queue: some(10) };
-const fetch = (limit, isRefill = false) => ({ do: "recordAndFetch", limit, isRefill });
+const fetch = (limit, keepsQueue = false) => ({ do: "recordAndFetch", limit, keepsQueue });
 const [send, wait, stop] = ["send", "wait", "stop"].map((name) => ({ do: name }));
 const failingFor = (days, heads = {}) => ({
   streak: { failures: 5, failingSince: NOW - days * DAY, warned: false },
@@ -69,7 +69,7 @@ test.each([
   [
     "all that a crash may repeat",
     { page: queued, saved: { unrecorded: some(200) } },
-    fetch(190, true),
+    fetch(0, true),
   ],
   [
     "a retry that fell due beside an open request",

@@ -6,6 +6,7 @@ import {
   advance,
   alarmOf,
   cron,
+  deliverWake,
   fireAlarm,
   heldWakes,
   loseAlarm,
@@ -276,4 +277,21 @@ test("inspect shows what the dispatcher waits for, and changes nothing", async (
     last_success_at: null,
     last_error: "http_status",
   });
+});
+
+test("a throttled endpoint reads no more than it may send, and publishes cost it no alarms", async () => {
+  const shop = await tenant();
+  const { id, host } = await shop.endpoint(200, { rate_limit: 20 });
+  await shop.publishMany(100);
+  await advance(2 * SECOND);
+  const throttleEnds = await alarmOf(id);
+  for (let count = 0; count < 3; count++) {
+    await shop.publish();
+    await deliverWake(id);
+    expect(await alarmOf(id)).toBe(throttleEnds);
+  }
+  const sent = host.requests.length;
+  const { event_id } = await shop.post(`/v1/endpoints/${id}/test`);
+  await advance(SECOND);
+  expect(host.ids().slice(sent, sent + 3)).toContain(event_id);
 });
