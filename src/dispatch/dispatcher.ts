@@ -106,6 +106,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   }
 
   async #setAlarm(at: number): Promise<void> {
+    if (!this.#store.current.endpointId) return;
     // The alarm may fire in a new instance, which has only the saved state to go by.
     this.#store.save();
     // An alarm set to the present instant from inside its handler can stall.

@@ -121,16 +121,16 @@ export class DeliveryLoop {
     try {
       const fetched = await recordAndFetch(await openShard(this.env), {
         endpointId: this.endpointId,
-        known: page.endpoint,
+        // After a fault, D1 may hold a write whose answer never came.
+        storedStreak: saved.fault ? undefined : page.endpoint?.streak,
+        hasBulkChange: Boolean(page.endpoint?.hasBulkChange),
         outcomes,
         notices,
         byMail: Boolean(this.env.EMAIL_FROM),
         page: request,
       });
       this.store.assertOnlyInstance();
-      saved.unrecorded.splice(0, outcomes.length);
-      // The outcomes that D1 refused earlier are on disk, and must not be recorded after newer ones.
-      if (saved.fault?.kind === "storage") this.store.save();
+      this.store.forgetRecorded(outcomes.length);
       if (fetched.endpoint?.streak.failingSince === null) saved.outageMs = 0;
       state.page = toPage(page, request, fetched, saved.pause, Date.now());
       this.#raised.push(...fetched.raised);

@@ -13,6 +13,7 @@ import {
   type EndpointSnapshot,
   isPageFull,
   type PageRequest,
+  type Streak,
   selectPage,
   selectSnapshot,
 } from "../store/shard/queue.js";
@@ -20,8 +21,9 @@ import type { Outcome } from "./decide.js";
 
 export interface RoundTrip {
   endpointId: EndpointId;
-  /** The endpoint as it was last fetched. */
-  known: EndpointSnapshot | null;
+  /** The streak that D1 has, if that is known. */
+  storedStreak: Streak | undefined;
+  hasBulkChange: boolean;
   outcomes: Outcome[];
   /** The notices of deadlines. Each outcome carries its own. */
   notices: Notice[];
@@ -45,10 +47,10 @@ export interface Fetched {
 }
 
 /** Writes the streak unless it stands as it is stored, which is the usual case. */
-function streakStatements({ endpointId, known, outcomes }: RoundTrip): SQL[] {
+function streakStatements({ endpointId, storedStreak, outcomes }: RoundTrip): SQL[] {
   const epoch = Math.max(...outcomes.map((outcome) => outcome.epoch));
   const streak = outcomes.findLast((outcome) => outcome.epoch === epoch)?.streak;
-  if (!streak || JSON.stringify(streak) === JSON.stringify(known?.streak)) return [];
+  if (!streak || JSON.stringify(streak) === JSON.stringify(storedStreak)) return [];
   return [recordStreak(endpointId, epoch, streak)];
 }
 
@@ -71,7 +73,7 @@ function logRecorded({ endpointId, outcomes }: RoundTrip, notices: Notice[]): vo
 
 /** One round trip to D1: records what happened, then reads what to do next. Safe to repeat. */
 export async function recordAndFetch(shard: Shard, request: RoundTrip): Promise<Fetched> {
-  const { endpointId, known, outcomes } = request;
+  const { endpointId, outcomes } = request;
   const notices = [...outcomes.flatMap((outcome) => outcome.notices), ...request.notices];
   const noticeWrites = notices.map((notice) => recordNotice(notice, request.byMail));
   const snapshot = selectSnapshot(endpointId);
@@ -80,7 +82,7 @@ export async function recordAndFetch(shard: Shard, request: RoundTrip): Promise<
     ...noticeWrites.flatMap((write) => write.all),
     ...(outcomes.length > 0 ? recordOutcomes(endpointId, outcomes) : []),
     ...streakStatements(request),
-    ...(known?.hasBulkChange ? bulkStep(endpointId) : []),
+    ...(request.hasBulkChange ? bulkStep(endpointId) : []),
     snapshot,
     ...(page ? [page] : []),
   ];

@@ -20,7 +20,7 @@ export interface DispatcherState {
   fault: { kind: DispatchFault; count: number; at: number } | null;
   /** How long faults have lasted during this streak. Its deadlines are later by as much. */
   outageMs: number;
-  /** Outcomes that D1 doesn't have yet, oldest first. They reach the disk only if it refuses them. */
+  /** Outcomes that D1 doesn't have yet, oldest first. They are saved at once if it refuses them. */
   unrecorded: Outcome[];
 }
 
@@ -42,6 +42,7 @@ export function blankState(): DispatcherState {
 export class StateStore {
   #state: DispatcherState | undefined;
   #onDisk: string | undefined;
+  #hasOutcomesOnDisk = false;
 
   constructor(private readonly storage: DurableObjectStorage) {}
 
@@ -54,11 +55,14 @@ export class StateStore {
       // Format 1 stored `outageMs` as `excusedMs`.
       const { excusedMs: outageMs = 0, ...stored } = JSON.parse(this.#onDisk ?? "{}");
       this.#state = { ...blankState(), outageMs, ...stored } as DispatcherState;
+      this.#hasOutcomesOnDisk = this.#state.unrecorded.length > 0;
     }
     return this.#state;
   }
 
+  /** Does nothing once the object is erased, though a request that was open may yet end. */
   save(): void {
+    if (!this.current.endpointId) return;
     const json = JSON.stringify(this.current);
     if (json === this.#onDisk) return;
     const { sql } = this.storage;
@@ -67,6 +71,13 @@ export class StateStore {
     }
     sql.exec("INSERT OR REPLACE INTO memory VALUES (1, ?)", json);
     this.#onDisk = json;
+    this.#hasOutcomesOnDisk = this.current.unrecorded.length > 0;
+  }
+
+  /** Drops the oldest outcomes. Left on disk, a crash would record their streak over a newer one. */
+  forgetRecorded(count: number): void {
+    this.current.unrecorded.splice(0, count);
+    if (this.#hasOutcomesOnDisk) this.save();
   }
 
   /** Throws if another instance has taken over, which Cloudflare checks only on a use of storage. */

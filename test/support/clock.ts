@@ -115,3 +115,8 @@ export async function until(isTrue) {
     await scheduler.wait(0);
   }
 }
+
+export const tablesIn = (id) =>
+  runInDurableObject(stubOf(id), (_, { storage }) =>
+    storage.sql.exec("SELECT name FROM sqlite_master WHERE name NOT GLOB '_*'").toArray(),
+  );

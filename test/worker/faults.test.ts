@@ -2,8 +2,17 @@ import { abortAllDurableObjects } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/lib/time.js";
-import { expectProblem, noticesAbout, tenant } from "../support/api.js";
-import { advance, alarmOf, runNext, settle, skip } from "../support/clock.js";
+import { admin, expectProblem, noticesAbout, tenant } from "../support/api.js";
+import {
+  advance,
+  alarmOf,
+  cron,
+  runNext,
+  settle,
+  skip,
+  tablesIn,
+  until,
+} from "../support/clock.js";
 import { d1, failOnce, failQueries, rows } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 import { logged } from "../support/logs.js";
@@ -148,4 +157,37 @@ test("an outcome held across a restore of D1 is not taken for a later event's", 
   const after = await shop.publish();
   await advance(MINUTE);
   expect(host.ids()).toEqual([before.id, after.id]);
+});
+
+test("a success ends a streak whose record lost its answer", async () => {
+  const shop = await tenant({ policy: { retry_schedule: [] } });
+  const { path } = await shop.endpoint(
+    async ({ id }) => {
+      // The failure is recorded along with the fetch that the third event brings about.
+      if (id === "fails") return 500;
+      await shop.publish({ type: "other" });
+      await until(() => d1.faultsFired === 1);
+      return 200;
+    },
+    { max_in_flight: 2 },
+  );
+  for (const id of ["fails", "succeeds"]) await shop.publish({ id });
+  failOnce(/SET failures/, "after");
+  await settle();
+  await shop.post(`${path}/disable`);
+  await advance(MINUTE);
+  expect(await shop.get(path)).toMatchObject({ failing_since: null });
+});
+
+test("a request that ends after its tenant was erased leaves nothing behind", async () => {
+  const shop = await tenant();
+  const { id } = await shop.endpoint(async () => {
+    await admin.delete(`/v1/tenants/${shop.id}`);
+    await cron();
+    failQueries(/attempt_stats/, "before");
+    return 500;
+  });
+  await shop.publish();
+  await settle();
+  expect([await tablesIn(id), await alarmOf(id)]).toEqual([[], null]);
 });

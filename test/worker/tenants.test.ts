@@ -1,8 +1,7 @@
-import { runInDurableObject } from "cloudflare:test";
 import { expect, test } from "vitest";
 import { HOUR, iso, MINUTE } from "../../src/lib/time.js";
 import { account, admin, expectProblem, tenant } from "../support/api.js";
-import { advance, alarmOf, cron, settle, stubOf } from "../support/clock.js";
+import { advance, alarmOf, cron, settle, tablesIn } from "../support/clock.js";
 import { d1, dump, failQueries, rows, seed } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 
@@ -51,11 +50,6 @@ test.each([
 ])("tenant %s with %j is refused", async (id, body, field) => {
   expectProblem(await admin.call("PUT", `/v1/tenants/${id}`, body), 400, "invalid_request", field);
 });
-
-const tablesIn = (id) =>
-  runInDurableObject(stubOf(id), (_, { storage }) =>
-    storage.sql.exec("SELECT name FROM sqlite_master WHERE name NOT GLOB '_*'").toArray(),
-  );
 
 test("deleting stops access and sending, then erases D1 and the Durable Objects", async () => {
   const [shop, neighbour] = [await tenant(), await tenant()];
