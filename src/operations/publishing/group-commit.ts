@@ -86,12 +86,12 @@ class SharedWriter {
       if (this.#gathering === group) this.#gathering = undefined;
       // It may be another publish's replay that broke the constraint.
       if (!isConstraintError(error) || group.requestIds.length === 1) throw error;
-      return this.#write(rt, rows, [rt.requestId]);
+      return this.#inTurn(() => this.#write(rt, rows, [rt.requestId]));
     }
   }
 
   #gather(rt: Runtime): Group {
-    const stored = this.#awaitTurn().then(() => {
+    const stored = this.#inTurn(() => {
       if (this.#gathering === group) this.#gathering = undefined;
       return this.#write(rt, group, group.requestIds);
     });
@@ -101,7 +101,7 @@ class SharedWriter {
     return group;
   }
 
-  async #awaitTurn(): Promise<void> {
+  async #inTurn(write: () => Promise<NewDelivery[][]>): Promise<NewDelivery[][]> {
     const giveUpAt = Date.now() + GIVE_UP_AFTER;
     if (this.#openWrites.size > 0) await within(GATHER_MS, Promise.race(this.#openWrites.keys()));
     await scheduler.wait(LINGER_MS);
@@ -109,6 +109,7 @@ class SharedWriter {
       await within(giveUpAt - Date.now(), Promise.race(this.#openWrites.keys()));
       if (Date.now() >= giveUpAt) throw stalled();
     }
+    return write();
   }
 
   #countOpenWrites(): number {
