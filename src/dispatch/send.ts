@@ -1,7 +1,7 @@
 import type { AttemptError } from "../contract/deliveries.js";
 import { KEPT_RESPONSE_BYTES } from "../contract/limits.js";
 import { utf8 } from "../lib/bytes.js";
-import { Fault } from "../lib/fault.js";
+import { Fault, isPlatformLimit } from "../lib/fault.js";
 import { causeOf } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import type { Refusal } from "../security/address.js";
@@ -32,10 +32,6 @@ const NETWORK_STATUSES: Record<number, AttemptError> = {
   526: "connection",
   530: "dns",
 };
-
-/** What `fetch` throws at one of Cloudflare's own limits, before the receiver has seen anything. */
-const PLATFORM_LIMIT =
-  /too many (subrequests|api requests)|subrequest depth limit|connection limit|exceeded (its )?(cpu|memory|resource)/i;
 
 function errorOf(status: number): AttemptError | null {
   if (status >= 200 && status < 300) return null;
@@ -93,7 +89,7 @@ async function post({ url, headers, body }: PreparedRequest, watchdog: Watchdog)
       );
     }
     const cause = causeOf(error).slice(0, 200);
-    if (PLATFORM_LIMIT.test(cause)) throw new Fault("platform_limit", error);
+    if (isPlatformLimit(error)) throw new Fault("platform_limit", error);
     const isDns = /\bdns\b|getaddrinfo|ENOTFOUND/i.test(cause);
     return noResponse(isDns ? "dns" : "connection", cause, elapsed());
   } finally {

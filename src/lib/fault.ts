@@ -1,4 +1,5 @@
 import { DrizzleQueryError } from "drizzle-orm";
+import { causeOf } from "./log.js";
 
 export type FaultKind = "storage" | "resolver" | "secret" | "platform_limit" | "dispatcher";
 
@@ -15,4 +16,12 @@ export class Fault extends Error {
 export function faultKindOf(error: unknown): FaultKind | null {
   if (error instanceof Fault) return error.kind;
   return error instanceof DrizzleQueryError ? "storage" : null;
+}
+
+/** What `fetch` throws at one of Cloudflare's own limits, before any server has seen the request. */
+const PLATFORM_LIMIT =
+  /too many (subrequests|api requests)|subrequest depth limit|connection limit|exceeded (its )?(cpu|memory|resource)/i;
+
+export function isPlatformLimit(error: unknown): boolean {
+  return PLATFORM_LIMIT.test(causeOf(error));
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ExpiringMap } from "../lib/expiring-map.js";
-import { Fault } from "../lib/fault.js";
+import { Fault, isPlatformLimit } from "../lib/fault.js";
 import { SECOND } from "../lib/time.js";
 
 const DEFAULT_RESOLVER = "https://cloudflare-dns.com/dns-query";
@@ -8,6 +8,7 @@ const MAX_TTL_SECONDS = 60;
 const TIMEOUT = 5 * SECOND;
 const RECORD_TYPES = { A: 1, AAAA: 28 };
 const [NOERROR, SERVFAIL, NXDOMAIN] = [0, 2, 3];
+const GATEWAY_TIMEOUT = 504;
 /** A name that always resolves, to tell a resolver that is down from a name that is. */
 const CONTROL_NAME = "example.com";
 
@@ -30,7 +31,7 @@ interface Lookup {
   ttlSeconds: number;
   /** Why a query gave neither records nor a clear "there are none". */
   failure?: unknown;
-  /** The resolver declined the query, which says nothing of the name. */
+  /** The query was turned down, which says nothing of the name. Silence or a SERVFAIL may. */
   isRefused?: boolean;
 }
 
@@ -38,6 +39,7 @@ const answers = new ExpiringMap<string[]>(1000);
 
 async function query(resolver: Resolver, name: string, type: string): Promise<Lookup> {
   const nothing = { addresses: [], ttlSeconds: MAX_TTL_SECONDS };
+  let hasAnswered = false;
   try {
     const url = new URL(resolver.url || DEFAULT_RESOLVER);
     url.searchParams.set("name", name);
@@ -48,6 +50,7 @@ async function query(resolver: Resolver, name: string, type: string): Promise<Lo
       signal: AbortSignal.timeout(TIMEOUT),
     });
     const text = await response.text();
+    hasAnswered = response.status !== GATEWAY_TIMEOUT;
     if (!response.ok) throw new Error(`the resolver answered ${response.status}`);
     const { Status, Answer } = Reply.parse(JSON.parse(text));
     if (Status !== NOERROR && Status !== NXDOMAIN) {
@@ -62,7 +65,7 @@ async function query(resolver: Resolver, name: string, type: string): Promise<Lo
       ttlSeconds: Math.min(MAX_TTL_SECONDS, ...records.map((record) => record.TTL)),
     };
   } catch (failure) {
-    return { ...nothing, failure };
+    return { ...nothing, failure, isRefused: hasAnswered || isPlatformLimit(failure) };
   }
 }
 
@@ -95,9 +98,11 @@ export async function resolve(resolver: Resolver, name: string): Promise<string[
   let lookup = await lookUp(resolver, name);
   if (isInconclusive(lookup)) {
     const control = await query(resolver, CONTROL_NAME, "A");
-    if (control.failure || lookup.isRefused) throw new Fault("resolver", lookup.failure);
     // The resolver may only just have come back, so the name gets a second try.
-    lookup = await lookUp(resolver, name);
+    if (!control.failure) lookup = await lookUp(resolver, name);
+    if (control.failure || (isInconclusive(lookup) && lookup.isRefused)) {
+      throw new Fault("resolver", lookup.failure);
+    }
   }
   const { addresses, ttlSeconds } = lookup;
   if (addresses.length > 0) answers.set(name, addresses, askedAt + ttlSeconds * SECOND);

@@ -21,6 +21,7 @@ function resolve(url) {
     ...zone
   } = network.zones.get(url.searchParams.get("name")) ?? PUBLIC_ZONE;
   if (zone.silent?.(type)) throw new DOMException("The operation timed out.", "TimeoutError");
+  if (zone.answer) return zone.answer();
   const Answer = zone[type]?.flatMap((data) => [
     { type: 5, TTL: 300, data: "alias.example.com." },
     { type: type === "A" ? 1 : 28, TTL: ttl, data },

@@ -204,3 +204,11 @@ test("a resolver that gives SERVFAIL for every name is Recado's fault", async ()
   onTestFinished(() => network.zones.delete("example.com"));
   expect(await deliveryWith({ status: 2 })).toMatchObject({ status: "pending", attempts: [] });
 });
+
+test.each([
+  ["a 429", () => new Response(null, { status: 429 })],
+  ["a page that isn't DNS", () => new Response("<html>")],
+  ["a limit of Cloudflare's", () => Promise.reject(new Error("Too many subrequests."))],
+])("a look-up that ends in %s is Recado's fault, though other names resolve", async (_, answer) => {
+  expect(await deliveryWith({ answer })).toMatchObject({ status: "pending", attempts: [] });
+});
