@@ -88,6 +88,14 @@ describe.each(Object.keys(LIMITS))("on the %s plan", (PLAN) => {
     expect(new Set(host.ids()).size).toBe(201);
   });
 
+  test("a backlog that takes more queries than an invocation may make", async () => {
+    const shop = await tenant();
+    const { id, host } = await shop.endpoint(200, { ordering: "strict" });
+    await seed(shop, id, LIMITS[PLAN].queries + 10, "queued");
+    await drain(id);
+    expect(host.requests).toHaveLength(LIMITS[PLAN].queries + 10);
+  });
+
   test("a backlog for a name that needs the longest look-up each time", async () => {
     const shop = await tenant({ policy: { retry_schedule: [] } });
     const { id, host } = await shop.endpoint();
