@@ -13,7 +13,7 @@ import { DeliveryLoop } from "./loop.js";
 import { nextAlarm } from "./next-alarm.js";
 import type { LoopState } from "./next-step.js";
 import type { RaisedNotice } from "./record-and-fetch.js";
-import { StateStore } from "./state.js";
+import { logReset, StateStore } from "./state.js";
 import { wakeDispatchers } from "./stubs.js";
 
 /*
@@ -44,7 +44,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   /** There may be work in D1. Returns at once, and the work goes on. */
   async wake(endpointId: EndpointId): Promise<void> {
     this.#loop?.notify("isWoken");
-    if (!this.#isRunning) this.ctx.waitUntil(this.#run(endpointId));
+    if (!this.#isRunning) this.ctx.waitUntil(this.#run(endpointId).catch(logReset));
   }
 
   /** Once this returns, no request starts from anything that was read before it was called. */
@@ -81,7 +81,8 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     this.#loop ??= new DeliveryLoop(this.env, endpointId, this.#store);
 
     this.#isRunning = true;
-    const setSafetyAlarm = (): Promise<void> => this.#setAlarm(Date.now() + SAFETY_ALARM_IN);
+    const setSafetyAlarm = (): Promise<void> =>
+      this.#setAlarm(Date.now() + SAFETY_ALARM_IN).catch(logReset);
     const timer = setTimeout(setSafetyAlarm, SAFETY_ALARM_AFTER);
     const raised = await this.#loop.run().finally(() => {
       clearTimeout(timer);

@@ -25,7 +25,7 @@ import { emptyPage, toPage } from "./page.js";
 import { RequestPreparer } from "./prepare.js";
 import { type RaisedNotice, recordAndFetch } from "./record-and-fetch.js";
 import { Sender } from "./send.js";
-import type { StateStore } from "./state.js";
+import { logReset, type StateStore } from "./state.js";
 import { afterSend, pausedUntil } from "./throttle.js";
 import { WakeSignal } from "./wake-signal.js";
 
@@ -198,10 +198,12 @@ export class DeliveryLoop {
   }
 
   #inBackground(work: Promise<void>): void {
-    work.then(
-      () => this.#signal.notify(),
-      (error) => this.#fail(error),
-    );
+    work
+      .then(
+        () => this.#signal.notify(),
+        (error) => this.#fail(error),
+      )
+      .catch(logReset);
   }
 
   /** Recado is at fault. The page is dropped, and D1 still has its deliveries as pending. */

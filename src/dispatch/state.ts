@@ -1,5 +1,6 @@
 import type { AttemptError } from "../contract/deliveries.js";
 import type { EndpointId } from "../contract/ids.js";
+import { causeOf, log } from "../lib/log.js";
 import type { Outcome } from "./decide.js";
 import type { Pause } from "./throttle.js";
 
@@ -96,4 +97,9 @@ export class StateStore {
     const found = this.storage.sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'memory'");
     return found.toArray().length > 0;
   }
+}
+
+/** An object's own storage fails only once it has been reset. A new instance takes over from there. */
+export function logReset(error: unknown): void {
+  log("warn", "dispatcher.reset", { cause: causeOf(error) });
 }

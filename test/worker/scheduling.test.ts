@@ -284,6 +284,7 @@ test("a throttled endpoint reads no more than it may send, and publishes cost it
   const { id, host } = await shop.endpoint(200, { rate_limit: 20 });
   await shop.publishMany(100);
   await advance(2 * SECOND);
+  await deliverWake(id);
   const throttleEnds = await alarmOf(id);
   for (let count = 0; count < 3; count++) {
     await shop.publish();
