@@ -10,10 +10,14 @@ const bindings = {
   MODEL_SEED: process.env.MODEL_SEED ?? "",
 };
 
+// Tests bind these as SHARD_1 and so on, when they want more than one database.
+const d1Databases = ["SPARE_1", "SPARE_2", "SPARE_3", "SPARE_4"];
+
 const PREBUNDLED = [
   "stripe",
   "drizzle-orm",
-  "drizzle-orm/d1",
+  "drizzle-orm/casing",
+  "drizzle-orm/sqlite-proxy",
   "drizzle-orm/sqlite-core",
   "zod",
   "@hono/zod-openapi",
@@ -37,7 +41,10 @@ export default defineConfig({
     projects: [
       {
         plugins: [
-          cloudflareTest({ wrangler: { configPath: "wrangler.toml" }, miniflare: { bindings } }),
+          cloudflareTest({
+            wrangler: { configPath: "wrangler.toml" },
+            miniflare: { bindings, d1Databases },
+          }),
         ],
         test: {
           name: "worker",

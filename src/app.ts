@@ -20,7 +20,7 @@ for (const { method, path, respond } of Object.values(ROUTES).flat()) {
 app.route("/dashboard", dashboard);
 app.get("/", (c) => c.redirect("/dashboard"));
 app.get("/health", async (c) => {
-  await (await runtimeOf(c)).directory.ping();
+  await (await runtimeOf(c)).directory.measure();
   return c.json({ status: "ok" });
 });
 app.get("/openapi.json", (c) => c.json(openApiDocument()));

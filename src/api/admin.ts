@@ -1,8 +1,8 @@
 import { pageOf } from "../contract/common.js";
 import { AdminEndpoint, AdminEndpointQuery } from "../contract/endpoints.js";
 import { EncryptionStatus } from "../contract/tenants.js";
+import { encryptionStatus } from "../operations/encryption.js";
 import { listEndpointsAcrossTenants } from "../operations/endpoints.js";
-import { encryptionStatus } from "../operations/tenants.js";
 import { platformRoute, type Route } from "./route.js";
 
 export const adminRoutes: Route[] = [

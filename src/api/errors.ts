@@ -4,7 +4,7 @@ import { type AppContext, reportError } from "../http/context.js";
 
 /** RFC 9457. */
 export function problemResponse(error: unknown, c: AppContext): Response {
-  const { code, status, message, errors } = reportError(c, error);
+  const { code, status, message, errors, stored } = reportError(c, error);
   const body: ProblemBody = {
     type: `/docs#${code}`,
     title: PROBLEMS[code][1],
@@ -12,6 +12,7 @@ export function problemResponse(error: unknown, c: AppContext): Response {
     code,
     detail: message,
     errors: errors.length > 0 ? errors : undefined,
+    stored,
     request_id: c.get("requestId"),
   };
   if (status === 401) c.header("www-authenticate", "Bearer");

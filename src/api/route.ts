@@ -35,6 +35,8 @@ export interface Spec<
   headers?: z.ZodObject;
   query?: Query;
   body?: Body;
+  /** Raises the limit on the body, which is then not searched for repeated keys. */
+  maxBodyBytes?: number;
   status?: 200 | 201 | 202;
   result: Result;
 }
@@ -92,10 +94,13 @@ export function readQuery(c: AppContext, schema: z.ZodType = Nothing): unknown {
   return parse(schema, Object.fromEntries(entries));
 }
 
-async function readBody(c: AppContext, { method, body = Nothing }: Spec): Promise<unknown> {
+async function readBody(
+  c: AppContext,
+  { method, body = Nothing, maxBodyBytes }: Spec,
+): Promise<unknown> {
   if (method === "get" || method === "delete") return undefined;
-  const { value, text } = await readJson(c.req.raw);
-  assertNoRepeatedKeys(text);
+  const { value, text } = await readJson(c.req.raw, undefined, maxBodyBytes);
+  if (!maxBodyBytes) assertNoRepeatedKeys(text);
   return parse(body, value);
 }
 

@@ -8,6 +8,7 @@ import { keyRoutes } from "./keys.js";
 import { portalRoutes } from "./portal-links.js";
 import { publishRoutes } from "./publish.js";
 import type { Route } from "./route.js";
+import { jobRoutes, shardRoutes } from "./shards.js";
 import { tenantRoutes } from "./tenants.js";
 
 /** Every route that needs a key, by its heading in the reference. */
@@ -19,6 +20,8 @@ export const ROUTES: Record<string, Route[]> = {
   Dashboard: portalRoutes,
   Tenants: tenantRoutes,
   Keys: keyRoutes,
+  Jobs: jobRoutes,
   Admin: adminRoutes,
+  Shards: shardRoutes,
   Compatibility: compatRoutes,
 };

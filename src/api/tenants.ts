@@ -1,6 +1,6 @@
-import { PageQuery, pageOf } from "../contract/common.js";
+import { pageOf } from "../contract/common.js";
 import { TenantId } from "../contract/ids.js";
-import { Tenant, TenantInput } from "../contract/tenants.js";
+import { Tenant, TenantInput, TenantQuery } from "../contract/tenants.js";
 import { assertReaches } from "../operations/access.js";
 import { deleteTenant, getTenant, listTenants, putTenant } from "../operations/tenants.js";
 import { byId, platformRoute, type Route } from "./route.js";
@@ -27,7 +27,7 @@ export const tenantRoutes: Route[] = [
       path: "/v1/tenants",
       summary: "List tenants",
       needs: "tenants:write",
-      query: PageQuery,
+      query: TenantQuery,
       result: pageOf(Tenant),
     },
     (rt, { query }) => listTenants(rt, query),
@@ -55,7 +55,7 @@ export const tenantRoutes: Route[] = [
       params: byId(TenantId),
       summary: "Delete a tenant and erase its data",
       description:
-        "Access and sending stop at once. Its status is deleting until cron has erased the data.",
+        "Access and sending stop at once. Its status is deleting until the data has been erased.",
       needs: "admin",
       result: Tenant,
     },

@@ -88,6 +88,12 @@ export const ProblemBody = z
     code: z.string(),
     detail: z.string(),
     errors: z.array(FieldError).optional(),
+    stored: z
+      .array(z.object({ index: z.number().int(), id: z.string() }))
+      .optional()
+      .describe(
+        "On a 409 to a batch over several shards: the items that were stored all the same.",
+      ),
     request_id: z.string(),
   })
   .meta({ id: "Problem" });

@@ -104,6 +104,7 @@ export const WaitReason = z.enum([
   "resolver",
   "secret",
   "platform_limit",
+  "moving",
 ]);
 export type WaitReason = z.infer<typeof WaitReason>;
 

@@ -22,7 +22,11 @@ export type DeliveryId = z.infer<typeof DeliveryId>;
 export const KeyId = Id.brand<"KeyId">();
 export type KeyId = z.infer<typeof KeyId>;
 
+export const JobId = Id.brand<"JobId">();
+export type JobId = z.infer<typeof JobId>;
+
 interface IdByPrefix {
+  job: JobId;
   evt: EventId;
   whk: EndpointId;
   key: KeyId;

@@ -20,8 +20,16 @@ export type Notice =
       attempt: number;
     });
 
-export const NOTICE_TYPES: Record<Notice["type"], string> = {
+/** The one notice that is about a shard, and no tenant. */
+export interface StorageNotice {
+  type: "storage.filling";
+  environment: Environment;
+  data: { shard: string; size_bytes: number; limit_bytes: number; tenant_id?: never };
+}
+
+export const NOTICE_TYPES: Record<(Notice | StorageNotice)["type"], string> = {
   "endpoint.failing": "An endpoint is half-way to being disabled.",
   "endpoint.disabled": "Recado disabled an endpoint.",
   "delivery.exhausted": "A delivery used up its retries.",
+  "storage.filling": "A database has reached 70% of its limit.",
 };

@@ -1,4 +1,4 @@
-import type { FieldError } from "./common.js";
+import type { FieldError, ProblemBody } from "./common.js";
 
 /** Every error code, with its status and title. */
 export const PROBLEMS = {
@@ -18,6 +18,8 @@ export const PROBLEMS = {
   internal_error: [500, "Recado failed"],
   not_configured: [503, "Recado is not configured"],
   storage_unavailable: [503, "The database did not answer"],
+  storage_full: [503, "The database is full"],
+  tenant_moving: [503, "The tenant is being moved to another database"],
   resolver_unavailable: [503, "The DNS resolver did not answer"],
   secret_unavailable: [503, "A stored secret can't be decrypted"],
   dispatcher_unavailable: [503, "The endpoint's dispatcher did not answer"],
@@ -31,6 +33,8 @@ export class Problem extends Error {
     readonly code: ProblemCode,
     detail: string,
     readonly errors: FieldError[] = [],
+    /** The items of a batch that were stored before it failed. */
+    readonly stored?: ProblemBody["stored"],
   ) {
     super(detail);
   }
@@ -41,7 +45,11 @@ export class Problem extends Error {
 
   /** Seconds until a retry is worth making, where one is. */
   get retryAfter(): number | null {
-    return this.status === 429 ? 60 : this.status === 503 ? 2 : null;
+    return this.status === 429 || this.code === "storage_full"
+      ? 60
+      : this.status === 503
+        ? 2
+        : null;
   }
 }
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { line, Time } from "./common.js";
+import { line, PageQuery, Time } from "./common.js";
 import { TenantId } from "./ids.js";
 
 /** The built-in tenant that receives notices. */
@@ -69,10 +69,21 @@ export const Tenant = z
     policy: Policy,
     notifications: z.enum(["email", "none"]),
     status: z.enum(["active", "deleting"]),
+    shard: z.string().describe("The binding of the database that holds its data."),
     created_at: Time,
   })
   .meta({ id: "Tenant" });
 export type Tenant = z.infer<typeof Tenant>;
+
+export const TenantQuery = PageQuery.extend({
+  q: z
+    .string()
+    .trim()
+    .max(200)
+    .optional()
+    .describe("Part of a name or an id, whatever its case and accents."),
+});
+export type TenantQuery = z.infer<typeof TenantQuery>;
 
 export const EncryptionStatus = z.object({
   previous_key_set: z.boolean(),

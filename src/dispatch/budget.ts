@@ -2,8 +2,8 @@ import { SECOND } from "../lib/time.js";
 import type { Plan } from "../plan.js";
 import { MAX_LOOKUP_FETCHES } from "../security/dns.js";
 
-/** Kept back for the outcomes of requests still in flight, for deadlines and for mail. */
-const RESERVED_QUERIES = 18;
+/** Kept back for the outcomes of requests still in flight, and for deadlines, notices and mail. */
+const RESERVED_QUERIES = 26;
 /** Far below the 30 s of CPU that an invocation has, and the minute after which it may be evicted. */
 const SENDING_TIME = 10 * SECOND;
 

@@ -23,7 +23,7 @@ function subject(endpoint: EndpointSnapshot): {
   endpoint_id: EndpointId;
   url: string;
 } {
-  return { tenant_id: endpoint.tenantId, endpoint_id: endpoint.id, url: endpoint.url };
+  return { tenant_id: endpoint.home.tenantId, endpoint_id: endpoint.id, url: endpoint.url };
 }
 
 export function failingNotice(
@@ -88,6 +88,7 @@ export function decideOutcome(
     notices: Notice[] = [],
   ): Outcome => ({
     eventSeq,
+    homeEpoch: endpoint.home.epoch,
     deliveryId: delivery.id,
     revision,
     attempt,

@@ -1,18 +1,21 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Inspection } from "../contract/endpoints.js";
 import type { EndpointId } from "../contract/ids.js";
+import type { Notice } from "../contract/notices.js";
+import { FIRST_SHARD, type Home } from "../contract/shards.js";
 import type { Dispatcher, Env } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { sendOwedMail } from "../notices/mail.js";
+import { relayNotices } from "../notices/relay.js";
 import { openShard } from "../store/databases.js";
 import { isDeleted } from "../store/shard/endpoint-states.js";
 import { readSnapshotAndBacklog } from "../store/shard/queue.js";
+import { openHome } from "./home.js";
 import { describe } from "./inspection.js";
 import { DeliveryLoop } from "./loop.js";
 import { nextAlarm } from "./next-alarm.js";
 import type { LoopState } from "./next-step.js";
-import type { RaisedNotice } from "./record-and-fetch.js";
 import { logReset, StateStore } from "./state.js";
 import { wakeDispatchers } from "./stubs.js";
 
@@ -26,6 +29,7 @@ import { wakeDispatchers } from "./stubs.js";
  *            Recado's own is a fault: it uses no attempt, and an alarm tries again with backoff.
  * An edit    is in D1 before `refresh` is called, which marks the page stale. No request starts
  *            from a stale page.
+ * A move     makes the old shard refuse the next round trip. The directory then names the new one.
  * A crash    loses the outcomes that were not recorded, so D1 still has those deliveries as
  *            pending. The safety alarm or the sweep starts the loop again, and they are repeated.
  */
@@ -42,15 +46,21 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   #isRunning = false;
 
   /** There may be work in D1. Returns at once, and the work goes on. */
-  async wake(endpointId: EndpointId): Promise<void> {
+  async wake(endpointId: EndpointId, home?: Home): Promise<void> {
+    const saved = this.#store.current;
+    // A wake that was sent before a move may arrive after it.
+    if (home && home.epoch > (saved.home?.epoch ?? -1)) {
+      saved.home = home;
+      this.#loop?.notify("isStale");
+    }
     this.#loop?.notify("isWoken");
     if (!this.#isRunning) this.ctx.waitUntil(this.#run(endpointId).catch(logReset));
   }
 
   /** Once this returns, no request starts from anything that was read before it was called. */
-  refresh(endpointId: EndpointId): Promise<void> {
+  refresh(endpointId: EndpointId, home?: Home): Promise<void> {
     this.#loop?.notify("isStale");
-    return this.wake(endpointId);
+    return this.wake(endpointId, home);
   }
 
   override async alarm(): Promise<void> {
@@ -64,8 +74,8 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     await this.#store.erase();
   }
 
-  async inspect(endpointId: EndpointId): Promise<Inspection | null> {
-    const shard = await openShard(this.env);
+  async inspect(endpointId: EndpointId, home?: Home): Promise<Inspection | null> {
+    const shard = await openShard(this.env, home?.shard ?? FIRST_SHARD);
     const { endpoint, pending } = await readSnapshotAndBacklog(shard, endpointId);
     const alarmAt = await this.ctx.storage.getAlarm();
     const inFlight = this.#loop?.state.inFlight.size ?? 0;
@@ -115,18 +125,21 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     if ((await this.ctx.storage.getAlarm()) !== time) await this.ctx.storage.setAlarm(time);
   }
 
-  /** Hurries notices along. They are in D1 already, so cron makes up for a failure here. */
-  async #announce(raised: RaisedNotice[]): Promise<void> {
-    await wakeDispatchers(
-      this.env,
-      raised.flatMap(({ operatorEndpoints }) => operatorEndpoints),
-    );
-    const mailed = raised.find(({ notice }) => notice.type !== "delivery.exhausted")?.notice.data;
-    if (!mailed || !this.env.EMAIL_FROM) return;
+  /** Hurries notices along. They are in D1 already, so the keeper makes up for a failure here. */
+  async #announce([first, ...others]: Notice[]): Promise<void> {
+    if (!first) return;
+    const { env } = this;
     try {
-      await sendOwedMail(this.env, await openShard(this.env), mailed.tenant_id);
+      const shard = await openHome(env, this.#store.current);
+      const { targets } = await relayNotices(shard, await openShard(env, FIRST_SHARD));
+      await wakeDispatchers(env, targets);
+      const isMailed = [first, ...others].some((notice) => notice.type !== "delivery.exhausted");
+      if (isMailed && env.EMAIL_FROM) await sendOwedMail(env, shard, first.data.tenant_id);
     } catch (error) {
-      log("error", "mail.failed", { endpoint_id: mailed.endpoint_id, cause: causeOf(error) });
+      log("warn", "notices.delayed", {
+        endpoint_id: first.data.endpoint_id,
+        cause: causeOf(error),
+      });
     }
   }
 }

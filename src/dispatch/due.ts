@@ -1,20 +1,20 @@
-import type { EndpointSnapshot, Mode } from "../store/shard/queue.js";
+import type { Mode, Workload } from "../store/shard/queue.js";
 import { type Pause, pausedUntil } from "./throttle.js";
 
 /* Which of an endpoint's deliveries may be sent, and when the first of them is due. */
 
-function modeOf({ status, ordering }: EndpointSnapshot): Mode {
+function modeOf({ status, ordering }: Workload): Mode {
   if (status !== "enabled") return "tests_only";
   return ordering === "strict" ? "strict" : "unordered";
 }
 
 /** A test event passes a pause, as it passes a disabled endpoint: someone is waiting for it. */
-export function modeAt(endpoint: EndpointSnapshot, pause: Pause | null, now: number): Mode {
+export function modeAt(endpoint: Workload, pause: Pause | null, now: number): Mode {
   return now < pausedUntil(pause, endpoint) ? "tests_only" : modeOf(endpoint);
 }
 
 /** When the next delivery that may be sent is due, whatever the throttle or a pause says. */
-export function nextDueAt(endpoint: EndpointSnapshot): number | null {
+export function nextDueAt(endpoint: Workload): number | null {
   const { test, queued, oldestRetry, soonestRetry } = endpoint.heads;
   const oldest = queued && (!oldestRetry || queued.seq < oldestRetry.seq) ? queued : oldestRetry;
   const heads = {

@@ -1,10 +1,11 @@
 import type { EndpointId } from "../contract/ids.js";
 import type { Notice } from "../contract/notices.js";
+import type { Home } from "../contract/shards.js";
 import type { Env } from "../env.js";
 import { faultKindOf } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
 import { planOf } from "../plan.js";
-import { openShard } from "../store/databases.js";
+import { isRefused } from "../store/assertions.js";
 import {
   type DueDelivery,
   type EndpointSnapshot,
@@ -20,12 +21,13 @@ import {
   failingNotice,
 } from "./decide.js";
 import { modeAt } from "./due.js";
+import { findNewHome, openHome } from "./home.js";
 import { type FetchStep, isPageFresh, type LoopState, nextStep, type Step } from "./next-step.js";
 import { emptyPage, toPage } from "./page.js";
 import { RequestPreparer } from "./prepare.js";
-import { type RaisedNotice, recordAndFetch } from "./record-and-fetch.js";
+import { recordAndFetch } from "./record-and-fetch.js";
 import { Sender } from "./send.js";
-import { logReset, type StateStore } from "./state.js";
+import { blocksRecording, logReset, type StateStore } from "./state.js";
 import { afterSend, pausedUntil } from "./throttle.js";
 import { WakeSignal } from "./wake-signal.js";
 
@@ -39,7 +41,7 @@ export class DeliveryLoop {
   readonly #signal = new WakeSignal();
   readonly #sender = new Sender();
   readonly #preparer: RequestPreparer;
-  readonly #raised: RaisedNotice[] = [];
+  readonly #raised: Notice[] = [];
 
   constructor(
     private readonly env: Env,
@@ -66,7 +68,7 @@ export class DeliveryLoop {
   }
 
   /** One invocation's work. Never throws. Returns the notices that it stored. */
-  async run(): Promise<RaisedNotice[]> {
+  async run(): Promise<Notice[]> {
     const { state } = this;
     // A page is kept only if the last invocation left it unfinished, within the last second.
     state.isStale ||= state.page.queue.length === 0 || !isPageFresh(state, Date.now());
@@ -108,19 +110,22 @@ export class DeliveryLoop {
     const { state } = this;
     const { saved, page, inFlight } = state;
     if (!keepsQueue) page.queue = [];
+    const { home } = saved;
     const outcomes = [...saved.unrecorded];
     const request: PageRequest = {
       mode: page.endpoint ? modeAt(page.endpoint, saved.pause, Date.now()) : "unordered",
       limit,
       dueBy: Date.now(),
-      skip: [...inFlight, ...page.queue.map((delivery) => delivery.eventSeq)],
+      queued: page.queue.map((delivery) => delivery.eventSeq),
+      inFlight: [...inFlight],
       retriesLead: saved.retriesLead,
     };
     Object.assign(state, { isFetching: true, isWoken: false, isStale: false });
     state.budget.queries--;
     try {
-      const fetched = await recordAndFetch(await openShard(this.env), {
+      const fetched = await recordAndFetch(await openHome(this.env, this.state.saved), {
         endpointId: this.endpointId,
+        home,
         // After a fault, D1 may hold a write whose answer never came.
         storedStreak: saved.fault ? undefined : page.endpoint?.streak,
         hasBulkChange: Boolean(page.endpoint?.hasBulkChange),
@@ -133,7 +138,10 @@ export class DeliveryLoop {
       this.store.forgetRecorded(outcomes.length);
       if (fetched.endpoint?.streak.failingSince === null) saved.outageMs = 0;
       state.page = toPage(page, request, fetched, saved.pause, Date.now());
+      saved.home ??= fetched.endpoint?.home ?? null;
       this.#raised.push(...fetched.raised);
+    } catch (error) {
+      await this.#followTenant(home, error);
     } finally {
       state.isFetching = false;
     }
@@ -150,7 +158,7 @@ export class DeliveryLoop {
     const startedAt = Date.now();
     const { saved } = state;
     state.page.queue.shift();
-    state.inFlight.add(delivery.eventSeq);
+    state.inFlight.add(delivery.id);
     state.budget.fetches--;
     saved.throttleClearAt = afterSend(saved.throttleClearAt, endpoint.rateLimit, startedAt);
     saved.retriesLead = delivery.state !== "retry";
@@ -158,7 +166,7 @@ export class DeliveryLoop {
       this.#sender.send(request).then(
         (reply) => this.#decide({ endpoint, delivery, startedAt, reply }),
         (error) => {
-          state.inFlight.delete(delivery.eventSeq);
+          state.inFlight.delete(delivery.id);
           throw error;
         },
       ),
@@ -175,14 +183,25 @@ export class DeliveryLoop {
     const outcome = decideOutcome(result, streak, now, Math.random());
     const pause = decidePause(result, now);
 
-    state.inFlight.delete(result.delivery.eventSeq);
+    state.inFlight.delete(result.delivery.id);
     saved.unrecorded.push(outcome);
     if (result.reply.error) saved.lastError = result.reply.error;
     else Object.assign(saved, { lastSuccessAt: now, outageMs: 0 });
     if (pause && pause.until > pausedUntil(saved.pause, result.endpoint)) saved.pause = pause;
     const disables = outcome.notices.some((notice) => notice.type === "endpoint.disabled");
     if (pause || disables) state.isStale = true;
-    if (state.fault === "storage") this.store.save();
+    if (blocksRecording(state.fault)) this.store.save();
+  }
+
+  /** The tenant may have moved, in which case the outcomes are kept for its new shard. */
+  async #followTenant(from: Home | null, error: unknown): Promise<void> {
+    const { state } = this;
+    state.budget.queries--;
+    const home = await findNewHome(this.env, from, error);
+    if (home) state.saved.home = home;
+    else state.saved.unrecorded = [];
+    state.page = emptyPage(null, Date.now());
+    state.isStale = home !== null;
   }
 
   #raise(notice: Notice): Promise<void> {
@@ -192,7 +211,10 @@ export class DeliveryLoop {
   /** Queues the newest exhausted delivery. If that fails too, its outcome disables the endpoint. */
   async #giveLastChance(endpoint: EndpointSnapshot): Promise<void> {
     this.state.budget.queries--;
-    const delivery = await findNewestExhausted(await openShard(this.env), endpoint.id);
+    const delivery = await findNewestExhausted(
+      await openHome(this.env, this.state.saved),
+      endpoint.id,
+    );
     if (!delivery) return this.#raise(disabledNotice(endpoint, "failing"));
     this.state.page = { ...this.state.page, queue: [delivery], fetchedAt: Date.now() };
   }
@@ -208,13 +230,13 @@ export class DeliveryLoop {
 
   /** Recado is at fault. The page is dropped, and D1 still has its deliveries as pending. */
   #fail(error: unknown): void {
-    const kind = faultKindOf(error);
+    const { state } = this;
+    const kind = isRefused(error, "not_home") ? "moving" : faultKindOf(error);
     const fields = { endpoint_id: this.endpointId, fault: kind ?? "unexpected" };
-    log("error", "dispatcher.fault", { ...fields, cause: causeOf(error) });
-    if (this.state.fault !== "storage") {
-      this.state.fault = !kind || kind === "dispatcher" ? "storage" : kind;
-    }
+    if (kind !== "moving") log("error", "dispatcher.fault", { ...fields, cause: causeOf(error) });
+    if (!blocksRecording(state.fault))
+      state.fault = !kind || kind === "dispatcher" ? "storage" : kind;
     this.notify("isStale");
-    if (this.state.fault === "storage") this.store.save();
+    if (blocksRecording(state.fault)) this.store.save();
   }
 }

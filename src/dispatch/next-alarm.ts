@@ -1,6 +1,6 @@
 import type { WaitReason } from "../contract/endpoints.js";
 import { MINUTE, SECOND } from "../lib/time.js";
-import type { EndpointSnapshot } from "../store/shard/queue.js";
+import type { Workload } from "../store/shard/queue.js";
 import { nextDueAt } from "./due.js";
 import type { DispatcherState } from "./state.js";
 import { deadlinesOf } from "./streak.js";
@@ -13,7 +13,7 @@ export interface Alarm {
 
 /** The earliest thing that the dispatcher has to do, which may be in the past. */
 export function nextAlarm(
-  endpoint: EndpointSnapshot | null,
+  endpoint: Workload | null,
   { fault, throttleClearAt, pause, outageMs }: DispatcherState,
   now: number,
 ): Alarm | null {

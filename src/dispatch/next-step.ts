@@ -1,9 +1,10 @@
+import type { DeliveryId } from "../contract/ids.js";
 import { SECOND } from "../lib/time.js";
 import type { DueDelivery, EndpointSnapshot } from "../store/shard/queue.js";
 import { type Budget, hasBudget } from "./budget.js";
 import { nextDueAt } from "./due.js";
 import type { Page } from "./page.js";
-import type { DispatcherState, DispatchFault } from "./state.js";
+import { blocksRecording, type DispatcherState, type DispatchFault } from "./state.js";
 import { type Deadlines, deadlinesOf } from "./streak.js";
 import { burstSize, isThrottled, pausedUntil } from "./throttle.js";
 
@@ -26,8 +27,8 @@ export interface LoopState {
   isStale: boolean;
   /** A round trip to D1 is under way. There is one at a time. */
   isFetching: boolean;
-  /** The events whose requests are open. */
-  inFlight: Set<number>;
+  /** The deliveries whose requests are open. */
+  inFlight: Set<DeliveryId>;
   /** Recado's own failure in this invocation, which ends its sending. `saved.fault` is the last one's. */
   fault: DispatchFault | null;
 }
@@ -54,7 +55,7 @@ export function nextStep(state: LoopState, now: number): Step {
   if (endpoint && delivery && isPageFresh(state, now) && hasRoom(state, now)) {
     return { do: "send", endpoint, delivery };
   }
-  const canAskD1 = !state.isFetching && state.fault !== "storage";
+  const canAskD1 = !state.isFetching && !blocksRecording(state.fault);
   if (canAskD1 && (mustRecord(state, now) || mustFetch(state, now))) return fetchStep(state, now);
 
   // Deadlines come last, so that whatever was due has had its chance to end the streak.

@@ -1,12 +1,12 @@
 import type { SQL } from "drizzle-orm";
 import type { EndpointId } from "../contract/ids.js";
 import type { Notice } from "../contract/notices.js";
+import type { Home } from "../contract/shards.js";
 import { log } from "../lib/log.js";
 import type { Shard } from "../store/databases.js";
 import { bulkStep } from "../store/shard/bulk-changes.js";
 import { recordNotice } from "../store/shard/notices.js";
 import { recordOutcomes, recordStreak } from "../store/shard/outcomes.js";
-import type { NewDelivery } from "../store/shard/publishing.js";
 import {
   type DueDelivery,
   decodeSnapshot,
@@ -21,6 +21,7 @@ import type { Outcome } from "./decide.js";
 
 export interface RoundTrip {
   endpointId: EndpointId;
+  home: Home | null;
   /** The streak that D1 has, if that is known. */
   storedStreak: Streak | undefined;
   hasBulkChange: boolean;
@@ -31,19 +32,14 @@ export interface RoundTrip {
   page: PageRequest;
 }
 
-export interface RaisedNotice {
-  notice: Notice;
-  /** The operator's endpoints that now have a delivery of it. */
-  operatorEndpoints: EndpointId[];
-}
-
 export interface Fetched {
   /** Null if the endpoint or its tenant is gone. */
   endpoint: EndpointSnapshot | null;
   deliveries: DueDelivery[];
   /** Whether more may be due than the page could hold. */
   isFull: boolean;
-  raised: RaisedNotice[];
+  /** The notices that were written. */
+  raised: Notice[];
 }
 
 /** Writes the streak unless it stands as it is stored, which is the usual case. */
@@ -73,14 +69,13 @@ function logRecorded({ endpointId, outcomes }: RoundTrip, notices: Notice[]): vo
 
 /** One round trip to D1: records what happened, then reads what to do next. Safe to repeat. */
 export async function recordAndFetch(shard: Shard, request: RoundTrip): Promise<Fetched> {
-  const { endpointId, outcomes } = request;
+  const { endpointId, home, outcomes } = request;
   const notices = [...outcomes.flatMap((outcome) => outcome.notices), ...request.notices];
-  const noticeWrites = notices.map((notice) => recordNotice(notice, request.byMail));
-  const snapshot = selectSnapshot(endpointId);
+  const snapshot = selectSnapshot(shard, endpointId, home);
   const page = request.page.limit > 0 ? selectPage(endpointId, request.page) : undefined;
   const statements = [
-    ...noticeWrites.flatMap((write) => write.all),
-    ...(outcomes.length > 0 ? recordOutcomes(endpointId, outcomes) : []),
+    ...notices.flatMap((notice) => recordNotice(notice, request.byMail)),
+    ...(outcomes.length > 0 ? recordOutcomes(endpointId, home?.epoch ?? 0, outcomes) : []),
     ...streakStatements(request),
     ...(request.hasBulkChange ? bulkStep(endpointId) : []),
     snapshot,
@@ -96,11 +91,6 @@ export async function recordAndFetch(shard: Shard, request: RoundTrip): Promise<
     endpoint: decodeSnapshot(rowsOf(snapshot)),
     deliveries,
     isFull: isPageFull(deliveries, request.page),
-    raised: notices.map((notice, index) => ({
-      notice,
-      operatorEndpoints: rowsOf<NewDelivery>(noticeWrites[index]?.deliveries).map(
-        (delivery) => delivery.endpointId,
-      ),
-    })),
+    raised: notices,
   };
 }

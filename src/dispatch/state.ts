@@ -1,15 +1,23 @@
 import type { AttemptError } from "../contract/deliveries.js";
 import type { EndpointId } from "../contract/ids.js";
+import type { Home } from "../contract/shards.js";
 import { causeOf, log } from "../lib/log.js";
 import type { Outcome } from "./decide.js";
 import type { Pause } from "./throttle.js";
 
 /** The ways in which Recado itself can fail to send. None of them costs the receiver an attempt. */
-export type DispatchFault = "storage" | "resolver" | "secret" | "platform_limit";
+export type DispatchFault = "storage" | "resolver" | "secret" | "platform_limit" | "moving";
+
+/** Whether D1 is taking no outcomes, which are then kept on disk. */
+export function blocksRecording(fault: DispatchFault | null): boolean {
+  return fault === "storage" || fault === "moving";
+}
 
 /** All that a dispatcher keeps on disk. It holds no payload; D1 has the rest. */
 export interface DispatcherState {
   endpointId: EndpointId | null;
+  /** Where its tenant was last known to be. Format 1 stored none, which means `DB`. */
+  home: Home | null;
   throttleClearAt: number;
   /** The last pause that the receiver asked for. */
   pause: Pause | null;
@@ -28,6 +36,7 @@ export interface DispatcherState {
 export function blankState(): DispatcherState {
   return {
     endpointId: null,
+    home: null,
     throttleClearAt: 0,
     pause: null,
     lastSuccessAt: null,

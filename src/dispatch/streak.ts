@@ -1,6 +1,6 @@
 import { SECOND } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
-import type { EndpointSnapshot, Streak } from "../store/shard/queue.js";
+import type { Streak, Workload } from "../store/shard/queue.js";
 
 export const NO_STREAK: Streak = { failures: 0, failingSince: null, warned: false };
 
@@ -21,7 +21,7 @@ export interface Deadlines {
 
 /** Null until an enabled endpoint's streak is long enough to arm them. */
 export function deadlinesOf(
-  endpoint: Pick<EndpointSnapshot, "status" | "streak" | "tenant">,
+  endpoint: Pick<Workload, "status" | "streak" | "tenant">,
   outageMs: number,
 ): Deadlines | null {
   const { failures, failingSince, warned } = endpoint.streak;

@@ -1,5 +1,6 @@
 import type { EndpointId } from "../contract/ids.js";
-import type { Dispatcher, Env } from "../env.js";
+import type { Target } from "../contract/shards.js";
+import { type Dispatcher, type Env, placementOf } from "../env.js";
 import { Fault } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
 import { planOf } from "../plan.js";
@@ -12,7 +13,7 @@ export async function callDispatcher<Result>(
 ): Promise<Result> {
   for (let tries = 1; ; tries++) {
     try {
-      return await call(env.ENDPOINTS.getByName(endpointId));
+      return await call(env.ENDPOINTS.getByName(endpointId, placementOf(env)));
     } catch (error) {
       const { retryable, overloaded } = error as { retryable?: boolean; overloaded?: boolean };
       if (tries > 1 || !retryable || overloaded) throw new Fault("dispatcher", error);
@@ -20,20 +21,34 @@ export async function callDispatcher<Result>(
   }
 }
 
-/** Never throws: the work is in D1, and the sweep makes up for a wake that is lost. */
+export interface WakeOptions {
+  /** Counts the calls that this invocation may still make. */
+  left?: { wakes: number };
+  how?: "wake" | "refresh";
+}
+
+/**
+ * Returns those that there were no calls left for. Never throws: the work is in D1, and the sweep
+ * makes up for a wake that is lost.
+ */
 export async function wakeDispatchers(
   env: Env,
-  endpointIds: Iterable<EndpointId>,
-  how: "wake" | "refresh" = "wake",
-): Promise<void> {
-  const wake = (id: EndpointId): Promise<void> =>
-    callDispatcher(env, id, (stub) => stub[how](id)).catch((error) =>
+  targets: Target[],
+  options: WakeOptions = {},
+): Promise<Target[]> {
+  const { left = { wakes: planOf(env).wakes }, how = "wake" } = options;
+  const waiting = [...new Map(targets.map((target) => [target.id, target])).values()];
+  const woken = waiting.splice(0, left.wakes);
+  left.wakes -= woken.length;
+  const wake = ({ id, home }: Target): Promise<void> =>
+    callDispatcher(env, id, (stub) => stub[how](id, home)).catch((error) =>
       log("warn", "wake.lost", { endpoint_id: id, cause: causeOf(error) }),
     );
-  await Promise.all([...new Set(endpointIds)].slice(0, planOf(env).wakes).map(wake));
+  await Promise.all(woken.map(wake));
+  return waiting;
 }
 
 /** Returns once the dispatcher has dropped what it read before. Throws a `Fault` if it can't. */
-export function refreshDispatcher(env: Env, endpointId: EndpointId): Promise<void> {
-  return callDispatcher(env, endpointId, (stub) => stub.refresh(endpointId));
+export function refreshDispatcher(env: Env, { id, home }: Target): Promise<void> {
+  return callDispatcher(env, id, (stub) => stub.refresh(id, home));
 }

@@ -5,8 +5,8 @@ import { Problem } from "../contract/problem.js";
 const READ_AT_ONCE = 128 * 1024;
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 
-function tooLarge(): Problem {
-  const detail = `The body is over ${MAX_REQUEST_BYTES} bytes. Send less in one request.`;
+function tooLarge(maxBytes: number): Problem {
+  const detail = `The body is over ${maxBytes} bytes. Send less in one request.`;
   return new Problem("payload_too_large", detail);
 }
 
@@ -17,15 +17,16 @@ function tooLarge(): Problem {
 export async function readText(
   request: Request,
   inspect?: (chunk: Uint8Array) => void,
+  maxBytes = MAX_REQUEST_BYTES,
 ): Promise<string> {
   const declared = Number(request.headers.get("content-length") ?? Number.NaN);
-  if (declared > MAX_REQUEST_BYTES) throw tooLarge();
+  if (declared > maxBytes) throw tooLarge(maxBytes);
   const source = declared <= READ_AT_ONCE ? [await request.bytes()] : (request.body ?? []);
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of source) {
     size += chunk.length;
-    if (size > MAX_REQUEST_BYTES) throw tooLarge();
+    if (size > maxBytes) throw tooLarge(maxBytes);
     inspect?.(chunk);
     chunks.push(chunk);
   }

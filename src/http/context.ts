@@ -5,6 +5,7 @@ import { Problem } from "../contract/problem.js";
 import { configurationErrors, type Env } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
 import type { Runtime } from "../operations/context.js";
+import { planOf } from "../plan.js";
 import { openDirectory } from "../store/databases.js";
 import { toProblem } from "./errors.js";
 
@@ -21,6 +22,7 @@ export async function runtimeOf(c: AppContext): Promise<Runtime> {
   return {
     env: c.env,
     directory: await openDirectory(c.env),
+    left: { wakes: planOf(c.env).wakes },
     requestId: c.get("requestId"),
     defer: (work) => c.executionCtx.waitUntil(work),
   };
@@ -49,7 +51,7 @@ export const traceRequest: MiddlewareHandler<AppEnv> = async (c, next) => {
 export function reportError(c: AppContext, error: unknown): Problem {
   const problem = toProblem(error);
   c.set("code", problem.code);
-  if (problem !== error && problem.status >= 500) {
+  if (problem !== error && problem.status >= 500 && problem.code !== "tenant_moving") {
     log("error", "request.failed", { request_id: c.get("requestId"), cause: causeOf(error) });
   }
   if (problem.retryAfter) c.header("retry-after", String(problem.retryAfter));

@@ -1,6 +1,8 @@
 import { fieldProblem, Problem } from "../contract/problem.js";
 import { faultKindOf } from "../lib/fault.js";
+import { isRefused } from "../store/assertions.js";
 import { CursorError } from "../store/paging.js";
+import { isStaleTenantError } from "../store/shard/publishing.js";
 
 const FAULT_DETAILS = {
   storage:
@@ -22,6 +24,12 @@ export function toProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof CursorError) {
     return fieldProblem("cursor_expired", "starting_after", CURSOR_DETAILS[error.reason]);
+  }
+  if (isRefused(error, "not_home") || isRefused(error, "in_transit") || isStaleTenantError(error)) {
+    return new Problem(
+      "tenant_moving",
+      "The tenant is being moved or changed, which takes a few seconds. Retry; for a publish, keep the idempotency key.",
+    );
   }
   const kind = faultKindOf(error);
   if (kind && kind !== "platform_limit")

@@ -30,7 +30,11 @@ export function parseData(text: string): unknown {
 }
 
 /** No body reads as `{}`. `outerLevels` is how many levels of the body lie around `data`. */
-export async function readJson(request: Request, outerLevels = EVENT_LEVELS): Promise<JsonBody> {
+export async function readJson(
+  request: Request,
+  outerLevels = EVENT_LEVELS,
+  maxBytes?: number,
+): Promise<JsonBody> {
   const isJson = /^application\/([\w.-]+\+)?json\s*(;|$)/i.test(
     request.headers.get("content-type") ?? "",
   );
@@ -43,7 +47,7 @@ export async function readJson(request: Request, outerLevels = EVENT_LEVELS): Pr
     );
   };
   const inspect = isJson && !isEncoded ? depthGauge(outerLevels) : refuse;
-  const text = (await readText(request, inspect)) || "{}";
+  const text = (await readText(request, inspect, maxBytes)) || "{}";
   try {
     return { value: JSON.parse(text), text: text.trim() };
   } catch (error) {

@@ -27,11 +27,13 @@ async function send(env: Env, { id, notice, to, locale, tries }: OwedMail): Prom
   }
 }
 
-/** Sends the mail that is due. What fails stays owed, for cron to try again. */
-export async function sendOwedMail(env: Env, shard: Shard, tenantId?: TenantId): Promise<void> {
+/** Sends the mail that is due. What fails stays owed, for a later try. Returns whether more may be due. */
+export async function sendOwedMail(env: Env, shard: Shard, tenantId?: TenantId): Promise<boolean> {
   const settled: string[] = [];
-  for (const mail of await claimMail(shard, LETTERS_PER_RUN, tenantId)) {
+  const due = await claimMail(shard, LETTERS_PER_RUN, tenantId);
+  for (const mail of due) {
     if (await send(env, mail)) settled.push(mail.id);
   }
   await forgetMail(shard, settled);
+  return due.length === LETTERS_PER_RUN;
 }

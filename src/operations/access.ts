@@ -5,11 +5,11 @@ import { fieldProblem, notFound, Problem } from "../contract/problem.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { sha256Hex } from "../lib/bytes.js";
 import { ExpiringMap } from "../lib/expiring-map.js";
-import { SECOND } from "../lib/time.js";
+import { MINUTE, SECOND } from "../lib/time.js";
 import { sameToken } from "../security/tokens.js";
 import { shardFor } from "../store/databases.js";
 import { findKey } from "../store/directory/keys.js";
-import { findTenants } from "../store/directory/tenants.js";
+import { findTenant, findTenants } from "../store/directory/tenants.js";
 import { retryTransient } from "../store/retry.js";
 import type { TenantRow } from "../store/schema.js";
 import type { Runtime, TenantContext } from "./context.js";
@@ -37,11 +37,18 @@ export const ADMIN: Caller = {
 
 /*
  * Only publishing reads from these caches, because its SQL checks that the tenant is still as it
- * was read. The time leaves room for a slow read within the 5 s that a revoked key may last.
+ * was read, and still in that shard. Nothing checks a key, so its time leaves room for a slow read
+ * within the 5 s that a revoked key may last.
  */
-const REMEMBER_FOR = 3 * SECOND;
+const REMEMBER_KEY_FOR = 3 * SECOND;
+const REMEMBER_TENANT_FOR = 5 * MINUTE;
 const callers = new ExpiringMap<Caller>(1000);
-const tenants = new ExpiringMap<TenantRow>(1000);
+const tenants = new ExpiringMap<TenantRow>(10_000);
+
+export function forgetTenants(ids: Set<TenantId>): void {
+  for (const id of ids) tenants.delete(id);
+  callers.deleteWhere(({ tenant }) => tenant !== null && ids.has(tenant.id));
+}
 
 export function forgetAccess(): void {
   callers.clear();
@@ -52,10 +59,12 @@ export async function callerOfKey(
   { directory }: Runtime,
   by: { hash: string } | { id: KeyId },
 ): Promise<Caller | null> {
-  const found = await retryTransient(() => findKey(directory, by));
-  if (!found || (found.keys.tenantId && found.tenants?.status !== "active")) return null;
-  const { id, environment, scopes } = found.keys;
-  return { keyId: id, tenant: found.tenants, environment, scopes };
+  const key = await retryTransient(() => findKey(directory, by));
+  if (!key) return null;
+  const { id, tenantId, environment, scopes } = key;
+  const tenant = tenantId && (await retryTransient(() => findTenant(directory, tenantId)));
+  if (tenantId && tenant?.status !== "active") return null;
+  return { keyId: id, tenant: tenant || null, environment, scopes };
 }
 
 function unknownKey(): Problem {
@@ -65,7 +74,7 @@ function unknownKey(): Problem {
 export async function authenticate(rt: Runtime, token: string, cached = false): Promise<Caller> {
   const known = cached && callers.get(token);
   if (known) return known;
-  const expiresAt = Date.now() + REMEMBER_FOR;
+  const expiresAt = Date.now() + REMEMBER_KEY_FOR;
   const isAdmin = await sameToken(token, rt.env.ADMIN_TOKEN.trim());
   const caller = isAdmin ? ADMIN : await callerOfKey(rt, { hash: await sha256Hex(token) });
   if (!caller) throw unknownKey();
@@ -73,9 +82,8 @@ export async function authenticate(rt: Runtime, token: string, cached = false): 
   return caller;
 }
 
-/** The same caller as it is now, past every cache. */
+/** The same caller as it is now, with its tenant. */
 export async function reauthenticate(rt: Runtime, caller: Caller): Promise<Caller> {
-  forgetAccess();
   const current = caller.keyId ? await callerOfKey(rt, { id: caller.keyId }) : caller;
   if (!current) throw unknownKey();
   return current;
@@ -121,7 +129,7 @@ export async function loadTenants(
 ): Promise<Map<TenantId, TenantRow>> {
   if (caller.tenant) return new Map([[caller.tenant.id, caller.tenant]]);
   const known = cached ? ids.flatMap((id) => tenants.get(id) ?? []) : [];
-  const expiresAt = Date.now() + REMEMBER_FOR;
+  const expiresAt = Date.now() + REMEMBER_TENANT_FOR;
   const read = known.length === ids.length ? [] : await findTenants(directory, ids);
   const active = read.filter((tenant) => tenant.status === "active");
   if (cached) for (const tenant of active) tenants.set(tenant.id, tenant, expiresAt);
@@ -150,5 +158,5 @@ export async function openAccount(
   const environment = environmentOf(caller, named.environment);
   const tenant = (await loadTenants(rt, caller, [tenantId], false)).get(tenantId);
   if (!tenant) throw notFound("tenant");
-  return { ...rt, tenant, tenantId, environment, shard: await shardFor(rt.env, { tenantId }) };
+  return { ...rt, tenant, tenantId, environment, shard: await shardFor(rt.env, tenant) };
 }

@@ -1,12 +1,17 @@
+import type { EndpointId } from "../contract/ids.js";
 import { Problem } from "../contract/problem.js";
+import type { Target } from "../contract/shards.js";
 import type { Env } from "../env.js";
 import type { Directory, Shard } from "../store/databases.js";
 import type { Scope } from "../store/db.js";
+import { homeOf } from "../store/home.js";
 import type { TenantRow } from "../store/schema.js";
 
 export interface Runtime {
   env: Env;
   directory: Directory;
+  /** The calls to dispatchers that this request may still make. */
+  left: { wakes: number };
   requestId: string;
   /** Lets work go on after the response. */
   defer(work: Promise<unknown>): void;
@@ -19,6 +24,11 @@ export interface Account extends Scope {
 
 export interface TenantContext extends Runtime, Account {
   shard: Shard;
+}
+
+/** One of the account's endpoints, as its dispatcher is to be told of it. */
+export function targetOf({ tenant }: Pick<Account, "tenant">, id: EndpointId): Target {
+  return { id, home: homeOf(tenant) };
 }
 
 /** Throws a 429 when `subject` has done `action` far more often than normal use does. */

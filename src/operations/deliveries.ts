@@ -11,7 +11,7 @@ import { startRecovery } from "../store/shard/bulk-changes.js";
 import * as store from "../store/shard/deliveries.js";
 import { STATES_OF, statusOf } from "../store/shard/delivery-states.js";
 import { insertEvents } from "../store/shard/publishing.js";
-import { limitTenantRate, type TenantContext } from "./context.js";
+import { limitTenantRate, type TenantContext, targetOf } from "./context.js";
 import { requireEndpoint } from "./endpoint-rows.js";
 import { render } from "./publishing/render.js";
 
@@ -52,11 +52,11 @@ export async function sendTest(ctx: TenantContext, endpointId: EndpointId): Prom
   const draft = { type, data: JSON.stringify({ endpoint_id: endpointId }) };
   const event = await render(ctx, draft, { requestId: ctx.requestId, generatedId: newId("evt") });
   const [created] = (
-    await insertEvents(ctx.shard, { events: [event], extraKeys: [] }, { testOf: endpointId })
+    await insertEvents(ctx.shard, { events: [event], extraKeys: [] }, endpointId)
   ).flat();
   if (!created) throw notFound("endpoint");
   const delivery = await getDelivery(ctx, created.id);
-  ctx.defer(wakeDispatchers(ctx.env, [endpointId]));
+  ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, endpointId)]));
   return delivery;
 }
 
@@ -66,7 +66,7 @@ export async function resendDelivery(ctx: TenantContext, id: DeliveryId): Promis
   if (!delivery) throw notFound("delivery");
   if (!changed) throw new Problem("conflict", "This delivery's endpoint was deleted.");
   // It may be waiting in the page being sent, and would then leave twice.
-  ctx.defer(wakeDispatchers(ctx.env, [delivery.endpoint_id], "refresh"));
+  ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, delivery.endpoint_id)], { how: "refresh" }));
   return toDelivery(delivery);
 }
 
@@ -79,7 +79,7 @@ export async function cancelDelivery(ctx: TenantContext, id: DeliveryId): Promis
       `This delivery is ${statusOf(delivery.state)}; only a pending one can be canceled.`,
     );
   }
-  await refreshDispatcher(ctx.env, delivery.endpoint_id);
+  await refreshDispatcher(ctx.env, targetOf(ctx, delivery.endpoint_id));
   return toDelivery(delivery);
 }
 
@@ -96,6 +96,6 @@ export async function recoverDeliveries(
   );
   const range = { from: Date.parse(since), to: until ? Date.parse(until) : undefined };
   const done = await startRecovery(ctx.shard, ctx, endpointId, states, range);
-  ctx.defer(wakeDispatchers(ctx.env, [endpointId]));
+  ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, endpointId)]));
   return { endpoint_id: endpointId, done };
 }

@@ -8,6 +8,7 @@ import type { EndpointRow } from "../store/schema.js";
 import { isDeleted } from "../store/shard/endpoint-states.js";
 import { type EndpointEdit, editEndpoint, findEndpoint } from "../store/shard/endpoints.js";
 import type { TenantContext } from "./context.js";
+import { targetOf } from "./context.js";
 
 export function toEndpoint(row: EndpointRow): Endpoint {
   const rotationEndsAt = Math.max(
@@ -50,7 +51,7 @@ export async function applyEdit(
     const current = await requireEndpoint(ctx, id);
     const edited = await editEndpoint(ctx.shard, ctx.tenant, current, await edit(current));
     if (!edited) continue;
-    await refreshDispatcher(ctx.env, id);
+    await refreshDispatcher(ctx.env, targetOf(ctx, id));
     return edited;
   }
   throw new Problem(

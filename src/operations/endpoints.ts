@@ -14,13 +14,14 @@ import { notFound, Problem } from "../contract/problem.js";
 import { callDispatcher, refreshDispatcher } from "../dispatch/stubs.js";
 import { rulesOf } from "../profiles/index.js";
 import { seal } from "../security/vault.js";
-import { openShard } from "../store/databases.js";
-import { mapPage } from "../store/paging.js";
+import { mapPage, toPage } from "../store/paging.js";
 import * as store from "../store/shard/endpoints.js";
 import type { Runtime, TenantContext } from "./context.js";
+import { targetOf } from "./context.js";
 import { applyEdit, requireEndpoint, toEndpoint } from "./endpoint-rows.js";
 import { assertUrlAllowed, DEFAULT_SETTINGS, patchSettings } from "./endpoint-settings.js";
 import { chooseSecret } from "./secrets.js";
+import { openAllShards } from "./shards.js";
 
 export async function createEndpoint(
   ctx: TenantContext,
@@ -55,7 +56,14 @@ export async function listEndpointsAcrossTenants(
   { env }: Runtime,
   query: AdminEndpointQuery,
 ): Promise<Page<AdminEndpoint>> {
-  return mapPage(await store.listEndpointsAcrossTenants(await openShard(env), query), (row) => ({
+  const shards = await openAllShards(env);
+  const orderBy = shards.length === 1 ? "seq" : "id";
+  const parts = await Promise.all(
+    shards.map((shard) => store.listEndpointsAcrossTenants(shard, query, orderBy)),
+  );
+  const rows = [...new Map(parts.flat().map((row) => [row.id, row])).values()];
+  rows.sort((a, b) => (a[orderBy] < b[orderBy] ? 1 : -1));
+  return mapPage(toPage(rows, query.limit), (row) => ({
     ...toEndpoint(row),
     tenant_id: row.tenantId,
     environment: row.environment,
@@ -82,7 +90,7 @@ async function changeStatus(
 ): Promise<Endpoint> {
   await change;
   const endpoint = await getEndpoint(ctx, id);
-  await refreshDispatcher(ctx.env, id);
+  await refreshDispatcher(ctx.env, targetOf(ctx, id));
   return endpoint;
 }
 
@@ -104,14 +112,16 @@ export async function deleteEndpoint(ctx: TenantContext, id: EndpointId): Promis
   const row = await store.findEndpoint(ctx.shard, ctx, id);
   if (!row || row.status === "deleted") throw notFound("endpoint");
   await store.startDeletingEndpoint(ctx.shard, ctx, id);
-  await refreshDispatcher(ctx.env, id);
+  await refreshDispatcher(ctx.env, targetOf(ctx, id));
   await store.finishDeletingEndpoint(ctx.shard, ctx, id);
   return { id, deleted: true };
 }
 
 export async function inspectEndpoint(ctx: TenantContext, id: EndpointId): Promise<Inspection> {
   await requireEndpoint(ctx, id);
-  const inspection = await callDispatcher(ctx.env, id, async (stub) => stub.inspect(id));
+  const inspection = await callDispatcher(ctx.env, id, async (stub) =>
+    stub.inspect(id, targetOf(ctx, id).home),
+  );
   if (!inspection) throw notFound("endpoint");
   return inspection;
 }

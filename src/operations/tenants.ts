@@ -1,30 +1,33 @@
-import type { Page, PageQuery } from "../contract/common.js";
+import type { Page } from "../contract/common.js";
 import type { TenantId } from "../contract/ids.js";
 import { fieldProblem, notFound, Problem } from "../contract/problem.js";
+import { FIRST_SHARD } from "../contract/shards.js";
 import {
-  type EncryptionStatus,
   NewTenantId,
   OPERATOR,
   type ProfileName,
   type Tenant,
   type TenantInput,
+  type TenantQuery,
 } from "../contract/tenants.js";
 import { refreshDispatcher } from "../dispatch/stubs.js";
 import { defaultProfile } from "../env.js";
 import { iso } from "../lib/time.js";
 import { PROFILES, rulesOf } from "../profiles/index.js";
 import { liveSecrets } from "../profiles/signing.js";
-import { tagOf, unseal } from "../security/vault.js";
+import { unseal } from "../security/vault.js";
 import { openShard, shardFor } from "../store/databases.js";
 import * as store from "../store/directory/tenants.js";
 import { mapPage } from "../store/paging.js";
 import type { EndpointRow, TenantRow } from "../store/schema.js";
 import { isDeleted } from "../store/shard/endpoint-states.js";
 import { endpointsOfTenant } from "../store/shard/endpoints.js";
-import { countNotSealedWith } from "../store/shard/sealed-values.js";
-import { saveTenant } from "../store/shard/tenant-settings.js";
+import { saveSettings } from "../store/shard/tenant-settings.js";
+import { syncTenant } from "../store/tenant-sync.js";
 import { forgetAccess } from "./access.js";
 import type { Runtime } from "./context.js";
+import { targetOf } from "./context.js";
+import { chooseShard } from "./shards.js";
 
 function toTenant({ env }: Runtime, row: TenantRow): Tenant {
   return {
@@ -36,21 +39,20 @@ function toTenant({ env }: Runtime, row: TenantRow): Tenant {
     policy: rulesOf(row).policy,
     notifications: row.contactEmail && env.EMAIL_FROM ? "email" : "none",
     status: row.status,
+    shard: row.shard,
     created_at: iso(row.createdAt),
   };
 }
 
 export async function getTenant(rt: Runtime, id: TenantId): Promise<Tenant> {
-  const [row] = await store.findTenants(rt.directory, [id]);
-  if (!row) throw notFound("tenant");
-  return toTenant(rt, row);
+  return toTenant(rt, await requireTenant(rt, id));
 }
 
 export async function tenantExists(rt: Runtime, id: TenantId): Promise<boolean> {
   return (await store.findTenants(rt.directory, [id])).length > 0;
 }
 
-export async function listTenants(rt: Runtime, query: PageQuery): Promise<Page<Tenant>> {
+export async function listTenants(rt: Runtime, query: TenantQuery): Promise<Page<Tenant>> {
   return mapPage(await store.listTenants(rt.directory, query), (row) => toTenant(rt, row));
 }
 
@@ -74,9 +76,38 @@ async function assertSecretsSuit(
   }
 }
 
-async function refreshAll({ env }: Runtime, rows: EndpointRow[]): Promise<void> {
+async function refreshAll({ env }: Runtime, tenant: TenantRow, rows: EndpointRow[]): Promise<void> {
   const live = rows.filter((endpoint) => !isDeleted(endpoint));
-  await Promise.all(live.map((endpoint) => refreshDispatcher(env, endpoint.id)));
+  await Promise.all(live.map(({ id }) => refreshDispatcher(env, targetOf({ tenant }, id))));
+}
+
+async function requireTenant(rt: Runtime, id: TenantId): Promise<TenantRow> {
+  const row = await store.findTenant(rt.directory, id);
+  if (!row) throw notFound("tenant");
+  return row;
+}
+
+async function sync(rt: Runtime, tenant: TenantRow): Promise<void> {
+  await syncTenant(rt.directory, await openShard(rt.env, tenant.shard), tenant);
+}
+
+async function createTenant(rt: Runtime, id: TenantId, input: TenantInput): Promise<TenantRow> {
+  const overrides = Object.entries(input.policy ?? {}).filter(([, value]) => value !== null);
+  await store.insertTenant(rt.directory, {
+    id,
+    shard: await chooseShard(rt),
+    name: input.name ?? null,
+    contactEmail: input.contact_email ?? null,
+    locale: input.locale ?? "en",
+    profile: input.profile ?? defaultProfile(rt.env),
+    policy: Object.fromEntries(overrides),
+  });
+  return requireTenant(rt, id);
+}
+
+function assertNotDeleting({ status }: Pick<TenantRow, "status">): void {
+  if (status === "active") return;
+  throw new Problem("conflict", "This tenant is being deleted. Its id is free once that is done.");
 }
 
 export async function putTenant(rt: Runtime, id: TenantId, input: TenantInput): Promise<Tenant> {
@@ -84,43 +115,35 @@ export async function putTenant(rt: Runtime, id: TenantId, input: TenantInput): 
   const issue = NewTenantId.safeParse(id).error?.issues[0];
   if (issue) throw fieldProblem("invalid_request", "id", issue.message);
 
-  const shard = await shardFor(rt.env, { tenantId: id });
+  const row = (await store.findTenant(rt.directory, id)) ?? (await createTenant(rt, id, input));
+  assertNotDeleting(row);
+  // Its shard may not have heard of it yet. Of two calls that race to create it, both then apply.
+  if (row.version === 0) await sync(rt, row);
+
+  const shard = await shardFor(rt.env, row);
   const endpoints = input.profile || input.policy ? await endpointsOfTenant(shard, id) : [];
   if (input.profile) await assertSecretsSuit(rt, endpoints, input.profile);
-  const stored = await saveTenant(shard, {
-    id,
-    input,
-    defaultProfile: defaultProfile(rt.env),
-    checkedVersions: endpoints.reduce((sum, endpoint) => sum + endpoint.version, 0),
-  });
+  const checkedVersions = endpoints.reduce((sum, endpoint) => sum + endpoint.version, 0);
+  const isSaved = await saveSettings(shard, { id, input, checkedVersions });
+  if (row.shard !== FIRST_SHARD) await sync(rt, row);
+
   const tenant = await getTenant(rt, id);
-  if (tenant.status === "deleting") {
-    throw new Problem(
-      "conflict",
-      "This tenant is being deleted. Its id is free once that is done.",
-    );
-  }
-  if (!stored) {
+  assertNotDeleting(tenant);
+  if (!isSaved) {
     const detail = "can't change while deliveries are pending; wait for them or cancel them";
     throw fieldProblem("conflict", "profile", detail);
   }
-  await refreshAll(rt, endpoints);
+  await refreshAll(rt, row, endpoints);
   return tenant;
 }
 
-/** Stops access and sending at once. Cron erases the data. */
+/** Stops access and sending at once. Its shard's keeper erases the data. */
 export async function deleteTenant(rt: Runtime, id: TenantId): Promise<Tenant> {
   assertNotBuiltIn(id);
-  const tenant = await getTenant(rt, id);
+  const row: TenantRow = { ...(await requireTenant(rt, id)), status: "deleting" };
   await store.markTenantDeleting(rt.directory, id);
   forgetAccess();
-  await refreshAll(rt, await endpointsOfTenant(await shardFor(rt.env, { tenantId: id }), id));
-  return { ...tenant, status: "deleting" };
-}
-
-export async function encryptionStatus({ env }: Runtime): Promise<EncryptionStatus> {
-  return {
-    previous_key_set: Boolean(env.SECRETS_KEY_PREVIOUS),
-    remaining: await countNotSealedWith(await openShard(env), await tagOf(env.SECRETS_KEY)),
-  };
+  await sync(rt, row);
+  await refreshAll(rt, row, await endpointsOfTenant(await shardFor(rt.env, row), id));
+  return toTenant(rt, row);
 }

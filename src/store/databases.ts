@@ -1,41 +1,104 @@
+import { FIRST_SHARD } from "../contract/shards.js";
 import type { Env } from "../env.js";
-import { Db, type Scope } from "./db.js";
+import { Fault } from "../lib/fault.js";
+import { assertion } from "./assertions.js";
+import { Db, type DbOptions, type Meter } from "./db.js";
+import { isWritableIn, livesIn } from "./home.js";
+import { BindingError, identifyDirectory, identifyShard } from "./identity.js";
 import { migrate } from "./migrate.js";
 import { retryTransient } from "./retry.js";
+import type { TenantRow } from "./schema.js";
 
 /** Holds what belongs to the whole deployment: tenants, keys, sign-ins and the catalog. */
 export class Directory extends Db {
-  readonly role = "directory";
+  constructor(
+    d1: D1Database,
+    readonly deploymentId: string,
+    options?: DbOptions,
+  ) {
+    super(d1, options);
+  }
+
+  metered(meter: Meter): Directory {
+    return new Directory(this.d1, this.deploymentId, { meter });
+  }
 }
 
 /** Holds some tenants' endpoints, events and deliveries. */
 export class Shard extends Db {
-  readonly role = "shard";
+  constructor(
+    d1: D1Database,
+    readonly name: string,
+    options?: DbOptions,
+  ) {
+    super(d1, options);
+  }
+
+  with(options: DbOptions): Shard {
+    return new Shard(this.d1, this.name, { ...this.options, ...options });
+  }
 }
 
-const opened = new WeakMap<D1Database, { directory: Directory; shard: Shard }>();
+const SHARD_BINDING = /^SHARD_\d+$/;
 
-/** Applies pending migrations, once in each isolate. */
-async function open(d1: D1Database): Promise<{ directory: Directory; shard: Shard }> {
-  const known = opened.get(d1);
-  if (known) return known;
-  const both = { directory: new Directory(d1), shard: new Shard(d1) };
-  await retryTransient(() => migrate(both.directory));
-  // Another request may have got here first, and what is keyed by a shard needs there to be one.
-  if (!opened.has(d1)) opened.set(d1, both);
-  return open(d1);
+/** The shards that are bound, `DB` first. */
+export function shardNames(env: Env): string[] {
+  const further = Object.keys(env).filter((name) => SHARD_BINDING.test(name));
+  return [FIRST_SHARD, ...further.sort((a, b) => a.localeCompare(b, "en", { numeric: true }))];
+}
+
+/* Each database is migrated and identified once in each isolate. */
+const directories = new WeakMap<D1Database, Directory>();
+const shards = new WeakMap<D1Database, Shard>();
+
+async function prepare<Result>(
+  d1: D1Database,
+  identify: (db: Db) => Promise<Result>,
+): Promise<Result> {
+  const db = new Db(d1);
+  try {
+    await retryTransient(() => migrate(db));
+    return await retryTransient(() => identify(db));
+  } catch (error) {
+    throw error instanceof Fault ? error : new Fault("storage", error);
+  }
 }
 
 export async function openDirectory(env: Env): Promise<Directory> {
-  return (await open(env.DB)).directory;
+  const known = directories.get(env.DB);
+  if (known) return known;
+  const deploymentId = await prepare(env.DB, (db) => identifyDirectory(db, FIRST_SHARD));
+  const directory = new Directory(env.DB, deploymentId);
+  directories.set(env.DB, directory);
+  return directory;
 }
 
-/** For work that spans a shard's tenants. There is one shard, which is `DB` too. */
-export async function openShard(env: Env): Promise<Shard> {
-  return (await open(env.DB)).shard;
+/** For work that spans a shard's tenants, whose SQL must itself pass over those that don't live there. */
+export async function openShard(env: Env, name: string): Promise<Shard> {
+  const d1 =
+    name === FIRST_SHARD ? env.DB : SHARD_BINDING.test(name) && env[name as `SHARD_${number}`];
+  if (!d1) throw new Fault("storage", new BindingError(`there is no binding named ${name}`));
+  const known = shards.get(d1);
+  if (known?.name === name) return known;
+
+  const directory = await openDirectory(env);
+  if (name !== FIRST_SHARD) {
+    const { deploymentId } = directory;
+    await prepare(d1, (db) => identifyShard(db, directory, { deploymentId, name }));
+  }
+  // Another request may have got here first, and what is keyed by a shard needs there to be one.
+  const shard = shards.get(d1) ?? new Shard(d1, name);
+  shards.set(d1, shard);
+  return shard;
 }
 
-/** The way to a tenant's data. */
-export function shardFor(env: Env, _scope: Pick<Scope, "tenantId">): Promise<Shard> {
-  return openShard(env);
+/**
+ * The way to one tenant's data. Every query made through it is refused, in its own transaction, if
+ * the tenant doesn't live in that shard, and every write while the tenant is paused for a move.
+ */
+export async function shardFor(env: Env, tenant: Pick<TenantRow, "id" | "shard">): Promise<Shard> {
+  const shard = await openShard(env, tenant.shard);
+  return shard.with({
+    guard: (isWrite) => assertion((isWrite ? isWritableIn : livesIn)(shard, tenant.id), "not_home"),
+  });
 }

@@ -1,10 +1,10 @@
 import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
-import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
+import { drizzle, type SqliteRemoteDatabase } from "drizzle-orm/sqlite-proxy";
 import type { Environment } from "../contract/common.js";
 import type { TenantId } from "../contract/ids.js";
 import { Fault } from "../lib/fault.js";
 import { causeOf } from "../lib/log.js";
-import { compile } from "./compile.js";
+import { compile, type Statement } from "./compile.js";
 
 /** Whose data a query may touch. */
 export interface Scope {
@@ -18,27 +18,49 @@ export interface Scope {
  * to the plan that reads no more rows as history grows.
  */
 
-export class Db {
-  readonly orm: DrizzleD1Database;
+/** Counts down with each query. */
+export interface Meter {
+  queries: number;
+}
 
-  constructor(private readonly d1: D1Database) {
-    this.orm = drizzle(d1, { casing: "snake_case" });
+export interface DbOptions {
+  /** A statement that goes first in every transaction, and can refuse it. */
+  guard?(isWrite: boolean): SQL;
+  meter?: Meter;
+}
+
+/** Each database's size, as the latest answer from it gave it. */
+const sizes = new WeakMap<D1Database, number>();
+
+export class Db {
+  #orm: SqliteRemoteDatabase | undefined;
+
+  constructor(
+    protected readonly d1: D1Database,
+    protected readonly options: DbOptions = {},
+  ) {}
+
+  /** Drizzle's query builder. Its queries take the same way as `batch`, past the guard and the meter. */
+  get orm(): SqliteRemoteDatabase {
+    this.#orm ??= drizzle(
+      async (text, params, method) => {
+        const [objects = []] = await this.#run([{ sql: text, params }]);
+        const rows = objects.map((row) => Object.values(row as object));
+        return { rows: (method === "get" ? rows[0] : rows) as unknown[] };
+      },
+      undefined,
+      { casing: "snake_case" },
+    );
+    return this.#orm;
   }
 
-  /**
-   * One transaction and one round trip, returning each statement's rows as SQLite names them.
-   * Drizzle's own `batch` can't take raw SQL with parameters.
-   */
-  async batch<Rows extends unknown[][] = unknown[][]>(queries: SQLWrapper[]): Promise<Rows> {
-    const statements = queries.map((query) => {
-      const compiled = compile(query);
-      return this.d1.prepare(compiled.sql).bind(...compiled.params);
-    });
-    try {
-      return (await this.d1.batch(statements)).map((result) => result.results) as Rows;
-    } catch (cause) {
-      throw new Fault("storage", cause);
-    }
+  get sizeBytes(): number {
+    return sizes.get(this.d1) ?? 0;
+  }
+
+  /** One transaction and one round trip, returning each statement's rows as SQLite names them. */
+  batch<Rows extends unknown[][] = unknown[][]>(queries: SQLWrapper[]): Promise<Rows> {
+    return this.#run(queries.map(compile)) as Promise<Rows>;
   }
 
   async all<Row>(query: SQLWrapper): Promise<Row[]> {
@@ -46,8 +68,26 @@ export class Db {
     return rows;
   }
 
-  async ping(): Promise<void> {
+  /** The size now, which also shows that the database answers. */
+  async measure(): Promise<number> {
     await this.all(sql`SELECT 1`);
+    return this.sizeBytes;
+  }
+
+  async #run(statements: Statement[]): Promise<unknown[][]> {
+    const { guard, meter } = this.options;
+    const isRead = (statement: Statement): boolean => /^\s*select/i.test(statement.sql);
+    const ahead = guard ? [compile(guard(!statements.every(isRead)))] : [];
+    const all = [...ahead, ...statements];
+    const prepared = all.map((one) => this.d1.prepare(one.sql).bind(...one.params));
+    if (meter) meter.queries--;
+    try {
+      const results = await this.d1.batch(prepared);
+      sizes.set(this.d1, results.at(-1)?.meta.size_after ?? 0);
+      return results.slice(ahead.length).map((result) => result.results);
+    } catch (cause) {
+      throw new Fault("storage", cause);
+    }
   }
 }
 
@@ -72,11 +112,11 @@ export function jsonEach(values: readonly unknown[]): SQL {
  */
 export function jsonTable<Row>(
   rows: readonly Row[],
-  columns: Record<string, (row: Row) => unknown>,
+  columns: Record<string, (row: Row, index: number) => unknown>,
 ): SQL {
   const readers = Object.values(columns);
   const names = Object.keys(columns).map((name, index) => `value ->> ${index} AS ${name}`);
-  const values = rows.map((row) => readers.map((read) => read(row)));
+  const values = rows.map((row, index) => readers.map((read) => read(row, index)));
   return sql`(SELECT ${sql.raw(names.join(", "))} FROM ${jsonEach(values)})`;
 }
 
@@ -98,7 +138,12 @@ export function andIf(given: unknown, condition: SQL): SQL {
  * The distinct values of a column, as `value`, at one index seek each. `source` is a table with
  * an index, and a WHERE clause that fixes the index's columns up to `column`.
  */
-export function distinctValues(column: string, source: SQL, after = "", before = "~"): SQL {
+export function distinctValues(
+  column: string,
+  source: SQL,
+  after: string | SQL = "",
+  before = "~",
+): SQL {
   const name = sql.raw(column);
   const next = (previous: SQL): SQL => sql`(
     SELECT ${name} FROM ${source} AND ${name} > ${previous} AND ${name} < ${before}

@@ -11,7 +11,8 @@ import {
 import type { Environment } from "../contract/common.js";
 import type { Attempt } from "../contract/deliveries.js";
 import type { DisabledReason, Ordering } from "../contract/endpoints.js";
-import type { DeliveryId, EndpointId, EventId, KeyId, TenantId } from "../contract/ids.js";
+import type { DeliveryId, EndpointId, EventId, JobId, KeyId, TenantId } from "../contract/ids.js";
+import type { JobKind, JobStatus } from "../contract/jobs.js";
 import type { KeyScope } from "../contract/keys.js";
 import type { Locale, Policy, ProfileName } from "../contract/tenants.js";
 
@@ -44,6 +45,14 @@ export const tenants = sqliteTable(
     policy: json<Partial<Policy>>(),
     status: text().$type<"active" | "deleting">().notNull().default("active"),
     createdAt: integer().notNull(),
+    /** Its home. home.ts says what a row means in each database. */
+    shard: text().notNull().default("DB"),
+    /** Rises with each move. */
+    epoch: integer().notNull().default(0),
+    /** Its writes are refused, for the end of a move or during a restore. */
+    isPaused: flag(),
+    /** Rises with each change of its settings. */
+    version: integer().notNull().default(0),
   },
   (t) => [index("tenants_deleting").on(t.seq).where(sql`status = 'deleting'`)],
 );
@@ -279,6 +288,107 @@ export const signIns = sqliteTable(
   (t) => [index("sign_ins_by_expiry").on(t.expiresAt)],
 );
 
+/** One row, which says which database this is. */
+export const identity = sqliteTable("identity", {
+  id: integer().primaryKey(),
+  deploymentId: text().notNull(),
+  name: text().notNull(),
+  /** The endpoint after which the sweep goes on. */
+  sweepAfter: text().notNull().default(""),
+  storageWarnedAt: integer().notNull().default(0),
+});
+
+/** In the directory. Triggers count the tenants, and keepers report the sizes. */
+export const shards = sqliteTable("shards", {
+  name: text().primaryKey(),
+  tenants: integer().notNull().default(0),
+  sizeBytes: integer().notNull().default(0),
+});
+
+/** Tenants whose row here has news for their row in another database. */
+export const unsyncedTenants = sqliteTable("unsynced_tenants", {
+  tenantId: text().$type<TenantId>().primaryKey(),
+});
+
+/** Notices that have yet to be relayed to the operator's tenant. */
+export const noticeOutbox = sqliteTable("notice_outbox", {
+  id: text().primaryKey(),
+  /** Null for a notice about the shard itself. */
+  tenantId: text().$type<TenantId>(),
+  /** JSON. */
+  notice: text().notNull(),
+  createdAt: integer().notNull(),
+});
+
+/** Long work, which the shard's keeper does in steps. */
+export const jobs = sqliteTable(
+  "jobs",
+  {
+    id: text().$type<JobId>().primaryKey(),
+    kind: text().$type<JobKind>().notNull(),
+    status: text().$type<JobStatus>().notNull(),
+    matched: integer().notNull(),
+    done: integer().notNull().default(0),
+    detail: text(),
+    /** Whatever its kind needs in order to go on. */
+    state: json<unknown>(),
+    /** Rises as each step begins. */
+    step: integer().notNull().default(0),
+    /** Steps in a row that have failed. */
+    failures: integer().notNull().default(0),
+    /** Null once it has no step left. */
+    dueAt: integer(),
+    createdAt: integer().notNull(),
+    finishedAt: integer(),
+  },
+  (t) => [index("jobs_by_due").on(t.dueAt, t.finishedAt)],
+);
+
+/** The moves and backups that are reading a tenant. */
+export const copies = sqliteTable(
+  "copies",
+  { tenantId: text().$type<TenantId>().notNull(), id: text().notNull(), expiresAt: integer() },
+  (t) => [primaryKey({ columns: [t.tenantId, t.id] })],
+);
+
+/** Rows that were written while their tenant was being copied. Triggers fill it. */
+export const changes = sqliteTable(
+  "changes",
+  {
+    seq: seq(),
+    tenantId: text().$type<TenantId>().notNull(),
+    tableName: text().notNull(),
+    /** A JSON array. */
+    key: text().notNull(),
+    /** Roughly the row's size. */
+    bytes: integer().notNull(),
+  },
+  (t) => [index("changes_by_tenant").on(t.tenantId)],
+);
+
+export type TransitState = "arriving" | "arrived" | "leaving" | "discarding";
+
+/** See copying/transits.ts. */
+export const transits = sqliteTable("transits", {
+  tenantId: text().$type<TenantId>().primaryKey(),
+  tenantSeq: integer().notNull(),
+  copyId: text().notNull(),
+  state: text().$type<TransitState>().notNull(),
+  step: integer().notNull().default(0),
+  /** How many events have arrived, and the highest seq of the shard when they were last counted. */
+  events: integer().notNull().default(0),
+  countedSeq: integer().notNull().default(0),
+});
+
+/** In the directory: one row, for the last restore that was started. */
+export const restores = sqliteTable("restores", {
+  id: integer().primaryKey(),
+  backupId: text().notNull(),
+  parts: integer().notNull(),
+  nextPart: integer().notNull(),
+});
+
+export type JobRow = typeof jobs.$inferSelect;
 export type TenantRow = typeof tenants.$inferSelect;
 export type KeyRow = typeof keys.$inferSelect;
 export type EndpointRow = typeof endpoints.$inferSelect;

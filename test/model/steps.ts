@@ -95,7 +95,7 @@ export const STEPS = {
   loseWakes(_, __, n) {
     const lossy = (id) => ({
       wake: () => Promise.reject(new Error("lost")),
-      refresh: () => stubOf(id).refresh(id),
+      refresh: (...args) => stubOf(id).refresh(...args),
     });
     setEnv({ ENDPOINTS: { getByName: n % 2 ? stubOf : lossy } });
   },

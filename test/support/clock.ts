@@ -5,7 +5,7 @@ import {
 } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { vi } from "vitest";
-import worker, { EndpointDispatcher } from "../../src/index.js";
+import worker, { EndpointDispatcher, ShardKeeper } from "../../src/index.js";
 
 /*
  * The clock stands far in the future and moves only when a test moves it. So no alarm fires by
@@ -41,15 +41,21 @@ export const alarmOf = (id) =>
  * A wake starts work that goes on after the call, which would race with the rest of a test. So a
  * wake to a dispatcher at rest is slow to arrive: it does when the test lets time pass.
  */
-export const heldWakes = new Set<string>();
+export const heldWakes = new Map();
 const running = new Set<string>();
+const realStart = ShardKeeper.prototype.start;
 const realWake = EndpointDispatcher.prototype.wake;
 
 export function holdWakes() {
   running.clear();
+  keepers.clear();
+  vi.spyOn(ShardKeeper.prototype, "start").mockImplementation(function (...args) {
+    keepers.add(this.ctx.id.name);
+    return realStart.apply(this, args);
+  });
   vi.spyOn(EndpointDispatcher.prototype, "wake").mockImplementation(async function (id, ...rest) {
     if (running.has(id)) return realWake.call(this, id, ...rest);
-    heldWakes.add(id);
+    heldWakes.set(id, rest);
   });
 }
 
@@ -64,11 +70,12 @@ async function invoke(id, invocation) {
 
 /** Wakes a dispatcher now, and waits for the work that this starts. */
 export function deliverWake(id) {
+  const rest = heldWakes.get(id) ?? [];
   heldWakes.delete(id);
   return invoke(id, () =>
     runInDurableObject(stubOf(id), async (instance, state) => {
       const waitUntil = vi.spyOn(state, "waitUntil");
-      await realWake.call(instance, id);
+      await realWake.call(instance, id, ...rest);
       const started = waitUntil.mock.calls.map(([work]) => work);
       waitUntil.mockRestore();
       await Promise.all(started);
@@ -85,9 +92,39 @@ export const runNext = (id) =>
 export const loseAlarm = (id) =>
   runInDurableObject(stubOf(id), (_, state) => state.storage.deleteAlarm());
 
+/** The shards whose keepers may have an alarm. */
+export const keepers = new Set<string>();
+const keeperNamespace = env.KEEPERS;
+const keeperOf = (name) => keeperNamespace.getByName(name);
+export const fireKeeper = (name) => runDurableObjectAlarm(keeperOf(name));
+
+async function keeperAlarms() {
+  const alarms = [];
+  for (const name of keepers) {
+    const at = await runInDurableObject(keeperOf(name), (_, state) => state.storage.getAlarm());
+    if (at === null) keepers.delete(name);
+    else alarms.push({ at, fire: () => fireKeeper(name) });
+  }
+  return alarms;
+}
+
+/** Runs the keepers until none has anything to do at once. `around` is given each invocation. */
+export async function runKeepers(around = (invoke) => invoke()) {
+  for (let fired = 0; fired < 3000; fired++) {
+    const due = (await keeperAlarms()).find(({ at }) => at <= now + 1);
+    if (!due) return;
+    await around(due.fire);
+  }
+  throw new Error("The keepers never came to rest.");
+}
+
 async function earliestAlarm() {
-  const alarms = await Promise.all([...watched].map(async (id) => ({ id, at: await alarmOf(id) })));
-  return alarms.filter(({ at }) => at !== null).sort((a, b) => a.at - b.at)[0];
+  const alarms = await Promise.all(
+    [...watched].map(async (id) => ({ at: await alarmOf(id), fire: () => fireAlarm(id) })),
+  );
+  return [...alarms, ...(await keeperAlarms())]
+    .filter(({ at }) => at !== null)
+    .sort((a, b) => a.at - b.at)[0];
 }
 
 /** Lets `ms` pass, running the wakes and alarms on the way and those that are re-armed at once. */
@@ -99,14 +136,20 @@ export async function advance(ms) {
     const next = await earliestAlarm();
     if (!next || next.at > Math.max(until, now + 1)) return skip(Math.max(0, until - now));
     skip(Math.max(0, next.at - now));
-    await fireAlarm(next.id);
+    await next.fire();
   }
   throw new Error("The alarms never came to rest.");
 }
 
 export const settle = () => advance(0);
 
-export const cron = () => worker.scheduled(createScheduledController(), env);
+export const triggerCron = () => worker.scheduled(createScheduledController(), env);
+
+/** Cron's trigger, and the rounds that it starts. */
+export async function cron() {
+  await triggerCron();
+  await runKeepers();
+}
 
 /** In this pool, awaiting a promise that a Durable Object resolves would move the test into it. */
 export async function until(isTrue) {

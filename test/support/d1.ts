@@ -2,7 +2,7 @@ import { env } from "cloudflare:workers";
 import { expect, onTestFinished, vi } from "vitest";
 
 /**
- * Counts what reaches the real D1, and can fail it. `fault` sees each query's SQL and returns
+ * Counts what reaches the real D1, and can fail it. `fault` sees each query's SQL and binding, and returns
  * "before" to fail it unrun, or "after" to lose the answer to one that committed. `stall` can hold
  * a query up before it runs.
  */
@@ -47,6 +47,20 @@ function assertWithinLimits({ statement, params }) {
 
 const unwatchedBatch = env.DB.batch.bind(env.DB);
 
+const nameOf = (db) =>
+  Object.keys(env).find((name) => /^(DB|SHARD_)/.test(name) && env[name] === db);
+
+/** Fails every query to one database, until the function that it returns is called. */
+export function failShard(name) {
+  const before = d1.faultsFired;
+  d1.message = "D1 DB is overloaded. Too many requests queued.";
+  d1.fault = (_, binding) => binding === name && "before";
+  return () => {
+    d1.fault = null;
+    expect(d1.faultsFired, `faults in ${name}`).toBeGreaterThan(before);
+  };
+}
+
 function spy(prototype, method, statementsOf) {
   const real = prototype[method];
   vi.spyOn(prototype, method).mockImplementation(async function (...args) {
@@ -54,8 +68,8 @@ function spy(prototype, method, statementsOf) {
     statements.forEach(assertWithinLimits);
     d1.queries++;
     const sql = statements.map(({ statement }) => statement).join(";");
-    if (d1.stall) await d1.stall(sql);
-    const when = d1.fault?.(sql);
+    if (d1.stall) await d1.stall(sql, nameOf(this));
+    const when = d1.fault?.(sql, nameOf(this));
     if (when) d1.faultsFired++;
     if (when === "before") throw new Error(d1.message);
     const result = await real.apply(this, args);
@@ -85,34 +99,46 @@ export function watchD1() {
   }
 }
 
-export async function rows(sql, ...params) {
-  const { results } = await env.DB.prepare(sql)
+export async function rowsIn(shard, sql, ...params) {
+  const { results } = await env[shard]
+    .prepare(sql)
     .bind(...params)
     .all();
   return results;
 }
 
+export const rows = (sql, ...params) => rowsIn("DB", sql, ...params);
+
 /** Every row of every table, as one text. */
-export async function dump() {
-  const tables = await rows(
+export async function dump(shard = "DB") {
+  const tables = await rowsIn(
+    shard,
     "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_cf*'",
   );
-  return JSON.stringify(await Promise.all(tables.map(({ name }) => rows(`SELECT * FROM ${name}`))));
+  return JSON.stringify(
+    await Promise.all(tables.map(({ name }) => rowsIn(shard, `SELECT * FROM ${name}`))),
+  );
 }
 
 /** Stores `count` events, each with one delivery in `state`, faster than the API could. */
 export async function seed(account, endpointId, count, state) {
   const attempts = state === "queued" ? 0 : 1;
   const due = ["queued", "retry"].includes(state) ? Date.now() : null;
-  await env.DB.batch([
-    env.DB.prepare(
-      `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1)
+  const [{ shard }] = await rows("SELECT shard FROM tenants WHERE id = ?", account.id);
+  const db = env[shard];
+  await db.batch([
+    db
+      .prepare(
+        `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1)
        INSERT INTO events (tenant_id, environment, id, type, created_at, received_at, size, body)
        SELECT ?2, ?3, ?4 || i, 'order.paid', '', ?5, 50, json_object('id', ?4 || i) FROM n`,
-    ).bind(count, account.id, account.environment, `seed-${crypto.randomUUID()}-`, Date.now()),
-    env.DB.prepare(
-      `INSERT INTO deliveries (event_seq, endpoint_id, id, state, attempt_count, next_attempt_at)
-       SELECT seq, ?1, 'ent_' || seq, ?2, ?3, ?4 FROM events ORDER BY seq DESC LIMIT ?5`,
-    ).bind(endpointId, state, attempts, due, count),
+      )
+      .bind(count, account.id, account.environment, `seed-${crypto.randomUUID()}-`, Date.now()),
+    db
+      .prepare(
+        `INSERT INTO deliveries (event_seq, endpoint_id, id, state, attempt_count, next_attempt_at)
+       SELECT seq, ?1, 'ent_' || id, ?2, ?3, ?4 FROM events ORDER BY seq DESC LIMIT ?5`,
+      )
+      .bind(endpointId, state, attempts, due, count),
   ]);
 }

@@ -2,7 +2,7 @@ import { afterEach, beforeEach, vi } from "vitest";
 import { holdWakes, resetClock } from "./clock.js";
 import { watchD1 } from "./d1.js";
 import { restoreEnv } from "./env.js";
-import { captureLogs } from "./logs.js";
+import { captureLogs, logs } from "./logs.js";
 import { mockNetwork } from "./network.js";
 
 beforeEach(() => {
@@ -13,7 +13,11 @@ beforeEach(() => {
   captureLogs();
 });
 
-afterEach(() => {
+afterEach(({ task }) => {
   vi.restoreAllMocks();
+  // The cause of a 5xx or of a failed step is only in the log.
+  const errors = logs.filter((line) => line.includes('"level":"error"'));
+  if (task.result?.state === "fail" && errors.length > 0)
+    console.error(errors.slice(-3).join("\n"));
   restoreEnv();
 });

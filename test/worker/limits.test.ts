@@ -120,8 +120,8 @@ describe.each(Object.keys(LIMITS))("on the %s plan", (PLAN) => {
   });
 });
 
-test("cron, with more work than one run can do for every job at once", async () => {
-  setEnv({ PLAN: "free" });
+test("cron without keepers, with more work than one run can do for every job at once", async () => {
+  setEnv({ PLAN: "free", KEEPERS: undefined });
   const box = mailbox();
   box.down = true;
   const old = await tenant({

@@ -72,7 +72,6 @@ test("deleting stops access and sending, then erases D1 and the Durable Objects"
     "unauthorized",
   );
   expectProblem(await admin.call("PUT", path), 409, "conflict", "being deleted");
-  await cron();
   expect(await admin.get(path)).toMatchObject({ status: "deleting" });
   await cron();
   await advance(HOUR);

@@ -13,6 +13,8 @@ export interface LocalOptions {
   /** Where D1 and the Durable Objects are kept. Without it they end with the process. */
   dataDir?: string;
   port?: number;
+  /** How many databases to bind beside `DB`, as SHARD_1 and so on. */
+  shards?: number;
   vars?: Record<string, string>;
   onLog?(line: string): void;
 }
@@ -20,7 +22,7 @@ export interface LocalOptions {
 export interface LocalWorker {
   url: string;
   miniflare: Miniflare;
-  /** Runs the cron jobs once. Cron triggers don't fire locally. */
+  /** Starts a round of upkeep. Cron triggers don't fire locally. */
   runCron(): Promise<void>;
   stop(): Promise<void>;
 }
@@ -30,6 +32,7 @@ export async function startWorker(options: LocalOptions): Promise<LocalWorker> {
   const bundle = packagePath("dist/bundle");
   const migrations = readdirSync(bundle).filter((name) => name.endsWith(".sql"));
   const { workerOptions } = unstable_getMiniflareWorkerOptions(packagePath("wrangler.toml"));
+  const shards = Array.from({ length: options.shards ?? 0 }, (_, index) => `SHARD_${index + 1}`);
   const miniflare = new Miniflare({
     ...workerOptions,
     name: "recado",
@@ -44,6 +47,10 @@ export async function startWorker(options: LocalOptions): Promise<LocalWorker> {
       ALLOW_LOOPBACK: "true",
       PLAN: "paid",
       ...options.vars,
+    },
+    d1Databases: {
+      ...(workerOptions.d1Databases as Record<string, string>),
+      ...Object.fromEntries(shards.map((name) => [name, name])),
     },
     host: HOST,
     // Requests go straight to the Worker. Miniflare's own proxy, which runs cron, gets any port.

@@ -249,6 +249,7 @@ export const en = {
       throttle: "Waiting for the rate limit",
       retry_after: "Pausing, as the receiver asked with Retry-After",
       platform_limit: "Waiting to go on after a limit of Cloudflare's",
+      moving: "Waiting for its tenant to move to another database",
       bulk_change: "Working through a recovery or a cancellation",
       warning_deadline: "Waiting to warn that the endpoint is failing",
       disable_deadline: "Waiting to disable the endpoint",

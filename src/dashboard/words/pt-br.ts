@@ -254,6 +254,7 @@ export const ptBR: Words = {
       throttle: "Aguardando o limite de requisições",
       retry_after: "Em pausa, como o receptor pediu com Retry-After",
       platform_limit: "Aguardando para continuar após um limite da Cloudflare",
+      moving: "Aguardando a mudança dos dados para outro banco",
       bulk_change: "Processando uma recuperação ou um cancelamento",
       warning_deadline: "Aguardando para avisar que o endpoint está falhando",
       disable_deadline: "Aguardando para desativar o endpoint",

@@ -1,13 +1,18 @@
 import { MAX_BATCH_EVENTS, MAX_REQUEST_BYTES } from "../../contract/limits.js";
-import { wakeDispatchers } from "../../dispatch/stubs.js";
 import { Fault } from "../../lib/fault.js";
 import { log } from "../../lib/log.js";
 import { SECOND } from "../../lib/time.js";
 import { within } from "../../lib/within.js";
 import type { Shard } from "../../store/databases.js";
 import { isConstraintError } from "../../store/db.js";
-import { insertEvents, type NewDelivery, type NewRows } from "../../store/shard/publishing.js";
+import {
+  insertEvents,
+  type NewDelivery,
+  type NewRows,
+  targetsOf,
+} from "../../store/shard/publishing.js";
 import type { Runtime } from "../context.js";
+import { wakeEndpoints } from "../waking.js";
 
 /*
  * D1 is one thread, and a round trip costs far more than an event does. So publishes that reach an
@@ -45,13 +50,9 @@ async function announce(
   rt: Runtime,
   rows: NewRows,
   requestIds: string[],
-  created: NewDelivery[],
+  created: NewDelivery[][],
 ): Promise<void> {
-  const enabled = created.filter((delivery) => delivery.enabled);
-  await wakeDispatchers(
-    rt.env,
-    enabled.map((delivery) => delivery.endpointId),
-  );
+  await wakeEndpoints(rt, targetsOf(rows.events, created));
   if (rows.events.length === 0) return;
   log("info", "events.stored", {
     request_ids: requestIds,
@@ -130,7 +131,7 @@ class SharedWriter {
     this.#openWrites.set(ended, Date.now());
     rt.defer(
       stored.then(
-        (created) => announce(rt, rows, requestIds, created.flat()),
+        (created) => announce(rt, rows, requestIds, created),
         () => {},
       ),
     );

@@ -3,12 +3,13 @@ import type { BatchItem, Published } from "../../contract/events.js";
 import { newId, type TenantId } from "../../contract/ids.js";
 import { fieldProblem, fieldsProblem, Problem } from "../../contract/problem.js";
 import { OPERATOR } from "../../contract/tenants.js";
-import { openShard } from "../../store/databases.js";
+import { Fault } from "../../lib/fault.js";
 import { retryTransient } from "../../store/retry.js";
 import { isStaleTenantError, type NewEvent } from "../../store/shard/publishing.js";
 import {
   type Caller,
   environmentOf,
+  forgetTenants,
   loadTenants,
   type NamedAccount,
   reauthenticate,
@@ -81,6 +82,19 @@ async function renderAll(
   return results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
 }
 
+/** A 4xx says that nothing was stored, which is untrue once one shard of several has committed. */
+function partlyStored(error: unknown, stored: Map<number, string>): unknown {
+  if (!(error instanceof Problem) || error.status >= 500) return error;
+  if (error.code !== "idempotency_conflict") return new Fault("storage", error);
+  const items = [...stored].map(([index, id]) => ({ index, id })).sort((a, b) => a.index - b.index);
+  return new Problem(
+    error.code,
+    `${error.message}. The items in "stored" were stored.`,
+    error.errors,
+    items,
+  );
+}
+
 /** Returns once every event is durable, with a delivery for each endpoint that matches. */
 export async function publish(
   rt: Runtime,
@@ -92,15 +106,27 @@ export async function publish(
     item,
     origin: { requestId: rt.requestId, generatedId: newId("evt") },
   }));
+  const stored = new Map<number, string>();
   const publishAs = async (who: Caller): Promise<Published[]> => {
     const events = await renderAll(rt, who, publication, items);
-    return storeEvents(rt, await openShard(rt.env), events, publication.inBatch);
+    try {
+      return await storeEvents(rt, events, publication.inBatch, (index, { id }) =>
+        stored.set(index, id),
+      );
+    } catch (error) {
+      // A cached tenant may have changed, or left the shard that refused or failed.
+      if (!(error instanceof Problem) || error.status >= 500) {
+        forgetTenants(new Set(events.map(({ tenantId }) => tenantId)));
+      }
+      throw error;
+    }
   };
   return retryTransient(() =>
     publishAs(caller).catch(async (error) => {
-      // The tenant came from a cache, and has changed since.
       if (!isStaleTenantError(error)) throw error;
       return publishAs(await reauthenticate(rt, caller));
     }),
-  );
+  ).catch((error) => {
+    throw stored.size > 0 ? partlyStored(error, stored) : error;
+  });
 }

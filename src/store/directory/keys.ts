@@ -6,17 +6,16 @@ import { OPERATOR } from "../../contract/tenants.js";
 import type { Directory } from "../databases.js";
 import { isConstraintError } from "../db.js";
 import { findCursor, toPage } from "../paging.js";
-import { type KeyRow, keys, type TenantRow, tenants } from "../schema.js";
+import { type KeyRow, keys } from "../schema.js";
 
-/** A key that is not revoked, with its tenant unless it is a platform key. */
-export async function findKey(
+/** A key that is not revoked. */
+export function findKey(
   directory: Directory,
   by: { hash: string } | { id: KeyId },
-): Promise<{ keys: KeyRow; tenants: TenantRow | null } | undefined> {
+): Promise<KeyRow | undefined> {
   return directory.orm
     .select()
     .from(keys)
-    .leftJoin(tenants, eq(tenants.id, keys.tenantId))
     .where(and("hash" in by ? eq(keys.hash, by.hash) : eq(keys.id, by.id), isNull(keys.revokedAt)))
     .get();
 }

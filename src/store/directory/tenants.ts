@@ -1,11 +1,16 @@
-import { and, desc, eq, lt, ne, sql } from "drizzle-orm";
-import type { Page, PageQuery } from "../../contract/common.js";
+import { and, desc, eq, lt, ne, type SQL, sql } from "drizzle-orm";
+import type { Page } from "../../contract/common.js";
 import type { TenantId } from "../../contract/ids.js";
-import { OPERATOR } from "../../contract/tenants.js";
+import { FIRST_SHARD, type Home } from "../../contract/shards.js";
+import { OPERATOR, type TenantQuery } from "../../contract/tenants.js";
 import type { Directory } from "../databases.js";
 import { oneOf } from "../db.js";
 import { findCursor, toPage } from "../paging.js";
 import { keys, signIns, type TenantRow, tenants } from "../schema.js";
+import { adoptSettings, markUnsynced, type Settings } from "../tenant-rows.js";
+
+/** How many tenants a search reads at a time. */
+const SEARCH_STEP = 2000;
 
 export function findTenants(directory: Directory, ids: TenantId[]): Promise<TenantRow[]> {
   return directory.orm
@@ -14,20 +19,63 @@ export function findTenants(directory: Directory, ids: TenantId[]): Promise<Tena
     .where(sql`${tenants.id} IN ${oneOf(ids)}`);
 }
 
+export async function findTenant(
+  directory: Directory,
+  id: TenantId,
+): Promise<TenantRow | undefined> {
+  return (await findTenants(directory, [id]))[0];
+}
+
+function withoutCaseOrAccents(text: string): string {
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+}
+
+/** Newest first. */
 export async function listTenants(
   directory: Directory,
-  query: PageQuery,
+  query: TenantQuery,
 ): Promise<Page<TenantRow>> {
   const cursor = await findCursor(query.starting_after as TenantId | undefined, (id) =>
     findTenants(directory, [id]),
   );
-  const rows = await directory.orm
-    .select()
-    .from(tenants)
-    .where(and(ne(tenants.id, OPERATOR), cursor && lt(tenants.seq, cursor.seq)))
-    .orderBy(desc(tenants.seq))
-    .limit(query.limit + 1);
-  return toPage(rows, query.limit);
+  const read = (before: TenantRow | undefined, limit: number, filter?: SQL): Promise<TenantRow[]> =>
+    directory.orm
+      .select()
+      .from(tenants)
+      .where(and(ne(tenants.id, OPERATOR), before && lt(tenants.seq, before.seq), filter))
+      .orderBy(desc(tenants.seq))
+      .limit(limit);
+  if (!query.q) return toPage(await read(cursor, query.limit + 1), query.limit);
+
+  // SQLite folds ASCII alone, so every name with another character is a candidate, and is checked here.
+  const wanted = withoutCaseOrAccents(query.q);
+  const isCandidate = sql`(instr(lower(id), ${wanted}) OR instr(lower(name), ${wanted})
+    OR length(name) < length(CAST(name AS BLOB)))`;
+  const found: TenantRow[] = [];
+  for (let before = cursor; ; ) {
+    const rows = await read(before, SEARCH_STEP, isCandidate);
+    found.push(
+      ...rows.filter(({ id, name }) =>
+        withoutCaseOrAccents(`${id}\n${name ?? ""}`).includes(wanted),
+      ),
+    );
+    if (rows.length < SEARCH_STEP || found.length > query.limit) return toPage(found, query.limit);
+    before = rows.at(-1);
+  }
+}
+
+/** Claims an id. If another call got there first, its tenant stands. */
+export async function insertTenant(
+  directory: Directory,
+  tenant: Settings & Pick<TenantRow, "id" | "shard">,
+): Promise<void> {
+  await directory.batch([
+    directory.orm
+      .insert(tenants)
+      .values({ ...tenant, createdAt: Date.now() })
+      .onConflictDoNothing(),
+    markUnsynced(tenant.id),
+  ]);
 }
 
 export async function markTenantDeleting(directory: Directory, id: TenantId): Promise<void> {
@@ -35,5 +83,42 @@ export async function markTenantDeleting(directory: Directory, id: TenantId): Pr
     directory.orm.update(tenants).set({ status: "deleting" }).where(eq(tenants.id, id)),
     directory.orm.delete(keys).where(eq(keys.tenantId, id)),
     directory.orm.delete(signIns).where(eq(signIns.tenantId, id)),
+    markUnsynced(id),
+  ]);
+}
+
+/** The last step of an erasure, which frees the id. */
+export async function forgetTenant(
+  directory: Directory,
+  { id, seq }: Pick<TenantRow, "id" | "seq">,
+): Promise<void> {
+  const isThatTenant = sql`EXISTS (SELECT 1 FROM tenants WHERE seq = ${seq} AND status = 'deleting')`;
+  await directory.batch([
+    sql`DELETE FROM sign_ins WHERE tenant_id = ${id} AND ${isThatTenant}`,
+    sql`DELETE FROM unsynced_tenants WHERE tenant_id = ${id} AND ${isThatTenant}`,
+    sql`DELETE FROM tenants WHERE seq = ${seq} AND status = 'deleting'`,
+  ]);
+}
+
+/** Points the directory at a tenant's new home. A repeat that comes after a later move does nothing. */
+export async function switchHome(directory: Directory, seq: number, home: Home): Promise<void> {
+  await directory.batch([
+    sql`UPDATE tenants SET shard = ${home.shard}, epoch = ${home.epoch}, is_paused = false
+      WHERE seq = ${seq} AND epoch < ${home.epoch}`,
+    // It may have been deleted while it was between homes.
+    markUnsynced(home.tenantId),
+  ]);
+}
+
+/** Takes the shard's settings if they are newer, and ends the sync unless `row` has changed since. */
+export async function finishSync(
+  directory: Directory,
+  row: TenantRow,
+  copy: TenantRow,
+): Promise<void> {
+  await directory.batch([
+    ...(row.shard === FIRST_SHARD ? [] : [adoptSettings(copy)]),
+    sql`DELETE FROM unsynced_tenants WHERE tenant_id = (SELECT id FROM tenants
+      WHERE seq = ${row.seq} AND status = ${row.status} AND epoch = ${row.epoch})`,
   ]);
 }

@@ -11,6 +11,8 @@ export const STATES_OF: Record<DeliveryStatus, DeliveryState[]> = {
   canceled: ["canceled"],
 };
 
+export const ALL_STATES = Object.values(STATES_OF).flat();
+
 export function statusOf(state: DeliveryState): DeliveryStatus {
   return PENDING_STATES.includes(state) ? "pending" : (state as DeliveryStatus);
 }
@@ -22,7 +24,7 @@ function stateIn(states: DeliveryState[]): SQL {
 export const IS_PENDING = stateIn(PENDING_STATES);
 
 /** Always true. It lets a query by endpoint use `deliveries_by_state`, which starts with the state. */
-export const IN_ANY_STATE = stateIn(Object.values(STATES_OF).flat());
+export const IN_ANY_STATE = stateIn(ALL_STATES);
 
 export const IS_TEST = sql`(SELECT is_test FROM events WHERE seq = deliveries.event_seq)`;
 

@@ -4,6 +4,7 @@ import type { AdminEndpointQuery } from "../../contract/endpoints.js";
 import type { EndpointId, TenantId } from "../../contract/ids.js";
 import type { Shard } from "../databases.js";
 import { inScope, isConstraintError, type Scope } from "../db.js";
+import { isListedIn } from "../home.js";
 import { findCursor, toPage } from "../paging.js";
 import { type EndpointRow, endpoints, type TenantRow } from "../schema.js";
 import { bulkStep, startBulkChange } from "./bulk-changes.js";
@@ -29,45 +30,62 @@ export function endpointsOfTenant(shard: Shard, tenantId: TenantId): Promise<End
   return shard.orm.select().from(endpoints).where(eq(endpoints.tenantId, tenantId));
 }
 
-async function listWhere(
+export async function liveEndpointIds(shard: Shard, tenantId: TenantId): Promise<EndpointId[]> {
+  const rows = await shard.all<{ id: EndpointId }>(
+    sql`SELECT id FROM endpoints WHERE tenant_id = ${tenantId} AND ${NOT_DELETED}`,
+  );
+  return rows.map((row) => row.id);
+}
+
+export async function listEndpoints(
   shard: Shard,
-  reach: SQL | undefined,
-  filter: SQL | undefined,
+  scope: Scope,
   query: PageQuery,
 ): Promise<Page<EndpointRow>> {
   const cursor = await findCursor(query.starting_after as EndpointId | undefined, (id) =>
-    shard.orm
-      .select()
-      .from(endpoints)
-      .where(and(eq(endpoints.id, id), reach)),
+    shard.orm.select().from(endpoints).where(owned(scope, id)),
   );
   const rows = await shard.orm
     .select()
     .from(endpoints)
-    .where(and(reach, filter, cursor && lt(endpoints.seq, cursor.seq)))
+    .where(and(inScope(scope), NOT_DELETED, cursor && lt(endpoints.seq, cursor.seq)))
     .orderBy(desc(endpoints.seq))
     .limit(query.limit + 1);
   return toPage(rows, query.limit);
 }
 
-export function listEndpoints(
-  shard: Shard,
-  scope: Scope,
-  query: PageQuery,
-): Promise<Page<EndpointRow>> {
-  return listWhere(shard, inScope(scope), NOT_DELETED, query);
-}
-
-export function listEndpointsAcrossTenants(
+/**
+ * One shard's part of a list across tenants, newest first, with one row to spare. A seq means
+ * nothing in another shard, so a list over several goes by id, which starts with the time.
+ */
+export async function listEndpointsAcrossTenants(
   shard: Shard,
   query: AdminEndpointQuery,
-): Promise<Page<EndpointRow>> {
+  orderBy: "seq" | "id",
+): Promise<EndpointRow[]> {
+  const after = query.starting_after as EndpointId | undefined;
+  const cursor =
+    orderBy === "id"
+      ? after
+      : (
+          await findCursor(after, (id) =>
+            shard.orm.select().from(endpoints).where(eq(endpoints.id, id)),
+          )
+        )?.seq;
   const failing = sql.raw(`failing_since IS ${query.failing === "true" ? "NOT NULL" : "NULL"}`);
-  const filter = and(
-    query.status ? eq(endpoints.status, query.status) : NOT_DELETED,
-    query.failing && failing,
-  );
-  return listWhere(shard, undefined, filter, query);
+  return shard.orm
+    .select()
+    .from(endpoints)
+    .where(
+      and(
+        query.status ? eq(endpoints.status, query.status) : NOT_DELETED,
+        query.failing && failing,
+        isListedIn(shard, sql`endpoints.tenant_id`),
+        cursor === undefined ? undefined : sql`${endpoints[orderBy]} < ${cursor}`,
+      ),
+    )
+    .orderBy(desc(endpoints[orderBy]))
+    .limit(query.limit + 1);
 }
 
 /** Undefined if the environment is full, or the tenant changed since it was read. */

@@ -1,71 +1,91 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EndpointId, TenantId } from "../../contract/ids.js";
+import { FIRST_SHARD } from "../../contract/shards.js";
 import type { Shard } from "../databases.js";
 import { oneOf } from "../db.js";
+import { isBeingCopied, isWritable } from "../home.js";
+import type { TenantRow } from "../schema.js";
 import { IN_ANY_STATE } from "./delivery-states.js";
+
+/*
+ * Deletes all that a shard has of a tenant, in bounded steps: when the tenant is erased, and when a
+ * move has left a copy behind. Each step takes a `guard`, because two runs can overlap, and by the
+ * slower one the rows with that tenant's id may be wanted again.
+ */
 
 const STEP_ROWS = 1000;
 const STEP_ENDPOINTS = 20;
 
-export async function findTenantToErase(shard: Shard): Promise<TenantId | undefined> {
-  const [tenant] = await shard.all<{ id: TenantId }>(
-    sql`SELECT id FROM tenants WHERE status = 'deleting' ORDER BY seq LIMIT 1`,
-  );
-  return tenant?.id;
-}
-
-/** Deletes some of a tenant's deliveries, stats or events. Returns whether any may remain. */
-export async function eraseHistoryStep(shard: Shard, tenantId: TenantId): Promise<boolean> {
-  const endpoints = sql`(SELECT id FROM endpoints WHERE tenant_id = ${tenantId})`;
-  const erase = (table: string, key: string, where: SQL): SQL => sql`
+/** Returns whether any history may remain. */
+export async function deleteHistoryStep(
+  shard: Shard,
+  tenantId: TenantId,
+  guard: SQL,
+): Promise<boolean> {
+  const ofEndpoints = sql`endpoint_id IN (SELECT id FROM endpoints WHERE tenant_id = ${tenantId})`;
+  const some = (table: string, key: string, where: SQL): SQL => sql`
     DELETE FROM ${sql.raw(table)} WHERE (${sql.raw(key)}) IN (
-      SELECT ${sql.raw(key)} FROM ${sql.raw(table)} WHERE ${where} AND ${isDeleting(tenantId)}
-      LIMIT ${STEP_ROWS})
+      SELECT ${sql.raw(key)} FROM ${sql.raw(table)} WHERE ${where} AND ${guard} LIMIT ${STEP_ROWS})
     RETURNING 1`;
   const results = await shard.batch([
-    erase(
-      "deliveries",
-      "event_seq, endpoint_id",
-      sql`${IN_ANY_STATE} AND endpoint_id IN ${endpoints}`,
-    ),
-    erase(
-      "attempt_stats",
-      "endpoint_id, hour, outcome, up_to_ms",
-      sql`endpoint_id IN ${endpoints}`,
-    ),
-    erase("events", "seq", sql`tenant_id = ${tenantId}`),
+    some("deliveries", "event_seq, endpoint_id", sql`${IN_ANY_STATE} AND ${ofEndpoints}`),
+    some("attempt_stats", "endpoint_id, hour, outcome, up_to_ms", ofEndpoints),
+    some("events", "seq", sql`tenant_id = ${tenantId}`),
   ]);
   return results.some((rows) => rows.length === STEP_ROWS);
 }
 
-/** Guards each step: two runs can overlap, and by the slower one the id may have a new owner. */
-function isDeleting(tenantId: TenantId): SQL {
-  return sql`EXISTS (SELECT 1 FROM tenants WHERE id = ${tenantId} AND status = 'deleting')`;
+/** The tenant's small tables. Its endpoints go last, since its history is found through them. */
+export function deleteRemainder(tenantId: TenantId, guard: SQL): SQL[] {
+  const isOwn = sql`tenant_id = ${tenantId} AND ${guard}`;
+  return [
+    sql`DELETE FROM bulk_changes WHERE endpoint_id IN (SELECT id FROM endpoints WHERE ${isOwn})`,
+    ...["owed_mail", "notice_outbox", "retention", "endpoints"].map(
+      (table) => sql`DELETE FROM ${sql.raw(table)} WHERE ${isOwn}`,
+    ),
+  ];
 }
 
-export async function findEndpointsToErase(
-  shard: Shard,
-  tenantId: TenantId,
-): Promise<EndpointId[]> {
+export type Doomed = Pick<TenantRow, "id" | "seq">;
+
+export function isDeleting({ seq }: Doomed): SQL {
+  return sql`EXISTS (SELECT 1 FROM tenants WHERE seq = ${seq} AND status = 'deleting')`;
+}
+
+/** Chosen at random, so that a tenant with a long history holds up no other. */
+export async function findTenantToErase(shard: Shard): Promise<Doomed | undefined> {
+  const [tenant] = await shard.all<Doomed>(sql`
+    SELECT id, seq FROM tenants t INDEXED BY tenants_deleting
+    WHERE status = 'deleting' AND ${isWritable(shard, "t")} AND NOT ${isBeingCopied(sql`t.id`)}
+    ORDER BY random() LIMIT 1`);
+  return tenant;
+}
+
+export async function findEndpointsToErase(shard: Shard, tenant: Doomed): Promise<EndpointId[]> {
   const rows = await shard.all<{ id: EndpointId }>(sql`SELECT id FROM endpoints
-    WHERE tenant_id = ${tenantId} AND ${isDeleting(tenantId)} LIMIT ${STEP_ENDPOINTS}`);
+    WHERE tenant_id = ${tenant.id} AND ${isDeleting(tenant)} LIMIT ${STEP_ENDPOINTS}`);
   return rows.map((row) => row.id);
 }
 
-/** Deletes endpoints whose dispatchers are erased, and the tenant with its last one. */
+/** Deletes endpoints whose dispatchers are erased. Returns whether the tenant's data is all gone. */
 export async function eraseEndpoints(
   shard: Shard,
-  tenantId: TenantId,
+  tenant: Doomed,
   ids: EndpointId[],
-): Promise<void> {
-  const isLast = sql`${isDeleting(tenantId)}
-    AND NOT EXISTS (SELECT 1 FROM endpoints WHERE tenant_id = ${tenantId})`;
+): Promise<boolean> {
+  const isLast = ids.length < STEP_ENDPOINTS;
   await shard.batch([
     sql`DELETE FROM bulk_changes WHERE endpoint_id IN ${oneOf(ids)}`,
     sql`DELETE FROM endpoints WHERE id IN ${oneOf(ids)}`,
-    ...["owed_mail", "sign_ins", "retention"].map(
-      (table) => sql`DELETE FROM ${sql.raw(table)} WHERE tenant_id = ${tenantId} AND ${isLast}`,
-    ),
-    sql`DELETE FROM tenants WHERE id = ${tenantId} AND ${isLast}`,
+    ...(isLast ? deleteRemainder(tenant.id, isDeleting(tenant)) : []),
+  ]);
+  return isLast;
+}
+
+export async function eraseCopy(shard: Shard, tenant: Doomed): Promise<void> {
+  if (shard.name === FIRST_SHARD) return;
+  await shard.batch([
+    sql`DELETE FROM unsynced_tenants WHERE tenant_id = ${tenant.id} AND ${isDeleting(tenant)}`,
+    sql`DELETE FROM tenants WHERE seq = ${tenant.seq}`,
   ]);
 }

@@ -1,32 +1,20 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { EventId } from "../../contract/ids.js";
-import { newId } from "../../contract/ids.js";
-import type { Notice } from "../../contract/notices.js";
+import { type EventId, newId, type TenantId } from "../../contract/ids.js";
+import type { Notice, StorageNotice } from "../../contract/notices.js";
 import { OPERATOR } from "../../contract/tenants.js";
-import { utf8 } from "../../lib/bytes.js";
-import { standard } from "../../profiles/standard.js";
-import { insertStatements, type NewEvent } from "./publishing.js";
+import { DAY } from "../../lib/time.js";
+import type { Shard } from "../databases.js";
+import { oneOf } from "../db.js";
 
-/** The first migration creates this tenant, and nothing can change it. */
-const OPERATOR_TENANT = { seq: 1, profile: "standard" } as const;
+/*
+ * A notice is written to its shard's outbox in the transaction that makes it true, so it can be
+ * neither lost nor doubled. From there it is relayed to the operator's tenant, under the same id.
+ */
 
-function noticeEvent(id: EventId, { type, environment, data }: Notice): NewEvent {
-  const createdAt = standard.formatTime(Date.now());
-  const body = standard.render({ id, type, createdAt, environment, data: JSON.stringify(data) });
-  return {
-    tenant: OPERATOR_TENANT,
-    tenantId: OPERATOR,
-    environment,
-    id,
-    type,
-    reference: data.tenant_id,
-    namedBy: null,
-    idempotencyKey: null,
-    fingerprint: null,
-    createdAt,
-    body,
-    size: utf8(body).length,
-  };
+export interface OutgoingNotice {
+  id: EventId;
+  notice: Pick<Notice | StorageNotice, "type" | "environment"> & { data: { tenant_id?: TenantId } };
+  createdAt: number;
 }
 
 /** The condition under which a notice is still news, and the change that it reports. */
@@ -50,20 +38,44 @@ function meaningOf(notice: Notice): { guard: SQL; change?: SQL } {
   };
 }
 
-/**
- * Stores a notice's event and mail in the transaction that makes it true, so neither can be lost
- * or doubled. They go ahead of the outcomes. The statement with the operator's deliveries is named.
- */
-export function recordNotice(notice: Notice, byMail: boolean): { all: SQL[]; deliveries?: SQL } {
+function addToOutbox(id: EventId, notice: OutgoingNotice["notice"], guard: SQL): SQL {
+  return sql`INSERT INTO notice_outbox (id, tenant_id, notice, created_at)
+    SELECT ${id}, ${notice.data.tenant_id ?? null}, ${JSON.stringify(notice)}, ${Date.now()}
+    WHERE ${guard}`;
+}
+
+/** A notice, its mail and its change. They go ahead of the outcomes, which end their guard. */
+export function recordNotice(notice: Notice, byMail: boolean): SQL[] {
   const { guard, change } = meaningOf(notice);
   const tenantId = notice.data.tenant_id;
-  if (tenantId === OPERATOR) return { all: change ? [change] : [] };
+  if (tenantId === OPERATOR) return change ? [change] : [];
 
   const id = newId("evt");
-  const [event, deliveries] = insertStatements([noticeEvent(id, notice)], { guard });
+  const outgoing = addToOutbox(id, notice, guard);
+  if (!change) return [outgoing];
   const mail = sql`INSERT INTO owed_mail (id, tenant_id, environment, notice, due_at)
     SELECT ${id}, id, ${notice.environment}, ${JSON.stringify(notice)}, ${Date.now()}
     FROM tenants WHERE id = ${tenantId} AND contact_email IS NOT NULL AND ${guard}`;
-  if (!change) return { all: [event, deliveries], deliveries };
-  return { all: [event, deliveries, ...(byMail ? [mail] : []), change], deliveries };
+  return [outgoing, ...(byMail ? [mail] : []), change];
+}
+
+/** Once a day at most. Returns whether it was written. */
+export async function recordStorageNotice(shard: Shard, notice: StorageNotice): Promise<boolean> {
+  const isDue = sql`(SELECT storage_warned_at FROM identity) <= ${Date.now() - DAY}`;
+  const [, changed] = await shard.batch<[never[], unknown[]]>([
+    addToOutbox(newId("evt"), notice, isDue),
+    sql`UPDATE identity SET storage_warned_at = ${Date.now()} WHERE ${isDue} RETURNING 1`,
+  ]);
+  return changed.length > 0;
+}
+
+/** Oldest first. A move may leave a notice in two outboxes, and its id then keeps it single. */
+export async function readOutbox(shard: Shard, limit: number): Promise<OutgoingNotice[]> {
+  const rows = await shard.all<Omit<OutgoingNotice, "notice"> & { notice: string }>(sql`
+    SELECT id, notice, created_at AS createdAt FROM notice_outbox ORDER BY rowid LIMIT ${limit}`);
+  return rows.map((row) => ({ ...row, notice: JSON.parse(row.notice) }));
+}
+
+export async function forgetNotices(shard: Shard, ids: EventId[]): Promise<void> {
+  await shard.all(sql`DELETE FROM notice_outbox WHERE id IN ${oneOf(ids)}`);
 }

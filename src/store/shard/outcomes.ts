@@ -12,6 +12,8 @@ import { bucketOf } from "./stats.js";
 /** An attempt, and what it does to its delivery. */
 export interface AttemptRecord {
   eventSeq: number;
+  /** The move after which `eventSeq` was read. Format 1 stored none. */
+  homeEpoch?: number;
   deliveryId: DeliveryId;
   /** The delivery's revision when it was read. */
   revision: number;
@@ -26,9 +28,13 @@ export interface AttemptRecord {
  * resent or canceled meanwhile, the attempt is logged and that change stands, except that a
  * canceled delivery which did arrive becomes delivered.
  */
-export function recordOutcomes(endpointId: EndpointId, outcomes: AttemptRecord[]): SQL[] {
+export function recordOutcomes(
+  endpointId: EndpointId,
+  homeEpoch: number,
+  outcomes: AttemptRecord[],
+): SQL[] {
   const identity = {
-    event_seq: (o: AttemptRecord) => o.eventSeq,
+    event_seq: (o: AttemptRecord) => ((o.homeEpoch ?? 0) === homeEpoch ? o.eventSeq : null),
     delivery_id: (o: AttemptRecord) => o.deliveryId,
     number: (o: AttemptRecord) => o.attempt.number,
   };
@@ -46,8 +52,10 @@ export function recordOutcomes(endpointId: EndpointId, outcomes: AttemptRecord[]
     step: (o) => o.step,
     attempt: (o) => o.attempt,
   });
-  // The id is checked too, because after D1 is restored a seq can stand for another event.
-  const isUnrecorded = sql`d.event_seq = o.event_seq AND d.endpoint_id = ${endpointId}
+  // A seq is the quick way to a delivery, but a move changes it, and after D1 is restored to an
+  // earlier time it can stand for another event. The id decides.
+  const seq = sql`coalesce(o.event_seq, (SELECT event_seq FROM deliveries WHERE id = o.delivery_id))`;
+  const isUnrecorded = sql`d.event_seq = ${seq} AND d.endpoint_id = ${endpointId}
     AND d.attempt_count < o.number AND +d.id = o.delivery_id`;
   const isUnchanged = sql`d.revision = o.revision`;
   return [

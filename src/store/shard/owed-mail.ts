@@ -5,6 +5,7 @@ import type { Locale } from "../../contract/tenants.js";
 import { HOUR, MINUTE } from "../../lib/time.js";
 import type { Shard } from "../databases.js";
 import { andIf } from "../db.js";
+import { isWritableIn } from "../home.js";
 import { owedMail } from "../schema.js";
 
 export interface OwedMail {
@@ -26,7 +27,7 @@ export async function claimMail(
   const ofTenant = sql`FROM tenants WHERE tenants.id = tenant_id AND status = 'active'`;
   const rows = await shard.all<Omit<OwedMail, "notice"> & { notice: string }>(sql`
     UPDATE owed_mail SET tries = tries + 1, due_at = ${now} + min(${MINUTE} << min(tries, 6), ${HOUR})
-    WHERE id IN (SELECT id FROM owed_mail WHERE due_at <= ${now}
+    WHERE id IN (SELECT id FROM owed_mail WHERE due_at <= ${now} AND ${isWritableIn(shard, sql`owed_mail.tenant_id`)}
       ${andIf(tenantId, sql`tenant_id = ${tenantId}`)} ORDER BY due_at LIMIT ${limit})
     RETURNING id, notice, tries,
       (SELECT contact_email ${ofTenant}) AS "to", (SELECT locale ${ofTenant}) AS locale`);

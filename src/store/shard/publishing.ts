@@ -1,14 +1,17 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
+import type { Target } from "../../contract/shards.js";
 import { causeOf } from "../../lib/log.js";
+import { assertion, isRefused } from "../assertions.js";
 import type { Shard } from "../databases.js";
 import { jsonTable, limitTo, type Scope } from "../db.js";
+import { homeOf, isWritable } from "../home.js";
 import type { TenantRow } from "../schema.js";
 import { NOT_DELETED } from "./endpoint-states.js";
 
 export interface NewEvent extends Scope {
   /** The tenant as it was when the body was rendered. */
-  tenant: Pick<TenantRow, "seq" | "profile">;
+  tenant: Pick<TenantRow, "id" | "seq" | "profile" | "shard" | "epoch">;
   id: EventId;
   /** The id of the request that gave it its own id. Null if Recado made the id. */
   namedBy: string | null;
@@ -64,16 +67,15 @@ function eventTable(events: NewEvent[]): SQL {
   });
 }
 
-export interface InsertOptions {
-  /** Makes it a test event, which goes to this endpoint alone. */
-  testOf?: EndpointId;
-  /** Stores nothing unless this holds. */
-  guard?: SQL;
+/** Of the tenant `t` of an event by that alias: it lives here, and is what the body was rendered for. */
+function isAsRendered(shard: Shard, alias: string): SQL {
+  const event = sql.raw(alias);
+  return sql`t.seq = ${event}.tenant_seq AND t.profile = ${event}.profile AND t.status = 'active'
+    AND ${isWritable(shard, "t")}`;
 }
 
 /** Two statements: the events, then one delivery for each endpoint that matches. */
-export function insertStatements(events: NewEvent[], options: InsertOptions = {}): [SQL, SQL] {
-  const { testOf, guard = sql`true` } = options;
+function insertStatements(shard: Shard, events: NewEvent[], testOf?: EndpointId): [SQL, SQL] {
   const now = Date.now();
   const bodies = events.map((event) => event.body).join("");
   const matches = testOf
@@ -86,14 +88,13 @@ export function insertStatements(events: NewEvent[], options: InsertOptions = {}
       INSERT INTO events (tenant_id, environment, id, named_by, type, reference, idempotency_key,
         fingerprint, created_at, size, body, is_test, received_at)
       SELECT
-        (SELECT id FROM tenants
-          WHERE seq = i.tenant_seq AND profile = i.profile AND status = 'active'),
+        (SELECT t.id FROM tenants t WHERE ${isAsRendered(shard, "i")}),
         i.environment, i.id, i.named_by, i.type, i.reference, i.idempotency_key, i.fingerprint,
         i.created_at, i.size,
         CAST(substr(CAST(${bodies} AS BLOB), i.body_start, i.size) AS TEXT), ${testOf ? 1 : 0},
         max(${now}, (SELECT coalesce(max(received_at), 0) FROM events
           WHERE tenant_id = i.tenant_id AND environment = i.environment))
-      FROM items i WHERE ${guard}
+      FROM items i
       RETURNING seq`,
     sql`INSERT INTO deliveries (event_seq, endpoint_id, id, state, next_attempt_at)
       SELECT e.seq, ep.id, printf('ent_%012x', e.received_at) || lower(hex(randomblob(10))),
@@ -101,7 +102,7 @@ export function insertStatements(events: NewEvent[], options: InsertOptions = {}
       FROM (SELECT seq, tenant_id, environment, type, received_at FROM events
           ORDER BY seq DESC ${limitTo(events.length)}) e
         CROSS JOIN endpoints ep INDEXED BY endpoints_by_scope
-      WHERE ${guard} AND ep.tenant_id = e.tenant_id AND ep.environment = e.environment
+      WHERE ep.tenant_id = e.tenant_id AND ep.environment = e.environment
         AND ${NOT_DELETED} AND ${matches}
       RETURNING id, event_seq AS eventSeq, endpoint_id AS endpointId,
         (SELECT status = 'enabled' FROM endpoints WHERE endpoints.id = endpoint_id) AS enabled`,
@@ -110,6 +111,8 @@ export function insertStatements(events: NewEvent[], options: InsertOptions = {}
 
 function namesTable(events: NewEvent[]): SQL {
   return jsonTable(events, {
+    tenant_seq: (event) => event.tenant.seq,
+    profile: (event) => event.tenant.profile,
     tenant_id: (event) => event.tenantId,
     environment: (event) => event.environment,
     id: (event) => event.id,
@@ -117,14 +120,18 @@ function namesTable(events: NewEvent[]): SQL {
   });
 }
 
-/** All or none. Returns each event's deliveries, in the events' order. */
+/**
+ * All or none. Returns each event's deliveries, in the events' order. With `testOf` they are test
+ * events, which go to that endpoint alone.
+ */
 export async function insertEvents(
   shard: Shard,
   { events, extraKeys }: NewRows,
-  options?: InsertOptions,
+  testOf?: EndpointId,
 ): Promise<NewDelivery[][]> {
-  const statements: SQL[] = insertStatements(events, options);
+  const statements: SQL[] = insertStatements(shard, events, testOf);
   if (extraKeys.length > 0) {
+    statements.push(assertTenantsAsRendered(shard, extraKeys));
     // If the event was pruned meanwhile its id is null, which rolls the whole batch back.
     statements.push(sql`INSERT INTO extra_keys (tenant_id, environment, key, event_id)
       SELECT n.tenant_id, n.environment, n.key, (SELECT id FROM events
@@ -136,9 +143,28 @@ export async function insertEvents(
   return inserted.sort((a, b) => a.seq - b.seq).map(({ seq }) => byEvent.get(seq) ?? []);
 }
 
-/** Whether an insert failed because a tenant was deleted or given another profile meanwhile. */
+function assertTenantsAsRendered(shard: Shard, events: NewEvent[]): SQL {
+  const isAnyStale = sql`EXISTS (SELECT 1 FROM ${namesTable(events)} n
+    WHERE NOT EXISTS (SELECT 1 FROM tenants t WHERE ${isAsRendered(shard, "n")}))`;
+  return assertion(sql`NOT ${isAnyStale}`, "not_home");
+}
+
+/** Whether a query failed because a tenant was deleted, moved or given another profile meanwhile. */
 export function isStaleTenantError(error: unknown): boolean {
-  return causeOf(error).includes("NOT NULL constraint failed: events.tenant_id");
+  return (
+    isRefused(error, "not_home") ||
+    causeOf(error).includes("NOT NULL constraint failed: events.tenant_id")
+  );
+}
+
+/** The enabled endpoints that `insertEvents` made deliveries for. */
+export function targetsOf(events: NewEvent[], created: NewDelivery[][]): Target[] {
+  return events.flatMap(({ tenant }, index) => {
+    const home = homeOf(tenant);
+    return (created[index] ?? [])
+      .filter((one) => one.enabled)
+      .map((one) => ({ id: one.endpointId, home }));
+  });
 }
 
 export type Identity = Scope &
@@ -150,7 +176,9 @@ export type StoredEvent = Identity & { endpointIds: EndpointId[] };
 export async function findDuplicates(shard: Shard, events: NewEvent[]): Promise<StoredEvent[]> {
   const isOwn = (table: string): SQL =>
     sql.raw(`${table}.tenant_id = n.tenant_id AND ${table}.environment = n.environment`);
-  const rows = await shard.all<Identity & { endpointIds: string }>(sql`
+  const [, rows] = await shard.batch<[never[], (Identity & { endpointIds: string })[]]>([
+    assertTenantsAsRendered(shard, events),
+    sql`
     WITH names AS MATERIALIZED ${namesTable(events)},
     found(seq, key) AS (
       SELECT e.seq, e.idempotency_key FROM names n CROSS JOIN events e
@@ -162,6 +190,7 @@ export async function findDuplicates(shard: Shard, events: NewEvent[]): Promise<
     SELECT tenant_id AS tenantId, environment, id, named_by AS namedBy, type,
       found.key AS idempotencyKey, fingerprint, created_at AS createdAt,
       (SELECT json_group_array(endpoint_id) FROM deliveries WHERE event_seq = e.seq) AS endpointIds
-    FROM found CROSS JOIN events e WHERE e.seq = found.seq`);
+    FROM found CROSS JOIN events e WHERE e.seq = found.seq`,
+  ]);
   return rows.map((row) => ({ ...row, endpointIds: JSON.parse(row.endpointIds) }));
 }

@@ -1,7 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
+import type { Home } from "../../contract/shards.js";
+import { mustHold } from "../assertions.js";
 import type { Shard } from "../databases.js";
-import { limitTo, oneOf } from "../db.js";
+import { jsonEach, limitTo } from "../db.js";
+import { isWritable, isWritableIn } from "../home.js";
 import type { DeliveryState, EndpointRow, TenantRow } from "../schema.js";
 import { IS_PENDING } from "./delivery-states.js";
 
@@ -23,7 +26,6 @@ export interface EndpointSnapshot
   extends Pick<
     EndpointRow,
     | "id"
-    | "tenantId"
     | "environment"
     | "url"
     | "headers"
@@ -34,11 +36,15 @@ export interface EndpointSnapshot
     | "status"
     | "streakEpoch"
   > {
+  home: Home;
   streak: Streak;
   tenant: Pick<TenantRow, "profile" | "policy">;
   hasBulkChange: boolean;
   heads: { test: Head; queued: Head; oldestRetry: Head; soonestRetry: Head };
 }
+
+/** What decides when an endpoint has work. It leaves out the secrets and headers, which can be large. */
+export type Workload = Omit<EndpointSnapshot, "url" | "secrets" | "headers">;
 
 export interface DueDelivery {
   eventSeq: number;
@@ -56,42 +62,56 @@ export interface DueDelivery {
 /** Which deliveries may be sent. */
 export type Mode = "unordered" | "strict" | "tests_only";
 
-function inState(endpointId: EndpointId, state: DeliveryState): SQL {
+function inState(endpointId: EndpointId | SQL, state: DeliveryState): SQL {
   return sql`deliveries INDEXED BY deliveries_by_state
     WHERE state = ${sql.raw(`'${state}'`)} AND endpoint_id = ${endpointId}`;
 }
 
-function retries(endpointId: EndpointId): SQL {
+function retries(endpointId: EndpointId | SQL): SQL {
   return sql`deliveries INDEXED BY deliveries_by_due
     WHERE state = 'retry' AND endpoint_id = ${endpointId}`;
 }
 
-/** Yields no row once the endpoint is gone, or its tenant is being deleted. */
-export function selectSnapshot(endpointId: EndpointId): SQL {
+/** An `EndpointSnapshot`, for a query over `endpoints ep` and its tenant `t`. */
+export const SNAPSHOT_JSON = (() => {
+  const id = sql`ep.id`;
   const head = (source: SQL, order = sql`event_seq`): SQL =>
-    sql`json((SELECT json_object('seq', event_seq, 'dueAt', next_attempt_at) FROM ${source} ORDER BY ${order} LIMIT 1))`;
+    sql`json((SELECT json_object('seq', event_seq, 'dueAt', next_attempt_at) FROM ${source}
+      ORDER BY ${order} LIMIT 1))`;
   const bool = (test: SQL): SQL => sql`json(iif(${test}, 'true', 'false'))`;
-  return sql`SELECT json_object(
-      'id', ep.id, 'tenantId', ep.tenant_id, 'environment', ep.environment, 'url', ep.url,
-      'headers', json(ep.headers), 'secrets', json(ep.secrets), 'ordering', ep.ordering,
-      'maxInFlight', ep.max_in_flight, 'rateLimit', ep.rate_limit, 'status', ep.status,
-      'streakEpoch', ep.streak_epoch,
-      'streak', json_object(
-        'failures', ep.failures, 'failingSince', ep.failing_since, 'warned', ${bool(sql`ep.warned`)}),
-      'tenant', json_object('profile', t.profile, 'policy', json(t.policy)),
-      'hasBulkChange', ${bool(sql`EXISTS (SELECT 1 FROM bulk_changes WHERE endpoint_id = ep.id)`)},
-      'heads', json_object(
-        'test', ${head(inState(endpointId, "test"))},
-        'queued', ${head(inState(endpointId, "queued"))},
-        'oldestRetry', ${head(inState(endpointId, "retry"))},
-        'soonestRetry', ${head(retries(endpointId), sql`next_attempt_at`)})) AS endpoint
-    FROM endpoints ep CROSS JOIN tenants t
-    WHERE ep.id = ${endpointId} AND t.id = ep.tenant_id AND t.status = 'active'`;
+  return sql`json_object(
+    'id', ep.id, 'environment', ep.environment, 'url', ep.url,
+    'home', json_object('tenantId', t.id, 'shard', t.shard, 'epoch', t.epoch),
+    'headers', json(ep.headers), 'secrets', json(ep.secrets), 'ordering', ep.ordering,
+    'maxInFlight', ep.max_in_flight, 'rateLimit', ep.rate_limit, 'status', ep.status,
+    'streakEpoch', ep.streak_epoch,
+    'streak', json_object(
+      'failures', ep.failures, 'failingSince', ep.failing_since, 'warned', ${bool(sql`ep.warned`)}),
+    'tenant', json_object('profile', t.profile, 'policy', json(t.policy)),
+    'hasBulkChange', ${bool(sql`EXISTS (SELECT 1 FROM bulk_changes WHERE endpoint_id = ep.id)`)},
+    'heads', json_object(
+      'test', ${head(inState(id, "test"))},
+      'queued', ${head(inState(id, "queued"))},
+      'oldestRetry', ${head(inState(id, "retry"))},
+      'soonestRetry', ${head(retries(id), sql`next_attempt_at`)}))`;
+})();
+
+/**
+ * Yields no snapshot once the endpoint is gone, or its tenant is being deleted. Fails its whole
+ * transaction unless this shard is `home` and may be written to. A dispatcher from format 1 knows
+ * no home, and means `DB` before any move.
+ */
+export function selectSnapshot(shard: Shard, endpointId: EndpointId, home: Home | null): SQL {
+  const isHome = sql`${isWritable(shard, "t")} AND t.epoch = ${home?.epoch ?? 0}`;
+  const isTrulyGone = home ? isWritableIn(shard, home.tenantId, home.epoch) : sql`true`;
+  return sql`SELECT coalesce(
+    (SELECT iif(${mustHold(isHome, "not_home")} AND t.status = 'active', ${SNAPSHOT_JSON}, 'null')
+      FROM endpoints ep CROSS JOIN tenants t WHERE ep.id = ${endpointId} AND t.id = ep.tenant_id),
+    iif(${mustHold(isTrulyGone, "not_home")}, 'null', NULL)) AS snapshot`;
 }
 
-export function decodeSnapshot(rows: unknown[] | undefined): EndpointSnapshot | null {
-  const [row] = (rows ?? []) as { endpoint: string }[];
-  return row ? JSON.parse(row.endpoint) : null;
+export function decodeSnapshot([row]: { snapshot: string }[]): EndpointSnapshot | null {
+  return JSON.parse(row?.snapshot ?? "null");
 }
 
 const DUE_COLUMNS = sql`d.event_seq AS eventSeq, d.id, d.state, d.attempt_count AS attemptCount,
@@ -102,16 +122,20 @@ export interface PageRequest {
   limit: number;
   /** Retries that are due by this time are included. */
   dueBy: number;
-  /** Events that the dispatcher holds already. */
-  skip: number[];
+  /** The events of the queue that is being added to. */
+  queued: number[];
+  /** These go by id, since a request may have been open since before a move, which changes seqs. */
+  inFlight: DeliveryId[];
   /** Whose turn it is, which matters when only one delivery of a page gets to leave. */
   retriesLead: boolean;
 }
 
 /** Tests go first. Then due retries and first attempts take turns, so that neither starves. */
 export function selectPage(endpointId: EndpointId, request: PageRequest): SQL {
-  const { mode, limit, dueBy, skip, retriesLead } = request;
-  const free = sql`event_seq NOT IN ${oneOf(skip)}`;
+  const { mode, limit, dueBy, queued, inFlight, retriesLead } = request;
+  const held = sql`(SELECT value FROM ${jsonEach(queued)}
+    UNION ALL SELECT d.event_seq FROM ${jsonEach(inFlight)} open CROSS JOIN deliveries d WHERE d.id = open.value)`;
+  const free = queued.length + inFlight.length > 0 ? sql`event_seq NOT IN ${held}` : sql`true`;
   const queue = (
     source: SQL,
     order: SQL,
@@ -161,14 +185,17 @@ export async function findNewestExhausted(
   return newest;
 }
 
+/** For looking only, so it works while the tenant is paused. */
 export async function readSnapshotAndBacklog(
   shard: Shard,
   endpointId: EndpointId,
 ): Promise<{ endpoint: EndpointSnapshot | null; pending: number }> {
-  const [endpoint, [count]] = await shard.batch<[unknown[], { pending: number }[]]>([
-    selectSnapshot(endpointId),
+  const [snapshot, [count]] = await shard.batch<[{ snapshot: string }[], { pending: number }[]]>([
+    sql`SELECT ${SNAPSHOT_JSON} AS snapshot FROM endpoints ep CROSS JOIN tenants t
+      WHERE ep.id = ${endpointId} AND t.id = ep.tenant_id AND t.status = 'active'
+        AND ${mustHold(sql`t.shard = ${shard.name}`, "not_home")}`,
     sql`SELECT count(*) AS pending FROM deliveries INDEXED BY deliveries_by_state
       WHERE ${IS_PENDING} AND endpoint_id = ${endpointId}`,
   ]);
-  return { endpoint: decodeSnapshot(endpoint), pending: count?.pending ?? 0 };
+  return { endpoint: decodeSnapshot(snapshot), pending: count?.pending ?? 0 };
 }

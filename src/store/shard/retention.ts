@@ -1,7 +1,9 @@
 import { and, eq, lte, type SQL, sql } from "drizzle-orm";
 import { DAY, HOUR } from "../../lib/time.js";
+import { assertion } from "../assertions.js";
 import type { Shard } from "../databases.js";
-import { inScope, oneOf, type Scope } from "../db.js";
+import { inScope, jsonTable, oneOf, type Scope } from "../db.js";
+import { isBeingCopied, isWritable, isWritableIn } from "../home.js";
 import { retention, type TenantRow, tenants } from "../schema.js";
 import { CANCEL, IN_ANY_STATE, IS_PENDING } from "./delivery-states.js";
 
@@ -9,18 +11,25 @@ export interface DueScope extends Scope {
   scanSeq: number;
   scanTime: number;
   rewoundAt: number;
-  tenant: Pick<TenantRow, "profile" | "policy">;
+  tenant: Pick<TenantRow, "profile" | "policy" | "epoch">;
 }
 
 export async function findDueScopes(shard: Shard, limit: number): Promise<DueScope[]> {
   const { tenantId, environment, scanSeq, scanTime, rewoundAt } = retention;
   const now = Date.now();
-  const tenant = { profile: tenants.profile, policy: tenants.policy };
+  const tenant = { profile: tenants.profile, policy: tenants.policy, epoch: tenants.epoch };
   const scopes = await shard.orm
     .select({ tenantId, environment, scanSeq, scanTime, rewoundAt, tenant })
     .from(retention)
     .crossJoin(tenants)
-    .where(and(lte(retention.dueAt, now), eq(tenants.id, tenantId)))
+    .where(
+      and(
+        lte(retention.dueAt, now),
+        eq(tenants.id, tenantId),
+        isWritable(shard, "tenants"),
+        sql`NOT ${isBeingCopied(sql`tenants.id`)}`,
+      ),
+    )
     .orderBy(retention.dueAt)
     .limit(limit);
   const rewound = { scanSeq: 0, scanTime: 0, rewoundAt: now };
@@ -29,6 +38,8 @@ export async function findDueScopes(shard: Shard, limit: number): Promise<DueSco
 
 export interface ExpiredEvent {
   seq: number;
+  id: string;
+  isTest: number;
   receivedAt: number;
   deliveries: number;
   isPending: number;
@@ -53,7 +64,7 @@ export function findExpired(
   return shard.batch<ExpiredEvent[][]>(
     passes.map(
       ({ scope, period }) => sql`
-        SELECT seq, received_at AS receivedAt, ${HAS_PENDING} AS isPending,
+        SELECT seq, id, is_test AS isTest, received_at AS receivedAt, ${HAS_PENDING} AS isPending,
           (SELECT count(*) FROM deliveries WHERE event_seq = seq) AS deliveries
         FROM events INDEXED BY events_by_time
         WHERE ${inScope(scope)} AND received_at >= ${scope.scanTime} AND +seq > ${scope.scanSeq}
@@ -63,28 +74,60 @@ export function findExpired(
   );
 }
 
-/** Prunes those of `events` that nothing holds, and moves the pass beyond them. */
-export function pruneStatements({ scope, period }: Pass, events: ExpiredEvent[]): SQL[] {
-  const last = events.at(-1);
-  const now = Date.now();
-  const seqsWhere = (test: (event: ExpiredEvent) => unknown): SQL =>
-    oneOf(events.filter(test).map((event) => event.seq));
-  const ended = seqsWhere((event) => !event.isPending);
-  const abandoned = seqsWhere((event) => event.isPending && event.receivedAt < now - 2 * period);
-  const prunable = sql`seq IN ${ended} AND coalesce(keep_until, 0) <= ${now} AND NOT ${HAS_PENDING}`;
+/** Fails a step if a tenant has moved, or begun to be copied, since its events were read. */
+export function assertPrunable(shard: Shard, passes: Pass[]): SQL {
+  const read = jsonTable(passes, {
+    id: ({ scope }) => scope.tenantId,
+    epoch: ({ scope }) => scope.tenant.epoch,
+  });
+  const isPrunable = sql`${isWritableIn(shard, sql`was.id`, sql`was.epoch`)} AND NOT ${isBeingCopied(sql`was.id`)}`;
+  return assertion(
+    sql`NOT EXISTS (SELECT 1 FROM ${read} was WHERE NOT (${isPrunable}))`,
+    "not_home",
+  );
+}
+
+const seqsOf = (events: ExpiredEvent[]): SQL => oneOf(events.map((event) => event.seq));
+
+/** Deletes those of `events` that nothing holds. It needs no new page, so it works in a full database. */
+export function deleteExpired(events: ExpiredEvent[]): SQL[] {
+  const ended = seqsOf(events.filter((event) => !event.isPending));
   return [
-    sql`UPDATE events SET keep_until = ${now + DAY} WHERE seq IN ${abandoned} AND ${HAS_PENDING}`,
-    sql`UPDATE deliveries SET ${CANCEL} WHERE event_seq IN ${abandoned} AND +${IS_PENDING}`,
-    sql`UPDATE retention SET pruned_seq = seq, pruned_time = received_at, pruned_id = id
-      FROM (SELECT seq, received_at, id FROM events WHERE ${prunable} AND NOT is_test
-        ORDER BY seq DESC LIMIT 1)
-      WHERE ${inScope(scope)} AND seq > pruned_seq`,
-    sql`DELETE FROM events WHERE ${prunable}`,
+    sql`DELETE FROM events
+      WHERE seq IN ${ended} AND coalesce(keep_until, 0) <= ${Date.now()} AND NOT ${HAS_PENDING}`,
     sql`DELETE FROM deliveries WHERE event_seq IN ${ended}
       AND NOT EXISTS (SELECT 1 FROM events WHERE seq = event_seq)`,
-    sql`UPDATE retention SET scan_seq = ${last?.seq ?? scope.scanSeq},
-        scan_time = ${last?.receivedAt ?? scope.scanTime}, rewound_at = ${scope.rewoundAt}, due_at = ${now}
-      WHERE ${inScope(scope)}`,
+  ];
+}
+
+/** After `deleteExpired`: notes the newest event that went, cancels the oldest, and moves the pass on. */
+export function advancePass({ scope, period }: Pass, events: ExpiredEvent[]): SQL[] {
+  const last = events.at(-1);
+  const now = Date.now();
+  const place = sql`UPDATE retention SET scan_seq = ${last?.seq ?? scope.scanSeq},
+      scan_time = ${last?.receivedAt ?? scope.scanTime}, rewound_at = ${scope.rewoundAt}, due_at = ${now}
+    WHERE ${inScope(scope)}`;
+  if (!last) return [place];
+
+  const polled = jsonTable(
+    events.filter((event) => !event.isPending && !event.isTest),
+    {
+      seq: (event) => event.seq,
+      id: (event) => event.id,
+      received_at: (event) => event.receivedAt,
+    },
+  );
+  const abandoned = seqsOf(
+    events.filter((event) => event.isPending && event.receivedAt < now - 2 * period),
+  );
+  return [
+    sql`UPDATE retention SET pruned_seq = gone.seq, pruned_time = gone.received_at, pruned_id = gone.id
+      FROM (SELECT * FROM ${polled} e WHERE NOT EXISTS (SELECT 1 FROM events WHERE events.seq = e.seq)
+        ORDER BY e.seq DESC LIMIT 1) gone
+      WHERE ${inScope(scope)} AND gone.seq > pruned_seq`,
+    sql`UPDATE events SET keep_until = ${now + DAY} WHERE seq IN ${abandoned} AND ${HAS_PENDING}`,
+    sql`UPDATE deliveries SET ${CANCEL} WHERE event_seq IN ${abandoned} AND +${IS_PENDING}`,
+    place,
   ];
 }
 

@@ -1,8 +1,11 @@
 import { and, count, eq, type SQL, sql } from "drizzle-orm";
 import type { Shard } from "../databases.js";
+import { isListedIn, isWritableIn } from "../home.js";
 import { type EndpointRow, endpoints } from "../schema.js";
 
 export type SealedValues = Pick<EndpointRow, "id" | "version" | "secrets" | "headers">;
+
+const OWNER = sql`endpoints.tenant_id`;
 
 function anyValue(test: (sealed: SQL) => SQL): SQL {
   return sql`(EXISTS (SELECT 1 FROM json_each(secrets) WHERE ${test(sql`value ->> 'sealed'`)})
@@ -14,7 +17,12 @@ export function findSealedWith(shard: Shard, tag: string, limit: number): Promis
   return shard.orm
     .select({ id, version, secrets, headers })
     .from(endpoints)
-    .where(anyValue((sealed) => sql`instr(${sealed}, ${tag}) = 1`))
+    .where(
+      and(
+        anyValue((sealed) => sql`instr(${sealed}, ${tag}) = 1`),
+        isWritableIn(shard, OWNER),
+      ),
+    )
     .limit(limit);
 }
 
@@ -22,7 +30,12 @@ export async function countNotSealedWith(shard: Shard, tag: string): Promise<num
   const [row] = await shard.orm
     .select({ remaining: count() })
     .from(endpoints)
-    .where(anyValue((sealed) => sql`instr(${sealed}, ${tag}) != 1`));
+    .where(
+      and(
+        anyValue((sealed) => sql`instr(${sealed}, ${tag}) != 1`),
+        isListedIn(shard, OWNER),
+      ),
+    );
   return row?.remaining ?? 0;
 }
 
@@ -33,7 +46,14 @@ export async function replaceSealedValues(shard: Shard, rows: SealedValues[]): P
       shard.orm
         .update(endpoints)
         .set({ secrets, headers, version: version + 1 })
-        .where(and(eq(endpoints.id, id), eq(endpoints.version, version), sql`secrets != '[]'`)),
+        .where(
+          and(
+            eq(endpoints.id, id),
+            eq(endpoints.version, version),
+            sql`secrets != '[]'`,
+            isWritableIn(shard, OWNER),
+          ),
+        ),
     ),
   );
 }

@@ -1,43 +1,47 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { EndpointId } from "../../contract/ids.js";
-import { COMMON_POLICY } from "../../profiles/index.js";
 import type { Shard } from "../databases.js";
 import { distinctValues } from "../db.js";
+import { isWritable } from "../home.js";
+import { PENDING_STATES } from "./delivery-states.js";
+import { SNAPSHOT_JSON, type Workload } from "./queue.js";
 
-function endpointsWith(state: string): SQL {
-  return distinctValues(
-    "endpoint_id",
-    sql`deliveries INDEXED BY deliveries_by_state WHERE state = ${sql.raw(`'${state}'`)}`,
-  );
+export interface SweepPage {
+  workloads: Workload[];
+  /** Whether endpoints come after these. */
+  hasMore: boolean;
 }
 
 /**
- * Endpoints whose dispatcher should be at work now. It reads a few rows for each endpoint that
- * has anything pending or is failing, however long its backlog or its history.
+ * The next endpoints, by id, that have anything pending or are failing. It reads a few rows for
+ * each, however long its backlog or its history. The place is stored, so that a cron run that has
+ * spent its wakes is followed by one that goes on from there.
  */
-export async function findOverdueEndpoints(shard: Shard, limit: number): Promise<EndpointId[]> {
-  const now = Date.now();
-  const policy = (name: keyof typeof COMMON_POLICY): SQL =>
-    sql`coalesce(t.policy ->> ${name}, ${COMMON_POLICY[name]})`;
-  const oldest = (state: string, column: string): SQL => sql`(
-    SELECT ${sql.raw(column)} FROM deliveries INDEXED BY deliveries_by_state
-    WHERE state = ${state} AND endpoint_id = found.value ORDER BY event_seq LIMIT 1)`;
-  // Under strict order, nothing passes a retry that is first in line.
-  const maySend = sql`EXISTS (SELECT 1 FROM endpoints WHERE id = found.value AND status = 'enabled'
-    AND (ordering != 'strict' OR coalesce(${oldest("retry", "next_attempt_at")}, 0) <= ${now}
-      OR ${oldest("queued", "event_seq")} < ${oldest("retry", "event_seq")}))`;
-  const rows = await shard.all<{ value: EndpointId }>(sql`
-    SELECT value FROM (
-      SELECT value FROM ${endpointsWith("queued")} found WHERE ${maySend}
-      UNION SELECT value FROM ${endpointsWith("retry")} found WHERE ${maySend} AND EXISTS (
-        SELECT 1 FROM deliveries INDEXED BY deliveries_by_due
-        WHERE state = 'retry' AND endpoint_id = found.value AND next_attempt_at <= ${now})
-      UNION SELECT value FROM ${endpointsWith("test")}
-      UNION SELECT endpoint_id FROM bulk_changes
-      UNION SELECT ep.id FROM endpoints ep INDEXED BY endpoints_failing CROSS JOIN tenants t
-        WHERE ep.failing_since IS NOT NULL AND ep.status = 'enabled' AND t.id = ep.tenant_id
-          AND ep.failures >= ${policy("disable_after_failures")}
-          AND ep.failing_since + ${policy("disable_after_seconds")} * iif(ep.warned, 1000, 500) <= ${now})
-    ORDER BY random() LIMIT ${limit}`);
-  return rows.map((row) => row.value);
+export async function readSweepPage(shard: Shard, limit: number): Promise<SweepPage> {
+  const after = sql`(SELECT sweep_after FROM identity)`;
+  const first = (source: SQL): SQL => sql`SELECT * FROM (${source} LIMIT ${limit})`;
+  const sources = [
+    ...PENDING_STATES.map((state) => {
+      const index = sql`deliveries INDEXED BY deliveries_by_state WHERE state = ${sql.raw(`'${state}'`)}`;
+      return sql`SELECT value AS id FROM ${distinctValues("endpoint_id", index, after)}`;
+    }),
+    sql`SELECT DISTINCT endpoint_id FROM bulk_changes WHERE endpoint_id > ${after} ORDER BY 1`,
+    sql`SELECT id FROM endpoints INDEXED BY endpoints_failing
+      WHERE failing_since IS NOT NULL AND status = 'enabled' AND +id > ${after} ORDER BY +id`,
+  ];
+  const rows = await shard.all<{ id: string; workload: string | null; wasResumed: number }>(sql`
+    SELECT found.id, ${after} != '' AS wasResumed, (
+        SELECT json_remove(${SNAPSHOT_JSON}, '$.url', '$.secrets', '$.headers')
+        FROM endpoints ep CROSS JOIN tenants t
+        WHERE ep.id = found.id AND t.id = ep.tenant_id AND t.status = 'active'
+          AND ${isWritable(shard, "t")}) AS workload
+      FROM (${sql.join(sources.map(first), sql` UNION `)} ORDER BY 1 LIMIT ${limit}) found`);
+  const hasMore = rows.length === limit;
+  const place = hasMore ? rows.at(-1)?.id : "";
+  if (hasMore || rows[0]?.wasResumed !== 0) {
+    await shard.all(sql`UPDATE identity SET sweep_after = ${place} WHERE sweep_after != ${place}`);
+  }
+  return {
+    workloads: rows.flatMap(({ workload }) => (workload ? JSON.parse(workload) : [])),
+    hasMore,
+  };
 }

@@ -1,10 +1,14 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
 import { Environment } from "../../contract/common.js";
 import type { TenantId } from "../../contract/ids.js";
-import type { ProfileName, TenantInput } from "../../contract/tenants.js";
+import { FIRST_SHARD } from "../../contract/shards.js";
+import type { TenantInput } from "../../contract/tenants.js";
+import { assertion } from "../assertions.js";
 import type { Shard } from "../databases.js";
 import { jsonEach } from "../db.js";
+import { livesIn } from "../home.js";
 import { type TenantRow, tenants } from "../schema.js";
+import { markUnsynced } from "../tenant-rows.js";
 import { IS_PENDING } from "./delivery-states.js";
 
 /* A shard keeps its tenants' settings, so that its SQL can refuse a write made under old ones. */
@@ -15,48 +19,80 @@ export function tenantUnchanged(tenant: TenantRow): SQL {
     WHERE seq = ${tenant.seq} AND profile = ${tenant.profile} AND status = 'active')`;
 }
 
+export function findCopy(shard: Shard, id: TenantId): Promise<TenantRow | undefined> {
+  return shard.orm.select().from(tenants).where(eq(tenants.id, id)).get();
+}
+
+/** Makes the shard's row for a tenant, in place of the stub of an earlier one with that id. */
+export function insertCopy(shard: Shard, row: TenantRow): SQL[] {
+  // The first shard's row is the directory's own.
+  if (shard.name === FIRST_SHARD) return [];
+  const replace = { target: tenants.id, set: row, setWhere: sql`seq < ${row.seq}` };
+  return [shard.orm.insert(tenants).values(row).onConflictDoUpdate(replace).getSQL()];
+}
+
+/** Brings the directory's news to the tenant's shard: that it exists, or is being deleted. */
+export async function receiveTenant(shard: Shard, row: TenantRow): Promise<void> {
+  // Whatever an erased tenant's move left here would be taken for the new one's.
+  const isNew = row.version === 0 && row.epoch === 0;
+  const hasLeftovers = sql`EXISTS (SELECT 1 FROM transits
+    WHERE tenant_id = ${row.id} AND tenant_seq != ${row.seq})`;
+  await shard.batch([
+    assertion(sql`NOT ${hasLeftovers}`, "in_transit"),
+    ...(isNew ? insertCopy(shard, row) : []),
+    assertion(livesIn(shard, row.id), "not_home"),
+    sql`UPDATE tenants SET status = 'deleting' WHERE seq = ${row.seq} AND ${row.status} = 'deleting'`,
+    sql`INSERT OR IGNORE INTO retention (tenant_id, environment)
+      SELECT ${row.id}, value FROM ${jsonEach(Environment.options)} WHERE ${row.status} = 'active'`,
+  ]);
+}
+
 export interface TenantChange {
   id: TenantId;
   input: TenantInput;
-  defaultProfile: ProfileName;
   /** The sum of its endpoints' versions when their secrets were checked against a new profile. */
   checkedVersions: number;
 }
 
 /** False if the tenant is being deleted, or its profile can't change now. */
-export async function saveTenant(shard: Shard, change: TenantChange): Promise<boolean> {
+export async function saveSettings(shard: Shard, change: TenantChange): Promise<boolean> {
   const { id, input } = change;
-  const policy = JSON.stringify(input.policy ?? {});
-  const fields = { name: input.name, contactEmail: input.contact_email, locale: input.locale };
+  const policy = sql`json_patch(policy, ${JSON.stringify(input.policy ?? {})})`;
   const profileMayChange = sql`(
     (SELECT total(version) FROM endpoints WHERE tenant_id = ${id}) = ${change.checkedVersions}
     AND NOT EXISTS (
       SELECT 1 FROM endpoints ep CROSS JOIN deliveries d
       WHERE ep.tenant_id = ${id} AND d.endpoint_id = ep.id AND ${IS_PENDING}))`;
-  const [stored] = await shard.batch<[unknown[]]>([
+  const [, saved] = await shard.batch<[never[], unknown[]]>([
+    // A new retention period makes the next pass due at once.
+    sql`UPDATE retention SET due_at = 0 WHERE tenant_id = (SELECT id FROM tenants
+      WHERE id = ${id} AND policy ->> 'retention_days' IS NOT ${policy} ->> 'retention_days')`,
     shard.orm
-      .insert(tenants)
-      .values({
-        id,
-        ...fields,
-        locale: input.locale ?? "en",
-        profile: input.profile ?? change.defaultProfile,
-        policy: sql`json_patch('{}', ${policy})`,
-        createdAt: Date.now(),
+      .update(tenants)
+      .set({
+        name: input.name,
+        contactEmail: input.contact_email,
+        locale: input.locale,
+        profile: input.profile,
+        policy,
+        version: sql`version + 1`,
       })
-      .onConflictDoUpdate({
-        target: tenants.id,
-        set: { ...fields, profile: input.profile, policy: sql`json_patch(policy, ${policy})` },
-        setWhere: and(
+      .where(
+        and(
+          eq(tenants.id, id),
           eq(tenants.status, "active"),
           input.profile && sql`(profile = ${input.profile} OR ${profileMayChange})`,
         ),
-      })
+      )
       .returning({ id: tenants.id }),
-    // The retention period may have changed, so its next pass is due at once.
-    sql`INSERT INTO retention (tenant_id, environment)
-      SELECT ${id}, value FROM ${jsonEach(Environment.options)} WHERE true
-      ON CONFLICT DO UPDATE SET due_at = 0`,
+    ...(shard.name === FIRST_SHARD ? [] : [markUnsynced(id)]),
   ]);
-  return stored.length > 0;
+  return saved.length > 0;
+}
+
+/** The directory has `copy`'s settings. If there are newer ones by now, they are still owed. */
+export async function markSynced(shard: Shard, copy: TenantRow): Promise<void> {
+  if (shard.name === FIRST_SHARD) return;
+  await shard.all(sql`DELETE FROM unsynced_tenants WHERE tenant_id = (
+    SELECT id FROM tenants WHERE seq = ${copy.seq} AND version = ${copy.version})`);
 }

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { type EndpointId, TenantId } from "./ids.js";
+
+/** The binding that is the directory, and the first shard too. */
+export const FIRST_SHARD = "DB";
+
+/** Where a tenant's data is. `epoch` counts its moves, so a home that it left and came back to differs. */
+export interface Home {
+  tenantId: TenantId;
+  shard: string;
+  epoch: number;
+}
+
+/** An endpoint whose dispatcher is to be woken. */
+export interface Target {
+  id: EndpointId;
+  home: Home;
+}
+
+export const ShardStatus = z.enum(["ok", "filling", "full", "unreachable"]);
+export type ShardStatus = z.infer<typeof ShardStatus>;
+
+export const ShardSummary = z
+  .object({
+    name: z.string().describe("The binding's name."),
+    status: ShardStatus.describe("filling from 70% of the limit, and full from 95%."),
+    size_bytes: z.number().int().describe("As last measured, if it is unreachable."),
+    limit_bytes: z.number().int(),
+    tenants: z.number().int(),
+    detail: z.string().optional().describe("Why it is unreachable."),
+  })
+  .meta({ id: "Shard" });
+export type ShardSummary = z.infer<typeof ShardSummary>;
+
+export const MoveInput = z.strictObject({
+  shard: z.string().trim().min(1).max(64).describe("The binding to move to, such as SHARD_1."),
+});
+export type MoveInput = z.infer<typeof MoveInput>;
+
+export const RebalancePlan = z
+  .object({
+    moves: z.array(
+      z.object({
+        tenant_id: TenantId,
+        from: z.string(),
+        to: z.string(),
+        estimated_bytes: z.number().int(),
+      }),
+    ),
+    unresolved: z
+      .array(z.string())
+      .describe("Shards that these moves would not bring under 60%, for want of room elsewhere."),
+  })
+  .meta({ id: "RebalancePlan" });
+export type RebalancePlan = z.infer<typeof RebalancePlan>;

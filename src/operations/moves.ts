@@ -1,0 +1,92 @@
+import { type JobId, newId, type TenantId } from "../contract/ids.js";
+import type { Job } from "../contract/jobs.js";
+import { fieldProblem, notFound, Problem } from "../contract/problem.js";
+import type { RebalancePlan } from "../contract/shards.js";
+import { OPERATOR } from "../contract/tenants.js";
+import { isRefused } from "../store/assertions.js";
+import { limitBytes, statusAt } from "../store/capacity.js";
+import { COPY_START } from "../store/copying/read.js";
+import { hasTransit } from "../store/copying/transits.js";
+import { openShard, shardNames } from "../store/databases.js";
+import { findTenant } from "../store/directory/tenants.js";
+import { homeOf } from "../store/home.js";
+import type { JobRow, TenantRow } from "../store/schema.js";
+import { findJob } from "../store/shard/jobs.js";
+import { insertMove } from "../store/shard/moves.js";
+import { estimateEvents, estimateSizes } from "../store/shard/sizes.js";
+import type { MoveState } from "../upkeep/move.js";
+import { nudgeKeeper } from "../upkeep/stubs.js";
+import type { Runtime } from "./context.js";
+import { toJob } from "./jobs.js";
+import { planMoves } from "./rebalance.js";
+import { listShards, probe } from "./shards.js";
+
+function beingMoved(): Problem {
+  return new Problem(
+    "conflict",
+    "Another move of this tenant is under way. Wait for its job to end.",
+  );
+}
+
+/** Throws the reason why the tenant can't go to that shard now, if there is one. */
+async function assertMayMove({ env }: Runtime, tenant: TenantRow, to: string): Promise<void> {
+  if (!env.KEEPERS) {
+    throw new Problem(
+      "conflict",
+      "A move needs the KEEPERS binding. Add it to wrangler.toml, and deploy.",
+    );
+  }
+  if (tenant.id === OPERATOR)
+    throw new Problem("conflict", `${OPERATOR} is built in, and stays in DB.`);
+  if (tenant.status !== "active") throw new Problem("conflict", "This tenant is being deleted.");
+  const names = shardNames(env);
+  if (!names.includes(to)) {
+    throw fieldProblem("invalid_request", "shard", `no such shard; there are ${names.join(", ")}`);
+  }
+  const source = await openShard(env, tenant.shard);
+  if (await hasTransit(source, tenant.id)) throw beingMoved();
+  if (to === tenant.shard) throw fieldProblem("conflict", "shard", "the tenant is there already");
+
+  const found = await probe(env, to);
+  if ("detail" in found) throw fieldProblem("conflict", "shard", `is unreachable: ${found.detail}`);
+  if (await hasTransit(await openShard(env, to), tenant.id)) throw beingMoved();
+  const needed = (await estimateSizes(source)).get(tenant.id) ?? 0;
+  if (statusAt(env, found.size + needed) === "full") {
+    const detail = `has no room: it holds ${found.size} of ${limitBytes(env)} bytes, and the tenant needs about ${needed}`;
+    throw fieldProblem("conflict", "shard", detail);
+  }
+}
+
+/** Starts the job. The keeper of the tenant's present shard does the work. */
+export async function moveTenant(rt: Runtime, tenantId: TenantId, to: string): Promise<Job> {
+  const tenant = await findTenant(rt.directory, tenantId);
+  if (!tenant) throw notFound("tenant");
+  await assertMayMove(rt, tenant, to);
+
+  const source = await openShard(rt.env, tenant.shard);
+  const id: JobId = newId("job");
+  const state: MoveState = {
+    phase: "copy",
+    tenantSeq: tenant.seq,
+    to: { tenantId, shard: to, epoch: tenant.epoch + 1 },
+    cursor: COPY_START,
+  };
+  const matched = await estimateEvents(source, tenantId);
+  await insertMove(source, { id, kind: "move", matched, state }, homeOf(tenant)).catch((error) => {
+    throw isRefused(error, "in_transit") ? beingMoved() : error;
+  });
+  const job = (await findJob(source, id)) as JobRow;
+  rt.defer(nudgeKeeper(rt.env, source.name, "jobs"));
+  return toJob(job);
+}
+
+export async function planRebalance(rt: Runtime): Promise<RebalancePlan> {
+  const reachable = (await listShards(rt)).filter(({ status }) => status !== "unreachable");
+  const loads = reachable.map(async ({ name, status, size_bytes: size }) => {
+    const tenants =
+      status === "ok" ? new Map() : await estimateSizes(await openShard(rt.env, name));
+    tenants.delete(OPERATOR);
+    return { name, size, isFilling: status !== "ok", tenants };
+  });
+  return planMoves(await Promise.all(loads), limitBytes(rt.env));
+}

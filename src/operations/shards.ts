@@ -1,0 +1,78 @@
+import { FIRST_SHARD, type ShardSummary } from "../contract/shards.js";
+import type { Env } from "../env.js";
+import { causeOf } from "../lib/log.js";
+import { SECOND } from "../lib/time.js";
+import { within } from "../lib/within.js";
+import { limitBytes, statusAt } from "../store/capacity.js";
+import { openShard, type Shard, shardNames } from "../store/databases.js";
+import { listShardRows } from "../store/directory/shards.js";
+import type { Runtime } from "./context.js";
+
+const ANSWER_WITHIN = 2 * SECOND;
+/** What a tenant counts for beside its bytes, so that new tenants, which have none yet, spread out. */
+const BYTES_PER_TENANT = 1_000_000;
+
+/** Every bound shard. One that can't be opened fails the whole, so that no list loses rows unseen. */
+export function openAllShards(env: Env): Promise<Shard[]> {
+  return Promise.all(shardNames(env).map((name) => openShard(env, name)));
+}
+
+/** A shard's size now, or why it can't be had. */
+export async function probe(
+  env: Env,
+  name: string,
+): Promise<{ size: number } | { detail: string }> {
+  try {
+    const size = await within(
+      ANSWER_WITHIN,
+      openShard(env, name).then((shard) => shard.measure()),
+    );
+    return size === undefined ? { detail: `${name} did not answer in time` } : { size };
+  } catch (error) {
+    return { detail: causeOf(error) };
+  }
+}
+
+/** The bound shards, and those that have tenants but no binding. */
+export async function listShards({ env, directory }: Runtime): Promise<ShardSummary[]> {
+  const rows = await listShardRows(directory);
+  const inUse = rows.filter((row) => row.tenants > 0).map((row) => row.name);
+  const summaries = [...new Set([...shardNames(env), ...inUse])].map(
+    async (name): Promise<ShardSummary> => {
+      const { sizeBytes = 0, tenants = 0 } = rows.find((row) => row.name === name) ?? {};
+      const found = await probe(env, name);
+      const state =
+        "size" in found
+          ? { status: statusAt(env, found.size), size_bytes: found.size }
+          : { status: "unreachable" as const, size_bytes: sizeBytes, ...found };
+      return { name, ...state, limit_bytes: limitBytes(env), tenants };
+    },
+  );
+  return Promise.all(summaries);
+}
+
+/**
+ * The shard for a new tenant: the emptiest that answers. `DB` comes after the others that have
+ * room, since every request depends on it.
+ */
+export async function chooseShard({ env, directory }: Runtime): Promise<string> {
+  const names = shardNames(env);
+  if (names.length === 1) return FIRST_SHARD;
+  const rows = await listShardRows(directory);
+  const candidates = names
+    .map((name) => {
+      const { sizeBytes = 0, tenants = 0 } = rows.find((row) => row.name === name) ?? {};
+      const rank = statusAt(env, sizeBytes) !== "ok" ? 2 : Number(name === FIRST_SHARD);
+      return { name, rank, load: sizeBytes + (rank < 2 ? tenants * BYTES_PER_TENANT : 0) };
+    })
+    .sort((a, b) => a.rank - b.rank || a.load - b.load);
+
+  let leastFull = { name: FIRST_SHARD, size: Infinity };
+  for (const { name } of candidates) {
+    const found = await probe(env, name);
+    if (!("size" in found)) continue;
+    if (statusAt(env, found.size) === "ok") return name;
+    if (found.size < leastFull.size) leastFull = { name, size: found.size };
+  }
+  return leastFull.name;
+}

@@ -1,0 +1,84 @@
+import { FIRST_SHARD } from "../contract/shards.js";
+import { wakeDispatchers } from "../dispatch/stubs.js";
+import { log } from "../lib/log.js";
+import { sendOwedMail } from "../notices/mail.js";
+import { RELAY_QUERIES, relayNotices } from "../notices/relay.js";
+import { limitBytes, statusAt } from "../store/capacity.js";
+import { tidyCopies } from "../store/copying/read.js";
+import { discardStep, findDiscarding } from "../store/copying/transits.js";
+import { shardNames } from "../store/databases.js";
+import { saveShardSize } from "../store/directory/shards.js";
+import { deleteExpiredSignIns } from "../store/directory/sign-ins.js";
+import { findTenant } from "../store/directory/tenants.js";
+import { deleteOldJobs } from "../store/shard/jobs.js";
+import { recordStorageNotice } from "../store/shard/notices.js";
+import { findUnsynced } from "../store/tenant-rows.js";
+import { SYNC_QUERIES, syncTenant } from "../store/tenant-sync.js";
+import { atOnceIf, type Task } from "./task.js";
+
+/* The tasks that take only a few lines each. */
+
+/** Completes a tenant's creation, change or deletion that reached only one of its two databases. */
+export const settings: Task = {
+  cost: { queries: 3 + SYNC_QUERIES, wakes: 0 },
+  async step({ directory, shard }) {
+    const id =
+      (await findUnsynced(directory, shard.name)) ??
+      (shard.name === FIRST_SHARD ? undefined : await findUnsynced(shard, shard.name));
+    const tenant = id && (await findTenant(directory, id));
+    if (!tenant || tenant.shard !== shard.name) return null;
+    await syncTenant(directory, shard, tenant);
+    return 0;
+  },
+};
+
+/** Tells the directory the shard's size, and the operator when it is filling. */
+export const storage: Task = {
+  cost: { queries: 3, wakes: 0 },
+  async step({ env, directory, shard }) {
+    const size = await shard.measure();
+    if (statusAt(env, size) !== "ok") {
+      const data = { shard: shard.name, size_bytes: size, limit_bytes: limitBytes(env) };
+      const notice = { type: "storage.filling", environment: "live", data } as const;
+      if (await recordStorageNotice(shard, notice)) log("warn", notice.type, data);
+    }
+    if (shard.name !== FIRST_SHARD || shardNames(env).length > 1)
+      await saveShardSize(directory, shard.name, size);
+    return null;
+  },
+};
+
+/** Relays the notices that their dispatchers didn't. */
+export const notices: Task = {
+  cost: { queries: RELAY_QUERIES, wakes: 40 },
+  async step({ env, shard, left, open }) {
+    const { targets, hasMore } = await relayNotices(shard, await open(FIRST_SHARD));
+    await wakeDispatchers(env, targets, { left });
+    return atOnceIf(hasMore);
+  },
+};
+
+export const mail: Task = {
+  cost: { queries: 2, wakes: 0 },
+  step: async ({ env, shard }) => atOnceIf(await sendOwedMail(env, shard)),
+};
+
+/** Deletes what a move has left in this shard. */
+export const discard: Task = {
+  cost: { queries: 3, wakes: 0 },
+  async step({ shard }) {
+    const copy = await findDiscarding(shard);
+    if (copy) await discardStep(shard, copy);
+    return atOnceIf(copy !== undefined);
+  },
+};
+
+/** Deletes small things that have expired. */
+export const tidy: Task = {
+  cost: { queries: 3, wakes: 0 },
+  async step({ directory, shard }) {
+    if (shard.name === FIRST_SHARD) await deleteExpiredSignIns(directory);
+    await deleteOldJobs(shard);
+    return atOnceIf(await tidyCopies(shard));
+  },
+};

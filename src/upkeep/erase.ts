@@ -1,0 +1,31 @@
+import { callDispatcher } from "../dispatch/stubs.js";
+import { forgetTenant } from "../store/directory/tenants.js";
+import {
+  deleteHistoryStep,
+  eraseCopy,
+  eraseEndpoints,
+  findEndpointsToErase,
+  findTenantToErase,
+  isDeleting,
+} from "../store/shard/erasure.js";
+import type { Task } from "./task.js";
+
+/** Erases deleted tenants from D1 and their dispatchers. */
+export const erase: Task = {
+  cost: { queries: 6, wakes: 20 },
+  async step({ env, directory, shard, left }) {
+    const tenant = await findTenantToErase(shard);
+    if (!tenant) return null;
+    if (await deleteHistoryStep(shard, tenant.id, isDeleting(tenant))) return 0;
+
+    const ids = await findEndpointsToErase(shard, tenant);
+    left.wakes -= ids.length;
+    await Promise.all(ids.map((id) => callDispatcher(env, id, (stub) => stub.erase())));
+    if (await eraseEndpoints(shard, tenant, ids)) {
+      // The shard's row goes last, since it is what brings a later step back to this tenant.
+      await forgetTenant(directory, tenant);
+      await eraseCopy(shard, tenant);
+    }
+    return 0;
+  },
+};

@@ -1,0 +1,36 @@
+import { DurableObject } from "cloudflare:workers";
+import type { Env, Keeper, TaskName } from "../env.js";
+import { newAllowance, Round } from "./round.js";
+
+/**
+ * Does one shard's upkeep, and is named after it. It stores nothing but its alarm: what there is to
+ * do is all in D1, so a keeper that was restarted simply begins a whole round.
+ */
+export class ShardKeeper extends DurableObject<Env> implements Keeper {
+  #round: Round | undefined;
+  #isRunning = false;
+
+  /** Asks for one task, or for a whole round. Returns at once. */
+  async start(only?: TaskName): Promise<void> {
+    this.#round?.add(only);
+    if (!this.#isRunning) await this.#setAlarm(0);
+  }
+
+  override async alarm(): Promise<void> {
+    if (this.#isRunning) return;
+    if (!this.#round) {
+      this.#round = new Round(this.env, this.ctx.id.name ?? "");
+      this.#round.add();
+    }
+    this.#isRunning = true;
+    await this.#round.run(newAllowance(this.env));
+    this.#isRunning = false;
+    const { dueAt } = this.#round;
+    if (dueAt !== null) await this.#setAlarm(dueAt);
+  }
+
+  /** An alarm set to the present instant from inside its handler can stall. */
+  #setAlarm(at: number): Promise<void> {
+    return this.ctx.storage.setAlarm(Math.max(at, Date.now() + 1));
+  }
+}

@@ -1,0 +1,41 @@
+import { env } from "cloudflare:workers";
+import { expect } from "vitest";
+import { admin, tenant } from "./api.js";
+import { advance, keepers, runKeepers } from "./clock.js";
+import { setEnv } from "./env.js";
+
+/** Binds SHARD_1 and so on, until the test ends. A database keeps its name for the rest of the file. */
+export function useShards(count = 3) {
+  for (let n = 1; n <= count; n++) setEnv({ [`SHARD_${n}`]: env[`SPARE_${n}`] });
+}
+
+export const shardOf = async (shop) => (await admin.get(`/v1/tenants/${shop.id}`)).shard;
+
+/** A new tenant in that shard, whichever is emptiest. */
+export async function tenantIn(shard, settings) {
+  const others = Object.keys(env).filter((name) => /^SHARD_\d/.test(name) && name !== shard);
+  const hidden = Object.fromEntries(others.map((name) => [name, env[name]]));
+  for (const name of others) delete env[name];
+  const shop = await tenant(settings).finally(() => Object.assign(env, hidden));
+  expect(await shardOf(shop)).toBe(shard);
+  return shop;
+}
+
+export const startMove = (shop, shard) => admin.post(`/v1/tenants/${shop.id}/move`, { shard });
+
+/** Lets time pass until the job has ended, and returns it. */
+export async function finish({ id }) {
+  for (let seconds = 0; seconds < 900; seconds += 5) {
+    await runKeepers();
+    const job = await admin.get(`/v1/jobs/${id}`);
+    if (job.status !== "running") return job;
+    await advance(5000);
+  }
+  throw new Error(`The job never ended. Keepers at work: ${[...keepers]}`);
+}
+
+export async function move(shop, shard) {
+  const job = await finish(await startMove(shop, shard));
+  expect(job).toMatchObject({ status: "finished" });
+  return job;
+}
