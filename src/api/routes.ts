@@ -1,4 +1,5 @@
 import { adminRoutes } from "./admin.js";
+import { backupRoutes } from "./backups.js";
 import { compatRoutes } from "./compat/routes.js";
 import { deliveryRoutes } from "./deliveries.js";
 import { endpointRoutes } from "./endpoints.js";
@@ -23,5 +24,6 @@ export const ROUTES: Record<string, Route[]> = {
   Jobs: jobRoutes,
   Admin: adminRoutes,
   Shards: shardRoutes,
+  Backups: backupRoutes,
   Compatibility: compatRoutes,
 };

@@ -1,0 +1,129 @@
+import { z } from "zod";
+import {
+  BACKUP_FORMAT,
+  type BackupAnswer,
+  type BackupRequest,
+  type BackupStart,
+} from "../../contract/backups.js";
+import { parse } from "../../contract/parse.js";
+import { OPERATOR } from "../../contract/tenants.js";
+import { MINUTE } from "../../lib/time.js";
+import { tagOf } from "../../security/vault.js";
+import { isRefused } from "../../store/assertions.js";
+import {
+  COPY_START,
+  CopyCursor,
+  endCopy,
+  hasScanned,
+  readCopyPage,
+  renewCopy,
+} from "../../store/copying/read.js";
+import { openShard } from "../../store/databases.js";
+import {
+  DIRECTORY_TABLES,
+  findNextTenant,
+  readDirectoryRows,
+} from "../../store/directory/backups.js";
+import { listShardRows } from "../../store/directory/shards.js";
+import type { TenantRow } from "../../store/schema.js";
+import type { Runtime } from "../context.js";
+import { encryptionStatus } from "../encryption.js";
+import type { Part } from "./parts.js";
+
+/*
+ * A backup reads one tenant after another the way a move does, and so gets each as it was at one
+ * instant. The caller holds the cursor, and the Worker only a lease on the tenant being read.
+ */
+
+/** A tenant is not pruned or erased under a lease. An abandoned one ends after this long. */
+const LEASE = 15 * MINUTE;
+
+const Cursor = z.object({
+  /** The seq of the last tenant that is whole, and how many are. */
+  lastSeq: z.number().default(0),
+  tenants: z.number().default(0),
+  reading: z.object({ seq: z.number(), epoch: z.number(), at: CopyCursor }).optional(),
+  /** Once the tenants are done: an index into `DIRECTORY_TABLES`, and the last row read. */
+  directory: z.object({ table: z.number().int().min(0), after: z.number() }).optional(),
+});
+type Cursor = z.infer<typeof Cursor>;
+
+export async function startBackup(rt: Runtime): Promise<BackupStart> {
+  const { SECRETS_KEY, SECRETS_KEY_PREVIOUS } = rt.env;
+  const isRotating = SECRETS_KEY_PREVIOUS && (await encryptionStatus(rt)).remaining > 0;
+  const keys = isRotating ? [SECRETS_KEY, SECRETS_KEY_PREVIOUS] : [SECRETS_KEY];
+  const shards = await listShardRows(rt.directory);
+  return {
+    format: BACKUP_FORMAT,
+    deployment_id: rt.directory.deploymentId,
+    key_tags: await Promise.all(keys.map(tagOf)),
+    tenants: shards.reduce((sum, shard) => sum + shard.tenants, 0),
+  };
+}
+
+function answer(cursor: Cursor, parts: Part[], rewind = false): BackupAnswer {
+  return { rewind, parts, checkpoint: !cursor.reading, tenants: cursor.tenants, cursor };
+}
+
+async function readDirectory(
+  rt: Runtime,
+  cursor: Cursor,
+  index: number,
+  after: number,
+): Promise<BackupAnswer> {
+  const table = DIRECTORY_TABLES[index];
+  if (!table) return { ...answer(cursor, []), cursor: undefined };
+  const rows = await readDirectoryRows(rt.directory, table, after);
+  const last = rows.at(-1);
+  if (!last) return readDirectory(rt, cursor, index + 1, 0);
+  const directory = { table: index, after: Number(last.position) };
+  return answer({ ...cursor, directory }, [{ kind: "directory", table, rows }]);
+}
+
+async function readTenant(
+  rt: Runtime,
+  cursor: Cursor,
+  tenant: TenantRow,
+  backupId: string,
+): Promise<BackupAnswer> {
+  const shard = await openShard(rt.env, tenant.shard);
+  const { id, seq } = tenant;
+  const copy = { id: backupId, tenantId: id };
+  await renewCopy(shard, copy, Date.now() + LEASE, !cursor.reading);
+
+  const parts: Part[] = cursor.reading
+    ? []
+    : [{ kind: "tenant", id, created_at: tenant.createdAt }];
+  const read = async (from: CopyCursor): ReturnType<typeof readCopyPage> => {
+    const page = await readCopyPage(shard, copy, from);
+    const hasRows = Object.values(page.rows).some((rows) => rows.length > 0);
+    if (hasRows || page.tenant)
+      parts.push({ kind: "page", id, rows: page.rows, tenant: page.tenant });
+    return page;
+  };
+  let page = await read(cursor.reading?.at ?? COPY_START);
+  // This makes a small tenant one request.
+  if (!page.tenant && hasScanned(page.next)) page = await read(page.next);
+  if (!page.tenant)
+    return answer({ ...cursor, reading: { seq, epoch: tenant.epoch, at: page.next } }, parts);
+
+  await shard.all(endCopy(copy));
+  return answer({ lastSeq: seq, tenants: cursor.tenants + Number(id !== OPERATOR) }, parts);
+}
+
+/** The next parts of a backup. */
+export async function continueBackup(rt: Runtime, request: BackupRequest): Promise<BackupAnswer> {
+  const cursor = parse(Cursor, request.cursor ?? {});
+  const { reading, directory } = cursor;
+  if (directory) return readDirectory(rt, cursor, directory.table, directory.after);
+
+  // A tenant that was moved or deleted, or whose lease ran out, is dropped or read from its start.
+  const startOver = answer({ ...cursor, reading: undefined }, [], true);
+  const tenant = await findNextTenant(rt.directory, cursor.lastSeq);
+  if (reading && (reading.seq !== tenant?.seq || reading.epoch !== tenant.epoch)) return startOver;
+  if (!tenant) return readDirectory(rt, cursor, 0, 0);
+  return readTenant(rt, cursor, tenant, request.backup_id).catch((error) => {
+    if (isRefused(error, "superseded")) return startOver;
+    throw error;
+  });
+}

@@ -1,0 +1,24 @@
+import { z } from "zod";
+import { TenantId } from "../../contract/ids.js";
+import { HISTORY_NAMES, SMALL_NAMES } from "../../store/copying/tables.js";
+import { DIRECTORY_TABLES } from "../../store/directory/backups.js";
+
+/*
+ * What a backup holds, in order: for each tenant a `tenant` part and its `page` parts, the last of
+ * which has its settings; then the `directory` parts. Keys come last, so that nothing can be
+ * published to a deployment until it is whole.
+ */
+
+const Row = z.record(z.string(), z.union([z.string(), z.number(), z.null()]));
+
+export const Part = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("tenant"), id: TenantId, created_at: z.number() }),
+  z.object({
+    kind: z.literal("page"),
+    id: TenantId,
+    rows: z.partialRecord(z.enum([...HISTORY_NAMES, ...SMALL_NAMES]), z.array(Row)),
+    tenant: Row.optional(),
+  }),
+  z.object({ kind: z.literal("directory"), table: z.enum(DIRECTORY_TABLES), rows: z.array(Row) }),
+]);
+export type Part = z.infer<typeof Part>;

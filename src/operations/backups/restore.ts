@@ -1,0 +1,126 @@
+import {
+  BACKUP_FORMAT,
+  type RestoreInput,
+  type RestorePart,
+  type RestoreProgress,
+} from "../../contract/backups.js";
+import { parse } from "../../contract/parse.js";
+import { fieldProblem, Problem } from "../../contract/problem.js";
+import { OPERATOR } from "../../contract/tenants.js";
+import { tagOf } from "../../security/vault.js";
+import { statusAt } from "../../store/capacity.js";
+import {
+  closeArrival,
+  finishArrival,
+  isArriving,
+  startRestoring,
+  writePage,
+} from "../../store/copying/transits.js";
+import { openShard, shardNames } from "../../store/databases.js";
+import * as store from "../../store/directory/backups.js";
+import { findTenant } from "../../store/directory/tenants.js";
+import { homeOf } from "../../store/home.js";
+import { syncTenant } from "../../store/tenant-sync.js";
+import { nudgeKeeper } from "../../upkeep/stubs.js";
+import type { Runtime } from "../context.js";
+import { chooseShard } from "../shards.js";
+import { Part } from "./parts.js";
+
+/* A restore writes each tenant's pages as a move does, to whichever shard is emptiest now. */
+
+async function assertCanDecrypt({ env }: Runtime, tags: string[]): Promise<void> {
+  const keys = [env.SECRETS_KEY, env.SECRETS_KEY_PREVIOUS ?? env.SECRETS_KEY];
+  const known = await Promise.all(keys.map(tagOf));
+  if (tags.every((tag) => known.includes(tag))) return;
+  throw new Problem(
+    "conflict",
+    "This backup's secrets were encrypted with another SECRETS_KEY. Set that key as SECRETS_KEY or SECRETS_KEY_PREVIOUS.",
+  );
+}
+
+/** Starts a restore, or says where an interrupted one of the same backup goes on. */
+export async function startRestore(rt: Runtime, input: RestoreInput): Promise<RestoreProgress> {
+  if (input.format > BACKUP_FORMAT) {
+    throw fieldProblem(
+      "invalid_request",
+      "format",
+      "a later version of Recado made this backup; upgrade first",
+    );
+  }
+  await assertCanDecrypt(rt, input.key_tags);
+  const isUnfinished = (restore?: store.RestoreRow): restore is store.RestoreRow =>
+    restore?.backupId === input.backup_id && restore.nextPart < restore.parts;
+
+  let restore = await store.findRestore(rt.directory);
+  if (!isUnfinished(restore)) {
+    await store.insertRestore(rt.directory, input.backup_id, input.parts);
+    restore = await store.findRestore(rt.directory);
+  }
+  if (isUnfinished(restore)) return { next_part: restore.nextPart };
+  throw new Problem("conflict", "This deployment has tenants of its own. Restore into a new one.");
+}
+
+async function restoreTenant(
+  rt: Runtime,
+  copyId: string,
+  part: Part & { kind: "tenant" },
+): Promise<void> {
+  const { id, created_at: createdAt } = part;
+  await store.insertRestoredTenant(rt.directory, { id, createdAt, shard: await chooseShard(rt) });
+  const tenant = await findTenant(rt.directory, id);
+  if (!tenant || (id !== OPERATOR && tenant.createdAt !== createdAt)) {
+    throw new Problem(
+      "conflict",
+      `The tenant ${id} was created here during the restore. Delete it, then go on.`,
+    );
+  }
+  await startRestoring(await openShard(rt.env, tenant.shard), { id: copyId, tenantId: id }, tenant);
+}
+
+async function restorePage(
+  rt: Runtime,
+  { backup_id, number }: RestorePart,
+  part: Part & { kind: "page" },
+): Promise<void> {
+  const tenant = await findTenant(rt.directory, part.id);
+  if (!tenant)
+    throw fieldProblem("invalid_request", "part", "belongs to a tenant that no earlier part began");
+  const shard = await openShard(rt.env, tenant.shard);
+  const copy = { id: backup_id, tenantId: tenant.id };
+  await shard.measure();
+  if (statusAt(rt.env, shard.sizeBytes) === "full") {
+    throw new Problem(
+      "storage_full",
+      `${shard.name} is full. Restore into a new deployment with more shards.`,
+    );
+  }
+  // A last page may come again after the tenant has arrived, if its answer was lost.
+  if (!part.tenant || (await isArriving(shard, copy))) await writePage(shard, copy, number, part);
+  if (!part.tenant) return;
+  await finishArrival(shard, copy, homeOf(tenant));
+  await syncTenant(rt.directory, shard, tenant);
+  await store.resumeTenant(rt.directory, tenant.id);
+  await closeArrival(shard, copy);
+}
+
+/** Parts are taken in order. One that has been taken already changes nothing. */
+export async function restorePart(rt: Runtime, input: RestorePart): Promise<RestoreProgress> {
+  const restore = await store.findRestore(rt.directory);
+  if (restore?.backupId !== input.backup_id) {
+    throw fieldProblem("conflict", "backup_id", "no restore of this backup has been started");
+  }
+  if (input.number !== restore.nextPart || restore.nextPart === restore.parts) {
+    return { next_part: restore.nextPart };
+  }
+  const part = parse(Part, input.part);
+  if (part.kind === "tenant") await restoreTenant(rt, input.backup_id, part);
+  else if (part.kind === "page") await restorePage(rt, input, part);
+  else await store.writeDirectoryRows(rt.directory, part.table, part.rows);
+  await store.advanceRestore(rt.directory, input.backup_id, input.number);
+
+  const next = input.number + 1;
+  if (next === restore.parts) {
+    rt.defer(Promise.all(shardNames(rt.env).map((name) => nudgeKeeper(rt.env, name, "sweep"))));
+  }
+  return { next_part: next };
+}
