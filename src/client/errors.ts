@@ -8,6 +8,8 @@ export class RecadoError extends Error {
   /** The API's error code, or else `network_error` or `unexpected_response`. */
   readonly code: string;
   readonly errors: FieldError[];
+  /** The items of a batch that were stored though it failed. Only a batch over several shards has any. */
+  readonly stored: { index: number; id: string }[];
   readonly requestId: string | undefined;
 
   constructor(
@@ -18,6 +20,7 @@ export class RecadoError extends Error {
     this.status = problem.status ?? null;
     this.code = problem.code;
     this.errors = problem.errors ?? [];
+    this.stored = problem.stored ?? [];
     this.requestId = problem.request_id;
   }
 

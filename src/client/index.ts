@@ -133,8 +133,14 @@ export class Recado {
     put: (id: string, input: T.TenantInput = {}): Promise<T.Tenant> =>
       this.#call("PUT", at("tenants", id), input),
     get: (id: string): Promise<T.Tenant> => this.#call("GET", at("tenants", id)),
-    list: (query?: T.PageQuery): Listing<T.Tenant> => this.#list("/v1/tenants", query),
+    list: (query?: T.TenantQuery): Listing<T.Tenant> => this.#list("/v1/tenants", query),
     delete: (id: string): Promise<T.Tenant> => this.#call("DELETE", at("tenants", id)),
+    move: (id: string, input: T.MoveInput): Promise<T.Job> =>
+      this.#once(at("tenants", id, "move"), input),
+  };
+
+  readonly jobs = {
+    get: (id: string): Promise<T.Job> => this.#call("GET", at("jobs", id)),
   };
 
   readonly keys = {
@@ -152,6 +158,19 @@ export class Recado {
     listEndpoints: (query?: T.AdminEndpointQuery): Listing<T.AdminEndpoint> =>
       this.#list("/v1/admin/endpoints", query),
     encryption: (): Promise<T.EncryptionStatus> => this.#call("GET", "/v1/admin/encryption"),
+    listShards: (): Listing<T.Shard> => this.#list("/v1/admin/shards", {}, "name"),
+    planRebalance: (): Promise<T.RebalancePlan> => this.#call("GET", "/v1/admin/rebalance"),
+  };
+
+  /** What `recado backup` and `recado restore` call. */
+  readonly backups = {
+    describe: (): Promise<T.BackupStart> => this.#call("GET", "/v1/admin/backup"),
+    read: (input: T.BackupRequest): Promise<T.BackupAnswer> =>
+      this.#call("POST", "/v1/admin/backup", input),
+    startRestore: (input: T.RestoreInput): Promise<T.RestoreProgress> =>
+      this.#call("POST", "/v1/admin/restore", input),
+    restorePart: (input: T.RestorePart): Promise<T.RestoreProgress> =>
+      this.#call("POST", "/v1/admin/restore/parts", input),
   };
 
   #call<Result>(method: Call["method"], path: string, body?: object): Promise<Result> {

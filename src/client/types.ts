@@ -2,16 +2,27 @@ import type { z } from "zod";
 import type * as deliveries from "../contract/deliveries.js";
 import type * as endpoints from "../contract/endpoints.js";
 import type * as events from "../contract/events.js";
+import type * as jobs from "../contract/jobs.js";
 import type * as keys from "../contract/keys.js";
+import type * as shards from "../contract/shards.js";
 import type * as stats from "../contract/stats.js";
 import type * as tenants from "../contract/tenants.js";
 
 /* Every type here is derived from the schemas that the API validates with. Their
  * inputs are used, in which an id is a plain string. */
 
+export type {
+  BackupAnswer,
+  BackupRequest,
+  BackupStart,
+  RestoreInput,
+  RestorePart,
+  RestoreProgress,
+} from "../contract/backups.js";
 export type { Deleted, Environment, FieldError, Page } from "../contract/common.js";
 export type { EventBody, EventType, EventTypeInput, Published } from "../contract/events.js";
 export type { PortalLink, PortalLinkInput } from "../contract/portal.js";
+export type { MoveInput, ShardSummary as Shard } from "../contract/shards.js";
 export type { Stats } from "../contract/stats.js";
 
 export type Attempt = z.input<typeof deliveries.Attempt>;
@@ -28,6 +39,9 @@ export type CreatedKey = z.input<typeof keys.CreatedKey>;
 export type Key = z.input<typeof keys.Key>;
 export type EncryptionStatus = z.input<typeof tenants.EncryptionStatus>;
 export type Tenant = z.input<typeof tenants.Tenant>;
+export type Job = z.input<typeof jobs.Job>;
+export type RebalancePlan = z.input<typeof shards.RebalancePlan>;
+export type TenantQuery = z.input<typeof tenants.TenantQuery>;
 export type TenantInput = z.input<typeof tenants.TenantInput>;
 
 /** `data` is any object, or else `raw_data` is its JSON text, which is sent exactly as written. */
