@@ -3,18 +3,32 @@ import { Recado } from "../client/index.js";
 import { Environment } from "../contract/common.js";
 import { UsageError } from "./output.js";
 
+function withKey(command: Command, description: string): Command {
+  return command
+    .addOption(
+      new Option("--url <url>", "where Recado is")
+        .env("RECADO_URL")
+        .default("http://127.0.0.1:8787"),
+    )
+    .addOption(new Option("--key <key>", description).env("RECADO_KEY").makeOptionMandatory());
+}
+
 /** Adds the options that say which Recado to call, and as whom. */
 export function withConnection(command: Command): Command {
-  const options = [
-    new Option("--url <url>", "where Recado is").env("RECADO_URL").default("http://127.0.0.1:8787"),
-    new Option("--key <key>", "an API key").env("RECADO_KEY").makeOptionMandatory(),
-    new Option("--tenant <id>", "with a platform key or the admin token").env("RECADO_TENANT"),
-    new Option("--environment <name>", "with the admin token: test or live").env(
-      "RECADO_ENVIRONMENT",
-    ),
-  ];
-  for (const option of options) command.addOption(option);
-  return command;
+  return withKey(command, "an API key")
+    .addOption(
+      new Option("--tenant <id>", "with a platform key or the admin token").env("RECADO_TENANT"),
+    )
+    .addOption(
+      new Option("--environment <name>", "with the admin token: test or live").env(
+        "RECADO_ENVIRONMENT",
+      ),
+    );
+}
+
+/** For a command that acts on the whole deployment. */
+export function withAdmin(command: Command): Command {
+  return withKey(command, "the admin token");
 }
 
 export interface Connection {

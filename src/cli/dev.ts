@@ -20,12 +20,14 @@ const State = z.object({
   key: z.string().optional(),
   endpointId: z.string().optional(),
   receiverPort: z.number().optional(),
+  shards: z.number().optional(),
 });
 
 export interface DevOptions {
   port: number;
   dir: string;
   profile?: ProfileName;
+  shards?: number;
   verbose?: boolean;
 }
 
@@ -61,6 +63,10 @@ export async function dev(options: DevOptions, report: Report): Promise<void> {
     secrets: generateSecrets(),
     signingSecret: generateSecret(),
   };
+  // Tenants may live in the shards of an earlier start, so none is ever left out.
+  state.shards = Math.max(state.shards ?? 0, options.shards ?? 0);
+  if (state.shards > (options.shards ?? Infinity))
+    note(`${options.dir} has ${state.shards} further shards, and keeps them all.`);
   writeState(statePath, state);
 
   const port = await freePort(options.port);
@@ -70,6 +76,7 @@ export async function dev(options: DevOptions, report: Report): Promise<void> {
     secrets: state.secrets,
     dataDir: join(dir, "data"),
     port,
+    shards: state.shards,
     onLog: (line) => (options.verbose || line.includes('"level":"error"')) && note(line),
   });
 

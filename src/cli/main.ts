@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { PROFILE_NAMES } from "../contract/tenants.js";
-import { connect, inFlags, withConnection } from "./connection.js";
+import { connect, inFlags, withAdmin, withConnection } from "./connection.js";
 import { note, type Report, reporter, UsageError } from "./output.js";
 import { packagePath } from "./paths.js";
 
@@ -12,6 +12,11 @@ const [FAILED, BAD_USAGE] = [1, 2];
 function port(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError("A port is a number from 0 to 65535.");
+}
+
+function shardCount(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 64) return Number(text);
+  throw new InvalidArgumentError("The number of further shards is from 0 to 64.");
 }
 
 const { version } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
@@ -34,6 +39,7 @@ program
   .option("--port <number>", "the port to try first", port, 8787)
   .option("--dir <path>", "where data and generated secrets are kept", ".recado")
   .addOption(profile("the sandbox's wire format"))
+  .option("--shards <count>", "run this many more databases, as SHARD_1 and so on", shardCount)
   .option("--verbose", "print the Worker's whole log")
   .action(async (options) => (await import("./dev.js")).dev(options, report));
 
@@ -78,6 +84,27 @@ withConnection(program.command("inspect"))
   .argument("<endpoint>", "the endpoint's id")
   .action(async (id, options) =>
     (await import("./inspect.js")).inspect(connect(options), id, report),
+  );
+
+withAdmin(program.command("rebalance"))
+  .description("move tenants, one by one, until each filling shard is under 60%")
+  .option("--dry-run", "only print the plan")
+  .action(async (options) =>
+    (await import("./rebalance.js")).rebalance(connect(options), options, report),
+  );
+
+withAdmin(program.command("backup"))
+  .description("copy every tenant, key and event type to a folder, beside live traffic")
+  .argument("<dir>", "a new folder, or that of an interrupted backup")
+  .action(async (dir, options) =>
+    (await import("./backup.js")).backup(connect(options), dir, report),
+  );
+
+withAdmin(program.command("restore"))
+  .description("check a backup, and load it into a deployment that has no tenants")
+  .argument("<dir>", "the backup's folder")
+  .action(async (dir, options) =>
+    (await import("./restore.js")).restore(connect(options), dir, report),
   );
 
 program

@@ -1,0 +1,98 @@
+import { chmodSync, mkdirSync, readdirSync } from "node:fs";
+import { type FileHandle, open } from "node:fs/promises";
+import { setTimeout as pause } from "node:timers/promises";
+import type { BackupAnswer, BackupStart, Recado } from "../client/index.js";
+import { Manifest, manifestPath, markAfter, partsPath, START } from "./backup-folder.js";
+import { readState, writeState } from "./files.js";
+import { lockFolder } from "./lock.js";
+import { CliError, note, type Report } from "./output.js";
+import { count, megabytes, progressNotes } from "./progress.js";
+
+const WAIT_MS = 200;
+
+/** The unfinished backup in `dir`, or a new one. */
+function openManifest(dir: string, { format, deployment_id, key_tags }: BackupStart): Manifest {
+  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  const saved = readState(manifestPath(dir), Manifest);
+  if (saved?.finished_at)
+    throw new CliError(`${dir} holds a finished backup. Name another folder.`);
+  if (saved && (saved.deployment_id !== deployment_id || saved.format !== format)) {
+    throw new CliError(
+      `${dir} holds an unfinished backup of another deployment or version. Name another folder.`,
+    );
+  }
+  if (saved) return saved;
+  if (readdirSync(dir).length > 0) throw new CliError(`${dir} is not empty. Name a new folder.`);
+
+  chmodSync(dir, 0o700);
+  const times = { started_at: new Date().toISOString(), finished_at: null };
+  const identity = { format, backup_id: crypto.randomUUID(), deployment_id, key_tags };
+  const manifest = { ...identity, ...times, tenants: 0, end: START, checkpoint: START };
+  writeState(manifestPath(dir), manifest);
+  return manifest;
+}
+
+async function append(
+  file: FileHandle,
+  manifest: Manifest,
+  answer: BackupAnswer,
+): Promise<Manifest> {
+  const from = answer.rewind ? manifest.checkpoint : manifest.end;
+  const lines = answer.parts.map((part) => JSON.stringify(part));
+  if (lines.length > 0) {
+    // Whatever an interrupted run or a rewind left beyond the manifest's end is written over.
+    await file.truncate(from.bytes);
+    await file.appendFile(`${lines.join("\n")}\n`);
+    await file.sync();
+  }
+  const end = lines.reduce(markAfter, from);
+  const checkpoint = answer.checkpoint ? end : manifest.checkpoint;
+  return { ...manifest, end, checkpoint, tenants: answer.tenants, cursor: answer.cursor };
+}
+
+export async function backup(client: Recado, dir: string, report: Report): Promise<void> {
+  const start = await client.backups.describe();
+  let manifest = openManifest(dir, start);
+  lockFolder(dir);
+  const file = await open(partsPath(dir), "a", 0o600);
+  if ((await file.stat()).size < manifest.end.bytes) {
+    throw new CliError(
+      `${partsPath(dir)} is shorter than it was left. Start again in another folder.`,
+    );
+  }
+  if (manifest.cursor) note(`Going on with the backup of ${manifest.started_at}.`);
+
+  const show = progressNotes();
+  for (;;) {
+    const answer = await client.backups.read({
+      backup_id: manifest.backup_id,
+      cursor: manifest.cursor,
+    });
+    manifest = await append(file, manifest, answer);
+    if (!answer.cursor) break;
+    writeState(manifestPath(dir), manifest);
+    show(
+      `${count(manifest.tenants)} of ${count(start.tenants)} tenants, ${megabytes(manifest.end.bytes)}`,
+    );
+    if (answer.parts.length === 0) await pause(WAIT_MS);
+  }
+  await file.truncate(manifest.end.bytes);
+  await file.close();
+  // SECRETS_KEY may have been rotated meanwhile, and the backup then needs both keys.
+  const tags = [
+    ...manifest.key_tags,
+    ...start.key_tags,
+    ...(await client.backups.describe()).key_tags,
+  ];
+  writeState(manifestPath(dir), {
+    ...manifest,
+    key_tags: [...new Set(tags)],
+    finished_at: new Date().toISOString(),
+  });
+
+  const { tenants, end } = manifest;
+  report(
+    { event: "backed_up", dir, tenants, bytes: end.bytes },
+    `Backed up ${count(tenants)} tenants to ${dir}, in ${megabytes(end.bytes)}. It holds payloads in the clear, and needs SECRETS_KEY to be restored.`,
+  );
+}

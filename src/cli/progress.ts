@@ -1,0 +1,36 @@
+import { setTimeout as pause } from "node:timers/promises";
+import type { Job, Recado } from "../client/index.js";
+import { SECOND } from "../lib/time.js";
+import { CliError, note } from "./output.js";
+
+const POLL_MS = 250;
+
+export const count = (value: number): string => value.toLocaleString("en");
+
+export function megabytes(bytes: number): string {
+  return `${(bytes / 1e6).toLocaleString("en", { maximumFractionDigits: 1 })} MB`;
+}
+
+/** Notes how far some work has come, once a second at most and only when that has changed. */
+export function progressNotes(): (text: string) => void {
+  let last = { text: "", at: Date.now() };
+  return (text) => {
+    if (text === last.text || Date.now() - last.at < SECOND) return;
+    last = { text, at: Date.now() };
+    note(text);
+  };
+}
+
+/** Returns the job once it has finished, and throws if it fails. `unit` is what it counts. */
+export async function followJob(client: Recado, started: Job, unit: string): Promise<Job> {
+  const show = progressNotes();
+  let job = started;
+  while (job.status === "running") {
+    const heldUp = job.detail ? `. Held up: ${job.detail}` : "";
+    show(`  ${count(job.done)} of about ${count(job.matched)} ${unit}${heldUp}`);
+    await pause(POLL_MS);
+    job = await client.jobs.get(job.id);
+  }
+  if (job.status === "failed") throw new CliError(`The job ${job.id} failed. ${job.detail}`);
+  return job;
+}

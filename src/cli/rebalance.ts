@@ -1,0 +1,42 @@
+import type { Recado } from "../client/index.js";
+import { CliError, note, type Report } from "./output.js";
+import { count, followJob, megabytes } from "./progress.js";
+
+/** Makes the planned moves one by one. A move that has begun goes on if the command is stopped. */
+export async function rebalance(
+  client: Recado,
+  { dryRun }: { dryRun?: boolean },
+  report: Report,
+): Promise<void> {
+  const { moves, unresolved } = await client.admin.planRebalance();
+  const lines = moves.map(
+    (move) =>
+      `  ${move.tenant_id}: ${move.from} to ${move.to}, about ${megabytes(move.estimated_bytes)}`,
+  );
+  const nothing =
+    unresolved.length > 0
+      ? "No move would help."
+      : "No shard is filling, so there is nothing to move.";
+  report(
+    { event: "plan", moves, unresolved },
+    moves.length > 0 ? `The plan:\n${lines.join("\n")}` : nothing,
+  );
+
+  for (const [index, { tenant_id, to }] of (dryRun ? [] : moves).entries()) {
+    note(`Move ${index + 1} of ${moves.length}: ${tenant_id}`);
+    const job = await followJob(
+      client,
+      await client.tenants.move(tenant_id, { shard: to }),
+      "events",
+    );
+    report(
+      { event: "moved", tenant_id, shard: to, job },
+      `Moved ${tenant_id} to ${to}, with ${count(job.done)} events.`,
+    );
+  }
+  if (unresolved.length > 0) {
+    throw new CliError(
+      `${unresolved.join(", ")} can't be brought under 60%. Add a shard, or shorten retention_days for a tenant that is too large for any.`,
+    );
+  }
+}
