@@ -1,18 +1,45 @@
 import { abortAllDurableObjects } from "cloudflare:test";
 import fc from "fast-check";
 import { expect } from "vitest";
+import { MINUTE } from "../../src/lib/time.js";
 import { generateSecret } from "../../src/profiles/signing.js";
-import { advance, cron, fireAlarm, loseAlarm, runNext, stubOf, until } from "../support/clock.js";
+import { admin } from "../support/api.js";
+import {
+  advance,
+  cron,
+  fireAlarm,
+  loseAlarm,
+  runKeepers,
+  runNext,
+  skip,
+  stubOf,
+  until,
+} from "../support/clock.js";
 import { d1 } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 import { network } from "../support/network.js";
 import { dataOf, peek, setAddress } from "./world.js";
 
+const SHARDS = ["DB", "SHARD_1", "SHARD_2"];
+
+/** Does what the operator, or time, would do about a 503 that lasts. */
+async function relieve(code, tries) {
+  if (code === "storage_full") setEnv({ SHARD_LIMIT_MB: undefined });
+  if (code !== "tenant_moving" && tries < 4) return;
+  if (d1.fault?.isOutage) d1.fault = null;
+  if (code !== "tenant_moving") return;
+  skip(MINUTE);
+  await cron();
+}
+
 /** Calls the API as a careful client does: again after each 503. */
 async function insist(api, ...call) {
-  for (let tries = 0; tries < 12; tries++) {
+  for (let tries = 0; tries < 30; tries++) {
     const response = await api.call(...call);
-    if (response.status === 503) continue;
+    if (response.status === 503) {
+      await relieve(response.body.code, tries);
+      continue;
+    }
     expect([200, 202, 409], response.text).toContain(response.status);
     return response;
   }
@@ -47,6 +74,7 @@ async function actOnDelivery(endpoint, pick, action) {
   const id = endpoint.gate?.heldId ?? endpoint.offered.at(-1 - (pick % endpoint.offered.length));
   if (!id) return;
   const [delivery] = await peek(
+    endpoint.owner,
     "SELECT d.id FROM deliveries d JOIN events e ON seq = event_seq WHERE tenant_id = ? AND environment = 'live' AND e.id = ? AND endpoint_id = ?",
     endpoint.owner.id,
     id,
@@ -64,7 +92,7 @@ export const STEPS = {
   answer: (_, endpoint, n) =>
     Object.assign(endpoint, { status: [200, 500, "reset", 500, 302, 410, 200, 429][n % 8] }),
   resolveTo: (_, endpoint, n) => setAddress(endpoint, n % 2 === 0),
-  async move(_, endpoint, n) {
+  async changeUrl(_, endpoint, n) {
     if (endpoint.isPrivate || network.resolverDown) return;
     const url = `${endpoint.host.url}/${n}`;
     await change(endpoint, "PATCH", "", { url }, { url });
@@ -106,6 +134,40 @@ export const STEPS = {
     d1.fault = (sql) =>
       !sql.includes("peek") && pattern.test(sql) && left-- > 0 && (n & 8 ? "before" : "after");
   },
+  /** Starts a move, or lets the keeper get on with one. */
+  async moveTenant(world, _, n) {
+    const shard = SHARDS[n % 3];
+    const { status, body } = await admin.call("POST", `/v1/tenants/${world.shop.id}/move`, {
+      shard,
+    });
+    expect([202, 409, 503], body.detail).toContain(status);
+    if (status === 202) world.moves.push(body);
+    if (n % 4 > 0) await runKeepers();
+  },
+  /** A publish that lands between two queries of a move, which must be either refused or kept. */
+  async publishInMove(world, endpoint, n) {
+    let [pages, isPublishing] = [1 + (n % 5), false];
+    d1.stall = async (sql) => {
+      if (isPublishing || !/UPDATE transits SET step/.test(sql) || --pages > 0) return;
+      isPublishing = true;
+      const id = `e${++world.events}`;
+      const event = `{"id":"${id}","type":"order.paid","data":${dataOf(id)}}`;
+      const { fault } = d1;
+      d1.fault = null;
+      const { status } = await world.shop.call("POST", "/v1/events", event);
+      d1.fault = fault;
+      if (status === 202) for (const one of world.endpoints) one.offered.push(id);
+      // Publishing before every page would keep the move from ever catching up.
+      isPublishing = pages < -3;
+    };
+    await STEPS.moveTenant(world, endpoint, n | 1);
+    d1.stall = null;
+  },
+  loseShard(_, __, n) {
+    const fault = (sql, binding) => !sql.includes("peek") && binding === SHARDS[n % 3] && "before";
+    d1.fault = n % 4 ? Object.assign(fault, { isOutage: true }) : null;
+  },
+  fillShards: () => setEnv({ SHARD_LIMIT_MB: 0.001 }),
   breakResolver: (_, __, n) => Object.assign(network, { resolverDown: n % 2 === 0 }),
   async restart(world) {
     await abortAllDurableObjects();
@@ -121,7 +183,7 @@ const TIMED_STEPS = {
   wait: (_, __, n) => advance([0, 0, 1, 11, 70, 700][n % 6] * 1000),
   repeatAlarm: (_, endpoint) => fireAlarm(endpoint.id),
   loseAlarm: (_, endpoint) => loseAlarm(endpoint.id),
-  sweep: () => cron().catch((error) => expect(error.message).toContain("Cron jobs failed")),
+  sweep: () => cron(),
 
   /** Takes `inner` while the endpoint's next request is waiting for its answer. */
   async hold(world, endpoint, n, inner) {
@@ -166,6 +228,8 @@ const COMMON = [
   "wait",
   "wait",
   "breakD1",
+  "moveTenant",
+  "publishInMove",
 ];
 
 export const anyStep = fc.oneof(
@@ -175,6 +239,8 @@ export const anyStep = fc.oneof(
   },
   {
     weight: 1,
-    arbitrary: stepOf(["hold"], { inner: stepOf(["resend", "resend", ...Object.keys(STEPS)]) }),
+    arbitrary: stepOf(["hold"], {
+      inner: stepOf(["resend", "resend", "moveTenant", "moveTenant", ...Object.keys(STEPS)]),
+    }),
   },
 );

@@ -2,7 +2,7 @@ import { Webhook } from "standardwebhooks";
 import { MINUTE } from "../../src/lib/time.js";
 import { account, tenant } from "../support/api.js";
 import { skip, until } from "../support/clock.js";
-import { rows } from "../support/d1.js";
+import { rows, rowsIn } from "../support/d1.js";
 import { network } from "../support/network.js";
 
 export const POLICY = {
@@ -12,8 +12,11 @@ export const POLICY = {
 };
 export const dataOf = (id) => `{"z":"${id} ção","1":9007199254740993123,"p":2.50}`;
 
-/** Reads D1 in a way that injected faults let through. */
-export const peek = (sql, ...params) => rows(`/* peek */ ${sql}`, ...params);
+/** Reads a tenant's shard in a way that injected faults let through. */
+export async function peek({ id }, sql, ...params) {
+  const [{ shard }] = await rows("/* peek */ SELECT shard FROM tenants WHERE id = ?", id);
+  return rowsIn(shard, `/* peek */ ${sql}`, ...params);
+}
 
 /** Points an endpoint's name at a public or a private address, with an answer that is never reused. */
 export function setAddress(endpoint, isPrivate) {
@@ -50,6 +53,7 @@ async function receive(world, endpoint, request) {
   request.status = status;
   if (endpoint.ordering === "strict") {
     const ahead = await peek(
+      endpoint.owner,
       `SELECT e.id FROM deliveries d JOIN events e ON seq = event_seq
        WHERE state IN ('queued', 'retry') AND endpoint_id = ? AND seq < (SELECT event_seq FROM deliveries WHERE id = ?)`,
       endpoint.id,
@@ -78,6 +82,7 @@ export async function openWorld(settings) {
     broken: [],
     events: 0,
     crashes: 0,
+    moves: [],
   };
   const add = async (list, name, owner, options) => {
     const endpoint = await owner.endpoint((request) => receive(world, endpoint, request), options);

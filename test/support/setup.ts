@@ -1,9 +1,12 @@
-import { afterEach, beforeEach, vi } from "vitest";
-import { holdWakes, resetClock } from "./clock.js";
+import { afterEach, beforeAll, beforeEach, vi } from "vitest";
+import { alarmOf, holdWakes, resetClock } from "./clock.js";
 import { watchD1 } from "./d1.js";
 import { restoreEnv } from "./env.js";
 import { captureLogs, logs } from "./logs.js";
 import { mockNetwork } from "./network.js";
+
+// The pool looks at the bindings of Durable Objects once, and must see them before a test replaces one.
+beforeAll(() => alarmOf("none"));
 
 beforeEach(() => {
   resetClock();

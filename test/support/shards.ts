@@ -2,6 +2,7 @@ import { env } from "cloudflare:workers";
 import { expect } from "vitest";
 import { admin, tenant } from "./api.js";
 import { advance, keepers, runKeepers } from "./clock.js";
+import { rowsIn } from "./d1.js";
 import { setEnv } from "./env.js";
 
 /** Binds SHARD_1 and so on, until the test ends. A database keeps its name for the rest of the file. */
@@ -38,4 +39,17 @@ export async function move(shop, shard) {
   const job = await finish(await startMove(shop, shard));
   expect(job).toMatchObject({ status: "finished" });
   return job;
+}
+
+/** The bound shards that have any of a tenant's events or endpoints. */
+export async function shardsHolding(shop) {
+  const names = Object.keys(env).filter((name) => /^(DB|SHARD_\d)$/.test(name));
+  const found = names.map((name) =>
+    rowsIn(
+      name,
+      "SELECT 1 FROM events WHERE tenant_id = ?1 UNION ALL SELECT 1 FROM endpoints WHERE tenant_id = ?1 LIMIT 1",
+      shop.id,
+    ),
+  );
+  return (await Promise.all(found)).flatMap((some, index) => (some.length > 0 ? names[index] : []));
 }

@@ -9,12 +9,14 @@ import { d1 } from "../support/d1.js";
 import { restoreEnv, setEnv } from "../support/env.js";
 import { logs } from "../support/logs.js";
 import { network } from "../support/network.js";
+import { finish, shardOf, shardsHolding, useShards } from "../support/shards.js";
 
 /* The numbers are those of the promises in docs/guarantees.md. */
 
 function endFaults(PLAN) {
   restoreEnv();
   setEnv({ PLAN });
+  useShards(2);
   d1.fault = null;
   network.resolverDown = false;
 }
@@ -27,6 +29,7 @@ async function heal(world) {
   for (let round = 0; round < 2; round++) {
     await cron();
     await advance(2 * MINUTE);
+    for (const job of world.moves) await finish(job);
     for (const endpoint of world.endpoints) {
       const { status, disabled_reason } = await world.shop.get(endpoint.path);
       const failures = endpoint.host.requests.filter((request) => request.status !== 200).length;
@@ -92,6 +95,7 @@ const anySettings = fc.constantFrom(
 test.each(["free", "paid"])(
   "the promises hold through any run of publishes, edits and faults, on the %s plan",
   async (plan) => {
+    let moves = 0;
     const anyRun = [
       fc.tuple(anySettings, anySettings),
       fc.array(anyStep, { maxLength: 30, size: "max" }),
@@ -107,6 +111,8 @@ test.each(["free", "paid"])(
         for (const step of steps) await take(world, step);
         await heal(world);
         expect(world.broken).toEqual([]);
+        expect(await shardsHolding(world.shop), "1, one home").toEqual([await shardOf(world.shop)]);
+        moves += world.moves.length;
         for (const endpoint of [...world.endpoints, ...world.bystanders])
           await checkOutcomes(world, endpoint);
       }),
@@ -119,6 +125,7 @@ test.each(["free", "paid"])(
       },
     );
     expect(d1.faultsFired, "D1 faults").toBeGreaterThan(0);
+    expect(moves, "moves").toBeGreaterThan(0);
   },
   3_600_000,
 );

@@ -1,24 +1,22 @@
-import { abortAllDurableObjects } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/lib/time.js";
 import { account, admin, expectProblem, keyFor } from "../support/api.js";
-import {
-  advance,
-  cron,
-  deliverWake,
-  runKeepers,
-  settle,
-  skip,
-  until,
-  watched,
-} from "../support/clock.js";
-import { d1, dump, failShard, rowsIn, seed } from "../support/d1.js";
+import { advance, cron, deliverWake, runKeepers, settle, skip, until } from "../support/clock.js";
+import { d1, dump, failShard, seed } from "../support/d1.js";
 import { mailbox, setEnv } from "../support/env.js";
-import { finish, move, shardOf, startMove, tenantIn, useShards } from "../support/shards.js";
+import { logged } from "../support/logs.js";
+import {
+  finish,
+  move,
+  shardOf,
+  shardsHolding,
+  startMove,
+  tenantIn,
+  useShards,
+} from "../support/shards.js";
 
 const event = { type: "a.b", data: {} };
-const SHARDS = ["DB", "SHARD_1", "SHARD_2"];
 
 beforeEach(() => useShards(2));
 
@@ -34,19 +32,6 @@ async function everythingOf(shop) {
     deliveries: await shop.deliveries(),
     stats: await Promise.all(stats),
   };
-}
-
-async function shardsHolding(shop) {
-  const found = SHARDS.map((name) =>
-    rowsIn(
-      name,
-      "SELECT 1 FROM events WHERE tenant_id = ?1 UNION ALL SELECT 1 FROM endpoints WHERE tenant_id = ?1 LIMIT 1",
-      shop.id,
-    ),
-  );
-  return (await Promise.all(found)).flatMap((some, index) =>
-    some.length > 0 ? SHARDS[index] : [],
-  );
 }
 
 /** Runs `act` just ahead of the first query that matches. */
@@ -182,6 +167,22 @@ test("a request that is open throughout a move is recorded in the new shard, and
   expect(await shop.deliveries()).toMatchObject([{ status: "delivered", attempt_count: 1 }]);
 });
 
+test("so is one whose tenant left and came back, though its dispatcher was never told", async () => {
+  const shop = await tenantIn("SHARD_1");
+  let isBack = false;
+  const { id, host } = await shop.endpoint(async () => (await until(() => isBack)) ?? 200);
+  await shop.publish();
+  const work = deliverWake(id);
+  await until(() => host.open === 1);
+  setEnv({ ENDPOINTS: { getByName: () => ({ wake: () => Promise.reject(new Error("lost")) }) } });
+  for (const shard of ["SHARD_2", "SHARD_1"]) await move(shop, shard);
+  isBack = true;
+  await work;
+  expect(logged("wake.lost").length).toBeGreaterThan(1);
+  expect(host.requests).toHaveLength(1);
+  expect(await shop.deliveries()).toMatchObject([{ status: "delivered", attempt_count: 1 }]);
+});
+
 test("owed mail, a streak and a recovery under way all carry over", async () => {
   const box = Object.assign(mailbox(), { down: true });
   const shop = await tenantIn("SHARD_1", { contact_email: "loja@example.com" });
@@ -202,42 +203,6 @@ test("owed mail, a streak and a recovery under way all carry over", async () => 
   await cron();
   expect(box.sent).toHaveLength(1);
 });
-
-test.each([
-  ["DB", "SHARD_1"],
-  ["SHARD_1", "SHARD_2"],
-  ["SHARD_2", "DB"],
-])(
-  "a move from %s to %s that is killed after any one write goes on, and the tenant has one home",
-  async (from, to) => {
-    for (let [failing, hasFired] = [0, true]; hasFired; failing++) {
-      const shop = await tenantIn(from);
-      const { host } = await shop.endpoint();
-      const ids = [(await shop.publish()).id];
-      const job = await startMove(shop, to);
-      let queries = 0;
-      hasFired = false;
-      d1.fault = (sql) => {
-        // The other tasks of a round are not what is being tested.
-        if (!/jobs|transits|copies|tenants/.test(sql) || queries++ !== failing >> 1) return null;
-        hasFired = true;
-        return failing % 2 ? "after" : "before";
-      };
-      await runKeepers();
-      d1.fault = null;
-      await abortAllDurableObjects();
-      const during = await shop.call("POST", "/v1/events", event);
-      if (during.status !== 503) ids.push(during.body.id);
-      await cron();
-      expect(await finish(job), `query ${failing}`).toMatchObject({ status: "finished" });
-      ids.push((await shop.publish()).id);
-      await settle();
-      expect([host.ids(), await shardsHolding(shop)], `query ${failing}`).toEqual([ids, [to]]);
-      watched.clear();
-      if (!hasFired) expect(failing).toBeGreaterThan(10);
-    }
-  },
-);
 
 test("a page that was stalled can't overwrite a later one, or come back after the move", async () => {
   const shop = await tenantIn("SHARD_1");
