@@ -5,7 +5,9 @@ import {
   type BackupRequest,
   type BackupStart,
 } from "../../contract/backups.js";
+import { TenantId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
+import { Problem } from "../../contract/problem.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { MINUTE } from "../../lib/time.js";
 import { tagOf } from "../../security/vault.js";
@@ -22,6 +24,7 @@ import { openShard } from "../../store/databases.js";
 import {
   DIRECTORY_TABLES,
   findNextTenant,
+  isHalfRestored,
   readDirectoryRows,
 } from "../../store/directory/backups.js";
 import { listShardRows } from "../../store/directory/shards.js";
@@ -42,7 +45,9 @@ const Cursor = z.object({
   /** The seq of the last tenant that is whole, and how many are. */
   lastSeq: z.number().default(0),
   tenants: z.number().default(0),
-  reading: z.object({ seq: z.number(), epoch: z.number(), at: CopyCursor }).optional(),
+  reading: z
+    .object({ id: TenantId, seq: z.number(), shard: z.string(), epoch: z.number(), at: CopyCursor })
+    .optional(),
   /** Once the tenants are done: an index into `DIRECTORY_TABLES`, and the last row read. */
   directory: z.object({ table: z.number().int().min(0), after: z.number() }).optional(),
 });
@@ -87,7 +92,13 @@ async function readTenant(
   backupId: string,
 ): Promise<BackupAnswer> {
   const shard = await openShard(rt.env, tenant.shard);
-  const { id, seq } = tenant;
+  const { id, seq, epoch } = tenant;
+  if (tenant.isPaused && (await isHalfRestored(rt.directory, id))) {
+    throw new Problem(
+      "conflict",
+      `The tenant ${id} is being restored. Finish the restore first, or delete that tenant.`,
+    );
+  }
   const copy = { id: backupId, tenantId: id };
   await renewCopy(shard, copy, Date.now() + LEASE, !cursor.reading);
 
@@ -104,11 +115,25 @@ async function readTenant(
   let page = await read(cursor.reading?.at ?? COPY_START);
   // This makes a small tenant one request.
   if (!page.tenant && hasScanned(page.next)) page = await read(page.next);
-  if (!page.tenant)
-    return answer({ ...cursor, reading: { seq, epoch: tenant.epoch, at: page.next } }, parts);
+  if (!page.tenant) {
+    const reading = { id, seq, shard: shard.name, epoch, at: page.next };
+    return answer({ ...cursor, reading }, parts);
+  }
 
   await shard.all(endCopy(copy));
   return answer({ lastSeq: seq, tenants: cursor.tenants + Number(id !== OPERATOR) }, parts);
+}
+
+/** Drops what was read of a tenant, and ends its lease, which would hold up its erasure. */
+async function startOver(rt: Runtime, cursor: Cursor, backupId: string): Promise<BackupAnswer> {
+  const { reading, ...whole } = cursor;
+  if (reading) {
+    // The shard that it left may be down by now, and the lease then just runs out.
+    await openShard(rt.env, reading.shard)
+      .then((shard) => shard.all(endCopy({ id: backupId, tenantId: reading.id })))
+      .catch(() => {});
+  }
+  return answer(whole, [], true);
 }
 
 /** The next parts of a backup. */
@@ -118,12 +143,12 @@ export async function continueBackup(rt: Runtime, request: BackupRequest): Promi
   if (directory) return readDirectory(rt, cursor, directory.table, directory.after);
 
   // A tenant that was moved or deleted, or whose lease ran out, is dropped or read from its start.
-  const startOver = answer({ ...cursor, reading: undefined }, [], true);
   const tenant = await findNextTenant(rt.directory, cursor.lastSeq);
-  if (reading && (reading.seq !== tenant?.seq || reading.epoch !== tenant.epoch)) return startOver;
+  if (reading && (reading.seq !== tenant?.seq || reading.epoch !== tenant.epoch))
+    return startOver(rt, cursor, request.backup_id);
   if (!tenant) return readDirectory(rt, cursor, 0, 0);
   return readTenant(rt, cursor, tenant, request.backup_id).catch((error) => {
-    if (isRefused(error, "superseded")) return startOver;
+    if (isRefused(error, "superseded")) return startOver(rt, cursor, request.backup_id);
     throw error;
   });
 }

@@ -4,6 +4,7 @@ import { OPERATOR } from "../../contract/tenants.js";
 import type { Row } from "../copying/tables.js";
 import { insertRows } from "../copying/write.js";
 import type { Directory } from "../databases.js";
+import { isBeingCopied } from "../home.js";
 import { eventTypes, keys, restores, type TenantRow, tenants } from "../schema.js";
 
 /* The directory's side of a backup and a restore. Sign-ins last an hour, and are left out. */
@@ -53,7 +54,8 @@ export async function writeDirectoryRows(
           replace: { seq: null },
           extraFields: ["tenant_created_at"],
           filter: sql`WHERE r.tenant_id IS NULL OR r.tenant_id = ${OPERATOR} OR EXISTS (
-            SELECT 1 FROM tenants WHERE id = r.tenant_id AND created_at = r.tenant_created_at)`,
+            SELECT 1 FROM tenants
+            WHERE id = r.tenant_id AND created_at = r.tenant_created_at AND status = 'active')`,
         });
   if (statements.length > 0) await directory.batch(statements);
 }
@@ -64,7 +66,7 @@ export function findRestore(directory: Directory): Promise<RestoreRow | undefine
   return directory.orm.select().from(restores).get();
 }
 
-/** Does nothing if the deployment has tenants, or a restore that is unfinished. */
+/** Does nothing if the deployment has tenants, or another restore is writing to `_operator`. */
 export async function insertRestore(
   directory: Directory,
   backupId: string,
@@ -101,6 +103,13 @@ export async function insertRestoredTenant(
     isPaused: true,
   } as const;
   await directory.orm.insert(tenants).values(row).onConflictDoNothing();
+}
+
+/** A move pauses a tenant too, but it is then being copied. */
+export async function isHalfRestored(directory: Directory, id: TenantId): Promise<boolean> {
+  const found = await directory.all(sql`SELECT 1 FROM tenants, restores
+    WHERE tenants.id = ${id} AND is_paused AND next_part < parts AND NOT ${isBeingCopied(id)}`);
+  return found.length > 0;
 }
 
 export async function resumeTenant(directory: Directory, id: TenantId): Promise<void> {
