@@ -18,6 +18,7 @@ import {
 } from "../../store/copying/transits.js";
 import { openShard, shardNames } from "../../store/databases.js";
 import * as store from "../../store/directory/backups.js";
+import { saveShardSize } from "../../store/directory/shards.js";
 import { findTenant } from "../../store/directory/tenants.js";
 import { homeOf } from "../../store/home.js";
 import { syncTenant } from "../../store/tenant-sync.js";
@@ -38,6 +39,13 @@ async function assertCanDecrypt({ env }: Runtime, tags: string[]): Promise<void>
   );
 }
 
+function whyOccupied(earlier: store.RestoreRow | undefined, backupId: string): string {
+  if (earlier?.backupId === backupId) return "This backup has already been restored here.";
+  return earlier && earlier.nextPart < earlier.parts
+    ? "A restore of another backup is unfinished here. Finish it, or restore into a new deployment."
+    : "This deployment has tenants of its own. Restore into a new one.";
+}
+
 /** Starts a restore, or says where an interrupted one of the same backup goes on. */
 export async function startRestore(rt: Runtime, input: RestoreInput): Promise<RestoreProgress> {
   if (input.format > BACKUP_FORMAT) {
@@ -48,7 +56,7 @@ export async function startRestore(rt: Runtime, input: RestoreInput): Promise<Re
     );
   }
   await assertCanDecrypt(rt, input.key_tags);
-  const isUnfinished = (restore?: store.RestoreRow): restore is store.RestoreRow =>
+  const isUnfinished = (restore?: store.RestoreRow): boolean =>
     restore?.backupId === input.backup_id && restore.nextPart < restore.parts;
 
   let restore = await store.findRestore(rt.directory);
@@ -56,8 +64,8 @@ export async function startRestore(rt: Runtime, input: RestoreInput): Promise<Re
     await store.insertRestore(rt.directory, input.backup_id, input.parts);
     restore = await store.findRestore(rt.directory);
   }
-  if (isUnfinished(restore)) return { next_part: restore.nextPart };
-  throw new Problem("conflict", "This deployment has tenants of its own. Restore into a new one.");
+  if (restore && isUnfinished(restore)) return { next_part: restore.nextPart };
+  throw new Problem("conflict", whyOccupied(restore, input.backup_id));
 }
 
 async function restoreTenant(
@@ -89,9 +97,10 @@ async function restorePage(
   const copy = { id: backup_id, tenantId: tenant.id };
   await shard.measure();
   if (statusAt(rt.env, shard.sizeBytes) === "full") {
+    // Not `storage_full`, which a client would wait out: nothing frees room during a restore.
     throw new Problem(
-      "storage_full",
-      `${shard.name} is full. Restore into a new deployment with more shards.`,
+      "conflict",
+      `${shard.name} is full, and ${tenant.id} is not whole yet. Raise the limit, or restore into a new deployment with more shards.`,
     );
   }
   // A last page may come again after the tenant has arrived, if its answer was lost.
@@ -101,6 +110,8 @@ async function restorePage(
   await syncTenant(rt.directory, shard, tenant);
   await store.resumeTenant(rt.directory, tenant.id);
   await closeArrival(shard, copy);
+  // The next tenant is placed by these sizes, which a keeper saves only once a minute.
+  await saveShardSize(rt.directory, shard.name, shard.sizeBytes);
 }
 
 /** Parts are taken in order. One that has been taken already changes nothing. */
