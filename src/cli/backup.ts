@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, readdirSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { setTimeout as pause } from "node:timers/promises";
 import type { BackupAnswer, BackupStart, Recado } from "../client/index.js";
@@ -6,12 +6,14 @@ import { Manifest, manifestPath, markAfter, partsPath, START } from "./backup-fo
 import { readState, writeState } from "./files.js";
 import { lockFolder } from "./lock.js";
 import { CliError, note, type Report } from "./output.js";
-import { count, megabytes, progressNotes } from "./progress.js";
+import { count, countOf, megabytes, offerToGoOn, progressNotes } from "./progress.js";
 
 const WAIT_MS = 200;
 
 /** The unfinished backup in `dir`, or a new one. */
 function openManifest(dir: string, { format, deployment_id, key_tags }: BackupStart): Manifest {
+  if (dir === "" || statSync(dir, { throwIfNoEntry: false })?.isDirectory() === false)
+    throw new CliError(`"${dir}" is not a folder.`);
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   const saved = readState(manifestPath(dir), Manifest);
   if (saved?.finished_at)
@@ -64,10 +66,8 @@ export async function backup(client: Recado, dir: string, report: Report): Promi
 
   const show = progressNotes();
   for (;;) {
-    const answer = await client.backups.read({
-      backup_id: manifest.backup_id,
-      cursor: manifest.cursor,
-    });
+    const { backup_id, cursor } = manifest;
+    const answer = await client.backups.read({ backup_id, cursor }).catch(offerToGoOn);
     manifest = await append(file, manifest, answer);
     if (!answer.cursor) break;
     writeState(manifestPath(dir), manifest);
@@ -93,6 +93,6 @@ export async function backup(client: Recado, dir: string, report: Report): Promi
   const { tenants, end } = manifest;
   report(
     { event: "backed_up", dir, tenants, bytes: end.bytes },
-    `Backed up ${count(tenants)} tenants to ${dir}, in ${megabytes(end.bytes)}. It holds payloads in the clear, and needs SECRETS_KEY to be restored.`,
+    `Backed up ${countOf(tenants, "tenant")} to ${dir}, in ${megabytes(end.bytes)}. It holds payloads in the clear, and needs SECRETS_KEY to be restored.`,
   );
 }

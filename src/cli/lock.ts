@@ -13,13 +13,13 @@ function isRunning(pid: number): boolean {
   }
 }
 
-/** Two processes on one folder would each send every event, so the second is refused. */
+/** Two processes on one folder would write over each other, so the second is refused. */
 export function lockFolder(dir: string): void {
   const path = join(dir, "lock.json");
   const holder = readState(path, z.object({ pid: z.number().int().positive() }));
   if (holder && isRunning(holder.pid)) {
     throw new CliError(
-      `Process ${holder.pid} is using ${dir}. Stop it or pass another --dir. If it isn't Recado, delete ${path}.`,
+      `Process ${holder.pid} is using ${dir}. Stop it or name another folder. If it isn't Recado, delete ${path}.`,
     );
   }
   writeState(path, { pid: process.pid });

@@ -7,8 +7,13 @@ const POLL_MS = 250;
 
 export const count = (value: number): string => value.toLocaleString("en");
 
+/** Such as "1 tenant" and "2,000 tenants". */
+export const countOf = (value: number, noun: string): string =>
+  `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
 export function megabytes(bytes: number): string {
-  return `${(bytes / 1e6).toLocaleString("en", { maximumFractionDigits: 1 })} MB`;
+  const digits = bytes < 1e6 ? { maximumSignificantDigits: 1 } : { maximumFractionDigits: 1 };
+  return `${(bytes / 1e6).toLocaleString("en", digits)} MB`;
 }
 
 /** Notes how far some work has come, once a second at most and only when that has changed. */
@@ -19,6 +24,12 @@ export function progressNotes(): (text: string) => void {
     last = { text, at: Date.now() };
     note(text);
   };
+}
+
+/** For a failure in work that keeps its place. */
+export function offerToGoOn(error: unknown): never {
+  note("Stopped part-way. The same command goes on from here.");
+  throw error;
 }
 
 /** Returns the job once it has finished, and throws if it fails. `unit` is what it counts. */

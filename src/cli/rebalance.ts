@@ -1,6 +1,6 @@
 import type { Recado } from "../client/index.js";
 import { CliError, note, type Report } from "./output.js";
-import { count, followJob, megabytes } from "./progress.js";
+import { countOf, followJob, megabytes } from "./progress.js";
 
 /** Makes the planned moves one by one. A move that has begun goes on if the command is stopped. */
 export async function rebalance(
@@ -8,6 +8,8 @@ export async function rebalance(
   { dryRun }: { dryRun?: boolean },
   report: Report,
 ): Promise<void> {
+  for await (const { name, status, detail } of client.admin.listShards())
+    if (status === "unreachable") note(`${name} is unreachable, and is left out: ${detail}`);
   const { moves, unresolved } = await client.admin.planRebalance();
   const lines = moves.map(
     (move) =>
@@ -22,6 +24,7 @@ export async function rebalance(
     moves.length > 0 ? `The plan:\n${lines.join("\n")}` : nothing,
   );
 
+  if (dryRun && moves.length > 0) note("Nothing was moved. Run this without --dry-run to do so.");
   for (const [index, { tenant_id, to }] of (dryRun ? [] : moves).entries()) {
     note(`Move ${index + 1} of ${moves.length}: ${tenant_id}`);
     const job = await followJob(
@@ -31,7 +34,7 @@ export async function rebalance(
     );
     report(
       { event: "moved", tenant_id, shard: to, job },
-      `Moved ${tenant_id} to ${to}, with ${count(job.done)} events.`,
+      `Moved ${tenant_id} to ${to}, with ${countOf(job.done, "event")}.`,
     );
   }
   if (unresolved.length > 0) {

@@ -3,7 +3,7 @@ import type { Recado } from "../client/index.js";
 import { Manifest, manifestPath, markAfter, partsPath, readParts, START } from "./backup-folder.js";
 import { readState } from "./files.js";
 import { CliError, note, type Report } from "./output.js";
-import { count, megabytes, progressNotes } from "./progress.js";
+import { count, countOf, megabytes, offerToGoOn, progressNotes } from "./progress.js";
 
 /** Reads the whole backup, and throws unless it is finished and exactly as it was written. */
 async function check(dir: string): Promise<Manifest> {
@@ -43,8 +43,8 @@ export async function restore(client: Recado, dir: string, report: Report): Prom
   let [number, bytes] = [0, 0];
   for await (const line of readParts(dir)) {
     if (number === next) {
-      next = (await client.backups.restorePart({ backup_id, number, part: JSON.parse(line) }))
-        .next_part;
+      const input = { backup_id, number, part: JSON.parse(line) };
+      next = (await client.backups.restorePart(input).catch(offerToGoOn)).next_part;
     }
     number++;
     bytes += Buffer.byteLength(line) + 1;
@@ -54,6 +54,6 @@ export async function restore(client: Recado, dir: string, report: Report): Prom
     throw new CliError("The deployment lost its place in the restore. Run this again.");
   report(
     { event: "restored", dir, tenants },
-    `Restored ${count(tenants)} tenants from the backup of ${started_at}.`,
+    `Restored ${countOf(tenants, "tenant")} from the backup of ${started_at}.`,
   );
 }
