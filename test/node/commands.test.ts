@@ -30,6 +30,7 @@ test.each([
   [2, ["sned"]],
   [2, ["inspect", "whk_1"]],
   [2, ["dev", "--port", "x"]],
+  [2, ["dev", "--shards", "-1"]],
 ])("exits %i for %j", async (code, args) => {
   expect((await recado(args, { env: { RECADO_KEY: undefined } }).done).code).toBe(code);
 });

@@ -32,3 +32,22 @@ test("dev delivers a first event, ends on Ctrl-C or a hang-up, and keeps its dat
   await expectClosed(second);
   expect(readdirSync(dir)).not.toContain("lock.json");
 });
+
+test("dev --shards adds databases, and a later start keeps them", async () => {
+  const dir = scratch();
+  for (const count of ["3", "1"]) {
+    const {
+      run,
+      url,
+      admin_token: key,
+    } = await dev("--dir", dir, "--port", "0", "--shards", count);
+    expect((await new Recado({ url, key }).admin.listShards().page()).data).toMatchObject([
+      { name: "DB", status: "ok", tenants: 0 },
+      { name: "SHARD_1", status: "ok", tenants: 1 },
+      { name: "SHARD_2", status: "ok" },
+      { name: "SHARD_3", status: "ok" },
+    ]);
+    await run.stop("SIGINT");
+    expect(run.stderr.includes("keeps them all")).toBe(count === "1");
+  }
+});

@@ -1,10 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { text } from "node:stream/consumers";
 import { Miniflare } from "miniflare";
 import { expect, onTestFinished } from "vitest";
+import { listenOn } from "../../dist/cli/local/ports.js";
 import { startReceiver } from "../../dist/cli/local/receiver.js";
 import { startWorker } from "../../dist/cli/local/worker.js";
 import { generateSecrets } from "../../dist/cli/secrets.js";
@@ -33,7 +36,14 @@ export async function service(options = {}) {
     const { secret: key } = await admin.keys.create({ tenant_id: id, environment: "live", scopes });
     return Object.assign(new Recado({ url, key }), { id, key });
   };
-  return { ...worker, secrets, admin, tenant };
+  /** Runs a command as the admin, against this Worker or a relay to it. */
+  const command = (args, through = url) =>
+    recado([...args, "--url", through], { env: { RECADO_KEY: secrets.ADMIN_TOKEN } });
+  const move = async (id, shard) => {
+    const job = await admin.tenants.move(id, { shard });
+    await eventually(async () => (await admin.jobs.get(job.id)).status).toBe("finished");
+  };
+  return { ...worker, secrets, admin, tenant, command, move };
 }
 
 /** Runs a bundle that a test has built, until the test ends, and gives its URL. */
@@ -59,13 +69,41 @@ export async function listener(answer = () => 200) {
   return { ...receiver, requests, ids: () => requests.map(({ body }) => JSON.parse(body).id) };
 }
 
+/**
+ * A loopback relay to the API at `url`, until the test ends. `onAnswer` gets each call's path, body
+ * and answer before the caller does, and may return a `Response` to be sent in its place.
+ */
+export async function relay(url, onAnswer) {
+  const server = createServer(async (incoming, outgoing) => {
+    const { method, url: path, headers } = incoming;
+    const body = method === "GET" ? undefined : await text(incoming);
+    const real = await fetch(url + path, {
+      method,
+      body,
+      headers: { authorization: headers.authorization, "content-type": "application/json" },
+    });
+    const call = { path, sent: body && JSON.parse(body), answer: await real.clone().json() };
+    const response = (await onAnswer(call)) ?? real;
+    outgoing.writeHead(response.status, { "content-type": response.headers.get("content-type") });
+    outgoing.end(await response.text());
+  });
+  onTestFinished(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${await listenOn(server, 0)}`;
+}
+
+export async function all(listing) {
+  const items = [];
+  for await (const item of listing) items.push(item);
+  return items;
+}
+
 /** Starts a program, and ends it with the test if it is still running. */
 export function start(command, args, { env, input, ...options } = {}) {
   const child = spawn(command, args, { env: { ...process.env, ...env }, ...options });
   const run = { child, stdout: "", stderr: "", code: null };
   for (const stream of ["stdout", "stderr"]) {
-    child[stream].setEncoding("utf8").on("data", (text) => {
-      run[stream] += text;
+    child[stream].setEncoding("utf8").on("data", (chunk) => {
+      run[stream] += chunk;
     });
   }
   child.stdin.end(input);
