@@ -39,7 +39,7 @@ test.each([...ALL_SCOPES, "tenants:write"])(
     const shop = await tenant();
     const key = await keyFor({ kind: "platform", scopes: [scope] });
     const isAdmins = ({ method, path }) =>
-      /^\/v1\/admin/.test(path) ||
+      /^\/v1\/admin|\/move$/.test(path) ||
       /^\/v1\/event-types\//.test(path) ||
       (method === "DELETE" && /tenants/.test(path));
     const scopesOf = (route) => {

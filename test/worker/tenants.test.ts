@@ -32,6 +32,7 @@ test("PUT creates, keeps omitted fields, and overrides the policy field by field
     },
     notifications: "none",
     status: "active",
+    shard: "DB",
     created_at: iso(Date.now()),
   });
   expect((await admin.get("/v1/tenants")).data).toMatchObject([{ id: "loja.1" }]);
