@@ -14,7 +14,7 @@ import { deleteOldJobs } from "../store/shard/jobs.js";
 import { recordStorageNotice } from "../store/shard/notices.js";
 import { findUnsynced } from "../store/tenant-rows.js";
 import { SYNC_QUERIES, syncTenant } from "../store/tenant-sync.js";
-import { atOnceIf, type Task } from "./task.js";
+import { AT_ONCE, atOnceIf, type Task } from "./task.js";
 
 /* The tasks that take only a few lines each. */
 
@@ -28,7 +28,7 @@ export const settings: Task = {
     const tenant = id && (await findTenant(directory, id));
     if (!tenant || tenant.shard !== shard.name) return null;
     await syncTenant(directory, shard, tenant);
-    return 0;
+    return AT_ONCE;
   },
 };
 

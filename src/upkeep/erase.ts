@@ -9,6 +9,7 @@ import {
   isDeleting,
 } from "../store/shard/erasure.js";
 import type { Task } from "./task.js";
+import { AT_ONCE } from "./task.js";
 
 /** Erases deleted tenants from D1 and their dispatchers. */
 export const erase: Task = {
@@ -16,7 +17,7 @@ export const erase: Task = {
   async step({ env, directory, shard, left }) {
     const tenant = await findTenantToErase(shard);
     if (!tenant) return null;
-    if (await deleteHistoryStep(shard, tenant.id, isDeleting(tenant))) return 0;
+    if (await deleteHistoryStep(shard, tenant.id, isDeleting(tenant))) return AT_ONCE;
 
     const ids = await findEndpointsToErase(shard, tenant);
     left.wakes -= ids.length;
@@ -26,6 +27,6 @@ export const erase: Task = {
       await forgetTenant(directory, tenant);
       await eraseCopy(shard, tenant);
     }
-    return 0;
+    return AT_ONCE;
   },
 };

@@ -5,6 +5,7 @@ import type { JobRow } from "../store/schema.js";
 import { claimJob, nextJobAt, saveStep } from "../store/shard/jobs.js";
 import { stepMove } from "./move.js";
 import type { Task, Upkeep } from "./task.js";
+import { AT_ONCE } from "./task.js";
 
 /**
  * One bounded step of each kind of job. A step ends with `saveStep`, which stores its work and its
@@ -28,6 +29,6 @@ export const jobs: Task = {
       const detail = job.status === "running" ? cause.slice(0, 200) : job.detail;
       await saveStep(shard, job, { failures: job.failures + 1, dueAt, detail });
     }
-    return 0;
+    return AT_ONCE;
   },
 };

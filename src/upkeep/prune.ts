@@ -12,6 +12,7 @@ import {
   findExpired,
 } from "../store/shard/retention.js";
 import type { Task } from "./task.js";
+import { AT_ONCE } from "./task.js";
 
 const SCOPES_PER_STEP = 20;
 /** Events and deliveries together, shared among the step's scopes. */
@@ -50,6 +51,6 @@ export const prune: Task = {
         // The next step passes over that tenant.
         if (!isRefused(error, "not_home")) throw error;
       });
-    return 0;
+    return AT_ONCE;
   },
 };

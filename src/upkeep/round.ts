@@ -1,6 +1,7 @@
 import type { Env, TaskName } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
+import { within } from "../lib/within.js";
 import { planOf } from "../plan.js";
 import { openDirectory, openShard, type Shard } from "../store/databases.js";
 import { discard, mail, notices, settings, storage, tidy } from "./chores.js";
@@ -9,7 +10,7 @@ import { jobs } from "./jobs.js";
 import { prune } from "./prune.js";
 import { reseal } from "./reseal.js";
 import { sweep } from "./sweep.js";
-import type { Allowance, Next, Task, Upkeep } from "./task.js";
+import { type Allowance, AT_ONCE, type Next, type Task, type Upkeep } from "./task.js";
 
 /** In the order of their first steps in a round. */
 const TASKS = {
@@ -31,6 +32,8 @@ type Name = keyof typeof TASKS;
 const OPENING_QUERIES = 12;
 /** After this long an invocation ends, well within its 30 s of CPU. */
 const WORKING_TIME = 10 * SECOND;
+/** A step that waits on a stalled database is left behind. Its writes are guarded, so it may end late. */
+const LONGEST_STEP = 15 * SECOND;
 /** A step is followed by a pause this many times as long, which leaves the shard mostly to publishing. */
 const PAUSE_RATIO = 2;
 const LONGEST_PAUSE = SECOND;
@@ -64,7 +67,7 @@ export class Round {
   /** Asks for one task, or for all. */
   add(only?: TaskName): void {
     for (const name of only ? [only] : (Object.keys(TASKS) as Name[])) {
-      this.#owed.set(name, { dueAt: 0, failures: 0, mustRerun: this.#owed.has(name) });
+      this.#owed.set(name, { dueAt: AT_ONCE, failures: 0, mustRerun: this.#owed.has(name) });
     }
   }
 
@@ -101,7 +104,10 @@ export class Round {
     let next: Next;
     let failures = 0;
     try {
-      next = await TASKS[name].step(await this.#open(left));
+      const step = this.#open(left).then((upkeep) => TASKS[name].step(upkeep));
+      const result = await within(LONGEST_STEP, step);
+      if (result === undefined) throw new Error("a database did not answer in time");
+      next = result;
     } catch (error) {
       log("error", "cron.failed", { job: name, shard: this.shardName, cause: causeOf(error) });
       this.failed.add(name);
@@ -109,10 +115,10 @@ export class Round {
       next = failures <= RETRIES ? Date.now() + RETRY_AFTER : null;
     }
     const mustRerun = this.#owed.get(name)?.mustRerun ?? false;
-    const hasEnded = next !== 0 && failures === 0;
+    const hasEnded = next !== AT_ONCE && failures === 0;
     // It goes to the back of the line.
     this.#owed.delete(name);
-    if (hasEnded && mustRerun) this.#owed.set(name, { dueAt: 0, failures, mustRerun: false });
+    if (hasEnded && mustRerun) this.#owed.set(name, { dueAt: AT_ONCE, failures, mustRerun: false });
     else if (next !== null) this.#owed.set(name, { dueAt: next, failures, mustRerun });
     return failures > 0 ? null : next;
   }

@@ -17,11 +17,13 @@ export interface Upkeep {
   open(name: string): Promise<Shard>;
 }
 
-/** When a task has its next step: at a time, at once, or not again in this round. */
+/** When a task has its next step: at a time, `AT_ONCE`, or null for not again in this round. */
 export type Next = number | null;
 
+export const AT_ONCE = 0;
+
 export function atOnceIf(hasMore: boolean): Next {
-  return hasMore ? 0 : null;
+  return hasMore ? AT_ONCE : null;
 }
 
 /** One kind of upkeep, done in bounded steps that are each safe to repeat. */
