@@ -4,7 +4,7 @@ import { fieldProblem, notFound, Problem } from "../contract/problem.js";
 import type { RebalancePlan } from "../contract/shards.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { isRefused } from "../store/assertions.js";
-import { limitBytes, statusAt } from "../store/capacity.js";
+import { hasRoomForMove, limitBytes } from "../store/capacity.js";
 import { COPY_START } from "../store/copying/read.js";
 import { hasTransit } from "../store/copying/transits.js";
 import { openShard, shardNames } from "../store/databases.js";
@@ -51,7 +51,7 @@ async function assertMayMove({ env }: Runtime, tenant: TenantRow, to: string): P
   if ("detail" in found) throw fieldProblem("conflict", "shard", `is unreachable: ${found.detail}`);
   if (await hasTransit(await openShard(env, to), tenant.id)) throw beingMoved();
   const needed = (await estimateSizes(source)).get(tenant.id) ?? 0;
-  if (statusAt(env, found.size + needed) === "full") {
+  if (!hasRoomForMove(env, found.size + needed)) {
     const detail = `has no room: it holds ${found.size} of ${limitBytes(env)} bytes, and the tenant needs about ${needed}`;
     throw fieldProblem("conflict", "shard", detail);
   }

@@ -15,3 +15,8 @@ export function statusAt(env: Env, sizeBytes: number): Exclude<ShardStatus, "unr
   const share = sizeBytes / limitBytes(env);
   return share >= FULL ? "full" : share >= FILLING ? "filling" : "ok";
 }
+
+/** A move stops well short of full, which would refuse the publishes of the tenants that are there. */
+export function hasRoomForMove(env: Env, sizeBytes: number): boolean {
+  return sizeBytes < 0.9 * limitBytes(env);
+}

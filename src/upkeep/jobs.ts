@@ -3,7 +3,7 @@ import { causeOf, log } from "../lib/log.js";
 import { MINUTE, SECOND } from "../lib/time.js";
 import type { JobRow } from "../store/schema.js";
 import { claimJob, nextJobAt, saveStep } from "../store/shard/jobs.js";
-import { stepMove } from "./move.js";
+import { isHoldingTenant, stepMove } from "./move.js";
 import type { Task, Upkeep } from "./task.js";
 import { AT_ONCE } from "./task.js";
 
@@ -25,7 +25,9 @@ export const jobs: Task = {
     } catch (error) {
       const cause = causeOf(error);
       log("error", "job.step_failed", { job_id: job.id, kind: job.kind, cause });
-      const dueAt = Date.now() + Math.min(2 ** job.failures * (SECOND / 4), MINUTE);
+      const dueAt =
+        Date.now() +
+        Math.min(2 ** job.failures * (SECOND / 4), isHoldingTenant(job) ? SECOND : MINUTE);
       const detail = job.status === "running" ? cause.slice(0, 200) : job.detail;
       await saveStep(shard, job, { failures: job.failures + 1, dueAt, detail });
     }

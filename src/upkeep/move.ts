@@ -4,7 +4,7 @@ import { wakeDispatchers } from "../dispatch/stubs.js";
 import { log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { within } from "../lib/within.js";
-import { statusAt } from "../store/capacity.js";
+import { hasRoomForMove } from "../store/capacity.js";
 import {
   type Copy,
   type CopyCursor,
@@ -48,6 +48,8 @@ export interface MoveState {
   tenantSeq: number;
   to: Home;
   cursor: CopyCursor;
+  /** How often the fence has come down again. */
+  lostFences?: number;
 }
 
 /** Failed steps in a row, about five minutes' worth, after which a move that still can rolls back. */
@@ -55,6 +57,8 @@ const MAX_FAILURES = 12;
 /** The fence comes down if the last changes take more pages or time than this. */
 const FENCED_PAGES = 3;
 const FENCED_TIME = 3 * SECOND;
+/** After this many, the move fails, rather than go on pausing the tenant. */
+const MAX_LOST_FENCES = 10;
 /** The wait before another try at the fence, so that the tenant is mostly not paused. */
 const AFTER_FENCE = 10 * SECOND;
 
@@ -89,6 +93,8 @@ class Move {
     const tenant = await findCopy(shard, tenantId);
     if (tenant?.status !== "active") return this.#fail("The tenant was deleted.");
     if (this.job.failures >= MAX_FAILURES) return this.#fail(`It kept failing: ${this.job.detail}`);
+    if ((this.#state.lostFences ?? 0) >= MAX_LOST_FENCES)
+      return this.#fail("Its last changes could not be copied within the pause.");
 
     const target = await this.#openTarget();
     if (this.#state.cursor.scan === 0 && !this.#state.cursor.after) {
@@ -97,12 +103,16 @@ class Move {
     const before = this.#state.cursor.change;
     const wasScanned = hasScanned(this.#state.cursor);
     const hasCaughtUp = await this.#copyPage(target);
-    if (statusAt(env, target.sizeBytes) === "full")
-      return this.#fail(`${target.name} has filled up.`);
+    if (!hasRoomForMove(env, target.sizeBytes)) return this.#fail(`${target.name} has filled up.`);
     if (hasCaughtUp) return this.#fence(target);
     // With no change to copy, it is waiting for a recovery or a skip to end.
     const isWaiting = wasScanned && this.#state.cursor.change === before;
-    await this.#save("copy", isWaiting ? { dueAt: Date.now() + SECOND } : {});
+    await this.#save(
+      "copy",
+      isWaiting
+        ? { dueAt: Date.now() + SECOND, detail: "A recovery or a skip has to end first." }
+        : {},
+    );
   }
 
   /** Returns whether that was all there was. */
@@ -135,7 +145,9 @@ class Move {
 
   #lowerFence(wait: number): Promise<void> {
     const lower = setPaused(this.upkeep.shard, this.#copy.tenantId, false);
-    return this.#save("copy", { dueAt: Date.now() + wait }, [lower]);
+    this.#state = { ...this.#state, lostFences: (this.#state.lostFences ?? 0) + 1 };
+    const detail = "The last changes were not copied in time. It will try again.";
+    return this.#save("copy", { dueAt: Date.now() + wait, detail }, [lower]);
   }
 
   async #handOver(fencedAt?: number): Promise<void> {
@@ -196,4 +208,9 @@ class Move {
 
 export function stepMove(upkeep: Upkeep, job: JobRow): Promise<void> {
   return new Move(upkeep, job).step();
+}
+
+/** Whether the tenant is paused or between homes, so that a failed step must soon be tried again. */
+export function isHoldingTenant({ kind, state }: JobRow): boolean {
+  return kind === "move" && ["fence", "handover"].includes((state as MoveState).phase);
 }

@@ -222,6 +222,18 @@ test("a page that was stalled can't overwrite a later one, or come back after th
   expect(await shop.get(path)).toMatchObject({ description: "newer" });
 });
 
+test("a move that can never finish behind its fence gives up, and leaves the tenant working", async () => {
+  const shop = await tenantIn("SHARD_1");
+  let isFenced = false;
+  d1.fault = (sql) => {
+    if (/SET is_paused/.test(sql)) isFenced = !isFenced;
+    return isFenced && /UPDATE transits SET step/.test(sql) && "before";
+  };
+  expect(await finish(await startMove(shop, "SHARD_2"))).toMatchObject({ status: "failed" });
+  expect(d1.faultsFired).toBe(10);
+  await shop.publish();
+});
+
 test("a move whose new shard stays down rolls back, and its leftovers go when the shard is back", async () => {
   const shop = await tenantIn("SHARD_1");
   await seed(shop, (await shop.endpoint()).id, 1100, "delivered");
