@@ -63,10 +63,12 @@ export async function isArriving(shard: Shard, copy: Copy): Promise<boolean> {
   return (await shard.all(sql`SELECT 1 WHERE ${isIn("arriving", copy)}`)).length > 0;
 }
 
+/** In `DB` this row is the directory's, which may have had newer settings since the page was read. */
 function takeSettings(tenantId: TenantId, from: Row): SQL {
   const columns = ["name", "contact_email", "locale", "profile", "policy", "version"];
   const assignments = columns.map((column) => sql`${sql.raw(column)} = ${from[column] ?? null}`);
-  return sql`UPDATE tenants SET ${sql.join(assignments, sql`, `)} WHERE id = ${tenantId}`;
+  return sql`UPDATE tenants SET ${sql.join(assignments, sql`, `)} 
+    WHERE id = ${tenantId} AND version <= ${from.version ?? 0}`;
 }
 
 /**
