@@ -7,6 +7,7 @@ import type { Shard } from "../../store/databases.js";
 import { isConstraintError } from "../../store/db.js";
 import {
   insertEvents,
+  isStaleTenantError,
   type NewDelivery,
   type NewRows,
   targetsOf,
@@ -85,8 +86,9 @@ class SharedWriter {
       return created.slice(start, start + rows.events.length);
     } catch (error) {
       if (this.#gathering === group) this.#gathering = undefined;
-      // It may be another publish's replay that broke the constraint.
-      if (!isConstraintError(error) || group.requestIds.length === 1) throw error;
+      // It may be another publish's replay or tenant that was refused.
+      const mayBeAnothers = isConstraintError(error) || isStaleTenantError(error);
+      if (!mayBeAnothers || group.requestIds.length === 1) throw error;
       return this.#inTurn(() => this.#write(rt, rows, [rt.requestId]));
     }
   }
