@@ -1,5 +1,5 @@
 // Kills workerd again and again while events are published and delivered, then counts what arrived.
-import { subscribe } from "node:diagnostics_channel";
+// With --shards, several tenants are moved between the shards all the while.
 import { once } from "node:events";
 import { setTimeout as pause } from "node:timers/promises";
 import { parseArgs } from "node:util";
@@ -8,31 +8,39 @@ import { freePort } from "../dist/cli/local/ports.js";
 import { startWorker } from "../dist/cli/local/worker.js";
 import { generateSecrets } from "../dist/cli/secrets.js";
 import { Recado } from "../dist/client/index.js";
+import { shardNames } from "./databases.mjs";
 import { startFlakyReceiver } from "./flaky-receiver.mjs";
+import { checkHistory } from "./moves/history.mjs";
+import { judgeMoves, keepMoving, listMoves } from "./moves/mover.mjs";
 import { EVENT } from "./publisher.mjs";
 import { scratchFolder } from "./scratch.mjs";
 import { addTenant } from "./senders/recado.mjs";
+import { latestWorkerd } from "./workerd.mjs";
 
 const RECEIVERS = 10;
+const MOVING_TENANTS = 4;
 const BATCH_SIZES = [1, 1, 1, 1, 10, 25];
 /** Publishers stay this many events ahead at most, so that every kill hits both kinds of work. */
 const LEAD = 300;
 const SWEEP_MS = 2000;
-const TIME_LIMIT_MS = 15 * 60_000;
 /** After this long without progress, what has not arrived counts as lost. */
 const STALL_MS = 60_000;
 
 const option = (fallback) => ({ type: "string", default: fallback });
 const { values } = parseArgs({
-  options: { events: option("10000"), kills: option("20"), plan: option("paid") },
+  options: {
+    events: option("10000"),
+    kills: option("20"),
+    plan: option("paid"),
+    shards: option("0"),
+  },
 });
-const [EVENTS, KILLS] = [Number(values.events), Number(values.kills)];
+const [EVENTS, KILLS, SHARDS] = [values.events, values.kills, values.shards].map(Number);
 if (!Number.isInteger(EVENTS) || !Number.isInteger(KILLS) || EVENTS < 50 * (KILLS + 1))
   throw new Error("--events and --kills are whole numbers, with 50 events or more for each life.");
-
-// Miniflare doesn't expose its workerd, so it is picked from the children of this process.
-const children = [];
-subscribe("child_process", ({ process: child }) => children.push(child));
+if (!Number.isInteger(SHARDS) || SHARDS < 0) throw new Error("--shards is a whole number.");
+/** 15 minutes at the default size, and twice that with moves. */
+const TIME_LIMIT_MS = (5 * 60_000 + 40 * EVENTS + 10_000 * KILLS) * (SHARDS > 0 ? 2 : 1);
 
 const dice = (seed) => fc.sample(fc.noBias(fc.nat(99)), { seed, numRuns: 997 });
 const receivers = await Promise.all(
@@ -42,17 +50,27 @@ const options = {
   secrets: generateSecrets(),
   dataDir: scratchFolder(),
   port: await freePort(0),
+  shards: SHARDS,
   vars: { PLAN: values.plan },
 };
 let worker = await startWorker(options);
 const policy = { retry_schedule: Array(30).fill(0.2) };
 const urls = receivers.map(({ url }) => url);
-const key = await addTenant(worker.url, options.secrets, urls, { policy });
-const client = new Recado({ url: worker.url, key, retries: 0 });
+const admin = new Recado({ url: worker.url, key: options.secrets.ADMIN_TOKEN, retries: 0 });
+const names = shardNames(SHARDS);
+const tenants = [];
+while (tenants.length < (SHARDS > 0 ? MOVING_TENANTS : 1)) {
+  const { id, shard, key } = await addTenant(worker.url, options.secrets, urls, { policy });
+  const client = new Recado({ url: worker.url, key, retries: 0 });
+  tenants.push({ id, shard, client, acknowledged: new Map() });
+}
 
 const startedAt = Date.now();
 const acknowledged = new Set();
 const tally = { issued: 0, kills: 0, repeatedPublishes: 0 };
+const killTimes = [];
+/** Counts up at each publish and each answer, to tell which came first. */
+let clock = 0;
 const sum = (read) => receivers.reduce((total, receiver) => total + read(receiver), 0);
 const arrived = () => sum(({ accepted }) => accepted.size);
 let progress = { arrived: 0, at: startedAt };
@@ -64,7 +82,8 @@ function hasGivenUp() {
 }
 
 async function killAndRestart() {
-  const workerd = children.findLast((child) => child.spawnfile.includes("workerd"));
+  const workerd = latestWorkerd();
+  killTimes.push(Date.now());
   workerd.kill("SIGKILL");
   await once(workerd, "exit");
   console.error(`Kill ${++tally.kills}: ${acknowledged.size} acknowledged, ${arrived()} arrived`);
@@ -74,7 +93,7 @@ async function killAndRestart() {
 }
 
 /** Repeats a publish that got no answer under the same keys, as a careful platform does. */
-async function publishUntilAnswered(events) {
+async function publishUntilAnswered(client, events) {
   for (; !hasGivenUp(); tally.repeatedPublishes++) {
     await restarting;
     try {
@@ -83,12 +102,14 @@ async function publishUntilAnswered(events) {
         : [await client.events.publish(events[0])];
     } catch (error) {
       if (error.status !== null && error.status !== 503) throw error;
+      // Far sooner than Retry-After asks, so that publishes meet both edges of a move's pause.
+      if (error.status === 503) await pause(20);
     }
   }
   return [];
 }
 
-async function publish(size) {
+async function publish(size, turn) {
   while (tally.issued < EVENTS && !hasGivenUp()) {
     if (acknowledged.size - arrived() / RECEIVERS > LEAD) {
       await pause(10);
@@ -98,16 +119,46 @@ async function publish(size) {
       ...EVENT,
       idempotency_key: `event-${++tally.issued}`,
     }));
-    for (const { id } of await publishUntilAnswered(events)) acknowledged.add(id);
+    const tenant = tenants[turn++ % tenants.length];
+    const sentAt = ++clock;
+    const published = await publishUntilAnswered(tenant.client, events);
+    const answeredAt = ++clock;
+    for (const [place, { id }] of published.entries()) {
+      acknowledged.add(id);
+      tenant.acknowledged.set(id, { sentAt, answeredAt, place });
+    }
     // The kill comes right after an answer, when an early acknowledgement would be lost.
     const isDue = acknowledged.size >= ((tally.kills + 1) * EVENTS) / (KILLS + 1);
     if (isDue && tally.kills < KILLS) restarting ??= killAndRestart();
   }
 }
 
-const withStatus = async (status) => (await client.deliveries.list({ status }).page()).data.length;
+async function withStatus(status) {
+  const pages = tenants.map(({ client }) => client.deliveries.list({ status }).page());
+  return (await Promise.all(pages)).flatMap(({ data }) => data).length;
+}
+
+/** Moves go on until the last delivery has arrived, and those under way are then let end. */
+async function moveTenants() {
+  const goesOn = () => arrived() < EVENTS * RECEIVERS && !hasGivenUp();
+  await Promise.all(tenants.map((tenant) => keepMoving(admin, tenant, names, goesOn)));
+  await restarting;
+  const isMoving = async () => (await listMoves(worker, names)).some((job) => job.due_at !== null);
+  while ((await isMoving()) && !hasGivenUp()) await pause(200);
+}
+
+async function checkMoves() {
+  const { figures, faults } = judgeMoves(await listMoves(worker, names), killTimes);
+  const firstAttempts = receivers.map(({ attempted }) => [...attempted]);
+  for (const tenant of tenants) {
+    const found = await checkHistory({ worker, admin, names, firstAttempts }, tenant);
+    for (const [name, count] of Object.entries(found)) faults[name] = (faults[name] ?? 0) + count;
+  }
+  return { figures, faults };
+}
+
 const sweeper = setInterval(() => restarting ?? worker.runCron().catch(() => {}), SWEEP_MS);
-await Promise.all(BATCH_SIZES.map(publish));
+await Promise.all([...BATCH_SIZES.map(publish), SHARDS > 0 && moveTenants()]);
 await restarting;
 while ((await withStatus("pending")) > 0 && !hasGivenUp()) await pause(200);
 clearInterval(sweeper);
@@ -115,6 +166,7 @@ clearInterval(sweeper);
 const missing = (ids, from) => [...ids].filter((id) => !from.has(id)).length;
 const bodies = receivers.flatMap((receiver) => [...receiver.bodies]);
 const ids = new Set(bodies.map((entry) => entry.split(" ")[0]));
+const moves = SHARDS > 0 ? await checkMoves() : {};
 const faults = {
   "Events never acknowledged": EVENTS - acknowledged.size,
   "Kills not made": KILLS - tally.kills,
@@ -123,6 +175,7 @@ const faults = {
   "Second bodies for one event": new Set(bodies).size - ids.size,
   "Bad signatures": sum(({ forged }) => forged),
   "Left pending or exhausted": (await withStatus("pending")) + (await withStatus("exhausted")),
+  ...moves.faults,
 };
 const duplicates = sum((receiver) => receiver.duplicates);
 console.table({
@@ -132,6 +185,7 @@ console.table({
   "Deliveries accepted": arrived(),
   "Requests that receivers failed": sum(({ failed }) => failed),
   Duplicates: duplicates,
+  ...moves.figures,
   ...faults,
   Seconds: Math.round((Date.now() - startedAt) / 1000),
 });

@@ -7,7 +7,14 @@ import { SECRET } from "./sink.mjs";
 /** Of 100 requests, it answers 5 with a 500, cuts 2 off, and is slow with 1. `rolls` are 0 to 99. */
 export async function startFlakyReceiver(rolls) {
   const verifier = new Webhook(SECRET);
-  const seen = { accepted: new Set(), bodies: new Set(), duplicates: 0, failed: 0, forged: 0 };
+  const seen = {
+    attempted: new Set(),
+    accepted: new Set(),
+    bodies: new Set(),
+    duplicates: 0,
+    failed: 0,
+    forged: 0,
+  };
   let requests = 0;
   const receiver = await startReceiver(async ({ headers, body }) => {
     const id = headers["webhook-id"];
@@ -16,6 +23,7 @@ export async function startFlakyReceiver(rolls) {
     } catch {
       seen.forged++;
     }
+    seen.attempted.add(id);
     seen.bodies.add(`${id} ${hash("sha1", body)}`);
     const roll = rolls[requests++ % rolls.length];
     if (roll < 7) seen.failed++;

@@ -4,20 +4,23 @@ import { Recado } from "../../dist/client/index.js";
 import { publisher } from "../publisher.mjs";
 import { SECRET } from "../sink.mjs";
 
-/** A tenant with an endpoint for each URL. Returns its key. */
+/** A tenant with an endpoint for each URL. Returns its id, shard and key. */
 export async function addTenant(url, secrets, urls, settings) {
   const admin = new Recado({ url, key: secrets.ADMIN_TOKEN });
-  const { id } = await admin.tenants.put(crypto.randomUUID(), settings);
+  const { id, shard } = await admin.tenants.put(crypto.randomUUID(), settings);
   const scopes = ["events:write", "webhooks:write"];
   const { secret: key } = await admin.keys.create({ tenant_id: id, environment: "live", scopes });
   for (const target of urls)
     await new Recado({ url, key }).endpoints.create({ url: target, secret: SECRET });
-  return key;
+  return { id, shard, key };
 }
 
 /** The bundle that `wrangler deploy` uploads, with its storage on disk and `PLAN=paid`. */
 export async function start(dataDir, vars) {
   const secrets = generateSecrets();
   const { url, stop } = await startWorker({ secrets, dataDir, vars });
-  return { stop, tenant: async (urls) => publisher(url, await addTenant(url, secrets, urls)) };
+  return {
+    stop,
+    tenant: async (urls) => publisher(url, (await addTenant(url, secrets, urls)).key),
+  };
 }

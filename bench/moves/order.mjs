@@ -1,0 +1,23 @@
+/**
+ * Counts the events in `polled` that come after one which they should precede: a later one of their
+ * batch, or one that was first sent after they were acknowledged. Publishes that overlap have no order.
+ */
+export function countOutOfPublishOrder(polled, acknowledged) {
+  const lastPlaces = new Map();
+  let lastSentAt = 0;
+  let count = 0;
+  for (const id of polled.filter((id) => acknowledged.has(id))) {
+    const { sentAt, answeredAt, place } = acknowledged.get(id);
+    if (answeredAt < lastSentAt || place < lastPlaces.get(sentAt)) count++;
+    lastSentAt = Math.max(lastSentAt, sentAt);
+    lastPlaces.set(sentAt, place);
+  }
+  return count;
+}
+
+/** Counts the times that `attempted` steps back in `polled`. It may hold other tenants' events too. */
+export function countOutOfPolledOrder(polled, attempted) {
+  const placeOf = new Map(polled.map((id, place) => [id, place]));
+  const places = attempted.flatMap((id) => placeOf.get(id) ?? []);
+  return places.filter((place, index) => place < places[index - 1]).length;
+}
