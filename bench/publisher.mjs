@@ -18,6 +18,9 @@ const BATCH = JSON.stringify({ events: Array(100).fill(EVENT) });
 // Idle connections are dropped here before a server can drop one under a request.
 const agent = new Agent({ keepAlive: true, timeout: 2000 });
 
+const refusal = (path, status) =>
+  Object.assign(new Error(`${path} answered ${status}`), { status });
+
 /** Publishes with node:http, which takes less than fetch from the cores that the senders need. */
 export function publisher(url, key) {
   const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
@@ -27,9 +30,7 @@ export function publisher(url, key) {
         response
           .resume()
           .on("end", () =>
-            response.statusCode === 202
-              ? resolve()
-              : reject(new Error(`${path} answered ${response.statusCode}`)),
+            response.statusCode === 202 ? resolve() : reject(refusal(path, response.statusCode)),
           );
       request(url + path, { method: "POST", headers, agent }, onResponse)
         .on("error", reject)

@@ -2,6 +2,7 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { measureCosts } from "./costs.mjs";
+import { atLeast, atMost } from "./figures.mjs";
 import { startSink } from "./sink.mjs";
 import { measureSpeed } from "./speed.mjs";
 
@@ -17,8 +18,6 @@ const costs = await measureCosts();
 
 const { recado, bullmq, ceiling } = speed;
 const growth = Object.values(costs.rows_read).map((reads) => reads[1_000_000] / reads[100_000]);
-const atLeast = (target, value) => ({ value, target: `${target} or more`, met: value >= target });
-const atMost = (target, value) => ({ value, target: `${target} or less`, met: value <= target });
 const ratios = {
   batch_vs_bullmq: atLeast(2, recado.batch / bullmq.batch),
   fanout_vs_bullmq: atLeast(2, recado.fanout / bullmq.fanout),

@@ -42,6 +42,8 @@ export async function startSink() {
       const [endedAt] = await Promise.all([arrived, publish()]).finally(() => clearTimeout(timer));
       return endedAt - startedAt;
     },
+    /** The distinct deliveries that have arrived. */
+    count: () => seen.size,
     stop: () => server.close().closeAllConnections(),
   };
 }

@@ -1,4 +1,5 @@
 import { setTimeout as pause } from "node:timers/promises";
+import { percentile } from "./figures.mjs";
 import { scratchFolder } from "./scratch.mjs";
 import * as bullmq from "./senders/bullmq.mjs";
 import * as ceiling from "./senders/ceiling.mjs";
@@ -14,9 +15,6 @@ const WORKLOADS = {
   fanout: { endpoints: 10, events: 1000, publish: (tenant, count) => tenant.inBatches(count) },
   single: { endpoints: 1, events: 3000, publish: (tenant, count) => tenant.oneByOne(count, 16) },
 };
-
-const percentile = (values, share) =>
-  values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
 
 /** Deliveries per second, after a fifth as many to warm up. */
 async function throughput(sink, sender, { endpoints, events, publish }) {
