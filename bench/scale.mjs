@@ -41,7 +41,7 @@ for (const name of chosen) {
   });
   measured.figures[name] = { ...figures, scenario_seconds: (Date.now() - startedAt) / 1000 };
   Object.assign(measured.targets, targets);
-  console.error(`${name}: ${JSON.stringify(measured.figures[name], rounded)}`);
+  console.error(`${name}: ${JSON.stringify({ ...measured.figures[name], ...targets }, rounded)}`);
 }
 sink.stop();
 

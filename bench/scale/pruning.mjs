@@ -8,20 +8,21 @@ const DAY = 86_400_000;
 
 /** One round prunes a tenant's whole history, while another tenant of that shard publishes. */
 export function measurePruning({ sink, events }) {
-  return withDeployment({}, async ({ worker, newTenant }) => {
+  return withDeployment({}, async ({ worker, admin, newTenant }) => {
     const expired = await newTenant(sink.urls(1), { policy: { retention_days: 1 } });
     const neighbour = await newTenant(sink.urls(1));
     await seedHistory(worker, expired, events, Date.now() - 2 * DAY);
-    const query = (sql) => rowsIn(worker, expired.shard, sql, expired.id);
-    const isEmpty = async () =>
-      (await query("SELECT 1 FROM events WHERE tenant_id = ? LIMIT 1")).length === 0;
+    const makeDue = "UPDATE retention SET due_at = 0 WHERE tenant_id = ?";
+    await rowsIn(worker, expired.shard, makeDue, expired.id);
+    // Through the API: a direct query blocks this process, and would hold up the publisher's clock.
+    const { events: polled } = admin.forTenant(expired.id, "live");
+    const isEmpty = async () => (await polled.list({ limit: 1 }).page()).data.length === 0;
 
     const {
       result: seconds,
       figures,
       target,
     } = await compareLatency(worker, neighbour, async () => {
-      await query("UPDATE retention SET due_at = 0 WHERE tenant_id = ?");
       const startedAt = performance.now();
       await worker.runCron();
       await until("pruning", isEmpty);
