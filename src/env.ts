@@ -16,7 +16,7 @@ export type TaskName = "sweep" | "jobs" | "discard";
 
 /** What can be asked of a shard's Durable Object. */
 export interface Keeper extends Rpc.DurableObjectBranded {
-  start(only?: TaskName): Promise<void>;
+  start(shardName: string, only?: TaskName): Promise<void>;
 }
 
 const LOCATION_HINTS = ["wnam", "enam", "sam", "weur", "eeur", "apac", "oc", "afr", "me"] as const;

@@ -3,7 +3,7 @@ import { causeOf, log } from "../lib/log.js";
 
 /** Throws if the keeper can't be reached. Does nothing without `KEEPERS`. */
 export async function startKeeper(env: Env, shardName: string, only?: TaskName): Promise<void> {
-  await env.KEEPERS?.getByName(shardName, placementOf(env)).start(only);
+  await env.KEEPERS?.getByName(shardName, placementOf(env)).start(shardName, only);
 }
 
 /** Hurries a task along. Never throws, since the next round does it anyway. */

@@ -50,7 +50,7 @@ export function holdWakes() {
   running.clear();
   keepers.clear();
   vi.spyOn(ShardKeeper.prototype, "start").mockImplementation(function (...args) {
-    keepers.add(this.ctx.id.name);
+    keepers.add(args[0]);
     return realStart.apply(this, args);
   });
   vi.spyOn(EndpointDispatcher.prototype, "wake").mockImplementation(async function (id, ...rest) {
