@@ -12,7 +12,7 @@ export interface Dispatcher extends Rpc.DurableObjectBranded {
 }
 
 /** The tasks that a keeper can be asked to do ahead of its next round. */
-export type TaskName = "sweep" | "jobs" | "discard";
+export type TaskName = "sweep" | "jobs";
 
 /** What can be asked of a shard's Durable Object. */
 export interface Keeper extends Rpc.DurableObjectBranded {

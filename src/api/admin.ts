@@ -1,6 +1,8 @@
 import { pageOf } from "../contract/common.js";
+import { AdminDelivery, AdminDeliveryQuery } from "../contract/deliveries.js";
 import { AdminEndpoint, AdminEndpointQuery } from "../contract/endpoints.js";
 import { EncryptionStatus } from "../contract/tenants.js";
+import { searchDeliveries } from "../operations/deliveries.js";
 import { encryptionStatus } from "../operations/encryption.js";
 import { listEndpointsAcrossTenants } from "../operations/endpoints.js";
 import { platformRoute, type Route } from "./route.js";
@@ -17,6 +19,18 @@ export const adminRoutes: Route[] = [
       result: pageOf(AdminEndpoint),
     },
     (rt, { query }) => listEndpointsAcrossTenants(rt, query),
+  ),
+  platformRoute(
+    {
+      name: "searchDeliveries",
+      method: "get",
+      path: "/v1/admin/deliveries",
+      summary: "Find deliveries across tenants, by reference or event",
+      needs: "admin",
+      query: AdminDeliveryQuery,
+      result: pageOf(AdminDelivery),
+    },
+    (rt, { query }) => searchDeliveries(rt, query),
   ),
   platformRoute(
     {

@@ -12,8 +12,9 @@ import {
 } from "../contract/endpoints.js";
 import { EndpointId } from "../contract/ids.js";
 import { Stats, StatsQuery } from "../contract/stats.js";
-import { recoverDeliveries, sendTest } from "../operations/deliveries.js";
+import { sendTest } from "../operations/deliveries.js";
 import * as endpoints from "../operations/endpoints.js";
+import { recoverEndpoint } from "../operations/recoveries.js";
 import { finishRotation, rotateSecret } from "../operations/secrets.js";
 import { endpointStats } from "../operations/stats.js";
 import { byId, READ, type Route, tenantRoute, WRITE } from "./route.js";
@@ -156,7 +157,7 @@ export const endpointRoutes: Route[] = [
       status: 202,
       result: Recovery,
     },
-    (ctx, { params, body }) => recoverDeliveries(ctx, params.id, body),
+    (ctx, { params, body }) => recoverEndpoint(ctx, params.id, body),
   ),
   tenantRoute(
     {

@@ -2,7 +2,7 @@ import { pageOf } from "../contract/common.js";
 import { EventBody, EventQuery } from "../contract/events.js";
 import { EventId } from "../contract/ids.js";
 import { getEventBody, pollEvents } from "../operations/events.js";
-import { byId, JsonText, type Route, tenantRoute } from "./route.js";
+import { byId, RawText, type Route, tenantRoute } from "./route.js";
 
 export const pollRoute = tenantRoute(
   {
@@ -18,7 +18,7 @@ export const pollRoute = tenantRoute(
   },
   async (ctx, { query }) => {
     const { data, has_more } = await pollEvents(ctx, query);
-    return new JsonText(`{"data":[${data.join(",")}],"has_more":${has_more}}`);
+    return new RawText(`{"data":[${data.join(",")}],"has_more":${has_more}}`);
   },
 );
 
@@ -34,6 +34,6 @@ export const eventRoutes: Route[] = [
       needs: "webhooks:read",
       result: EventBody,
     },
-    async (ctx, { params }) => new JsonText(await getEventBody(ctx, params.id)),
+    async (ctx, { params }) => new RawText(await getEventBody(ctx, params.id)),
   ),
 ];

@@ -1,7 +1,9 @@
 import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
-import { Environment, Id, ProblemBody } from "../contract/common.js";
-import type { Route } from "./route.js";
+import { Environment, Id, ProblemBody, Time } from "../contract/common.js";
+import { NOTICE_DATA } from "../contract/notices.js";
+import { OPERATOR } from "../contract/tenants.js";
+import { ActorHeader, type Route } from "./route.js";
 import { ROUTES } from "./routes.js";
 
 export type OpenApiDocument = ReturnType<OpenAPIHono["getOpenAPI31Document"]>;
@@ -13,7 +15,12 @@ const AccountHeaders = z.object({
 
 function describeRoute(tag: string, route: Route): RouteConfig {
   const { method, path, summary, params, query, body, status = 200 } = route;
-  const needs = route.needs === "admin" ? "ADMIN_TOKEN" : `the scope ${route.needs}`;
+  const needs =
+    route.needs === "admin"
+      ? "ADMIN_TOKEN"
+      : route.needs === "any"
+        ? "any key"
+        : `the scope ${route.needs}`;
   return {
     operationId: route.name,
     tags: [tag],
@@ -23,7 +30,11 @@ function describeRoute(tag: string, route: Route): RouteConfig {
     description: `${route.description ?? ""} Needs ${needs}.`.trim(),
     request: {
       params,
-      headers: z.object({ ...route.headers?.shape, ...(route.scoped && AccountHeaders.shape) }),
+      headers: z.object({
+        ...route.headers?.shape,
+        ...(method !== "get" && !route.name.startsWith("publish") && ActorHeader.shape),
+        ...(route.scoped && AccountHeaders.shape),
+      }),
       query,
       body: body && {
         required: !body.safeParse({}).success,
@@ -33,7 +44,7 @@ function describeRoute(tag: string, route: Route): RouteConfig {
     responses: {
       [status]: {
         description: "Success",
-        content: { "application/json": { schema: route.result } },
+        content: { [route.contentType ?? "application/json"]: { schema: route.result } },
       },
       default: {
         description: "An error",
@@ -51,6 +62,23 @@ function generate(): OpenApiDocument {
   });
   for (const [tag, routes] of Object.entries(ROUTES)) {
     for (const route of routes) api.openAPIRegistry.registerPath(describeRoute(tag, route));
+  }
+  for (const [type, data] of Object.entries(NOTICE_DATA)) {
+    const schema = z.object({
+      id: z.string(),
+      type: z.literal(type),
+      timestamp: Time,
+      livemode: z.boolean(),
+      data,
+    });
+    api.openAPIRegistry.registerWebhook({
+      method: "post",
+      path: type,
+      summary: data.description,
+      description: `Sent to the endpoints of the tenant ${OPERATOR}, in the standard profile.`,
+      request: { body: { content: { "application/json": { schema } } } },
+      responses: { "2XX": { description: "Received" } },
+    });
   }
   return api.getOpenAPI31Document({
     openapi: "3.1.0",

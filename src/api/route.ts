@@ -1,20 +1,28 @@
 import { z } from "zod";
-import type { KeyScope } from "../contract/keys.js";
+import { ActorName } from "../contract/audit.js";
 import { parse } from "../contract/parse.js";
 import { fieldProblem, Problem } from "../contract/problem.js";
 import { type AppContext, runtimeOf } from "../http/context.js";
 import { assertNoRepeatedKeys, readJson } from "../http/json-body.js";
 import {
+  actorOf,
   authenticate,
   authorize,
   type Caller,
   environmentOf,
   type NamedAccount,
+  type Need,
   openAccount,
 } from "../operations/access.js";
 import type { Runtime, TenantContext } from "../operations/context.js";
 
 const Nothing = z.strictObject({});
+
+export const ActorHeader = z.object({
+  "Recado-Actor": ActorName.optional().describe(
+    "Who is behind this call, for the audit. UTF-8, which may be percent-encoded.",
+  ),
+});
 
 /** One description of a route drives its checks, the OpenAPI document and the reference. */
 export interface Spec<
@@ -29,7 +37,7 @@ export interface Spec<
   path: string;
   summary: string;
   description?: string;
-  needs: KeyScope | "admin";
+  needs: Need;
   /** A field for each `{parameter}` of the path. */
   params?: Params;
   headers?: z.ZodObject;
@@ -39,6 +47,10 @@ export interface Spec<
   maxBodyBytes?: number;
   status?: 200 | 201 | 202;
   result: Result;
+  /** For an answer whose status depends on it. */
+  statusOf?(result: z.output<Result>): 200 | 503;
+  /** Unless it is JSON. */
+  contentType?: string;
 }
 
 export interface Route extends Spec {
@@ -47,8 +59,8 @@ export interface Route extends Spec {
   respond(c: AppContext): Promise<Response>;
 }
 
-/** JSON that is already text, and is sent as it is. */
-export class JsonText {
+/** An answer that is already text, and is sent as it is. */
+export class RawText {
   constructor(readonly text: string) {}
 }
 
@@ -63,7 +75,7 @@ interface Input<Params, Query, Body> {
 type Handler<Ctx, Params, Query, Body, Result> = (
   ctx: Ctx,
   input: Input<Params, Query, Body>,
-) => Promise<z.output<Result> | JsonText>;
+) => Promise<z.output<Result> | RawText>;
 
 export async function callerOf(
   c: AppContext,
@@ -83,6 +95,15 @@ export function namedAccount(c: AppContext): NamedAccount {
     tenant: c.req.header("recado-tenant") || undefined,
     environment: c.req.header("recado-environment") || undefined,
   };
+}
+
+/** Many clients can put only ASCII in a header, so a name may be percent-encoded. */
+function decodeName(header: string | undefined): string | undefined {
+  try {
+    return decodeURIComponent(header ?? "") || undefined;
+  } catch {
+    return header;
+  }
 }
 
 export function readQuery(c: AppContext, schema: z.ZodType = Nothing): unknown {
@@ -107,10 +128,11 @@ async function readBody(
 export function jsonResponse(
   c: AppContext,
   result: unknown,
-  status: Spec["status"] = 200,
+  status: Spec["status"] | 503 = 200,
+  contentType = "application/json",
 ): Response {
-  const text = result instanceof JsonText ? result.text : JSON.stringify(result);
-  return c.body(text, status, { "content-type": "application/json", "cache-control": "no-store" });
+  const text = result instanceof RawText ? result.text : JSON.stringify(result);
+  return c.body(text, status, { "content-type": contentType, "cache-control": "no-store" });
 }
 
 function route<
@@ -129,11 +151,15 @@ function route<
     async respond(c) {
       const rt = await runtimeOf(c);
       const caller = await callerOf(c, rt, spec.needs);
+      const header = { "Recado-Actor": decodeName(c.req.header("recado-actor")) };
+      rt.actor = actorOf(caller, parse(ActorHeader, header)["Recado-Actor"]);
       const ctx = await enter(rt, caller, c);
       const params = parse(spec.params ?? Nothing, c.req.param()) as z.output<Params>;
       const query = readQuery(c, spec.query) as z.output<Query>;
       const body = (await readBody(c, spec)) as z.output<Body>;
-      return jsonResponse(c, await handle(ctx, { params, query, body, caller, c }), spec.status);
+      const result = await handle(ctx, { params, query, body, caller, c });
+      const status = spec.statusOf?.(result as z.output<Result>) ?? spec.status;
+      return jsonResponse(c, result, status, spec.contentType);
     },
   };
 }

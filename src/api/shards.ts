@@ -57,7 +57,7 @@ export const jobRoutes: Route[] = [
       params: byId(JobId),
       summary: "Follow a job",
       description: "The admin sees every job, and an account those that it started.",
-      needs: "webhooks:read",
+      needs: "any",
       result: Job,
     },
     (rt, { params, caller }) => getJob(rt, caller, params.id),

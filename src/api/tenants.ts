@@ -18,7 +18,7 @@ export const tenantRoutes: Route[] = [
       body: TenantInput,
       result: Tenant,
     },
-    (rt, { params, body }) => putTenant(rt, params.id, body),
+    (rt, { caller, params, body }) => putTenant(rt, caller, params.id, body),
   ),
   platformRoute(
     {

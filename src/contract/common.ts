@@ -38,6 +38,17 @@ export const TimeInput = z
   .check(Time)
   .meta({ format: "date-time" });
 
+export function hasOrderedPeriod({ since, until }: { since?: string; until?: string }): boolean {
+  return !(Date.parse(since ?? "") > Date.parse(until ?? ""));
+}
+
+export const UPSIDE_DOWN = { path: ["until"], error: "must not be before since" };
+
+export const DryRun = z
+  .boolean()
+  .optional()
+  .describe("Changes nothing, and only counts what matches.");
+
 export const JsonObject = z
   .custom<Record<string, unknown>>(
     (value) => typeof value === "object" && value !== null && !Array.isArray(value),

@@ -1,7 +1,17 @@
 import { z } from "zod";
-import { CreatedFilter, PageQuery, Time, TimeInput } from "./common.js";
-import { Reference } from "./events.js";
-import { DeliveryId, EndpointId, EventId } from "./ids.js";
+import {
+  CreatedFilter,
+  DryRun,
+  Environment,
+  hasOrderedPeriod,
+  PageQuery,
+  Time,
+  TimeInput,
+  UPSIDE_DOWN,
+} from "./common.js";
+import { EventTypeName, Reference } from "./events.js";
+import { DeliveryId, EndpointId, EventId, JobId, TenantId } from "./ids.js";
+import { AcrossTenants } from "./jobs.js";
 
 export const DeliveryStatus = z.enum(["pending", "delivered", "exhausted", "canceled"]);
 export type DeliveryStatus = z.infer<typeof DeliveryStatus>;
@@ -15,6 +25,11 @@ export const AttemptError = z.enum([
   "blocked_address",
 ]);
 export type AttemptError = z.infer<typeof AttemptError>;
+
+/** These two errors end an attempt before any request is made. */
+export function hasResponseTime(outcome: string): boolean {
+  return outcome !== "dns" && outcome !== "blocked_address";
+}
 
 export const Attempt = z.object({
   number: z.number().int(),
@@ -35,6 +50,7 @@ export const Delivery = z
     event_type: z.string(),
     reference: z.string().nullable(),
     status: DeliveryStatus,
+    withdrawn: z.boolean().describe("Its event was withdrawn."),
     attempt_count: z.number().int(),
     next_attempt_at: Time.nullable(),
     created_at: Time,
@@ -48,24 +64,59 @@ export const DeliveryQuery = PageQuery.extend({
   event_id: EventId.optional(),
   status: DeliveryStatus.optional(),
   reference: Reference.optional(),
+  event_type: EventTypeName.optional(),
+  failing: z
+    .enum(["true", "false"])
+    .optional()
+    .describe("Exhausted, or pending after a failed attempt."),
   ...CreatedFilter,
 });
 export type DeliveryQuery = z.infer<typeof DeliveryQuery>;
 
-export const RecoverInput = z
-  .strictObject({
-    since: TimeInput.describe("Inclusive."),
-    until: TimeInput.optional().describe("Inclusive. Defaults to now."),
-    statuses: z.array(DeliveryStatus).min(1).max(10).default(["exhausted", "canceled"]),
-  })
-  .refine(({ since, until }) => !(Date.parse(since) > Date.parse(until ?? "")), {
-    path: ["until"],
-    error: "must not be before since",
-  });
+const Statuses = z.array(DeliveryStatus).min(1).max(10);
+
+const Period = z.strictObject({
+  since: TimeInput.describe("Of events that Recado accepted at or after this time."),
+  until: TimeInput.optional().describe("Inclusive. Defaults to now."),
+  dry_run: DryRun,
+});
+
+export const RecoverInput = Period.extend({
+  statuses: Statuses.default(["exhausted", "canceled"]),
+  missing: z
+    .boolean()
+    .optional()
+    .describe("Also sends the period's events that match the endpoint now, and that it never had."),
+}).refine(hasOrderedPeriod, UPSIDE_DOWN);
 export type RecoverInput = z.infer<typeof RecoverInput>;
+
+export const AdminRecoverInput = Period.extend({
+  ...AcrossTenants,
+  statuses: Statuses.default(["pending", "exhausted"]),
+  enable: z
+    .boolean()
+    .optional()
+    .describe("First enables the endpoints that were disabled for failing."),
+}).refine(hasOrderedPeriod, UPSIDE_DOWN);
+export type AdminRecoverInput = z.infer<typeof AdminRecoverInput>;
 
 export const Recovery = z.object({
   endpoint_id: EndpointId,
   done: z.boolean().describe("False while more deliveries are being queued in the background."),
+  matched: z.number().int(),
+  job_id: JobId.nullable().describe("Null on a dry run."),
 });
 export type Recovery = z.infer<typeof Recovery>;
+
+export const AdminDeliveryQuery = PageQuery.extend({
+  reference: Reference.optional(),
+  event_id: EventId.optional(),
+  environment: Environment.optional(),
+}).refine((query) => query.reference ?? query.event_id, {
+  path: ["reference"],
+  error: "is required, unless event_id is given",
+});
+export type AdminDeliveryQuery = z.infer<typeof AdminDeliveryQuery>;
+
+export const AdminDelivery = Delivery.extend({ tenant_id: TenantId, environment: Environment });
+export type AdminDelivery = z.infer<typeof AdminDelivery>;

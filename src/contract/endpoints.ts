@@ -3,7 +3,7 @@ import { Environment, line, PageQuery, Time, text } from "./common.js";
 import { AttemptError } from "./deliveries.js";
 import { TypePattern } from "./events.js";
 import { EndpointId, TenantId } from "./ids.js";
-import { MAX_URL_LENGTH } from "./limits.js";
+import { MAX_COUNTED, MAX_URL_LENGTH } from "./limits.js";
 
 /** What a read shows in place of a header's value. Sent back in a patch, it keeps that value. */
 export const MASK = "********";
@@ -86,11 +86,26 @@ export type EnableInput = z.infer<typeof EnableInput>;
 
 export const AdminEndpointQuery = PageQuery.extend({
   status: EndpointStatus.optional(),
-  failing: z.enum(["true", "false"]).optional(),
+  failing: z
+    .enum(["true", "false"])
+    .optional()
+    .describe("Includes those that Recado's own fault holds up."),
+  environment: Environment.optional(),
 });
 export type AdminEndpointQuery = z.infer<typeof AdminEndpointQuery>;
 
-export const AdminEndpoint = Endpoint.extend({ tenant_id: TenantId, environment: Environment });
+/** The faults of Recado's own that D1 can be told of. */
+export const EndpointFault = z.enum(["secret", "resolver", "platform_limit"]);
+export type EndpointFault = z.infer<typeof EndpointFault>;
+
+export const AdminEndpoint = Endpoint.extend({
+  tenant_id: TenantId,
+  tenant_name: z.string().nullable(),
+  environment: Environment,
+  last_error: AttemptError.nullable().describe("Of the failures that are going on."),
+  pending: z.number().int().describe(`Counted up to ${MAX_COUNTED}.`),
+  fault: EndpointFault.nullable().describe("Recado's own fault, if one holds it up."),
+});
 export type AdminEndpoint = z.infer<typeof AdminEndpoint>;
 
 export const WaitReason = z.enum([

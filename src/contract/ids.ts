@@ -33,8 +33,20 @@ interface IdByPrefix {
   req: string;
 }
 
+/** How every id that was made at that time starts. */
+export function idPrefixAt(prefix: string, time: number): string {
+  return `${prefix}_${time.toString(16).padStart(12, "0")}`;
+}
+
 /** 32 hex digits after the prefix. The time comes first so that index inserts stay close together. */
 export function newId<Prefix extends keyof IdByPrefix>(prefix: Prefix): IdByPrefix[Prefix] {
-  const time = Date.now().toString(16).padStart(12, "0");
-  return `${prefix}_${time}${toHex(randomBytes(10))}` as IdByPrefix[Prefix];
+  return `${idPrefixAt(prefix, Date.now())}${toHex(randomBytes(10))}` as IdByPrefix[Prefix];
+}
+
+let made = 0;
+
+/** An isolate's ids of this kind sort as they were made, though its clock moves only after I/O. */
+export function newOrderedId(prefix: "aud"): string {
+  const place = (made++ % 0x1000000).toString(16).padStart(6, "0");
+  return `${idPrefixAt(prefix, Date.now())}${place}${toHex(randomBytes(7))}`;
 }

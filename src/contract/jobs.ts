@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { Time } from "./common.js";
-import { JobId } from "./ids.js";
+import { Environment, Time } from "./common.js";
+import { JobId, TenantId } from "./ids.js";
 
-export const JobKind = z.enum(["move"]);
+export const JobKind = z.enum(["move", "withdrawal", "recovery"]);
 export type JobKind = z.infer<typeof JobKind>;
 
 export const JobStatus = z.enum(["running", "finished", "failed"]);
@@ -13,7 +13,12 @@ export const Job = z
     id: JobId,
     kind: JobKind,
     status: JobStatus,
-    matched: z.number().int().describe("A move counts events. Exact once the job has finished."),
+    matched: z
+      .number()
+      .int()
+      .describe(
+        "A recovery counts deliveries, and the others events. Exact once the job has finished.",
+      ),
     done: z.number().int(),
     detail: z.string().nullable().describe("Why it failed, or why it is being held up."),
     created_at: Time,
@@ -21,3 +26,14 @@ export const Job = z
   })
   .meta({ id: "Job" });
 export type Job = z.infer<typeof Job>;
+
+/** The answer to a dry run. */
+export const Matched = z.object({ matched: z.number().int() });
+export type Matched = z.infer<typeof Matched>;
+
+export const JobOrMatched = z.union([Job, Matched]);
+
+export const AcrossTenants = {
+  environment: Environment,
+  tenant_ids: z.array(TenantId).min(1).max(1000).optional().describe("Without it, every tenant."),
+};

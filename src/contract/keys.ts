@@ -7,8 +7,11 @@ export const KeyScope = z.enum([
   "webhooks:read",
   "webhooks:write",
   "tenants:write",
+  "monitor:read",
 ]);
 export type KeyScope = z.infer<typeof KeyScope>;
+
+export const PLATFORM_SCOPES: KeyScope[] = ["tenants:write", "monitor:read"];
 
 const KeyKind = z.enum(["tenant", "platform"]);
 
@@ -28,10 +31,14 @@ export const KeyInput = z
     path: ["tenant_id"],
     error: "a platform key belongs to no tenant; remove tenant_id or kind",
   })
-  .refine((key) => key.kind === "platform" || !key.scopes.includes("tenants:write"), {
-    path: ["scopes"],
-    error: "tenants:write is for platform keys only",
-  });
+  .refine(
+    (key) =>
+      key.kind === "platform" || !key.scopes.some((scope) => PLATFORM_SCOPES.includes(scope)),
+    {
+      path: ["scopes"],
+      error: "tenants:write is for platform keys only, and so is monitor:read",
+    },
+  );
 export type KeyInput = z.infer<typeof KeyInput>;
 
 export const KeyQuery = PageQuery.extend({

@@ -1,35 +1,49 @@
-import type { Environment } from "./common.js";
-import type { DeliveryId, EndpointId, EventId, TenantId } from "./ids.js";
+import { z } from "zod";
+import { type Environment, Time } from "./common.js";
+import { DeliveryId, EndpointId, EventId, TenantId } from "./ids.js";
 
-interface About<Type, Data> {
-  type: Type;
-  environment: Environment;
-  data: { tenant_id: TenantId; endpoint_id: EndpointId; url: string } & Data;
-}
+const AboutEndpoint = z.object({ tenant_id: TenantId, endpoint_id: EndpointId, url: z.string() });
 
-/** `epoch` names the streak that the notice is about. */
-export type EndpointNotice = { epoch: number } & (
-  | About<"endpoint.failing", { failing_since: string; disable_at: string }>
-  | About<"endpoint.disabled", { reason: "failing" | "gone" }>
+/** The `data` of each event that Recado publishes to the operator. */
+export const NOTICE_DATA = {
+  "endpoint.failing": AboutEndpoint.extend({ failing_since: Time, disable_at: Time }).describe(
+    "An endpoint keeps failing, and will be disabled unless it recovers.",
+  ),
+  "endpoint.recovered": AboutEndpoint.extend({ failing_since: Time }).describe(
+    "An endpoint that was reported as failing has taken a delivery.",
+  ),
+  "endpoint.disabled": AboutEndpoint.extend({ reason: z.enum(["failing", "gone"]) }).describe(
+    "Recado disabled an endpoint.",
+  ),
+  "delivery.exhausted": AboutEndpoint.extend({
+    delivery_id: DeliveryId,
+    event_id: EventId,
+  }).describe("A delivery used up its retries."),
+  "storage.filling": z
+    .object({ shard: z.string(), size_bytes: z.number().int(), limit_bytes: z.number().int() })
+    .describe("A database has reached 70% of its limit."),
+};
+
+export const NOTICE_TYPES = Object.fromEntries(
+  Object.entries(NOTICE_DATA).map(([type, data]) => [type, data.description ?? ""]),
 );
 
-export type Notice =
-  | EndpointNotice
-  | (About<"delivery.exhausted", { delivery_id: DeliveryId; event_id: EventId }> & {
-      revision: number;
-      attempt: number;
-    });
-
-/** The one notice that is about a shard, and no tenant. */
-export interface StorageNotice {
-  type: "storage.filling";
+interface NoticeOf<Type extends keyof typeof NOTICE_DATA> {
+  type: Type;
   environment: Environment;
-  data: { shard: string; size_bytes: number; limit_bytes: number; tenant_id?: never };
+  data: z.infer<(typeof NOTICE_DATA)[Type]>;
 }
 
-export const NOTICE_TYPES: Record<(Notice | StorageNotice)["type"], string> = {
-  "endpoint.failing": "An endpoint is half-way to being disabled.",
-  "endpoint.disabled": "Recado disabled an endpoint.",
-  "delivery.exhausted": "A delivery used up its retries.",
-  "storage.filling": "A database has reached 70% of its limit.",
-};
+/** These are mailed too. `epoch` names the streak that the notice is about. */
+export type EndpointNotice = { epoch: number } & (
+  | NoticeOf<"endpoint.failing">
+  | NoticeOf<"endpoint.recovered">
+  | NoticeOf<"endpoint.disabled">
+);
+
+/** What a dispatcher raises. */
+export type Notice =
+  EndpointNotice | (NoticeOf<"delivery.exhausted"> & { revision: number; attempt: number });
+
+/** The one notice that is about a shard, and no tenant. */
+export type StorageNotice = NoticeOf<"storage.filling"> & { data: { tenant_id?: never } };

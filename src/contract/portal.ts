@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ActorName } from "./audit.js";
 import { Time } from "./common.js";
 import { KeyScope } from "./keys.js";
 
@@ -9,6 +10,7 @@ export const PortalLinkInput = z.strictObject({
     .max(10)
     .optional()
     .describe("Defaults to the caller's webhooks:* scopes."),
+  actor: ActorName.optional().describe("Who will use it, for the audit."),
 });
 export type PortalLinkInput = z.infer<typeof PortalLinkInput>;
 

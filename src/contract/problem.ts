@@ -10,6 +10,7 @@ export const PROBLEMS = {
   not_found: [404, "Not found"],
   conflict: [409, "The request conflicts with the current state"],
   idempotency_conflict: [409, "The key or id belongs to another event"],
+  event_withdrawn: [409, "The event was withdrawn"],
   limit_reached: [409, "A limit was reached"],
   payload_too_large: [413, "The request is too large"],
   unsupported_media_type: [415, "The body must be JSON"],
@@ -39,7 +40,7 @@ export class Problem extends Error {
     super(detail);
   }
 
-  get status(): (typeof PROBLEMS)[ProblemCode][0] {
+  get status(): (typeof PROBLEMS)[ProblemCode][0] | 410 {
     return PROBLEMS[this.code][0];
   }
 
@@ -65,4 +66,15 @@ export function fieldProblem(code: ProblemCode, field: string, detail: string): 
 
 export function notFound(what: string): Problem {
   return new Problem("not_found", `No such ${what}. Check the id, the tenant and the environment.`);
+}
+
+/** The answer to reading a withdrawn event. Acting on one has the same code, as a 409. */
+export class EventGone extends Problem {
+  constructor() {
+    super("event_withdrawn", "This event was withdrawn, and its data is erased.");
+  }
+
+  override get status(): 410 {
+    return 410;
+  }
 }

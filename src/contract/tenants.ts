@@ -31,6 +31,7 @@ export const Policy = z.strictObject({
   timeout_seconds: z.number().min(1).max(30),
   max_endpoints: z.number().int().min(1).max(100).describe("Per environment."),
   disable_after_seconds: z.number().int().min(1).max(YEAR_SECONDS),
+  warn_after_seconds: z.number().int().min(1).max(YEAR_SECONDS),
   disable_after_failures: z.number().int().min(1).max(1_000_000),
   retention_days: z.number().int().min(1).max(3650),
   header_prefix: z

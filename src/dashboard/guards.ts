@@ -4,7 +4,7 @@ import { notFound } from "../contract/problem.js";
 import { readText } from "../http/body.js";
 import { runtimeOf } from "../http/context.js";
 import { sha256Hex } from "../lib/bytes.js";
-import { ADMIN, openAccount } from "../operations/access.js";
+import { ADMIN, actorOf, openAccount } from "../operations/access.js";
 import { listEndpoints } from "../operations/endpoints.js";
 import { resumeSession } from "../operations/sign-ins.js";
 import { sameToken } from "../security/tokens.js";
@@ -44,6 +44,7 @@ export const openVisit: Guard = async (c, next) => {
   const rt = await runtimeOf(plain(c));
   const token = readSession(plain(c));
   const caller = token ? await resumeSession(rt, token) : null;
+  if (caller) rt.actor = actorOf(caller);
   c.set("rt", rt);
   c.set("caller", caller);
   if (caller) c.set("ui", uiFor(c, caller, await sha256Hex(`csrf ${token}`)));

@@ -56,6 +56,20 @@ export function disabledNotice(
   };
 }
 
+/** Only those who were warned are told. */
+function recoveredNotices(endpoint: EndpointSnapshot, { warned, failingSince }: Streak): Notice[] {
+  if (!warned || failingSince === null) return [];
+  const data = { ...subject(endpoint), failing_since: iso(failingSince) };
+  return [
+    {
+      type: "endpoint.recovered",
+      environment: endpoint.environment,
+      epoch: endpoint.streakEpoch,
+      data,
+    },
+  ];
+}
+
 export interface AttemptResult {
   /** The settings that the request was made under. */
   endpoint: EndpointSnapshot;
@@ -99,11 +113,11 @@ export function decideOutcome(
     streak,
     notices,
   });
-  if (!reply.error) return ended("delivered", NO_STREAK);
+  if (!reply.error) return ended("delivered", NO_STREAK, recoveredNotices(endpoint, before));
   if (delivery.state === "test") return ended("exhausted", before);
 
   const rules = rulesOf(endpoint.tenant);
-  const streak = afterFailure(before, startedAt);
+  const streak = afterFailure(before, startedAt, reply.error);
   // An exhausted delivery is sent only as the endpoint's last chance.
   if (delivery.state === "exhausted") {
     return ended("exhausted", streak, [disabledNotice(endpoint, "failing")]);

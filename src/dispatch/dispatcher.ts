@@ -1,5 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
-import type { Inspection } from "../contract/endpoints.js";
+import { EndpointFault, type Inspection } from "../contract/endpoints.js";
 import type { EndpointId } from "../contract/ids.js";
 import type { Notice } from "../contract/notices.js";
 import { FIRST_SHARD, type Home } from "../contract/shards.js";
@@ -10,6 +10,7 @@ import { sendOwedMail } from "../notices/mail.js";
 import { relayNotices } from "../notices/relay.js";
 import { openShard } from "../store/databases.js";
 import { isDeleted } from "../store/shard/endpoint-states.js";
+import { recordFault } from "../store/shard/endpoints.js";
 import { readSnapshotAndBacklog } from "../store/shard/queue.js";
 import { openHome } from "./home.js";
 import { describe } from "./inspection.js";
@@ -100,6 +101,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     });
     await this.#saveAndReschedule(this.#loop.state);
     await this.#announce(raised);
+    await this.#reportFault(this.#loop.state);
   }
 
   async #saveAndReschedule(state: LoopState): Promise<void> {
@@ -123,6 +125,17 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     // An alarm set to the present instant from inside its handler can stall.
     const time = Math.max(Math.ceil(at), Date.now() + 1);
     if ((await this.ctx.storage.getAlarm()) !== time) await this.ctx.storage.setAlarm(time);
+  }
+
+  /** Lets lists and the health check see that a fault has begun or ended. If this fails, the next run does it. */
+  async #reportFault({ fault, page, saved }: LoopState): Promise<void> {
+    const known = EndpointFault.nullable().safeParse(fault);
+    if (!page.endpoint || !known.success || known.data === page.endpoint.fault) return;
+    try {
+      await recordFault(await openHome(this.env, saved), page.endpoint.id, known.data);
+    } catch (error) {
+      log("warn", "fault.unreported", { endpoint_id: page.endpoint.id, cause: causeOf(error) });
+    }
   }
 
   /** Hurries notices along. They are in D1 already, so the keeper makes up for a failure here. */

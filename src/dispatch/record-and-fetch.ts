@@ -74,7 +74,7 @@ export async function recordAndFetch(shard: Shard, request: RoundTrip): Promise<
   const snapshot = selectSnapshot(shard, endpointId, home);
   const page = request.page.limit > 0 ? selectPage(endpointId, request.page) : undefined;
   const statements = [
-    ...notices.flatMap((notice) => recordNotice(notice, request.byMail)),
+    ...notices.flatMap((notice) => recordNotice(shard, notice, request.byMail)),
     ...(outcomes.length > 0 ? recordOutcomes(endpointId, home?.epoch ?? 0, outcomes) : []),
     ...streakStatements(request),
     ...(request.hasBulkChange ? bulkStep(endpointId) : []),

@@ -1,14 +1,21 @@
+import type { AttemptError } from "../contract/deliveries.js";
 import { SECOND } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
 import type { Streak, Workload } from "../store/shard/queue.js";
 
-export const NO_STREAK: Streak = { failures: 0, failingSince: null, warned: false };
+export const NO_STREAK: Streak = {
+  failures: 0,
+  failingSince: null,
+  warned: false,
+  lastError: null,
+};
 
-export function afterFailure(streak: Streak, startedAt: number): Streak {
+export function afterFailure(streak: Streak, startedAt: number, lastError: AttemptError): Streak {
   return {
     ...streak,
     failures: streak.failures + 1,
     failingSince: streak.failingSince ?? startedAt,
+    lastError,
   };
 }
 
@@ -31,7 +38,9 @@ export function deadlinesOf(
   const span = policy.disable_after_seconds * SECOND;
   return {
     failingSince,
-    warnAt: warned ? null : failingSince + outageMs + span / 2,
+    warnAt: warned
+      ? null
+      : failingSince + outageMs + Math.min(policy.warn_after_seconds * SECOND, span / 2),
     disableAt: failingSince + outageMs + span,
   };
 }

@@ -1,5 +1,6 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { routePath } from "hono/route";
+import { RECADO } from "../contract/audit.js";
 import { newId } from "../contract/ids.js";
 import { Problem } from "../contract/problem.js";
 import { configurationErrors, type Env } from "../env.js";
@@ -23,6 +24,7 @@ export async function runtimeOf(c: AppContext): Promise<Runtime> {
     env: c.env,
     directory: await openDirectory(c.env),
     left: { wakes: planOf(c.env).wakes },
+    actor: RECADO,
     requestId: c.get("requestId"),
     defer: (work) => c.executionCtx.waitUntil(work),
   };

@@ -5,6 +5,10 @@ const WORDS = {
   en: {
     environment: { test: "test", live: "live" },
     failingSubject: (host: string) => `Webhooks to ${host} are failing`,
+    recoveredSubject: (host: string) => `Webhooks to ${host} are arriving again`,
+    recovered: (since: string) =>
+      `This endpoint, which had been failing since ${since}, has accepted a webhook. ` +
+      "Use Recover for deliveries that ran out of retries meanwhile.",
     disabledSubject: (host: string) => `Webhooks to ${host} were disabled`,
     failing: (since: string, until: string) =>
       `Every webhook sent to this endpoint has failed since ${since}. ` +
@@ -23,6 +27,10 @@ const WORDS = {
   "pt-BR": {
     environment: { test: "teste", live: "produção" },
     failingSubject: (host: string) => `Os webhooks para ${host} estão falhando`,
+    recoveredSubject: (host: string) => `Os webhooks para ${host} voltaram a chegar`,
+    recovered: (since: string) =>
+      `Este endpoint, que falhava desde ${since}, aceitou um webhook. ` +
+      "Use Recuperar para as entregas que esgotaram as tentativas nesse período.",
     disabledSubject: (host: string) => `Os webhooks para ${host} foram desativados`,
     failing: (since: string, until: string) =>
       `Todos os webhooks enviados a este endpoint falharam desde ${since}. ` +
@@ -56,7 +64,9 @@ export function letterFor(
           words.failingSubject(host),
           words.failing(when(notice.data.failing_since), when(notice.data.disable_at)),
         ]
-      : [words.disabledSubject(host), `${words.reason[notice.data.reason]}\n\n${words.cure}`];
+      : notice.type === "endpoint.recovered"
+        ? [words.recoveredSubject(host), words.recovered(when(notice.data.failing_since))]
+        : [words.disabledSubject(host), `${words.reason[notice.data.reason]}\n\n${words.cure}`];
   const facts = [
     `URL: ${origin}${pathname}`,
     `Endpoint: ${notice.data.endpoint_id}`,

@@ -1,3 +1,4 @@
+import type { Actor } from "../contract/audit.js";
 import { Environment } from "../contract/common.js";
 import type { KeyId, TenantId } from "../contract/ids.js";
 import { KeyScope } from "../contract/keys.js";
@@ -20,6 +21,8 @@ export interface Caller {
   tenant: TenantRow | null;
   environment: Environment | null;
   scopes: KeyScope[];
+  /** Set for a merchant's sign-in to the dashboard. */
+  signedInAs?: Actor;
 }
 
 /** The tenant and environment that a request names, unchecked. */
@@ -93,7 +96,15 @@ export function hasScope({ scopes }: Pick<Caller, "scopes">, scope: KeyScope): b
   return scopes.includes(scope) || (scope === "webhooks:read" && scopes.includes("webhooks:write"));
 }
 
-export function authorize(caller: Caller, need: KeyScope | "admin"): void {
+export function actorOf({ keyId, signedInAs }: Caller, name: string | null = null): Actor {
+  return signedInAs ?? { kind: keyId ? "key" : "admin", key_id: keyId, name };
+}
+
+/** What a route asks of a credential. */
+export type Need = KeyScope | "admin" | "any";
+
+export function authorize(caller: Caller, need: Need): void {
+  if (need === "any") return;
   if (need === "admin" ? caller === ADMIN : hasScope(caller, need)) return;
   const cure = need === "admin" ? "ADMIN_TOKEN" : `a key with the scope ${need}`;
   throw new Problem("forbidden", `This needs ${cure}.`);

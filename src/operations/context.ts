@@ -1,3 +1,4 @@
+import type { Actor } from "../contract/audit.js";
 import type { EndpointId } from "../contract/ids.js";
 import { Problem } from "../contract/problem.js";
 import type { Target } from "../contract/shards.js";
@@ -13,6 +14,8 @@ export interface Runtime {
   /** The calls to dispatchers that this request may still make. */
   left: { wakes: number };
   requestId: string;
+  /** Who the audit says is calling. It is set once the caller is known. */
+  actor: Actor;
   /** Lets work go on after the response. */
   defer(work: Promise<unknown>): void;
 }

@@ -1,19 +1,21 @@
 import type { Page } from "../contract/common.js";
-import type { Delivery, RecoverInput, Recovery } from "../contract/deliveries.js";
+import type { AdminDelivery, AdminDeliveryQuery, Delivery } from "../contract/deliveries.js";
 import type { DeliveryId, EndpointId } from "../contract/ids.js";
 import { newId } from "../contract/ids.js";
 import { notFound, Problem } from "../contract/problem.js";
 import { refreshDispatcher, wakeDispatchers } from "../dispatch/stubs.js";
 import { iso, isoOrNull } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
-import { mapPage } from "../store/paging.js";
-import { startRecovery } from "../store/shard/bulk-changes.js";
+import { mapPage, mergePages } from "../store/paging.js";
 import * as store from "../store/shard/deliveries.js";
-import { STATES_OF, statusOf } from "../store/shard/delivery-states.js";
+import { statusOf } from "../store/shard/delivery-states.js";
 import { insertEvents } from "../store/shard/publishing.js";
+import { auditedShard } from "./audit.js";
+import type { Runtime } from "./context.js";
 import { limitTenantRate, type TenantContext, targetOf } from "./context.js";
 import { requireEndpoint } from "./endpoint-rows.js";
 import { render } from "./publishing/render.js";
+import { openAllShards } from "./shards.js";
 
 function toDelivery({
   event_seq,
@@ -21,11 +23,13 @@ function toDelivery({
   next_attempt_at,
   received_at,
   attempts,
+  is_withdrawn,
   ...row
 }: store.DeliveryRow): Delivery {
   return {
     ...row,
     status: statusOf(state),
+    withdrawn: Boolean(is_withdrawn),
     next_attempt_at: isoOrNull(next_attempt_at),
     created_at: iso(received_at),
     attempts: JSON.parse(attempts),
@@ -52,7 +56,11 @@ export async function sendTest(ctx: TenantContext, endpointId: EndpointId): Prom
   const draft = { type, data: JSON.stringify({ endpoint_id: endpointId }) };
   const event = await render(ctx, draft, { requestId: ctx.requestId, generatedId: newId("evt") });
   const [created] = (
-    await insertEvents(ctx.shard, { events: [event], extraKeys: [] }, endpointId)
+    await insertEvents(
+      auditedShard(ctx, "endpoint.tested", endpointId),
+      { events: [event], extraKeys: [] },
+      endpointId,
+    )
   ).flat();
   if (!created) throw notFound("endpoint");
   const delivery = await getDelivery(ctx, created.id);
@@ -62,8 +70,17 @@ export async function sendTest(ctx: TenantContext, endpointId: EndpointId): Prom
 
 export async function resendDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {
   await limitTenantRate(ctx, "resends");
-  const { delivery, changed } = await store.requeueDelivery(ctx.shard, ctx, id);
+  const { delivery, changed } = await store.requeueDelivery(
+    auditedShard(ctx, "delivery.resent", id),
+    ctx,
+    id,
+  );
   if (!delivery) throw notFound("delivery");
+  if (delivery.is_withdrawn)
+    throw new Problem(
+      "event_withdrawn",
+      "This delivery's event was withdrawn, and can't be sent again.",
+    );
   if (!changed) throw new Problem("conflict", "This delivery's endpoint was deleted.");
   // It may be waiting in the page being sent, and would then leave twice.
   ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, delivery.endpoint_id)], { how: "refresh" }));
@@ -71,7 +88,11 @@ export async function resendDelivery(ctx: TenantContext, id: DeliveryId): Promis
 }
 
 export async function cancelDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {
-  const { delivery } = await store.cancelDelivery(ctx.shard, ctx, id);
+  const { delivery } = await store.cancelDelivery(
+    auditedShard(ctx, "delivery.canceled", id),
+    ctx,
+    id,
+  );
   if (!delivery) throw notFound("delivery");
   if (delivery.state !== "canceled") {
     throw new Problem(
@@ -83,19 +104,14 @@ export async function cancelDelivery(ctx: TenantContext, id: DeliveryId): Promis
   return toDelivery(delivery);
 }
 
-export async function recoverDeliveries(
-  ctx: TenantContext,
-  endpointId: EndpointId,
-  { since, until, statuses }: RecoverInput,
-): Promise<Recovery> {
-  await requireEndpoint(ctx, endpointId);
-  await limitTenantRate(ctx, "recoveries");
-  // A delivery that awaits its first attempt has nothing to gain.
-  const states = [...new Set(statuses)].flatMap((status) =>
-    STATES_OF[status].filter((state) => state !== "queued" && state !== "test"),
-  );
-  const range = { from: Date.parse(since), to: until ? Date.parse(until) : undefined };
-  const done = await startRecovery(ctx.shard, ctx, endpointId, states, range);
-  ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, endpointId)]));
-  return { endpoint_id: endpointId, done };
+export async function searchDeliveries(
+  { env }: Runtime,
+  query: AdminDeliveryQuery,
+): Promise<Page<AdminDelivery>> {
+  const lists = (await openAllShards(env)).map((shard) => store.searchDeliveries(shard, query));
+  return mapPage(mergePages(await Promise.all(lists), "id", query.limit), (row) => ({
+    ...toDelivery(row),
+    tenant_id: row.tenant_id,
+    environment: row.environment,
+  }));
 }

@@ -1,3 +1,4 @@
+import type { AuditAction, Changes } from "../contract/audit.js";
 import { type Endpoint, MASK } from "../contract/endpoints.js";
 import type { EndpointId } from "../contract/ids.js";
 import { notFound, Problem } from "../contract/problem.js";
@@ -7,8 +8,13 @@ import { liveSecrets } from "../profiles/signing.js";
 import type { EndpointRow } from "../store/schema.js";
 import { isDeleted } from "../store/shard/endpoint-states.js";
 import { type EndpointEdit, editEndpoint, findEndpoint } from "../store/shard/endpoints.js";
+import { auditedShard, changesBetween } from "./audit.js";
 import type { TenantContext } from "./context.js";
 import { targetOf } from "./context.js";
+
+export function maskValues(headers: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.keys(headers).map((name) => [name, MASK]));
+}
 
 export function toEndpoint(row: EndpointRow): Endpoint {
   const rotationEndsAt = Math.max(
@@ -20,7 +26,7 @@ export function toEndpoint(row: EndpointRow): Endpoint {
     url: row.url,
     event_types: row.eventTypes,
     description: row.description,
-    headers: Object.fromEntries(Object.keys(row.headers).map((name) => [name, MASK])),
+    headers: maskValues(row.headers),
     ordering: row.ordering,
     max_in_flight: row.maxInFlight,
     rate_limit: row.rateLimit,
@@ -39,17 +45,30 @@ export async function requireEndpoint(ctx: TenantContext, id: EndpointId): Promi
   return row;
 }
 
+/** As a read shows them, so with no secret. Headers show as changed even if only their masked values are. */
+function changesOf(before: EndpointRow, after: EndpointRow): Changes {
+  const [old, now] = [toEndpoint(before), toEndpoint(after)];
+  const hasNewHeaders = JSON.stringify(before.headers) !== JSON.stringify(after.headers);
+  return {
+    ...changesBetween(old, now),
+    ...(hasNewHeaders && { headers: { old: old.headers, new: now.headers } }),
+  };
+}
+
 const EDIT_TRIES = 10;
 
 /** Stores an edit made from the latest row, and returns once the dispatcher obeys it. */
 export async function applyEdit(
   ctx: TenantContext,
   id: EndpointId,
+  action: AuditAction,
   edit: (current: EndpointRow) => Promise<EndpointEdit>,
 ): Promise<EndpointRow> {
   for (let tries = 0; tries < EDIT_TRIES; tries++) {
     const current = await requireEndpoint(ctx, id);
-    const edited = await editEndpoint(ctx.shard, ctx.tenant, current, await edit(current));
+    const fields = await edit(current);
+    const shard = auditedShard(ctx, action, id, changesOf(current, { ...current, ...fields }));
+    const edited = await editEndpoint(shard, ctx.tenant, current, fields);
     if (!edited) continue;
     await refreshDispatcher(ctx.env, targetOf(ctx, id));
     return edited;

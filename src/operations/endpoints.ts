@@ -14,11 +14,12 @@ import { notFound, Problem } from "../contract/problem.js";
 import { callDispatcher, refreshDispatcher } from "../dispatch/stubs.js";
 import { rulesOf } from "../profiles/index.js";
 import { seal } from "../security/vault.js";
-import { mapPage, toPage } from "../store/paging.js";
+import { mapPage, mergePages } from "../store/paging.js";
 import * as store from "../store/shard/endpoints.js";
+import { auditedShard, changesBetween } from "./audit.js";
 import type { Runtime, TenantContext } from "./context.js";
 import { targetOf } from "./context.js";
-import { applyEdit, requireEndpoint, toEndpoint } from "./endpoint-rows.js";
+import { applyEdit, maskValues, requireEndpoint, toEndpoint } from "./endpoint-rows.js";
 import { assertUrlAllowed, DEFAULT_SETTINGS, patchSettings } from "./endpoint-settings.js";
 import { chooseSecret } from "./secrets.js";
 import { openAllShards } from "./shards.js";
@@ -36,7 +37,14 @@ export async function createEndpoint(
   const secrets = [{ sealed: await seal(ctx.env, id, secret), expiresAt: null }];
   const limit = rulesOf(ctx.tenant).policy.max_endpoints;
   const endpoint = { id, tenantId, environment, ...settings, secrets, createdAt: Date.now() };
-  const row = await store.insertEndpoint(ctx.shard, ctx.tenant, endpoint, limit);
+  const { secret: _, headers, ...shown } = input;
+  const changes = changesBetween({}, { ...shown, headers: headers && maskValues(headers) });
+  const row = await store.insertEndpoint(
+    auditedShard(ctx, "endpoint.created", id, changes),
+    ctx.tenant,
+    endpoint,
+    limit,
+  );
   if (!row) {
     const detail = `The ${environment} environment may have ${limit} endpoints. Delete one first.`;
     throw new Problem("limit_reached", detail);
@@ -61,12 +69,14 @@ export async function listEndpointsAcrossTenants(
   const parts = await Promise.all(
     shards.map((shard) => store.listEndpointsAcrossTenants(shard, query, orderBy)),
   );
-  const rows = [...new Map(parts.flat().map((row) => [row.id, row])).values()];
-  rows.sort((a, b) => (a[orderBy] < b[orderBy] ? 1 : -1));
-  return mapPage(toPage(rows, query.limit), (row) => ({
+  return mapPage(mergePages(parts, orderBy, query.limit), (row) => ({
     ...toEndpoint(row),
     tenant_id: row.tenantId,
+    tenant_name: row.tenantName,
     environment: row.environment,
+    last_error: row.lastError,
+    pending: row.pending,
+    fault: row.fault,
   }));
 }
 
@@ -75,7 +85,7 @@ export async function patchEndpoint(
   id: EndpointId,
   patch: EndpointPatch,
 ): Promise<Endpoint> {
-  const edited = await applyEdit(ctx, id, async (current) => {
+  const edited = await applyEdit(ctx, id, "endpoint.updated", async (current) => {
     const settings = await patchSettings(ctx, id, current, patch);
     if (settings.url !== current.url) await assertUrlAllowed(ctx, settings.url);
     return settings;
@@ -95,7 +105,15 @@ async function changeStatus(
 }
 
 export function disableEndpoint(ctx: TenantContext, id: EndpointId): Promise<Endpoint> {
-  return changeStatus(ctx, id, store.disableEndpoint(ctx.shard, ctx, id));
+  const changes = changesBetween(
+    { status: "enabled" },
+    { status: "disabled", disabled_reason: "manual" },
+  );
+  return changeStatus(
+    ctx,
+    id,
+    store.disableEndpoint(auditedShard(ctx, "endpoint.disabled", id, changes), ctx, id),
+  );
 }
 
 export async function enableEndpoint(
@@ -103,15 +121,22 @@ export async function enableEndpoint(
   id: EndpointId,
   { backlog }: EnableInput,
 ): Promise<Endpoint> {
-  await requireEndpoint(ctx, id);
-  return changeStatus(ctx, id, store.enableEndpoint(ctx.shard, ctx, id, backlog));
+  if ((await requireEndpoint(ctx, id)).status === "enabled")
+    return changeStatus(ctx, id, Promise.resolve());
+  const changes = changesBetween({ status: "disabled" }, { status: "enabled", backlog });
+  return changeStatus(
+    ctx,
+    id,
+    store.enableEndpoint(auditedShard(ctx, "endpoint.enabled", id, changes), ctx, id, backlog),
+  );
 }
 
 /** Until the dispatcher has confirmed, a repeated call finds the endpoint and tries again. */
 export async function deleteEndpoint(ctx: TenantContext, id: EndpointId): Promise<Deleted> {
   const row = await store.findEndpoint(ctx.shard, ctx, id);
   if (!row || row.status === "deleted") throw notFound("endpoint");
-  await store.startDeletingEndpoint(ctx.shard, ctx, id);
+  const shard = auditedShard(ctx, "endpoint.deleted", id, changesBetween(toEndpoint(row), {}));
+  if (row.status !== "deleting") await store.startDeletingEndpoint(shard, ctx, id);
   await refreshDispatcher(ctx.env, targetOf(ctx, id));
   await store.finishDeletingEndpoint(ctx.shard, ctx, id);
   return { id, deleted: true };

@@ -8,6 +8,7 @@ import { PROFILES } from "../profiles/index.js";
 import * as store from "../store/directory/event-types.js";
 import { toPage } from "../store/paging.js";
 import type { TenantRow } from "../store/schema.js";
+import { auditedDirectory, changesBetween } from "./audit.js";
 import type { Runtime } from "./context.js";
 
 /** The types that a tenant may expect, by name. The operator's words replace the profile's. */
@@ -40,12 +41,16 @@ export async function putEventType(
   input: EventTypeInput,
 ): Promise<EventType> {
   const type = { name, description: input.description, example: input.example ?? null };
-  await store.putEventType(rt.directory, type);
+  const before = (await store.listEventTypes(rt.directory)).find((one) => one.name === name);
+  await store.putEventType(
+    auditedDirectory(rt, "event_type.saved", name, changesBetween(before ?? {}, type)),
+    type,
+  );
   return type;
 }
 
 export async function deleteEventType(rt: Runtime, name: string): Promise<Deleted> {
-  if (!(await store.deleteEventType(rt.directory, name)))
+  if (!(await store.deleteEventType(auditedDirectory(rt, "event_type.deleted", name), name)))
     throw notFound("event type of the operator's");
   return { id: name, deleted: true };
 }

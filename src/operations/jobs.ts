@@ -1,11 +1,13 @@
 import type { JobId } from "../contract/ids.js";
 import type { Job } from "../contract/jobs.js";
 import { Problem } from "../contract/problem.js";
+import { FIRST_SHARD } from "../contract/shards.js";
+import { OPERATOR } from "../contract/tenants.js";
 import { iso, isoOrNull } from "../lib/time.js";
 import { openShard, shardNames } from "../store/databases.js";
 import type { JobRow } from "../store/schema.js";
 import { findJob } from "../store/shard/jobs.js";
-import { ADMIN, type Caller } from "./access.js";
+import { ADMIN, type Caller, hasScope } from "./access.js";
 import type { Runtime } from "./context.js";
 
 export function toJob({
@@ -22,14 +24,20 @@ export function toJob({
   return { id, kind, status, matched, done, detail, ...times };
 }
 
+function maySee(caller: Caller, { tenantId, environment }: JobRow): boolean {
+  if (caller === ADMIN) return true;
+  if (!tenantId || environment !== caller.environment) return false;
+  if (!hasScope(caller, "events:write") && !hasScope(caller, "webhooks:read")) return false;
+  return caller.tenant ? caller.tenant.id === tenantId : tenantId !== OPERATOR;
+}
+
 /** A job is stored in the shard whose keeper runs it. A shard that is down hides no other's jobs. */
 export async function getJob({ env }: Runtime, caller: Caller, id: JobId): Promise<Job> {
   const noSuchJob = new Problem("not_found", "No such job. One is kept for 30 days after it ends.");
-  // Only the admin can start a move.
-  if (caller !== ADMIN) throw noSuchJob;
-  const searches = shardNames(env).map(async (name) => {
+  // An account's jobs are all in `DB`.
+  const searches = (caller === ADMIN ? shardNames(env) : [FIRST_SHARD]).map(async (name) => {
     const job = await findJob(await openShard(env, name), id);
-    if (!job) throw noSuchJob;
+    if (!job || !maySee(caller, job)) throw noSuchJob;
     return toJob(job);
   });
   return Promise.any(searches).catch(({ errors }: AggregateError) => {

@@ -9,6 +9,7 @@ import * as store from "../store/directory/keys.js";
 import { mapPage } from "../store/paging.js";
 import type { KeyRow } from "../store/schema.js";
 import { assertReaches, authorize, type Caller, forgetAccess } from "./access.js";
+import { auditedDirectory, changesBetween } from "./audit.js";
 import type { Runtime } from "./context.js";
 
 function toKey(row: KeyRow): Key {
@@ -35,16 +36,22 @@ export async function createKey(rt: Runtime, caller: Caller, input: KeyInput): P
     );
   }
   const secret = newToken(`hk_${input.environment}_sec_`);
-  const row = await store.insertKey(rt.directory, {
-    id: newId("key"),
-    hash: await sha256Hex(secret),
-    last4: secret.slice(-4),
-    tenantId: input.tenant_id || null,
-    environment: input.environment,
-    scopes: [...new Set(input.scopes)],
-    name: input.name,
-    createdAt: Date.now(),
-  });
+  const id = newId("key");
+  const { environment, scopes, name, tenant_id: tenantId } = input;
+  const changes = changesBetween({}, { scopes, name });
+  const row = await store.insertKey(
+    auditedDirectory({ ...rt, tenantId, environment }, "key.created", id, changes),
+    {
+      id,
+      hash: await sha256Hex(secret),
+      last4: secret.slice(-4),
+      tenantId: input.tenant_id || null,
+      environment: input.environment,
+      scopes: [...new Set(input.scopes)],
+      name: input.name,
+      createdAt: Date.now(),
+    },
+  );
   if (!row) throw fieldProblem("not_found", "tenant_id", "no such tenant; create it first");
   return { ...toKey(row), secret };
 }
@@ -54,7 +61,9 @@ export async function listKeys(rt: Runtime, caller: Caller, query: KeyQuery): Pr
 }
 
 export async function revokeKey(rt: Runtime, caller: Caller, id: KeyId): Promise<Deleted> {
-  if (!(await store.revokeKey(rt.directory, caller.environment, id))) throw notFound("key");
+  const { tenantId, environment } = (await store.findKey(rt.directory, { id })) ?? {};
+  const directory = auditedDirectory({ ...rt, tenantId, environment }, "key.revoked", id);
+  if (!(await store.revokeKey(directory, caller.environment, id))) throw notFound("key");
   forgetAccess();
   return { id, deleted: true };
 }

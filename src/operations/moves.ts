@@ -4,6 +4,7 @@ import { fieldProblem, notFound, Problem } from "../contract/problem.js";
 import type { RebalancePlan } from "../contract/shards.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { isRefused } from "../store/assertions.js";
+import { withEntry } from "../store/audit.js";
 import { hasRoomForMove, limitBytes } from "../store/capacity.js";
 import { COPY_START } from "../store/copying/read.js";
 import { hasTransit } from "../store/copying/transits.js";
@@ -16,6 +17,7 @@ import { insertMove } from "../store/shard/moves.js";
 import { estimateEvents, estimateSizes } from "../store/shard/sizes.js";
 import type { MoveState } from "../upkeep/move.js";
 import { nudgeKeeper } from "../upkeep/stubs.js";
+import { changesBetween, entryFor } from "./audit.js";
 import type { Runtime } from "./context.js";
 import { toJob } from "./jobs.js";
 import { planMoves } from "./rebalance.js";
@@ -72,7 +74,17 @@ export async function moveTenant(rt: Runtime, tenantId: TenantId, to: string): P
     cursor: COPY_START,
   };
   const matched = await estimateEvents(source, tenantId);
-  await insertMove(source, { id, kind: "move", matched, state }, homeOf(tenant)).catch((error) => {
+  const entry = entryFor(
+    { ...rt, tenantId },
+    "tenant.move_started",
+    tenantId,
+    changesBetween({ shard: tenant.shard }, { shard: to }),
+  );
+  await insertMove(
+    withEntry(source, entry),
+    { id, kind: "move", matched, state },
+    homeOf(tenant),
+  ).catch((error) => {
     throw isRefused(error, "in_transit") ? beingMoved() : error;
   });
   const job = (await findJob(source, id)) as JobRow;

@@ -24,7 +24,7 @@ export async function rotateSecret(
   input: RotateInput,
 ): Promise<SigningSecret> {
   const secret = chooseSecret(ctx, input.secret);
-  await applyEdit(ctx, id, async (current) => {
+  await applyEdit(ctx, id, "endpoint.secret_rotated", async (current) => {
     const retiresAt = Date.now() + input.overlap_seconds * SECOND;
     const retired: StoredSecret[] = [];
     for (const { sealed, expiresAt } of liveSecrets(current.secrets)) {
@@ -47,6 +47,8 @@ export async function rotateSecret(
 
 export async function finishRotation(ctx: TenantContext, id: EndpointId): Promise<Endpoint> {
   return toEndpoint(
-    await applyEdit(ctx, id, async ({ secrets }) => ({ secrets: secrets.slice(0, 1) })),
+    await applyEdit(ctx, id, "endpoint.rotation_finished", async ({ secrets }) => ({
+      secrets: secrets.slice(0, 1),
+    })),
   );
 }

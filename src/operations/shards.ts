@@ -5,10 +5,10 @@ import { SECOND } from "../lib/time.js";
 import { within } from "../lib/within.js";
 import { limitBytes, statusAt } from "../store/capacity.js";
 import { openShard, type Shard, shardNames } from "../store/databases.js";
-import { listShardRows } from "../store/directory/shards.js";
+import { listShardRows, type ShardRow } from "../store/directory/shards.js";
 import type { Runtime } from "./context.js";
 
-const ANSWER_WITHIN = 2 * SECOND;
+export const ANSWER_WITHIN = 2 * SECOND;
 /** What a tenant counts for beside its bytes, so that new tenants, which have none yet, spread out. */
 const BYTES_PER_TENANT = 1_000_000;
 
@@ -34,20 +34,26 @@ export async function probe(
 }
 
 /** The bound shards, and those that have tenants but no binding. */
+export function namesInUse(env: Env, rows: ShardRow[]): string[] {
+  return [
+    ...new Set([
+      ...shardNames(env),
+      ...rows.filter((row) => row.tenants > 0).map((row) => row.name),
+    ]),
+  ];
+}
+
 export async function listShards({ env, directory }: Runtime): Promise<ShardSummary[]> {
   const rows = await listShardRows(directory);
-  const inUse = rows.filter((row) => row.tenants > 0).map((row) => row.name);
-  const summaries = [...new Set([...shardNames(env), ...inUse])].map(
-    async (name): Promise<ShardSummary> => {
-      const { sizeBytes = 0, tenants = 0 } = rows.find((row) => row.name === name) ?? {};
-      const found = await probe(env, name);
-      const state =
-        "size" in found
-          ? { status: statusAt(env, found.size), size_bytes: found.size }
-          : { status: "unreachable" as const, size_bytes: sizeBytes, ...found };
-      return { name, ...state, limit_bytes: limitBytes(env), tenants };
-    },
-  );
+  const summaries = namesInUse(env, rows).map(async (name): Promise<ShardSummary> => {
+    const { sizeBytes = 0, tenants = 0 } = rows.find((row) => row.name === name) ?? {};
+    const found = await probe(env, name);
+    const state =
+      "size" in found
+        ? { status: statusAt(env, found.size), size_bytes: found.size }
+        : { status: "unreachable" as const, size_bytes: sizeBytes, ...found };
+    return { name, ...state, limit_bytes: limitBytes(env), tenants };
+  });
   return Promise.all(summaries);
 }
 

@@ -8,7 +8,8 @@ import { newToken } from "../security/tokens.js";
 import * as store from "../store/directory/sign-ins.js";
 import { findTenants } from "../store/directory/tenants.js";
 import type { SignInRow } from "../store/schema.js";
-import { ADMIN, authenticate, type Caller, callerOfKey, hasScope } from "./access.js";
+import { ADMIN, actorOf, authenticate, type Caller, callerOfKey, hasScope } from "./access.js";
+import { auditedDirectory, changesBetween } from "./audit.js";
 import { limitTenantRate, type Runtime, type TenantContext } from "./context.js";
 
 const LINK_LASTS = 10 * MINUTE;
@@ -49,8 +50,16 @@ export async function createPortalLink(
   await limitTenantRate(ctx, "sign-ins");
   const { tenantId, environment } = ctx;
   const expiresAt = Date.now() + LINK_LASTS;
-  const token = await issue(ctx, caller, {
+  const actor = { kind: "portal", key_id: caller.keyId, name: input.actor ?? null } as const;
+  const directory = auditedDirectory(
+    ctx,
+    "portal_link.created",
+    tenantId,
+    changesBetween({}, { scopes, actor: actor.name }),
+  );
+  const token = await issue({ ...ctx, directory }, caller, {
     kind: "link",
+    actor,
     tenantId,
     environment,
     scopes,
@@ -79,6 +88,7 @@ export async function signInWithKey(rt: Runtime, key: string): Promise<string> {
   }
   return issue(rt, caller, {
     kind: "session",
+    actor: actorOf(caller),
     tenantId: caller.tenant?.id ?? null,
     environment: caller.environment,
     scopes,
@@ -95,7 +105,10 @@ export async function resumeSession(rt: Runtime, token: string): Promise<Caller 
     issuer === (await adminIssuer(rt)) ? ADMIN : await callerOfKey(rt, { id: issuer as KeyId });
   if (!voucher || tenantId === null) return voucher === ADMIN ? ADMIN : null;
   const tenant = voucher.tenant ?? (await findTenants(rt.directory, [tenantId]))[0];
-  return tenant?.status === "active" ? { keyId: voucher.keyId, tenant, environment, scopes } : null;
+  const signedInAs = session.actor ?? { kind: "portal", key_id: voucher.keyId, name: null };
+  return tenant?.status === "active"
+    ? { keyId: voucher.keyId, tenant, environment, scopes, signedInAs }
+    : null;
 }
 
 export async function signOut({ directory }: Runtime, token: string): Promise<void> {

@@ -1,3 +1,4 @@
+import { hasResponseTime } from "../contract/deliveries.js";
 import type { EndpointId } from "../contract/ids.js";
 import { fieldProblem } from "../contract/problem.js";
 import type { Stats, StatsPeriod, StatsQuery } from "../contract/stats.js";
@@ -28,8 +29,7 @@ function percentile(buckets: Bucket[], share: number): number | null {
 function summarize(start: number, buckets: Bucket[]): StatsPeriod {
   const failures = buckets.filter((bucket) => bucket.outcome !== "success");
   const byError = Map.groupBy(failures, (bucket) => bucket.outcome);
-  // These two end before any request is made, so they have no response time.
-  const timed = buckets.filter(({ outcome }) => outcome !== "dns" && outcome !== "blocked_address");
+  const timed = buckets.filter(({ outcome }) => hasResponseTime(outcome));
   return {
     start: iso(start),
     attempts: total(buckets),

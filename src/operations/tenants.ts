@@ -16,15 +16,20 @@ import { iso } from "../lib/time.js";
 import { PROFILES, rulesOf } from "../profiles/index.js";
 import { liveSecrets } from "../profiles/signing.js";
 import { unseal } from "../security/vault.js";
+import { withEntry } from "../store/audit.js";
+import type { Shard } from "../store/databases.js";
 import { openShard, shardFor } from "../store/databases.js";
+import { hasLiveKey } from "../store/directory/keys.js";
 import * as store from "../store/directory/tenants.js";
 import { mapPage } from "../store/paging.js";
 import type { EndpointRow, TenantRow } from "../store/schema.js";
 import { isDeleted } from "../store/shard/endpoint-states.js";
 import { endpointsOfTenant } from "../store/shard/endpoints.js";
-import { saveSettings } from "../store/shard/tenant-settings.js";
+import { findCopy, hasLiveData, saveSettings } from "../store/shard/tenant-settings.js";
+import type { Settings } from "../store/tenant-rows.js";
 import { syncTenant } from "../store/tenant-sync.js";
-import { forgetAccess } from "./access.js";
+import { type Caller, forgetAccess } from "./access.js";
+import { auditedDirectory, changesBetween, entryFor } from "./audit.js";
 import type { Runtime } from "./context.js";
 import { targetOf } from "./context.js";
 import { chooseShard } from "./shards.js";
@@ -91,18 +96,45 @@ async function sync(rt: Runtime, tenant: TenantRow): Promise<void> {
   await syncTenant(rt.directory, await openShard(rt.env, tenant.shard), tenant);
 }
 
+function settingsAfter(before: Settings, input: TenantInput): Settings {
+  const overrides = Object.entries({ ...before.policy, ...input.policy });
+  return {
+    name: input.name === undefined ? before.name : input.name,
+    contactEmail: input.contact_email === undefined ? before.contactEmail : input.contact_email,
+    locale: input.locale ?? before.locale,
+    profile: input.profile ?? before.profile,
+    policy: Object.fromEntries(overrides.filter(([, value]) => value !== null)),
+  };
+}
+
+/** By the API's names, with each override of the policy as a field of its own. */
+function fieldsOf({ name, contactEmail, locale, profile, policy }: Settings): object {
+  const overrides = Object.entries(policy).map(([field, value]) => [`policy.${field}`, value]);
+  return { name, contact_email: contactEmail, locale, profile, ...Object.fromEntries(overrides) };
+}
+
 async function createTenant(rt: Runtime, id: TenantId, input: TenantInput): Promise<TenantRow> {
-  const overrides = Object.entries(input.policy ?? {}).filter(([, value]) => value !== null);
-  await store.insertTenant(rt.directory, {
-    id,
-    shard: await chooseShard(rt),
-    name: input.name ?? null,
-    contactEmail: input.contact_email ?? null,
-    locale: input.locale ?? "en",
-    profile: input.profile ?? defaultProfile(rt.env),
-    policy: Object.fromEntries(overrides),
-  });
+  const defaults: Settings = {
+    name: null,
+    contactEmail: null,
+    locale: "en",
+    profile: defaultProfile(rt.env),
+    policy: {},
+  };
+  const settings = settingsAfter(defaults, input);
+  const changes = changesBetween({}, fieldsOf(settings));
+  const directory = auditedDirectory({ ...rt, tenantId: id }, "tenant.created", id, changes);
+  await store.insertTenant(directory, { id, shard: await chooseShard(rt), ...settings });
   return requireTenant(rt, id);
+}
+
+/** Settings hold for both environments, so a test key must leave alone a tenant that is live. */
+async function assertNotLive(rt: Runtime, shard: Shard, id: TenantId): Promise<void> {
+  if (!(await hasLiveKey(rt.directory, id)) && !(await hasLiveData(shard, id))) return;
+  throw new Problem(
+    "forbidden",
+    "This tenant has a live key, endpoint or event, so only a live key can change it.",
+  );
 }
 
 function assertNotDeleting({ status }: Pick<TenantRow, "status">): void {
@@ -110,7 +142,12 @@ function assertNotDeleting({ status }: Pick<TenantRow, "status">): void {
   throw new Problem("conflict", "This tenant is being deleted. Its id is free once that is done.");
 }
 
-export async function putTenant(rt: Runtime, id: TenantId, input: TenantInput): Promise<Tenant> {
+export async function putTenant(
+  rt: Runtime,
+  caller: Caller,
+  id: TenantId,
+  input: TenantInput,
+): Promise<Tenant> {
   assertNotBuiltIn(id);
   const issue = NewTenantId.safeParse(id).error?.issues[0];
   if (issue) throw fieldProblem("invalid_request", "id", issue.message);
@@ -121,10 +158,21 @@ export async function putTenant(rt: Runtime, id: TenantId, input: TenantInput): 
   if (row.version === 0) await sync(rt, row);
 
   const shard = await shardFor(rt.env, row);
+  // The shard's copy is the newer, if a change has reached only that.
+  const current = (await findCopy(shard, id)) ?? row;
+  const changes = changesBetween(fieldsOf(current), fieldsOf(settingsAfter(current, input)));
+  const hasChanges = Object.keys(changes).length > 0;
+  if (hasChanges && caller.environment === "test") await assertNotLive(rt, shard, id);
+
   const endpoints = input.profile || input.policy ? await endpointsOfTenant(shard, id) : [];
   if (input.profile) await assertSecretsSuit(rt, endpoints, input.profile);
   const checkedVersions = endpoints.reduce((sum, endpoint) => sum + endpoint.version, 0);
-  const isSaved = await saveSettings(shard, { id, input, checkedVersions });
+  const isSaved =
+    !hasChanges ||
+    (await saveSettings(
+      withEntry(shard, entryFor({ ...rt, tenantId: id }, "tenant.updated", id, changes)),
+      { id, input, checkedVersions },
+    ));
   if (row.shard !== FIRST_SHARD) await sync(rt, row);
 
   const tenant = await getTenant(rt, id);
@@ -141,7 +189,10 @@ export async function putTenant(rt: Runtime, id: TenantId, input: TenantInput): 
 export async function deleteTenant(rt: Runtime, id: TenantId): Promise<Tenant> {
   assertNotBuiltIn(id);
   const row: TenantRow = { ...(await requireTenant(rt, id)), status: "deleting" };
-  await store.markTenantDeleting(rt.directory, id);
+  await store.markTenantDeleting(
+    auditedDirectory({ ...rt, tenantId: id }, "tenant.deleted", id),
+    id,
+  );
   forgetAccess();
   await sync(rt, row);
   await refreshAll(rt, row, await endpointsOfTenant(await shardFor(rt.env, row), id));

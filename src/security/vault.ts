@@ -74,3 +74,8 @@ export async function mapValues(
   ]);
   return Object.fromEntries(await Promise.all(entries));
 }
+
+/** How the values that can be decrypted start. */
+export function knownTags(env: VaultEnv): Promise<string[]> {
+  return Promise.all([env.SECRETS_KEY, env.SECRETS_KEY_PREVIOUS || env.SECRETS_KEY].map(tagOf));
+}

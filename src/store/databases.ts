@@ -1,8 +1,9 @@
+import type { TenantId } from "../contract/ids.js";
 import { FIRST_SHARD } from "../contract/shards.js";
 import type { Env } from "../env.js";
 import { Fault } from "../lib/fault.js";
 import { assertion } from "./assertions.js";
-import { Db, type DbOptions, type Meter } from "./db.js";
+import { Db, type DbOptions } from "./db.js";
 import { isWritableIn, livesIn } from "./home.js";
 import { BindingError, identifyDirectory, identifyShard } from "./identity.js";
 import { migrate } from "./migrate.js";
@@ -19,8 +20,8 @@ export class Directory extends Db {
     super(d1, options);
   }
 
-  metered(meter: Meter): Directory {
-    return new Directory(this.d1, this.deploymentId, { meter });
+  with(options: DbOptions): Directory {
+    return new Directory(this.d1, this.deploymentId, { ...this.options, ...options });
   }
 }
 
@@ -93,12 +94,16 @@ export async function openShard(env: Env, name: string): Promise<Shard> {
 }
 
 /**
- * The way to one tenant's data. Every query made through it is refused, in its own transaction, if
- * the tenant doesn't live in that shard, and every write while the tenant is paused for a move.
+ * Every query made through the result is refused, in its own transaction, if the tenant doesn't live
+ * in that shard, and every write while the tenant is paused for a move.
  */
-export async function shardFor(env: Env, tenant: Pick<TenantRow, "id" | "shard">): Promise<Shard> {
-  const shard = await openShard(env, tenant.shard);
+export function guardedFor(shard: Shard, tenantId: TenantId): Shard {
   return shard.with({
-    guard: (isWrite) => assertion((isWrite ? isWritableIn : livesIn)(shard, tenant.id), "not_home"),
+    guard: (isWrite) => assertion((isWrite ? isWritableIn : livesIn)(shard, tenantId), "not_home"),
   });
+}
+
+/** The way to one tenant's data. */
+export async function shardFor(env: Env, tenant: Pick<TenantRow, "id" | "shard">): Promise<Shard> {
+  return guardedFor(await openShard(env, tenant.shard), tenant.id);
 }

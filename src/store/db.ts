@@ -12,6 +12,9 @@ export interface Scope {
   environment: Environment;
 }
 
+/** A scope whose tenant may be a column of the enclosing query. */
+export type AnyScope = Pick<Scope, "environment"> & { tenantId: TenantId | SQL };
+
 /*
  * Two habits of SQLite run through the store's SQL. `CROSS JOIN` is an inner join whose tables
  * SQLite may not reorder, and `+column` keeps it from using that column's index. Both pin a query
@@ -26,6 +29,8 @@ export interface Meter {
 export interface DbOptions {
   /** A statement that goes first in every transaction, and can refuse it. */
   guard?(isWrite: boolean): SQL;
+  /** A statement that follows each one that writes, and whose rows are not returned. */
+  afterEachWrite?: SQL;
   meter?: Meter;
 }
 
@@ -75,16 +80,17 @@ export class Db {
   }
 
   async #run(statements: Statement[]): Promise<unknown[][]> {
-    const { guard, meter } = this.options;
+    const { guard, afterEachWrite, meter } = this.options;
     const isRead = (statement: Statement): boolean => /^\s*select/i.test(statement.sql);
     const ahead = guard ? [compile(guard(!statements.every(isRead)))] : [];
-    const all = [...ahead, ...statements];
+    const after = afterEachWrite ? [compile(afterEachWrite)] : [];
+    const all = [...ahead, ...statements.flatMap((one) => (isRead(one) ? one : [one, ...after]))];
     const prepared = all.map((one) => this.d1.prepare(one.sql).bind(...one.params));
     if (meter) meter.queries--;
     try {
       const results = await this.d1.batch(prepared);
       sizes.set(this.d1, results.at(-1)?.meta.size_after ?? 0);
-      return results.slice(ahead.length).map((result) => result.results);
+      return statements.map((one) => results[all.indexOf(one)]?.results ?? []);
     } catch (cause) {
       throw new Fault("storage", cause);
     }
@@ -96,7 +102,7 @@ export function isConstraintError(error: unknown): boolean {
 }
 
 /** For a query in which only one table has these two columns, or with that table's alias. */
-export function inScope({ tenantId, environment }: Scope, alias?: string): SQL {
+export function inScope({ tenantId, environment }: AnyScope, alias?: string): SQL {
   const table = sql.raw(alias ? `${alias}.` : "");
   return sql`${table}tenant_id = ${tenantId} AND ${table}environment = ${environment}`;
 }

@@ -2,6 +2,7 @@ import { sql } from "drizzle-orm";
 import initial from "../../migrations/0000_initial.sql";
 import replays from "../../migrations/0001_replays.sql";
 import shards from "../../migrations/0002_shards.sql";
+import incidents from "../../migrations/0003_incidents.sql";
 import { type Db, isConstraintError } from "./db.js";
 
 /** Every file of migrations/, in order. */
@@ -9,6 +10,7 @@ export const MIGRATIONS: Record<string, string> = {
   "0000_initial.sql": initial,
   "0001_replays.sql": replays,
   "0002_shards.sql": shards,
+  "0003_incidents.sql": incidents,
 };
 
 /** Wrangler's own ledger, so that `wrangler d1 migrations apply` agrees. */

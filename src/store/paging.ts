@@ -26,3 +26,16 @@ export async function findCursor<Row, Id extends string>(
   if (!row) throw new CursorError("unknown");
   return row;
 }
+
+/** One page from several databases' lists, each newest first by `key`. A row that two hold comes once. */
+export function mergePages<Row extends { id: string }>(
+  lists: Row[][],
+  key: keyof Row,
+  limit: number,
+): Page<Row> {
+  const rows = [...new Map(lists.flat().map((row) => [row.id, row])).values()];
+  return toPage(
+    rows.sort((a, b) => (a[key] < b[key] ? 1 : -1)),
+    limit,
+  );
+}

@@ -8,9 +8,10 @@ import {
   text,
   uniqueIndex,
 } from "drizzle-orm/sqlite-core";
+import type { Actor } from "../contract/audit.js";
 import type { Environment } from "../contract/common.js";
-import type { Attempt } from "../contract/deliveries.js";
-import type { DisabledReason, Ordering } from "../contract/endpoints.js";
+import type { Attempt, AttemptError } from "../contract/deliveries.js";
+import type { DisabledReason, EndpointFault, Ordering } from "../contract/endpoints.js";
 import type { DeliveryId, EndpointId, EventId, JobId, KeyId, TenantId } from "../contract/ids.js";
 import type { JobKind, JobStatus } from "../contract/jobs.js";
 import type { KeyScope } from "../contract/keys.js";
@@ -106,6 +107,10 @@ export const endpoints = sqliteTable(
     failures: integer().notNull().default(0),
     failingSince: integer(),
     warned: flag(),
+    /** The error of the streak's latest failure. */
+    lastError: text().$type<AttemptError>(),
+    /** Recado's own fault, while one holds up its dispatcher. */
+    fault: text().$type<EndpointFault>(),
     /** Rises with each edit, which is stored only if it started from the latest version. */
     version: integer().notNull().default(1),
     createdAt: integer().notNull(),
@@ -135,6 +140,7 @@ export const events = sqliteTable(
     receivedAt: integer().notNull(),
     /** Set when retention cancels its deliveries. */
     keepUntil: integer(),
+    /** 0 once it is withdrawn, and then its body is empty. */
     size: integer().notNull(),
     /** Reading a column that comes after this one walks the body's overflow pages. */
     body: text().notNull(),
@@ -189,6 +195,8 @@ export const deliveries = sqliteTable(
     /** Bulk changes up to this one leave it alone: it was resent or canceled after they began. */
     lastBulkSeq: integer().notNull().default(0),
     attempts: json<Attempt[]>().default([]),
+    /** Its event was withdrawn. A trigger then keeps it from becoming pending again. */
+    isWithdrawn: flag(),
   },
   (t) => [
     primaryKey({ columns: [t.eventSeq, t.endpointId] }),
@@ -226,6 +234,8 @@ export const bulkChanges = sqliteTable(
     stepSeq: integer().notNull(),
     lastSeq: integer().notNull(),
     createdAt: integer().notNull(),
+    /** The job in whose tally it counts. */
+    jobId: text().$type<JobId>(),
   },
   (t) => [index("bulk_changes_by_endpoint").on(t.endpointId)],
 );
@@ -284,6 +294,8 @@ export const signIns = sqliteTable(
     environment: text().$type<Environment>(),
     scopes: json<KeyScope[]>(),
     expiresAt: integer().notNull(),
+    /** Who the audit says it is. Format 1 stored none. */
+    actor: text({ mode: "json" }).$type<Actor>(),
   },
   (t) => [index("sign_ins_by_expiry").on(t.expiresAt)],
 );
@@ -296,6 +308,10 @@ export const identity = sqliteTable("identity", {
   /** The endpoint after which the sweep goes on. */
   sweepAfter: text().notNull().default(""),
   storageWarnedAt: integer().notNull().default(0),
+  /** JSON, from shard/figures.ts: the keeper's figures, and the last sweep's and this one's lateness. */
+  figures: text(),
+  lateness: text(),
+  sweepLateness: text(),
 });
 
 /** In the directory. Triggers count the tenants, and keepers report the sizes. */
@@ -340,6 +356,9 @@ export const jobs = sqliteTable(
     dueAt: integer(),
     createdAt: integer().notNull(),
     finishedAt: integer(),
+    /** The account that started it. Null for the admin. */
+    tenantId: text().$type<TenantId>(),
+    environment: text().$type<Environment>(),
   },
   (t) => [index("jobs_by_due").on(t.dueAt, t.finishedAt)],
 );
@@ -387,6 +406,57 @@ export const restores = sqliteTable("restores", {
   parts: integer().notNull(),
   nextPart: integer().notNull(),
 });
+
+/** See shard/tallies.ts. */
+export const jobTallies = sqliteTable(
+  "job_tallies",
+  {
+    tenantId: text().$type<TenantId>().notNull(),
+    jobId: text().$type<JobId>().notNull(),
+    done: integer().notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.tenantId, t.jobId] }), index("job_tallies_by_job").on(t.jobId)],
+);
+
+/** See shard/cursors.ts. */
+export const pollerPlaces = sqliteTable(
+  "poller_places",
+  {
+    ...scope(),
+    keyId: text().notNull(),
+    eventId: text().notNull(),
+    /** The newest pruned event when this was noted. Once that changes, the note is void. */
+    prunedId: text().notNull(),
+    prunedTime: integer().notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.tenantId, t.environment, t.keyId] })],
+);
+
+const auditTable = (name: string) =>
+  sqliteTable(
+    name,
+    {
+      /** It starts with the time. */
+      id: text().primaryKey(),
+      createdAt: integer().notNull(),
+      action: text().notNull(),
+      targetId: text().notNull(),
+      tenantId: text(),
+      environment: text(),
+      /** JSON, and so is `changes`. */
+      actor: text().notNull(),
+      changes: text().notNull(),
+      requestId: text(),
+    },
+    (t) => [
+      index(`${name}_by_tenant`).on(t.tenantId, t.id),
+      index(`${name}_by_target`).on(t.targetId, t.id),
+      index(`${name}_by_action`).on(t.action, t.id),
+    ],
+  );
+
+export const audit = auditTable("audit");
+export const directoryAudit = auditTable("directory_audit");
 
 export type JobRow = typeof jobs.$inferSelect;
 export type TenantRow = typeof tenants.$inferSelect;

@@ -3,6 +3,7 @@ import { wakeDispatchers } from "../dispatch/stubs.js";
 import { log } from "../lib/log.js";
 import { sendOwedMail } from "../notices/mail.js";
 import { RELAY_QUERIES, relayNotices } from "../notices/relay.js";
+import { deleteOldEntries } from "../store/audit.js";
 import { limitBytes, statusAt } from "../store/capacity.js";
 import { tidyCopies } from "../store/copying/read.js";
 import { discardStep, findDiscarding } from "../store/copying/transits.js";
@@ -12,6 +13,7 @@ import { deleteExpiredSignIns } from "../store/directory/sign-ins.js";
 import { findTenant } from "../store/directory/tenants.js";
 import { deleteOldJobs } from "../store/shard/jobs.js";
 import { recordStorageNotice } from "../store/shard/notices.js";
+import { deleteOldTallies } from "../store/shard/tallies.js";
 import { findUnsynced } from "../store/tenant-rows.js";
 import { SYNC_QUERIES, syncTenant } from "../store/tenant-sync.js";
 import { AT_ONCE, atOnceIf, type Task } from "./task.js";
@@ -75,10 +77,17 @@ export const discard: Task = {
 
 /** Deletes small things that have expired. */
 export const tidy: Task = {
-  cost: { queries: 3, wakes: 0 },
+  cost: { queries: 6, wakes: 0 },
   async step({ directory, shard }) {
-    if (shard.name === FIRST_SHARD) await deleteExpiredSignIns(directory);
+    const isDirectory = shard.name === FIRST_SHARD;
+    if (isDirectory) await deleteExpiredSignIns(directory);
     await deleteOldJobs(shard);
-    return atOnceIf(await tidyCopies(shard));
+    const haveMore = [
+      isDirectory && (await deleteOldEntries(directory)),
+      await deleteOldEntries(shard),
+      await deleteOldTallies(shard),
+      await tidyCopies(shard),
+    ];
+    return atOnceIf(haveMore.includes(true));
   },
 };

@@ -1,4 +1,5 @@
 import { callDispatcher } from "../dispatch/stubs.js";
+import { deleteEntriesOf } from "../store/audit.js";
 import { forgetTenant } from "../store/directory/tenants.js";
 import {
   deleteHistoryStep,
@@ -13,11 +14,12 @@ import { AT_ONCE } from "./task.js";
 
 /** Erases deleted tenants from D1 and their dispatchers. */
 export const erase: Task = {
-  cost: { queries: 6, wakes: 20 },
+  cost: { queries: 7, wakes: 20 },
   async step({ env, directory, shard, left }) {
     const tenant = await findTenantToErase(shard);
     if (!tenant) return null;
     if (await deleteHistoryStep(shard, tenant.id, isDeleting(tenant))) return AT_ONCE;
+    if (await deleteEntriesOf(directory, tenant.seq)) return AT_ONCE;
 
     const ids = await findEndpointsToErase(shard, tenant);
     left.wakes -= ids.length;

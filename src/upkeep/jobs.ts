@@ -4,14 +4,20 @@ import { MINUTE, SECOND } from "../lib/time.js";
 import type { JobRow } from "../store/schema.js";
 import { claimJob, nextJobAt, saveStep } from "../store/shard/jobs.js";
 import { isHoldingTenant, stepMove } from "./move.js";
-import type { Task, Upkeep } from "./task.js";
-import { AT_ONCE } from "./task.js";
+import { recoverStep } from "./recover.js";
+import { AT_ONCE, type Task, type Upkeep } from "./task.js";
+import { stepTenantJob } from "./tenant-jobs.js";
+import { withdrawStep } from "./withdraw.js";
 
 /**
  * One bounded step of each kind of job. A step ends with `saveStep`, which stores its work and its
  * progress together. One that throws is tried again later, and finds the count in `job.failures`.
  */
-const STEPS: Record<JobKind, (upkeep: Upkeep, job: JobRow) => Promise<void>> = { move: stepMove };
+const STEPS: Record<JobKind, (upkeep: Upkeep, job: JobRow) => Promise<void>> = {
+  move: stepMove,
+  withdrawal: (upkeep, job) => stepTenantJob(upkeep, job, withdrawStep),
+  recovery: (upkeep, job) => stepTenantJob(upkeep, job, recoverStep),
+};
 
 /** Takes a step of each running job in turn. */
 export const jobs: Task = {

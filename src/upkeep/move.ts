@@ -23,12 +23,11 @@ import {
 import type { Shard } from "../store/databases.js";
 import { findTenant, switchHome } from "../store/directory/tenants.js";
 import type { JobRow } from "../store/schema.js";
-import { liveEndpointIds } from "../store/shard/endpoints.js";
+import { undeletedEndpointIds } from "../store/shard/endpoints.js";
 import { type JobChange, saveStep } from "../store/shard/jobs.js";
 import { leave, setPaused } from "../store/shard/moves.js";
 import { findCopy } from "../store/shard/tenant-settings.js";
 import { syncTenant } from "../store/tenant-sync.js";
-import { nudgeKeeper } from "./stubs.js";
 import type { Upkeep } from "./task.js";
 
 /*
@@ -61,6 +60,11 @@ const FENCED_TIME = 3 * SECOND;
 const MAX_LOST_FENCES = 10;
 /** The wait before another try at the fence, so that the tenant is mostly not paused. */
 const AFTER_FENCE = 10 * SECOND;
+
+/** Pages are numbered through the whole move, and each of its steps has a few numbers. */
+export function firstPageOf(step: number): number {
+  return step * (FENCED_PAGES + 1);
+}
 
 class Move {
   readonly #copy: Copy;
@@ -118,7 +122,7 @@ class Move {
   /** Returns whether that was all there was. */
   async #copyPage(target: Shard): Promise<boolean> {
     const page = await readCopyPage(this.upkeep.shard, this.#copy, this.#state.cursor);
-    const step = this.job.step * (FENCED_PAGES + 1) + this.#pages++;
+    const step = firstPageOf(this.job.step) + this.#pages++;
     this.#copiedEvents = await writePage(target, this.#copy, step, page);
     this.#state = { ...this.#state, cursor: page.next };
     return page.tenant !== undefined;
@@ -161,7 +165,7 @@ class Move {
 
     const tenant = await findTenant(directory, to.tenantId);
     if (tenant?.seq === tenantSeq) await syncTenant(directory, target, tenant);
-    const ids = await liveEndpointIds(target, to.tenantId);
+    const ids = await undeletedEndpointIds(target, to.tenantId);
     await wakeDispatchers(
       env,
       ids.map((id) => ({ id, home: to })),
@@ -177,7 +181,7 @@ class Move {
     await this.#save("cleanup", { ...ended, matched: this.#copiedEvents });
   }
 
-  /** The job shows as failed at once, and goes on until the new shard has been told. */
+  /** The job shows as failed at once, and goes on until the new shard's rows are gone. */
   #fail(detail: string): Promise<void> {
     log("error", "job.failed", { job_id: this.job.id, kind: this.job.kind, cause: detail });
     const failed = { status: "failed", finishedAt: Date.now(), detail } as const;
@@ -187,8 +191,8 @@ class Move {
   async #rollBack(): Promise<void> {
     const target = await this.#openTarget();
     await target.all(startDiscarding(this.#copy, "arriving"));
-    await this.#save("rollback", { dueAt: null, detail: this.job.detail });
-    await nudgeKeeper(this.upkeep.env, target.name, "discard");
+    const hasMore = await discardStep(target, this.#copy);
+    await this.#save("rollback", { detail: this.job.detail, ...(!hasMore && { dueAt: null }) });
   }
 
   #openTarget(): Promise<Shard> {

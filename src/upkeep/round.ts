@@ -6,6 +6,7 @@ import { planOf } from "../plan.js";
 import { openDirectory, openShard, type Shard } from "../store/databases.js";
 import { discard, mail, notices, settings, storage, tidy } from "./chores.js";
 import { erase } from "./erase.js";
+import { figures } from "./figures.js";
 import { jobs } from "./jobs.js";
 import { prune } from "./prune.js";
 import { reseal } from "./reseal.js";
@@ -18,6 +19,7 @@ const TASKS = {
   jobs,
   settings,
   storage,
+  figures,
   notices,
   mail,
   discard,
@@ -127,7 +129,7 @@ export class Round {
     const { env } = this;
     const open = async (name: string): Promise<Shard> =>
       (await openShard(env, name)).with({ meter: left });
-    const directory = (await openDirectory(env)).metered(left);
+    const directory = (await openDirectory(env)).with({ meter: left });
     return { env, directory, shard: await open(this.shardName), left, open };
   }
 }

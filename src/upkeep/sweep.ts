@@ -1,22 +1,45 @@
+import { nextDueAt } from "../dispatch/due.js";
 import { nextAlarm } from "../dispatch/next-alarm.js";
 import { blankState } from "../dispatch/state.js";
 import { wakeDispatchers } from "../dispatch/stubs.js";
-import { readSweepPage } from "../store/shard/sweep.js";
+import type { Lateness } from "../store/shard/figures.js";
+import type { Workload } from "../store/shard/queue.js";
+import { readSweepPage, saveSweep } from "../store/shard/sweep.js";
 import { atOnceIf, type Task } from "./task.js";
 
 const ENDPOINTS_PER_STEP = 200;
+
+function withLateness(lateness: Lateness, endpoint: Workload, now: number): Lateness {
+  const dueAt = nextDueAt(endpoint) ?? Infinity;
+  if (dueAt > now) return lateness;
+  const { environment, streak, rateLimit } = endpoint;
+  const { oldestDue, oldestUnexplained } = lateness;
+  // A receiver that fails, or asks to be spared, is the reason for its own backlog.
+  const isExplained = streak.failingSince !== null || rateLimit !== null;
+  return {
+    oldestDue: { ...oldestDue, [environment]: Math.min(dueAt, oldestDue[environment] ?? Infinity) },
+    oldestUnexplained: isExplained
+      ? oldestUnexplained
+      : Math.min(dueAt, oldestUnexplained ?? Infinity),
+  };
+}
 
 /** Wakes each endpoint whose dispatcher, by its own rule, should be at work now. */
 export const sweep: Task = {
   cost: { queries: 2, wakes: ENDPOINTS_PER_STEP },
   isUrgent: true,
   async step({ env, shard, left }) {
-    const { workloads, hasMore } = await readSweepPage(shard, ENDPOINTS_PER_STEP);
+    const { workloads, next, lateness } = await readSweepPage(shard, ENDPOINTS_PER_STEP);
     const now = Date.now();
     const overdue = workloads.filter(
       (endpoint) => (nextAlarm(endpoint, blankState(), now)?.at ?? Infinity) <= now,
     );
     await wakeDispatchers(env, overdue, { left });
-    return atOnceIf(hasMore);
+    await saveSweep(
+      shard,
+      next,
+      workloads.reduce((soFar, endpoint) => withLateness(soFar, endpoint, now), lateness),
+    );
+    return atOnceIf(next !== null);
   },
 };

@@ -14,6 +14,8 @@ export const d1 = {
   fault: null,
   faultsFired: 0,
   stall: null,
+  /** Queries whose rows are left out of the counts. */
+  uncounted: null,
   message: "",
 };
 
@@ -74,6 +76,7 @@ function spy(prototype, method, statementsOf) {
     if (when === "before") throw new Error(d1.message);
     const result = await real.apply(this, args);
     if (when === "after") throw new Error(d1.message);
+    if (d1.uncounted?.test(sql)) return result;
     // `raw` returns no counts, so a read is made again to get them.
     const isUncounted = method === "raw" && /^\s*select/i.test(this.statement);
     for (const part of isUncounted ? await unwatchedBatch([this]) : [result].flat()) {
@@ -90,6 +93,8 @@ export function watchD1() {
   Object.assign(d1, {
     fault: null,
     stall: null,
+    /** Queries whose rows are left out of the counts. */
+    uncounted: null,
     faultsFired: 0,
     message: "D1_ERROR: Network connection lost.",
   });

@@ -1,8 +1,9 @@
+import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect } from "vitest";
 import { admin, tenant } from "./api.js";
-import { advance, keepers, runKeepers } from "./clock.js";
-import { rowsIn } from "./d1.js";
+import { advance, keepers, runKeepers, stubOf, watched } from "./clock.js";
+import { dump, rowsIn } from "./d1.js";
 import { setEnv } from "./env.js";
 
 /** Binds SHARD_1 and so on, until the test ends. A database keeps its name for the rest of the file. */
@@ -52,4 +53,16 @@ export async function shardsHolding(shop) {
     ),
   );
   return (await Promise.all(found)).flatMap((some, index) => (some.length > 0 ? names[index] : []));
+}
+
+/** Every row of every database, and of the current test's dispatchers, as one text. */
+export async function everythingStored() {
+  const databases = Object.keys(env).filter((name) => /^(DB|SHARD_\d)$/.test(name));
+  const objects = [...watched].map((id) =>
+    runInDurableObject(stubOf(id), (_, { storage: { sql } }) => {
+      const tables = sql.exec("SELECT name FROM sqlite_master WHERE name NOT GLOB '_*'").toArray();
+      return JSON.stringify(tables.map(({ name }) => sql.exec(`SELECT * FROM ${name}`).toArray()));
+    }),
+  );
+  return (await Promise.all([...databases.map((name) => dump(name)), ...objects])).join();
 }

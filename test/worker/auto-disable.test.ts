@@ -17,7 +17,9 @@ async function failing(settings) {
 }
 
 test("a dead receiver is disabled by the alarm alone, with nobody set up to be told", async () => {
-  const { shop, id, url, path, host, since } = await failing();
+  const { shop, id, url, path, host, since } = await failing({
+    policy: { warn_after_seconds: 10 * 86_400 },
+  });
   await advance(3 * DAY - MINUTE);
   expect(await shop.get(`${path}/inspect`)).toMatchObject({
     waiting_for: "disable_deadline",

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { DAY, HOUR } from "../../src/lib/time.js";
-import { admin, expectProblem, tenant } from "../support/api.js";
+import { account, admin, expectProblem, tenant } from "../support/api.js";
 import { advance, cron, settle, skip } from "../support/clock.js";
 import { d1, resetCounts, rows, seed } from "../support/d1.js";
 
@@ -62,8 +62,39 @@ test("a cursor works unless it has pruned events after it", async () => {
   expect((await pollAfter("b")).body.data).toMatchObject([{ id: "c" }]);
   expect(await eventIds(shop)).toEqual(["h1", "h2", "c"]);
   expect(await eventIds(shop, "?order=desc&limit=1")).toEqual(["c", "h2", "h1"]);
-  // A new poller is never left on a cursor that has already expired.
-  expect(await eventIds(shop, "?limit=1")).toEqual(["c"]);
+});
+
+test("a new poller gets the events that pending deliveries kept, and can go on from each", async () => {
+  const shop = await tenant({ policy });
+  const earlier = await account(shop.id);
+  await shop.post(`${(await shop.endpoint(200, { event_types: ["held"] })).path}/disable`);
+  for (const id of ["h1", "a", "h2", "b"])
+    await shop.publish({ id, type: id[0] === "h" ? "held" : "other" });
+  await cronAfter(3 * DAY);
+  expect(await eventIds(shop, "?limit=1")).toEqual(["h1", "h2"]);
+  await shop.publish({ id: "c" });
+  expect(await eventIds(shop, "?starting_after=h2")).toEqual(["c"]);
+  // One that stood there before the pruning has missed an event, and is still told.
+  expectProblem(await earlier.call("GET", "/v1/events?starting_after=h2"), 400, "cursor_expired");
+});
+
+test("publishing a pruned id again doesn't move the poller that stands on it", async () => {
+  const shop = await tenant({ policy });
+  await shop.publish({ id: "again" });
+  await cronAfter(3 * DAY);
+  for (const id of ["between", "again", "after"]) await shop.publish({ id });
+  for (let lostAnswer = 0; lostAnswer < 2; lostAnswer++) {
+    expect(await shop.get("/v1/events?starting_after=again")).toMatchObject({
+      data: [{ id: "between" }],
+      has_more: true,
+    });
+  }
+  const next = async (id) => (await shop.get(`/v1/events?limit=1&starting_after=${id}`)).data[0].id;
+  expect([await next("again"), await next("between"), await next("again")]).toEqual([
+    "between",
+    "again",
+    "after",
+  ]);
 });
 
 test("a poller beside publishers and pruning sees each event once, or is told", async () => {
@@ -107,6 +138,8 @@ test("events that are held are not read again every hour", async () => {
   await cronAfter(2 * DAY + HOUR);
   skip(HOUR);
   resetCounts();
+  // The metrics count what is pending, which is no part of pruning.
+  d1.uncounted = /AS labels/;
   await cron();
   expect(d1.rowsRead).toBeLessThan(1000);
 });

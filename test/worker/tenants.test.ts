@@ -24,6 +24,7 @@ test("PUT creates, keeps omitted fields, and overrides the policy field by field
       retry_schedule: [60, 300, 900, 3600, 10_800, 21_600, 43_200],
       jitter: 0,
       timeout_seconds: 10,
+      warn_after_seconds: 3600,
       max_endpoints: 5,
       disable_after_seconds: 259_200,
       disable_after_failures: 5,

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import type { Page as PageOf } from "../../contract/common.js";
 import { KeyId } from "../../contract/ids.js";
-import { type Key, KeyInput, KeyQuery, KeyScope } from "../../contract/keys.js";
+import { type Key, KeyInput, KeyQuery, KeyScope, PLATFORM_SCOPES } from "../../contract/keys.js";
 import { parse } from "../../contract/parse.js";
 import { ADMIN } from "../../operations/access.js";
 import { createKey, listKeys, revokeKey } from "../../operations/keys.js";
@@ -73,7 +73,7 @@ export async function keyTable(c: Visit, tenantId?: string): Promise<Child> {
 const KeyForm: FC<{ tenantId?: string }> = ({ tenantId }) => {
   const { t } = useUi();
   const words = t.admin;
-  const scopes = KeyScope.options.filter((scope) => !tenantId || scope !== "tenants:write");
+  const scopes = KeyScope.options.filter((scope) => !tenantId || !PLATFORM_SCOPES.includes(scope));
   return (
     <Page title={words.issue} subtitle={tenantId ?? words.platformKeys} narrow>
       <div class="card">

@@ -5,6 +5,7 @@ import type { TenantId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
 import { OPERATOR, PROFILE_NAMES, type Tenant, TenantInput } from "../../contract/tenants.js";
 import { defaultProfile } from "../../env.js";
+import { ADMIN } from "../../operations/access.js";
 import { getTenant, listTenants, putTenant, tenantExists } from "../../operations/tenants.js";
 import { Field, Form } from "../components/forms.js";
 import { LANGUAGES, Page } from "../components/layout.js";
@@ -145,7 +146,7 @@ async function save(c: Visit, id: TenantId): Promise<Response> {
     locale: field(c, "locale"),
     profile: field(c, "profile"),
   });
-  await putTenant(c.var.rt, id, input);
+  await putTenant(c.var.rt, ADMIN, id, input);
   return redirectDone(c, pathOf(id), "saved");
 }
 

@@ -143,7 +143,7 @@ export const deliveryPages = new Hono<PageEnv>()
       c,
       <DeliveryPage
         delivery={delivery}
-        body={await getEventBody(c.var.account, delivery.event_id)}
+        body={delivery.withdrawn ? "" : await getEventBody(c.var.account, delivery.event_id)}
       />,
     );
   })

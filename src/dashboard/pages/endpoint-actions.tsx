@@ -5,13 +5,14 @@ import { EnableInput, RotateInput } from "../../contract/endpoints.js";
 import type { EndpointId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
 import { DAY, MINUTE } from "../../lib/time.js";
-import { recoverDeliveries, sendTest } from "../../operations/deliveries.js";
+import { sendTest } from "../../operations/deliveries.js";
 import {
   deleteEndpoint,
   disableEndpoint,
   enableEndpoint,
   inspectEndpoint,
 } from "../../operations/endpoints.js";
+import { recoverEndpoint } from "../../operations/recoveries.js";
 import { finishRotation, rotateSecret } from "../../operations/secrets.js";
 import { Choices, Field, Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
@@ -168,7 +169,7 @@ confirmed(
     const { format } = c.var.ui;
     const since = format.fromInput(field(c, "since"));
     const until = format.fromInput(field(c, "until"), MINUTE - 1);
-    await recoverDeliveries(c.var.account, id, parse(RecoverInput, { since, until }));
+    await recoverEndpoint(c.var.account, id, parse(RecoverInput, { since, until }));
     return redirectDone(c, path, "recovering");
   },
 );

@@ -281,6 +281,7 @@ export const en = {
       "events:write": "Publish events",
       "webhooks:read": "See endpoints, events and deliveries",
       "webhooks:write": "Change endpoints, and resend",
+      "monitor:read": "Read health and metrics",
       "tenants:write": "Create tenants and issue their keys",
     },
     addTenant: "Add tenant",

@@ -286,6 +286,7 @@ export const ptBR: Words = {
       "events:write": "Publicar eventos",
       "webhooks:read": "Ver endpoints, eventos e entregas",
       "webhooks:write": "Alterar endpoints e reenviar",
+      "monitor:read": "Ler a saúde e as métricas",
       "tenants:write": "Criar contas e emitir as chaves delas",
     },
     addTenant: "Adicionar conta",
@@ -325,6 +326,7 @@ export const ptBR: Words = {
     notFound: "Esta página não existe, ou pertence a outra conta ou a outro ambiente.",
     byCode: {
       invalid_request: "Algum dado enviado não é válido.",
+      event_withdrawn: "Este evento foi retirado, e não pode ser enviado de novo.",
       cursor_expired: "Esta página da lista expirou. Volte ao início da lista.",
       forbidden: "Este acesso não tem permissão para isso.",
       conflict: "O estado atual não permite esta ação. Recarregue a página.",

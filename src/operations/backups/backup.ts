@@ -12,6 +12,7 @@ import { OPERATOR } from "../../contract/tenants.js";
 import { MINUTE } from "../../lib/time.js";
 import { tagOf } from "../../security/vault.js";
 import { isRefused } from "../../store/assertions.js";
+import { recordEntry } from "../../store/audit.js";
 import {
   COPY_START,
   CopyCursor,
@@ -29,6 +30,7 @@ import {
 } from "../../store/directory/backups.js";
 import { listShardRows } from "../../store/directory/shards.js";
 import type { TenantRow } from "../../store/schema.js";
+import { entryFor } from "../audit.js";
 import type { Runtime } from "../context.js";
 import { encryptionStatus } from "../encryption.js";
 import type { Part } from "./parts.js";
@@ -139,6 +141,8 @@ async function startOver(rt: Runtime, cursor: Cursor, backupId: string): Promise
 /** The next parts of a backup. */
 export async function continueBackup(rt: Runtime, request: BackupRequest): Promise<BackupAnswer> {
   const cursor = parse(Cursor, request.cursor ?? {});
+  if (!request.cursor)
+    await recordEntry(rt.directory, entryFor(rt, "backup.started", request.backup_id));
   const { reading, directory } = cursor;
   if (directory) return readDirectory(rt, cursor, directory.table, directory.after);
 

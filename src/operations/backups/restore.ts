@@ -7,7 +7,7 @@ import {
 import { parse } from "../../contract/parse.js";
 import { fieldProblem, Problem } from "../../contract/problem.js";
 import { OPERATOR } from "../../contract/tenants.js";
-import { tagOf } from "../../security/vault.js";
+import { knownTags } from "../../security/vault.js";
 import { statusAt } from "../../store/capacity.js";
 import {
   closeArrival,
@@ -23,6 +23,7 @@ import { findTenant } from "../../store/directory/tenants.js";
 import { homeOf } from "../../store/home.js";
 import { syncTenant } from "../../store/tenant-sync.js";
 import { nudgeKeeper } from "../../upkeep/stubs.js";
+import { auditedDirectory } from "../audit.js";
 import type { Runtime } from "../context.js";
 import { chooseShard } from "../shards.js";
 import { Part } from "./parts.js";
@@ -30,8 +31,7 @@ import { Part } from "./parts.js";
 /* A restore writes each tenant's pages as a move does, to whichever shard is emptiest now. */
 
 async function assertCanDecrypt({ env }: Runtime, tags: string[]): Promise<void> {
-  const keys = [env.SECRETS_KEY, env.SECRETS_KEY_PREVIOUS ?? env.SECRETS_KEY];
-  const known = await Promise.all(keys.map(tagOf));
+  const known = await knownTags(env);
   if (tags.every((tag) => known.includes(tag))) return;
   throw new Problem(
     "conflict",
@@ -61,7 +61,11 @@ export async function startRestore(rt: Runtime, input: RestoreInput): Promise<Re
 
   let restore = await store.findRestore(rt.directory);
   if (!isUnfinished(restore)) {
-    await store.insertRestore(rt.directory, input.backup_id, input.parts);
+    await store.insertRestore(
+      auditedDirectory(rt, "restore.started", input.backup_id),
+      input.backup_id,
+      input.parts,
+    );
     restore = await store.findRestore(rt.directory);
   }
   if (restore && isUnfinished(restore)) return { next_part: restore.nextPart };
@@ -127,10 +131,14 @@ export async function restorePart(rt: Runtime, input: RestorePart): Promise<Rest
   if (part.kind === "tenant") await restoreTenant(rt, input.backup_id, part);
   else if (part.kind === "page") await restorePage(rt, input, part);
   else await store.writeDirectoryRows(rt.directory, part.table, part.rows);
-  await store.advanceRestore(rt.directory, input.backup_id, input.number);
+  const isLast = input.number + 1 === restore.parts;
+  const directory = isLast
+    ? auditedDirectory(rt, "restore.finished", input.backup_id)
+    : rt.directory;
+  await store.advanceRestore(directory, input.backup_id, input.number);
 
   const next = input.number + 1;
-  if (next === restore.parts) {
+  if (isLast) {
     rt.defer(Promise.all(shardNames(rt.env).map((name) => nudgeKeeper(rt.env, name, "sweep"))));
   }
   return { next_part: next };

@@ -30,8 +30,10 @@ export function sortOutReplays(items: NewEvent[], stored: StoredEvent[], inBatch
   items.forEach((item, index) => {
     const [idName = "", keyName] = namesOf(item);
     const withKey = keyName ? byName.get(keyName) : undefined;
-    const event = withKey ?? byName.get(idName) ?? item;
-    if (event.fingerprint !== item.fingerprint || (item.namedBy && event.id !== item.id)) {
+    const event: Identity = withKey ?? byName.get(idName) ?? item;
+    // What a withdrawn event said is erased, so any data is a replay of it.
+    const isSameData = event.isWithdrawn || event.fingerprint === item.fingerprint;
+    if (!isSameData || (item.namedBy && event.id !== item.id)) {
       const detail = "was used for a different event; send the same event, or a new key or id";
       const field = !withKey ? "id" : inBatch ? "idempotency_key" : "Idempotency-Key";
       conflicts.push(

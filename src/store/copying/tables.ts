@@ -70,6 +70,14 @@ export const HISTORY_TABLES = {
     loggedKey: ["endpoint_id", "hour", "outcome", "up_to_ms"],
     identity: ["endpoint_id", "hour", "outcome", "up_to_ms"],
   },
+  audit: {
+    table: schema.audit,
+    owner: "tenant_id",
+    order: ["id"],
+    loggedKey: ["id"],
+    identity: ["id"],
+    bulky: ["changes"],
+  },
 } satisfies Record<string, HistoryTable>;
 
 export type HistoryName = keyof typeof HISTORY_TABLES;
@@ -80,6 +88,8 @@ export const SMALL_TABLES = {
   retention: schema.retention,
   owed_mail: schema.owedMail,
   notice_outbox: schema.noticeOutbox,
+  job_tallies: schema.jobTallies,
+  poller_places: schema.pollerPlaces,
 };
 
 export type SmallName = keyof typeof SMALL_TABLES;

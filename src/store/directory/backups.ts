@@ -5,15 +5,15 @@ import type { Row } from "../copying/tables.js";
 import { insertRows } from "../copying/write.js";
 import type { Directory } from "../databases.js";
 import { isBeingCopied } from "../home.js";
-import { eventTypes, keys, restores, type TenantRow, tenants } from "../schema.js";
+import { directoryAudit, eventTypes, keys, restores, type TenantRow, tenants } from "../schema.js";
 
 /* The directory's side of a backup and a restore. Sign-ins last an hour, and are left out. */
 
-export const DIRECTORY_TABLES = ["event_types", "keys"] as const;
+export const DIRECTORY_TABLES = ["event_types", "directory_audit", "keys"] as const;
 export type DirectoryTable = (typeof DIRECTORY_TABLES)[number];
 
 /** A type's example can be as large as a request. */
-const PAGE_ROWS = { event_types: 8, keys: 500 };
+const PAGE_ROWS = { event_types: 8, directory_audit: 100, keys: 500 };
 
 export function findNextTenant(
   directory: Directory,
@@ -44,19 +44,22 @@ export async function writeDirectoryRows(
   table: DirectoryTable,
   rows: Row[],
 ): Promise<void> {
-  const statements =
-    table === "event_types"
-      ? insertRows({ name: table, table: eventTypes, rows, identity: ["name"] })
-      : insertRows({
-          name: table,
-          table: keys,
-          rows,
-          replace: { seq: null },
-          extraFields: ["tenant_created_at"],
-          filter: sql`WHERE r.tenant_id IS NULL OR r.tenant_id = ${OPERATOR} OR EXISTS (
+  const ways = {
+    event_types: { table: eventTypes, identity: ["name"] },
+    directory_audit: {
+      table: directoryAudit,
+      filter: sql`WHERE r.tenant_id IS NULL OR r.tenant_id IN (SELECT id FROM tenants WHERE status = 'active')`,
+    },
+    keys: {
+      table: keys,
+      replace: { seq: null },
+      extraFields: ["tenant_created_at"],
+      filter: sql`WHERE r.tenant_id IS NULL OR r.tenant_id = ${OPERATOR} OR EXISTS (
             SELECT 1 FROM tenants
             WHERE id = r.tenant_id AND created_at = r.tenant_created_at AND status = 'active')`,
-        });
+    },
+  };
+  const statements = insertRows({ name: table, rows, ...ways[table] });
   if (statements.length > 0) await directory.batch(statements);
 }
 

@@ -1,6 +1,6 @@
 import { and, desc, eq, isNotNull, isNull, lt, ne, type SQL, sql } from "drizzle-orm";
 import type { Environment, Page } from "../../contract/common.js";
-import type { KeyId } from "../../contract/ids.js";
+import type { KeyId, TenantId } from "../../contract/ids.js";
 import type { KeyQuery } from "../../contract/keys.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import type { Directory } from "../databases.js";
@@ -86,4 +86,10 @@ export async function revokeKey(
     .where(and(eq(keys.id, id), isNull(keys.revokedAt), managedFrom(manager)))
     .returning({ id: keys.id });
   return revoked.length > 0;
+}
+
+export async function hasLiveKey(directory: Directory, tenantId: TenantId): Promise<boolean> {
+  const found = await directory.all(sql`SELECT 1 FROM keys
+    WHERE tenant_id = ${tenantId} AND environment = 'live' AND revoked_at IS NULL LIMIT 1`);
+  return found.length > 0;
 }

@@ -26,6 +26,26 @@ export async function findTenant(
   return (await findTenants(directory, [id]))[0];
 }
 
+/** The next tenants by seq: those of `ids`, or else all but the operator. */
+export function findActiveTenants(
+  directory: Directory,
+  afterSeq: number,
+  limit: number,
+  ids?: TenantId[],
+): Promise<TenantRow[]> {
+  return directory.orm
+    .select()
+    .from(tenants)
+    .where(
+      and(
+        sql`seq > ${afterSeq} AND status = 'active'`,
+        ids ? sql`id IN ${oneOf(ids)}` : ne(tenants.id, OPERATOR),
+      ),
+    )
+    .orderBy(tenants.seq)
+    .limit(limit);
+}
+
 function withoutCaseOrAccents(text: string): string {
   return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 }
@@ -80,7 +100,10 @@ export async function insertTenant(
 
 export async function markTenantDeleting(directory: Directory, id: TenantId): Promise<void> {
   await directory.batch([
-    directory.orm.update(tenants).set({ status: "deleting" }).where(eq(tenants.id, id)),
+    directory.orm
+      .update(tenants)
+      .set({ status: "deleting" })
+      .where(and(eq(tenants.id, id), eq(tenants.status, "active"))),
     directory.orm.delete(keys).where(eq(keys.tenantId, id)),
     directory.orm.delete(signIns).where(eq(signIns.tenantId, id)),
     markUnsynced(id),
@@ -94,8 +117,9 @@ export async function forgetTenant(
 ): Promise<void> {
   const isThatTenant = sql`EXISTS (SELECT 1 FROM tenants WHERE seq = ${seq} AND status = 'deleting')`;
   await directory.batch([
-    sql`DELETE FROM sign_ins WHERE tenant_id = ${id} AND ${isThatTenant}`,
-    sql`DELETE FROM unsynced_tenants WHERE tenant_id = ${id} AND ${isThatTenant}`,
+    ...["sign_ins", "unsynced_tenants", "jobs"].map(
+      (table) => sql`DELETE FROM ${sql.raw(table)} WHERE tenant_id = ${id} AND ${isThatTenant}`,
+    ),
     sql`DELETE FROM tenants WHERE seq = ${seq} AND status = 'deleting'`,
   ]);
 }

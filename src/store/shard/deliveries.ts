@@ -1,9 +1,12 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Page } from "../../contract/common.js";
+import { Environment } from "../../contract/common.js";
+import type { AdminDeliveryQuery } from "../../contract/deliveries.js";
 import { type Delivery, type DeliveryQuery, DeliveryStatus } from "../../contract/deliveries.js";
-import type { DeliveryId } from "../../contract/ids.js";
+import type { DeliveryId, TenantId } from "../../contract/ids.js";
 import type { Shard } from "../databases.js";
 import { andIf, inScope, jsonEach, oneOf, type Scope } from "../db.js";
+import { isListedIn } from "../home.js";
 import { findCursor, toPage } from "../paging.js";
 import type { DeliveryState } from "../schema.js";
 import { CANCEL, IS_PENDING, requeueAt, STATES_OF } from "./delivery-states.js";
@@ -11,16 +14,17 @@ import { NOT_DELETED } from "./endpoint-states.js";
 import { createdRange, MAX_SEQ, seqRange } from "./seq-range.js";
 
 export interface DeliveryRow
-  extends Omit<Delivery, "status" | "next_attempt_at" | "created_at" | "attempts"> {
+  extends Omit<Delivery, "status" | "next_attempt_at" | "created_at" | "attempts" | "withdrawn"> {
   event_seq: number;
   state: DeliveryState;
   next_attempt_at: number | null;
   received_at: number;
   attempts: string;
+  is_withdrawn: number;
 }
 
 const COLUMNS = sql`d.id, d.endpoint_id, e.id AS event_id, e.type AS event_type, e.reference,
-  d.attempt_count, d.event_seq, d.state, d.next_attempt_at, e.received_at, d.attempts`;
+  d.attempt_count, d.event_seq, d.state, d.next_attempt_at, e.received_at, d.attempts, d.is_withdrawn`;
 
 function selectOne(scope: Scope, id: DeliveryId): SQL {
   return sql`SELECT ${COLUMNS} FROM deliveries d CROSS JOIN events e
@@ -37,29 +41,50 @@ export async function findDelivery(
 
 export type DeliveryFilter = Omit<DeliveryQuery, "status"> & { statuses?: DeliveryStatus[] };
 
-/** Selects keys that include the next page, reading no more as history grows. */
+const FAILING_STATES: DeliveryState[] = ["exhausted", "retry"];
+
+/** Of the delivery `d`. A retry may also be a delivery that arrived, and was resent. */
+const IS_FAILING = sql`(d.state = 'exhausted' OR (d.state = 'retry' AND d.attempts ->> '$[#-1].error' IS NOT NULL))`;
+
+/** Selects keys that include the next page, reading no more as history grows. The exception is
+ * `event_type` or `failing` beside another filter, since no index has both. */
 function candidates(scope: Scope, filter: DeliveryFilter, lastSeq: number): SQL {
-  const { endpoint_id, event_id, reference } = filter;
-  const states = (filter.statuses ?? DeliveryStatus.options).flatMap((status) => STATES_OF[status]);
+  const { endpoint_id, event_id, reference, event_type, failing } = filter;
+  const states = (filter.statuses ?? DeliveryStatus.options)
+    .flatMap((status) => STATES_OF[status])
+    .filter((state) => failing !== "true" || FAILING_STATES.includes(state));
   const { first, last } = seqRange(scope, createdRange(filter));
   const inRange = sql`BETWEEN ${first} AND min(${last}, ${lastSeq})`;
 
-  if (event_id !== undefined || reference !== undefined) {
-    const index = sql.raw(event_id === undefined ? "events_by_reference" : "events_by_id");
+  const isFailing = andIf(failing, failing === "true" ? IS_FAILING : sql`NOT ${IS_FAILING}`);
+  const isOfType = andIf(
+    event_type,
+    sql`(SELECT type FROM events WHERE seq = d.event_seq) = ${event_type}`,
+  );
+  // Deliveries that have not arrived are usually far fewer than the events of a type.
+  const goesByType = event_type !== undefined && states.includes("delivered");
+
+  if (event_id !== undefined || reference !== undefined || goesByType) {
+    const index = sql.raw(
+      event_id ? "events_by_id" : reference ? "events_by_reference" : "events_by_type",
+    );
+    // The spare rows are for the deliveries of the cursor's own event, which may all be behind it.
     return sql`SELECT d.event_seq, d.endpoint_id
       FROM events e INDEXED BY ${index} CROSS JOIN deliveries d
       WHERE ${inScope(scope)} AND e.seq ${inRange} AND d.event_seq = e.seq
         AND +d.state IN ${oneOf(states)}
         ${andIf(event_id, sql`e.id = ${event_id}`)}
         ${andIf(reference, sql`e.reference = ${reference}`)}
-        ${andIf(endpoint_id, sql`d.endpoint_id = ${endpoint_id}`)}`;
+        ${andIf(endpoint_id, sql`d.endpoint_id = ${endpoint_id}`)}
+        ${andIf(event_type, sql`e.type = ${event_type}`)} ${isFailing}
+      ORDER BY e.seq DESC, d.endpoint_id DESC LIMIT ${filter.limit + 201}`;
   }
   // The newest of each endpoint and state. One of them may be the cursor's own event.
   return sql`SELECT newest.value AS event_seq, ep.id AS endpoint_id
     FROM endpoints ep CROSS JOIN ${jsonEach(states)} states CROSS JOIN json_each((
       SELECT json_group_array(event_seq) FROM (
-        SELECT event_seq FROM deliveries INDEXED BY deliveries_by_state
-        WHERE state = states.value AND endpoint_id = ep.id AND event_seq ${inRange}
+        SELECT event_seq FROM deliveries d INDEXED BY deliveries_by_state
+        WHERE state = states.value AND endpoint_id = ep.id AND event_seq ${inRange} ${isOfType} ${isFailing}
         ORDER BY event_seq DESC LIMIT ${filter.limit + 2}))) newest
     WHERE ${inScope(scope)} ${andIf(endpoint_id, sql`ep.id = ${endpoint_id}`)}`;
 }
@@ -82,6 +107,24 @@ export async function listDeliveries(
     WHERE d.event_seq = page.event_seq AND d.endpoint_id = page.endpoint_id AND e.seq = d.event_seq
     ORDER BY page.event_seq DESC, page.endpoint_id DESC`);
   return toPage(rows, filter.limit);
+}
+
+export type AdminDeliveryRow = DeliveryRow & { tenant_id: TenantId; environment: Environment };
+
+/** One shard's part of a search, newest first, with one row to spare. It seeks tenant by tenant. */
+export function searchDeliveries(
+  shard: Shard,
+  query: AdminDeliveryQuery,
+): Promise<AdminDeliveryRow[]> {
+  const { event_id, reference, environment, starting_after } = query;
+  const index = sql.raw(event_id ? "events_by_id" : "events_by_reference");
+  return shard.all<AdminDeliveryRow>(sql`SELECT ${COLUMNS}, e.tenant_id, e.environment
+    FROM tenants t CROSS JOIN events e INDEXED BY ${index} CROSS JOIN deliveries d
+    WHERE ${isListedIn(shard, sql`t.id`)} AND e.tenant_id = t.id
+      AND e.environment IN ${oneOf(environment ? [environment] : Environment.options)}
+      ${andIf(event_id, sql`e.id = ${event_id}`)} ${andIf(reference, sql`e.reference = ${reference}`)}
+      AND d.event_seq = e.seq ${andIf(starting_after, sql`+d.id < ${starting_after}`)}
+    ORDER BY +d.id DESC LIMIT ${query.limit + 1}`);
 }
 
 export interface Changed {
@@ -107,9 +150,9 @@ async function change(
   return { delivery: rows[0], changed: updated.length > 0 };
 }
 
-/** Changes nothing if its endpoint was deleted. */
+/** Changes nothing if its endpoint was deleted, or its event withdrawn. */
 export function requeueDelivery(shard: Shard, scope: Scope, id: DeliveryId): Promise<Changed> {
-  return change(shard, scope, id, requeueAt(Date.now()), NOT_DELETED);
+  return change(shard, scope, id, requeueAt(Date.now()), sql`${NOT_DELETED} AND NOT is_withdrawn`);
 }
 
 /** Changes nothing unless it is pending. */

@@ -26,7 +26,7 @@ export const IS_PENDING = stateIn(PENDING_STATES);
 /** Always true. It lets a query by endpoint use `deliveries_by_state`, which starts with the state. */
 export const IN_ANY_STATE = stateIn(ALL_STATES);
 
-export const IS_TEST = sql`(SELECT is_test FROM events WHERE seq = deliveries.event_seq)`;
+const IS_TEST = sql`(SELECT is_test FROM events WHERE seq = deliveries.event_seq)`;
 
 /** The assignments that cancel a delivery. */
 export const CANCEL = sql`state = 'canceled', next_attempt_at = NULL, revision = revision + 1`;
@@ -35,4 +35,9 @@ export const CANCEL = sql`state = 'canceled', next_attempt_at = NULL, revision =
 export function requeueAt(time: SQL | number): SQL {
   return sql`state = CASE WHEN ${IS_TEST} THEN 'test' WHEN attempt_count = 0 THEN 'queued' ELSE 'retry' END,
     next_attempt_at = ${time}, step = 0, revision = revision + 1`;
+}
+
+/** Of a row of `events` by that alias. */
+export function isWithdrawn(event: string): SQL {
+  return sql.raw(`(${event}.size = 0)`);
 }

@@ -7,3 +7,5 @@ export const NOT_DELETED = sql`status IN ('enabled', 'disabled')`;
 export function isDeleted(endpoint: Pick<EndpointRow, "status">): boolean {
   return endpoint.status === "deleting" || endpoint.status === "deleted";
 }
+
+export const IS_FAILING = sql`(failing_since IS NOT NULL OR fault IS NOT NULL)`;

@@ -1,15 +1,16 @@
-import { and, desc, eq, lt, type SQL, sql } from "drizzle-orm";
-import type { Page, PageQuery } from "../../contract/common.js";
-import type { AdminEndpointQuery } from "../../contract/endpoints.js";
+import { and, desc, eq, getTableColumns, lt, type SQL, sql } from "drizzle-orm";
+import type { Environment, Page, PageQuery } from "../../contract/common.js";
+import type { AdminEndpointQuery, EndpointFault } from "../../contract/endpoints.js";
 import type { EndpointId, TenantId } from "../../contract/ids.js";
+import { MAX_COUNTED } from "../../contract/limits.js";
 import type { Shard } from "../databases.js";
-import { inScope, isConstraintError, type Scope } from "../db.js";
-import { isListedIn } from "../home.js";
+import { andIf, inScope, isConstraintError, type Scope } from "../db.js";
+import { isListedIn, isWritableIn } from "../home.js";
 import { findCursor, toPage } from "../paging.js";
 import { type EndpointRow, endpoints, type TenantRow } from "../schema.js";
 import { bulkStep, startBulkChange } from "./bulk-changes.js";
-import { PENDING_STATES } from "./delivery-states.js";
-import { NOT_DELETED } from "./endpoint-states.js";
+import { IS_PENDING, PENDING_STATES } from "./delivery-states.js";
+import { IS_FAILING, NOT_DELETED } from "./endpoint-states.js";
 import { tenantUnchanged } from "./tenant-settings.js";
 
 function owned(scope: Scope, id: EndpointId): SQL {
@@ -30,9 +31,14 @@ export function endpointsOfTenant(shard: Shard, tenantId: TenantId): Promise<End
   return shard.orm.select().from(endpoints).where(eq(endpoints.tenantId, tenantId));
 }
 
-export async function liveEndpointIds(shard: Shard, tenantId: TenantId): Promise<EndpointId[]> {
+export async function undeletedEndpointIds(
+  shard: Shard,
+  tenantId: TenantId,
+  environment?: Environment,
+): Promise<EndpointId[]> {
   const rows = await shard.all<{ id: EndpointId }>(
-    sql`SELECT id FROM endpoints WHERE tenant_id = ${tenantId} AND ${NOT_DELETED}`,
+    sql`SELECT id FROM endpoints WHERE tenant_id = ${tenantId} AND ${NOT_DELETED}
+ ${andIf(environment, sql`environment = ${environment}`)}`,
   );
   return rows.map((row) => row.id);
 }
@@ -62,7 +68,7 @@ export async function listEndpointsAcrossTenants(
   shard: Shard,
   query: AdminEndpointQuery,
   orderBy: "seq" | "id",
-): Promise<EndpointRow[]> {
+): Promise<(EndpointRow & { tenantName: string | null; pending: number })[]> {
   const after = query.starting_after as EndpointId | undefined;
   const cursor =
     orderBy === "id"
@@ -72,14 +78,24 @@ export async function listEndpointsAcrossTenants(
             shard.orm.select().from(endpoints).where(eq(endpoints.id, id)),
           )
         )?.seq;
-  const failing = sql.raw(`failing_since IS ${query.failing === "true" ? "NOT NULL" : "NULL"}`);
+  const failing = query.failing === "true" ? IS_FAILING : sql`NOT ${IS_FAILING}`;
+  const tenantName = sql<
+    string | null
+  >`(SELECT name FROM tenants WHERE tenants.id = endpoints.tenant_id)`;
+  const pending = sql<number>`(SELECT count(*) FROM (SELECT 1 FROM deliveries INDEXED BY deliveries_by_state
+    WHERE ${IS_PENDING} AND endpoint_id = endpoints.id LIMIT ${MAX_COUNTED}))`;
   return shard.orm
-    .select()
+    .select({
+      ...getTableColumns(endpoints),
+      tenantName: tenantName.as("tenant_name"),
+      pending: pending.as("pending"),
+    })
     .from(endpoints)
     .where(
       and(
         query.status ? eq(endpoints.status, query.status) : NOT_DELETED,
         query.failing && failing,
+        query.environment && eq(endpoints.environment, query.environment),
         isListedIn(shard, sql`endpoints.tenant_id`),
         cursor === undefined ? undefined : sql`${endpoints[orderBy]} < ${cursor}`,
       ),
@@ -132,6 +148,7 @@ const newStreak = {
   failures: 0,
   failingSince: null,
   warned: false,
+  lastError: null,
 };
 
 /** Undefined if the endpoint or its tenant changed since they were read. */
@@ -158,7 +175,22 @@ export async function disableEndpoint(shard: Shard, scope: Scope, id: EndpointId
     .where(and(owned(scope, id), eq(endpoints.status, "enabled")));
 }
 
-/** Does nothing to an enabled endpoint, so that a repeated call skips no newer events. */
+/** `target` must hold only for disabled endpoints, so that a repeated call skips no newer events. */
+export function enableStatements(shard: Shard, target: SQL, backlog: "send" | "skip"): SQL[] {
+  const enabled = {
+    status: "enabled",
+    disabledReason: null,
+    disabledAt: null,
+    ...newStreak,
+  } as const;
+  return [
+    backlog === "skip"
+      ? startBulkChange(target, "cancel", ["queued", "retry"])
+      : startBulkChange(target, "requeue", ["retry"]),
+    shard.orm.update(endpoints).set(enabled).where(target).getSQL(),
+  ];
+}
+
 export async function enableEndpoint(
   shard: Shard,
   scope: Scope,
@@ -167,16 +199,20 @@ export async function enableEndpoint(
 ): Promise<void> {
   const target = sql`${owned(scope, id)} AND status = 'disabled'`;
   await shard.batch([
-    backlog === "skip"
-      ? startBulkChange(target, "cancel", ["queued", "retry"])
-      : startBulkChange(target, "requeue", ["retry"]),
-    shard.orm
-      .update(endpoints)
-      .set({ status: "enabled", disabledReason: null, disabledAt: null, ...newStreak })
-      .where(target),
+    ...enableStatements(shard, target, backlog),
     ...bulkStep(id),
     ...bulkStep(id),
   ]);
+}
+
+/** For its dispatcher, which alone knows. */
+export async function recordFault(
+  shard: Shard,
+  id: EndpointId,
+  fault: EndpointFault | null,
+): Promise<void> {
+  await shard.all(sql`UPDATE endpoints SET fault = ${fault}
+    WHERE id = ${id} AND ${isWritableIn(shard, sql`endpoints.tenant_id`)}`);
 }
 
 export async function startDeletingEndpoint(

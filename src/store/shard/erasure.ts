@@ -1,6 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EndpointId, TenantId } from "../../contract/ids.js";
 import { FIRST_SHARD } from "../../contract/shards.js";
+import { SMALL_NAMES } from "../copying/tables.js";
 import type { Shard } from "../databases.js";
 import { oneOf } from "../db.js";
 import { isBeingCopied, isWritable } from "../home.js";
@@ -30,6 +31,7 @@ export async function deleteHistoryStep(
   const results = await shard.batch([
     some("deliveries", "event_seq, endpoint_id", sql`${IN_ANY_STATE} AND ${ofEndpoints}`),
     some("attempt_stats", "endpoint_id, hour, outcome, up_to_ms", ofEndpoints),
+    some("audit", "id", sql`tenant_id = ${tenantId}`),
     some("events", "seq", sql`tenant_id = ${tenantId}`),
   ]);
   return results.some((rows) => rows.length === STEP_ROWS);
@@ -40,7 +42,7 @@ export function deleteRemainder(tenantId: TenantId, guard: SQL): SQL[] {
   const isOwn = sql`tenant_id = ${tenantId} AND ${guard}`;
   return [
     sql`DELETE FROM bulk_changes WHERE endpoint_id IN (SELECT id FROM endpoints WHERE ${isOwn})`,
-    ...["owed_mail", "notice_outbox", "retention", "endpoints"].map(
+    ...[...SMALL_NAMES, "endpoints"].map(
       (table) => sql`DELETE FROM ${sql.raw(table)} WHERE ${isOwn}`,
     ),
   ];

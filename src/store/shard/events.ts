@@ -4,18 +4,23 @@ import type { EventQuery } from "../../contract/events.js";
 import type { EventId } from "../../contract/ids.js";
 import type { Shard } from "../databases.js";
 import { distinctValues, inScope, type Scope } from "../db.js";
-import { CursorError, findCursor } from "../paging.js";
+import {
+  assertNotOvertaken,
+  findPosition,
+  noteServed,
+  type Poller,
+  type Position,
+  type Pruned,
+  selectPruned,
+} from "./cursors.js";
+import { isWithdrawn } from "./delivery-states.js";
 import { typeMatches } from "./publishing.js";
 import { createdRange, MAX_SEQ, seqRange } from "./seq-range.js";
 
 /** A page ends with the event that takes it past this. */
 const PAGE_BYTES = 2 * 1024 * 1024;
 
-interface Position {
-  seq: number;
-  time: number;
-}
-
+/** Empty if the event was withdrawn. */
 export async function findEventBody(
   shard: Shard,
   scope: Scope,
@@ -24,10 +29,6 @@ export async function findEventBody(
   const query = sql`SELECT body FROM events WHERE ${inScope(scope)} AND id = ${id}`;
   const [event] = await shard.all<{ body: string }>(query);
   return event?.body;
-}
-
-function newestPruned(scope: Scope): SQL {
-  return sql`SELECT pruned_seq AS seq, pruned_time AS time FROM retention WHERE ${inScope(scope)}`;
 }
 
 /** Selects the seq of the next `limit + 1` events, through the index that suits the filter. */
@@ -41,7 +42,7 @@ function candidates(scope: Scope, query: EventQuery, cursor: Position | undefine
   const from = (index: string): SQL =>
     sql`events INDEXED BY ${sql.raw(index)} WHERE ${inScope(scope)}`;
   const next = (index: string, filter: SQL, sort = sql``): SQL => sql`
-    SELECT seq FROM ${from(index)} AND ${filter} AND NOT is_test
+    SELECT seq FROM ${from(index)} AND ${filter} AND NOT is_test AND NOT ${isWithdrawn("events")}
       AND seq >= max(${first}, ${(after?.seq ?? 0) + 1})
       AND seq <= min(${last}, ${(before?.seq ?? MAX_SEQ) - 1})
     ORDER BY ${sort} seq ${direction} LIMIT ${limit + 1}`;
@@ -64,45 +65,37 @@ function candidates(scope: Scope, query: EventQuery, cursor: Position | undefine
     ORDER BY e.seq ${direction} LIMIT ${limit + 1}`;
 }
 
-async function readPage(
-  shard: Shard,
-  scope: Scope,
-  query: EventQuery,
-  cursor: Position | undefined,
-): Promise<{ page: Page<string>; lastSeq: number; pruned: Position | undefined }> {
-  const order = sql.raw(`ORDER BY seq ${query.order}`);
-  // One transaction, so that nothing is pruned between the two reads.
-  const [rows, [pruned]] = await shard.batch<[{ seq: number; body: string | null }[], Position[]]>([
-    sql`SELECT seq, CASE WHEN bytes_before < ${PAGE_BYTES}
-        THEN (SELECT body FROM events WHERE seq = sized.seq) END AS body
-      FROM (SELECT seq, sum(size) OVER (${order}) - size AS bytes_before
-        FROM events WHERE seq IN (${candidates(scope, query, cursor)})) sized
-      ${order}`,
-    newestPruned(scope),
-  ]);
-  const data = rows.slice(0, query.limit).flatMap((row) => row.body ?? []);
-  const page = { data, has_more: rows.length > data.length };
-  return { page, lastSeq: rows[data.length - 1]?.seq ?? 0, pruned };
-}
-
 /** Bodies, as stored. */
 export async function listEventBodies(
   shard: Shard,
-  scope: Scope,
+  poller: Poller,
   query: EventQuery,
 ): Promise<Page<string>> {
-  const cursor = await findCursor(query.starting_after, (id) =>
-    shard.all<Position>(sql`
-      SELECT seq, received_at AS time FROM events WHERE ${inScope(scope)} AND id = ${id}
-      UNION ALL ${newestPruned(scope)} AND pruned_id = ${id}`),
-  );
-  const { page, lastSeq, pruned } = await readPage(shard, scope, query, cursor);
-  if (query.order === "desc" || !pruned) return page;
-
-  if (cursor && cursor.seq < pruned.seq) throw new CursorError("overtaken");
-  // Pending events outlive newer ones. A first page that ended among them could never be followed.
-  if (page.has_more && lastSeq < pruned.seq && query.reference === undefined) {
-    return (await readPage(shard, scope, query, pruned)).page;
+  const { starting_after: after, order } = query;
+  const cursor = after === undefined ? undefined : await findPosition(shard, poller, after, order);
+  const inOrder = sql.raw(`ORDER BY seq ${order}`);
+  // One transaction, so that nothing is pruned between the two reads.
+  const [rows, [pruned]] = await shard.batch<
+    [{ seq: number; id: EventId; body: string | null }[], Pruned[]]
+  >([
+    sql`SELECT seq, id, CASE WHEN bytes_before < ${PAGE_BYTES}
+        THEN (SELECT body FROM events WHERE seq = sized.seq) END AS body
+      FROM (SELECT seq, id, sum(size) OVER (${inOrder}) - size AS bytes_before
+        FROM events WHERE seq IN (${candidates(poller, query, cursor)})) sized
+      ${inOrder}`,
+    selectPruned(poller),
+  ]);
+  // The id that a poller stands on may have been published again. The page ends ahead of that event,
+  // so that the poller has moved on to another cursor before this one takes its new meaning.
+  const sameId = rows.findIndex(({ id }) => id === after);
+  const data = rows
+    .slice(0, sameId > 0 ? Math.min(sameId, query.limit) : query.limit)
+    .flatMap((row) => row.body ?? []);
+  if (order === "asc" && pruned) {
+    if (cursor) assertNotOvertaken(cursor, pruned);
+    // A search by reference says nothing of where a poller with the same key stands.
+    if (query.reference === undefined)
+      await noteServed(shard, poller, rows.slice(0, data.length), pruned);
   }
-  return page;
+  return { data, has_more: rows.length > data.length };
 }

@@ -2,20 +2,26 @@ import { eq, type SQL, sql } from "drizzle-orm";
 import type { JobId } from "../../contract/ids.js";
 import { DAY } from "../../lib/time.js";
 import { assertion } from "../assertions.js";
-import type { Shard } from "../databases.js";
+import type { Directory, Shard } from "../databases.js";
 import { type JobRow, jobs } from "../schema.js";
 
-const KEPT_FOR = 30 * DAY;
+export const JOBS_KEPT_FOR = 30 * DAY;
 
-export type NewJob = Pick<JobRow, "id" | "kind" | "matched" | "state">;
+export type NewJob = Pick<JobRow, "id" | "kind" | "matched" | "state"> &
+  Partial<Pick<JobRow, "tenantId" | "environment">>;
+
+function running(job: NewJob): typeof jobs.$inferInsert {
+  return { ...job, status: "running", createdAt: Date.now(), dueAt: Date.now() };
+}
 
 /** For the transaction that starts the work. */
 export function insertJob(shard: Shard, job: NewJob): SQL {
-  const now = Date.now();
-  return shard.orm
-    .insert(jobs)
-    .values({ ...job, status: "running", createdAt: now, dueAt: now })
-    .getSQL();
+  return shard.orm.insert(jobs).values(running(job)).getSQL();
+}
+
+/** For a job over tenants, which the keeper of `DB` runs. */
+export function storeJob(directory: Directory, job: NewJob): Promise<JobRow> {
+  return directory.orm.insert(jobs).values(running(job)).returning().get();
 }
 
 export function findJob(shard: Shard, id: JobId): Promise<JobRow | undefined> {
@@ -61,5 +67,5 @@ export async function saveStep(
 
 export async function deleteOldJobs(shard: Shard): Promise<void> {
   await shard.all(sql`DELETE FROM jobs WHERE id IN (SELECT id FROM jobs
-    WHERE due_at IS NULL AND finished_at < ${Date.now() - KEPT_FOR} LIMIT 1000)`);
+    WHERE due_at IS NULL AND finished_at < ${Date.now() - JOBS_KEPT_FOR} LIMIT 1000)`);
 }

@@ -1,8 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
+import { RECADO } from "../../contract/audit.js";
 import { type EventId, newId, type TenantId } from "../../contract/ids.js";
 import type { Notice, StorageNotice } from "../../contract/notices.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { DAY } from "../../lib/time.js";
+import { insertEntry } from "../audit.js";
 import type { Shard } from "../databases.js";
 import { oneOf } from "../db.js";
 
@@ -26,16 +28,37 @@ function meaningOf(notice: Notice): { guard: SQL; change?: SQL } {
         AND revision = ${notice.revision} AND attempt_count < ${notice.attempt})`,
     };
   }
-  const warning = notice.type === "endpoint.failing";
-  const target = sql`id = ${endpointId} AND streak_epoch = ${notice.epoch} AND status = 'enabled'
-    ${warning ? sql`AND NOT warned` : sql``}`;
-  const set = warning
-    ? sql`warned = true`
-    : sql`status = 'disabled', disabled_reason = ${notice.data.reason}, disabled_at = ${Date.now()}`;
+  const [condition, set] =
+    notice.type === "endpoint.failing"
+      ? [sql`NOT warned`, sql`warned = true`]
+      : notice.type === "endpoint.recovered"
+        ? [sql`warned`, sql`warned = false`]
+        : [
+            sql`true`,
+            sql`status = 'disabled', disabled_reason = ${notice.data.reason}, disabled_at = ${Date.now()}`,
+          ];
+  const target = sql`id = ${endpointId} AND streak_epoch = ${notice.epoch} AND status = 'enabled' AND ${condition}`;
   return {
     guard: sql`EXISTS (SELECT 1 FROM endpoints WHERE ${target})`,
     change: sql`UPDATE endpoints SET ${set} WHERE ${target}`,
   };
+}
+
+/** The audit's entry for an endpoint that Recado disables. */
+function auditOf(shard: Shard, { type, environment, data }: Notice, guard: SQL): SQL[] {
+  if (type !== "endpoint.disabled") return [];
+  const changes = {
+    status: { old: "enabled", new: "disabled" },
+    disabled_reason: { old: null, new: data.reason },
+  };
+  const entry = {
+    action: type,
+    targetId: data.endpoint_id,
+    tenantId: data.tenant_id,
+    environment,
+    changes,
+  };
+  return [insertEntry(shard, { ...entry, actor: RECADO, requestId: null }, guard)];
 }
 
 function addToOutbox(id: EventId, notice: OutgoingNotice["notice"], guard: SQL): SQL {
@@ -45,10 +68,11 @@ function addToOutbox(id: EventId, notice: OutgoingNotice["notice"], guard: SQL):
 }
 
 /** A notice, its mail and its change. They go ahead of the outcomes, which end their guard. */
-export function recordNotice(notice: Notice, byMail: boolean): SQL[] {
+export function recordNotice(shard: Shard, notice: Notice, byMail: boolean): SQL[] {
   const { guard, change } = meaningOf(notice);
   const tenantId = notice.data.tenant_id;
-  if (tenantId === OPERATOR) return change ? [change] : [];
+  const audit = auditOf(shard, notice, guard);
+  if (tenantId === OPERATOR) return change ? [...audit, change] : [];
 
   const id = newId("evt");
   const outgoing = addToOutbox(id, notice, guard);
@@ -56,7 +80,7 @@ export function recordNotice(notice: Notice, byMail: boolean): SQL[] {
   const mail = sql`INSERT INTO owed_mail (id, tenant_id, environment, notice, due_at)
     SELECT ${id}, id, ${notice.environment}, ${JSON.stringify(notice)}, ${Date.now()}
     FROM tenants WHERE id = ${tenantId} AND contact_email IS NOT NULL AND ${guard}`;
-  return [outgoing, ...(byMail ? [mail] : []), change];
+  return [outgoing, ...audit, ...(byMail ? [mail] : []), change];
 }
 
 /** Once a day at most. Returns whether it was written. */

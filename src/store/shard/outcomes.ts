@@ -68,7 +68,7 @@ export function recordOutcomes(
         attempt_count = o.number,
         attempts = json_insert(
           iif(d.attempt_count < ${KEPT_ATTEMPTS}, d.attempts, json_remove(d.attempts, '$[0]')),
-          '$[#]', json(o.attempt)),
+          '$[#]', json(iif(d.is_withdrawn, json_set(o.attempt, '$.response_body', NULL), o.attempt))),
         state = CASE
           WHEN ${isUnchanged} OR (d.state = 'canceled' AND o.state = 'delivered') THEN o.state
           WHEN d.state = 'queued' THEN 'retry'
@@ -81,6 +81,7 @@ export function recordOutcomes(
 
 export function recordStreak(endpointId: EndpointId, epoch: number, streak: Streak): SQL {
   return sql`UPDATE endpoints SET failures = ${streak.failures},
-      failing_since = ${streak.failingSince}, warned = ${Number(streak.warned)}
+      failing_since = ${streak.failingSince}, warned = ${Number(streak.warned)},
+      last_error = ${streak.lastError ?? null}
     WHERE id = ${endpointId} AND streak_epoch = ${epoch} AND ${NOT_DELETED}`;
 }

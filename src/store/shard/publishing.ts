@@ -7,6 +7,7 @@ import type { Shard } from "../databases.js";
 import { jsonTable, limitTo, type Scope } from "../db.js";
 import { homeOf, isWritable } from "../home.js";
 import type { TenantRow } from "../schema.js";
+import { isWithdrawn } from "./delivery-states.js";
 import { NOT_DELETED } from "./endpoint-states.js";
 
 export interface NewEvent extends Scope {
@@ -44,6 +45,15 @@ export function typeMatches(pattern: SQL, type: SQL): SQL {
     AND instr(${type}, substr(${pattern}, 1, length(${pattern}) - 1)) = 1))`;
 }
 
+/** Whether the endpoint `ep` takes the event `e`. A publish and a replay of missed events both go by this. */
+export function endpointTakes(): SQL {
+  return sql`(ep.event_types = '["*"]' OR EXISTS (
+    SELECT 1 FROM json_each(ep.event_types) p WHERE ${typeMatches(sql`p.value`, sql`e.type`)}))`;
+}
+
+/** For a delivery of the event `e`. */
+export const NEW_DELIVERY_ID = sql`printf('ent_%012x', e.received_at) || lower(hex(randomblob(10)))`;
+
 /** The events without their bodies, which are joined into one parameter and cut apart by SQLite. */
 function eventTable(events: NewEvent[]): SQL {
   let bodyEnd = 0;
@@ -78,10 +88,7 @@ function isAsRendered(shard: Shard, alias: string): SQL {
 function insertStatements(shard: Shard, events: NewEvent[], testOf?: EndpointId): [SQL, SQL] {
   const now = Date.now();
   const bodies = events.map((event) => event.body).join("");
-  const matches = testOf
-    ? sql`ep.id = ${testOf}`
-    : sql`(ep.event_types = '["*"]' OR EXISTS (
-        SELECT 1 FROM json_each(ep.event_types) p WHERE ${typeMatches(sql`p.value`, sql`e.type`)}))`;
+  const matches = testOf ? sql`ep.id = ${testOf}` : endpointTakes();
   return [
     // If the tenant has changed, tenant_id is null and the whole batch is rolled back.
     sql`WITH items AS MATERIALIZED ${eventTable(events)}
@@ -97,7 +104,7 @@ function insertStatements(shard: Shard, events: NewEvent[], testOf?: EndpointId)
       FROM items i
       RETURNING seq`,
     sql`INSERT INTO deliveries (event_seq, endpoint_id, id, state, next_attempt_at)
-      SELECT e.seq, ep.id, printf('ent_%012x', e.received_at) || lower(hex(randomblob(10))),
+      SELECT e.seq, ep.id, ${NEW_DELIVERY_ID},
         ${testOf ? "test" : "queued"}, e.received_at
       FROM (SELECT seq, tenant_id, environment, type, received_at FROM events
           ORDER BY seq DESC ${limitTo(events.length)}) e
@@ -168,7 +175,9 @@ export function targetsOf(events: NewEvent[], created: NewDelivery[][]): Target[
 }
 
 export type Identity = Scope &
-  Pick<NewEvent, "id" | "namedBy" | "type" | "idempotencyKey" | "fingerprint" | "createdAt">;
+  Pick<NewEvent, "id" | "namedBy" | "type" | "idempotencyKey" | "fingerprint" | "createdAt"> & {
+    isWithdrawn?: number;
+  };
 
 export type StoredEvent = Identity & { endpointIds: EndpointId[] };
 
@@ -188,7 +197,7 @@ export async function findDuplicates(shard: Shard, events: NewEvent[]): Promise<
       UNION SELECT e.seq, n.key FROM names n CROSS JOIN extra_keys k CROSS JOIN events e
         WHERE ${isOwn("k")} AND k.key = n.key AND ${isOwn("e")} AND e.id = k.event_id)
     SELECT tenant_id AS tenantId, environment, id, named_by AS namedBy, type,
-      found.key AS idempotencyKey, fingerprint, created_at AS createdAt,
+      found.key AS idempotencyKey, fingerprint, created_at AS createdAt, ${isWithdrawn("e")} AS isWithdrawn,
       (SELECT json_group_array(endpoint_id) FROM deliveries WHERE event_seq = e.seq) AS endpointIds
     FROM found CROSS JOIN events e WHERE e.seq = found.seq`,
   ]);

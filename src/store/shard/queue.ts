@@ -1,4 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
+import type { AttemptError } from "../../contract/deliveries.js";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
 import type { Home } from "../../contract/shards.js";
 import { mustHold } from "../assertions.js";
@@ -17,6 +18,8 @@ export interface Streak {
   failures: number;
   failingSince: number | null;
   warned: boolean;
+  /** Format 1 stored none. */
+  lastError?: AttemptError | null;
 }
 
 /** The seq and due time of the first delivery in a queue. */
@@ -34,6 +37,7 @@ export interface EndpointSnapshot
     | "maxInFlight"
     | "rateLimit"
     | "status"
+    | "fault"
     | "streakEpoch"
   > {
   home: Home;
@@ -86,7 +90,9 @@ export const SNAPSHOT_JSON = (() => {
     'maxInFlight', ep.max_in_flight, 'rateLimit', ep.rate_limit, 'status', ep.status,
     'streakEpoch', ep.streak_epoch,
     'streak', json_object(
-      'failures', ep.failures, 'failingSince', ep.failing_since, 'warned', ${bool(sql`ep.warned`)}),
+      'failures', ep.failures, 'failingSince', ep.failing_since, 'warned', ${bool(sql`ep.warned`)},
+      'lastError', ep.last_error),
+    'fault', ep.fault,
     'tenant', json_object('profile', t.profile, 'policy', json(t.policy)),
     'hasBulkChange', ${bool(sql`EXISTS (SELECT 1 FROM bulk_changes WHERE endpoint_id = ep.id)`)},
     'heads', json_object(
@@ -180,7 +186,7 @@ export async function findNewestExhausted(
   const [newest] = await shard.all<DueDelivery>(sql`
     SELECT ${DUE_COLUMNS} FROM deliveries d INDEXED BY deliveries_by_state CROSS JOIN events e
     WHERE d.state = 'exhausted' AND d.endpoint_id = ${endpointId}
-      AND e.seq = d.event_seq AND NOT e.is_test
+      AND e.seq = d.event_seq AND NOT e.is_test AND NOT d.is_withdrawn
     ORDER BY d.event_seq DESC LIMIT 1`);
   return newest;
 }

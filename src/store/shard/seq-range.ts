@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import { inScope, type Scope } from "../db.js";
+import { type AnyScope, inScope } from "../db.js";
 
 /** Both ends are inclusive, and either may be open. */
 export interface TimeRange {
@@ -15,7 +15,7 @@ export interface SeqRange {
 export const MAX_SEQ = Number.MAX_SAFE_INTEGER;
 
 /** The events that a scope received in a time, as a range of seq. Any index can then be used. */
-export function seqRange(scope: Scope, { from, to }: TimeRange): SeqRange {
+export function seqRange(scope: AnyScope, { from, to }: TimeRange): SeqRange {
   const events = sql`SELECT seq FROM events INDEXED BY events_by_time WHERE ${inScope(scope)}`;
   return {
     first:

@@ -3,12 +3,15 @@ import type { Shard } from "../databases.js";
 import { distinctValues } from "../db.js";
 import { isWritable } from "../home.js";
 import { PENDING_STATES } from "./delivery-states.js";
+import type { Lateness } from "./figures.js";
 import { SNAPSHOT_JSON, type Workload } from "./queue.js";
 
 export interface SweepPage {
   workloads: Workload[];
-  /** Whether endpoints come after these. */
-  hasMore: boolean;
+  /** The endpoint after which the sweep goes on, or null at its end. */
+  next: string | null;
+  /** What its earlier pages found. */
+  lateness: Lateness;
 }
 
 /**
@@ -28,20 +31,37 @@ export async function readSweepPage(shard: Shard, limit: number): Promise<SweepP
     sql`SELECT id FROM endpoints INDEXED BY endpoints_failing
       WHERE failing_since IS NOT NULL AND status = 'enabled' AND +id > ${after} ORDER BY +id`,
   ];
-  const rows = await shard.all<{ id: string; workload: string | null; wasResumed: number }>(sql`
-    SELECT found.id, ${after} != '' AS wasResumed, (
+  const [[sweep], rows] = await shard.batch<
+    [{ lateness: string | null }[], { id: string; workload: string | null }[]]
+  >([
+    sql`SELECT sweep_lateness AS lateness FROM identity`,
+    sql`
+    SELECT found.id, (
         SELECT json_remove(${SNAPSHOT_JSON}, '$.url', '$.secrets', '$.headers')
         FROM endpoints ep CROSS JOIN tenants t
         WHERE ep.id = found.id AND t.id = ep.tenant_id AND t.status = 'active'
           AND ${isWritable(shard, "t")}) AS workload
-      FROM (${sql.join(sources.map(first), sql` UNION `)} ORDER BY 1 LIMIT ${limit}) found`);
-  const hasMore = rows.length === limit;
-  const place = hasMore ? rows.at(-1)?.id : "";
-  if (hasMore || rows[0]?.wasResumed !== 0) {
-    await shard.all(sql`UPDATE identity SET sweep_after = ${place} WHERE sweep_after != ${place}`);
-  }
+      FROM (${sql.join(sources.map(first), sql` UNION `)} ORDER BY 1 LIMIT ${limit}) found`,
+  ]);
+  const last = rows[limit - 1];
   return {
     workloads: rows.flatMap(({ workload }) => (workload ? JSON.parse(workload) : [])),
-    hasMore,
+    next: last?.id ?? null,
+    lateness: JSON.parse(sweep?.lateness ?? '{"oldestDue":{}}'),
   };
+}
+
+/** Stores the sweep's place. At its end, what it found becomes what health and metrics show. */
+export async function saveSweep(
+  shard: Shard,
+  next: string | null,
+  lateness: Lateness,
+): Promise<void> {
+  const json = JSON.stringify(lateness);
+  await shard.all(
+    next === null
+      ? sql`UPDATE identity SET sweep_after = '', sweep_lateness = NULL, lateness = ${json}
+        WHERE sweep_after != '' OR lateness IS NOT ${json}`
+      : sql`UPDATE identity SET sweep_after = ${next}, sweep_lateness = ${json}`,
+  );
 }

@@ -5,11 +5,12 @@ import { FIRST_SHARD } from "../../contract/shards.js";
 import type { TenantInput } from "../../contract/tenants.js";
 import { assertion } from "../assertions.js";
 import type { Shard } from "../databases.js";
-import { jsonEach } from "../db.js";
+import { inScope, jsonEach } from "../db.js";
 import { livesIn } from "../home.js";
 import { type TenantRow, tenants } from "../schema.js";
 import { markUnsynced } from "../tenant-rows.js";
 import { IS_PENDING } from "./delivery-states.js";
+import { NOT_DELETED } from "./endpoint-states.js";
 
 /* A shard keeps its tenants' settings, so that its SQL can refuse a write made under old ones. */
 
@@ -41,6 +42,8 @@ export async function receiveTenant(shard: Shard, row: TenantRow): Promise<void>
     assertion(sql`NOT ${hasLeftovers}`, "in_transit"),
     ...(isNew ? insertCopy(shard, row) : []),
     assertion(livesIn(shard, row.id), "not_home"),
+    // From here on it is not new, so a shard that loses its row is never given an empty one.
+    sql`UPDATE tenants SET version = 1 WHERE seq = ${row.seq} AND version = 0`,
     sql`UPDATE tenants SET status = 'deleting' WHERE seq = ${row.seq} AND ${row.status} = 'deleting'`,
     sql`INSERT OR IGNORE INTO retention (tenant_id, environment)
       SELECT ${row.id}, value FROM ${jsonEach(Environment.options)} WHERE ${row.status} = 'active'`,
@@ -95,4 +98,11 @@ export async function markSynced(shard: Shard, copy: TenantRow): Promise<void> {
   if (shard.name === FIRST_SHARD) return;
   await shard.all(sql`DELETE FROM unsynced_tenants WHERE tenant_id = (
     SELECT id FROM tenants WHERE seq = ${copy.seq} AND version = ${copy.version})`);
+}
+
+export async function hasLiveData(shard: Shard, tenantId: TenantId): Promise<boolean> {
+  const isLive = inScope({ tenantId, environment: "live" });
+  const found = await shard.all(sql`SELECT 1 FROM endpoints WHERE ${isLive} AND ${NOT_DELETED}
+    UNION ALL SELECT 1 FROM events WHERE ${isLive} LIMIT 1`);
+  return found.length > 0;
 }

@@ -1,0 +1,71 @@
+import type { AuditAction, Changes } from "../contract/audit.js";
+import { type JobId, newId } from "../contract/ids.js";
+import type { Job, JobKind } from "../contract/jobs.js";
+import { fieldProblem } from "../contract/problem.js";
+import { FIRST_SHARD } from "../contract/shards.js";
+import { openShard, type Shard, shardNames } from "../store/databases.js";
+import { findTenants } from "../store/directory/tenants.js";
+import { storeJob } from "../store/shard/jobs.js";
+import type { Audience } from "../store/shard/tallies.js";
+import { Round } from "../upkeep/round.js";
+import { nudgeKeeper } from "../upkeep/stubs.js";
+import type { TenantJobState } from "../upkeep/tenant-jobs.js";
+import { auditedDirectory } from "./audit.js";
+import type { Runtime, TenantContext } from "./context.js";
+import { toJob } from "./jobs.js";
+
+export function audienceOf({ tenantId, environment }: TenantContext): Audience {
+  return { environment, tenantIds: [tenantId] };
+}
+
+/**
+ * Adds up `count` over the shards of an audience. A shard that is down fails a dry run, which would
+ * otherwise understate. A job starts all the same, and its count is an estimate until it ends.
+ */
+export async function countFor(
+  rt: Runtime,
+  { tenantIds }: Audience,
+  isDryRun: boolean | undefined,
+  count: (shard: Shard) => Promise<number>,
+): Promise<number> {
+  const named = tenantIds && (await findTenants(rt.directory, tenantIds));
+  const unknown = tenantIds?.find((id) => !named?.some((tenant) => tenant.id === id));
+  if (unknown) throw fieldProblem("not_found", "tenant_ids", `there is no tenant ${unknown}`);
+  const names = named ? [...new Set(named.map(({ shard }) => shard))] : shardNames(rt.env);
+  const counts = names.map((name) =>
+    openShard(rt.env, name)
+      .then(count)
+      .catch((error) => {
+        if (isDryRun) throw error;
+        return 0;
+      }),
+  );
+  return (await Promise.all(counts)).reduce((sum, one) => sum + one, 0);
+}
+
+export interface NewTenantJob {
+  kind: JobKind;
+  audience: Audience;
+  plan: unknown;
+  matched: number;
+  audit: { action: AuditAction; targetId?: string; changes: Changes };
+}
+
+/** The job is the account's own if `by` is one. Otherwise only the admin sees it. */
+export async function createJob(
+  by: Runtime | TenantContext,
+  { kind, audience, plan, matched, audit }: NewTenantJob,
+): Promise<Job> {
+  const id: JobId = newId("job");
+  const state: TenantJobState = { audience, plan, lastSeq: 0, open: [] };
+  const owner = "tenantId" in by ? { tenantId: by.tenantId, environment: by.environment } : {};
+  const directory = auditedDirectory(by, audit.action, audit.targetId ?? id, audit.changes);
+  return toJob(await storeJob(directory, { id, kind, matched, state, ...owner }));
+}
+
+/** Without a keeper, the request takes the first steps after it has answered, and cron the rest. */
+export function hurryJobs({ env, left, defer }: Runtime): void {
+  const round = new Round(env, FIRST_SHARD);
+  round.add("jobs");
+  defer(env.KEEPERS ? nudgeKeeper(env, FIRST_SHARD, "jobs") : round.run({ ...left, queries: 30 }));
+}

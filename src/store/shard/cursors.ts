@@ -1,0 +1,74 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { EventId } from "../../contract/ids.js";
+import type { Shard } from "../databases.js";
+import { inScope, type Scope } from "../db.js";
+import { CursorError } from "../paging.js";
+
+/*
+ * A cursor is an event's id, and in two cases an id alone doesn't say where a poller stands.
+ *
+ * - A pending delivery has kept its event beyond newer ones. A poller that has stood there since
+ *   before those were pruned has missed them, and one that was served it since has not.
+ * - The newest pruned id has been published again, and may mean the old event or the new.
+ *
+ * So when a page holds such an event, how far its credential has come is noted. Other pages write nothing.
+ */
+
+/** An account, and the key that polls it. */
+export interface Poller extends Scope {
+  keyId: string;
+}
+
+export interface Position {
+  seq: number;
+  time: number;
+}
+
+/** The newest pruned event. A cursor before it has missed something. */
+export interface Pruned extends Position {
+  id: EventId | null;
+  /** The furthest event that this poller has been served since that was pruned. */
+  servedSeq: number;
+}
+
+export function selectPruned(poller: Poller): SQL {
+  return sql`SELECT pruned_seq AS seq, pruned_time AS time, pruned_id AS id, coalesce((
+      SELECT e.seq FROM poller_places p CROSS JOIN events e
+      WHERE ${inScope(poller, "p")} AND p.key_id = ${poller.keyId}
+        AND p.pruned_id = r.pruned_id AND p.pruned_time = r.pruned_time
+        AND ${inScope(poller, "e")} AND e.id = p.event_id), 0) AS servedSeq
+    FROM retention r WHERE ${inScope(poller, "r")}`;
+}
+
+export async function findPosition(
+  shard: Shard,
+  poller: Poller,
+  id: string,
+  order: "asc" | "desc",
+): Promise<Position> {
+  const [[event], [pruned]] = await shard.batch<[Position[], Pruned[]]>([
+    sql`SELECT seq, received_at AS time FROM events WHERE ${inScope(poller)} AND id = ${id}`,
+    selectPruned(poller),
+  ]);
+  if (pruned?.id === id && (!event || (order === "asc" && pruned.servedSeq < event.seq)))
+    return pruned;
+  if (!event) throw new CursorError("unknown");
+  return event;
+}
+
+export function assertNotOvertaken(cursor: Position, pruned: Pruned): void {
+  if (cursor.seq < pruned.seq && cursor.seq > pruned.servedSeq) throw new CursorError("overtaken");
+}
+
+/** Notes how far a poller has come, if the page that it is being served calls for that. */
+export async function noteServed(
+  shard: Shard,
+  poller: Poller,
+  served: { seq: number; id: EventId }[],
+  pruned: Pruned,
+): Promise<void> {
+  const last = served.findLast(({ seq, id }) => seq < pruned.seq || id === pruned.id);
+  if (!last || last.seq <= pruned.servedSeq) return;
+  await shard.all(sql`INSERT OR REPLACE INTO poller_places (tenant_id, environment, key_id, event_id, pruned_id, pruned_time)
+    VALUES (${poller.tenantId}, ${poller.environment}, ${poller.keyId}, ${last.id}, ${pruned.id}, ${pruned.time})`);
+}

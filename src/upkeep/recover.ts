@@ -1,0 +1,41 @@
+import { wakeDispatchers } from "../dispatch/stubs.js";
+import { homeOf } from "../store/home.js";
+import {
+  findDisabledForFailing,
+  findMissed,
+  queueMissed,
+  type RecoveryPlan,
+  requeueStep,
+} from "../store/shard/recoveries.js";
+import type { Progress, Work } from "./tenant-jobs.js";
+
+/** Queues some of an account's deliveries again, and after those some that it missed. */
+export async function recoverStep({
+  env,
+  left,
+  shard,
+  tenant,
+  scope,
+  plan,
+  after,
+}: Work<RecoveryPlan>): Promise<Progress> {
+  const toEnable = plan.enabledBy ? await findDisabledForFailing(shard, scope) : [];
+  const { done, hasMore, endpointIds } = await requeueStep(shard, scope, plan, toEnable);
+  let progress: Progress = { done, after, status: hasMore ? "more" : "finished" };
+  if (plan.missing && !hasMore) {
+    const { ids, next } = await findMissed(shard, scope, plan, after);
+    progress = {
+      done: await queueMissed(shard, scope, plan, ids),
+      after: next,
+      status: next ? "more" : "finished",
+    };
+  }
+  if (progress.done > 0 || hasMore || toEnable.length > 0) {
+    await wakeDispatchers(
+      env,
+      endpointIds.map((id) => ({ id, home: homeOf(tenant) })),
+      { left },
+    );
+  }
+  return progress;
+}

@@ -1,0 +1,156 @@
+import type { TenantId } from "../contract/ids.js";
+import type { Env } from "../env.js";
+import { causeOf } from "../lib/log.js";
+import { SECOND } from "../lib/time.js";
+import { within } from "../lib/within.js";
+import { isRefused } from "../store/assertions.js";
+import { guardedFor, type Shard } from "../store/databases.js";
+import { findActiveTenants, findTenants } from "../store/directory/tenants.js";
+import type { JobRow, TenantRow } from "../store/schema.js";
+import type { EventPlace } from "../store/shard/event-pages.js";
+import { saveStep } from "../store/shard/jobs.js";
+import type { Audience, JobScope } from "../store/shard/tallies.js";
+import type { Upkeep } from "./task.js";
+
+/*
+ * Runs a job that works on tenant after tenant. It is stored in `DB`, and asks the directory at each
+ * step where a tenant is now, so it follows moves. A tenant that has more to do, or whose shard is
+ * down, goes to the back of the line and holds up no other.
+ */
+
+/** Each takes four queries at most. */
+const TENANTS_PER_STEP = 5;
+/** With this many unfinished, no further tenant is begun. It bounds the job's row. */
+const MAX_OPEN = 1000;
+const RETRY_AFTER = 2 * SECOND;
+const ANSWER_WITHIN = 10 * SECOND;
+const BEING_MOVED = "A tenant is being moved.";
+
+/** One account's share of a job. */
+export interface Work<Plan> {
+  env: Env;
+  left: { wakes: number };
+  shard: Shard;
+  tenant: TenantRow;
+  scope: JobScope;
+  plan: Plan;
+  /** Where the last step left off. */
+  after: EventPlace | null;
+}
+
+export interface Progress {
+  /** This account's count so far. */
+  done: number;
+  after: EventPlace | null;
+  status: "finished" | "more" | "waiting";
+}
+
+interface OpenTenant extends Omit<Progress, "status"> {
+  id: TenantId;
+  dueAt: number;
+}
+
+export interface TenantJobState<Plan = unknown> {
+  audience: Audience;
+  plan: Plan;
+  /** The last tenant that was begun, or null once all have been. */
+  lastSeq: number | null;
+  open: OpenTenant[];
+}
+
+interface TenantStep {
+  gained: number;
+  /** Absent once the tenant is finished. */
+  open?: OpenTenant;
+  /** What holds it up. */
+  detail?: string;
+}
+
+/** What one tenant's work comes to. Never throws: work that failed or is slow is simply done again. */
+async function settle(before: OpenTenant, work: Promise<Progress>): Promise<TenantStep> {
+  const later = (): number => Date.now() + RETRY_AFTER;
+  try {
+    const progress = await within(ANSWER_WITHIN, work);
+    if (!progress) throw new Error("a database did not answer in time");
+    const { status, done, after } = progress;
+    const gained = done - before.done;
+    if (status === "finished") return { gained };
+    if (status === "more") return { gained, open: { ...before, done, after, dueAt: 0 } };
+    return { gained, open: { ...before, done, after, dueAt: later() }, detail: BEING_MOVED };
+  } catch (error) {
+    const detail = isRefused(error, "not_home") ? BEING_MOVED : causeOf(error).slice(0, 200);
+    return { gained: 0, open: { ...before, dueAt: later() }, detail };
+  }
+}
+
+export async function stepTenantJob<Plan>(
+  { env, directory, shard, left, open }: Upkeep,
+  job: JobRow,
+  workOn: (work: Work<Plan>) => Promise<Progress>,
+): Promise<void> {
+  const state = job.state as TenantJobState<Plan>;
+  const { audience, plan } = state;
+  const now = Date.now();
+  const mayBegin = state.lastSeq !== null && state.open.length < MAX_OPEN;
+  const resumed = state.open
+    .filter(({ dueAt }) => dueAt <= now)
+    .slice(0, mayBegin ? 2 : TENANTS_PER_STEP);
+  const room = TENANTS_PER_STEP - resumed.length;
+  const begun = mayBegin
+    ? await findActiveTenants(directory, state.lastSeq ?? 0, room, audience.tenantIds)
+    : [];
+  const rows = [
+    ...begun,
+    ...(resumed.length > 0
+      ? await findTenants(
+          directory,
+          resumed.map(({ id }) => id),
+        )
+      : []),
+  ];
+  const lastSeq = !mayBegin ? state.lastSeq : (begun[room - 1]?.seq ?? null);
+
+  const stepOf = async (tenant: TenantRow): Promise<TenantStep> => {
+    const before = resumed.find(({ id }) => id === tenant.id) ?? {
+      id: tenant.id,
+      done: 0,
+      after: null,
+      dueAt: 0,
+    };
+    const scope = { jobId: job.id, tenantId: tenant.id, environment: audience.environment };
+    const work = open(tenant.shard).then((home) =>
+      workOn({
+        env,
+        left,
+        shard: guardedFor(home, tenant.id),
+        tenant,
+        scope,
+        plan,
+        after: before.after,
+      }),
+    );
+    return settle(before, work);
+  };
+  // A deleted tenant is dropped: its erasure does more than any job would.
+  const steps = await Promise.all(rows.filter(({ status }) => status === "active").map(stepOf));
+  const done = steps.reduce((sum, { gained }) => sum + gained, job.done);
+  const detail = steps.find((step) => step.detail)?.detail ?? null;
+  const stillOpen = [
+    ...state.open.filter((one) => !resumed.includes(one)),
+    ...steps.flatMap((step) => step.open ?? []),
+  ];
+
+  if (lastSeq === null && stillOpen.length === 0) {
+    // The plan goes, since it may hold a reference that was to be erased.
+    const ended = { status: "finished", state: {}, dueAt: null, finishedAt: Date.now() } as const;
+    return saveStep(shard, job, { ...ended, done, matched: done, detail: null });
+  }
+  const isBlocked = lastSeq === null || stillOpen.length >= MAX_OPEN;
+  await saveStep(shard, job, {
+    state: { ...state, lastSeq, open: stillOpen },
+    done,
+    matched: Math.max(done, job.matched),
+    detail,
+    dueAt: isBlocked ? Math.max(now, Math.min(...stillOpen.map(({ dueAt }) => dueAt))) : now,
+  });
+}
