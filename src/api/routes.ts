@@ -5,6 +5,7 @@ import { deliveryRoutes } from "./deliveries.js";
 import { endpointRoutes } from "./endpoints.js";
 import { eventTypeRoutes } from "./event-types.js";
 import { eventRoutes } from "./events.js";
+import { incidentRoutes } from "./incidents.js";
 import { keyRoutes } from "./keys.js";
 import { portalRoutes } from "./portal-links.js";
 import { publishRoutes } from "./publish.js";
@@ -21,6 +22,7 @@ export const ROUTES: Record<string, Route[]> = {
   Dashboard: portalRoutes,
   Tenants: tenantRoutes,
   Keys: keyRoutes,
+  "Withdrawing and recovering": incidentRoutes,
   Jobs: jobRoutes,
   Admin: adminRoutes,
   Shards: shardRoutes,

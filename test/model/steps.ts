@@ -18,7 +18,7 @@ import {
 import { d1 } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 import { network } from "../support/network.js";
-import { dataOf, peek, setAddress } from "./world.js";
+import { dataOf, nextId, peek, setAddress } from "./world.js";
 
 const SHARDS = ["DB", "SHARD_1", "SHARD_2"];
 
@@ -47,7 +47,7 @@ async function insist(api, ...call) {
 }
 
 async function publish(world, owner, type, count) {
-  const ids = Array.from({ length: count }, () => `e${++world.events}`);
+  const ids = Array.from({ length: count }, () => nextId());
   for (const endpoint of [...world.endpoints, ...world.bystanders]) {
     const matches = endpoint.event_types[0] === "*" || type.startsWith("order.");
     if (endpoint.owner === owner && matches) endpoint.offered.push(...ids);
@@ -70,7 +70,7 @@ function stop(endpoint, ids) {
   for (const id of ids) endpoint.stopped.add(id) && endpoint.owed.delete(id);
 }
 
-async function actOnDelivery(endpoint, pick, action) {
+async function actOnDelivery(world, endpoint, pick, action) {
   const id = endpoint.gate?.heldId ?? endpoint.offered.at(-1 - (pick % endpoint.offered.length));
   if (!id) return;
   const [delivery] = await peek(
@@ -81,7 +81,7 @@ async function actOnDelivery(endpoint, pick, action) {
     endpoint.id,
   );
   if (action === "cancel") stop(endpoint, [id]);
-  else endpoint.requeued.add(id) && endpoint.owed.add(id);
+  else if (!world.withdrawn.has(id)) endpoint.requeued.add(id) && endpoint.owed.add(id);
   await insist(endpoint.owner, "POST", `/v1/deliveries/${delivery.id}/${action}`);
 }
 
@@ -112,13 +112,31 @@ export const STEPS = {
       { isOff: false },
     );
   },
-  resend: (_, endpoint, n) => actOnDelivery(endpoint, n, "resend"),
-  cancel: (_, endpoint, n) => actOnDelivery(endpoint, n, "cancel"),
+  resend: (world, endpoint, n) => actOnDelivery(world, endpoint, n, "resend"),
+  cancel: (world, endpoint, n) => actOnDelivery(world, endpoint, n, "cancel"),
   recover(_, endpoint) {
     for (const id of endpoint.offered) endpoint.requeued.add(id);
     return insist(endpoint.owner, "POST", `${endpoint.path}/recover`, {
       since: "2000-01-01T00:00:00Z",
     });
+  },
+  /** The event in flight, or a recent one. Once the call has returned, no request may start for it. */
+  async withdraw(world, endpoint, n) {
+    const id = (n % 4 > 0 && endpoint.gate?.heldId) || endpoint.offered.at(-1 - (n % 3));
+    if (!id) return;
+    for (const one of world.endpoints) stop(one, [id]);
+    await insist(world.shop, "POST", `/v1/events/${id}/withdraw`);
+    world.withdrawn.add(id);
+  },
+  /** The same, once the keeper has read a page of the tenant and before it has written it. */
+  async withdrawInMove(world, endpoint, n) {
+    d1.stall = async (sql) => {
+      if (!/UPDATE transits SET step/.test(sql)) return;
+      Object.assign(d1, { stall: null, fault: null });
+      await STEPS.withdraw(world, endpoint, n);
+    };
+    await STEPS.moveTenant(world, endpoint, n | 1);
+    d1.stall = null;
   },
   loseWakes(_, __, n) {
     const lossy = (id) => ({
@@ -150,7 +168,7 @@ export const STEPS = {
     d1.stall = async (sql) => {
       if (isPublishing || !/UPDATE transits SET step/.test(sql) || --pages > 0) return;
       isPublishing = true;
-      const id = `e${++world.events}`;
+      const id = nextId();
       const event = `{"id":"${id}","type":"order.paid","data":${dataOf(id)}}`;
       const { fault } = d1;
       d1.fault = null;
@@ -230,6 +248,7 @@ const COMMON = [
   "breakD1",
   "moveTenant",
   "publishInMove",
+  "withdraw",
 ];
 
 export const anyStep = fc.oneof(
@@ -240,7 +259,14 @@ export const anyStep = fc.oneof(
   {
     weight: 1,
     arbitrary: stepOf(["hold"], {
-      inner: stepOf(["resend", "resend", "moveTenant", "moveTenant", ...Object.keys(STEPS)]),
+      inner: stepOf([
+        "resend",
+        "resend",
+        "moveTenant",
+        "moveTenant",
+        "withdraw",
+        ...Object.keys(STEPS),
+      ]),
     }),
   },
 );

@@ -10,7 +10,10 @@ export const POLICY = {
   disable_after_failures: 3,
   disable_after_seconds: 600,
 };
-export const dataOf = (id) => `{"z":"${id} ção","1":9007199254740993123,"p":2.50}`;
+/** Ids are never used twice, so that one run's data can be searched for beside the others'. */
+let events = 0;
+export const nextId = () => `e${++events}`;
+export const dataOf = (id) => `{"z":"<${id}> ção","1":9007199254740993123,"p":2.50}`;
 
 /** Reads a tenant's shard in a way that injected faults let through. */
 export async function peek({ id }, sql, ...params) {
@@ -36,6 +39,7 @@ function checkRequest(world, endpoint, request) {
   if (request.body !== world.bodies[request.id] || !request.body.includes(dataOf(request.id)))
     broke("3, another body");
   if (!endpoint.offered.includes(request.id)) broke("5, not its event");
+  if (world.withdrawn.has(request.id)) broke("a withdrawn event");
   if (endpoint.isPrivate && !endpoint.gate) broke("6, a private address");
   if (endpoint.isChanging) return;
   if (request.url !== endpoint.url || endpoint.isOff) broke("old settings");
@@ -68,7 +72,11 @@ async function receive(world, endpoint, request) {
   }
   endpoint.open--;
   if (status === "reset") throw new Error("connection reset");
-  return status === 429 ? new Response(null, { status, headers: { "retry-after": "5" } }) : status;
+  // It echoes the payload, which a withdrawal must then erase from the attempts too.
+  return new Response(request.body, {
+    status,
+    headers: status === 429 ? { "retry-after": "5" } : {},
+  });
 }
 
 /** A tenant with two endpoints, and two bystanders: another tenant, and its own other environment. */
@@ -80,9 +88,9 @@ export async function openWorld(settings) {
     bystanders: [],
     bodies: {},
     broken: [],
-    events: 0,
     crashes: 0,
     moves: [],
+    withdrawn: new Set(),
   };
   const add = async (list, name, owner, options) => {
     const endpoint = await owner.endpoint((request) => receive(world, endpoint, request), options);

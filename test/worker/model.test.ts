@@ -9,7 +9,7 @@ import { d1 } from "../support/d1.js";
 import { restoreEnv, setEnv } from "../support/env.js";
 import { logs } from "../support/logs.js";
 import { network } from "../support/network.js";
-import { finish, shardOf, shardsHolding, useShards } from "../support/shards.js";
+import { everythingStored, finish, shardOf, shardsHolding, useShards } from "../support/shards.js";
 
 /* The numbers are those of the promises in docs/guarantees.md. */
 
@@ -95,7 +95,7 @@ const anySettings = fc.constantFrom(
 test.each(["free", "paid"])(
   "the promises hold through any run of publishes, edits and faults, on the %s plan",
   async (plan) => {
-    let moves = 0;
+    let [moves, withdrawals] = [0, 0];
     const anyRun = [
       fc.tuple(anySettings, anySettings),
       fc.array(anyStep, { maxLength: 30, size: "max" }),
@@ -112,6 +112,12 @@ test.each(["free", "paid"])(
         await heal(world);
         expect(world.broken).toEqual([]);
         expect(await shardsHolding(world.shop), "1, one home").toEqual([await shardOf(world.shop)]);
+        const stored = world.withdrawn.size > 0 ? await everythingStored() : "";
+        expect(
+          [...world.withdrawn].filter((id) => stored.includes(`<${id}>`)),
+          "withdrawn data",
+        ).toEqual([]);
+        withdrawals += world.withdrawn.size;
         moves += world.moves.length;
         for (const endpoint of [...world.endpoints, ...world.bystanders])
           await checkOutcomes(world, endpoint);
@@ -126,6 +132,7 @@ test.each(["free", "paid"])(
     );
     expect(d1.faultsFired, "D1 faults").toBeGreaterThan(0);
     expect(moves, "moves").toBeGreaterThan(0);
+    expect(withdrawals, "withdrawals").toBeGreaterThan(0);
   },
   3_600_000,
 );

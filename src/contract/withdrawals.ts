@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { DryRun, hasOrderedPeriod, TimeInput, UPSIDE_DOWN } from "./common.js";
+import { Reference, TypePattern } from "./events.js";
+import { AcrossTenants } from "./jobs.js";
+
+const PERIOD = ["type", "since", "until"] as const;
+
+const Selection = z.strictObject({
+  reference: Reference.optional().describe(
+    "Every event with this reference. Or else give a type and a period.",
+  ),
+  type: TypePattern.optional(),
+  since: TimeInput.optional().describe("Accepted by Recado at or after this time."),
+  until: TimeInput.optional().describe("Inclusive."),
+  dry_run: DryRun,
+});
+export type WithdrawInput = z.infer<typeof Selection>;
+
+/** A field that is left out must never widen what is erased. */
+function checkSelection(input: WithdrawInput, ctx: z.RefinementCtx): void {
+  for (const field of PERIOD) {
+    const refuse = (message: string): void =>
+      ctx.addIssue({ code: "custom", path: [field], message });
+    if (input.reference && input[field]) refuse("can't be combined with reference");
+    if (!input.reference && !input[field]) refuse("is required, unless a reference is given");
+  }
+}
+
+export const WithdrawInput = Selection.superRefine(checkSelection).refine(
+  hasOrderedPeriod,
+  UPSIDE_DOWN,
+);
+
+export const AdminWithdrawInput = Selection.extend(AcrossTenants)
+  .superRefine(checkSelection)
+  .refine(hasOrderedPeriod, UPSIDE_DOWN);
+export type AdminWithdrawInput = z.infer<typeof AdminWithdrawInput>;
+
+export const Withdrawn = z.object({ id: z.string(), withdrawn: z.literal(true) });
+export type Withdrawn = z.infer<typeof Withdrawn>;

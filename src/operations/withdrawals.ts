@@ -1,0 +1,65 @@
+import type { EventId } from "../contract/ids.js";
+import type { Job, Matched } from "../contract/jobs.js";
+import { notFound } from "../contract/problem.js";
+import type { AdminWithdrawInput, WithdrawInput, Withdrawn } from "../contract/withdrawals.js";
+import { refreshDispatcher } from "../dispatch/stubs.js";
+import type { Audience } from "../store/shard/tallies.js";
+import * as store from "../store/shard/withdrawals.js";
+import { firstPageOf } from "../upkeep/move.js";
+import { auditedShard, changesBetween } from "./audit.js";
+import { type Runtime, type TenantContext, targetOf } from "./context.js";
+import { openAllShards } from "./shards.js";
+import { audienceOf, countFor, createJob, hurryJobs } from "./tenant-jobs.js";
+
+/** Returns once no request can start for the event, and no shard has its data. Safe to repeat. */
+export async function withdrawEvent(ctx: TenantContext, id: EventId): Promise<Withdrawn> {
+  const found = await store.withdrawEvent(auditedShard(ctx, "event.withdrawn", id), ctx, id);
+  if (!found) throw notFound("event");
+  await Promise.all(found.endpointIds.map((one) => refreshDispatcher(ctx.env, targetOf(ctx, one))));
+  if (found.moveStep !== null) {
+    // The move's present step may have read the event already. Its next one reads it withdrawn.
+    const firstPage = firstPageOf(found.moveStep + 1);
+    const others = (await openAllShards(ctx.env)).filter(({ name }) => name !== ctx.shard.name);
+    await Promise.all(others.map((shard) => store.withdrawCopy(shard, ctx, id, firstPage)));
+  }
+  return { id, withdrawn: true };
+}
+
+async function withdrawMany(
+  by: Runtime | TenantContext,
+  audience: Audience,
+  input: WithdrawInput,
+): Promise<Job | Matched> {
+  const { reference, type = "", since = "", until = "", dry_run } = input;
+  const plan: store.Selection = reference
+    ? { reference, to: Date.now() }
+    : { type, from: Date.parse(since), to: Math.min(Date.parse(until), Date.now()) };
+  const matched = await countFor(by, audience, dry_run, (shard) =>
+    store.countToWithdraw(shard, audience, plan),
+  );
+  if (dry_run) return { matched };
+
+  // The reference is among what is to be erased, so the audit says only that one was given.
+  const chosen = reference ? { by: "reference" } : { type, since, until };
+  const audit = {
+    action: "withdrawal.started",
+    changes: changesBetween(
+      {},
+      { ...chosen, environment: audience.environment, tenant_ids: audience.tenantIds },
+    ),
+  } as const;
+  const job = await createJob(by, { kind: "withdrawal", audience, plan, matched, audit });
+  hurryJobs(by);
+  return job;
+}
+
+export function withdrawEvents(ctx: TenantContext, input: WithdrawInput): Promise<Job | Matched> {
+  return withdrawMany(ctx, audienceOf(ctx), input);
+}
+
+export function withdrawAcrossTenants(
+  rt: Runtime,
+  input: AdminWithdrawInput,
+): Promise<Job | Matched> {
+  return withdrawMany(rt, { environment: input.environment, tenantIds: input.tenant_ids }, input);
+}
