@@ -12,6 +12,7 @@ import { publishRoutes } from "./publish.js";
 import type { Route } from "./route.js";
 import { jobRoutes, shardRoutes } from "./shards.js";
 import { tenantRoutes } from "./tenants.js";
+import { auditRoutes, watchingRoutes } from "./watching.js";
 
 /** Every route that needs a key, by its heading in the reference. */
 export const ROUTES: Record<string, Route[]> = {
@@ -24,6 +25,8 @@ export const ROUTES: Record<string, Route[]> = {
   Keys: keyRoutes,
   "Withdrawing and recovering": incidentRoutes,
   Jobs: jobRoutes,
+  Watching: watchingRoutes,
+  Audit: auditRoutes,
   Admin: adminRoutes,
   Shards: shardRoutes,
   Backups: backupRoutes,

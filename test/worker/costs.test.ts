@@ -83,6 +83,8 @@ test("rows read don't grow with history or with a disabled endpoint's backlog", 
     "deliveries?status=exhausted",
     "deliveries?status=pending",
     "deliveries?endpoint_id=ID",
+    "deliveries?failing=true",
+    "deliveries?event_type=order.rare",
     "deliveries?event_id=first",
     "deliveries?reference=2207",
     "deliveries?created_before=START",
@@ -93,6 +95,8 @@ test("rows read don't grow with history or with a disabled endpoint's backlog", 
     publish: () => shop.publish(),
     wake: () => deliverWake(busy.id),
     sweep: cron,
+    health: () => admin.get("/v1/admin/health"),
+    metrics: () => admin.get("/metrics"),
     ...Object.fromEntries(
       lists.map((list) => [
         list,
@@ -100,7 +104,7 @@ test("rows read don't grow with history or with a disabled endpoint's backlog", 
       ]),
     ),
     ...Object.fromEntries(
-      ["tenants", "keys", "admin/endpoints?failing=true"].map((list) => [
+      ["tenants", "keys", "admin/endpoints?failing=true", "admin/audit"].map((list) => [
         list,
         () => admin.get(`/v1/${list}`),
       ]),

@@ -82,6 +82,7 @@ test.each([
 test("a shard that has lost a tenant's row is a 503 for it", async () => {
   const shop = await tenantIn("SHARD_1");
   await rowsIn("SHARD_1", "DELETE FROM tenants WHERE id = ?", shop.id);
+  expect((await admin.call("PUT", `/v1/tenants/${shop.id}`, { name: "New" })).status).toBe(503);
   expect((await shop.call("GET", "/v1/events")).status).toBe(503);
   expect((await shop.call("POST", "/v1/events", event)).status).toBe(503);
 });

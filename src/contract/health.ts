@@ -1,0 +1,22 @@
+import { z } from "zod";
+
+export const Health = z
+  .object({
+    status: z.enum(["ok", "degraded"]),
+    problems: z.array(
+      z.object({
+        code: z.enum([
+          "secret",
+          "resolver",
+          "shard_unreachable",
+          "storage_filling",
+          "storage_full",
+          "upkeep_stalled",
+          "deliveries_late",
+        ]),
+        detail: z.string(),
+      }),
+    ),
+  })
+  .meta({ id: "Health" });
+export type Health = z.infer<typeof Health>;

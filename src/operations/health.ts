@@ -1,0 +1,87 @@
+import type { Health } from "../contract/health.js";
+import { causeOf } from "../lib/log.js";
+import { iso, MINUTE, SECOND } from "../lib/time.js";
+import { within } from "../lib/within.js";
+import { limitBytes, statusAt } from "../store/capacity.js";
+import { openShard } from "../store/databases.js";
+import { listShardRows } from "../store/directory/shards.js";
+import { type Figures, type Lateness, readFigures } from "../store/shard/figures.js";
+import type { Runtime } from "./context.js";
+import { ANSWER_WITHIN, namesInUse } from "./shards.js";
+
+/** Two cron runs, and time for the second to get there. */
+const STALLED_AFTER = 2.5 * MINUTE;
+const LATE_AFTER = 5 * MINUTE;
+
+export type ShardReport = { name: string } & (
+  | { unreachable: string }
+  | { size: number; figures: Figures | null; lateness: Lateness | null }
+);
+
+/** One row from each shard, as its keeper last gathered it. */
+export async function readReports({ env, directory }: Runtime): Promise<ShardReport[]> {
+  const read = async (name: string): Promise<ShardReport> => {
+    const shard = await openShard(env, name);
+    return { name, ...(await readFigures(shard)), size: shard.sizeBytes };
+  };
+  // If the directory is down, `DB` is then reported like any other shard.
+  const listed = await listShardRows(directory).catch(() => []);
+  const reports = namesInUse(env, listed).map((name) =>
+    within(ANSWER_WITHIN, read(name)).then(
+      (report) => report ?? { name, unreachable: "it did not answer in time" },
+      (error) => ({ name, unreachable: causeOf(error) }),
+    ),
+  );
+  return Promise.all(reports);
+}
+
+function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Health["problems"][number]> {
+  const { name } = report;
+  if ("unreachable" in report) {
+    return yield {
+      code: "shard_unreachable",
+      detail: `${name} is unreachable: ${report.unreachable}.`,
+    };
+  }
+  const { size, figures, lateness } = report;
+  const storage = statusAt(env, size);
+  if (storage !== "ok") {
+    const share = Math.floor((100 * size) / limitBytes(env));
+    yield {
+      code: `storage_${storage}`,
+      detail: `${name} is at ${share}% of its limit. Move a tenant, or shorten retention.`,
+    };
+  }
+  if (!figures || Date.now() - figures.gatheredAt > STALLED_AFTER) {
+    const when = figures ? `last ran at ${iso(figures.gatheredAt)}` : "has not run yet";
+    return yield {
+      code: "upkeep_stalled",
+      detail: `The upkeep of ${name} ${when}. Check the cron trigger.`,
+    };
+  }
+  const { secret, resolver } = figures.faults;
+  if (secret) {
+    yield {
+      code: "secret",
+      detail: `SECRETS_KEY can't decrypt the secrets of ${secret} endpoints in ${name}. Put the old key in SECRETS_KEY_PREVIOUS.`,
+    };
+  }
+  if (resolver) {
+    yield {
+      code: "resolver",
+      detail: `The resolver at DOH_URL is holding up ${resolver} endpoints in ${name}.`,
+    };
+  }
+  const waited = figures.gatheredAt - (lateness?.oldestUnexplained ?? Infinity);
+  if (waited > LATE_AFTER) {
+    yield {
+      code: "deliveries_late",
+      detail: `A delivery in ${name} has been due for ${Math.round(waited / SECOND)} s, to an endpoint that is neither failing nor rate-limited.`,
+    };
+  }
+}
+
+export async function checkHealth(rt: Runtime): Promise<Health> {
+  const problems = (await readReports(rt)).flatMap((report) => [...problemsOf(rt, report)]);
+  return { status: problems.length > 0 ? "degraded" : "ok", problems };
+}
