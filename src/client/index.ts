@@ -70,6 +70,11 @@ export class Recado {
       return (await this.#transport.json<{ data: T.Published[] }>(call)).data;
     },
     get: (id: string): Promise<T.EventBody> => this.#call("GET", at("events", id)),
+    /** Final: it cancels what is pending, and erases the event's data. */
+    withdraw: (id: string): Promise<T.Withdrawn> =>
+      this.#call("POST", at("events", id, "withdraw")),
+    withdrawMany: <Input extends T.WithdrawInput>(input: Input): Promise<T.JobOrMatched<Input>> =>
+      this.#once("/v1/events/withdraw", input),
     /** Oldest first. */
     list: (query?: T.EventQuery): Listing<T.EventBody> => this.#list("/v1/events", query),
     listRaw: (query?: T.EventQuery): Listing<RawEvent> =>
@@ -139,6 +144,10 @@ export class Recado {
       this.#once(at("tenants", id, "move"), input),
   };
 
+  readonly audit = {
+    list: (query?: T.AuditQuery): Listing<T.AuditEntry> => this.#list("/v1/audit", query),
+  };
+
   readonly jobs = {
     get: (id: string): Promise<T.Job> => this.#call("GET", at("jobs", id)),
   };
@@ -158,6 +167,24 @@ export class Recado {
     listEndpoints: (query?: T.AdminEndpointQuery): Listing<T.AdminEndpoint> =>
       this.#list("/v1/admin/endpoints", query),
     encryption: (): Promise<T.EncryptionStatus> => this.#call("GET", "/v1/admin/encryption"),
+    listDeliveries: (query: T.AdminDeliveryQuery): Listing<T.AdminDelivery> =>
+      this.#list("/v1/admin/deliveries", query),
+    listAudit: (query?: T.AuditQuery): Listing<T.AuditEntry> =>
+      this.#list("/v1/admin/audit", query),
+    withdraw: <Input extends T.AdminWithdrawInput>(input: Input): Promise<T.JobOrMatched<Input>> =>
+      this.#once("/v1/admin/withdraw", input),
+    recover: <Input extends T.AdminRecoverInput>(input: Input): Promise<T.JobOrMatched<Input>> =>
+      this.#once("/v1/admin/recover", input),
+    /** Also when Recado is degraded, which the API answers with a 503. */
+    health: (): Promise<T.Health> =>
+      this.#transport.json({
+        method: "GET",
+        path: "/v1/admin/health",
+        answersWith: "application/json",
+      }),
+    /** In Prometheus's text format. */
+    metrics: (): Promise<string> =>
+      this.#transport.text({ method: "GET", path: "/metrics", answersWith: "text/plain; version" }),
     listShards: (): Listing<T.Shard> => this.#list("/v1/admin/shards", {}, "name"),
     planRebalance: (): Promise<T.RebalancePlan> => this.#call("GET", "/v1/admin/rebalance"),
   };

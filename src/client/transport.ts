@@ -10,6 +10,8 @@ export interface ClientOptions {
   tenant?: string;
   /** With ADMIN_TOKEN. */
   environment?: Environment;
+  /** Who is behind the calls, for the audit. */
+  actor?: string;
   /** Tries after the first, for calls that are safe to repeat. Default 4. */
   retries?: number;
   /** For each try. Default 30,000. */
@@ -28,6 +30,8 @@ export interface Call {
   once?: boolean;
   /** A deletion's answer, for when the first is lost and a repeat finds nothing to delete. */
   ifGone?: string;
+  /** A content type that marks the answer, whatever its status. Errors have another. */
+  answersWith?: string;
 }
 
 const FIRST_WAIT_MS = 250;
@@ -90,8 +94,8 @@ export class Transport {
     return JSON.parse(await this.text(call));
   }
 
-  async #try({ method, path, query = {}, body, idempotencyKey }: Call): Promise<Try> {
-    const { tenant, environment, timeoutMs = 30_000, fetch: send = fetch } = this.#options;
+  async #try({ method, path, query = {}, body, idempotencyKey, answersWith }: Call): Promise<Try> {
+    const { tenant, environment, actor, timeoutMs = 30_000, fetch: send = fetch } = this.#options;
     const given = (record: object): [string, string][] =>
       Object.entries(record).flatMap(([name, value]) =>
         value === undefined ? [] : [[name, String(value)]],
@@ -103,6 +107,7 @@ export class Transport {
         "content-type": body && "application/json",
         "recado-tenant": tenant,
         "recado-environment": environment,
+        "recado-actor": actor && encodeURIComponent(actor),
         "idempotency-key": idempotencyKey,
       }),
     );
@@ -116,7 +121,9 @@ export class Transport {
       } as const;
       const response = await send(this.#base + path + (search && `?${search}`), init);
       const text = await response.text();
-      if (response.ok && response.headers.get("content-type")?.includes("json")) return { text };
+      const type = response.headers.get("content-type") ?? "";
+      if (answersWith ? type.startsWith(answersWith) : response.ok && type.includes("json"))
+        return { text };
       const { status } = response;
       const detail = `${this.#base} answered ${status}, and not as Recado does. Check the URL.`;
       const error = new RecadoError(

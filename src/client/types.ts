@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type * as audit from "../contract/audit.js";
 import type * as deliveries from "../contract/deliveries.js";
 import type * as endpoints from "../contract/endpoints.js";
 import type * as events from "../contract/events.js";
@@ -7,6 +8,7 @@ import type * as keys from "../contract/keys.js";
 import type * as shards from "../contract/shards.js";
 import type * as stats from "../contract/stats.js";
 import type * as tenants from "../contract/tenants.js";
+import type * as withdrawals from "../contract/withdrawals.js";
 
 /* Every type here is derived from the schemas that the API validates with. Their
  * inputs are used, in which an id is a plain string. */
@@ -21,6 +23,7 @@ export type {
 } from "../contract/backups.js";
 export type { Deleted, Environment, FieldError, Page } from "../contract/common.js";
 export type { EventBody, EventType, EventTypeInput, Published } from "../contract/events.js";
+export type { Health } from "../contract/health.js";
 export type { PortalLink, PortalLinkInput } from "../contract/portal.js";
 export type { MoveInput, ShardSummary as Shard } from "../contract/shards.js";
 export type { Stats } from "../contract/stats.js";
@@ -39,6 +42,17 @@ export type CreatedKey = z.input<typeof keys.CreatedKey>;
 export type Key = z.input<typeof keys.Key>;
 export type EncryptionStatus = z.input<typeof tenants.EncryptionStatus>;
 export type Tenant = z.input<typeof tenants.Tenant>;
+export type AdminDelivery = z.input<typeof deliveries.AdminDelivery>;
+export type AdminDeliveryQuery = z.input<typeof deliveries.AdminDeliveryQuery>;
+export type AdminRecoverInput = z.input<typeof deliveries.AdminRecoverInput>;
+export type WithdrawInput = z.input<typeof withdrawals.WithdrawInput>;
+export type AdminWithdrawInput = z.input<typeof withdrawals.AdminWithdrawInput>;
+export type Withdrawn = withdrawals.Withdrawn;
+export type AuditEntry = audit.AuditEntry;
+export type AuditQuery = z.input<typeof audit.AuditQuery>;
+export type Matched = jobs.Matched;
+/** A dry run answers with its count alone. */
+export type JobOrMatched<Input> = "dry_run" extends keyof Input ? Job | Matched : Job;
 export type Job = z.input<typeof jobs.Job>;
 export type RebalancePlan = z.input<typeof shards.RebalancePlan>;
 export type TenantQuery = z.input<typeof tenants.TenantQuery>;
