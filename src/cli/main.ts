@@ -86,6 +86,40 @@ withConnection(program.command("inspect"))
     (await import("./inspect.js")).inspect(connect(options), id, report),
   );
 
+withAdmin(program.command("status"))
+  .description("show whether Recado is well, its databases and the failing endpoints")
+  .action(async (options) => (await import("./status.js")).status(connect(options), report));
+
+/** Adds what `withdraw` and `recover` share. None of it comes from the environment. */
+const acrossTenants = (command: Command): Command =>
+  withAdmin(command)
+    .addOption(
+      new Option("--environment <name>", "which environment")
+        .choices(["test", "live"])
+        .makeOptionMandatory(),
+    )
+    .option("--tenant <id...>", "only these tenants")
+    .option("--since <time>", "events accepted from this time on, such as 2026-08-15T14:00:00Z")
+    .option("--until <time>", "and up to this time")
+    .option("--dry-run", "only show how many match")
+    .option("--yes", "act without asking");
+
+acrossTenants(program.command("withdraw"))
+  .description("cancel and erase events: by --reference, or by --type, --since and --until")
+  .option("--reference <text>", "every event with this business id")
+  .option("--type <pattern>", "a type, or a group such as order.*")
+  .action(async ({ url, key, ...options }) =>
+    (await import("./incidents.js")).withdraw(connect({ url, key }), options, report),
+  );
+
+acrossTenants(program.command("recover"))
+  .description("queue a period's deliveries again")
+  .option("--status <status...>", "which of them; by default pending and exhausted")
+  .option("--enable", "first enable the endpoints that were disabled for failing")
+  .action(async ({ url, key, ...options }) =>
+    (await import("./incidents.js")).recover(connect({ url, key }), options, report),
+  );
+
 withAdmin(program.command("rebalance"))
   .description("move tenants, one by one, until each filling shard is under 60%")
   .option("--dry-run", "only print the plan")

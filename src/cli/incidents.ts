@@ -1,0 +1,107 @@
+import { createInterface } from "node:readline/promises";
+import type {
+  AdminRecoverInput,
+  AdminWithdrawInput,
+  Job,
+  Matched,
+  Recado,
+} from "../client/index.js";
+import { RecadoError } from "../client/index.js";
+import { CliError, type Report, UsageError } from "./output.js";
+import { count, followJob } from "./progress.js";
+
+interface Options {
+  environment: "test" | "live";
+  tenant?: string[];
+  yes?: boolean;
+  dryRun?: boolean;
+}
+
+interface Action {
+  /** As in "Withdraw 3 events", and then "Withdrew 3 events". */
+  verb: [now: string, past: string];
+  unit: string;
+  warning?: string;
+  /** Whether it does something even when nothing matches. */
+  actsAnyway?: boolean;
+  call(dry_run: boolean): Promise<Job | Matched>;
+}
+
+/** The API names fields, which a command's user sets through flags. */
+function asUsageError(error: unknown): never {
+  if (!(error instanceof RecadoError) || error.code !== "invalid_request") throw error;
+  const flagOf = (field: string): string =>
+    field.replace(/^tenant_ids.*/, "tenant").replace(/^statuses.*/, "status");
+  throw new UsageError(
+    error.errors.map(({ field, detail }) => `--${flagOf(field)} ${detail}`).join("; "),
+  );
+}
+
+async function confirm(question: string): Promise<void> {
+  if (!process.stdin.isTTY)
+    throw new UsageError("Nothing was changed. Pass --yes to act without being asked.");
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${question} [y/N] `).finally(() => terminal.close());
+  if (!/^y(es)?$/i.test(answer.trim())) throw new CliError("Nothing was changed.");
+}
+
+/** Shows what matches, asks, and follows the job. */
+async function act(
+  client: Recado,
+  options: Options,
+  action: Action,
+  report: Report,
+): Promise<void> {
+  const { verb, unit, warning = "" } = action;
+  const { matched } = await action.call(true).catch(asUsageError);
+  const tenants = options.tenant?.join(", ") ?? "every tenant";
+  report(
+    { event: "matched", matched },
+    `Matched ${count(matched)} ${unit} in the ${options.environment} environment of ${tenants}.`,
+  );
+  if (options.dryRun || (matched === 0 && !action.actsAnyway)) return;
+  if (!options.yes) await confirm(`${verb[0]} them?${warning}`);
+
+  const started = (await action.call(false)) as Job;
+  report(
+    { event: "started", job: started },
+    `Started ${started.id}. It goes on if this command is stopped.`,
+  );
+  const job = await followJob(client, started, unit);
+  report({ event: "finished", job }, `${verb[1]} ${count(job.done)} ${unit}.`);
+}
+
+type WithdrawOptions = Options & Pick<AdminWithdrawInput, "reference" | "type" | "since" | "until">;
+
+export function withdraw(client: Recado, options: WithdrawOptions, report: Report): Promise<void> {
+  const { environment, tenant: tenant_ids, reference, type, since, until } = options;
+  const input = { environment, tenant_ids, reference, type, since, until };
+  const call = (dry_run: boolean): Promise<Job | Matched> =>
+    client.admin.withdraw({ ...input, dry_run });
+  const warning = " Their data is erased, and this can't be undone.";
+  return act(
+    client,
+    options,
+    { verb: ["Withdraw", "Withdrew"], unit: "events", warning, call },
+    report,
+  );
+}
+
+type RecoverOptions = Options &
+  Pick<AdminRecoverInput, "since" | "until" | "enable"> & {
+    status?: AdminRecoverInput["statuses"];
+  };
+
+export function recover(client: Recado, options: RecoverOptions, report: Report): Promise<void> {
+  const { environment, tenant: tenant_ids, since, until, status: statuses, enable } = options;
+  const input = { environment, tenant_ids, since, until, statuses, enable };
+  const call = (dry_run: boolean): Promise<Job | Matched> =>
+    client.admin.recover({ ...input, dry_run });
+  const warning = enable ? " Endpoints that were disabled for failing are enabled first." : "";
+  return act(
+    client,
+    options,
+    { verb: ["Queue", "Queued"], unit: "deliveries", warning, actsAnyway: enable, call },
+    report,
+  );
+}

@@ -1,0 +1,71 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { eventually, listener, recado, service } from "../support/local.js";
+
+let worker;
+beforeAll(async () => {
+  worker = await service({ shards: 2 });
+});
+afterAll(() => worker.stop());
+
+const run = (...args) =>
+  recado([...args, "--url", worker.url, "--key", worker.secrets.ADMIN_TOKEN]).done;
+const live = ["--environment", "live"];
+const [since, until] = ["2000-01-01T00:00:00Z", "2100-01-01T00:00:00Z"];
+
+test("withdraw shows what matches, acts only when told to, and follows its job", async () => {
+  const shops = [await worker.tenant(), await worker.tenant()];
+  for (const shop of shops)
+    await shop.events.publish({ type: "order.paid", reference: "2207", data: {} });
+  const args = ["withdraw", ...live, "--reference", "2207"];
+  expect(await run(...args, "--dry-run")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("Matched 2 events"),
+  });
+  expect(await run(...args)).toMatchObject({ code: 2, stderr: expect.stringContaining("--yes") });
+  expect(
+    (await run(...args, "--yes", "--json", "--tenant", shops[0].id)).facts().at(-1),
+  ).toMatchObject({
+    event: "finished",
+    job: { done: 1 },
+  });
+  const left = shops.map(async (shop) => (await shop.events.list().page()).data.length);
+  expect(await Promise.all(left)).toEqual([0, 1]);
+});
+
+test.each([
+  [["withdraw", ...live, "--type", "order.paid", "--since", since], "--until is required"],
+  [
+    ["withdraw", ...live, "--type", "*", "--since", until, "--until", since],
+    "--until must not be before since",
+  ],
+  [["recover", ...live], "--since is required"],
+  [["recover", "--since", since], "--environment"],
+])("%j is refused by name", async (args, message) => {
+  expect(await run(...args, "--yes")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(message),
+  });
+});
+
+test("status names a failing endpoint, and recover sends what it failed to take", async () => {
+  const shop = await worker.tenant({ name: "Conceição", policy: { retry_schedule: [] } });
+  const { url, requests } = await listener((count) => (count === 1 ? 500 : 200));
+  const { id } = await shop.endpoints.create({ url });
+  await shop.events.publish({ type: "order.paid", data: {} });
+  await eventually(() => shop.endpoints.get(id)).not.toMatchObject({ failing_since: null });
+  expect(await run("status")).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("upkeep_stalled"),
+  });
+  await worker.runCron();
+  await eventually(worker.admin.admin.health).toMatchObject({ status: "ok" });
+  expect(await run("status")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining(`${id} of Conceição: http_status`),
+  });
+
+  expect((await run("recover", ...live, "--since", since, "--yes")).stdout).toContain(
+    "Queued 1 deliveries",
+  );
+  await eventually(() => requests.length).toBe(2);
+});
