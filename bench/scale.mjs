@@ -1,6 +1,7 @@
-// Measures shards, pruning, moves and backups, and holds each figure against its target.
+// Measures shards, pruning, moves, jobs and backups, and holds each figure against its target.
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
+import { measureIncidents } from "./scale/incidents.mjs";
 import { measureMemory } from "./scale/memory.mjs";
 import { measureBesideMove, measurePause } from "./scale/moving.mjs";
 import { measurePruning } from "./scale/pruning.mjs";
@@ -12,6 +13,7 @@ const SCENARIOS = {
   prune: measurePruning,
   "beside-move": measureBesideMove,
   pause: measurePause,
+  incidents: measureIncidents,
   memory: measureMemory,
 };
 const EVENTS = 100_000;

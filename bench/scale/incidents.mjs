@@ -1,0 +1,81 @@
+import { rowsIn } from "../databases.mjs";
+import { atMost } from "../figures.mjs";
+import { EVENT } from "../publisher.mjs";
+import { SECRET } from "../sink.mjs";
+import { until, withDeployment } from "./deployment.mjs";
+import { compareLatency } from "./steady-publisher.mjs";
+
+const EVENTS_PER_TENANT = 100;
+const SHARD = "SHARD_1";
+const TYPE = "order.wrong";
+
+const INSERT_EVENTS = `
+  WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${EVENTS_PER_TENANT})
+  INSERT INTO events (tenant_id, environment, id, type, created_at, received_at, size, body)
+  SELECT t.id, 'live', 'evt_' || t.seq || '_' || i, '${TYPE}', '', ?1 + i, octet_length(?2), ?2
+  FROM n CROSS JOIN tenants t WHERE t.id GLOB 'shop-*'`;
+const INSERT_DELIVERIES = `
+  INSERT INTO deliveries (event_seq, endpoint_id, id, state, attempt_count)
+  SELECT e.seq, ep.id, 'ent_' || e.seq, 'exhausted', 1
+  FROM events e JOIN endpoints ep ON ep.tenant_id = e.tenant_id WHERE e.type = '${TYPE}'`;
+const AWAIT_RETRY = `UPDATE deliveries SET state = 'retry', next_attempt_at = ?
+  WHERE event_seq IN (SELECT seq FROM events WHERE type = '${TYPE}')`;
+
+/** Returns the job's seconds, once it has finished with the count that it should have. */
+async function timeJob(admin, start, expected) {
+  const startedAt = performance.now();
+  let job = await start();
+  await until(`the ${job.kind}`, async () => {
+    job = await admin.jobs.get(job.id);
+    return job.status !== "running";
+  });
+  if (job.done !== expected) throw new Error(`The ${job.kind} did ${job.done} of ${expected}.`);
+  return (performance.now() - startedAt) / 1000;
+}
+
+/** Recovers exhausted deliveries, which are really sent, and then withdraws as many that await a retry. */
+export function measureIncidents({ sink, events }) {
+  return withDeployment({}, async ({ worker, admin, newTenant }) => {
+    const tenants = Math.floor(events / EVENTS_PER_TENANT);
+    const count = tenants * EVENTS_PER_TENANT;
+    const [url] = sink.urls(1);
+    for (let n = 0; n < tenants; n++) {
+      await admin.tenants.put(`shop-${n}`);
+      await admin.forTenant(`shop-${n}`, "live").endpoints.create({ url, secret: SECRET });
+    }
+    const neighbour = await newTenant([url]);
+    await rowsIn(worker, SHARD, INSERT_EVENTS, Date.now() - 60_000, JSON.stringify(EVENT));
+    await rowsIn(worker, SHARD, INSERT_DELIVERIES);
+    const period = {
+      environment: "live",
+      since: "2000-01-01T00:00:00Z",
+      until: new Date().toISOString(),
+    };
+    const beside = (start) => compareLatency(worker, neighbour, () => timeJob(admin, start, count));
+
+    const recovery = await beside(() => admin.admin.recover(period));
+    const pending = "SELECT 1 FROM deliveries WHERE state = 'retry' LIMIT 1";
+    await until("the deliveries", async () => (await rowsIn(worker, SHARD, pending)).length === 0);
+    await rowsIn(worker, SHARD, AWAIT_RETRY, Date.now() + 86_400_000);
+    const withdrawal = await beside(() => admin.admin.withdraw({ ...period, type: TYPE }));
+
+    const named = (prefix, { figures }) =>
+      Object.fromEntries(
+        Object.entries(figures).map(([name, value]) => [`${prefix}_${name}`, value]),
+      );
+    return {
+      figures: {
+        tenants,
+        deliveries: count,
+        ...named("recovery", recovery),
+        ...named("withdrawal", withdrawal),
+      },
+      targets: {
+        recovery_seconds: atMost(120, recovery.result),
+        p50_beside_recovery_vs_alone: recovery.target,
+        withdrawal_seconds: atMost(120, withdrawal.result),
+        p50_beside_withdrawal_vs_alone: withdrawal.target,
+      },
+    };
+  });
+}
