@@ -18,6 +18,8 @@ const INSERT_DELIVERIES = `
   INSERT INTO deliveries (event_seq, endpoint_id, id, state, attempt_count)
   SELECT e.seq, ep.id, 'ent_' || e.seq, 'exhausted', 1
   FROM events e JOIN endpoints ep ON ep.tenant_id = e.tenant_id WHERE e.type = '${TYPE}'`;
+const SET_STATUS = "UPDATE endpoints SET status = ? WHERE tenant_id GLOB 'shop-*'";
+const EXHAUST = "UPDATE deliveries SET state = 'exhausted' WHERE state = 'retry'";
 const AWAIT_RETRY = `UPDATE deliveries SET state = 'retry', next_attempt_at = ?
   WHERE event_seq IN (SELECT seq FROM events WHERE type = '${TYPE}')`;
 
@@ -33,7 +35,10 @@ async function timeJob(admin, start, expected) {
   return (performance.now() - startedAt) / 1000;
 }
 
-/** Recovers exhausted deliveries, which are really sent, and then withdraws as many that await a retry. */
+/**
+ * Recovers exhausted deliveries twice: to disabled endpoints, which is the job's own work, and then
+ * with the sending, which locally shares the publishes' thread. Last, it withdraws as many.
+ */
 export function measureIncidents({ sink, events }) {
   return withDeployment({}, async ({ worker, admin, newTenant }) => {
     const tenants = Math.floor(events / EVENTS_PER_TENANT);
@@ -53,6 +58,10 @@ export function measureIncidents({ sink, events }) {
     };
     const beside = (start) => compareLatency(worker, neighbour, () => timeJob(admin, start, count));
 
+    await rowsIn(worker, SHARD, SET_STATUS, "disabled");
+    const queueing = await beside(() => admin.admin.recover(period));
+    await rowsIn(worker, SHARD, EXHAUST);
+    await rowsIn(worker, SHARD, SET_STATUS, "enabled");
     const recovery = await beside(() => admin.admin.recover(period));
     const pending = "SELECT 1 FROM deliveries WHERE state = 'retry' LIMIT 1";
     await until("the deliveries", async () => (await rowsIn(worker, SHARD, pending)).length === 0);
@@ -67,10 +76,13 @@ export function measureIncidents({ sink, events }) {
       figures: {
         tenants,
         deliveries: count,
+        ...named("queueing", queueing),
         ...named("recovery", recovery),
         ...named("withdrawal", withdrawal),
       },
       targets: {
+        queueing_seconds: atMost(120, queueing.result),
+        p50_beside_queueing_vs_alone: queueing.target,
         recovery_seconds: atMost(120, recovery.result),
         p50_beside_recovery_vs_alone: recovery.target,
         withdrawal_seconds: atMost(120, withdrawal.result),

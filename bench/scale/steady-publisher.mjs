@@ -26,11 +26,18 @@ export async function publishDuring(worker, tenant, work) {
   return { result, publishes: await Promise.all(publishes) };
 }
 
+/** A publish that failed counts as slower than any other. */
 function latencyOf({ publishes }) {
-  const failed = publishes.find(({ error }) => error);
-  if (failed) throw failed.error;
-  const times = publishes.map(({ sentAt, answeredAt }) => answeredAt - sentAt);
-  return { p50: percentile(times, 0.5), p99: percentile(times, 0.99), samples: times.length };
+  const times = publishes.map(({ sentAt, answeredAt, error }) =>
+    error ? Infinity : answeredAt - sentAt,
+  );
+  const failed = publishes.filter(({ error }) => error).length;
+  return {
+    p50: percentile(times, 0.5),
+    p99: percentile(times, 0.99),
+    samples: times.length,
+    failed,
+  };
 }
 
 /** The milliseconds that a tenant's publishes take alone, and then beside `work`. */
@@ -45,6 +52,7 @@ export async function compareLatency(worker, tenant, work) {
     p99_alone_ms: alone.p99,
     p99_beside_ms: beside.p99,
     publishes_beside: beside.samples,
+    publishes_failed: alone.failed + beside.failed,
   };
   return { result: during.result, figures, target: atMost(2, beside.p50 / alone.p50) };
 }
