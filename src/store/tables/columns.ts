@@ -1,0 +1,11 @@
+import { integer, text } from "drizzle-orm/sqlite-core";
+import type { Environment } from "../../contract/common.js";
+import type { TenantId } from "../../contract/ids.js";
+
+export const seq = () => integer().primaryKey({ autoIncrement: true });
+export const json = <Value>() => text({ mode: "json" }).$type<Value>().notNull();
+export const flag = () => integer({ mode: "boolean" }).notNull().default(false);
+export const scope = () => ({
+  tenantId: text().$type<TenantId>().notNull(),
+  environment: text().$type<Environment>().notNull(),
+});

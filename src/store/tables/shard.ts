@@ -1,0 +1,242 @@
+import { sql } from "drizzle-orm";
+import {
+  index,
+  integer,
+  primaryKey,
+  real,
+  sqliteTable,
+  text,
+  uniqueIndex,
+} from "drizzle-orm/sqlite-core";
+import type { Attempt, AttemptError } from "../../contract/deliveries.js";
+import type { DisabledReason, EndpointFault, Ordering } from "../../contract/endpoints.js";
+import type { DeliveryId, EndpointId, EventId, JobId, TenantId } from "../../contract/ids.js";
+
+import { flag, json, scope, seq } from "./columns.js";
+
+/* A tenant's own data. */
+
+export interface StoredSecret {
+  sealed: string;
+  /** Null for the current secret. */
+  expiresAt: number | null;
+}
+
+export const endpoints = sqliteTable(
+  "endpoints",
+  {
+    seq: seq(),
+    id: text().$type<EndpointId>().notNull().unique(),
+    ...scope(),
+    url: text().notNull(),
+    description: text(),
+    eventTypes: json<string[]>(),
+    /** Sealed values by name. */
+    headers: json<Record<string, string>>(),
+    /** Newest first. */
+    secrets: json<StoredSecret[]>(),
+    ordering: text().$type<Ordering>().notNull(),
+    maxInFlight: integer().notNull(),
+    rateLimit: real(),
+    /** `deleting` until its dispatcher has confirmed. The row stays as long as its deliveries. */
+    status: text().$type<"enabled" | "disabled" | "deleting" | "deleted">().notNull(),
+    disabledReason: text().$type<DisabledReason>(),
+    disabledAt: integer(),
+    /** Rises on enabling and with a new URL, so that older attempts can't touch the new streak. */
+    streakEpoch: integer().notNull().default(0),
+    failures: integer().notNull().default(0),
+    failingSince: integer(),
+    warned: flag(),
+    /** The error of the streak's latest failure. */
+    lastError: text().$type<AttemptError>(),
+    /** Recado's own fault, while one holds up its dispatcher. */
+    fault: text().$type<EndpointFault>(),
+    /** Rises with each edit, which is stored only if it started from the latest version. */
+    version: integer().notNull().default(1),
+    createdAt: integer().notNull(),
+  },
+  (t) => [
+    index("endpoints_by_scope").on(t.tenantId, t.environment, t.status),
+    index("endpoints_by_status").on(t.status),
+    index("endpoints_failing").on(t.status).where(sql`failing_since IS NOT NULL`),
+  ],
+);
+
+export const events = sqliteTable(
+  "events",
+  {
+    seq: seq(),
+    ...scope(),
+    id: text().$type<EventId>().notNull(),
+    type: text().notNull(),
+    reference: text(),
+    idempotencyKey: text(),
+    /** A hash of what was published, kept when a key or the publisher's id may replay it. */
+    fingerprint: text(),
+    isTest: flag(),
+    /** The time in the body, as written there. */
+    createdAt: text().notNull(),
+    /** Never falls within a scope, so ordering by it and then by seq is ordering by seq. */
+    receivedAt: integer().notNull(),
+    /** Set when retention cancels its deliveries. */
+    keepUntil: integer(),
+    /** 0 once it is withdrawn, and then its body is empty. */
+    size: integer().notNull(),
+    /** Reading a column that comes after this one walks the body's overflow pages. */
+    body: text().notNull(),
+    /** The request that gave it its own id, which can then tell its own write from a replay. */
+    namedBy: text(),
+  },
+  (t) => [
+    uniqueIndex("events_by_id").on(t.tenantId, t.environment, t.id),
+    index("events_by_time").on(t.tenantId, t.environment, t.receivedAt),
+    index("events_by_type").on(t.tenantId, t.environment, t.type),
+    uniqueIndex("events_by_key")
+      .on(t.tenantId, t.environment, t.idempotencyKey)
+      .where(sql`idempotency_key IS NOT NULL`),
+    index("events_by_reference")
+      .on(t.tenantId, t.environment, t.reference)
+      .where(sql`reference IS NOT NULL`),
+  ],
+);
+
+/**
+ * Idempotency keys that were first seen on a replay by id. Triggers keep a key from being both here
+ * and on an event, and delete these with their event.
+ */
+export const extraKeys = sqliteTable(
+  "extra_keys",
+  { ...scope(), key: text().notNull(), eventId: text().$type<EventId>().notNull() },
+  (t) => [
+    primaryKey({ columns: [t.tenantId, t.environment, t.key] }),
+    index("extra_keys_by_event").on(t.tenantId, t.environment, t.eventId),
+  ],
+);
+
+/**
+ * The API's `pending` is three queues: `queued` awaits its first attempt, in publish order;
+ * `retry` awaits its time; `test` goes ahead of both, even while the endpoint is disabled.
+ */
+export type DeliveryState = "queued" | "retry" | "test" | "delivered" | "exhausted" | "canceled";
+
+export const deliveries = sqliteTable(
+  "deliveries",
+  {
+    eventSeq: integer().notNull(),
+    endpointId: text().$type<EndpointId>().notNull(),
+    id: text().$type<DeliveryId>().notNull().unique(),
+    state: text().$type<DeliveryState>().notNull(),
+    nextAttemptAt: integer(),
+    attemptCount: integer().notNull().default(0),
+    /** Waits of the retry schedule used so far. */
+    step: integer().notNull().default(0),
+    /** Rises with each resend or cancel, so that an attempt in flight can't undo it. */
+    revision: integer().notNull().default(0),
+    /** Bulk changes up to this one leave it alone: it was resent or canceled after they began. */
+    lastBulkSeq: integer().notNull().default(0),
+    attempts: json<Attempt[]>().default([]),
+    /** Its event was withdrawn. A trigger then keeps it from becoming pending again. */
+    isWithdrawn: flag(),
+  },
+  (t) => [
+    primaryKey({ columns: [t.eventSeq, t.endpointId] }),
+    index("deliveries_by_state").on(t.state, t.endpointId, t.eventSeq),
+    index("deliveries_by_due")
+      .on(t.endpointId, t.nextAttemptAt, t.eventSeq)
+      .where(sql`state = 'retry'`),
+  ],
+);
+
+/** A histogram of attempts. */
+export const attemptStats = sqliteTable(
+  "attempt_stats",
+  {
+    endpointId: text().$type<EndpointId>().notNull(),
+    hour: integer().notNull(),
+    /** `success`, or the attempt's error. */
+    outcome: text().notNull(),
+    upToMs: integer().notNull(),
+    count: integer().notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.endpointId, t.hour, t.outcome, t.upToMs] })],
+);
+
+/** Work on one endpoint's deliveries in one state, done oldest first, a bounded step at a time. */
+export const bulkChanges = sqliteTable(
+  "bulk_changes",
+  {
+    seq: seq(),
+    endpointId: text().$type<EndpointId>().notNull(),
+    action: text().$type<"requeue" | "cancel">().notNull(),
+    state: text().$type<DeliveryState>().notNull(),
+    /** The step last taken covers the events after `doneSeq`, up to `stepSeq`. */
+    doneSeq: integer().notNull(),
+    stepSeq: integer().notNull(),
+    lastSeq: integer().notNull(),
+    createdAt: integer().notNull(),
+    /** The job in whose tally it counts. */
+    jobId: text().$type<JobId>(),
+  },
+  (t) => [index("bulk_changes_by_endpoint").on(t.endpointId)],
+);
+
+/** How far retention has come in each scope. */
+export const retention = sqliteTable(
+  "retention",
+  {
+    ...scope(),
+    dueAt: integer().notNull().default(0),
+    /** How far passes have come. Events before that were held, and are seen again once a day. */
+    scanSeq: integer().notNull().default(0),
+    scanTime: integer().notNull().default(0),
+    rewoundAt: integer().notNull().default(0),
+    /** The newest event that was pruned. A cursor before it has missed something. */
+    prunedSeq: integer().notNull().default(0),
+    prunedTime: integer().notNull().default(0),
+    prunedId: text(),
+  },
+  (t) => [
+    primaryKey({ columns: [t.tenantId, t.environment] }),
+    index("retention_by_due").on(t.dueAt),
+  ],
+);
+
+/** Notices that have yet to be mailed. */
+export const owedMail = sqliteTable(
+  "owed_mail",
+  {
+    id: text().primaryKey(),
+    ...scope(),
+    /** JSON. */
+    notice: text().notNull(),
+    tries: integer().notNull().default(0),
+    dueAt: integer().notNull(),
+  },
+  (t) => [index("owed_mail_by_due").on(t.dueAt)],
+);
+
+/** Notices that have yet to be relayed to the operator's tenant. */
+export const noticeOutbox = sqliteTable("notice_outbox", {
+  id: text().primaryKey(),
+  /** Null for a notice about the shard itself. */
+  tenantId: text().$type<TenantId>(),
+  /** JSON. */
+  notice: text().notNull(),
+  createdAt: integer().notNull(),
+});
+
+/** See shard/cursors.ts. */
+export const pollerPlaces = sqliteTable(
+  "poller_places",
+  {
+    ...scope(),
+    keyId: text().notNull(),
+    eventId: text().notNull(),
+    /** The newest pruned event when this was noted. Once that changes, the note is void. */
+    prunedId: text().notNull(),
+    prunedTime: integer().notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.tenantId, t.environment, t.keyId] })],
+);
+
+export type EndpointRow = typeof endpoints.$inferSelect;
