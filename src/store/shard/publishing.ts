@@ -54,15 +54,19 @@ export function endpointTakes(): SQL {
 /** For a delivery of the event `e`. */
 export const NEW_DELIVERY_ID = sql`printf('ent_%012x', e.received_at) || lower(hex(randomblob(10)))`;
 
+const IDENTITY_COLUMNS = {
+  tenant_seq: (event: NewEvent) => event.tenant.seq,
+  profile: (event: NewEvent) => event.tenant.profile,
+  tenant_id: (event: NewEvent) => event.tenantId,
+  environment: (event: NewEvent) => event.environment,
+  id: (event: NewEvent) => event.id,
+};
+
 /** The events without their bodies, which are joined into one parameter and cut apart by SQLite. */
 function eventTable(events: NewEvent[]): SQL {
   let bodyEnd = 0;
   return jsonTable(events, {
-    tenant_seq: (event) => event.tenant.seq,
-    profile: (event) => event.tenant.profile,
-    tenant_id: (event) => event.tenantId,
-    environment: (event) => event.environment,
-    id: (event) => event.id,
+    ...IDENTITY_COLUMNS,
     named_by: (event) => event.namedBy,
     type: (event) => event.type,
     reference: (event) => event.reference,
@@ -118,11 +122,7 @@ function insertStatements(shard: Shard, events: NewEvent[], testOf?: EndpointId)
 
 function namesTable(events: NewEvent[]): SQL {
   return jsonTable(events, {
-    tenant_seq: (event) => event.tenant.seq,
-    profile: (event) => event.tenant.profile,
-    tenant_id: (event) => event.tenantId,
-    environment: (event) => event.environment,
-    id: (event) => event.id,
+    ...IDENTITY_COLUMNS,
     key: (event) => event.idempotencyKey,
   });
 }
