@@ -56,7 +56,13 @@ export function measureIncidents({ sink, events }) {
       since: "2000-01-01T00:00:00Z",
       until: new Date().toISOString(),
     };
-    const beside = (start) => compareLatency(worker, neighbour, () => timeJob(admin, start, count));
+    const beside = async (start) => {
+      const measured = await compareLatency(worker, neighbour, () => timeJob(admin, start, count));
+      console.error(
+        `A job took ${Math.round(measured.result)} s: ${JSON.stringify(measured.figures)}`,
+      );
+      return measured;
+    };
 
     await rowsIn(worker, SHARD, SET_STATUS, "disabled");
     const queueing = await beside(() => admin.admin.recover(period));
