@@ -1,1 +1,1 @@
-export { default, EndpointDispatcher } from "recado/worker";
+export { default, EndpointDispatcher, ShardKeeper } from "recado/worker";
