@@ -65,7 +65,11 @@ export async function createJob(
 
 /** Without a keeper, the request takes the first steps after it has answered, and cron the rest. */
 export function hurryJobs({ env, left, defer }: Runtime): void {
+  if (env.KEEPERS) {
+    defer(nudgeKeeper(env, FIRST_SHARD, "jobs"));
+    return;
+  }
   const round = new Round(env, FIRST_SHARD);
   round.add("jobs");
-  defer(env.KEEPERS ? nudgeKeeper(env, FIRST_SHARD, "jobs") : round.run({ ...left, queries: 30 }));
+  defer(round.run({ ...left, queries: 30 }));
 }
