@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Deleted, Id, PageQuery, pageOf } from "../contract/common.js";
-import { EventType, EventTypeInput, EventTypeName } from "../contract/events.js";
+import { EventType, EventTypeInput } from "../contract/event-types.js";
+import { EventTypeName } from "../contract/events.js";
 import { notFound } from "../contract/problem.js";
 import { loadTenants, tenantIdOf } from "../operations/access.js";
 import { deleteEventType, listEventTypes, putEventType } from "../operations/event-types.js";

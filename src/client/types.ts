@@ -22,7 +22,8 @@ export type {
   RestoreProgress,
 } from "../contract/backups.js";
 export type { Deleted, Environment, FieldError, Page } from "../contract/common.js";
-export type { EventBody, EventType, EventTypeInput, Published } from "../contract/events.js";
+export type { EventType, EventTypeInput } from "../contract/event-types.js";
+export type { EventBody, Published } from "../contract/events.js";
 export type { Health } from "../contract/health.js";
 export type { PortalLink, PortalLinkInput } from "../contract/portal.js";
 export type { MoveInput, ShardSummary as Shard } from "../contract/shards.js";

@@ -1,17 +1,23 @@
 import { z } from "zod";
-import { CreatedFilter, JsonObject, line, PageQuery, Time, TimeInput, text } from "./common.js";
+import { CreatedFilter, JsonObject, line, PageQuery, Time, TimeInput } from "./common.js";
 import { TenantId } from "./ids.js";
 import { MAX_BATCH_EVENTS } from "./limits.js";
 
 export const EventTypeName = z
   .string()
   .max(200)
-  .regex(/^[\w-]+(\.[\w-]+)*$/, "must be dot-separated words of A-Za-z0-9_-, such as order.paid");
+  .regex(
+    /^[\w:/-]+(\.[\w:/-]+)*$/,
+    "must be dot-separated words of A-Za-z0-9_-:/, such as order.paid",
+  );
 
 export const TypePattern = z
   .string()
   .max(200)
-  .regex(/^(\*|[\w-]+(\.[\w-]+)*(\.\*)?)$/, "must be *, a group such as order.*, or an exact type");
+  .regex(
+    /^(\*|[\w:/-]+(\.[\w:/-]+)*(\.\*)?)$/,
+    "must be *, a group such as order.*, or an exact type",
+  );
 
 export const Reference = line(255);
 export const IdempotencyKey = line(255);
@@ -67,16 +73,3 @@ export const EventBody = z.looseObject({ id: z.string() }).meta({
   description: "The body that a webhook carries, in the tenant's profile.",
 });
 export type EventBody = z.infer<typeof EventBody>;
-
-const Example = z.union([JsonObject, z.null()], "must be a JSON object");
-
-export const EventTypeInput = z.strictObject({
-  description: text(1000),
-  example: Example.optional(),
-});
-export type EventTypeInput = z.infer<typeof EventTypeInput>;
-
-export const EventType = z
-  .object({ name: z.string(), description: z.string(), example: Example })
-  .meta({ id: "EventType" });
-export type EventType = z.infer<typeof EventType>;

@@ -1,5 +1,5 @@
 import type { Deleted, Page, PageQuery } from "../contract/common.js";
-import type { EventType, EventTypeInput } from "../contract/events.js";
+import type { EventType, EventTypeInput } from "../contract/event-types.js";
 import { NOTICE_TYPES } from "../contract/notices.js";
 import { notFound } from "../contract/problem.js";
 import { OPERATOR } from "../contract/tenants.js";

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import { type Endpoint, EndpointInput, EndpointPatch } from "../../contract/endpoints.js";
-import type { EventType } from "../../contract/events.js";
+import type { EventType } from "../../contract/event-types.js";
 import { parse } from "../../contract/parse.js";
 import { createEndpoint, patchEndpoint } from "../../operations/endpoints.js";
 import { catalogOf } from "../../operations/event-types.js";

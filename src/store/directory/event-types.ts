@@ -1,10 +1,11 @@
 import { eq } from "drizzle-orm";
-import type { EventType } from "../../contract/events.js";
+import type { EventType } from "../../contract/event-types.js";
 import type { Directory } from "../databases.js";
 import { eventTypes } from "../schema.js";
 
 export function listEventTypes(directory: Directory): Promise<EventType[]> {
-  return directory.orm.select().from(eventTypes);
+  const { name, description, example } = eventTypes;
+  return directory.orm.select({ name, description, example }).from(eventTypes);
 }
 
 export async function putEventType(directory: Directory, type: EventType): Promise<void> {
