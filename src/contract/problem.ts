@@ -15,6 +15,7 @@ export const PROBLEMS = {
   payload_too_large: [413, "The request is too large"],
   unsupported_media_type: [415, "The body must be JSON"],
   url_not_allowed: [422, "Recado does not send to this URL"],
+  schema_mismatch: [422, "The data does not fit its type's schema"],
   rate_limited: [429, "Too many requests"],
   internal_error: [500, "Recado failed"],
   not_configured: [503, "Recado is not configured"],

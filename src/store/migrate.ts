@@ -3,6 +3,7 @@ import initial from "../../migrations/0000_initial.sql";
 import replays from "../../migrations/0001_replays.sql";
 import shards from "../../migrations/0002_shards.sql";
 import incidents from "../../migrations/0003_incidents.sql";
+import routing from "../../migrations/0004_routing.sql";
 import { type Db, isConstraintError } from "./db.js";
 
 /** Every file of migrations/, in order. */
@@ -11,6 +12,7 @@ export const MIGRATIONS: Record<string, string> = {
   "0001_replays.sql": replays,
   "0002_shards.sql": shards,
   "0003_incidents.sql": incidents,
+  "0004_routing.sql": routing,
 };
 
 /** Wrangler's own ledger, so that `wrangler d1 migrations apply` agrees. */

@@ -37,7 +37,7 @@ export const HISTORY_TABLES = {
     order: ["seq"],
     loggedKey: ["id"],
     identity: ["id"],
-    bulky: ["url", "description", "event_types", "headers"],
+    bulky: ["url", "description", "event_types", "headers", "metadata", "filter", "conditions"],
   },
   events: {
     table: schema.events,
@@ -90,6 +90,7 @@ export const SMALL_TABLES = {
   notice_outbox: schema.noticeOutbox,
   job_tallies: schema.jobTallies,
   poller_places: schema.pollerPlaces,
+  saved_answers: schema.savedAnswers,
 };
 
 export type SmallName = keyof typeof SMALL_TABLES;

@@ -57,6 +57,9 @@ export const eventTypes = sqliteTable("event_types", {
   name: text().primaryKey(),
   description: text().notNull(),
   example: text({ mode: "json" }).$type<Record<string, unknown>>(),
+  /** JSON text, as it was written. */
+  schema: text(),
+  enforce: flag(),
 });
 
 /** Portal links, and the dashboard sessions that they or a key open. */

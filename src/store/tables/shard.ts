@@ -20,6 +20,8 @@ export interface StoredSecret {
   sealed: string;
   /** Null for the current secret. */
   expiresAt: number | null;
+  /** Only an Ed25519 key has one. */
+  publicKey?: string;
 }
 
 export const endpoints = sqliteTable(
@@ -54,6 +56,13 @@ export const endpoints = sqliteTable(
     /** Rises with each edit, which is stored only if it started from the latest version. */
     version: integer().notNull().default(1),
     createdAt: integer().notNull(),
+    /** Unique among its account's endpoints, which are few enough to check without an index. */
+    uid: text(),
+    metadata: json<Record<string, string>>().default({}),
+    channels: text({ mode: "json" }).$type<string[]>(),
+    filter: text({ mode: "json" }).$type<Record<string, unknown>>(),
+    /** `filter`, in the form that shard/matching.ts reads. */
+    conditions: text({ mode: "json" }).$type<unknown[]>(),
   },
   (t) => [
     index("endpoints_by_scope").on(t.tenantId, t.environment, t.status),
@@ -86,6 +95,9 @@ export const events = sqliteTable(
     body: text().notNull(),
     /** The request that gave it its own id, which can then tell its own write from a replay. */
     namedBy: text(),
+    channels: text({ mode: "json" }).$type<string[]>(),
+    /** Its webhooks carry the `data` of `body` alone. */
+    isBare: flag(),
   },
   (t) => [
     uniqueIndex("events_by_id").on(t.tenantId, t.environment, t.id),
@@ -237,6 +249,23 @@ export const pollerPlaces = sqliteTable(
     prunedTime: integer().notNull(),
   },
   (t) => [primaryKey({ columns: [t.tenantId, t.environment, t.keyId] })],
+);
+
+/** The answers that an idempotency key repeats, for calls other than a publish. */
+export const savedAnswers = sqliteTable(
+  "saved_answers",
+  {
+    ...scope(),
+    key: text().notNull(),
+    /** A hash of the request. */
+    fingerprint: text().notNull(),
+    sealed: text().notNull(),
+    expiresAt: integer().notNull(),
+  },
+  (t) => [
+    primaryKey({ columns: [t.tenantId, t.environment, t.key] }),
+    index("saved_answers_by_expiry").on(t.expiresAt),
+  ],
 );
 
 export type EndpointRow = typeof endpoints.$inferSelect;
