@@ -26,16 +26,30 @@ export const Time = z.iso.datetime({
   error: "must be an ISO 8601 time with a zone, such as 2026-08-15T14:02:55Z",
 });
 
-/** Takes a time as databases export it too: `2026-08-15 14:02:55+00`. */
+const FIRST_INSTANT = Date.parse("0000-01-01T00:00:00.000Z");
+const LAST_INSTANT = Date.parse("9999-12-31T23:59:59.999Z");
+
+/** A zone can carry a time into a year that has no four-digit form in UTC. */
+function isOutsideFourDigitYears(time: string): boolean {
+  const instant = Date.parse(time);
+  return instant < FIRST_INSTANT || instant > LAST_INSTANT;
+}
+
+/**
+ * Takes a time as databases export it too: `2026-08-15 14:02:55+00`. A `+` that was not encoded in
+ * a query arrives as a space, so a zone that has a space for its sign is east of UTC.
+ */
 export const TimeInput = z
   .string()
   .trim()
   .overwrite((time) =>
     time
       .replace(/^(.{10}) /, "$1T")
+      .replace(/(:\d\d:\d\d(?:\.\d+)?) {1,2}(?=\d\d(:?\d\d)?$)/, "$1+")
       .replace(/ ?([+-]\d\d):?(\d\d)?$/, (_, hours, minutes = "00") => `${hours}:${minutes}`),
   )
   .check(Time)
+  .refine((time) => !isOutsideFourDigitYears(time), "must fall in the years 0000 to 9999, in UTC")
   .meta({ format: "date-time" });
 
 export function hasOrderedPeriod({ since, until }: { since?: string; until?: string }): boolean {
