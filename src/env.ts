@@ -44,6 +44,8 @@ export interface Env {
   SHARD_LIMIT_MB?: string | number;
   /** Where new Durable Objects start, to keep them beside D1. */
   LOCATION_HINT?: (typeof LOCATION_HINTS)[number];
+  /** The origin of the links that Recado makes. Unset means the request's. */
+  PUBLIC_URL?: string;
   /** The profile of a new tenant. */
   DEFAULT_PROFILE?: ProfileName;
   /** A DNS-over-HTTPS resolver with the JSON API. */
@@ -55,6 +57,13 @@ export interface Env {
 }
 
 const MIN_SECRET_LENGTH = 32;
+
+/** A path is refused because the dashboard's own links and cookies start at the root. */
+function isOrigin(text: string): boolean {
+  if (!URL.canParse(text)) return false;
+  const { protocol, origin, href } = new URL(text);
+  return ["https:", "http:"].includes(protocol) && href === `${origin}/`;
+}
 
 /** A sentence for each setting that keeps Recado from working. */
 export function configurationErrors(env: Env): string[] {
@@ -74,9 +83,17 @@ export function configurationErrors(env: Env): string[] {
   if (env.LOCATION_HINT && !LOCATION_HINTS.includes(env.LOCATION_HINT)) {
     errors.push(`LOCATION_HINT must be one of ${LOCATION_HINTS.join(", ")}.`);
   }
+  if (env.PUBLIC_URL && !isOrigin(env.PUBLIC_URL)) {
+    errors.push("PUBLIC_URL must be an origin with no path, such as https://webhooks.example.com.");
+  }
   if (env.EMAIL_FROM && !env.EMAIL)
     errors.push("EMAIL_FROM is set, but there is no EMAIL binding.");
   return errors;
+}
+
+/** The base of every link that Recado makes, with no slash at its end. */
+export function publicUrl(env: Env, request: Request): string {
+  return new URL(env.PUBLIC_URL || request.url).origin;
 }
 
 export function defaultProfile(env: Env): ProfileName {

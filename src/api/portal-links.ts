@@ -1,4 +1,5 @@
 import { PortalLink, PortalLinkInput } from "../contract/portal.js";
+import { publicUrl } from "../env.js";
 import { createPortalLink } from "../operations/sign-ins.js";
 import { type Route, tenantRoute } from "./route.js";
 
@@ -16,6 +17,7 @@ export const portalRoutes: Route[] = [
       status: 201,
       result: PortalLink,
     },
-    (ctx, { caller, body, c }) => createPortalLink(ctx, caller, new URL(c.req.url).origin, body),
+    (ctx, { caller, body, c }) =>
+      createPortalLink(ctx, caller, publicUrl(ctx.env, c.req.raw), body),
   ),
 ];
