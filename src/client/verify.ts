@@ -22,7 +22,7 @@ export class VerificationError extends Error {
 }
 
 export interface VerifyOptions {
-  /** The endpoint's secret. Give several while you change over from one to another. */
+  /** The endpoint's secret, or its `whpk_` public key. Give several during a rotation. */
   secret: string | readonly string[];
   /** The request's body exactly as it arrived, before any parsing. */
   body: string | Uint8Array | ArrayBuffer;
@@ -32,6 +32,8 @@ export interface VerifyOptions {
   profile?: Profile;
   /** Only if the operator changed the profile's. */
   headerPrefix?: string;
+  /** With `none`, even a body that has the keys of an envelope is taken as bare. */
+  envelope?: "profile" | "none";
   /** Default 300. */
   toleranceSeconds?: number;
   /** Unix milliseconds. Default now. */
@@ -39,9 +41,15 @@ export interface VerifyOptions {
 }
 
 export interface Verified<Event> {
-  /** The event's id, from the signed body. Deduplicate by it. */
+  /**
+   * The event's id. Deduplicate by it. It is signed, except for a bare body under `loja` or
+   * `qorvie`, where it comes from the `Event-Id` header.
+   */
   id: string;
-  /** The parsed body. A number beyond 2^53 is exact only in `text`. */
+  /**
+   * The parsed body, or `undefined` if that is empty or isn't JSON, which Recado never sends.
+   * A number beyond 2^53 is exact only in `text`.
+   */
   event: Event;
   text: string;
 }
@@ -51,28 +59,53 @@ const PREFIXES: Record<Profile, string> = {
   loja: "X-Huskpay",
   qorvie: "QorviePay",
 };
+const ENVELOPE_KEYS = {
+  loja: ["id", "type", "livemode", "created_at", "data"],
+  qorvie: ["id", "tipo", "criadoEm", "ambiente", "dados"],
+};
+const ALGORITHMS = { v1: { name: "HMAC", hash: "SHA-256" }, v1a: { name: "Ed25519" } };
 const encoder = new TextEncoder();
 
 type Bytes = Uint8Array<ArrayBuffer>;
+
+/** A key or a signature. A key checks only the signatures of its own version. */
+interface Versioned {
+  version: keyof typeof ALGORITHMS;
+  bytes: Bytes;
+}
 
 interface Claim {
   timestamp: string;
   /** What is signed ahead of the body. */
   preamble: string;
-  signatures: Bytes[];
+  signatures: Versioned[];
 }
 
+/** Text that isn't base64 gives no bytes. */
 function fromBase64(text: string): Bytes {
-  return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  try {
+    return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  } catch {
+    return new Uint8Array();
+  }
 }
 
-function readHeader({ headers }: VerifyOptions, name: string): string {
+function fromHex(text: string): Bytes {
+  return Uint8Array.from(text.match(/../g) ?? [], (pair) => Number.parseInt(pair, 16));
+}
+
+function findHeader({ headers }: VerifyOptions, name: string): string | undefined {
   const value =
     typeof headers.get === "function"
       ? headers.get(name)
       : Object.entries(headers).find(([key]) => key.toLowerCase() === name.toLowerCase())?.[1];
-  if (value) return String(value);
-  const hint = "Check the profile, and that no proxy drops the header.";
+  return value ? String(value) : undefined;
+}
+
+function readHeader(options: VerifyOptions, name: string): string {
+  const value = findHeader(options, name);
+  if (value !== undefined) return value;
+  const hint = "Check the profile and the header prefix, and that no proxy drops the header.";
   throw new VerificationError("missing_header", `The ${name} header is missing. ${hint}`);
 }
 
@@ -80,12 +113,12 @@ function standardClaim(header: (suffix: string) => string): Claim {
   const timestamp = header("timestamp");
   const signatures = header("signature")
     .split(" ")
-    .flatMap((part) => /^v1,([A-Za-z0-9+/]{43}=)$/.exec(part)?.[1] ?? []);
-  return {
-    timestamp,
-    preamble: `${header("id")}.${timestamp}.`,
-    signatures: signatures.map(fromBase64),
-  };
+    .filter((part) => /^(v1,[A-Za-z0-9+/]{43}=|v1a,[A-Za-z0-9+/]{86}==)$/.test(part))
+    .map((part): Versioned => {
+      const [version, encoded] = part.split(",") as [Versioned["version"], string];
+      return { version, bytes: fromBase64(encoded) };
+    });
+  return { timestamp, preamble: `${header("id")}.${timestamp}.`, signatures };
 }
 
 function timestampedClaim(header: (suffix: string) => string): Claim {
@@ -95,24 +128,32 @@ function timestampedClaim(header: (suffix: string) => string): Claim {
   const timestamp = parts.find((part) => part.startsWith("t="))?.slice(2) ?? "";
   const signatures = parts
     .filter((part) => /^v1=[0-9a-f]{64}$/i.test(part))
-    .map((part) =>
-      Uint8Array.from(part.slice(3).match(/../g) ?? [], (pair) => Number.parseInt(pair, 16)),
-    );
+    .map((part): Versioned => ({ version: "v1", bytes: fromHex(part.slice(3)) }));
   return { timestamp, preamble: `${timestamp}.`, signatures };
 }
 
-function keyOf(secret: unknown, profile: Profile): Bytes {
-  const text = typeof secret === "string" ? secret.trim() : "";
-  if (!text)
-    throw new VerificationError("invalid_secret", "The secret is empty. Is its variable set?");
-  if (profile !== "standard") return encoder.encode(text) as Bytes;
-  try {
-    const key = fromBase64(text.replace(/^whsec_/, ""));
-    if (key.length > 0) return key;
-  } catch {
-    // Reported below.
+function invalidSecret(message: string): VerificationError {
+  return new VerificationError("invalid_secret", message);
+}
+
+function publicKeyOf(text: string, profile: Profile): Versioned {
+  if (profile !== "standard") {
+    throw invalidSecret(`A whpk_ key is public, and ${profile} signs only with a shared secret.`);
   }
-  throw new VerificationError("invalid_secret", "A standard secret is whsec_ followed by base64.");
+  const bytes = fromBase64(text.replace(/^whpk_/, ""));
+  if (bytes.length !== 32) throw invalidSecret("A public key is whpk_ and 32 bytes in base64.");
+  return { version: "v1a", bytes };
+}
+
+function keyOf(secret: unknown, profile: Profile): Versioned {
+  const text = typeof secret === "string" ? secret.trim() : "";
+  if (!text) throw invalidSecret("The secret is empty. Is its variable set?");
+  // Anyone can compute an HMAC with a public key, even one that was pasted with its quotes.
+  if (text.includes("whpk_")) return publicKeyOf(text, profile);
+  if (profile !== "standard") return { version: "v1", bytes: encoder.encode(text) as Bytes };
+  const bytes = fromBase64(text.replace(/^whsec_/, ""));
+  if (bytes.length > 0) return { version: "v1", bytes };
+  throw invalidSecret("A standard secret is whsec_ followed by base64, or a whpk_ public key.");
 }
 
 function bytesOf(body: unknown): Uint8Array {
@@ -122,6 +163,44 @@ function bytesOf(body: unknown): Uint8Array {
   const message =
     "The body must be the request's own bytes or text. Read it before any JSON parser does.";
   throw new VerificationError("body_not_raw", message);
+}
+
+async function isSigned(claim: Claim, body: Uint8Array, keys: Versioned[]): Promise<boolean> {
+  const preamble = encoder.encode(claim.preamble);
+  const content = new Uint8Array(preamble.length + body.length);
+  content.set(preamble);
+  content.set(body, preamble.length);
+  for (const { version, bytes } of keys) {
+    const algorithm = ALGORITHMS[version];
+    const key = await crypto.subtle.importKey("raw", bytes, algorithm, false, ["verify"]);
+    for (const signature of claim.signatures) {
+      if (signature.version !== version) continue;
+      if (await crypto.subtle.verify(algorithm, key, signature.bytes, content)) return true;
+    }
+  }
+  return false;
+}
+
+function parseBody(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A bare body's `id` is its own, and not the event's, so the header's comes first for one. */
+function timestampedId(
+  event: unknown,
+  envelopeKeys: string[],
+  options: VerifyOptions,
+  headerName: string,
+): string {
+  if (options.envelope === "none") return readHeader(options, headerName);
+  const fields: { id: string } = Object(event);
+  // This scheme doesn't sign the header, so a replay could change it. An envelope's id is signed.
+  if (envelopeKeys.every((key) => key in fields)) return fields.id;
+  return findHeader(options, headerName) ?? fields.id;
 }
 
 /** Returns the event if the request is authentic and fresh. Otherwise throws a `VerificationError`. */
@@ -140,7 +219,7 @@ export async function verify<Event = Record<string, unknown>>(
     throw new VerificationError("malformed_header", "The timestamp is not a number of seconds.");
   }
   if (claim.signatures.length === 0) {
-    throw new VerificationError("malformed_header", "The signature header holds no v1 signature.");
+    throw new VerificationError("malformed_header", "The header holds no well-formed signature.");
   }
   const drift = Math.abs(Math.floor(now / 1000) - Number(claim.timestamp));
   if (!(drift <= toleranceSeconds)) {
@@ -150,26 +229,16 @@ export async function verify<Event = Record<string, unknown>>(
       `${message} It is a replay, or the clock is wrong.`,
     );
   }
-
-  const preamble = encoder.encode(claim.preamble);
-  const content = new Uint8Array(preamble.length + body.length);
-  content.set(preamble);
-  content.set(body, preamble.length);
-  for (const raw of keys) {
-    const key = await crypto.subtle.importKey(
-      "raw",
-      raw,
-      { name: "HMAC", hash: "SHA-256" },
-      false,
-      ["verify"],
-    );
-    for (const signature of claim.signatures) {
-      if (!(await crypto.subtle.verify("HMAC", key, signature, content))) continue;
-      const text = new TextDecoder().decode(body);
-      const event = JSON.parse(text);
-      return { id: event.id, event, text };
-    }
+  if (!(await isSigned(claim, body, keys))) {
+    const hint = "Check that the secret or key is this endpoint's, and that the body is unchanged.";
+    throw new VerificationError("signature_mismatch", `No signature matches. ${hint}`);
   }
-  const hint = "Check that the secret is this endpoint's, and that the body is unchanged.";
-  throw new VerificationError("signature_mismatch", `No signature matches. ${hint}`);
+
+  const text = new TextDecoder().decode(body);
+  const event = parseBody(text);
+  const id =
+    profile === "standard"
+      ? header("id")
+      : timestampedId(event, ENVELOPE_KEYS[profile], options, `${prefix}-Event-Id`);
+  return { id, event: event as Event, text };
 }

@@ -1,7 +1,9 @@
+import { createHmac, generateKeyPairSync, sign as signWith } from "node:crypto";
 import { Webhook } from "standardwebhooks";
 import Stripe from "stripe";
 import { describe, expect, test } from "vitest";
 import { verify } from "../../dist/client/verify.js";
+import { PROFILES } from "../../dist/profiles/index.js";
 import { generateSecret } from "../../dist/profiles/signing.js";
 
 /* Other libraries sign here, so that Recado's verifier is not checked against Recado's signer. */
@@ -63,5 +65,123 @@ describe.each([
     ["invalid_secret", { secret: undefined }],
   ])("refuses with %s", async (code, options) => {
     await expect(check(options)).rejects.toMatchObject({ name: "VerificationError", code });
+  });
+});
+
+const refusal = (code) => ({ name: "VerificationError", code });
+
+/** A request for the event `evt_1`, with every header that names it. */
+function request(profile, body) {
+  const name = PROFILES[profile].policy.header_prefix;
+  const headers =
+    profile === "standard"
+      ? {
+          ...standard(),
+          "webhook-signature": new Webhook(secret).sign("evt_1", new Date(now), body),
+        }
+      : {
+          [`${name}-Signature`]: `t=${timestamp},v1=${hmac(secret, `${timestamp}.${body}`, "hex")}`,
+          [`${name}-Event-Id`]: "evt_1",
+        };
+  return { profile, secret, body, headers, now };
+}
+
+const hmac = (key, content, encoding) => createHmac("sha256", key).update(content).digest(encoding);
+const envelope = (profile, id) =>
+  PROFILES[profile].render({ id, type: "a.b", createdAt: "2027", environment: "live", data: "{}" });
+
+describe.each(["standard", "loja", "qorvie"])("a signed body under %s", (profile) => {
+  test.each(["", " \r\n", "a=1&b=2", '{"id":'])("has no event if it is %j", async (text) => {
+    const expected = { id: "evt_1", event: undefined, text };
+    expect(await verify(request(profile, text))).toStrictEqual(expected);
+    const unsigned = verify({ ...request(profile, body), body: text });
+    await expect(unsigned).rejects.toMatchObject(refusal("signature_mismatch"));
+  });
+
+  test.each([
+    "{}",
+    "[]",
+    '[{"id":"ord_81"}]',
+    '{"id":81}',
+    '{"id":"ord_81","type":"gift","livemode":true,"data":{}}',
+    "null",
+    "7",
+    '"text"',
+  ])("takes its id from the headers if it is %s", async (text) => {
+    const expected = { id: "evt_1", event: JSON.parse(text), text };
+    expect(await verify(request(profile, text))).toEqual(expected);
+  });
+
+  test("can be declared bare, though it looks like an envelope", async () => {
+    const options = { ...request(profile, envelope(profile, "its_own")), envelope: "none" };
+    expect((await verify(options)).id).toBe("evt_1");
+  });
+});
+
+test.each(["loja", "qorvie"])("a replay can't rename a %s envelope", async (profile) => {
+  expect((await verify(request(profile, envelope(profile, "evt_signed")))).id).toBe("evt_signed");
+});
+
+describe("Ed25519", () => {
+  const content = `evt_1.${timestamp}.${body}`;
+  const signer = () => {
+    const { publicKey, privateKey } = generateKeyPairSync("ed25519");
+    const raw = publicKey.export({ format: "der", type: "spki" }).subarray(-32);
+    const v1a = `v1a,${signWith(null, Buffer.from(content), privateKey).toString("base64")}`;
+    return { raw, key: `whpk_${raw.toString("base64")}`, v1a };
+  };
+  const { raw, key, v1a } = signer();
+  const stranger = signer();
+  const v1 = standard(secret)["webhook-signature"];
+  const check = (signature, options = {}) => {
+    const headers = { ...standard(), "webhook-signature": signature, ...options.headers };
+    return verify({ secret: key, body, now, ...options, headers });
+  };
+
+  test.each([
+    ["one signature", v1a, key],
+    ["a pasted key", v1a, ` ${key}\r\n`],
+    ["either key in a rotation", `${stranger.v1a} ${v1a}`, key],
+    ["the key in a rotation from HMAC", `${v1a} ${v1}`, key],
+    ["the secret in a rotation from HMAC", `${v1a} ${v1}`, secret],
+    ["the key in a rotation to HMAC", `${v1} ${v1a}`, key],
+    ["a list of both kinds, for v1a", v1a, [secret, key]],
+    ["a list of both kinds, for v1", v1, [key, secret]],
+    ["a signature after unknown ones", `v2,abc v1a,abc ${v1a}`, key],
+  ])("accepts %s", async (_, signature, secret) => {
+    const expected = { id: "evt_1", event: JSON.parse(body), text: body };
+    expect(await check(signature, { secret })).toEqual(expected);
+  });
+
+  test.each([
+    ["another body", "signature_mismatch", v1a, { body: `${body} ` }],
+    ["another id", "signature_mismatch", v1a, { headers: { "webhook-id": "evt_2" } }],
+    ["another key", "signature_mismatch", stranger.v1a, {}],
+    ["a secret in the key's place", "signature_mismatch", v1a, { secret }],
+    ["bytes that no key signs", "signature_mismatch", `v1a,${"/".repeat(85)}w==`, {}],
+    ["an old request", "timestamp_out_of_tolerance", v1a, { now: now + 301_000 }],
+    ["a cut signature", "malformed_header", v1a.slice(0, -4), {}],
+    ["the wrong version", "malformed_header", v1a.replace("v1a", "v1"), {}],
+    ["a cut key", "invalid_secret", v1a, { secret: key.slice(0, -4) }],
+    ["an empty key", "invalid_secret", v1a, { secret: "whpk_" }],
+    ["a key in quotes", "invalid_secret", v1a, { secret: `"${key}"` }],
+    ["a private key", "invalid_secret", v1a, { secret: key.replace("whpk", "whsk") }],
+  ])("refuses %s", async (_, code, signature, options) => {
+    await expect(check(signature, options)).rejects.toMatchObject(refusal(code));
+  });
+
+  test("a public key is no HMAC secret under standard", async () => {
+    for (const known of [raw, key]) {
+      const result = check(`v1,${hmac(known, content, "base64")}`);
+      await expect(result).rejects.toMatchObject(refusal("signature_mismatch"));
+    }
+  });
+
+  test.each(["loja", "qorvie"])("a public key is no HMAC secret under %s", async (profile) => {
+    for (const known of [key, `"${key}"`]) {
+      const headers = timestamped("Acme-Signature")(known);
+      const result = verify({ profile, secret: known, body, headers, headerPrefix: "Acme", now });
+      await expect(result).rejects.toMatchObject(refusal("invalid_secret"));
+    }
   });
 });
