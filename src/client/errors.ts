@@ -8,12 +8,15 @@ export class RecadoError extends Error {
   /** The API's error code, or else `network_error` or `unexpected_response`. */
   readonly code: string;
   readonly errors: FieldError[];
-  /** The items of a batch that were stored though it failed. Only a batch over several shards has any. */
+  /** The events that were stored though the call failed: by `publishMany`, or a batch over several shards. */
   readonly stored: { index: number; id: string }[];
+  /** The places of the events that `publishMany` sent without learning whether they were stored. */
+  readonly unconfirmed: number[];
   readonly requestId: string | undefined;
 
   constructor(
-    problem: Partial<ProblemBody> & Pick<ProblemBody, "code" | "detail">,
+    problem: Partial<ProblemBody> &
+      Pick<ProblemBody, "code" | "detail"> & { unconfirmed?: number[] },
     cause?: unknown,
   ) {
     super(problem.detail, { cause });
@@ -21,6 +24,7 @@ export class RecadoError extends Error {
     this.code = problem.code;
     this.errors = problem.errors ?? [];
     this.stored = problem.stored ?? [];
+    this.unconfirmed = problem.unconfirmed ?? [];
     this.requestId = problem.request_id;
   }
 

@@ -1,5 +1,6 @@
 import { elementsOf, memberOf } from "../lib/json-text.js";
 import { generateSecret } from "../profiles/signing.js";
+import { batchText, eventText, publishMany, withKey } from "./batches.js";
 import { type Listing, listing } from "./listing.js";
 import { type Call, type ClientOptions, Transport } from "./transport.js";
 import type * as T from "./types.js";
@@ -13,13 +14,6 @@ export type * from "./types.js";
 export interface RawEvent {
   id: string;
   body: string;
-}
-
-function eventText({ raw_data, ...fields }: T.BatchItem): string {
-  if (raw_data === undefined) return JSON.stringify(fields);
-  // Throws unless it is one JSON value, so the text can't add fields of its own.
-  JSON.parse(raw_data);
-  return `${JSON.stringify(fields).slice(0, -1)},"data":${raw_data}}`;
 }
 
 function at(collection: string, id: string, action = ""): string {
@@ -60,15 +54,16 @@ export class Recado {
     },
     /** Up to 100 events, all or none. */
     publishBatch: async (events: T.BatchItem[]): Promise<T.Published[]> => {
-      const keyed = events.map((event) =>
-        event.id || event.idempotency_key
-          ? event
-          : { ...event, idempotency_key: crypto.randomUUID() },
-      );
-      const body = `{"events":[${keyed.map(eventText).join(",")}]}`;
+      const body = batchText(events.map(withKey));
       const call: Call = { method: "POST", path: "/v1/events/batch", body };
       return (await this.#transport.json<{ data: T.Published[] }>(call)).data;
     },
+    /**
+     * Any number of events, in order, in as many batches as they need. This is not all or none: it
+     * stops at the first batch that fails, and the error's `stored` lists what was stored.
+     */
+    publishMany: (events: T.BatchItem[]): Promise<T.Published[]> =>
+      publishMany(events, this.events.publishBatch),
     get: (id: string): Promise<T.EventBody> => this.#call("GET", at("events", id)),
     /** Final: it cancels what is pending, and erases the event's data. */
     withdraw: (id: string): Promise<T.Withdrawn> =>

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Recado } from "../../dist/client/index.js";
-import { eventually, listener, service } from "../support/local.js";
+import { eventually, listener, relay, service } from "../support/local.js";
 
 let recado;
 beforeAll(async () => {
@@ -85,6 +85,59 @@ test("lists page through everything, and raw text comes back as it went", async 
   for (const { body } of listed) expect(body).toContain(`"data":${raw_data}}`);
   const smuggled = shop.events.publish({ type: "a.b", raw_data: '{},"id":"x"' });
   await expect(smuggled).rejects.toThrow(SyntaxError);
+});
+
+test("a long list is split by count and by bytes, and keeps its order", async () => {
+  const shop = await recado.tenant();
+  const events = Array.from({ length: 260 }, (_, n) => ({
+    type: "a.b",
+    data: { n, text: n < 100 ? "é".repeat(10_000) : "" },
+  }));
+  await expect(shop.events.publishBatch(events.slice(0, 100))).rejects.toMatchObject({
+    status: 413,
+  });
+  const published = await unlucky(shop).events.publishMany(events);
+  const stored = await all(shop.events.list({ limit: 100 }));
+  expect(stored.map(({ data }) => data.n)).toEqual([...events.keys()]);
+  expect(published.map(({ id }) => id)).toEqual(stored.map(({ id }) => id));
+  expect(await shop.events.publishMany([])).toEqual([]);
+});
+
+test("a long list that fails says what was stored, by places in that list", async () => {
+  const shop = await recado.tenant();
+  const events = Array.from({ length: 250 }, (_, n) => ({ ...event, id: `e${n}` }));
+  const stored = events.slice(0, 100).map(({ id }, index) => ({ index, id }));
+  const unwritable = events.with(249, { type: "a.b", raw_data: "{" });
+  await expect(shop.events.publishMany(unwritable)).rejects.toThrow(SyntaxError);
+  expect(await all(shop.events.list())).toEqual([]);
+
+  const refused = shop.events.publishMany(events.with(130, { ...event, type: "a b" }));
+  await expect(refused).rejects.toMatchObject({
+    status: 400,
+    message: expect.stringContaining("events[130].type: must be"),
+    errors: [{ index: 130, field: "events[130].type" }],
+    stored,
+    unconfirmed: [],
+  });
+  const huge = events.with(100, { type: "a.b", data: { text: "x".repeat(1_100_000) } });
+  await expect(shop.events.publishMany(huge)).rejects.toMatchObject({
+    message: expect.stringContaining("Stopped at events[100]"),
+    stored,
+  });
+  expect(await all(shop.events.list())).toHaveLength(100);
+
+  let calls = 0;
+  const url = await relay(recado.url, () =>
+    ++calls === 2 ? Response.json({}, { status: 502 }) : undefined,
+  );
+  const cutOff = new Recado({ url, key: shop.key, retries: 0 }).events.publishMany(events);
+  await expect(cutOff).rejects.toMatchObject({
+    isUncertain: true,
+    stored,
+    unconfirmed: [...events.keys()].slice(100, 200),
+  });
+  await shop.events.publishMany(events);
+  expect(await all(shop.events.list())).toHaveLength(250);
 });
 
 test("every other method reaches its route", async () => {
