@@ -2,8 +2,10 @@ import type { Environment, ProblemBody } from "../contract/common.js";
 import { RecadoError } from "./errors.js";
 
 export interface ClientOptions {
-  /** Where the Worker is, such as `https://recado.example.workers.dev`. */
-  url: string | undefined;
+  /** Where the Worker is, such as `https://recado.example.workers.dev`. A `binding` needs none. */
+  url?: string | undefined;
+  /** In a Worker, a service binding to Recado, such as `env.RECADO`. */
+  binding?: { fetch(url: string, init: RequestInit): Promise<Response> };
   /** Like `url`, it may come straight from `process.env`: a missing one is thrown as an error. */
   key: string | undefined;
   /** With a platform key or ADMIN_TOKEN. */
@@ -16,6 +18,7 @@ export interface ClientOptions {
   retries?: number;
   /** For each try. Default 30,000. */
   timeoutMs?: number;
+  /** Used in place of the global `fetch`. */
   fetch?: typeof fetch;
 }
 
@@ -34,6 +37,10 @@ export interface Call {
   answersWith?: string;
 }
 
+/** A binding goes to its Worker whatever the host, but a request has to name one. */
+const BINDING_URL = "https://recado.internal";
+const USE_BINDING =
+  "`fetch` must be a function that works apart from its object. For a service binding, pass `binding: env.RECADO`.";
 const FIRST_WAIT_MS = 250;
 const MAX_WAIT_MS = 60_000;
 
@@ -57,7 +64,14 @@ export class Transport {
   readonly #key: string;
 
   constructor(options: ClientOptions) {
-    const url = options.url?.trim() ?? "";
+    const { binding, fetch: send } = options;
+    if (binding && send) throw new TypeError("Give `binding` or `fetch`, not both.");
+    if (send && typeof send !== "function") throw new TypeError(USE_BINDING);
+    const url = options.url?.trim() || (binding ? BINDING_URL : "");
+    if ("binding" in options && (binding ? typeof binding.fetch !== "function" : !url))
+      throw new TypeError(
+        "`binding` is not a service binding. Check [[services]] in wrangler.toml.",
+      );
     this.#key = options.key?.trim() ?? "";
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
       throw new TypeError("The URL must be Recado's own, starting with https:// or http://.");
@@ -95,7 +109,8 @@ export class Transport {
   }
 
   async #try({ method, path, query = {}, body, idempotencyKey, answersWith }: Call): Promise<Try> {
-    const { tenant, environment, actor, timeoutMs = 30_000, fetch: send = fetch } = this.#options;
+    const { tenant, environment, actor, timeoutMs = 30_000, binding } = this.#options;
+    const send = this.#options.fetch ?? fetch;
     const given = (record: object): [string, string][] =>
       Object.entries(record).flatMap(([name, value]) =>
         value === undefined ? [] : [[name, String(value)]],
@@ -119,7 +134,8 @@ export class Transport {
         redirect: "manual",
         signal: AbortSignal.timeout(timeoutMs),
       } as const;
-      const response = await send(this.#base + path + (search && `?${search}`), init);
+      const url = this.#base + path + (search && `?${search}`);
+      const response = await (binding ? binding.fetch(url, init) : send(url, init));
       const text = await response.text();
       const type = response.headers.get("content-type") ?? "";
       if (answersWith ? type.startsWith(answersWith) : response.ok && type.includes("json"))
@@ -135,6 +151,9 @@ export class Transport {
       };
     } catch (cause) {
       const { message } = ((cause as Error).cause ?? cause) as Error;
+      // A method that was taken from its object has sent nothing, and never will.
+      if (cause instanceof TypeError && message?.startsWith("Illegal invocation"))
+        throw new TypeError(USE_BINDING, { cause });
       const detail = `No answer from ${this.#base}${message ? `: ${message}` : ""}`;
       return {
         error: new RecadoError({ code: "network_error", detail }, cause),
