@@ -1,13 +1,13 @@
-import { hash } from "node:crypto";
-import { createInterface } from "node:readline";
-import type { Readable } from "node:stream";
 import type { BatchItem } from "../client/index.js";
 import { BatchItem as Schema } from "../contract/events.js";
 import { MAX_DATA_BYTES } from "../contract/limits.js";
 import { depthGauge, EVENT_LEVELS } from "../contract/nesting.js";
 import { parse, uniqueMembers } from "../contract/parse.js";
 import { minify } from "../lib/json-text.js";
+import { keyMaker } from "./event-keys.js";
+import { linesOf, MAX_LINE_BYTES } from "./lines.js";
 import { CliError } from "./output.js";
+import { Spool } from "./spool.js";
 
 export interface EventLine {
   number: number;
@@ -28,6 +28,10 @@ function explained<Result>(fault: string, read: () => Result): Result {
 
 /** Null for a blank line. */
 function eventIn(bytes: Buffer): BatchItem | null {
+  if (bytes.length > MAX_LINE_BYTES)
+    throw new CliError(
+      `is over ${MAX_LINE_BYTES} bytes; put one event on each line, as jq -c '.[]' does`,
+    );
   const text = explained("is not UTF-8; save the file as UTF-8", () =>
     decoder.decode(bytes),
   ).trim();
@@ -44,45 +48,35 @@ function eventIn(bytes: Buffer): BatchItem | null {
   return { ...fields, raw_data };
 }
 
-/**
- * Gives a key to each event that has no key or id. It comes from the event and from how many equal
- * ones stand before it, so it stays the same when other lines are mended, added or removed.
- */
-function keyMaker(run: string): (event: BatchItem) => BatchItem {
-  const counts = new Map<string, number>();
-  return (event) => {
-    if (event.id || event.idempotency_key) return event;
-    const { type, tenant_id, created_at, reference, raw_data } = event;
-    const digest = hash(
-      "sha256",
-      JSON.stringify([run, type, tenant_id, created_at, reference, raw_data]),
-    );
-    const count = (counts.get(digest) ?? 0) + 1;
-    counts.set(digest, count);
-    return { ...event, idempotency_key: `send:${digest}:${count}` };
-  };
+async function* withKeys(lines: Spool<EventLine>, run: string): AsyncGenerator<EventLine> {
+  const withKey = keyMaker(run, lines.length);
+  for await (const { number, event } of lines) yield { number, event: withKey(event) };
 }
 
-/** Every event of a JSON Lines stream, or an error that names the bad lines. */
-export async function readEventLines(input: Readable, run: string): Promise<EventLine[]> {
-  const withKey = keyMaker(run);
-  const lines: EventLine[] = [];
+/**
+ * Every event of a JSON Lines stream, or an error that names the bad lines. The events wait on
+ * disk, so what is sent is what was checked, also from a pipe or a file that is still growing.
+ */
+export async function readEventLines(
+  input: AsyncIterable<Buffer>,
+  run: string,
+): Promise<{ total: number; lines: AsyncIterable<EventLine> }> {
+  const checked = new Spool<EventLine>();
   const faults: string[] = [];
+  let unshown = 0;
   let number = 0;
-  // Latin-1 keeps each line's bytes, so that bad UTF-8 is reported with its line.
-  for await (const line of createInterface({
-    input: input.setEncoding("latin1"),
-    crlfDelay: Infinity,
-  })) {
+  for await (const line of linesOf(input)) {
     number++;
+    let event: BatchItem | null = null;
     try {
-      const event = eventIn(Buffer.from(line, "latin1"));
-      if (event) lines.push({ number, event: withKey(event) });
+      event = eventIn(line);
     } catch (error) {
-      faults.push(`line ${number}: ${(error as Error).message}`);
+      if (faults.length === SHOWN_FAULTS) unshown++;
+      else faults.push(`line ${number}: ${(error as Error).message}`);
     }
+    if (event && faults.length === 0) checked.push({ number, event });
   }
-  if (faults.length === 0) return lines;
-  const more = faults.length > SHOWN_FAULTS ? [`and ${faults.length - SHOWN_FAULTS} more`] : [];
-  throw new CliError(["Nothing was sent.", ...faults.slice(0, SHOWN_FAULTS), ...more].join("\n"));
+  if (faults.length === 0) return { total: checked.length, lines: withKeys(checked, run) };
+  const more = unshown > 0 ? [`and ${unshown} more`] : [];
+  throw new CliError(["Nothing was sent.", ...faults, ...more].join("\n"));
 }

@@ -1,7 +1,7 @@
 import { createReadStream, statSync } from "node:fs";
+import { batchesOf } from "../client/batches.js";
 import { type Published, type Recado, RecadoError } from "../client/index.js";
 import { newId } from "../contract/ids.js";
-import { MAX_BATCH_EVENTS, MAX_REQUEST_BYTES } from "../contract/limits.js";
 import { SECOND } from "../lib/time.js";
 import { type EventLine, readEventLines } from "./event-lines.js";
 import { CliError, note, type Report, UsageError } from "./output.js";
@@ -12,24 +12,6 @@ export interface SendOptions {
   id?: string;
   reference?: string;
   run?: string;
-}
-
-/** Room for what a batch's body has around its events. */
-const BATCH_BYTES = MAX_REQUEST_BYTES - 1024;
-
-function* batchesOf(lines: EventLine[]): Generator<EventLine[]> {
-  let batch: EventLine[] = [];
-  let bytes = 0;
-  for (const line of lines) {
-    const size = Buffer.byteLength(JSON.stringify(line.event));
-    if (batch.length === MAX_BATCH_EVENTS || (batch.length > 0 && bytes + size > BATCH_BYTES)) {
-      yield batch;
-      [batch, bytes] = [[], 0];
-    }
-    batch.push(line);
-    bytes += size;
-  }
-  if (batch.length > 0) yield batch;
 }
 
 /** Says by line number what the API said by index. */
@@ -47,10 +29,10 @@ async function sendFile(client: Recado, file: string, run: string, report: Repor
   if (file !== "-" && statSync(file).isDirectory())
     throw new UsageError(`${file} is a folder. Give a JSON Lines file.`);
   const input = file === "-" ? process.stdin : createReadStream(file);
-  const lines = await readEventLines(input, run);
-  const totals = { events: lines.length, published: 0, replayed: 0, deliveries: 0 };
+  const { total, lines } = await readEventLines(input, run);
+  const totals = { events: total, published: 0, replayed: 0, deliveries: 0 };
   let notedAt = 0;
-  for (const batch of batchesOf(lines)) {
+  for await (const batch of batchesOf(lines, ({ event }) => event)) {
     const sent = totals.published + totals.replayed;
     const answers = await client.events
       .publishBatch(batch.map(({ event }) => event))
@@ -61,9 +43,9 @@ async function sendFile(client: Recado, file: string, run: string, report: Repor
       totals[replayed ? "replayed" : "published"]++;
       if (!replayed) totals.deliveries += deliveries;
     }
-    if (sent + batch.length === lines.length || Date.now() - notedAt < SECOND) continue;
+    if (sent + batch.length === total || Date.now() - notedAt < SECOND) continue;
     notedAt = Date.now();
-    note(`${sent + batch.length} of ${lines.length}`);
+    note(`${sent + batch.length} of ${total}`);
   }
   const replays = ` ${totals.replayed} had been published before, and were not sent again.`;
   const text = `Published ${totals.published} of ${totals.events} events, for ${totals.deliveries} deliveries.`;

@@ -1,7 +1,12 @@
-import { writeFileSync } from "node:fs";
+import { hash } from "node:crypto";
+import { readdirSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { listener, recado, scratch, service } from "../support/local.js";
+import { json } from "node:stream/consumers";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { linesOf } from "../../dist/cli/lines.js";
+import { listenOn } from "../../dist/cli/local/ports.js";
+import { all, listener, recado, scratch, service } from "../support/local.js";
 
 let worker;
 beforeAll(async () => {
@@ -11,11 +16,13 @@ afterAll(() => worker.stop());
 
 const line = (n, more = "") => `{"type":"order.paid","data":{"n":${n}}${more}}`;
 
-async function sender() {
+async function sender(variables = {}) {
   const shop = await worker.tenant();
   const env = { RECADO_URL: worker.url, RECADO_KEY: shop.key, RECADO_ENVIRONMENT: "" };
-  const run = (args, input) => recado(["send", ...args], { env, input }).done;
+  const run = (args, input) =>
+    recado(["send", ...args], { env: { ...env, ...variables }, input }).done;
   return {
+    shop,
     run,
     file(content, ...args) {
       const path = join(scratch(), "events.jsonl");
@@ -106,6 +113,56 @@ test("large events are split into requests that fit", async () => {
   const big = line(`"${"é".repeat(130_000)}"`);
   expect((await file(Array(9).fill(big).join("\n"))).code).toBe(0);
   expect(await stored()).toHaveLength(9);
+});
+
+test("a file or a pipe larger than the heap is checked whole, sent, and leaves no copy", async () => {
+  const TMPDIR = scratch();
+  const { file, run } = await sender({
+    NODE_OPTIONS: "--max-old-space-size=40 --max-semi-space-size=1",
+    TMPDIR,
+  });
+  const lines = Array.from({ length: 300 }, (_, n) => line(`"${n}${"x".repeat(200_000)}"`));
+  let received = 0;
+  const sink = createServer(async (request, response) => {
+    const { events } = await json(request);
+    received += events.length;
+    response.setHeader("content-type", "application/json");
+    response.end(JSON.stringify({ data: events.map(() => ({ deliveries: 0 })) }));
+  });
+  onTestFinished(() => sink.close().closeAllConnections());
+  const to = ["--url", `http://127.0.0.1:${await listenOn(sink, 0)}`];
+  const text = lines.join("\n");
+  expect((await run(["-", ...to], `${text}\n{oops`)).stderr).toContain("line 301: is not");
+  expect((await file(`[${lines}]`, ...to)).stderr).toContain("line 1: is over");
+  expect(received).toBe(0);
+  expect((await file(text, ...to)).stdout).toContain("Published 300 of 300");
+  expect((await run(["-", ...to], text)).stdout).toContain("Published 300 of 300");
+  expect(received).toBe(600);
+  expect(readdirSync(TMPDIR)).toEqual([]);
+});
+
+test("a temporary folder that can't be used is named", async () => {
+  const { file } = await sender({ TMPDIR: join(scratch(), "missing") });
+  expect((await file(line(1))).stderr).toMatch(/missing \(ENOENT\). Set TMPDIR/);
+});
+
+test("lines are the same wherever a chunk ends", async () => {
+  const bytes = Buffer.from("é\r\n\r\nb\rc\n\nd");
+  for (let at = 1; at < bytes.length; at++) {
+    const lines = await all(linesOf([bytes.subarray(0, at), bytes.subarray(at)]));
+    expect(lines.map(String)).toEqual(["é", "", "b", "c", "", "d"]);
+  }
+});
+
+test("lines keep the keys that the first release gave them", async () => {
+  const { file, shop } = await sender();
+  const digest = hash("sha256", JSON.stringify(["", "order.paid", null, null, null, '{"n":1}']));
+  const event = { type: "order.paid", data: { n: 1 } };
+  await shop.events.publishBatch(
+    [1, 2].map((count) => ({ ...event, idempotency_key: `send:${digest}:${count}` })),
+  );
+  const { facts } = await file([1, 2, 1, 1].map((n) => line(n)).join("\n"), "--json");
+  expect(facts()).toMatchObject([{ published: 2, replayed: 2 }]);
 });
 
 test.each([
