@@ -2,7 +2,6 @@ CREATE TABLE `saved_answers` (
 	`tenant_id` text NOT NULL,
 	`environment` text NOT NULL,
 	`key` text NOT NULL,
-	`fingerprint` text NOT NULL,
 	`sealed` text NOT NULL,
 	`expires_at` integer NOT NULL,
 	PRIMARY KEY(`tenant_id`, `environment`, `key`)

@@ -15,7 +15,7 @@ export function toHex(bytes: Uint8Array): string {
 }
 
 export function toBase64(bytes: Uint8Array): string {
-  return btoa(Reflect.apply(String.fromCharCode, null, bytes));
+  return btoa(bytes.reduce((text, byte) => text + String.fromCharCode(byte), ""));
 }
 
 export function fromBase64(text: string): Uint8Array<ArrayBuffer> {

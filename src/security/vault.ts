@@ -42,7 +42,7 @@ export async function seal(env: VaultEnv, ownerId: string, text: string): Promis
   const iv = randomBytes(NONCE_BYTES);
   const cipher = { name: "AES-GCM", iv, additionalData: utf8(ownerId) };
   const encrypted = new Uint8Array(await crypto.subtle.encrypt(cipher, key, utf8(text)));
-  return tag + toBase64(Uint8Array.of(...iv, ...encrypted));
+  return tag + toBase64(Uint8Array.from([...iv, ...encrypted]));
 }
 
 export async function unseal(env: VaultEnv, ownerId: string, sealed: string): Promise<string> {

@@ -10,8 +10,9 @@ import {
 } from "drizzle-orm/sqlite-core";
 import type { Attempt, AttemptError } from "../../contract/deliveries.js";
 import type { DisabledReason, EndpointFault, Ordering } from "../../contract/endpoints.js";
+import type { Filter } from "../../contract/filters.js";
 import type { DeliveryId, EndpointId, EventId, JobId, TenantId } from "../../contract/ids.js";
-
+import type { Condition } from "../shard/conditions.js";
 import { flag, json, scope, seq } from "./columns.js";
 
 /* A tenant's own data. */
@@ -60,9 +61,9 @@ export const endpoints = sqliteTable(
     uid: text(),
     metadata: json<Record<string, string>>().default({}),
     channels: text({ mode: "json" }).$type<string[]>(),
-    filter: text({ mode: "json" }).$type<Record<string, unknown>>(),
+    filter: text({ mode: "json" }).$type<Filter>(),
     /** `filter`, in the form that shard/matching.ts reads. */
-    conditions: text({ mode: "json" }).$type<unknown[]>(),
+    conditions: text({ mode: "json" }).$type<Condition[]>(),
   },
   (t) => [
     index("endpoints_by_scope").on(t.tenantId, t.environment, t.status),
@@ -257,8 +258,7 @@ export const savedAnswers = sqliteTable(
   {
     ...scope(),
     key: text().notNull(),
-    /** A hash of the request. */
-    fingerprint: text().notNull(),
+    /** The answer, with a hash of the request. Either may tell a secret. */
     sealed: text().notNull(),
     expiresAt: integer().notNull(),
   },
