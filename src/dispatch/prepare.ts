@@ -1,7 +1,9 @@
 import type { Env } from "../env.js";
 import { Fault } from "../lib/fault.js";
 import { SECOND } from "../lib/time.js";
+import { importPrivateKey } from "../profiles/ed25519.js";
 import { type Rules, rulesOf } from "../profiles/index.js";
+import { requestBodyOf } from "../profiles/profile.js";
 import { importSecret, liveSecrets, type SigningKey, signedHeaders } from "../profiles/signing.js";
 import {
   type AddressRules,
@@ -29,10 +31,11 @@ interface Credentials {
 async function decrypt(env: Env, endpoint: EndpointSnapshot): Promise<Credentials> {
   const { profile, policy } = rulesOf(endpoint.tenant);
   const open = (sealed: string): Promise<string> => unseal(env, endpoint.id, sealed);
-  const keys = liveSecrets(endpoint.secrets).map(async ({ sealed, expiresAt }) => ({
-    key: await importSecret(profile.scheme, await open(sealed)),
-    expiresAt,
-  }));
+  const keys = liveSecrets(endpoint.secrets).map(async ({ sealed, expiresAt, publicKey }) => {
+    const secret = await open(sealed);
+    const key = publicKey ? importPrivateKey(secret) : importSecret(profile.scheme, secret);
+    return { key: await key, expiresAt };
+  });
   // A name that was free when it was saved may have become Recado's, with a new prefix.
   const custom = Object.entries(endpoint.headers).filter(
     ([name]) => !isOwnedHeader(name, policy.header_prefix),
@@ -77,6 +80,7 @@ export class RequestPreparer {
     const refusal = await checkAddress(url, addressRules);
     if (refusal) return refusal;
 
+    const body = requestBodyOf(delivery);
     const keys = liveSecrets(credentials.keys).map(({ key }) => key);
     const headers = await signedHeaders(
       { scheme: profile.scheme, prefix: policy.header_prefix, keys },
@@ -87,12 +91,12 @@ export class RequestPreparer {
         attempt: delivery.attemptCount + 1,
         timestamp: Math.floor(Date.now() / SECOND),
       },
-      delivery.body,
+      body,
     );
     headers["user-agent"] = USER_AGENT;
     Object.assign(headers, credentials.headers);
     const timeoutMs = policy.timeout_seconds * SECOND;
-    return { url: url.href, headers, body: delivery.body, timeoutMs };
+    return { url: url.href, headers, body, timeoutMs };
   }
 
   async #targetOf(endpoint: EndpointSnapshot): Promise<Target> {

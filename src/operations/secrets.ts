@@ -1,48 +1,87 @@
-import type { Endpoint, RotateInput, SigningSecret } from "../contract/endpoints.js";
+import type { Endpoint, RotateInput, Signing, SigningSecret } from "../contract/endpoints.js";
 import type { EndpointId } from "../contract/ids.js";
 import { MAX_LIVE_SECRETS } from "../contract/limits.js";
 import { fieldProblem, Problem } from "../contract/problem.js";
 import { SECOND } from "../lib/time.js";
+import { generatePrivateKey, publicKeyOf } from "../profiles/ed25519.js";
 import { rulesOf } from "../profiles/index.js";
 import { generateSecret, liveSecrets } from "../profiles/signing.js";
 import { seal, unseal } from "../security/vault.js";
 import type { StoredSecret } from "../store/schema.js";
 import type { TenantContext } from "./context.js";
-import { applyEdit, toEndpoint } from "./endpoint-rows.js";
+import { applyEdit, requireEndpoint, toEndpoint } from "./endpoint-rows.js";
 
-/** The imported secret, if the tenant's signer can use it, or else a new one. */
-export function chooseSecret(ctx: TenantContext, imported: string | undefined): string {
-  if (imported === undefined) return generateSecret();
-  const { scheme } = rulesOf(ctx.tenant).profile;
-  if (!scheme.keyOf(imported)) throw fieldProblem("invalid_request", "secret", scheme.secretRule);
-  return imported;
+export interface NewSecret {
+  /** What Recado signs with. */
+  text: string;
+  publicKey?: string;
 }
 
+/** The imported secret, if the tenant's signer can use it, or else a new one. */
+export async function chooseSecret(
+  ctx: TenantContext,
+  { secret, signing }: { secret?: string; signing?: Signing },
+  usual: Signing = "hmac",
+): Promise<NewSecret> {
+  const { scheme } = rulesOf(ctx.tenant).profile;
+  const imported = scheme.takesEd25519 && secret?.startsWith("whsk_") ? "ed25519" : "hmac";
+  if ((signing ?? (secret === undefined ? usual : imported)) === "hmac") {
+    const text = secret ?? generateSecret();
+    if (!scheme.keyOf(text)) throw fieldProblem("invalid_request", "secret", scheme.secretRule);
+    return { text };
+  }
+  if (!scheme.takesEd25519) {
+    throw fieldProblem("invalid_request", "signing", "this tenant's profile signs with HMAC only");
+  }
+  const text = secret ?? generatePrivateKey();
+  const publicKey = await publicKeyOf(text);
+  if (publicKey) return { text, publicKey };
+  const detail = "must be whsk_ followed by an Ed25519 private key in base64";
+  throw fieldProblem("invalid_request", "secret", detail);
+}
+
+export async function toStored(
+  ctx: TenantContext,
+  id: EndpointId,
+  { text, publicKey }: NewSecret,
+): Promise<StoredSecret> {
+  return { sealed: await seal(ctx.env, id, text), expiresAt: null, publicKey };
+}
+
+/** What a receiver verifies with, as `secret`. A private key never leaves. */
+export function forReceiver({ text, publicKey }: NewSecret): ReceiverKey {
+  return { secret: publicKey ?? text, public_key: publicKey ?? null };
+}
+
+export type ReceiverKey = SigningSecret & Pick<Endpoint, "public_key">;
+
+/** The endpoint signs as it did unless told otherwise, since its receiver may know no other way. */
 export async function rotateSecret(
   ctx: TenantContext,
   id: EndpointId,
   input: RotateInput,
-): Promise<SigningSecret> {
-  const secret = chooseSecret(ctx, input.secret);
+): Promise<ReceiverKey> {
+  const secret = await chooseSecret(ctx, input, toEndpoint(await requireEndpoint(ctx, id)).signing);
   await applyEdit(ctx, id, "endpoint.secret_rotated", async (current) => {
     const retiresAt = Date.now() + input.overlap_seconds * SECOND;
     const retired: StoredSecret[] = [];
-    for (const { sealed, expiresAt } of liveSecrets(current.secrets)) {
-      const text = await unseal(ctx.env, id, sealed).catch((error) => {
+    for (const old of liveSecrets(current.secrets)) {
+      const text = await unseal(ctx.env, id, old.sealed).catch((error) => {
         // With no overlap, a secret whose encryption key is lost can be replaced.
         if (input.overlap_seconds > 0) throw error;
       });
-      if (text === secret && expiresAt === null) return {};
-      const until = expiresAt ?? retiresAt;
-      if (text && text !== secret && until > Date.now()) retired.push({ sealed, expiresAt: until });
+      if (text === secret.text && old.expiresAt === null) return {};
+      const expiresAt = old.expiresAt ?? retiresAt;
+      if (text && text !== secret.text && expiresAt > Date.now())
+        retired.push({ ...old, expiresAt });
     }
     if (retired.length >= MAX_LIVE_SECRETS) {
       const detail = `${MAX_LIVE_SECRETS} secrets are live already. Call finish-rotation first.`;
       throw new Problem("limit_reached", detail);
     }
-    return { secrets: [{ sealed: await seal(ctx.env, id, secret), expiresAt: null }, ...retired] };
+    return { secrets: [await toStored(ctx, id, secret), ...retired] };
   });
-  return { secret };
+  return forReceiver(secret);
 }
 
 export async function finishRotation(ctx: TenantContext, id: EndpointId): Promise<Endpoint> {

@@ -73,9 +73,13 @@ async function assertSecretsSuit(
 ): Promise<void> {
   const { scheme } = PROFILES[name];
   for (const endpoint of rows) {
-    for (const { sealed } of liveSecrets(endpoint.secrets)) {
-      if (scheme.keyOf(await unseal(rt.env, endpoint.id, sealed))) continue;
-      const detail = `a secret of ${endpoint.id} ${scheme.secretRule}; rotate it and finish the rotation first`;
+    for (const { sealed, publicKey } of liveSecrets(endpoint.secrets)) {
+      if (publicKey ? scheme.takesEd25519 : scheme.keyOf(await unseal(rt.env, endpoint.id, sealed)))
+        continue;
+      const rule = publicKey
+        ? "is an Ed25519 key, which this profile can't sign with"
+        : scheme.secretRule;
+      const detail = `a secret of ${endpoint.id} ${rule}; rotate it and finish the rotation first`;
       throw fieldProblem("conflict", "profile", detail);
     }
   }

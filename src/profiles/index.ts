@@ -8,11 +8,12 @@ export const PROFILES: Record<ProfileName, Profile> = { standard, loja, qorvie }
 
 /** The part of a policy that is the same in every profile. */
 export const COMMON_POLICY = {
+  envelope: "profile",
   disable_after_seconds: 259_200,
   warn_after_seconds: 3600,
   disable_after_failures: 5,
   retention_days: 30,
-};
+} as const;
 
 export interface Rules {
   profile: Profile;

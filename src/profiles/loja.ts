@@ -7,6 +7,7 @@ export const loja: Profile = {
   formatTime: (time) => iso(time).replace(/\.\d+Z$/, "Z"),
   render: ({ id, type, createdAt, environment, data }) =>
     withData({ id, type, livemode: environment === "live", created_at: createdAt }, "data", data),
+  dataKey: "data",
   scheme: timestamped,
   policy: {
     retry_schedule: [60, 300, 1800, 7200, 21_600, 86_400],

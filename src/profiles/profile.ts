@@ -1,5 +1,7 @@
 import type { Environment } from "../contract/common.js";
+import type { Signing } from "../contract/endpoints.js";
 import type { Policy } from "../contract/tenants.js";
+import { membersOf } from "../lib/json-text.js";
 
 export interface Envelope {
   id: string;
@@ -21,22 +23,30 @@ export interface Message {
   timestamp: number;
 }
 
-/** One way of signing with HMAC-SHA256. */
+export interface Signature {
+  signing: Signing;
+  bytes: Uint8Array;
+}
+
+/** One way of writing signatures. Each takes HMAC-SHA256. */
 export interface Scheme {
   /** The HMAC key, or null if this scheme can't use the secret. */
   keyOf(secret: string): Uint8Array<ArrayBuffer> | null;
   /** Says what `keyOf` accepts. */
   secretRule: string;
+  takesEd25519: boolean;
   /** The text that is signed ahead of the body. */
   preamble(message: Pick<Message, "eventId" | "timestamp">): string;
   /** Each header's value, by the part of its name that follows the prefix. */
-  headers: Record<string, (message: Message, signatures: Uint8Array[]) => string>;
+  headers: Record<string, (message: Message, signatures: Signature[]) => string>;
 }
 
 /** A tenant's wire format and delivery rules. */
 export interface Profile {
   formatTime(time: number): string;
   render(event: Envelope): string;
+  /** The key under which `render` puts the data, last. */
+  dataKey: string;
   scheme: Scheme;
   policy: Pick<
     Policy,
@@ -55,4 +65,14 @@ export interface Profile {
 /** `fields` as a JSON object that ends with `data`, whose text is not parsed again. */
 export function withData(fields: object, name: string, data: string): string {
   return `${JSON.stringify(fields).slice(0, -1)},"${name}":${data}}`;
+}
+
+/** The `data` of an envelope that `withData` wrote, byte for byte. */
+export function dataOf(envelope: string): string {
+  return membersOf(envelope).at(-1)?.[1] ?? "";
+}
+
+/** What a webhook carries. An event is stored in its envelope even when it is sent without one. */
+export function requestBodyOf(event: { body: string; isBare: boolean | number }): string {
+  return event.isBare ? dataOf(event.body) : event.body;
 }

@@ -13,6 +13,7 @@ export const qorvie: Profile = {
       "dados",
       data,
     ),
+  dataKey: "dados",
   scheme: timestamped,
   policy: {
     retry_schedule: [60, 300, 900, 3600, 10_800, 21_600, 43_200],

@@ -1,5 +1,5 @@
 import { randomBytes, toBase64, utf8 } from "../lib/bytes.js";
-import type { Message, Scheme } from "./profile.js";
+import type { Message, Scheme, Signature } from "./profile.js";
 
 export type SigningKey = Awaited<ReturnType<typeof crypto.subtle.importKey>>;
 
@@ -28,9 +28,11 @@ export async function signedHeaders(
   body: string,
 ): Promise<Record<string, string>> {
   const content = utf8(scheme.preamble(message) + body);
-  const signatures: Uint8Array[] = [];
+  const signatures: Signature[] = [];
   for (const key of keys) {
-    signatures.push(new Uint8Array(await crypto.subtle.sign("HMAC", key, content)));
+    const { name } = key.algorithm;
+    const bytes = new Uint8Array(await crypto.subtle.sign(name, key, content));
+    signatures.push({ signing: name === "HMAC" ? "hmac" : "ed25519", bytes });
   }
   const headers: Record<string, string> = { "content-type": "application/json" };
   for (const [name, write] of Object.entries(scheme.headers)) {

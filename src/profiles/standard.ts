@@ -5,22 +5,27 @@ import { type Profile, withData } from "./profile.js";
 const SECRET =
   /^whsec_(?=.)((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?)$/;
 
+const VERSIONS = { hmac: "v1", ed25519: "v1a" };
+
 /** The Standard Webhooks specification. */
 export const standard: Profile = {
   formatTime: iso,
   render: ({ id, type, createdAt, environment, data }) =>
     withData({ id, type, timestamp: createdAt, livemode: environment === "live" }, "data", data),
+  dataKey: "data",
   scheme: {
     keyOf(secret) {
       const encoded = SECRET.exec(secret)?.[1];
       return encoded === undefined ? null : fromBase64(encoded);
     },
     secretRule: "must be whsec_ followed by base64",
+    takesEd25519: true,
     preamble: ({ eventId, timestamp }) => `${eventId}.${timestamp}.`,
     headers: {
       id: ({ eventId }) => eventId,
       timestamp: ({ timestamp }) => String(timestamp),
-      signature: (_, signatures) => signatures.map((bytes) => `v1,${toBase64(bytes)}`).join(" "),
+      signature: (_, signatures) =>
+        signatures.map(({ signing, bytes }) => `${VERSIONS[signing]},${toBase64(bytes)}`).join(" "),
       "delivery-id": ({ deliveryId }) => deliveryId,
       attempt: ({ attempt }) => String(attempt),
     },

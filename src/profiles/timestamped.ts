@@ -5,10 +5,11 @@ import type { Scheme } from "./profile.js";
 export const timestamped: Scheme = {
   keyOf: (secret) => (secret ? utf8(secret) : null),
   secretRule: "must not be empty",
+  takesEd25519: false,
   preamble: ({ timestamp }) => `${timestamp}.`,
   headers: {
     Signature: ({ timestamp }, signatures) =>
-      [`t=${timestamp}`, ...signatures.map((bytes) => `v1=${toHex(bytes)}`)].join(","),
+      [`t=${timestamp}`, ...signatures.map(({ bytes }) => `v1=${toHex(bytes)}`)].join(","),
     "Event-Id": ({ eventId }) => eventId,
     "Event-Type": ({ eventType }) => eventType,
     "Delivery-Id": ({ deliveryId }) => deliveryId,

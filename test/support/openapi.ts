@@ -157,6 +157,14 @@ function outputFaults(released, current, at) {
   ]);
 }
 
+/** An ed25519 endpoint has no secret to show, and no released program can have made one. */
+function withoutEd25519(schema) {
+  const anyOf = schema.anyOf?.filter(
+    ({ required = [] }) => required.includes("secret") || !required.includes("public_key"),
+  );
+  return anyOf?.length ? { anyOf } : schema;
+}
+
 /** A sentence for each thing that the current document breaks. Additions break nothing. */
 export function breakingChanges(released, current) {
   const operations = operationsOf(current);
@@ -172,7 +180,11 @@ export function breakingChanges(released, current) {
       ...Object.entries(before.responses).flatMap(([status, content]) =>
         Object.entries(content).flatMap(([mediaType, schema]) =>
           after.responses[status]?.[mediaType]
-            ? outputFaults(schema, after.responses[status][mediaType], `${id} ${status}`)
+            ? outputFaults(
+                schema,
+                withoutEd25519(after.responses[status][mediaType]),
+                `${id} ${status}`,
+              )
             : [`${id} ${status} is gone`],
         ),
       ),

@@ -1,0 +1,32 @@
+import { fromBase64, randomBytes, toBase64 } from "../lib/bytes.js";
+
+/* Keys as Standard Webhooks writes them: `whsk_` or `whpk_`, then base64. */
+
+type Key = Awaited<ReturnType<typeof crypto.subtle.importKey>>;
+
+const SEED_BYTES = 32;
+/** WebCrypto takes no raw private key. This DER header makes a seed into PKCS #8. */
+const PKCS8_HEADER = fromBase64("MC4CAQAwBQYDK2VwBCIEIA==");
+/** The seed alone, or the seed and then the public key. */
+const PRIVATE_KEY = /^whsk_([A-Za-z0-9+/]{43}=?|[A-Za-z0-9+/]{86}(==)?)$/;
+
+export function generatePrivateKey(): string {
+  return `whsk_${toBase64(randomBytes(SEED_BYTES))}`;
+}
+
+const bytesOf = (privateKey: string): Uint8Array => fromBase64(privateKey.slice("whsk_".length));
+
+export function importPrivateKey(privateKey: string): Promise<Key> {
+  const pkcs8 = Uint8Array.of(...PKCS8_HEADER, ...bytesOf(privateKey).slice(0, SEED_BYTES));
+  return crypto.subtle.importKey("pkcs8", pkcs8, "Ed25519", true, ["sign"]);
+}
+
+/** Null unless this is a private key, whose two halves agree if it has both. */
+export async function publicKeyOf(privateKey: string): Promise<string | null> {
+  if (!PRIVATE_KEY.test(privateKey)) return null;
+  const jwk = await crypto.subtle.exportKey("jwk", await importPrivateKey(privateKey));
+  const base64url = (jwk as { x: string }).x;
+  const derived = toBase64(fromBase64(base64url.replaceAll("-", "+").replaceAll("_", "/")));
+  const given = toBase64(bytesOf(privateKey).slice(SEED_BYTES));
+  return given === "" || given === derived ? `whpk_${derived}` : null;
+}
