@@ -1,9 +1,15 @@
 import { z } from "zod";
 import { Environment, line, PageQuery, Time, text } from "./common.js";
 import { AttemptError } from "./deliveries.js";
-import { TypePattern } from "./events.js";
+import { channelList, EventTypeName, TypePattern } from "./events.js";
+import { Filter } from "./filters.js";
 import { EndpointId, TenantId } from "./ids.js";
-import { MAX_COUNTED, MAX_URL_LENGTH } from "./limits.js";
+import {
+  MAX_COUNTED,
+  MAX_CUSTOM_HEADERS,
+  MAX_ENDPOINT_CHANNELS,
+  MAX_URL_LENGTH,
+} from "./limits.js";
 
 /** What a read shows in place of a header's value. Sent back in a patch, it keeps that value. */
 export const MASK = "********";
@@ -22,26 +28,45 @@ const CustomHeaders = z
       .regex(/^[\t\x20-\x7e]*$/, "must be printable ASCII, with no line break")
       .trim(),
   )
-  .refine((headers) => Object.keys(headers).length <= 20, "holds at most 20 headers");
+  .refine(
+    (headers) => Object.keys(headers).length <= MAX_CUSTOM_HEADERS,
+    `holds at most ${MAX_CUSTOM_HEADERS} headers`,
+  );
+
+export const Uid = line(256);
+
+export const Metadata = z
+  .record(text(100).min(1, "must not be empty"), text(500))
+  .refine((metadata) => Object.keys(metadata).length <= 50, "holds at most 50 strings");
+
+export const Signing = z.enum(["hmac", "ed25519"]);
+export type Signing = z.infer<typeof Signing>;
 
 const Secret = line(256).min(8);
 const Ordering = z.enum(["none", "strict"]);
 export type Ordering = z.infer<typeof Ordering>;
 
 export const EndpointPatch = z.strictObject({
-  url: Url.optional(),
+  url: Url.optional().describe("A user and password in it become the Authorization header."),
   event_types: z.array(TypePattern).min(1, 'name at least one, or "*"').max(100).optional(),
   description: text(1000).nullish(),
   headers: CustomHeaders.nullish().describe("Sent with each request. Replaces the stored set."),
   ordering: Ordering.optional(),
   max_in_flight: z.number().int().min(1).max(6).optional(),
   rate_limit: z.number().min(1).max(1_000_000).nullish().describe("Requests per second."),
+  uid: Uid.nullish().describe("Your own name for it, unique in its tenant's environment."),
+  metadata: Metadata.nullish().describe("For your own use. Replaces the stored set."),
+  channels: channelList(MAX_ENDPOINT_CHANNELS)
+    .nullish()
+    .describe("It then gets only the events that name one of these."),
+  filter: Filter.nullish().describe("Conditions on data by dotted path, all of which must hold."),
 });
 export type EndpointPatch = z.infer<typeof EndpointPatch>;
 
 export const EndpointInput = EndpointPatch.extend({
-  url: Url,
-  secret: Secret.optional().describe("Imports an existing signing secret."),
+  url: Url.describe("A user and password in it become the Authorization header."),
+  secret: Secret.optional().describe("Imports an existing signing secret, or a whsk_ key."),
+  signing: Signing.optional().describe("By default hmac, or that of the imported secret."),
 });
 export type EndpointInput = z.infer<typeof EndpointInput>;
 
@@ -59,6 +84,12 @@ export const Endpoint = z
     ordering: Ordering,
     max_in_flight: z.number().int(),
     rate_limit: z.number().nullable(),
+    uid: z.string().nullable(),
+    metadata: z.record(z.string(), z.string()),
+    channels: z.array(z.string()),
+    filter: Filter.nullable(),
+    signing: Signing,
+    public_key: z.string().nullable().describe("Verifies an ed25519 endpoint's signatures."),
     status: EndpointStatus,
     failing_since: Time.nullable(),
     disabled_reason: DisabledReason.nullable(),
@@ -75,9 +106,28 @@ export type SigningSecret = z.infer<typeof SigningSecret>;
 export const CreatedEndpoint = Endpoint.extend(SigningSecret.shape);
 export type CreatedEndpoint = z.infer<typeof CreatedEndpoint>;
 
+/** Takes the place of the secret in the answers about an ed25519 endpoint. */
+export const PublicKey = z.object({ public_key: z.string() });
+export type PublicKey = z.infer<typeof PublicKey>;
+
+export const CreatedEd25519Endpoint = Endpoint.extend(PublicKey.shape);
+
+export const EndpointQuery = PageQuery.extend({ uid: Uid.optional() });
+export type EndpointQuery = z.infer<typeof EndpointQuery>;
+
+export const TestInput = z.strictObject({
+  type: EventTypeName.optional().describe(
+    "Sends this type's example from the catalog. For the test environment only.",
+  ),
+});
+export type TestInput = z.infer<typeof TestInput>;
+
 export const RotateInput = z.strictObject({
   overlap_seconds: z.number().int().min(0).max(604_800).default(86_400),
   secret: Secret.optional(),
+  signing: Signing.optional().describe(
+    "By default as it signs now, or as the imported secret does.",
+  ),
 });
 export type RotateInput = z.infer<typeof RotateInput>;
 

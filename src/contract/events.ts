@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { CreatedFilter, JsonObject, line, PageQuery, Time, TimeInput } from "./common.js";
 import { TenantId } from "./ids.js";
-import { MAX_BATCH_EVENTS } from "./limits.js";
+import { MAX_BATCH_EVENTS, MAX_EVENT_CHANNELS } from "./limits.js";
 
 export const EventTypeName = z
   .string()
@@ -22,9 +22,19 @@ export const TypePattern = z
 export const Reference = line(255);
 export const IdempotencyKey = line(255);
 
+export function channelList(max: number): z.ZodArray<z.ZodString> {
+  return z.array(line(128)).max(max, `holds at most ${max} channels`);
+}
+
 export const EventInput = z.strictObject({
   type: EventTypeName,
-  data: JsonObject.meta({ description: "Delivered as written, less white space between tokens." }),
+  data: z
+    .union([JsonObject, z.array(z.unknown())], {
+      error: ({ input }) => (input === undefined ? "is required" : "must be a JSON object"),
+    })
+    .describe(
+      "Delivered as written, less white space between tokens. An array needs the policy envelope: none.",
+    ),
   id: z
     .string()
     .regex(/^[\w-]{1,64}$/, "must be 1 to 64 of A-Za-z0-9_-")
@@ -33,6 +43,9 @@ export const EventInput = z.strictObject({
     .describe("Your own id. Idempotent, like a key."),
   created_at: TimeInput.nullish().describe("Used in the body only."),
   reference: Reference.nullish().describe("The business id to search by, such as an order number."),
+  channels: channelList(MAX_EVENT_CHANNELS)
+    .nullish()
+    .describe("Reaches the endpoints that have one of these channels, and those that have none."),
 });
 export type EventInput = z.infer<typeof EventInput>;
 
@@ -70,6 +83,15 @@ export type EventQuery = z.infer<typeof EventQuery>;
 
 export const EventBody = z.looseObject({ id: z.string() }).meta({
   id: "EventBody",
-  description: "The body that a webhook carries, in the tenant's profile.",
+  description:
+    "An event in its profile's envelope. A webhook carries this, unless the event is bare.",
 });
 export type EventBody = z.infer<typeof EventBody>;
+export const EventPage = z.object({
+  data: z.array(EventBody),
+  has_more: z.boolean(),
+  bare: z
+    .array(z.string())
+    .optional()
+    .describe("The ids of the events whose webhooks carry their data alone, if there are any."),
+});

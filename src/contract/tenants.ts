@@ -38,6 +38,9 @@ export const Policy = z.strictObject({
     .string()
     .max(40)
     .regex(/^[A-Za-z][A-Za-z0-9]*(-[A-Za-z0-9]+)*$/, "must be words joined by -, such as X-Acme"),
+  envelope: z
+    .enum(["profile", "none"])
+    .describe("With none a request's body is the event's data alone. Fixed when it is published."),
 });
 export type Policy = z.infer<typeof Policy>;
 

@@ -9,10 +9,11 @@ import { homeOf, isWritable } from "../home.js";
 import type { TenantRow } from "../schema.js";
 import { isWithdrawn } from "./delivery-states.js";
 import { NOT_DELETED } from "./endpoint-states.js";
+import { ENDPOINT_TAKES } from "./matching.js";
 
 export interface NewEvent extends Scope {
   /** The tenant as it was when the body was rendered. */
-  tenant: Pick<TenantRow, "id" | "seq" | "profile" | "shard" | "epoch">;
+  tenant: Pick<TenantRow, "id" | "seq" | "profile" | "policy" | "shard" | "epoch">;
   id: EventId;
   /** The id of the request that gave it its own id. Null if Recado made the id. */
   namedBy: string | null;
@@ -24,6 +25,8 @@ export interface NewEvent extends Scope {
   body: string;
   /** Of the body in UTF-8, exactly. */
   size: number;
+  channels: string[] | null;
+  isBare: boolean;
 }
 
 export interface NewRows {
@@ -39,24 +42,13 @@ export interface NewDelivery {
   enabled: number;
 }
 
-/** Whether `pattern` takes `type`. Not GLOB, whose patterns D1 limits to 50 bytes. */
-export function typeMatches(pattern: SQL, type: SQL): SQL {
-  return sql`(${pattern} = ${type} OR (substr(${pattern}, -1) = '*'
-    AND instr(${type}, substr(${pattern}, 1, length(${pattern}) - 1)) = 1))`;
-}
-
-/** Whether the endpoint `ep` takes the event `e`. A publish and a replay of missed events both go by this. */
-export function endpointTakes(): SQL {
-  return sql`(ep.event_types = '["*"]' OR EXISTS (
-    SELECT 1 FROM json_each(ep.event_types) p WHERE ${typeMatches(sql`p.value`, sql`e.type`)}))`;
-}
-
 /** For a delivery of the event `e`. */
 export const NEW_DELIVERY_ID = sql`printf('ent_%012x', e.received_at) || lower(hex(randomblob(10)))`;
 
 const IDENTITY_COLUMNS = {
   tenant_seq: (event: NewEvent) => event.tenant.seq,
   profile: (event: NewEvent) => event.tenant.profile,
+  envelope: (event: NewEvent) => event.tenant.policy.envelope ?? null,
   tenant_id: (event: NewEvent) => event.tenantId,
   environment: (event: NewEvent) => event.environment,
   id: (event: NewEvent) => event.id,
@@ -73,6 +65,8 @@ function eventTable(events: NewEvent[]): SQL {
     idempotency_key: (event) => event.idempotencyKey,
     fingerprint: (event) => event.fingerprint,
     created_at: (event) => event.createdAt,
+    channels: (event) => event.channels,
+    is_bare: (event) => event.isBare,
     size: (event) => event.size,
     body_start: (event) => {
       bodyEnd += event.size;
@@ -85,23 +79,23 @@ function eventTable(events: NewEvent[]): SQL {
 function isAsRendered(shard: Shard, alias: string): SQL {
   const event = sql.raw(alias);
   return sql`t.seq = ${event}.tenant_seq AND t.profile = ${event}.profile AND t.status = 'active'
-    AND ${isWritable(shard, "t")}`;
+    AND t.policy ->> 'envelope' IS ${event}.envelope AND ${isWritable(shard, "t")}`;
 }
 
 /** Two statements: the events, then one delivery for each endpoint that matches. */
 function insertStatements(shard: Shard, events: NewEvent[], testOf?: EndpointId): [SQL, SQL] {
   const now = Date.now();
   const bodies = events.map((event) => event.body).join("");
-  const matches = testOf ? sql`ep.id = ${testOf}` : endpointTakes();
+  const matches = testOf ? sql`ep.id = ${testOf}` : ENDPOINT_TAKES;
   return [
     // If the tenant has changed, tenant_id is null and the whole batch is rolled back.
     sql`WITH items AS MATERIALIZED ${eventTable(events)}
       INSERT INTO events (tenant_id, environment, id, named_by, type, reference, idempotency_key,
-        fingerprint, created_at, size, body, is_test, received_at)
+        fingerprint, created_at, channels, is_bare, size, body, is_test, received_at)
       SELECT
         (SELECT t.id FROM tenants t WHERE ${isAsRendered(shard, "i")}),
         i.environment, i.id, i.named_by, i.type, i.reference, i.idempotency_key, i.fingerprint,
-        i.created_at, i.size,
+        i.created_at, i.channels, i.is_bare, i.size,
         CAST(substr(CAST(${bodies} AS BLOB), i.body_start, i.size) AS TEXT), ${testOf ? 1 : 0},
         max(${now}, (SELECT coalesce(max(received_at), 0) FROM events
           WHERE tenant_id = i.tenant_id AND environment = i.environment))
@@ -156,7 +150,7 @@ function assertTenantsAsRendered(shard: Shard, events: NewEvent[]): SQL {
   return assertion(sql`NOT ${isAnyStale}`, "not_home");
 }
 
-/** Whether a query failed because a tenant was deleted, moved or given another profile meanwhile. */
+/** Whether a query failed because a tenant was deleted, moved or given another body format meanwhile. */
 export function isStaleTenantError(error: unknown): boolean {
   return (
     isRefused(error, "not_home") ||

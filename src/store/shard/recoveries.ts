@@ -9,7 +9,8 @@ import { isWithdrawn } from "./delivery-states.js";
 import { NOT_DELETED } from "./endpoint-states.js";
 import { enableStatements } from "./endpoints.js";
 import { type EventPage, type EventPlace, inPeriod, readEventPage } from "./event-pages.js";
-import { endpointTakes, NEW_DELIVERY_ID } from "./publishing.js";
+import { ENDPOINT_TAKES } from "./matching.js";
+import { NEW_DELIVERY_ID } from "./publishing.js";
 import { seqRange } from "./seq-range.js";
 import {
   type Audience,
@@ -36,7 +37,7 @@ export interface RecoveryPlan {
 /** Of `events e`: the endpoint takes it now, and has no delivery of it. */
 function isMissedBy(endpointId: EndpointId | undefined): SQL {
   return sql`NOT e.is_test AND NOT ${isWithdrawn("e")}
-    AND EXISTS (SELECT 1 FROM endpoints ep WHERE ep.id = ${endpointId} AND ${NOT_DELETED} AND ${endpointTakes()})
+    AND EXISTS (SELECT 1 FROM endpoints ep WHERE ep.id = ${endpointId} AND ${NOT_DELETED} AND ${ENDPOINT_TAKES})
     AND NOT EXISTS (SELECT 1 FROM deliveries WHERE event_seq = e.seq AND endpoint_id = ${endpointId})`;
 }
 

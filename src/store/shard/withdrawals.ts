@@ -11,7 +11,7 @@ import {
   inPeriod,
   readEventPage,
 } from "./event-pages.js";
-import { typeMatches } from "./publishing.js";
+import { typeMatches } from "./matching.js";
 import { type Audience, addToTally, type JobScope, sumOverTenants, tallyOf } from "./tallies.js";
 
 /** Which events to withdraw. `to` also keeps a job from taking events that came after it began. */
@@ -26,7 +26,8 @@ function withdraw(scope: Scope, ids: EventId[]): SQL[] {
     sql`UPDATE deliveries SET is_withdrawn = true, attempts = (
         SELECT json_group_array(json_set(value, '$.response_body', NULL)) FROM json_each(attempts))
       WHERE ${ofChosen}`,
-    sql`UPDATE events SET body = '', size = 0, fingerprint = NULL, reference = NULL WHERE ${isChosen}`,
+    sql`UPDATE events SET body = '', size = 0, fingerprint = NULL, reference = NULL, channels = NULL
+      WHERE ${isChosen}`,
   ];
 }
 

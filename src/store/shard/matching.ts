@@ -1,0 +1,52 @@
+import { type SQL, sql } from "drizzle-orm";
+import { PROFILES } from "../../profiles/index.js";
+
+/* Which endpoints an event goes to. A publish and a replay of missed events both go by this. */
+
+/** Whether `pattern` takes `type`. Not GLOB, whose patterns D1 limits to 50 bytes. */
+export function typeMatches(pattern: SQL, type: SQL): SQL {
+  return sql`(${pattern} = ${type} OR (substr(${pattern}, -1) = '*'
+    AND instr(${type}, substr(${pattern}, 1, length(${pattern}) - 1)) = 1))`;
+}
+
+const DATA_KEYS = [...new Set(Object.values(PROFILES).map((profile) => profile.dataKey))];
+
+/** The JSON text at `path.value` within the data of `stored.body`, or NULL. */
+const AT_PATH = sql.raw(
+  `coalesce(${DATA_KEYS.map((key) => `stored.body -> ('$.${key}' || path.value)`).join(", ")})`,
+);
+
+/**
+ * Whether the event with this seq meets each of a JSON list of `Condition`s, from conditions.ts.
+ * `json_each` gives a scalar as one row with no key, an array's elements with numbers as keys, and
+ * an object's members with text keys.
+ */
+export function meetsConditions(eventSeq: SQL, conditions: SQL): SQL {
+  const found = sql`(SELECT max(${AT_PATH}) FROM json_each(c.value, '$.paths') path)`;
+  const isMet = sql`EXISTS (SELECT 1 FROM json_each(${found}) actual
+      CROSS JOIN json_each(c.value, '$.values') wanted
+    WHERE replace(actual.type, 'integer', 'real') = replace(wanted.type, 'integer', 'real')
+      AND iif(c.value ->> 'test' = '$in',
+        typeof(actual.key) != 'text' AND actual.atom IS wanted.atom,
+        actual.key IS NULL AND CASE c.value ->> 'test'
+          WHEN '$gt' THEN actual.atom > wanted.atom WHEN '$gte' THEN actual.atom >= wanted.atom
+          WHEN '$lt' THEN actual.atom < wanted.atom WHEN '$lte' THEN actual.atom <= wanted.atom
+          WHEN '$startsWith' THEN instr(actual.atom, wanted.atom) = 1 END))`;
+  // A withdrawn event's body is empty, which is not JSON.
+  return sql`NOT EXISTS (SELECT 1 FROM events stored CROSS JOIN json_each(${conditions}) c
+    WHERE stored.seq = ${eventSeq} AND CASE WHEN stored.size = 0 THEN true
+      WHEN c.value ->> 'test' = '$exists' THEN (${found} IS NOT NULL) = c.value ->> 'isNegated'
+      ELSE ${isMet} = c.value ->> 'isNegated' END)`;
+}
+
+/**
+ * Whether the endpoint `ep` takes the event `e`, of which it needs only `seq` and `type`. The rest
+ * is read for the endpoints that ask for it, so that the others cost no more rows.
+ */
+export const ENDPOINT_TAKES = sql`(
+  (ep.event_types = '["*"]' OR EXISTS (
+    SELECT 1 FROM json_each(ep.event_types) p WHERE ${typeMatches(sql`p.value`, sql`e.type`)}))
+  AND (ep.channels IS NULL OR EXISTS (
+    SELECT 1 FROM json_each((SELECT channels FROM events WHERE seq = e.seq)) named
+      CROSS JOIN json_each(ep.channels) own WHERE named.value = own.value))
+  AND (ep.conditions IS NULL OR ${meetsConditions(sql`e.seq`, sql`ep.conditions`)}))`;
