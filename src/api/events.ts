@@ -1,7 +1,6 @@
-import { pageOf } from "../contract/common.js";
-import { EventBody, EventQuery } from "../contract/events.js";
+import { EventBody, EventPage, EventQuery } from "../contract/events.js";
 import { EventId } from "../contract/ids.js";
-import { getEventBody, pollEvents } from "../operations/events.js";
+import { getEvent, pollEvents } from "../operations/events.js";
 import { byId, RawText, type Route, tenantRoute } from "./route.js";
 
 export const pollRoute = tenantRoute(
@@ -14,11 +13,13 @@ export const pollRoute = tenantRoute(
       "Oldest first. Following starting_after yields each event once, or cursor_expired if retention removed one.",
     needs: "webhooks:read",
     query: EventQuery,
-    result: pageOf(EventBody),
+    result: EventPage,
   },
   async (ctx, { query }) => {
     const { data, has_more } = await pollEvents(ctx, query);
-    return new RawText(`{"data":[${data.join(",")}],"has_more":${has_more}}`);
+    const bare = data.filter((event) => event.isBare).map((event) => event.id);
+    const rest = JSON.stringify({ has_more, bare: bare.length > 0 ? bare : undefined }).slice(1);
+    return new RawText(`{"data":[${data.map((event) => event.body).join(",")}],${rest}`);
   },
 );
 
@@ -34,6 +35,6 @@ export const eventRoutes: Route[] = [
       needs: "webhooks:read",
       result: EventBody,
     },
-    async (ctx, { params }) => new RawText(await getEventBody(ctx, params.id)),
+    async (ctx, { params }) => new RawText((await getEvent(ctx, params.id)).body),
   ),
 ];

@@ -21,6 +21,7 @@ const OPERATOR_TENANT = {
   id: OPERATOR,
   seq: 1,
   profile: "standard",
+  policy: {},
   shard: FIRST_SHARD,
   epoch: 0,
 } as const;
@@ -41,6 +42,8 @@ function toEvent({ id, notice, createdAt: time }: OutgoingNotice): NewEvent {
     fingerprint: null,
     createdAt,
     body,
+    channels: null,
+    isBare: false,
     size: utf8(body).length,
   };
 }

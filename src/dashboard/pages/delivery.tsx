@@ -6,7 +6,7 @@ import { DeliveryId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
 import { SECOND } from "../../lib/time.js";
 import { cancelDelivery, getDelivery, resendDelivery } from "../../operations/deliveries.js";
-import { getEventBody } from "../../operations/events.js";
+import { getRequestBody } from "../../operations/events.js";
 import { resultOf, StatusBadge, TONES } from "../components/delivery-table.js";
 import { Action } from "../components/forms.js";
 import { Page } from "../components/layout.js";
@@ -143,7 +143,7 @@ export const deliveryPages = new Hono<PageEnv>()
       c,
       <DeliveryPage
         delivery={delivery}
-        body={delivery.withdrawn ? "" : await getEventBody(c.var.account, delivery.event_id)}
+        body={delivery.withdrawn ? "" : await getRequestBody(c.var.account, delivery.event_id)}
       />,
     );
   })

@@ -116,7 +116,7 @@ function readHeaders(c: Visit): Record<string, string> {
   return headers;
 }
 
-function readSettings(c: Visit): Record<keyof EndpointPatch, unknown> {
+function readSettings(c: Visit): Partial<Record<keyof EndpointPatch, unknown>> {
   const typed = field(c, "event_types")?.split(/[\s,]+/) ?? [];
   const patterns = [...c.var.form.getAll("picked"), ...typed].filter(Boolean);
   return {

@@ -1,11 +1,10 @@
-import type { FieldError } from "../../contract/common.js";
 import type { BatchItem, Published } from "../../contract/events.js";
 import { newId, type TenantId } from "../../contract/ids.js";
-import { fieldProblem, fieldsProblem, Problem } from "../../contract/problem.js";
+import { fieldProblem, Problem } from "../../contract/problem.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { Fault } from "../../lib/fault.js";
 import { retryTransient } from "../../store/retry.js";
-import { isStaleTenantError, type NewEvent } from "../../store/shard/publishing.js";
+import { isStaleTenantError } from "../../store/shard/publishing.js";
 import {
   type Caller,
   environmentOf,
@@ -16,6 +15,8 @@ import {
   tenantIdOf,
 } from "../access.js";
 import type { Runtime } from "../context.js";
+import { type ItemProblem, throwProblems } from "./item-problems.js";
+import { findRefusals, type Rendered } from "./refusals.js";
 import { type Draft, type Origin, render } from "./render.js";
 import { storeEvents } from "./store-events.js";
 
@@ -34,25 +35,13 @@ export interface Publication {
   inBatch: boolean;
 }
 
-/** One problem that lists every bad item. Its code is theirs if they agree. */
-function batchProblem(problems: [index: number, problem: Problem][]): Problem {
-  const [code, other] = new Set(problems.map(([, problem]) => problem.code));
-  const errors = problems.flatMap(([index, problem]) =>
-    problem.errors.map(({ field, detail }): FieldError => {
-      const place = field === "body" ? "" : `.${field}`;
-      return { field: `events[${index}]${place}`, detail, index };
-    }),
-  );
-  return fieldsProblem(code && !other ? code : "invalid_request", errors);
-}
-
 /** Finds each item's tenant, and renders it. Throws if any item is bad. */
 async function renderAll(
   rt: Runtime,
   caller: Caller,
   { named, inBatch }: Publication,
   items: { item: Item; origin: Origin }[],
-): Promise<NewEvent[]> {
+): Promise<Rendered[]> {
   const environment = environmentOf(caller, named.environment);
   if (named.tenant) tenantIdOf(caller, named.tenant);
   const ids = items
@@ -70,15 +59,16 @@ async function renderAll(
       if (tenantId === OPERATOR) {
         throw fieldProblem("forbidden", "tenant_id", `only Recado publishes to ${OPERATOR}`);
       }
-      return render({ tenant, tenantId, environment }, draft, origin);
+      const event = await render({ tenant, tenantId, environment }, draft, origin);
+      return { event, data: draft.data };
     }),
   );
-  const problems = results.flatMap((result, index): [number, Problem][] => {
+  const problems = results.flatMap((result, index): ItemProblem[] => {
     if (result.status === "fulfilled") return [];
-    if (!inBatch || !(result.reason instanceof Problem)) throw result.reason;
+    if (!(result.reason instanceof Problem)) throw result.reason;
     return [[index, result.reason]];
   });
-  if (problems.length > 0) throw batchProblem(problems);
+  throwProblems(problems, inBatch);
   return results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
 }
 
@@ -108,11 +98,15 @@ export async function publish(
   }));
   const stored = new Map<number, string>();
   const publishAs = async (who: Caller): Promise<Published[]> => {
-    const events = await renderAll(rt, who, publication, items);
+    const rendered = await renderAll(rt, who, publication, items);
+    const events = rendered.map(({ event }) => event);
+    const refusals = await findRefusals(rt, rendered);
     try {
-      return await storeEvents(rt, events, publication.inBatch, (index, { id }) =>
-        stored.set(index, id),
-      );
+      return await storeEvents(rt, events, {
+        inBatch: publication.inBatch,
+        refusals,
+        onStored: (index, { id }) => stored.set(index, id),
+      });
     } catch (error) {
       // A cached tenant may have changed, or left the shard that refused or failed.
       if (!(error instanceof Problem) || error.status >= 500) {

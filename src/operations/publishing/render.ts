@@ -3,7 +3,7 @@ import type { EventId } from "../../contract/ids.js";
 import { MAX_DATA_BYTES } from "../../contract/limits.js";
 import { fieldProblem } from "../../contract/problem.js";
 import { sha256Hex, utf8 } from "../../lib/bytes.js";
-import { PROFILES } from "../../profiles/index.js";
+import { rulesOf } from "../../profiles/index.js";
 import type { NewEvent } from "../../store/shard/publishing.js";
 import type { Account } from "../context.js";
 
@@ -31,17 +31,18 @@ export async function render(account: Account, draft: Draft, origin: Origin): Pr
     const detail = `is ${dataBytes} bytes, over the limit of ${MAX_DATA_BYTES}; send ids, not whole records`;
     throw fieldProblem("payload_too_large", "data", detail);
   }
-  const profile = PROFILES[tenant.profile];
+  const { profile, policy } = rulesOf(tenant);
+  const channels = draft.channels?.length ? [...new Set(draft.channels)].sort() : null;
   const id = draft.id ?? origin.generatedId;
   const ownTime = draft.created_at ? Date.parse(draft.created_at) : null;
   const createdAt = profile.formatTime(ownTime ?? Date.now());
   const body = profile.render({ id, type, createdAt, environment, data });
   // An event with its own id is the same event in a batch of any size.
   const batchSize = draft.id ? undefined : draft.batchSize;
+  // An event without channels keeps the fingerprint that format 1 stored for it.
+  const said = [type, ownTime, reference, batchSize, ...(channels ?? [])];
   const fingerprint =
-    draft.id || idempotencyKey
-      ? await sha256Hex(JSON.stringify([type, ownTime, reference, batchSize]) + data)
-      : null;
+    draft.id || idempotencyKey ? await sha256Hex(JSON.stringify(said) + data) : null;
   return {
     tenant,
     tenantId,
@@ -54,6 +55,8 @@ export async function render(account: Account, draft: Draft, origin: Origin): Pr
     reference,
     createdAt,
     body,
+    channels,
+    isBare: policy.envelope === "none",
     // The envelope is ASCII.
     size: dataBytes + body.length - data.length,
   };

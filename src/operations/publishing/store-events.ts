@@ -15,6 +15,7 @@ import {
 import type { Runtime } from "../context.js";
 import { wakeEndpoints } from "../waking.js";
 import { commit } from "./group-commit.js";
+import { type ItemProblem, throwProblems } from "./item-problems.js";
 import { type Sorted, sortOutReplays } from "./replays.js";
 
 /** Each further try means that another publish took one of these ids or keys meanwhile. */
@@ -67,6 +68,13 @@ async function commitAll(
   });
 }
 
+export interface StoreOptions {
+  inBatch: boolean;
+  /** The items that may be replays, but can't be stored as new events. */
+  refusals: ItemProblem[];
+  onStored(index: number, event: NewEvent): void;
+}
+
 /**
  * Stores events and their deliveries. Safe to repeat. The usual case is one round trip: a replay
  * shows as a broken constraint, and only then are the stored events read.
@@ -74,8 +82,7 @@ async function commitAll(
 export async function storeEvents(
   rt: Runtime,
   items: NewEvent[],
-  inBatch: boolean,
-  onStored: (index: number, event: NewEvent) => void,
+  { inBatch, refusals, onStored }: StoreOptions,
 ): Promise<Published[]> {
   const names = [...new Set(items.map((item) => item.tenant.shard))];
   const shards = await Promise.all(names.map((name) => openShard(rt.env, name)));
@@ -84,10 +91,15 @@ export async function storeEvents(
 
   // Shards share no transaction, so a batch over several is checked whole before any is written.
   // A full shard still answers a replay, and the read measures it anew.
-  const checksFirst = shards.length > 1 || shards.some((shard) => isFull(rt, shard));
+  const checksFirst =
+    shards.length > 1 || refusals.length > 0 || shards.some((shard) => isFull(rt, shard));
   let stored = checksFirst ? await readStored() : [];
   for (let tries = 1; ; tries++) {
     const sorted = sortOutReplays(items, stored, inBatch);
+    throwProblems(
+      refusals.filter(([index]) => sorted.events.includes(items[index] as NewEvent)),
+      inBatch,
+    );
     try {
       const deliveries = new Map<Identity, number>([
         ...stored.map((event) => [event, event.endpointIds.length] as const),

@@ -14,21 +14,27 @@ import {
   selectPruned,
 } from "./cursors.js";
 import { isWithdrawn } from "./delivery-states.js";
-import { typeMatches } from "./publishing.js";
+import { typeMatches } from "./matching.js";
 import { createdRange, MAX_SEQ, seqRange } from "./seq-range.js";
 
 /** A page ends with the event that takes it past this. */
 const PAGE_BYTES = 2 * 1024 * 1024;
 
-/** Empty if the event was withdrawn. */
+export interface StoredBody {
+  id: EventId;
+  /** In its envelope. Empty if the event was withdrawn. */
+  body: string;
+  isBare: number;
+}
+
 export async function findEventBody(
   shard: Shard,
   scope: Scope,
   id: EventId,
-): Promise<string | undefined> {
-  const query = sql`SELECT body FROM events WHERE ${inScope(scope)} AND id = ${id}`;
-  const [event] = await shard.all<{ body: string }>(query);
-  return event?.body;
+): Promise<StoredBody | undefined> {
+  const [event] = await shard.all<StoredBody>(sql`
+    SELECT id, body, is_bare AS isBare FROM events WHERE ${inScope(scope)} AND id = ${id}`);
+  return event;
 }
 
 /** Selects the seq of the next `limit + 1` events, through the index that suits the filter. */
@@ -70,19 +76,19 @@ export async function listEventBodies(
   shard: Shard,
   poller: Poller,
   query: EventQuery,
-): Promise<Page<string>> {
+): Promise<Page<StoredBody>> {
   const { starting_after: after, order } = query;
   const cursor = after === undefined ? undefined : await findPosition(shard, poller, after, order);
   const inOrder = sql.raw(`ORDER BY seq ${order}`);
   // One transaction, so that nothing is pruned between the two reads.
   const [rows, [pruned]] = await shard.batch<
-    [{ seq: number; id: EventId; body: string | null }[], Pruned[]]
+    [{ seq: number; id: EventId; body: string | null; isBare: number }[], Pruned[]]
   >([
-    sql`SELECT seq, id, CASE WHEN bytes_before < ${PAGE_BYTES}
-        THEN (SELECT body FROM events WHERE seq = sized.seq) END AS body
+    sql`SELECT sized.seq, sized.id, e.body, e.is_bare AS isBare
       FROM (SELECT seq, id, sum(size) OVER (${inOrder}) - size AS bytes_before
         FROM events WHERE seq IN (${candidates(poller, query, cursor)})) sized
-      ${inOrder}`,
+        LEFT JOIN events e ON e.seq = iif(bytes_before < ${PAGE_BYTES}, sized.seq, NULL)
+      ORDER BY sized.seq ${sql.raw(order)}`,
     selectPruned(poller),
   ]);
   // The id that a poller stands on may have been published again. The page ends ahead of that event,
@@ -90,7 +96,7 @@ export async function listEventBodies(
   const sameId = rows.findIndex(({ id }) => id === after);
   const data = rows
     .slice(0, sameId > 0 ? Math.min(sameId, query.limit) : query.limit)
-    .flatMap((row) => row.body ?? []);
+    .flatMap(({ id, body, isBare }) => (body === null ? [] : { id, body, isBare }));
   if (order === "asc" && pruned) {
     if (cursor) assertNotOvertaken(cursor, pruned);
     // A search by reference says nothing of where a poller with the same key stands.

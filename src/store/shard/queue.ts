@@ -61,6 +61,7 @@ export interface DueDelivery {
   eventType: string;
   size: number;
   body: string;
+  isBare: number;
 }
 
 /** Which deliveries may be sent. */
@@ -121,7 +122,7 @@ export function decodeSnapshot([row]: { snapshot: string }[]): EndpointSnapshot 
 }
 
 const DUE_COLUMNS = sql`d.event_seq AS eventSeq, d.id, d.state, d.attempt_count AS attemptCount,
-  d.step, d.revision, e.id AS eventId, e.type AS eventType, e.size, e.body`;
+  d.step, d.revision, e.id AS eventId, e.type AS eventType, e.size, e.body, e.is_bare AS isBare`;
 
 export interface PageRequest {
   mode: Mode;
