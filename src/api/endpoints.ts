@@ -1,12 +1,16 @@
-import { Deleted, PageQuery, pageOf } from "../contract/common.js";
+import { z } from "zod";
+import { Deleted, pageOf } from "../contract/common.js";
 import { Delivery, RecoverInput, Recovery } from "../contract/deliveries.js";
 import {
+  CreatedEd25519Endpoint,
   CreatedEndpoint,
   EnableInput,
   Endpoint,
   EndpointInput,
   EndpointPatch,
+  EndpointQuery,
   Inspection,
+  PublicKey,
   RotateInput,
   SigningSecret,
 } from "../contract/endpoints.js";
@@ -15,9 +19,14 @@ import { Stats, StatsQuery } from "../contract/stats.js";
 import { sendTest } from "../operations/deliveries.js";
 import * as endpoints from "../operations/endpoints.js";
 import { recoverEndpoint } from "../operations/recoveries.js";
-import { finishRotation, rotateSecret } from "../operations/secrets.js";
+import { finishRotation, type ReceiverKey, rotateSecret } from "../operations/secrets.js";
 import { endpointStats } from "../operations/stats.js";
+import { IdempotencyHeader, idempotencyKeyOf } from "./idempotency.js";
 import { byId, READ, type Route, tenantRoute, WRITE } from "./route.js";
+
+function secretOrPublicKey({ secret, public_key }: ReceiverKey): SigningSecret | PublicKey {
+  return public_key === null ? { secret } : { public_key };
+}
 
 export const endpointRoutes: Route[] = [
   tenantRoute(
@@ -26,11 +35,20 @@ export const endpointRoutes: Route[] = [
       name: "createEndpoint",
       path: "/v1/endpoints",
       summary: "Register an endpoint",
+      description: "An Idempotency-Key repeats the answer, secret included, for 24 hours.",
+      headers: IdempotencyHeader,
       body: EndpointInput,
       status: 201,
-      result: CreatedEndpoint,
+      result: z.union([CreatedEndpoint, CreatedEd25519Endpoint]),
     },
-    (ctx, { body }) => endpoints.createEndpoint(ctx, body),
+    async (ctx, { body, c }) => {
+      const { secret, ...endpoint } = await endpoints.createEndpoint(
+        ctx,
+        body,
+        idempotencyKeyOf(c),
+      );
+      return { ...endpoint, ...secretOrPublicKey({ secret, ...endpoint }) };
+    },
   ),
   tenantRoute(
     {
@@ -38,7 +56,7 @@ export const endpointRoutes: Route[] = [
       name: "listEndpoints",
       path: "/v1/endpoints",
       summary: "List endpoints",
-      query: PageQuery,
+      query: EndpointQuery,
       result: pageOf(Endpoint),
     },
     (ctx, { query }) => endpoints.listEndpoints(ctx, query),
@@ -104,9 +122,9 @@ export const endpointRoutes: Route[] = [
       description:
         "The old secret also signs until the overlap ends. Five secrets may be live at once.",
       body: RotateInput,
-      result: SigningSecret,
+      result: z.union([SigningSecret, PublicKey]),
     },
-    (ctx, { params, body }) => rotateSecret(ctx, params.id, body),
+    async (ctx, { params, body }) => secretOrPublicKey(await rotateSecret(ctx, params.id, body)),
   ),
   tenantRoute(
     {

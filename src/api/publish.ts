@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { BatchItem, batchOf, EventInput, IdempotencyKey, Published } from "../contract/events.js";
+import { BatchItem, batchOf, EventInput, Published } from "../contract/events.js";
 import { BATCH_LEVELS, EVENT_LEVELS } from "../contract/nesting.js";
 import { parse, uniqueMembers } from "../contract/parse.js";
 import { type AppContext, runtimeOf } from "../http/context.js";
@@ -7,15 +7,9 @@ import { readJson } from "../http/json-body.js";
 import { elementsOf, minify } from "../lib/json-text.js";
 import { type Item, publish } from "../operations/publishing/publish.js";
 import type { Draft } from "../operations/publishing/render.js";
+import { IdempotencyHeader, idempotencyKeyOf } from "./idempotency.js";
 import { callerOf, jsonResponse, namedAccount, type Route, readQuery } from "./route.js";
 
-const PublishHeaders = z.object({
-  "Idempotency-Key": IdempotencyKey
-    // The runtime turns bytes that aren't UTF-8 into U+FFFD, which would make two keys one.
-    .refine((key) => !key.includes("\ufffd"), "must be ASCII or UTF-8")
-    .optional()
-    .describe("The same key and event replay the first answer."),
-});
 const LooseBatch = batchOf(z.unknown());
 
 function toItem(
@@ -37,8 +31,7 @@ function toItem(
 
 async function readItems(c: AppContext, inBatch: boolean): Promise<Item[]> {
   readQuery(c);
-  const header = { "Idempotency-Key": c.req.header("idempotency-key") };
-  const key = parse(PublishHeaders, header)["Idempotency-Key"];
+  const key = idempotencyKeyOf(c);
   const { value, text } = await readJson(c.req.raw, inBatch ? BATCH_LEVELS : EVENT_LEVELS);
   if (!inBatch) return [toItem(EventInput, value, text, { idempotency_key: key })];
 
@@ -78,7 +71,7 @@ export const publishRoutes: Route[] = [
     summary: "Publish an event",
     description:
       "A 202 means that the event is stored, with a delivery for each endpoint that matches.",
-    headers: PublishHeaders,
+    headers: IdempotencyHeader,
     body: EventInput,
     result: Published,
     respond: (c) => respond(c, false),
@@ -89,7 +82,7 @@ export const publishRoutes: Route[] = [
     path: "/v1/events/batch",
     summary: "Publish up to 100 events",
     description: "All or none. An error lists every bad item by index.",
-    headers: PublishHeaders,
+    headers: IdempotencyHeader,
     body: batchOf(BatchItem),
     result: z.object({ data: z.array(Published) }),
     respond: (c) => respond(c, true),

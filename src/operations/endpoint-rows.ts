@@ -7,7 +7,12 @@ import { iso, isoOrNull } from "../lib/time.js";
 import { liveSecrets } from "../profiles/signing.js";
 import type { EndpointRow } from "../store/schema.js";
 import { isDeleted } from "../store/shard/endpoint-states.js";
-import { type EndpointEdit, editEndpoint, findEndpoint } from "../store/shard/endpoints.js";
+import {
+  type EndpointEdit,
+  editEndpoint,
+  findEndpoint,
+  type NewEndpoint,
+} from "../store/shard/endpoints.js";
 import { auditedShard, changesBetween } from "./audit.js";
 import type { TenantContext } from "./context.js";
 import { targetOf } from "./context.js";
@@ -16,7 +21,11 @@ export function maskValues(headers: Record<string, string>): Record<string, stri
   return Object.fromEntries(Object.keys(headers).map((name) => [name, MASK]));
 }
 
-export function toEndpoint(row: EndpointRow): Endpoint {
+type ShownRow = NewEndpoint &
+  Pick<EndpointRow, "status" | "failingSince" | "disabledReason" | "disabledAt">;
+
+export function toEndpoint(row: ShownRow): Endpoint {
+  const publicKey = row.secrets[0]?.publicKey ?? null;
   const rotationEndsAt = Math.max(
     0,
     ...liveSecrets(row.secrets).map((secret) => secret.expiresAt ?? 0),
@@ -30,6 +39,12 @@ export function toEndpoint(row: EndpointRow): Endpoint {
     ordering: row.ordering,
     max_in_flight: row.maxInFlight,
     rate_limit: row.rateLimit,
+    uid: row.uid,
+    metadata: row.metadata,
+    channels: row.channels ?? [],
+    filter: row.filter,
+    signing: publicKey ? "ed25519" : "hmac",
+    public_key: publicKey,
     status: row.status === "enabled" ? "enabled" : "disabled",
     failing_since: isoOrNull(row.failingSince),
     disabled_reason: row.disabledReason,

@@ -5,8 +5,11 @@ import { rulesOf } from "../profiles/index.js";
 import { addressRules, checkAddress } from "../security/address.js";
 import { isOwnedHeader } from "../security/headers.js";
 import { mapValues, seal } from "../security/vault.js";
-import type { EndpointEdit } from "../store/shard/endpoints.js";
+import { conditionsOf } from "../store/shard/conditions.js";
+import { type EndpointEdit, findEndpointIdByUid } from "../store/shard/endpoints.js";
 import type { TenantContext } from "./context.js";
+import { maskValues } from "./endpoint-rows.js";
+import { moveCredentials } from "./url-credentials.js";
 
 export type Settings = Required<Omit<EndpointEdit, "secrets">>;
 
@@ -17,7 +20,17 @@ export const DEFAULT_SETTINGS: Omit<Settings, "url"> = {
   ordering: "none",
   maxInFlight: 1,
   rateLimit: null,
+  uid: null,
+  metadata: {},
+  channels: null,
+  filter: null,
+  conditions: null,
 };
+
+export async function assertUidFree(ctx: TenantContext, uid: string | null): Promise<void> {
+  const holder = uid && (await findEndpointIdByUid(ctx.shard, ctx, uid));
+  if (holder) throw fieldProblem("conflict", "uid", `is taken by ${holder}; choose another`);
+}
 
 export async function assertUrlAllowed(ctx: TenantContext, url: string): Promise<void> {
   const refusal = await checkAddress(
@@ -49,16 +62,25 @@ function sealHeaders(
   });
 }
 
+/** In a patch null clears a field, and leaving it out keeps it. */
+function orKept<Value>(given: Value | undefined, kept: Value): Value {
+  return given === undefined ? kept : given;
+}
+
 /** `current` with the patch applied, once the two are checked together. */
 export async function patchSettings(
   ctx: TenantContext,
   id: EndpointId,
   current: Settings,
-  patch: EndpointPatch,
+  asSent: EndpointPatch,
 ): Promise<Settings> {
+  const patch = moveCredentials(asSent, maskValues(current.headers));
   const url = patch.url ?? current.url;
   const sameOrigin = new URL(url).origin === new URL(current.url).origin;
-  if (!sameOrigin && patch.headers === undefined && Object.keys(current.headers).length > 0) {
+  const keepsStoredValues = patch.headers
+    ? Object.values(patch.headers).includes(MASK)
+    : Object.keys(current.headers).length > 0;
+  if (!sameOrigin && asSent.headers === undefined && keepsStoredValues) {
     const detail = "stored values are not sent to another origin; send them again, or {} for none";
     throw fieldProblem("invalid_request", "headers", detail);
   }
@@ -67,13 +89,21 @@ export async function patchSettings(
   if (ordering === "strict" && maxInFlight > 1) {
     throw fieldProblem("invalid_request", "max_in_flight", "must be 1 when ordering is strict");
   }
+  const channels = [...new Set(orKept(patch.channels, current.channels))];
+  const filter = orKept(patch.filter, current.filter) ?? {};
+  const hasFilter = Object.keys(filter).length > 0;
   return {
     url,
+    uid: orKept(patch.uid, current.uid),
+    metadata: orKept(patch.metadata, current.metadata) ?? {},
+    channels: channels.length > 0 ? channels : null,
+    filter: hasFilter ? filter : null,
+    conditions: hasFilter ? conditionsOf(filter) : null,
     ordering,
     maxInFlight,
-    description: patch.description === undefined ? current.description : patch.description,
+    description: orKept(patch.description, current.description),
     eventTypes: [...new Set(patch.event_types ?? current.eventTypes)],
-    rateLimit: patch.rate_limit === undefined ? current.rateLimit : patch.rate_limit,
+    rateLimit: orKept(patch.rate_limit, current.rateLimit),
     headers:
       patch.headers === undefined
         ? current.headers

@@ -1,4 +1,4 @@
-import type { Deleted, Page, PageQuery } from "../contract/common.js";
+import type { Deleted, Page } from "../contract/common.js";
 import type {
   AdminEndpoint,
   AdminEndpointQuery,
@@ -7,56 +7,72 @@ import type {
   Endpoint,
   EndpointInput,
   EndpointPatch,
+  EndpointQuery,
   Inspection,
 } from "../contract/endpoints.js";
 import { type EndpointId, newId } from "../contract/ids.js";
 import { notFound, Problem } from "../contract/problem.js";
 import { callDispatcher, refreshDispatcher } from "../dispatch/stubs.js";
 import { rulesOf } from "../profiles/index.js";
-import { seal } from "../security/vault.js";
 import { mapPage, mergePages } from "../store/paging.js";
 import * as store from "../store/shard/endpoints.js";
 import { auditedShard, changesBetween } from "./audit.js";
 import type { Runtime, TenantContext } from "./context.js";
 import { targetOf } from "./context.js";
-import { applyEdit, maskValues, requireEndpoint, toEndpoint } from "./endpoint-rows.js";
-import { assertUrlAllowed, DEFAULT_SETTINGS, patchSettings } from "./endpoint-settings.js";
-import { chooseSecret } from "./secrets.js";
+import { applyEdit, requireEndpoint, toEndpoint } from "./endpoint-rows.js";
+import {
+  assertUidFree,
+  assertUrlAllowed,
+  DEFAULT_SETTINGS,
+  patchSettings,
+} from "./endpoint-settings.js";
+import { answerOnce } from "./saved-answers.js";
+import { chooseSecret, forReceiver, toStored } from "./secrets.js";
 import { openAllShards } from "./shards.js";
 
-export async function createEndpoint(
+const HEALTHY = {
+  status: "enabled",
+  failingSince: null,
+  disabledReason: null,
+  disabledAt: null,
+} as const;
+
+/** `secret` is what its receiver verifies with, and so the public key of an ed25519 endpoint. */
+export function createEndpoint(
   ctx: TenantContext,
   input: EndpointInput,
+  idempotencyKey?: string,
 ): Promise<CreatedEndpoint> {
-  const id = newId("whk");
-  const secret = chooseSecret(ctx, input.secret);
-  const settings = await patchSettings(ctx, id, { ...DEFAULT_SETTINGS, url: input.url }, input);
-  await assertUrlAllowed(ctx, input.url);
+  return answerOnce(ctx, idempotencyKey, ["createEndpoint", input], async (save) => {
+    const id = newId("whk");
+    const secret = await chooseSecret(ctx, input);
+    const settings = await patchSettings(ctx, id, { ...DEFAULT_SETTINGS, url: input.url }, input);
+    await assertUrlAllowed(ctx, settings.url);
 
-  const { tenantId, environment } = ctx;
-  const secrets = [{ sealed: await seal(ctx.env, id, secret), expiresAt: null }];
-  const limit = rulesOf(ctx.tenant).policy.max_endpoints;
-  const endpoint = { id, tenantId, environment, ...settings, secrets, createdAt: Date.now() };
-  const { secret: _, headers, ...shown } = input;
-  const changes = changesBetween({}, { ...shown, headers: headers && maskValues(headers) });
-  const row = await store.insertEndpoint(
-    auditedShard(ctx, "endpoint.created", id, changes),
-    ctx.tenant,
-    endpoint,
-    limit,
-  );
-  if (!row) {
+    const { tenantId, environment } = ctx;
+    const secrets = [await toStored(ctx, id, secret)];
+    const row = { id, tenantId, environment, ...settings, secrets, createdAt: Date.now() };
+    const endpoint = toEndpoint({ ...row, ...HEALTHY });
+    const answer = { ...endpoint, ...forReceiver(secret) };
+    const shard = auditedShard(ctx, "endpoint.created", id, changesBetween({}, endpoint));
+    const limit = rulesOf(ctx.tenant).policy.max_endpoints;
+    if (await store.insertEndpoint(shard, ctx.tenant, row, limit, await save(answer)))
+      return answer;
+
+    await assertUidFree(ctx, settings.uid);
     const detail = `The ${environment} environment may have ${limit} endpoints. Delete one first.`;
     throw new Problem("limit_reached", detail);
-  }
-  return { ...toEndpoint(row), secret };
+  });
 }
 
 export async function getEndpoint(ctx: TenantContext, id: EndpointId): Promise<Endpoint> {
   return toEndpoint(await requireEndpoint(ctx, id));
 }
 
-export async function listEndpoints(ctx: TenantContext, query: PageQuery): Promise<Page<Endpoint>> {
+export async function listEndpoints(
+  ctx: TenantContext,
+  query: EndpointQuery,
+): Promise<Page<Endpoint>> {
   return mapPage(await store.listEndpoints(ctx.shard, ctx, query), toEndpoint);
 }
 
@@ -88,6 +104,7 @@ export async function patchEndpoint(
   const edited = await applyEdit(ctx, id, "endpoint.updated", async (current) => {
     const settings = await patchSettings(ctx, id, current, patch);
     if (settings.url !== current.url) await assertUrlAllowed(ctx, settings.url);
+    if (settings.uid !== current.uid) await assertUidFree(ctx, settings.uid);
     return settings;
   });
   return toEndpoint(edited);

@@ -13,6 +13,7 @@ import { deleteExpiredSignIns } from "../store/directory/sign-ins.js";
 import { findTenant } from "../store/directory/tenants.js";
 import { deleteOldJobs } from "../store/shard/jobs.js";
 import { recordStorageNotice } from "../store/shard/notices.js";
+import { deleteOldAnswers } from "../store/shard/saved-answers.js";
 import { deleteOldTallies } from "../store/shard/tallies.js";
 import { findUnsynced } from "../store/tenant-rows.js";
 import { SYNC_QUERIES, syncTenant } from "../store/tenant-sync.js";
@@ -77,7 +78,7 @@ export const discard: Task = {
 
 /** Deletes small things that have expired. */
 export const tidy: Task = {
-  cost: { queries: 6, wakes: 0 },
+  cost: { queries: 7, wakes: 0 },
   async step({ directory, shard }) {
     const isDirectory = shard.name === FIRST_SHARD;
     if (isDirectory) await deleteExpiredSignIns(directory);
@@ -86,6 +87,7 @@ export const tidy: Task = {
       isDirectory && (await deleteOldEntries(directory)),
       await deleteOldEntries(shard),
       await deleteOldTallies(shard),
+      await deleteOldAnswers(shard),
       await tidyCopies(shard),
     ];
     return atOnceIf(haveMore.includes(true));

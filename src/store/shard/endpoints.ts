@@ -1,6 +1,6 @@
 import { and, desc, eq, getTableColumns, lt, type SQL, sql } from "drizzle-orm";
-import type { Environment, Page, PageQuery } from "../../contract/common.js";
-import type { AdminEndpointQuery, EndpointFault } from "../../contract/endpoints.js";
+import type { Environment, Page } from "../../contract/common.js";
+import type { AdminEndpointQuery, EndpointFault, EndpointQuery } from "../../contract/endpoints.js";
 import type { EndpointId, TenantId } from "../../contract/ids.js";
 import { MAX_COUNTED } from "../../contract/limits.js";
 import type { Shard } from "../databases.js";
@@ -46,7 +46,7 @@ export async function undeletedEndpointIds(
 export async function listEndpoints(
   shard: Shard,
   scope: Scope,
-  query: PageQuery,
+  query: EndpointQuery,
 ): Promise<Page<EndpointRow>> {
   const cursor = await findCursor(query.starting_after as EndpointId | undefined, (id) =>
     shard.orm.select().from(endpoints).where(owned(scope, id)),
@@ -54,7 +54,14 @@ export async function listEndpoints(
   const rows = await shard.orm
     .select()
     .from(endpoints)
-    .where(and(inScope(scope), NOT_DELETED, cursor && lt(endpoints.seq, cursor.seq)))
+    .where(
+      and(
+        inScope(scope),
+        NOT_DELETED,
+        cursor && lt(endpoints.seq, cursor.seq),
+        query.uid === undefined ? undefined : eq(endpoints.uid, query.uid),
+      ),
+    )
     .orderBy(desc(endpoints.seq))
     .limit(query.limit + 1);
   return toPage(rows, query.limit);
@@ -104,29 +111,45 @@ export async function listEndpointsAcrossTenants(
     .limit(query.limit + 1);
 }
 
-/** Undefined if the environment is full, or the tenant changed since it was read. */
+export async function findEndpointIdByUid(
+  shard: Shard,
+  scope: Scope,
+  uid: string,
+): Promise<EndpointId | undefined> {
+  return (await shard.all<{ id: EndpointId }>(selectByUid(scope, uid)))[0]?.id;
+}
+
+function selectByUid(scope: Scope, uid: string): SQL {
+  return sql`SELECT id FROM endpoints WHERE ${inScope(scope)} AND ${NOT_DELETED} AND uid = ${uid}`;
+}
+
+function isUidFree(scope: Scope, uid: string | null | undefined): SQL {
+  return uid ? sql`NOT EXISTS (${selectByUid(scope, uid)})` : sql`true`;
+}
+
+/**
+ * False if the environment is full, the uid is taken, the tenant changed since it was read, or one
+ * of the statements that go with it broke a constraint.
+ */
 export async function insertEndpoint(
   shard: Shard,
   tenant: TenantRow,
-  endpoint: Omit<typeof endpoints.$inferInsert, "status">,
+  endpoint: NewEndpoint,
   maxEndpoints: number,
-): Promise<EndpointRow | undefined> {
+  alongside: SQL[],
+): Promise<boolean> {
   const taken = sql`(SELECT count(*) FROM endpoints WHERE ${inScope(endpoint)} AND ${NOT_DELETED})`;
   // Past the guard the status is null, which the table refuses.
-  const status = sql`(SELECT 'enabled' WHERE ${taken} < ${maxEndpoints} AND ${tenantUnchanged(tenant)})`;
+  const status = sql`(SELECT 'enabled' WHERE ${taken} < ${maxEndpoints} 
+    AND ${isUidFree(endpoint, endpoint.uid)} AND ${tenantUnchanged(tenant)})`;
   try {
-    return await shard.orm
-      .insert(endpoints)
-      .values({ ...endpoint, status })
-      .returning()
-      .get();
+    await shard.batch([shard.orm.insert(endpoints).values({ ...endpoint, status }), ...alongside]);
   } catch (error) {
-    if (isConstraintError(error)) return undefined;
+    if (isConstraintError(error)) return false;
     // It may be stored all the same, and the caller's retry would then make a second one.
-    const stored = await findEndpoint(shard, endpoint, endpoint.id);
-    if (!stored) throw error;
-    return stored;
+    if (!(await findEndpoint(shard, endpoint, endpoint.id))) throw error;
   }
+  return true;
 }
 
 export type EndpointEdit = Partial<
@@ -140,8 +163,15 @@ export type EndpointEdit = Partial<
     | "ordering"
     | "maxInFlight"
     | "rateLimit"
+    | "uid"
+    | "metadata"
+    | "channels"
+    | "filter"
+    | "conditions"
   >
 >;
+
+export type NewEndpoint = Required<EndpointEdit> & Scope & Pick<EndpointRow, "id" | "createdAt">;
 
 const newStreak = {
   streakEpoch: sql`streak_epoch + 1`,
@@ -151,7 +181,7 @@ const newStreak = {
   lastError: null,
 };
 
-/** Undefined if the endpoint or its tenant changed since they were read. */
+/** Undefined if the endpoint or its tenant changed since they were read, or its new uid is taken. */
 export function editEndpoint(
   shard: Shard,
   tenant: TenantRow,
@@ -160,10 +190,11 @@ export function editEndpoint(
 ): Promise<EndpointRow | undefined> {
   const moved = edit.url !== undefined && edit.url !== current.url;
   const unchanged = and(eq(endpoints.version, current.version), tenantUnchanged(tenant));
+  const newUid = edit.uid === current.uid ? null : edit.uid;
   return shard.orm
     .update(endpoints)
     .set({ ...edit, ...(moved && newStreak), version: current.version + 1 })
-    .where(and(owned(current, current.id), NOT_DELETED, unchanged))
+    .where(and(owned(current, current.id), NOT_DELETED, unchanged, isUidFree(current, newUid)))
     .returning()
     .get();
 }
