@@ -1,3 +1,4 @@
+import Stripe from "stripe";
 import { expect, test } from "vitest";
 import { admin, expectProblem, tenant } from "../support/api.js";
 import { advance, settle } from "../support/clock.js";
@@ -77,4 +78,18 @@ test("an array needs the policy, whose change counts at once, and stays a replay
   await setEnvelope(shop, "profile");
   expect((await publish(shop, "list", "[1]")).body.replayed).toBe(true);
   expectProblem(await publish(shop, "other", "[1]"), 400, "invalid_request", "envelope: none");
+});
+
+test("a Stripe-style receiver reads a bare event with Stripe's own library, under its old secret", async () => {
+  const shop = await tenant({ profile: "loja", policy: { ...BARE, header_prefix: "Acme" } });
+  const secret = "whsec_from_the_old_sender";
+  const { host } = await shop.endpoint(200, { secret });
+  const event = { id: "evt_1N", object: "event", type: "charge.paid", data: { object: {} } };
+  await shop.publish({ id: event.id, type: event.type, data: event });
+  await settle();
+  const [{ body, headers }] = host.requests;
+  const crypto = Stripe.createSubtleCryptoProvider();
+  expect(
+    await Stripe.webhooks.constructEventAsync(body, headers["acme-signature"], secret, 300, crypto),
+  ).toEqual(event);
 });
