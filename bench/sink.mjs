@@ -1,14 +1,25 @@
+import { generateKeyPairSync, verify } from "node:crypto";
 import { createServer } from "node:http";
 import { Webhook } from "standardwebhooks";
 import { listenOn } from "../dist/cli/local/ports.js";
 import { generateSecret } from "../dist/profiles/signing.js";
 
 export const SECRET = generateSecret();
+const keyPair = generateKeyPairSync("ed25519");
+const seed = Buffer.from(keyPair.privateKey.export({ format: "jwk" }).d, "base64url");
+export const PRIVATE_KEY = `whsk_${seed.toString("base64")}`;
 const VERIFY_ONE_IN = 200;
+
+function assertSigned(body, headers) {
+  const [version, signature] = headers["webhook-signature"].split(",");
+  if (version === "v1") return new Webhook(SECRET).verify(body, headers);
+  const content = Buffer.from(`${headers["webhook-id"]}.${headers["webhook-timestamp"]}.${body}`);
+  if (!verify(null, content, keyPair.publicKey, Buffer.from(signature, "base64")))
+    throw new Error("An Ed25519 signature is wrong.");
+}
 
 /** The receiver that every sender delivers to. It answers 200, and never answers under /hang. */
 export async function startSink() {
-  const verifier = new Webhook(SECRET);
   const seen = new Set();
   let wanted = { count: Infinity };
   const server = createServer((request, response) => {
@@ -16,7 +27,7 @@ export async function startSink() {
     request.on("data", (chunk) => chunks.push(chunk));
     request.on("end", () => {
       if (request.url.startsWith("/hang")) return;
-      if (seen.size % VERIFY_ONE_IN === 0) verifier.verify(Buffer.concat(chunks), request.headers);
+      if (seen.size % VERIFY_ONE_IN === 0) assertSigned(Buffer.concat(chunks), request.headers);
       seen.add(request.url + request.headers["webhook-id"]);
       if (seen.size === wanted.count) wanted.resolve(performance.now());
       response.end();

@@ -10,14 +10,14 @@ const LATENCY_SAMPLES = 200;
 const recadoByDefault = { start: (dataDir) => recado.start(dataDir, { PLAN: "" }) };
 const SENDERS = { recado, bullmq, ceiling, recado_default_budget: recadoByDefault };
 
-const WORKLOADS = {
+export const WORKLOADS = {
   batch: { endpoints: 1, events: 5000, publish: (tenant, count) => tenant.inBatches(count) },
   fanout: { endpoints: 10, events: 1000, publish: (tenant, count) => tenant.inBatches(count) },
   single: { endpoints: 1, events: 3000, publish: (tenant, count) => tenant.oneByOne(count, 16) },
 };
 
 /** Deliveries per second, after a fifth as many to warm up. */
-async function throughput(sink, sender, { endpoints, events, publish }) {
+export async function throughput(sink, sender, { endpoints, events, publish }) {
   const tenant = await sender.tenant(sink.urls(endpoints));
   const run = (count) => sink.time(count * endpoints, () => publish(tenant, count));
   await run(events / 5);

@@ -5,13 +5,17 @@ import { publisher } from "../publisher.mjs";
 import { SECRET } from "../sink.mjs";
 
 /** A tenant with an endpoint for each URL. Returns its id, shard and key. */
-export async function addTenant(url, secrets, urls, settings) {
+export async function addTenant(url, secrets, urls, settings, endpointFields) {
   const admin = new Recado({ url, key: secrets.ADMIN_TOKEN });
   const { id, shard } = await admin.tenants.put(crypto.randomUUID(), settings);
   const scopes = ["events:write", "webhooks:write"];
   const { secret: key } = await admin.keys.create({ tenant_id: id, environment: "live", scopes });
   for (const target of urls)
-    await new Recado({ url, key }).endpoints.create({ url: target, secret: SECRET });
+    await new Recado({ url, key }).endpoints.create({
+      url: target,
+      secret: SECRET,
+      ...endpointFields,
+    });
   return { id, shard, key };
 }
 
@@ -20,6 +24,8 @@ export async function start(dataDir, vars) {
   const secrets = generateSecrets();
   const { url, stop } = await startWorker({ secrets, dataDir, vars });
   return {
+    url,
+    secrets,
     stop,
     tenant: async (urls) => publisher(url, (await addTenant(url, secrets, urls)).key),
   };
