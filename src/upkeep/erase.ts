@@ -9,8 +9,7 @@ import {
   findTenantToErase,
   isDeleting,
 } from "../store/shard/erasure.js";
-import type { Task } from "./task.js";
-import { AT_ONCE } from "./task.js";
+import { AT_ONCE, type Task } from "./task.js";
 
 /** Erases deleted tenants from D1 and their dispatchers. */
 export const erase: Task = {

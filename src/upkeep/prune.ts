@@ -11,8 +11,7 @@ import {
   findDueScopes,
   findExpired,
 } from "../store/shard/retention.js";
-import type { Task } from "./task.js";
-import { AT_ONCE } from "./task.js";
+import { AT_ONCE, type Task } from "./task.js";
 
 const SCOPES_PER_STEP = 20;
 /** Events and deliveries together, shared among the step's scopes. */
