@@ -1,4 +1,6 @@
+import { sha256Hex } from "../lib/bytes.js";
 import { elementsOf, memberOf } from "../lib/json-text.js";
+import { generatePrivateKey } from "../profiles/ed25519.js";
 import { generateSecret } from "../profiles/signing.js";
 import { batchText, eventText, publishMany, withKey } from "./batches.js";
 import { type Listing, listing } from "./listing.js";
@@ -14,6 +16,30 @@ export type * from "./types.js";
 export interface RawEvent {
   id: string;
   body: string;
+  /** Set if its webhooks carry its data alone. `body` is the envelope all the same. */
+  bare?: true;
+}
+
+/** Runtimes encode a header's other characters differently. */
+const fitsHeader = (text: string): boolean => !/[^ -~]/.test(text);
+
+type BySigning<Signing, WithSecret, WithPublicKey> = Signing extends "ed25519"
+  ? WithPublicKey
+  : WithSecret;
+
+interface CreateEndpoint {
+  <Signing extends T.Signing>(
+    input: T.EndpointInput & { signing: Signing },
+  ): Promise<BySigning<Signing, T.CreatedEndpoint, T.CreatedEd25519Endpoint>>;
+  (input: T.EndpointInput): Promise<T.CreatedEndpoint>;
+}
+
+interface RotateSecret {
+  <Signing extends T.Signing>(
+    id: string,
+    input: T.RotateInput & { signing: Signing },
+  ): Promise<BySigning<Signing, T.SigningSecret, T.PublicKey>>;
+  (id: string, input?: T.RotateInput): Promise<T.SigningSecret>;
 }
 
 function at(collection: string, id: string, action = ""): string {
@@ -40,8 +66,8 @@ export class Recado {
   readonly events = {
     /** Without `idempotency_key` or `id`, a random key makes this call's own retries safe. */
     publish: async ({ idempotency_key, ...event }: T.EventInput): Promise<T.Published> => {
-      // Runtimes encode a header's other characters differently, so such a key goes in a body.
-      if (/[^ -~]/.test(idempotency_key ?? "")) {
+      // A batch takes the key in its body.
+      if (!fitsHeader(idempotency_key ?? "")) {
         const [published] = await this.events.publishBatch([{ ...event, idempotency_key }]);
         return published as T.Published;
       }
@@ -70,15 +96,20 @@ export class Recado {
       this.#call("POST", at("events", id, "withdraw")),
     withdrawMany: <Input extends T.WithdrawInput>(input: Input): Promise<T.JobOrMatched<Input>> =>
       this.#once("/v1/events/withdraw", input),
-    /** Oldest first. */
-    list: (query?: T.EventQuery): Listing<T.EventBody> => this.#list("/v1/events", query),
+    /** Oldest first, and always in envelopes. A page's `bare` names those sent without one. */
+    list: (query?: T.EventQuery): Listing<T.EventBody, T.EventPage> =>
+      this.#list("/v1/events", query),
     listRaw: (query?: T.EventQuery): Listing<RawEvent> =>
       listing(
         async (cursor) => {
           const call: Call = { method: "GET", path: "/v1/events", query: { ...query, ...cursor } };
           const text = await this.#transport.text(call);
           const bodies = elementsOf(memberOf(text, "data") ?? "");
-          const data = bodies.map((body) => ({ id: JSON.parse(body).id, body }));
+          const bare: string[] = JSON.parse(memberOf(text, "bare") ?? "[]");
+          const data = bodies.map((body): RawEvent => {
+            const { id } = JSON.parse(body);
+            return bare.includes(id) ? { id, body, bare: true } : { id, body };
+          });
           return { data, has_more: memberOf(text, "has_more") === "true" };
         },
         (event) => event.id,
@@ -86,20 +117,28 @@ export class Recado {
   };
 
   readonly endpoints = {
-    create: (input: T.EndpointInput): Promise<T.CreatedEndpoint> =>
-      this.#once("/v1/endpoints", input),
+    /** With an `idempotency_key` it is safe to repeat for 24 hours, and so is retried. */
+    create: (async ({ idempotency_key: key, ...input }: T.EndpointInput) =>
+      this.#transport.json({
+        method: "POST",
+        path: "/v1/endpoints",
+        body: JSON.stringify(input),
+        idempotencyKey: key && !fitsHeader(key) ? await sha256Hex(key) : key,
+        once: !key,
+      })) as CreateEndpoint,
     get: (id: string): Promise<T.Endpoint> => this.#call("GET", at("endpoints", id)),
-    list: (query?: T.PageQuery): Listing<T.Endpoint> => this.#list("/v1/endpoints", query),
+    list: (query?: T.EndpointQuery): Listing<T.Endpoint> => this.#list("/v1/endpoints", query),
     update: (id: string, patch: T.EndpointPatch): Promise<T.Endpoint> =>
       this.#call("PATCH", at("endpoints", id), patch),
     delete: (id: string): Promise<T.Deleted> => this.#delete("endpoints", id),
-    test: (id: string): Promise<T.Delivery> => this.#once(at("endpoints", id, "test")),
+    test: (id: string, input?: T.TestInput): Promise<T.Delivery> =>
+      this.#once(at("endpoints", id, "test"), input),
     /** The new secret is made here, so that a retry names the same one and changes nothing. */
-    rotateSecret: (id: string, input: T.RotateInput = {}): Promise<T.SigningSecret> =>
+    rotateSecret: (async (id: string, input: T.RotateInput = {}) =>
       this.#call("POST", at("endpoints", id, "rotate-secret"), {
         ...input,
-        secret: input.secret ?? generateSecret(),
-      }),
+        secret: input.secret ?? (await this.#newSecret(id, input.signing)),
+      })) as RotateSecret,
     finishRotation: (id: string): Promise<T.Endpoint> =>
       this.#call("POST", at("endpoints", id, "finish-rotation")),
     disable: (id: string): Promise<T.Endpoint> =>
@@ -194,6 +233,12 @@ export class Recado {
     restorePart: (input: T.RestorePart): Promise<T.RestoreProgress> =>
       this.#call("POST", "/v1/admin/restore/parts", input),
   };
+
+  /** A secret of the other kind would change how the endpoint signs, and break its receiver. */
+  async #newSecret(id: string, asked: T.Signing | undefined): Promise<string> {
+    const signing = asked ?? (await this.endpoints.get(id)).signing;
+    return signing === "ed25519" ? generatePrivateKey() : generateSecret();
+  }
 
   #call<Result>(method: Call["method"], path: string, body?: object): Promise<Result> {
     return this.#transport.json({ method, path, body: JSON.stringify(body) });

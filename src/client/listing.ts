@@ -1,14 +1,14 @@
 import type { Page } from "./types.js";
 
 /** Iterate it for every item, page after page, or call `page()` for the first page alone. */
-export interface Listing<Item> extends AsyncIterable<Item> {
-  page(): Promise<Page<Item>>;
+export interface Listing<Item, ItsPage = Page<Item>> extends AsyncIterable<Item> {
+  page(): Promise<ItsPage>;
 }
 
-export function listing<Item>(
-  readPage: (cursor: { starting_after?: string }) => Promise<Page<Item>>,
+export function listing<Item, ItsPage extends Page<Item> = Page<Item>>(
+  readPage: (cursor: { starting_after?: string }) => Promise<ItsPage>,
   idOf: (item: Item) => string,
-): Listing<Item> {
+): Listing<Item, ItsPage> {
   return {
     page: () => readPage({}),
     async *[Symbol.asyncIterator]() {

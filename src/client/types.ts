@@ -35,7 +35,12 @@ export type Recovery = z.input<typeof deliveries.Recovery>;
 export type AdminEndpoint = z.input<typeof endpoints.AdminEndpoint>;
 export type CreatedEndpoint = z.input<typeof endpoints.CreatedEndpoint>;
 export type Endpoint = z.input<typeof endpoints.Endpoint>;
-export type EndpointInput = z.input<typeof endpoints.EndpointInput>;
+export type CreatedEd25519Endpoint = z.input<typeof endpoints.CreatedEd25519Endpoint>;
+export type EndpointInput = z.input<typeof endpoints.EndpointInput> & { idempotency_key?: string };
+export type EndpointQuery = z.input<typeof endpoints.EndpointQuery>;
+export type TestInput = z.input<typeof endpoints.TestInput>;
+export type PublicKey = endpoints.PublicKey;
+export type Signing = endpoints.Signing;
 export type EndpointPatch = z.input<typeof endpoints.EndpointPatch>;
 export type Inspection = z.input<typeof endpoints.Inspection>;
 export type SigningSecret = z.input<typeof endpoints.SigningSecret>;
@@ -59,7 +64,7 @@ export type RebalancePlan = z.input<typeof shards.RebalancePlan>;
 export type TenantQuery = z.input<typeof tenants.TenantQuery>;
 export type TenantInput = z.input<typeof tenants.TenantInput>;
 
-/** `data` is any object, or else `raw_data` is its JSON text, which is sent exactly as written. */
+/** `data` is any object or array, or else `raw_data` is its JSON text, which is sent exactly as written. */
 type WithData<Input> = Omit<Input, "data"> &
   ({ data: object; raw_data?: never } | { raw_data: string; data?: never });
 
@@ -67,6 +72,7 @@ export type EventInput = WithData<z.input<typeof events.EventInput>> & { idempot
 export type BatchItem = WithData<z.input<typeof events.BatchItem>>;
 
 export type PageQuery = { limit?: number; starting_after?: string };
+export type EventPage = z.input<typeof events.EventPage>;
 export type EventQuery = z.input<typeof events.EventQuery>;
 export type DeliveryQuery = z.input<typeof deliveries.DeliveryQuery>;
 export type RecoverInput = z.input<typeof deliveries.RecoverInput>;

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Recado } from "../../dist/client/index.js";
+import { verify } from "../../dist/client/verify.js";
 import { eventually, listener, relay, service } from "../support/local.js";
 
 let recado;
@@ -16,12 +17,12 @@ async function all(listing) {
   return items;
 }
 
-/** A client whose first request is carried out, but whose answer is lost. */
+/** A client whose first change is carried out, but whose answer is lost. */
 function unlucky(shop) {
-  let calls = 0;
-  const lossy = async (...request) => {
-    const response = await fetch(...request);
-    if (++calls === 1) throw new Error("reset");
+  let changes = 0;
+  const lossy = async (url, init) => {
+    const response = await fetch(url, init);
+    if (init.method !== "GET" && ++changes === 1) throw new Error("reset");
     return response;
   };
   return new Recado({ url: recado.url, key: shop.key, fetch: lossy });
@@ -47,6 +48,63 @@ test("a call that would act twice is not repeated, and a rotation acts once", as
   await unlucky(shop).endpoints.rotateSecret(endpoints[0].id);
   await shop.events.publish(event);
   await eventually(() => requests[0]?.headers["webhook-signature"].split(" ").length).toBe(2);
+});
+
+test.each(["erp-setup", "criação"])("the key %s makes one endpoint", async (idempotency_key) => {
+  const shop = await recado.tenant();
+  const input = { url: (await listener()).url, idempotency_key };
+  const created = await unlucky(shop).endpoints.create(input);
+  expect(created.secret).toMatch(/^whsec_/);
+  expect(await shop.endpoints.create(input)).toEqual(created);
+  expect(await all(shop.endpoints.list())).toHaveLength(1);
+});
+
+test("a rotation keeps the way of signing unless it names another, and acts once", async () => {
+  const shop = await recado.tenant();
+  const { url, requests } = await listener();
+  const created = await shop.endpoints.create({ url, signing: "ed25519" });
+  expect(created).not.toHaveProperty("secret");
+  const rotated = await unlucky(shop).endpoints.rotateSecret(created.id);
+  expect(rotated).toEqual({ public_key: (await shop.endpoints.get(created.id)).public_key });
+  const { secret } = await unlucky(shop).endpoints.rotateSecret(created.id, { signing: "hmac" });
+  await shop.events.publish(event);
+  await eventually(() => requests.length).toBe(1);
+  expect(requests[0].headers["webhook-signature"]).toMatch(/^v1,\S+ v1a,\S+ v1a,\S+$/);
+  for (const key of [created.public_key, rotated.public_key, secret])
+    expect((await verify({ ...requests[0], secret: key })).event).toMatchObject(event);
+});
+
+test("endpoints are found by uid, and get their channel's events that pass the filter", async () => {
+  const shop = await recado.tenant();
+  const { url } = await listener();
+  const fields = {
+    uid: "loja & cia",
+    metadata: { plan: "pro" },
+    channels: ["a"],
+    filter: { n: 1 },
+  };
+  await shop.endpoints.create({ url, channels: ["other"] });
+  await shop.endpoints.create({ url, ...fields });
+  expect(await all(shop.endpoints.list({ uid: fields.uid }))).toMatchObject([fields]);
+  const published = await shop.events.publishMany([
+    { type: "a.b", channels: ["a"], data: { n: 1 } },
+    { type: "a.b", channels: ["a"], data: { n: 2 } },
+    { type: "a.b", channels: ["b"], raw_data: '{"n":1}' },
+  ]);
+  expect(published.map(({ deliveries }) => deliveries)).toEqual([1, 0, 0]);
+});
+
+test("lists say which events are bare", async () => {
+  const shop = await recado.tenant();
+  await shop.events.publish({ ...event, id: "wrapped" });
+  expect(await shop.events.list().page()).not.toHaveProperty("bare");
+  await recado.admin.tenants.put(shop.id, { policy: { envelope: "none" } });
+  await shop.events.publish({ id: "bare", type: "a.b", data: [1] });
+  expect(await shop.events.list().page()).toMatchObject({ bare: ["bare"] });
+  expect(await all(shop.events.listRaw({ limit: 1 }))).toEqual([
+    { id: "wrapped", body: expect.any(String) },
+    { id: "bare", body: expect.stringContaining('"data":[1]}'), bare: true },
+  ]);
 });
 
 test("a deletion whose answer is lost succeeds, and one of nothing fails", async () => {

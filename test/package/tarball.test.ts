@@ -25,7 +25,7 @@ test("the tarball installs in an empty folder, where its command and imports wor
   copyFileSync(join(cwd, "node_modules/recado/wrangler.toml"), join(cwd, "wrangler.toml"));
   await run("npx", ["tsc", ...STRICT, "--types", "node", "platform.ts"]);
   const forWorkers = ["--types", "@cloudflare/workers-types", "--skipLibCheck", "--noEmit"];
-  await run("npx", ["tsc", ...STRICT, ...forWorkers, "src/index.ts"]);
+  await run("npx", ["tsc", ...STRICT, ...forWorkers, "src/index.ts", "src/bound.ts"]);
   await run("npx", ["wrangler", "deploy", "--dry-run", "--outdir", "bundle"]);
 
   const ADMIN_TOKEN = "an-admin-token-for-tests-0123456789";

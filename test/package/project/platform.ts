@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
-import { type Published, Recado } from "recado/client";
+import { type Published, Recado, type Signing } from "recado/client";
 import { verify } from "recado/verify";
 
 const server = createServer(async (request, response) => {
@@ -23,3 +23,17 @@ const event = await shop.events.publish({ id: "order-2207", type: "order.paid", 
 event satisfies Published;
 // @ts-expect-error The types are the API's own, and not `any`.
 event.deliveries satisfies string;
+
+/** Only compiled: the answer has a secret or a public key, by the `signing` that is asked for. */
+export async function keysOf(url: string, signing: Signing): Promise<string[]> {
+  const hmac = await shop.endpoints.create({ url, signing: "hmac", idempotency_key: "one" });
+  const ed25519 = await shop.endpoints.create({ url, signing: "ed25519" });
+  const rotated = await shop.endpoints.rotateSecret(hmac.id, { signing: "ed25519" });
+  const either = await shop.endpoints.rotateSecret(hmac.id, { signing });
+  // @ts-expect-error An ed25519 endpoint has no secret.
+  ed25519.secret;
+  // @ts-expect-error It may be a public key.
+  either.secret;
+  (await shop.events.list().page()).bare satisfies string[] | undefined;
+  return [hmac.secret, ed25519.public_key, rotated.public_key];
+}
