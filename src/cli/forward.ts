@@ -2,7 +2,7 @@ import type { RawEvent } from "../client/index.js";
 import { membersOf } from "../lib/json-text.js";
 import { SECOND } from "../lib/time.js";
 import { PROFILES } from "../profiles/index.js";
-import type { Profile } from "../profiles/profile.js";
+import { type Profile, requestBodyOf } from "../profiles/profile.js";
 import { importSecret, signedHeaders } from "../profiles/signing.js";
 import { USER_AGENT } from "../security/headers.js";
 import { CliError } from "./output.js";
@@ -36,10 +36,11 @@ export function identify(event: RawEvent): PolledEvent {
 /** Posts an event as the dispatcher would. Returns why that failed, or null. */
 export async function forward(
   to: Destination,
-  { id, type, body, profile }: PolledEvent,
+  { id, type, body: envelope, bare, profile }: PolledEvent,
   attempt: number,
 ): Promise<string | null> {
   const { scheme, policy } = profile;
+  const body = requestBodyOf({ body: envelope, isBare: bare === true });
   const keys = [await importSecret(scheme, to.secret)];
   const timestamp = Math.floor(Date.now() / SECOND);
   const signed = await signedHeaders(

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { verify } from "../../dist/client/verify.js";
 import { generateSecret } from "../../dist/profiles/signing.js";
 import { eventually, listener, recado, scratch, service } from "../support/local.js";
 import { accepts, PROFILES } from "../support/verifiers.js";
@@ -15,6 +16,7 @@ async function setUp(answer, settings) {
   const env = { RECADO_URL: worker.url, RECADO_KEY: shop.key };
   const common = ["--forward-to", server.url.replace("http://", " "), "--dir", scratch(), "--json"];
   return {
+    shop,
     server,
     listen: (...args) => recado(["listen", ...common, ...args], { env }),
     publish: (id, type = "order.paid") => shop.events.publish({ id, type, raw_data: '{"p":2.50}' }),
@@ -30,6 +32,24 @@ test.each(PROFILES)("%s events arrive signed", async (profile) => {
   expect(stdout).not.toContain(secret);
   expect(await accepts(profile, secret, server.requests[0])).toBe(true);
   expect(server.requests[0].body).toContain('{"p":2.50}');
+});
+
+test.each(PROFILES)("%s events that are bare arrive as their webhooks do", async (profile) => {
+  const { shop, server, listen, publish } = await setUp(undefined, { profile });
+  await publish("wrapped");
+  await worker.admin.tenants.put(shop.id, { policy: { envelope: "none" } });
+  const endpoint = await listener();
+  const { secret } = await shop.endpoints.create({ url: endpoint.url });
+  const raw_data = '[{"id":9007199254740993123,"data":"Conceição\\u0021"},2.50]';
+  await shop.events.publish({ id: "bare", type: "a.b", raw_data });
+  await listen("--once", "--secret", secret).done;
+  await eventually(() => endpoint.requests.length).toBe(1);
+  const [[wrapped, forwarded], [webhook]] = [server.requests, endpoint.requests];
+  expect(JSON.parse(wrapped.body).id).toBe("wrapped");
+  expect([forwarded.body, webhook.body]).toEqual([raw_data, raw_data]);
+  const signed = ({ headers }) => Object.keys(headers).filter((name) => /^(x-|webhook)/.test(name));
+  expect(signed(forwarded)).toEqual(expect.arrayContaining(signed(webhook)));
+  expect(await verify({ ...forwarded, profile, secret })).toMatchObject({ id: "bare" });
 });
 
 test("it waits out a failure, and resumes from its cursor with the same secret", async () => {
