@@ -29,7 +29,9 @@ export function keyMaker(run: string, total: number): (event: BatchItem) => Batc
   return (event) => {
     if (event.id || event.idempotency_key) return event;
     const { type, tenant_id, created_at, reference, raw_data } = event;
-    const content = [run, type, tenant_id, created_at, reference, raw_data];
+    // Channels come last, so that an event without any has the key that it always had.
+    const channels = [...new Set(event.channels)].sort();
+    const content = [run, type, tenant_id, created_at, reference, raw_data, ...channels];
     const digest = hash("sha256", JSON.stringify(content));
     return { ...event, idempotency_key: `send:${digest}:${count(digest)}` };
   };

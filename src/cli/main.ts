@@ -19,6 +19,8 @@ function shardCount(text: string): number {
   throw new InvalidArgumentError("The number of further shards is from 0 to 64.");
 }
 
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
 const { version } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
 const program = new Command("recado")
   .description("Signed, retried outbound webhooks on Cloudflare Workers.")
@@ -53,9 +55,10 @@ withConnection(program.command("send"))
   .description("publish one event, or a JSON Lines file of events")
   .argument("[file]", "one event on each line; - is standard input")
   .option("--type <type>", "one event's type")
-  .option("--data <json>", "one event's data, a JSON object")
+  .option("--data <json>", "one event's data, a JSON object, or an array if bodies are bare")
   .option("--id <id>", "one event's own id, which makes the command safe to repeat")
   .option("--reference <text>", "one event's business id, such as an order number")
+  .option("--channel <name>", "one event's channel; repeat it for more", collect)
   .option("--run <name>", "publish anew the lines, without an id or key, that another run sent")
   .action(async (file, options) =>
     (await import("./send.js")).send(connect(options), file, options, report),

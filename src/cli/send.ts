@@ -11,6 +11,7 @@ export interface SendOptions {
   data?: string;
   id?: string;
   reference?: string;
+  channel?: string[];
   run?: string;
 }
 
@@ -53,7 +54,7 @@ async function sendFile(client: Recado, file: string, run: string, report: Repor
 }
 
 function sendOne(client: Recado, options: SendOptions): Promise<Published> {
-  const { type, data, id = newId("evt"), reference, run } = options;
+  const { type, data, id = newId("evt"), reference, channel: channels, run } = options;
   if (type === undefined || data === undefined)
     throw new UsageError("Give a JSON Lines file, or --type and --data for one event.");
   if (run !== undefined) throw new UsageError("--run is for a file.");
@@ -62,7 +63,7 @@ function sendOne(client: Recado, options: SendOptions): Promise<Published> {
   } catch {
     throw new UsageError(`--data is not valid JSON. Quote it, as in --data '{"order":2207}'.`);
   }
-  return client.events.publish({ type, id, reference, raw_data: data }).catch((error) => {
+  return client.events.publish({ type, id, reference, channels, raw_data: data }).catch((error) => {
     if (error instanceof RecadoError && error.isUncertain)
       error.message += `\nThe event may be stored. Run again with --id ${id}, which makes no duplicate.`;
     throw error;
@@ -80,7 +81,9 @@ export async function send(
     const verb = event.replayed ? "Already published" : "Published";
     return report(event, `${verb} as ${event.id}. Matching endpoints: ${event.deliveries}.`);
   }
-  const stray = (["type", "data", "id", "reference"] as const).find((name) => name in options);
+  const stray = (["type", "data", "id", "reference", "channel"] as const).find(
+    (name) => name in options,
+  );
   if (stray) throw new UsageError(`--${stray} is for one event. A file has it on each line.`);
   return sendFile(client, file, options.run ?? "", report);
 }

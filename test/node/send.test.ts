@@ -16,8 +16,8 @@ afterAll(() => worker.stop());
 
 const line = (n, more = "") => `{"type":"order.paid","data":{"n":${n}}${more}}`;
 
-async function sender(variables = {}) {
-  const shop = await worker.tenant();
+async function sender(variables = {}, settings = {}) {
+  const shop = await worker.tenant(settings);
   const env = { RECADO_URL: worker.url, RECADO_KEY: shop.key, RECADO_ENVIRONMENT: "" };
   const run = (args, input) =>
     recado(["send", ...args], { env: { ...env, ...variables }, input }).done;
@@ -141,6 +141,29 @@ test("a file or a pipe larger than the heap is checked whole, sent, and leaves n
   expect(readdirSync(TMPDIR)).toEqual([]);
 });
 
+test("channels route an event, and lines that differ by them are different events", async () => {
+  const { file, run, shop } = await sender();
+  await shop.endpoints.create({ url: (await listener()).url, channels: ["a"] });
+  const one = ["--type", "a.b", "--data", "{}", "--channel", "a", "--channel", "b", "--json"];
+  expect((await run(one)).facts()).toMatchObject([{ deliveries: 1 }]);
+  const send = async (...lists) =>
+    (await file(lists.map((list) => line(1, `,"channels":${list}`)).join("\n"), "--json")).facts();
+  expect(await send('["b"]', "[]")).toMatchObject([{ published: 2, deliveries: 0 }]);
+  expect(await send('["a","b"]')).toMatchObject([{ published: 1, deliveries: 1 }]);
+  expect(await send('["b","a"]', "null")).toMatchObject([{ published: 0, replayed: 2 }]);
+});
+
+test("an array is data where bodies are bare, and elsewhere its line is named", async () => {
+  const text = `${line(1)}\n{"type":"a.b","data":[ 2.50, {"20":1,"3":2} ]}`;
+  const bare = await sender({}, { policy: { envelope: "none" } });
+  await bare.file(text);
+  await bare.run(["--type", "a.b", "--data", "[]"]);
+  expect(await bare.stored()).toEqual(['{"n":1}', '[2.50,{"20":1,"3":2}]', "[]"]);
+  const wrapped = await sender();
+  expect((await wrapped.file(text)).stderr).toContain("line 2: data: ");
+  expect(await wrapped.stored()).toEqual([]);
+});
+
 test("a temporary folder that can't be used is named", async () => {
   const { file } = await sender({ TMPDIR: join(scratch(), "missing") });
   expect((await file(line(1))).stderr).toMatch(/missing \(ENOENT\). Set TMPDIR/);
@@ -169,6 +192,7 @@ test.each([
   [2, [], "Give a JSON Lines file"],
   [2, ["--type", "a.b", "--data", "{n:1}"], "--data is not valid JSON"],
   [2, ["x.jsonl", "--type", "a.b"], "--type is for one event"],
+  [2, ["--channel", "a", "x.jsonl"], "--channel is for one event"],
   [2, ["--url", "ftp://x", "-"], "The URL must be"],
   [2, ["src"], "src is a folder"],
   [2, ["--environment", "prod", "-"], "--environment is test or live"],
