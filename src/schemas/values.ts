@@ -1,0 +1,30 @@
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The same text for values that JSON Schema holds equal, whatever the order of their keys. */
+export function canonical(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(canonical).join(",")}]`;
+  if (!isObject(value)) return typeof value === "string" ? JSON.stringify(value) : String(value);
+  const keys = Object.keys(value).sort();
+  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`).join(",")}}`;
+}
+
+export type Path = (string | number)[];
+
+/** A JSON Pointer, such as `/properties/a~1b`. */
+export function pointerTo(path: Path): string {
+  return path.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+}
+
+/** The keys of a pointer in a URL's fragment, such as `#/a%20b/0`. */
+export function keysOf(fragment: string): string[] {
+  const keys = fragment.split("/").slice(1);
+  return keys.map((key) => decodeURIComponent(key).replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
+/** As errors name a field: `data.items[0].sku`. */
+export function fieldAt(root: string, path: Path): string {
+  const parts = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${key}`));
+  return (root + parts.join("")).slice(0, 200).toWellFormed();
+}
