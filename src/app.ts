@@ -14,7 +14,9 @@ app.onError(problemResponse);
 app.notFound((c) => problemResponse(new Problem("not_found", "No such route. See /docs."), c));
 
 for (const { method, path, respond } of Object.values(ROUTES).flat()) {
-  app.on(method, path.replace(/\{(\w+)\}/g, ":$1"), respond);
+  const pattern = path.replace(/\{(\w+)\}/g, ":$1");
+  // A type's name may hold slashes, which not every client encodes.
+  app.on(method, pattern.replace(/\/event-types\/:name$/, "$&{.+}"), respond);
 }
 
 app.route("/dashboard", dashboard);

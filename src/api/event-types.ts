@@ -1,11 +1,27 @@
 import { z } from "zod";
-import { Deleted, Id, PageQuery, pageOf } from "../contract/common.js";
+import { Deleted, Id, type Page, PageQuery, pageOf } from "../contract/common.js";
 import { EventType, EventTypeInput } from "../contract/event-types.js";
 import { EventTypeName } from "../contract/events.js";
 import { notFound } from "../contract/problem.js";
+import { memberOf, minify } from "../lib/json-text.js";
 import { loadTenants, tenantIdOf } from "../operations/access.js";
-import { deleteEventType, listEventTypes, putEventType } from "../operations/event-types.js";
-import { namedAccount, platformRoute, type Route } from "./route.js";
+import {
+  type CatalogEntry,
+  deleteEventType,
+  listEventTypes,
+  putEventType,
+} from "../operations/event-types.js";
+import { namedAccount, platformRoute, RawText, type Route } from "./route.js";
+
+/** `example` and `schema` go in as text, which keeps their numbers and key order. */
+function render({ name, description, example, schema, enforce }: CatalogEntry): string {
+  const words = JSON.stringify({ name, description }).slice(1, -1);
+  return `{${words},"example":${example},"schema":${schema},"enforce":${enforce}}`;
+}
+
+function renderPage({ data, has_more }: Page<CatalogEntry>): RawText {
+  return new RawText(`{"data":[${data.map(render).join(",")}],"has_more":${has_more}}`);
+}
 
 export const eventTypeRoutes: Route[] = [
   platformRoute(
@@ -22,11 +38,11 @@ export const eventTypeRoutes: Route[] = [
     },
     async (rt, { query, caller, c }) => {
       const named = namedAccount(c).tenant;
-      if (!named) return listEventTypes(rt, caller.tenant, query);
+      if (!named) return renderPage(await listEventTypes(rt, caller.tenant, query));
       const tenantId = tenantIdOf(caller, named);
       const tenant = (await loadTenants(rt, caller, [tenantId], false)).get(tenantId);
       if (!tenant) throw notFound("tenant");
-      return listEventTypes(rt, tenant, query);
+      return renderPage(await listEventTypes(rt, tenant, query));
     },
   ),
   platformRoute(
@@ -40,7 +56,13 @@ export const eventTypeRoutes: Route[] = [
       body: EventTypeInput,
       result: EventType,
     },
-    (rt, { params, body }) => putEventType(rt, params.name, body),
+    async (rt, { params, body, caller, c }) => {
+      const text = minify(await c.req.text());
+      const example = body.example && memberOf(text, "example");
+      const schema = body.schema && memberOf(text, "schema");
+      const saved = await putEventType(rt, caller, params.name, { ...body, example, schema });
+      return new RawText(render(saved));
+    },
   ),
   platformRoute(
     {
@@ -52,6 +74,6 @@ export const eventTypeRoutes: Route[] = [
       params: z.object({ name: Id }),
       result: Deleted,
     },
-    (rt, { params }) => deleteEventType(rt, params.name),
+    (rt, { params, caller }) => deleteEventType(rt, caller, params.name),
   ),
 ];

@@ -1,15 +1,32 @@
 import { z } from "zod";
 import { JsonObject, text } from "./common.js";
 
-const Example = z.union([JsonObject, z.null()], "must be a JSON object");
+const Example = z
+  .union([JsonObject, z.array(z.unknown()), z.null()], "must be a JSON object or array")
+  .describe("An event's data. Its numbers and key order are kept as written.");
+
+const JsonSchema = z.union([JsonObject, z.null()], "must be a JSON Schema, as an object");
 
 export const EventTypeInput = z.strictObject({
   description: text(1000),
   example: Example.optional(),
+  schema: JsonSchema.optional().describe(
+    "A JSON Schema for data, in draft 7, 2019-09 or 2020-12. Left out, it stays; null removes it.",
+  ),
+  enforce: z
+    .boolean()
+    .nullish()
+    .describe("Refuses a publish that doesn't fit the schema. False at first; left out, it stays."),
 });
 export type EventTypeInput = z.infer<typeof EventTypeInput>;
 
 export const EventType = z
-  .object({ name: z.string(), description: z.string(), example: Example })
+  .object({
+    name: z.string(),
+    description: z.string(),
+    example: Example,
+    schema: JsonSchema,
+    enforce: z.boolean(),
+  })
   .meta({ id: "EventType" });
 export type EventType = z.infer<typeof EventType>;

@@ -1,56 +1,139 @@
+import type { Changes } from "../contract/audit.js";
 import type { Deleted, Page, PageQuery } from "../contract/common.js";
-import type { EventType, EventTypeInput } from "../contract/event-types.js";
+import type { EventType } from "../contract/event-types.js";
 import { NOTICE_TYPES } from "../contract/notices.js";
-import { notFound } from "../contract/problem.js";
+import { fieldProblem, fieldsProblem, notFound, Problem } from "../contract/problem.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { defaultProfile } from "../env.js";
 import { PROFILES } from "../profiles/index.js";
+import { findMismatches } from "../schemas/check.js";
+import { compileSchema, MAX_SCHEMA_BYTES } from "../schemas/compile.js";
 import * as store from "../store/directory/event-types.js";
 import { toPage } from "../store/paging.js";
 import type { TenantRow } from "../store/schema.js";
+import type { Caller } from "./access.js";
 import { auditedDirectory, changesBetween } from "./audit.js";
 import type { Runtime } from "./context.js";
+import { forgetSchemas } from "./schema-checks.js";
+
+/** A type whose `example` and `schema` are minified JSON text, as they were written. */
+export type CatalogEntry = store.EventTypeRow;
+
+/** A `schema` or `enforce` that is left out stays, since a program may not know of them. */
+export interface CatalogChange {
+  description: string;
+  example?: string | null;
+  schema?: string | null;
+  enforce?: boolean | null;
+}
+
+const SAVE_TRIES = 3;
 
 /** The types that a tenant may expect, by name. The operator's words replace the profile's. */
-export async function catalogOf(rt: Runtime, tenant: TenantRow | null): Promise<EventType[]> {
+async function entriesOf(rt: Runtime, tenant: TenantRow | null): Promise<CatalogEntry[]> {
   const isOperator = tenant?.id === OPERATOR;
   const profile = PROFILES[tenant?.profile ?? defaultProfile(rt.env)];
   const builtIn = Object.entries(isOperator ? NOTICE_TYPES : profile.eventTypes).map(
-    ([name, description]): EventType => ({ name, description, example: null }),
+    ([name, description]) => ({ name, description, example: null, schema: null, enforce: false }),
   );
   const own = isOperator ? [] : await store.listEventTypes(rt.directory);
   const byName = new Map([...builtIn, ...own].map((type) => [type.name, type]));
   return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
+/** The catalog as values, whose large numbers are rounded. `exampleOf` has an example as written. */
+export async function catalogOf(rt: Runtime, tenant: TenantRow | null): Promise<EventType[]> {
+  return (await entriesOf(rt, tenant)).map((entry) => ({
+    ...entry,
+    example: JSON.parse(entry.example ?? "null"),
+    schema: JSON.parse(entry.schema ?? "null"),
+  }));
+}
+
 export async function listEventTypes(
   rt: Runtime,
   tenant: TenantRow | null,
   { limit, starting_after = "" }: PageQuery,
-): Promise<Page<EventType>> {
-  const catalog = await catalogOf(rt, tenant);
+): Promise<Page<CatalogEntry>> {
+  const catalog = await entriesOf(rt, tenant);
   return toPage(
     catalog.filter((type) => type.name > starting_after),
     limit,
   );
 }
 
-export async function putEventType(
-  rt: Runtime,
-  name: string,
-  input: EventTypeInput,
-): Promise<EventType> {
-  const type = { name, description: input.description, example: input.example ?? null };
-  const before = (await store.listEventTypes(rt.directory)).find((one) => one.name === name);
-  await store.putEventType(
-    auditedDirectory(rt, "event_type.saved", name, changesBetween(before ?? {}, type)),
-    type,
-  );
-  return type;
+/** Minified JSON text, as it was written. */
+export async function exampleOf(rt: Runtime, name: string): Promise<string | null> {
+  return (await store.findEventType(rt.directory, name))?.example ?? null;
 }
 
-export async function deleteEventType(rt: Runtime, name: string): Promise<Deleted> {
-  if (!(await store.deleteEventType(auditedDirectory(rt, "event_type.deleted", name), name)))
-    throw notFound("event type of the operator's");
-  return { id: name, deleted: true };
+/** Both environments share the catalog, so an enforced type decides what live publishes do. */
+function mayEnforce(caller: Caller): boolean {
+  return caller.environment !== "test";
+}
+
+function needsLiveKey(): Problem {
+  return new Problem(
+    "forbidden",
+    "A test key can't enforce a type, or change one that is enforced. Use a live key.",
+  );
+}
+
+function assertConsistent({ example, schema, enforce }: CatalogEntry): void {
+  if (enforce && !schema)
+    throw fieldProblem("invalid_request", "enforce", "needs a schema; send one, or enforce: false");
+  const compiled = schema && compileSchema(schema);
+  const mismatches = compiled && example ? findMismatches(compiled, example, "example") : [];
+  if (mismatches.length > 0) throw fieldsProblem("invalid_request", mismatches);
+}
+
+/** An example can be as large as a request, and two of those would not fit in an audit entry. */
+function abridged(changes: Changes): Changes {
+  const cut = (text: unknown): unknown =>
+    typeof text === "string" && text.length > MAX_SCHEMA_BYTES
+      ? `${text.slice(0, MAX_SCHEMA_BYTES).toWellFormed()}…`
+      : text;
+  const { example } = changes;
+  return {
+    ...changes,
+    ...(example && { example: { old: cut(example.old), new: cut(example.new) } }),
+  };
+}
+
+export async function putEventType(
+  rt: Runtime,
+  caller: Caller,
+  name: string,
+  change: CatalogChange,
+): Promise<CatalogEntry> {
+  for (let tries = 0; tries < SAVE_TRIES; tries++) {
+    const before = await store.findEventType(rt.directory, name);
+    const {
+      description,
+      example = null,
+      schema = before?.schema,
+      enforce = before?.enforce,
+    } = change;
+    const type = { name, description, example, schema: schema ?? null, enforce: enforce ?? false };
+    const changes = changesBetween(before ?? { enforce: false }, type);
+    const isChange = Object.keys(changes).length > 0;
+    if (!mayEnforce(caller) && (before?.enforce || type.enforce)) {
+      if (isChange) throw needsLiveKey();
+      return type;
+    }
+    assertConsistent(type);
+    const directory = auditedDirectory(rt, "event_type.saved", name, abridged(changes));
+    if (await store.putEventType(directory, type, before).finally(forgetSchemas)) return type;
+  }
+  throw new Problem("conflict", "Others are changing this type at the same time. Try again.");
+}
+
+export async function deleteEventType(rt: Runtime, caller: Caller, name: string): Promise<Deleted> {
+  const directory = auditedDirectory(rt, "event_type.deleted", name);
+  const options = { evenIfEnforced: mayEnforce(caller) };
+  if (await store.deleteEventType(directory, name, options).finally(forgetSchemas))
+    return { id: name, deleted: true };
+  if (!options.evenIfEnforced && (await store.findEventType(rt.directory, name)))
+    throw needsLiveKey();
+  throw notFound("event type of the operator's");
 }

@@ -1,6 +1,7 @@
-import { fieldProblem, type Problem } from "../../contract/problem.js";
+import { fieldProblem, fieldsProblem, type Problem } from "../../contract/problem.js";
 import type { NewEvent } from "../../store/shard/publishing.js";
 import type { Runtime } from "../context.js";
+import { mismatchesOf } from "../schema-checks.js";
 import type { ItemProblem } from "./item-problems.js";
 
 /* The rules for `data` that can change, and so must not turn the replay of a stored event into an error. */
@@ -17,9 +18,14 @@ export function refusalOfShape({ event, data }: Rendered): Problem | null {
   return fieldProblem("invalid_request", "data", detail);
 }
 
-export async function findRefusals(_rt: Runtime, items: Rendered[]): Promise<ItemProblem[]> {
-  return items.flatMap((item, index): ItemProblem[] => {
-    const refusal = refusalOfShape(item);
-    return refusal ? [[index, refusal]] : [];
-  });
+async function refusalOfSchema(rt: Runtime, { event, data }: Rendered): Promise<Problem | null> {
+  const mismatches = await mismatchesOf(rt, event.type, data);
+  return mismatches.length > 0 ? fieldsProblem("schema_mismatch", mismatches) : null;
+}
+
+export async function findRefusals(rt: Runtime, items: Rendered[]): Promise<ItemProblem[]> {
+  const refusals = await Promise.all(
+    items.map((item) => refusalOfShape(item) ?? refusalOfSchema(rt, item)),
+  );
+  return refusals.flatMap((refusal, index): ItemProblem[] => (refusal ? [[index, refusal]] : []));
 }

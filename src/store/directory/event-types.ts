@@ -1,24 +1,65 @@
-import { eq } from "drizzle-orm";
-import type { EventType } from "../../contract/event-types.js";
+import { eq, type SQL, sql } from "drizzle-orm";
 import type { Directory } from "../databases.js";
 import { eventTypes } from "../schema.js";
 
-export function listEventTypes(directory: Directory): Promise<EventType[]> {
-  const { name, description, example } = eventTypes;
-  return directory.orm.select({ name, description, example }).from(eventTypes);
+/** `example` and `schema` are minified JSON text, as they were written. */
+export type EventTypeRow = typeof eventTypes.$inferSelect;
+
+export function listEventTypes(directory: Directory): Promise<EventTypeRow[]> {
+  return directory.orm.select().from(eventTypes);
 }
 
-export async function putEventType(directory: Directory, type: EventType): Promise<void> {
-  await directory.orm
+export function findEventType(
+  directory: Directory,
+  name: string,
+): Promise<EventTypeRow | undefined> {
+  return directory.orm.select().from(eventTypes).where(eq(eventTypes.name, name)).get();
+}
+
+/** Returns false, and writes nothing, if the type's schema or enforcement is no longer as in `before`. */
+export async function putEventType(
+  directory: Directory,
+  type: EventTypeRow,
+  before: EventTypeRow | undefined,
+): Promise<boolean> {
+  const setWhere = sql`schema IS ${before?.schema ?? null} AND enforce = ${before?.enforce ? 1 : 0}`;
+  const written = await directory.orm
     .insert(eventTypes)
     .values(type)
-    .onConflictDoUpdate({ target: eventTypes.name, set: type });
+    .onConflictDoUpdate({ target: eventTypes.name, set: type, setWhere })
+    .returning({ name: eventTypes.name });
+  return written.length > 0;
 }
 
-export async function deleteEventType(directory: Directory, name: string): Promise<boolean> {
-  const deleted = await directory.orm
-    .delete(eventTypes)
-    .where(eq(eventTypes.name, name))
-    .returning();
+export async function deleteEventType(
+  directory: Directory,
+  name: string,
+  { evenIfEnforced }: { evenIfEnforced: boolean },
+): Promise<boolean> {
+  const deleted = await directory.all(sql`DELETE FROM event_types
+    WHERE name = ${name} ${evenIfEnforced ? sql`` : sql`AND NOT enforce`} RETURNING 1`);
   return deleted.length > 0;
+}
+
+/** Each change to the catalog is audited in its own transaction, so this changes whenever the catalog does. */
+const VERSION: SQL = sql`coalesce((SELECT id FROM directory_audit ORDER BY rowid DESC LIMIT 1), '')`;
+
+export interface EnforcedSchemas {
+  version: string;
+  /** Null if the version is the known one. The catalog is then not read at all. */
+  schemas: { name: string; schema: string }[] | null;
+}
+
+export async function readEnforcedSchemas(
+  directory: Directory,
+  knownVersion: string | null,
+): Promise<EnforcedSchemas> {
+  const [[{ version }], schemas] = await directory.batch<
+    [[{ version: string }], { name: string; schema: string }[]]
+  >([
+    sql`SELECT ${VERSION} AS version`,
+    sql`SELECT name, schema FROM event_types WHERE enforce AND schema IS NOT NULL
+      LIMIT iif(${VERSION} IS ${knownVersion}, 0, -1)`,
+  ]);
+  return { version, schemas: version === knownVersion ? null : schemas };
 }

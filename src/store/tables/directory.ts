@@ -56,8 +56,8 @@ export const keys = sqliteTable(
 export const eventTypes = sqliteTable("event_types", {
   name: text().primaryKey(),
   description: text().notNull(),
-  example: text({ mode: "json" }).$type<Record<string, unknown>>(),
-  /** JSON text, as it was written. */
+  /** This and `schema` are JSON text, as it was written. */
+  example: text(),
   schema: text(),
   enforce: flag(),
 });
