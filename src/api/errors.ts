@@ -1,16 +1,22 @@
 import type { ProblemBody } from "../contract/common.js";
 import { PROBLEMS } from "../contract/problem.js";
 import { type AppContext, reportError } from "../http/context.js";
+import { localizeProblem } from "../i18n/problems.js";
+import { PORTUGUESE_PATHS } from "./compat/routes.js";
 
 /** RFC 9457. */
 export function problemResponse(error: unknown, c: AppContext): Response {
-  const { code, status, message, errors, stored } = reportError(c, error);
+  const problem = reportError(c, error);
+  const { code, status, stored } = problem;
+  const { detail, errors } = PORTUGUESE_PATHS.test(c.req.path)
+    ? localizeProblem(problem, "pt-BR")
+    : { detail: problem.message, errors: problem.errors };
   const body: ProblemBody = {
     type: `/docs#${code}`,
     title: PROBLEMS[code][1],
     status,
     code,
-    detail: message,
+    detail,
     errors: errors.length > 0 ? errors : undefined,
     stored,
     request_id: c.get("requestId"),

@@ -55,10 +55,15 @@ export class Problem extends Error {
   }
 }
 
-export function fieldsProblem(code: ProblemCode, errors: FieldError[]): Problem {
+/** The first few errors in one line. `say` words the count of the rest. */
+export function summarize(errors: FieldError[], say = (text: string): string => text): string {
   const shown = errors.slice(0, 5).map(({ field, detail }) => `${field}: ${detail}`);
-  if (errors.length > shown.length) shown.push(`and ${errors.length - shown.length} more`);
-  return new Problem(code, shown.join("; "), errors);
+  if (errors.length > shown.length) shown.push(say(`and ${errors.length - shown.length} more`));
+  return shown.join("; ");
+}
+
+export function fieldsProblem(code: ProblemCode, errors: FieldError[]): Problem {
+  return new Problem(code, summarize(errors), errors);
 }
 
 export function fieldProblem(code: ProblemCode, field: string, detail: string): Problem {

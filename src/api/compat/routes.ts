@@ -1,10 +1,11 @@
 import { Deleted, PageQuery } from "../../contract/common.js";
 import { EnableInput, RotateInput } from "../../contract/endpoints.js";
 import { DeliveryId, EndpointId } from "../../contract/ids.js";
-import { listDeliveries, resendDelivery, sendTest } from "../../operations/deliveries.js";
+import { listDeliveries, resendDelivery } from "../../operations/deliveries.js";
 import * as endpoints from "../../operations/endpoints.js";
 import { listEventTypes } from "../../operations/event-types.js";
 import { rotateSecret } from "../../operations/secrets.js";
+import { sendTest } from "../../operations/test-events.js";
 import { pollRoute } from "../events.js";
 import { byId, READ, type Route, tenantRoute, WRITE } from "../route.js";
 import {
@@ -22,6 +23,9 @@ import {
   toWebhook,
   Webhook,
 } from "./shapes.js";
+
+/** Errors under these paths are in Portuguese, also where no route matches. */
+export const PORTUGUESE_PATHS = /^\/(v1\/webhooks|storefront)(\/|$)/;
 
 /** The fixed paths come before `/v1/webhooks/{id}`, which would take them. */
 export const compatRoutes: Route[] = [
