@@ -13,14 +13,15 @@ import {
   PublicKey,
   RotateInput,
   SigningSecret,
+  TestInput,
 } from "../contract/endpoints.js";
 import { EndpointId } from "../contract/ids.js";
 import { Stats, StatsQuery } from "../contract/stats.js";
-import { sendTest } from "../operations/deliveries.js";
 import * as endpoints from "../operations/endpoints.js";
 import { recoverEndpoint } from "../operations/recoveries.js";
 import { finishRotation, type ReceiverKey, rotateSecret } from "../operations/secrets.js";
 import { endpointStats } from "../operations/stats.js";
+import { sendTest } from "../operations/test-events.js";
 import { IdempotencyHeader, idempotencyKeyOf } from "./idempotency.js";
 import { byId, READ, type Route, tenantRoute, WRITE } from "./route.js";
 
@@ -107,10 +108,11 @@ export const endpointRoutes: Route[] = [
       params: byId(EndpointId),
       summary: "Send a test event",
       description: "Sent once, whatever the filter, and even while disabled. Pollers don't see it.",
+      body: TestInput,
       status: 202,
       result: Delivery,
     },
-    (ctx, { params }) => sendTest(ctx, params.id),
+    (ctx, { params, body }) => sendTest(ctx, params.id, body),
   ),
   tenantRoute(
     {

@@ -1,20 +1,15 @@
 import type { Page } from "../contract/common.js";
 import type { AdminDelivery, AdminDeliveryQuery, Delivery } from "../contract/deliveries.js";
-import type { DeliveryId, EndpointId } from "../contract/ids.js";
-import { newId } from "../contract/ids.js";
+import type { DeliveryId } from "../contract/ids.js";
 import { notFound, Problem } from "../contract/problem.js";
 import { refreshDispatcher, wakeDispatchers } from "../dispatch/stubs.js";
 import { iso, isoOrNull } from "../lib/time.js";
-import { rulesOf } from "../profiles/index.js";
 import { mapPage, mergePages } from "../store/paging.js";
 import * as store from "../store/shard/deliveries.js";
 import { statusOf } from "../store/shard/delivery-states.js";
-import { insertEvents } from "../store/shard/publishing.js";
 import { auditedShard } from "./audit.js";
 import type { Runtime } from "./context.js";
 import { limitTenantRate, type TenantContext, targetOf } from "./context.js";
-import { requireEndpoint } from "./endpoint-rows.js";
-import { render } from "./publishing/render.js";
 import { openAllShards } from "./shards.js";
 
 function toDelivery({
@@ -47,25 +42,6 @@ export async function listDeliveries(
   filter: store.DeliveryFilter,
 ): Promise<Page<Delivery>> {
   return mapPage(await store.listDeliveries(ctx.shard, ctx, filter), toDelivery);
-}
-
-export async function sendTest(ctx: TenantContext, endpointId: EndpointId): Promise<Delivery> {
-  await requireEndpoint(ctx, endpointId);
-  await limitTenantRate(ctx, "tests");
-  const type = rulesOf(ctx.tenant).profile.testEventType;
-  const draft = { type, data: JSON.stringify({ endpoint_id: endpointId }) };
-  const event = await render(ctx, draft, { requestId: ctx.requestId, generatedId: newId("evt") });
-  const [created] = (
-    await insertEvents(
-      auditedShard(ctx, "endpoint.tested", endpointId),
-      { events: [event], extraKeys: [] },
-      endpointId,
-    )
-  ).flat();
-  if (!created) throw notFound("endpoint");
-  const delivery = await getDelivery(ctx, created.id);
-  ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, endpointId)]));
-  return delivery;
 }
 
 export async function resendDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {

@@ -5,7 +5,6 @@ import { EnableInput, RotateInput } from "../../contract/endpoints.js";
 import type { EndpointId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
 import { DAY, MINUTE } from "../../lib/time.js";
-import { sendTest } from "../../operations/deliveries.js";
 import {
   deleteEndpoint,
   disableEndpoint,
@@ -14,6 +13,7 @@ import {
 } from "../../operations/endpoints.js";
 import { recoverEndpoint } from "../../operations/recoveries.js";
 import { finishRotation, rotateSecret } from "../../operations/secrets.js";
+import { sendTest } from "../../operations/test-events.js";
 import { Choices, Field, Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { shortUrl } from "../components/parts.js";

@@ -1,0 +1,49 @@
+import type { Delivery } from "../contract/deliveries.js";
+import type { TestInput } from "../contract/endpoints.js";
+import { type EndpointId, newId } from "../contract/ids.js";
+import { fieldProblem, notFound } from "../contract/problem.js";
+import { wakeDispatchers } from "../dispatch/stubs.js";
+import { rulesOf } from "../profiles/index.js";
+import { insertEvents } from "../store/shard/publishing.js";
+import { auditedShard } from "./audit.js";
+import { limitTenantRate, type TenantContext, targetOf } from "./context.js";
+import { getDelivery } from "./deliveries.js";
+import { requireEndpoint } from "./endpoint-rows.js";
+import { exampleOf } from "./event-types.js";
+import { refusalOfShape } from "./publishing/refusals.js";
+import { type Draft, render } from "./publishing/render.js";
+
+async function exampleDraft(ctx: TenantContext, type: string): Promise<Draft> {
+  if (ctx.environment !== "test") {
+    const detail = "is for the test environment only, since a receiver would take it for real";
+    throw fieldProblem("forbidden", "type", detail);
+  }
+  const data = await exampleOf(ctx, type);
+  if (data === null) throw fieldProblem("invalid_request", "type", "has no example in the catalog");
+  return { type, data };
+}
+
+/** Sends one event to one endpoint: the profile's test event, or the example of `type`. */
+export async function sendTest(
+  ctx: TenantContext,
+  endpointId: EndpointId,
+  { type }: TestInput = {},
+): Promise<Delivery> {
+  await requireEndpoint(ctx, endpointId);
+  const { testEventType } = rulesOf(ctx.tenant).profile;
+  const draft = type
+    ? await exampleDraft(ctx, type)
+    : { type: testEventType, data: JSON.stringify({ endpoint_id: endpointId }) };
+  await limitTenantRate(ctx, "tests");
+  const event = await render(ctx, draft, { requestId: ctx.requestId, generatedId: newId("evt") });
+  const refusal = refusalOfShape({ event, data: draft.data });
+  if (refusal) throw refusal;
+  const shard = auditedShard(ctx, "endpoint.tested", endpointId);
+  const [created] = (
+    await insertEvents(shard, { events: [event], extraKeys: [] }, endpointId)
+  ).flat();
+  if (!created) throw notFound("endpoint");
+  const delivery = await getDelivery(ctx, created.id);
+  ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, endpointId)]));
+  return delivery;
+}
