@@ -1,13 +1,16 @@
 // A webhook receiver for Go 1.19 or later, with no dependencies.
 // WEBHOOK_SECRET=whsec_... WEBHOOK_PROFILE=standard PORT=3000 go run receiver.go
+// The secret may be a whpk_ public key. WEBHOOK_HEADER_PREFIX replaces the profile's prefix.
 package main
 
 import (
+	"crypto/ed25519"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"io"
 	"log"
 	"math"
@@ -23,25 +26,18 @@ const toleranceSeconds = 300
 
 var prefixes = map[string]string{"standard": "webhook", "loja": "X-Huskpay", "qorvie": "QorviePay"}
 
-func sign(key []byte, preamble string, body []byte) []byte {
-	mac := hmac.New(sha256.New, key)
-	mac.Write([]byte(preamble))
-	mac.Write(body)
-	return mac.Sum(nil)
+var envelopeKeys = map[string][]string{
+	"loja":   {"id", "type", "livemode", "created_at", "data"},
+	"qorvie": {"id", "tipo", "criadoEm", "ambiente", "dados"},
 }
 
-// verify takes the request's own bytes as body.
-func verify(profile, secret string, headers http.Header, body []byte) bool {
-	header := func(name string) string { return headers.Get(prefixes[profile] + "-" + name) }
+// verify takes a function that reads a header by what follows its prefix, and the request's own bytes.
+func verify(profile, secret string, header func(string) string, body []byte) bool {
 	var parts []string
-	var timestamp, expected string
+	var timestamp, preamble string
 	if profile == "standard" {
-		key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.TrimPrefix(secret, "whsec_"), "="))
-		if err != nil {
-			return false
-		}
 		parts, timestamp = strings.Split(header("signature"), " "), header("timestamp")
-		expected = "v1," + base64.StdEncoding.EncodeToString(sign(key, header("id")+"."+timestamp+".", body))
+		preamble = header("id") + "."
 	} else {
 		parts = strings.Split(header("signature"), ",")
 		for _, part := range parts {
@@ -49,20 +45,65 @@ func verify(profile, secret string, headers http.Header, body []byte) bool {
 				timestamp = part[2:]
 			}
 		}
-		expected = "v1=" + hex.EncodeToString(sign([]byte(secret), timestamp+".", body))
 	}
-
 	seconds, err := strconv.ParseUint(timestamp, 10, 40)
 	if err != nil || math.Abs(float64(time.Now().Unix())-float64(seconds)) > toleranceSeconds {
 		return false
 	}
+
+	content := append([]byte(preamble+timestamp+"."), body...)
 	// During a rotation there are several signatures. Any one of them will do.
 	for _, part := range parts {
-		if hmac.Equal([]byte(part), []byte(expected)) {
+		if matches(profile, secret, content, part) {
 			return true
 		}
 	}
 	return false
+}
+
+func matches(profile, secret string, content []byte, part string) bool {
+	// A whpk_ key is public, so it must never reach the HMACs below.
+	if strings.Contains(secret, "whpk_") {
+		key := decode(secret, "whpk_")
+		return profile == "standard" && strings.HasPrefix(part, "v1a,") &&
+			len(key) == ed25519.PublicKeySize && ed25519.Verify(key, content, decode(part, "v1a,"))
+	}
+	if profile != "standard" {
+		return hmac.Equal([]byte(part), []byte("v1="+hex.EncodeToString(sign([]byte(secret), content))))
+	}
+	key := decode(secret, "whsec_")
+	expected := "v1," + base64.StdEncoding.EncodeToString(sign(key, content))
+	return len(key) > 0 && hmac.Equal([]byte(part), []byte(expected))
+}
+
+func sign(key, content []byte) []byte {
+	mac := hmac.New(sha256.New, key)
+	mac.Write(content)
+	return mac.Sum(nil)
+}
+
+// decode gives the bytes of the base64 after prefix, or nil.
+func decode(text, prefix string) []byte {
+	bytes, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.TrimPrefix(text, prefix), "="))
+	if err != nil {
+		return nil
+	}
+	return bytes
+}
+
+// eventID reads the Event-Id header only for a body with no envelope, because it isn't signed.
+func eventID(profile string, header func(string) string, body []byte) string {
+	if profile == "standard" {
+		return header("id")
+	}
+	var event map[string]any
+	_ = json.Unmarshal(body, &event) // What isn't a JSON object leaves it empty.
+	for _, key := range envelopeKeys[profile] {
+		if _, found := event[key]; !found {
+			return header("event-id")
+		}
+	}
+	return fmt.Sprint(event["id"])
 }
 
 func env(name, fallback string) string {
@@ -77,20 +118,21 @@ func main() {
 	if secret == "" || prefixes[profile] == "" {
 		log.Fatal("Set WEBHOOK_SECRET, and a known WEBHOOK_PROFILE.")
 	}
+	prefix := env("WEBHOOK_HEADER_PREFIX", prefixes[profile])
 	listener, err := net.Listen("tcp", "127.0.0.1:"+env("PORT", "3000"))
 	if err != nil {
 		log.Fatal(err)
 	}
 	log.Print("listening")
 	log.Fatal(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := func(name string) string { return r.Header.Get(prefix + "-" + name) }
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 1<<20))
-		var event struct{ ID string }
-		if err != nil || !verify(profile, secret, r.Header, body) || json.Unmarshal(body, &event) != nil {
+		if err != nil || !verify(profile, secret, header, body) {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
-		// Store the event under its id here, ignoring an id that you already have. Do the work later.
-		log.Print("verified ", event.ID)
+		// Store the body under this id here, ignoring an id that you already have. Do the work later.
+		log.Print("verified ", eventID(profile, header, body))
 		w.WriteHeader(http.StatusNoContent)
 	})))
 }

@@ -1,15 +1,19 @@
 // A webhook receiver for Node 20 or later, with no dependencies.
 // WEBHOOK_SECRET=whsec_... WEBHOOK_PROFILE=standard PORT=3000 node receiver.mjs
-import { createHmac, timingSafeEqual } from "node:crypto";
+// The secret may be a whpk_ public key. WEBHOOK_HEADER_PREFIX replaces the profile's prefix.
+import crypto from "node:crypto";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 
 const TOLERANCE_SECONDS = 300;
-const PREFIXES = { standard: "webhook", loja: "x-huskpay", qorvie: "qorviepay" };
+const PREFIXES = { standard: "webhook", loja: "X-Huskpay", qorvie: "QorviePay" };
+const ENVELOPE_KEYS = {
+  loja: ["id", "type", "livemode", "created_at", "data"],
+  qorvie: ["id", "tipo", "criadoEm", "ambiente", "dados"],
+};
 
-/** `body` is a Buffer of the request's own bytes. */
-function verify(profile, secret, headers, body) {
-  const header = (name) => headers[`${PREFIXES[profile]}-${name}`] ?? "";
+/** `header` reads a header by what follows its prefix. `body` is the request's own bytes. */
+function verify(profile, secret, header, body) {
   const standard = profile === "standard";
   const parts = header("signature").split(standard ? " " : ",");
   const timestamp = standard
@@ -18,27 +22,52 @@ function verify(profile, secret, headers, body) {
   if (!/^\d{1,12}$/.test(timestamp ?? "")) return false;
   if (Math.abs(Date.now() / 1000 - Number(timestamp)) > TOLERANCE_SECONDS) return false;
 
-  const key = standard ? Buffer.from(secret.replace(/^whsec_/, ""), "base64") : secret;
   const preamble = standard ? `${header("id")}.${timestamp}.` : `${timestamp}.`;
-  const hmac = createHmac("sha256", key).update(preamble).update(body);
+  const content = Buffer.concat([Buffer.from(preamble), body]);
+  // During a rotation there are several signatures. Any one of them will do.
+  // A whpk_ key is public, so it must never reach the HMAC below.
+  if (secret.includes("whpk_")) {
+    return standard && parts.some((part) => matchesEd25519(secret, content, part));
+  }
+  const key = standard ? Buffer.from(secret.replace(/^whsec_/, ""), "base64") : secret;
+  const hmac = crypto.createHmac("sha256", key).update(content);
   const expected = Buffer.from(
     standard ? `v1,${hmac.digest("base64")}` : `v1=${hmac.digest("hex")}`,
   );
-  // During a rotation there are several signatures. Any one of them will do.
   return parts
     .map((part) => Buffer.from(part))
-    .some((part) => part.length === expected.length && timingSafeEqual(part, expected));
+    .some((part) => part.length === expected.length && crypto.timingSafeEqual(part, expected));
+}
+
+function matchesEd25519(publicKey, content, part) {
+  if (!/^v1a,[A-Za-z0-9+/]{86}==$/.test(part)) return false;
+  const x = Buffer.from(publicKey.replace(/^whpk_/, ""), "base64").toString("base64url");
+  const key = { format: "jwk", key: { kty: "OKP", crv: "Ed25519", x } };
+  return x.length === 43 && crypto.verify(null, content, key, Buffer.from(part.slice(4), "base64"));
+}
+
+/** The Event-Id header isn't signed, so it serves only for a body with no envelope. */
+function eventId(profile, header, body) {
+  if (profile === "standard") return header("id");
+  try {
+    const event = JSON.parse(body);
+    if (ENVELOPE_KEYS[profile].every((key) => Object.hasOwn(event, key))) return event.id;
+  } catch {
+    // What isn't JSON is no envelope.
+  }
+  return header("event-id");
 }
 
 const { WEBHOOK_SECRET: secret, WEBHOOK_PROFILE: profile = "standard", PORT = 3000 } = process.env;
 if (!secret || !PREFIXES[profile])
   throw new Error("Set WEBHOOK_SECRET, and a known WEBHOOK_PROFILE.");
+const prefix = process.env.WEBHOOK_HEADER_PREFIX || PREFIXES[profile];
 
 createServer(async (request, response) => {
+  const header = (name) => request.headers[`${prefix}-${name}`.toLowerCase()] ?? "";
   const body = await buffer(request).catch(() => Buffer.alloc(0));
-  if (!verify(profile, secret, request.headers, body)) return response.writeHead(401).end();
-  const event = JSON.parse(body);
-  // Store the event under its id here, ignoring an id that you already have. Do the work later.
-  console.log("verified", event.id);
+  if (!verify(profile, secret, header, body)) return response.writeHead(401).end();
+  // Store the body under this id here, ignoring an id that you already have. Do the work later.
+  console.log("verified", eventId(profile, header, body));
   response.writeHead(204).end();
 }).listen(PORT, "127.0.0.1", () => console.log("listening"));

@@ -1,29 +1,56 @@
 <?php
-// A webhook receiver for PHP 8, with no dependencies.
+// A webhook receiver for PHP 8. Only a whpk_ key needs the sodium extension.
 // WEBHOOK_SECRET=whsec_... WEBHOOK_PROFILE=standard php -S 127.0.0.1:3000 receiver.php
+// The secret may be a whpk_ public key. WEBHOOK_HEADER_PREFIX replaces the profile's prefix.
 
 const TOLERANCE_SECONDS = 300;
-const PREFIXES = ['standard' => 'WEBHOOK', 'loja' => 'X_HUSKPAY', 'qorvie' => 'QORVIEPAY'];
+const PREFIXES = ['standard' => 'webhook', 'loja' => 'X-Huskpay', 'qorvie' => 'QorviePay'];
+const ENVELOPE_KEYS = [
+    'loja' => ['id', 'type', 'livemode', 'created_at', 'data'],
+    'qorvie' => ['id', 'tipo', 'criadoEm', 'ambiente', 'dados'],
+];
 
-/** $body is the request's own bytes, and $server is $_SERVER. */
-function verify(string $profile, string $secret, array $server, string $body): bool
+/** $header reads a header by what follows its prefix. $body is the request's own bytes. */
+function verify(string $profile, string $secret, callable $header, string $body): bool
 {
-    $header = fn (string $name): string => $server['HTTP_' . PREFIXES[$profile] . "_$name"] ?? '';
     $standard = $profile === 'standard';
-    $parts = explode($standard ? ' ' : ',', $header('SIGNATURE'));
-    $timestamp = $standard ? $header('TIMESTAMP') : substr(current(preg_grep('/^t=/', $parts)) ?: '', 2);
+    $parts = explode($standard ? ' ' : ',', $header('signature'));
+    $timestamp = $standard ? $header('timestamp') : substr(current(preg_grep('/^t=/', $parts)) ?: '', 2);
     if (!ctype_digit($timestamp) || abs(time() - (int) $timestamp) > TOLERANCE_SECONDS) {
         return false;
     }
 
+    $content = $standard ? "{$header('id')}.$timestamp.$body" : "$timestamp.$body";
+    // During a rotation there are several signatures. Any one of them will do.
+    // A whpk_ key is public, so it must never reach the HMAC below.
+    if (str_contains($secret, 'whpk_')) {
+        return $standard && array_filter($parts, fn (string $part): bool => matchesEd25519($secret, $content, $part));
+    }
     if ($standard) {
         $key = base64_decode(preg_replace('/^whsec_/', '', $secret));
-        $expected = 'v1,' . base64_encode(hash_hmac('sha256', "{$header('ID')}.$timestamp.$body", $key, true));
+        $expected = 'v1,' . base64_encode(hash_hmac('sha256', $content, $key, true));
     } else {
-        $expected = 'v1=' . hash_hmac('sha256', "$timestamp.$body", $secret);
+        $expected = 'v1=' . hash_hmac('sha256', $content, $secret);
     }
-    // During a rotation there are several signatures. Any one of them will do.
     return array_filter($parts, fn (string $part): bool => hash_equals($expected, $part)) !== [];
+}
+
+function matchesEd25519(string $publicKey, string $content, string $part): bool
+{
+    $key = base64_decode(preg_replace('/^whpk_/', '', $publicKey));
+    return preg_match('~^v1a,[A-Za-z0-9+/]{86}==$~', $part)
+        && strlen($key) === SODIUM_CRYPTO_SIGN_PUBLICKEYBYTES
+        && sodium_crypto_sign_verify_detached(base64_decode(substr($part, 4)), $content, $key);
+}
+
+/** The Event-Id header isn't signed, so it serves only for a body with no envelope. */
+function eventId(string $profile, callable $header, string $body): string
+{
+    if ($profile === 'standard') {
+        return $header('id');
+    }
+    $event = (array) json_decode($body, true);
+    return array_diff(ENVELOPE_KEYS[$profile], array_keys($event)) ? $header('event-id') : $event['id'];
 }
 
 $secret = getenv('WEBHOOK_SECRET');
@@ -31,13 +58,14 @@ $profile = getenv('WEBHOOK_PROFILE') ?: 'standard';
 if (!$secret || !isset(PREFIXES[$profile])) {
     throw new RuntimeException('Set WEBHOOK_SECRET, and a known WEBHOOK_PROFILE.');
 }
+$prefix = getenv('WEBHOOK_HEADER_PREFIX') ?: PREFIXES[$profile];
 
+$header = fn (string $name): string => $_SERVER[strtoupper(strtr("http-$prefix-$name", '-', '_'))] ?? '';
 $body = file_get_contents('php://input');
-if (!verify($profile, $secret, $_SERVER, $body)) {
+if (!verify($profile, $secret, $header, $body)) {
     http_response_code(401);
     exit;
 }
-$event = json_decode($body, true, flags: JSON_BIGINT_AS_STRING);
-// Store the event under its id here, ignoring an id that you already have. Do the work later.
-error_log("verified {$event['id']}");
+// Store the body under this id here, ignoring an id that you already have. Do the work later.
+error_log('verified ' . eventId($profile, $header, $body));
 http_response_code(204);

@@ -1,17 +1,19 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { createHmac, generateKeyPairSync, sign } from "node:crypto";
+import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { join, resolve } from "node:path";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { freePort } from "../../dist/cli/local/ports.js";
+import { verify } from "../../dist/client/verify.js";
 import { PROFILES } from "../../dist/profiles/index.js";
-import { generateSecret, importSecret, signedHeaders } from "../../dist/profiles/signing.js";
-import { eventually, listener, service, start } from "../support/local.js";
+import { generateSecret } from "../../dist/profiles/signing.js";
+import { eventually, listener, scratch, service, start } from "../support/local.js";
 
 const build = mkdtempSync(join(tmpdir(), "recado-"));
 const COMMANDS = {
   Node: () => [process.execPath, ["docs/receivers/receiver.mjs"]],
-  Python: () => ["python3", ["docs/receivers/receiver.py"]],
+  Python: () => [process.env.PYTHON ?? "python3", ["docs/receivers/receiver.py"]],
   PHP: (port) => ["php", ["-S", `127.0.0.1:${port}`, "docs/receivers/receiver.php"]],
   Go: () => [join(build, "receiver"), []],
 };
@@ -26,13 +28,61 @@ afterAll(async () => {
   rmSync(build, { recursive: true });
 });
 
-async function runReceiver(language, profile, secret) {
-  const port = await freePort(0);
-  const env = { WEBHOOK_SECRET: secret, WEBHOOK_PROFILE: profile, PORT: String(port) };
+async function runReceiver(language, profile, secret, { prefix = "", port = 0 } = {}) {
+  port ||= await freePort(0);
+  const env = {
+    WEBHOOK_SECRET: secret,
+    WEBHOOK_PROFILE: profile,
+    WEBHOOK_HEADER_PREFIX: prefix,
+    PORT: String(port),
+  };
   const run = start(...COMMANDS[language](port), { env });
-  await eventually(() => run.stdout + run.stderr).toMatch(/listening|started/);
-  return `http://127.0.0.1:${port}/`;
+  const log = () => run.stdout + run.stderr;
+  await eventually(log).toMatch(/listening|started/);
+  const url = `http://127.0.0.1:${port}/`;
+  return {
+    url,
+    ids: () => [...log().matchAll(/verified (.*)\n/g)].map((match) => match[1]),
+    answerTo: async (headers, body) => (await fetch(url, { method: "POST", headers, body })).status,
+  };
 }
+
+/** Publishes an event, and gives its id and the endpoint's answer to it. */
+async function deliver(shop, endpointId, published = event) {
+  const { id } = await shop.events.publish(published);
+  const query = { event_id: id, endpoint_id: endpointId };
+  const attempt = async () => (await shop.deliveries.list(query).page()).data[0].attempts[0];
+  await eventually(attempt).toBeDefined();
+  return { id, status: (await attempt()).status_code };
+}
+
+const hmacSigner = (profile, key) => (content) => {
+  const digest = createHmac("sha256", key).update(content).digest();
+  return profile === "standard"
+    ? `v1,${digest.toString("base64")}`
+    : `v1=${digest.toString("hex")}`;
+};
+
+const secretSigner = (profile, secret) =>
+  hmacSigner(profile, profile === "standard" ? Buffer.from(secret.slice(6), "base64") : secret);
+
+/** Headers for the event `e`, for requests that Recado would never send. */
+function headersFor(profile, signer, body, offset = 0) {
+  const prefix = PROFILES[profile].policy.header_prefix;
+  const t = String(Math.floor(Date.now() / 1000) + offset);
+  return profile === "standard"
+    ? { "webhook-id": "e", "webhook-timestamp": t, "webhook-signature": signer(`e.${t}.${body}`) }
+    : { [`${prefix}-Event-Id`]: "e", [`${prefix}-Signature`]: `t=${t},${signer(`${t}.${body}`)}` };
+}
+
+function keyPair() {
+  const { publicKey, privateKey } = generateKeyPairSync("ed25519");
+  const raw = publicKey.export({ format: "der", type: "spki" }).subarray(-32);
+  const signer = (text) => `v1a,${sign(null, Buffer.from(text), privateKey).toString("base64")}`;
+  return { raw, key: `whpk_${raw.toString("base64")}`, signer };
+}
+
+const BARE_BODIES = ['{"name":"Conceição"}', '{"id":"ord_81","type":"gift"}', '[{"id":81},2.50]'];
 
 const event = {
   type: "order.paid",
@@ -44,17 +94,13 @@ describe.each(Object.keys(COMMANDS))("the %s receiver", (language) => {
     "takes real %s deliveries, and nothing else",
     async (profile) => {
       const secret = generateSecret();
-      const url = await runReceiver(language, profile, secret);
+      const receiver = await runReceiver(language, profile, secret);
+      const { url } = receiver;
       const shop = await recado.tenant({ profile, policy: { retry_schedule: [] } });
       const tap = await listener();
       const { id } = await shop.endpoints.create({ url, secret });
       await shop.endpoints.create({ url: tap.url, secret });
-      const answerToDelivery = async () => {
-        const query = { event_id: (await shop.events.publish(event)).id, endpoint_id: id };
-        const attempt = async () => (await shop.deliveries.list(query).page()).data[0].attempts[0];
-        await eventually(attempt).toBeDefined();
-        return (await attempt()).status_code;
-      };
+      const answerToDelivery = async () => (await deliver(shop, id)).status;
 
       expect(await answerToDelivery(), "valid").toBe(204);
       await shop.endpoints.rotateSecret(id);
@@ -66,33 +112,18 @@ describe.each(Object.keys(COMMANDS))("the %s receiver", (language) => {
 
       await eventually(() => tap.requests.length).toBeGreaterThan(0);
       const { body, headers: real } = tap.requests[0];
-      const { scheme, policy } = PROFILES[profile];
+      const { policy } = PROFILES[profile];
       const prefix = policy.header_prefix.toLowerCase();
       const signed = Object.fromEntries(
         Object.entries(real).filter(([name]) => name.startsWith(prefix)),
       );
-      const answerTo = async (headers, text = body) =>
-        (await fetch(url, { method: "POST", headers, body: text })).status;
-      const signedAt = async (offset) => {
-        const message = {
-          eventId: "e",
-          eventType: "t",
-          deliveryId: "d",
-          attempt: 1,
-          timestamp: Math.floor(Date.now() / 1000) + offset,
-        };
-        return signedHeaders(
-          { scheme, prefix, keys: [await importSecret(scheme, secret)] },
-          message,
-          body,
-        );
-      };
+      const answerTo = (headers, text = body) => receiver.answerTo(headers, text);
+      const signedAt = (offset) => headersFor(profile, secretSigner(profile, secret), body, offset);
 
       expect(await answerTo(signed), "replayed at once").toBe(204);
       expect(await answerTo(signed, body.replace("2.50", "2.5")), "tampered").toBe(401);
-      expect(await answerTo(await signedAt(-200)), "within the tolerance").toBe(204);
-      for (const offset of [-400, 400])
-        expect(await answerTo(await signedAt(offset)), "stale").toBe(401);
+      expect(await answerTo(signedAt(-200)), "within the tolerance").toBe(204);
+      for (const offset of [-400, 400]) expect(await answerTo(signedAt(offset)), "stale").toBe(401);
       expect(await answerTo({}), "no headers").toBe(401);
       const signature = signed[`${prefix}-signature`];
       for (const value of [
@@ -112,4 +143,125 @@ describe.each(Object.keys(COMMANDS))("the %s receiver", (language) => {
       }
     },
   );
+
+  describe.each(Object.keys(PROFILES))("under %s", (profile) => {
+    test("takes a prefix, and finds the event's id for a real bare body", async () => {
+      const secret = generateSecret();
+      const { url, ids } = await runReceiver(language, profile, secret, { prefix: "My-Shop" });
+      const policy = { header_prefix: "My-Shop", envelope: "none" };
+      const shop = await recado.tenant({ profile, policy });
+      const endpoint = await shop.endpoints.create({ url, secret });
+      const sent = [];
+      for (const raw_data of BARE_BODIES) {
+        const { id, status } = await deliver(shop, endpoint.id, { type: "order.paid", raw_data });
+        expect(status, raw_data).toBe(204);
+        sent.push(id);
+      }
+      await eventually(ids).toEqual(sent);
+    });
+
+    test("takes any signed body, and prefers a signed id", async () => {
+      const secret = generateSecret();
+      const { answerTo, ids } = await runReceiver(language, profile, secret);
+      const fields = { id: "inner", type: "a.b", createdAt: "", environment: "live", data: "{}" };
+      for (const body of ["", "a=1", "null", "7", PROFILES[profile].render(fields)]) {
+        const headers = headersFor(profile, secretSigner(profile, secret), body);
+        expect(await answerTo(headers, body), body).toBe(204);
+      }
+      await eventually(ids).toEqual(["e", "e", "e", "e", profile === "standard" ? "e" : "inner"]);
+    });
+
+    test("never takes a public key as an HMAC secret", async () => {
+      const { raw, key } = keyPair();
+      for (const secret of [key, `"${key}"`]) {
+        const { answerTo } = await runReceiver(language, profile, secret);
+        for (const known of [raw, secret, Buffer.from(secret, "base64"), ""]) {
+          const headers = headersFor(profile, hmacSigner(profile, known), "{}");
+          expect(await answerTo(headers, "{}")).toBe(401);
+        }
+      }
+    });
+  });
+
+  test("refuses a wrong, stale or malformed v1a signature", async () => {
+    const { key, signer } = keyPair();
+    const { answerTo } = await runReceiver(language, "standard", key);
+    const headers = headersFor("standard", signer, "{}");
+    const good = headers["webhook-signature"];
+    const answerWith = (value) => answerTo({ ...headers, "webhook-signature": value }, "{}");
+
+    expect(await answerWith(`v1a,abc v1,abc ${good}`)).toBe(204);
+    expect(await answerTo(headers, "{ }"), "tampered").toBe(401);
+    expect(await answerTo({ ...headers, "webhook-id": "f" }, "{}"), "renamed").toBe(401);
+    expect(await answerTo(headersFor("standard", signer, "{}", -400), "{}"), "stale").toBe(401);
+    expect(await answerTo(headersFor("standard", keyPair().signer, "{}"), "{}")).toBe(401);
+    for (const value of ["v1a,", "v1a,é", good.slice(0, -4), good.slice(4), good.replace("a", "")])
+      expect(await answerWith(value), value).toBe(401);
+
+    const misconfigured = await runReceiver(language, "standard", key.slice(0, -8));
+    expect(await misconfigured.answerTo(headers, "{}"), "a cut key").toBe(401);
+  });
+
+  test("takes real Ed25519 deliveries, through a rotation to HMAC", async () => {
+    const shop = await recado.tenant({ policy: { header_prefix: "svix", retry_schedule: [] } });
+    const port = await freePort(0);
+    const url = `http://127.0.0.1:${port}/`;
+    const { id, public_key } = await shop.endpoints.create({ url, signing: "ed25519" });
+    const { ids } = await runReceiver(language, "standard", public_key, { prefix: "svix", port });
+
+    const first = await deliver(shop, id);
+    await shop.endpoints.rotateSecret(id, { signing: "hmac" });
+    const mixed = await deliver(shop, id);
+    await shop.endpoints.finishRotation(id);
+    const hmacOnly = await deliver(shop, id);
+    expect([first.status, mixed.status, hmacOnly.status]).toEqual([204, 204, 401]);
+    await eventually(ids).toEqual([first.id, mixed.id]);
+  });
+});
+
+describe.each(["README.md", "README.pt-BR.md"])("the samples in %s", (guide) => {
+  const samples = [
+    ...readFileSync(`docs/receivers/${guide}`, "utf8").matchAll(/```js\n(.*?)```/gs),
+  ];
+
+  /** Loads the guide's own text, so that what a reader copies is what runs. */
+  async function sampleUsing(library) {
+    const dir = scratch();
+    symlinkSync(resolve("node_modules"), join(dir, "node_modules"));
+    const [, code] = samples.find(([, text]) => text.includes(`from "${library}"`));
+    writeFileSync(join(dir, "sample.mjs"), code);
+    return (await import(join(dir, "sample.mjs"))).receive;
+  }
+
+  test.each([
+    ["standardwebhooks", "standard", "webhook", "hmac"],
+    ["stripe", "loja", "Stripe", "hmac"],
+    ["stripe", "qorvie", "Stripe", "hmac"],
+    ["node:crypto", "standard", "webhook", "ed25519"],
+  ])("%s verifies real bare bodies under %s", async (library, profile, prefix, signing) => {
+    const receive = await sampleUsing(library);
+    const policy = { envelope: "none", header_prefix: prefix };
+    const shop = await recado.tenant({ profile, policy });
+    const tap = await listener();
+    const endpoint = await shop.endpoints.create({ url: tap.url, signing });
+    const secret = endpoint.public_key ?? endpoint.secret;
+
+    for (const raw_data of BARE_BODIES) {
+      const { id } = await deliver(shop, endpoint.id, { type: "order.paid", raw_data });
+      const { headers, body } = tap.requests.at(-1);
+      const data = JSON.parse(raw_data);
+      expect(receive(secret, headers, Buffer.from(body))).toEqual({ id, data });
+      expect(() => receive(secret, headers, Buffer.from(`${body} `))).toThrow();
+      const verified = await verify({ secret, profile, headerPrefix: prefix, headers, body });
+      expect(verified).toEqual({ id, event: data, text: raw_data });
+      // The later requests are signed twice, with a new HMAC secret first.
+      if (tap.requests.length === 1)
+        await shop.endpoints.rotateSecret(endpoint.id, { signing: "hmac" });
+    }
+
+    const { headers, body } = tap.requests[0];
+    const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 400_000);
+    onTestFinished(() => clock.mockRestore());
+    expect(() => receive(secret, headers, Buffer.from(body)), "stale").toThrow();
+  });
 });
