@@ -56,8 +56,8 @@ export const eventTypeRoutes: Route[] = [
       body: EventTypeInput,
       result: EventType,
     },
-    async (rt, { params, body, caller, c }) => {
-      const text = minify(await c.req.text());
+    async (rt, { params, body, bodyText, caller }) => {
+      const text = minify(bodyText);
       const example = body.example && memberOf(text, "example");
       const schema = body.schema && memberOf(text, "schema");
       const saved = await putEventType(rt, caller, params.name, { ...body, example, schema });

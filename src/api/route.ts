@@ -3,7 +3,7 @@ import { ActorName } from "../contract/audit.js";
 import { parse } from "../contract/parse.js";
 import { fieldProblem, Problem } from "../contract/problem.js";
 import { type AppContext, runtimeOf } from "../http/context.js";
-import { assertNoRepeatedKeys, readJson } from "../http/json-body.js";
+import { assertNoRepeatedKeys, type JsonBody, readJson } from "../http/json-body.js";
 import {
   actorOf,
   authenticate,
@@ -68,6 +68,8 @@ interface Input<Params, Query, Body> {
   params: z.output<Params>;
   query: z.output<Query>;
   body: z.output<Body>;
+  /** The body as it was written. */
+  bodyText: string;
   caller: Caller;
   c: AppContext;
 }
@@ -118,11 +120,11 @@ export function readQuery(c: AppContext, schema: z.ZodType = Nothing): unknown {
 async function readBody(
   c: AppContext,
   { method, body = Nothing, maxBodyBytes }: Spec,
-): Promise<unknown> {
-  if (method === "get" || method === "delete") return undefined;
+): Promise<JsonBody> {
+  if (method === "get" || method === "delete") return { value: undefined, text: "" };
   const { value, text } = await readJson(c.req.raw, undefined, maxBodyBytes);
   if (!maxBodyBytes) assertNoRepeatedKeys(text);
-  return parse(body, value);
+  return { value: parse(body, value), text };
 }
 
 export function jsonResponse(
@@ -156,8 +158,9 @@ function route<
       const ctx = await enter(rt, caller, c);
       const params = parse(spec.params ?? Nothing, c.req.param()) as z.output<Params>;
       const query = readQuery(c, spec.query) as z.output<Query>;
-      const body = (await readBody(c, spec)) as z.output<Body>;
-      const result = await handle(ctx, { params, query, body, caller, c });
+      const { value, text: bodyText } = await readBody(c, spec);
+      const body = value as z.output<Body>;
+      const result = await handle(ctx, { params, query, body, bodyText, caller, c });
       const status = spec.statusOf?.(result as z.output<Result>) ?? spec.status;
       return jsonResponse(c, result, status, spec.contentType);
     },
