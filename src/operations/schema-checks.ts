@@ -23,17 +23,19 @@ interface Snapshot {
 }
 
 let latest: Snapshot | undefined;
-let timesForgotten = 0;
+/** Orders reads and saves, which the clock can't do: it may stand still or be set back. */
+let turns = 0;
+let turnOfLatest = 0;
 /** The events of one request wait for the same read. */
 const reads = new WeakMap<Runtime, Promise<Snapshot>>();
 
 export function forgetSchemas(): void {
-  timesForgotten++;
-  if (latest) latest.readAt = -Infinity;
+  latest = undefined;
+  turnOfLatest = ++turns;
 }
 
 async function renew({ directory }: Runtime): Promise<Snapshot> {
-  const [old, readAt, forgottenBefore] = [latest, Date.now(), timesForgotten];
+  const [old, readAt, turn] = [latest, Date.now(), ++turns];
   if (old) old.isBeingRenewed = true;
   const read = await retryTransient(() => readEnforcedSchemas(directory, old?.version ?? null));
   const changed = read.schemas?.map(({ name, schema }) => {
@@ -43,13 +45,17 @@ async function renew({ directory }: Runtime): Promise<Snapshot> {
   const schemas = old && !changed ? old.schemas : new Map(changed);
   const snapshot = { version: read.version, readAt, isBeingRenewed: false, schemas };
   // A read that began before a save, or before a later read, must not replace what came after it.
-  if (timesForgotten === forgottenBefore && readAt >= (latest?.readAt ?? readAt)) latest = snapshot;
+  if (turn > turnOfLatest) [latest, turnOfLatest] = [snapshot, turn];
   return snapshot;
 }
 
+function isFresh({ readAt, isBeingRenewed }: Snapshot): boolean {
+  const age = Date.now() - readAt;
+  return age >= 0 && age < (isBeingRenewed ? USABLE_FOR : RENEW_AFTER);
+}
+
 function snapshotFor(rt: Runtime): Snapshot | Promise<Snapshot> {
-  if (latest && Date.now() - latest.readAt < (latest.isBeingRenewed ? USABLE_FOR : RENEW_AFTER))
-    return latest;
+  if (latest && isFresh(latest)) return latest;
   const read = reads.get(rt) ?? renew(rt).finally(() => reads.delete(rt));
   reads.set(rt, read);
   return read;
