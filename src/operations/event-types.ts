@@ -116,11 +116,8 @@ export async function putEventType(
     } = change;
     const type = { name, description, example, schema: schema ?? null, enforce: enforce ?? false };
     const changes = changesBetween(before ?? { enforce: false }, type);
-    const isChange = Object.keys(changes).length > 0;
-    if (!mayEnforce(caller) && (before?.enforce || type.enforce)) {
-      if (isChange) throw needsLiveKey();
-      return type;
-    }
+    if (Object.keys(changes).length === 0) return type;
+    if (!mayEnforce(caller) && (before?.enforce || type.enforce)) throw needsLiveKey();
     assertConsistent(type);
     const directory = auditedDirectory(rt, "event_type.saved", name, abridged(changes));
     if (await store.putEventType(directory, type, before).finally(forgetSchemas)) return type;
