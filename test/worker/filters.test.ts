@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { admin, expectProblem, tenant } from "../support/api.js";
 import { settle } from "../support/clock.js";
+import { d1, resetCounts } from "../support/d1.js";
 
 /** The contract's rules, written again without SQL. */
 function holds(filter, data) {
@@ -184,4 +185,13 @@ test("replaying missed events goes by the filter and the channels that the endpo
   const [change] = (await admin.get(`/v1/admin/audit?target_id=${erp.id}&action=endpoint.updated`))
     .data;
   expect(change.changes).toEqual({ filter: { old: { status: "payed" }, new: { status: "paid" } } });
+});
+
+test("a long list against a long array reads each of them once", async () => {
+  const shop = await tenant();
+  const numbers = (length, from) => Array.from({ length }, (_, index) => from + index);
+  await shop.endpoint(200, { filter: { items: { $in: numbers(100, -100) } } });
+  resetCounts();
+  expect((await shop.publish({ data: { items: numbers(2000, 0) } })).deliveries).toBe(0);
+  expect(d1.rowsRead).toBeLessThan(3 * 2000);
 });

@@ -16,27 +16,39 @@ const AT_PATH = sql.raw(
   `coalesce(${DATA_KEYS.map((key) => `stored.body -> ('$.${key}' || path.value)`).join(", ")})`,
 );
 
-/**
- * Whether the event with this seq meets each of a JSON list of `Condition`s, from conditions.ts.
- * `json_each` gives a scalar as one row with no key, an array's elements with numbers as keys, and
- * an object's members with text keys.
+/*
+ * These are about one `Condition`, `c`, from conditions.ts. `json_each` gives a scalar as one row
+ * with no key, an array's elements with numbers as keys, and an object's members with text keys.
  */
+const TEST = sql`c.value ->> 'test'`;
+const FOUND = sql`(SELECT max(${AT_PATH}) FROM json_each(c.value, '$.paths') path)`;
+
+/** JSON has one kind of number, where SQLite has two. */
+function kindOf(row: string): SQL {
+  return sql.raw(`replace(${row}.type, 'integer', 'real')`);
+}
+
+/** INTERSECT reads each list once. A join would compare every element with every value. */
+const IS_LISTED = sql`EXISTS (
+  SELECT ${kindOf("actual")}, atom FROM json_each(${FOUND}) actual WHERE typeof(key) != 'text'
+  INTERSECT SELECT ${kindOf("wanted")}, atom FROM json_each(c.value, '$.values') wanted)`;
+
+const COMPARES = sql`EXISTS (
+  SELECT 1 FROM (SELECT key, type, atom FROM json_each(${FOUND}) LIMIT 1) actual
+    CROSS JOIN json_each(c.value, '$.values') wanted
+  WHERE actual.key IS NULL AND ${kindOf("actual")} = ${kindOf("wanted")} AND CASE ${TEST}
+    WHEN '$gt' THEN actual.atom > wanted.atom WHEN '$gte' THEN actual.atom >= wanted.atom
+    WHEN '$lt' THEN actual.atom < wanted.atom WHEN '$lte' THEN actual.atom <= wanted.atom
+    WHEN '$startsWith' THEN instr(actual.atom, wanted.atom) = 1 END)`;
+
+const HOLDS = sql`(c.value ->> 'isNegated' != CASE ${TEST}
+  WHEN '$exists' THEN ${FOUND} IS NOT NULL WHEN '$in' THEN ${IS_LISTED} ELSE ${COMPARES} END)`;
+
+/** Whether the event with this seq meets each of a JSON list of conditions. */
 export function meetsConditions(eventSeq: SQL, conditions: SQL): SQL {
-  const found = sql`(SELECT max(${AT_PATH}) FROM json_each(c.value, '$.paths') path)`;
-  const isMet = sql`EXISTS (SELECT 1 FROM json_each(${found}) actual
-      CROSS JOIN json_each(c.value, '$.values') wanted
-    WHERE replace(actual.type, 'integer', 'real') = replace(wanted.type, 'integer', 'real')
-      AND iif(c.value ->> 'test' = '$in',
-        typeof(actual.key) != 'text' AND actual.atom IS wanted.atom,
-        actual.key IS NULL AND CASE c.value ->> 'test'
-          WHEN '$gt' THEN actual.atom > wanted.atom WHEN '$gte' THEN actual.atom >= wanted.atom
-          WHEN '$lt' THEN actual.atom < wanted.atom WHEN '$lte' THEN actual.atom <= wanted.atom
-          WHEN '$startsWith' THEN instr(actual.atom, wanted.atom) = 1 END))`;
   // A withdrawn event's body is empty, which is not JSON.
   return sql`NOT EXISTS (SELECT 1 FROM events stored CROSS JOIN json_each(${conditions}) c
-    WHERE stored.seq = ${eventSeq} AND CASE WHEN stored.size = 0 THEN true
-      WHEN c.value ->> 'test' = '$exists' THEN (${found} IS NOT NULL) = c.value ->> 'isNegated'
-      ELSE ${isMet} = c.value ->> 'isNegated' END)`;
+    WHERE stored.seq = ${eventSeq} AND iif(stored.size = 0, true, NOT ${HOLDS}))`;
 }
 
 /**
