@@ -35,22 +35,28 @@ function isOutsideFourDigitYears(time: string): boolean {
   return instant < FIRST_INSTANT || instant > LAST_INSTANT;
 }
 
-/**
- * Takes a time as databases export it too: `2026-08-15 14:02:55+00`. A `+` that was not encoded in
- * a query arrives as a space, so a zone that has a space for its sign is east of UTC.
- */
-export const TimeInput = z
-  .string()
-  .trim()
-  .overwrite((time) =>
-    time
-      .replace(/^(.{10}) /, "$1T")
-      .replace(/(:\d\d:\d\d(?:\.\d+)?) {1,2}(?=\d\d(:?\d\d)?$)/, "$1+")
-      .replace(/ ?([+-]\d\d):?(\d\d)?$/, (_, hours, minutes = "00") => `${hours}:${minutes}`),
-  )
-  .check(Time)
-  .refine((time) => !isOutsideFourDigitYears(time), "must fall in the years 0000 to 9999, in UTC")
-  .meta({ format: "date-time" });
+function timeAfter(repair: (time: string) => string): z.ZodString {
+  return z
+    .string()
+    .trim()
+    .overwrite((time) =>
+      repair(time.replace(/^(.{10}) /, "$1T")).replace(
+        / ?([+-]\d\d):?(\d\d)?$/,
+        (_, hours, minutes = "00") => `${hours}:${minutes}`,
+      ),
+    )
+    .check(Time)
+    .refine((time) => !isOutsideFourDigitYears(time), "must fall in the years 0000 to 9999, in UTC")
+    .meta({ format: "date-time" });
+}
+
+/** Takes a time as databases export it too: `2026-08-15 14:02:55+00`. */
+export const TimeInput = timeAfter((time) => time);
+
+/** A `+` that was not encoded arrives as a space, so a zone with a space for its sign is east of UTC. */
+export const TimeInQuery = timeAfter((time) =>
+  time.replace(/(:\d\d:\d\d(?:\.\d+)?) {1,2}(?=\d\d(:?\d\d)?$)/, "$1+"),
+);
 
 export function hasOrderedPeriod({ since, until }: { since?: string; until?: string }): boolean {
   return !(Date.parse(since ?? "") > Date.parse(until ?? ""));
@@ -80,8 +86,8 @@ export const PageQuery = z.strictObject({
 export type PageQuery = z.infer<typeof PageQuery>;
 
 export const CreatedFilter = {
-  created_after: TimeInput.optional().describe("Accepted by Recado after this time."),
-  created_before: TimeInput.optional().describe("Accepted by Recado before this time."),
+  created_after: TimeInQuery.optional().describe("Accepted by Recado after this time."),
+  created_before: TimeInQuery.optional().describe("Accepted by Recado before this time."),
 };
 
 export interface Page<Item> {

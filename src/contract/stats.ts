@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { Time, TimeInput } from "./common.js";
+import { Time, TimeInQuery } from "./common.js";
 
 export const StatsQuery = z.strictObject({
   interval: z.enum(["hour", "day"]).default("hour"),
-  since: TimeInput.optional().describe("Defaults to 24 hours, or 30 days, before until."),
-  until: TimeInput.optional().describe("Defaults to now."),
+  since: TimeInQuery.optional().describe("Defaults to 24 hours, or 30 days, before until."),
+  until: TimeInQuery.optional().describe("Defaults to now."),
 });
 export type StatsQuery = z.infer<typeof StatsQuery>;
 

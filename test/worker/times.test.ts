@@ -73,3 +73,9 @@ test("the first and last four-digit instants still work, as times and as bounds"
   expect(data).toHaveLength(2);
   await shop.post(`${path}/recover`, { since: first, until: "9999-12-31T23:59:59Z" });
 });
+
+test.each(["2026", "03:00", "12"])("in a body, %s after a space is no zone", async (rest) => {
+  const shop = await tenant();
+  const answer = await shop.call("POST", "/v1/events", event(`2026-09-30 10:19:24 ${rest}`));
+  expectProblem(answer, 400, "invalid_request", "ISO 8601");
+});
