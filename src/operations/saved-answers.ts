@@ -1,6 +1,7 @@
 import type { SQL } from "drizzle-orm";
 import { fieldProblem } from "../contract/problem.js";
 import { sha256Hex } from "../lib/bytes.js";
+import { canonical } from "../schemas/values.js";
 import { seal, unseal } from "../security/vault.js";
 import { findSavedAnswer, ownerOf, saveAnswer } from "../store/shard/saved-answers.js";
 import type { TenantContext } from "./context.js";
@@ -17,7 +18,7 @@ export async function answerOnce<Answer>(
 ): Promise<Answer> {
   if (key === undefined) return work(async () => []);
   const name = { tenantId: ctx.tenantId, environment: ctx.environment, key };
-  const fingerprint = await sha256Hex(JSON.stringify(request));
+  const fingerprint = await sha256Hex(canonical(request));
   const recall = async (): Promise<Answer | undefined> => {
     const sealed = await findSavedAnswer(ctx.shard, name);
     if (sealed === undefined) return undefined;

@@ -24,8 +24,11 @@ export async function chooseSecret(
   usual: Signing = "hmac",
 ): Promise<NewSecret> {
   const { scheme } = rulesOf(ctx.tenant).profile;
-  const imported = scheme.takesEd25519 && secret?.startsWith("whsk_") ? "ed25519" : "hmac";
-  if ((signing ?? (secret === undefined ? usual : imported)) === "hmac") {
+  // Where a profile has no Ed25519, a secret that starts like its keys is an ordinary one.
+  const isPrivateKey = scheme.takesEd25519 && secret?.startsWith("whsk_");
+  const kindOfImport = secret && (isPrivateKey ? "ed25519" : "hmac");
+  const kind = signing ?? kindOfImport ?? usual;
+  if (kind === "hmac") {
     const text = secret ?? generateSecret();
     if (!scheme.keyOf(text)) throw fieldProblem("invalid_request", "secret", scheme.secretRule);
     return { text };

@@ -23,6 +23,10 @@ export function moveCredentials(
 ): EndpointPatch {
   const url = patch.url === undefined ? undefined : new URL(patch.url);
   if (!url?.username && !url?.password) return patch;
+  if (/%3a/i.test(url.username)) {
+    const detail = "has a colon in its user, which Basic authentication can't carry";
+    throw fieldProblem("invalid_request", "url", detail);
+  }
   const headers = Object.entries(patch.headers === undefined ? stored : (patch.headers ?? {}));
   if (headers.some(([name, value]) => isAuthorization(name) && value !== MASK)) {
     const detail = "holds credentials, and so does the Authorization header; keep one of the two";

@@ -146,3 +146,16 @@ test("a saved answer outlasts a move and a new SECRETS_KEY", async () => {
   setEnv({ SECRETS_KEY_PREVIOUS: undefined });
   expect((await create(shop, {}, "k")).text).toBe(text);
 });
+
+test("the order of an object's keys is no part of what an idempotency key stands for", async () => {
+  const shop = await tenant();
+  const create = (metadata) =>
+    shop.call("POST", "/v1/endpoints", { url, metadata }, { "idempotency-key": "one" });
+  expect((await create({ a: "1", b: "2" })).body).toEqual((await create({ b: "2", a: "1" })).body);
+});
+
+test("a user with a colon is refused, since a receiver would split it there", async () => {
+  const shop = await tenant();
+  const answer = await shop.call("POST", "/v1/endpoints", { url: "https://a%3Ab:c@example.com/" });
+  expectProblem(answer, 400, "invalid_request", "colon");
+});
