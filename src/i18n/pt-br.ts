@@ -120,14 +120,51 @@ const ADDRESSES: Phrases = {
     "o domínio {host} aponta para um endereço que não é público",
 };
 
+const FILTERS: Phrases = {
+  "must be keys joined by dots, such as order.status":
+    "deve ter chaves separadas por pontos, como order.status",
+  "must be a path within data, such as order.status, and can't start with $":
+    "deve ser um caminho dentro dos dados, como order.status, e não pode começar com $",
+  "may be at most {max} keys deep": "pode ter no máximo {max} chaves",
+  "may hold at most {max} indexes": "pode ter no máximo {max} índices",
+  "can't be a list; use $in": "não pode ser uma lista; use $in",
+  "is too large to compare exactly": "é grande demais para ser comparado com exatidão",
+  "must be a string, a number, true, false or null":
+    "deve ser um texto, um número, true, false ou null",
+  "must be a value, or hold an operator": "deve ser um valor ou conter um operador",
+  "is not an operator; use a dotted path, or one of {operators}":
+    "não é um operador; use um caminho com pontos ou um destes: {operators}",
+  "name at least one value": "informe pelo menos um valor",
+  "must be a number or a string": "deve ser um número ou um texto",
+  "holds at most {max} paths": "aceita no máximo {max} caminhos",
+  "may be at most {max} characters of JSON": "pode ter no máximo {max} caracteres de JSON",
+};
+
 const ENDPOINTS: Phrases = {
+  "holds at most {max} headers": "aceita no máximo {max} cabeçalhos",
+  "holds at most 50 strings": "aceita no máximo 50 textos",
+  "holds at most {max} channels": "aceita no máximo {max} canais",
+  "was used for a different request; send the same request, or a new key":
+    "já foi usada em outra requisição; repita a mesma requisição ou use uma chave nova",
+  "this tenant's profile signs with HMAC only": "o perfil desta conta só assina com HMAC",
+  "must be whsk_ followed by an Ed25519 private key in base64":
+    "deve ser whsk_ seguido de uma chave privada Ed25519 em base64",
+  "holds credentials, and so does the Authorization header; keep one of the two":
+    "contém usuário e senha, e o cabeçalho Authorization também; mantenha só um dos dois",
+  "has a colon in its user, which Basic authentication can't carry":
+    "tem dois-pontos no usuário, o que a autenticação Basic não permite",
+  "is taken by {id}; choose another": "já é usado por {id}; escolha outro",
+  "is for the test environment only, since a receiver would take it for real":
+    "só vale no ambiente de teste, pois o destino o tomaria por um evento real",
+  "has no example in the catalog": "não tem exemplo no catálogo",
+  "must be a JSON object, unless the tenant's policy has envelope: none":
+    "deve ser um objeto JSON, a menos que a política da conta tenha envelope: none",
   'name at least one, or "*"': 'informe pelo menos um tipo, ou "*"',
   "must be *, a group such as order.*, or an exact type":
     "deve ser *, um grupo como order.* ou um tipo exato",
   "is not a valid header name": "não é um nome de cabeçalho válido",
   "must be printable ASCII, with no line break":
     "deve ter apenas caracteres ASCII, sem acentos nem quebras de linha",
-  "holds at most 20 headers": "aceita no máximo 20 cabeçalhos",
   "Recado or HTTP sets this header; use another name":
     "este cabeçalho é definido pelo Recado ou pelo HTTP; use outro nome",
   "appears twice; header names ignore case":
@@ -213,6 +250,7 @@ export const PORTUGUESE: Phrases = {
   ...FIELDS,
   ...ACCESS,
   ...ADDRESSES,
+  ...FILTERS,
   ...ENDPOINTS,
   ...EVENTS,
   ...TENANTS,

@@ -12,7 +12,7 @@ const save = async (url, profile) =>
 test.each([
   "http://example.com/",
   "ftp://example.com/",
-  "https://user:secret@example.com/",
+  "https://user:secret@intranet/",
   "https://[::ffff:7f00:1]/",
   "https://0x7f.1/",
   "https://2130706433/",
@@ -131,7 +131,7 @@ test("ALLOW_LOOPBACK admits three hosts, and nothing else", async () => {
     "http://127.0.0.2/",
     "http://10.0.0.1/",
     "http://example.com/",
-    "http://a:b@localhost/",
+    "http://localhost:b@example.com/",
     "ftp://localhost/",
   ]) {
     expectProblem(await save(url), 422, "url_not_allowed");

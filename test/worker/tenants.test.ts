@@ -26,6 +26,7 @@ test("PUT creates, keeps omitted fields, and overrides the policy field by field
       timeout_seconds: 10,
       warn_after_seconds: 3600,
       max_endpoints: 5,
+      envelope: "profile",
       disable_after_seconds: 259_200,
       disable_after_failures: 5,
       retention_days: 7,
