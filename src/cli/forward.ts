@@ -20,13 +20,21 @@ export interface PolledEvent extends RawEvent {
 
 const BLANK = { id: "", type: "", createdAt: "", environment: "test", data: "{}" } as const;
 const keysOf = (body: string): string => String(membersOf(body).map(([key]) => key));
-const BY_KEYS = new Map(
-  Object.values(PROFILES).map((profile) => [keysOf(profile.render(BLANK)), profile]),
-);
+const WITH_KEYS = Object.values(PROFILES).map((profile) => ({
+  ...profile,
+  keys: keysOf(profile.render(BLANK)),
+}));
 
-/** A body's keys tell its profile, and each profile has the type second. */
+/** A body's keys tell its profile, and a bare event's id tells apart those with the same keys. */
+function profileOf({ id, body, bare }: RawEvent): Profile | undefined {
+  const own = keysOf(body);
+  const alike = WITH_KEYS.filter(({ keys }) => keys === own);
+  return alike.find(({ eventIdPrefix }) => bare && id.startsWith(`${eventIdPrefix}_`)) ?? alike[0];
+}
+
+/** Each profile has the type second. */
 export function identify(event: RawEvent): PolledEvent {
-  const profile = BY_KEYS.get(keysOf(event.body));
+  const profile = profileOf(event);
   const type = membersOf(event.body)[1]?.[1];
   if (!profile || !type)
     throw new CliError(`${event.id} is in a format that is newer than this command. Upgrade it.`);

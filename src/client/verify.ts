@@ -1,6 +1,6 @@
 /** Verifies Recado's webhooks with WebCrypto alone, in Node, Workers and elsewhere. */
 
-export type Profile = "standard" | "loja" | "qorvie";
+export type Profile = "standard" | "loja" | "qorvie" | "svix";
 
 export type Refusal =
   | "invalid_secret"
@@ -58,6 +58,7 @@ const PREFIXES: Record<Profile, string> = {
   standard: "webhook",
   loja: "X-Huskpay",
   qorvie: "QorviePay",
+  svix: "svix",
 };
 const ENVELOPE_KEYS = {
   loja: ["id", "type", "livemode", "created_at", "data"],
@@ -207,11 +208,13 @@ function timestampedId(
 export async function verify<Event = Record<string, unknown>>(
   options: VerifyOptions,
 ): Promise<Verified<Event>> {
-  const { profile = "standard", toleranceSeconds = 300, now = Date.now() } = options;
-  if (!Object.hasOwn(PREFIXES, profile)) throw new TypeError(`Unknown profile: ${profile}`);
+  const { profile: named = "standard", toleranceSeconds = 300, now = Date.now() } = options;
+  if (!Object.hasOwn(PREFIXES, named)) throw new TypeError(`Unknown profile: ${named}`);
+  // For a receiver, the two differ in their prefix alone.
+  const profile = named === "svix" ? "standard" : named;
   const keys = [options.secret].flat().map((secret) => keyOf(secret, profile));
   const body = bytesOf(options.body);
-  const prefix = options.headerPrefix ?? PREFIXES[profile];
+  const prefix = options.headerPrefix ?? PREFIXES[named];
   const header = (suffix: string): string => readHeader(options, `${prefix}-${suffix}`);
 
   const claim = profile === "standard" ? standardClaim(header) : timestampedClaim(header);

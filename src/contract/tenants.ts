@@ -5,7 +5,7 @@ import { TenantId } from "./ids.js";
 /** The built-in tenant that receives notices. */
 export const OPERATOR = "_operator" as TenantId;
 
-export const PROFILE_NAMES = ["standard", "loja", "qorvie"] as const;
+export const PROFILE_NAMES = ["standard", "loja", "qorvie", "svix"] as const;
 export const ProfileName = z.enum(PROFILE_NAMES);
 export type ProfileName = z.infer<typeof ProfileName>;
 

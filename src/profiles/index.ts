@@ -3,10 +3,11 @@ import { loja } from "./loja.js";
 import type { Profile } from "./profile.js";
 import { qorvie } from "./qorvie.js";
 import { standard } from "./standard.js";
+import { svix } from "./svix.js";
 
-export const PROFILES: Record<ProfileName, Profile> = { standard, loja, qorvie };
+export const PROFILES: Record<ProfileName, Profile> = { standard, loja, qorvie, svix };
 
-/** The part of a policy that is the same in every profile. */
+/** The part of a policy that a profile need not state. */
 export const COMMON_POLICY = {
   envelope: "profile",
   disable_after_seconds: 259_200,
@@ -23,5 +24,5 @@ export interface Rules {
 /** A tenant's profile, and that profile's policy with the tenant's overrides. */
 export function rulesOf(tenant: { profile: ProfileName; policy: Partial<Policy> }): Rules {
   const profile = PROFILES[tenant.profile];
-  return { profile, policy: { ...profile.policy, ...COMMON_POLICY, ...tenant.policy } };
+  return { profile, policy: { ...COMMON_POLICY, ...profile.policy, ...tenant.policy } };
 }

@@ -51,7 +51,10 @@ export interface Profile {
   policy: Pick<
     Policy,
     "retry_schedule" | "jitter" | "timeout_seconds" | "max_endpoints" | "header_prefix"
-  >;
+  > &
+    Partial<Policy>;
+  /** Of the ids that Recado makes, in place of `evt`. */
+  eventIdPrefix?: string;
   port443Only: boolean;
   goneDisables: boolean;
   honorsRetryAfter: boolean;

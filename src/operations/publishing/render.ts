@@ -33,7 +33,8 @@ export async function render(account: Account, draft: Draft, origin: Origin): Pr
   }
   const { profile, policy } = rulesOf(tenant);
   const channels = draft.channels?.length ? [...new Set(draft.channels)].sort() : null;
-  const id = draft.id ?? origin.generatedId;
+  const id =
+    draft.id ?? (origin.generatedId.replace(/^evt/, profile.eventIdPrefix ?? "evt") as EventId);
   const ownTime = draft.created_at ? Date.parse(draft.created_at) : null;
   const createdAt = profile.formatTime(ownTime ?? Date.now());
   const body = profile.render({ id, type, createdAt, environment, data });
