@@ -43,11 +43,9 @@ export const endpointRoutes: Route[] = [
       result: z.union([CreatedEndpoint, CreatedEd25519Endpoint]),
     },
     async (ctx, { body, c }) => {
-      const { secret, ...endpoint } = await endpoints.createEndpoint(
-        ctx,
-        body,
-        idempotencyKeyOf(c),
-      );
+      const { secret, ...endpoint } = await endpoints.createEndpoint(ctx, body, {
+        idempotencyKey: idempotencyKeyOf(c),
+      });
       return { ...endpoint, ...secretOrPublicKey({ secret, ...endpoint }) };
     },
   ),

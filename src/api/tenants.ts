@@ -30,7 +30,7 @@ export const tenantRoutes: Route[] = [
       query: TenantQuery,
       result: pageOf(Tenant),
     },
-    (rt, { query }) => listTenants(rt, query),
+    (rt, { query, caller }) => listTenants(rt, query, caller),
   ),
   platformRoute(
     {
@@ -44,7 +44,7 @@ export const tenantRoutes: Route[] = [
     },
     (rt, { params, caller }) => {
       assertReaches(caller, params.id, "id");
-      return getTenant(rt, params.id);
+      return getTenant(rt, params.id, caller);
     },
   ),
   platformRoute(

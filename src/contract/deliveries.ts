@@ -39,6 +39,8 @@ export const Attempt = z.object({
   error: AttemptError.nullable(),
   response_body: z.string().nullable().describe("The first 1 KiB."),
   error_detail: z.string().optional().describe("The cause, when there was no response."),
+  resent: z.literal(true).optional().describe("A resend, a recovery or an enabling started it."),
+  response_erased: z.literal(true).optional(),
 });
 export type Attempt = z.infer<typeof Attempt>;
 

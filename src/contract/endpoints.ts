@@ -14,12 +14,12 @@ import {
 /** What a read shows in place of a header's value. Sent back in a patch, it keeps that value. */
 export const MASK = "********";
 
-const Url = line(MAX_URL_LENGTH).refine(
+export const Url = line(MAX_URL_LENGTH).refine(
   (url) => URL.canParse(url),
   "must be a full URL, such as https://example.com/webhooks",
 );
 
-const CustomHeaders = z
+export const CustomHeaders = z
   .record(
     z.string().regex(/^[\w!#$%&'*+.^`|~-]{1,100}$/, "is not a valid header name"),
     z
@@ -42,7 +42,7 @@ export const Metadata = z
 export const Signing = z.enum(["hmac", "ed25519"]);
 export type Signing = z.infer<typeof Signing>;
 
-const Secret = line(256).min(8);
+export const Secret = line(256).min(8);
 const Ordering = z.enum(["none", "strict"]);
 export type Ordering = z.infer<typeof Ordering>;
 

@@ -95,6 +95,9 @@ export function decideOutcome(
     error: reply.error,
     response_body: reply.body,
     error_detail: reply.detail,
+    // Only queuing it again takes a delivery that has been tried back to the schedule's start.
+    resent:
+      (step === 0 && delivery.attemptCount > 0 && delivery.state !== "exhausted") || undefined,
   };
   const ended = (
     state: AttemptRecord["state"],

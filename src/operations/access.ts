@@ -131,6 +131,11 @@ export function environmentOf(caller: Caller, named: string | undefined): Enviro
   return environment;
 }
 
+/** The admin, who has no environment, finds every tenant. */
+export function existsIn(tenant: TenantRow, environment: Environment | null): boolean {
+  return !environment || (tenant.environment ?? environment) === environment;
+}
+
 /** The active tenants among `ids`. */
 export async function loadTenants(
   { directory }: Runtime,
@@ -168,6 +173,15 @@ export async function openAccount(
   const tenantId = tenantIdOf(caller, named.tenant);
   const environment = environmentOf(caller, named.environment);
   const tenant = (await loadTenants(rt, caller, [tenantId], false)).get(tenantId);
-  if (!tenant) throw notFound("tenant");
+  if (!tenant || !existsIn(tenant, environment)) throw notFound("tenant");
+  return accountOf(rt, tenant, environment);
+}
+
+export async function accountOf(
+  rt: Runtime,
+  tenant: TenantRow,
+  environment: Environment,
+): Promise<TenantContext> {
+  const tenantId = tenant.id;
   return { ...rt, tenant, tenantId, environment, shard: await shardFor(rt.env, tenant) };
 }

@@ -1,13 +1,13 @@
 import type { Page } from "../contract/common.js";
 import type { AdminDelivery, AdminDeliveryQuery, Delivery } from "../contract/deliveries.js";
-import type { DeliveryId } from "../contract/ids.js";
+import type { DeliveryId, EndpointId, EventId } from "../contract/ids.js";
 import { notFound, Problem } from "../contract/problem.js";
 import { refreshDispatcher, wakeDispatchers } from "../dispatch/stubs.js";
 import { iso, isoOrNull } from "../lib/time.js";
 import { mapPage, mergePages } from "../store/paging.js";
 import * as store from "../store/shard/deliveries.js";
 import { statusOf } from "../store/shard/delivery-states.js";
-import { auditedShard } from "./audit.js";
+import { auditedShard, changesBetween } from "./audit.js";
 import type { Runtime } from "./context.js";
 import { limitTenantRate, type TenantContext, targetOf } from "./context.js";
 import { openAllShards } from "./shards.js";
@@ -44,6 +44,13 @@ export async function listDeliveries(
   return mapPage(await store.listDeliveries(ctx.shard, ctx, filter), toDelivery);
 }
 
+function withdrawn(): Problem {
+  return new Problem(
+    "event_withdrawn",
+    "This delivery's event was withdrawn, and can't be sent again.",
+  );
+}
+
 export async function resendDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {
   await limitTenantRate(ctx, "resends");
   const { delivery, changed } = await store.requeueDelivery(
@@ -52,15 +59,28 @@ export async function resendDelivery(ctx: TenantContext, id: DeliveryId): Promis
     id,
   );
   if (!delivery) throw notFound("delivery");
-  if (delivery.is_withdrawn)
-    throw new Problem(
-      "event_withdrawn",
-      "This delivery's event was withdrawn, and can't be sent again.",
-    );
+  if (delivery.is_withdrawn) throw withdrawn();
   if (!changed) throw new Problem("conflict", "This delivery's endpoint was deleted.");
   // It may be waiting in the page being sent, and would then leave twice.
   ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, delivery.endpoint_id)], { how: "refresh" }));
   return toDelivery(delivery);
+}
+
+/** Resends an event that exists to an endpoint that exists, or sends it there for the first time. */
+export async function sendEventTo(
+  ctx: TenantContext,
+  event_id: EventId,
+  endpoint_id: EndpointId,
+): Promise<void> {
+  const find = async (): Promise<Delivery | undefined> =>
+    (await listDeliveries(ctx, { event_id, endpoint_id, limit: 1 })).data[0];
+  const known = await find();
+  if (known) return void (await resendDelivery(ctx, known.id));
+  await limitTenantRate(ctx, "resends");
+  const shard = auditedShard(ctx, "delivery.resent", event_id, changesBetween({}, { endpoint_id }));
+  if (!(await store.insertDelivery(shard, ctx, event_id, endpoint_id)) && !(await find()))
+    throw withdrawn();
+  ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, endpoint_id)], { how: "refresh" }));
 }
 
 export async function cancelDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {

@@ -21,8 +21,7 @@ export function maskValues(headers: Record<string, string>): Record<string, stri
   return Object.fromEntries(Object.keys(headers).map((name) => [name, MASK]));
 }
 
-type ShownRow = NewEndpoint &
-  Pick<EndpointRow, "status" | "failingSince" | "disabledReason" | "disabledAt">;
+type ShownRow = NewEndpoint & Pick<EndpointRow, "failingSince">;
 
 export function toEndpoint(row: ShownRow): Endpoint {
   const publicKey = row.secrets[0]?.publicKey ?? null;

@@ -11,7 +11,7 @@ import type {
   Inspection,
 } from "../contract/endpoints.js";
 import { type EndpointId, newId } from "../contract/ids.js";
-import { notFound, Problem } from "../contract/problem.js";
+import { fieldProblem, notFound, Problem } from "../contract/problem.js";
 import { callDispatcher, refreshDispatcher } from "../dispatch/stubs.js";
 import { rulesOf } from "../profiles/index.js";
 import { mapPage, mergePages } from "../store/paging.js";
@@ -30,29 +30,38 @@ import { answerOnce } from "./saved-answers.js";
 import { chooseSecret, forReceiver, toStored } from "./secrets.js";
 import { openAllShards } from "./shards.js";
 
-const HEALTHY = {
-  status: "enabled",
-  failingSince: null,
-  disabledReason: null,
-  disabledAt: null,
-} as const;
+export interface CreationOptions {
+  idempotencyKey?: string;
+  /** One that no endpoint anywhere has had, since it names a Durable Object. See `assertIdUnused`. */
+  id?: EndpointId;
+  startsDisabled?: boolean;
+}
+
+export async function assertIdUnused({ env }: Runtime, id: EndpointId): Promise<void> {
+  const shards = await openAllShards(env);
+  if ((await Promise.all(shards.map((shard) => store.hasEndpoint(shard, id)))).includes(true))
+    throw fieldProblem("conflict", "id", "belongs to another endpoint, or to a deleted one");
+}
 
 /** `secret` is what its receiver verifies with, and so the public key of an ed25519 endpoint. */
 export function createEndpoint(
   ctx: TenantContext,
   input: EndpointInput,
-  idempotencyKey?: string,
+  { idempotencyKey, id = newId("whk"), startsDisabled }: CreationOptions = {},
 ): Promise<CreatedEndpoint> {
   return answerOnce(ctx, idempotencyKey, ["createEndpoint", input], async (save) => {
-    const id = newId("whk");
     const secret = await chooseSecret(ctx, input);
     const settings = await patchSettings(ctx, id, { ...DEFAULT_SETTINGS, url: input.url }, input);
     await assertUrlAllowed(ctx, settings.url);
 
     const { tenantId, environment } = ctx;
     const secrets = [await toStored(ctx, id, secret)];
-    const row = { id, tenantId, environment, ...settings, secrets, createdAt: Date.now() };
-    const endpoint = toEndpoint({ ...row, ...HEALTHY });
+    const createdAt = Date.now();
+    const state = startsDisabled
+      ? ({ status: "disabled", disabledReason: "manual", disabledAt: createdAt } as const)
+      : ({ status: "enabled", disabledReason: null, disabledAt: null } as const);
+    const row = { id, tenantId, environment, ...settings, ...state, secrets, createdAt };
+    const endpoint = toEndpoint({ ...row, failingSince: null });
     const answer = { ...endpoint, ...forReceiver(secret) };
     const shard = auditedShard(ctx, "endpoint.created", id, changesBetween({}, endpoint));
     const limit = rulesOf(ctx.tenant).policy.max_endpoints;
@@ -96,12 +105,14 @@ export async function listEndpointsAcrossTenants(
   }));
 }
 
+/** A patch that depends on the endpoint is given as a function, which sees the version that it replaces. */
 export async function patchEndpoint(
   ctx: TenantContext,
   id: EndpointId,
-  patch: EndpointPatch,
+  change: EndpointPatch | ((current: Endpoint) => EndpointPatch),
 ): Promise<Endpoint> {
   const edited = await applyEdit(ctx, id, "endpoint.updated", async (current) => {
+    const patch = typeof change === "function" ? change(toEndpoint(current)) : change;
     const settings = await patchSettings(ctx, id, current, patch);
     if (settings.url !== current.url) await assertUrlAllowed(ctx, settings.url);
     if (settings.uid !== current.uid) await assertUidFree(ctx, settings.uid);

@@ -5,6 +5,7 @@ import { NOTICE_TYPES } from "../contract/notices.js";
 import { fieldProblem, fieldsProblem, notFound, Problem } from "../contract/problem.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { defaultProfile } from "../env.js";
+import { elementsOf, memberOf } from "../lib/json-text.js";
 import { PROFILES } from "../profiles/index.js";
 import { findMismatches } from "../schemas/check.js";
 import { compileSchema, MAX_SCHEMA_BYTES } from "../schemas/compile.js";
@@ -19,34 +20,64 @@ import { forgetSchemas } from "./schema-checks.js";
 /** A type whose `example` and `schema` are minified JSON text, as they were written. */
 export type CatalogEntry = store.EventTypeRow;
 
-/** A `schema` or `enforce` that is left out stays, since a program may not know of them. */
+/** `schema`, `enforce` and the fields after them stay if they are left out, since a program may not know of them. */
 export interface CatalogChange {
   description: string;
   example?: string | null;
+  archived?: boolean;
   schema?: string | null;
   enforce?: boolean | null;
+  schemaVersion?: string | null;
+  deprecated?: boolean;
 }
 
+const BLANK = {
+  example: null,
+  schema: null,
+  enforce: false,
+  schemaVersion: null,
+  archived: false,
+  deprecated: false,
+  createdAt: null,
+  updatedAt: null,
+};
+
 const SAVE_TRIES = 3;
+
+/** The operator's types, archived ones included. */
+export function listOwnEventTypes(rt: Runtime): Promise<CatalogEntry[]> {
+  return store.listEventTypes(rt.directory);
+}
+
+export function findEventType(rt: Runtime, name: string): Promise<CatalogEntry | undefined> {
+  return store.findEventType(rt.directory, name);
+}
 
 /** The types that a tenant may expect, by name. The operator's words replace the profile's. */
 async function entriesOf(rt: Runtime, tenant: TenantRow | null): Promise<CatalogEntry[]> {
   const isOperator = tenant?.id === OPERATOR;
   const profile = PROFILES[tenant?.profile ?? defaultProfile(rt.env)];
   const builtIn = Object.entries(isOperator ? NOTICE_TYPES : profile.eventTypes).map(
-    ([name, description]) => ({ name, description, example: null, schema: null, enforce: false }),
+    ([name, description]) => ({ ...BLANK, name, description }),
   );
-  const own = isOperator ? [] : await store.listEventTypes(rt.directory);
-  const byName = new Map([...builtIn, ...own].map((type) => [type.name, type]));
+  const own = isOperator ? [] : await listOwnEventTypes(rt);
+  const current = own.filter((type) => !type.archived);
+  const byName = new Map([...builtIn, ...current].map((type) => [type.name, type]));
   return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+export async function typeNamesOf(rt: Runtime, tenant: TenantRow): Promise<string[]> {
+  return (await entriesOf(rt, tenant)).map(({ name }) => name);
 }
 
 /** The catalog as values, whose large numbers are rounded. `exampleOf` has an example as written. */
 export async function catalogOf(rt: Runtime, tenant: TenantRow | null): Promise<EventType[]> {
-  return (await entriesOf(rt, tenant)).map((entry) => ({
-    ...entry,
-    example: JSON.parse(entry.example ?? "null"),
-    schema: JSON.parse(entry.schema ?? "null"),
+  return (await entriesOf(rt, tenant)).map(({ name, description, example, schema, enforce }) => ({
+    name,
+    description,
+    example: JSON.parse(example ?? "null"),
+    schema: JSON.parse(schema ?? "null"),
+    enforce,
   }));
 }
 
@@ -62,9 +93,16 @@ export async function listEventTypes(
   );
 }
 
-/** Minified JSON text, as it was written. */
-export async function exampleOf(rt: Runtime, name: string): Promise<string | null> {
-  return (await store.findEventType(rt.directory, name))?.example ?? null;
+/** The type's own example, then those of its schema that can be an event's data, as they were written. */
+export function examplesIn({ example, schema }: CatalogEntry): string[] {
+  const listed = memberOf(schema ?? "{}", "examples");
+  const ofSchema = listed?.startsWith("[") ? elementsOf(listed) : [];
+  return [example ?? "", ...ofSchema].filter((text) => /^[{[]/.test(text));
+}
+
+export async function exampleOf(rt: Runtime, name: string, index = 0): Promise<string | null> {
+  const type = await findEventType(rt, name);
+  return (type && examplesIn(type)[index]) ?? null;
 }
 
 /** Both environments share the catalog, so an enforced type decides what live publishes do. */
@@ -100,6 +138,27 @@ function abridged(changes: Changes): Changes {
   };
 }
 
+function applyChange(
+  before: Omit<CatalogEntry, "description">,
+  change: CatalogChange,
+): CatalogEntry {
+  const { description, example = null, archived = false } = change;
+  const { schema = before.schema, enforce = before.enforce } = change;
+  const { schemaVersion = before.schemaVersion, deprecated = before.deprecated } = change;
+  // A type that no catalog shows must not go on refusing events.
+  const isEnforced = Boolean(enforce) && !archived;
+  return {
+    ...before,
+    description,
+    example,
+    archived,
+    schema,
+    enforce: isEnforced,
+    schemaVersion,
+    deprecated,
+  };
+}
+
 export async function putEventType(
   rt: Runtime,
   caller: Caller,
@@ -108,15 +167,14 @@ export async function putEventType(
 ): Promise<CatalogEntry> {
   for (let tries = 0; tries < SAVE_TRIES; tries++) {
     const before = await store.findEventType(rt.directory, name);
-    const {
-      description,
-      example = null,
-      schema = before?.schema,
-      enforce = before?.enforce,
-    } = change;
-    const type = { name, description, example, schema: schema ?? null, enforce: enforce ?? false };
-    const changes = changesBetween(before ?? { enforce: false }, type);
-    if (Object.keys(changes).length === 0) return type;
+    const changed = applyChange({ ...(before ?? BLANK), name }, change);
+    const changes = changesBetween(before ?? BLANK, changed);
+    if (Object.keys(changes).length === 0) return changed;
+    const type = {
+      ...changed,
+      createdAt: before ? before.createdAt : Date.now(),
+      updatedAt: Date.now(),
+    };
     if (!mayEnforce(caller) && (before?.enforce || type.enforce)) throw needsLiveKey();
     assertConsistent(type);
     const directory = auditedDirectory(rt, "event_type.saved", name, abridged(changes));

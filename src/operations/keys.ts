@@ -6,9 +6,10 @@ import { sha256Hex } from "../lib/bytes.js";
 import { iso } from "../lib/time.js";
 import { newToken } from "../security/tokens.js";
 import * as store from "../store/directory/keys.js";
+import { findTenant } from "../store/directory/tenants.js";
 import { mapPage } from "../store/paging.js";
 import type { KeyRow } from "../store/schema.js";
-import { assertReaches, authorize, type Caller, forgetAccess } from "./access.js";
+import { assertReaches, authorize, type Caller, existsIn, forgetAccess } from "./access.js";
 import { auditedDirectory, changesBetween } from "./audit.js";
 import type { Runtime } from "./context.js";
 
@@ -35,6 +36,9 @@ export async function createKey(rt: Runtime, caller: Caller, input: KeyInput): P
       `this key issues ${caller.environment} keys only`,
     );
   }
+  const tenant = input.tenant_id && (await findTenant(rt.directory, input.tenant_id));
+  if (tenant && !existsIn(tenant, input.environment))
+    throw fieldProblem("not_found", "tenant_id", `no such tenant in ${input.environment}`);
   const secret = newToken(`hk_${input.environment}_sec_`);
   const id = newId("key");
   const { environment, scopes, name, tenant_id: tenantId } = input;

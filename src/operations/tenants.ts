@@ -19,6 +19,7 @@ import { unseal } from "../security/vault.js";
 import { withEntry } from "../store/audit.js";
 import type { Shard } from "../store/databases.js";
 import { openShard, shardFor } from "../store/databases.js";
+import type { Confinement } from "../store/directory/confined-tenants.js";
 import { hasLiveKey } from "../store/directory/keys.js";
 import * as store from "../store/directory/tenants.js";
 import { mapPage } from "../store/paging.js";
@@ -28,7 +29,7 @@ import { endpointsOfTenant } from "../store/shard/endpoints.js";
 import { findCopy, hasLiveData, saveSettings } from "../store/shard/tenant-settings.js";
 import type { Settings } from "../store/tenant-rows.js";
 import { syncTenant } from "../store/tenant-sync.js";
-import { type Caller, forgetAccess } from "./access.js";
+import { ADMIN, type Caller, existsIn, forgetAccess } from "./access.js";
 import { auditedDirectory, changesBetween, entryFor } from "./audit.js";
 import type { Runtime } from "./context.js";
 import { targetOf } from "./context.js";
@@ -49,16 +50,27 @@ function toTenant({ env }: Runtime, row: TenantRow): Tenant {
   };
 }
 
-export async function getTenant(rt: Runtime, id: TenantId): Promise<Tenant> {
-  return toTenant(rt, await requireTenant(rt, id));
+function assertVisible(row: TenantRow, caller: Caller): void {
+  if (!existsIn(row, caller.environment)) throw notFound("tenant");
+}
+
+export async function getTenant(rt: Runtime, id: TenantId, caller = ADMIN): Promise<Tenant> {
+  const row = await requireTenant(rt, id);
+  assertVisible(row, caller);
+  return toTenant(rt, row);
 }
 
 export async function tenantExists(rt: Runtime, id: TenantId): Promise<boolean> {
   return (await store.findTenants(rt.directory, [id])).length > 0;
 }
 
-export async function listTenants(rt: Runtime, query: TenantQuery): Promise<Page<Tenant>> {
-  return mapPage(await store.listTenants(rt.directory, query), (row) => toTenant(rt, row));
+export async function listTenants(
+  rt: Runtime,
+  query: TenantQuery,
+  caller = ADMIN,
+): Promise<Page<Tenant>> {
+  const rows = await store.listTenants(rt.directory, query, caller.environment);
+  return mapPage(rows, (row) => toTenant(rt, row));
 }
 
 function assertNotBuiltIn(id: TenantId): void {
@@ -117,7 +129,13 @@ function fieldsOf({ name, contactEmail, locale, profile, policy }: Settings): ob
   return { name, contact_email: contactEmail, locale, profile, ...Object.fromEntries(overrides) };
 }
 
-async function createTenant(rt: Runtime, id: TenantId, input: TenantInput): Promise<TenantRow> {
+/** Does nothing if the id or the uid is taken. */
+export async function claimTenant(
+  rt: Runtime,
+  id: TenantId,
+  input: TenantInput,
+  confinement?: Confinement,
+): Promise<void> {
   const defaults: Settings = {
     name: null,
     contactEmail: null,
@@ -126,10 +144,15 @@ async function createTenant(rt: Runtime, id: TenantId, input: TenantInput): Prom
     policy: {},
   };
   const settings = settingsAfter(defaults, input);
-  const changes = changesBetween({}, fieldsOf(settings));
+  const changes = changesBetween({}, { ...fieldsOf(settings), ...confinement });
   const directory = auditedDirectory({ ...rt, tenantId: id }, "tenant.created", id, changes);
-  await store.insertTenant(directory, { id, shard: await chooseShard(rt), ...settings });
-  return requireTenant(rt, id);
+  const shard = await chooseShard(rt);
+  await store.insertTenant(directory, { id, shard, ...settings, ...confinement });
+}
+
+/** Its shard may not have heard of it yet. */
+export async function finishCreating(rt: Runtime, row: TenantRow): Promise<void> {
+  if (row.version === 0) await sync(rt, row);
 }
 
 /** Settings hold for both environments, so a test key must leave alone a tenant that is live. */
@@ -156,10 +179,13 @@ export async function putTenant(
   const issue = NewTenantId.safeParse(id).error?.issues[0];
   if (issue) throw fieldProblem("invalid_request", "id", issue.message);
 
-  const row = (await store.findTenant(rt.directory, id)) ?? (await createTenant(rt, id, input));
+  // Of two calls that race to create it, one does, and both then apply their settings.
+  const known = await store.findTenant(rt.directory, id);
+  if (!known) await claimTenant(rt, id, input);
+  const row = known ?? (await requireTenant(rt, id));
+  assertVisible(row, caller);
   assertNotDeleting(row);
-  // Its shard may not have heard of it yet. Of two calls that race to create it, both then apply.
-  if (row.version === 0) await sync(rt, row);
+  await finishCreating(rt, row);
 
   const shard = await shardFor(rt.env, row);
   // The shard's copy is the newer, if a change has reached only that.

@@ -13,12 +13,16 @@ import { exampleOf } from "./event-types.js";
 import { refusalOfShape } from "./publishing/refusals.js";
 import { type Draft, render } from "./publishing/render.js";
 
-async function exampleDraft(ctx: TenantContext, type: string): Promise<Draft> {
+export async function exampleDraft(
+  ctx: TenantContext,
+  type: string,
+  index?: number,
+): Promise<Draft> {
   if (ctx.environment !== "test") {
     const detail = "is for the test environment only, since a receiver would take it for real";
     throw fieldProblem("forbidden", "type", detail);
   }
-  const data = await exampleOf(ctx, type);
+  const data = await exampleOf(ctx, type, index);
   if (data === null) throw fieldProblem("invalid_request", "type", "has no example in the catalog");
   return { type, data };
 }
@@ -29,11 +33,20 @@ export async function sendTest(
   endpointId: EndpointId,
   { type }: TestInput = {},
 ): Promise<Delivery> {
-  await requireEndpoint(ctx, endpointId);
   const { testEventType } = rulesOf(ctx.tenant).profile;
   const draft = type
     ? await exampleDraft(ctx, type)
     : { type: testEventType, data: JSON.stringify({ endpoint_id: endpointId }) };
+  return sendTestEvent(ctx, endpointId, draft);
+}
+
+/** `draft` is from `exampleDraft`, or of a type that no receiver takes for a real event. */
+export async function sendTestEvent(
+  ctx: TenantContext,
+  endpointId: EndpointId,
+  draft: Draft,
+): Promise<Delivery> {
+  await requireEndpoint(ctx, endpointId);
   await limitTenantRate(ctx, "tests");
   const event = await render(ctx, draft, { requestId: ctx.requestId, generatedId: newId("evt") });
   const refusal = refusalOfShape({ event, data: draft.data });

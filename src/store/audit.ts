@@ -51,8 +51,8 @@ export function insertEntry(db: Directory | Shard, entry: NewEntry, condition: S
 }
 
 /** For something that is worth recording though it changes nothing. */
-export async function recordEntry(directory: Directory, entry: NewEntry): Promise<void> {
-  await directory.all(insertEntry(directory, entry, sql`true`));
+export async function recordEntry(db: Directory | Shard, entry: NewEntry): Promise<void> {
+  await db.all(insertEntry(db, entry, sql`true`));
 }
 
 /** The same database, where a transaction that changes any row writes the entry too. */

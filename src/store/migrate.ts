@@ -4,6 +4,7 @@ import replays from "../../migrations/0001_replays.sql";
 import shards from "../../migrations/0002_shards.sql";
 import incidents from "../../migrations/0003_incidents.sql";
 import routing from "../../migrations/0004_routing.sql";
+import labels from "../../migrations/0005_labels.sql";
 import { type Db, isConstraintError } from "./db.js";
 
 /** Every file of migrations/, in order. */
@@ -13,6 +14,7 @@ export const MIGRATIONS: Record<string, string> = {
   "0002_shards.sql": shards,
   "0003_incidents.sql": incidents,
   "0004_routing.sql": routing,
+  "0005_labels.sql": labels,
 };
 
 /** Wrangler's own ledger, so that `wrangler d1 migrations apply` agrees. */

@@ -39,3 +39,17 @@ export function mergePages<Row extends { id: string }>(
     limit,
   );
 }
+
+/** A page of a list that can be read in either direction. */
+export interface Walk {
+  order: "asc" | "desc";
+  /** The place that it starts just beyond. */
+  from?: string;
+  limit: number;
+}
+
+/** What a `Walk` found, in the order in which it went. */
+export interface Stretch<Item> extends Page<Item> {
+  /** Set if the search stopped short to bound its work. The next one starts beyond this place. */
+  stoppedAt?: string;
+}

@@ -87,6 +87,11 @@ async function readDirectory(
   return answer({ ...cursor, directory }, [{ kind: "directory", table, rows }]);
 }
 
+function openingPart({ id, createdAt, environment, uid, metadata, updatedAt }: TenantRow): Part {
+  const confinement = environment ? { environment, uid, metadata, updatedAt } : undefined;
+  return { kind: "tenant", id, created_at: createdAt, confinement };
+}
+
 async function readTenant(
   rt: Runtime,
   cursor: Cursor,
@@ -104,9 +109,7 @@ async function readTenant(
   const copy = { id: backupId, tenantId: id };
   await renewCopy(shard, copy, Date.now() + LEASE, !cursor.reading);
 
-  const parts: Part[] = cursor.reading
-    ? []
-    : [{ kind: "tenant", id, created_at: tenant.createdAt }];
+  const parts: Part[] = cursor.reading ? [] : [openingPart(tenant)];
   const read = async (from: CopyCursor): ReturnType<typeof readCopyPage> => {
     const page = await readCopyPage(shard, copy, from);
     const hasRows = Object.values(page.rows).some((rows) => rows.length > 0);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Environment } from "../../contract/common.js";
 import { TenantId } from "../../contract/ids.js";
 import { HISTORY_NAMES, SMALL_NAMES } from "../../store/copying/tables.js";
 import { DIRECTORY_TABLES } from "../../store/directory/backups.js";
@@ -11,8 +12,20 @@ import { DIRECTORY_TABLES } from "../../store/directory/backups.js";
 
 const Row = z.record(z.string(), z.union([z.string(), z.number(), z.null()]));
 
+const Confinement = z.object({
+  environment: Environment,
+  uid: z.string().nullable(),
+  metadata: z.record(z.string(), z.string()).nullable(),
+  updatedAt: z.number().nullable(),
+});
+
 export const Part = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("tenant"), id: TenantId, created_at: z.number() }),
+  z.object({
+    kind: z.literal("tenant"),
+    id: TenantId,
+    created_at: z.number(),
+    confinement: Confinement.optional(),
+  }),
   z.object({
     kind: z.literal("page"),
     id: TenantId,

@@ -78,7 +78,8 @@ async function restoreTenant(
   part: Part & { kind: "tenant" },
 ): Promise<void> {
   const { id, created_at: createdAt } = part;
-  await store.insertRestoredTenant(rt.directory, { id, createdAt, shard: await chooseShard(rt) });
+  const shard = await chooseShard(rt);
+  await store.insertRestoredTenant(rt.directory, { id, createdAt, shard, ...part.confinement });
   const tenant = await findTenant(rt.directory, id);
   if (!tenant || (id !== OPERATOR && tenant.createdAt !== createdAt)) {
     throw new Problem(

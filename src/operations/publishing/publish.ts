@@ -8,6 +8,7 @@ import { isStaleTenantError } from "../../store/shard/publishing.js";
 import {
   type Caller,
   environmentOf,
+  existsIn,
   forgetTenants,
   loadTenants,
   type NamedAccount,
@@ -55,7 +56,8 @@ async function renderAll(
       const field = draft.tenant_id ? "tenant_id" : "Recado-Tenant";
       const tenantId = tenantIdOf(caller, draft.tenant_id ?? named.tenant, field);
       const tenant = tenants.get(tenantId);
-      if (!tenant) throw fieldProblem("not_found", field, "no such tenant; create it first");
+      if (!tenant || !existsIn(tenant, environment))
+        throw fieldProblem("not_found", field, "no such tenant; create it first");
       if (tenantId === OPERATOR) {
         throw fieldProblem("forbidden", "tenant_id", `only Recado publishes to ${OPERATOR}`);
       }

@@ -6,6 +6,7 @@ import { insertRows } from "../copying/write.js";
 import type { Directory } from "../databases.js";
 import { isBeingCopied } from "../home.js";
 import { directoryAudit, eventTypes, keys, restores, type TenantRow, tenants } from "../schema.js";
+import type { Confinement } from "./confined-tenants.js";
 
 /* The directory's side of a backup and a restore. Sign-ins last an hour, and are left out. */
 
@@ -93,19 +94,23 @@ export async function advanceRestore(
 /** Lists a tenant whose data is about to be restored. Until then its shard refuses every write. */
 export async function insertRestoredTenant(
   directory: Directory,
-  { id, createdAt, shard }: { id: TenantId; createdAt: number; shard: string },
+  tenant: Pick<TenantRow, "id" | "createdAt" | "shard"> &
+    Partial<Confinement & Pick<TenantRow, "updatedAt">>,
 ): Promise<void> {
   // The last page brings its settings.
   const row = {
-    id,
-    createdAt,
-    shard,
+    ...tenant,
     locale: "en",
     profile: "standard",
     policy: {},
     isPaused: true,
   } as const;
-  await directory.orm.insert(tenants).values(row).onConflictDoNothing();
+  await directory.batch([
+    // A uid that changed hands during the backup stays with the tenant that was read later.
+    sql`UPDATE tenants SET uid = NULL
+      WHERE environment = ${row.environment ?? null} AND uid = ${row.uid ?? null} AND id != ${row.id}`,
+    directory.orm.insert(tenants).values(row).onConflictDoNothing(),
+  ]);
 }
 
 /** A move pauses a tenant too, but it is then being copied. */

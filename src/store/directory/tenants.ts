@@ -1,5 +1,5 @@
 import { and, desc, eq, lt, ne, type SQL, sql } from "drizzle-orm";
-import type { Page } from "../../contract/common.js";
+import type { Environment, Page } from "../../contract/common.js";
 import type { TenantId } from "../../contract/ids.js";
 import { FIRST_SHARD, type Home } from "../../contract/shards.js";
 import { OPERATOR, type TenantQuery } from "../../contract/tenants.js";
@@ -8,6 +8,7 @@ import { oneOf } from "../db.js";
 import { findCursor, toPage } from "../paging.js";
 import { keys, signIns, type TenantRow, tenants } from "../schema.js";
 import { adoptSettings, markUnsynced, type Settings } from "../tenant-rows.js";
+import type { Confinement } from "./confined-tenants.js";
 
 /** How many tenants a search reads at a time. */
 const SEARCH_STEP = 2000;
@@ -50,19 +51,21 @@ function withoutCaseOrAccents(text: string): string {
   return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 }
 
-/** Newest first. */
+/** Newest first. With `environment`, it leaves out those that are confined to the other. */
 export async function listTenants(
   directory: Directory,
   query: TenantQuery,
+  environment: Environment | null,
 ): Promise<Page<TenantRow>> {
   const cursor = await findCursor(query.starting_after as TenantId | undefined, (id) =>
     findTenants(directory, [id]),
   );
+  const isListed = sql`id != ${OPERATOR} AND coalesce(environment = ${environment}, true)`;
   const read = (before: TenantRow | undefined, limit: number, filter?: SQL): Promise<TenantRow[]> =>
     directory.orm
       .select()
       .from(tenants)
-      .where(and(ne(tenants.id, OPERATOR), before && lt(tenants.seq, before.seq), filter))
+      .where(and(isListed, before && lt(tenants.seq, before.seq), filter))
       .orderBy(desc(tenants.seq))
       .limit(limit);
   if (!query.q) return toPage(await read(cursor, query.limit + 1), query.limit);
@@ -84,10 +87,10 @@ export async function listTenants(
   }
 }
 
-/** Claims an id. If another call got there first, its tenant stands. */
+/** Claims an id, and a uid if it has one. If another call got to either first, its tenant stands. */
 export async function insertTenant(
   directory: Directory,
-  tenant: Settings & Pick<TenantRow, "id" | "shard">,
+  tenant: Settings & Pick<TenantRow, "id" | "shard"> & Partial<Confinement>,
 ): Promise<void> {
   await directory.batch([
     directory.orm
@@ -102,7 +105,7 @@ export async function markTenantDeleting(directory: Directory, id: TenantId): Pr
   await directory.batch([
     directory.orm
       .update(tenants)
-      .set({ status: "deleting" })
+      .set({ status: "deleting", uid: null })
       .where(and(eq(tenants.id, id), eq(tenants.status, "active"))),
     directory.orm.delete(keys).where(eq(keys.tenantId, id)),
     directory.orm.delete(signIns).where(eq(signIns.tenantId, id)),

@@ -3,14 +3,15 @@ import type { Page } from "../../contract/common.js";
 import { Environment } from "../../contract/common.js";
 import type { AdminDeliveryQuery } from "../../contract/deliveries.js";
 import { type Delivery, type DeliveryQuery, DeliveryStatus } from "../../contract/deliveries.js";
-import type { DeliveryId, TenantId } from "../../contract/ids.js";
+import type { DeliveryId, EndpointId, EventId, TenantId } from "../../contract/ids.js";
 import type { Shard } from "../databases.js";
 import { andIf, inScope, jsonEach, oneOf, type Scope } from "../db.js";
 import { isListedIn } from "../home.js";
 import { findCursor, toPage } from "../paging.js";
 import type { DeliveryState } from "../schema.js";
-import { CANCEL, IS_PENDING, requeueAt, STATES_OF } from "./delivery-states.js";
+import { CANCEL, IS_PENDING, isWithdrawn, requeueAt, STATES_OF } from "./delivery-states.js";
 import { NOT_DELETED } from "./endpoint-states.js";
+import { NEW_DELIVERY_ID } from "./publishing.js";
 import { createdRange, MAX_SEQ, seqRange } from "./seq-range.js";
 
 export interface DeliveryRow
@@ -158,4 +159,21 @@ export function requeueDelivery(shard: Shard, scope: Scope, id: DeliveryId): Pro
 /** Changes nothing unless it is pending. */
 export function cancelDelivery(shard: Shard, scope: Scope, id: DeliveryId): Promise<Changed> {
   return change(shard, scope, id, CANCEL, IS_PENDING);
+}
+
+/** Queues an event for an endpoint that never had it, whatever its filters. False if nothing was queued. */
+export async function insertDelivery(
+  shard: Shard,
+  scope: Scope,
+  eventId: EventId,
+  endpointId: EndpointId,
+): Promise<boolean> {
+  const inserted = await shard.all(sql`
+    INSERT OR IGNORE INTO deliveries (event_seq, endpoint_id, id, state, next_attempt_at)
+    SELECT e.seq, ep.id, ${NEW_DELIVERY_ID}, iif(e.is_test, 'test', 'queued'), ${Date.now()}
+    FROM events e CROSS JOIN endpoints ep
+    WHERE ${inScope(scope, "e")} AND e.id = ${eventId} AND NOT ${isWithdrawn("e")}
+      AND ${inScope(scope, "ep")} AND ep.id = ${endpointId} AND ${NOT_DELETED}
+    RETURNING 1`);
+  return inserted.length > 0;
 }

@@ -26,6 +26,11 @@ export function findEndpoint(
   return shard.orm.select().from(endpoints).where(owned(scope, id)).get();
 }
 
+/** Whoever owns it, and deleted or not. */
+export async function hasEndpoint(shard: Shard, id: EndpointId): Promise<boolean> {
+  return (await shard.all(sql`SELECT 1 FROM endpoints WHERE id = ${id}`)).length > 0;
+}
+
 /** Of both environments, deleted ones included. */
 export function endpointsOfTenant(shard: Shard, tenantId: TenantId): Promise<EndpointRow[]> {
   return shard.orm.select().from(endpoints).where(eq(endpoints.tenantId, tenantId));
@@ -140,7 +145,7 @@ export async function insertEndpoint(
 ): Promise<boolean> {
   const taken = sql`(SELECT count(*) FROM endpoints WHERE ${inScope(endpoint)} AND ${NOT_DELETED})`;
   // Past the guard the status is null, which the table refuses.
-  const status = sql`(SELECT 'enabled' WHERE ${taken} < ${maxEndpoints} 
+  const status = sql`(SELECT ${endpoint.status} WHERE ${taken} < ${maxEndpoints}
     AND ${isUidFree(endpoint, endpoint.uid)} AND ${tenantUnchanged(tenant)})`;
   try {
     await shard.batch([shard.orm.insert(endpoints).values({ ...endpoint, status }), ...alongside]);
@@ -171,7 +176,9 @@ export type EndpointEdit = Partial<
   >
 >;
 
-export type NewEndpoint = Required<EndpointEdit> & Scope & Pick<EndpointRow, "id" | "createdAt">;
+export type NewEndpoint = Required<EndpointEdit> &
+  Scope &
+  Pick<EndpointRow, "id" | "createdAt" | "status" | "disabledReason" | "disabledAt">;
 
 const newStreak = {
   streakEpoch: sql`streak_epoch + 1`,
@@ -193,7 +200,7 @@ export function editEndpoint(
   const newUid = edit.uid === current.uid ? null : edit.uid;
   return shard.orm
     .update(endpoints)
-    .set({ ...edit, ...(moved && newStreak), version: current.version + 1 })
+    .set({ ...edit, ...(moved && newStreak), version: current.version + 1, updatedAt: Date.now() })
     .where(and(owned(current, current.id), NOT_DELETED, unchanged, isUidFree(current, newUid)))
     .returning()
     .get();
@@ -202,7 +209,12 @@ export function editEndpoint(
 export async function disableEndpoint(shard: Shard, scope: Scope, id: EndpointId): Promise<void> {
   await shard.orm
     .update(endpoints)
-    .set({ status: "disabled", disabledReason: "manual", disabledAt: Date.now() })
+    .set({
+      status: "disabled",
+      disabledReason: "manual",
+      disabledAt: Date.now(),
+      updatedAt: Date.now(),
+    })
     .where(and(owned(scope, id), eq(endpoints.status, "enabled")));
 }
 
@@ -212,6 +224,7 @@ export function enableStatements(shard: Shard, target: SQL, backlog: "send" | "s
     status: "enabled",
     disabledReason: null,
     disabledAt: null,
+    updatedAt: Date.now(),
     ...newStreak,
   } as const;
   return [

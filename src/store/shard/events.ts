@@ -18,7 +18,7 @@ import { typeMatches } from "./matching.js";
 import { createdRange, MAX_SEQ, seqRange } from "./seq-range.js";
 
 /** A page ends with the event that takes it past this. */
-const PAGE_BYTES = 2 * 1024 * 1024;
+export const PAGE_BYTES = 2 * 1024 * 1024;
 
 export interface StoredBody {
   id: EventId;

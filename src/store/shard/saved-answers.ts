@@ -27,12 +27,16 @@ export async function findSavedAnswer(shard: Shard, name: AnswerName): Promise<s
 }
 
 /** These break a constraint if the key has an answer already, which undoes their transaction. */
-export function saveAnswer(name: AnswerName, sealed: string): SQL[] {
+export function saveAnswer(name: AnswerName, sealed: string, keptFor = KEPT_FOR): SQL[] {
   return [
     sql`DELETE FROM saved_answers WHERE ${named(name)} AND expires_at <= ${Date.now()}`,
     sql`INSERT INTO saved_answers (tenant_id, environment, key, sealed, expires_at)
-      VALUES (${name.tenantId}, ${name.environment}, ${name.key}, ${sealed}, ${Date.now() + KEPT_FOR})`,
+      VALUES (${name.tenantId}, ${name.environment}, ${name.key}, ${sealed}, ${Date.now() + keptFor})`,
   ];
+}
+
+export function replaceAnswer(name: AnswerName, sealed: string): SQL {
+  return sql`UPDATE saved_answers SET sealed = ${sealed} WHERE ${named(name)}`;
 }
 
 /** Returns whether more may remain. */

@@ -28,8 +28,9 @@ export function findCopy(shard: Shard, id: TenantId): Promise<TenantRow | undefi
 export function insertCopy(shard: Shard, row: TenantRow): SQL[] {
   // The first shard's row is the directory's own.
   if (shard.name === FIRST_SHARD) return [];
-  const replace = { target: tenants.id, set: row, setWhere: sql`seq < ${row.seq}` };
-  return [shard.orm.insert(tenants).values(row).onConflictDoUpdate(replace).getSQL()];
+  const copy = { ...row, uid: null, metadata: null };
+  const replace = { target: tenants.id, set: copy, setWhere: sql`seq < ${row.seq}` };
+  return [shard.orm.insert(tenants).values(copy).onConflictDoUpdate(replace).getSQL()];
 }
 
 /** Brings the directory's news to the tenant's shard: that it exists, or is being deleted. */

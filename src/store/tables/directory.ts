@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { index, integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import type { Actor } from "../../contract/audit.js";
 import type { Environment } from "../../contract/common.js";
 import type { KeyId, TenantId } from "../../contract/ids.js";
@@ -31,8 +31,18 @@ export const tenants = sqliteTable(
     isPaused: flag(),
     /** Rises with each change of its settings. */
     version: integer().notNull().default(0),
+    /** Set on creation if it is confined to one environment. Others exist in both. */
+    environment: text().$type<Environment>(),
+    /** A confined tenant's labels, which only the directory keeps. */
+    uid: text(),
+    metadata: text({ mode: "json" }).$type<Record<string, string>>(),
+    updatedAt: integer(),
   },
-  (t) => [index("tenants_deleting").on(t.seq).where(sql`status = 'deleting'`)],
+  (t) => [
+    index("tenants_deleting").on(t.seq).where(sql`status = 'deleting'`),
+    index("tenants_confined").on(t.environment, t.id).where(sql`environment IS NOT NULL`),
+    uniqueIndex("tenants_by_uid").on(t.environment, t.uid).where(sql`uid IS NOT NULL`),
+  ],
 );
 
 export const keys = sqliteTable(
@@ -60,6 +70,14 @@ export const eventTypes = sqliteTable("event_types", {
   example: text(),
   schema: text(),
   enforce: flag(),
+  /** The caller's own name for this version of the schema. */
+  schemaVersion: text(),
+  /** It is left out of tenants' catalogs. */
+  archived: flag(),
+  deprecated: flag(),
+  /** Format 1 stored no times. */
+  createdAt: integer(),
+  updatedAt: integer(),
 });
 
 /** Portal links, and the dashboard sessions that they or a key open. */

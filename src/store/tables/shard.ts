@@ -64,6 +64,8 @@ export const endpoints = sqliteTable(
     filter: text({ mode: "json" }).$type<Filter>(),
     /** `filter`, in the form that shard/matching.ts reads. */
     conditions: text({ mode: "json" }).$type<Condition[]>(),
+    /** Null until a caller changes it. */
+    updatedAt: integer(),
   },
   (t) => [
     index("endpoints_by_scope").on(t.tenantId, t.environment, t.status),

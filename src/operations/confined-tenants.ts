@@ -1,0 +1,135 @@
+import type { Environment, Page } from "../contract/common.js";
+import type { TenantId } from "../contract/ids.js";
+import { fieldProblem, notFound, Problem } from "../contract/problem.js";
+import { OPERATOR, type TenantInput } from "../contract/tenants.js";
+import { ExpiringMap } from "../lib/expiring-map.js";
+import { SECOND } from "../lib/time.js";
+import * as store from "../store/directory/confined-tenants.js";
+import { findTenant } from "../store/directory/tenants.js";
+import { toPage, type Walk } from "../store/paging.js";
+import { retryTransient } from "../store/retry.js";
+import type { TenantRow } from "../store/schema.js";
+import { type Caller, existsIn } from "./access.js";
+import { auditedDirectory, changesBetween } from "./audit.js";
+import type { Runtime } from "./context.js";
+import { claimTenant, deleteTenant, finishCreating, putTenant } from "./tenants.js";
+
+/*
+ * A confined tenant exists in one environment only. It has a uid there, and that environment's
+ * platform keys own it, so they may delete it and read its secrets again.
+ */
+
+export type { TenantRow };
+export type Labels = store.Labels;
+
+/** The holder of a platform key. */
+export type Platform = Caller & { environment: Environment };
+
+const REMEMBER_NAME_FOR = 3 * SECOND;
+const idsByName = new ExpiringMap<TenantId>(10_000);
+
+export function forgetTenantNames(): void {
+  idsByName.clear();
+}
+
+/**
+ * Any active tenant that the platform reaches. The uid goes first: a test key can make a tenant with
+ * any id, and must not draw off what is published to a live uid.
+ */
+export async function findNamedTenant(
+  { directory }: Runtime,
+  { environment }: Platform,
+  uidOrId: string,
+): Promise<TenantRow | undefined> {
+  const tenant = await retryTransient(
+    async () =>
+      (await store.findTenantByUid(directory, environment, uidOrId)) ??
+      findTenant(directory, uidOrId as TenantId),
+  );
+  const isReached =
+    tenant?.status === "active" && tenant.id !== OPERATOR && existsIn(tenant, environment);
+  return isReached ? tenant : undefined;
+}
+
+/** For publishing, which can't afford a look-up for each event. */
+export async function recallTenantId(
+  rt: Runtime,
+  platform: Platform,
+  uidOrId: string,
+): Promise<TenantId | undefined> {
+  const name = `${platform.environment} ${uidOrId}`;
+  const known = idsByName.get(name);
+  if (known) return known;
+  const expiresAt = Date.now() + REMEMBER_NAME_FOR;
+  const id = (await findNamedTenant(rt, platform, uidOrId))?.id;
+  if (id) idsByName.set(name, id, expiresAt);
+  return id;
+}
+
+export async function listConfinedTenants(
+  rt: Runtime,
+  { environment }: Platform,
+  walk: Walk,
+): Promise<Page<TenantRow>> {
+  return toPage(await store.listConfinedTenants(rt.directory, environment, walk), walk.limit);
+}
+
+/** The confined tenant with this id. If there is none, it is made, unless its uid has a holder, which is then returned. */
+export async function findOrCreateConfinedTenant(
+  rt: Runtime,
+  { environment }: Platform,
+  id: TenantId,
+  settings: TenantInput,
+  labels: Labels,
+): Promise<TenantRow> {
+  const find = async (): Promise<TenantRow | undefined> =>
+    (await findTenant(rt.directory, id)) ??
+    (labels.uid ? store.findTenantByUid(rt.directory, environment, labels.uid) : undefined);
+  let tenant = await find();
+  if (!tenant) {
+    await claimTenant(rt, id, settings, { environment, ...labels });
+    forgetTenantNames();
+    tenant = await find();
+  }
+  if (tenant?.environment !== environment || tenant.status !== "active")
+    throw fieldProblem("conflict", "id", "is in use in the other environment, or being deleted");
+  await finishCreating(rt, tenant);
+  return tenant;
+}
+
+export function assertConfined({ environment }: TenantRow): void {
+  if (environment) return;
+  throw new Problem("forbidden", "This tenant was made through /v1, and is managed only there.");
+}
+
+/** What is left out stays. */
+export async function updateConfinedTenant(
+  rt: Runtime,
+  platform: Platform,
+  tenant: TenantRow,
+  { name = tenant.name, ...labels }: Partial<Labels & Pick<TenantRow, "name">>,
+): Promise<TenantRow> {
+  assertConfined(tenant);
+  const { id, uid, metadata } = tenant;
+  const after = {
+    uid: labels.uid === undefined ? uid : labels.uid,
+    metadata: labels.metadata ?? metadata,
+  };
+  const changes = changesBetween({ uid, metadata }, after);
+  // The name is a setting, whose change is stored and audited in the tenant's shard.
+  const directory =
+    Object.keys(changes).length > 0
+      ? auditedDirectory({ ...rt, tenantId: id }, "tenant.updated", id, changes)
+      : rt.directory;
+  if (!(await store.saveLabels(directory, tenant, labels).finally(forgetTenantNames)))
+    throw fieldProblem("conflict", "uid", "is taken; choose another");
+  if (name !== tenant.name) await putTenant(rt, platform, id, { name });
+  const updated = await findTenant(rt.directory, id);
+  if (!updated) throw notFound("tenant");
+  return updated;
+}
+
+export async function deleteConfinedTenant(rt: Runtime, tenant: TenantRow): Promise<void> {
+  assertConfined(tenant);
+  await deleteTenant(rt, tenant.id).finally(forgetTenantNames);
+}

@@ -1,0 +1,31 @@
+import type { EndpointId } from "../contract/ids.js";
+import { notFound } from "../contract/problem.js";
+import { mapValues, unseal } from "../security/vault.js";
+import { recordEntry } from "../store/audit.js";
+import { entryFor } from "./audit.js";
+import { assertConfined } from "./confined-tenants.js";
+import type { TenantContext } from "./context.js";
+import { requireEndpoint } from "./endpoint-rows.js";
+
+/* Sealed values are shown again only for a confined tenant, which was never promised otherwise. */
+
+/** What the receiver verifies with. Nothing is shown unless the audit has its entry. */
+export async function revealSecret(ctx: TenantContext, id: EndpointId): Promise<string> {
+  assertConfined(ctx.tenant);
+  const [current] = (await requireEndpoint(ctx, id)).secrets;
+  if (!current) throw notFound("endpoint");
+  const secret = current.publicKey ?? (await unseal(ctx.env, id, current.sealed));
+  await recordEntry(ctx.shard, entryFor(ctx, "endpoint.secret_read", id));
+  return secret;
+}
+
+export async function revealHeaders(
+  ctx: TenantContext,
+  id: EndpointId,
+  names: string[],
+): Promise<Record<string, string>> {
+  assertConfined(ctx.tenant);
+  const stored = Object.entries((await requireEndpoint(ctx, id)).headers);
+  const asked = Object.fromEntries(stored.filter(([name]) => names.includes(name)));
+  return mapValues(asked, (sealed) => unseal(ctx.env, id, sealed));
+}
