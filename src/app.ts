@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import { problemResponse } from "./api/errors.js";
 import { openApiDocument } from "./api/openapi.js";
 import { ROUTES } from "./api/routes.js";
+import { svixRest } from "./api/svix/routes.js";
 import { Problem } from "./contract/problem.js";
 import { dashboard } from "./dashboard/app.js";
 import { type AppEnv, runtimeOf, traceRequest } from "./http/context.js";
@@ -19,6 +20,7 @@ for (const { method, path, respond } of Object.values(ROUTES).flat()) {
   app.on(method, pattern.replace(/\/event-types\/:name$/, "$&{.+}"), respond);
 }
 
+app.route("/", svixRest);
 app.route("/dashboard", dashboard);
 app.get("/", (c) => c.redirect("/dashboard"));
 app.get("/health", async (c) => {

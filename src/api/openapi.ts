@@ -44,11 +44,16 @@ function describeRoute(tag: string, route: Route): RouteConfig {
     responses: {
       [status]: {
         description: "Success",
-        content: { [route.contentType ?? "application/json"]: { schema: route.result } },
+        content:
+          status === 204
+            ? undefined
+            : { [route.contentType ?? "application/json"]: { schema: route.result } },
       },
       default: {
         description: "An error",
-        content: { "application/problem+json": { schema: ProblemBody } },
+        content: route.errorBody
+          ? { "application/json": { schema: route.errorBody } }
+          : { "application/problem+json": { schema: ProblemBody } },
       },
     },
   };

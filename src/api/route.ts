@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ActorName } from "../contract/audit.js";
+import { type Actor, ActorName } from "../contract/audit.js";
 import { parse } from "../contract/parse.js";
 import { fieldProblem, Problem } from "../contract/problem.js";
 import { type AppContext, runtimeOf } from "../http/context.js";
@@ -45,7 +45,7 @@ export interface Spec<
   body?: Body;
   /** Raises the limit on the body, which is then not searched for repeated keys. */
   maxBodyBytes?: number;
-  status?: 200 | 201 | 202;
+  status?: 200 | 201 | 202 | 204;
   result: Result;
   /** For an answer whose status depends on it. */
   statusOf?(result: z.output<Result>): 200 | 503;
@@ -56,6 +56,8 @@ export interface Spec<
 export interface Route extends Spec {
   /** Whether it acts for one tenant and environment. */
   scoped: boolean;
+  /** Unless its errors are RFC 9457's. */
+  errorBody?: z.ZodType;
   respond(c: AppContext): Promise<Response>;
 }
 
@@ -108,6 +110,12 @@ function decodeName(header: string | undefined): string | undefined {
   }
 }
 
+/** Who the audit says is calling. */
+export function actorIn(c: AppContext, caller: Caller): Actor {
+  const header = { "Recado-Actor": decodeName(c.req.header("recado-actor")) };
+  return actorOf(caller, parse(ActorHeader, header)["Recado-Actor"]);
+}
+
 export function readQuery(c: AppContext, schema: z.ZodType = Nothing): unknown {
   const entries = Object.entries(c.req.queries()).map(([name, values]) => {
     if (values.length > 1)
@@ -130,9 +138,10 @@ async function readBody(
 export function jsonResponse(
   c: AppContext,
   result: unknown,
-  status: Spec["status"] | 503 = 200,
+  status: 200 | 201 | 202 | 204 | 503 = 200,
   contentType = "application/json",
 ): Response {
+  if (status === 204) return c.body(null, status);
   const text = result instanceof RawText ? result.text : JSON.stringify(result);
   return c.body(text, status, { "content-type": contentType, "cache-control": "no-store" });
 }
@@ -153,8 +162,7 @@ function route<
     async respond(c) {
       const rt = await runtimeOf(c);
       const caller = await callerOf(c, rt, spec.needs);
-      const header = { "Recado-Actor": decodeName(c.req.header("recado-actor")) };
-      rt.actor = actorOf(caller, parse(ActorHeader, header)["Recado-Actor"]);
+      rt.actor = actorIn(c, caller);
       const ctx = await enter(rt, caller, c);
       const params = parse(spec.params ?? Nothing, c.req.param()) as z.output<Params>;
       const query = readQuery(c, spec.query) as z.output<Query>;

@@ -11,6 +11,7 @@ import { portalRoutes } from "./portal-links.js";
 import { publishRoutes } from "./publish.js";
 import type { Route } from "./route.js";
 import { jobRoutes, shardRoutes } from "./shards.js";
+import { svixRoutes } from "./svix/routes.js";
 import { tenantRoutes } from "./tenants.js";
 import { auditRoutes, watchingRoutes } from "./watching.js";
 
@@ -31,4 +32,5 @@ export const ROUTES: Record<string, Route[]> = {
   Shards: shardRoutes,
   Backups: backupRoutes,
   Compatibility: compatRoutes,
+  "Svix's API": svixRoutes,
 };

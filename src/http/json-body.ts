@@ -29,6 +29,20 @@ export function parseData(text: string): unknown {
   }
 }
 
+function parseBody(body: string): JsonBody {
+  const text = body || "{}";
+  try {
+    return { value: JSON.parse(text), text: text.trim() };
+  } catch (error) {
+    throw new Problem("invalid_json", `The body is not valid JSON: ${(error as Error).message}`);
+  }
+}
+
+/** As `readJson`, whatever the Content-Type says. */
+export async function readAsJson(request: Request): Promise<JsonBody> {
+  return parseBody(await readText(request, depthGauge(EVENT_LEVELS)));
+}
+
 /** No body reads as `{}`. `outerLevels` is how many levels of the body lie around `data`. */
 export async function readJson(
   request: Request,
@@ -47,10 +61,5 @@ export async function readJson(
     );
   };
   const inspect = isJson && !isEncoded ? depthGauge(outerLevels) : refuse;
-  const text = (await readText(request, inspect, maxBytes)) || "{}";
-  try {
-    return { value: JSON.parse(text), text: text.trim() };
-  } catch (error) {
-    throw new Problem("invalid_json", `The body is not valid JSON: ${(error as Error).message}`);
-  }
+  return parseBody(await readText(request, inspect, maxBytes));
 }

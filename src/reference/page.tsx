@@ -11,7 +11,7 @@ import { PROBLEMS } from "../contract/problem.js";
 import { THEME } from "../ui/theme.js";
 import { type Components, type Field, fieldOf, fieldsOf, type Schema } from "./fields.js";
 
-type Content = { content: Record<string, { schema: Schema }> };
+type Content = { content?: Record<string, { schema: Schema }> };
 
 interface Operation {
   operationId: string;
@@ -75,7 +75,7 @@ function OperationCard({
       .filter((parameter) => parameter.in === place && !parameter.name.startsWith("Recado-"))
       .map(({ name, schema, required }) => fieldOf(name, schema, required ?? false, components));
   const fields = (body: Content | undefined): Field[] =>
-    fieldsOf(body?.content["application/json"]?.schema ?? {}, components);
+    fieldsOf(body?.content?.["application/json"]?.schema ?? {}, components);
   const [status, response] = Object.entries(operation.responses)[0] ?? [];
   return (
     <section class="card stack" id={operation.operationId}>

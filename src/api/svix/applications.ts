@@ -1,0 +1,178 @@
+import { z } from "zod";
+import { line, Time } from "../../contract/common.js";
+import { Metadata } from "../../contract/endpoints.js";
+import type { TenantId } from "../../contract/ids.js";
+import { fieldProblem, notFound } from "../../contract/problem.js";
+import { iso } from "../../lib/time.js";
+import { authorize } from "../../operations/access.js";
+import {
+  deleteConfinedTenant,
+  findNamedTenant,
+  findOrCreateConfinedTenant,
+  listConfinedTenants,
+  type TenantRow,
+  updateConfinedTenant,
+} from "../../operations/confined-tenants.js";
+import type { Runtime } from "../../operations/context.js";
+import type { Route } from "../route.js";
+import { fields, flag } from "./fields.js";
+import { importedId, uidBeside } from "./ids.js";
+import { listOf, listResponse, orderOr, PAGING, walkOf } from "./lists.js";
+import { type Call, NO_CONTENT, requireTenant, svixRoute, WithStatus } from "./route.js";
+
+const SETTINGS = { name: line(200), uid: uidBeside("app").nullish(), metadata: Metadata.nullish() };
+
+export const ApplicationIn = fields(SETTINGS);
+export type ApplicationIn = z.infer<typeof ApplicationIn>;
+
+const ApplicationOut = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    uid: z.string().optional(),
+    metadata: z.record(z.string(), z.string()),
+    createdAt: Time,
+    updatedAt: Time,
+  })
+  .meta({ id: "SvixApplication" });
+
+function toApplication(tenant: TenantRow): z.infer<typeof ApplicationOut> {
+  return {
+    id: tenant.id,
+    name: tenant.name ?? tenant.id,
+    uid: tenant.uid ?? undefined,
+    metadata: tenant.metadata ?? {},
+    createdAt: iso(tenant.createdAt),
+    updatedAt: iso(tenant.updatedAt ?? tenant.createdAt),
+  };
+}
+
+/** `isNew` is false if another application has the uid, and that one is then returned. */
+async function create(
+  rt: Runtime,
+  { platform, ksuid }: Call,
+  { name, uid = null, metadata }: ApplicationIn,
+  id = `app_${ksuid}`,
+): Promise<{ tenant: TenantRow; isNew: boolean }> {
+  const labels = { uid, metadata: metadata ?? {} };
+  const tenant = await findOrCreateConfinedTenant(
+    rt,
+    platform,
+    id as TenantId,
+    { name, profile: "svix" },
+    labels,
+  );
+  return { tenant, isNew: tenant.id === id };
+}
+
+function taken(field: "id" | "uid"): Error {
+  return fieldProblem("conflict", field, "belongs to an application that exists");
+}
+
+/** For the routes whose body may describe the application, in case it doesn't exist yet. */
+export async function findOrCreateTenant(
+  rt: Runtime,
+  call: Call,
+  application: ApplicationIn | null | undefined,
+): Promise<TenantRow> {
+  const uid = call.param("app_id");
+  const known = await findNamedTenant(rt, call.platform, uid);
+  if (known) return known;
+  if (!application) throw notFound("application");
+  if (application.uid !== uid)
+    throw fieldProblem("invalid_request", "application.uid", "must be the uid in the path");
+  authorize(call.platform, "tenants:write");
+  return (await create(rt, call, application)).tenant;
+}
+
+const common = { needs: "tenants:write", path: "/app/{app_id}", result: ApplicationOut } as const;
+
+export const applicationRoutes: Route[] = [
+  svixRoute(
+    {
+      ...common,
+      name: "ListApplications",
+      method: "get",
+      path: "/app",
+      summary: "List applications",
+      query: fields({ ...PAGING, order: orderOr("ascending") }),
+      result: listOf(ApplicationOut),
+    },
+    async (rt, { platform, query }) =>
+      listResponse(
+        query,
+        await listConfinedTenants(rt, platform, walkOf(query)),
+        ({ id }) => id,
+        (tenant) => JSON.stringify(toApplication(tenant)),
+      ),
+  ),
+  svixRoute(
+    {
+      ...common,
+      name: "CreateApplication",
+      method: "post",
+      path: "/app",
+      summary: "Create an application",
+      description: "It is a tenant with the svix profile, in the key's environment only.",
+      query: fields({ get_if_exists: flag(false) }),
+      body: fields({ ...SETTINGS, id: importedId("app") }),
+      status: 201,
+      isRepeatable: ({ query, body }) => query.get_if_exists && Boolean(body.uid),
+    },
+    async (rt, call) => {
+      const { platform, query, body } = call;
+      const known = body.id ? await findNamedTenant(rt, platform, body.id) : undefined;
+      const { tenant, isNew } = await create(rt, call, body, body.id);
+      if (isNew && !known) return toApplication(tenant);
+      if (!query.get_if_exists) throw taken(known ? "id" : "uid");
+      return new WithStatus(200, toApplication(tenant));
+    },
+  ),
+  svixRoute(
+    { ...common, name: "GetApplication", method: "get", summary: "Read an application" },
+    async (rt, call) => toApplication(await requireTenant(rt, call)),
+  ),
+  svixRoute(
+    {
+      ...common,
+      name: "PutApplication",
+      method: "put",
+      summary: "Replace or create an application",
+      body: ApplicationIn,
+    },
+    async (rt, call) => {
+      const { platform, body } = call;
+      const known = await findNamedTenant(rt, platform, call.param("app_id"));
+      const whole = { name: body.name, uid: body.uid ?? null, metadata: body.metadata ?? {} };
+      if (known) return toApplication(await updateConfinedTenant(rt, platform, known, whole));
+      const { tenant, isNew } = await create(rt, call, body);
+      if (!isNew) throw taken("uid");
+      return new WithStatus(201, toApplication(tenant));
+    },
+  ),
+  svixRoute(
+    {
+      ...common,
+      name: "PatchApplication",
+      method: "patch",
+      summary: "Edit an application",
+      body: fields({ ...SETTINGS, name: SETTINGS.name.optional() }),
+    },
+    async (rt, call) => {
+      const { name, uid, metadata } = call.body;
+      const patch = { name, uid, metadata: metadata === null ? {} : metadata };
+      const tenant = await requireTenant(rt, call);
+      return toApplication(await updateConfinedTenant(rt, call.platform, tenant, patch));
+    },
+  ),
+  svixRoute(
+    {
+      ...common,
+      ...NO_CONTENT,
+      name: "DeleteApplication",
+      method: "delete",
+      summary: "Delete an application and erase its data",
+    },
+    async (rt, call) => deleteConfinedTenant(rt, await requireTenant(rt, call)),
+  ),
+];

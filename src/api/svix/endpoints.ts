@@ -1,0 +1,168 @@
+import type { z } from "zod";
+import { Secret } from "../../contract/endpoints.js";
+import type { EndpointId } from "../../contract/ids.js";
+import { fieldProblem } from "../../contract/problem.js";
+import { authorize } from "../../operations/access.js";
+import type { TenantContext } from "../../operations/context.js";
+import * as operations from "../../operations/endpoints.js";
+import { typeNamesOf } from "../../operations/event-types.js";
+import type { EndpointRecord } from "../../operations/history.js";
+import { READ, type Route, WRITE } from "../route.js";
+import {
+  EndpointChange,
+  EndpointOut,
+  findEndpoint,
+  liveEndpoints,
+  ONE_ENDPOINT,
+  requireEndpoint,
+  SETTINGS,
+  toEndpointOut,
+  toPatch,
+} from "./endpoint-shapes.js";
+import { fields } from "./fields.js";
+import { importedId } from "./ids.js";
+import { listOf, listResponse, orderOr, PAGING, walkThrough } from "./lists.js";
+import { appRoute, type Call, NO_CONTENT, WithStatus } from "./route.js";
+
+const EndpointIn = fields({ ...SETTINGS, secret: Secret.nullish(), id: importedId("ep") });
+
+/** What a PUT gives the fields that it leaves out. */
+const DEFAULTS = {
+  description: null,
+  uid: null,
+  disabled: false,
+  filterTypes: null,
+  channels: null,
+  rateLimit: null,
+  metadata: null,
+};
+
+/** Svix refuses a subscription to a type that its catalog lacks. One that is there already may stay. */
+async function assertCatalogued(
+  ctx: TenantContext,
+  change: EndpointChange,
+  held: string[],
+): Promise<void> {
+  const added = (change.filterTypes ?? change.eventTypes ?? []).filter(
+    (type) => !held.includes(type),
+  );
+  const known = added.length > 0 ? await typeNamesOf(ctx, ctx.tenant) : [];
+  const unknown = added.filter((type) => !known.includes(type));
+  if (unknown.length === 0) return;
+  const field = change.filterTypes ? "filterTypes" : "eventTypes";
+  throw fieldProblem(
+    "invalid_request",
+    field,
+    `these event types don't exist: ${unknown.join(", ")}`,
+  );
+}
+
+async function create(
+  ctx: TenantContext,
+  { platform, ksuid }: Call,
+  body: z.infer<typeof EndpointIn>,
+): Promise<EndpointOut> {
+  const id = (body.id ?? `ep_${ksuid}`) as EndpointId;
+  if (body.id) {
+    authorize(platform, "tenants:write");
+    await operations.assertIdUnused(ctx, id);
+  } else {
+    const ofEarlierTry = await findEndpoint(ctx, id);
+    if (ofEarlierTry) return toEndpointOut(ofEarlierTry);
+    await assertCatalogued(ctx, body, []);
+  }
+  const input = { ...toPatch(body), url: body.url, secret: body.secret ?? undefined };
+  await operations.createEndpoint(ctx, input, { id, startsDisabled: body.disabled ?? false });
+  return toEndpointOut(await requireEndpoint(ctx, id));
+}
+
+async function update(
+  ctx: TenantContext,
+  { id, event_types }: EndpointRecord,
+  change: EndpointChange,
+): Promise<EndpointOut> {
+  await assertCatalogued(ctx, change, event_types);
+  const { status } = await operations.patchEndpoint(ctx, id, toPatch(change));
+  if (change.disabled === true && status === "enabled") await operations.disableEndpoint(ctx, id);
+  if (change.disabled === false && status === "disabled")
+    await operations.enableEndpoint(ctx, id, { backlog: "send" });
+  return toEndpointOut(await requireEndpoint(ctx, id));
+}
+
+const one = { ...WRITE, path: ONE_ENDPOINT, result: EndpointOut };
+
+export const endpointRoutes: Route[] = [
+  appRoute(
+    {
+      ...READ,
+      name: "ListEndpoints",
+      path: "/endpoint",
+      summary: "List an application's endpoints",
+      query: fields({ ...PAGING, order: orderOr("descending") }),
+      result: listOf(EndpointOut),
+    },
+    async (ctx, { query }) => {
+      const placeOf = ({ id }: EndpointRecord): string => id;
+      const page = walkThrough(await liveEndpoints(ctx), placeOf, query);
+      return listResponse(query, page, placeOf, (one) => JSON.stringify(toEndpointOut(one)));
+    },
+  ),
+  appRoute(
+    {
+      ...one,
+      name: "CreateEndpoint",
+      path: "/endpoint",
+      summary: "Create an endpoint",
+      body: EndpointIn,
+      status: 201,
+    },
+    (ctx, call) => create(ctx, call, call.body),
+  ),
+  appRoute(
+    { ...one, ...READ, name: "GetEndpoint", summary: "Read an endpoint" },
+    async (ctx, { param }) => toEndpointOut(await requireEndpoint(ctx, param("endpoint_id"))),
+  ),
+  appRoute(
+    {
+      ...one,
+      name: "PutEndpoint",
+      method: "put",
+      summary: "Replace or create an endpoint",
+      body: fields(SETTINGS),
+    },
+    async (ctx, call) => {
+      const known = await findEndpoint(ctx, call.param("endpoint_id"));
+      if (!known) return new WithStatus(201, await create(ctx, call, call.body));
+      return update(ctx, known, { ...DEFAULTS, ...call.body });
+    },
+  ),
+  appRoute(
+    {
+      ...one,
+      name: "PatchEndpoint",
+      method: "patch",
+      summary: "Edit an endpoint",
+      description: "Enabling it sends what it collected while it was disabled.",
+      body: EndpointChange,
+    },
+    async (ctx, { param, body }) =>
+      update(ctx, await requireEndpoint(ctx, param("endpoint_id")), body),
+  ),
+  appRoute(
+    {
+      ...one,
+      ...NO_CONTENT,
+      name: "DeleteEndpoint",
+      method: "delete",
+      summary: "Delete an endpoint",
+    },
+    async (ctx, { param }) => {
+      // One whose deletion was cut short is no longer listed, and its id lets a retry finish it.
+      const name = param("endpoint_id");
+      await operations.deleteEndpoint(
+        ctx,
+        (await findEndpoint(ctx, name))?.id ?? (name as EndpointId),
+      );
+    },
+  ),
+];

@@ -1,0 +1,184 @@
+import { z } from "zod";
+import { JsonObject, line, Time, text } from "../../contract/common.js";
+import { EventTypeName } from "../../contract/events.js";
+import { parse } from "../../contract/parse.js";
+import { notFound } from "../../contract/problem.js";
+import { membersOf, minify } from "../../lib/json-text.js";
+import { iso } from "../../lib/time.js";
+import type { Runtime } from "../../operations/context.js";
+import {
+  type CatalogEntry,
+  deleteEventType,
+  findEventType,
+  listOwnEventTypes,
+  putEventType,
+} from "../../operations/event-types.js";
+import { withData } from "../../profiles/profile.js";
+import { RawText, READ, type Route } from "../route.js";
+import { SvixError } from "./errors.js";
+import { fields, flag } from "./fields.js";
+import { listOf, listResponse, orderOr, PAGING, walkThrough } from "./lists.js";
+import { type Call, NO_CONTENT, svixRoute, WithStatus } from "./route.js";
+
+const SETTINGS = {
+  description: text(1000),
+  archived: z.boolean().optional(),
+  deprecated: z.boolean().optional(),
+  schemas: z
+    .record(line(100), JsonObject)
+    .refine((schemas) => Object.keys(schemas).length <= 1, "may hold one version only")
+    .nullish(),
+};
+
+const Change = fields({ ...SETTINGS, description: SETTINGS.description.optional() });
+
+/** What a POST or a PUT gives the fields that it leaves out. */
+const DEFAULTS = { archived: false, deprecated: false, schemas: null };
+
+const EventTypeOut = z
+  .object({
+    name: z.string(),
+    description: z.string(),
+    archived: z.boolean(),
+    deprecated: z.boolean(),
+    schemas: z.record(z.string(), JsonObject).nullable(),
+    createdAt: Time,
+    updatedAt: Time,
+  })
+  .meta({ id: "SvixEventType" });
+
+function render(type: CatalogEntry, withContent = true): string {
+  const { name, description, archived, deprecated, schema } = type;
+  const times = { createdAt: iso(type.createdAt ?? 0), updatedAt: iso(type.updatedAt ?? 0) };
+  const schemas =
+    schema && withContent ? `{${JSON.stringify(type.schemaVersion ?? "1")}:${schema}}` : "null";
+  return withData({ name, description, archived, deprecated, ...times }, "schemas", schemas);
+}
+
+/** What `change` leaves out stays, and so do the example and the enforcement, which Svix lacks. */
+async function save(
+  rt: Runtime,
+  { platform, written }: Call,
+  name: string,
+  before: CatalogEntry | undefined,
+  change: z.infer<typeof Change>,
+): Promise<RawText> {
+  const [version] = change.schemas ? membersOf(minify(written.get("schemas") ?? "")) : [];
+  const [schemaVersion, schema] = version ?? [null, null];
+  const saved = await putEventType(rt, platform, name, {
+    description: change.description ?? before?.description ?? "",
+    example: before?.example,
+    archived: change.archived ?? before?.archived,
+    deprecated: change.deprecated,
+    ...(change.schemas !== undefined && { schema, schemaVersion }),
+  });
+  return new RawText(render(saved));
+}
+
+async function requireType(rt: Runtime, { param }: Call): Promise<CatalogEntry> {
+  const type = await findEventType(rt, param("event_type_name"));
+  if (!type) throw notFound("event type");
+  return type;
+}
+
+const one = {
+  needs: "tenants:write",
+  path: "/event-type/{event_type_name}",
+  result: EventTypeOut,
+} as const;
+
+export const eventTypeRoutes: Route[] = [
+  svixRoute(
+    {
+      ...READ,
+      name: "ListEventTypes",
+      path: "/event-type",
+      summary: "List event types",
+      query: fields({
+        ...PAGING,
+        order: orderOr("ascending"),
+        include_archived: flag(false),
+        with_content: flag(false),
+      }),
+      result: listOf(EventTypeOut),
+    },
+    async (rt, { query }) => {
+      const types = (await listOwnEventTypes(rt)).filter(
+        ({ archived }) => query.include_archived || !archived,
+      );
+      const placeOf = ({ name }: CatalogEntry): string => name;
+      return listResponse(query, walkThrough(types, placeOf, query), placeOf, (type) =>
+        render(type, query.with_content),
+      );
+    },
+  ),
+  svixRoute(
+    {
+      ...one,
+      name: "CreateEventType",
+      method: "post",
+      path: "/event-type",
+      summary: "Create an event type",
+      description:
+        "Both environments share the catalog. An archived type of that name is replaced.",
+      body: fields({ ...SETTINGS, name: EventTypeName }),
+      status: 201,
+    },
+    async (rt, call) => {
+      const before = await findEventType(rt, call.body.name);
+      if (before && !before.archived)
+        throw new SvixError(409, "event_type_exists", "An event type with this name exists.");
+      return save(rt, call, call.body.name, before, { ...DEFAULTS, ...call.body });
+    },
+  ),
+  svixRoute(
+    { ...one, ...READ, name: "GetEventType", summary: "Read an event type" },
+    async (rt, call) => new RawText(render(await requireType(rt, call))),
+  ),
+  svixRoute(
+    {
+      ...one,
+      name: "PutEventType",
+      method: "put",
+      summary: "Replace or create an event type",
+      body: fields(SETTINGS),
+    },
+    async (rt, call) => {
+      const name = call.param("event_type_name");
+      parse(z.object({ path: z.object({ event_type_name: EventTypeName }) }), {
+        path: { event_type_name: name },
+      });
+      const before = await findEventType(rt, name);
+      const saved = await save(rt, call, name, before, { ...DEFAULTS, ...call.body });
+      return before ? saved : new WithStatus(201, saved);
+    },
+  ),
+  svixRoute(
+    {
+      ...one,
+      name: "PatchEventType",
+      method: "patch",
+      summary: "Edit an event type",
+      body: Change,
+    },
+    async (rt, call) => {
+      const before = await requireType(rt, call);
+      return save(rt, call, before.name, before, call.body);
+    },
+  ),
+  svixRoute(
+    {
+      ...one,
+      ...NO_CONTENT,
+      name: "DeleteEventType",
+      method: "delete",
+      summary: "Archive or remove an event type",
+      query: fields({ expunge: flag(false) }),
+    },
+    async (rt, call) => {
+      const before = await requireType(rt, call);
+      if (call.query.expunge) await deleteEventType(rt, call.platform, before.name);
+      else await save(rt, call, before.name, before, { archived: true });
+    },
+  ),
+];

@@ -1,0 +1,100 @@
+import { z } from "zod";
+import { JsonObject, line, Time, TimeInQuery } from "../../contract/common.js";
+import { notFound } from "../../contract/problem.js";
+import { iso } from "../../lib/time.js";
+import type { TenantContext } from "../../operations/context.js";
+import {
+  createdRange,
+  type EventFilter,
+  type EventRecord,
+  findEvent,
+  readData,
+} from "../../operations/history.js";
+import { withData } from "../../profiles/profile.js";
+import { RawText } from "../route.js";
+import { flag } from "./fields.js";
+import { PAGING } from "./lists.js";
+
+export const ONE_MESSAGE = "/msg/{msg_id}";
+
+export const MessageOut = z
+  .object({
+    id: z.string(),
+    eventType: z.string(),
+    eventId: z.string().nullable(),
+    channels: z.array(z.string()).nullable(),
+    timestamp: Time,
+    payload: z.union([JsonObject, z.array(z.unknown())]),
+  })
+  .meta({ id: "SvixMessage" });
+
+export const WITH_CONTENT = { with_content: flag(true) };
+
+/** What the lists of messages and of attempts share. */
+export const HISTORY_QUERY = {
+  ...PAGING,
+  ...WITH_CONTENT,
+  channel: line(128).optional(),
+  event_types: z.string().max(10_000).optional().describe("Separated by commas."),
+  before: TimeInQuery.optional(),
+  after: TimeInQuery.optional(),
+};
+
+export function filterOf(query: z.infer<z.ZodObject<typeof HISTORY_QUERY>>): EventFilter {
+  return {
+    channel: query.channel,
+    types: query.event_types ? query.event_types.split(",") : undefined,
+    period: createdRange({ created_after: query.after, created_before: query.before }),
+  };
+}
+
+export function messageText(
+  message: Omit<z.infer<typeof MessageOut>, "payload">,
+  payload: string,
+): string {
+  return withData(message, "payload", payload);
+}
+
+/** Gives the JSON text of any of these events as a message, with any further fields. */
+export type MessageRenderer = (event: EventRecord, further?: object) => string;
+
+export async function messageRenderer(
+  ctx: TenantContext,
+  events: EventRecord[],
+  withContent: boolean,
+): Promise<MessageRenderer> {
+  const data = withContent
+    ? await readData(
+        ctx,
+        events.map(({ id }) => id),
+      )
+    : null;
+  return ({ id, type, alias, channels, receivedAt }, further) => {
+    const message = {
+      id,
+      eventType: type,
+      eventId: alias,
+      channels: JSON.parse(channels ?? "null"),
+      timestamp: iso(receivedAt),
+      ...further,
+    };
+    return messageText(message, data ? (data.get(id) ?? '{"expired":true}') : "{}");
+  };
+}
+
+export async function renderMessage(
+  ctx: TenantContext,
+  event: EventRecord,
+  withContent: boolean,
+): Promise<RawText> {
+  return new RawText((await messageRenderer(ctx, [event], withContent))(event));
+}
+
+export async function requireMessage(
+  ctx: TenantContext,
+  idOrEventId: string,
+): Promise<EventRecord> {
+  const event = await findEvent(ctx, idOrEventId);
+  if (!event) throw notFound("message");
+  return event;
+}

@@ -1,0 +1,140 @@
+import { z } from "zod";
+import type { TenantContext } from "../../operations/context.js";
+import { sendEventTo } from "../../operations/deliveries.js";
+import {
+  deliveriesOfEvent,
+  type EventFilter,
+  endpointRecords,
+  walkEvents,
+  withinPageBytes,
+} from "../../operations/history.js";
+import { withdrawEvent } from "../../operations/withdrawals.js";
+import { type RawText, READ, type Route, WRITE } from "../route.js";
+import { EndpointOut, ONE_ENDPOINT, requireEndpoint, toEndpointOut } from "./endpoint-shapes.js";
+import { fields } from "./fields.js";
+import { listOf, listResponse, PAGING, type Paging, walkOf, walkThrough } from "./lists.js";
+import {
+  filterOf,
+  HISTORY_QUERY,
+  MessageOut,
+  messageRenderer,
+  ONE_MESSAGE,
+  renderMessage,
+  requireMessage,
+  WITH_CONTENT,
+} from "./message-shapes.js";
+import { appRoute, NO_CONTENT } from "./route.js";
+import { EXPANDED, ProgressOut, progressOut, STATUS_FILTER, statesWith } from "./statuses.js";
+
+async function listMessages(
+  ctx: TenantContext,
+  filter: EventFilter,
+  query: Paging & { with_content: boolean; expanded_statuses?: boolean },
+): Promise<RawText> {
+  const found = await walkEvents(ctx, filter, walkOf(query));
+  const page = query.with_content ? withinPageBytes(found, ({ size }) => size) : found;
+  const render = await messageRenderer(ctx, page.data, query.with_content);
+  return listResponse(
+    query,
+    page,
+    ({ id }) => id,
+    (event) => render(event, filter.sentTo && progressOut(event, query.expanded_statuses ?? false)),
+  );
+}
+
+export const messageRoutes: Route[] = [
+  appRoute(
+    {
+      ...READ,
+      name: "ListMessages",
+      path: "/msg",
+      summary: "List an application's messages",
+      query: fields(HISTORY_QUERY),
+      result: listOf(MessageOut),
+    },
+    (ctx, { query }) => listMessages(ctx, filterOf(query), query),
+  ),
+  appRoute(
+    {
+      ...READ,
+      name: "GetMessage",
+      path: ONE_MESSAGE,
+      summary: "Read a message",
+      query: fields(WITH_CONTENT),
+      result: MessageOut,
+    },
+    async (ctx, { param, query }) =>
+      renderMessage(ctx, await requireMessage(ctx, param("msg_id")), query.with_content),
+  ),
+  appRoute(
+    {
+      ...NO_CONTENT,
+      name: "ExpungeMessage",
+      method: "delete",
+      path: `${ONE_MESSAGE}/content`,
+      summary: "Withdraw a message",
+      description: "It also cancels what is pending, and erases the receivers' answers.",
+      needs: "events:write",
+    },
+    async (ctx, { param }) => {
+      await withdrawEvent(ctx, (await requireMessage(ctx, param("msg_id"))).id);
+    },
+  ),
+  appRoute(
+    {
+      ...READ,
+      name: "ListMessagesOfEndpoint",
+      path: `${ONE_ENDPOINT}/msg`,
+      summary: "List an endpoint's messages",
+      query: fields({ ...HISTORY_QUERY, ...STATUS_FILTER }),
+      result: listOf(MessageOut.extend(ProgressOut.shape)),
+    },
+    async (ctx, { param, query }) => {
+      const { id: endpointId } = await requireEndpoint(ctx, param("endpoint_id"));
+      const states = statesWith(query.status, query.expanded_statuses);
+      return listMessages(ctx, { ...filterOf(query), sentTo: { endpointId, states } }, query);
+    },
+  ),
+  appRoute(
+    {
+      ...READ,
+      name: "ListEndpointsOfMessage",
+      path: `${ONE_MESSAGE}/endpoint`,
+      summary: "List a message's endpoints",
+      query: fields({ ...PAGING, ...EXPANDED }),
+      result: listOf(EndpointOut.extend(ProgressOut.shape)),
+    },
+    async (ctx, { param, query }) => {
+      const deliveries = await deliveriesOfEvent(
+        ctx,
+        (await requireMessage(ctx, param("msg_id"))).id,
+      );
+      const items = (await endpointRecords(ctx)).flatMap((endpoint) => {
+        const delivery = deliveries.find(({ endpointId }) => endpointId === endpoint.id);
+        return delivery
+          ? { ...toEndpointOut(endpoint), ...progressOut(delivery, query.expanded_statuses) }
+          : [];
+      });
+      const paging: Paging = { ...query, order: "ascending" };
+      const placeOf = ({ id }: { id: string }): string => id;
+      return listResponse(paging, walkThrough(items, placeOf, paging), placeOf, (item) =>
+        JSON.stringify(item),
+      );
+    },
+  ),
+  appRoute(
+    {
+      ...WRITE,
+      name: "Resend",
+      path: `${ONE_MESSAGE}${ONE_ENDPOINT}/resend`,
+      summary: "Send a message to an endpoint again",
+      status: 202,
+      result: z.object({}),
+    },
+    async (ctx, { param }) => {
+      const message = await requireMessage(ctx, param("msg_id"));
+      await sendEventTo(ctx, message.id, (await requireEndpoint(ctx, param("endpoint_id"))).id);
+      return {};
+    },
+  ),
+];

@@ -1,0 +1,143 @@
+import { z } from "zod";
+import { JsonObject } from "../../contract/common.js";
+import { channelList, EventTypeName } from "../../contract/events.js";
+import type { EventId, TenantId } from "../../contract/ids.js";
+import { MAX_EVENT_CHANNELS } from "../../contract/limits.js";
+import { fieldProblem, Problem } from "../../contract/problem.js";
+import { parseData } from "../../http/json-body.js";
+import { minify } from "../../lib/json-text.js";
+import { openAccount } from "../../operations/access.js";
+import { forgetTenantNames, recallTenantId } from "../../operations/confined-tenants.js";
+import type { Runtime } from "../../operations/context.js";
+import { findEvent, findEventByKey, keyOfAlias, releaseKeyOf } from "../../operations/history.js";
+import { publish } from "../../operations/publishing/publish.js";
+import type { Draft } from "../../operations/publishing/render.js";
+import { idempotencyKeyOf } from "../idempotency.js";
+import { actorIn, RawText, type Route } from "../route.js";
+import { ApplicationIn, findOrCreateTenant } from "./applications.js";
+import { fields, unsupported } from "./fields.js";
+import { KEY_LASTS } from "./idempotency.js";
+import { uidBeside } from "./ids.js";
+import { MessageOut, messageText, renderMessage, WITH_CONTENT } from "./message-shapes.js";
+import { type Call, svixRoute } from "./route.js";
+
+const Query = fields(WITH_CONTENT);
+
+const MessageIn = fields({
+  eventType: EventTypeName,
+  payload: JsonObject,
+  eventId: uidBeside("msg")
+    .nullish()
+    .describe("Unique in its application. It is the event's reference too."),
+  channels: channelList(MAX_EVENT_CHANNELS).min(1, "can't be empty; send null for none").nullish(),
+  application: ApplicationIn.nullish().describe(
+    "Creates it if need be, which needs tenants:write.",
+  ),
+  transformationsParams: fields({
+    rawPayload: z
+      .string()
+      .nullish()
+      .describe("A JSON object or array, with no white space between tokens."),
+    headers: fields({ "content-type": z.literal("application/json").optional() }).nullish(),
+  }).nullish(),
+  payloadRetentionPeriod: unsupported(90),
+});
+
+type MessageCall = Call<z.infer<typeof Query>, z.infer<typeof MessageIn>>;
+
+const TRIES = 3;
+
+function isSentAsWritten(raw: string): boolean {
+  try {
+    parseData(raw);
+  } catch {
+    return false;
+  }
+  return /^[{[]/.test(raw) && raw.isWellFormed() && minify(raw) === raw;
+}
+
+/** A raw payload is for a receiver that needs these very bytes, so one that Recado would change is refused. */
+function dataOf({ body, written }: MessageCall): string {
+  const raw = body.transformationsParams?.rawPayload;
+  if (raw === undefined || raw === null) return minify(written.get("payload") ?? "");
+  if (isSentAsWritten(raw)) return raw;
+  const detail = "must be a JSON object or array, with no white space between tokens";
+  throw fieldProblem("invalid_request", "transformationsParams.rawPayload", detail);
+}
+
+/** The line break keeps it apart from the keys that /v1 takes, which never expire. */
+function keyOf({ c }: MessageCall): string | undefined {
+  const key = idempotencyKeyOf(c);
+  return key && `${key}\n`;
+}
+
+async function publishTo(rt: Runtime, call: MessageCall, tenant: TenantId): Promise<RawText> {
+  const { eventType, eventId = null, channels = null } = call.body;
+  const id = `msg_${call.ksuid}` as EventId;
+  const draft: Draft = { id, type: eventType, data: dataOf(call), reference: eventId, channels };
+  // The second is a replay of the first by id, which stores its key for that event in the same transaction.
+  const keys = eventId ? [keyOf(call), keyOfAlias(eventId)] : [keyOf(call)];
+  const items = keys.map((key) => ({ read: () => ({ ...draft, idempotency_key: key }) }));
+  const [published] = await publish(rt, call.platform, {
+    named: { tenant },
+    items,
+    inBatch: false,
+  });
+  call.c.set("isLogged", true);
+  const message = { id, eventType, eventId, channels, timestamp: published?.created_at ?? "" };
+  return new RawText(messageText(message, call.query.with_content ? draft.data : "{}"));
+}
+
+/** The key or the eventId is in use. Returns the key's message, or nothing if another try may succeed. */
+async function settleConflict(
+  rt: Runtime,
+  call: MessageCall,
+  tenant: TenantId,
+): Promise<RawText | undefined> {
+  const ctx = await openAccount(rt, call.platform, { tenant });
+  const [key, { eventId }] = [keyOf(call), call.body];
+  const earlier = key && (await findEventByKey(ctx, key));
+  if (earlier && Date.now() - earlier.receivedAt < KEY_LASTS)
+    return renderMessage(ctx, earlier, call.query.with_content);
+  if (earlier) await releaseKeyOf(ctx, earlier.id);
+  else if (eventId && (await findEvent(ctx, eventId))?.alias === eventId)
+    throw fieldProblem("conflict", "eventId", "belongs to a message that exists");
+}
+
+async function createMessage(rt: Runtime, call: MessageCall): Promise<RawText> {
+  const { platform, param, body, c } = call;
+  for (let tries = 1; ; tries++) {
+    const tenant =
+      (await recallTenantId(rt, platform, param("app_id"))) ??
+      (await findOrCreateTenant({ ...rt, actor: actorIn(c, platform) }, call, body.application)).id;
+    c.set("tenantId", tenant);
+    try {
+      return await publishTo(rt, call, tenant);
+    } catch (error) {
+      const code = error instanceof Problem && tries < TRIES && error.code;
+      // The application that was remembered has been deleted, and its uid may have a new holder.
+      if (code === "not_found") forgetTenantNames();
+      else if (code !== "idempotency_conflict") throw error;
+      else {
+        const earlier = await settleConflict(rt, call, tenant);
+        if (earlier) return earlier;
+      }
+    }
+  }
+}
+
+export const publishRoute: Route = svixRoute(
+  {
+    name: "CreateMessage",
+    method: "post",
+    path: "/app/{app_id}/msg",
+    summary: "Publish a message",
+    needs: "events:write",
+    isPublish: true,
+    query: Query,
+    body: MessageIn,
+    status: 202,
+    result: MessageOut,
+  },
+  createMessage,
+);

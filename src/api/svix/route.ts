@@ -1,0 +1,162 @@
+import { z } from "zod";
+import { Id } from "../../contract/common.js";
+import { parse, uniqueMembers } from "../../contract/parse.js";
+import { notFound, Problem } from "../../contract/problem.js";
+import { type AppContext, runtimeOf } from "../../http/context.js";
+import { assertNoRepeatedKeys, readAsJson } from "../../http/json-body.js";
+import { accountOf } from "../../operations/access.js";
+import {
+  findNamedTenant,
+  type Platform,
+  type TenantRow,
+} from "../../operations/confined-tenants.js";
+import type { Runtime, TenantContext } from "../../operations/context.js";
+import { IdempotencyHeader, idempotencyKeyOf } from "../idempotency.js";
+import { actorIn, callerOf, jsonResponse, RawText, type Route, type Spec } from "../route.js";
+import { ErrorOut, errorResponse } from "./errors.js";
+import { fields } from "./fields.js";
+import { type Reply, replyOnce } from "./idempotency.js";
+import { newKsuid } from "./ids.js";
+
+export const ROOT = "/api/v1";
+
+interface SvixSpec<Query, Body, Result> extends Omit<Spec<never, Query, Body, Result>, "params"> {
+  /** Its key may be a few seconds old, and it keeps its own idempotency keys. */
+  isPublish?: boolean;
+  /** Whether repeating this request changes nothing, so that its key need not be kept. */
+  isRepeatable?(input: { query: z.output<Query>; body: z.output<Body> }): boolean;
+}
+
+export interface Call<Query = unknown, Body = unknown> {
+  param(name: string): string;
+  query: Query;
+  body: Body;
+  /** The JSON text of each of the body's fields, as it was written. */
+  written: Map<string, string>;
+  platform: Platform;
+  /** For the id of what the call creates. */
+  ksuid: string;
+  c: AppContext;
+}
+
+/** A result whose status is not the route's usual one. */
+export class WithStatus<Result> {
+  constructor(
+    readonly status: Reply["status"],
+    readonly result: Result,
+  ) {}
+}
+
+type Handler<Ctx, Query, Body, Result> = (
+  ctx: Ctx,
+  call: Call<z.output<Query>, z.output<Body>>,
+) => Promise<z.output<Result> | RawText | WithStatus<z.output<Result> | RawText>>;
+
+const NoFields = fields({});
+
+async function platformOf(
+  c: AppContext,
+  rt: Runtime,
+  needs: Spec["needs"],
+  cached?: boolean,
+): Promise<Platform> {
+  const caller = await callerOf(c, rt, needs, cached);
+  if (caller.tenant || !caller.environment)
+    throw new Problem("forbidden", "This API takes a platform key. Make one with POST /v1/keys.");
+  return caller as Platform;
+}
+
+/** A list may come with commas, repeated, or as `name[]` or `name[0]`. */
+function queryOf(c: AppContext): Record<string, string> {
+  const pairs = [...new URL(c.req.url).searchParams];
+  const byName = Map.groupBy(pairs, ([name]) => name.replace(/\[\d*\]$/, ""));
+  return Object.fromEntries(
+    [...byName].map(([name, some]) => [name, some.map(([, value]) => value).join(",")]),
+  );
+}
+
+async function readBody(c: AppContext): Promise<{ value: unknown; written: Map<string, string> }> {
+  const { value, text } = await readAsJson(c.req.raw);
+  const written = text.startsWith("{") ? uniqueMembers(text) : new Map<string, string>();
+  for (const [name, member] of written)
+    if (name !== "payload") assertNoRepeatedKeys(member, `${name}.`);
+  return { value, written };
+}
+
+function toReply(answer: unknown, usual: Reply["status"]): Reply {
+  const { status, result } =
+    answer instanceof WithStatus ? answer : { status: usual, result: answer };
+  return { status, text: result instanceof RawText ? result.text : JSON.stringify(result ?? null) };
+}
+
+export function svixRoute<
+  Query extends z.ZodObject,
+  Body extends z.ZodType,
+  Result extends z.ZodType,
+>(spec: SvixSpec<Query, Body, Result>, handle: Handler<Runtime, Query, Body, Result>): Route {
+  const names = [...spec.path.matchAll(/\{(\w+)\}/g)].map(([, name]) => name);
+  const params = z.object(Object.fromEntries(names.map((name) => [name, Id])));
+  // Nested like this, each error's field starts with its place in the request.
+  const Request = z.object({
+    path: params,
+    query: spec.query ?? NoFields,
+    body: spec.body ?? NoFields,
+  });
+
+  async function reply(c: AppContext): Promise<Reply> {
+    const rt = await runtimeOf(c);
+    const platform = await platformOf(c, rt, spec.needs, spec.isPublish);
+    if (!spec.isPublish) rt.actor = actorIn(c, platform);
+    const { value, written } = await readBody(c);
+    const input = parse(Request, { path: c.req.param(), query: queryOf(c), body: value }) as Pick<
+      Call<z.output<Query>, z.output<Body>>,
+      "query" | "body"
+    >;
+    const param = (name: string): string => c.req.param(name) ?? "";
+    const work = async (ksuid: string): Promise<Reply> =>
+      toReply(
+        await handle(rt, { ...input, param, written, platform, ksuid, c }),
+        spec.status ?? 200,
+      );
+    const keepsKey = spec.method === "post" && !spec.isPublish && !spec.isRepeatable?.(input);
+    const key = keepsKey && idempotencyKeyOf(c);
+    return key ? replyOnce(rt, platform, { key, url: c.req.url }, work) : work(newKsuid());
+  }
+
+  return {
+    ...spec,
+    name: `svix${spec.name}`,
+    path: ROOT + spec.path,
+    params,
+    headers: spec.method === "post" ? IdempotencyHeader : undefined,
+    scoped: false,
+    errorBody: ErrorOut,
+    respond: (c) =>
+      reply(c).then(
+        ({ status, text }) => jsonResponse(c, new RawText(text), status),
+        (error) => errorResponse(error, c),
+      ),
+  };
+}
+
+/** The application, or the other tenant, that the path names. */
+export async function requireTenant(rt: Runtime, { platform, param, c }: Call): Promise<TenantRow> {
+  const tenant = await findNamedTenant(rt, platform, param("app_id"));
+  if (!tenant) throw notFound("application");
+  c.set("tenantId", tenant.id);
+  return tenant;
+}
+
+/** A route below `/app/{app_id}`. */
+export function appRoute<
+  Query extends z.ZodObject,
+  Body extends z.ZodType,
+  Result extends z.ZodType,
+>(spec: SvixSpec<Query, Body, Result>, handle: Handler<TenantContext, Query, Body, Result>): Route {
+  return svixRoute({ ...spec, path: `/app/{app_id}${spec.path}` }, async (rt, call) => {
+    const tenant = await requireTenant(rt, call);
+    return handle(await accountOf(rt, tenant, call.platform.environment), call);
+  });
+}
+
+export const NO_CONTENT = { status: 204, result: z.void() } as const;

@@ -1,0 +1,48 @@
+import { Hono } from "hono";
+import { type AppEnv, runtimeOf } from "../../http/context.js";
+import type { Route } from "../route.js";
+import { applicationRoutes } from "./applications.js";
+import { attemptRoutes } from "./attempts.js";
+import { credentialRoutes } from "./credentials.js";
+import { endpointActionRoutes } from "./endpoint-actions.js";
+import { endpointRoutes } from "./endpoints.js";
+import { errorResponse, SvixError } from "./errors.js";
+import { eventTypeRoutes } from "./event-types.js";
+import { messageRoutes } from "./messages.js";
+import { portalRoutes } from "./portal.js";
+import { publishRoute } from "./publish.js";
+import { ROOT } from "./route.js";
+
+/* Svix's API, as translations over Recado's operations. docs/svix.md lists the differences. */
+
+export const svixRoutes: Route[] = [
+  ...applicationRoutes,
+  ...endpointRoutes,
+  ...credentialRoutes,
+  ...endpointActionRoutes,
+  publishRoute,
+  ...messageRoutes,
+  ...attemptRoutes,
+  ...eventTypeRoutes,
+  ...portalRoutes,
+];
+
+function refuse(): never {
+  // A 404 would read as an application or a message that doesn't exist.
+  throw new SvixError(
+    501,
+    "not_implemented",
+    "Recado does not serve this route of Svix's API. See /docs.",
+  );
+}
+
+/** What needs no key, and the answer to every route that isn't served. */
+export const svixRest = new Hono<AppEnv>()
+  .get(`${ROOT}/health/ping`, (c) => c.body(null, 204))
+  .get(`${ROOT}/health`, async (c) => {
+    await (await runtimeOf(c)).directory.measure();
+    return c.body(null, c.req.method === "HEAD" ? 200 : 204);
+  })
+  .all(`${ROOT}/*`, refuse)
+  .all(`/ingest${ROOT}/*`, refuse)
+  .onError(errorResponse);

@@ -1,0 +1,60 @@
+import { z } from "zod";
+import { Time } from "../../contract/common.js";
+import { isoOrNull } from "../../lib/time.js";
+import type { DeliveryState } from "../../operations/history.js";
+import { flag } from "./fields.js";
+
+/** A status's number is its place here. */
+export const STATUSES = ["success", "pending", "fail", "sending", "canceled"] as const;
+export type Status = (typeof STATUSES)[number];
+
+export const STATUS_OF: Record<DeliveryState, Status> = {
+  delivered: "success",
+  queued: "pending",
+  test: "pending",
+  exhausted: "fail",
+  retry: "sending",
+  canceled: "canceled",
+};
+
+export const EXPANDED = {
+  expanded_statuses: flag(false).describe("Without it a canceled delivery reads as failed."),
+};
+
+export const STATUS_FILTER = {
+  ...EXPANDED,
+  status: z.coerce
+    .number<number>()
+    .int()
+    .min(0)
+    .max(STATUSES.length - 1)
+    .optional(),
+};
+
+export const StatusOut = z.object({ status: z.number().int(), statusText: z.enum(STATUSES) });
+export const ProgressOut = StatusOut.extend({ nextAttempt: Time.nullable() });
+
+export function statusOut(status: Status): z.infer<typeof StatusOut> {
+  return { status: STATUSES.indexOf(status), statusText: status };
+}
+
+/** Older clients know no number for canceled. */
+function shownStatus(state: DeliveryState, isExpanded: boolean): Status {
+  return state === "canceled" && !isExpanded ? "fail" : STATUS_OF[state];
+}
+
+export function progressOut(
+  { state, nextAttemptAt }: { state: DeliveryState | null; nextAttemptAt: number | null },
+  isExpanded: boolean,
+): z.infer<typeof ProgressOut> {
+  return {
+    ...statusOut(shownStatus(state ?? "queued", isExpanded)),
+    nextAttempt: isoOrNull(nextAttemptAt),
+  };
+}
+
+export function statesWith(status: number | undefined, isExpanded: boolean): DeliveryState[] {
+  return (Object.keys(STATUS_OF) as DeliveryState[]).filter(
+    (state) => status === undefined || shownStatus(state, isExpanded) === STATUSES[status],
+  );
+}
