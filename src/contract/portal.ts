@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { ActorName } from "./audit.js";
-import { Time } from "./common.js";
+import { line, Time } from "./common.js";
 import { KeyScope } from "./keys.js";
+import { MAX_URL_LENGTH } from "./limits.js";
+import { Locale } from "./tenants.js";
 
 export const PortalLinkInput = z.strictObject({
   scopes: z
@@ -11,6 +13,14 @@ export const PortalLinkInput = z.strictObject({
     .optional()
     .describe("Defaults to the caller's webhooks:* scopes."),
   actor: ActorName.optional().describe("Who will use it, for the audit."),
+  locale: Locale.optional().describe("By default the tenant's, or else the browser's."),
+  return_url: line(MAX_URL_LENGTH)
+    .refine(
+      (url) => /^https?:\/\//i.test(url) && URL.canParse(url),
+      "must be a full URL, such as https://example.com/panel",
+    )
+    .optional()
+    .describe("Each page then links back to it."),
 });
 export type PortalLinkInput = z.infer<typeof PortalLinkInput>;
 

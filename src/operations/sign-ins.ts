@@ -64,15 +64,24 @@ export async function createPortalLink(
     environment,
     scopes,
     expiresAt,
+    locale: input.locale ?? null,
+    returnUrl: input.return_url ?? null,
   });
   return { url: `${origin}/dashboard/link/${token}`, expires_at: iso(expiresAt) };
 }
 
-/** The new session's token, or null if the link is unknown, used or too old. */
-export async function signInWithLink({ directory }: Runtime, link: string): Promise<string | null> {
+/** A caller who is signed in to the dashboard. */
+export type Session = Caller & Partial<Pick<SignInRow, "locale" | "returnUrl">>;
+
+/** The new session, or null if the link is unknown, used or too old. */
+export async function signInWithLink(
+  { directory }: Runtime,
+  link: string,
+): Promise<({ token: string } & Pick<SignInRow, "locale">) | null> {
   const token = newToken("");
   const session = { hash: await sha256Hex(token), expiresAt: Date.now() + SESSION_LASTS };
-  return (await store.redeemLink(directory, await sha256Hex(link), session)) ? token : null;
+  const redeemed = await store.redeemLink(directory, await sha256Hex(link), session);
+  return redeemed ? { token, locale: redeemed.locale } : null;
 }
 
 /** The new session's token. */
@@ -93,21 +102,23 @@ export async function signInWithKey(rt: Runtime, key: string): Promise<string> {
     environment: caller.environment,
     scopes,
     expiresAt: Date.now() + SESSION_LASTS,
+    locale: null,
+    returnUrl: null,
   });
 }
 
 /** Who a session is, while it, its key and its tenant all last. */
-export async function resumeSession(rt: Runtime, token: string): Promise<Caller | null> {
+export async function resumeSession(rt: Runtime, token: string): Promise<Session | null> {
   const session = await store.findSession(rt.directory, await sha256Hex(token));
   if (!session) return null;
-  const { issuer, tenantId, environment, scopes } = session;
+  const { issuer, tenantId, environment, scopes, locale, returnUrl } = session;
   const voucher =
     issuer === (await adminIssuer(rt)) ? ADMIN : await callerOfKey(rt, { id: issuer as KeyId });
   if (!voucher || tenantId === null) return voucher === ADMIN ? ADMIN : null;
   const tenant = voucher.tenant ?? (await findTenants(rt.directory, [tenantId]))[0];
   const signedInAs = session.actor ?? { kind: "portal", key_id: voucher.keyId, name: null };
   return tenant?.status === "active"
-    ? { keyId: voucher.keyId, tenant, environment, scopes, signedInAs }
+    ? { keyId: voucher.keyId, tenant, environment, scopes, signedInAs, locale, returnUrl }
     : null;
 }
 

@@ -5,6 +5,7 @@ import shards from "../../migrations/0002_shards.sql";
 import incidents from "../../migrations/0003_incidents.sql";
 import routing from "../../migrations/0004_routing.sql";
 import labels from "../../migrations/0005_labels.sql";
+import portal from "../../migrations/0006_portal.sql";
 import { type Db, isConstraintError } from "./db.js";
 
 /** Every file of migrations/, in order. */
@@ -15,6 +16,7 @@ export const MIGRATIONS: Record<string, string> = {
   "0003_incidents.sql": incidents,
   "0004_routing.sql": routing,
   "0005_labels.sql": labels,
+  "0006_portal.sql": portal,
 };
 
 /** Wrangler's own ledger, so that `wrangler d1 migrations apply` agrees. */

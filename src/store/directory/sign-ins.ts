@@ -15,13 +15,13 @@ export async function redeemLink(
   directory: Directory,
   linkHash: string,
   session: Pick<SignInRow, "hash" | "expiresAt">,
-): Promise<boolean> {
-  const redeemed = await directory.orm
+): Promise<SignInRow | undefined> {
+  return directory.orm
     .update(signIns)
     .set({ ...session, kind: "session" })
     .where(unexpired(linkHash, "link"))
-    .returning({ hash: signIns.hash });
-  return redeemed.length > 0;
+    .returning()
+    .get();
 }
 
 export function findSession(directory: Directory, hash: string): Promise<SignInRow | undefined> {

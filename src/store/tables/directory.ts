@@ -95,6 +95,9 @@ export const signIns = sqliteTable(
     expiresAt: integer().notNull(),
     /** Who the audit says it is. Format 1 stored none. */
     actor: text({ mode: "json" }).$type<Actor>(),
+    /** What a portal link asked for. */
+    locale: text().$type<Locale>(),
+    returnUrl: text(),
   },
   (t) => [index("sign_ins_by_expiry").on(t.expiresAt)],
 );
