@@ -5,7 +5,7 @@ import { ROUTES } from "./api/routes.js";
 import { svixRest } from "./api/svix/routes.js";
 import { Problem } from "./contract/problem.js";
 import { dashboard } from "./dashboard/app.js";
-import { type AppEnv, runtimeOf, traceRequest } from "./http/context.js";
+import { type AppEnv, assertBrandValid, runtimeOf, traceRequest } from "./http/context.js";
 import { Reference } from "./reference/page.js";
 
 export const app = new Hono<AppEnv>({ strict: false });
@@ -25,6 +25,7 @@ app.route("/dashboard", dashboard);
 app.get("/", (c) => c.redirect("/dashboard"));
 app.get("/health", async (c) => {
   await (await runtimeOf(c)).directory.measure();
+  assertBrandValid(c.env);
   return c.json({ status: "ok" });
 });
 app.get("/openapi.json", (c) => c.json(openApiDocument()));

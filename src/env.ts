@@ -46,6 +46,12 @@ export interface Env {
   LOCATION_HINT?: (typeof LOCATION_HINTS)[number];
   /** The origin of the links that Recado makes. Unset means the request's. */
   PUBLIC_URL?: string;
+  /** What merchants see in the dashboard and in mail. */
+  BRAND_NAME?: string;
+  BRAND_COLOR?: string;
+  BRAND_LOGO_URL?: string;
+  /** The origins that may show a merchant's pages in a frame. */
+  FRAME_ANCESTORS?: string;
   /** The profile of a new tenant. */
   DEFAULT_PROFILE?: ProfileName;
   /** A DNS-over-HTTPS resolver with the JSON API. */

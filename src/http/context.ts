@@ -1,5 +1,6 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { routePath } from "hono/route";
+import { brandErrors } from "../brand.js";
 import { RECADO } from "../contract/audit.js";
 import { newId } from "../contract/ids.js";
 import { Problem } from "../contract/problem.js";
@@ -28,6 +29,12 @@ export async function runtimeOf(c: AppContext): Promise<Runtime> {
     requestId: c.get("requestId"),
     defer: (work) => c.executionCtx.waitUntil(work),
   };
+}
+
+/** For /health and the dashboard. A wrong colour is worth an alarm, but not a refused event. */
+export function assertBrandValid(env: Env): void {
+  const errors = brandErrors(env);
+  if (errors.length > 0) throw new Problem("not_configured", errors.join(" "));
 }
 
 /** Gives each request an id and one log line, which names the route's pattern and never its URL. */

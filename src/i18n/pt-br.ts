@@ -140,6 +140,15 @@ const FILTERS: Phrases = {
   "may be at most {max} characters of JSON": "pode ter no máximo {max} caracteres de JSON",
 };
 
+const BRAND: Phrases = {
+  "{setting} must be {rule}.": "{setting} deve ser {*rule}.",
+  "one line of 60 characters at most": "uma linha de até 60 caracteres",
+  "a colour in hex, such as #0a7d55": "uma cor em hexadecimal, como #0a7d55",
+  "the https URL of an image": "a URL https de uma imagem",
+  "https origins with no path or wildcard, separated by spaces, such as https://panel.example.com":
+    "uma lista de origens https, sem caminho nem curinga, separadas por espaços, como https://painel.example.com",
+};
+
 const ENDPOINTS: Phrases = {
   "holds at most {max} headers": "aceita no máximo {max} cabeçalhos",
   "holds at most 50 strings": "aceita no máximo 50 textos",
@@ -251,6 +260,7 @@ export const PORTUGUESE: Phrases = {
   ...ACCESS,
   ...ADDRESSES,
   ...FILTERS,
+  ...BRAND,
   ...ENDPOINTS,
   ...EVENTS,
   ...TENANTS,
