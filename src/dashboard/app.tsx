@@ -15,8 +15,7 @@ import { endpointActionPages } from "./pages/endpoint-actions.js";
 import { endpointFormPages } from "./pages/endpoint-form.js";
 import { endpointListPages } from "./pages/endpoints.js";
 import { ProblemPage } from "./pages/problem.js";
-import { signInPages, signOutPages } from "./pages/sign-in.js";
-import { ADMIN_HOME, homeOf } from "./ui.js";
+import { landingPage, signInPages, signOutPages } from "./pages/sign-in.js";
 import { type PageEnv, plain, render } from "./visit.js";
 
 const place = new Hono<PageEnv>()
@@ -43,12 +42,7 @@ export const dashboard = new Hono<PageEnv>()
   .route("/", signInPages)
   .use(signedIn)
   .route("/", signOutPages)
-  .get("/", (c) => {
-    const { tenant, environment } = c.var.caller ?? {};
-    return c.redirect(
-      tenant && environment ? homeOf({ tenantId: tenant.id, environment }) : ADMIN_HOME,
-    );
-  })
+  .get("/", (c) => c.redirect(landingPage(c)))
   .route("/t/:tenant/:environment", place)
   .route("/admin", admin)
   .all("*", () => {
@@ -56,5 +50,8 @@ export const dashboard = new Hono<PageEnv>()
   })
   .onError((error, c) => {
     const problem = reportError(plain(c), error);
+    // Whatever form this answers is not on the page, so the footer must not send it again.
+    c.var.ui.sent = undefined;
+    if (c.req.method === "POST") c.var.ui.here = new URL("/dashboard", c.req.url);
     return render(c, <ProblemPage problem={problem} requestId={c.var.requestId} />, problem.status);
   });

@@ -1,41 +1,56 @@
-import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import type { CookieOptions } from "hono/utils/cookie";
+import { getCookie, setCookie } from "hono/cookie";
+import { brandOf } from "../brand.js";
 import type { AppContext } from "../http/context.js";
-import { DAY, SECOND } from "../lib/time.js";
+import { DAY, HOUR, MINUTE, SECOND } from "../lib/time.js";
 import { SESSION_LASTS } from "../operations/sign-ins.js";
 
-const SESSION = "recado_session";
+/** How long each cookie lasts. */
+const LIFETIMES = {
+  session: SESSION_LASTS,
+  /** The forms' token comes from this. It outlasts a sign-in, so that a new one spoils no open form. */
+  browser: 365 * DAY,
+  /** The page to go on to after signing in. */
+  next: HOUR,
+  report: MINUTE,
+  lang: 365 * DAY,
+  theme: 365 * DAY,
+  zone: 365 * DAY,
+};
 
-/** Lax, so that a portal link works from the platform's own site. Plain HTTP is for local runs. */
-function optionsFor(c: AppContext): CookieOptions {
+export type CookieName = keyof typeof LIFETIMES;
+
+export const PREFERENCES = ["lang", "theme", "zone"] as const;
+export type Preference = (typeof PREFERENCES)[number];
+
+/**
+ * Lax lets a portal link work from the platform's own site, and only a partitioned cookie works in
+ * its frame. The two kinds have different names, since a browser would send both. `__Host-` keeps
+ * a neighbouring subdomain from planting one. Plain HTTP is for local runs.
+ */
+function kindOf(
+  c: AppContext,
+  name: CookieName,
+): { key: string; secure: boolean; partitioned: boolean } {
   const secure = c.req.url.startsWith("https:");
-  return {
+  const partitioned = secure && Boolean(brandOf(c.env).frameAncestors);
+  const isGuarded = secure && !PREFERENCES.includes(name as Preference);
+  const key = `${isGuarded ? "__Host-" : ""}recado_${partitioned ? "framed_" : ""}${name}`;
+  return { key, secure, partitioned };
+}
+
+export function readCookie(c: AppContext, name: CookieName): string | undefined {
+  return getCookie(c, kindOf(c, name).key) || undefined;
+}
+
+/** Null removes it. */
+export function writeCookie(c: AppContext, name: CookieName, value: string | null): void {
+  const { key, secure, partitioned } = kindOf(c, name);
+  setCookie(c, key, value?.toWellFormed() ?? "", {
     httpOnly: true,
-    sameSite: "Lax",
     path: "/",
-    secure,
-    prefix: secure ? "host" : undefined,
-  };
-}
-
-export function readSession(c: AppContext): string | undefined {
-  const { prefix } = optionsFor(c);
-  return prefix ? getCookie(c, SESSION, prefix) : getCookie(c, SESSION);
-}
-
-export function writeSession(c: AppContext, token: string | null): void {
-  if (token) setCookie(c, SESSION, token, { ...optionsFor(c), maxAge: SESSION_LASTS / SECOND });
-  else deleteCookie(c, SESSION, optionsFor(c));
-}
-
-/** The page's script writes `zone`. The other two come from the links in the footer. */
-export type Preference = "lang" | "theme" | "zone";
-
-export function readPreference(c: AppContext, name: Preference): string | undefined {
-  return getCookie(c, `recado_${name}`);
-}
-
-export function writePreference(c: AppContext, name: Preference, value: string): void {
-  const options = { ...optionsFor(c), prefix: undefined, maxAge: (365 * DAY) / SECOND };
-  setCookie(c, `recado_${name}`, value.slice(0, 20), options);
+    sameSite: partitioned ? "None" : "Lax",
+    maxAge: value === null ? 0 : LIFETIMES[name] / SECOND,
+    ...(secure && { secure }),
+    ...(partitioned && { partitioned, secure: true }),
+  });
 }

@@ -20,7 +20,7 @@ export function zoneOrUtc(timeZone: string | undefined): string {
 
 /** Times and numbers in one reader's language and zone. */
 export class Format {
-  #times: Intl.DateTimeFormat | undefined;
+  readonly #times = new Map<boolean, Intl.DateTimeFormat>();
 
   constructor(
     private readonly locale: Locale,
@@ -31,20 +31,24 @@ export class Format {
     return value.toLocaleString(this.locale);
   }
 
+  /** With its year, unless that is this one. */
   time(time: string): string {
-    const options = {
-      month: "short",
-      day: "numeric",
-      hour: "2-digit",
-      minute: "2-digit",
-      second: "2-digit",
-    } as const;
-    this.#times ??= new Intl.DateTimeFormat(this.locale, {
-      ...options,
-      hourCycle: "h23",
-      timeZone: this.zone,
-    });
-    return this.#times.format(new Date(time));
+    const date = new Date(time);
+    const hasYear = date.getUTCFullYear() !== new Date(Date.now()).getUTCFullYear();
+    const format =
+      this.#times.get(hasYear) ??
+      new Intl.DateTimeFormat(this.locale, {
+        year: hasYear ? "numeric" : undefined,
+        month: "short",
+        day: "numeric",
+        hour: "2-digit",
+        minute: "2-digit",
+        second: "2-digit",
+        hourCycle: "h23",
+        timeZone: this.zone,
+      });
+    this.#times.set(hasYear, format);
+    return format.format(date);
   }
 
   /** The start of a period of the stats, whose days are UTC's. */
@@ -70,18 +74,18 @@ export class Format {
     return `${this.time(time)} (${relative})`;
   }
 
-  /** The value of a `datetime-local` input. */
-  toInput(time: number): string {
-    return iso(time + this.#offsetAt(time)).slice(0, 16);
+  /** The reader's date at that time, as a date input takes it. */
+  dateOf(time: number): string {
+    return iso(time + this.#offsetAt(time)).slice(0, 10);
   }
 
-  /** The ISO time for a `datetime-local` value. Other text is left for the schema to judge. */
-  fromInput(value: string | undefined, extra = 0): string | undefined {
-    const wall = /^\d{4}-\d\d-\d\dT\d\d:\d\d$/.test(value ?? "")
-      ? Date.parse(`${value}Z`)
-      : Number.NaN;
-    if (Number.isNaN(wall)) return value || undefined;
-    return iso(wall - this.#offsetAt(wall - this.#offsetAt(wall)) + extra);
+  /** The first and last instants of one of the reader's days, or of one minute in it. Null if there is no such date. */
+  spanOf(date: string, time?: string): { first: number; last: number } | null {
+    const wall = Date.parse(`${date}T${time ?? "00:00"}Z`);
+    if (!/^[12]\d{3}-/.test(date) || Number.isNaN(wall) || iso(wall).slice(0, 10) !== date)
+      return null;
+    const instantOf = (at: number): number => at - this.#offsetAt(at - this.#offsetAt(at));
+    return { first: instantOf(wall), last: instantOf(wall + (time ? MINUTE : DAY)) - 1 };
   }
 
   #offsetAt(time: number): number {

@@ -1,48 +1,91 @@
-/** The dashboard's only script. Without it, pages still work, but don't copy or update. */
+/** The dashboard's only script. Without it, pages still work, but show UTC and don't copy or update. */
 export const SCRIPT = `
-const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-document.cookie = "recado_zone=" + encodeURIComponent(zone) + "; path=/dashboard; max-age=31536000; samesite=lax";
-
 document.addEventListener("click", async ({ target }) => {
   const button = target.closest("[data-copy]");
   if (!button) return;
+  // A frame may be denied the clipboard, which the older command doesn't ask for.
   const source = document.getElementById(button.dataset.copy);
   getSelection().selectAllChildren(source);
-  await navigator.clipboard.writeText(source.textContent);
-  button.textContent = button.dataset.copied;
+  const copied = await navigator.clipboard?.writeText(source.textContent).then(() => true, () => false);
+  if (copied || document.execCommand("copy")) button.textContent = button.dataset.copied;
 });
 
-// A second click would make a second endpoint, secret or event.
-let sentAt = 0;
+// A browser would send a half-typed date as empty, and it would then be ignored.
 document.addEventListener("submit", (event) => {
-  if (event.target.method !== "post") return;
-  if (Date.now() - sentAt < 2000) event.preventDefault();
-  else sentAt = Date.now();
+  const unfinished = [...event.target.elements].find((control) => control.validity?.badInput);
+  if (!unfinished) return;
+  event.preventDefault();
+  unfinished.reportValidity();
 });
 
 // Reloading a page that shows a secret must not send its form again.
 const next = document.querySelector("[data-next]");
 if (next) history.replaceState(null, "", next.href);
 
-document.querySelector("[aria-invalid=true]")?.focus();
+// Going back must not bring up an old state, or an old report, from the browser's memory.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
-// While a page has data-refresh, each of its data-live parts follows the server.
-const shown = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
-async function follow(delay) {
-  if (!delay) return;
-  await new Promise((resolve) => setTimeout(resolve, delay));
-  const response = document.hidden ? null : await fetch(location.href).catch(() => null);
-  if (response?.redirected) return location.reload();
-  if (!response?.ok) return follow(delay);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  const focused = document.activeElement?.id;
-  for (const part of page.querySelectorAll("[data-live]")) {
-    if (shown.get(part.id) === part.innerHTML) continue;
-    shown.set(part.id, part.innerHTML);
-    document.getElementById(part.id)?.replaceChildren(...part.childNodes);
+document.querySelector("[aria-invalid=true], [data-attention]")?.focus();
+
+/** The newer version of this page, or null if there is none to be had. */
+async function fetchPage(url) {
+  try {
+    const headers = { "recado-page": document.body.dataset.page };
+    const response = await fetch(url, { headers, signal: AbortSignal.timeout(15000) });
+    if (!response.ok || new URL(response.url).pathname !== location.pathname) return null;
+    return new DOMParser().parseFromString(await response.text(), "text/html");
+  } catch {
+    return null;
   }
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-  follow(Number(page.body.dataset.refresh));
 }
-follow(Number(document.body.dataset.refresh));
+
+// The server can't know a new browser's zone, so its first page is drawn again in place.
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+if (document.body.dataset.page && document.body.dataset.zone !== zone) {
+  const url = new URL(location.href);
+  url.searchParams.set("zone", zone);
+  const page = await fetchPage(url);
+  const isTouched = document.activeElement?.matches("input, select, textarea");
+  const report = document.getElementById("report");
+  if (page && !isTouched) {
+    for (const part of ["main", "footer"]) document.querySelector(part).replaceWith(page.querySelector(part));
+    if (report) document.querySelector("main").prepend(report);
+  }
+}
+
+const shown = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
+
+/** Replacing a part would undo a selection in it, or a press that has begun. */
+function isInUse(part) {
+  const selection = getSelection();
+  return part.matches(":active") || (!selection.isCollapsed && selection.containsNode(part, true));
+}
+
+function update(part) {
+  const old = document.getElementById(part.id);
+  if (!old || shown.get(part.id) === part.innerHTML || isInUse(old)) return;
+  shown.set(part.id, part.innerHTML);
+  const controls = (within) => [...within.querySelectorAll("a, button, summary, [tabindex]")];
+  const focused = controls(old).find((control) => control === document.activeElement);
+  const opened = [...old.querySelectorAll("details")].map(({ open }) => open);
+  part.querySelectorAll("details").forEach((details, index) => (details.open = opened[index] ?? details.open));
+  old.replaceChildren(...part.childNodes);
+  const isSame = (control) => control.href === focused.href && control.textContent === focused.textContent;
+  if (focused) controls(old).find(isSame)?.focus({ preventScroll: true });
+}
+
+const visible = () =>
+  document.hidden && new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+
+for (let delay = Number(document.body.dataset.refresh); delay; ) {
+  await new Promise((resolve) => setTimeout(resolve, delay));
+  await visible();
+  const page = await fetchPage(location.href);
+  const stale = document.getElementById("stale");
+  stale.hidden = Boolean(page);
+  if (!page) continue;
+  stale.replaceChildren(...(page.getElementById("stale")?.childNodes ?? []));
+  page.querySelectorAll("[data-live]").forEach(update);
+  delay = Number(page.body.dataset.refresh);
+}
 `;

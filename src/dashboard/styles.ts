@@ -14,7 +14,7 @@ footer.wrap { padding-block: 32px; font-size: 0.85rem; }
 .tight { gap: 4px; }
 .columns { display: grid; grid-template-columns: minmax(0, 3fr) minmax(0, 2fr); gap: 18px; align-items: start; }
 .skip:not(:focus) { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
-[data-live]:empty { display: none; }
+[data-live]:empty, [hidden] { display: none !important; }
 p, dd, td { overflow-wrap: anywhere; }
 small { display: block; color: var(--muted); font-size: 0.85rem; font-weight: 400; }
 td time { white-space: nowrap; }
@@ -27,17 +27,18 @@ td a:hover { text-decoration: underline; }
 .environment.test { background: #ffb224; color: #2b1a00; }
 .environment.live { background: #0b6b3a; color: #fff; }
 html { scroll-padding-top: 60px; }
-.masthead { padding-top: 12px; border-bottom: 1px solid var(--line); background: var(--card); }
+.masthead { padding-top: 12px; border-top: 3px solid var(--brand, var(--card)); border-bottom: 1px solid var(--line); background: var(--card); }
 .masthead > .wrap:first-child { flex-wrap: nowrap; align-items: start; }
 .masthead form[method=post] { flex: none; margin-top: -6px; }
 .masthead > .wrap + .wrap { margin-top: 4px; align-items: end; }
 .brand { display: inline-flex; align-items: center; gap: 8px; color: inherit; font-weight: 700; text-decoration: none; }
+.brand img { max-width: 160px; object-fit: contain; }
 .tabs { gap: 0 20px; }
 .tabs a { padding: 10px 0; border-bottom: 2px solid transparent; color: var(--muted); font-weight: 550; text-decoration: none; }
 .tabs a[aria-current] { border-color: var(--accent); color: var(--text); }
 .search { width: 350px; flex-wrap: nowrap; gap: 6px; }
 .masthead .search { padding-bottom: 8px; }
-footer a[aria-current] { color: var(--text); font-weight: 600; text-decoration: none; }
+footer [aria-current], footer .link[aria-current] { color: var(--text); font-weight: 600; text-decoration: none; }
 
 button, .button, input, select, textarea {
   padding: 6px 12px; border: 1px solid var(--edge); border-radius: 7px;
@@ -47,6 +48,8 @@ button, .button { display: inline-block; flex: none; cursor: pointer; font-weigh
 button:hover, .button:hover { filter: brightness(0.95); }
 .primary { border-color: var(--accent); background: var(--accent); color: var(--on-accent); }
 .danger { border-color: var(--bad); color: var(--bad); }
+.link { padding: 0; border: 0; background: none; color: var(--accent); font-weight: 400; text-decoration: underline; }
+.moment { display: grid; grid-template-columns: minmax(0, 3fr) minmax(0, 2fr); gap: 6px; }
 .quiet { padding-inline: 0; border-color: transparent; background: none; color: var(--muted); }
 input, select, textarea { width: 100%; min-width: 0; min-height: 37px; }
 textarea { font-family: ui-monospace, Menlo, Consolas, monospace; font-size: 0.9rem; }

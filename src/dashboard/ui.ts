@@ -1,9 +1,10 @@
 import { createContext, useContext } from "hono/jsx";
+import type { Brand } from "../brand.js";
 import type { Environment } from "../contract/common.js";
 import type { Endpoint } from "../contract/endpoints.js";
 import type { Locale, ProfileName } from "../contract/tenants.js";
 import type { Format } from "./format.js";
-import type { Words } from "./words/en.js";
+import type { Words } from "./words/index.js";
 
 export const THEMES = ["auto", "light", "dark"] as const;
 
@@ -13,6 +14,8 @@ export interface Place {
   name: string;
   environment: Environment;
   profile: ProfileName;
+  /** Whether it lacks the other environment. */
+  isConfined: boolean;
   endpoints: Endpoint[];
 }
 
@@ -22,13 +25,36 @@ export interface Ui {
   format: Format;
   locale: Locale;
   theme: (typeof THEMES)[number];
-  /** The page to come back to: this one, unless it answers a form. */
+  /** This page's URL. A form posts to the URL of the page that shows it. */
   here: URL;
   role: "visitor" | "reader" | "merchant" | "operator";
+  brand: Brand;
+  /** The way back to the platform's panel. */
+  returnUrl?: string | null;
+  /** The zone that the browser last reported, which `format` may not know. */
+  reportedZone: string;
   csrf: string;
+  /** Names this showing of the page, so that its forms act once however often they are sent. */
+  pageKey: string;
   place?: Place;
-  /** The form that was sent, with an error for each bad field, and `""` for the form as a whole. */
-  sent?: { values: URLSearchParams; errors: Record<string, string | undefined> };
+  /** What the action that led here did. */
+  report?: Report;
+  /** The form that this page answers. */
+  sent?: Sent;
+}
+
+export interface Report {
+  text: string;
+  tone: "good" | "warn" | "bad";
+}
+
+export interface Sent {
+  method: string;
+  values: URLSearchParams;
+  /** By field, with `""` for the form as a whole. */
+  errors: Record<string, string | undefined>;
+  /** What the reader must agree to before the form acts. */
+  warning?: { text: string; token: string };
 }
 
 export const UiContext = createContext<Ui | null>(null);
@@ -37,6 +63,7 @@ export function useUi(): Ui {
   return useContext(UiContext) as Ui;
 }
 
+export const SIGN_IN = "/dashboard/sign-in";
 export const ADMIN_HOME = "/dashboard/admin";
 
 export function homeOf({ tenantId, environment }: Pick<Place, "tenantId" | "environment">): string {
@@ -53,7 +80,7 @@ export function usePlace(): Ui & Place & { home: string; canWrite: boolean } {
 /** `url` with some query parameters set or, when undefined, removed. */
 export function withQuery(url: URL, changes: Record<string, string | undefined>): string {
   const query = new URLSearchParams(url.search);
-  for (const [name, value] of Object.entries({ done: undefined, ...changes })) {
+  for (const [name, value] of Object.entries(changes)) {
     if (value === undefined) query.delete(name);
     else query.set(name, value);
   }

@@ -2,23 +2,27 @@ import type { Context } from "hono";
 import { raw } from "hono/html";
 import type { Child } from "hono/jsx";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { brandOf } from "../brand.js";
 import type { Endpoint } from "../contract/endpoints.js";
-import { notFound, Problem, type ProblemCode } from "../contract/problem.js";
+import { notFound } from "../contract/problem.js";
 import { Locale } from "../contract/tenants.js";
-import { type AppContext, type AppEnv, reportError } from "../http/context.js";
-import { ADMIN, type Caller, hasScope } from "../operations/access.js";
+import type { AppContext, AppEnv } from "../http/context.js";
+import { sha256Hex } from "../lib/bytes.js";
+import { ADMIN, actorOf, hasScope } from "../operations/access.js";
 import type { Runtime, TenantContext } from "../operations/context.js";
-import { readPreference } from "./cookies.js";
+import type { Session } from "../operations/sign-ins.js";
+import { newToken } from "../security/tokens.js";
+import { type Preference, readCookie, writeCookie } from "./cookies.js";
 import { Format, zoneOrUtc } from "./format.js";
+import { takeReport } from "./report.js";
 import { homeOf, THEMES, type Ui, UiContext } from "./ui.js";
-import { en, type Words } from "./words/en.js";
-import { ptBR } from "./words/pt-br.js";
+import { WORDS } from "./words/index.js";
 
 /** The guards in `guards.ts` set these: `account` for a tenant's pages, and `form` for a POST. */
 export interface PageEnv extends AppEnv {
   Variables: AppEnv["Variables"] & {
     rt: Runtime;
-    caller: Caller | null;
+    caller: Session | null;
     ui: Ui;
     account: TenantContext;
     form: URLSearchParams;
@@ -32,33 +36,51 @@ export function plain(c: Visit): AppContext {
   return c as unknown as AppContext;
 }
 
-/** A refusal that is already in the reader's language. */
-export class Refusal extends Problem {}
-
-export function refuseField(
-  field: string,
-  detail: string,
-  code: ProblemCode = "invalid_request",
-): Refusal {
-  return new Refusal(code, detail, [{ field, detail }]);
+/** The page's script sends this when it asks for a newer version of the page. */
+export function refreshedPageKey(c: Visit): string | undefined {
+  return c.req.header("recado-page");
 }
 
-const WORDS: Record<Locale, Words> = { en, "pt-BR": ptBR };
-
-export function uiFor(c: Visit, caller: Caller | null, csrf: string): Ui {
+export function uiFor(c: Visit, caller: Session | null, csrf: string): Ui {
+  const preferred = (name: Preference): string | undefined =>
+    c.var.form?.get(name) ?? c.req.query(name) ?? readCookie(plain(c), name);
   const browser = c.req.header("accept-language")?.startsWith("pt") ? "pt-BR" : "en";
-  const usual = caller?.tenant?.locale === "pt-BR" ? "pt-BR" : browser;
-  const locale = Locale.safeParse(readPreference(plain(c), "lang")).data ?? usual;
+  const usual = caller?.locale ?? (caller?.tenant?.locale === "pt-BR" ? "pt-BR" : browser);
+  const locale = Locale.safeParse(preferred("lang")).data ?? usual;
   const canWrite = caller && hasScope(caller, "webhooks:write");
   return {
     t: WORDS[locale],
-    format: new Format(locale, zoneOrUtc(readPreference(plain(c), "zone"))),
+    format: new Format(locale, zoneOrUtc(preferred("zone"))),
+    reportedZone: preferred("zone") ?? "UTC",
     locale,
-    theme: THEMES.find((theme) => theme === readPreference(plain(c), "theme")) ?? "auto",
-    here: new URL(c.req.method === "POST" ? "/dashboard" : c.req.url, c.req.url),
+    theme: THEMES.find((theme) => theme === preferred("theme")) ?? "auto",
+    here: new URL(c.req.url),
     role: !caller ? "visitor" : caller === ADMIN ? "operator" : canWrite ? "merchant" : "reader",
+    brand: brandOf(c.env),
+    returnUrl: caller?.returnUrl,
     csrf,
+    pageKey: refreshedPageKey(c) ?? newToken(""),
   };
+}
+
+/** Makes the rest of the request this caller's. */
+export async function admit(c: Visit, caller: Session): Promise<void> {
+  const known = readCookie(plain(c), "browser");
+  const browser = known ?? newToken("");
+  if (!known) writeCookie(plain(c), "browser", browser);
+  c.var.rt.actor = actorOf(caller);
+  c.set("caller", caller);
+  c.set("ui", uiFor(c, caller, await sha256Hex(`csrf ${browser}`)));
+}
+
+function policyOf({ brand, role, here }: Ui): string {
+  const isOperators = role === "operator" || here.pathname.startsWith("/dashboard/admin");
+  const logo = brand.logoUrl ? ` ${new URL(brand.logoUrl).origin}` : "";
+  return (
+    `default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'${logo}; ` +
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; " +
+    `frame-ancestors ${(!isOperators && brand.frameAncestors) || "'none'"}`
+  );
 }
 
 export function render(
@@ -66,6 +88,8 @@ export function render(
   page: Child,
   status: ContentfulStatusCode = 200,
 ): Response | Promise<Response> {
+  if (!refreshedPageKey(c)) c.var.ui.report = takeReport(plain(c));
+  c.header("content-security-policy", policyOf(c.var.ui));
   return c.html(
     <UiContext.Provider value={c.var.ui}>
       {raw("<!doctype html>")}
@@ -73,55 +97,6 @@ export function render(
     </UiContext.Provider>,
     status,
   );
-}
-
-/** After a change, so that reloading doesn't repeat it. */
-export function redirectDone(c: Visit, path: string, done: keyof Words["done"]): Response {
-  return c.redirect(`${path}${path.includes("?") ? "&" : "?"}done=${done}`, 303);
-}
-
-export function explain(t: Words, problem: Problem): string {
-  if (problem instanceof Refusal) return problem.message;
-  if (problem.code === "not_found") return t.problem.notFound;
-  return t.problem.byCode[problem.code] ?? problem.message;
-}
-
-function errorsOf(t: Words, problem: Problem): Record<string, string> {
-  if (problem.errors.length === 0) return { "": explain(t, problem) };
-  const entries = problem.errors.map(({ field, detail }) => {
-    const [name = "", part] = field.replace(/\[\d+\]/, "").split(/\.(.*)/);
-    const sentence = part
-      ? `${part}: ${detail}.`
-      : `${detail.charAt(0).toUpperCase()}${detail.slice(1)}.`;
-    return [name, problem instanceof Refusal ? detail : (t.problem.byField[name] ?? sentence)];
-  });
-  return Object.fromEntries(entries);
-}
-
-/** Acts on a form. If that fails, `page` comes back with what was typed and the errors beside it. */
-export async function submit(
-  c: Visit,
-  page: () => Child | Promise<Child>,
-  act: () => Promise<Response>,
-  values = c.var.form,
-): Promise<Response> {
-  try {
-    return await act();
-  } catch (error) {
-    const problem = reportError(plain(c), error);
-    c.var.ui.sent = { values, errors: errorsOf(c.var.ui.t, problem) };
-    return render(c, await page(), problem.status);
-  }
-}
-
-/** A form field without the spaces around it, or undefined if it is empty. */
-export function field(c: Visit, name: string): string | undefined {
-  return c.var.form.get(name)?.trim() || undefined;
-}
-
-export function numberField(c: Visit, name: string): number | undefined {
-  const text = field(c, name);
-  return text === undefined ? undefined : Number(text);
 }
 
 export interface VisitedEndpoint {

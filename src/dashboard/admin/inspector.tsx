@@ -1,7 +1,6 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import type { Inspection } from "../../contract/endpoints.js";
-import { SECOND } from "../../lib/time.js";
 import { inspectEndpoint } from "../../operations/endpoints.js";
 import { Page } from "../components/layout.js";
 import { Card, Facts, shortUrl } from "../components/parts.js";
@@ -30,7 +29,7 @@ const Inspector: FC<VisitedEndpoint & { inspection: Inspection }> = ({
       title={t.endpoint.inspect}
       subtitle={words.intro}
       about={endpoint.id}
-      refresh={2 * SECOND}
+      refresh="fast"
       narrow
     >
       <p>

@@ -9,9 +9,10 @@ import { createKey, listKeys, revokeKey } from "../../operations/keys.js";
 import { Choices, Field, Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Card, Pager, Table, Time } from "../components/parts.js";
-import { SecretPage } from "../components/secret-page.js";
+import { field } from "../forms/read.js";
+import { done, perform, submit } from "../forms/submit.js";
 import { ADMIN_HOME, useUi } from "../ui.js";
-import { field, type PageEnv, redirectDone, render, submit, type Visit } from "../visit.js";
+import { type PageEnv, render, type Visit } from "../visit.js";
 
 const KEYS = `${ADMIN_HOME}/keys`;
 
@@ -120,7 +121,7 @@ export const keyPages = new Hono<PageEnv>()
           scopes: c.var.form.getAll("scopes"),
         });
         const { secret } = await createKey(c.var.rt, ADMIN, input);
-        return render(c, <SecretPage kind="key" secret={secret} next={listOf(tenantId)} />);
+        return { kind: "key", secret, next: listOf(tenantId) };
       },
     );
   })
@@ -142,7 +143,9 @@ export const keyPages = new Hono<PageEnv>()
       </Page>,
     );
   })
-  .post("/:id/revoke", async (c) => {
-    await revokeKey(c.var.rt, ADMIN, parse(KeyId, c.req.param("id")));
-    return redirectDone(c, listOf(ownerOf(c)), "revoked");
-  });
+  .post("/:id/revoke", (c) =>
+    perform(c, listOf(ownerOf(c)), async () => {
+      await revokeKey(c.var.rt, ADMIN, parse(KeyId, c.req.param("id")));
+      return done(listOf(ownerOf(c)), c.var.ui.t.adminDone.revoked);
+    }),
+  );

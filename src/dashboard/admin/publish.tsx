@@ -9,9 +9,11 @@ import { catalogOf } from "../../operations/event-types.js";
 import { publish } from "../../operations/publishing/publish.js";
 import { Field, Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
+import { field } from "../forms/read.js";
+import { done, submit } from "../forms/submit.js";
 import { operatorOnly } from "../guards.js";
 import { homeOf } from "../ui.js";
-import { field, type PageEnv, redirectDone, render, submit, type Visit } from "../visit.js";
+import { type PageEnv, render, type Visit } from "../visit.js";
 
 const SAMPLE = {
   name: "order.paid",
@@ -68,10 +70,9 @@ export const publishPages = new Hono<PageEnv>()
           items: [{ read: () => ({ ...input, data: minify(text) }) }],
           inBatch: false,
         });
-        return redirectDone(
-          c,
+        return done(
           `${homeOf(account)}/deliveries`,
-          event?.deliveries ? "published" : "unmatched",
+          c.var.ui.t.deliveryDone[event?.deliveries ? "published" : "unmatched"],
         );
       },
     ),

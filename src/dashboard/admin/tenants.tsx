@@ -7,19 +7,15 @@ import { OPERATOR, PROFILE_NAMES, type Tenant, TenantInput } from "../../contrac
 import { defaultProfile } from "../../env.js";
 import { ADMIN } from "../../operations/access.js";
 import { getTenant, listTenants, putTenant, tenantExists } from "../../operations/tenants.js";
+import { LANGUAGES } from "../components/footer.js";
 import { Field, Form } from "../components/forms.js";
-import { LANGUAGES, Page } from "../components/layout.js";
+import { Page } from "../components/layout.js";
 import { Card, Empty, Pager, Table, Time } from "../components/parts.js";
+import { field } from "../forms/read.js";
+import { refuseField } from "../forms/refusals.js";
+import { done, type Outcome, submit } from "../forms/submit.js";
 import { ADMIN_HOME, homeOf, useUi } from "../ui.js";
-import {
-  field,
-  type PageEnv,
-  redirectDone,
-  refuseField,
-  render,
-  submit,
-  type Visit,
-} from "../visit.js";
+import { type PageEnv, render, type Visit } from "../visit.js";
 import { keyTable } from "./keys.js";
 
 const NEW_TENANT = `${ADMIN_HOME}/new-tenant`;
@@ -129,7 +125,7 @@ async function tenantPage(c: Visit, id: TenantId): Promise<Child> {
         {await keyTable(c, id)}
         {id !== OPERATOR && (
           <Card title={t.endpoint.settings}>
-            <Form to={pathOf(id)} submit={t.form.save}>
+            <Form to={pathOf(id)} submit={t.forms.save}>
               <TenantFields tenant={tenant} />
             </Form>
           </Card>
@@ -139,7 +135,7 @@ async function tenantPage(c: Visit, id: TenantId): Promise<Child> {
   );
 }
 
-async function save(c: Visit, id: TenantId): Promise<Response> {
+async function save(c: Visit, id: TenantId): Promise<Outcome> {
   const input = parse(TenantInput, {
     name: field(c, "name") ?? null,
     contact_email: field(c, "contact_email") ?? null,
@@ -147,7 +143,7 @@ async function save(c: Visit, id: TenantId): Promise<Response> {
     profile: field(c, "profile"),
   });
   await putTenant(c.var.rt, ADMIN, id, input);
-  return redirectDone(c, pathOf(id), "saved");
+  return done(pathOf(id), c.var.ui.t.forms.saved);
 }
 
 export const tenantPages = new Hono<PageEnv>()

@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import type { Attempt, Delivery, DeliveryStatus } from "../../contract/deliveries.js";
 import { usePlace, useUi } from "../ui.js";
-import type { Words } from "../words/en.js";
+import type { Words } from "../words/index.js";
 import { shortUrl, Table, Time } from "./parts.js";
 
 export const TONES: Record<DeliveryStatus, string> = {

@@ -1,18 +1,20 @@
 import type { Child, FC } from "hono/jsx";
-import { OPERATOR } from "../../contract/tenants.js";
-import { ADMIN_HOME, homeOf, THEMES, usePlace, useUi, withQuery } from "../ui.js";
+import { ADMIN_HOME, homeOf, usePlace, useUi } from "../ui.js";
 import { Banners } from "./banners.js";
+import { Footer } from "./footer.js";
 import { Action } from "./forms.js";
+import { Live, PACES, type Pace, StaleNotice } from "./live.js";
+import { Tabs } from "./tabs.js";
 
-export const LANGUAGES = { en: "English", "pt-BR": "Português" };
+const ICON = "/dashboard/assets/icon.svg";
 
 const EnvironmentBar: FC = () => {
-  const { t, tenantId, environment, role } = usePlace();
+  const { t, tenantId, environment, role, isConfined } = usePlace();
   const other = environment === "live" ? "test" : "live";
   return (
     <aside class={`environment ${environment}`} aria-label={t.admin.environment}>
       {t.environmentBar[environment]}
-      {role === "operator" && (
+      {role === "operator" && !isConfined && (
         <a href={homeOf({ tenantId, environment: other })}>
           {t.environmentBar.switchTo(t.environment[other])}
         </a>
@@ -21,41 +23,24 @@ const EnvironmentBar: FC = () => {
   );
 };
 
-const Tabs: FC = () => {
-  const { t, place, role, here } = useUi();
-  const home = place ? homeOf(place) : ADMIN_HOME;
-  const tabs = place
-    ? {
-        "": t.nav.endpoints,
-        "/deliveries": t.nav.deliveries,
-        ...(role === "operator" && place.tenantId !== OPERATOR && { "/publish": t.nav.publish }),
-      }
-    : { "": t.nav.tenants, "/incidents": t.nav.incidents, "/keys": t.nav.keys };
-  const current = Object.keys(tabs).findLast((path) => here.pathname.startsWith(home + path));
-  return (
-    <nav class="row tabs" aria-label={t.nav.main}>
-      {Object.entries(tabs).map(([path, name]) => (
-        <a href={home + path} aria-current={path === current ? "page" : undefined}>
-          {name}
-        </a>
-      ))}
-    </nav>
-  );
-};
-
 const Masthead: FC = () => {
-  const { t, place, role } = useUi();
+  const { t, place, role, brand, returnUrl } = useUi();
   return (
     <header class="masthead">
       <div class="wrap row spread">
         <div class="row">
           <a class="brand" href="/dashboard">
-            <img src="/dashboard/assets/icon.svg" alt="" width="24" height="24" />
-            Recado
+            <img src={brand.logoUrl ?? ICON} alt="" height="24" />
+            {brand.name ?? "Recado"}
           </a>
           {role === "operator" && <a href={ADMIN_HOME}>{t.nav.operator}</a>}
           {place && <p>{place.name}</p>}
           {role === "reader" && <span class="badge">{t.nav.readOnly}</span>}
+          {returnUrl && (
+            <a href={returnUrl} target="_top">
+              {t.nav.returnTo(brand.name ?? new URL(returnUrl).host)}
+            </a>
+          )}
         </div>
         {role !== "visitor" && (
           <Action to="/dashboard/sign-out" label={t.nav.signOut} look="quiet" />
@@ -80,45 +65,15 @@ const Masthead: FC = () => {
   );
 };
 
-const Footer: FC = () => {
-  const { t, locale, theme, here, format } = useUi();
-  return (
-    <footer class="wrap row spread muted">
-      <div class="row">
-        {Object.entries(LANGUAGES).map(([lang, name]) => (
-          <a
-            href={withQuery(here, { lang })}
-            lang={lang}
-            aria-current={lang === locale ? "true" : undefined}
-          >
-            {name}
-          </a>
-        ))}
-        ·
-        {THEMES.map((name) => (
-          <a
-            href={withQuery(here, { theme: name })}
-            aria-current={name === theme ? "true" : undefined}
-          >
-            {t.nav.themes[name]}
-          </a>
-        ))}
-      </div>
-      <div class="row">
-        {t.nav.zone(format.zone)}
-        <a href="/docs">{t.nav.reference}</a>
-      </div>
-    </footer>
-  );
-};
-
 interface PageProps {
   title: string;
   subtitle?: Child;
   actions?: Child;
   narrow?: boolean;
-  /** Milliseconds between updates of the parts that are marked `data-live`. */
-  refresh?: number;
+  /** Keeps its `Live` parts, its heading and its banners current. */
+  refresh?: Pace;
+  /** For a page that holds a form to send again, though it answers none. */
+  resends?: boolean;
   /** Limits the banners to one endpoint's, or with null shows none. */
   about?: string | null;
   children?: Child;
@@ -130,46 +85,57 @@ export const Page: FC<PageProps> = ({
   actions,
   narrow,
   refresh,
+  resends,
   about,
   children,
 }) => {
-  const { t, locale, theme, place, here } = useUi();
-  const done = Object.entries(t.done).find(([name]) => name === here.searchParams.get("done"))?.[1];
+  const { t, locale, theme, place, brand, report, sent, pageKey, reportedZone } = useUi();
+  const answersForm = resends || sent?.method === "POST";
+  const mode = place ? `[${t.environment[place.environment]}] ` : "";
   return (
     <html lang={locale} data-theme={theme}>
       <head>
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <title>{`${place ? `[${t.environment[place.environment]}] ` : ""}${title} · Recado`}</title>
-        <link rel="icon" href="/dashboard/assets/icon.svg" />
+        <title>{`${mode}${title} · ${brand.name ?? "Recado"}`}</title>
+        <link rel="icon" href={brand.logoUrl ?? ICON} />
         <link rel="stylesheet" href="/dashboard/assets/styles.css" />
         <script type="module" src="/dashboard/assets/script.js" />
       </head>
-      <body data-refresh={refresh}>
+      <body
+        data-page={answersForm ? undefined : pageKey}
+        data-refresh={refresh && !answersForm ? PACES[refresh] : undefined}
+        data-zone={reportedZone}
+      >
         <a class="skip" href="#main">
           {t.nav.skip}
         </a>
         {place && <EnvironmentBar />}
         <Masthead />
         <main id="main" tabindex={-1} class={`wrap stack${narrow ? " narrow" : ""}`}>
-          {done && (
-            <p class="notice good" role="status">
-              {done}
+          {refresh && <StaleNotice />}
+          {report && (
+            <p
+              id="report"
+              class={`notice ${report.tone}`}
+              role={report.tone === "bad" ? "alert" : "status"}
+            >
+              {report.text}
             </p>
           )}
-          <div id="banners" class="stack tight" data-live>
+          <Live id="banners" class="stack tight">
             {place && about !== null && <Banners about={about} />}
-          </div>
-          <div id="heading" class="row spread" data-live>
+          </Live>
+          <Live id="heading" class="row spread">
             <div class="stack tight">
               <h1>{title}</h1>
               {subtitle && <p class="muted">{subtitle}</p>}
             </div>
             {actions && <div class="row">{actions}</div>}
-          </div>
+          </Live>
           {children}
         </main>
-        <Footer />
+        <Footer resends={answersForm} />
       </body>
     </html>
   );

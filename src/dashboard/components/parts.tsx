@@ -1,7 +1,7 @@
 import type { Child, FC } from "hono/jsx";
 import type { Page } from "../../contract/common.js";
 import type { Endpoint } from "../../contract/endpoints.js";
-import { useUi, withQuery } from "../ui.js";
+import { type Ui, useUi, withQuery } from "../ui.js";
 
 /** Enough of a URL to recognise it. */
 export function shortUrl(url: string): string {
@@ -19,6 +19,11 @@ export const Time: FC<{ at: string | null }> = ({ at }) => {
     <span class="muted">–</span>
   );
 };
+
+/** A count that stopped at `limit`, so that a page reads no more rows as history grows. */
+export function countText({ t, format }: Ui, count: number, limit: number): string {
+  return count < limit ? format.number(count) : t.nav.moreThan(format.number(limit - 1));
+}
 
 export const HealthBadge: FC<{ endpoint: Endpoint; isActive?: boolean }> = ({
   endpoint,
@@ -89,20 +94,38 @@ export const Facts: FC<{ facts: [name: string, value: Child][] }> = ({ facts }) 
   </dl>
 );
 
+/** How many pages back the URL remembers. */
+const TRAIL = 30;
+
+/** A list goes one way only, so the way back is the trail of the cursors that led here. */
 export const Pager: FC<{ page: Page<{ id: string }> }> = ({ page }) => {
   const { t, here } = useUi();
-  const isFirst = !here.searchParams.has("starting_after");
-  if (isFirst && !page.has_more) return null;
+  const cursor = here.searchParams.get("starting_after");
+  if (!cursor && !page.has_more) return null;
+  const trail = [
+    ...(here.searchParams.get("trail")?.split(",") ?? []),
+    ...(cursor ? [cursor] : []),
+  ];
+  const linkTo = (cursors: string[]): string =>
+    withQuery(here, {
+      starting_after: cursors.at(-1),
+      trail: cursors.slice(-TRAIL, -1).join() || undefined,
+    });
   return (
     <div class="row">
-      {!isFirst && (
-        <a class="button" href={withQuery(here, { starting_after: undefined })}>
-          {t.nav.newest}
+      {trail.length > 1 && (
+        <a class="button" href={linkTo([])}>
+          {t.nav.first}
+        </a>
+      )}
+      {cursor && (
+        <a class="button" href={linkTo(trail.slice(0, -1))}>
+          {t.nav.previous}
         </a>
       )}
       {page.has_more && (
-        <a class="button" href={withQuery(here, { starting_after: page.data.at(-1)?.id })}>
-          {t.nav.older}
+        <a class="button" href={linkTo([...trail, page.data.at(-1)?.id ?? ""])}>
+          {t.nav.next}
         </a>
       )}
     </div>
@@ -120,7 +143,7 @@ export const Switch: FC<{ name: string; value: string; options: Record<string, s
     <div class="row tabs">
       {Object.entries(options).map(([option, label]) => (
         <a
-          href={withQuery(here, { [name]: option, starting_after: undefined })}
+          href={withQuery(here, { [name]: option, starting_after: undefined, trail: undefined })}
           aria-current={option === value ? "true" : undefined}
         >
           {label}

@@ -1,25 +1,32 @@
-import type { Child, FC } from "hono/jsx";
+import type { FC } from "hono/jsx";
 import { PROFILES } from "../../profiles/index.js";
+import { PREFERENCES, type Preference } from "../cookies.js";
 import { usePlace, useUi } from "../ui.js";
+import { ANSWERED, Hidden } from "./forms.js";
 import { Page } from "./layout.js";
 import { CopyButton } from "./parts.js";
 
-interface Props {
+export interface NewSecret {
   kind: "secret" | "key";
   secret: string;
   next: string;
-  children?: Child;
+  /** Whether an older secret goes on signing. */
+  overlaps?: boolean;
 }
 
 /** The answer to the form that made a secret, which is the only page ever to show it. */
-export const SecretPage: FC<Props> = ({ kind, secret, next, children }) => {
-  const words = useUi().t.secret;
+export const SecretPage: FC<NewSecret> = ({ kind, secret, next, overlaps }) => {
+  const { t, here, sent } = useUi();
+  const words = t.secret;
+  const values = [...(sent?.values ?? [])].filter(
+    ([name]) => !PREFERENCES.includes(name as Preference),
+  );
   return (
     <Page title={kind === "key" ? words.keyTitle : words.title} narrow about={null}>
       <div class="card stack">
         <p>{kind === "key" ? words.keyIntro : words.intro}</p>
         <pre id="secret">{secret}</pre>
-        {children}
+        {overlaps && <RotationAdvice />}
         <div class="row">
           <CopyButton source="secret" />
           <a class="button primary" href={next} data-next>
@@ -27,6 +34,9 @@ export const SecretPage: FC<Props> = ({ kind, secret, next, children }) => {
           </a>
         </div>
       </div>
+      <form method="post" action={here.pathname + here.search} id={ANSWERED} hidden>
+        <Hidden values={values} />
+      </form>
     </Page>
   );
 };

@@ -2,30 +2,31 @@ import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import { DeliveryQuery } from "../../contract/deliveries.js";
 import { parse } from "../../contract/parse.js";
-import { MINUTE } from "../../lib/time.js";
+import { iso } from "../../lib/time.js";
 import { listDeliveries } from "../../operations/deliveries.js";
 import { pollEvents } from "../../operations/events.js";
 import { DeliveryTable } from "../components/delivery-table.js";
-import { Field } from "../components/forms.js";
+import { Field, PeriodFields, QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Empty, Pager, shortUrl } from "../components/parts.js";
+import { readPeriod } from "../forms/read.js";
+import { answerQuery } from "../forms/submit.js";
 import { usePlace } from "../ui.js";
-import { type PageEnv, render, submit, type Visit } from "../visit.js";
+import type { PageEnv, Visit } from "../visit.js";
 
 const FILTERS = ["endpoint_id", "status", "reference", "created_after", "created_before"] as const;
 
 const DeliveryList: FC<{ children?: Child }> = ({ children }) => {
-  const { t, home, here, endpoints, sent } = usePlace();
+  const { t, home, here, endpoints } = usePlace();
   const words = t.deliveries;
   const filter = (name: (typeof FILTERS)[number]): { name: string; value: string | null } => ({
     name,
     value: here.searchParams.get(name),
   });
   const urls = Object.fromEntries(endpoints.map(({ id, url }) => [id, shortUrl(url)]));
-  const unplaced = sent?.errors[""] ?? sent?.errors.starting_after;
   return (
     <Page title={t.nav.deliveries}>
-      <form class="filters" action={`${home}/deliveries`} novalidate>
+      <QueryForm class="filters" to={`${home}/deliveries`}>
         <Field
           {...filter("endpoint_id")}
           label={words.endpoint}
@@ -37,18 +38,12 @@ const DeliveryList: FC<{ children?: Child }> = ({ children }) => {
           options={{ "": words.any, ...t.status }}
         />
         <Field {...filter("reference")} label={words.reference} />
-        <Field {...filter("created_after")} label={words.from} type="datetime-local" />
-        <Field {...filter("created_before")} label={words.to} type="datetime-local" />
+        <PeriodFields names={["created_after", "created_before"]} />
         <div class="row">
           <button type="submit">{words.filter}</button>
           {here.search && <a href={`${home}/deliveries`}>{words.clear}</a>}
         </div>
-      </form>
-      {unplaced && (
-        <p class="notice bad" role="alert">
-          {unplaced}
-        </p>
-      )}
+      </QueryForm>
       {children}
     </Page>
   );
@@ -77,21 +72,20 @@ async function emptyState(c: Visit, query: DeliveryQuery): Promise<Child> {
   );
 }
 
-async function listPage(c: Visit): Promise<Response> {
+async function listPage(c: Visit): Promise<Child> {
   const given = (name: string): string | undefined => c.req.query(name)?.trim() || undefined;
-  const { format } = c.var.ui;
+  const { since, until } = await readPeriod(c, ["created_after", "created_before"]);
   const query = parse(DeliveryQuery, {
     ...Object.fromEntries([...FILTERS, "starting_after"].map((name) => [name, given(name)])),
-    // The inputs name whole minutes, and the API's two bounds are exclusive.
-    created_after: format.fromInput(given("created_after"), -1),
-    created_before: format.fromInput(given("created_before"), MINUTE),
+    // The API's two bounds are exclusive.
+    created_after: since && iso(Date.parse(since) - 1),
+    created_before: until && iso(Date.parse(until) + 1),
   });
   const page = await listDeliveries(c.var.account, {
     ...query,
     statuses: query.status && [query.status],
   });
-  return render(
-    c,
+  return (
     <DeliveryList>
       <div class="card">
         {page.data.length > 0 ? (
@@ -101,15 +95,14 @@ async function listPage(c: Visit): Promise<Response> {
         )}
       </div>
       <Pager page={page} />
-    </DeliveryList>,
+    </DeliveryList>
   );
 }
 
 export const deliveryListPages = new Hono<PageEnv>().get("/", (c) =>
-  submit(
+  answerQuery(
     c,
     () => <DeliveryList />,
     () => listPage(c),
-    c.var.ui.here.searchParams,
   ),
 );

@@ -10,10 +10,12 @@ import { getRequestBody } from "../../operations/events.js";
 import { resultOf, StatusBadge, TONES } from "../components/delivery-table.js";
 import { Action } from "../components/forms.js";
 import { Page } from "../components/layout.js";
+import type { Pace } from "../components/live.js";
 import { Card, Code, CopyButton, Facts, shortUrl, Time } from "../components/parts.js";
+import { done, perform } from "../forms/submit.js";
 import { homeOf, usePlace, useUi } from "../ui.js";
-import { type PageEnv, redirectDone, render } from "../visit.js";
-import type { Words } from "../words/en.js";
+import { type PageEnv, render } from "../visit.js";
+import type { Words } from "../words/index.js";
 
 const CAUSE_OF_STATUS: Record<number, keyof Words["causes"]> = {
   401: "refused",
@@ -77,10 +79,10 @@ const Attempts: FC<{ delivery: Delivery }> = ({ delivery: { attempts, attempt_co
 };
 
 /** Often while an attempt is due, and then seldom. */
-function refreshOf({ next_attempt_at: next }: Delivery): number | undefined {
+function refreshOf({ next_attempt_at: next }: Delivery): Pace | undefined {
   if (!next) return undefined;
   const wait = Date.parse(next) - Date.now();
-  return Math.abs(wait) < 30 * SECOND ? SECOND : 20 * SECOND;
+  return Math.abs(wait) < 30 * SECOND ? "fast" : "slow";
 }
 
 const DeliveryPage: FC<{ delivery: Delivery; body: string }> = ({ delivery, body }) => {
@@ -147,11 +149,15 @@ export const deliveryPages = new Hono<PageEnv>()
       />,
     );
   })
-  .post("/:id/resend", async (c) => {
-    const { id } = await resendDelivery(c.var.account, parse(DeliveryId, c.req.param("id")));
-    return redirectDone(c, `${homeOf(c.var.account)}/deliveries/${id}`, "resent");
-  })
-  .post("/:id/cancel", async (c) => {
-    const { id } = await cancelDelivery(c.var.account, parse(DeliveryId, c.req.param("id")));
-    return redirectDone(c, `${homeOf(c.var.account)}/deliveries/${id}`, "canceled");
-  });
+  .post("/:id/resend", (c) =>
+    perform(c, c.req.path.replace(/\/\w+$/, ""), async () => {
+      const { id } = await resendDelivery(c.var.account, parse(DeliveryId, c.req.param("id")));
+      return done(`${homeOf(c.var.account)}/deliveries/${id}`, c.var.ui.t.deliveryDone.resent);
+    }),
+  )
+  .post("/:id/cancel", (c) =>
+    perform(c, c.req.path.replace(/\/\w+$/, ""), async () => {
+      const { id } = await cancelDelivery(c.var.account, parse(DeliveryId, c.req.param("id")));
+      return done(`${homeOf(c.var.account)}/deliveries/${id}`, c.var.ui.t.deliveryDone.canceled);
+    }),
+  );

@@ -4,7 +4,7 @@ import { RecoverInput } from "../../contract/deliveries.js";
 import { EnableInput, RotateInput } from "../../contract/endpoints.js";
 import type { EndpointId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
-import { DAY, MINUTE } from "../../lib/time.js";
+import { DAY } from "../../lib/time.js";
 import {
   deleteEndpoint,
   disableEndpoint,
@@ -14,24 +14,17 @@ import {
 import { recoverEndpoint } from "../../operations/recoveries.js";
 import { finishRotation, rotateSecret } from "../../operations/secrets.js";
 import { sendTest } from "../../operations/test-events.js";
-import { Choices, Field, Form } from "../components/forms.js";
+import { Choices, Field, Form, PeriodFields } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { shortUrl } from "../components/parts.js";
-import { RotationAdvice, SecretPage } from "../components/secret-page.js";
+import { RotationAdvice } from "../components/secret-page.js";
+import { field, numberField, readPeriod } from "../forms/read.js";
+import { done, type Outcome, perform, submit } from "../forms/submit.js";
 import { writerOnly } from "../guards.js";
 import { homeOf } from "../ui.js";
-import {
-  field,
-  numberField,
-  type PageEnv,
-  redirectDone,
-  render,
-  submit,
-  type Visit,
-  visitedEndpoint,
-} from "../visit.js";
+import { type PageEnv, render, type Visit, visitedEndpoint } from "../visit.js";
 
-type Act = (c: Visit, id: EndpointId, path: string) => Promise<Response>;
+type Act = (c: Visit, id: EndpointId, path: string) => Promise<Outcome>;
 
 export const endpointActionPages = new Hono<PageEnv>();
 
@@ -39,7 +32,7 @@ export const endpointActionPages = new Hono<PageEnv>();
 function immediate(name: string, act: Act): void {
   endpointActionPages.post(`/:id/${name}`, (c) => {
     const { endpoint, path } = visitedEndpoint(c);
-    return act(c, endpoint.id, path);
+    return perform(c, path, () => act(c, endpoint.id, path));
   });
 }
 
@@ -68,13 +61,14 @@ function confirmed(
     );
   };
   endpointActionPages.get(`/:id/${name}`, writerOnly, async (c) => render(c, await page(c)));
-  immediate(name, (c, id, path) =>
-    submit(
+  endpointActionPages.post(`/:id/${name}`, (c) => {
+    const { endpoint, path } = visitedEndpoint(c);
+    return submit(
       c,
       () => page(c),
-      () => act(c, id, path),
-    ),
-  );
+      () => act(c, endpoint.id, path),
+    );
+  });
 }
 
 async function backlogOf(c: Visit, id: EndpointId): Promise<string> {
@@ -83,17 +77,17 @@ async function backlogOf(c: Visit, id: EndpointId): Promise<string> {
 
 immediate("test", async (c, id) => {
   const delivery = await sendTest(c.var.account, id);
-  return c.redirect(`${homeOf(c.var.account)}/deliveries/${delivery.id}`, 303);
+  return { to: `${homeOf(c.var.account)}/deliveries/${delivery.id}` };
 });
 
 immediate("disable", async (c, id, path) => {
   await disableEndpoint(c.var.account, id);
-  return redirectDone(c, path, "disabled");
+  return done(path, c.var.ui.t.endpointDone.disabled);
 });
 
 immediate("finish", async (c, id, path) => {
   await finishRotation(c.var.account, id);
-  return redirectDone(c, path, "finished");
+  return done(path, c.var.ui.t.endpointDone.finished);
 });
 
 confirmed(
@@ -116,7 +110,7 @@ confirmed(
   },
   async (c, id, path) => {
     await enableEndpoint(c.var.account, id, parse(EnableInput, { backlog: field(c, "backlog") }));
-    return redirectDone(c, path, "enabled");
+    return done(path, c.var.ui.t.endpointDone.enabled);
   },
 );
 
@@ -137,12 +131,7 @@ confirmed(
   async (c, id, path) => {
     const input = parse(RotateInput, { overlap_seconds: numberField(c, "overlap_seconds") });
     const { secret } = await rotateSecret(c.var.account, id, input);
-    return render(
-      c,
-      <SecretPage kind="secret" secret={secret} next={path}>
-        {input.overlap_seconds > 0 && <RotationAdvice />}
-      </SecretPage>,
-    );
+    return { kind: "secret", secret, next: path, overlaps: input.overlap_seconds > 0 };
   },
 );
 
@@ -151,26 +140,15 @@ confirmed(
   ({ var: { ui } }) => (
     <>
       <p>{ui.t.confirm.recover}</p>
-      <Field
-        name="since"
-        type="datetime-local"
-        label={ui.t.deliveries.from}
-        value={ui.format.toInput(Date.now() - 7 * DAY)}
-      />
-      <Field
-        name="until"
-        type="datetime-local"
-        label={ui.t.deliveries.to}
-        hint={ui.t.confirm.untilHint}
+      <PeriodFields
+        from={Date.now() - 7 * DAY}
+        hints={[ui.t.forms.wholeDay, ui.t.confirm.untilHint]}
       />
     </>
   ),
   async (c, id, path) => {
-    const { format } = c.var.ui;
-    const since = format.fromInput(field(c, "since"));
-    const until = format.fromInput(field(c, "until"), MINUTE - 1);
-    await recoverEndpoint(c.var.account, id, parse(RecoverInput, { since, until }));
-    return redirectDone(c, path, "recovering");
+    await recoverEndpoint(c.var.account, id, parse(RecoverInput, await readPeriod(c)));
+    return done(path, c.var.ui.t.endpointDone.recovering);
   },
 );
 
@@ -179,6 +157,6 @@ confirmed(
   async (c, id) => <p>{c.var.ui.t.confirm.delete(await backlogOf(c, id))}</p>,
   async (c, id) => {
     await deleteEndpoint(c.var.account, id);
-    return redirectDone(c, homeOf(c.var.account), "deleted");
+    return done(homeOf(c.var.account), c.var.ui.t.endpointDone.deleted);
   },
 );

@@ -7,20 +7,12 @@ import { createEndpoint, patchEndpoint } from "../../operations/endpoints.js";
 import { catalogOf } from "../../operations/event-types.js";
 import { Choices, Field, Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
-import { SecretPage } from "../components/secret-page.js";
+import { field, numberField } from "../forms/read.js";
+import { refuseField } from "../forms/refusals.js";
+import { done, submit } from "../forms/submit.js";
 import { writerOnly } from "../guards.js";
 import { homeOf, usePlace } from "../ui.js";
-import {
-  field,
-  numberField,
-  type PageEnv,
-  redirectDone,
-  refuseField,
-  render,
-  submit,
-  type Visit,
-  visitedEndpoint,
-} from "../visit.js";
+import { type PageEnv, render, type Visit, visitedEndpoint } from "../visit.js";
 
 const ADVANCED = ["headers", "ordering", "max_in_flight", "rate_limit", "secret"];
 
@@ -38,7 +30,7 @@ const EndpointForm: FC<{ catalog: EventType[]; endpoint?: Endpoint }> = ({ catal
       <div class="card">
         <Form
           to={endpoint ? `${back}/edit` : `${home}/endpoints/new`}
-          submit={endpoint ? words.save : t.endpoints.add}
+          submit={endpoint ? t.forms.save : t.endpoints.add}
           cancel={back}
         >
           <Field
@@ -146,10 +138,7 @@ export const endpointFormPages = new Hono<PageEnv>()
         const { account } = c.var;
         const input = parse(EndpointInput, { ...readSettings(c), secret: field(c, "secret") });
         const { id, secret } = await createEndpoint(account, input);
-        return render(
-          c,
-          <SecretPage kind="secret" secret={secret} next={`${homeOf(account)}/endpoints/${id}`} />,
-        );
+        return { kind: "secret", secret, next: `${homeOf(account)}/endpoints/${id}` };
       },
     ),
   )
@@ -163,7 +152,7 @@ export const endpointFormPages = new Hono<PageEnv>()
       () => formFor(c, endpoint),
       async () => {
         await patchEndpoint(c.var.account, endpoint.id, parse(EndpointPatch, readSettings(c)));
-        return redirectDone(c, path, "saved");
+        return done(path, c.var.ui.t.forms.saved);
       },
     );
   });

@@ -1,18 +1,19 @@
 import type { FC } from "hono/jsx";
 import type { Problem } from "../../contract/problem.js";
 import { Page } from "../components/layout.js";
+import { explain } from "../forms/refusals.js";
 import { useUi } from "../ui.js";
-import { explain } from "../visit.js";
 
 export const ProblemPage: FC<{ problem: Problem; requestId: string }> = ({
   problem,
   requestId,
 }) => {
-  const { t } = useUi();
+  const ui = useUi();
+  const { t } = ui;
   return (
     <Page title={t.problem.title} narrow about={null}>
       <div class="card stack">
-        <p role="alert">{explain(t, problem)}</p>
+        <p role="alert">{explain(ui, problem)}</p>
         <small>
           {t.problem.request}: <code>{requestId}</code>
         </small>

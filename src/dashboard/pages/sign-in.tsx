@@ -1,22 +1,32 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { Problem } from "../../contract/problem.js";
+import { ADMIN } from "../../operations/access.js";
 import { limitRate } from "../../operations/context.js";
-import { signInWithKey, signInWithLink, signOut } from "../../operations/sign-ins.js";
+import {
+  resumeSession,
+  signInWithKey,
+  signInWithLink,
+  signOut,
+} from "../../operations/sign-ins.js";
 import { Field, Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
-import { readSession, writeSession } from "../cookies.js";
-import { SIGN_IN } from "../guards.js";
-import { useUi } from "../ui.js";
-import { field, type PageEnv, plain, refuseField, render, submit, type Visit } from "../visit.js";
+import { readCookie, writeCookie } from "../cookies.js";
+import { field } from "../forms/read.js";
+import { refuseField } from "../forms/refusals.js";
+import { submit } from "../forms/submit.js";
+import { ADMIN_HOME, homeOf, SIGN_IN, useUi } from "../ui.js";
+import { admit, type PageEnv, plain, render, type Visit } from "../visit.js";
+import { RESUME_KEY } from "./held-form.js";
 
-const SignIn: FC = () => {
+const SignIn: FC<{ isInterrupted?: boolean }> = ({ isInterrupted }) => {
   const { t, here } = useUi();
+  const isSpent = here.searchParams.has("spent");
   return (
     <Page title={t.signIn.title} subtitle={t.signIn.intro} narrow>
-      {here.searchParams.has("spent") && (
-        <p class="notice bad" role="alert">
-          {t.signIn.badLink}
+      {(isSpent || isInterrupted) && (
+        <p class={`notice ${isSpent ? "bad" : "warn"}`} role="alert">
+          {isSpent ? t.signIn.badLink : t.signIn.ended}
         </p>
       )}
       <div class="card">
@@ -33,35 +43,73 @@ function limitSignIns(c: Visit): Promise<void> {
 }
 
 /** Ends the browser's session, and starts the one that `token` names. */
-async function switchSession(c: Visit, token: string | null): Promise<Response> {
-  const previous = readSession(plain(c));
+async function switchSession(c: Visit, token: string | null): Promise<void> {
+  const previous = readCookie(plain(c), "session");
   if (previous) await signOut(c.var.rt, previous);
-  writeSession(plain(c), token);
-  return c.redirect(token ? "/dashboard" : SIGN_IN, 303);
+  writeCookie(plain(c), "session", token);
+}
+
+async function signInWith(c: Visit, key: string): Promise<string> {
+  await limitSignIns(c);
+  const token = await signInWithKey(c.var.rt, key).catch((error) => {
+    const isUnknown = error instanceof Problem && error.code === "unauthorized";
+    throw isUnknown ? refuseField("key", c.var.ui.t.signIn.badKey, "unauthorized") : error;
+  });
+  await switchSession(c, token);
+  return token;
+}
+
+/** The page that the reader was on their way to, if it is theirs, or else their first page. */
+export function landingPage(c: Visit): string {
+  const { tenant, environment } = c.var.caller ?? {};
+  const home = tenant && environment ? homeOf({ tenantId: tenant.id, environment }) : ADMIN_HOME;
+  const next = readCookie(plain(c), "next");
+  if (!next) return home;
+  writeCookie(plain(c), "next", null);
+  const isOwn = next.startsWith(c.var.caller === ADMIN ? "/dashboard/" : `${home}/`);
+  return isOwn && /^[!-~]+$/.test(next) ? next : home;
 }
 
 export const signInPages = new Hono<PageEnv>()
-  .get("/sign-in", (c) => render(c, <SignIn />))
-  .post("/sign-in", (c) =>
-    submit(
+  .get("/sign-in", (c) =>
+    render(c, <SignIn isInterrupted={Boolean(readCookie(plain(c), "next"))} />),
+  )
+  .post("/sign-in", (c) => {
+    // A cookie can't be given again from a saved outcome, and signing in twice does no harm.
+    c.var.form.delete("page");
+    return submit(
       c,
       () => <SignIn />,
       async () => {
-        await limitSignIns(c);
-        const token = await signInWithKey(c.var.rt, field(c, "key") ?? "").catch((error) => {
-          const isUnknown = error instanceof Problem && error.code === "unauthorized";
-          throw isUnknown ? refuseField("key", c.var.ui.t.signIn.badKey, "unauthorized") : error;
-        });
-        return switchSession(c, token);
+        await signInWith(c, field(c, "key") ?? "");
+        return { to: "/dashboard" };
       },
-    ),
-  )
+    );
+  })
   .get("/link/:token", async (c) => {
     // Hono answers HEAD with the GET handler, and a link checker must not use the link up.
     if (c.req.method === "HEAD") return c.body(null);
     await limitSignIns(c);
-    const token = await signInWithLink(c.var.rt, c.req.param("token"));
-    return token ? switchSession(c, token) : c.redirect(`${SIGN_IN}?spent`, 303);
+    const session = await signInWithLink(c.var.rt, c.req.param("token"));
+    if (!session) return c.redirect(`${SIGN_IN}?spent`, 303);
+    await switchSession(c, session.token);
+    if (session.locale) writeCookie(plain(c), "lang", null);
+    return c.redirect("/dashboard", 303);
+  })
+  .post("/sign-out", async (c, next) => {
+    // With no sign-in left there is nothing to guard, and no reason to hold the form.
+    return c.var.caller ? next() : c.redirect(SIGN_IN, 303);
+  })
+  .post("*", async (c, next) => {
+    // A held form may bring a key. If that is bad, the form is held again, and says so.
+    const key = field(c, RESUME_KEY);
+    const token = key && (await signInWith(c, key).catch(() => null));
+    const caller = token && (await resumeSession(c.var.rt, token));
+    if (caller) await admit(c, caller);
+    return next();
   });
 
-export const signOutPages = new Hono<PageEnv>().post("/sign-out", (c) => switchSession(c, null));
+export const signOutPages = new Hono<PageEnv>().post("/sign-out", async (c) => {
+  await switchSession(c, null);
+  return c.redirect(SIGN_IN, 303);
+});

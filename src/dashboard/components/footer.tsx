@@ -1,0 +1,59 @@
+import type { FC } from "hono/jsx";
+import type { Preference } from "../cookies.js";
+import { THEMES, useUi, withQuery } from "../ui.js";
+import { ANSWERED } from "./forms.js";
+
+export const LANGUAGES = { en: "English", "pt-BR": "Português" };
+
+interface ChoiceProps {
+  name: Preference;
+  value: string;
+  label: string;
+  isCurrent: boolean;
+  resends: boolean;
+}
+
+/** A link would lose what a page that answers a form holds, so there it sends that form again. */
+const Choice: FC<ChoiceProps> = ({ name, value, label, isCurrent, resends }) => {
+  const common = {
+    lang: name === "lang" ? value : undefined,
+    "aria-current": isCurrent ? "true" : undefined,
+  } as const;
+  return resends ? (
+    <button type="submit" class="link" form={ANSWERED} name={name} value={value} {...common}>
+      {label}
+    </button>
+  ) : (
+    <a href={withQuery(useUi().here, { [name]: value })} {...common}>
+      {label}
+    </a>
+  );
+};
+
+export const Footer: FC<{ resends: boolean }> = ({ resends }) => {
+  const { t, locale, theme, format } = useUi();
+  return (
+    <footer class="wrap row spread muted">
+      <div class="row">
+        {Object.entries(LANGUAGES).map(([value, label]) => (
+          <Choice name="lang" {...{ value, label, resends }} isCurrent={value === locale} />
+        ))}
+        ·
+        {THEMES.map((value) => (
+          <Choice
+            name="theme"
+            {...{ value, resends }}
+            label={t.nav.themes[value]}
+            isCurrent={value === theme}
+          />
+        ))}
+      </div>
+      <div class="row">
+        {t.nav.zone(format.zone)}
+        <a href="/docs" target="_blank" rel="noopener">
+          {t.nav.reference}
+        </a>
+      </div>
+    </footer>
+  );
+};

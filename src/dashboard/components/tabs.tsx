@@ -1,0 +1,35 @@
+import type { FC } from "hono/jsx";
+import { OPERATOR } from "../../contract/tenants.js";
+import { ADMIN_HOME, homeOf, useUi } from "../ui.js";
+
+export const Tabs: FC = () => {
+  const { t, place, role, here } = useUi();
+  const home = place ? homeOf(place) : ADMIN_HOME;
+  const tabs = place
+    ? {
+        "": t.nav.endpoints,
+        "/deliveries": t.nav.deliveries,
+        "/event-types": t.nav.catalog,
+        "/activity": t.nav.activity,
+        ...(role === "operator" && place.tenantId !== OPERATOR && { "/publish": t.nav.publish }),
+      }
+    : {
+        "": t.nav.overview,
+        "/tenants": t.nav.tenants,
+        "/incidents": t.nav.incidents,
+        "/jobs": t.nav.jobs,
+        "/notices": t.nav.notices,
+        "/audit": t.nav.audit,
+        "/keys": t.nav.keys,
+      };
+  const current = Object.keys(tabs).findLast((path) => here.pathname.startsWith(home + path));
+  return (
+    <nav class="row tabs" aria-label={t.nav.main}>
+      {Object.entries(tabs).map(([path, name]) => (
+        <a href={home + path} aria-current={path === current ? "page" : undefined}>
+          {name}
+        </a>
+      ))}
+    </nav>
+  );
+};

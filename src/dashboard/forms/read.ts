@@ -1,0 +1,121 @@
+import { Problem } from "../../contract/problem.js";
+import { sha256Hex } from "../../lib/bytes.js";
+import { iso } from "../../lib/time.js";
+import type { Visit } from "../visit.js";
+import { errorsOf, NeedsConsent, Refusal, refuseField } from "./refusals.js";
+
+/* Reads what a form sent: a POST's body, or the query of a form that filters. */
+
+/** What a form's controls show, by name. A list is for checkboxes. */
+export type Values = Record<string, string | string[]>;
+
+export function sentValues(c: Visit): URLSearchParams {
+  return c.req.method === "POST" ? c.var.form : c.var.ui.here.searchParams;
+}
+
+/** Browsers send each line break as CRLF. */
+function tidy(text: string): string {
+  return text.replace(/\r\n?/g, "\n").trim();
+}
+
+/** A field without the spaces around it, or undefined if it is empty. */
+export function field(c: Visit, name: string): string | undefined {
+  return tidy(sentValues(c).get(name) ?? "") || undefined;
+}
+
+/** A comma is a decimal mark only where it can't be taken for a separator of thousands. */
+export function numberField(c: Visit, name: string): number | undefined {
+  const text = field(c, name);
+  if (text === undefined) return undefined;
+  if (!/^-?\d+([.,]\d{1,2})?$/.test(text)) throw refuseField(name, c.var.ui.t.forms.notANumber);
+  return Number(text.replace(",", "."));
+}
+
+/** Runs every reader, so that one answer has the errors of all. For a field, the earliest reader's counts. */
+export async function gather<Readers extends Record<string, () => unknown>>(
+  c: Visit,
+  readers: Readers,
+): Promise<{ [Name in keyof Readers]: Awaited<ReturnType<Readers[Name]>> }> {
+  const values: Record<string, unknown> = {};
+  const problems: Problem[] = [];
+  for (const [name, read] of Object.entries(readers)) {
+    try {
+      values[name] = await read();
+    } catch (error) {
+      if (!(error instanceof Problem) || error.errors.length === 0) throw error;
+      problems.push(error);
+    }
+  }
+  if (!problems[0]) return values as Awaited<ReturnType<typeof gather<Readers>>>;
+  const byField = Object.assign({}, ...problems.toReversed().map((one) => errorsOf(c.var.ui, one)));
+  const errors = Object.entries<string>(byField).map(([field, detail]) => ({ field, detail }));
+  throw new Refusal(problems[0].code, errors.map(({ detail }) => detail).join(" "), errors);
+}
+
+/** One end of a period. A date with no time stands for the whole day, and a time for the whole minute. */
+function readEdge(c: Visit, name: string, edge: "first" | "last"): number | undefined {
+  const { t, format } = c.var.ui;
+  const [date, ownTime] = field(c, name)?.split("T") ?? [];
+  const time = field(c, `${name}_time`) ?? ownTime;
+  if (!date && !time) return undefined;
+  if (time && !/^([01]\d|2[0-3]):[0-5]\d$/.test(time)) throw refuseField(name, t.forms.badTime);
+  const span = format.spanOf(date ?? "", time);
+  if (!span) throw refuseField(name, t.forms.badDate);
+  return span[edge];
+}
+
+/** What `PeriodFields` sent, as inclusive ISO times. */
+export async function readPeriod(
+  c: Visit,
+  [from, to] = ["since", "until"],
+): Promise<{ since?: string; until?: string }> {
+  const { first, last } = await gather(c, {
+    first: () => readEdge(c, from, "first"),
+    last: () => readEdge(c, to, "last"),
+  });
+  if ((first ?? -Infinity) > (last ?? Infinity)) throw refuseField(to, c.var.ui.t.forms.upsideDown);
+  return {
+    since: first === undefined ? undefined : iso(first),
+    until: last === undefined ? undefined : iso(last),
+  };
+}
+
+const comparable = (value: string | string[] | null | undefined): string =>
+  [value ?? []].flat().map(tidy).filter(Boolean).sort().join(", ");
+
+/** The hidden field in which an edit form carries what it first showed. */
+export const SEEN = "seen";
+
+/**
+ * The fields that the reader changed, so that an old tab saves those alone. `current` is what the
+ * form would show now. A field that someone else has changed too is refused, once.
+ */
+export function changedFields(c: Visit, current: Values): Set<string> {
+  const { form, ui } = c.var;
+  const seen = new URLSearchParams(form.get(SEEN) ?? "");
+  const changed = new Set<string>();
+  const errors: Problem["errors"] = [];
+  for (const [name, value] of Object.entries(current)) {
+    const [typed, now] = [comparable(form.getAll(name)), comparable(value)];
+    const before = seen.get(name) ?? now;
+    if (typed === before || typed === now) continue;
+    changed.add(name);
+    if (before === now) continue;
+    errors.push({ field: name, detail: ui.t.forms.conflict(now || ui.t.forms.empty) });
+    seen.set(name, now);
+  }
+  if (!errors[0]) return changed;
+  form.set(SEEN, seen.toString());
+  throw new Refusal("conflict", errors[0].detail, errors);
+}
+
+export function seenOf(values: Values): string {
+  const entries = Object.entries(values).map(([name, value]) => [name, comparable(value)]);
+  return new URLSearchParams(entries).toString();
+}
+
+/** Goes on only once the reader has agreed to these very words. */
+export async function requireConsent(c: Visit, text: string): Promise<void> {
+  const token = (await sha256Hex(text)).slice(0, 16);
+  if (field(c, "consent") !== token) throw new NeedsConsent({ text, token });
+}

@@ -1,0 +1,43 @@
+import { Problem, type ProblemCode } from "../../contract/problem.js";
+import { localizeProblem } from "../../i18n/problems.js";
+import type { Sent, Ui } from "../ui.js";
+
+/** A refusal that is already in the reader's language. */
+export class Refusal extends Problem {}
+
+/** Not an error, but something that the reader must agree to first. */
+export class NeedsConsent extends Refusal {
+  constructor(readonly warning: NonNullable<Sent["warning"]>) {
+    super("conflict", warning.text);
+  }
+}
+
+export function refuseField(
+  field: string,
+  detail: string,
+  code: ProblemCode = "invalid_request",
+): Refusal {
+  return new Refusal(code, detail, [{ field, detail }]);
+}
+
+export function explain({ t, locale }: Ui, problem: Problem): string {
+  if (problem instanceof Refusal) return problem.message;
+  return problem.code === "not_found"
+    ? t.problem.notFound
+    : localizeProblem(problem, locale).detail;
+}
+
+/** A sentence for each bad field, by the name of its control, and under `""` for the whole form. */
+export function errorsOf(ui: Ui, problem: Problem): Record<string, string> {
+  if (problem instanceof NeedsConsent) return {};
+  if (problem.errors.length === 0) return { "": explain(ui, problem) };
+  if (problem instanceof Refusal)
+    return Object.fromEntries(problem.errors.map(({ field, detail }) => [field, detail]));
+  const entries = localizeProblem(problem, ui.locale).errors.map(({ field, detail }) => {
+    const [name = "", part] = field.replace(/\[\d+\]/, "").split(/\.(.*)/s);
+    const sentence = part ? `${part}: ${detail}` : detail.charAt(0).toUpperCase() + detail.slice(1);
+    return [name, sentence.replace(/\.?$/, ".")];
+  });
+  // Where a field has several errors, the first is the plainest.
+  return Object.fromEntries(entries.toReversed());
+}

@@ -1,0 +1,99 @@
+import type { Child } from "hono/jsx";
+import { reportError } from "../../http/context.js";
+import { doOnce, recallResult } from "../../operations/once.js";
+import { SESSION_LASTS } from "../../operations/sign-ins.js";
+import { type NewSecret, SecretPage } from "../components/secret-page.js";
+import { PREFERENCES, type Preference } from "../cookies.js";
+import { leaveReport } from "../report.js";
+import type { Report } from "../ui.js";
+import { plain, render, type Visit } from "../visit.js";
+import { sentValues } from "./read.js";
+import { errorsOf, explain, NeedsConsent } from "./refusals.js";
+
+/** What an action came to: a page to go to, with what really happened, or a secret to show. */
+export type Outcome = { to: string; report?: Report } | NewSecret;
+
+export function done(to: string, text: string, tone: Report["tone"] = "good"): Outcome {
+  return { to, report: { text, tone } };
+}
+
+type Page = () => Child | Promise<Child>;
+type Act = () => Promise<Outcome>;
+
+const isRedrawField = (name: string): boolean =>
+  name === "redraw" || PREFERENCES.includes(name as Preference);
+
+/** A form that is sent only to be shown again: in another language or theme, or after signing in. */
+export function isRedraw(c: Visit): boolean {
+  return [...c.var.form.keys()].some(isRedrawField);
+}
+
+/** Two sendings are the same if they come from one showing of a page, with the same values. */
+function nameOfSending(c: Visit): unknown[] | undefined {
+  const { form, ui } = c.var;
+  const values = [...form].filter(([name]) => !isRedrawField(name));
+  return ui.csrf && form.has("page") ? [ui.csrf, c.req.url, values] : undefined;
+}
+
+/** For an operation that can keep an idempotency key in its own transaction. */
+export function formKey(c: Visit): string | undefined {
+  const page = c.var.form.get("page");
+  return page ? `page-${page.slice(0, 100)}` : undefined;
+}
+
+async function outcomeOf(c: Visit, act: Act): Promise<Outcome | undefined> {
+  const name = nameOfSending(c);
+  if (isRedraw(c)) return name && recallResult(c.var.rt, name);
+  return name ? doOnce(c.var.rt, { name, keptFor: SESSION_LASTS, seed: "" }, act) : act();
+}
+
+function show(c: Visit, outcome: Outcome): Response | Promise<Response> {
+  if ("secret" in outcome) {
+    c.var.ui.sent = { method: "POST", values: c.var.form, errors: {} };
+    return render(c, <SecretPage {...outcome} />);
+  }
+  if (outcome.report) leaveReport(plain(c), outcome.to, outcome.report);
+  // A redirect keeps a reload from repeating the action.
+  return c.redirect(outcome.to, 303);
+}
+
+async function showAgain(c: Visit, page: Page, error?: unknown): Promise<Response> {
+  const problem = error === undefined ? undefined : reportError(plain(c), error);
+  c.var.ui.sent = {
+    method: c.req.method,
+    values: sentValues(c),
+    errors: problem ? errorsOf(c.var.ui, problem) : {},
+    warning: problem instanceof NeedsConsent ? problem.warning : undefined,
+  };
+  return render(c, await page(), problem?.status);
+}
+
+/** Acts on a form, once. If that fails, `page` comes back with what was typed and the errors beside it. */
+export async function submit(c: Visit, page: Page, act: Act): Promise<Response> {
+  let outcome: Outcome | undefined;
+  try {
+    outcome = await outcomeOf(c, act);
+  } catch (error) {
+    return showAgain(c, page, error);
+  }
+  return outcome ? show(c, outcome) : showAgain(c, page);
+}
+
+/** The same for a lone button, whose failure is reported on the page `back`. */
+export async function perform(c: Visit, back: string, act: Act): Promise<Response> {
+  const outcome = await outcomeOf(c, act).catch((error) => {
+    const problem = reportError(plain(c), error);
+    if (problem.code === "not_found") throw problem;
+    return done(back, explain(c.var.ui, problem), "bad");
+  });
+  return show(c, outcome ?? { to: back });
+}
+
+/** For a page with a `QueryForm`. If `answer` refuses the query, `page` shows the errors. */
+export async function answerQuery(c: Visit, page: Page, answer: Page): Promise<Response> {
+  try {
+    return await showAgain(c, answer);
+  } catch (error) {
+    return showAgain(c, page, error);
+  }
+}

@@ -1,0 +1,118 @@
+import type { MiddlewareHandler } from "hono";
+import { Environment } from "../contract/common.js";
+import { notFound } from "../contract/problem.js";
+import { readText } from "../http/body.js";
+import { assertBrandValid, runtimeOf } from "../http/context.js";
+import { ADMIN, openAccount } from "../operations/access.js";
+import { listEndpoints } from "../operations/endpoints.js";
+import { resumeSession } from "../operations/sign-ins.js";
+import { sameToken } from "../security/tokens.js";
+import { PREFERENCES, readCookie, writeCookie } from "./cookies.js";
+import { Refusal } from "./forms/refusals.js";
+import { isRedraw } from "./forms/submit.js";
+import { HeldForm } from "./pages/held-form.js";
+import { SIGN_IN, withQuery } from "./ui.js";
+import {
+  admit,
+  type PageEnv,
+  plain,
+  refreshedPageKey,
+  render,
+  uiFor,
+  type Visit,
+} from "./visit.js";
+
+type Guard = MiddlewareHandler<PageEnv>;
+
+const HEADERS = {
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "same-origin",
+  "cache-control": "no-store",
+};
+
+function isCrossSite(c: Visit): boolean {
+  const { origin } = new URL(c.req.url);
+  const site = c.req.header("sec-fetch-site") ?? "same-origin";
+  return site !== "same-origin" || (c.req.header("origin") ?? origin) !== origin;
+}
+
+/** Every page: sets its headers, finds who is signed in, and reads a form from this site only. */
+export const openVisit: Guard = async (c, next) => {
+  for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
+  c.set("ui", uiFor(c, null, ""));
+  const isPost = c.req.method === "POST";
+  if (isPost) {
+    if (isCrossSite(c)) throw new Refusal("forbidden", c.var.ui.t.problem.expired);
+    c.set("form", new URLSearchParams(await readText(c.req.raw)));
+    c.set("ui", uiFor(c, null, ""));
+  }
+  const given = isPost ? c.var.form : c.var.ui.here.searchParams;
+  const preference = PREFERENCES.find((name) => given.has(name));
+  if (preference) {
+    writeCookie(plain(c), preference, given.get(preference)?.slice(0, 60) ?? null);
+    if (!isPost) return c.redirect(withQuery(c.var.ui.here, { [preference]: undefined }), 303);
+  }
+
+  c.set("rt", await runtimeOf(plain(c)));
+  assertBrandValid(c.env);
+  const token = readCookie(plain(c), "session");
+  const caller = token ? await resumeSession(c.var.rt, token) : null;
+  c.set("caller", null);
+  if (caller) await admit(c, caller);
+  return next();
+};
+
+/** Only one of the dashboard's own forms has a token, good or not, and may hold typing worth keeping. */
+function hasOwnForm(c: Visit): boolean {
+  return c.req.method === "POST" && Boolean(c.var.form.get("csrf"));
+}
+
+/** For a page that is not this sign-in's, which is also what an old tab's form meets. */
+function turnAway(c: Visit): Response | Promise<Response> {
+  if (hasOwnForm(c)) return render(c, <HeldForm values={c.var.form} />, 404);
+  throw notFound("page");
+}
+
+export const signedIn: Guard = async (c, next) => {
+  const { caller, ui, form } = c.var;
+  if (!caller) {
+    if (hasOwnForm(c)) return render(c, <HeldForm values={form} />, 401);
+    const isAskedFor =
+      c.req.method === "GET" && !refreshedPageKey(c) && c.req.path !== "/dashboard";
+    if (isAskedFor) writeCookie(plain(c), "next", ui.here.pathname + ui.here.search.slice(0, 1000));
+    return c.redirect(SIGN_IN, 303);
+  }
+  // Showing a form again changes nothing, and is how one with an old token gets a new one.
+  if (c.req.method !== "POST" || isRedraw(c) || (await sameToken(form.get("csrf") ?? "", ui.csrf)))
+    return next();
+  return render(c, <HeldForm values={form} />, 403);
+};
+
+export const operatorOnly: Guard = async (c, next) =>
+  c.var.caller === ADMIN ? next() : turnAway(c);
+
+export const writerOnly: Guard = (c, next) => {
+  if (c.var.ui.role === "reader") throw new Refusal("forbidden", c.var.ui.t.problem.readOnly);
+  return next();
+};
+
+/** A tenant's pages. Its id and environment are in the path, so two tabs never mix them up. */
+export const openPlace: Guard = async (c, next) => {
+  const { rt, caller, ui } = c.var;
+  const [tenant, environment] = [c.req.param("tenant"), c.req.param("environment")];
+  const isOwn = caller?.tenant?.id === tenant && caller?.environment === environment;
+  if (!caller || !(isOwn || caller === ADMIN) || !Environment.safeParse(environment).success)
+    return turnAway(c);
+  const account = await openAccount(rt, caller, { tenant, environment });
+  c.set("account", account);
+  c.set("tenantId", account.tenantId);
+  ui.place = {
+    tenantId: account.tenantId,
+    name: account.tenant.name ?? account.tenantId,
+    environment: account.environment,
+    profile: account.tenant.profile,
+    isConfined: account.tenant.environment !== null,
+    endpoints: (await listEndpoints(account, { limit: 100 })).data,
+  };
+  return c.req.method === "POST" ? writerOnly(c, next) : next();
+};

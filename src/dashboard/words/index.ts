@@ -1,0 +1,25 @@
+import type { Locale } from "../../contract/tenants.js";
+import * as deliveries from "./deliveries.js";
+import * as endpoints from "./endpoints.js";
+import * as operator from "./operator.js";
+import * as shared from "./shared.js";
+
+/* Each file has the words of some pages, in both languages. */
+
+const en = {
+  ...shared.en,
+  ...endpoints.en,
+  ...deliveries.en,
+  ...operator.en,
+};
+
+export type Words = typeof en;
+
+const ptBR: Words = {
+  ...shared.ptBR,
+  ...endpoints.ptBR,
+  ...deliveries.ptBR,
+  ...operator.ptBR,
+};
+
+export const WORDS: Record<Locale, Words> = { en, "pt-BR": ptBR };

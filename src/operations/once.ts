@@ -1,0 +1,62 @@
+import { sha256Hex } from "../lib/bytes.js";
+import { SECOND } from "../lib/time.js";
+import type { Runtime } from "./context.js";
+import { openMemo } from "./memos.js";
+
+/** How long a repeat waits for the try that came first, before it does the work itself. */
+const WAITS_MS = [50, 100, 200, 400, 800, 1600, 2 * SECOND];
+
+interface Claim<Result> {
+  seed: string;
+  isRunning?: boolean;
+  result?: Result;
+}
+
+export interface Once {
+  /** Everything that makes two tries the same request. */
+  name: unknown[];
+  keptFor: number;
+  /** Each try gets the first one's. Work that names what it creates by this is not doubled after failing half-way. */
+  seed: string;
+}
+
+async function claimOf<Result>(
+  rt: Runtime,
+  name: unknown[],
+): ReturnType<typeof openMemo<Claim<Result>>> {
+  return openMemo(rt, "live", await sha256Hex(JSON.stringify(name)));
+}
+
+export async function recallResult<Result>(
+  rt: Runtime,
+  name: unknown[],
+): Promise<Result | undefined> {
+  return (await (await claimOf<Result>(rt, name)).read())?.result;
+}
+
+/** Gives every try the result of the first that succeeded. */
+export async function doOnce<Result>(
+  rt: Runtime,
+  { name, keptFor, seed }: Once,
+  work: (seed: string) => Promise<Result>,
+): Promise<Result> {
+  const memo = await claimOf<Result>(rt, name);
+  let first: Claim<Result> | undefined;
+  if (!(await memo.create({ seed, isRunning: true }, keptFor))) {
+    first = await memo.read();
+    for (const wait of WAITS_MS) {
+      if (!first?.isRunning) break;
+      await scheduler.wait(wait);
+      first = await memo.read();
+    }
+    if (first?.result) return first.result;
+  }
+  const claim: Claim<Result> = { seed: first?.seed ?? seed };
+  try {
+    claim.result = await work(claim.seed);
+    return claim.result;
+  } finally {
+    // The caller is better served by the real result than by a failure to remember it.
+    await memo.replace(claim).catch(() => {});
+  }
+}
