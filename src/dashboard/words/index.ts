@@ -1,5 +1,6 @@
 import type { Locale } from "../../contract/tenants.js";
 import * as deliveries from "./deliveries.js";
+import * as endpointForm from "./endpoint-form.js";
 import * as endpoints from "./endpoints.js";
 import * as operator from "./operator.js";
 import * as shared from "./shared.js";
@@ -9,6 +10,7 @@ import * as shared from "./shared.js";
 const en = {
   ...shared.en,
   ...endpoints.en,
+  ...endpointForm.en,
   ...deliveries.en,
   ...operator.en,
 };
@@ -18,6 +20,7 @@ export type Words = typeof en;
 const ptBR: Words = {
   ...shared.ptBR,
   ...endpoints.ptBR,
+  ...endpointForm.ptBR,
   ...deliveries.ptBR,
   ...operator.ptBR,
 };
