@@ -4,8 +4,9 @@ import type { Page as PageOf } from "../../contract/common.js";
 import { type AdminEndpoint, AdminEndpointQuery } from "../../contract/endpoints.js";
 import { parse } from "../../contract/parse.js";
 import { listEndpointsAcrossTenants } from "../../operations/endpoints.js";
+import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
-import { Empty, HealthBadge, Pager, Switch, shortUrl, Table, Time } from "../components/parts.js";
+import { Empty, HealthBadge, Pager, Switch, Table, Time } from "../components/parts.js";
 import { homeOf, useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 
@@ -42,7 +43,7 @@ const Incidents: FC<{ show: keyof typeof FILTERS; page: PageOf<AdminEndpoint> }>
               return (
                 <tr>
                   <td class="whole">
-                    <a href={path}>{shortUrl(endpoint.url)}</a>
+                    <a href={path}>{endpointLabel(endpoint, page.data)}</a>
                   </td>
                   <td class="whole">
                     {tenantId} <span class="badge">{t.environment[environment]}</span>

@@ -2,10 +2,11 @@ import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import type { Inspection } from "../../contract/endpoints.js";
 import { inspectEndpoint } from "../../operations/endpoints.js";
+import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
-import { Card, Facts, shortUrl } from "../components/parts.js";
+import { Card, Facts } from "../components/parts.js";
 import { operatorOnly } from "../guards.js";
-import { useUi } from "../ui.js";
+import { usePlace } from "../ui.js";
 import { type PageEnv, render, type VisitedEndpoint, visitedEndpoint } from "../visit.js";
 
 const Inspector: FC<VisitedEndpoint & { inspection: Inspection }> = ({
@@ -13,7 +14,7 @@ const Inspector: FC<VisitedEndpoint & { inspection: Inspection }> = ({
   path,
   inspection,
 }) => {
-  const { t, format } = useUi();
+  const { t, format, endpoints } = usePlace();
   const words = t.inspector;
   const { state, waiting_for: reason, alarm_at: alarmAt, last_error: lastError } = inspection;
   const when = (time: string | null): string => (time ? format.timeAndDistance(time) : t.nav.none);
@@ -33,7 +34,7 @@ const Inspector: FC<VisitedEndpoint & { inspection: Inspection }> = ({
       narrow
     >
       <p>
-        <a href={path}>{shortUrl(endpoint.url)}</a>
+        <a href={path}>{endpointLabel(endpoint, endpoints)}</a>
       </p>
       <div id="inspection" data-live>
         <Card title={words.states[state]}>

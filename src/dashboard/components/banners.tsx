@@ -1,16 +1,16 @@
 import type { FC } from "hono/jsx";
 import type { Endpoint } from "../../contract/endpoints.js";
 import { usePlace } from "../ui.js";
-import { shortUrl } from "./parts.js";
+import { endpointLabel } from "./endpoint-label.js";
 
 const MOST_SHOWN = 2;
 
 const Banner: FC<{ endpoint: Endpoint }> = ({ endpoint }) => {
-  const { t, format, home, canWrite } = usePlace();
-  const { id, url, disabled_reason: reason, failing_since: since } = endpoint;
+  const { t, format, home, canWrite, endpoints } = usePlace();
+  const { id, disabled_reason: reason, failing_since: since } = endpoint;
   return (
     <p class={`notice ${reason ? "bad" : "warn"}`}>
-      <strong>{shortUrl(url)}</strong>{" "}
+      <strong>{endpointLabel(endpoint, endpoints)}</strong>{" "}
       {reason ? t.banner.disabled[reason] : t.banner.failing(format.time(since ?? ""))}{" "}
       {reason && canWrite ? (
         <a href={`${home}/endpoints/${id}/enable`}>{t.endpoint.enable}</a>

@@ -2,7 +2,8 @@ import type { FC } from "hono/jsx";
 import type { Attempt, Delivery, DeliveryStatus } from "../../contract/deliveries.js";
 import { usePlace, useUi } from "../ui.js";
 import type { Words } from "../words/index.js";
-import { shortUrl, Table, Time } from "./parts.js";
+import { endpointLabel } from "./endpoint-label.js";
+import { Table, Time } from "./parts.js";
 
 export const TONES: Record<DeliveryStatus, string> = {
   delivered: "good",
@@ -27,7 +28,7 @@ export const DeliveryTable: FC<{ deliveries: Delivery[]; ofOneEndpoint?: boolean
 }) => {
   const { t, home, endpoints } = usePlace();
   const words = t.deliveries;
-  const urls = new Map(endpoints.map(({ id, url }) => [id, shortUrl(url)]));
+  const urls = new Map(endpoints.map((one) => [one.id, endpointLabel(one, endpoints)]));
   return (
     <Table
       headings={[

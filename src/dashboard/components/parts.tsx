@@ -3,12 +3,6 @@ import type { Page } from "../../contract/common.js";
 import type { Endpoint } from "../../contract/endpoints.js";
 import { type Ui, useUi, withQuery } from "../ui.js";
 
-/** Enough of a URL to recognise it. */
-export function shortUrl(url: string): string {
-  const short = url.replace(/^https?:\/\//i, "").replace(/[?#].*/, "");
-  return short.length > 70 ? `${short.slice(0, 69)}…` : short;
-}
-
 export const Time: FC<{ at: string | null }> = ({ at }) => {
   const { format } = useUi();
   return at ? (

@@ -6,9 +6,10 @@ import { iso } from "../../lib/time.js";
 import { listDeliveries } from "../../operations/deliveries.js";
 import { pollEvents } from "../../operations/events.js";
 import { DeliveryTable } from "../components/delivery-table.js";
+import { endpointLabel } from "../components/endpoint-label.js";
 import { Field, PeriodFields, QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
-import { Empty, Pager, shortUrl } from "../components/parts.js";
+import { Empty, Pager } from "../components/parts.js";
 import { readPeriod } from "../forms/read.js";
 import { answerQuery } from "../forms/submit.js";
 import { usePlace } from "../ui.js";
@@ -23,7 +24,7 @@ const DeliveryList: FC<{ children?: Child }> = ({ children }) => {
     name,
     value: here.searchParams.get(name),
   });
-  const urls = Object.fromEntries(endpoints.map(({ id, url }) => [id, shortUrl(url)]));
+  const urls = Object.fromEntries(endpoints.map((one) => [one.id, endpointLabel(one, endpoints)]));
   return (
     <Page title={t.nav.deliveries}>
       <QueryForm class="filters" to={`${home}/deliveries`}>

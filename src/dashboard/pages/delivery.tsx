@@ -8,10 +8,11 @@ import { SECOND } from "../../lib/time.js";
 import { cancelDelivery, getDelivery, resendDelivery } from "../../operations/deliveries.js";
 import { getRequestBody } from "../../operations/events.js";
 import { resultOf, StatusBadge, TONES } from "../components/delivery-table.js";
+import { endpointLabel } from "../components/endpoint-label.js";
 import { Action } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import type { Pace } from "../components/live.js";
-import { Card, Code, CopyButton, Facts, shortUrl, Time } from "../components/parts.js";
+import { Card, Code, CopyButton, Facts, Time } from "../components/parts.js";
 import { done, perform } from "../forms/submit.js";
 import { homeOf, usePlace, useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
@@ -122,7 +123,9 @@ const DeliveryPage: FC<{ delivery: Delivery; body: string }> = ({ delivery, body
               [
                 t.deliveries.endpoint,
                 endpoint ? (
-                  <a href={`${home}/endpoints/${endpoint.id}`}>{shortUrl(endpoint.url)}</a>
+                  <a href={`${home}/endpoints/${endpoint.id}`}>
+                    {endpointLabel(endpoint, endpoints)}
+                  </a>
                 ) : (
                   t.deliveries.deletedEndpoint
                 ),

@@ -14,9 +14,9 @@ import {
 import { recoverEndpoint } from "../../operations/recoveries.js";
 import { finishRotation, rotateSecret } from "../../operations/secrets.js";
 import { sendTest } from "../../operations/test-events.js";
+import { endpointLabel } from "../components/endpoint-label.js";
 import { Choices, Field, Form, PeriodFields } from "../components/forms.js";
 import { Page } from "../components/layout.js";
-import { shortUrl } from "../components/parts.js";
 import { RotationAdvice } from "../components/secret-page.js";
 import { field, numberField, readPeriod } from "../forms/read.js";
 import { done, type Outcome, perform, submit } from "../forms/submit.js";
@@ -46,7 +46,12 @@ function confirmed(
     const { endpoint, path } = visitedEndpoint(c);
     const title = c.var.ui.t.endpoint[name];
     return (
-      <Page title={title} subtitle={shortUrl(endpoint.url)} narrow about={null}>
+      <Page
+        title={title}
+        subtitle={endpointLabel(endpoint, c.var.ui.place?.endpoints ?? [])}
+        narrow
+        about={null}
+      >
         <div class="card">
           <Form
             to={`${path}/${name}`}

@@ -9,9 +9,10 @@ import { inspectEndpoint } from "../../operations/endpoints.js";
 import { endpointStats } from "../../operations/stats.js";
 import { Chart } from "../components/chart.js";
 import { DeliveryTable } from "../components/delivery-table.js";
+import { endpointLabel } from "../components/endpoint-label.js";
 import { Action } from "../components/forms.js";
 import { Page } from "../components/layout.js";
-import { Card, EventTypes, Facts, HealthBadge, shortUrl, Time } from "../components/parts.js";
+import { Card, EventTypes, Facts, HealthBadge, Time } from "../components/parts.js";
 import { RotationAdvice } from "../components/secret-page.js";
 import { usePlace, useUi } from "../ui.js";
 import { type PageEnv, render, type VisitedEndpoint, visitedEndpoint } from "../visit.js";
@@ -104,11 +105,11 @@ interface Props extends VisitedEndpoint {
 }
 
 const EndpointPage: FC<Props> = ({ inspection, stats, recent, ...visited }) => {
-  const { t, home, canWrite } = usePlace();
+  const { t, home, canWrite, endpoints } = usePlace();
   const { endpoint } = visited;
   return (
     <Page
-      title={shortUrl(endpoint.url)}
+      title={endpointLabel(endpoint, endpoints)}
       subtitle={endpoint.description}
       about={endpoint.id}
       actions={canWrite && <Actions {...visited} />}

@@ -2,8 +2,9 @@ import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import type { Totals } from "../../operations/stats.js";
 import { recentTotals } from "../../operations/stats.js";
+import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
-import { Empty, EventTypes, HealthBadge, shortUrl, Table } from "../components/parts.js";
+import { Empty, EventTypes, HealthBadge, Table } from "../components/parts.js";
 import { usePlace } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 
@@ -29,7 +30,9 @@ const EndpointList: FC<{ totals: Totals[] }> = ({ totals }) => {
               return (
                 <tr>
                   <td class="whole">
-                    <a href={`${home}/endpoints/${endpoint.id}`}>{shortUrl(endpoint.url)}</a>
+                    <a href={`${home}/endpoints/${endpoint.id}`}>
+                      {endpointLabel(endpoint, endpoints)}
+                    </a>
                     {endpoint.description && <small>{endpoint.description}</small>}
                   </td>
                   <td>

@@ -1,0 +1,46 @@
+import type { Endpoint } from "../../contract/endpoints.js";
+
+type Named = Pick<Endpoint, "id" | "url" | "description">;
+
+const MOST_OF_URL = 70;
+const MOST_OF_DETAIL = 40;
+
+function cut(text: string, most: number): string {
+  const letters = [...text];
+  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : text;
+}
+
+const withoutScheme = (url: string): string => url.replace(/^https?:\/\//i, "");
+
+/** Enough of a URL to recognise it. Among an account's endpoints, use `endpointLabel`. */
+export function shortUrl(url: string): string {
+  return cut(withoutScheme(url).replace(/[?#].*/, ""), MOST_OF_URL);
+}
+
+/** A URL's start, and then the segment or parameter in which it first differs from `others`. */
+function showDifference(url: string, others: string[]): string {
+  if (url.length <= MOST_OF_URL) return url;
+  let at = 0;
+  while (at < url.length && others.every((other) => other[at] === url[at])) at++;
+  const start = Math.max(url.slice(0, at + 1).search(/[/?&][^/?&]*$/), at - MOST_OF_DETAIL / 2);
+  if (start < MOST_OF_DETAIL) return cut(url, 2 * MOST_OF_DETAIL);
+  return cut(url, MOST_OF_DETAIL) + cut(url.slice(start), MOST_OF_DETAIL);
+}
+
+/** Its short URL, with as much more as tells it from its siblings, which may include itself. */
+export function endpointLabel(endpoint: Named, siblings: readonly Named[]): string {
+  const short = shortUrl(endpoint.url);
+  const alike = siblings.filter(({ id, url }) => id !== endpoint.id && shortUrl(url) === short);
+  if (alike.length === 0) return short;
+  const urls = [endpoint, ...alike].map(({ url }) => withoutScheme(url));
+  const byUrl = ({ url }: Named): string =>
+    new Set(urls).size > 1 ? showDifference(withoutScheme(url), urls) : short;
+  const label = byUrl(endpoint);
+  const twins = alike.filter((other) => byUrl(other) === label);
+  if (twins.length === 0) return label;
+  const noteOf = ({ description }: Named): string =>
+    cut(description?.trim().replace(/\s+/g, " ") ?? "", MOST_OF_DETAIL);
+  const note = noteOf(endpoint);
+  const isTelling = note && twins.every((twin) => noteOf(twin) !== note);
+  return `${label} (${isTelling ? note : `…${endpoint.id.slice(-6)}`})`;
+}
