@@ -3,7 +3,7 @@ import { Recado } from "../client/index.js";
 import { Environment } from "../contract/common.js";
 import { UsageError } from "./output.js";
 
-function withKey(command: Command, description: string): Command {
+export function withKey(command: Command, description: string): Command {
   return command
     .addOption(
       new Option("--url <url>", "where Recado is")

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { PROFILE_NAMES } from "../contract/tenants.js";
-import { connect, inFlags, withAdmin, withConnection } from "./connection.js";
+import { connect, inFlags, withAdmin, withConnection, withKey } from "./connection.js";
 import { note, type Report, reporter, UsageError } from "./output.js";
 import { packagePath } from "./paths.js";
 
@@ -143,6 +143,14 @@ withAdmin(program.command("restore"))
   .action(async (dir, options) =>
     (await import("./restore.js")).restore(connect(options), dir, report),
   );
+
+const importing = program.command("import").description("copy a setup from another service");
+
+withKey(importing.command("svix"), "a platform key with tenants:write and webhooks:write")
+  .description("copy event types, applications and endpoints, with the token in SVIX_AUTH_TOKEN")
+  .requiredOption("--from <url>", "where Svix is, such as https://api.eu.svix.com")
+  .option("--dry-run", "only list what would be copied, and what can't be")
+  .action(async (options) => (await import("./import/svix.js")).importSvix(options, report));
 
 program
   .command("deploy")

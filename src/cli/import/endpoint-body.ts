@@ -1,0 +1,142 @@
+import { z } from "zod";
+import { importedId } from "../../api/svix/ids.js";
+import { JsonObject } from "../../contract/common.js";
+import { CustomHeaders, EndpointPatch, MASK, Secret, Url } from "../../contract/endpoints.js";
+import { generatePrivateKey } from "../../profiles/ed25519.js";
+import { svix } from "../../profiles/svix.js";
+import { isOwnedHeader } from "../../security/headers.js";
+import { assertFits, faultIn, fitMetadata, fitText, fitUid } from "./fit.js";
+import { changed, type Loss, Unfit } from "./run.js";
+import { orNothing, Refusal, type Server } from "./server.js";
+
+const Names = z.array(z.string()).nullish();
+
+export const Endpoint = z.object({
+  id: z.string(),
+  url: z.string(),
+  description: z.string().nullish(),
+  uid: z.string().nullish(),
+  disabled: z.boolean().nullish(),
+  filterTypes: Names,
+  eventTypes: Names,
+  channels: Names,
+  rateLimit: z.number().nullish(),
+  throttleRate: z.number().nullish(),
+  metadata: JsonObject.nullish(),
+});
+export type Endpoint = z.infer<typeof Endpoint>;
+
+export const SecretOut = z.object({ key: z.string() });
+const HeadersOut = z.object({ headers: z.record(z.string(), z.string()), sensitive: Names });
+const Transformation = z.object({ code: z.string().nullish(), enabled: z.boolean().nullish() });
+
+/** For a loss with which the receiver would get other requests than it got from Svix. */
+const disabling = (detail: string): Loss => ({ effect: "disabled", detail });
+
+async function checkTransformation(source: Server, path: string, losses: Loss[]): Promise<void> {
+  try {
+    // The open-source server has no such route.
+    const found = await source
+      .get(`${path}/transformation`, Transformation)
+      .catch(orNothing(404, 501));
+    if (!found?.code) return;
+    if (found.enabled) losses.push(disabling("its transformation is left out"));
+    else losses.push(changed("its transformation, which is switched off, is left out"));
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.status >= 500) throw error;
+    losses.push(disabling(`it may have a transformation: ${error.message}`));
+  }
+}
+
+function fitHeaders(
+  { headers, sensitive }: z.infer<typeof HeadersOut>,
+  losses: Loss[],
+): Record<string, string> {
+  for (const name of sensitive ?? [])
+    losses.push(disabling(`its header ${name} is left out: Svix doesn't show the value`));
+  let kept = {};
+  for (const [name, value] of Object.entries(headers)) {
+    const withIt = { ...kept, [name]: value };
+    const isRepeated = Object.keys(kept).some((one) => one.toLowerCase() === name.toLowerCase());
+    const fault =
+      faultIn(CustomHeaders, withIt) ||
+      (isOwnedHeader(name, svix.policy.header_prefix) && "Recado or HTTP sets it") ||
+      (isRepeated && "it appears twice") ||
+      (value.trim() === MASK && "its value is masked");
+    if (fault) losses.push(disabling(`its header ${name} is left out: ${fault}`));
+    else kept = withIt;
+  }
+  return kept;
+}
+
+/** Undefined has Recado make a secret. */
+function fitSecret(key: string, losses: Loss[]): string | undefined {
+  if (key.startsWith("whpk_")) {
+    losses.push(disabling("it gets a new Ed25519 key: Svix shows only the public half of its own"));
+    return generatePrivateKey();
+  }
+  const fault = faultIn(Secret, key) || (!svix.scheme.keyOf(key) && svix.scheme.secretRule);
+  if (!fault) return key;
+  losses.push(disabling(`it gets a new secret, since Svix's is refused: ${fault}`));
+}
+
+/** An empty list would mean all, so an endpoint that would be left with one is not imported. */
+function fitFilter(
+  what: string,
+  rule: z.ZodType,
+  names: string[] | null | undefined,
+  losses: Loss[],
+): string[] | undefined {
+  if (!names?.length) return undefined;
+  const kept: string[] = [];
+  for (const name of names) {
+    const fault = faultIn(rule, [...kept, name]);
+    if (fault) losses.push(disabling(`its ${what} ${name} is left out: ${fault}`));
+    else kept.push(name);
+  }
+  if (kept.length === 0) throw new Unfit(`each ${what} that it subscribes to is refused`);
+  return kept;
+}
+
+export interface EndpointCopy {
+  /** What creates it in Recado. */
+  body: Endpoint & { secret?: string; headers: Record<string, string> };
+  /** Whether `body.secret` is Svix's. */
+  keepsSecret: boolean;
+}
+
+/** Reads the rest of an endpoint, which is in the source's list at `listPath`. */
+export async function copyOf(
+  source: Server,
+  listPath: string,
+  endpoint: Endpoint,
+  losses: Loss[],
+): Promise<EndpointCopy> {
+  const { id, url, description, uid, metadata, filterTypes, eventTypes, channels } = endpoint;
+  assertFits("id", importedId("ep"), id);
+  assertFits("URL", Url, url);
+  const path = `${listPath}/${id}`;
+  const { key } = await source.get(`${path}/secret`, SecretOut);
+  const headers = await source.get(`${path}/headers`, HeadersOut);
+  await checkTransformation(source, path, losses);
+  const rules = EndpointPatch.shape;
+  const settings = {
+    id,
+    url,
+    description: fitText(
+      "description",
+      rules.description.unwrap().unwrap(),
+      description ?? "",
+      losses,
+    ),
+    uid: fitUid("ep", uid, losses),
+    metadata: fitMetadata(metadata, losses),
+    filterTypes: fitFilter("event type", rules.event_types, filterTypes ?? eventTypes, losses),
+    channels: fitFilter("channel", rules.channels, channels, losses),
+    rateLimit: endpoint.throttleRate || endpoint.rateLimit || undefined,
+    headers: fitHeaders(headers, losses),
+    secret: fitSecret(key, losses),
+  };
+  const disabled = endpoint.disabled || losses.some(({ effect }) => effect === "disabled");
+  return { body: { ...settings, disabled }, keepsSecret: settings.secret === key };
+}

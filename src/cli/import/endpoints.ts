@@ -1,0 +1,113 @@
+import { isIP } from "node:net";
+import { RecadoError } from "../../client/index.js";
+import { Policy } from "../../contract/tenants.js";
+import { copyOf, Endpoint, type EndpointCopy, SecretOut } from "./endpoint-body.js";
+import { type Loss, type Outcome, type Run, Unfit } from "./run.js";
+import { orNothing, Refusal, type Server } from "./server.js";
+
+const MAX_ENDPOINTS = Policy.shape.max_endpoints.maxValue as number;
+
+const differs = (detail: string): Loss => ({ effect: "differs", detail });
+
+export const isLoopback = (url: string): boolean =>
+  ["localhost", "127.0.0.1", "[::1]"].includes(new URL(url).hostname);
+
+async function listEndpoints(server: Server, path: string): Promise<Endpoint[]> {
+  const endpoints: Endpoint[] = [];
+  for await (const { item } of server.list(path, Endpoint)) endpoints.push(item);
+  return endpoints;
+}
+
+/** Recado keeps a URL's user and password in a header. */
+function withoutCredentials(url: string): string {
+  return Object.assign(new URL(url), { username: "", password: "" }).href;
+}
+
+async function compare(
+  target: Server,
+  path: string,
+  held: Endpoint,
+  { body, keepsSecret }: EndpointCopy,
+  losses: Loss[],
+): Promise<void> {
+  if (withoutCredentials(held.url) !== withoutCredentials(body.url))
+    losses.push(differs("its URL in Svix is not the one in Recado"));
+  if (keepsSecret && (await target.get(`${path}/${held.id}/secret`, SecretOut)).key !== body.secret)
+    losses.push(differs("its secret in Svix is not the one in Recado"));
+}
+
+/** Only the Worker can run the whole address check, and it does so only when it stores a URL. */
+function foreseeRefusal({ isLocal }: Run, { url, uid }: Endpoint, held: Endpoint[]): void {
+  const { protocol, hostname } = new URL(url);
+  const isPlausible = isLoopback(url)
+    ? isLocal
+    : protocol === "https:" && !isIP(hostname.replace(/[[\]]/g, ""));
+  if (!isPlausible) throw new Unfit("its URL must start with https:// and name a public host");
+  const holder = uid && held.find((other) => other.uid === uid);
+  if (holder) throw new Unfit(`its uid belongs to ${holder.id} in Recado`);
+}
+
+/** `appRate` is the application's rate limit. */
+export async function importEndpoints(run: Run, appId: string, appRate?: number): Promise<void> {
+  const { source, target, client, dryRun } = run;
+  const path = `/app/${appId}/endpoint`;
+  let endpoints: Endpoint[];
+  try {
+    endpoints = await listEndpoints(source, path);
+  } catch (error) {
+    await run.track({ kind: "endpoint", id: "*", application: appId }, () => Promise.reject(error));
+    return;
+  }
+  if (endpoints.length === 0) return;
+  // After a dry run's application there is none to list.
+  const held = (await listEndpoints(target, path).catch(orNothing(404))) ?? [];
+  const wanted = new Set([...held, ...endpoints].map(({ id }) => id)).size;
+  let stored = held.length;
+
+  async function create(body: Endpoint, losses: Loss[], mayRaiseLimit = true): Promise<Outcome> {
+    try {
+      await target.post(path, JSON.stringify(body), Endpoint);
+      return "created";
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (error.reason === "limit_reached" && mayRaiseLimit) {
+        await raiseLimit();
+        return create(body, losses, false);
+      }
+      if (error.status !== 409) throw error;
+      // It is there if the answer to an earlier try was lost.
+      if (await target.get(`${path}/${body.id}`, Endpoint).catch(orNothing(404))) return "created";
+      if (!error.message.includes(": id: ")) throw error;
+      losses.push(differs("it was deleted in Recado, and is not made again"));
+      return "existing";
+    }
+  }
+
+  async function raiseLimit(): Promise<void> {
+    const policy = { max_endpoints: Math.min(wanted, MAX_ENDPOINTS) };
+    await client.tenants.put(appId, { policy }).catch((error) => {
+      const isRefused = error instanceof RecadoError && !error.isUncertain;
+      throw isRefused ? new Unfit(`max_endpoints can't be raised: ${error.message}`) : error;
+    });
+  }
+
+  // If there is no room for all, those that are in use get it.
+  endpoints.sort((a, b) => Number(a.disabled ?? false) - Number(b.disabled ?? false));
+  for (const endpoint of endpoints) {
+    await run.track({ kind: "endpoint", id: endpoint.id, application: appId }, async (losses) => {
+      const copy = await copyOf(source, path, endpoint, losses);
+      const known = held.find(({ id }) => id === endpoint.id);
+      if (known) {
+        await compare(target, path, known, copy, losses);
+        return "existing";
+      }
+      if (stored >= MAX_ENDPOINTS)
+        throw new Unfit(`an application may have ${MAX_ENDPOINTS} endpoints at most`);
+      const body = { ...copy.body, rateLimit: copy.body.rateLimit ?? appRate };
+      if (dryRun) foreseeRefusal(run, body, held);
+      const outcome = dryRun ? "created" : await create(body, losses);
+      if (outcome === "created") stored++;
+      return outcome;
+    });
+  }
+}

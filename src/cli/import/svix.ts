@@ -1,0 +1,86 @@
+import { type Connection, connect } from "../connection.js";
+import { CliError, note, type Report } from "../output.js";
+import { count, countOf, offerToGoOn, progressNotes } from "../progress.js";
+import { importApplications } from "./applications.js";
+import { isLoopback } from "./endpoints.js";
+import { importEventTypes } from "./event-types.js";
+import { type Loss, type Outcome, type Run, type Subject, Unfit } from "./run.js";
+import { Refusal } from "./server.js";
+import { baseOf, checkAccess, sourceAt, targetAt } from "./servers.js";
+
+interface Options extends Connection {
+  from: string;
+  dryRun?: boolean;
+}
+
+type Tally = Record<Outcome | "not_imported", number>;
+type Tallies = Record<Subject["kind"], Tally>;
+
+const LABELS: Record<Loss["effect"], string> = {
+  changed: "Changed",
+  disabled: "Disabled",
+  differs: "Left as it is",
+  not_imported: "Not imported",
+};
+
+const nounOf = (kind: string): string => kind.replace("_", " ");
+
+function lineFor({ kind, id, application }: Subject, { effect, detail }: Loss): string {
+  const subject = `${nounOf(kind)} ${id}${application ? ` of ${application}` : ""}`;
+  const rest = kind === "application" && effect === "not_imported" ? ", with its endpoints" : "";
+  // A line break in Svix's text would pass for a line of the report.
+  return `${LABELS[effect]}: ${subject}${rest}: ${detail}`.replaceAll("\n", "\\n");
+}
+
+function tracker(tallies: Tallies, report: Report): Run["track"] {
+  const show = progressNotes();
+  return async (subject, work) => {
+    let losses: Loss[] = [];
+    const outcome = await work(losses).catch((error) => {
+      if (!(error instanceof Refusal || error instanceof Unfit)) throw error;
+      losses = [{ effect: "not_imported", detail: error.message }];
+      return "not_imported" as const;
+    });
+    for (const loss of losses) report({ ...subject, ...loss }, lineFor(subject, loss));
+    tallies[subject.kind][outcome]++;
+    const seen = Object.entries(tallies).map(([kind, { created, existing, not_imported }]) =>
+      countOf(created + existing + not_imported, nounOf(kind)),
+    );
+    show(`  ${seen.join(", ")}`);
+    return outcome !== "not_imported";
+  };
+}
+
+function summaryOf(tallies: Tallies, dryRun: boolean): string {
+  const lines = Object.entries(tallies).map(
+    ([kind, { created, existing, not_imported }]) =>
+      `${countOf(created, nounOf(kind))} ${dryRun ? "to create" : "created"}, ${count(existing)} imported before, ${count(not_imported)} left out`,
+  );
+  return [...lines, ...(dryRun ? ["This was a dry run, and nothing was changed."] : [])].join("\n");
+}
+
+export async function importSvix(options: Options, report: Report): Promise<void> {
+  const { from, key, dryRun = false } = options;
+  const source = sourceAt(from);
+  const url = baseOf(options.url, "--url");
+  const client = connect({ url, key });
+  const target = targetAt({ url, key });
+  await checkAccess(source, target);
+
+  const none = (): Tally => ({ created: 0, existing: 0, not_imported: 0 });
+  const tallies = { event_type: none(), application: none(), endpoint: none() };
+  const track = tracker(tallies, report);
+  const run: Run = { source, target, client, dryRun, isLocal: isLoopback(url), track };
+  note(`Reading from ${baseOf(from, "--from")}.`);
+  await importEventTypes(run)
+    .then(() => importApplications(run))
+    .catch((error) => (dryRun ? Promise.reject(error) : offerToGoOn(error)));
+
+  const { event_type, application, endpoint } = tallies;
+  report(
+    { dry_run: dryRun, event_types: event_type, applications: application, endpoints: endpoint },
+    summaryOf(tallies, dryRun),
+  );
+  const missed = event_type.not_imported + application.not_imported + endpoint.not_imported;
+  if (missed > 0) throw new CliError(`${countOf(missed, "item")} could not be imported.`);
+}
