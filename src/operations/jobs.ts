@@ -1,12 +1,13 @@
-import type { JobId } from "../contract/ids.js";
+import type { JobId, TenantId } from "../contract/ids.js";
 import type { Job } from "../contract/jobs.js";
 import { Problem } from "../contract/problem.js";
 import { FIRST_SHARD } from "../contract/shards.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { iso, isoOrNull } from "../lib/time.js";
 import { openShard, shardNames } from "../store/databases.js";
+import { mergePages } from "../store/paging.js";
 import type { JobRow } from "../store/schema.js";
-import { findJob } from "../store/shard/jobs.js";
+import { findJob, latestJobs } from "../store/shard/jobs.js";
 import { ADMIN, type Caller, hasScope } from "./access.js";
 import type { Runtime } from "./context.js";
 
@@ -43,4 +44,20 @@ export async function getJob({ env }: Runtime, caller: Caller, id: JobId): Promi
   return Promise.any(searches).catch(({ errors }: AggregateError) => {
     throw errors.find((error) => error !== noSuchJob) ?? noSuchJob;
   });
+}
+
+const LISTED_JOBS = 30;
+
+/** For the admin, newest first. A shard that is down hides only its own. */
+export async function listLatestJobs({
+  env,
+}: Runtime): Promise<(Job & { tenantId: TenantId | null })[]> {
+  const lists = await Promise.allSettled(
+    shardNames(env).map(async (name) => latestJobs(await openShard(env, name), LISTED_JOBS)),
+  );
+  const rows = lists.map((list) => (list.status === "fulfilled" ? list.value : []));
+  return mergePages(rows, "id", LISTED_JOBS).data.map((row) => ({
+    ...toJob(row),
+    tenantId: row.tenantId,
+  }));
 }

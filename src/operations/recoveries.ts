@@ -1,14 +1,27 @@
 import type { AdminRecoverInput, RecoverInput, Recovery } from "../contract/deliveries.js";
 import type { EndpointId } from "../contract/ids.js";
 import type { Job, Matched } from "../contract/jobs.js";
+import { MAX_COUNTED } from "../contract/limits.js";
 import type { DeliveryState } from "../store/schema.js";
 import { STATES_OF } from "../store/shard/delivery-states.js";
-import { countToRecover, type RecoveryPlan } from "../store/shard/recoveries.js";
+import {
+  type Aftermath,
+  countToRecover,
+  type RecoveryPlan,
+  readAftermath,
+} from "../store/shard/recoveries.js";
 import { recoverStep } from "../upkeep/recover.js";
 import { changesBetween } from "./audit.js";
 import { limitTenantRate, type Runtime, type TenantContext } from "./context.js";
 import { requireEndpoint } from "./endpoint-rows.js";
-import { audienceOf, countFor, createJob, hurryJobs } from "./tenant-jobs.js";
+import {
+  audienceOf,
+  type Count,
+  countFor,
+  createJob,
+  hurryJobs,
+  PREVIEW_ROWS,
+} from "./tenant-jobs.js";
 
 /** In the order in which they are queued again. One that awaits its first attempt has nothing to gain. */
 const RECOVERABLE: DeliveryState[] = ["retry", "exhausted", "canceled", "delivered"];
@@ -26,6 +39,39 @@ function planOf({
   };
 }
 
+/** A dry run that may stop early. */
+export function previewRecovery(
+  ctx: TenantContext,
+  endpointId: EndpointId,
+  input: RecoverInput,
+): Promise<Count> {
+  const plan = { ...planOf(input), endpointId, missing: input.missing };
+  return countToRecover(ctx.shard, audienceOf(ctx), plan, PREVIEW_ROWS);
+}
+
+export function previewRecoveryAcrossTenants(
+  rt: Runtime,
+  input: AdminRecoverInput,
+): Promise<Count> {
+  const audience = { environment: input.environment, tenantIds: input.tenant_ids };
+  return countFor(rt, audience, true, (shard) =>
+    countToRecover(shard, audience, planOf(input), PREVIEW_ROWS),
+  );
+}
+
+/** A recovery's job ends once it has queued everything. This is how the sending goes, counted up to `MAX_COUNTED`. */
+export function aftermathOf(
+  ctx: TenantContext,
+  endpointId: EndpointId,
+  job: Job,
+  input: RecoverInput,
+): Promise<Aftermath> {
+  const { from, to } = planOf(input);
+  const period = { from, to: Math.min(to, Date.parse(job.created_at)) };
+  const queuedAt = job.finished_at ? Date.parse(job.finished_at) : Date.now();
+  return readAftermath(ctx.shard, ctx, endpointId, { period, queuedAt, upTo: MAX_COUNTED });
+}
+
 export async function recoverEndpoint(
   ctx: TenantContext,
   endpointId: EndpointId,
@@ -35,7 +81,7 @@ export async function recoverEndpoint(
   await limitTenantRate(ctx, dry_run ? "dry runs" : "recoveries");
   const audience = audienceOf(ctx);
   const plan = { ...planOf(input), endpointId, missing: input.missing };
-  const matched = await countToRecover(ctx.shard, audience, plan);
+  const { matched } = await countToRecover(ctx.shard, audience, plan);
   if (dry_run) return { endpoint_id: endpointId, done: false, matched, job_id: null };
 
   const audit = {
@@ -59,7 +105,7 @@ export async function recoverAcrossTenants(
   const audience = { environment: input.environment, tenantIds: input.tenant_ids };
   const enabledBy = input.enable ? { actor: rt.actor, requestId: rt.requestId } : undefined;
   const plan = { ...planOf(input), enabledBy };
-  const matched = await countFor(rt, audience, dry_run, (shard) =>
+  const { matched } = await countFor(rt, audience, dry_run, (shard) =>
     countToRecover(shard, audience, plan),
   );
   if (dry_run) return { matched };

@@ -6,13 +6,18 @@ import { FIRST_SHARD } from "../contract/shards.js";
 import { openShard, type Shard, shardNames } from "../store/databases.js";
 import { findTenants } from "../store/directory/tenants.js";
 import { storeJob } from "../store/shard/jobs.js";
-import type { Audience } from "../store/shard/tallies.js";
+import type { Audience, Count } from "../store/shard/tallies.js";
 import { Round } from "../upkeep/round.js";
 import { nudgeKeeper } from "../upkeep/stubs.js";
 import type { TenantJobState } from "../upkeep/tenant-jobs.js";
 import { auditedDirectory } from "./audit.js";
 import type { Runtime, TenantContext } from "./context.js";
 import { toJob } from "./jobs.js";
+
+export type { Count };
+
+/** How many rows of each tenant a preview looks at, so that its cost doesn't grow with history. */
+export const PREVIEW_ROWS = 10_000;
 
 export function audienceOf({ tenantId, environment }: TenantContext): Audience {
   return { environment, tenantIds: [tenantId] };
@@ -26,8 +31,8 @@ export async function countFor(
   rt: Runtime,
   { tenantIds }: Audience,
   isDryRun: boolean | undefined,
-  count: (shard: Shard) => Promise<number>,
-): Promise<number> {
+  count: (shard: Shard) => Promise<Count>,
+): Promise<Count> {
   const named = tenantIds && (await findTenants(rt.directory, tenantIds));
   const unknown = tenantIds?.find((id) => !named?.some((tenant) => tenant.id === id));
   if (unknown) throw fieldProblem("not_found", "tenant_ids", `there is no tenant ${unknown}`);
@@ -37,10 +42,14 @@ export async function countFor(
       .then(count)
       .catch((error) => {
         if (isDryRun) throw error;
-        return 0;
+        return { matched: 0, isPartial: true };
       }),
   );
-  return (await Promise.all(counts)).reduce((sum, one) => sum + one, 0);
+  const all = await Promise.all(counts);
+  return {
+    matched: all.reduce((sum, { matched }) => sum + matched, 0),
+    isPartial: all.some(({ isPartial }) => isPartial),
+  };
 }
 
 export interface NewTenantJob {

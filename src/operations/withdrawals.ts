@@ -9,7 +9,14 @@ import { firstPageOf } from "../upkeep/move.js";
 import { auditedShard, changesBetween } from "./audit.js";
 import { type Runtime, type TenantContext, targetOf } from "./context.js";
 import { openAllShards } from "./shards.js";
-import { audienceOf, countFor, createJob, hurryJobs } from "./tenant-jobs.js";
+import {
+  audienceOf,
+  type Count,
+  countFor,
+  createJob,
+  hurryJobs,
+  PREVIEW_ROWS,
+} from "./tenant-jobs.js";
 
 /** Returns once no request can start for the event, and no shard has its data. Safe to repeat. */
 export async function withdrawEvent(ctx: TenantContext, id: EventId): Promise<Withdrawn> {
@@ -25,16 +32,33 @@ export async function withdrawEvent(ctx: TenantContext, id: EventId): Promise<Wi
   return { id, withdrawn: true };
 }
 
+function selectionOf({
+  reference,
+  type = "",
+  since = "",
+  until = "",
+}: WithdrawInput): store.Selection {
+  return reference
+    ? { reference, to: Date.now() }
+    : { type, from: Date.parse(since), to: Math.min(Date.parse(until), Date.now()) };
+}
+
+/** A dry run that may stop early. */
+export function previewWithdrawal(rt: Runtime, input: AdminWithdrawInput): Promise<Count> {
+  const audience = { environment: input.environment, tenantIds: input.tenant_ids };
+  return countFor(rt, audience, true, (shard) =>
+    store.countToWithdraw(shard, audience, selectionOf(input), PREVIEW_ROWS),
+  );
+}
+
 async function withdrawMany(
   by: Runtime | TenantContext,
   audience: Audience,
   input: WithdrawInput,
 ): Promise<Job | Matched> {
-  const { reference, type = "", since = "", until = "", dry_run } = input;
-  const plan: store.Selection = reference
-    ? { reference, to: Date.now() }
-    : { type, from: Date.parse(since), to: Math.min(Date.parse(until), Date.now()) };
-  const matched = await countFor(by, audience, dry_run, (shard) =>
+  const { reference, type, since, until, dry_run } = input;
+  const plan = selectionOf(input);
+  const { matched } = await countFor(by, audience, dry_run, (shard) =>
     store.countToWithdraw(shard, audience, plan),
   );
   if (dry_run) return { matched };

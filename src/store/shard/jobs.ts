@@ -1,4 +1,4 @@
-import { eq, type SQL, sql } from "drizzle-orm";
+import { desc, eq, type SQL, sql } from "drizzle-orm";
 import type { JobId } from "../../contract/ids.js";
 import { DAY } from "../../lib/time.js";
 import { assertion } from "../assertions.js";
@@ -26,6 +26,11 @@ export function storeJob(directory: Directory, job: NewJob): Promise<JobRow> {
 
 export function findJob(shard: Shard, id: JobId): Promise<JobRow | undefined> {
   return shard.orm.select().from(jobs).where(eq(jobs.id, id)).get();
+}
+
+/** An id starts with the time, so these are the newest. */
+export function latestJobs(shard: Shard, limit: number): Promise<JobRow[]> {
+  return shard.orm.select().from(jobs).orderBy(desc(jobs.id)).limit(limit);
 }
 
 /** Begins a step of the job that has waited longest. Any earlier step of it can then save nothing. */

@@ -11,13 +11,14 @@ import { enableStatements } from "./endpoints.js";
 import { type EventPage, type EventPlace, inPeriod, readEventPage } from "./event-pages.js";
 import { ENDPOINT_TAKES } from "./matching.js";
 import { NEW_DELIVERY_ID } from "./publishing.js";
-import { seqRange } from "./seq-range.js";
+import { seqRange, type TimeRange } from "./seq-range.js";
 import {
   type Audience,
   addToTally,
+  type Count,
+  countOverTenants,
   hasTally,
   type JobScope,
-  sumOverTenants,
   tallyOf,
 } from "./tallies.js";
 
@@ -45,17 +46,44 @@ export function countToRecover(
   shard: Shard,
   audience: Audience,
   plan: RecoveryPlan,
-): Promise<number> {
+  upTo?: number,
+): Promise<Count> {
   const scope = { tenantId: sql`t.id`, environment: audience.environment };
   const { first, last } = seqRange(scope, plan);
-  const requeued = sql`(SELECT count(*)
+  const requeued = sql`SELECT NOT e.is_test AND NOT ${isWithdrawn("e")} AS matches
     FROM endpoints ep CROSS JOIN deliveries d INDEXED BY deliveries_by_state CROSS JOIN events e
     WHERE ${inScope(scope, "ep")} AND ep.${NOT_DELETED} ${andIf(plan.endpointId, sql`ep.id = ${plan.endpointId}`)}
       AND d.state IN ${oneOf(plan.states)} AND d.endpoint_id = ep.id AND d.event_seq BETWEEN ${first} AND ${last}
-      AND e.seq = d.event_seq AND NOT e.is_test AND NOT ${isWithdrawn("e")})`;
-  const missed = sql`(SELECT count(*) FROM events e INDEXED BY events_by_time
-    WHERE ${inScope(scope, "e")} AND ${inPeriod(plan)} AND ${isMissedBy(plan.endpointId)})`;
-  return sumOverTenants(shard, audience, plan.missing ? sql`${requeued} + ${missed}` : requeued);
+      AND e.seq = d.event_seq`;
+  const missed = sql`SELECT (${isMissedBy(plan.endpointId)}) AS matches
+    FROM events e INDEXED BY events_by_time WHERE ${inScope(scope, "e")} AND ${inPeriod(plan)}`;
+  return countOverTenants(shard, audience, plan.missing ? [requeued, missed] : [requeued], upTo);
+}
+
+export interface Aftermath {
+  /** They were due when the recovery had queued them all, and have not been tried since. */
+  waiting: number;
+  /** They were tried, and have yet to arrive. */
+  failing: number;
+}
+
+/** Of an endpoint's deliveries of the period. It looks at `upTo` in each state at most. */
+export async function readAftermath(
+  shard: Shard,
+  scope: Scope,
+  endpointId: EndpointId,
+  { period, queuedAt, upTo }: { period: TimeRange; queuedAt: number; upTo: number },
+): Promise<Aftermath> {
+  const { first, last } = seqRange(scope, period);
+  const isOwn = sql`endpoint_id = ${endpointId} AND event_seq BETWEEN ${first} AND ${last}`;
+  const count = (index: string, condition: SQL): SQL => sql`(SELECT count(*) FROM (
+    SELECT 1 FROM deliveries INDEXED BY ${sql.raw(index)} WHERE ${condition} AND ${isOwn} LIMIT ${upTo}))`;
+  const [aftermath] = await shard.all<Aftermath>(sql`SELECT
+    ${count("deliveries_by_state", sql`state = 'queued'`)}
+      + ${count("deliveries_by_due", sql`state = 'retry' AND next_attempt_at <= ${queuedAt}`)} AS waiting,
+    ${count("deliveries_by_state", sql`state = 'exhausted'`)}
+      + ${count("deliveries_by_due", sql`state = 'retry' AND next_attempt_at > ${queuedAt}`)} AS failing`);
+  return aftermath as Aftermath;
 }
 
 export async function findDisabledForFailing(shard: Shard, scope: Scope): Promise<EndpointId[]> {

@@ -48,14 +48,31 @@ export interface Audience {
   tenantIds?: TenantId[];
 }
 
-/** The sum of `count` over the audience's tenants in this shard. `count` is about the tenant `t`. */
-export async function sumOverTenants(
+export interface Count {
+  matched: number;
+  /** The count stopped early, and more may match. */
+  isPartial: boolean;
+}
+
+/**
+ * Counts over the audience's tenants in this shard. Each of `sources` selects rows of the tenant `t`,
+ * with a column `matches`. With `upTo`, only so many rows of each are looked at for a tenant.
+ */
+export async function countOverTenants(
   shard: Shard,
   { tenantIds }: Audience,
-  count: SQL,
-): Promise<number> {
-  const [row] = await shard.all<{ sum: number }>(sql`SELECT total(${count}) AS sum FROM tenants t
-    WHERE ${tenantIds ? sql`t.id IN ${oneOf(tenantIds)}` : sql`t.id != ${OPERATOR}`}
-      AND t.shard = ${shard.name} AND t.status = 'active'`);
-  return row?.sum ?? 0;
+  sources: SQL[],
+  upTo = -1,
+): Promise<Count> {
+  const counts = sources.map(
+    (
+      source,
+    ) => sql`SELECT (SELECT json_array(total(matches), count(*)) FROM (${source} LIMIT ${upTo})) AS pair
+      FROM tenants t WHERE ${tenantIds ? sql`t.id IN ${oneOf(tenantIds)}` : sql`t.id != ${OPERATOR}`}
+        AND t.shard = ${shard.name} AND t.status = 'active'`,
+  );
+  const [row] = await shard.all<{ matched: number; mostRead: number }>(sql`
+    SELECT * FROM (WITH counts AS MATERIALIZED (${sql.join(counts, sql` UNION ALL `)})
+      SELECT total(pair ->> 0) AS matched, max(pair ->> 1) AS mostRead FROM counts)`);
+  return { matched: row?.matched ?? 0, isPartial: row?.mostRead === upTo };
 }

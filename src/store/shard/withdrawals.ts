@@ -12,7 +12,14 @@ import {
   readEventPage,
 } from "./event-pages.js";
 import { typeMatches } from "./matching.js";
-import { type Audience, addToTally, type JobScope, sumOverTenants, tallyOf } from "./tallies.js";
+import {
+  type Audience,
+  addToTally,
+  type Count,
+  countOverTenants,
+  type JobScope,
+  tallyOf,
+} from "./tallies.js";
 
 /** Which events to withdraw. `to` also keeps a job from taking events that came after it began. */
 export type Selection = { to: number } & ({ reference: string } | { type: string; from: number });
@@ -85,13 +92,15 @@ export function countToWithdraw(
   shard: Shard,
   audience: Audience,
   selection: Selection,
-): Promise<number> {
+  upTo?: number,
+): Promise<Count> {
   const events =
     "reference" in selection
-      ? withReference(selection)
-      : sql`events e INDEXED BY events_by_time WHERE ${inPeriod(selection)} AND ${isOfType(selection.type)}`;
-  const count = sql`(SELECT count(*) FROM ${events} AND e.tenant_id = t.id AND e.environment = ${audience.environment})`;
-  return sumOverTenants(shard, audience, count);
+      ? sql`SELECT true AS matches FROM ${withReference(selection)}`
+      : sql`SELECT (${isOfType(selection.type)}) AS matches
+          FROM events e INDEXED BY events_by_time WHERE ${inPeriod(selection)}`;
+  const ofTenant = sql`${events} AND e.tenant_id = t.id AND e.environment = ${audience.environment}`;
+  return countOverTenants(shard, audience, [ofTenant], upTo);
 }
 
 export async function findToWithdraw(
