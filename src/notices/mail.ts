@@ -1,8 +1,10 @@
+import { brandOf } from "../brand.js";
 import type { TenantId } from "../contract/ids.js";
 import type { Env } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
 import type { Shard } from "../store/databases.js";
 import { claimMail, forgetMail, type OwedMail } from "../store/shard/owed-mail.js";
+import { onLetterhead } from "./letterhead.js";
 import { letterFor } from "./letters.js";
 
 const LETTERS_PER_RUN = 20;
@@ -14,7 +16,9 @@ async function send(env: Env, { id, notice, to, locale, tries }: OwedMail): Prom
   if (!to || !env.EMAIL_FROM || !env.EMAIL) return true;
   const fields = { notice_id: id, endpoint_id: notice.data.endpoint_id, tries };
   try {
-    await env.EMAIL.send({ from: env.EMAIL_FROM, to, ...letterFor(notice, locale) });
+    const brand = brandOf(env);
+    const from = brand.name ? { name: brand.name, email: env.EMAIL_FROM } : env.EMAIL_FROM;
+    await env.EMAIL.send({ from, to, ...onLetterhead(letterFor(notice, locale), brand, locale) });
     log("info", "mail.sent", fields);
     return true;
   } catch (error) {
