@@ -3,6 +3,7 @@ import { notFound } from "../contract/problem.js";
 import { reportError } from "../http/context.js";
 import { incidentPages } from "./admin/incidents.js";
 import { inspectorPages } from "./admin/inspector.js";
+import { jobPages } from "./admin/jobs.js";
 import { keyPages } from "./admin/keys.js";
 import { publishPages } from "./admin/publish.js";
 import { tenantPages } from "./admin/tenants.js";
@@ -15,6 +16,7 @@ import { endpointActionPages } from "./pages/endpoint-actions.js";
 import { endpointFormPages } from "./pages/endpoint-form.js";
 import { endpointListPages } from "./pages/endpoints.js";
 import { ProblemPage } from "./pages/problem.js";
+import { recoverPages } from "./pages/recover.js";
 import { landingPage, signInPages, signOutPages } from "./pages/sign-in.js";
 import { type PageEnv, plain, render } from "./visit.js";
 
@@ -24,6 +26,7 @@ const place = new Hono<PageEnv>()
   .route("/endpoints", endpointFormPages)
   .route("/endpoints", endpointPages)
   .route("/endpoints", endpointActionPages)
+  .route("/endpoints", recoverPages)
   .route("/endpoints", inspectorPages)
   .route("/deliveries", deliveryListPages)
   .route("/deliveries", deliveryPages)
@@ -32,6 +35,7 @@ const place = new Hono<PageEnv>()
 const admin = new Hono<PageEnv>()
   .use(operatorOnly)
   .route("/", tenantPages)
+  .route("/jobs", jobPages)
   .route("/keys", keyPages)
   .route("/incidents", incidentPages);
 

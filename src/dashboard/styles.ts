@@ -75,6 +75,7 @@ dl { display: grid; grid-template-columns: fit-content(45%) minmax(0, 1fr); gap:
 dt { color: var(--muted); }
 dd { margin: 0; }
 .attempt { padding-top: 12px; border-top: 1px solid var(--line); gap: 6px; }
+progress { width: 100%; height: 14px; accent-color: var(--accent); }
 .scroll { max-height: 480px; overflow: auto; }
 
 .chart { display: block; width: 100%; height: 120px; border-bottom: 1px solid var(--edge); overflow: visible; }

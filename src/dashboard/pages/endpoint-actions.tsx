@@ -1,24 +1,21 @@
 import { Hono } from "hono";
 import type { Child } from "hono/jsx";
-import { RecoverInput } from "../../contract/deliveries.js";
 import { EnableInput, RotateInput } from "../../contract/endpoints.js";
 import type { EndpointId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
-import { DAY } from "../../lib/time.js";
 import {
   deleteEndpoint,
   disableEndpoint,
   enableEndpoint,
   inspectEndpoint,
 } from "../../operations/endpoints.js";
-import { recoverEndpoint } from "../../operations/recoveries.js";
 import { finishRotation, rotateSecret } from "../../operations/secrets.js";
 import { sendTest } from "../../operations/test-events.js";
 import { endpointLabel } from "../components/endpoint-label.js";
-import { Choices, Field, Form, PeriodFields } from "../components/forms.js";
+import { Choices, Field, Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { RotationAdvice } from "../components/secret-page.js";
-import { field, numberField, readPeriod } from "../forms/read.js";
+import { field, numberField } from "../forms/read.js";
 import { done, type Outcome, perform, submit } from "../forms/submit.js";
 import { writerOnly } from "../guards.js";
 import { homeOf } from "../ui.js";
@@ -38,7 +35,7 @@ function immediate(name: string, act: Act): void {
 
 /** An action that asks first, on a page with `fields`. */
 function confirmed(
-  name: "enable" | "rotate" | "recover" | "delete",
+  name: "enable" | "rotate" | "delete",
   fields: (c: Visit, id: EndpointId) => Child | Promise<Child>,
   act: Act,
 ): void {
@@ -137,23 +134,6 @@ confirmed(
     const input = parse(RotateInput, { overlap_seconds: numberField(c, "overlap_seconds") });
     const { secret } = await rotateSecret(c.var.account, id, input);
     return { kind: "secret", secret, next: path, overlaps: input.overlap_seconds > 0 };
-  },
-);
-
-confirmed(
-  "recover",
-  ({ var: { ui } }) => (
-    <>
-      <p>{ui.t.confirm.recover}</p>
-      <PeriodFields
-        from={Date.now() - 7 * DAY}
-        hints={[ui.t.forms.wholeDay, ui.t.confirm.untilHint]}
-      />
-    </>
-  ),
-  async (c, id, path) => {
-    await recoverEndpoint(c.var.account, id, parse(RecoverInput, await readPeriod(c)));
-    return done(path, c.var.ui.t.endpointDone.recovering);
   },
 );
 

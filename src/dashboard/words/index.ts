@@ -2,6 +2,7 @@ import type { Locale } from "../../contract/tenants.js";
 import * as deliveries from "./deliveries.js";
 import * as endpointForm from "./endpoint-form.js";
 import * as endpoints from "./endpoints.js";
+import * as jobs from "./jobs.js";
 import * as operator from "./operator.js";
 import * as shared from "./shared.js";
 
@@ -12,6 +13,7 @@ const en = {
   ...endpoints.en,
   ...endpointForm.en,
   ...deliveries.en,
+  ...jobs.en,
   ...operator.en,
 };
 
@@ -22,6 +24,7 @@ const ptBR: Words = {
   ...endpoints.ptBR,
   ...endpointForm.ptBR,
   ...deliveries.ptBR,
+  ...jobs.ptBR,
   ...operator.ptBR,
 };
 

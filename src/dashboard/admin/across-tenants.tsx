@@ -1,0 +1,162 @@
+import type { Child } from "hono/jsx";
+import { AdminRecoverInput } from "../../contract/deliveries.js";
+import type { Job, Matched } from "../../contract/jobs.js";
+import { parse } from "../../contract/parse.js";
+import { AdminWithdrawInput } from "../../contract/withdrawals.js";
+import { DAY, iso } from "../../lib/time.js";
+import { previewRecoveryAcrossTenants, recoverAcrossTenants } from "../../operations/recoveries.js";
+import { previewWithdrawal, withdrawAcrossTenants } from "../../operations/withdrawals.js";
+import { Choices, Field, PeriodFields } from "../components/forms.js";
+import {
+  countedAt,
+  countedPages,
+  type Preview,
+  periodText,
+  previewCount,
+} from "../forms/counted.js";
+import { field, gather, readPeriod } from "../forms/read.js";
+import { refuseField } from "../forms/refusals.js";
+import type { Outcome } from "../forms/submit.js";
+import { isAskedFor, readRecovery } from "../pages/recover.js";
+import { ADMIN_HOME, type Ui } from "../ui.js";
+import type { Visit } from "../visit.js";
+
+export const JOBS = `${ADMIN_HOME}/jobs`;
+
+type Audience = Pick<AdminRecoverInput, "environment" | "tenant_ids">;
+
+function audienceFields({ t }: Ui): Child {
+  return (
+    <>
+      <Field name="environment" label={t.jobs.environment} options={t.environment} value="live" />
+      <Field name="tenant_ids" label={t.jobs.tenants} hint={t.jobs.tenantsHint} />
+    </>
+  );
+}
+
+/** A list of nothing but commas stays an empty list, which is refused, and never means every tenant. */
+function readAudience(c: Visit): object {
+  const ids = field(c, "tenant_ids")?.split(/[\s,]+/);
+  return { environment: field(c, "environment"), tenant_ids: ids?.filter(Boolean) };
+}
+
+function audienceFacts({ t }: Ui, { environment, tenant_ids }: Audience): Preview["facts"] {
+  return [
+    [t.jobs.environment, t.environment[environment]],
+    [t.jobs.tenants, tenant_ids?.join(", ") ?? t.jobs.everyTenant],
+  ];
+}
+
+function toJobPage(job: Job | Matched): Outcome {
+  return { to: "id" in job ? `${JOBS}/${job.id}` : JOBS };
+}
+
+export const recoverAcrossPages = countedPages<AdminRecoverInput>({
+  heading: ({ var: { ui } }) => ({ title: ui.t.jobs.recover, back: JOBS }),
+  fields({ var: { ui } }) {
+    const { recover, jobs } = ui.t;
+    const choices = [
+      { value: "enable", label: jobs.enable },
+      { value: "canceled", label: `${recover.also}: ${recover.canceled.toLowerCase()}` },
+    ];
+    return (
+      <>
+        <p>{recover.intro}</p>
+        {audienceFields(ui)}
+        <PeriodFields from={Date.now() - DAY} hints={[recover.periodHint, recover.untilHint]} />
+        <Choices name="also" type="checkbox" legend={jobs.options} choices={choices} />
+      </>
+    );
+  },
+  read: async (c) =>
+    parse(AdminRecoverInput, {
+      ...(await readRecovery(c)),
+      ...readAudience(c),
+      enable: isAskedFor(c, "enable"),
+    }),
+  async preview(c, input) {
+    const { ui, rt } = c.var;
+    const { recover, jobs } = ui.t;
+    const count = await previewRecoveryAcrossTenants(rt, input);
+    const isEmpty = count.matched === 0 && !count.isPartial;
+    const text = isEmpty
+      ? recover.nothing
+      : `${recover.toSend(previewCount(ui, count))} ${jobs.heldIfDisabled}`;
+    return {
+      facts: [
+        ...audienceFacts(ui, input),
+        [recover.period, periodText(ui, input.since, input.until)],
+        [recover.also, isAskedFor(c, "canceled") && recover.canceled],
+        [jobs.options, input.enable && jobs.enable],
+      ],
+      message: <p class="notice plain">{text}</p>,
+      // Enabling releases a backlog that was never tried, which the count leaves out.
+      button: isEmpty && !input.enable ? undefined : { label: recover.send },
+    };
+  },
+  act: async (c, input) => toJobPage(await recoverAcrossTenants(c.var.rt, input)),
+});
+
+async function readWithdrawal(c: Visit): Promise<AdminWithdrawInput> {
+  const words = c.var.ui.t.jobs;
+  const reference = field(c, "reference");
+  const check = (name: string, ifMissing: string) => (): void => {
+    if (reference && field(c, name)) throw refuseField(name, words.notBoth);
+    if (!reference && !field(c, name)) throw refuseField(name, ifMissing);
+  };
+  const { period } = await gather(c, {
+    type: check("type", words.needsType),
+    since: check("since", c.var.ui.t.recover.needsStart),
+    until: check("until", words.needsEnd),
+    period: () => readPeriod(c),
+  });
+  // A period that is still running ends at the count, so that nothing is erased uncounted.
+  const end = Math.max(
+    Date.parse(period.since ?? ""),
+    Math.min(Date.parse(period.until ?? ""), countedAt(c)),
+  );
+  const until = period.until && iso(end);
+  return parse(AdminWithdrawInput, {
+    ...readAudience(c),
+    reference,
+    type: field(c, "type"),
+    since: period.since,
+    until,
+  });
+}
+
+export const withdrawPages = countedPages<AdminWithdrawInput>({
+  heading: ({ var: { ui } }) => ({ title: ui.t.jobs.withdraw, back: JOBS }),
+  fields({ var: { ui } }) {
+    const words = ui.t.jobs;
+    return (
+      <>
+        <p>{words.withdrawIntro}</p>
+        {audienceFields(ui)}
+        <Field name="reference" label={words.reference} hint={words.referenceHint} />
+        <Field name="type" label={words.type} hint={words.typeHint} />
+        <PeriodFields hints={[ui.t.forms.wholeDay]} />
+      </>
+    );
+  },
+  read: readWithdrawal,
+  async preview({ var: { ui, rt } }, input) {
+    const words = ui.t.jobs;
+    const count = await previewWithdrawal(rt, input);
+    const facts: Preview["facts"] = [
+      ...audienceFacts(ui, input),
+      [words.reference, input.reference],
+      [words.type, input.type],
+      [ui.t.recover.period, input.since && periodText(ui, input.since, input.until)],
+    ];
+    if (count.matched === 0 && !count.isPartial)
+      return { facts, message: <p class="notice plain">{words.nothingToWithdraw}</p> };
+    const message = (
+      <p class="notice bad">
+        <strong>{words.toWithdraw(previewCount(ui, count))}</strong> {words.withdrawWarning}
+      </p>
+    );
+    return { facts, message, button: { label: words.withdrawNow, look: "danger" } };
+  },
+  act: async (c, input) => toJobPage(await withdrawAcrossTenants(c.var.rt, input)),
+});

@@ -1,0 +1,99 @@
+import { Hono } from "hono";
+import type { FC } from "hono/jsx";
+import type { JobId } from "../../contract/ids.js";
+import type { Job } from "../../contract/jobs.js";
+import { ADMIN } from "../../operations/access.js";
+import { getJob, listLatestJobs } from "../../operations/jobs.js";
+import { JobBadge, ProgressBar, progressText } from "../components/job-progress.js";
+import { Page } from "../components/layout.js";
+import { Live } from "../components/live.js";
+import { Card, Facts, Table, Time } from "../components/parts.js";
+import { useUi } from "../ui.js";
+import { type PageEnv, render } from "../visit.js";
+import { JOBS, recoverAcrossPages, withdrawPages } from "./across-tenants.js";
+
+const JobList: FC<{ jobs: (Job & { tenantId: string | null })[] }> = ({ jobs }) => {
+  const ui = useUi();
+  const words = ui.t.jobs;
+  const actions = (
+    <>
+      <a class="button primary" href={`${JOBS}/recover`}>
+        {words.recover}
+      </a>
+      <a class="button danger" href={`${JOBS}/withdraw`}>
+        {words.withdraw}
+      </a>
+    </>
+  );
+  const pace = jobs.some(({ status }) => status === "running") ? "fast" : "slow";
+  return (
+    <Page title={ui.t.nav.jobs} subtitle={words.intro} actions={actions} refresh={pace}>
+      <Live id="jobs">
+        <Card title={words.latest}>
+          {jobs.length === 0 ? (
+            <p class="muted">{words.none}</p>
+          ) : (
+            <Table headings={[words.kind, words.status, words.progress, words.started]}>
+              {jobs.map((job) => (
+                <tr>
+                  <td>
+                    <a href={`${JOBS}/${job.id}`}>{words.kinds[job.kind]}</a>
+                    {job.tenantId && <small>{job.tenantId}</small>}
+                  </td>
+                  <td>
+                    <JobBadge job={job} />
+                  </td>
+                  <td class="whole">{progressText(ui, job)}</td>
+                  <td class="muted">
+                    <Time at={job.created_at} />
+                  </td>
+                </tr>
+              ))}
+            </Table>
+          )}
+        </Card>
+      </Live>
+    </Page>
+  );
+};
+
+const JobPage: FC<{ job: Job }> = ({ job }) => {
+  const ui = useUi();
+  const words = ui.t.jobs;
+  const { kind, status, detail } = job;
+  return (
+    <Page
+      title={words.kinds[kind]}
+      subtitle={job.id}
+      narrow
+      refresh={status === "running" ? "fast" : undefined}
+    >
+      <Live id="job" class="card stack">
+        <p role="status">
+          <JobBadge job={job} /> {progressText(ui, job)}
+        </p>
+        <ProgressBar share={status === "finished" ? 1 : job.done / Math.max(1, job.matched)} />
+        {detail && (
+          <p class={`notice ${status === "failed" ? "bad" : "warn"}`}>
+            {status === "running" && words.heldUp} <span lang="en">{detail}</span>
+          </p>
+        )}
+        {kind === "recovery" && job.done > 0 && <p class="muted">{words.queuedOnly}</p>}
+        <Facts
+          facts={[
+            [words.started, <Time at={job.created_at} />],
+            [words.ended, job.finished_at && <Time at={job.finished_at} />],
+          ]}
+        />
+      </Live>
+    </Page>
+  );
+};
+
+export const jobPages = new Hono<PageEnv>()
+  .get("/", async (c) => render(c, <JobList jobs={await listLatestJobs(c.var.rt)} />))
+  .route("/recover", recoverAcrossPages)
+  .route("/withdraw", withdrawPages)
+  .get("/:id", async (c) =>
+    render(c, <JobPage job={await getJob(c.var.rt, ADMIN, c.req.param("id") as JobId)} />),
+  );

@@ -1,0 +1,113 @@
+import { Hono } from "hono";
+import type { Child } from "hono/jsx";
+import type { Count } from "../../operations/tenant-jobs.js";
+import { Form, Hidden, QueryForm } from "../components/forms.js";
+import { Page } from "../components/layout.js";
+import { Facts } from "../components/parts.js";
+import type { Ui } from "../ui.js";
+import type { PageEnv, Visit } from "../visit.js";
+import { field, sentValues } from "./read.js";
+import { answerQuery, type Outcome, submit } from "./submit.js";
+
+/** An action on many things, in two pages: choose them, then see how many they are and confirm. */
+export interface CountedAction<Input> {
+  heading(c: Visit): { title: string; subtitle?: string; back: string };
+  fields(c: Visit): Child;
+  /** From the query on the second page, and from the same fields when that page is sent. */
+  read(c: Visit): Promise<Input>;
+  preview(c: Visit, input: Input): Promise<Preview>;
+  act(c: Visit, input: Input): Promise<Outcome>;
+}
+
+export interface Preview {
+  facts: [name: string, value: Child][];
+  message: Child;
+  /** Absent if there is nothing to confirm. */
+  button?: { label: string; look?: "danger" };
+}
+
+/** The query has this once the reader has asked for the count. */
+const COUNT = "count";
+/** When the count was made. */
+const COUNTED_AT = "counted_at";
+
+export function countedAt(c: Visit): number {
+  const time = c.req.method === "POST" ? Number(field(c, COUNTED_AT)) : Number.NaN;
+  return Number.isSafeInteger(time) && time > 0 ? Math.min(time, Date.now()) : Date.now();
+}
+
+export function previewCount({ t, format }: Ui, { matched, isPartial }: Count): string {
+  return isPartial ? t.jobs.atLeast(format.number(matched)) : format.number(matched);
+}
+
+export function periodText({ t, format }: Ui, since = "", until?: string): string {
+  return t.recover.between(format.time(since), until ? format.time(until) : t.recover.now);
+}
+
+/** What the reader chose, without the fields that carry it from page to page. */
+export function choiceOf(c: Visit): URLSearchParams {
+  const own = [COUNT, COUNTED_AT, "csrf", "page", "redraw", "resume_key", "lang", "theme"];
+  return new URLSearchParams([...sentValues(c)].filter(([name]) => !own.includes(name)));
+}
+
+export function countedPages<Input>(action: CountedAction<Input>): Hono<PageEnv> {
+  function choosing(c: Visit): Child {
+    const { t, here } = c.var.ui;
+    const { back, ...heading } = action.heading(c);
+    return (
+      <Page {...heading} narrow about={null}>
+        <QueryForm to={here.pathname} class="card stack">
+          <Hidden values={[[COUNT, "1"]]} />
+          {action.fields(c)}
+          <div class="row">
+            <button type="submit" class="primary">
+              {t.recover.count}
+            </button>
+            <a class="button" href={back}>
+              {t.forms.cancel}
+            </a>
+          </div>
+        </QueryForm>
+      </Page>
+    );
+  }
+
+  async function confirming(c: Visit): Promise<Child> {
+    const { t, here } = c.var.ui;
+    const { back, ...heading } = action.heading(c);
+    const time = countedAt(c);
+    const { facts, message, button } = await action.preview(c, await action.read(c));
+    return (
+      <Page {...heading} narrow about={null}>
+        <div class="card stack">
+          <Facts facts={facts} />
+          {message}
+          {button && (
+            <Form to={here.pathname} submit={button.label} look={button.look} cancel={back}>
+              <Hidden values={[...choiceOf(c), [COUNTED_AT, String(time)]]} />
+            </Form>
+          )}
+          <p>
+            <a href={`${here.pathname}?${choiceOf(c)}`}>{t.recover.change}</a>
+          </p>
+        </div>
+      </Page>
+    );
+  }
+
+  return new Hono<PageEnv>()
+    .get("/", (c) =>
+      answerQuery(
+        c,
+        () => choosing(c),
+        () => (field(c, COUNT) ? confirming(c) : choosing(c)),
+      ),
+    )
+    .post("/", (c) =>
+      submit(
+        c,
+        () => confirming(c),
+        async () => action.act(c, await action.read(c)),
+      ),
+    );
+}
