@@ -94,9 +94,11 @@ test("a merchant disables, cancels, skips, recovers, rotates, edits and deletes"
   await eventually(statuses).toEqual(Array(3).fill("canceled"));
 
   await press(page, "Recover");
-  await sees(page, "Sends again");
-  await press(page, "Recover");
+  await page.getByLabel("canceled or skipped").check();
+  await press(page, "Count them");
+  await press(page, "Send them");
   await eventually(statuses).toEqual(Array(3).fill("delivered"));
+  await press(page, "Back to the endpoint");
 
   await press(page, "Rotate secret");
   await sees(page, "You get a new secret");

@@ -4,13 +4,16 @@ import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { service } from "./local.js";
 
 /** The real Worker and a Chromium, for the tests of one file. */
-export function useDashboard() {
+export function useDashboard({ args, ...recado } = {}) {
   const stage = { recado: null, open, asOperator };
   let browser;
   beforeAll(async () => {
     const executablePath =
       process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-    [stage.recado, browser] = await Promise.all([service(), chromium.launch({ executablePath })]);
+    [stage.recado, browser] = await Promise.all([
+      service(recado),
+      chromium.launch({ executablePath, args }),
+    ]);
   });
   afterAll(() => Promise.all([browser?.close(), stage.recado?.stop()]));
 
@@ -20,6 +23,7 @@ export function useDashboard() {
     const context = await browser.newContext({
       baseURL: stage.recado.url,
       permissions,
+      timezoneId: "America/Sao_Paulo",
       ...options,
     });
     const page = await context.newPage();

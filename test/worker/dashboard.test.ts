@@ -24,6 +24,7 @@ async function shopWithHistory({ text = "order 2207", answer = 500, settings } =
     deliveries: delivery.id,
     keys: shop.keyId,
     tenants: shop.id,
+    jobs: (await shop.post(`${endpoint.path}/recover`, { since: "2000-01-01T00:00:00Z" })).job_id,
   };
   const paths = (method, place = shop) =>
     routes(method).map((path) =>
