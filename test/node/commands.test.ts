@@ -1,12 +1,15 @@
 import { expect, onTestFinished, test } from "vitest";
 import { listener, recado, service } from "../support/local.js";
 
-test.each(["standard", "qorvie"])("demo fails, retries and verifies a %s event", async (name) => {
-  const run = await recado(["demo", "--json", "--profile", name]).done;
-  expect(run.code).toBe(0);
-  const steps = run.facts().map(({ event }) => event);
-  expect(steps).toEqual(["published", "failed", "verified", "delivered"]);
-});
+test.each(["standard", "qorvie", "svix"])(
+  "demo fails, retries and verifies a %s event",
+  async (name) => {
+    const run = await recado(["demo", "--json", "--profile", name]).done;
+    expect(run.code).toBe(0);
+    const steps = run.facts().map(({ event }) => event);
+    expect(steps).toEqual(["published", "failed", "verified", "delivered"]);
+  },
+);
 
 test("inspect prints the dispatcher's view, or the API's refusal", async () => {
   const worker = await service();

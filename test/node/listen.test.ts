@@ -1,3 +1,4 @@
+import { Webhook } from "svix";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { verify } from "../../dist/client/verify.js";
 import { generateSecret } from "../../dist/profiles/signing.js";
@@ -50,6 +51,16 @@ test.each(PROFILES)("%s events that are bare arrive as their webhooks do", async
   const signed = ({ headers }) => Object.keys(headers).filter((name) => /^(x-|webhook)/.test(name));
   expect(signed(forwarded)).toEqual(expect.arrayContaining(signed(webhook)));
   expect(await verify({ ...forwarded, profile, secret })).toMatchObject({ id: "bare" });
+});
+
+test("a svix tenant's events arrive bare, under the svix prefix", async () => {
+  const { shop, server, listen } = await setUp(undefined, { profile: "svix" });
+  const secret = generateSecret();
+  const { id } = await shop.events.publish({ type: "order.paid", raw_data: '{"p":2.50}' });
+  expect((await listen("--once", "--secret", secret).done).code).toBe(0);
+  const [{ body, headers }] = server.requests;
+  expect([body, headers["svix-id"]]).toEqual(['{"p":2.50}', id]);
+  expect(() => new Webhook(secret).verify(body, headers)).not.toThrow();
 });
 
 test("it waits out a failure, and resumes from its cursor with the same secret", async () => {

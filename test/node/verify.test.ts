@@ -1,6 +1,7 @@
 import { createHmac, generateKeyPairSync, sign as signWith } from "node:crypto";
 import { Webhook } from "standardwebhooks";
 import Stripe from "stripe";
+import { Webhook as SvixWebhook } from "svix";
 import { describe, expect, test } from "vitest";
 import { verify } from "../../dist/client/verify.js";
 import { PROFILES } from "../../dist/profiles/index.js";
@@ -20,6 +21,13 @@ const standard = (...secrets) => ({
     .map((key) => new Webhook(key).sign("evt_1", new Date(now), body))
     .join(" "),
 });
+const svix = (...secrets) => ({
+  "svix-id": "evt_1",
+  "svix-timestamp": String(timestamp),
+  "svix-signature": secrets
+    .map((key) => new SvixWebhook(key).sign("evt_1", new Date(now), body))
+    .join(" "),
+});
 const timestamped =
   (name) =>
   (...secrets) => ({
@@ -33,6 +41,7 @@ const timestamped =
 
 describe.each([
   ["standard", standard],
+  ["svix", svix],
   ["loja", timestamped("x-huskpay-signature")],
   ["qorvie", timestamped("QorviePay-Signature")],
 ])("%s", (profile, sign) => {
