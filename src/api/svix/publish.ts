@@ -97,8 +97,11 @@ async function settleConflict(
   const ctx = await openAccount(rt, call.platform, { tenant });
   const [key, { eventId }] = [keyOf(call), call.body];
   const earlier = key && (await findEventByKey(ctx, key));
-  if (earlier && Date.now() - earlier.receivedAt < KEY_LASTS)
-    return renderMessage(ctx, earlier, call.query.with_content);
+  if (earlier && Date.now() - earlier.receivedAt < KEY_LASTS) {
+    // The first answer had the time of rendering, which is a moment before that of storing.
+    const asAnswered = { ...earlier, receivedAt: Date.parse(earlier.createdAt) };
+    return renderMessage(ctx, asAnswered, call.query.with_content);
+  }
   if (earlier) await releaseKeyOf(ctx, earlier.id);
   else if (eventId && (await findEvent(ctx, eventId))?.alias === eventId)
     throw fieldProblem("conflict", "eventId", "belongs to a message that exists");

@@ -21,6 +21,7 @@ export interface EventRecord {
   type: string;
   /** JSON. */
   channels: string | null;
+  createdAt: string;
   receivedAt: number;
   size: number;
   isWithdrawn: number;
@@ -44,7 +45,7 @@ export interface EventFilter extends EventTraits {
 }
 
 const COLUMNS = sql`e.id, e.type, e.channels, e.received_at AS receivedAt, e.size,
-  ${isWithdrawn("e")} AS isWithdrawn,
+  e.created_at AS createdAt, ${isWithdrawn("e")} AS isWithdrawn,
   (SELECT substr(key, 2) FROM extra_keys k INDEXED BY extra_keys_by_event
     WHERE k.tenant_id = e.tenant_id AND k.environment = e.environment AND k.event_id = e.id
       AND instr(key, ${ALIAS_MARK}) = 1) AS alias`;
