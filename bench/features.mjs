@@ -1,13 +1,14 @@
 // Measures what optional features cost, against the same workload without them.
+import { Svix } from "svix";
 import { Recado } from "../dist/client/index.js";
 import { atLeast, percentile } from "./figures.mjs";
-import { EVENT, publisher } from "./publisher.mjs";
+import { EVENT, publisher, SINGLE } from "./publisher.mjs";
 import { scratchFolder } from "./scratch.mjs";
 import * as recado from "./senders/recado.mjs";
-import { PRIVATE_KEY, startSink } from "./sink.mjs";
+import { PRIVATE_KEY, SECRET, startSink } from "./sink.mjs";
 import { throughput, WORKLOADS } from "./speed.mjs";
 
-const ROUNDS = 5;
+const ROUNDS = Number(process.env.ROUNDS ?? 5);
 
 const object = (properties) => ({ type: "object", properties, required: Object.keys(properties) });
 const SCHEMA = object({
@@ -30,9 +31,27 @@ const SCHEMA = object({
 const FILTER = { "order.status": "paid", "order.number": { $gte: 1000 } };
 
 const withEndpoints =
-  (fields) =>
+  (fields, single) =>
   async ({ url, secrets }, urls) =>
-    publisher(url, (await recado.addTenant(url, secrets, urls, {}, fields)).key);
+    publisher(url, (await recado.addTenant(url, secrets, urls, {}, fields)).key, single);
+
+const newKey = () => ({ "idempotency-key": `auto_${crypto.randomUUID()}` });
+const MESSAGE = JSON.stringify({ eventType: EVENT.type, payload: EVENT.data });
+const withEventId = () => `{"eventId":"${crypto.randomUUID()}",${MESSAGE.slice(1)}`;
+
+/** Publishes as Svix's clients do: to a uid, with a new key each time, and asking for no content. */
+const throughSvixApi =
+  (bodyOf) =>
+  async ({ url, secrets }, urls) => {
+    const admin = new Recado({ url, key: secrets.ADMIN_TOKEN });
+    const scopes = ["tenants:write", "webhooks:write", "events:write"];
+    const key = await admin.keys.create({ kind: "platform", environment: "live", scopes });
+    const svix = new Svix(key.secret, { serverUrl: url });
+    await svix.application.create({ name: "Shop", uid: "shop" });
+    for (const target of urls) await svix.endpoint.create("shop", { url: target, secret: SECRET });
+    const path = "/api/v1/app/shop/msg?with_content=false";
+    return publisher(url, key.secret, () => [path, bodyOf(), newKey()]);
+  };
 
 /** Each variant's workload, and how its tenant is set up. */
 const VARIANTS = {
@@ -46,6 +65,10 @@ const VARIANTS = {
     },
   ],
   fanout_ed25519: [WORKLOADS.fanout, withEndpoints({ secret: PRIVATE_KEY })],
+  single: [WORKLOADS.single, withEndpoints({})],
+  single_keyed: [WORKLOADS.single, withEndpoints({}, () => ["/v1/events", SINGLE, newKey()])],
+  single_svix: [WORKLOADS.single, throughSvixApi(() => MESSAGE)],
+  single_svix_event_id: [WORKLOADS.single, throughSvixApi(withEventId)],
 };
 
 const sink = await startSink();
@@ -72,4 +95,7 @@ console.table(Object.fromEntries(Object.keys(VARIANTS).map((name) => [name, medi
 console.table({
   checked_vs_fanout: atLeast(0.8, share("fanout_checked", "fanout")),
   ed25519_vs_hmac: { value: share("fanout_ed25519", "fanout") },
+  svix_vs_single: atLeast(0.85, share("single_svix", "single")),
+  keyed_vs_single: { value: share("single_keyed", "single") },
+  svix_event_id_vs_single: { value: share("single_svix_event_id", "single") },
 });

@@ -13,7 +13,7 @@ export const EVENT = {
   },
 };
 
-const SINGLE = JSON.stringify(EVENT);
+export const SINGLE = JSON.stringify(EVENT);
 const BATCH = JSON.stringify({ events: Array(100).fill(EVENT) });
 // Idle connections are dropped here before a server can drop one under a request.
 const agent = new Agent({ keepAlive: true, timeout: 2000 });
@@ -21,10 +21,10 @@ const agent = new Agent({ keepAlive: true, timeout: 2000 });
 const refusal = (path, status) =>
   Object.assign(new Error(`${path} answered ${status}`), { status });
 
-/** Publishes with node:http, which takes less than fetch from the cores that the senders need. */
-export function publisher(url, key) {
-  const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
-  const post = (path, body) =>
+/** Posts with node:http, which takes less than fetch from the cores that the senders need. */
+function poster(url, key) {
+  const usual = { authorization: `Bearer ${key}`, "content-type": "application/json" };
+  return (path, body, further) =>
     new Promise((resolve, reject) => {
       const onResponse = (response) =>
         response
@@ -32,10 +32,15 @@ export function publisher(url, key) {
           .on("end", () =>
             response.statusCode === 202 ? resolve() : reject(refusal(path, response.statusCode)),
           );
-      request(url + path, { method: "POST", headers, agent }, onResponse)
+      request(url + path, { method: "POST", headers: { ...usual, ...further }, agent }, onResponse)
         .on("error", reject)
         .end(body);
     });
+}
+
+/** `single` gives the path, the body and any further headers of each lone publish. */
+export function publisher(url, key, single = () => ["/v1/events", SINGLE]) {
+  const post = poster(url, key);
   return {
     async inBatches(count) {
       for (let sent = 0; sent < count; sent += 100) await post("/v1/events/batch", BATCH);
@@ -43,7 +48,7 @@ export function publisher(url, key) {
     oneByOne(count, publishers) {
       let left = count;
       const work = async () => {
-        while (left-- > 0) await post("/v1/events", SINGLE);
+        while (left-- > 0) await post(...single());
       };
       return Promise.all(Array.from({ length: publishers }, work));
     },

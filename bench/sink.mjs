@@ -1,6 +1,6 @@
 import { generateKeyPairSync, verify } from "node:crypto";
 import { createServer } from "node:http";
-import { Webhook } from "standardwebhooks";
+import { Webhook } from "svix";
 import { listenOn } from "../dist/cli/local/ports.js";
 import { generateSecret } from "../dist/profiles/signing.js";
 
@@ -11,7 +11,9 @@ export const PRIVATE_KEY = `whsk_${seed.toString("base64")}`;
 const VERIFY_ONE_IN = 200;
 
 function assertSigned(body, headers) {
-  const [version, signature] = headers["webhook-signature"].split(",");
+  const [version, signature] = (headers["webhook-signature"] ?? headers["svix-signature"]).split(
+    ",",
+  );
   if (version === "v1") return new Webhook(SECRET).verify(body, headers);
   const content = Buffer.from(`${headers["webhook-id"]}.${headers["webhook-timestamp"]}.${body}`);
   if (!verify(null, content, keyPair.publicKey, Buffer.from(signature, "base64")))
@@ -28,7 +30,7 @@ export async function startSink() {
     request.on("end", () => {
       if (request.url.startsWith("/hang")) return;
       if (seen.size % VERIFY_ONE_IN === 0) assertSigned(Buffer.concat(chunks), request.headers);
-      seen.add(request.url + request.headers["webhook-id"]);
+      seen.add(request.url + (request.headers["webhook-id"] ?? request.headers["svix-id"]));
       if (seen.size === wanted.count) wanted.resolve(performance.now());
       response.end();
     });
