@@ -1,5 +1,5 @@
 import type { Inspection } from "./contract/endpoints.js";
-import type { EndpointId } from "./contract/ids.js";
+import type { DeliveryId, EndpointId } from "./contract/ids.js";
 import type { Home } from "./contract/shards.js";
 import { PROFILE_NAMES, type ProfileName } from "./contract/tenants.js";
 
@@ -8,6 +8,7 @@ export interface Dispatcher extends Rpc.DurableObjectBranded {
   wake(endpointId: EndpointId, home?: Home): Promise<void>;
   refresh(endpointId: EndpointId, home?: Home): Promise<void>;
   inspect(endpointId: EndpointId, home?: Home): Promise<Inspection | null>;
+  isSending(deliveryId: DeliveryId): Promise<boolean>;
   erase(): Promise<void>;
 }
 

@@ -1,6 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import { EndpointFault, type Inspection } from "../contract/endpoints.js";
-import type { EndpointId } from "../contract/ids.js";
+import type { DeliveryId, EndpointId } from "../contract/ids.js";
 import type { Notice } from "../contract/notices.js";
 import { FIRST_SHARD, type Home } from "../contract/shards.js";
 import type { Dispatcher, Env } from "../env.js";
@@ -82,6 +82,12 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     const inFlight = this.#loop?.state.inFlight.size ?? 0;
     const saved = this.#store.current;
     return endpoint && describe({ endpoint, saved, pending, inFlight, alarmAt });
+  }
+
+  /** Whether a request for this delivery has left, and its outcome has yet to reach D1. */
+  async isSending(id: DeliveryId): Promise<boolean> {
+    const isOpen = this.#loop?.state.inFlight.has(id);
+    return isOpen || this.#store.current.unrecorded.some(({ deliveryId }) => deliveryId === id);
   }
 
   /** One invocation, with one budget. */

@@ -40,6 +40,24 @@ export async function findDelivery(
   return (await shard.all<DeliveryRow>(selectOne(scope, id)))[0];
 }
 
+/** The first in its endpoint's line, if that is another. A test event stands in no line. */
+export async function findDeliveryAhead(
+  shard: Shard,
+  scope: Scope,
+  { endpoint_id, event_seq, state }: DeliveryRow,
+): Promise<DeliveryRow | undefined> {
+  const inLine: DeliveryState[] = ["queued", "retry"];
+  if (!inLine.includes(state)) return undefined;
+  const [first] = await shard.all<DeliveryRow>(sql`
+    SELECT ${COLUMNS} FROM ${jsonEach(inLine)} line CROSS JOIN deliveries d CROSS JOIN events e
+    WHERE d.endpoint_id = ${endpoint_id} AND d.event_seq = (
+        SELECT min(event_seq) FROM deliveries INDEXED BY deliveries_by_state
+        WHERE state = line.value AND endpoint_id = ${endpoint_id})
+      AND +d.event_seq < ${event_seq} AND e.seq = d.event_seq AND ${inScope(scope)}
+    ORDER BY +d.event_seq LIMIT 1`);
+  return first;
+}
+
 export type DeliveryFilter = Omit<DeliveryQuery, "status"> & { statuses?: DeliveryStatus[] };
 
 const FAILING_STATES: DeliveryState[] = ["exhausted", "retry"];
