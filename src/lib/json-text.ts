@@ -64,3 +64,16 @@ export function membersOf(text: string): [key: string, value: string][] {
 export function memberOf(text: string, key: string): string | undefined {
   return membersOf(text).find(([name]) => name === key)?.[1];
 }
+
+/** The same tokens, with a line for each member and element. */
+export function indent(text: string, margin = "\n"): string {
+  const items = isOpener(text.charCodeAt(0)) ? elementsOf(text) : [];
+  if (items.length === 0) return text;
+  const inner = `${margin}  `;
+  const lines = items.map((item) => {
+    if (text.startsWith("[")) return indent(item, inner);
+    const colon = item.indexOf(":", endOfString(item, 0)) + 1;
+    return `${item.slice(0, colon)} ${indent(item.slice(colon).trim(), inner)}`;
+  });
+  return text[0] + inner + lines.join(`,${inner}`) + margin + text.at(-1);
+}

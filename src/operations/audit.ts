@@ -5,6 +5,7 @@ import { iso } from "../lib/time.js";
 import { type AuditRow, listEntries, type NewEntry, withEntry } from "../store/audit.js";
 import type { Directory, Shard } from "../store/databases.js";
 import { mapPage, mergePages } from "../store/paging.js";
+import { findSubjects, type Mention, type Subject } from "../store/shard/subjects.js";
 import type { Runtime, TenantContext } from "./context.js";
 import { openAllShards } from "./shards.js";
 
@@ -89,4 +90,17 @@ export async function listAllAudit(rt: Runtime, query: AuditQuery): Promise<Page
     await Promise.all(databases.map((db) => listEntries(db, undefined, query))),
     query,
   );
+}
+
+export type { Subject };
+
+/** What each mention is about, by the mention's id, unless that has since been deleted or pruned. */
+export async function subjectsOf(
+  rt: Runtime | TenantContext,
+  mentions: Mention[],
+): Promise<Map<string, Subject>> {
+  if (mentions.length === 0) return new Map();
+  const shards = "shard" in rt ? [rt.shard] : await openAllShards(rt.env);
+  const lists = await Promise.all(shards.map((shard) => findSubjects(shard, mentions)));
+  return new Map(lists.flat().map((subject) => [subject.mentionId, subject]));
 }

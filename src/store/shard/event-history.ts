@@ -19,6 +19,7 @@ export interface EventRecord {
   id: EventId;
   alias: string | null;
   type: string;
+  reference: string | null;
   /** JSON. */
   channels: string | null;
   createdAt: string;
@@ -44,7 +45,7 @@ export interface EventFilter extends EventTraits {
   sentTo?: { endpointId: EndpointId; states: DeliveryState[] };
 }
 
-const COLUMNS = sql`e.id, e.type, e.channels, e.received_at AS receivedAt, e.size,
+const COLUMNS = sql`e.id, e.type, e.reference, e.channels, e.received_at AS receivedAt, e.size,
   e.created_at AS createdAt, ${isWithdrawn("e")} AS isWithdrawn,
   (SELECT substr(key, 2) FROM extra_keys k INDEXED BY extra_keys_by_event
     WHERE k.tenant_id = e.tenant_id AND k.environment = e.environment AND k.event_id = e.id
