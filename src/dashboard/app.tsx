@@ -1,20 +1,24 @@
 import { Hono } from "hono";
 import { notFound } from "../contract/problem.js";
 import { reportError } from "../http/context.js";
+import { deliverySearchPages } from "./admin/delivery-search.js";
 import { incidentPages } from "./admin/incidents.js";
 import { inspectorPages } from "./admin/inspector.js";
 import { jobPages } from "./admin/jobs.js";
 import { keyPages } from "./admin/keys.js";
+import { noticePages } from "./admin/notices.js";
 import { publishPages } from "./admin/publish.js";
 import { tenantPages } from "./admin/tenants.js";
 import { assets } from "./assets.js";
 import { openPlace, openVisit, operatorOnly, signedIn } from "./guards.js";
+import { auditPages } from "./pages/audit.js";
 import { deliveryListPages } from "./pages/deliveries.js";
 import { deliveryPages } from "./pages/delivery.js";
 import { endpointPages } from "./pages/endpoint.js";
 import { endpointActionPages } from "./pages/endpoint-actions.js";
 import { endpointFormPages } from "./pages/endpoint-form.js";
 import { endpointListPages } from "./pages/endpoints.js";
+import { eventPages } from "./pages/event.js";
 import { ProblemPage } from "./pages/problem.js";
 import { recoverPages } from "./pages/recover.js";
 import { landingPage, signInPages, signOutPages } from "./pages/sign-in.js";
@@ -30,6 +34,8 @@ const place = new Hono<PageEnv>()
   .route("/endpoints", inspectorPages)
   .route("/deliveries", deliveryListPages)
   .route("/deliveries", deliveryPages)
+  .route("/events", eventPages)
+  .route("/activity", auditPages)
   .route("/publish", publishPages);
 
 const admin = new Hono<PageEnv>()
@@ -37,6 +43,9 @@ const admin = new Hono<PageEnv>()
   .route("/", tenantPages)
   .route("/jobs", jobPages)
   .route("/keys", keyPages)
+  .route("/deliveries", deliverySearchPages)
+  .route("/notices", noticePages)
+  .route("/audit", auditPages)
   .route("/incidents", incidentPages);
 
 /** Mounted at /dashboard. Each guard covers what is listed after it. */

@@ -62,8 +62,15 @@ legend { padding: 0; }
 [aria-invalid=true] { border-color: var(--bad); box-shadow: 0 0 0 1px var(--bad); }
 .error { color: var(--bad); font-size: 0.9rem; }
 details > .stack { margin-top: 12px; }
-.filters { display: grid; grid-template-columns: 3fr 2fr 2fr 3fr 3fr auto; gap: 12px; align-items: start; font-size: 0.9rem; }
-.filters > .row { align-self: start; margin-top: 24px; }
+.filters { display: grid; grid-template-columns: repeat(4, minmax(0, 1fr)); gap: 12px; align-items: start; font-size: 0.9rem; }
+.filters > .row { align-self: start; margin-top: 26px; }
+.filters > .notice { grid-column: 1 / -1; }
+.to-filters { display: none; }
+.changes { margin: 0; padding: 0; list-style: none; font-size: 0.9rem; }
+td.who { min-width: 14ch; }
+td.what { width: 36%; }
+.changes del { color: var(--muted); }
+.changes ins { text-decoration: none; }
 
 .notice { padding: 11px 14px; border-left: 4px solid; border-radius: 7px; }
 .notice a { color: inherit; font-weight: 650; }
@@ -97,7 +104,10 @@ progress { width: 100%; height: 14px; accent-color: var(--accent); }
   h1 { font-size: 1.25rem; }
   .search { width: 100%; }
   .tabs { gap: 0 14px; font-size: 0.92rem; }
-  .filters > :nth-child(n + 3) { grid-column: 1 / -1; }
+  .filters { grid-template-columns: minmax(0, 1fr); }
+  .filtered { reading-flow: grid-order; }
+  .filtered > #filters { order: 1; }
+  .to-filters { display: block; justify-self: start; }
   .filters > .row { margin-top: 0; }
   .rows thead { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
   .rows tbody tr { display: flex; flex-wrap: wrap; align-items: baseline; gap: 2px 10px; padding: 10px 0; }

@@ -2,52 +2,122 @@ import { Hono } from "hono";
 import type { Child } from "hono/jsx";
 import { EventInput } from "../../contract/events.js";
 import { parse } from "../../contract/parse.js";
+import { fieldsProblem, Problem } from "../../contract/problem.js";
 import { parseData } from "../../http/json-body.js";
-import { minify } from "../../lib/json-text.js";
+import { localizeProblem } from "../../i18n/problems.js";
+import { indent, minify } from "../../lib/json-text.js";
 import { ADMIN } from "../../operations/access.js";
-import { catalogOf } from "../../operations/event-types.js";
+import { examplesIn, listEventTypes } from "../../operations/event-types.js";
 import { publish } from "../../operations/publishing/publish.js";
-import { Field, Form } from "../components/forms.js";
+import { mismatchesOf } from "../../operations/schema-checks.js";
+import { Field, Form, QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
-import { field } from "../forms/read.js";
-import { done, submit } from "../forms/submit.js";
+import { field, gather } from "../forms/read.js";
+import { Refusal, refuseField } from "../forms/refusals.js";
+import { done, formKey, type Outcome, submit } from "../forms/submit.js";
 import { operatorOnly } from "../guards.js";
 import { homeOf } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 
 const SAMPLE = {
   name: "order.paid",
-  example: { order: { id: "ord_81", number: 2207, status: "paid" } },
+  example: '{"order":{"id":"ord_81","number":2207,"status":"paid"}}',
 };
 
 async function publishPage(c: Visit): Promise<Child> {
-  const {
-    account,
-    ui: { t },
-  } = c.var;
-  const catalog = await catalogOf(account, account.tenant);
-  const sample = catalog.find(({ example }) => example) ?? SAMPLE;
+  const { account, ui } = c.var;
+  const { t } = ui;
+  const words = t.publishing;
+  const path = `${homeOf(account)}/publish`;
+  const { data: catalog } = await listEventTypes(account, account.tenant, { limit: Infinity });
+  const samples = catalog.flatMap((type) =>
+    examplesIn(type)
+      .slice(0, 1)
+      .map((example) => ({ name: type.name, example })),
+  );
+  const sample = samples.find(({ name }) => name === field(c, "example")) ?? samples[0] ?? SAMPLE;
   return (
-    <Page title={t.nav.publishTitle} subtitle={t.admin.publishIntro} narrow>
+    <Page title={t.nav.publishTitle} subtitle={words.intro} narrow>
+      {samples.length > 1 && (
+        <div class="card">
+          <QueryForm to={path}>
+            <Field
+              name="example"
+              label={words.example}
+              value={sample.name}
+              options={Object.fromEntries(samples.map(({ name }) => [name, name]))}
+            />
+            <div class="row">
+              <button type="submit">{words.useExample}</button>
+            </div>
+          </QueryForm>
+        </div>
+      )}
       <div class="card">
-        <Form to={`${homeOf(account)}/publish`} submit={t.admin.publish}>
+        <Form to={path} submit={t.nav.publish}>
           <Field
             name="type"
-            label={t.admin.type}
+            label={t.eventPage.type}
             value={sample.name}
-            hint={catalog.map(({ name }) => name).join(", ")}
+            suggestions={catalog.map(({ name }) => name)}
           />
-          <Field name="reference" label={t.deliveries.reference} />
+          <Field name="reference" label={t.deliveries.reference} hint={words.referenceHint} />
+          <Field
+            name="channels"
+            type="textarea"
+            rows={2}
+            label={t.eventPage.channels}
+            hint={words.channelsHint}
+          />
           <Field
             name="data"
             type="textarea"
-            label={t.admin.data}
-            value={JSON.stringify(sample.example, null, 2)}
+            rows={10}
+            label={words.data}
+            value={indent(sample.example)}
           />
         </Form>
       </div>
     </Page>
   );
+}
+
+/** Publishing checks the schema too, but only once every other field is right. */
+async function readData(c: Visit): Promise<string> {
+  const text = field(c, "data") ?? "";
+  parse(EventInput.pick({ data: true }), { data: parseData(text) });
+  const data = minify(text);
+  const mismatches = await mismatchesOf(c.var.account, field(c, "type") ?? "", data);
+  if (mismatches.length === 0) return data;
+  const { errors } = localizeProblem(fieldsProblem("schema_mismatch", mismatches), c.var.ui.locale);
+  const detail = errors.map((error) => `${error.field}: ${error.detail}.`).join(" ");
+  throw refuseField("data", detail, "schema_mismatch");
+}
+
+async function publishEvent(c: Visit): Promise<Outcome> {
+  const { account, ui } = c.var;
+  const words = ui.t.publishing;
+  const { input, data } = await gather(c, {
+    input: () =>
+      parse(EventInput.omit({ data: true }), {
+        type: field(c, "type"),
+        reference: field(c, "reference"),
+        channels: field(c, "channels")?.split(/\s*\n\s*/),
+      }),
+    data: () => readData(c),
+  });
+  const [event] = await publish(account, ADMIN, {
+    named: { tenant: account.tenantId, environment: account.environment },
+    items: [{ read: () => ({ ...input, data, idempotency_key: formKey(c) }) }],
+    inBatch: false,
+  }).catch((error) => {
+    const isUsed = error instanceof Problem && error.code === "idempotency_conflict";
+    throw isUsed ? new Refusal(error.code, words.usedForm) : error;
+  });
+  const to = `${homeOf(account)}/events/${event?.id}`;
+  return event?.deliveries
+    ? done(to, words.published(event.deliveries))
+    : done(to, words.unmatched, "warn");
 }
 
 export const publishPages = new Hono<PageEnv>()
@@ -57,23 +127,6 @@ export const publishPages = new Hono<PageEnv>()
     submit(
       c,
       () => publishPage(c),
-      async () => {
-        const { account } = c.var;
-        const text = field(c, "data") ?? "";
-        const input = parse(EventInput, {
-          type: field(c, "type"),
-          reference: field(c, "reference"),
-          data: parseData(text),
-        });
-        const [event] = await publish(account, ADMIN, {
-          named: { tenant: account.tenantId, environment: account.environment },
-          items: [{ read: () => ({ ...input, data: minify(text) }) }],
-          inBatch: false,
-        });
-        return done(
-          `${homeOf(account)}/deliveries`,
-          c.var.ui.t.deliveryDone[event?.deliveries ? "published" : "unmatched"],
-        );
-      },
+      () => publishEvent(c),
     ),
   );

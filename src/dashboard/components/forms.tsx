@@ -158,6 +158,8 @@ interface FieldProps {
   rows?: number;
   /** Makes it a select, with these labels by value. */
   options?: Record<string, string>;
+  /** Offered while typing, though any other text is allowed too. */
+  suggestions?: string[];
 }
 
 /** A password is never sent back. A number is typed as text, since a browser sends a mistyped one as empty. */
@@ -169,6 +171,7 @@ export const Field: FC<FieldProps> = ({
   type = "text",
   rows = 5,
   options,
+  suggestions,
 }) => {
   const shown = useValue(name, value);
   const common = { id: name, name, ...useDescription(name) };
@@ -194,7 +197,15 @@ export const Field: FC<FieldProps> = ({
           inputmode={type === "number" ? "decimal" : undefined}
           value={type === "password" ? "" : shown}
           autocomplete="off"
+          list={suggestions && `${name}-suggestions`}
         />
+      )}
+      {suggestions && (
+        <datalist id={`${name}-suggestions`}>
+          {suggestions.map((text) => (
+            <option value={text} />
+          ))}
+        </datalist>
       )}
       <Notes name={name} hint={hint} />
     </div>

@@ -22,7 +22,9 @@ export const Tabs: FC = () => {
         "/audit": t.nav.audit,
         "/keys": t.nav.keys,
       };
-  const current = Object.keys(tabs).findLast((path) => here.pathname.startsWith(home + path));
+  // An event's page has no tab of its own.
+  const shown = here.pathname.replace(`${home}/events/`, `${home}/deliveries/`);
+  const current = Object.keys(tabs).findLast((path) => shown.startsWith(home + path));
   return (
     <nav class="row tabs" aria-label={t.nav.main}>
       {Object.entries(tabs).map(([path, name]) => (

@@ -1,96 +1,37 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import type { Attempt, Delivery } from "../../contract/deliveries.js";
-import type { Endpoint } from "../../contract/endpoints.js";
 import { DeliveryId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
-import { SECOND } from "../../lib/time.js";
-import { cancelDelivery, getDelivery, resendDelivery } from "../../operations/deliveries.js";
+import {
+  cancelDelivery,
+  type DeliveryProgress,
+  followDelivery,
+  resendDelivery,
+} from "../../operations/deliveries.js";
 import { getRequestBody } from "../../operations/events.js";
-import { resultOf, StatusBadge, TONES } from "../components/delivery-table.js";
+import { Attempts } from "../components/attempts.js";
+import { DeliveryOutcome } from "../components/delivery-outcome.js";
+import { StatusBadge } from "../components/delivery-table.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Action } from "../components/forms.js";
 import { Page } from "../components/layout.js";
-import type { Pace } from "../components/live.js";
-import { Card, Code, CopyButton, Facts, Time } from "../components/parts.js";
+import { Live } from "../components/live.js";
+import { Facts, Time } from "../components/parts.js";
+import { RequestBody } from "../components/request-body.js";
+import { paceFor } from "../delivery-story.js";
 import { done, perform } from "../forms/submit.js";
-import { homeOf, usePlace, useUi } from "../ui.js";
-import { type PageEnv, render } from "../visit.js";
-import type { Words } from "../words/index.js";
+import { homeOf, usePlace } from "../ui.js";
+import { type PageEnv, render, type Visit } from "../visit.js";
 
-const CAUSE_OF_STATUS: Record<number, keyof Words["causes"]> = {
-  401: "refused",
-  403: "refused",
-  404: "missing",
-  405: "missing",
-  429: "busy",
-};
-
-function causeOf(t: Words, attempt: Attempt | undefined): string | null {
-  return attempt?.error
-    ? t.causes[CAUSE_OF_STATUS[attempt.status_code ?? 0] ?? attempt.error]
-    : null;
-}
-
-/** What became of the delivery, why, and what happens next. */
-const Outcome: FC<{ delivery: Delivery; endpoint?: Endpoint }> = ({ delivery, endpoint }) => {
-  const { t, format } = useUi();
-  const { status, attempts, next_attempt_at: next } = delivery;
-  const summary = (): string => {
-    if (!endpoint && status !== "delivered") return t.delivery.orphaned;
-    if (status !== "pending") return t.delivery[status];
-    if (endpoint?.status === "disabled") return t.delivery.held;
-    return next && Date.parse(next) > Date.now()
-      ? t.delivery.retry(format.timeAndDistance(next))
-      : t.delivery.queued;
-  };
-  return (
-    <p class={`notice ${TONES[status]}`}>
-      <strong>{summary()}</strong> {status !== "delivered" && causeOf(t, attempts.at(-1))}
-    </p>
-  );
-};
-
-const Attempts: FC<{ delivery: Delivery }> = ({ delivery: { attempts, attempt_count: count } }) => {
-  const { t, format } = useUi();
-  return (
-    <Card
-      title={t.delivery.attempts}
-      aside={
-        count > attempts.length && <small>{t.delivery.onlyLast(attempts.length, count)}</small>
-      }
-    >
-      {count === 0 && <p class="muted">{t.delivery.noAttempts}</p>}
-      {attempts.toReversed().map((attempt) => (
-        <div class="attempt stack">
-          <div class="row">
-            <h3>{t.delivery.attempt(attempt.number)}</h3>
-            <span class={`badge ${attempt.error ? "bad" : "good"}`}>{resultOf(t, attempt)}</span>
-            <span class="muted">
-              <Time at={attempt.started_at} /> · {format.number(attempt.duration_ms)} ms
-            </span>
-          </div>
-          {(attempt.response_body || attempt.error_detail) && (
-            <pre>{attempt.response_body || attempt.error_detail}</pre>
-          )}
-        </div>
-      ))}
-    </Card>
-  );
-};
-
-/** Often while an attempt is due, and then seldom. */
-function refreshOf({ next_attempt_at: next }: Delivery): Pace | undefined {
-  if (!next) return undefined;
-  const wait = Date.parse(next) - Date.now();
-  return Math.abs(wait) < 30 * SECOND ? "fast" : "slow";
-}
-
-const DeliveryPage: FC<{ delivery: Delivery; body: string }> = ({ delivery, body }) => {
+const DeliveryPage: FC<{ progress: DeliveryProgress; body: string | null }> = ({
+  progress,
+  body,
+}) => {
   const { t, home, endpoints, canWrite } = usePlace();
+  const { delivery, hasLeft } = progress;
   const endpoint = endpoints.find(({ id }) => id === delivery.endpoint_id);
   const path = `${home}/deliveries/${delivery.id}`;
-  const actions = canWrite && endpoint && (
+  const actions = canWrite && endpoint && !delivery.withdrawn && !hasLeft && (
     <>
       <Action to={`${path}/resend`} label={t.delivery.resend} look="primary" />
       {delivery.status === "pending" && <Action to={`${path}/cancel`} label={t.delivery.cancel} />}
@@ -101,24 +42,22 @@ const DeliveryPage: FC<{ delivery: Delivery; body: string }> = ({ delivery, body
       title={delivery.event_type}
       actions={actions}
       about={delivery.endpoint_id}
-      refresh={refreshOf(delivery)}
+      refresh={hasLeft ? "fast" : paceFor([delivery])}
     >
-      <div id="outcome" role="status" data-live>
-        <Outcome delivery={delivery} endpoint={endpoint} />
-      </div>
+      <Live id="outcome" role="status">
+        <DeliveryOutcome {...progress} endpoint={endpoint} />
+      </Live>
       <div class="columns">
         <div class="stack">
-          <div id="attempts" data-live>
+          <Live id="attempts">
             <Attempts delivery={delivery} />
-          </div>
-          <Card title={t.delivery.body} aside={<CopyButton source="body" />}>
-            <Code id="body" text={body} />
-          </Card>
+          </Live>
+          <RequestBody body={body} />
         </div>
-        <div id="facts" class="card" data-live>
+        <Live id="facts" class="card">
           <Facts
             facts={[
-              [t.deliveries.status, <StatusBadge status={delivery.status} />],
+              [t.deliveries.status, <StatusBadge delivery={delivery} />],
               [t.deliveries.reference, delivery.reference],
               [
                 t.deliveries.endpoint,
@@ -131,36 +70,50 @@ const DeliveryPage: FC<{ delivery: Delivery; body: string }> = ({ delivery, body
                 ),
               ],
               [t.deliveries.created, <Time at={delivery.created_at} />],
-              [t.delivery.eventId, <code>{delivery.event_id}</code>],
+              [
+                t.delivery.eventId,
+                <a href={`${home}/events/${delivery.event_id}`}>
+                  <code>{delivery.event_id}</code>
+                </a>,
+              ],
               [t.delivery.id, <code>{delivery.id}</code>],
             ]}
           />
-        </div>
+        </Live>
       </div>
     </Page>
   );
 };
 
+const idOf = (c: Visit): DeliveryId => parse(DeliveryId, c.req.param("id"));
+
+const pathOf = (c: Visit): string =>
+  `${homeOf(c.var.account)}/deliveries/${encodeURIComponent(idOf(c))}`;
+
+const follow = (c: Visit): Promise<DeliveryProgress> =>
+  followDelivery(c.var.account, idOf(c), c.var.ui.place?.endpoints ?? []);
+
 export const deliveryPages = new Hono<PageEnv>()
   .get("/:id", async (c) => {
-    const delivery = await getDelivery(c.var.account, parse(DeliveryId, c.req.param("id")));
-    return render(
-      c,
-      <DeliveryPage
-        delivery={delivery}
-        body={delivery.withdrawn ? "" : await getRequestBody(c.var.account, delivery.event_id)}
-      />,
-    );
+    const progress = await follow(c);
+    const { withdrawn, event_id: eventId } = progress.delivery;
+    const body = withdrawn ? null : await getRequestBody(c.var.account, eventId);
+    return render(c, <DeliveryPage progress={progress} body={body} />);
   })
   .post("/:id/resend", (c) =>
-    perform(c, c.req.path.replace(/\/\w+$/, ""), async () => {
-      const { id } = await resendDelivery(c.var.account, parse(DeliveryId, c.req.param("id")));
-      return done(`${homeOf(c.var.account)}/deliveries/${id}`, c.var.ui.t.deliveryDone.resent);
+    perform(c, pathOf(c), async () => {
+      await resendDelivery(c.var.account, idOf(c));
+      return done(pathOf(c), c.var.ui.t.deliveryDone.resent);
     }),
   )
   .post("/:id/cancel", (c) =>
-    perform(c, c.req.path.replace(/\/\w+$/, ""), async () => {
-      const { id } = await cancelDelivery(c.var.account, parse(DeliveryId, c.req.param("id")));
-      return done(`${homeOf(c.var.account)}/deliveries/${id}`, c.var.ui.t.deliveryDone.canceled);
+    perform(c, pathOf(c), async () => {
+      const words = c.var.ui.t.deliveryDone;
+      const canceled = await cancelDelivery(c.var.account, idOf(c));
+      const { delivery, hasLeft } = await follow(c);
+      if (delivery.status === "delivered") return done(pathOf(c), words.arrivedFirst, "warn");
+      return hasLeft || delivery.attempt_count > canceled.attempt_count
+        ? done(pathOf(c), words.canceledLate, "warn")
+        : done(pathOf(c), words.canceled);
     }),
   );

@@ -1,8 +1,11 @@
 import type { Locale } from "../../contract/tenants.js";
+import * as audit from "./audit.js";
 import * as deliveries from "./deliveries.js";
 import * as endpointForm from "./endpoint-form.js";
 import * as endpoints from "./endpoints.js";
 import * as jobs from "./jobs.js";
+import * as events from "./events.js";
+import * as notices from "./notices.js";
 import * as operator from "./operator.js";
 import * as shared from "./shared.js";
 
@@ -14,6 +17,9 @@ const en = {
   ...endpointForm.en,
   ...deliveries.en,
   ...jobs.en,
+  ...events.en,
+  ...audit.en,
+  ...notices.en,
   ...operator.en,
 };
 
@@ -25,6 +31,9 @@ const ptBR: Words = {
   ...endpointForm.ptBR,
   ...deliveries.ptBR,
   ...jobs.ptBR,
+  ...events.ptBR,
+  ...audit.ptBR,
+  ...notices.ptBR,
   ...operator.ptBR,
 };
 

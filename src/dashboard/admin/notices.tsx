@@ -1,0 +1,134 @@
+import { Hono } from "hono";
+import type { Child, FC } from "hono/jsx";
+import { Environment, PageQuery } from "../../contract/common.js";
+import { parse } from "../../contract/parse.js";
+import { OPERATOR } from "../../contract/tenants.js";
+import { ADMIN, openAccount } from "../../operations/access.js";
+import { type Subject, subjectsOf } from "../../operations/audit.js";
+import { listEndpoints } from "../../operations/endpoints.js";
+import { listNotices, type StoredNotice } from "../../operations/notices.js";
+import { shortUrl } from "../components/endpoint-label.js";
+import { Page } from "../components/layout.js";
+import { Live } from "../components/live.js";
+import { Card, Empty, Pager, Switch, Table, Time } from "../components/parts.js";
+import { TenantLink } from "../components/tenant-link.js";
+import { field } from "../forms/read.js";
+import { homeOf, type Ui, useUi } from "../ui.js";
+import { type PageEnv, render, type Visit } from "../visit.js";
+
+function sentenceOf({ t, format }: Ui, { type, data }: StoredNotice): string {
+  const words = t.noticeList;
+  switch (type) {
+    case "endpoint.failing":
+      return words.failing(format.time(data.failing_since), format.time(data.disable_at));
+    case "endpoint.recovered":
+      return words.recovered(format.time(data.failing_since));
+    case "endpoint.disabled":
+      return words.disabled[data.reason];
+    case "delivery.exhausted":
+      return words.exhausted;
+    case "storage.filling":
+      return words.filling(data.shard, Math.floor((100 * data.size_bytes) / data.limit_bytes));
+  }
+}
+
+/** The id of the delivery or the endpoint that a notice is about. */
+function targetOf({ type, data }: StoredNotice): string {
+  if (type === "storage.filling") return data.shard;
+  return type === "delivery.exhausted" ? data.delivery_id : data.endpoint_id;
+}
+
+interface RowProps {
+  notice: StoredNotice;
+  environment: Environment;
+  subject?: Subject;
+}
+
+const NoticeRow: FC<RowProps> = ({ notice, environment, subject }) => {
+  const ui = useUi();
+  const tenantId = notice.data.tenant_id;
+  const url = "url" in notice.data && shortUrl(notice.data.url);
+  const page = tenantId && subject && `${homeOf({ tenantId, environment })}/${subject.kind}`;
+  return (
+    <tr>
+      <td class="muted">
+        <Time at={notice.created_at} />
+      </td>
+      <td class="who">
+        {tenantId && (subject ? <TenantLink id={tenantId} environment={null} /> : tenantId)}
+      </td>
+      <td class="whole">
+        {sentenceOf(ui, notice)}
+        {url && <small>{page ? <a href={`${page}/${targetOf(notice)}`}>{url}</a> : url}</small>}
+      </td>
+    </tr>
+  );
+};
+
+/** It points to the other environment if the notices are all there. */
+async function emptyState(c: Visit, shown: Environment): Promise<Child> {
+  const { t } = c.var.ui;
+  const environment = shown === "live" ? "test" : "live";
+  const other = await openAccount(c.var.rt, ADMIN, { tenant: OPERATOR, environment });
+  const { data } = await listNotices(other, { limit: 1 });
+  return (
+    <Empty title={t.noticeList.emptyTitle} text={t.noticeList.empty}>
+      {data.length > 0 && (
+        <a href={`?environment=${environment}`}>
+          {t.noticeList.elsewhere(t.environment[environment])}
+        </a>
+      )}
+    </Empty>
+  );
+}
+
+export const noticePages = new Hono<PageEnv>().get("/", async (c) => {
+  const { rt, ui } = c.var;
+  const { t } = ui;
+  const words = t.noticeList;
+  const environment = Environment.safeParse(field(c, "environment")).data ?? "live";
+  const operator = await openAccount(rt, ADMIN, { tenant: OPERATOR, environment });
+  const [page, endpoints] = await Promise.all([
+    listNotices(operator, parse(PageQuery, { starting_after: field(c, "starting_after") })),
+    listEndpoints(operator, { limit: 100 }),
+  ]);
+  const subjects = await subjectsOf(
+    rt,
+    page.data.map((notice) => ({
+      id: notice.id,
+      target_id: targetOf(notice),
+      tenant_id: notice.data.tenant_id ?? null,
+      environment,
+    })),
+  );
+  const receivers = endpoints.data.filter(({ status }) => status === "enabled").length;
+  const { live, test } = t.environment;
+  return render(
+    c,
+    <Page
+      title={words.title}
+      actions={<Switch name="environment" value={environment} options={{ live, test }} />}
+      refresh="slow"
+    >
+      <Live id="notices" class="stack">
+        <Card title={words.receiving} aside={<a href={homeOf(operator)}>{words.manage}</a>}>
+          <p>
+            {words.how} {words.receivers(receivers)}
+          </p>
+        </Card>
+        <div class="card">
+          {page.data.length > 0 ? (
+            <Table headings={[t.audit.when, t.audit.tenant, words.notice]}>
+              {page.data.map((notice) => (
+                <NoticeRow {...{ notice, environment }} subject={subjects.get(notice.id)} />
+              ))}
+            </Table>
+          ) : (
+            await emptyState(c, environment)
+          )}
+        </div>
+        <Pager page={page} />
+      </Live>
+    </Page>,
+  );
+});

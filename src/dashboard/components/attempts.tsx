@@ -1,0 +1,49 @@
+import type { FC } from "hono/jsx";
+import type { Attempt, Delivery } from "../../contract/deliveries.js";
+import { KEPT_RESPONSE_BYTES } from "../../contract/limits.js";
+import { utf8 } from "../../lib/bytes.js";
+import { useUi } from "../ui.js";
+import { resultOf } from "./delivery-table.js";
+import { Card, Time } from "./parts.js";
+
+/** A character that the cut would split is dropped, which takes up to three bytes off. */
+const SHORTEST_CUT = KEPT_RESPONSE_BYTES - 3;
+
+const Answer: FC<Attempt> = ({ response_body: body, error_detail: detail, response_erased }) => {
+  const words = useUi().t.delivery;
+  return (
+    <>
+      {(body || detail) && <pre>{body || detail}</pre>}
+      {body && utf8(body).length >= SHORTEST_CUT && <small>{words.cut}</small>}
+      {response_erased && <small>{words.erased}</small>}
+    </>
+  );
+};
+
+export const Attempts: FC<{ delivery: Delivery }> = ({
+  delivery: { attempts, attempt_count: count },
+}) => {
+  const { t, format } = useUi();
+  const words = t.delivery;
+  return (
+    <Card
+      title={words.attempts}
+      aside={count > attempts.length && <small>{words.onlyLast(attempts.length, count)}</small>}
+    >
+      {count === 0 && <p class="muted">{words.noAttempts}</p>}
+      {attempts.toReversed().map((attempt) => (
+        <div class="attempt stack">
+          <div class="row">
+            <h3>{words.attempt(attempt.number)}</h3>
+            {attempt.resent && <span class="badge">{words.resent}</span>}
+            <span class={`badge ${attempt.error ? "bad" : "good"}`}>{resultOf(t, attempt)}</span>
+            <span class="muted">
+              <Time at={attempt.started_at} /> · {format.number(attempt.duration_ms)} ms
+            </span>
+          </div>
+          <Answer {...attempt} />
+        </div>
+      ))}
+    </Card>
+  );
+};

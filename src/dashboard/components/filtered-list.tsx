@@ -1,0 +1,41 @@
+import type { Child, FC } from "hono/jsx";
+import { useUi } from "../ui.js";
+import { QueryForm } from "./forms.js";
+import { Live } from "./live.js";
+
+interface FilteredListProps {
+  /** The query parameters that narrow the list. */
+  names: readonly string[];
+  fields: Child;
+  /** The results. There are none if the query was refused. */
+  children?: Child;
+}
+
+/** A list that follows the server, with its filters. On a narrow screen the list comes first. */
+export const FilteredList: FC<FilteredListProps> = ({ names, fields, children }) => {
+  const { t, here } = useUi();
+  const inUse = names.filter((name) => here.searchParams.get(name)).length;
+  return (
+    <div class="stack filtered">
+      <div id="filters">
+        <QueryForm class="filters" to={here.pathname}>
+          {fields}
+          <div class="row">
+            <button type="submit">{t.deliveries.filter}</button>
+            {here.search && <a href={here.pathname}>{t.deliveries.clear}</a>}
+          </div>
+        </QueryForm>
+      </div>
+      {children && (
+        <>
+          <a class="to-filters" href="#filters">
+            {t.deliveries.filters(inUse)}
+          </a>
+          <Live id="results" class="stack">
+            {children}
+          </Live>
+        </>
+      )}
+    </div>
+  );
+};

@@ -1,0 +1,86 @@
+import { Hono } from "hono";
+import type { Child } from "hono/jsx";
+import { AuditAction, AuditQuery } from "../../contract/audit.js";
+import { parse } from "../../contract/parse.js";
+import { listAllAudit, listAudit, subjectsOf } from "../../operations/audit.js";
+import { openAllShards } from "../../operations/shards.js";
+import { AuditTable } from "../components/audit-table.js";
+import { FilteredList } from "../components/filtered-list.js";
+import { Field } from "../components/forms.js";
+import { Page } from "../components/layout.js";
+import { Empty, Pager } from "../components/parts.js";
+import { field } from "../forms/read.js";
+import { answerQuery } from "../forms/submit.js";
+import type { PageEnv, Visit } from "../visit.js";
+
+/* One page in two places: inside an account it shows that account, and outside, everyone. */
+
+const FILTERS = ["action", "target_id"];
+const OPERATORS_OWN = /^(backup\.|restore\.|recovery\.|event_type\.|tenant\.(deleted|move))/;
+
+/** The actions that this reader can expect to find. */
+async function actionsOffered(c: Visit): Promise<AuditAction[]> {
+  const all = AuditAction.options;
+  if (c.var.ui.place) return all.filter((action) => !OPERATORS_OWN.test(action));
+  const canMove = (await openAllShards(c.env)).length > 1;
+  return all.filter((action) => canMove || action !== "tenant.move_started");
+}
+
+async function auditPage(c: Visit, results?: Child): Promise<Child> {
+  const { t, place } = c.var.ui;
+  const words = t.audit;
+  const actions = (await actionsOffered(c)).map((action) => [action, words.actions[action]]);
+  const fields = (
+    <>
+      <Field
+        name="action"
+        label={words.action}
+        options={{ "": words.anyAction, ...Object.fromEntries(actions) }}
+      />
+      <Field name="target_id" label={words.targetId} />
+    </>
+  );
+  return (
+    <Page
+      title={place ? t.nav.activity : t.nav.audit}
+      subtitle={words.intro}
+      refresh={results ? "slow" : undefined}
+      about={null}
+    >
+      <FilteredList names={FILTERS} fields={fields}>
+        {results}
+      </FilteredList>
+    </Page>
+  );
+}
+
+async function answer(c: Visit): Promise<Child> {
+  const { rt, account, ui } = c.var;
+  const words = ui.t.audit;
+  const given = [...FILTERS, "starting_after"].map((name) => [name, field(c, name)]);
+  const query = parse(AuditQuery, Object.fromEntries(given));
+  const page = await (ui.place ? listAudit(account, query) : listAllAudit(rt, query));
+  const subjects = await subjectsOf(ui.place ? account : rt, page.data);
+  const isFiltered = query.action ?? query.target_id;
+  return auditPage(
+    c,
+    <>
+      <div class="card">
+        {page.data.length > 0 ? (
+          <AuditTable entries={page.data} subjects={subjects} />
+        ) : (
+          <Empty title={words.emptyTitle} text={isFiltered ? words.noMatch : words.empty} />
+        )}
+      </div>
+      <Pager page={page} />
+    </>,
+  );
+}
+
+export const auditPages = new Hono<PageEnv>().get("/", (c) =>
+  answerQuery(
+    c,
+    () => auditPage(c),
+    () => answer(c),
+  ),
+);
