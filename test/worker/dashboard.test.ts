@@ -22,6 +22,7 @@ async function shopWithHistory({ text = "order 2207", answer = 500, settings } =
   const ids = {
     endpoints: endpoint.id,
     deliveries: delivery.id,
+    events: delivery.event_id,
     keys: shop.keyId,
     tenants: shop.id,
     jobs: (await shop.post(`${endpoint.path}/recover`, { since: "2000-01-01T00:00:00Z" })).job_id,
@@ -119,7 +120,7 @@ test("a merchant reaches no other tenant, not its other environment, and none of
     const browser = await signedIn(stranger.key);
     const before = await dump();
     for (const method of ["GET", "POST"]) {
-      const foreignIds = paths(method, stranger).filter((path) => /whk_|ent_/.test(path));
+      const foreignIds = paths(method, stranger).filter((path) => /whk_|ent_|evt_/.test(path));
       for (const path of stranger === shop
         ? paths(method).filter(operatorsOnly)
         : [...paths(method), ...foreignIds]) {
