@@ -57,7 +57,7 @@ test("under strict order, a delivery links to the one that holds it up", async (
   const link = `/deliveries/${first.id}">order.paid · 1</a>`;
   expect(await pages.html(`/deliveries/${third.id}`)).toContain(link);
   expect(await pages.text(`/deliveries/${first.id}`)).not.toContain("strict order");
-  await shop.patch(strict.path, { ordering: "unordered" });
+  await shop.patch(strict.path, { ordering: "none" });
   expect(await pages.html(`/deliveries/${third.id}`)).not.toContain(link);
 });
 

@@ -103,7 +103,7 @@ export const en = {
       "disabled_reason=failing": "it kept failing",
       "disabled_reason=gone": "its server answered 410 Gone",
       "ordering=strict": "strict",
-      "ordering=unordered": "any",
+      "ordering=none": "any",
     },
   },
 };
@@ -210,7 +210,7 @@ export const ptBR: typeof en = {
       "disabled_reason=failing": "falhas seguidas",
       "disabled_reason=gone": "o servidor respondeu 410 Gone",
       "ordering=strict": "estrita",
-      "ordering=unordered": "qualquer",
+      "ordering=none": "qualquer",
     },
   },
 };
