@@ -44,7 +44,7 @@ export const Policy = z.strictObject({
 });
 export type Policy = z.infer<typeof Policy>;
 
-const PolicyPatch = z.strictObject(
+export const PolicyPatch = z.strictObject(
   Object.fromEntries(
     Object.entries(Policy.shape).map(([name, field]) => [name, field.nullish()]),
   ) as {

@@ -7,8 +7,13 @@ import { inspectorPages } from "./admin/inspector.js";
 import { jobPages } from "./admin/jobs.js";
 import { keyPages } from "./admin/keys.js";
 import { noticePages } from "./admin/notices.js";
+import { overviewPages } from "./admin/overview.js";
 import { publishPages } from "./admin/publish.js";
-import { tenantPages } from "./admin/tenants.js";
+import { tenantPages } from "./admin/tenant.js";
+import { tenantDeletionPages } from "./admin/tenant-deletion.js";
+import { tenantMovePages } from "./admin/tenant-move.js";
+import { tenantPolicyPages } from "./admin/tenant-policy.js";
+import { tenantListPages } from "./admin/tenants.js";
 import { assets } from "./assets.js";
 import { openPlace, openVisit, operatorOnly, signedIn } from "./guards.js";
 import { auditPages } from "./pages/audit.js";
@@ -40,7 +45,12 @@ const place = new Hono<PageEnv>()
 
 const admin = new Hono<PageEnv>()
   .use(operatorOnly)
-  .route("/", tenantPages)
+  .route("/", overviewPages)
+  .route("/", tenantListPages)
+  .route("/tenants", tenantPages)
+  .route("/tenants", tenantPolicyPages)
+  .route("/tenants", tenantMovePages)
+  .route("/tenants", tenantDeletionPages)
   .route("/jobs", jobPages)
   .route("/keys", keyPages)
   .route("/deliveries", deliverySearchPages)

@@ -31,6 +31,27 @@ export class Format {
     return value.toLocaleString(this.locale);
   }
 
+  /** In the decimal units that D1's limits use. */
+  bytes(size: number): string {
+    const [unit, scale] = size >= 1e9 ? ["gigabyte", 1e9] : ["megabyte", 1e6];
+    return (size / scale).toLocaleString(this.locale, {
+      style: "unit",
+      unit,
+      maximumFractionDigits: 1,
+    });
+  }
+
+  /** Rounded, in the largest unit that it fills. */
+  span(ms: number): string {
+    const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? UNITS[3];
+    return (ms / size).toLocaleString(this.locale, {
+      style: "unit",
+      unit,
+      unitDisplay: "long",
+      maximumFractionDigits: 1,
+    });
+  }
+
   /** With its year, unless that is this one. */
   time(time: string): string {
     const date = new Date(time);

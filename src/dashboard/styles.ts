@@ -85,6 +85,15 @@ dd { margin: 0; }
 progress { width: 100%; height: 14px; accent-color: var(--accent); }
 .scroll { max-height: 480px; overflow: auto; }
 
+.halves { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 300px), 1fr)); gap: 14px 18px; align-items: start; }
+.lookup { display: grid; grid-template-columns: minmax(0, 1fr) auto; gap: 6px; align-items: start; }
+.lookup > button { margin-top: 26.5px; }
+.unbroken { white-space: nowrap; }
+.figures th[scope=row] { color: inherit; font-size: inherit; font-weight: 400; }
+.figures :is(td, th + th) { text-align: right; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
+meter { display: block; width: 100%; }
+main:has(#tenant-closed) .columns { display: none; }
+
 .chart { display: block; width: 100%; height: 120px; border-bottom: 1px solid var(--edge); overflow: visible; }
 .chart path { fill: none; stroke: currentColor; stroke-width: 2.5; stroke-linecap: round; stroke-linejoin: round; vector-effect: non-scaling-stroke; }
 .chart rect { fill: currentColor; }

@@ -27,6 +27,9 @@ export const PLAIN_ENGLISH: Phrases = {
   record: "a JSON object",
 
   // Recado's messages that name a field or a route of the API.
+  "is unreachable: {cause}": "that shard doesn't answer, so choose another or try later ({cause})",
+  "has no room: it holds {size} of {limit} bytes, and the tenant needs about {needed}":
+    "that shard has no room for this tenant; choose another, or add one",
   "must not be before since": "must not be before the start of the period",
   "must be before until, by at most {span}": "must be before the period's end, by at most {span}",
   "must be 1 when ordering is strict": "must be 1 under strict order",

@@ -214,6 +214,19 @@ const TENANTS: Phrases = {
     "não pode mudar enquanto houver entregas pendentes; aguarde-as ou cancele-as",
   "This tenant is being deleted. Its id is free once that is done.":
     "Esta conta está sendo excluída. O id ficará livre quando a exclusão terminar.",
+  "a secret of {endpoint} is an Ed25519 key, which this profile can't sign with; rotate it and finish the rotation first":
+    "{endpoint} assina com Ed25519, que este perfil não aceita; rotacione o segredo para HMAC e conclua a rotação primeiro",
+  "This tenant is being deleted.": "Esta conta está sendo excluída.",
+  "Another move of this tenant is under way. Wait for its job to end.":
+    "Esta conta já está sendo movida. Aguarde o fim dessa tarefa.",
+  "A move needs the KEEPERS binding. Add it to wrangler.toml, and deploy.":
+    "Para mover uma conta é preciso o binding KEEPERS. Adicione-o ao wrangler.toml e faça o deploy.",
+  "no such shard; there are {names}": "este shard não existe; os que existem são {names}",
+  "the tenant is there already": "a conta já está nesse shard",
+  "is unreachable: {cause}": "esse shard não responde; escolha outro ou tente mais tarde ({cause})",
+  "has no room: it holds {size} of {limit} bytes, and the tenant needs about {needed}":
+    "esse shard não tem espaço para esta conta; escolha outro ou adicione um",
+  "no such tenant in {environment}": "esta conta não existe no ambiente de {*environment}",
   "no such tenant; create it first": "esta conta não existe; crie-a primeiro",
   "a platform key belongs to no tenant; remove tenant_id or kind":
     "uma chave de plataforma não pertence a nenhuma conta; remova tenant_id ou kind",

@@ -14,6 +14,7 @@ import { type EndpointId, newId } from "../contract/ids.js";
 import { fieldProblem, notFound, Problem } from "../contract/problem.js";
 import { callDispatcher, refreshDispatcher } from "../dispatch/stubs.js";
 import { rulesOf } from "../profiles/index.js";
+import type { Shard } from "../store/databases.js";
 import { mapPage, mergePages } from "../store/paging.js";
 import * as store from "../store/shard/endpoints.js";
 import { auditedShard, changesBetween } from "./audit.js";
@@ -28,7 +29,7 @@ import {
 } from "./endpoint-settings.js";
 import { answerOnce } from "./saved-answers.js";
 import { chooseSecret, forReceiver, toStored } from "./secrets.js";
-import { openAllShards } from "./shards.js";
+import { hasSeveralShards, openAllShards } from "./shards.js";
 
 export interface CreationOptions {
   idempotencyKey?: string;
@@ -85,12 +86,14 @@ export async function listEndpoints(
   return mapPage(await store.listEndpoints(ctx.shard, ctx, query), toEndpoint);
 }
 
+/** Of every shard, unless it is given those to read. */
 export async function listEndpointsAcrossTenants(
-  { env }: Runtime,
+  rt: Runtime,
   query: AdminEndpointQuery,
+  among?: Shard[],
 ): Promise<Page<AdminEndpoint>> {
-  const shards = await openAllShards(env);
-  const orderBy = shards.length === 1 ? "seq" : "id";
+  const shards = among ?? (await openAllShards(rt.env));
+  const orderBy = hasSeveralShards(rt) ? "id" : "seq";
   const parts = await Promise.all(
     shards.map((shard) => store.listEndpointsAcrossTenants(shard, query, orderBy)),
   );

@@ -35,7 +35,12 @@ export async function readReports({ env, directory }: Runtime): Promise<ShardRep
   return Promise.all(reports);
 }
 
-function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Health["problems"][number]> {
+export type Finding = Health["problems"][number] & {
+  /** The number in `detail`, for wording it otherwise: a percentage, endpoints, a wait or a time. */
+  figure?: number;
+};
+
+export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Finding> {
   const { name } = report;
   if ("unreachable" in report) {
     return yield {
@@ -49,6 +54,7 @@ function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Health["p
     const share = Math.floor((100 * size) / limitBytes(env));
     yield {
       code: `storage_${storage}`,
+      figure: share,
       detail: `${name} is at ${share}% of its limit. Move a tenant, or shorten retention.`,
     };
   }
@@ -56,6 +62,7 @@ function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Health["p
     const when = figures ? `last ran at ${iso(figures.gatheredAt)}` : "has not run yet";
     return yield {
       code: "upkeep_stalled",
+      figure: figures?.gatheredAt,
       detail: `The upkeep of ${name} ${when}. Check the cron trigger.`,
     };
   }
@@ -63,12 +70,14 @@ function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Health["p
   if (secret) {
     yield {
       code: "secret",
+      figure: secret,
       detail: `SECRETS_KEY can't decrypt the secrets of ${secret} endpoints in ${name}. Put the old key in SECRETS_KEY_PREVIOUS.`,
     };
   }
   if (resolver) {
     yield {
       code: "resolver",
+      figure: resolver,
       detail: `The resolver at DOH_URL is holding up ${resolver} endpoints in ${name}.`,
     };
   }
@@ -76,12 +85,15 @@ function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Health["p
   if (waited > LATE_AFTER) {
     yield {
       code: "deliveries_late",
+      figure: waited,
       detail: `A delivery in ${name} has been due for ${Math.round(waited / SECOND)} s, to an endpoint that is neither failing nor rate-limited.`,
     };
   }
 }
 
 export async function checkHealth(rt: Runtime): Promise<Health> {
-  const problems = (await readReports(rt)).flatMap((report) => [...problemsOf(rt, report)]);
+  const problems = (await readReports(rt))
+    .flatMap((report) => [...problemsOf(rt, report)])
+    .map(({ code, detail }) => ({ code, detail }));
   return { status: problems.length > 0 ? "degraded" : "ok", problems };
 }

@@ -64,6 +64,12 @@ export async function listKeys(rt: Runtime, caller: Caller, query: KeyQuery): Pr
   return mapPage(await store.listKeys(rt.directory, caller.environment, query), toKey);
 }
 
+/** Undefined once it is revoked. */
+export async function findKey(rt: Runtime, id: KeyId): Promise<Key | undefined> {
+  const row = await store.findKey(rt.directory, { id });
+  return row && toKey(row);
+}
+
 export async function revokeKey(rt: Runtime, caller: Caller, id: KeyId): Promise<Deleted> {
   const { tenantId, environment } = (await store.findKey(rt.directory, { id })) ?? {};
   const directory = auditedDirectory({ ...rt, tenantId, environment }, "key.revoked", id);

@@ -2,7 +2,7 @@ import { Environment } from "../contract/common.js";
 import { AttemptError, hasResponseTime } from "../contract/deliveries.js";
 import { SECOND } from "../lib/time.js";
 import { limitBytes } from "../store/capacity.js";
-import type { Figures, Lateness, Series } from "../store/shard/figures.js";
+import { entriesOf, type Figures, type Lateness, total } from "../store/shard/figures.js";
 import type { Runtime } from "./context.js";
 import { readReports } from "./health.js";
 
@@ -35,20 +35,6 @@ type Sample = [
   value: number,
   suffix?: string,
 ];
-
-/** The entries of one environment, with their other labels. */
-function entriesOf(
-  series: Series,
-  environment: Environment,
-): { labels: string[]; count: number }[] {
-  return Object.entries(series).flatMap(([key, count]) => {
-    const [first, ...labels] = key.split(" ");
-    return first === environment ? [{ labels, count }] : [];
-  });
-}
-
-const total = (entries: { count: number }[]): number =>
-  entries.reduce((sum, { count }) => sum + count, 0);
 
 function* samplesOf(
   shard: string,

@@ -12,6 +12,10 @@ export const ANSWER_WITHIN = 2 * SECOND;
 /** What a tenant counts for beside its bytes, so that new tenants, which have none yet, spread out. */
 const BYTES_PER_TENANT = 1_000_000;
 
+export function hasSeveralShards({ env }: Runtime): boolean {
+  return shardNames(env).length > 1;
+}
+
 /** Every bound shard. One that can't be opened fails the whole, so that no list loses rows unseen. */
 export function openAllShards(env: Env): Promise<Shard[]> {
   return Promise.all(shardNames(env).map((name) => openShard(env, name)));

@@ -35,7 +35,7 @@ import type { Runtime } from "./context.js";
 import { targetOf } from "./context.js";
 import { chooseShard } from "./shards.js";
 
-function toTenant({ env }: Runtime, row: TenantRow): Tenant {
+export function toTenant({ env }: Runtime, row: TenantRow): Tenant {
   return {
     id: row.id,
     name: row.name,
@@ -102,7 +102,7 @@ async function refreshAll({ env }: Runtime, tenant: TenantRow, rows: EndpointRow
   await Promise.all(live.map(({ id }) => refreshDispatcher(env, targetOf({ tenant }, id))));
 }
 
-async function requireTenant(rt: Runtime, id: TenantId): Promise<TenantRow> {
+export async function requireTenant(rt: Runtime, id: TenantId): Promise<TenantRow> {
   const row = await store.findTenant(rt.directory, id);
   if (!row) throw notFound("tenant");
   return row;
@@ -112,7 +112,7 @@ async function sync(rt: Runtime, tenant: TenantRow): Promise<void> {
   await syncTenant(rt.directory, await openShard(rt.env, tenant.shard), tenant);
 }
 
-function settingsAfter(before: Settings, input: TenantInput): Settings {
+export function settingsAfter(before: Settings, input: TenantInput): Settings {
   const overrides = Object.entries({ ...before.policy, ...input.policy });
   return {
     name: input.name === undefined ? before.name : input.name,
@@ -182,7 +182,22 @@ export async function putTenant(
   // Of two calls that race to create it, one does, and both then apply their settings.
   const known = await store.findTenant(rt.directory, id);
   if (!known) await claimTenant(rt, id, input);
-  const row = known ?? (await requireTenant(rt, id));
+  return applySettings(rt, caller, known ?? (await requireTenant(rt, id)), input);
+}
+
+/** Unlike `putTenant`, this never makes one. */
+export async function updateTenant(rt: Runtime, id: TenantId, input: TenantInput): Promise<Tenant> {
+  assertNotBuiltIn(id);
+  return applySettings(rt, ADMIN, await requireTenant(rt, id), input);
+}
+
+async function applySettings(
+  rt: Runtime,
+  caller: Caller,
+  row: TenantRow,
+  input: TenantInput,
+): Promise<Tenant> {
+  const { id } = row;
   assertVisible(row, caller);
   assertNotDeleting(row);
   await finishCreating(rt, row);

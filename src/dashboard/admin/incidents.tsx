@@ -1,81 +1,125 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import type { Page as PageOf } from "../../contract/common.js";
-import { type AdminEndpoint, AdminEndpointQuery } from "../../contract/endpoints.js";
-import { parse } from "../../contract/parse.js";
-import { listEndpointsAcrossTenants } from "../../operations/endpoints.js";
+import type { AdminEndpoint } from "../../contract/endpoints.js";
+import { MAX_COUNTED } from "../../contract/limits.js";
+import {
+  type Incident,
+  type IncidentKind,
+  type Incidents,
+  listIncidents,
+} from "../../operations/incidents.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
-import { Empty, HealthBadge, Pager, Switch, Table, Time } from "../components/parts.js";
-import { homeOf, useUi } from "../ui.js";
+import { Live } from "../components/live.js";
+import { countText, Empty, Pager, Switch, Table, Time } from "../components/parts.js";
+import { field } from "../forms/read.js";
+import { ADMIN_HOME, homeOf, useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
+import { tenantPath } from "./tenant-parts.js";
 
-const FILTERS = {
-  failing: { status: "enabled", failing: "true" },
-  disabled: { status: "disabled" },
+const Cause: FC<{ endpoint: AdminEndpoint }> = ({ endpoint }) => {
+  const { incidents: words, errors } = useUi().t;
+  const { fault, disabled_reason: reason, last_error: error } = endpoint;
+  const [cause, detail] = [
+    reason && words.reasons[reason],
+    ...(fault ? [words.ownFault, words.faults[fault]] : [error && errors[error]]),
+  ].filter(Boolean);
+  return (
+    <>
+      {cause}
+      {detail && <small>{detail}</small>}
+    </>
+  );
 };
 
-const Incidents: FC<{ show: keyof typeof FILTERS; page: PageOf<AdminEndpoint> }> = ({
-  show,
-  page,
-}) => {
-  const { t } = useUi();
-  const words = t.admin;
-  const options = { failing: words.failing, disabled: words.disabled };
+const Row: FC<Incident & { label: string }> = ({ endpoint, isTenantActive, label }) => {
+  const ui = useUi();
+  const { t } = ui;
+  const { tenant_id: tenantId, tenant_name: name, environment } = endpoint;
+  const path = `${homeOf({ tenantId, environment })}/endpoints/${endpoint.id}`;
   return (
-    <Page title={t.nav.incidents} actions={<Switch name="show" value={show} options={options} />}>
-      <div class="card">
-        {page.data.length === 0 ? (
-          <Empty title={words.calmTitle} text={words.calm} />
+    <tr>
+      <td class="whole">
+        <a href={tenantPath(tenantId)}>{name ?? tenantId}</a>{" "}
+        <span class={environment === "live" ? "badge bad" : "badge"}>
+          {t.environment[environment]}
+        </span>
+        {name && <small>{tenantId}</small>}
+      </td>
+      <td class="whole">{isTenantActive ? <a href={path}>{label}</a> : label}</td>
+      <td class="whole">
+        <Cause endpoint={endpoint} />
+      </td>
+      <td class="unbroken">{t.incidents.pending(countText(ui, endpoint.pending, MAX_COUNTED))}</td>
+      <td class="muted">
+        <Time at={endpoint.disabled_at ?? endpoint.failing_since} />
+      </td>
+      <td class="unbroken">
+        {isTenantActive ? (
+          <a href={`${path}/inspector`}>{t.incidents.inspect}</a>
         ) : (
-          <Table
-            headings={[
-              t.endpoints.url,
-              words.tenant,
-              t.endpoints.health,
-              words.since,
-              t.endpoint.inspect,
-            ]}
-          >
-            {page.data.map((endpoint) => {
-              const { tenant_id: tenantId, environment } = endpoint;
-              const path = `${homeOf({ tenantId, environment })}/endpoints/${endpoint.id}`;
-              return (
-                <tr>
-                  <td class="whole">
-                    <a href={path}>{endpointLabel(endpoint, page.data)}</a>
-                  </td>
-                  <td class="whole">
-                    {tenantId} <span class="badge">{t.environment[environment]}</span>
-                  </td>
-                  <td>
-                    <HealthBadge endpoint={endpoint} />
-                  </td>
-                  <td class="muted">
-                    <Time at={endpoint.disabled_at ?? endpoint.failing_since} />
-                  </td>
-                  <td>
-                    <a href={`${path}/inspector`}>{t.endpoint.inspect}</a>
-                  </td>
-                </tr>
-              );
-            })}
-          </Table>
+          <span class="badge">{t.tenants.deleting}</span>
         )}
-      </div>
-      <Pager page={page} />
+      </td>
+    </tr>
+  );
+};
+
+const IncidentsPage: FC<{ kind: IncidentKind; incidents: Incidents }> = ({ kind, incidents }) => {
+  const { t, format } = useUi();
+  const words = t.incidents;
+  const { data, missing } = incidents;
+  const { live, test } = incidents.totals;
+  const labelOf = (endpoint: AdminEndpoint): string =>
+    endpointLabel(
+      endpoint,
+      data.map((one) => one.endpoint).filter((one) => one.tenant_id === endpoint.tenant_id),
+    );
+  const recover = (
+    <a class="button" href={`${ADMIN_HOME}/jobs/recover`}>
+      {words.recover}
+    </a>
+  );
+  return (
+    <Page title={t.nav.incidents} actions={recover} refresh="slow">
+      <Switch name="show" value={kind} options={words.states} />
+      <Live id="incidents" class="stack">
+        {missing.length > 0 && <p class="notice bad">{words.missing(missing.join(", "))}</p>}
+        {live + test > 0 ? (
+          <div class="card stack">
+            <p>
+              {words.total(format.number(live + test), format.number(live), format.number(test))}
+            </p>
+            <Table
+              headings={[
+                t.admin.tenant,
+                words.endpoint,
+                words.cause,
+                words.backlog,
+                words.since,
+                words.inspect,
+              ]}
+            >
+              {data.map((incident) => (
+                <Row {...incident} label={labelOf(incident.endpoint)} />
+              ))}
+            </Table>
+          </div>
+        ) : (
+          missing.length === 0 && (
+            <div class="card">
+              <Empty title={words.calmTitle} text={words.calm} />
+            </div>
+          )
+        )}
+        <Pager page={incidents} />
+      </Live>
     </Page>
   );
 };
 
 export const incidentPages = new Hono<PageEnv>().get("/", async (c) => {
-  const show = c.req.query("show") === "disabled" ? "disabled" : "failing";
-  const query = parse(AdminEndpointQuery, {
-    ...FILTERS[show],
-    starting_after: c.req.query("starting_after"),
-  });
-  return render(
-    c,
-    <Incidents show={show} page={await listEndpointsAcrossTenants(c.var.rt, query)} />,
-  );
+  const kind = field(c, "show") === "disabled" ? "disabled" : "failing";
+  const incidents = await listIncidents(c.var.rt, kind, field(c, "starting_after"));
+  return render(c, <IncidentsPage kind={kind} incidents={incidents} />);
 });

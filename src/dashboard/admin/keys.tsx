@@ -1,92 +1,66 @@
 import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
-import type { Page as PageOf } from "../../contract/common.js";
+import { Environment } from "../../contract/common.js";
 import { KeyId } from "../../contract/ids.js";
-import { type Key, KeyInput, KeyQuery, KeyScope, PLATFORM_SCOPES } from "../../contract/keys.js";
+import { type Key, KeyInput, KeyScope, PLATFORM_SCOPES } from "../../contract/keys.js";
 import { parse } from "../../contract/parse.js";
 import { ADMIN } from "../../operations/access.js";
-import { createKey, listKeys, revokeKey } from "../../operations/keys.js";
+import { createKey, findKey, revokeKey } from "../../operations/keys.js";
+import { findTenantDetails, type TenantDetails } from "../../operations/tenant-details.js";
 import { Choices, Field, Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
-import { Card, Pager, Table, Time } from "../components/parts.js";
-import { field } from "../forms/read.js";
-import { done, perform, submit } from "../forms/submit.js";
-import { ADMIN_HOME, useUi } from "../ui.js";
+import { Live } from "../components/live.js";
+import { Facts } from "../components/parts.js";
+import { field, gather } from "../forms/read.js";
+import { refuseField } from "../forms/refusals.js";
+import { done, type Outcome, perform, submit } from "../forms/submit.js";
+import { useUi } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
+import { KEYS, keyTable, maskedKey, ownedBy } from "./key-table.js";
+import { nameAndId, TenantStamp, tenantPath, withTenant } from "./tenant-parts.js";
 
-const KEYS = `${ADMIN_HOME}/keys`;
+const ownerOf = (c: Visit): string | undefined => c.req.query("tenant_id") || undefined;
 
 /** The page that lists a tenant's keys or, with no tenant, the platform's. */
-function listOf(tenantId: string | undefined): string {
-  return tenantId ? `${ADMIN_HOME}/tenants/${encodeURIComponent(tenantId)}` : KEYS;
+const listOf = (tenantId: string | undefined): string => (tenantId ? tenantPath(tenantId) : KEYS);
+
+function withOwner(
+  c: Visit,
+  answer: (tenant?: TenantDetails) => Response | Promise<Response>,
+): Response | Promise<Response> {
+  const id = ownerOf(c);
+  return id ? withTenant(c, id, answer) : answer();
 }
 
-function ownedBy(tenantId: string | undefined): string {
-  return tenantId ? `?tenant_id=${encodeURIComponent(tenantId)}` : "";
-}
-
-const KeyTable: FC<{ page: PageOf<Key>; tenantId?: string }> = ({ page, tenantId }) => {
+const KeyForm: FC<{ tenant?: TenantDetails }> = ({ tenant }) => {
   const { t } = useUi();
   const words = t.admin;
+  const scopes = KeyScope.options.filter((scope) => !tenant || !PLATFORM_SCOPES.includes(scope));
+  const environments = (tenant?.environments ?? Environment.options).map((one) => [
+    one,
+    t.environment[one],
+  ]);
   return (
-    <Card
-      title={words.keys}
-      aside={
-        <a class="button" href={`${KEYS}/new${ownedBy(tenantId)}`}>
-          {words.issue}
-        </a>
-      }
-    >
-      {page.data.length === 0 ? (
-        <p class="muted">{words.noKeys}</p>
-      ) : (
-        <Table headings={[words.name, words.scopes, t.endpoint.created, words.revoke]}>
-          {page.data.map(({ id, name, environment, last4, scopes, created_at }) => (
-            <tr>
-              <td class="whole">
-                <code>
-                  hk_{environment}_sec_…{last4}
-                </code>
-                {name && <small>{name}</small>}
-              </td>
-              <td class="whole">{scopes.join(", ")}</td>
-              <td class="muted">
-                <Time at={created_at} />
-              </td>
-              <td>
-                <a href={`${KEYS}/${id}/revoke${ownedBy(tenantId)}`}>{words.revoke}</a>
-              </td>
-            </tr>
-          ))}
-        </Table>
-      )}
-      <Pager page={page} />
-    </Card>
-  );
-};
-
-export async function keyTable(c: Visit, tenantId?: string): Promise<Child> {
-  const owner = tenantId ? { tenant_id: tenantId } : { kind: "platform" };
-  const query = parse(KeyQuery, { ...owner, starting_after: c.req.query("starting_after") });
-  return <KeyTable page={await listKeys(c.var.rt, ADMIN, query)} tenantId={tenantId} />;
-}
-
-const KeyForm: FC<{ tenantId?: string }> = ({ tenantId }) => {
-  const { t } = useUi();
-  const words = t.admin;
-  const scopes = KeyScope.options.filter((scope) => !tenantId || !PLATFORM_SCOPES.includes(scope));
-  return (
-    <Page title={words.issue} subtitle={tenantId ?? words.platformKeys} narrow>
+    <Page title={words.issue} subtitle={tenant ? nameAndId(tenant) : words.platformKeys} narrow>
       <div class="card">
-        <Form to={`${KEYS}/new${ownedBy(tenantId)}`} submit={words.issue} cancel={listOf(tenantId)}>
+        <Form
+          to={`${KEYS}/new${ownedBy(tenant?.id)}`}
+          submit={words.issue}
+          cancel={listOf(tenant?.id)}
+        >
+          {tenant && <TenantStamp tenant={tenant} />}
           <Field name="name" label={words.name} />
-          <Field name="environment" label={words.environment} options={t.environment} />
+          <Field
+            name="environment"
+            label={words.environment}
+            options={Object.fromEntries(environments)}
+          />
           <Choices
             name="scopes"
             type="checkbox"
             legend={words.scopes}
             choices={scopes.map((value) => ({ value, note: words.scopeNotes[value] }))}
-            chosen={tenantId ? ["webhooks:read", "webhooks:write"] : ["events:write"]}
+            chosen={tenant ? ["webhooks:read", "webhooks:write"] : ["events:write"]}
           />
         </Form>
       </div>
@@ -94,58 +68,93 @@ const KeyForm: FC<{ tenantId?: string }> = ({ tenantId }) => {
   );
 };
 
-const ownerOf = (c: Visit): string | undefined => c.req.query("tenant_id") || undefined;
+async function issueKey(c: Visit, tenant?: TenantDetails): Promise<Outcome> {
+  const scopes = c.var.form.getAll("scopes");
+  const { input } = await gather(c, {
+    scopes: () => {
+      if (scopes.length === 0) throw refuseField("scopes", c.var.ui.t.keys.noScope);
+    },
+    input: () =>
+      parse(KeyInput, {
+        kind: tenant ? "tenant" : "platform",
+        tenant_id: tenant?.id,
+        name: field(c, "name"),
+        environment: field(c, "environment"),
+        scopes,
+      }),
+  });
+  const { secret } = await createKey(c.var.rt, ADMIN, input);
+  return { kind: "key", secret, next: listOf(tenant?.id) };
+}
+
+const visitedKey = (c: Visit): Promise<Key | undefined> =>
+  findKey(c.var.rt, parse(KeyId, c.req.param("id")));
+
+async function revokePage(c: Visit, key: Key): Promise<Child> {
+  const { t, here } = c.var.ui;
+  const words = t.admin;
+  const tenant = key.tenant_id && (await findTenantDetails(c.var.rt, key.tenant_id));
+  return (
+    <Page title={t.keys.revokeTitle} narrow>
+      <div class="card">
+        <Form
+          to={here.pathname + here.search}
+          submit={words.revoke}
+          look="danger"
+          cancel={listOf(ownerOf(c))}
+        >
+          <Facts
+            facts={[
+              [words.name, key.name],
+              [t.keys.key, <code>{maskedKey(key)}</code>],
+              [words.environment, t.environment[key.environment]],
+              [words.tenant, tenant ? nameAndId(tenant) : t.keys.everyTenant],
+              [words.scopes, key.scopes.join(", ")],
+            ]}
+          />
+          <p>{t.keys.revokeEffect}</p>
+        </Form>
+      </div>
+    </Page>
+  );
+}
+
+async function revoke(c: Visit): Promise<Outcome> {
+  const words = c.var.ui.t.keys;
+  const key = await visitedKey(c);
+  if (!key) return done(listOf(ownerOf(c)), words.gone, "warn");
+  await revokeKey(c.var.rt, ADMIN, key.id);
+  return done(
+    listOf(ownerOf(c)),
+    words.revoked(key.name ? `${key.name} (${maskedKey(key)})` : maskedKey(key)),
+  );
+}
 
 export const keyPages = new Hono<PageEnv>()
   .get("/", async (c) => {
     const { t } = c.var.ui;
     return render(
       c,
-      <Page title={t.nav.keys} subtitle={t.admin.platformKeys}>
-        {await keyTable(c)}
+      <Page title={t.nav.keys} subtitle={t.admin.platformKeys} refresh="slow">
+        <Live id="keys">{await keyTable(c)}</Live>
       </Page>,
     );
   })
-  .get("/new", (c) => render(c, <KeyForm tenantId={ownerOf(c)} />))
-  .post("/new", (c) => {
-    const tenantId = ownerOf(c);
-    return submit(
-      c,
-      () => <KeyForm tenantId={tenantId} />,
-      async () => {
-        const input = parse(KeyInput, {
-          kind: tenantId ? "tenant" : "platform",
-          tenant_id: tenantId,
-          name: field(c, "name"),
-          environment: field(c, "environment"),
-          scopes: c.var.form.getAll("scopes"),
-        });
-        const { secret } = await createKey(c.var.rt, ADMIN, input);
-        return { kind: "key", secret, next: listOf(tenantId) };
-      },
-    );
+  .get("/new", (c) => withOwner(c, (tenant) => render(c, <KeyForm tenant={tenant} />)))
+  .post("/new", (c) =>
+    withOwner(c, (tenant) =>
+      submit(
+        c,
+        () => <KeyForm tenant={tenant} />,
+        () => issueKey(c, tenant),
+      ),
+    ),
+  )
+  .get("/:id/revoke", async (c) => {
+    const { t } = c.var.ui;
+    const key = await visitedKey(c);
+    if (key) return render(c, await revokePage(c, key));
+    const back = <a href={listOf(ownerOf(c))}>{t.nav.back}</a>;
+    return render(c, <Page title={t.keys.key} subtitle={t.keys.gone} actions={back} />, 404);
   })
-  .get("/:id/revoke", (c) => {
-    const { t, here } = c.var.ui;
-    return render(
-      c,
-      <Page title={t.admin.revoke} subtitle={parse(KeyId, c.req.param("id"))} narrow>
-        <div class="card">
-          <Form
-            to={here.pathname + here.search}
-            submit={t.admin.revoke}
-            look="danger"
-            cancel={listOf(ownerOf(c))}
-          >
-            <p>{t.confirm.revoke}</p>
-          </Form>
-        </div>
-      </Page>,
-    );
-  })
-  .post("/:id/revoke", (c) =>
-    perform(c, listOf(ownerOf(c)), async () => {
-      await revokeKey(c.var.rt, ADMIN, parse(KeyId, c.req.param("id")));
-      return done(listOf(ownerOf(c)), c.var.ui.t.adminDone.revoked);
-    }),
-  );
+  .post("/:id/revoke", (c) => perform(c, listOf(ownerOf(c)), () => revoke(c)));

@@ -56,7 +56,6 @@ export const en = {
     overlaps: { 0: "Now", 3600: "In 1 hour", 86400: "In 24 hours", 604800: "In 7 days" },
     backlog: (count: string) => `Deliveries waiting for this endpoint: ${count}.`,
     untilHint: "Leave it empty to go up to the present.",
-    revoke: "Programs that use this key, and the sign-ins made with it, stop working at once.",
     backlogChoice: "What should happen to them?",
     send: "Send them now",
     skip: "Skip them; Recover can still send them later",
@@ -175,8 +174,6 @@ export const ptBR: typeof en = {
     overlaps: { 0: "Agora", 3600: "Em 1 hora", 86400: "Em 24 horas", 604800: "Em 7 dias" },
     backlog: (count) => `Entregas à espera deste endpoint: ${count}.`,
     untilHint: "Deixe em branco para ir até agora.",
-    revoke:
-      "Os programas que usam esta chave, e os acessos criados com ela, param de funcionar na hora.",
     backlogChoice: "O que fazer com elas?",
     send: "Enviar agora",
     skip: "Pular; Recuperar ainda poderá enviá-las depois",

@@ -7,7 +7,9 @@ import * as events from "./events.js";
 import * as jobs from "./jobs.js";
 import * as notices from "./notices.js";
 import * as operator from "./operator.js";
+import * as overview from "./overview.js";
 import * as shared from "./shared.js";
+import * as tenants from "./tenants.js";
 
 /* Each file has the words of some pages, in both languages. */
 
@@ -21,6 +23,8 @@ const en = {
   ...audit.en,
   ...notices.en,
   ...operator.en,
+  ...overview.en,
+  ...tenants.en,
 };
 
 export type Words = typeof en;
@@ -35,6 +39,8 @@ const ptBR: Words = {
   ...audit.ptBR,
   ...notices.ptBR,
   ...operator.ptBR,
+  ...overview.ptBR,
+  ...tenants.ptBR,
 };
 
 export const WORDS: Record<Locale, Words> = { en, "pt-BR": ptBR };

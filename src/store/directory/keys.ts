@@ -93,3 +93,9 @@ export async function hasLiveKey(directory: Directory, tenantId: TenantId): Prom
     WHERE tenant_id = ${tenantId} AND environment = 'live' AND revoked_at IS NULL LIMIT 1`);
   return found.length > 0;
 }
+
+export async function countKeys(directory: Directory, tenantId: TenantId): Promise<number> {
+  const [row] = await directory.all<{ count: number }>(sql`SELECT count(*) AS count FROM keys
+    WHERE tenant_id = ${tenantId} AND revoked_at IS NULL`);
+  return row?.count ?? 0;
+}

@@ -5,7 +5,7 @@ import type { EndpointId, TenantId } from "../../contract/ids.js";
 import { MAX_COUNTED } from "../../contract/limits.js";
 import type { Shard } from "../databases.js";
 import { andIf, inScope, isConstraintError, type Scope } from "../db.js";
-import { isListedIn, isWritableIn } from "../home.js";
+import { isListedIn, isWritableIn, livesIn } from "../home.js";
 import { findCursor, toPage } from "../paging.js";
 import { type EndpointRow, endpoints, type TenantRow } from "../schema.js";
 import { bulkStep, startBulkChange } from "./bulk-changes.js";
@@ -72,6 +72,23 @@ export async function listEndpoints(
   return toPage(rows, query.limit);
 }
 
+export type EndpointState = Pick<AdminEndpointQuery, "status" | "failing">;
+
+function isInState({ status, failing }: EndpointState): SQL | undefined {
+  return and(
+    status ? eq(endpoints.status, status) : NOT_DELETED,
+    failing && (failing === "true" ? IS_FAILING : sql`NOT ${IS_FAILING}`),
+  );
+}
+
+export function countEndpointsAcrossTenants(
+  shard: Shard,
+  state: EndpointState,
+): Promise<{ environment: Environment; count: number }[]> {
+  return shard.all(sql`SELECT environment, count(*) AS count FROM endpoints
+    WHERE ${isInState(state)} AND ${livesIn(shard, sql`endpoints.tenant_id`)} GROUP BY environment`);
+}
+
 /**
  * One shard's part of a list across tenants, newest first, with one row to spare. A seq means
  * nothing in another shard, so a list over several goes by id, which starts with the time.
@@ -90,7 +107,6 @@ export async function listEndpointsAcrossTenants(
             shard.orm.select().from(endpoints).where(eq(endpoints.id, id)),
           )
         )?.seq;
-  const failing = query.failing === "true" ? IS_FAILING : sql`NOT ${IS_FAILING}`;
   const tenantName = sql<
     string | null
   >`(SELECT name FROM tenants WHERE tenants.id = endpoints.tenant_id)`;
@@ -105,8 +121,7 @@ export async function listEndpointsAcrossTenants(
     .from(endpoints)
     .where(
       and(
-        query.status ? eq(endpoints.status, query.status) : NOT_DELETED,
-        query.failing && failing,
+        isInState(query),
         query.environment && eq(endpoints.environment, query.environment),
         isListedIn(shard, sql`endpoints.tenant_id`),
         cursor === undefined ? undefined : sql`${endpoints[orderBy]} < ${cursor}`,

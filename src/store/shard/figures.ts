@@ -1,4 +1,5 @@
 import { sql } from "drizzle-orm";
+import type { Environment } from "../../contract/common.js";
 import type { Shard } from "../databases.js";
 import { jsonEach } from "../db.js";
 import { livesIn } from "../home.js";
@@ -12,6 +13,20 @@ import { IS_FAILING, NOT_DELETED } from "./endpoint-states.js";
 
 /** Numbers by their labels, which are joined with spaces and start with the environment. */
 export type Series = Record<string, number>;
+
+/** The entries of one environment, with their other labels. */
+export function entriesOf(
+  series: Series,
+  environment: Environment,
+): { labels: string[]; count: number }[] {
+  return Object.entries(series).flatMap(([key, count]) => {
+    const [first, ...labels] = key.split(" ");
+    return first === environment ? [{ labels, count }] : [];
+  });
+}
+
+export const total = (entries: { count: number }[]): number =>
+  entries.reduce((sum, { count }) => sum + count, 0);
 
 export interface Figures {
   gatheredAt: number;

@@ -1,6 +1,7 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
 import { Environment } from "../../contract/common.js";
 import type { TenantId } from "../../contract/ids.js";
+import { MAX_COUNTED } from "../../contract/limits.js";
 import { FIRST_SHARD } from "../../contract/shards.js";
 import type { TenantInput } from "../../contract/tenants.js";
 import { assertion } from "../assertions.js";
@@ -106,4 +107,20 @@ export async function hasLiveData(shard: Shard, tenantId: TenantId): Promise<boo
   const found = await shard.all(sql`SELECT 1 FROM endpoints WHERE ${isLive} AND ${NOT_DELETED}
     UNION ALL SELECT 1 FROM events WHERE ${isLive} LIMIT 1`);
   return found.length > 0;
+}
+
+export interface Holdings {
+  endpoints: number;
+  liveEndpoints: number;
+  /** Counted up to `MAX_COUNTED`. */
+  pending: number;
+}
+
+export async function countHoldings(shard: Shard, tenantId: TenantId): Promise<Holdings> {
+  const [row] = await shard.all<Holdings>(sql`SELECT count(*) AS endpoints,
+      count(*) FILTER (WHERE environment = 'live') AS liveEndpoints,
+      (SELECT count(*) FROM (SELECT 1 FROM endpoints ep CROSS JOIN deliveries INDEXED BY deliveries_by_state
+        WHERE ep.tenant_id = ${tenantId} AND endpoint_id = ep.id AND ${IS_PENDING} LIMIT ${MAX_COUNTED})) AS pending
+    FROM endpoints WHERE tenant_id = ${tenantId} AND ${NOT_DELETED}`);
+  return row as Holdings;
 }

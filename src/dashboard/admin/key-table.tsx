@@ -1,0 +1,56 @@
+import type { Child } from "hono/jsx";
+import { type Key, KeyQuery } from "../../contract/keys.js";
+import { parse } from "../../contract/parse.js";
+import { ADMIN } from "../../operations/access.js";
+import { listKeys } from "../../operations/keys.js";
+import { Card, Pager, Table, Time } from "../components/parts.js";
+import { ADMIN_HOME } from "../ui.js";
+import type { Visit } from "../visit.js";
+
+export const KEYS = `${ADMIN_HOME}/keys`;
+
+export function ownedBy(tenantId: string | undefined): string {
+  return tenantId ? `?tenant_id=${encodeURIComponent(tenantId)}` : "";
+}
+
+export const maskedKey = ({ environment, last4 }: Key): string => `hk_${environment}_sec_…${last4}`;
+
+/** A tenant's keys or, with no tenant, the platform's. */
+export async function keyTable(c: Visit, tenantId?: string): Promise<Child> {
+  const { t } = c.var.ui;
+  const words = t.admin;
+  const owner = tenantId ? { tenant_id: tenantId } : { kind: "platform" };
+  const query = parse(KeyQuery, { ...owner, starting_after: c.req.query("starting_after") });
+  const page = await listKeys(c.var.rt, ADMIN, query);
+  const issue = (
+    <a class="button" href={`${KEYS}/new${ownedBy(tenantId)}`}>
+      {words.issue}
+    </a>
+  );
+  return (
+    <Card title={words.keys} aside={issue}>
+      {page.data.length === 0 ? (
+        <p class="muted">{words.noKeys}</p>
+      ) : (
+        <Table headings={[t.keys.key, words.scopes, t.tenants.created, words.revoke]}>
+          {page.data.map((key) => (
+            <tr>
+              <td class="whole">
+                <code class="unbroken">{maskedKey(key)}</code>
+                {key.name && <small>{key.name}</small>}
+              </td>
+              <td class="whole">{key.scopes.join(", ")}</td>
+              <td class="muted">
+                <Time at={key.created_at} />
+              </td>
+              <td class="unbroken">
+                <a href={`${KEYS}/${key.id}/revoke${ownedBy(tenantId)}`}>{words.revoke}</a>
+              </td>
+            </tr>
+          ))}
+        </Table>
+      )}
+      <Pager page={page} />
+    </Card>
+  );
+}

@@ -1,0 +1,175 @@
+import { Hono } from "hono";
+import type { Child, FC } from "hono/jsx";
+import { iso, MINUTE } from "../../lib/time.js";
+import {
+  type Overview,
+  readOverview,
+  type Totals,
+  type Traffic,
+} from "../../operations/overview.js";
+import { Field, QueryForm } from "../components/forms.js";
+import { Page } from "../components/layout.js";
+import { Live } from "../components/live.js";
+import { Card } from "../components/parts.js";
+import { ADMIN_HOME, type Ui, useUi } from "../ui.js";
+import { type PageEnv, render } from "../visit.js";
+import { AddTenant, TenantSearch } from "./tenants.js";
+
+const INCIDENTS = `${ADMIN_HOME}/incidents`;
+
+/** What is wrong, and what to do about it. */
+function wordProblem(
+  { t, format }: Ui,
+  { code, figure }: Overview["problems"][number],
+  isSharded: boolean,
+): [what: string, cure: string] {
+  const { problems: what, cures } = t.overview;
+  const count = format.number(figure ?? 0);
+  switch (code) {
+    case "shard_unreachable":
+      return [what.unreachable, cures.unreachable];
+    case "storage_filling":
+    case "storage_full":
+      return [what[code](count), isSharded ? cures.storageSharded : cures.storage];
+    case "upkeep_stalled":
+      return [figure ? what.stalled(format.time(iso(figure))) : what.neverRan, cures.stalled];
+    case "deliveries_late":
+      return [what.late(format.span(figure ?? 0)), cures.late];
+    default:
+      return [what[code](count), cures[code]];
+  }
+}
+
+const Verdict: FC<Overview> = ({ problems, shards, totals }) => {
+  const ui = useUi();
+  const words = ui.t.overview;
+  const isSharded = shards.length > 1;
+  const failing = totals?.live.endpoints.failing;
+  return (
+    <>
+      <div class={`notice stack ${problems.length > 0 ? "bad" : "good"}`}>
+        <h2>{problems.length > 0 ? words.unwell : words.well}</h2>
+        {problems.map((problem) => {
+          const [what, cure] = wordProblem(ui, problem, isSharded);
+          return (
+            <p>
+              <strong>{isSharded ? `${problem.shard}: ${what}` : what}</strong> {cure}
+            </p>
+          );
+        })}
+      </div>
+      {failing ? (
+        <p class="notice warn">
+          {words.liveFailing(ui.format.number(failing))}{" "}
+          <a href={INCIDENTS}>{words.seeIncidents}</a>
+        </p>
+      ) : null}
+    </>
+  );
+};
+
+const Figures: FC<{ totals: Totals }> = ({ totals }) => {
+  const { t, format } = useUi();
+  const words = t.overview;
+  const since = format.time(iso(totals.attemptsSince));
+  const rows: [Child, (traffic: Traffic) => number | string][] = [
+    [words.events, ({ events }) => events],
+    [words.succeeded(since), ({ succeeded }) => succeeded],
+    [words.failed(since), ({ failed }) => failed],
+    [words.pending, ({ pending }) => pending],
+    [words.overdue, ({ overdueMs }) => (overdueMs > 0 ? format.span(overdueMs) : "–")],
+    [<a href={INCIDENTS}>{words.failing}</a>, ({ endpoints }) => endpoints.failing],
+    [
+      <a href={`${INCIDENTS}?show=disabled`}>{words.disabled}</a>,
+      ({ endpoints }) => endpoints.disabled,
+    ],
+    [words.healthy, ({ endpoints }) => endpoints.healthy],
+  ];
+  return (
+    <>
+      {totals.missing.length > 0 && (
+        <p class="notice warn">{words.missing(totals.missing.join(", "))}</p>
+      )}
+      <table class="figures">
+        <thead>
+          <tr>
+            {[words.figure, t.environment.live, t.environment.test].map((heading) => (
+              <th scope="col">{heading}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map(([label, read]) => (
+            <tr>
+              <th scope="row">{label}</th>
+              {[read(totals.live), read(totals.test)].map((value) => (
+                <td>{typeof value === "number" ? format.number(value) : value}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <small>
+        {words.gathered(format.timeAndDistance(iso(totals.gatheredAt)))}{" "}
+        {totals.gatheredAt - totals.pendingCountedAt > MINUTE &&
+          words.pendingCounted(format.timeAndDistance(iso(totals.pendingCountedAt)))}
+      </small>
+    </>
+  );
+};
+
+const Storage: FC<Overview> = ({ shards, limitBytes }) => {
+  const { t, format } = useUi();
+  const words = t.overview;
+  return (
+    <Card title={words.storage}>
+      {shards.map((shard) => {
+        const name = shards.length > 1 ? shard.name : words.database;
+        return (
+          <div class="stack tight">
+            <div class="row spread">
+              <strong>{name}</strong>
+              {"size" in shard ? (
+                words.size(format.bytes(shard.size), format.bytes(limitBytes))
+              ) : (
+                <span class="badge bad">{words.unreachable}</span>
+              )}
+            </div>
+            {"size" in shard ? (
+              <meter value={shard.size} max={limitBytes} aria-label={name} />
+            ) : (
+              <small lang="en">{shard.unreachable}</small>
+            )}
+          </div>
+        );
+      })}
+    </Card>
+  );
+};
+
+export const overviewPages = new Hono<PageEnv>().get("/", async (c) => {
+  const { t } = c.var.ui;
+  const overview = await readOverview(c.var.rt);
+  const { totals } = overview;
+  return render(
+    c,
+    <Page title={t.nav.overview} actions={<AddTenant />} refresh="slow">
+      <Live id="verdict" class="stack tight" role="status">
+        <Verdict {...overview} />
+      </Live>
+      <div class="card halves">
+        <TenantSearch />
+        <QueryForm to={`${ADMIN_HOME}/deliveries`} class="lookup">
+          <Field name="reference" label={t.overview.findReference} />
+          <button type="submit">{t.nav.search}</button>
+        </QueryForm>
+      </div>
+      <Live id="figures" class="columns">
+        <Card title={t.overview.traffic}>
+          {totals ? <Figures totals={totals} /> : <p class="muted">{t.overview.noFigures}</p>}
+        </Card>
+        <Storage {...overview} />
+      </Live>
+    </Page>,
+  );
+});

@@ -1,0 +1,45 @@
+import type { TenantInput } from "../../contract/tenants.js";
+import { DAY } from "../../lib/time.js";
+import { footprintOf, policyAfter, type TenantDetails } from "../../operations/tenant-details.js";
+import { updateTenant } from "../../operations/tenants.js";
+import { requireConsent } from "../forms/read.js";
+import { done, type Outcome } from "../forms/submit.js";
+import type { Visit } from "../visit.js";
+import { tenantPath } from "./tenant-parts.js";
+
+/** What the change would break or erase in the live environment. */
+async function warningsFor(c: Visit, tenant: TenantDetails, input: TenantInput): Promise<string[]> {
+  if (!input.profile && !input.policy) return [];
+  const { rt, ui } = c.var;
+  const words = ui.t.tenants.warnings;
+  const before = tenant.policy;
+  const [after, { liveEndpoints, isLive }] = await Promise.all([
+    policyAfter(rt, tenant.id, input),
+    footprintOf(rt, tenant),
+  ]);
+  const warnings: string[] = [];
+  if (liveEndpoints > 0) {
+    if (input.profile) warnings.push(words.profile(tenant.profile, input.profile));
+    else if (after.header_prefix !== before.header_prefix)
+      warnings.push(words.prefix(before.header_prefix, after.header_prefix));
+    if (after.envelope !== before.envelope) warnings.push(words.envelope);
+    if (warnings.length > 0) warnings.push(words.reach(ui.format.number(liveEndpoints)));
+  }
+  if (isLive && after.retention_days < before.retention_days)
+    warnings.push(words.retention(ui.format.span(after.retention_days * DAY)));
+  return warnings;
+}
+
+/** Saves `input`, which holds only what the reader changed, once any harm in it is agreed to. */
+export async function saveChanges(
+  c: Visit,
+  tenant: TenantDetails,
+  input: TenantInput,
+): Promise<Outcome> {
+  const { forms } = c.var.ui.t;
+  if (Object.keys(input).length === 0) return done(tenantPath(tenant.id), forms.unchanged, "warn");
+  const warnings = await warningsFor(c, tenant, input);
+  if (warnings.length > 0) await requireConsent(c, warnings.join(" "));
+  await updateTenant(c.var.rt, tenant.id, input);
+  return done(tenantPath(tenant.id), forms.saved);
+}

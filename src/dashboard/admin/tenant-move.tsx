@@ -1,0 +1,63 @@
+import { Hono } from "hono";
+import type { Child } from "hono/jsx";
+import { moveTenant } from "../../operations/moves.js";
+import { hasSeveralShards, listShards } from "../../operations/shards.js";
+import type { TenantDetails } from "../../operations/tenant-details.js";
+import { Choices, Form } from "../components/forms.js";
+import { Page } from "../components/layout.js";
+import { field } from "../forms/read.js";
+import { refuseField } from "../forms/refusals.js";
+import { done, type Outcome, submit } from "../forms/submit.js";
+import { ADMIN_HOME } from "../ui.js";
+import { type PageEnv, render, type Visit } from "../visit.js";
+import { nameAndId, TenantStamp, tenantPath, withChangeableTenant } from "./tenant-parts.js";
+
+async function movePage(c: Visit, tenant: TenantDetails): Promise<Child> {
+  const { t, format } = c.var.ui;
+  const path = tenantPath(tenant.id);
+  const choices = (await listShards(c.var.rt))
+    .filter(({ name }) => name !== tenant.shard)
+    .map(({ name, status, size_bytes: size, limit_bytes: limit }) => ({
+      value: name,
+      note:
+        status === "unreachable"
+          ? t.overview.unreachable
+          : t.overview.size(format.bytes(size), format.bytes(limit)),
+    }));
+  return (
+    <Page title={t.move.title} subtitle={nameAndId(tenant)} narrow>
+      <div class="card">
+        <Form to={`${path}/move`} submit={t.move.submit} cancel={path}>
+          <TenantStamp tenant={tenant} />
+          <p>{t.move.intro(tenant.shard)}</p>
+          <Choices name="shard" type="radio" legend={t.move.to} choices={choices} />
+        </Form>
+      </div>
+    </Page>
+  );
+}
+
+async function startMove(c: Visit, tenant: TenantDetails): Promise<Outcome> {
+  const words = c.var.ui.t.move;
+  const shard = field(c, "shard");
+  if (!shard) throw refuseField("shard", words.choose);
+  const job = await moveTenant(c.var.rt, tenant.id, shard);
+  return done(`${ADMIN_HOME}/jobs/${job.id}`, words.started(nameAndId(tenant), shard));
+}
+
+export const tenantMovePages = new Hono<PageEnv>()
+  .use("/:id/move", async (c, next) =>
+    hasSeveralShards(c.var.rt) ? next() : c.redirect(tenantPath(c.req.param("id")), 303),
+  )
+  .get("/:id/move", (c) =>
+    withChangeableTenant(c, async (tenant) => render(c, await movePage(c, tenant))),
+  )
+  .post("/:id/move", (c) =>
+    withChangeableTenant(c, (tenant) =>
+      submit(
+        c,
+        () => movePage(c, tenant),
+        () => startMove(c, tenant),
+      ),
+    ),
+  );

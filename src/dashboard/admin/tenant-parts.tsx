@@ -1,0 +1,93 @@
+import type { FC } from "hono/jsx";
+import type { TenantId } from "../../contract/ids.js";
+import { OPERATOR, PROFILE_NAMES } from "../../contract/tenants.js";
+import { findTenantDetails, type TenantDetails } from "../../operations/tenant-details.js";
+import { LANGUAGES } from "../components/footer.js";
+import { Field, Hidden } from "../components/forms.js";
+import { Page } from "../components/layout.js";
+import { Live } from "../components/live.js";
+import { sentValues } from "../forms/read.js";
+import { ADMIN_HOME, homeOf, useUi } from "../ui.js";
+import { refreshedPageKey, render, type Visit } from "../visit.js";
+
+export const TENANTS = `${ADMIN_HOME}/tenants`;
+export const NEW_TENANT = `${ADMIN_HOME}/new-tenant`;
+
+export const tenantPath = (id: string): string => `${TENANTS}/${encodeURIComponent(id)}`;
+
+export const nameAndId = ({ id, name }: TenantDetails): string => (name ? `${name} (${id})` : id);
+
+export const OpenLinks: FC<{ tenant: TenantDetails; class?: string }> = ({
+  tenant,
+  class: look,
+}) => {
+  const { t } = useUi();
+  return (
+    <span class="row">
+      {tenant.environments.map((environment) => (
+        <a class={look} href={homeOf({ tenantId: tenant.id, environment })}>
+          {t.tenants.open(t.environment[environment])}
+        </a>
+      ))}
+    </span>
+  );
+};
+
+export const TenantFields: FC<{ profile?: string }> = ({ profile }) => {
+  const { admin, tenants: words } = useUi().t;
+  const profiles = Object.fromEntries(PROFILE_NAMES.map((name) => [name, name]));
+  return (
+    <>
+      <Field name="name" label={admin.name} />
+      <Field name="contact_email" type="email" label={words.email} />
+      <Field name="locale" label={words.locale} options={LANGUAGES} />
+      <Field
+        name="profile"
+        label={words.profile}
+        hint={words.profileHint}
+        options={profiles}
+        value={profile}
+      />
+    </>
+  );
+};
+
+const CREATED = "tenant_created_at";
+
+/** An erased tenant's id is free again, so a form says which of its holders it was drawn for. */
+export const TenantStamp: FC<{ tenant: TenantDetails }> = ({ tenant }) => (
+  <Hidden values={[[CREATED, tenant.created_at]]} />
+);
+
+/** Its live part is also on the tenant's usual page, which so learns of a deletion. */
+const ClosedPage: FC<{ id: string; deleting?: TenantDetails }> = ({ id, deleting }) => {
+  const words = useUi().t.tenants;
+  return (
+    <Page title={deleting?.name ?? id} subtitle={deleting?.name && id} refresh={deleting && "fast"}>
+      <Live id="tenant-state" role="status">
+        <p id="tenant-closed" class="notice warn">
+          {deleting ? words.beingDeleted : words.gone} <a href={TENANTS}>{words.all}</a>
+        </p>
+      </Live>
+    </Page>
+  );
+};
+
+type Answer = (tenant: TenantDetails) => Response | Promise<Response>;
+
+/** Answers for an active tenant. For any other it says what became of it, and offers nothing. */
+export async function withTenant(c: Visit, id: string, answer: Answer): Promise<Response> {
+  const found = await findTenantDetails(c.var.rt, id as TenantId);
+  const stamp = sentValues(c).get(CREATED);
+  const tenant = stamp && stamp !== found?.created_at ? undefined : found;
+  if (tenant?.status === "active") return answer(tenant);
+  // A page that follows a deletion takes a 404 for a failure to update, not for its end.
+  const status = refreshedPageKey(c) ? 200 : !tenant ? 404 : c.req.method === "POST" ? 409 : 200;
+  return render(c, <ClosedPage id={id} deleting={tenant} />, status);
+}
+
+/** The same for a page that changes the tenant in its path, which the built-in one doesn't have. */
+export function withChangeableTenant(c: Visit, answer: Answer): Response | Promise<Response> {
+  const id = c.req.param("id") ?? "";
+  return id === OPERATOR ? c.redirect(tenantPath(id), 303) : withTenant(c, id, answer);
+}

@@ -1,0 +1,137 @@
+import { Hono } from "hono";
+import type { FC } from "hono/jsx";
+import { parse } from "../../contract/parse.js";
+import { Policy, PolicyPatch } from "../../contract/tenants.js";
+import { SECOND } from "../../lib/time.js";
+import type { TenantDetails } from "../../operations/tenant-details.js";
+import { Field, Form } from "../components/forms.js";
+import { Page } from "../components/layout.js";
+import { Card, Facts } from "../components/parts.js";
+import { changedFields, field, gather, numberField, type Values } from "../forms/read.js";
+import { refuseField } from "../forms/refusals.js";
+import { type Outcome, submit } from "../forms/submit.js";
+import { type Ui, useUi } from "../ui.js";
+import { type PageEnv, render, type Visit } from "../visit.js";
+import { saveChanges } from "./tenant-changes.js";
+import { nameAndId, TenantStamp, tenantPath, withChangeableTenant } from "./tenant-parts.js";
+
+type Name = keyof Policy;
+const NAMES = Policy.keyof().options;
+
+/** An empty field drops the override, so a schedule with no retries needs a sign of its own. */
+const NO_RETRIES = "-";
+
+/** A value as it is typed. */
+function textOf(value: Policy[Name] | undefined): string {
+  return Array.isArray(value) ? value.join(", ") || NO_RETRIES : String(value ?? "");
+}
+
+/** A value as it is read. */
+function describe({ t, format }: Ui, policy: Policy, name: Name): string {
+  if (name === "envelope") return t.policy.envelopes[policy.envelope];
+  const value = policy[name];
+  if (Array.isArray(value) && value.length === 0) return t.policy.noRetries;
+  const isLong = name.endsWith("_seconds") && Number(value) >= 60;
+  return isLong ? `${value} (${format.span(Number(value) * SECOND)})` : textOf(value);
+}
+
+function overridesOf({ overrides }: TenantDetails): Values {
+  return Object.fromEntries(NAMES.map((name) => [name, textOf(overrides[name])]));
+}
+
+export const PolicySummary: FC<{ tenant: TenantDetails }> = ({ tenant }) => {
+  const ui = useUi();
+  const words = ui.t.policy;
+  const overridden = NAMES.filter((name) => name in tenant.overrides);
+  const edit = (
+    <a class="button" href={`${tenantPath(tenant.id)}/policy`}>
+      {words.edit}
+    </a>
+  );
+  return (
+    <Card title={words.title} aside={edit}>
+      <p class="muted">
+        {(overridden.length > 0 ? words.followsBut : words.follows)(tenant.profile)}
+      </p>
+      {overridden.length > 0 && (
+        <Facts
+          facts={overridden.map((name) => [words.labels[name], describe(ui, tenant.policy, name)])}
+        />
+      )}
+    </Card>
+  );
+};
+
+const PolicyPage: FC<{ tenant: TenantDetails }> = ({ tenant }) => {
+  const ui = useUi();
+  const words = ui.t.policy;
+  const path = tenantPath(tenant.id);
+  return (
+    <Page title={words.title} subtitle={nameAndId(tenant)} narrow>
+      <div class="card">
+        <Form
+          to={`${path}/policy`}
+          submit={ui.t.forms.save}
+          cancel={path}
+          edits={overridesOf(tenant)}
+        >
+          <TenantStamp tenant={tenant} />
+          <p>{words.intro(tenant.profile)}</p>
+          {NAMES.map((name) => (
+            <Field
+              name={name}
+              label={words.labels[name]}
+              type={typeof tenant.defaults[name] === "number" ? "number" : "text"}
+              options={
+                name === "envelope" ? { "": words.useDefault, ...words.envelopes } : undefined
+              }
+              hint={`${words.default(describe(ui, tenant.defaults, name))} ${words.hints[name]}`}
+            />
+          ))}
+        </Form>
+      </div>
+    </Page>
+  );
+};
+
+/** A comma counts only before a space, since `1,800` may mean one wait or two. */
+function readSchedule(c: Visit, text: string): number[] {
+  if (text === NO_RETRIES) return [];
+  const waits = text.split(/,?\s+/);
+  if (waits.every((wait) => /^\d+(\.\d{1,2})?$/.test(wait))) return waits.map(Number);
+  throw refuseField("retry_schedule", c.var.ui.t.policy.badSchedule);
+}
+
+function readOverride(c: Visit, tenant: TenantDetails, name: Name): unknown {
+  const text = field(c, name);
+  if (text === undefined) return null;
+  const read = (): unknown => {
+    if (name === "retry_schedule") return readSchedule(c, text);
+    return typeof tenant.defaults[name] === "number" ? numberField(c, name) : text;
+  };
+  return parse(PolicyPatch, { [name]: read() })[name];
+}
+
+async function savePolicy(c: Visit, tenant: TenantDetails): Promise<Outcome> {
+  const changed = changedFields(c, overridesOf(tenant));
+  const readers = NAMES.filter((name) => changed.has(name)).map((name) => [
+    name,
+    () => readOverride(c, tenant, name),
+  ]);
+  const policy = await gather(c, Object.fromEntries(readers));
+  return saveChanges(c, tenant, changed.size > 0 ? { policy } : {});
+}
+
+export const tenantPolicyPages = new Hono<PageEnv>()
+  .get("/:id/policy", (c) =>
+    withChangeableTenant(c, (tenant) => render(c, <PolicyPage tenant={tenant} />)),
+  )
+  .post("/:id/policy", (c) =>
+    withChangeableTenant(c, (tenant) =>
+      submit(
+        c,
+        () => <PolicyPage tenant={tenant} />,
+        () => savePolicy(c, tenant),
+      ),
+    ),
+  );

@@ -1,0 +1,115 @@
+import { Hono } from "hono";
+import type { Child, FC } from "hono/jsx";
+import { parse } from "../../contract/parse.js";
+import { OPERATOR, TenantInput } from "../../contract/tenants.js";
+import { hasSeveralShards } from "../../operations/shards.js";
+import type { TenantDetails } from "../../operations/tenant-details.js";
+import { Form } from "../components/forms.js";
+import { Page } from "../components/layout.js";
+import { Live } from "../components/live.js";
+import { Card, Facts, Time } from "../components/parts.js";
+import { changedFields, field, type Values } from "../forms/read.js";
+import { type Outcome, submit } from "../forms/submit.js";
+import { ADMIN_HOME, useUi } from "../ui.js";
+import { type PageEnv, render, type Visit } from "../visit.js";
+import { keyTable } from "./key-table.js";
+import { saveChanges } from "./tenant-changes.js";
+import {
+  OpenLinks,
+  TenantFields,
+  TenantStamp,
+  tenantPath,
+  withChangeableTenant,
+  withTenant,
+} from "./tenant-parts.js";
+import { PolicySummary } from "./tenant-policy.js";
+
+function settingsOf({ name, contact_email, locale, profile }: TenantDetails): Values {
+  return { name: name ?? "", contact_email: contact_email ?? "", locale, profile };
+}
+
+const About: FC<{ tenant: TenantDetails; showsShard: boolean }> = ({ tenant, showsShard }) => {
+  const { t } = useUi();
+  const words = t.tenants;
+  const [first, second] = tenant.environments;
+  const path = tenantPath(tenant.id);
+  return (
+    <Card title={words.about}>
+      <Facts
+        facts={[
+          [t.admin.id, <code>{tenant.id}</code>],
+          ["uid", tenant.uid && <code>{tenant.uid}</code>],
+          [t.admin.environment, first && !second && words.confined(t.environment[first])],
+          [words.shard, showsShard && tenant.shard],
+          [words.created, <Time at={tenant.created_at} />],
+        ]}
+      />
+      <div class="row">
+        <a class="button" href={`${ADMIN_HOME}/audit?target_id=${encodeURIComponent(tenant.id)}`}>
+          {words.history}
+        </a>
+        {showsShard && (
+          <a class="button" href={`${path}/move`}>
+            {t.move.title}
+          </a>
+        )}
+        <a class="button danger" href={`${path}/delete`}>
+          {t.deletion.submit}
+        </a>
+      </div>
+    </Card>
+  );
+};
+
+async function tenantPage(c: Visit, tenant: TenantDetails): Promise<Child> {
+  const { t } = c.var.ui;
+  const { id, name } = tenant;
+  const isChangeable = id !== OPERATOR;
+  return (
+    <Page
+      title={name ?? id}
+      subtitle={name && id}
+      actions={<OpenLinks tenant={tenant} class="button" />}
+      refresh="slow"
+    >
+      <Live id="tenant-state" role="status" />
+      <div class="columns">
+        <Live id="tenant" class="stack">
+          {await keyTable(c, id)}
+          {isChangeable && <PolicySummary tenant={tenant} />}
+          {isChangeable && <About tenant={tenant} showsShard={hasSeveralShards(c.var.rt)} />}
+        </Live>
+        {isChangeable && (
+          <Card title={t.tenants.settings}>
+            <Form to={tenantPath(id)} submit={t.forms.save} edits={settingsOf(tenant)}>
+              <TenantStamp tenant={tenant} />
+              <TenantFields />
+            </Form>
+          </Card>
+        )}
+      </div>
+    </Page>
+  );
+}
+
+function saveSettings(c: Visit, tenant: TenantDetails): Promise<Outcome> {
+  const changes = [...changedFields(c, settingsOf(tenant))].map((name) => [
+    name,
+    field(c, name) ?? null,
+  ]);
+  return saveChanges(c, tenant, parse(TenantInput, Object.fromEntries(changes)));
+}
+
+export const tenantPages = new Hono<PageEnv>()
+  .get("/:id", (c) =>
+    withTenant(c, c.req.param("id"), async (tenant) => render(c, await tenantPage(c, tenant))),
+  )
+  .post("/:id", (c) =>
+    withChangeableTenant(c, (tenant) =>
+      submit(
+        c,
+        () => tenantPage(c, tenant),
+        () => saveSettings(c, tenant),
+      ),
+    ),
+  );

@@ -1,0 +1,103 @@
+export const en = {
+  overview: {
+    well: "Recado is well",
+    unwell: "Recado needs attention",
+    problems: {
+      unreachable:
+        "The database doesn't answer, so its tenants can't publish and their deliveries wait.",
+      storage_filling: (percent: string) => `The database is at ${percent}% of its limit.`,
+      storage_full: (percent: string) =>
+        `The database is at ${percent}% of its limit, and refuses new events.`,
+      stalled: (time: string) => `Upkeep last ran at ${time}.`,
+      neverRan: "Upkeep has not run yet.",
+      secret: (count: string) =>
+        `Endpoints whose secrets can't be decrypted, and which get nothing: ${count}.`,
+      resolver: (count: string) =>
+        `Endpoints held up because the DNS resolver doesn't answer: ${count}.`,
+      late: (span: string) =>
+        `A delivery is ${span} late, though its endpoint is neither failing nor rate-limited.`,
+    },
+    cures: {
+      unreachable: "Check its binding in wrangler.toml, and Cloudflare's status page.",
+      storage: "Shorten the retention in your largest tenants' policies, or add a database.",
+      storageSharded: "Move a tenant to another shard, or shorten the retention in its policy.",
+      stalled: "It should run every minute. If this lasts, check the Worker's cron trigger.",
+      secret: "SECRETS_KEY has changed. Put the old key in SECRETS_KEY_PREVIOUS.",
+      resolver: "If this lasts, name another resolver in DOH_URL.",
+      late: "Look for a slow receiver with a long queue, and for errors in the Worker's log.",
+    },
+    liveFailing: (count: string) => `Live endpoints that are failing: ${count}.`,
+    seeIncidents: "See which",
+    findReference: "Find an order or other reference, in any tenant",
+    traffic: "Traffic and backlog",
+    figure: "Figure",
+    events: "Events published so far",
+    succeeded: (time: string) => `Successful attempts since ${time}`,
+    failed: (time: string) => `Failed attempts since ${time}`,
+    pending: "Pending deliveries",
+    overdue: "Longest overdue",
+    failing: "Failing endpoints",
+    disabled: "Disabled endpoints",
+    healthy: "Other endpoints",
+    gathered: (time: string) => `These figures are from ${time}.`,
+    pendingCounted: (time: string) => `The count of pending deliveries is from ${time}.`,
+    missing: (shards: string) => `These figures leave out ${shards}.`,
+    noFigures: "There are no figures yet. Upkeep gathers them once a minute.",
+    storage: "Storage",
+    database: "Database",
+    size: (size: string, limit: string) => `${size} of ${limit}`,
+    unreachable: "Doesn't answer",
+  },
+};
+
+export const ptBR: typeof en = {
+  overview: {
+    well: "Tudo bem com o Recado",
+    unwell: "O Recado precisa de atenção",
+    problems: {
+      unreachable:
+        "O banco de dados não responde: as contas dele não conseguem publicar, e as entregas ficam à espera.",
+      storage_filling: (percent) => `O banco de dados está em ${percent}% do limite.`,
+      storage_full: (percent) =>
+        `O banco de dados está em ${percent}% do limite e recusa novos eventos.`,
+      stalled: (time) => `A manutenção rodou pela última vez em ${time}.`,
+      neverRan: "A manutenção ainda não rodou.",
+      secret: (count) =>
+        `Endpoints cujos segredos não podem ser decifrados, e que nada recebem: ${count}.`,
+      resolver: (count) => `Endpoints parados porque o servidor de DNS não responde: ${count}.`,
+      late: (span) =>
+        `Uma entrega está com ${span} de atraso, sem que o endpoint esteja falhando ou tenha limite de envio.`,
+    },
+    cures: {
+      unreachable: "Confira o binding no wrangler.toml e a página de status da Cloudflare.",
+      storage: "Reduza a retenção na política das maiores contas, ou adicione um banco de dados.",
+      storageSharded: "Mova uma conta para outro shard, ou reduza a retenção na política dela.",
+      stalled:
+        "Ela deve rodar a cada minuto. Se continuar assim, confira o gatilho cron do Worker.",
+      secret: "A SECRETS_KEY mudou. Coloque a chave antiga em SECRETS_KEY_PREVIOUS.",
+      resolver: "Se continuar assim, indique outro servidor em DOH_URL.",
+      late: "Procure um receptor lento com fila longa, e erros no log do Worker.",
+    },
+    liveFailing: (count) => `Endpoints de produção falhando: ${count}.`,
+    seeIncidents: "Ver quais",
+    findReference: "Buscar pedido ou referência, em qualquer conta",
+    traffic: "Tráfego e fila",
+    figure: "Indicador",
+    events: "Eventos publicados até agora",
+    succeeded: (time) => `Tentativas com sucesso desde ${time}`,
+    failed: (time) => `Tentativas com falha desde ${time}`,
+    pending: "Entregas pendentes",
+    overdue: "Maior atraso",
+    failing: "Endpoints falhando",
+    disabled: "Endpoints desativados",
+    healthy: "Demais endpoints",
+    gathered: (time) => `Estes números são de ${time}.`,
+    pendingCounted: (time) => `A contagem de entregas pendentes é de ${time}.`,
+    missing: (shards) => `Estes números não incluem ${shards}.`,
+    noFigures: "Ainda não há números. A manutenção os coleta uma vez por minuto.",
+    storage: "Armazenamento",
+    database: "Banco de dados",
+    size: (size, limit) => `${size} de ${limit}`,
+    unreachable: "Não responde",
+  },
+};
