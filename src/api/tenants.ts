@@ -13,7 +13,8 @@ export const tenantRoutes: Route[] = [
       path: "/v1/tenants/{id}",
       params: byId(TenantId),
       summary: "Create or update a tenant",
-      description: "Omitted fields stay. The profile can't change while deliveries are pending.",
+      description:
+        "A new id is 1 to 64 of A-Za-z0-9_.:- and starts with a letter or digit. Omitted fields stay. The profile can't change while deliveries are pending.",
       needs: "tenants:write",
       body: TenantInput,
       result: Tenant,

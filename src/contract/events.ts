@@ -27,7 +27,7 @@ export function channelList(max: number): z.ZodArray<z.ZodString> {
 }
 
 export const EventInput = z.strictObject({
-  type: EventTypeName,
+  type: EventTypeName.describe("Words of A-Za-z0-9_-:/ joined by dots, such as order.paid."),
   data: z
     .union([JsonObject, z.array(z.unknown())], {
       error: ({ input }) => (input === undefined ? "is required" : "must be a JSON object"),
@@ -40,7 +40,7 @@ export const EventInput = z.strictObject({
     .regex(/^[\w-]{1,64}$/, "must be 1 to 64 of A-Za-z0-9_-")
     .brand<"EventId">()
     .nullish()
-    .describe("Your own id. Idempotent, like a key."),
+    .describe("Your own id, 1 to 64 of A-Za-z0-9_-. Idempotent, like a key."),
   created_at: TimeInput.nullish().describe("Used in the body only."),
   reference: Reference.nullish().describe("The business id to search by, such as an order number."),
   channels: channelList(MAX_EVENT_CHANNELS)

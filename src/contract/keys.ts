@@ -18,7 +18,7 @@ const KeyKind = z.enum(["tenant", "platform"]);
 export const KeyInput = z
   .strictObject({
     kind: KeyKind.default("tenant"),
-    tenant_id: TenantId.nullish(),
+    tenant_id: TenantId.nullish().describe("Required for a tenant's key. A platform key has none."),
     environment: Environment,
     scopes: z.array(KeyScope).min(1).max(10).default(["webhooks:read", "webhooks:write"]),
     name: line(200).nullish(),
