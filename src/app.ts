@@ -6,7 +6,7 @@ import { svixRest } from "./api/svix/routes.js";
 import { Problem } from "./contract/problem.js";
 import { dashboard } from "./dashboard/app.js";
 import { type AppEnv, assertBrandValid, runtimeOf, traceRequest } from "./http/context.js";
-import { Reference } from "./reference/page.js";
+import { reference } from "./reference/app.js";
 
 export const app = new Hono<AppEnv>({ strict: false });
 
@@ -29,7 +29,4 @@ app.get("/health", async (c) => {
   return c.json({ status: "ok" });
 });
 app.get("/openapi.json", (c) => c.json(openApiDocument()));
-app.get("/docs", (c) => {
-  c.header("content-security-policy", "default-src 'none'; style-src 'unsafe-inline'");
-  return c.html(Reference({ document: openApiDocument() }));
-});
+app.route("/docs", reference);

@@ -3,8 +3,11 @@ import { z } from "zod";
 import { Environment, Id, ProblemBody, Time } from "../contract/common.js";
 import { NOTICE_DATA } from "../contract/notices.js";
 import { OPERATOR } from "../contract/tenants.js";
+import { EXAMPLES } from "../reference/examples/all.js";
+import type { Example } from "../reference/examples/example.js";
 import { ActorHeader, type Route } from "./route.js";
 import { ROUTES } from "./routes.js";
+import { isSvixRoute } from "./svix/route.js";
 
 export type OpenApiDocument = ReturnType<OpenAPIHono["getOpenAPI31Document"]>;
 
@@ -13,14 +16,20 @@ const AccountHeaders = z.object({
   "Recado-Environment": Environment.optional().describe("Required with ADMIN_TOKEN."),
 });
 
+/** A body that names a shell variable would not fit its schema. */
+function literalBody(example: Example | undefined): Example["body"] {
+  return JSON.stringify(example?.body)?.includes('"$') ? undefined : example?.body;
+}
+
 function describeRoute(tag: string, route: Route): RouteConfig {
   const { method, path, summary, params, query, body, status = 200 } = route;
+  const example = EXAMPLES[route.name];
   const needs =
     route.needs === "admin"
       ? "ADMIN_TOKEN"
       : route.needs === "any"
         ? "any key"
-        : `the scope ${route.needs}`;
+        : `${isSvixRoute(route) ? "a platform key with " : ""}the scope ${route.needs}`;
   return {
     operationId: route.name,
     tags: [tag],
@@ -38,7 +47,7 @@ function describeRoute(tag: string, route: Route): RouteConfig {
       query,
       body: body && {
         required: !body.safeParse({}).success,
-        content: { "application/json": { schema: body } },
+        content: { "application/json": { schema: body, example: literalBody(example) } },
       },
     },
     responses: {
@@ -47,7 +56,12 @@ function describeRoute(tag: string, route: Route): RouteConfig {
         content:
           status === 204
             ? undefined
-            : { [route.contentType ?? "application/json"]: { schema: route.result } },
+            : {
+                [route.contentType ?? "application/json"]: {
+                  schema: route.result,
+                  example: example?.answer,
+                },
+              },
       },
       default: {
         description: "An error",

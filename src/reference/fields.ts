@@ -8,12 +8,16 @@ export interface Schema {
   default?: unknown;
   minimum?: number;
   maximum?: number;
+  minLength?: number;
   maxLength?: number;
+  minItems?: number;
+  pattern?: string;
   maxItems?: number;
   items?: Schema;
   properties?: Record<string, Schema>;
   required?: string[];
   allOf?: Schema[];
+  anyOf?: Schema[];
 }
 
 export interface Field {
@@ -21,6 +25,7 @@ export interface Field {
   type: string;
   required: boolean;
   notes: string;
+  pattern?: string;
 }
 
 export type Components = Record<string, Schema>;
@@ -29,17 +34,31 @@ function resolve(schema: Schema, components: Components): Schema {
   if (schema.$ref)
     return resolve(components[schema.$ref.split("/").at(-1) ?? ""] ?? {}, components);
   const parts = [schema, ...(schema.allOf ?? []).map((part) => resolve(part, components))];
-  const properties = Object.assign({}, ...parts.map((part) => part.properties));
+  const choices = (schema.anyOf ?? []).map((choice) => resolve(choice, components));
+  const properties = Object.assign({}, ...[...parts, ...choices].map((part) => part.properties));
   return Object.assign({}, ...parts, { properties });
 }
 
 function typeOf(schema: Schema, components: Components): string {
   if (schema.enum) return schema.enum.map(String).join(" | ");
+  if (schema.anyOf) {
+    const types = schema.anyOf.map((choice) => typeOf(resolve(choice, components), components));
+    return [...new Set(types)].join(" | ");
+  }
   if (schema.items) return `list of ${typeOf(resolve(schema.items, components), components)}`;
   return [schema.type ?? "any"]
     .flat()
     .map((type) => (type === "string" && schema.format === "date-time" ? "time" : type))
     .join(" | ");
+}
+
+function range(least: number | undefined, most: number | undefined, unit = ""): string | undefined {
+  // A whole number with no limit of its own is given the largest that JavaScript can hold.
+  if (most === undefined || most === Number.MAX_SAFE_INTEGER)
+    return least === undefined || least === Number.MIN_SAFE_INTEGER
+      ? undefined
+      : `At least ${least}${unit}.`;
+  return least === undefined ? `Up to ${most}${unit}.` : `From ${least} to ${most}${unit}.`;
 }
 
 export function fieldOf(
@@ -48,12 +67,13 @@ export function fieldOf(
   required: boolean,
   components: Components,
 ): Field {
-  const { description, minimum, maximum, maxLength, maxItems } = schema;
+  const { items } = schema;
   const notes = [
-    description,
-    minimum !== undefined && maximum !== undefined && `From ${minimum} to ${maximum}.`,
-    maxLength && `Up to ${maxLength} characters.`,
-    maxItems && `Up to ${maxItems} items.`,
+    schema.description,
+    range(schema.minimum, schema.maximum),
+    range(schema.minLength, schema.maxLength, " characters"),
+    range(schema.minItems, schema.maxItems, " items"),
+    range(items?.minLength, items?.maxLength, " characters each"),
     schema.default !== undefined && `Default ${JSON.stringify(schema.default)}.`,
   ];
   return {
@@ -61,6 +81,8 @@ export function fieldOf(
     type: typeOf(schema, components),
     required,
     notes: notes.filter(Boolean).join(" "),
+    // A format, such as a time's, says more than the pattern that comes with it.
+    pattern: schema.format ? undefined : (schema.pattern ?? items?.pattern),
   };
 }
 

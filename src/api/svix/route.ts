@@ -20,6 +20,10 @@ import { newKsuid } from "./ids.js";
 
 export const ROOT = "/api/v1";
 
+export function isSvixRoute({ path }: Route): boolean {
+  return path.startsWith(ROOT);
+}
+
 interface SvixSpec<Query, Body, Result> extends Omit<Spec<never, Query, Body, Result>, "params"> {
   /** Its key may be a few seconds old, and it keeps its own idempotency keys. */
   isPublish?: boolean;

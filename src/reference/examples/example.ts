@@ -1,0 +1,36 @@
+export type Credential = "ADMIN_TOKEN" | "PLATFORM_KEY" | "RECADO_KEY";
+
+/** A request to one route, and its answer. A string such as "$SINCE" stands for a shell variable. */
+export interface Example {
+  /** Unless it is the usual one for the route. */
+  credential?: Credential;
+  query?: string;
+  body?: Record<string, unknown>;
+  /** Absent with a 204. */
+  answer?: unknown;
+}
+
+/** By the route's name. */
+export type Examples = Record<string, Example>;
+
+export const NOW = "2026-08-15T14:02:55.000Z";
+export const RECEIVER = "https://shop.example.com/webhooks";
+export const SECRET = "whsec_ZXhhbXBsZS1vbmx5LW5vdC1hLXJlYWwtc2VjcmV0ISE=";
+export const ORDER = { order: 2208, total: "49.90" };
+export const PORTAL_TOKEN = "b927dbee…";
+export const PORTAL_URL = `https://webhooks.example.com/dashboard/link/${PORTAL_TOKEN}`;
+
+export const TENANT_ID = "shop-1";
+export const ENDPOINT_ID = "whk_01a005bb93987c1e5b0d44a9f2e6b831";
+export const EVENT_ID = "evt_01a005bb9398e04f6a27c9d1358b70aa";
+export const DELIVERY_ID = "ent_01a005bb93985d92b7e3016cf48a2d47";
+export const KEY_ID = "key_01a005bb93983f80c6d2a1975be4e019";
+export const JOB_ID = "job_01a005bb9398a6410d7fe82c93b5c162";
+
+export function page(...data: unknown[]): { data: unknown[]; has_more: boolean } {
+  return { data, has_more: false };
+}
+
+export function deleted(id: string): { id: string; deleted: true } {
+  return { id, deleted: true };
+}
