@@ -1,0 +1,214 @@
+import { randomUUID } from "node:crypto";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { startReceiver } from "../../dist/cli/local/receiver.js";
+import { eventually, listener, service, start } from "../support/local.js";
+import { departures, operationsOf } from "../support/openapi.js";
+
+/* Runs the commands that /docs shows, as a reader would: with sh and curl. */
+
+const readPage = async ({ url }) => (await fetch(`${url}/docs`)).text();
+
+// The served document says which tests there are, so the Worker starts before any hook.
+const recado = await service({ shards: 1 });
+const receiver = await startReceiver(() => 200);
+const page = await readPage(recado);
+const operations = operationsOf(await (await fetch(`${recado.url}/openapi.json`)).json());
+const shared = { ADMIN_TOKEN: recado.secrets.ADMIN_TOKEN };
+
+beforeAll(async () => {
+  const scopes = ["events:write", "webhooks:write", "tenants:write"];
+  const key = await admin("POST", "/v1/keys", { kind: "platform", environment: "test", scopes });
+  shared.PLATFORM_KEY = key.secret;
+});
+afterAll(() => Promise.all([recado.stop(), receiver.stop()]));
+
+const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'" };
+
+function textOf(html, pattern) {
+  return pattern.exec(html)?.[1].replace(/&(#?\w+);/g, (_, name) => ENTITIES[name]);
+}
+
+function sectionOf(id, html = page) {
+  return new RegExp(`<section[^>]* id="${id}">.*?</section>`, "s").exec(html)?.[0] ?? "";
+}
+
+function exampleOf(html) {
+  const keep = /Set <code>(\w+)<\/code> to the answer\S+ <code>(\w+)</.exec(html);
+  return {
+    command: textOf(html, /<pre class="request">(.*?)<\/pre>/s),
+    status: Number(textOf(html, /status">(\d+)</)),
+    answer: textOf(html, /<pre class="answer">(.*?)<\/pre>/s) ?? "",
+    keep: keep && { variable: keep[1], field: keep[2] },
+  };
+}
+
+const stepsIn = (id) => sectionOf(id).split('class="step').slice(1).map(exampleOf);
+
+const kindOf = (value) => (Array.isArray(value) ? "array" : typeof value);
+
+/** Where two answers differ in their fields or types. Null fits any type, and "…" any fields. */
+function differences(shown, real, at = "answer") {
+  if (shown === null || real === null) return [];
+  if (kindOf(shown) !== kindOf(real)) return [`${at} is ${kindOf(real)}, not ${kindOf(shown)}`];
+  if (Array.isArray(shown)) return shown.length ? differences(shown[0], real[0], `${at}[0]`) : [];
+  if (typeof shown !== "object") return [];
+  return Object.keys("…" in shown ? shown : { ...shown, ...real })
+    .filter((name) => name !== "…")
+    .flatMap((name) => differences(shown[name], real[name], `${at}.${name}`));
+}
+
+/** Runs an example, checks its status and shape, and gives the real answer. */
+async function run({ command, status, answer }, variables) {
+  // With -u, a variable that the test did not set is an error.
+  const { stdout, stderr, code } = await start("sh", ["-uc", `${command} -sS -w '%{http_code}'`], {
+    env: { ...variables, no_proxy: "*" },
+  }).done;
+  expect(code, stderr).toBe(0);
+  const text = stdout.slice(0, -3);
+  expect(Number(stdout.slice(-3)), text).toBe(status);
+  if (answer.startsWith("{")) {
+    expect(differences(JSON.parse(answer), JSON.parse(text)), text).toEqual([]);
+    return JSON.parse(text);
+  }
+  const withoutFigures = (lines) => lines.replace(/ \d+$/gm, "");
+  if (answer) expect(withoutFigures(text)).toContain(withoutFigures(answer.replace("…", "")));
+  else expect(text).toBe("");
+}
+
+async function call(method, path, key, body, { url } = recado) {
+  const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
+  const response = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
+  expect(response.ok, `${method} ${path}`).toBe(true);
+  return response.json();
+}
+
+const admin = (method, path, body) => call(method, path, shared.ADMIN_TOKEN, body);
+const data = { order: 2208, total: "49.90" };
+
+/** A new tenant with one delivered event, and a variable for each of its ids. */
+async function tenantVariables(name, RECEIVER_URL) {
+  const TENANT_ID = `shop-${name}`;
+  const { shard } = await admin("PUT", `/v1/tenants/${TENANT_ID}`, { name: "Corner Shop" });
+  const scopes = ["events:write", "webhooks:write"];
+  const key = await admin("POST", "/v1/keys", {
+    tenant_id: TENANT_ID,
+    environment: "test",
+    scopes,
+  });
+  const shop = (method, path, body) => call(method, `/v1${path}`, key.secret, body);
+  const endpoint = await shop("POST", "/endpoints", {
+    url: RECEIVER_URL,
+    event_types: ["order.*"],
+  });
+  const staysPending = name === "cancelDelivery";
+  if (staysPending) await shop("POST", `/endpoints/${endpoint.id}/disable`);
+  const event = await shop("POST", "/events", { type: "order.paid", reference: "2208", data });
+  const delivery = async () => (await shop("GET", "/deliveries")).data[0];
+  if (!staysPending) await eventually(delivery).toMatchObject({ status: "delivered" });
+  const job = name === "getJob" && (await shop("POST", "/events/withdraw", { reference: "2208" }));
+  if (name === "moveTenant" && shard !== "DB") await recado.move(TENANT_ID, "DB");
+  return {
+    TENANT_ID,
+    RECADO_KEY: key.secret,
+    KEY_ID: key.id,
+    ENDPOINT_ID: endpoint.id,
+    EVENT_ID: event.id,
+    DELIVERY_ID: (await delivery()).id,
+    JOB_ID: job.id,
+  };
+}
+
+/** The same, through Svix's API. */
+async function svixVariables(name, RECEIVER_URL, since) {
+  const svix = (method, path, body) =>
+    call(method, `/api/v1/app${path}`, shared.PLATFORM_KEY, body);
+  const app = await svix("POST", "", { name: "Corner Shop" });
+  const endpoint = await svix("POST", `/${app.id}/endpoint`, { url: RECEIVER_URL });
+  const message = await svix("POST", `/${app.id}/msg`, { eventType: "order.paid", payload: data });
+  const attempts = async () => (await svix("GET", `/${app.id}/attempt/msg/${message.id}`)).data;
+  await eventually(attempts).toHaveLength(1);
+  const task =
+    name === "svixGetTask" &&
+    (await svix("POST", `/${app.id}/endpoint/${endpoint.id}/recover`, { since }));
+  return {
+    APP_ID: app.id,
+    ENDPOINT_ID: endpoint.id,
+    MSG_ID: message.id,
+    ATTEMPT_ID: (await attempts())[0].id,
+    TASK_ID: task.id,
+  };
+}
+
+/** Health is degraded until each shard's upkeep has run. */
+async function runUpkeep() {
+  await recado.runCron();
+  await eventually(() => admin("GET", "/v1/admin/health")).toMatchObject({ status: "ok" });
+}
+
+function routeExample(name, html) {
+  const example = exampleOf(sectionOf(name, html));
+  expect(example.command, `${name} needs an example in src/reference/examples`).toBeDefined();
+  const schema = operations[name].responses[example.status]?.["application/json"];
+  if (schema) expect(departures(schema, JSON.parse(example.answer))).toEqual([]);
+  return example;
+}
+
+test("the first steps lead from ADMIN_TOKEN to a delivered event", async () => {
+  const { url, ids } = await listener();
+  const variables = { ADMIN_TOKEN: shared.ADMIN_TOKEN, TENANT_ID: "shop-1", RECEIVER_URL: url };
+  async function follow(step) {
+    const answer = await run(step, variables);
+    if (step.keep) variables[step.keep.variable] = answer[step.keep.field];
+    return answer;
+  }
+  const steps = stepsIn("first-steps");
+  for (const step of steps.slice(0, -1)) await follow(step);
+  const { RECADO_KEY } = variables;
+  await eventually(() => call("GET", "/v1/deliveries", RECADO_KEY)).toMatchObject({
+    data: [{ status: "delivered" }],
+  });
+  expect((await follow(steps.at(-1))).data).toMatchObject([{ status: "delivered" }]);
+  expect(ids()).toEqual([variables.EVENT_ID]);
+
+  for (const step of stepsIn("credentials")) await follow(step);
+  await eventually(ids).toHaveLength(2);
+});
+
+const RESTORE = ["startRestore", "restorePart"];
+
+test.each(Object.keys(operations).filter((name) => !RESTORE.includes(name)))(
+  "%s answers as shown",
+  async (name) => {
+    const example = routeExample(name);
+    const { url } = receiver;
+    const SINCE = new Date(Date.now() - 60_000).toISOString();
+    await admin("PUT", "/v1/event-types/order.paid", { description: "Paid.", example: data });
+    if (name === "getHealth") await runUpkeep();
+    const ids = await (name.startsWith("svix") ? svixVariables : tenantVariables)(name, url, SINCE);
+    await run(example, {
+      ...shared,
+      ...ids,
+      RECEIVER_URL: url,
+      SINCE,
+      EVENT_TYPE: "order.paid",
+      BACKUP_ID: randomUUID(),
+    });
+  },
+);
+
+test("the restore's examples answer as shown, on an empty deployment", async () => {
+  const empty = await service({ secrets: recado.secrets });
+  onTestFinished(empty.stop);
+  const BACKUP_ID = randomUUID();
+  const { key_tags } = await admin("GET", "/v1/admin/backup");
+  const { parts } = await admin("POST", "/v1/admin/backup", { backup_id: BACKUP_ID });
+  const variables = {
+    ...shared,
+    BACKUP_ID,
+    KEY_TAG: key_tags[0],
+    PARTS: String(parts.length),
+    PART: JSON.stringify(parts[0]),
+  };
+  const html = await readPage(empty);
+  for (const name of RESTORE) await run(routeExample(name, html), variables);
+});
