@@ -86,8 +86,10 @@ progress { width: 100%; height: 14px; accent-color: var(--accent); }
 .scroll { max-height: 480px; overflow: auto; }
 
 .halves { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 300px), 1fr)); gap: 14px 18px; align-items: start; }
-.lookup { display: grid; grid-template-columns: minmax(0, 1fr) auto; gap: 6px; align-items: start; }
-.lookup > button { margin-top: 26.5px; }
+.lookup { display: grid; grid-template-columns: minmax(0, 1fr) auto; gap: 4px 6px; }
+.lookup > div { display: contents; }
+.lookup :is(label, [id$=-notes], .notice) { grid-column: 1 / -1; }
+.lookup > button { grid-area: 2 / 2; }
 .unbroken { white-space: nowrap; }
 .figures th[scope=row] { color: inherit; font-size: inherit; font-weight: 400; }
 .figures :is(td, th + th) { text-align: right; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
