@@ -22,8 +22,10 @@ export const Tabs: FC = () => {
         "/audit": t.nav.audit,
         "/keys": t.nav.keys,
       };
-  // An event's page has no tab of its own.
-  const shown = here.pathname.replace(`${home}/events/`, `${home}/deliveries/`);
+  // An event's page has no tab of its own, and neither has a tenant's key.
+  const shown = here.pathname
+    .replace(`${home}/events/`, `${home}/deliveries/`)
+    .replace(`${home}/keys/`, here.searchParams.has("tenant_id") ? `${home}/tenants/` : "$&");
   const current = Object.keys(tabs).findLast((path) => shown.startsWith(home + path));
   return (
     <nav class="row tabs" aria-label={t.nav.main}>
