@@ -2,7 +2,9 @@ import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { account, admin, keyFor, tenant } from "../support/api.js";
 import { settle } from "../support/clock.js";
+import { d1, resetCounts, seed } from "../support/d1.js";
 import { inTurn } from "../support/network.js";
+import { move, tenantIn, useShards } from "../support/shards.js";
 import { shown, signedIn } from "../support/visitor.js";
 
 const main = (html) => /<main.*<\/main>/s.exec(html)[0];
@@ -225,4 +227,44 @@ test("the operator reads each environment's notices, and how to receive them", a
   expect(html).toContain(`/t/${shop.id}/test/endpoints/${id}"`);
   expect(html).toContain('href="/dashboard/t/_operator/test"');
   expect(await operator.text("/notices")).not.toContain(shop.id);
+});
+
+test("these pages read no more rows as history grows", async () => {
+  const shop = await tenant();
+  const { id, path } = await shop.endpoint(200, { ordering: "strict" });
+  await shop.post(`${path}/disable`);
+  await shop.publishMany(3, { reference: "2207", type: "order.rare" });
+  const [last, middle] = await shop.deliveries();
+  await shop.post(`/v1/deliveries/${middle.id}/cancel`);
+  const pages = await reading(env.ADMIN_TOKEN, "/dashboard/");
+  const paths = [
+    ...["", `/${last.id}`, "?status=failing", "?event_type=order.rare", "?reference=%23none"].map(
+      (rest) => `t/${shop.id}/live/deliveries${rest}`,
+    ),
+    ...[`events/${last.event_id}`, "activity"].map((rest) => `t/${shop.id}/live/${rest}`),
+    ...["audit", "notices", "deliveries?reference=%232207"].map((rest) => `admin/${rest}`),
+  ];
+  const rowsReadAfterAdding = async (count) => {
+    for (const state of ["delivered", "queued", "exhausted"]) await seed(shop, id, count, state);
+    const read = {};
+    for (const one of paths) {
+      await pages.html(one);
+      resetCounts();
+      await pages.html(one);
+      read[one] = d1.rowsRead;
+    }
+    return read;
+  };
+  const few = await rowsReadAfterAdding(200);
+  expect(await rowsReadAfterAdding(2000)).toEqual(few);
+});
+
+test("only the operator's audit names the shards of a move", async () => {
+  useShards(1);
+  const shop = await tenantIn("DB");
+  await move(shop, "SHARD_1");
+  const activity = await (await reading(shop.key)).html("/activity");
+  expect(shown(activity)).toContain("Started moving");
+  expect(activity).not.toMatch(/shard|\bDB\b|Recado/i);
+  expect(await (await asOperator()).text("/audit")).toContain("Shard: DB → SHARD_1");
 });
