@@ -213,6 +213,8 @@ test("activity says who changed what, and links only to what still exists", asyn
     expect(rows[0]).toMatch(/ana@example.com.*Changed an endpoint.*Description: Old → New/);
     expect(rows[0].includes(`${shop.id} Live`)).toBe(pages === operator);
   }
+  const job = await admin.post("/v1/admin/withdraw", { environment: "live", reference: "gone" });
+  expect(await operator.html("/audit")).toContain(`/admin/jobs/${job.id}"`);
 });
 
 test("the operator reads each environment's notices, and how to receive them", async () => {

@@ -1,13 +1,14 @@
 import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import { Environment, PageQuery } from "../../contract/common.js";
+import type { Endpoint } from "../../contract/endpoints.js";
 import { parse } from "../../contract/parse.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { ADMIN, openAccount } from "../../operations/access.js";
 import { type Subject, subjectsOf } from "../../operations/audit.js";
 import { listEndpoints } from "../../operations/endpoints.js";
 import { listNotices, type StoredNotice } from "../../operations/notices.js";
-import { shortUrl } from "../components/endpoint-label.js";
+import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Card, Empty, Pager, Switch, Table, Time } from "../components/parts.js";
@@ -38,16 +39,25 @@ function targetOf({ type, data }: StoredNotice): string {
   return type === "delivery.exhausted" ? data.delivery_id : data.endpoint_id;
 }
 
+function endpointsIn(notices: StoredNotice[]): Pick<Endpoint, "id" | "url" | "description">[] {
+  return notices.flatMap(({ data }) =>
+    "url" in data ? { id: data.endpoint_id, url: data.url, description: null } : [],
+  );
+}
+
 interface RowProps {
+  /** The whole page, among whose endpoints this one must be told apart. */
+  all: StoredNotice[];
   notice: StoredNotice;
   environment: Environment;
   subject?: Subject;
 }
 
-const NoticeRow: FC<RowProps> = ({ notice, environment, subject }) => {
+const NoticeRow: FC<RowProps> = ({ all, notice, environment, subject }) => {
   const ui = useUi();
   const tenantId = notice.data.tenant_id;
-  const url = "url" in notice.data && shortUrl(notice.data.url);
+  const [endpoint] = endpointsIn([notice]);
+  const url = endpoint && endpointLabel(endpoint, endpointsIn(all));
   const page = tenantId && subject && `${homeOf({ tenantId, environment })}/${subject.kind}`;
   return (
     <tr>
@@ -120,7 +130,11 @@ export const noticePages = new Hono<PageEnv>().get("/", async (c) => {
           {page.data.length > 0 ? (
             <Table headings={[t.audit.when, t.audit.tenant, words.notice]}>
               {page.data.map((notice) => (
-                <NoticeRow {...{ notice, environment }} subject={subjects.get(notice.id)} />
+                <NoticeRow
+                  {...{ notice, environment }}
+                  all={page.data}
+                  subject={subjects.get(notice.id)}
+                />
               ))}
             </Table>
           ) : (

@@ -1,9 +1,10 @@
 import type { FC } from "hono/jsx";
 import type { Actor, AuditEntry } from "../../contract/audit.js";
+import type { EndpointId } from "../../contract/ids.js";
 import type { Subject } from "../../operations/audit.js";
-import { homeOf, useUi, withQuery } from "../ui.js";
+import { ADMIN_HOME, homeOf, useUi, withQuery } from "../ui.js";
 import { AuditChanges } from "./audit-changes.js";
-import { endpointLabel, shortUrl } from "./endpoint-label.js";
+import { endpointLabel } from "./endpoint-label.js";
 import { Table, Time } from "./parts.js";
 import { TenantLink } from "./tenant-link.js";
 
@@ -26,26 +27,37 @@ const Who: FC<Actor> = ({ kind, name, key_id: keyId }) => {
   );
 };
 
+interface TableProps {
+  entries: AuditEntry[];
+  subjects: Map<string, Subject>;
+  /** The jobs whose pages this reader can open. */
+  jobIds: string[];
+}
+
 /** A link while the thing has a page, and afterwards its id. */
-const Target: FC<{ entry: AuditEntry; subject?: Subject }> = ({ entry, subject }) => {
-  const { place } = useUi();
+const Target: FC<TableProps & { entry: AuditEntry }> = ({ entry, entries, subjects, jobIds }) => {
+  const { t, place } = useUi();
   const { target_id: id, tenant_id: tenantId, environment } = entry;
+  const subject = subjects.get(entry.id);
+  if (jobIds.includes(id)) return <a href={`${ADMIN_HOME}/jobs/${id}`}>{t.audit.job}</a>;
   if (!subject || !tenantId || !environment) return <code>{id}</code>;
-  const endpoints = place?.endpoints ?? [];
-  const endpoint = endpoints.find((one) => one.id === id);
-  const name = subject.kind === "endpoints" ? shortUrl(subject.name) : subject.name;
+  const siblings =
+    place?.endpoints ??
+    entries.map((one) => ({
+      id: one.target_id as EndpointId,
+      url: subjects.get(one.id)?.name ?? "",
+      description: null,
+    }));
+  const endpoint = subject.kind === "endpoints" && siblings.find((one) => one.id === id);
   return (
     <a href={`${homeOf({ tenantId, environment })}/${subject.kind}/${id}`}>
-      {endpoint ? endpointLabel(endpoint, endpoints) : name}
+      {endpoint ? endpointLabel(endpoint, siblings) : subject.name}
     </a>
   );
 };
 
 /** Who changed what: in one account, or on the operator's page in all of them. */
-export const AuditTable: FC<{ entries: AuditEntry[]; subjects: Map<string, Subject> }> = ({
-  entries,
-  subjects,
-}) => {
+export const AuditTable: FC<TableProps> = (props) => {
   const { t, place, here } = useUi();
   const words = t.audit;
   const historyOf = (id: string): string =>
@@ -54,7 +66,7 @@ export const AuditTable: FC<{ entries: AuditEntry[]; subjects: Map<string, Subje
     <Table
       headings={[words.when, words.who, words.what, words.target, ...(place ? [] : [words.tenant])]}
     >
-      {entries.map((entry) => (
+      {props.entries.map((entry) => (
         <tr>
           <td class="muted">
             <Time at={entry.created_at} />
@@ -67,10 +79,12 @@ export const AuditTable: FC<{ entries: AuditEntry[]; subjects: Map<string, Subje
             <AuditChanges changes={entry.changes} />
           </td>
           <td class="whole">
-            <Target entry={entry} subject={subjects.get(entry.id)} />
+            <Target {...props} entry={entry} />
             {here.searchParams.get("target_id") !== entry.target_id && (
               <small>
-                <a href={historyOf(entry.target_id)}>{words.history}</a>
+                <a class="aside" href={historyOf(entry.target_id)}>
+                  {words.history}
+                </a>
               </small>
             )}
           </td>

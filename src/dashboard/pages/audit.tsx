@@ -3,6 +3,7 @@ import type { Child } from "hono/jsx";
 import { AuditAction, AuditQuery } from "../../contract/audit.js";
 import { parse } from "../../contract/parse.js";
 import { listAllAudit, listAudit, subjectsOf } from "../../operations/audit.js";
+import { listLatestJobs } from "../../operations/jobs.js";
 import { openAllShards } from "../../operations/shards.js";
 import { AuditTable } from "../components/audit-table.js";
 import { FilteredList } from "../components/filtered-list.js";
@@ -61,13 +62,14 @@ async function answer(c: Visit): Promise<Child> {
   const query = parse(AuditQuery, Object.fromEntries(given));
   const page = await (ui.place ? listAudit(account, query) : listAllAudit(rt, query));
   const subjects = await subjectsOf(ui.place ? account : rt, page.data);
+  const jobIds = ui.place ? [] : (await listLatestJobs(rt)).map(({ id }) => id);
   const isFiltered = query.action ?? query.target_id;
   return auditPage(
     c,
     <>
       <div class="card">
         {page.data.length > 0 ? (
-          <AuditTable entries={page.data} subjects={subjects} />
+          <AuditTable entries={page.data} subjects={subjects} jobIds={jobIds} />
         ) : (
           <Empty title={words.emptyTitle} text={isFiltered ? words.noMatch : words.empty} />
         )}
