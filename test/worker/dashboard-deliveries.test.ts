@@ -72,6 +72,8 @@ test("Failed includes retries, a type narrows the list, and bad filters are all 
   const pages = await reading(shop.key);
   const only = (text) => [expect.stringContaining(text)];
   expect(await pages.rows("/deliveries?status=failing")).toEqual(only("Retrying order.paid"));
+  const banner = /(\/deliveries\?[^"]*)">See what failed/.exec(await pages.html("/deliveries"));
+  expect(await pages.rows(shown(banner[1]))).toEqual(only("Retrying order.paid"));
   expect(await pages.rows("/deliveries?status=exhausted")).toEqual([]);
   expect(await pages.rows("/deliveries?event_type=order.created")).toEqual(only("Delivered"));
   const refused = await pages.html(

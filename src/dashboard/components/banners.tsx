@@ -15,7 +15,7 @@ const Banner: FC<{ endpoint: Endpoint }> = ({ endpoint }) => {
       {reason && canWrite ? (
         <a href={`${home}/endpoints/${id}/enable`}>{t.endpoint.enable}</a>
       ) : (
-        <a href={`${home}/deliveries?endpoint_id=${id}`}>{t.banner.seeFailures}</a>
+        <a href={`${home}/deliveries?endpoint_id=${id}&status=failing`}>{t.banner.seeFailures}</a>
       )}
     </p>
   );

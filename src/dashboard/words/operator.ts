@@ -18,11 +18,6 @@ export const en = {
     scopes: "Scopes",
     issue: "Issue key",
     revoke: "Revoke",
-    publishIntro:
-      "This is a real event: every endpoint of this tenant that matches will receive it.",
-    type: "Type",
-    data: "Data, as a JSON object",
-    publish: "Publish",
   },
   keys: {
     key: "Key",
@@ -83,11 +78,6 @@ export const ptBR: typeof en = {
     scopes: "Escopos",
     issue: "Emitir chave",
     revoke: "Revogar",
-    publishIntro:
-      "Este é um evento de verdade: todo endpoint desta conta que estiver inscrito vai recebê-lo.",
-    type: "Tipo",
-    data: "Dados, como objeto JSON",
-    publish: "Publicar",
   },
   keys: {
     key: "Chave",
