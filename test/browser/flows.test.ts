@@ -131,8 +131,8 @@ test("deliveries are filtered and paged, by keyboard, in the reader's language a
   for (const key of ["Tab", "Enter", "Tab", "Tab", "d", "Tab", "Enter"])
     await page.keyboard.press(key);
   await page.waitForURL(/status=delivered/);
-  await press(page, "Older");
-  await sees(page, "Back to newest");
+  await press(page, "Next");
+  await sees(page, "Previous");
   await press(page, "Dark");
   await press(page, "Português");
   await sees(page, "Entregas");

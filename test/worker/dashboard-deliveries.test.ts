@@ -66,8 +66,9 @@ test("under strict order, a delivery links to the one that holds it up", async (
 test("Failed includes retries, a type narrows the list, and bad filters are all named", async () => {
   const shop = await tenant();
   await shop.endpoint(({ body }) => (body.includes("order.paid") ? 503 : 200));
-  await shop.publish();
   await shop.publish({ type: "order.created" });
+  await settle();
+  await shop.publish();
   await settle();
   const pages = await reading(shop.key);
   const only = (text) => [expect.stringContaining(text)];
