@@ -62,7 +62,7 @@ test("mail carries the platform's name, colour and logo, as text", async () => {
   await shop.endpoint(410);
   await shop.publish();
   await advance(60_000);
-  const [{ from, subject, text, html }] = box.sent ?? box;
+  const [{ from, subject, text, html }] = box.sent;
   expect(from).toEqual({ name: "Pague & <Leve>", email: "recado@example.com" });
   expect(subject).toMatch(/^Pague & <Leve>: /);
   expect(text).toContain("410 Gone");
