@@ -1,4 +1,4 @@
-import type { Inspection } from "./contract/endpoints.js";
+import type { Inspection, LastAttempt } from "./contract/endpoints.js";
 import type { DeliveryId, EndpointId } from "./contract/ids.js";
 import type { Home } from "./contract/shards.js";
 import { PROFILE_NAMES, type ProfileName } from "./contract/tenants.js";
@@ -7,7 +7,8 @@ import { PROFILE_NAMES, type ProfileName } from "./contract/tenants.js";
 export interface Dispatcher extends Rpc.DurableObjectBranded {
   wake(endpointId: EndpointId, home?: Home): Promise<void>;
   refresh(endpointId: EndpointId, home?: Home): Promise<void>;
-  inspect(endpointId: EndpointId, home?: Home): Promise<Inspection | null>;
+  inspect(endpointId: EndpointId, home?: Home, countUpTo?: number): Promise<Inspection | null>;
+  lastAttempt(): Promise<LastAttempt | null>;
   isSending(deliveryId: DeliveryId): Promise<boolean>;
   erase(): Promise<void>;
 }

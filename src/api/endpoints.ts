@@ -149,7 +149,7 @@ export const endpointRoutes: Route[] = [
       description: "It keeps collecting pending deliveries.",
       result: Endpoint,
     },
-    (ctx, { params }) => endpoints.disableEndpoint(ctx, params.id),
+    async (ctx, { params }) => (await endpoints.disableEndpoint(ctx, params.id)).endpoint,
   ),
   tenantRoute(
     {
@@ -162,7 +162,7 @@ export const endpointRoutes: Route[] = [
       body: EnableInput,
       result: Endpoint,
     },
-    (ctx, { params, body }) => endpoints.enableEndpoint(ctx, params.id, body),
+    async (ctx, { params, body }) => (await endpoints.enableEndpoint(ctx, params.id, body)).endpoint,
   ),
   tenantRoute(
     {

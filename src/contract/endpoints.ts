@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Environment, line, PageQuery, Time, text } from "./common.js";
-import { AttemptError } from "./deliveries.js";
+import { type Attempt, AttemptError } from "./deliveries.js";
 import { channelList, EventTypeName, TypePattern } from "./events.js";
 import { Filter } from "./filters.js";
 import { EndpointId, TenantId } from "./ids.js";
@@ -189,3 +189,10 @@ export const Inspection = z
   })
   .meta({ id: "Inspection" });
 export type Inspection = z.infer<typeof Inspection>;
+
+/** An endpoint's latest attempt, which may be a test's. */
+export interface LastAttempt extends Pick<Attempt, "status_code" | "error"> {
+  endedAt: number;
+  /** The endpoint's `streakEpoch` at the time. */
+  epoch: number;
+}

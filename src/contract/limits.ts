@@ -11,6 +11,8 @@ export const KEPT_ATTEMPTS = 20;
 export const KEPT_RESPONSE_BYTES = 1024;
 /** A list's count of an endpoint's backlog stops here. */
 export const MAX_COUNTED = 1000;
+/** A page counts one further, so that it can say "more than". */
+export const COUNT_LIMIT = MAX_COUNTED + 1;
 export const MAX_EVENT_CHANNELS = 5;
 export const MAX_ENDPOINT_CHANNELS = 10;
 export const MAX_CUSTOM_HEADERS = 20;

@@ -8,6 +8,9 @@ export const StatsQuery = z.strictObject({
 });
 export type StatsQuery = z.infer<typeof StatsQuery>;
 
+/** Each bucket of the histogram of response times ends this much later than it starts. */
+export const BUCKET_RATIO = 1.2;
+
 const Percentile = z.number().nullable().describe("Rounded up, by a fifth at most.");
 
 export const StatsPeriod = z.object({

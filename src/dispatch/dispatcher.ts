@@ -1,5 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
-import { EndpointFault, type Inspection } from "../contract/endpoints.js";
+import { EndpointFault, type Inspection, type LastAttempt } from "../contract/endpoints.js";
 import type { DeliveryId, EndpointId } from "../contract/ids.js";
 import type { Notice } from "../contract/notices.js";
 import { FIRST_SHARD, type Home } from "../contract/shards.js";
@@ -75,9 +75,9 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     await this.#store.erase();
   }
 
-  async inspect(endpointId: EndpointId, home?: Home): Promise<Inspection | null> {
+  async inspect(endpointId: EndpointId, home?: Home, countUpTo?: number): Promise<Inspection | null> {
     const shard = await openShard(this.env, home?.shard ?? FIRST_SHARD);
-    const { endpoint, pending } = await readSnapshotAndBacklog(shard, endpointId);
+    const { endpoint, pending } = await readSnapshotAndBacklog(shard, endpointId, countUpTo);
     const alarmAt = await this.ctx.storage.getAlarm();
     const inFlight = this.#loop?.state.inFlight.size ?? 0;
     const saved = this.#store.current;
@@ -88,6 +88,10 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   async isSending(id: DeliveryId): Promise<boolean> {
     const isOpen = this.#loop?.state.inFlight.has(id);
     return isOpen || this.#store.current.unrecorded.some(({ deliveryId }) => deliveryId === id);
+  }
+
+  async lastAttempt(): Promise<LastAttempt | null> {
+    return this.#store.current.lastAttempt;
   }
 
   /** One invocation, with one budget. */

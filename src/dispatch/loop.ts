@@ -185,7 +185,9 @@ export class DeliveryLoop {
 
     state.inFlight.delete(result.delivery.id);
     saved.unrecorded.push(outcome);
-    if (result.reply.error) saved.lastError = result.reply.error;
+    const { status_code, error } = outcome.attempt;
+    saved.lastAttempt = { status_code, error, endedAt: now, epoch: outcome.epoch };
+    if (error) saved.lastError = error;
     else Object.assign(saved, { lastSuccessAt: now, outageMs: 0 });
     if (pause && pause.until > pausedUntil(saved.pause, result.endpoint)) saved.pause = pause;
     const disables = outcome.notices.some((notice) => notice.type === "endpoint.disabled");

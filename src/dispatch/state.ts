@@ -1,4 +1,5 @@
 import type { AttemptError } from "../contract/deliveries.js";
+import type { LastAttempt } from "../contract/endpoints.js";
 import type { EndpointId } from "../contract/ids.js";
 import type { Home } from "../contract/shards.js";
 import { causeOf, log } from "../lib/log.js";
@@ -23,6 +24,7 @@ export interface DispatcherState {
   pause: Pause | null;
   lastSuccessAt: number | null;
   lastError: AttemptError | null;
+  lastAttempt: LastAttempt | null;
   /** Whether a due retry goes ahead of the next first attempt. */
   retriesLead: boolean;
   /** Recado's own failure, how many invocations in a row it has ended, and when it last did. */
@@ -41,6 +43,7 @@ export function blankState(): DispatcherState {
     pause: null,
     lastSuccessAt: null,
     lastError: null,
+    lastAttempt: null,
     retriesLead: true,
     fault: null,
     outageMs: 0,

@@ -187,6 +187,8 @@ const ENDPOINTS: Phrases = {
     "O limite de endpoints no ambiente de {*environment} é {limit}. Exclua um antes de criar outro.",
   "{count} secrets are live already. Call finish-rotation first.":
     "Já há {count} segredos em uso. Conclua a rotação em andamento primeiro.",
+  "The secret has been rotated again, so nothing was finished. Check that your server has the newest one first.":
+    "O segredo foi rotacionado de novo, então nada foi concluído. Confira antes se o seu servidor já tem o mais novo.",
   "The endpoint or its tenant is being changed by another call. Retry.":
     "O endpoint ou a conta está sendo alterado por outra chamada. Tente de novo.",
 };

@@ -124,42 +124,37 @@ export async function patchEndpoint(
   return toEndpoint(edited);
 }
 
-async function changeStatus(
-  ctx: TenantContext,
-  id: EndpointId,
-  change: Promise<void>,
-): Promise<Endpoint> {
-  await change;
+/** It follows a call that changed nothing too, since that may repeat one whose refresh was lost. */
+async function announceStatus(ctx: TenantContext, id: EndpointId): Promise<Endpoint> {
   const endpoint = await getEndpoint(ctx, id);
   await refreshDispatcher(ctx.env, targetOf(ctx, id));
   return endpoint;
 }
 
-export function disableEndpoint(ctx: TenantContext, id: EndpointId): Promise<Endpoint> {
+export async function disableEndpoint(
+  ctx: TenantContext,
+  id: EndpointId,
+): Promise<{ endpoint: Endpoint; wasEnabled: boolean }> {
   const changes = changesBetween(
     { status: "enabled" },
     { status: "disabled", disabled_reason: "manual" },
   );
-  return changeStatus(
-    ctx,
-    id,
-    store.disableEndpoint(auditedShard(ctx, "endpoint.disabled", id, changes), ctx, id),
-  );
+  const shard = auditedShard(ctx, "endpoint.disabled", id, changes);
+  const wasEnabled = await store.disableEndpoint(shard, ctx, id);
+  return { endpoint: await announceStatus(ctx, id), wasEnabled };
 }
 
+/** `held` is the backlog that was sent or skipped, up to `COUNT_LIMIT`. It is null if the endpoint was enabled already. */
 export async function enableEndpoint(
   ctx: TenantContext,
   id: EndpointId,
   { backlog }: EnableInput,
-): Promise<Endpoint> {
-  if ((await requireEndpoint(ctx, id)).status === "enabled")
-    return changeStatus(ctx, id, Promise.resolve());
+): Promise<{ endpoint: Endpoint; held: number | null }> {
+  const { status } = await requireEndpoint(ctx, id);
   const changes = changesBetween({ status: "disabled" }, { status: "enabled", backlog });
-  return changeStatus(
-    ctx,
-    id,
-    store.enableEndpoint(auditedShard(ctx, "endpoint.enabled", id, changes), ctx, id, backlog),
-  );
+  const shard = auditedShard(ctx, "endpoint.enabled", id, changes);
+  const held = status === "enabled" ? null : await store.enableEndpoint(shard, ctx, id, backlog);
+  return { endpoint: await announceStatus(ctx, id), held };
 }
 
 /** Until the dispatcher has confirmed, a repeated call finds the endpoint and tries again. */
@@ -173,10 +168,11 @@ export async function deleteEndpoint(ctx: TenantContext, id: EndpointId): Promis
   return { id, deleted: true };
 }
 
-export async function inspectEndpoint(ctx: TenantContext, id: EndpointId): Promise<Inspection> {
+/** Without `countUpTo`, `pending` is exact, and the whole backlog is read for it. */
+export async function inspectEndpoint(ctx: TenantContext, id: EndpointId, countUpTo?: number): Promise<Inspection> {
   await requireEndpoint(ctx, id);
   const inspection = await callDispatcher(ctx.env, id, async (stub) =>
-    stub.inspect(id, targetOf(ctx, id).home),
+    stub.inspect(id, targetOf(ctx, id).home, countUpTo),
   );
   if (!inspection) throw notFound("endpoint");
   return inspection;

@@ -2,12 +2,13 @@ import type { Endpoint, RotateInput, Signing, SigningSecret } from "../contract/
 import type { EndpointId } from "../contract/ids.js";
 import { MAX_LIVE_SECRETS } from "../contract/limits.js";
 import { fieldProblem, Problem } from "../contract/problem.js";
+import { sha256Hex } from "../lib/bytes.js";
 import { SECOND } from "../lib/time.js";
 import { generatePrivateKey, publicKeyOf } from "../profiles/ed25519.js";
 import { rulesOf } from "../profiles/index.js";
 import { generateSecret, liveSecrets } from "../profiles/signing.js";
 import { seal, unseal } from "../security/vault.js";
-import type { StoredSecret } from "../store/schema.js";
+import type { EndpointRow, StoredSecret } from "../store/schema.js";
 import type { TenantContext } from "./context.js";
 import { applyEdit, requireEndpoint, toEndpoint } from "./endpoint-rows.js";
 
@@ -58,17 +59,21 @@ export function forReceiver({ text, publicKey }: NewSecret): ReceiverKey {
 
 export type ReceiverKey = SigningSecret & Pick<Endpoint, "public_key">;
 
-/** The endpoint signs as it did unless told otherwise, since its receiver may know no other way. */
+/**
+ * The endpoint signs as it did unless told otherwise, since its receiver may know no other way.
+ * Secrets that earlier rotations retired keep their own deadlines, unless `signsAlone` is set.
+ */
 export async function rotateSecret(
   ctx: TenantContext,
   id: EndpointId,
   input: RotateInput,
+  { signsAlone = false } = {},
 ): Promise<ReceiverKey> {
   const secret = await chooseSecret(ctx, input, toEndpoint(await requireEndpoint(ctx, id)).signing);
   await applyEdit(ctx, id, "endpoint.secret_rotated", async (current) => {
     const retiresAt = Date.now() + input.overlap_seconds * SECOND;
     const retired: StoredSecret[] = [];
-    for (const old of liveSecrets(current.secrets)) {
+    for (const old of signsAlone ? [] : liveSecrets(current.secrets)) {
       const text = await unseal(ctx.env, id, old.sealed).catch((error) => {
         // With no overlap, a secret whose encryption key is lost can be replaced.
         if (input.overlap_seconds > 0) throw error;
@@ -87,10 +92,26 @@ export async function rotateSecret(
   return forReceiver(secret);
 }
 
-export async function finishRotation(ctx: TenantContext, id: EndpointId): Promise<Endpoint> {
-  return toEndpoint(
-    await applyEdit(ctx, id, "endpoint.rotation_finished", async ({ secrets }) => ({
-      secrets: secrets.slice(0, 1),
-    })),
-  );
+async function rotationIdOf({ secrets }: EndpointRow): Promise<string> {
+  return (await sha256Hex(secrets[0]?.sealed ?? "")).slice(0, 16);
+}
+
+/** Names the rotation that is under way, if one is. */
+export async function currentRotation(ctx: TenantContext, id: EndpointId): Promise<string | null> {
+  const row = await requireEndpoint(ctx, id);
+  return liveSecrets(row.secrets).length > 1 ? rotationIdOf(row) : null;
+}
+
+/** With `only`, from `currentRotation`, it refuses to finish any other. */
+export async function finishRotation(ctx: TenantContext, id: EndpointId, only?: string): Promise<Endpoint> {
+  const edited = await applyEdit(ctx, id, "endpoint.rotation_finished", async (current) => {
+    if (only !== undefined && only !== (await rotationIdOf(current))) {
+      throw new Problem(
+        "conflict",
+        "The secret has been rotated again, so nothing was finished. Check that your server has the newest one first.",
+      );
+    }
+    return { secrets: current.secrets.slice(0, 1) };
+  });
+  return toEndpoint(edited);
 }

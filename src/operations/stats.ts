@@ -3,7 +3,7 @@ import type { EndpointId } from "../contract/ids.js";
 import { fieldProblem } from "../contract/problem.js";
 import type { Stats, StatsPeriod, StatsQuery } from "../contract/stats.js";
 import { DAY, HOUR, iso } from "../lib/time.js";
-import { type Bucket, readBuckets, readTotals, type Totals } from "../store/shard/stats.js";
+import { type Bucket, readBuckets, readTotals, type Span, type Totals } from "../store/shard/stats.js";
 import type { TenantContext } from "./context.js";
 import { requireEndpoint } from "./endpoint-rows.js";
 
@@ -42,6 +42,12 @@ function summarize(start: number, buckets: Bucket[]): StatsPeriod {
   };
 }
 
+/** For periods of the caller's own, such as a reader's days. */
+export async function statsOfSpans(ctx: TenantContext, id: EndpointId, spans: Span[]): Promise<StatsPeriod[]> {
+  const byStart = Map.groupBy(await readBuckets(ctx.shard, ctx, id, spans), ({ start }) => start);
+  return spans.map(({ first }) => summarize(first, byStart.get(first) ?? []));
+}
+
 export async function endpointStats(
   ctx: TenantContext,
   id: EndpointId,
@@ -56,16 +62,9 @@ export async function endpointStats(
     const detail = `must be before until, by at most ${MAX_PERIODS} ${query.interval}s`;
     throw fieldProblem("invalid_request", "since", detail);
   }
-  const range = { start: first * period, end: (last + 1) * period, period };
-  const byStart = Map.groupBy(
-    await readBuckets(ctx.shard, ctx, id, range),
-    (bucket) => bucket.start,
-  );
   const starts = Array.from({ length }, (_, index) => (first + index) * period);
-  return {
-    interval: query.interval,
-    data: starts.map((at) => summarize(at, byStart.get(at) ?? [])),
-  };
+  const spans = starts.map((start) => ({ first: start, last: start + period - 1 }));
+  return { interval: query.interval, data: await statsOfSpans(ctx, id, spans) };
 }
 
 /** Each endpoint's attempts in the last 24 hours, the one under way included. */

@@ -127,11 +127,10 @@ export const compatRoutes: Route[] = [
     async (ctx, { params, body }) => {
       const edited = await endpoints.patchEndpoint(ctx, params.id, fromWebhook(body));
       if (body.ativo === undefined) return toWebhook(edited);
-      return toWebhook(
-        await (body.ativo
-          ? endpoints.enableEndpoint(ctx, params.id, EnableInput.parse({}))
-          : endpoints.disableEndpoint(ctx, params.id)),
-      );
+      const { endpoint } = await (body.ativo
+        ? endpoints.enableEndpoint(ctx, params.id, EnableInput.parse({}))
+        : endpoints.disableEndpoint(ctx, params.id));
+      return toWebhook(endpoint);
     },
   ),
   tenantRoute(

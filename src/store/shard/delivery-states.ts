@@ -1,5 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryStatus } from "../../contract/deliveries.js";
+import type { EndpointId } from "../../contract/ids.js";
 import type { DeliveryState } from "../schema.js";
 
 export const PENDING_STATES: DeliveryState[] = ["queued", "retry", "test"];
@@ -25,6 +26,12 @@ export const IS_PENDING = stateIn(PENDING_STATES);
 
 /** Always true. It lets a query by endpoint use `deliveries_by_state`, which starts with the state. */
 export const IN_ANY_STATE = stateIn(ALL_STATES);
+
+/** How many deliveries an endpoint has in these states. Without `upTo`, it reads them all. */
+export function countIn(states: DeliveryState[], endpointId: EndpointId | SQL, upTo = -1): SQL {
+  return sql`(SELECT count(*) FROM (SELECT 1 FROM deliveries INDEXED BY deliveries_by_state
+    WHERE ${stateIn(states)} AND endpoint_id = ${endpointId} LIMIT ${upTo}))`;
+}
 
 const IS_TEST = sql`(SELECT is_test FROM events WHERE seq = deliveries.event_seq)`;
 

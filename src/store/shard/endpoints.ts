@@ -2,14 +2,14 @@ import { and, desc, eq, getTableColumns, lt, type SQL, sql } from "drizzle-orm";
 import type { Environment, Page } from "../../contract/common.js";
 import type { AdminEndpointQuery, EndpointFault, EndpointQuery } from "../../contract/endpoints.js";
 import type { EndpointId, TenantId } from "../../contract/ids.js";
-import { MAX_COUNTED } from "../../contract/limits.js";
+import { COUNT_LIMIT, MAX_COUNTED } from "../../contract/limits.js";
 import type { Shard } from "../databases.js";
 import { andIf, inScope, isConstraintError, type Scope } from "../db.js";
 import { isListedIn, isWritableIn, livesIn } from "../home.js";
 import { findCursor, toPage } from "../paging.js";
-import { type EndpointRow, endpoints, type TenantRow } from "../schema.js";
+import { type DeliveryState, type EndpointRow, endpoints, type TenantRow } from "../schema.js";
 import { bulkStep, startBulkChange } from "./bulk-changes.js";
-import { IS_PENDING, PENDING_STATES } from "./delivery-states.js";
+import { countIn, PENDING_STATES } from "./delivery-states.js";
 import { IS_FAILING, NOT_DELETED } from "./endpoint-states.js";
 import { tenantUnchanged } from "./tenant-settings.js";
 
@@ -110,8 +110,7 @@ export async function listEndpointsAcrossTenants(
   const tenantName = sql<
     string | null
   >`(SELECT name FROM tenants WHERE tenants.id = endpoints.tenant_id)`;
-  const pending = sql<number>`(SELECT count(*) FROM (SELECT 1 FROM deliveries INDEXED BY deliveries_by_state
-    WHERE ${IS_PENDING} AND endpoint_id = endpoints.id LIMIT ${MAX_COUNTED}))`;
+  const pending = countIn(PENDING_STATES, sql`endpoints.id`, MAX_COUNTED).mapWith(Number);
   return shard.orm
     .select({
       ...getTableColumns(endpoints),
@@ -221,8 +220,9 @@ export function editEndpoint(
     .get();
 }
 
-export async function disableEndpoint(shard: Shard, scope: Scope, id: EndpointId): Promise<void> {
-  await shard.orm
+/** False if it was not enabled. */
+export async function disableEndpoint(shard: Shard, scope: Scope, id: EndpointId): Promise<boolean> {
+  const changed = await shard.orm
     .update(endpoints)
     .set({
       status: "disabled",
@@ -230,8 +230,13 @@ export async function disableEndpoint(shard: Shard, scope: Scope, id: EndpointId
       disabledAt: Date.now(),
       updatedAt: Date.now(),
     })
-    .where(and(owned(scope, id), eq(endpoints.status, "enabled")));
+    .where(and(owned(scope, id), eq(endpoints.status, "enabled")))
+    .returning({ id: endpoints.id });
+  return changed.length > 0;
 }
+
+/** What a disabled endpoint holds back. */
+const HELD_STATES: DeliveryState[] = ["queued", "retry"];
 
 /** `target` must hold only for disabled endpoints, so that a repeated call skips no newer events. */
 export function enableStatements(shard: Shard, target: SQL, backlog: "send" | "skip"): SQL[] {
@@ -244,24 +249,27 @@ export function enableStatements(shard: Shard, target: SQL, backlog: "send" | "s
   } as const;
   return [
     backlog === "skip"
-      ? startBulkChange(target, "cancel", ["queued", "retry"])
+      ? startBulkChange(target, "cancel", HELD_STATES)
       : startBulkChange(target, "requeue", ["retry"]),
     shard.orm.update(endpoints).set(enabled).where(target).getSQL(),
   ];
 }
 
+/** Returns how many deliveries it held, counted up to `COUNT_LIMIT`, or null if it was not disabled. */
 export async function enableEndpoint(
   shard: Shard,
   scope: Scope,
   id: EndpointId,
   backlog: "send" | "skip",
-): Promise<void> {
+): Promise<number | null> {
   const target = sql`${owned(scope, id)} AND status = 'disabled'`;
-  await shard.batch([
+  const [[row]] = await shard.batch<[{ held: number }[]]>([
+    sql`SELECT ${countIn(HELD_STATES, id, COUNT_LIMIT)} AS held FROM endpoints WHERE ${target}`,
     ...enableStatements(shard, target, backlog),
     ...bulkStep(id),
     ...bulkStep(id),
   ]);
+  return row?.held ?? null;
 }
 
 /** For its dispatcher, which alone knows. */

@@ -7,7 +7,7 @@ import type { Shard } from "../databases.js";
 import { jsonEach, limitTo } from "../db.js";
 import { isWritable, isWritableIn } from "../home.js";
 import type { DeliveryState, EndpointRow, TenantRow } from "../schema.js";
-import { IS_PENDING } from "./delivery-states.js";
+import { countIn, PENDING_STATES } from "./delivery-states.js";
 
 /* What a dispatcher reads. It is named after its endpoint, whose id is therefore its scope. */
 
@@ -196,13 +196,13 @@ export async function findNewestExhausted(
 export async function readSnapshotAndBacklog(
   shard: Shard,
   endpointId: EndpointId,
+  countUpTo?: number,
 ): Promise<{ endpoint: EndpointSnapshot | null; pending: number }> {
   const [snapshot, [count]] = await shard.batch<[{ snapshot: string }[], { pending: number }[]]>([
     sql`SELECT ${SNAPSHOT_JSON} AS snapshot FROM endpoints ep CROSS JOIN tenants t
       WHERE ep.id = ${endpointId} AND t.id = ep.tenant_id AND t.status = 'active'
         AND ${mustHold(sql`t.shard = ${shard.name}`, "not_home")}`,
-    sql`SELECT count(*) AS pending FROM deliveries INDEXED BY deliveries_by_state
-      WHERE ${IS_PENDING} AND endpoint_id = ${endpointId}`,
+    sql`SELECT ${countIn(PENDING_STATES, endpointId, countUpTo)} AS pending`,
   ]);
   return { endpoint: decodeSnapshot(snapshot), pending: count?.pending ?? 0 };
 }
