@@ -162,7 +162,8 @@ export const endpointRoutes: Route[] = [
       body: EnableInput,
       result: Endpoint,
     },
-    async (ctx, { params, body }) => (await endpoints.enableEndpoint(ctx, params.id, body)).endpoint,
+    async (ctx, { params, body }) =>
+      (await endpoints.enableEndpoint(ctx, params.id, body)).endpoint,
   ),
   tenantRoute(
     {

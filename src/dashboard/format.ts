@@ -72,16 +72,21 @@ export class Format {
     return format.format(date);
   }
 
-  /** The start of a period of the stats, whose days are UTC's. */
-  period(time: string, interval: "hour" | "day"): string {
-    const hour = {
-      hour: "2-digit",
-      minute: "2-digit",
-      hourCycle: "h23",
-      timeZone: this.zone,
-    } as const;
-    const day = { month: "short", day: "numeric", timeZone: "UTC" } as const;
-    return new Date(time).toLocaleString(this.locale, { ...day, ...(interval === "hour" && hour) });
+  /** The start of an hour, or one of the reader's days. */
+  period(start: string, interval: "hour" | "day"): string {
+    const day = { month: "short", day: "numeric", timeZone: this.zone } as const;
+    // A day goes by its noon, since a change of the clocks can skip its midnight.
+    if (interval === "day")
+      return new Date(Date.parse(start) + DAY / 2).toLocaleString(this.locale, day);
+    const hour = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
+    return new Date(start).toLocaleString(this.locale, { ...day, ...hour });
+  }
+
+  /** The reader's last days, today included, oldest first. */
+  lastDays(count: number): { first: number; last: number }[] {
+    const today = Date.parse(this.dateOf(Date.now()));
+    const dates = Array.from({ length: count }, (_, index) => today - (count - 1 - index) * DAY);
+    return dates.flatMap((date) => this.spanOf(iso(date).slice(0, 10)) ?? []);
   }
 
   /** A time with how far off it is, such as "in 5 minutes". */

@@ -102,6 +102,7 @@ main:has(#tenant-closed) .columns { display: none; }
 .chart rect { fill: currentColor; }
 .legend { font-size: 0.85rem; color: var(--muted); }
 .legend i { display: inline-block; width: 10px; height: 10px; margin-right: 5px; border-radius: 2px; background: currentColor; }
+.periods td { overflow-wrap: normal; }
 .succeeded { color: light-dark(#3f8fe0, #5aa7f0); }
 .failed { color: light-dark(#b01c2e, #ff9099); }
 .median { color: var(--accent); }
@@ -115,6 +116,7 @@ main:has(#tenant-closed) .columns { display: none; }
   .wrap { padding-inline: 12px; }
   h1 { font-size: 1.25rem; }
   .search { width: 100%; }
+  .periods :is(th, td) { padding-right: 5px; font-size: 0.78rem; }
   .tabs { gap: 0 14px; font-size: 0.92rem; }
   .filters { grid-template-columns: minmax(0, 1fr); }
   .filtered { reading-flow: grid-order; }

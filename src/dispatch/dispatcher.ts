@@ -75,7 +75,11 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     await this.#store.erase();
   }
 
-  async inspect(endpointId: EndpointId, home?: Home, countUpTo?: number): Promise<Inspection | null> {
+  async inspect(
+    endpointId: EndpointId,
+    home?: Home,
+    countUpTo?: number,
+  ): Promise<Inspection | null> {
     const shard = await openShard(this.env, home?.shard ?? FIRST_SHARD);
     const { endpoint, pending } = await readSnapshotAndBacklog(shard, endpointId, countUpTo);
     const alarmAt = await this.ctx.storage.getAlarm();

@@ -169,7 +169,11 @@ export async function deleteEndpoint(ctx: TenantContext, id: EndpointId): Promis
 }
 
 /** Without `countUpTo`, `pending` is exact, and the whole backlog is read for it. */
-export async function inspectEndpoint(ctx: TenantContext, id: EndpointId, countUpTo?: number): Promise<Inspection> {
+export async function inspectEndpoint(
+  ctx: TenantContext,
+  id: EndpointId,
+  countUpTo?: number,
+): Promise<Inspection> {
   await requireEndpoint(ctx, id);
   const inspection = await callDispatcher(ctx.env, id, async (stub) =>
     stub.inspect(id, targetOf(ctx, id).home, countUpTo),

@@ -34,7 +34,10 @@ export interface Activity extends Totals {
 }
 
 /** For those of `endpoints` that made an attempt in the last 24 hours. A dispatcher is asked only where D1 leaves a doubt. */
-export async function recentActivity(ctx: TenantContext, endpoints: Endpoint[]): Promise<Activity[]> {
+export async function recentActivity(
+  ctx: TenantContext,
+  endpoints: Endpoint[],
+): Promise<Activity[]> {
   const lastResult = async ({ endpointId, failed, streakEpoch }: Totals): Promise<LastResult> => {
     const endpoint = endpoints.find(({ id }) => id === endpointId);
     if (endpoint?.status !== "enabled" || endpoint.failing_since) return null;

@@ -103,7 +103,11 @@ export async function currentRotation(ctx: TenantContext, id: EndpointId): Promi
 }
 
 /** With `only`, from `currentRotation`, it refuses to finish any other. */
-export async function finishRotation(ctx: TenantContext, id: EndpointId, only?: string): Promise<Endpoint> {
+export async function finishRotation(
+  ctx: TenantContext,
+  id: EndpointId,
+  only?: string,
+): Promise<Endpoint> {
   const edited = await applyEdit(ctx, id, "endpoint.rotation_finished", async (current) => {
     if (only !== undefined && only !== (await rotationIdOf(current))) {
       throw new Problem(

@@ -3,7 +3,13 @@ import type { EndpointId } from "../contract/ids.js";
 import { fieldProblem } from "../contract/problem.js";
 import type { Stats, StatsPeriod, StatsQuery } from "../contract/stats.js";
 import { DAY, HOUR, iso } from "../lib/time.js";
-import { type Bucket, readBuckets, readTotals, type Span, type Totals } from "../store/shard/stats.js";
+import {
+  type Bucket,
+  readBuckets,
+  readTotals,
+  type Span,
+  type Totals,
+} from "../store/shard/stats.js";
 import type { TenantContext } from "./context.js";
 import { requireEndpoint } from "./endpoint-rows.js";
 
@@ -43,7 +49,11 @@ function summarize(start: number, buckets: Bucket[]): StatsPeriod {
 }
 
 /** For periods of the caller's own, such as a reader's days. */
-export async function statsOfSpans(ctx: TenantContext, id: EndpointId, spans: Span[]): Promise<StatsPeriod[]> {
+export async function statsOfSpans(
+  ctx: TenantContext,
+  id: EndpointId,
+  spans: Span[],
+): Promise<StatsPeriod[]> {
   const byStart = Map.groupBy(await readBuckets(ctx.shard, ctx, id, spans), ({ start }) => start);
   return spans.map(({ first }) => summarize(first, byStart.get(first) ?? []));
 }

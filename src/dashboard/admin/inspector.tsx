@@ -1,22 +1,30 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import type { Inspection } from "../../contract/endpoints.js";
+import type { Inspection, LastAttempt } from "../../contract/endpoints.js";
+import { COUNT_LIMIT } from "../../contract/limits.js";
+import { iso } from "../../lib/time.js";
 import { inspectEndpoint } from "../../operations/endpoints.js";
+import { type LastResult, lastAttemptOf } from "../../operations/last-attempts.js";
+import { resultOf } from "../components/delivery-table.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
-import { Card, Facts } from "../components/parts.js";
+import { Live } from "../components/live.js";
+import { Card, countText, Facts, HealthBadge } from "../components/parts.js";
 import { operatorOnly } from "../guards.js";
 import { usePlace } from "../ui.js";
 import { type PageEnv, render, type VisitedEndpoint, visitedEndpoint } from "../visit.js";
 
-const Inspector: FC<VisitedEndpoint & { inspection: Inspection }> = ({
-  endpoint,
-  path,
-  inspection,
-}) => {
-  const { t, format, endpoints } = usePlace();
+interface Props extends VisitedEndpoint {
+  inspection: Inspection;
+  attempt: LastAttempt | null;
+  result: LastResult;
+}
+
+const Inspector: FC<Props> = ({ endpoint, path, inspection, attempt, result }) => {
+  const ui = usePlace();
+  const { t, format, endpoints } = ui;
   const words = t.inspector;
-  const { state, waiting_for: reason, alarm_at: alarmAt, last_error: lastError } = inspection;
+  const { state, waiting_for: reason, alarm_at: alarmAt } = inspection;
   const when = (time: string | null): string => (time ? format.timeAndDistance(time) : t.nav.none);
   const doing = (): string => {
     if (inspection.in_flight > 0) return words.sending;
@@ -36,35 +44,37 @@ const Inspector: FC<VisitedEndpoint & { inspection: Inspection }> = ({
       <p>
         <a href={path}>{endpointLabel(endpoint, endpoints)}</a>
       </p>
-      <div id="inspection" data-live>
-        <Card title={words.states[state]}>
+      <Live id="inspection">
+        <Card title={words.states[state]} aside={<HealthBadge endpoint={endpoint} last={result} />}>
           <p class="notice plain">{doing()}</p>
           <Facts
             facts={[
+              [
+                words.lastAnswer,
+                attempt ? `${resultOf(t, attempt)} · ${when(iso(attempt.endedAt))}` : t.nav.none,
+              ],
               [words.alarm, when(alarmAt)],
               [words.inFlight, format.number(inspection.in_flight)],
-              [t.endpoint.pending, format.number(inspection.pending)],
+              [t.endpoint.pending, countText(ui, inspection.pending, COUNT_LIMIT)],
               [words.nextAttempt, when(inspection.next_attempt_at)],
               [words.failures, format.number(inspection.consecutive_failures)],
               [words.failingSince, inspection.failing_since && when(inspection.failing_since)],
               [t.endpoint.disableAt, inspection.disable_at && when(inspection.disable_at)],
               [words.lastSuccess, when(inspection.last_success_at)],
-              [words.lastError, lastError ? t.errors[lastError] : t.nav.none],
             ]}
           />
         </Card>
-      </div>
+      </Live>
     </Page>
   );
 };
 
 export const inspectorPages = new Hono<PageEnv>().get("/:id/inspector", operatorOnly, async (c) => {
   const visited = visitedEndpoint(c);
-  return render(
-    c,
-    <Inspector
-      {...visited}
-      inspection={await inspectEndpoint(c.var.account, visited.endpoint.id)}
-    />,
-  );
+  const { id } = visited.endpoint;
+  const [inspection, last] = await Promise.all([
+    inspectEndpoint(c.var.account, id, COUNT_LIMIT),
+    lastAttemptOf(c.var.account, id),
+  ]);
+  return render(c, <Inspector {...visited} {...last} inspection={inspection} />);
 });

@@ -8,15 +8,21 @@ const MOST_SHOWN = 2;
 const Banner: FC<{ endpoint: Endpoint }> = ({ endpoint }) => {
   const { t, format, home, canWrite, endpoints } = usePlace();
   const { id, disabled_reason: reason, failing_since: since } = endpoint;
+  const words = t.banner;
+  const deliveries = `${home}/deliveries?endpoint_id=${id}`;
+  const link = (): [href: string, label: string] => {
+    if (!reason) return [`${deliveries}&status=failing`, words.seeFailures];
+    if (canWrite) return [`${home}/endpoints/${id}/enable`, t.endpoint.enable];
+    return [`${deliveries}&status=pending`, words.seeWaiting];
+  };
+  const [href, label] = link();
   return (
     <p class={`notice ${reason ? "bad" : "warn"}`}>
       <strong>{endpointLabel(endpoint, endpoints)}</strong>{" "}
-      {reason ? t.banner.disabled[reason] : t.banner.failing(format.time(since ?? ""))}{" "}
-      {reason && canWrite ? (
-        <a href={`${home}/endpoints/${id}/enable`}>{t.endpoint.enable}</a>
-      ) : (
-        <a href={`${home}/deliveries?endpoint_id=${id}&status=failing`}>{t.banner.seeFailures}</a>
-      )}
+      {reason
+        ? `${words.disabled[reason]} ${words.advice[canWrite ? "writer" : "reader"][reason === "manual" ? "enable" : "fix"]}`
+        : words.failing(format.time(since ?? ""))}{" "}
+      <a href={href}>{label}</a>
     </p>
   );
 };

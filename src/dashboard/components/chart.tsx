@@ -1,9 +1,28 @@
 import type { FC } from "hono/jsx";
-import type { Stats, StatsPeriod } from "../../contract/stats.js";
-import { useUi } from "../ui.js";
+import { BUCKET_RATIO, type Stats, type StatsPeriod } from "../../contract/stats.js";
+import { SECOND } from "../../lib/time.js";
+import type { Format } from "../format.js";
+import { usePlace, useUi } from "../ui.js";
 import { Card, Switch } from "./parts.js";
 
 /* Each period is 10 units wide and the plot 100 high. CSS stretches it, so its text is HTML. */
+
+function toTwoDigits(ms: number, round: (value: number) => number): number {
+  const step = 10 ** Math.max(0, Math.floor(Math.log10(ms)) - 1);
+  return round(ms / step) * step;
+}
+
+function durations(format: Format, from: number, to: number): string {
+  const [size, unit] = to > SECOND ? [SECOND, "s"] : [1, "ms"];
+  return `${format.number(from / size)}–${format.number(to / size)}\u00a0${unit}`;
+}
+
+/** A percentile is the end of a histogram's bucket, so all that is known of it is a range. */
+function percentileText(format: Format, upToMs: number | null): string {
+  if (upToMs === null) return "–";
+  const from = toTwoDigits(upToMs / BUCKET_RATIO, Math.floor);
+  return durations(format, from, toTwoDigits(upToMs, Math.ceil));
+}
 
 const Legend: FC<{ series: Record<string, string>; scale: string }> = ({ series, scale }) => (
   <div class="row spread legend">
@@ -68,7 +87,7 @@ const Bars: FC<Stats> = ({ data, interval }) => {
 
 const Lines: FC<Stats> = ({ data }) => {
   const { t, format } = useUi();
-  const top = Math.max(1, ...data.map((period) => period.p95_ms ?? 0));
+  const top = toTwoDigits(Math.max(1, ...data.map((period) => period.p95_ms ?? 0)), Math.ceil);
   // A period with no attempts breaks the line, and one that stands alone is a short dash.
   const path = (name: "p50_ms" | "p95_ms"): string =>
     data
@@ -83,7 +102,7 @@ const Lines: FC<Stats> = ({ data }) => {
       <h3>{t.chart.time}</h3>
       <Legend
         series={{ median: t.chart.median, p95: t.chart.p95 }}
-        scale={`0–${format.number(top)} ms`}
+        scale={durations(format, 0, top)}
       />
       <svg
         class="chart"
@@ -100,19 +119,19 @@ const Lines: FC<Stats> = ({ data }) => {
 };
 
 export const Chart: FC<{ stats: Stats }> = ({ stats }) => {
-  const { t, format } = useUi();
+  const { t, format, canWrite } = usePlace();
   const active = stats.data.filter((period) => period.attempts > 0);
   const start = (period: StatsPeriod | undefined): string =>
     format.period(period?.start ?? "", stats.interval);
-  const ms = (value: number | null): string =>
-    value === null ? "–" : `${format.number(value)} ms`;
   return (
     <Card
       title={t.chart.title}
       aside={<Switch name="interval" value={stats.interval} options={t.chart.ranges} />}
     >
       {active.length === 0 ? (
-        <p class="muted">{t.chart.empty}</p>
+        <p class="muted">
+          {t.chart.empty} {canWrite && t.chart.tryTest}
+        </p>
       ) : (
         <>
           <Bars {...stats} />
@@ -123,7 +142,7 @@ export const Chart: FC<{ stats: Stats }> = ({ stats }) => {
           </div>
           <details>
             <summary>{t.chart.table}</summary>
-            <table>
+            <table class="periods">
               <thead>
                 <tr>
                   {[
@@ -144,8 +163,8 @@ export const Chart: FC<{ stats: Stats }> = ({ stats }) => {
                       start(period),
                       format.number(period.succeeded),
                       format.number(period.failed),
-                      ms(period.p50_ms),
-                      ms(period.p95_ms),
+                      percentileText(format, period.p50_ms),
+                      percentileText(format, period.p95_ms),
                     ].map((cell) => (
                       <td>{cell}</td>
                     ))}

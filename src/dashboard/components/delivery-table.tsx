@@ -37,7 +37,10 @@ export const StatusBadge: FC<{ delivery: Delivery }> = ({ delivery }) => {
   );
 };
 
-export function resultOf(t: Words, { status_code, error }: Attempt): string {
+export function resultOf(
+  t: Words,
+  { status_code, error }: Pick<Attempt, "status_code" | "error">,
+): string {
   return [status_code && `HTTP ${status_code}`, error && t.errors[error]]
     .filter(Boolean)
     .join(" · ");

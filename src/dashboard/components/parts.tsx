@@ -1,6 +1,7 @@
 import type { Child, FC } from "hono/jsx";
 import type { Page } from "../../contract/common.js";
 import type { Endpoint } from "../../contract/endpoints.js";
+import type { LastResult } from "../../operations/last-attempts.js";
 import { type Ui, useUi, withQuery } from "../ui.js";
 
 export const Time: FC<{ at: string | null }> = ({ at }) => {
@@ -19,14 +20,12 @@ export function countText({ t, format }: Ui, count: number, limit: number): stri
   return count < limit ? format.number(count) : t.nav.moreThan(format.number(limit - 1));
 }
 
-export const HealthBadge: FC<{ endpoint: Endpoint; isActive?: boolean }> = ({
-  endpoint,
-  isActive,
-}) => {
+export const HealthBadge: FC<{ endpoint: Endpoint; last?: LastResult }> = ({ endpoint, last }) => {
   const { health } = useUi().t;
   if (endpoint.status === "disabled") return <span class="badge bad">{health.disabled}</span>;
   if (endpoint.failing_since) return <span class="badge warn">{health.failing}</span>;
-  return isActive ? (
+  if (last === "failed") return <span class="badge warn">{health.lastFailed}</span>;
+  return last === "succeeded" ? (
     <span class="badge good">{health.healthy}</span>
   ) : (
     <span class="badge">{health.quiet}</span>

@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import type { Child } from "hono/jsx";
 import { EnableInput, RotateInput } from "../../contract/endpoints.js";
 import type { EndpointId } from "../../contract/ids.js";
+import { COUNT_LIMIT } from "../../contract/limits.js";
 import { parse } from "../../contract/parse.js";
 import {
   deleteEndpoint,
@@ -9,12 +10,13 @@ import {
   enableEndpoint,
   inspectEndpoint,
 } from "../../operations/endpoints.js";
-import { finishRotation, rotateSecret } from "../../operations/secrets.js";
+import { currentRotation, finishRotation, rotateSecret } from "../../operations/secrets.js";
 import { sendTest } from "../../operations/test-events.js";
 import { endpointLabel } from "../components/endpoint-label.js";
-import { Choices, Field, Form } from "../components/forms.js";
+import { Choices, Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
-import { RotationAdvice } from "../components/secret-page.js";
+import { countText } from "../components/parts.js";
+import { RotationFields } from "../components/signing.js";
 import { field, numberField } from "../forms/read.js";
 import { done, type Outcome, perform, submit } from "../forms/submit.js";
 import { writerOnly } from "../guards.js";
@@ -74,7 +76,8 @@ function confirmed(
 }
 
 async function backlogOf(c: Visit, id: EndpointId): Promise<string> {
-  return c.var.ui.format.number((await inspectEndpoint(c.var.account, id)).pending);
+  const { pending } = await inspectEndpoint(c.var.account, id, COUNT_LIMIT);
+  return countText(c.var.ui, pending, COUNT_LIMIT);
 }
 
 immediate("test", async (c, id) => {
@@ -83,19 +86,23 @@ immediate("test", async (c, id) => {
 });
 
 immediate("disable", async (c, id, path) => {
-  await disableEndpoint(c.var.account, id);
-  return done(path, c.var.ui.t.endpointDone.disabled);
+  const words = c.var.ui.t.endpointDone;
+  const { wasEnabled } = await disableEndpoint(c.var.account, id);
+  return wasEnabled ? done(path, words.disabled) : done(path, words.alreadyDisabled, "warn");
 });
 
 immediate("finish", async (c, id, path) => {
-  await finishRotation(c.var.account, id);
-  return done(path, c.var.ui.t.endpointDone.finished);
+  const words = c.var.ui.t.endpointDone;
+  if (!(await currentRotation(c.var.account, id))) return done(path, words.noRotation, "warn");
+  await finishRotation(c.var.account, id, field(c, "rotation") ?? "");
+  return done(path, words.finished);
 });
 
 confirmed(
   "enable",
   async (c, id) => {
     const words = c.var.ui.t.confirm;
+    if (visitedEndpoint(c).endpoint.status === "enabled") return <p>{words.isEnabled}</p>;
     const choices = (["send", "skip"] as const).map((value) => ({ value, label: words[value] }));
     return (
       <>
@@ -111,29 +118,27 @@ confirmed(
     );
   },
   async (c, id, path) => {
-    await enableEndpoint(c.var.account, id, parse(EnableInput, { backlog: field(c, "backlog") }));
-    return done(path, c.var.ui.t.endpointDone.enabled);
+    const words = c.var.ui.t.endpointDone;
+    const input = parse(EnableInput, { backlog: field(c, "backlog") });
+    const { held } = await enableEndpoint(c.var.account, id, input);
+    if (held === null) return done(path, words.alreadyEnabled[input.backlog], "warn");
+    if (held === 0) return done(path, words.enabledWithNone);
+    return done(path, words.enabled[input.backlog](countText(c.var.ui, held, COUNT_LIMIT)));
   },
 );
 
 confirmed(
   "rotate",
-  ({ var: { ui } }) => (
-    <>
-      <p>{ui.t.confirm.rotate}</p>
-      <RotationAdvice />
-      <Field
-        name="overlap_seconds"
-        label={ui.t.confirm.overlap}
-        options={ui.t.confirm.overlaps}
-        value={86_400}
-      />
-    </>
-  ),
+  (c) => <RotationFields endpoint={visitedEndpoint(c).endpoint} />,
   async (c, id, path) => {
-    const input = parse(RotateInput, { overlap_seconds: numberField(c, "overlap_seconds") });
-    const { secret } = await rotateSecret(c.var.account, id, input);
-    return { kind: "secret", secret, next: path, overlaps: input.overlap_seconds > 0 };
+    const input = parse(RotateInput, {
+      overlap_seconds: numberField(c, "overlap_seconds"),
+      signing: field(c, "signing"),
+    });
+    const overlaps = input.overlap_seconds > 0;
+    const key = await rotateSecret(c.var.account, id, input, { signsAlone: !overlaps });
+    if (key.public_key) return done(path, c.var.ui.t.endpointDone.newKey);
+    return { kind: "secret", secret: key.secret, next: path, overlaps };
   },
 );
 

@@ -1,21 +1,41 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import type { Delivery } from "../../contract/deliveries.js";
-import type { Endpoint, Inspection } from "../../contract/endpoints.js";
+import type { Inspection } from "../../contract/endpoints.js";
+import type { EndpointId } from "../../contract/ids.js";
+import { COUNT_LIMIT } from "../../contract/limits.js";
 import { parse } from "../../contract/parse.js";
 import { type Stats, StatsQuery } from "../../contract/stats.js";
+import { SECOND } from "../../lib/time.js";
 import { listDeliveries } from "../../operations/deliveries.js";
 import { inspectEndpoint } from "../../operations/endpoints.js";
-import { endpointStats } from "../../operations/stats.js";
+import { type LastResult, lastAttemptOf } from "../../operations/last-attempts.js";
+import { currentRotation } from "../../operations/secrets.js";
+import { endpointStats, statsOfSpans } from "../../operations/stats.js";
 import { Chart } from "../components/chart.js";
 import { DeliveryTable } from "../components/delivery-table.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Action } from "../components/forms.js";
 import { Page } from "../components/layout.js";
-import { Card, EventTypes, Facts, HealthBadge, Time } from "../components/parts.js";
-import { RotationAdvice } from "../components/secret-page.js";
+import { Live } from "../components/live.js";
+import {
+  Card,
+  Code,
+  countText,
+  EventTypes,
+  Facts,
+  HealthBadge,
+  Time,
+} from "../components/parts.js";
+import { SigningCard } from "../components/signing.js";
 import { usePlace, useUi } from "../ui.js";
-import { type PageEnv, render, type VisitedEndpoint, visitedEndpoint } from "../visit.js";
+import {
+  type PageEnv,
+  render,
+  type Visit,
+  type VisitedEndpoint,
+  visitedEndpoint,
+} from "../visit.js";
 
 const Actions: FC<VisitedEndpoint> = ({ endpoint, path }) => {
   const { t, role } = useUi();
@@ -48,19 +68,30 @@ const Actions: FC<VisitedEndpoint> = ({ endpoint, path }) => {
   );
 };
 
-const Settings: FC<{ endpoint: Endpoint; inspection: Inspection }> = ({ endpoint, inspection }) => {
-  const { t, format } = useUi();
-  const { disable_at, pending, last_success_at } = inspection;
+interface Props extends VisitedEndpoint {
+  inspection: Inspection;
+  last: LastResult;
+  rotation: string | null;
+  stats: Stats;
+  recent: Delivery[];
+}
+
+const Settings: FC<Props> = ({ endpoint, inspection: { disable_at, pending }, last }) => {
+  const ui = usePlace();
+  const { t, format, home } = ui;
+  const { filter, uid } = endpoint;
   return (
-    <Card
-      title={t.endpoint.settings}
-      aside={<HealthBadge endpoint={endpoint} isActive={Boolean(last_success_at)} />}
-    >
+    <Card title={t.endpoint.settings} aside={<HealthBadge endpoint={endpoint} last={last} />}>
       <Facts
         facts={[
           [t.endpoints.url, endpoint.url],
           [t.endpoints.events, <EventTypes patterns={endpoint.event_types} />],
-          [t.endpoint.pending, format.number(pending)],
+          [t.endpoint.channels, endpoint.channels.join(", ")],
+          [
+            t.endpoint.filter,
+            filter && <Code id="filter" text={JSON.stringify(filter, null, 1)} />,
+          ],
+          [t.endpoint.pending, countText(ui, pending, COUNT_LIMIT)],
           [t.endpoint.disableAt, disable_at && format.timeAndDistance(disable_at)],
           [t.form.headers, Object.keys(endpoint.headers).join(", ")],
           [t.form.ordering, endpoint.ordering === "strict" && t.form.orderings.strict],
@@ -71,81 +102,80 @@ const Settings: FC<{ endpoint: Endpoint; inspection: Inspection }> = ({ endpoint
           ],
           [t.endpoint.created, <Time at={endpoint.created_at} />],
           [t.admin.id, <code>{endpoint.id}</code>],
+          [t.endpoint.uid, uid && <code>{uid}</code>],
         ]}
       />
-    </Card>
-  );
-};
-
-const Secret: FC<VisitedEndpoint> = ({ endpoint: { rotation_ends_at: endsAt }, path }) => {
-  const { t, format, canWrite } = usePlace();
-  const words = t.endpoint;
-  return (
-    <Card title={words.secret}>
-      <p class="muted">
-        {endsAt ? words.rotating(format.timeAndDistance(endsAt)) : words.secretHidden}
+      <p>
+        <a href={`${home}/activity?target_id=${endpoint.id}`}>{t.endpoint.activity}</a>
       </p>
-      {endsAt && <RotationAdvice />}
-      {canWrite && (
-        <div class="row">
-          <a class="button" href={`${path}/rotate`}>
-            {words.rotate}
-          </a>
-          {endsAt && <Action to={`${path}/finish`} label={words.finish} />}
-        </div>
-      )}
     </Card>
   );
 };
 
-interface Props extends VisitedEndpoint {
-  inspection: Inspection;
-  stats: Stats;
-  recent: Delivery[];
+/** Whether something is being sent, or is about to be. */
+function isAtWork({ state, waiting_for, next_attempt_at: next }: Inspection): boolean {
+  if (state === "sending" || waiting_for === "bulk_change") return true;
+  const isDue = next !== null && Date.parse(next) < Date.now() + 10 * SECOND;
+  return isDue && (waiting_for === "delivery" || waiting_for === "throttle");
 }
 
-const EndpointPage: FC<Props> = ({ inspection, stats, recent, ...visited }) => {
+const EndpointPage: FC<Props> = (props) => {
   const { t, home, canWrite, endpoints } = usePlace();
-  const { endpoint } = visited;
+  const { endpoint, path, inspection, rotation, stats, recent } = props;
   return (
     <Page
       title={endpointLabel(endpoint, endpoints)}
       subtitle={endpoint.description}
       about={endpoint.id}
-      actions={canWrite && <Actions {...visited} />}
+      actions={canWrite && <Actions endpoint={endpoint} path={path} />}
+      // Thirty days are too many rows to read at the fast pace.
+      refresh={isAtWork(inspection) && stats.interval === "hour" ? "fast" : "slow"}
     >
       <div class="columns">
-        <Chart stats={stats} />
+        <Live id="chart">
+          <Chart stats={stats} />
+        </Live>
         <div class="stack">
-          <Settings endpoint={endpoint} inspection={inspection} />
-          <Secret {...visited} />
+          <Live id="settings">
+            <Settings {...props} />
+          </Live>
+          <SigningCard endpoint={endpoint} path={path} rotation={rotation} />
         </div>
       </div>
-      <Card
-        title={t.endpoint.recent}
-        aside={<a href={`${home}/deliveries?endpoint_id=${endpoint.id}`}>{t.endpoint.seeAll}</a>}
-      >
-        {recent.length > 0 ? (
-          <DeliveryTable deliveries={recent} ofOneEndpoint />
-        ) : (
-          <p class="muted">{t.deliveries.empty}</p>
-        )}
-      </Card>
+      <Live id="recent">
+        <Card
+          title={t.endpoint.recent}
+          aside={<a href={`${home}/deliveries?endpoint_id=${endpoint.id}`}>{t.endpoint.seeAll}</a>}
+        >
+          {recent.length > 0 ? (
+            <DeliveryTable deliveries={recent} ofOneEndpoint />
+          ) : (
+            <p class="muted">{t.endpoint.noDeliveries}</p>
+          )}
+        </Card>
+      </Live>
     </Page>
   );
 };
+
+/** The API's days are UTC's, and these are the reader's. */
+async function readStats(c: Visit, id: EndpointId): Promise<Stats> {
+  const { account, ui } = c.var;
+  const query = parse(StatsQuery, { interval: c.req.query("interval") });
+  if (query.interval === "hour") return endpointStats(account, id, query);
+  return { interval: "day", data: await statsOfSpans(account, id, ui.format.lastDays(30)) };
+}
 
 export const endpointPages = new Hono<PageEnv>().get("/:id", async (c) => {
   const { account } = c.var;
   const visited = visitedEndpoint(c);
   const { id } = visited.endpoint;
-  const [inspection, stats, recent] = await Promise.all([
-    inspectEndpoint(account, id),
-    endpointStats(account, id, parse(StatsQuery, { interval: c.req.query("interval") })),
+  const [inspection, { result: last }, rotation, stats, { data: recent }] = await Promise.all([
+    inspectEndpoint(account, id, COUNT_LIMIT),
+    lastAttemptOf(account, id),
+    currentRotation(account, id),
+    readStats(c, id),
     listDeliveries(account, { endpoint_id: id, limit: 10 }),
   ]);
-  return render(
-    c,
-    <EndpointPage {...visited} inspection={inspection} stats={stats} recent={recent.data} />,
-  );
+  return render(c, <EndpointPage {...{ ...visited, inspection, last, rotation, stats, recent }} />);
 });

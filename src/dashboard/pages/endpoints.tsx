@@ -1,14 +1,14 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import type { Totals } from "../../operations/stats.js";
-import { recentTotals } from "../../operations/stats.js";
+import { type Activity, recentActivity } from "../../operations/last-attempts.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
+import { Live } from "../components/live.js";
 import { Empty, EventTypes, HealthBadge, Table } from "../components/parts.js";
 import { usePlace } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 
-const EndpointList: FC<{ totals: Totals[] }> = ({ totals }) => {
+const EndpointList: FC<{ activity: Activity[] }> = ({ activity }) => {
   const { t, format, home, endpoints, canWrite } = usePlace();
   const words = t.endpoints;
   const add = canWrite && (
@@ -17,16 +17,16 @@ const EndpointList: FC<{ totals: Totals[] }> = ({ totals }) => {
     </a>
   );
   return (
-    <Page title={t.nav.endpoints} actions={endpoints.length > 0 && add}>
-      <div class="card">
+    <Page title={t.nav.endpoints} actions={endpoints.length > 0 && add} refresh="slow">
+      <Live id="endpoints" class="card">
         {endpoints.length === 0 ? (
-          <Empty title={words.emptyTitle} text={words.empty}>
+          <Empty title={words.emptyTitle} text={canWrite ? words.empty : words.emptyToReader}>
             {add}
           </Empty>
         ) : (
           <Table headings={[words.url, words.health, words.events, words.lastDay]}>
             {endpoints.map((endpoint) => {
-              const recent = totals.find(({ endpointId }) => endpointId === endpoint.id);
+              const recent = activity.find(({ endpointId }) => endpointId === endpoint.id);
               return (
                 <tr>
                   <td class="whole">
@@ -36,7 +36,7 @@ const EndpointList: FC<{ totals: Totals[] }> = ({ totals }) => {
                     {endpoint.description && <small>{endpoint.description}</small>}
                   </td>
                   <td>
-                    <HealthBadge endpoint={endpoint} isActive={Boolean(recent?.succeeded)} />
+                    <HealthBadge endpoint={endpoint} last={recent?.result} />
                   </td>
                   <td>
                     <EventTypes patterns={endpoint.event_types} most={3} />
@@ -51,11 +51,12 @@ const EndpointList: FC<{ totals: Totals[] }> = ({ totals }) => {
             })}
           </Table>
         )}
-      </div>
+      </Live>
     </Page>
   );
 };
 
-export const endpointListPages = new Hono<PageEnv>().get("/", async (c) =>
-  render(c, <EndpointList totals={await recentTotals(c.var.account)} />),
-);
+export const endpointListPages = new Hono<PageEnv>().get("/", async (c) => {
+  const activity = await recentActivity(c.var.account, c.var.ui.place?.endpoints ?? []);
+  return render(c, <EndpointList activity={activity} />);
+});

@@ -1,16 +1,29 @@
 import type { DisabledReason, Inspection, WaitReason } from "../../contract/endpoints.js";
 
 export const en = {
-  health: { healthy: "Healthy", failing: "Failing", disabled: "Disabled", quiet: "Enabled" },
+  health: {
+    healthy: "Healthy",
+    failing: "Failing",
+    disabled: "Disabled",
+    quiet: "Enabled",
+    lastFailed: "Last attempt failed",
+  },
   banner: {
     failing: (since: string) =>
       `has been failing since ${since}. Check that your server answers with a 2xx, or it will be disabled.`,
     disabled: {
-      manual: "was disabled by hand. Its events are being kept; enable it to receive them.",
-      failing:
-        "was disabled because it kept failing. Its events are being kept; fix your server, then enable it.",
-      gone: "was disabled because it answered 410 Gone. Its events are being kept; fix your server, then enable it.",
+      manual: "was disabled by hand. Its events are being kept.",
+      failing: "was disabled because it kept failing. Its events are being kept.",
+      gone: "was disabled because it answered 410 Gone. Its events are being kept.",
     } as Record<DisabledReason, string>,
+    advice: {
+      writer: { enable: "Enable it to receive them.", fix: "Fix your server, then enable it." },
+      reader: {
+        enable: "To receive them, ask someone with full access to enable it.",
+        fix: "Once the server is fixed, ask someone with full access to enable it.",
+      },
+    },
+    seeWaiting: "See what is waiting",
     seeFailures: "See what failed",
     more: (count: number) => `Other endpoints that need attention: ${count}.`,
   },
@@ -18,6 +31,7 @@ export const en = {
     add: "Add endpoint",
     emptyTitle: "No endpoints yet",
     empty: "Add the URL of your server, and each new event will be sent to it, signed.",
+    emptyToReader: "To receive events, ask someone with full access to add your server's URL.",
     url: "URL",
     health: "Health",
     events: "Events",
@@ -41,7 +55,15 @@ export const en = {
     pending: "Pending deliveries",
     disableAt: "Will be disabled",
     secret: "Signing secret",
-    secretHidden: "It was shown once, when it was made. If you lost it, rotate it.",
+    secretHidden: "It was shown once, when it was made.",
+    ifLost: "If you lost it, rotate it.",
+    publicKey: "Public key",
+    publicKeyUse: "Your server checks each Ed25519 signature with it. It is not a secret.",
+    channels: "Channels",
+    filter: "Filter",
+    uid: "Your own id (uid)",
+    activity: "Who changed what",
+    noDeliveries: "Each event sent to this endpoint will appear here.",
     rotating: (until: string) =>
       `A rotation is under way: an older secret also signs until ${until}.`,
     lastSignature:
@@ -54,21 +76,36 @@ export const en = {
       "You get a new secret now. The old one keeps signing for a while, so that you can deploy with no gap.",
     overlap: "The old secret stops",
     overlaps: { 0: "Now", 3600: "In 1 hour", 86400: "In 24 hours", 604800: "In 7 days" },
+    overlapHint: "If a secret has leaked, choose Now. Only the new one will sign.",
+    olderSecrets: "Choosing Now stops it too. Any other choice leaves it signing until then.",
+    signing: "Kind of signature",
+    signingHint: "Change it only if your server can check the other kind.",
+    signings: { hmac: "HMAC, with a shared secret", ed25519: "Ed25519, with a public key" },
+    isEnabled: "This endpoint is already enabled, so nothing is being held for it.",
     backlog: (count: string) => `Deliveries waiting for this endpoint: ${count}.`,
-    untilHint: "Leave it empty to go up to the present.",
     backlogChoice: "What should happen to them?",
     send: "Send them now",
     skip: "Skip them; Recover can still send them later",
-    recover: "Sends again every delivery of this period that ran out of retries or was canceled.",
     delete: (count: string) =>
       `This can't be undone. Pending deliveries that will be canceled: ${count}.`,
   },
   endpointDone: {
-    enabled: "The endpoint is enabled.",
-    disabled: "The endpoint is disabled.",
-    deleted: "Deleted.",
+    enabled: {
+      send: (count: string) =>
+        `The endpoint was enabled. Deliveries released to be sent: ${count}.`,
+      skip: (count: string) => `The endpoint was enabled. Deliveries skipped: ${count}.`,
+    },
+    enabledWithNone: "The endpoint was enabled. No delivery was waiting.",
+    alreadyEnabled: {
+      send: "The endpoint was already enabled, so nothing was changed.",
+      skip: "The endpoint was already enabled, so nothing was skipped.",
+    },
+    disabled: "The endpoint was disabled.",
+    alreadyDisabled: "The endpoint was already disabled, so nothing was changed.",
+    deleted: "The endpoint was deleted.",
+    newKey: "A new key was made. Give your server the public key below.",
+    noRotation: "No rotation was under way, so nothing was changed.",
     finished: "Only the newest secret signs now.",
-    recovering: "The failed deliveries of that period are being sent again.",
   },
   chart: {
     title: "Attempts",
@@ -80,7 +117,8 @@ export const en = {
     p95: "95th percentile",
     table: "Show as a table",
     period: "From",
-    empty: "No attempts in this period. Send a test to see one here.",
+    empty: "No attempts in this period.",
+    tryTest: "Send a test to see one here.",
   },
   inspector: {
     intro: "What this endpoint's Durable Object is doing. This page updates itself.",
@@ -114,21 +152,34 @@ export const en = {
     failures: "Failures in a row",
     failingSince: "Failing since",
     lastSuccess: "Last success",
-    lastError: "Last error",
+    lastAnswer: "Last answer",
   },
 };
 
 export const ptBR: typeof en = {
-  health: { healthy: "Saudável", failing: "Falhando", disabled: "Desativado", quiet: "Ativo" },
+  health: {
+    healthy: "Saudável",
+    failing: "Falhando",
+    disabled: "Desativado",
+    quiet: "Ativo",
+    lastFailed: "Última tentativa falhou",
+  },
   banner: {
     failing: (since) =>
       `está falhando desde ${since}. Verifique se o seu servidor responde com 2xx, ou ele será desativado.`,
     disabled: {
-      manual: "foi desativado manualmente. Os eventos estão guardados; ative-o para recebê-los.",
-      failing:
-        "foi desativado porque continuou falhando. Os eventos estão guardados; corrija o servidor e ative-o.",
-      gone: "foi desativado porque respondeu 410 Gone. Os eventos estão guardados; corrija o servidor e ative-o.",
+      manual: "foi desativado manualmente. Os eventos estão guardados.",
+      failing: "foi desativado porque continuou falhando. Os eventos estão guardados.",
+      gone: "foi desativado porque respondeu 410 Gone. Os eventos estão guardados.",
     },
+    advice: {
+      writer: { enable: "Ative-o para recebê-los.", fix: "Corrija o servidor e ative-o." },
+      reader: {
+        enable: "Para recebê-los, peça a alguém com acesso total que o ative.",
+        fix: "Quando o servidor estiver corrigido, peça a alguém com acesso total que o ative.",
+      },
+    },
+    seeWaiting: "Ver o que está à espera",
     seeFailures: "Ver o que falhou",
     more: (count) => `Outros endpoints que precisam de atenção: ${count}.`,
   },
@@ -136,6 +187,8 @@ export const ptBR: typeof en = {
     add: "Adicionar endpoint",
     emptyTitle: "Nenhum endpoint ainda",
     empty: "Adicione a URL do seu servidor, e cada novo evento será enviado a ela, assinado.",
+    emptyToReader:
+      "Para receber eventos, peça a alguém com acesso total que adicione a URL do seu servidor.",
     url: "URL",
     health: "Situação",
     events: "Eventos",
@@ -159,7 +212,15 @@ export const ptBR: typeof en = {
     pending: "Entregas pendentes",
     disableAt: "Será desativado em",
     secret: "Segredo de assinatura",
-    secretHidden: "Ele foi exibido uma única vez, ao ser criado. Se você o perdeu, rotacione-o.",
+    secretHidden: "Ele foi exibido uma única vez, ao ser criado.",
+    ifLost: "Se você o perdeu, rotacione-o.",
+    publicKey: "Chave pública",
+    publicKeyUse: "Seu servidor confere cada assinatura Ed25519 com ela. Ela não é um segredo.",
+    channels: "Canais",
+    filter: "Filtro",
+    uid: "Seu próprio id (uid)",
+    activity: "Quem alterou o quê",
+    noDeliveries: "Cada evento enviado a este endpoint vai aparecer aqui.",
     rotating: (until) =>
       `Há uma rotação em andamento: um segredo antigo também assina até ${until}.`,
     lastSignature:
@@ -172,22 +233,38 @@ export const ptBR: typeof en = {
       "Você recebe um novo segredo agora. O antigo continua assinando por um tempo, para você trocar sem interrupção.",
     overlap: "O segredo antigo deixa de valer",
     overlaps: { 0: "Agora", 3600: "Em 1 hora", 86400: "Em 24 horas", 604800: "Em 7 dias" },
+    overlapHint: "Se um segredo vazou, escolha Agora. Só o novo vai assinar.",
+    olderSecrets: "Escolher Agora também o encerra. Com qualquer outra opção, ele assina até lá.",
+    signing: "Tipo de assinatura",
+    signingHint: "Só troque se o seu servidor souber conferir o outro tipo.",
+    signings: {
+      hmac: "HMAC, com um segredo compartilhado",
+      ed25519: "Ed25519, com uma chave pública",
+    },
+    isEnabled: "Este endpoint já está ativo, então não há nada retido para ele.",
     backlog: (count) => `Entregas à espera deste endpoint: ${count}.`,
-    untilHint: "Deixe em branco para ir até agora.",
     backlogChoice: "O que fazer com elas?",
     send: "Enviar agora",
     skip: "Pular; Recuperar ainda poderá enviá-las depois",
-    recover:
-      "Envia de novo todas as entregas deste período que esgotaram as tentativas ou foram canceladas.",
     delete: (count) =>
       `Não é possível desfazer. Entregas pendentes que serão canceladas: ${count}.`,
   },
   endpointDone: {
-    enabled: "O endpoint está ativo.",
+    enabled: {
+      send: (count) => `O endpoint foi ativado. Entregas liberadas para envio: ${count}.`,
+      skip: (count) => `O endpoint foi ativado. Entregas puladas: ${count}.`,
+    },
+    enabledWithNone: "O endpoint foi ativado. Não havia nenhuma entrega à espera.",
+    alreadyEnabled: {
+      send: "O endpoint já estava ativo, então nada foi alterado.",
+      skip: "O endpoint já estava ativo, então nada foi pulado.",
+    },
     disabled: "O endpoint foi desativado.",
-    deleted: "Excluído.",
+    alreadyDisabled: "O endpoint já estava desativado, então nada foi alterado.",
+    deleted: "O endpoint foi excluído.",
+    newKey: "Uma nova chave foi gerada. Configure no seu servidor a chave pública abaixo.",
+    noRotation: "Não havia rotação em andamento, então nada foi alterado.",
     finished: "Agora só o segredo mais novo assina.",
-    recovering: "As entregas que falharam nesse período estão sendo enviadas de novo.",
   },
   chart: {
     title: "Tentativas",
@@ -199,7 +276,8 @@ export const ptBR: typeof en = {
     p95: "Percentil 95",
     table: "Ver como tabela",
     period: "Início",
-    empty: "Nenhuma tentativa neste período. Envie um teste para ver uma aqui.",
+    empty: "Nenhuma tentativa neste período.",
+    tryTest: "Envie um teste para ver uma aqui.",
   },
   inspector: {
     intro: "O que o Durable Object deste endpoint está fazendo. Esta página se atualiza sozinha.",
@@ -233,6 +311,6 @@ export const ptBR: typeof en = {
     failures: "Falhas seguidas",
     failingSince: "Falhando desde",
     lastSuccess: "Último sucesso",
-    lastError: "Último erro",
+    lastAnswer: "Última resposta",
   },
 };

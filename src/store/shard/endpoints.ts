@@ -221,7 +221,11 @@ export function editEndpoint(
 }
 
 /** False if it was not enabled. */
-export async function disableEndpoint(shard: Shard, scope: Scope, id: EndpointId): Promise<boolean> {
+export async function disableEndpoint(
+  shard: Shard,
+  scope: Scope,
+  id: EndpointId,
+): Promise<boolean> {
   const changed = await shard.orm
     .update(endpoints)
     .set({
