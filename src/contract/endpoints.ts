@@ -8,6 +8,7 @@ import {
   MAX_COUNTED,
   MAX_CUSTOM_HEADERS,
   MAX_ENDPOINT_CHANNELS,
+  MAX_IN_FLIGHT,
   MAX_URL_LENGTH,
 } from "./limits.js";
 
@@ -52,7 +53,7 @@ export const EndpointPatch = z.strictObject({
   description: text(1000).nullish(),
   headers: CustomHeaders.nullish().describe("Sent with each request. Replaces the stored set."),
   ordering: Ordering.optional(),
-  max_in_flight: z.number().int().min(1).max(6).optional(),
+  max_in_flight: z.number().int().min(1).max(MAX_IN_FLIGHT).optional(),
   rate_limit: z.number().min(1).max(1_000_000).nullish().describe("Requests per second."),
   uid: Uid.nullish().describe("Your own name for it, unique in its tenant's environment."),
   metadata: Metadata.nullish().describe("For your own use. Replaces the stored set."),

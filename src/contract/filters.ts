@@ -55,6 +55,7 @@ const operators = {
   $exists: z.boolean(),
   $startsWith: text(500),
 };
+export const OPERATOR_NAMES = Object.keys(operators).join(", ");
 const Operators = z.object(operators).partial();
 export type Operators = z.infer<typeof Operators>;
 
@@ -71,7 +72,7 @@ const Wanted = z
     if (Object.keys(wanted).length === 0)
       return ctx.addIssue("must be a value, or hold an operator");
     for (const [name, operand] of Object.entries(wanted)) {
-      const message = `is not an operator; use a dotted path, or one of ${Object.keys(operators).join(", ")}`;
+      const message = `is not an operator; use a dotted path, or one of ${OPERATOR_NAMES}`;
       if (Object.hasOwn(operators, name))
         check(operators[name as keyof Operators], operand, [name]);
       else ctx.addIssue({ code: "custom", message, path: [name] });
@@ -79,7 +80,7 @@ const Wanted = z
   })
   .meta({
     type: ["string", "number", "boolean", "null", "object"],
-    description: `A value to equal, or an object of ${Object.keys(operators).join(", ")}.`,
+    description: `A value to equal, or an object of ${OPERATOR_NAMES}.`,
   });
 
 export const Filter = z

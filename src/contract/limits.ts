@@ -15,4 +15,5 @@ export const MAX_COUNTED = 1000;
 export const COUNT_LIMIT = MAX_COUNTED + 1;
 export const MAX_EVENT_CHANNELS = 5;
 export const MAX_ENDPOINT_CHANNELS = 10;
+export const MAX_IN_FLIGHT = 6;
 export const MAX_CUSTOM_HEADERS = 20;

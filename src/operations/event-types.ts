@@ -1,6 +1,5 @@
 import type { Changes } from "../contract/audit.js";
 import type { Deleted, Page, PageQuery } from "../contract/common.js";
-import type { EventType } from "../contract/event-types.js";
 import { NOTICE_TYPES } from "../contract/notices.js";
 import { fieldProblem, fieldsProblem, notFound, Problem } from "../contract/problem.js";
 import { OPERATOR } from "../contract/tenants.js";
@@ -54,7 +53,7 @@ export function findEventType(rt: Runtime, name: string): Promise<CatalogEntry |
 }
 
 /** The types that a tenant may expect, by name. The operator's words replace the profile's. */
-async function entriesOf(rt: Runtime, tenant: TenantRow | null): Promise<CatalogEntry[]> {
+export async function entriesOf(rt: Runtime, tenant: TenantRow | null): Promise<CatalogEntry[]> {
   const isOperator = tenant?.id === OPERATOR;
   const profile = PROFILES[tenant?.profile ?? defaultProfile(rt.env)];
   const builtIn = Object.entries(isOperator ? NOTICE_TYPES : profile.eventTypes).map(
@@ -66,19 +65,14 @@ async function entriesOf(rt: Runtime, tenant: TenantRow | null): Promise<Catalog
   return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-export async function typeNamesOf(rt: Runtime, tenant: TenantRow): Promise<string[]> {
-  return (await entriesOf(rt, tenant)).map(({ name }) => name);
+/** Whether its description is a profile's or a notice's, and not in the operator's words. */
+export function isBuiltIn({ name, description }: CatalogEntry): boolean {
+  const lists = [NOTICE_TYPES, ...Object.values(PROFILES).map(({ eventTypes }) => eventTypes)];
+  return lists.some((types) => types[name] === description);
 }
 
-/** The catalog as values, whose large numbers are rounded. `exampleOf` has an example as written. */
-export async function catalogOf(rt: Runtime, tenant: TenantRow | null): Promise<EventType[]> {
-  return (await entriesOf(rt, tenant)).map(({ name, description, example, schema, enforce }) => ({
-    name,
-    description,
-    example: JSON.parse(example ?? "null"),
-    schema: JSON.parse(schema ?? "null"),
-    enforce,
-  }));
+export async function typeNamesOf(rt: Runtime, tenant: TenantRow): Promise<string[]> {
+  return (await entriesOf(rt, tenant)).map(({ name }) => name);
 }
 
 export async function listEventTypes(

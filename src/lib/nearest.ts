@@ -1,0 +1,25 @@
+/** How many characters must be added, removed or replaced to turn one text into the other. */
+function editDistance(one: string, other: string): number {
+  let row = Array.from({ length: other.length + 1 }, (_, index) => index);
+  for (const [line, character] of [...one].entries()) {
+    const next = [line + 1];
+    for (let at = 0; at < other.length; at++) {
+      const replace = (row[at] as number) + Number(character !== other[at]);
+      next.push(Math.min(replace, (row[at + 1] as number) + 1, (next[at] as number) + 1));
+    }
+    row = next;
+  }
+  return row[other.length] as number;
+}
+
+const MOST_EDITS = 3;
+
+/** The candidate of which `typed` is most likely a misspelling, if any is close. */
+export function nearest(typed: string, candidates: string[]): string | undefined {
+  const most = Math.min(MOST_EDITS, typed.length / 3);
+  return candidates
+    .filter((text) => Math.abs(text.length - typed.length) <= most)
+    .map((text) => ({ text, edits: editDistance(typed.toLowerCase(), text.toLowerCase()) }))
+    .filter(({ edits }) => edits <= most)
+    .sort((one, other) => one.edits - other.edits)[0]?.text;
+}
