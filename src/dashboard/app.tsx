@@ -17,11 +17,12 @@ import { tenantListPages } from "./admin/tenants.js";
 import { assets } from "./assets.js";
 import { openPlace, openVisit, operatorOnly, signedIn } from "./guards.js";
 import { auditPages } from "./pages/audit.js";
+import { catalogPages } from "./pages/catalog.js";
 import { deliveryListPages } from "./pages/deliveries.js";
 import { deliveryPages } from "./pages/delivery.js";
 import { endpointPages } from "./pages/endpoint.js";
 import { endpointActionPages } from "./pages/endpoint-actions.js";
-import { endpointFormPages } from "./pages/endpoint-form.js";
+import { endpointFormPages } from "./pages/endpoint-form/routes.js";
 import { endpointListPages } from "./pages/endpoints.js";
 import { eventPages } from "./pages/event.js";
 import { ProblemPage } from "./pages/problem.js";
@@ -32,6 +33,7 @@ import { type PageEnv, plain, render } from "./visit.js";
 const place = new Hono<PageEnv>()
   .use(openPlace)
   .route("/", endpointListPages)
+  .route("/event-types", catalogPages)
   .route("/endpoints", endpointFormPages)
   .route("/endpoints", endpointPages)
   .route("/endpoints", endpointActionPages)

@@ -32,6 +32,9 @@ export const PLAIN_ENGLISH: Phrases = {
     "that shard has no room for this tenant; choose another, or add one",
   "must not be before since": "must not be before the start of the period",
   "must be before until, by at most {span}": "must be before the period's end, by at most {span}",
+  "Recado or HTTP sets this header; use another name": "is a reserved header; use another name",
+  "is masked; send its real value": "is masked; type its real value",
+  "this tenant's profile signs with HMAC only": "this account signs with HMAC only",
   "must be 1 when ordering is strict": "must be 1 under strict order",
   "{count} secrets are live already. Call finish-rotation first.":
     "{count} secrets are in use already. Finish the rotation first.",

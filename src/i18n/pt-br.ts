@@ -174,8 +174,7 @@ const ENDPOINTS: Phrases = {
   "is not a valid header name": "não é um nome de cabeçalho válido",
   "must be printable ASCII, with no line break":
     "deve ter apenas caracteres ASCII, sem acentos nem quebras de linha",
-  "Recado or HTTP sets this header; use another name":
-    "este cabeçalho é definido pelo Recado ou pelo HTTP; use outro nome",
+  "Recado or HTTP sets this header; use another name": "é um cabeçalho reservado; use outro nome",
   "appears twice; header names ignore case":
     "aparece duas vezes; nomes de cabeçalho não diferenciam maiúsculas de minúsculas",
   "is masked; send its real value": "está mascarado; informe o valor real",

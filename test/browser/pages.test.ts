@@ -90,7 +90,14 @@ beforeAll(async () => {
     ["tenant-gone", "/dashboard/admin/tenants/erased"],
     ["tenant", `/dashboard/admin/tenants/${shop.id}`],
     ["reference", "/docs"],
-    ...under(home, "deliveries", "publish", "endpoints/new"),
+    ...under(
+      home,
+      "deliveries",
+      "publish",
+      "endpoints/new",
+      "event-types",
+      "event-types?type=order.paid",
+    ),
     ...under(`${home}/endpoints/${erp.id}`, "edit", "rotate", "recover", "delete", "inspector"),
     ...under(`${home}/endpoints/${old.id}`, "enable"),
     ...under("/dashboard/admin", "incidents", "keys", "keys/new", "new-tenant"),
@@ -130,7 +137,7 @@ test.each([
       ["secret", "keys/new"],
     ]) {
       await page.goto(new Map(pages).get(form));
-      await page.locator("main button[type=submit]").click();
+      await page.locator("main button.primary").click();
       await page.locator("#secret:is(pre), .error").first().waitFor();
       await check(name);
     }

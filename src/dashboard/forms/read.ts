@@ -88,15 +88,16 @@ export const SEEN = "seen";
 
 /**
  * The fields that the reader changed, so that an old tab saves those alone. `current` is what the
- * form would show now. A field that someone else has changed too is refused, once.
+ * form would show now. A field that someone else has changed too is refused, once. `combined` has
+ * what was sent for a field that takes several controls.
  */
-export function changedFields(c: Visit, current: Values): Set<string> {
+export function changedFields(c: Visit, current: Values, combined: Values = {}): Set<string> {
   const { form, ui } = c.var;
   const seen = new URLSearchParams(form.get(SEEN) ?? "");
   const changed = new Set<string>();
   const errors: Problem["errors"] = [];
   for (const [name, value] of Object.entries(current)) {
-    const [typed, now] = [comparable(form.getAll(name)), comparable(value)];
+    const [typed, now] = [comparable(combined[name] ?? form.getAll(name)), comparable(value)];
     const before = seen.get(name) ?? now;
     if (typed === before || typed === now) continue;
     changed.add(name);

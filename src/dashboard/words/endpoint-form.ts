@@ -1,3 +1,8 @@
+import { MASK } from "../../contract/endpoints.js";
+import { OPERATOR_NAMES as OPERATORS } from "../../contract/filters.js";
+
+const FILTER_EXAMPLE = '{"order.status": "paid", "order.total": {"$gte": 1000}}';
+
 export const en = {
   form: {
     editTitle: "Edit endpoint",
@@ -7,21 +12,69 @@ export const en = {
     otherTypes: "Other types or groups",
     otherTypesHint: "Separated by commas. order.* takes every type that starts with order.",
     noTypesHint: "Leave it empty to receive every event.",
+    unknownType: (pattern: string) => `No listed event type matches “${pattern}”.`,
+    didYouMean: (name: string) => `Did you mean “${name}”?`,
+    unknownTypeEffect: "A misspelt type brings no events.",
+    narrowing: "Channels and filter",
+    channels: "Channels",
+    channelsHint:
+      "One per line. Only events that name one of them are sent. Leave it empty to ignore channels.",
+    filter: "Filter",
+    filterHint: `Conditions on the event's data, all of which must hold, such as ${FILTER_EXAMPLE}. Operators: ${OPERATORS}. 1 and "1" are different values.`,
     advanced: "Advanced",
     headers: "Custom headers",
-    headersHint: "One per line, as Name: value. A masked value stays as it is.",
+    headersHint:
+      "One per line, as Name: value. A masked value stays as it is, unless the URL moves to another server: then type it again.",
     headerLine: "Write each header as Name: value, and each name once.",
+    partOfMask: (name: string) =>
+      `${name}: the asterisks would be sent as they are. Type the whole value, or leave just ${MASK} to keep the stored one.`,
     ordering: "Order",
     orderings: {
       none: "A failing event doesn't hold up later ones",
       strict: "Strict: a failing event holds up later ones",
     },
     maxInFlight: "Requests at once",
+    inFlightRange: (most: number) => `Use 1 to ${most}.`,
     rateLimit: "Requests per second",
     noLimit: "No limit",
     rateLimitHint: "Leave it empty for no limit.",
     secret: "Existing secret",
     secretHint: "Only if your server already has one. Otherwise one is made for you.",
+    signing: "Signature",
+    signings: {
+      hmac: {
+        label: "Shared secret (HMAC)",
+        note: "The usual choice. Your server keeps a secret.",
+      },
+      ed25519: {
+        label: "Public key (Ed25519)",
+        note: "Your server checks with a public key, and has no secret to keep.",
+      },
+    },
+    addedWithKey:
+      "The endpoint was added. Your server checks its signatures with the public key on this page.",
+    usedAlready:
+      "This form has already added an endpoint, with other settings. Look at your endpoints first: sending it again adds another.",
+  },
+  trial: {
+    event: "Event to try",
+    eventHint: "Its id or reference. Leave it empty to try the latest events.",
+    button: "Try without saving",
+    summary: (passed: number, tried: number) =>
+      `With these settings, ${passed} of ${tried} would be sent.`,
+    unsaved: "Nothing was saved or sent.",
+    noEvents: "There is no event to try yet.",
+    notFound: "No event has that id or reference.",
+    passes: "Would be sent",
+    fails: "Left out",
+    withdrawn: "Withdrawn",
+    misses: {
+      event_types: "Its type is not among those chosen.",
+      channels: "It names none of these channels.",
+      filter: "Its data doesn't meet",
+    },
+    data: "Its data",
+    cut: "Only the start is shown.",
   },
 };
 
@@ -35,20 +88,68 @@ export const ptBR: typeof en = {
     otherTypes: "Outros tipos ou grupos",
     otherTypesHint: "Separados por vírgula. order.* inclui todo tipo que começa com order.",
     noTypesHint: "Deixe em branco para receber todos os eventos.",
+    unknownType: (pattern) => `Nenhum tipo de evento listado corresponde a “${pattern}”.`,
+    didYouMean: (name) => `Você quis dizer “${name}”?`,
+    unknownTypeEffect: "Um tipo escrito errado não traz nenhum evento.",
+    narrowing: "Canais e filtro",
+    channels: "Canais",
+    channelsHint:
+      "Um por linha. Só são enviados os eventos que citam um deles. Deixe em branco para ignorar canais.",
+    filter: "Filtro",
+    filterHint: `Condições sobre os dados do evento, e todas precisam valer, como ${FILTER_EXAMPLE}. Operadores: ${OPERATORS}. 1 e "1" são valores diferentes.`,
     advanced: "Avançado",
     headers: "Cabeçalhos personalizados",
-    headersHint: "Um por linha, como Nome: valor. Um valor mascarado continua como está.",
+    headersHint:
+      "Um por linha, como Nome: valor. Um valor mascarado continua como está, a menos que a URL mude de servidor: nesse caso, digite-o de novo.",
     headerLine: "Escreva cada cabeçalho como Nome: valor, sem repetir nomes.",
+    partOfMask: (name) =>
+      `${name}: os asteriscos seriam enviados como estão. Digite o valor inteiro, ou deixe só ${MASK} para manter o que está guardado.`,
     ordering: "Ordem",
     orderings: {
       none: "Um evento com falha não segura os seguintes",
       strict: "Estrita: um evento com falha segura os seguintes",
     },
     maxInFlight: "Requisições simultâneas",
+    inFlightRange: (most) => `Use de 1 a ${most}.`,
     rateLimit: "Requisições por segundo",
     noLimit: "Sem limite",
     rateLimitHint: "Deixe em branco para não limitar.",
     secret: "Segredo existente",
     secretHint: "Só se o seu servidor já tiver um. Caso contrário, um novo será gerado.",
+    signing: "Assinatura",
+    signings: {
+      hmac: {
+        label: "Segredo compartilhado (HMAC)",
+        note: "A escolha mais comum. O seu servidor guarda um segredo.",
+      },
+      ed25519: {
+        label: "Chave pública (Ed25519)",
+        note: "O seu servidor confere com uma chave pública, sem segredo para guardar.",
+      },
+    },
+    addedWithKey:
+      "O endpoint foi adicionado. O seu servidor confere as assinaturas com a chave pública desta página.",
+    usedAlready:
+      "Este formulário já adicionou um endpoint, com outras configurações. Confira os seus endpoints antes: enviar de novo adiciona outro.",
+  },
+  trial: {
+    event: "Evento para testar",
+    eventHint: "O id ou a referência. Deixe em branco para testar os eventos mais recentes.",
+    button: "Testar sem salvar",
+    summary: (passed, tried) =>
+      `Com estas configurações, ${passed} de ${tried} ${passed === 1 ? "seria enviado" : "seriam enviados"}.`,
+    unsaved: "Nada foi salvo nem enviado.",
+    noEvents: "Ainda não há evento para testar.",
+    notFound: "Nenhum evento tem esse id ou essa referência.",
+    passes: "Seria enviado",
+    fails: "Ficaria de fora",
+    withdrawn: "Retirado",
+    misses: {
+      event_types: "O tipo não está entre os escolhidos.",
+      channels: "Ele não cita nenhum destes canais.",
+      filter: "Os dados não atendem a",
+    },
+    data: "Dados do evento",
+    cut: "Só o início é exibido.",
   },
 };

@@ -1,5 +1,6 @@
 import type { Locale } from "../../contract/tenants.js";
 import * as audit from "./audit.js";
+import * as catalog from "./catalog.js";
 import * as deliveries from "./deliveries.js";
 import * as endpointForm from "./endpoint-form.js";
 import * as endpoints from "./endpoints.js";
@@ -17,6 +18,7 @@ const en = {
   ...shared.en,
   ...endpoints.en,
   ...endpointForm.en,
+  ...catalog.en,
   ...deliveries.en,
   ...jobs.en,
   ...events.en,
@@ -33,6 +35,7 @@ const ptBR: Words = {
   ...shared.ptBR,
   ...endpoints.ptBR,
   ...endpointForm.ptBR,
+  ...catalog.ptBR,
   ...deliveries.ptBR,
   ...jobs.ptBR,
   ...events.ptBR,

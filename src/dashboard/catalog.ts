@@ -1,0 +1,11 @@
+import { type CatalogEntry, entriesOf, isBuiltIn } from "../operations/event-types.js";
+import type { Visit } from "./visit.js";
+
+/** The tenant's event types, with the built-in ones described in the reader's language. */
+export async function visitedCatalog(c: Visit): Promise<CatalogEntry[]> {
+  const { account, ui } = c.var;
+  return (await entriesOf(account, account.tenant)).map((type) => ({
+    ...type,
+    description: (isBuiltIn(type) && ui.t.builtInTypes[type.name]) || type.description,
+  }));
+}

@@ -1,0 +1,154 @@
+import type { FC } from "hono/jsx";
+import type { Endpoint } from "../../../contract/endpoints.js";
+import type { TriedEvent } from "../../../operations/endpoint-trials.js";
+import type { CatalogEntry } from "../../../operations/event-types.js";
+import { PROFILES } from "../../../profiles/index.js";
+import { endpointLabel } from "../../components/endpoint-label.js";
+import { Choices, Field, Form } from "../../components/forms.js";
+import { Page } from "../../components/layout.js";
+import { usePlace } from "../../ui.js";
+import { Trial } from "./trial.js";
+import { valuesOf } from "./values.js";
+
+interface FormProps {
+  catalog: CatalogEntry[];
+  endpoint?: Endpoint;
+  tried?: TriedEvent[];
+}
+
+const TypeFields: FC<FormProps> = ({ catalog, endpoint }) => {
+  const { t } = usePlace();
+  const words = t.form;
+  const patterns = endpoint?.event_types ?? ["*"];
+  const others = patterns.filter((pattern) => !catalog.some(({ name }) => name === pattern));
+  const typed = patterns.join() === "*" ? "" : others.join(", ");
+  if (catalog.length === 0) {
+    const hint = `${words.otherTypesHint} ${words.noTypesHint}`;
+    return <Field name="event_types" label={t.endpoints.events} hint={hint} value={typed} />;
+  }
+  return (
+    <>
+      <div class={catalog.length > 12 ? "scroll many" : undefined}>
+        <Choices
+          name="picked"
+          type="checkbox"
+          legend={t.endpoints.events}
+          hint={words.eventsHint}
+          choices={catalog.map(({ name, description, deprecated }) => ({
+            value: name,
+            note: deprecated ? `${t.catalog.deprecated}. ${description}` : description,
+          }))}
+          chosen={patterns}
+        />
+      </div>
+      <Field
+        name="event_types"
+        label={words.otherTypes}
+        hint={words.otherTypesHint}
+        value={typed}
+      />
+    </>
+  );
+};
+
+const FilterFields: FC<FormProps> = ({ endpoint, tried }) => {
+  const { t, sent } = usePlace();
+  const words = t.form;
+  const isTyped = ["channels", "filter"].some((name) => sent?.values.get(name));
+  return (
+    <details open={Boolean(tried || isTyped || endpoint?.filter || endpoint?.channels.length)}>
+      <summary>{words.narrowing}</summary>
+      <div class="stack">
+        <Field
+          name="channels"
+          type="textarea"
+          rows={2}
+          label={words.channels}
+          hint={words.channelsHint}
+        />
+        <Field name="filter" type="textarea" label={words.filter} hint={words.filterHint} />
+        <Trial tried={tried} />
+      </div>
+    </details>
+  );
+};
+
+const SigningFields: FC = () => {
+  const { t, profile } = usePlace();
+  const words = t.form;
+  return (
+    <>
+      {PROFILES[profile].scheme.takesEd25519 && (
+        <Choices
+          name="signing"
+          type="radio"
+          legend={words.signing}
+          choices={Object.entries(words.signings).map(([value, text]) => ({ value, ...text }))}
+          chosen={["hmac"]}
+        />
+      )}
+      <Field name="secret" label={words.secret} hint={words.secretHint} />
+    </>
+  );
+};
+
+const ADVANCED = ["headers", "ordering", "max_in_flight", "rate_limit", "signing", "secret"];
+
+const AdvancedFields: FC<FormProps> = ({ endpoint }) => {
+  const { t, sent } = usePlace();
+  const words = t.form;
+  return (
+    <details open={ADVANCED.some((name) => sent?.errors[name])}>
+      <summary>{words.advanced}</summary>
+      <div class="stack">
+        <Field name="headers" type="textarea" label={words.headers} hint={words.headersHint} />
+        <Choices
+          name="ordering"
+          type="radio"
+          legend={words.ordering}
+          choices={Object.entries(words.orderings).map(([value, label]) => ({ value, label }))}
+          chosen={[endpoint?.ordering ?? "none"]}
+        />
+        <Field
+          name="max_in_flight"
+          type="number"
+          label={words.maxInFlight}
+          value={endpoint?.max_in_flight ?? 1}
+        />
+        <Field name="rate_limit" type="number" label={words.rateLimit} hint={words.rateLimitHint} />
+        {!endpoint && <SigningFields />}
+      </div>
+    </details>
+  );
+};
+
+export const EndpointForm: FC<FormProps> = (props) => {
+  const { t, home, endpoints } = usePlace();
+  const { endpoint } = props;
+  const back = endpoint ? `${home}/endpoints/${endpoint.id}` : home;
+  return (
+    <Page
+      title={endpoint ? t.form.editTitle : t.endpoints.add}
+      subtitle={endpoint && endpointLabel(endpoint, endpoints)}
+      narrow
+      about={null}
+    >
+      <div class="card">
+        <Form
+          to={endpoint ? `${back}/edit` : `${home}/endpoints/new`}
+          submit={endpoint ? t.forms.save : t.endpoints.add}
+          cancel={back}
+          edits={endpoint && valuesOf(endpoint)}
+        >
+          {/* Enter presses a form's first button, which must be one that saves. */}
+          <input type="submit" hidden />
+          <Field name="url" type="url" label={t.endpoints.url} hint={t.form.urlHint} />
+          <Field name="description" type="textarea" rows={2} label={t.form.description} />
+          <TypeFields {...props} />
+          <FilterFields {...props} />
+          <AdvancedFields {...props} />
+        </Form>
+      </div>
+    </Page>
+  );
+};

@@ -1,0 +1,67 @@
+import { type Endpoint, EndpointInput, EndpointPatch } from "../../../contract/endpoints.js";
+import { parse } from "../../../contract/parse.js";
+import { checkPatch, checkUrl } from "../../../operations/endpoint-trials.js";
+import { chooseSecret } from "../../../operations/secrets.js";
+import { changedFields, field, gather } from "../../forms/read.js";
+import type { Visit } from "../../visit.js";
+import { READERS, readPatterns, type Setting, valuesOf } from "./values.js";
+
+/* Reads the form and checks it as saving would, but finds every error where saving stops at one. */
+
+/** Adds to `patch` each of these settings that is valid by itself, and then refuses the others. */
+async function readInto(c: Visit, names: Setting[], patch: EndpointPatch): Promise<EndpointPatch> {
+  const readers = names.map((name) => [
+    name,
+    () => Object.assign(patch, parse(EndpointPatch, { [name]: READERS[name](c) })),
+  ]);
+  await gather(c, Object.fromEntries(readers));
+  return patch;
+}
+
+async function readSettings(
+  c: Visit,
+  names: Setting[],
+  endpoint?: Endpoint,
+): Promise<EndpointPatch> {
+  const { account } = c.var;
+  // Naming the stored headers makes a move to another server say which of them to type again.
+  const keepsHeaders = names.includes("url") && !names.includes("headers");
+  const patch: EndpointPatch = keepsHeaders ? { headers: endpoint?.headers } : {};
+  const check = (part: EndpointPatch): Promise<void> => checkPatch(account, endpoint?.id, part);
+  await gather(c, {
+    each: () => readInto(c, names, patch),
+    address: () => patch.url && checkUrl(account, patch.url),
+    headers: () => patch.headers && check({ url: patch.url, headers: patch.headers }),
+    order: () => check({ ordering: patch.ordering, max_in_flight: patch.max_in_flight }),
+  });
+  return patch;
+}
+
+const SigningInput = EndpointInput.pick({ secret: true, signing: true });
+
+async function readSigning(c: Visit): Promise<Pick<EndpointInput, "secret" | "signing">> {
+  // HMAC is only what the form starts on, so an imported Ed25519 key overrules it.
+  const signing = field(c, "signing") === "hmac" ? undefined : field(c, "signing");
+  const input = parse(SigningInput, { secret: field(c, "secret"), signing });
+  await chooseSecret(c.var.account, input);
+  return input;
+}
+
+export async function readNewEndpoint(c: Visit): Promise<EndpointInput> {
+  const { settings, signing } = await gather(c, {
+    settings: () => readSettings(c, Object.keys(READERS) as Setting[]),
+    signing: () => readSigning(c),
+  });
+  return parse(EndpointInput, { ...settings, ...signing });
+}
+
+/** Only what the reader changed. */
+export function readChanges(c: Visit, endpoint: Endpoint): Promise<EndpointPatch> {
+  const changed = changedFields(c, valuesOf(endpoint), { event_types: readPatterns(c) });
+  return readSettings(c, [...changed] as Setting[], endpoint);
+}
+
+/** The settings that decide which events an endpoint gets. */
+export function readSubscription(c: Visit): Promise<EndpointPatch> {
+  return readInto(c, ["event_types", "channels", "filter"], {});
+}

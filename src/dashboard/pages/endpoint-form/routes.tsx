@@ -1,0 +1,73 @@
+import { Hono } from "hono";
+import type { Child } from "hono/jsx";
+import type { Endpoint } from "../../../contract/endpoints.js";
+import { Problem } from "../../../contract/problem.js";
+import { type TriedEvent, trySubscription } from "../../../operations/endpoint-trials.js";
+import { createEndpoint, patchEndpoint } from "../../../operations/endpoints.js";
+import { visitedCatalog } from "../../catalog.js";
+import { field } from "../../forms/read.js";
+import { Refusal } from "../../forms/refusals.js";
+import { answerQuery, done, formKey, type Outcome, submit } from "../../forms/submit.js";
+import { writerOnly } from "../../guards.js";
+import { homeOf } from "../../ui.js";
+import { type PageEnv, render, type Visit, visitedEndpoint } from "../../visit.js";
+import { EndpointForm } from "./form.js";
+import { readChanges, readNewEndpoint, readSubscription } from "./read.js";
+import { confirmUnknownTypes } from "./unknown-types.js";
+
+async function formFor(c: Visit, endpoint?: Endpoint, tried?: TriedEvent[]): Promise<Child> {
+  return <EndpointForm catalog={await visitedCatalog(c)} endpoint={endpoint} tried={tried} />;
+}
+
+async function add(c: Visit): Promise<Outcome> {
+  const { account, ui } = c.var;
+  const input = await readNewEndpoint(c);
+  await confirmUnknownTypes(c, input.event_types);
+  const { id, secret, public_key } = await createEndpoint(account, input, {
+    idempotencyKey: formKey(c),
+  }).catch((error) => {
+    const isSecondUse = error instanceof Problem && error.code === "idempotency_conflict";
+    throw isSecondUse ? new Refusal(error.code, ui.t.form.usedAlready) : error;
+  });
+  const next = `${homeOf(account)}/endpoints/${id}`;
+  return public_key ? done(next, ui.t.form.addedWithKey) : { kind: "secret", secret, next };
+}
+
+async function save(c: Visit): Promise<Outcome> {
+  const { endpoint, path } = visitedEndpoint(c);
+  const { forms } = c.var.ui.t;
+  const patch = await readChanges(c, endpoint);
+  if (Object.keys(patch).length === 0) return done(path, forms.unchanged);
+  await confirmUnknownTypes(
+    c,
+    patch.event_types?.filter((pattern) => !endpoint.event_types.includes(pattern)),
+  );
+  await patchEndpoint(c.var.account, endpoint.id, patch);
+  return done(path, forms.saved);
+}
+
+async function tryOnEvents(c: Visit): Promise<TriedEvent[]> {
+  const name = field(c, "tried_event");
+  const names = name ? [name, name.replace(/^#/, "")] : [];
+  return trySubscription(c.var.account, await readSubscription(c), names);
+}
+
+/** The form's second button only tries what was typed. */
+function answer(
+  c: Visit,
+  act: (c: Visit) => Promise<Outcome>,
+  endpoint?: Endpoint,
+): Promise<Response> {
+  const page = (): Promise<Child> => formFor(c, endpoint);
+  return c.var.form.has("try")
+    ? answerQuery(c, page, async () => formFor(c, endpoint, await tryOnEvents(c)))
+    : submit(c, page, () => act(c));
+}
+
+export const endpointFormPages = new Hono<PageEnv>()
+  .get("/new", writerOnly, async (c) => render(c, await formFor(c)))
+  .post("/new", (c) => answer(c, add))
+  .get("/:id/edit", writerOnly, async (c) =>
+    render(c, await formFor(c, visitedEndpoint(c).endpoint)),
+  )
+  .post("/:id/edit", (c) => answer(c, save, visitedEndpoint(c).endpoint));

@@ -1,0 +1,77 @@
+import type { FC } from "hono/jsx";
+import { indent } from "../../../lib/json-text.js";
+import type { TriedEvent } from "../../../operations/endpoint-trials.js";
+import { Field } from "../../components/forms.js";
+import { Code, Time } from "../../components/parts.js";
+import { useUi } from "../../ui.js";
+
+const SHOWN_CHARACTERS = 10_000;
+
+const Result: FC<TriedEvent> = ({ id, type, reference, receivedAt, data, misses }) => {
+  const words = useUi().t.trial;
+  const [look, verdict] = !data
+    ? ["", words.withdrawn]
+    : misses.length > 0
+      ? ["warn", words.fails]
+      : ["good", words.passes];
+  return (
+    <div class="attempt stack" data-event={id}>
+      <div class="row">
+        <span class={`badge ${look}`}>{verdict}</span>
+        <code>{type}</code>
+        <p>{reference ?? id}</p>
+        <small>
+          <Time at={receivedAt} />
+        </small>
+      </div>
+      {data && (
+        <>
+          {misses.map((miss) => (
+            <p>
+              {words.misses[miss.setting]}{" "}
+              {"part" in miss && <code>{JSON.stringify(miss.part).slice(1, -1)}</code>}
+            </p>
+          ))}
+          <details>
+            <summary>{words.data}</summary>
+            <Code id={`data-${id}`} text={indent(data).slice(0, SHOWN_CHARACTERS)} />
+            {indent(data).length > SHOWN_CHARACTERS && <small>{words.cut}</small>}
+          </details>
+        </>
+      )}
+    </div>
+  );
+};
+
+/** The button that tries the form's types, channels and filter, and what came of it. */
+export const Trial: FC<{ tried?: TriedEvent[] }> = ({ tried }) => {
+  const { t, sent } = useUi();
+  const words = t.trial;
+  const none = sent?.values.get("tried_event")?.trim() ? words.notFound : words.noEvents;
+  return (
+    <>
+      <Field name="tried_event" label={words.event} hint={words.eventHint} />
+      <div>
+        <button type="submit" name="try" value="1">
+          {words.button}
+        </button>
+      </div>
+      {tried && (
+        <div id="tried" class="stack">
+          <p class="notice plain" role="status" tabindex={-1} data-attention>
+            {tried.length > 0
+              ? words.summary(
+                  tried.filter(({ data, misses }) => data && misses.length === 0).length,
+                  tried.length,
+                )
+              : none}{" "}
+            {words.unsaved}
+          </p>
+          {tried.map((event) => (
+            <Result {...event} />
+          ))}
+        </div>
+      )}
+    </>
+  );
+};

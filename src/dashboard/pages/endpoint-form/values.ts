@@ -1,0 +1,91 @@
+import { type Endpoint, MASK } from "../../../contract/endpoints.js";
+import { MAX_IN_FLIGHT } from "../../../contract/limits.js";
+import { fieldProblem, type Problem } from "../../../contract/problem.js";
+import { assertNoRepeatedKeys, parseData } from "../../../http/json-body.js";
+import { field, numberField } from "../../forms/read.js";
+import { refuseField } from "../../forms/refusals.js";
+import type { Visit } from "../../visit.js";
+
+/* Each setting as the text of its control, and back. */
+
+export type Setting = keyof typeof READERS;
+
+export function valuesOf(endpoint: Endpoint): Record<Setting, string | string[]> {
+  const headers = Object.entries(endpoint.headers).map((header) => header.join(": "));
+  return {
+    url: endpoint.url,
+    description: endpoint.description ?? "",
+    event_types: endpoint.event_types,
+    channels: endpoint.channels.join("\n"),
+    filter: endpoint.filter ? JSON.stringify(endpoint.filter, null, 2) : "",
+    headers: headers.join("\n"),
+    ordering: endpoint.ordering,
+    max_in_flight: String(endpoint.max_in_flight),
+    rate_limit: String(endpoint.rate_limit ?? ""),
+  };
+}
+
+function lines(c: Visit, name: string): string[] {
+  return (
+    field(c, name)
+      ?.split("\n")
+      .filter((line) => line.trim()) ?? []
+  );
+}
+
+/** The ticked types and the typed ones are one setting. */
+export function readPatterns(c: Visit): string[] {
+  const typed = field(c, "event_types")?.split(/[\s,]+/) ?? [];
+  const patterns = new Set([...c.var.form.getAll("picked"), ...typed].filter(Boolean));
+  return patterns.size > 0 ? [...patterns] : ["*"];
+}
+
+function readHeaders(c: Visit): Record<string, string> {
+  const words = c.var.ui.t.form;
+  const pairs = lines(c, "headers").map((line) =>
+    line.split(/:(.*)/s, 2).map((part) => part.trim()),
+  );
+  const headers: Record<string, string> = Object.fromEntries(
+    pairs.filter((pair) => pair.length === 2),
+  );
+  if (Object.keys(headers).length < pairs.length) throw refuseField("headers", words.headerLine);
+  for (const [name, value] of Object.entries(headers)) {
+    // Only the whole mask stands for the stored value, so what is left of one would be sent as it is.
+    if (value !== MASK && value.includes("****"))
+      throw refuseField("headers", words.partOfMask(name));
+  }
+  return headers;
+}
+
+function readFilter(c: Visit): unknown {
+  const text = field(c, "filter");
+  if (text === undefined) return null;
+  let filter: unknown;
+  try {
+    filter = parseData(text);
+  } catch (error) {
+    const { code, errors } = error as Problem;
+    throw fieldProblem(code, "filter", errors[0]?.detail ?? "");
+  }
+  assertNoRepeatedKeys(text, "filter.");
+  return filter;
+}
+
+function readMaxInFlight(c: Visit): number {
+  const count = Number(field(c, "max_in_flight") ?? 1);
+  if (Number.isInteger(count) && count >= 1 && count <= MAX_IN_FLIGHT) return count;
+  throw refuseField("max_in_flight", c.var.ui.t.form.inFlightRange(MAX_IN_FLIGHT));
+}
+
+/** They give what the API would be sent, which its schema has yet to check. */
+export const READERS = {
+  url: (c) => field(c, "url") ?? "",
+  description: (c) => field(c, "description") ?? null,
+  event_types: readPatterns,
+  channels: (c) => lines(c, "channels"),
+  filter: readFilter,
+  headers: readHeaders,
+  ordering: (c) => field(c, "ordering"),
+  max_in_flight: readMaxInFlight,
+  rate_limit: (c) => numberField(c, "rate_limit") ?? null,
+} satisfies Record<string, (c: Visit) => unknown>;

@@ -1,0 +1,92 @@
+import type { FC } from "hono/jsx";
+import { indent } from "../../lib/json-text.js";
+import { type CatalogEntry, examplesIn } from "../../operations/event-types.js";
+import { exampleDraft, sendTestEvent } from "../../operations/test-events.js";
+import { endpointLabel } from "../components/endpoint-label.js";
+import { Field, Form } from "../components/forms.js";
+import { Page } from "../components/layout.js";
+import { Card, Code, CopyButton } from "../components/parts.js";
+import { field, numberField } from "../forms/read.js";
+import { refuseField } from "../forms/refusals.js";
+import { done, type Outcome } from "../forms/submit.js";
+import { homeOf, usePlace } from "../ui.js";
+import type { Visit } from "../visit.js";
+
+export function pathOfType(home: string, name: string): string {
+  return `${home}/event-types?${new URLSearchParams({ type: name })}`;
+}
+
+const SendExample: FC<{ name: string; examples: string[] }> = ({ name, examples }) => {
+  const { t, home, environment, canWrite, endpoints } = usePlace();
+  const words = t.catalog;
+  if (environment === "live") return <p>{words.notInLive}</p>;
+  if (!canWrite) return <p>{words.notForReader}</p>;
+  if (endpoints.length === 0) {
+    return (
+      <p>
+        {words.noEndpoint} <a href={`${home}/endpoints/new`}>{t.endpoints.add}</a>
+      </p>
+    );
+  }
+  const targets = Object.fromEntries(
+    endpoints.map((one) => [one.id, endpointLabel(one, endpoints)]),
+  );
+  const numbers = Object.fromEntries(
+    examples.map((_, index) => [index, words.nthExample(index + 1)]),
+  );
+  return (
+    <Form to={pathOfType(home, name)} submit={words.send}>
+      <Field name="endpoint_id" label={words.endpoint} hint={words.sendHint} options={targets} />
+      {examples.length > 1 && <Field name="example" label={words.example} options={numbers} />}
+    </Form>
+  );
+};
+
+export const EventTypePage: FC<{ type: CatalogEntry }> = ({ type }) => {
+  const { t, home } = usePlace();
+  const words = t.catalog;
+  const examples = examplesIn(type);
+  const back = (
+    <a class="button" href={`${home}/event-types`}>
+      {words.all}
+    </a>
+  );
+  return (
+    <Page title={type.name} subtitle={type.description} actions={back} narrow about={null}>
+      {type.deprecated && <p class="notice warn">{words.deprecatedNote}</p>}
+      {examples.map((example, index) => (
+        <Card
+          title={examples.length > 1 ? words.nthExample(index + 1) : words.example}
+          aside={<CopyButton source={`example-${index}`} />}
+        >
+          <Code id={`example-${index}`} text={indent(example)} />
+        </Card>
+      ))}
+      <Card title={words.sendTitle}>
+        {examples.length > 0 ? (
+          <SendExample name={type.name} examples={examples} />
+        ) : (
+          <p>{words.noExample}</p>
+        )}
+      </Card>
+      <Card title={words.schema} aside={type.schema && <CopyButton source="schema" />}>
+        <p>
+          {!type.schema ? words.noSchema : type.enforce ? words.isEnforced : words.isNotEnforced}
+        </p>
+        {type.schema && <Code id="schema" text={indent(type.schema)} />}
+      </Card>
+    </Page>
+  );
+};
+
+export async function sendExample(c: Visit, type: CatalogEntry): Promise<Outcome> {
+  const { account, ui } = c.var;
+  const words = ui.t.catalog;
+  const index = numberField(c, "example") ?? 0;
+  if (!examplesIn(type)[index]) throw refuseField("example", words.noExample);
+  const endpoint = ui.place?.endpoints.find(({ id }) => id === field(c, "endpoint_id"));
+  if (!endpoint) throw refuseField("endpoint_id", words.endpointGone);
+  const draft = await exampleDraft(account, type.name, index);
+  const { id } = await sendTestEvent(account, endpoint.id, draft);
+  return done(`${homeOf(account)}/deliveries/${id}`, words.queued(type.name));
+}
