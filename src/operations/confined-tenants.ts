@@ -61,9 +61,12 @@ export async function recallTenantId(
   const known = idsByName.get(name);
   if (known) return known;
   const expiresAt = Date.now() + REMEMBER_NAME_FOR;
-  const id = (await findNamedTenant(rt, platform, uidOrId))?.id;
-  if (id) idsByName.set(name, id, expiresAt);
-  return id;
+  const tenant = await findNamedTenant(rt, platform, uidOrId);
+  if (!tenant) return undefined;
+  // The publish that created it may have failed half-way, or may still be running.
+  if (!tenant.isPaused) await finishCreating(rt, tenant);
+  idsByName.set(name, tenant.id, expiresAt);
+  return tenant.id;
 }
 
 export async function listConfinedTenants(

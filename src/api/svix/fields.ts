@@ -6,11 +6,12 @@ const NOT_SUPPORTED = "is not supported by Recado; leave it out";
 /** What clients send for a field that the caller never set. */
 const UNSET = ["null", "false", '""', '"false"', "[]", "{}"];
 
-/** A field that Recado can't honour. It passes only if it is unset, or at this default. */
+/** A field that Recado can't honour. It passes only if it is unset, or at this default, and is then dropped. */
 export function unsupported(usual?: number): z.ZodOptional<z.ZodUnknown> {
   return z
     .unknown()
     .refine((value) => value === usual || UNSET.includes(JSON.stringify(value)), NOT_SUPPORTED)
+    .overwrite(() => undefined)
     .optional()
     .describe(`Not supported${usual ? `, except as ${usual}` : ""}.`);
 }

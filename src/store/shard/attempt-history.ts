@@ -71,6 +71,20 @@ async function spanFrom(
     : { from: far?.time ?? 0, to: edge };
 }
 
+/** For a walk whose place names no span. The account may have grown since it was given that place. */
+async function firstSpan(
+  shard: Shard,
+  scope: Scope,
+  order: Walk["order"],
+  key: string | undefined,
+): Promise<Span> {
+  if (!key) return spanFrom(shard, scope, order === "asc" ? 0 : MAX_SEQ, order);
+  const newest = await spanFrom(shard, scope, MAX_SEQ, "desc");
+  if (newest.from === 0) return newest;
+  // Events that came after the key's time have only later attempts, so the key divides just this span.
+  return spanFrom(shard, scope, Number.parseInt(key.slice(0, 11), 16), "desc");
+}
+
 async function readSpan(
   shard: Shard,
   scope: Scope,
@@ -107,7 +121,7 @@ export async function walkAttempts(
   let key = start?.key;
   let span = filter.eventId
     ? { from: 0, to: MAX_SEQ }
-    : (start?.span ?? (await spanFrom(shard, scope, MAX_SEQ, "desc")));
+    : (start?.span ?? (await firstSpan(shard, scope, order, key)));
   const found: AttemptRow[] = [];
   for (let spans = 0; spans < SPANS_PER_PAGE; spans++) {
     const rest = { order, from: key, limit: limit + 1 - found.length };
