@@ -288,3 +288,43 @@ test("restore refuses a damaged backup, the wrong SECRETS_KEY and a deployment w
   await expectRefusal(source.command(["backup", join(occupied, "notes.txt")]), "is not a folder");
   expect(readdirSync(occupied)).toEqual(["notes.txt"]);
 });
+
+test("applications come back with their uids, their marks and their eventIds", async () => {
+  const [source, target] = await Promise.all([deployment(2), deployment(1)]);
+  const keyFor = async (environment) => {
+    const scopes = ["events:write", "webhooks:write", "tenants:write"];
+    return (await source.admin.keys.create({ kind: "platform", environment, scopes })).secret;
+  };
+  const keys = { live: await keyFor("live"), test: await keyFor("test") };
+  const call = async ({ url }, environment, path, body) => {
+    const response = await fetch(`${url}/api/v1/app${path}`, {
+      method: body ? "POST" : "GET",
+      body: JSON.stringify(body),
+      headers: { authorization: `Bearer ${keys[environment]}` },
+    });
+    return { status: response.status, body: await response.json() };
+  };
+  const message = { eventType: "order.paid", eventId: "first", payload: { total: 1 } };
+  const endpoint = { url: (await listener()).url, uid: "hook", disabled: true };
+  for (const environment of ["live", "test"]) {
+    await call(source, environment, "", { name: "Loja", uid: "loja", metadata: { environment } });
+    await call(source, environment, "/loja/endpoint", endpoint);
+    await call(source, environment, "/loja/msg", message);
+  }
+  const dir = scratch();
+  await succeed(source.command(["backup", dir]));
+  await succeed(target.command(["restore", dir]));
+
+  for (const [environment, other] of [
+    ["live", "test"],
+    ["test", "live"],
+  ]) {
+    for (const path of ["", "/loja", "/loja/endpoint/hook/secret", "/loja/msg/first"]) {
+      const { body } = await call(source, environment, path);
+      expect(await call(target, environment, path)).toEqual({ status: 200, body });
+    }
+    const { id } = (await call(target, environment, "/loja")).body;
+    expect((await call(target, other, `/${id}`)).status).toBe(404);
+    expect((await call(target, environment, "/loja/msg", message)).status).toBe(409);
+  }
+});

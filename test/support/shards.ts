@@ -13,15 +13,17 @@ export function useShards(count = 3) {
 
 export const shardOf = async (shop) => (await admin.get(`/v1/tenants/${shop.id}`)).shard;
 
-/** A new tenant in that shard, whichever is emptiest. */
-export async function tenantIn(shard, settings) {
+/** Has `create` make its tenant in that shard, whichever is emptiest. */
+export async function createdIn(shard, create) {
   const others = Object.keys(env).filter((name) => /^SHARD_\d/.test(name) && name !== shard);
   const hidden = Object.fromEntries(others.map((name) => [name, env[name]]));
   for (const name of others) delete env[name];
-  const shop = await tenant(settings).finally(() => Object.assign(env, hidden));
+  const shop = await create().finally(() => Object.assign(env, hidden));
   expect(await shardOf(shop)).toBe(shard);
   return shop;
 }
+
+export const tenantIn = (shard, settings) => createdIn(shard, () => tenant(settings));
 
 export const startMove = (shop, shard) => admin.post(`/v1/tenants/${shop.id}/move`, { shard });
 

@@ -1,5 +1,5 @@
 import { env } from "cloudflare:workers";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { ROUTES } from "../../src/api/routes.js";
 import { iso, SECOND } from "../../src/lib/time.js";
 import {
@@ -15,10 +15,14 @@ import {
 import { settle, skip } from "../support/clock.js";
 import { dump, rows } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
+import { everythingStored, useShards } from "../support/shards.js";
+import { APPS, application, expectError, furnished, isSvix, platformKey } from "../support/svix.js";
 
-const routes = Object.values(ROUTES)
+const everyRoute = Object.values(ROUTES)
   .flat()
   .map((route) => ({ ...route, method: route.method.toUpperCase() }));
+const routes = everyRoute.filter((route) => !isSvix(route));
+const svixRoutes = everyRoute.filter(isSvix);
 const pathOf = (route, id = "x") => route.path.replace(/\{\w+\}/, id);
 const event = { type: "a", data: {} };
 
@@ -248,4 +252,88 @@ test("tests, resends and recoveries are rate-limited by tenant, and publishing i
   }
   await shop.publish();
   await other.post(`${(await other.endpoint()).path}/test`);
+});
+
+describe("Svix's API", () => {
+  const FORBIDDEN = "insufficient access";
+  const below = (param) => svixRoutes.filter(({ path }) => path.includes(`{${param}}`));
+
+  beforeEach(() => useShards());
+
+  test("every route needs a platform key", async () => {
+    const { app, request } = await furnished();
+    const ownKey = await account(app.id, "test");
+    for (const route of svixRoutes) {
+      const [method, path, body] = request(route);
+      for (const response of [await send(path, { method }), await client("x").call(method, path)])
+        expectError(response, 401, "authentication_failed");
+      for (const caller of [ownKey, admin])
+        expectError(await caller.call(method, path, body), 403, FORBIDDEN);
+    }
+  });
+
+  test.each([...ALL_SCOPES, "tenants:write", "monitor:read"])(
+    "a key with %s alone opens its own routes and no other",
+    async (scope) => {
+      const key = await platformKey("live", [scope]);
+      const scopesOf = ({ name, method, path }) => {
+        if (/Application/.test(name)) return ["tenants:write"];
+        if (/EventType/.test(name) && method !== "GET") return ["tenants:write"];
+        if (/(Create|Expunge)Message/.test(name)) return ["events:write"];
+        const onlyReads = (method === "GET" && !path.endsWith("/secret")) || /auth/.test(path);
+        return onlyReads ? ["webhooks:read", "webhooks:write"] : ["webhooks:write"];
+      };
+      for (const route of svixRoutes) {
+        const { status } = await key.call(route.method, pathOf(route, "nobody"));
+        expect(status !== 403, route.name).toBe(scopesOf(route).includes(scope));
+      }
+    },
+  );
+
+  test.each([
+    ["live", "test"],
+    ["test", "live"],
+  ])("a %s application is not found from %s, by id or by uid", async (environment, other) => {
+    const { app, request } = await furnished({ environment });
+    const stranger = await platformKey(other);
+    const before = await everythingStored();
+    // A PUT makes a new application for a name that it doesn't find.
+    const finding = below("app_id").filter(({ name }) => name !== "svixPutApplication");
+    for (const route of [...finding, ...below("task_id")])
+      for (const app_id of [app.id, app.uid])
+        expectError(await stranger.call(...request(route, { app_id })), 404, "not_found");
+    expect(await everythingStored()).toBe(before);
+    expect((await stranger.put(app.path, { name: "Other" })).id).not.toBe(app.id);
+    expect((await app.api.get(app.path)).name).toBe(app.name);
+    expect(JSON.stringify(await stranger.get(`${APPS}?limit=250`))).not.toContain(app.id);
+  });
+
+  test("an application finds nothing of its neighbour in the shard, on every route", async () => {
+    const { app, ids, request } = await furnished({ shard: "SHARD_1" });
+    const own = (await furnished({ api: app.api, shard: "SHARD_1" })).ids;
+    const before = await everythingStored();
+    for (const param of ["endpoint_id", "msg_id", "attempt_id"]) {
+      for (const route of below(param).filter(({ name }) => name !== "svixPutEndpoint")) {
+        const response = await app.api.call(...request(route, { ...own, [param]: ids[param] }));
+        expectError(response, 404, "not_found");
+      }
+    }
+    expect(await everythingStored()).toBe(before);
+
+    const empty = await application({ api: app.api, shard: "SHARD_1" });
+    expect([await empty.list("/msg"), await empty.list("/endpoint")]).toEqual([[], []]);
+    expect((await app.api.call("GET", `${empty.path}/msg?iterator=${ids.msg_id}`)).status).toBe(
+      422,
+    );
+    const put = await app.api.put(`${empty.path}/endpoint/${ids.endpoint_id}`, {
+      url: "https://example.com/",
+    });
+    expect(put.id).not.toBe(ids.endpoint_id);
+  });
+
+  test("no route reaches _operator", async () => {
+    const { app, request } = await furnished();
+    for (const route of below("app_id").filter(({ name }) => name !== "svixPutApplication"))
+      expectError(await app.api.call(...request(route, { app_id: "_operator" })), 404, "not_found");
+  });
 });

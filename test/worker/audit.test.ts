@@ -6,14 +6,14 @@ import { cron, skip } from "../support/clock.js";
 import { failOnce } from "../support/d1.js";
 import { receiver } from "../support/network.js";
 import { everythingStored, move, tenantIn, useShards } from "../support/shards.js";
+import { furnished, isSvix } from "../support/svix.js";
 
 const since = "2000-01-01T00:00:00Z";
 const backup_id = crypto.randomUUID();
 
 beforeEach(() => useShards());
 
-async function expectEntry(name, method, path, body, headers) {
-  const response = await admin.call(method, path, body, headers);
+async function expectEntry(name, response) {
   expect(response.status, `${name}: ${response.text}`).toBeLessThan(300);
   const { data } = await admin.get("/v1/admin/audit?limit=5");
   expect(
@@ -31,9 +31,10 @@ test("every route that changes something leaves an entry", async () => {
   };
   const routes = Object.values(ROUTES)
     .flat()
+    .filter((route) => !isSvix(route))
     .filter(({ method, name }) => method !== "get" && !name.startsWith("publish"));
   for (const { name, path } of routes.filter(({ name }) => name in restoring))
-    await expectEntry(name, "POST", path, restoring[name]);
+    await expectEntry(name, await admin.call("POST", path, restoring[name]));
 
   for (const { name, method, path } of routes.filter(({ name }) => !(name in restoring))) {
     const shop = await tenantIn("SHARD_1");
@@ -65,7 +66,24 @@ test("every route that changes something leaves an entry", async () => {
       readBackup: { backup_id },
     }[name];
     const headers = { "recado-tenant": shop.id, "recado-environment": "live" };
-    await expectEntry(name, method.toUpperCase(), path.replace(/\{\w+\}/, id), body, headers);
+    const filled = path.replace(/\{\w+\}/, id);
+    await expectEntry(name, await admin.call(method.toUpperCase(), filled, body, headers));
+  }
+});
+
+test("in Svix's API every change leaves an entry, and so does reading a secret", async () => {
+  const routes = Object.values(ROUTES)
+    .flat()
+    .filter(isSvix)
+    .filter(({ method, name }) =>
+      method === "get" ? /Secret/.test(name) : !/CreateMes/.test(name),
+    );
+  expect(routes.map(({ name }) => name)).toContain("svixGetSecret");
+  for (const route of routes) {
+    const { app, request } = await furnished({ shard: "SHARD_1" });
+    // Entries of one instant in different shards have no order.
+    skip(1000);
+    await expectEntry(route.name, await app.api.call(...request(route)));
   }
 });
 

@@ -4,6 +4,7 @@ import { ROUTES } from "../../src/api/routes.js";
 import { admin, expectProblem, send, tenant } from "../support/api.js";
 import { settle } from "../support/clock.js";
 import { setEnv } from "../support/env.js";
+import { furnished, isSvix } from "../support/svix.js";
 
 async function operations() {
   const { body: document } = await send("/openapi.json");
@@ -64,6 +65,7 @@ const oddValue = fc.oneof(
 function near(schema) {
   const type = [schema.type].flat()[0];
   const plausible = () => {
+    if (schema.anyOf) return fc.oneof(...schema.anyOf.map(near));
     if (schema.enum) return fc.constantFrom(...schema.enum);
     if (schema.format === "date-time")
       return fc.date({ noInvalidDate: true }).map((date) => date.toISOString());
@@ -85,12 +87,52 @@ function near(schema) {
   return fc.oneof({ arbitrary: plausible(), weight: 4 }, oddValue);
 }
 
+const routesByName = new Map(
+  Object.values(ROUTES).flatMap((routes) => routes.map((route) => [route.name, route])),
+);
+
+/** Gives `check` generated requests for one operation. `ids` are real values for its path. */
+async function generateFor({ method, path, parameters = [], requestBody }, ids, check) {
+  const within = (place, valuesOf) =>
+    Object.fromEntries(
+      parameters.filter((one) => one.in === place).map((one) => [one.name, valuesOf(one)]),
+    );
+  const oddId = fc.constantFrom("%", "%ff", "%00", "a%2Fb", "x".repeat(999));
+  const nearId = ({ name }) => fc.oneof({ arbitrary: fc.constant(ids(name)), weight: 4 }, oddId);
+  const query = within("query", ({ schema }) => near(schema));
+  const schema = requestBody?.content["application/json"].schema;
+  const request = fc.record({
+    params: fc.record(within("path", nearId)),
+    query: fc.record(query, { requiredKeys: [] }),
+    body: /GET|DELETE/.test(method)
+      ? fc.constant(undefined)
+      : fc.oneof(
+          { arbitrary: (schema ? near(schema) : fc.constant({})).map(JSON.stringify), weight: 8 },
+          oddText,
+          fc.uint8Array(),
+        ),
+  });
+  const property = fc.asyncProperty(request, ({ params, query, body }) => {
+    const search = new URLSearchParams(
+      Object.entries(query).map(([name, value]) => [
+        name,
+        typeof value === "string" ? value : JSON.stringify(value),
+      ]),
+    );
+    return check(
+      method,
+      `${path.replace(/\{(\w+)\}/g, (_, name) => params[name])}?${search}`,
+      body,
+    );
+  });
+  const numRuns = schema || Object.keys(query).length > 0 ? 60 : 10;
+  await fc.assert(property, { seed: 7, numRuns });
+}
+
 test("generated requests get no 5xx from any route, and successes fit their schemas", async () => {
   setEnv({ RATE_LIMITER: undefined });
-  const results = new Map(
-    Object.values(ROUTES).flatMap((routes) => routes.map(({ name, result }) => [name, result])),
-  );
-  for (const { operationId, method, path, parameters = [], requestBody } of await operations()) {
+  for (const operation of (await operations()).filter((one) => !isSvix(one))) {
+    const { operationId, path } = operation;
     const shop = await tenant();
     const endpoint = await shop.endpoint(500);
     const event = await shop.publish();
@@ -102,46 +144,37 @@ test("generated requests get no 5xx from any route, and successes fit their sche
       tenants: shop,
       keys: { id: shop.keyId },
     };
-    const realId = (Object.entries(owners).find(([name]) => path.includes(name))?.[1] ?? endpoint)
-      .id;
-    const query = parameters
-      .filter((parameter) => parameter.in === "query")
-      .map(({ name, schema }) => [name, near(schema)]);
-    const schema = requestBody?.content["application/json"].schema;
-    const request = fc.record({
-      id: fc.oneof(
-        { arbitrary: fc.constant(realId), weight: 4 },
-        fc.constantFrom("%", "%ff", "%00", "a%2Fb", "x".repeat(999)),
-      ),
-      query: fc.record(Object.fromEntries(query), { requiredKeys: [] }),
-      body: /GET|DELETE/.test(method)
-        ? fc.constant(undefined)
-        : fc.oneof(
-            { arbitrary: (schema ? near(schema) : fc.constant({})).map(JSON.stringify), weight: 8 },
-            oddText,
-            fc.uint8Array(),
-          ),
-    });
-    const property = fc.asyncProperty(request, async ({ id, query, body }) => {
-      const search = new URLSearchParams(
-        Object.entries(query).map(([name, value]) => [
-          name,
-          typeof value === "string" ? value : JSON.stringify(value),
-        ]),
-      );
-      const headers = { "recado-tenant": shop.id, "recado-environment": "live" };
-      const response = await admin.call(
-        method,
-        `${path.replace(/\{\w+\}/, id)}?${search}`,
-        body,
-        headers,
-      );
+    const { id } = Object.entries(owners).find(([name]) => path.includes(name))?.[1] ?? endpoint;
+    const headers = { "recado-tenant": shop.id, "recado-environment": "live" };
+    const check = async (...request) => {
+      const response = await admin.call(...request, headers);
       // A degraded health is a 503 by design.
       const status = response.body?.status === "degraded" ? 200 : response.status;
       expect(status, `${operationId}: ${response.text}`).toBeLessThan(500);
-      if (status < 300) results.get(operationId).parse(response.body ?? response.text);
+      if (status < 300) routesByName.get(operationId).result.parse(response.body ?? response.text);
       else expect(response.body.detail).toBeTruthy();
-    });
-    await fc.assert(property, { seed: 7, numRuns: schema || query.length > 0 ? 60 : 10 });
+    };
+    await generateFor(operation, () => id, check);
+  }
+});
+
+test("in Svix's API they get no 5xx either, and every answer has Svix's shape", async () => {
+  setEnv({ RATE_LIMITER: undefined });
+  for (const operation of (await operations()).filter(isSvix)) {
+    const route = routesByName.get(operation.operationId);
+    const { app, ids, request } = await furnished();
+    const check = async (...sent) => {
+      const { status, body, text } = await app.api.call(...sent);
+      expect(status, `${route.name}: ${text}`).toBeLessThan(500);
+      (status < 300 ? route.result : route.errorBody).parse(body);
+      expect(Array.isArray(body?.detail), text).toBe(status === 422);
+      return status;
+    };
+    expect(await check(...request(route)), route.name).toBeLessThan(300);
+    await generateFor(
+      operation,
+      (name) => ids[name],
+      async (...sent) => void (await check(...sent)),
+    );
   }
 });

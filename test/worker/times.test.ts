@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { ROUTES } from "../../src/api/routes.js";
 import { admin, expectProblem, tenant } from "../support/api.js";
+import { expectInvalid, furnished, isSvix } from "../support/svix.js";
 
 const HOUR = 3_600_000;
 const event = (created_at) => ({ type: "order.paid", data: {}, created_at });
@@ -8,6 +9,7 @@ const event = (created_at) => ({ type: "order.paid", data: {}, created_at });
 /** Every query parameter that takes a time, as a path that lacks only the value. */
 const TIME_QUERIES = Object.values(ROUTES)
   .flat()
+  .filter((route) => !isSvix(route))
   .flatMap(({ path, query }) =>
     Object.keys(query?.shape ?? {})
       .filter((name) => /^(created_(after|before)|since|until)$/.test(name))
@@ -45,6 +47,23 @@ test("every time in a query takes a bare +, and needs a zone and a four-digit ye
       expectProblem(await get(zoneless), 400, "invalid_request", "ISO 8601");
     expectProblem(await get("9999-12-31T23:59:59-23:59"), 400, "invalid_request", "9999");
   }
+});
+
+test("so does every time in a query of Svix's API", async () => {
+  const { app, request } = await furnished();
+  const local = new Date(Date.now() - HOUR).toISOString().slice(0, 19);
+  const checked = new Set();
+  for (const route of Object.values(ROUTES).flat().filter(isSvix)) {
+    for (const name of ["before", "after", "since", "until"]) {
+      if (!route.query?.shape[name]) continue;
+      const get = (time) => app.api.call("GET", `${request(route)[1]}?${name}=${time}`);
+      expect((await get(`${local}+02:00`)).status, route.name).toBe(200);
+      expectInvalid(await get(local), `query.${name}`, "ISO 8601");
+      expectInvalid(await get("9999-12-31T23:59:59-23:59"), `query.${name}`, "9999");
+      checked.add(name);
+    }
+  }
+  expect(checked.size).toBe(4);
 });
 
 test.each(["9999-12-31T23:59:59-23:59", "9999-12-31T23:59:00-00:01", "0000-01-01T00:00:00+00:01"])(
