@@ -1,4 +1,3 @@
-import type { Environment } from "../contract/common.js";
 import type { TenantId } from "../contract/ids.js";
 import { FIRST_SHARD } from "../contract/shards.js";
 import { seal, unseal } from "../security/vault.js";
@@ -20,13 +19,9 @@ export interface Memo<Value> {
   replace(value: Value): Promise<void>;
 }
 
-export async function openMemo<Value>(
-  { env }: Runtime,
-  environment: Environment,
-  key: string,
-): Promise<Memo<Value>> {
+export async function openMemo<Value>({ env }: Runtime, key: string): Promise<Memo<Value>> {
   const db = await openShard(env, FIRST_SHARD);
-  const name = { tenantId: "" as TenantId, environment, key };
+  const name = { tenantId: "" as TenantId, environment: "live", key } as const;
   const sealed = (value: Value): Promise<string> => seal(env, ownerOf(name), JSON.stringify(value));
   return {
     async read() {

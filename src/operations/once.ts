@@ -1,7 +1,7 @@
 import { sha256Hex } from "../lib/bytes.js";
 import { SECOND } from "../lib/time.js";
 import type { Runtime } from "./context.js";
-import { openMemo } from "./memos.js";
+import { type Memo, openMemo } from "./memos.js";
 
 /** How long a repeat waits for the try that came first, before it does the work itself. */
 const WAITS_MS = [50, 100, 200, 400, 800, 1600, 2 * SECOND];
@@ -17,14 +17,11 @@ export interface Once {
   name: unknown[];
   keptFor: number;
   /** Each try gets the first one's. Work that names what it creates by this is not doubled after failing half-way. */
-  seed: string;
+  seed?: string;
 }
 
-async function claimOf<Result>(
-  rt: Runtime,
-  name: unknown[],
-): ReturnType<typeof openMemo<Claim<Result>>> {
-  return openMemo(rt, "live", await sha256Hex(JSON.stringify(name)));
+async function claimOf<Result>(rt: Runtime, name: unknown[]): Promise<Memo<Claim<Result>>> {
+  return openMemo(rt, await sha256Hex(JSON.stringify(name)));
 }
 
 export async function recallResult<Result>(
@@ -37,7 +34,7 @@ export async function recallResult<Result>(
 /** Gives every try the result of the first that succeeded. */
 export async function doOnce<Result>(
   rt: Runtime,
-  { name, keptFor, seed }: Once,
+  { name, keptFor, seed = "" }: Once,
   work: (seed: string) => Promise<Result>,
 ): Promise<Result> {
   const memo = await claimOf<Result>(rt, name);

@@ -44,7 +44,7 @@ export function formKey(c: Visit): string | undefined {
 async function outcomeOf(c: Visit, act: Act): Promise<Outcome | undefined> {
   const name = nameOfSending(c);
   if (isRedraw(c)) return name && recallResult(c.var.rt, name);
-  return name ? doOnce(c.var.rt, { name, keptFor: SESSION_LASTS, seed: "" }, act) : act();
+  return name ? doOnce(c.var.rt, { name, keptFor: SESSION_LASTS }, act) : act();
 }
 
 function show(c: Visit, outcome: Outcome): Response | Promise<Response> {
