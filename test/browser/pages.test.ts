@@ -5,7 +5,7 @@ import { useDashboard } from "../support/browser.js";
 
 /* With SCREENSHOTS=<folder>, this also saves a picture of every page. */
 
-const stage = useDashboard();
+const stage = useDashboard({ shards: 1 });
 const TYPES = [
   "order.paid",
   "order.created",
@@ -14,10 +14,11 @@ const TYPES = [
   "order.refunded",
 ];
 let pages;
+let merchant;
 
 /** A day of made-up figures for the chart, which a test has no time to wait for. */
-async function backfillStats(endpointId) {
-  const db = await stage.recado.miniflare.getD1Database("DB");
+async function backfillStats(shard, endpointId) {
+  const db = await stage.recado.miniflare.getD1Database(shard);
   const hour = Math.floor(Date.now() / 3_600_000) * 3_600_000;
   const rows = Array.from({ length: 23 }, (_, index) => {
     const row = (...values) => [endpointId, hour - (index + 1) * 3_600_000, ...values];
@@ -40,10 +41,13 @@ beforeAll(async () => {
   const { recado } = stage;
   const isRefused = ({ path, body }) => path.includes("erp") || body.includes('"number":2207,');
   const receiver = await startReceiver((request) => (isRefused(request) ? 500 : 200));
+  for (let number = 1; number <= 200; number++)
+    await recado.admin.tenants.put(`loja-${number}`, { name: `Loja ${number}` });
   const shop = await recado.tenant({
     name: "Loja da Conceição",
     policy: { retry_schedule: [0, 3600] },
   });
+  merchant = shop;
   const add = (path, description, event_types) =>
     shop.endpoints.create({ url: receiver.url + path, description, event_types });
   const old = await add(`/${"a-very-long-path".repeat(6)}?token=1`, "The old site", TYPES);
@@ -51,8 +55,17 @@ beforeAll(async () => {
   const main = await add("", "Releases goods in the game");
   await shop.endpoints.disable(old.id);
   await shop.endpoints.rotateSecret(erp.id);
+  const example = { order: { number: 2207, status: "paid" } };
+  const schema = { type: "object", required: ["order"] };
   for (const name of TYPES)
-    await recado.admin.eventTypes.put(name, { description: `Sent on ${name}.` });
+    await recado.admin.eventTypes.put(name, { description: `Sent on ${name}.`, example, schema });
+  const south = await shop.endpoints.create({
+    url: `${receiver.url}/sul`,
+    signing: "ed25519",
+    uid: "loja-sul",
+    channels: ["sul"],
+    filter: { "order.number": { $gte: 1000 } },
+  });
   for (let first = 810; first < 2210; first += 100) {
     const events = Array.from({ length: 100 }, (_, index) => first + index).map((number) => ({
       type: TYPES[number % TYPES.length],
@@ -66,10 +79,15 @@ beforeAll(async () => {
   while ((await shop.endpoints.inspect(main.id)).pending > 1);
   await shop.events.publish({ type: "order.paid", reference: "2210", data: {} });
   while ((await shop.endpoints.inspect(main.id)).pending > 1);
-  await backfillStats(main.id);
+  await backfillStats((await recado.admin.tenants.get(shop.id)).shard, main.id);
   const [failed] = (await shop.deliveries.list({ reference: "2207", endpoint_id: main.id }).page())
     .data;
+  const [erased] = (await shop.deliveries.list({ reference: "2205" }).page()).data;
+  await shop.events.withdraw(erased.event_id);
+  const { job_id } = await shop.endpoints.recover(erp.id, { since: "2000-01-01T00:00:00Z" });
+  await recado.runCron();
   const home = `/dashboard/t/${shop.id}/live`;
+  const counted = "count=1&environment=live&since=2000-01-01";
   const under = (base, ...names) => names.map((name) => [name, `${base}/${name}`]);
   pages = [
     ["endpoints", home],
@@ -77,6 +95,18 @@ beforeAll(async () => {
     ["endpoint-failing", `${home}/endpoints/${erp.id}?interval=day`],
     ["delivery", `${home}/deliveries/${failed.id}`],
     ["event", `${home}/events/${failed.event_id}`],
+    ["withdrawn", `${home}/deliveries/${erased.id}`],
+    ["endpoint-ed25519", `${home}/endpoints/${south.id}`],
+    ["recover-count", `${home}/endpoints/${erp.id}/recover?${counted}`],
+    ["recovery", `${home}/endpoints/${erp.id}/recovery?job=${job_id}&since=2000-01-01`],
+    ["withdraw-count", `/dashboard/admin/jobs/withdraw?${counted}&type=order.*&until=2200-01-01`],
+    ["job", `/dashboard/admin/jobs/${job_id}`],
+    ["tenant-move", `/dashboard/admin/tenants/${shop.id}/move`],
+    [
+      "revoke",
+      `/dashboard/admin/keys/${(await recado.admin.keys.list().page()).data[0].id}/revoke`,
+    ],
+    ["example", `/dashboard/t/${shop.id}/test/event-types?type=order.paid`],
     ["activity", `${home}/activity`],
     ["audit", "/dashboard/admin/audit"],
     ["notices", "/dashboard/admin/notices"],
@@ -101,10 +131,11 @@ beforeAll(async () => {
     ...under(`${home}/endpoints/${erp.id}`, "edit", "rotate", "recover", "delete", "inspector"),
     ...under(`${home}/endpoints/${old.id}`, "enable"),
     ...under("/dashboard/admin", "incidents", "keys", "keys/new", "new-tenant"),
+    ...under("/dashboard/admin", "jobs", "jobs/recover", "jobs/withdraw"),
     ...under("/dashboard", "missing", "sign-in?spent"),
   ];
   return receiver.stop;
-});
+}, 300_000);
 
 test.each([
   ["wide", { viewport: { width: 1200, height: 800 }, colorScheme: "light", locale: "en" }],
@@ -141,6 +172,16 @@ test.each([
       await page.locator("#secret:is(pre), .error").first().waitFor();
       await check(name);
     }
+    await page.goto(new Map(pages).get("edit"));
+    await page.context().clearCookies({ name: "recado_session" });
+    await page.locator("main button.primary").click();
+    await page.locator("#resume_key").waitFor();
+    await check("held");
+    await page.goto(
+      (await merchant.portalLinks.create({ return_url: "https://panel.example.com" })).url,
+    );
+    await page.goto(new Map(pages).get("endpoint"));
+    await check("merchant");
   },
-  300_000,
+  600_000,
 );
