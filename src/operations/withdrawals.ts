@@ -32,22 +32,24 @@ export async function withdrawEvent(ctx: TenantContext, id: EventId): Promise<Wi
   return { id, withdrawn: true };
 }
 
-function selectionOf({
-  reference,
-  type = "",
-  since = "",
-  until = "",
-}: WithdrawInput): store.Selection {
+function selectionOf(
+  { reference, type = "", since = "", until = "" }: WithdrawInput,
+  now: number,
+): store.Selection {
   return reference
-    ? { reference, to: Date.now() }
-    : { type, from: Date.parse(since), to: Math.min(Date.parse(until), Date.now()) };
+    ? { reference, to: now }
+    : { type, from: Date.parse(since), to: Math.min(Date.parse(until), now) };
 }
 
 /** A dry run that may stop early. */
-export function previewWithdrawal(rt: Runtime, input: AdminWithdrawInput): Promise<Count> {
+export function previewWithdrawal(
+  rt: Runtime,
+  input: AdminWithdrawInput,
+  now: number,
+): Promise<Count> {
   const audience = { environment: input.environment, tenantIds: input.tenant_ids };
   return countFor(rt, audience, true, (shard) =>
-    store.countToWithdraw(shard, audience, selectionOf(input), PREVIEW_ROWS),
+    store.countToWithdraw(shard, audience, selectionOf(input, now), PREVIEW_ROWS),
   );
 }
 
@@ -55,9 +57,10 @@ async function withdrawMany(
   by: Runtime | TenantContext,
   audience: Audience,
   input: WithdrawInput,
+  now = Date.now(),
 ): Promise<Job | Matched> {
   const { reference, type, since, until, dry_run } = input;
-  const plan = selectionOf(input);
+  const plan = selectionOf(input, now);
   const { matched } = await countFor(by, audience, dry_run, (shard) =>
     store.countToWithdraw(shard, audience, plan),
   );
@@ -81,9 +84,16 @@ export function withdrawEvents(ctx: TenantContext, input: WithdrawInput): Promis
   return withdrawMany(ctx, audienceOf(ctx), input);
 }
 
+/** Events that came after `countedAt` are left alone. */
 export function withdrawAcrossTenants(
   rt: Runtime,
   input: AdminWithdrawInput,
+  countedAt?: number,
 ): Promise<Job | Matched> {
-  return withdrawMany(rt, { environment: input.environment, tenantIds: input.tenant_ids }, input);
+  return withdrawMany(
+    rt,
+    { environment: input.environment, tenantIds: input.tenant_ids },
+    input,
+    countedAt,
+  );
 }

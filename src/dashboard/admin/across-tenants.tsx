@@ -3,7 +3,7 @@ import { AdminRecoverInput } from "../../contract/deliveries.js";
 import type { Job, Matched } from "../../contract/jobs.js";
 import { parse } from "../../contract/parse.js";
 import { AdminWithdrawInput } from "../../contract/withdrawals.js";
-import { DAY, iso } from "../../lib/time.js";
+import { DAY } from "../../lib/time.js";
 import { previewRecoveryAcrossTenants, recoverAcrossTenants } from "../../operations/recoveries.js";
 import { previewWithdrawal, withdrawAcrossTenants } from "../../operations/withdrawals.js";
 import { Choices, Field, PeriodFields } from "../components/forms.js";
@@ -110,18 +110,11 @@ async function readWithdrawal(c: Visit): Promise<AdminWithdrawInput> {
     until: check("until", words.needsEnd),
     period: () => readPeriod(c),
   });
-  // A period that is still running ends at the count, so that nothing is erased uncounted.
-  const end = Math.max(
-    Date.parse(period.since ?? ""),
-    Math.min(Date.parse(period.until ?? ""), countedAt(c)),
-  );
-  const until = period.until && iso(end);
   return parse(AdminWithdrawInput, {
     ...readAudience(c),
+    ...period,
     reference,
     type: field(c, "type"),
-    since: period.since,
-    until,
   });
 }
 
@@ -140,9 +133,9 @@ export const withdrawPages = countedPages<AdminWithdrawInput>({
     );
   },
   read: readWithdrawal,
-  async preview({ var: { ui, rt } }, input) {
+  async preview({ var: { ui, rt } }, input, time) {
     const words = ui.t.jobs;
-    const count = await previewWithdrawal(rt, input);
+    const count = await previewWithdrawal(rt, input, time);
     const facts: Preview["facts"] = [
       ...audienceFacts(ui, input),
       [words.reference, input.reference],
@@ -153,10 +146,11 @@ export const withdrawPages = countedPages<AdminWithdrawInput>({
       return { facts, message: <p class="notice plain">{words.nothingToWithdraw}</p> };
     const message = (
       <p class="notice bad">
-        <strong>{words.toWithdraw(previewCount(ui, count))}</strong> {words.withdrawWarning}
+        <strong>{words.toWithdraw(previewCount(ui, count))}</strong> {words.withdrawWarning}{" "}
+        {input.reference && !input.tenant_ids && words.sharedReference}
       </p>
     );
     return { facts, message, button: { label: words.withdrawNow, look: "danger" } };
   },
-  act: async (c, input) => toJobPage(await withdrawAcrossTenants(c.var.rt, input)),
+  act: async (c, input) => toJobPage(await withdrawAcrossTenants(c.var.rt, input, countedAt(c))),
 });
