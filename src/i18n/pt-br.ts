@@ -150,6 +150,8 @@ const BRAND: Phrases = {
 };
 
 const ENDPOINTS: Phrases = {
+  "An earlier try is still under way. Retry shortly.":
+    "Uma tentativa anterior ainda está em andamento. Tente de novo em instantes.",
   "holds at most {max} headers": "aceita no máximo {max} cabeçalhos",
   "holds at most 50 strings": "aceita no máximo 50 textos",
   "holds at most {max} channels": "aceita no máximo {max} canais",

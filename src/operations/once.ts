@@ -1,14 +1,18 @@
+import { Problem } from "../contract/problem.js";
 import { sha256Hex } from "../lib/bytes.js";
 import { SECOND } from "../lib/time.js";
 import type { Runtime } from "./context.js";
 import { type Memo, openMemo } from "./memos.js";
 
-/** How long a repeat waits for the try that came first, before it does the work itself. */
+/** How long a repeat waits for the try that came first. */
 const WAITS_MS = [50, 100, 200, 400, 800, 1600, 2 * SECOND];
+
+/** A try that has run this long has been cut off. */
+const LONGEST_TRY = 30 * SECOND;
 
 interface Claim<Result> {
   seed: string;
-  isRunning?: boolean;
+  runningSince?: number;
   result?: Result;
 }
 
@@ -22,6 +26,10 @@ export interface Once {
 
 async function claimOf<Result>(rt: Runtime, name: unknown[]): Promise<Memo<Claim<Result>>> {
   return openMemo(rt, await sha256Hex(JSON.stringify(name)));
+}
+
+function isRunning(claim: Claim<unknown> | undefined): boolean {
+  return Date.now() - (claim?.runningSince ?? -Infinity) < LONGEST_TRY;
 }
 
 export async function recallResult<Result>(
@@ -39,14 +47,16 @@ export async function doOnce<Result>(
 ): Promise<Result> {
   const memo = await claimOf<Result>(rt, name);
   let first: Claim<Result> | undefined;
-  if (!(await memo.create({ seed, isRunning: true }, keptFor))) {
+  if (!(await memo.create({ seed, runningSince: Date.now() }, keptFor))) {
     first = await memo.read();
     for (const wait of WAITS_MS) {
-      if (!first?.isRunning) break;
+      if (!isRunning(first)) break;
       await scheduler.wait(wait);
       first = await memo.read();
     }
     if (first?.result) return first.result;
+    if (isRunning(first))
+      throw new Problem("storage_unavailable", "An earlier try is still under way. Retry shortly.");
   }
   const claim: Claim<Result> = { seed: first?.seed ?? seed };
   try {
