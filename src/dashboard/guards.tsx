@@ -3,11 +3,13 @@ import { Environment } from "../contract/common.js";
 import { notFound } from "../contract/problem.js";
 import { readText } from "../http/body.js";
 import { assertBrandValid, runtimeOf } from "../http/context.js";
+import { iso } from "../lib/time.js";
 import { ADMIN, openAccount } from "../operations/access.js";
 import { listEndpoints } from "../operations/endpoints.js";
 import { resumeSession } from "../operations/sign-ins.js";
 import { sameToken } from "../security/tokens.js";
 import { PREFERENCES, readCookie, writeCookie } from "./cookies.js";
+import { TENANT_STAMP } from "./forms/own-fields.js";
 import { Refusal } from "./forms/refusals.js";
 import { isRedraw } from "./forms/submit.js";
 import { HeldForm } from "./pages/held-form.js";
@@ -44,6 +46,7 @@ export const openVisit: Guard = async (c, next) => {
   if (isPost) {
     if (isCrossSite(c)) throw new Refusal("forbidden", c.var.ui.t.problem.expired);
     c.set("form", new URLSearchParams(await readText(c.req.raw)));
+    // The form may choose another language or theme.
     c.set("ui", uiFor(c, null, ""));
   }
   const given = isPost ? c.var.form : c.var.ui.here.searchParams;
@@ -91,9 +94,10 @@ export const signedIn: Guard = async (c, next) => {
 export const operatorOnly: Guard = async (c, next) =>
   c.var.caller === ADMIN ? next() : turnAway(c);
 
-export const writerOnly: Guard = (c, next) => {
-  if (c.var.ui.role === "reader") throw new Refusal("forbidden", c.var.ui.t.problem.readOnly);
-  return next();
+export const writerOnly: Guard = async (c, next) => {
+  if (c.var.ui.role !== "reader") return next();
+  if (hasOwnForm(c)) return render(c, <HeldForm values={c.var.form} />, 403);
+  throw new Refusal("forbidden", c.var.ui.t.problem.readOnly);
 };
 
 /** A tenant's pages. Its id and environment are in the path, so two tabs never mix them up. */
@@ -104,6 +108,9 @@ export const openPlace: Guard = async (c, next) => {
   if (!caller || !(isOwn || caller === ADMIN) || !Environment.safeParse(environment).success)
     return turnAway(c);
   const account = await openAccount(rt, caller, { tenant, environment });
+  const stamp = iso(account.tenant.createdAt);
+  if ((c.var.form?.get(TENANT_STAMP) ?? stamp) !== stamp)
+    throw new Refusal("not_found", ui.t.forms.otherTenant);
   c.set("account", account);
   c.set("tenantId", account.tenantId);
   ui.place = {
@@ -111,6 +118,7 @@ export const openPlace: Guard = async (c, next) => {
     name: account.tenant.name ?? account.tenantId,
     environment: account.environment,
     profile: account.tenant.profile,
+    stamp,
     isConfined: account.tenant.environment !== null,
     endpoints: (await listEndpoints(account, { limit: 100 })).data,
   };

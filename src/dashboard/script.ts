@@ -65,6 +65,8 @@ function update(part) {
   const old = document.getElementById(part.id);
   if (!old || shown.get(part.id) === part.innerHTML || isInUse(old)) return;
   shown.set(part.id, part.innerHTML);
+  // An endpoint's state has changed, which may contradict what an earlier action reported.
+  if (part.id === "banners") document.getElementById("report")?.remove();
   const controls = (within) => [...within.querySelectorAll("a, button, summary, [tabindex]")];
   const focused = controls(old).find((control) => control === document.activeElement);
   const opened = [...old.querySelectorAll("details")].map(({ open }) => open);

@@ -14,6 +14,8 @@ export interface Place {
   name: string;
   environment: Environment;
   profile: ProfileName;
+  /** See `TENANT_STAMP`. */
+  stamp: string;
   /** Whether it lacks the other environment. */
   isConfined: boolean;
   endpoints: Endpoint[];

@@ -18,7 +18,7 @@ import { takeReport } from "./report.js";
 import { homeOf, THEMES, type Ui, UiContext } from "./ui.js";
 import { WORDS } from "./words/index.js";
 
-/** The guards in `guards.ts` set these: `account` for a tenant's pages, and `form` for a POST. */
+/** The guards in `guards.tsx` set these: `account` for a tenant's pages, and `form` for a POST. */
 export interface PageEnv extends AppEnv {
   Variables: AppEnv["Variables"] & {
     rt: Runtime;

@@ -92,7 +92,7 @@ test("a merchant works inside the named site's frame, with third-party cookies b
   await page.waitForURL(link.return_url);
 });
 
-test("an origin that isn't named gets no frame, and the operator's pages get none anywhere", async () => {
+test("an origin that isn't named gets no frame, and the operator can't sign in inside one", async () => {
   const { recado, at, framing } = await sites();
   const shop = await recado.tenant();
   const page = await (await stage.open("about:blank", { ignoreHTTPSErrors: true }))
@@ -109,6 +109,6 @@ test("an origin that isn't named gets no frame, and the operator's pages get non
 
   await page.goto(framing("panel", `${at("hooks")}/dashboard`));
   await page.frameLocator("iframe").locator("#key").fill(recado.secrets.ADMIN_TOKEN);
-  await Promise.all([refusal(), page.keyboard.press("Enter")]);
-  expect(await page.frameLocator("iframe").locator(".masthead").count()).toBe(0);
+  await page.keyboard.press("Enter");
+  await sees(page.frameLocator("iframe"), "can't be shown in a frame");
 });

@@ -2,8 +2,8 @@ import { env } from "cloudflare:workers";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readableOn } from "../../src/ui/accent.js";
-import { expectProblem, send, tenant } from "../support/api.js";
-import { advance, settle } from "../support/clock.js";
+import { admin, expectProblem, send, tenant } from "../support/api.js";
+import { advance, cron, settle, skip } from "../support/clock.js";
 import { d1, resetCounts, seed } from "../support/d1.js";
 import { mailbox, setEnv } from "../support/env.js";
 import { linkFor, shown, signedIn, visitor } from "../support/visitor.js";
@@ -120,4 +120,77 @@ test("a count before a recovery or a withdrawal stops early, and says so", async
   };
   const first = await costs();
   expect(await costs()).toBe(first);
+});
+
+/** The hidden fields of a page's last form. */
+function hiddenIn({ text }) {
+  const inputs = text
+    .split("<form")
+    .at(-1)
+    .matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g);
+  return Object.fromEntries([...inputs].map(([, name, value]) => [name, shown(value)]));
+}
+
+test("a withdrawal takes no event that came after its count", async () => {
+  const shop = await tenant();
+  const counted = await shop.publish({ reference: "900" });
+  const operator = await signedIn(env.ADMIN_TOKEN);
+  const path = "/dashboard/admin/jobs/withdraw";
+  const page = await operator.get(
+    `${path}?count=1&environment=live&reference=900&tenant_ids=${shop.id}`,
+  );
+  skip(1000);
+  const later = await shop.publish({ reference: "900" });
+  await operator.post(path, hiddenIn(page));
+  await cron();
+  const statusOf = async ({ id }) => (await shop.call("GET", `/v1/events/${id}`)).status;
+  expect([await statusOf(counted), await statusOf(later)]).toEqual([410, 200]);
+});
+
+test("a button that met an ended sign-in says that nothing was done", async () => {
+  const shop = await tenant();
+  const { id, path } = await shop.endpoint();
+  const browser = await signedIn(shop.key);
+  browser.cookies.delete("__Host-recado_session");
+  const button = `${browser.home}/endpoints/${id}/disable`;
+  const held = await browser.post(button, { page: "a" });
+  const { location } = await browser.post(button, { ...hiddenIn(held), resume_key: shop.key });
+  expect((await browser.get(location)).text).toContain("Nothing was done");
+  expect((await shop.get(path)).status).toBe("enabled");
+});
+
+test("an old tab changes neither the kind of a signature nor a later tenant with the same id", async () => {
+  const shop = await tenant();
+  const { id, path, host } = await shop.endpoint();
+  const operator = await signedIn(env.ADMIN_TOKEN);
+  const [rotate, add] = [`${id}/rotate`, "new"].map(
+    (end) => `/dashboard/t/${shop.id}/live/endpoints/${end}`,
+  );
+  const [rotation, addition] = [await operator.get(rotate), await operator.get(add)];
+  await shop.post(`${path}/rotate-secret`, { signing: "ed25519" });
+  expect((await operator.post(rotate, { ...hiddenIn(rotation), signing: "hmac" })).status).toBe(
+    303,
+  );
+  expect((await shop.get(path)).signing).toBe("ed25519");
+
+  await admin.delete(`/v1/tenants/${shop.id}`);
+  await cron();
+  skip(1000);
+  await admin.put(`/v1/tenants/${shop.id}`, {});
+  const refused = await operator.post(add, { ...hiddenIn(addition), url: host.url });
+  expect([refused.status, refused.text.includes("no longer exists")]).toEqual([404, true]);
+});
+
+test("a recovery under strict order says when a new failure holds up the rest", async () => {
+  const shop = await tenant({ policy: { retry_schedule: [3600] } });
+  const { id } = await shop.endpoint(500, { ordering: "strict" });
+  await shop.publishMany(4);
+  await settle();
+  const browser = await signedIn(shop.key);
+  const { location } = await browser.post(`${browser.home}/endpoints/${id}/recover`, {
+    since: "2000-01-01",
+  });
+  await cron();
+  await settle();
+  expect((await browser.get(location)).text).toContain("later ones wait for it. Waiting: 3.");
 });

@@ -12,8 +12,8 @@ import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Facts } from "../components/parts.js";
 import { field, gather } from "../forms/read.js";
-import { refuseField } from "../forms/refusals.js";
-import { done, type Outcome, perform, submit } from "../forms/submit.js";
+import { Refusal, refuseField } from "../forms/refusals.js";
+import { done, type Outcome, submit } from "../forms/submit.js";
 import { useUi } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 import { KEYS, keyTable, maskedKey, ownedBy } from "./key-table.js";
@@ -119,6 +119,12 @@ async function revokePage(c: Visit, key: Key): Promise<Child> {
   );
 }
 
+async function confirmationPage(c: Visit): Promise<Child> {
+  const key = await visitedKey(c);
+  if (!key) throw new Refusal("not_found", c.var.ui.t.keys.gone);
+  return revokePage(c, key);
+}
+
 async function revoke(c: Visit): Promise<Outcome> {
   const words = c.var.ui.t.keys;
   const key = await visitedKey(c);
@@ -150,11 +156,11 @@ export const keyPages = new Hono<PageEnv>()
       ),
     ),
   )
-  .get("/:id/revoke", async (c) => {
-    const { t } = c.var.ui;
-    const key = await visitedKey(c);
-    if (key) return render(c, await revokePage(c, key));
-    const back = <a href={listOf(ownerOf(c))}>{t.nav.back}</a>;
-    return render(c, <Page title={t.keys.key} subtitle={t.keys.gone} actions={back} />, 404);
-  })
-  .post("/:id/revoke", (c) => perform(c, listOf(ownerOf(c)), () => revoke(c)));
+  .get("/:id/revoke", async (c) => render(c, await confirmationPage(c)))
+  .post("/:id/revoke", (c) =>
+    submit(
+      c,
+      () => confirmationPage(c),
+      () => revoke(c),
+    ),
+  );

@@ -57,6 +57,7 @@ const Verdict: FC<Overview> = ({ problems, shards, totals }) => {
             </p>
           );
         })}
+        {totals && <p>{words.gathered(ui.format.timeAndDistance(iso(totals.gatheredAt)))}</p>}
       </div>
       {failing ? (
         <p class="notice warn">
@@ -110,7 +111,6 @@ const Figures: FC<{ totals: Totals }> = ({ totals }) => {
         </tbody>
       </table>
       <small>
-        {words.gathered(format.timeAndDistance(iso(totals.gatheredAt)))}{" "}
         {totals.gatheredAt - totals.pendingCountedAt > MINUTE &&
           words.pendingCounted(format.timeAndDistance(iso(totals.pendingCountedAt)))}
       </small>

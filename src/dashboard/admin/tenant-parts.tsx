@@ -6,6 +6,7 @@ import { LANGUAGES } from "../components/footer.js";
 import { Field, Hidden } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
+import { TENANT_STAMP } from "../forms/own-fields.js";
 import { sentValues } from "../forms/read.js";
 import { ADMIN_HOME, homeOf, useUi } from "../ui.js";
 import { refreshedPageKey, render, type Visit } from "../visit.js";
@@ -52,11 +53,9 @@ export const TenantFields: FC<{ profile?: string }> = ({ profile }) => {
   );
 };
 
-const CREATED = "tenant_created_at";
-
 /** An erased tenant's id is free again, so a form says which of its holders it was drawn for. */
 export const TenantStamp: FC<{ tenant: TenantDetails }> = ({ tenant }) => (
-  <Hidden values={[[CREATED, tenant.created_at]]} />
+  <Hidden values={[[TENANT_STAMP, tenant.created_at]]} />
 );
 
 /** Its live part is also on the tenant's usual page, which so learns of a deletion. */
@@ -78,7 +77,7 @@ type Answer = (tenant: TenantDetails) => Response | Promise<Response>;
 /** Answers for an active tenant. For any other it says what became of it, and offers nothing. */
 export async function withTenant(c: Visit, id: string, answer: Answer): Promise<Response> {
   const found = await findTenantDetails(c.var.rt, id as TenantId);
-  const stamp = sentValues(c).get(CREATED);
+  const stamp = sentValues(c).get(TENANT_STAMP);
   const tenant = stamp && stamp !== found?.created_at ? undefined : found;
   if (tenant?.status === "active") return answer(tenant);
   // A page that follows a deletion takes a 404 for a failure to update, not for its end.

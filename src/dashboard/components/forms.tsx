@@ -1,4 +1,5 @@
 import { type Child, createContext, type FC, useContext } from "hono/jsx";
+import { TENANT_STAMP } from "../forms/own-fields.js";
 import { SEEN, seenOf, type Values } from "../forms/read.js";
 import { type Sent, useUi } from "../ui.js";
 
@@ -25,8 +26,9 @@ export const Hidden: FC<{ values: Iterable<[string, string]> }> = ({ values }) =
 );
 
 const Tokens: FC = () => {
-  const { csrf, pageKey } = useUi();
-  return <Hidden values={Object.entries({ csrf, page: pageKey })} />;
+  const { csrf, pageKey, place } = useUi();
+  const tokens = { csrf, page: pageKey, ...(place && { [TENANT_STAMP]: place.stamp }) };
+  return <Hidden values={Object.entries(tokens)} />;
 };
 
 interface ActionProps {

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import { PROFILES } from "../../profiles/index.js";
-import { PREFERENCES, type Preference } from "../cookies.js";
+import { asFirstSent } from "../forms/own-fields.js";
 import { usePlace, useUi } from "../ui.js";
 import { ANSWERED, Hidden } from "./forms.js";
 import { Page } from "./layout.js";
@@ -18,9 +18,6 @@ export interface NewSecret {
 export const SecretPage: FC<NewSecret> = ({ kind, secret, next, overlaps }) => {
   const { t, here, sent } = useUi();
   const words = t.secret;
-  const values = [...(sent?.values ?? [])].filter(
-    ([name]) => !PREFERENCES.includes(name as Preference),
-  );
   return (
     <Page title={kind === "key" ? words.keyTitle : words.title} narrow about={null}>
       <div class="card stack">
@@ -35,7 +32,7 @@ export const SecretPage: FC<NewSecret> = ({ kind, secret, next, overlaps }) => {
         </div>
       </div>
       <form method="post" action={here.pathname + here.search} id={ANSWERED} hidden>
-        <Hidden values={values} />
+        <Hidden values={sent ? asFirstSent(sent.values) : []} />
       </form>
     </Page>
   );

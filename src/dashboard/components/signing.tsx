@@ -3,7 +3,7 @@ import { type Endpoint, Signing } from "../../contract/endpoints.js";
 import { PROFILES } from "../../profiles/index.js";
 import { usePlace } from "../ui.js";
 import type { VisitedEndpoint } from "../visit.js";
-import { Action, Choices, Field } from "./forms.js";
+import { Action, Choices, Field, Hidden } from "./forms.js";
 import { Live } from "./live.js";
 import { Card, CopyButton } from "./parts.js";
 import { RotationAdvice } from "./secret-page.js";
@@ -78,6 +78,7 @@ export const RotationFields: FC<{ endpoint: Endpoint }> = ({ endpoint }) => {
           chosen={[signing]}
         />
       )}
+      <Hidden values={[["signing_shown", signing]]} />
     </>
   );
 };

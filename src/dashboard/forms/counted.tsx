@@ -6,6 +6,7 @@ import { Page } from "../components/layout.js";
 import { Facts } from "../components/parts.js";
 import type { Ui } from "../ui.js";
 import type { PageEnv, Visit } from "../visit.js";
+import { asFirstSent, TENANT_STAMP } from "./own-fields.js";
 import { field, sentValues } from "./read.js";
 import { answerQuery, type Outcome, submit } from "./submit.js";
 
@@ -15,7 +16,7 @@ export interface CountedAction<Input> {
   fields(c: Visit): Child;
   /** From the query on the second page, and from the same fields when that page is sent. */
   read(c: Visit): Promise<Input>;
-  preview(c: Visit, input: Input): Promise<Preview>;
+  preview(c: Visit, input: Input, countedAt: number): Promise<Preview>;
   act(c: Visit, input: Input): Promise<Outcome>;
 }
 
@@ -46,8 +47,8 @@ export function periodText({ t, format }: Ui, since = "", until?: string): strin
 
 /** What the reader chose, without the fields that carry it from page to page. */
 export function choiceOf(c: Visit): URLSearchParams {
-  const own = [COUNT, COUNTED_AT, "csrf", "page", "redraw", "resume_key", "lang", "theme"];
-  return new URLSearchParams([...sentValues(c)].filter(([name]) => !own.includes(name)));
+  const own = [COUNT, COUNTED_AT, "csrf", "page", TENANT_STAMP, "job"];
+  return new URLSearchParams(asFirstSent(sentValues(c)).filter(([name]) => !own.includes(name)));
 }
 
 export function countedPages<Input>(action: CountedAction<Input>): Hono<PageEnv> {
@@ -76,7 +77,7 @@ export function countedPages<Input>(action: CountedAction<Input>): Hono<PageEnv>
     const { t, here } = c.var.ui;
     const { back, ...heading } = action.heading(c);
     const time = countedAt(c);
-    const { facts, message, button } = await action.preview(c, await action.read(c));
+    const { facts, message, button } = await action.preview(c, await action.read(c), time);
     return (
       <Page {...heading} narrow about={null}>
         <div class="card stack">

@@ -3,10 +3,10 @@ import { reportError } from "../../http/context.js";
 import { doOnce, recallResult } from "../../operations/once.js";
 import { SESSION_LASTS } from "../../operations/sign-ins.js";
 import { type NewSecret, SecretPage } from "../components/secret-page.js";
-import { PREFERENCES, type Preference } from "../cookies.js";
 import { leaveReport } from "../report.js";
 import type { Report } from "../ui.js";
 import { plain, render, type Visit } from "../visit.js";
+import { asFirstSent, REDRAW_FIELDS } from "./own-fields.js";
 import { sentValues } from "./read.js";
 import { errorsOf, explain, NeedsConsent } from "./refusals.js";
 
@@ -20,19 +20,14 @@ export function done(to: string, text: string, tone: Report["tone"] = "good"): O
 type Page = () => Child | Promise<Child>;
 type Act = () => Promise<Outcome>;
 
-const isRedrawField = (name: string): boolean =>
-  name === "redraw" || PREFERENCES.includes(name as Preference);
-
-/** A form that is sent only to be shown again: in another language or theme, or after signing in. */
 export function isRedraw(c: Visit): boolean {
-  return [...c.var.form.keys()].some(isRedrawField);
+  return REDRAW_FIELDS.some((name) => c.var.form.has(name));
 }
 
 /** Two sendings are the same if they come from one showing of a page, with the same values. */
 function nameOfSending(c: Visit): unknown[] | undefined {
   const { form, ui } = c.var;
-  const values = [...form].filter(([name]) => !isRedrawField(name));
-  return ui.csrf && form.has("page") ? [ui.csrf, c.req.url, values] : undefined;
+  return ui.csrf && form.has("page") ? [ui.csrf, c.req.url, asFirstSent(form)] : undefined;
 }
 
 /** For an operation that can keep an idempotency key in its own transaction. */
@@ -86,7 +81,7 @@ export async function perform(c: Visit, back: string, act: Act): Promise<Respons
     if (problem.code === "not_found") throw problem;
     return done(back, explain(c.var.ui, problem), "bad");
   });
-  return show(c, outcome ?? { to: back });
+  return show(c, outcome ?? done(back, c.var.ui.t.forms.notDone, "warn"));
 }
 
 /** For a page with a `QueryForm`. If `answer` refuses the query, `page` shows the errors. */

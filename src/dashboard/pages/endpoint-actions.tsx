@@ -133,7 +133,8 @@ confirmed(
   async (c, id, path) => {
     const input = parse(RotateInput, {
       overlap_seconds: numberField(c, "overlap_seconds"),
-      signing: field(c, "signing"),
+      // An old tab must not undo a change of kind that it never showed.
+      signing: field(c, "signing") === field(c, "signing_shown") ? undefined : field(c, "signing"),
     });
     const overlaps = input.overlap_seconds > 0;
     const key = await rotateSecret(c.var.account, id, input, { signsAlone: !overlaps });

@@ -75,7 +75,11 @@ async function preview(c: Visit, input: RecoverInput): Promise<Preview> {
   }
   if (count.matched === 0 && !count.isPartial)
     return { facts, message: <p class="notice plain">{words.nothing}</p> };
-  const message = <p class="notice plain">{words.toSend(previewCount(ui, count))}</p>;
+  const message = (
+    <p class="notice plain">
+      {words.toSend(previewCount(ui, count))} {endpoint.ordering === "strict" && words.strict}
+    </p>
+  );
   return { facts, message, button: { label: words.send } };
 }
 
@@ -112,11 +116,14 @@ async function progressPage(c: Visit): Promise<Child> {
   if (!caller) throw notFound("page");
   const job = await getJob(account, caller, (field(c, "job") ?? "") as JobId);
   const input = await read(c);
-  const { waiting, failing } = await aftermathOf(account, endpoint.id, job, input);
+  const { waiting, retrying, exhausted } = await aftermathOf(account, endpoint.id, job, input);
+  const failing = retrying + exhausted;
+  const isBlocked = endpoint.ordering === "strict" && retrying > 0 && waiting > 0;
   const left = countText(ui, waiting, MAX_COUNTED);
   const isOver = job.status !== "running" && waiting === 0;
   const state = (): [tone: string, text: string] => {
     if (job.status === "running") return ["plain", words.queuing];
+    if (isBlocked) return ["warn", words.blocked(left)];
     if (waiting > 0)
       return endpoint.status === "disabled"
         ? ["warn", words.paused(left)]
@@ -129,7 +136,12 @@ async function progressPage(c: Visit): Promise<Child> {
   const sent = waiting < MAX_COUNTED ? job.done - waiting : 0;
   const { title, subtitle } = heading(c);
   return (
-    <Page {...{ title, subtitle }} narrow about={endpoint.id} refresh={isOver ? "slow" : "fast"}>
+    <Page
+      {...{ title, subtitle }}
+      narrow
+      about={endpoint.id}
+      refresh={isOver || isBlocked ? "slow" : "fast"}
+    >
       <Live id="progress" class="card stack">
         <p class="muted">{periodText(ui, input.since, input.until)}</p>
         <p>{progressText(ui, job)}</p>

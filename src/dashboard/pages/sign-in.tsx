@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { Problem } from "../../contract/problem.js";
-import { ADMIN } from "../../operations/access.js";
+import { ADMIN, authenticate } from "../../operations/access.js";
 import { limitRate } from "../../operations/context.js";
 import {
   resumeSession,
@@ -12,14 +12,17 @@ import {
 import { Field, Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { readCookie, writeCookie } from "../cookies.js";
+import { RESUME_KEY } from "../forms/own-fields.js";
 import { field } from "../forms/read.js";
 import { refuseField } from "../forms/refusals.js";
 import { submit } from "../forms/submit.js";
 import { ADMIN_HOME, homeOf, SIGN_IN, useUi } from "../ui.js";
 import { admit, type PageEnv, plain, render, type Visit } from "../visit.js";
-import { RESUME_KEY } from "./held-form.js";
 
-const SignIn: FC<{ isInterrupted?: boolean }> = ({ isInterrupted }) => {
+const SignIn: FC<{ isInterrupted?: boolean; signedInTo?: string }> = ({
+  isInterrupted,
+  signedInTo,
+}) => {
   const { t, here } = useUi();
   const isSpent = here.searchParams.has("spent");
   return (
@@ -27,6 +30,11 @@ const SignIn: FC<{ isInterrupted?: boolean }> = ({ isInterrupted }) => {
       {(isSpent || isInterrupted) && (
         <p class={`notice ${isSpent ? "bad" : "warn"}`} role="alert">
           {isSpent ? t.signIn.badLink : t.signIn.ended}
+        </p>
+      )}
+      {signedInTo && (
+        <p>
+          <a href="/dashboard">{t.signIn.stillIn(signedInTo)}</a>
         </p>
       )}
       <div class="card">
@@ -51,6 +59,10 @@ async function switchSession(c: Visit, token: string | null): Promise<void> {
 
 async function signInWith(c: Visit, key: string): Promise<string> {
   await limitSignIns(c);
+  // The frame would refuse every later page, the one to sign out on too.
+  const isFramed = c.req.header("sec-fetch-dest") === "iframe";
+  if (isFramed && (await authenticate(c.var.rt, key).catch(() => null)) === ADMIN)
+    throw refuseField("key", c.var.ui.t.signIn.notInFrame, "forbidden");
   const token = await signInWithKey(c.var.rt, key).catch((error) => {
     const isUnknown = error instanceof Problem && error.code === "unauthorized";
     throw isUnknown ? refuseField("key", c.var.ui.t.signIn.badKey, "unauthorized") : error;
@@ -71,9 +83,14 @@ export function landingPage(c: Visit): string {
 }
 
 export const signInPages = new Hono<PageEnv>()
-  .get("/sign-in", (c) =>
-    render(c, <SignIn isInterrupted={Boolean(readCookie(plain(c), "next"))} />),
-  )
+  .get("/sign-in", (c) => {
+    const tenant = c.var.caller?.tenant;
+    const isInterrupted = Boolean(readCookie(plain(c), "next"));
+    return render(
+      c,
+      <SignIn isInterrupted={isInterrupted} signedInTo={tenant?.name ?? tenant?.id} />,
+    );
+  })
   .post("/sign-in", (c) => {
     // A cookie can't be given again from a saved outcome, and signing in twice does no harm.
     c.var.form.delete("page");

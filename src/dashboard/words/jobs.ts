@@ -25,6 +25,9 @@ export const en = {
     queuing: "Putting the deliveries in the queue…",
     sending: (count: string) => `Sending. Still to go: ${count}.`,
     paused: (count: string) => `Paused, because the endpoint is disabled. Still to go: ${count}.`,
+    blocked: (count: string) =>
+      `Stopped: one failed again, and under strict order later ones wait for it. Waiting: ${count}.`,
+    strict: "Under strict order, those that wait behind them follow.",
     allArrived: "Finished. Nothing of this period is failing now.",
     someFailed: (count: string) => `Finished, but some didn't arrive. Still failing: ${count}.`,
     seeFailures: "See what failed",
@@ -67,7 +70,7 @@ export const en = {
     heldIfDisabled: "Those of endpoints that stay disabled are queued, but not sent.",
     withdrawIntro: "Choose events by a reference, or by a type and a period.",
     reference: "Reference",
-    referenceHint: "Every event with it, such as all of one customer's.",
+    referenceHint: "Every event with exactly this reference, as it was published.",
     type: "Event type",
     typeHint: "A type, a group such as order.*, or * for all.",
     notBoth: "Leave this empty when you give a reference.",
@@ -77,6 +80,7 @@ export const en = {
     nothingToWithdraw: "No stored event matches, so there is nothing to withdraw.",
     withdrawWarning:
       "This can't be undone. Their pending deliveries are canceled, and their data and the receivers' answers are erased. What receivers already have stays with them.",
+    sharedReference: "Other tenants may use the same reference, and this takes theirs too.",
     withdrawNow: "Withdraw them for good",
     atLeast: (count: string) => `${count} or more`,
   },
@@ -107,6 +111,9 @@ export const ptBR: typeof en = {
     queuing: "Colocando as entregas na fila…",
     sending: (count) => `Enviando. Faltam: ${count}.`,
     paused: (count) => `Em pausa, porque o endpoint está desativado. Faltam: ${count}.`,
+    blocked: (count) =>
+      `Parado: uma falhou de novo e, com ordem estrita, as seguintes esperam por ela. Esperando: ${count}.`,
+    strict: "Com ordem estrita, as que esperam por elas seguem depois.",
     allArrived: "Concluído. Nada deste período está falhando agora.",
     someFailed: (count) => `Concluído, mas nem tudo chegou. Ainda com falha: ${count}.`,
     seeFailures: "Ver o que falhou",
@@ -144,7 +151,7 @@ export const ptBR: typeof en = {
       "As de endpoints que continuarem desativados entram na fila, mas não são enviadas.",
     withdrawIntro: "Escolha os eventos por uma referência, ou por um tipo e um período.",
     reference: "Referência",
-    referenceHint: "Todos os eventos que a tiverem, como os de um mesmo cliente.",
+    referenceHint: "Todos os eventos com esta referência exata, como foi publicada.",
     type: "Tipo de evento",
     typeHint: "Um tipo, um grupo como order.*, ou * para todos.",
     notBoth: "Deixe em branco ao informar uma referência.",
@@ -154,6 +161,7 @@ export const ptBR: typeof en = {
     nothingToWithdraw: "Nenhum evento guardado se encaixa, então não há o que retirar.",
     withdrawWarning:
       "Isto não pode ser desfeito. As entregas pendentes são canceladas, e os dados e as respostas dos destinos são apagados. O que os destinos já receberam continua com eles.",
+    sharedReference: "Outras contas podem usar a mesma referência, e os eventos delas também saem.",
     withdrawNow: "Retirar de vez",
     atLeast: (count) => `${count} ou mais`,
   },

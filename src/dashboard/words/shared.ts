@@ -55,11 +55,16 @@ export const en = {
     heldTitle: "Nothing was saved yet",
     held: "Your sign-in has ended, or this browser has since signed in to another account. What you typed is kept. Open the link from your platform's panel in another tab, or paste a key, and then continue.",
     continue: "Continue",
+    keyDoesNotReach: "This key is unknown, or may not change this page.",
+    notInFrame: "The operator's pages can't be shown in a frame. Open them in a tab of their own.",
+    stillIn: (name: string) => `You are still signed in to ${name}. Go on`,
   },
   forms: {
     save: "Save",
     cancel: "Cancel",
     saved: "Saved.",
+    notDone: "Nothing was done, because your sign-in had changed. Press the button again.",
+    otherTenant: "The account that this page was for no longer exists, so nothing was done.",
     unchanged: "Nothing was changed.",
     confirm: "I understand; go ahead",
     conflict: (now: string) =>
@@ -144,11 +149,17 @@ export const ptBR: typeof en = {
     heldTitle: "Nada foi salvo ainda",
     held: "O seu acesso expirou, ou este navegador entrou em outra conta. O que você digitou foi guardado. Abra o link do painel da sua plataforma em outra aba, ou cole uma chave, e continue.",
     continue: "Continuar",
+    keyDoesNotReach: "Esta chave não existe, ou não pode alterar esta página.",
+    notInFrame:
+      "As páginas do operador não abrem dentro de outra página. Abra-as em uma aba própria.",
+    stillIn: (name) => `O seu acesso a ${name} continua valendo. Seguir`,
   },
   forms: {
     save: "Salvar",
     cancel: "Cancelar",
     saved: "Alterações salvas.",
+    notDone: "Nada foi feito, porque o seu acesso tinha mudado. Aperte o botão de novo.",
+    otherTenant: "A conta desta página não existe mais, então nada foi feito.",
     unchanged: "Nada foi alterado.",
     confirm: "Entendi; pode continuar",
     conflict: (now) =>

@@ -63,8 +63,9 @@ export function countToRecover(
 export interface Aftermath {
   /** They were due when the recovery had queued them all, and have not been tried since. */
   waiting: number;
-  /** They were tried, and have yet to arrive. */
-  failing: number;
+  /** They have failed again, and await a later retry. */
+  retrying: number;
+  exhausted: number;
 }
 
 /** Of an endpoint's deliveries of the period. It looks at `upTo` in each state at most. */
@@ -81,8 +82,8 @@ export async function readAftermath(
   const [aftermath] = await shard.all<Aftermath>(sql`SELECT
     ${count("deliveries_by_state", sql`state = 'queued'`)}
       + ${count("deliveries_by_due", sql`state = 'retry' AND next_attempt_at <= ${queuedAt}`)} AS waiting,
-    ${count("deliveries_by_state", sql`state = 'exhausted'`)}
-      + ${count("deliveries_by_due", sql`state = 'retry' AND next_attempt_at > ${queuedAt}`)} AS failing`);
+    ${count("deliveries_by_state", sql`state = 'exhausted'`)} AS exhausted,
+    ${count("deliveries_by_due", sql`state = 'retry' AND next_attempt_at > ${queuedAt}`)} AS retrying`);
   return aftermath as Aftermath;
 }
 

@@ -1,0 +1,17 @@
+import { PREFERENCES } from "../cookies.js";
+
+/* The fields that the dashboard itself adds to a form. */
+
+/** When the tenant of the page was made, which tells it from a later one with its id. */
+export const TENANT_STAMP = "tenant_created_at";
+
+/** A held form may bring a key to sign in with. */
+export const RESUME_KEY = "resume_key";
+
+/** With one of these a form is sent only to be shown again: after signing in, or in another language or theme. */
+export const REDRAW_FIELDS: string[] = ["redraw", RESUME_KEY, ...PREFERENCES];
+
+/** A form's values, without what sending it again has added. */
+export function asFirstSent(values: URLSearchParams): [string, string][] {
+  return [...values].filter(([name]) => !REDRAW_FIELDS.includes(name));
+}
