@@ -5,10 +5,11 @@ import { admin, tenant } from "../support/api.js";
 import { alarmOf, cron, deliverWake, fireAlarm, settle, skip } from "../support/clock.js";
 import { d1, resetCounts, seed } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
+import { signedIn } from "../support/visitor.js";
 
 /* `npm run bench` runs this file with a longer history, and prints each test's `meta`. */
 
-const HISTORIES = (env.HISTORIES || "2000,20000").split(",").map(Number);
+const HISTORIES = (env.HISTORIES || "6000,24000").split(",").map(Number);
 
 test("a delivered 1 KB event takes less than 3 KB of D1", async ({ task }) => {
   const shop = await tenant();
@@ -91,7 +92,20 @@ test("rows read don't grow with history or with a disabled endpoint's backlog", 
     "endpoints",
     "webhooks/entregas",
   ];
+  const operator = await signedIn(env.ADMIN_TOKEN);
+  const place = `t/${shop.id}/live`;
+  const named = { PLACE: place, BUSY: busy.id, OFF: off.id, TENANT: shop.id };
+  const pages = `PLACE PLACE/endpoints/BUSY PLACE/endpoints/OFF PLACE/endpoints/OFF/inspector
+    PLACE/endpoints/OFF/enable PLACE/endpoints/OFF/delete PLACE/endpoints/OFF/edit PLACE/deliveries
+    PLACE/deliveries?status=failing PLACE/deliveries?reference=2207 PLACE/events/first PLACE/activity
+    PLACE/event-types admin admin/tenants admin/tenants/TENANT admin/tenants/TENANT/delete
+    admin/incidents?show=disabled admin/jobs admin/notices admin/audit admin/deliveries?reference=2207`;
+  const open = async (page) => {
+    const path = `/dashboard/${page.replace(/[A-Z]{3,}/g, (name) => named[name])}`;
+    expect((await operator.get(path)).status, page).toBe(200);
+  };
   const work = {
+    ...Object.fromEntries(pages.split(/\s+/).map((page) => [`page ${page}`, () => open(page)])),
     publish: () => shop.publish(),
     wake: () => deliverWake(busy.id),
     sweep: cron,
