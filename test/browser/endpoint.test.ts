@@ -6,9 +6,12 @@ const stage = useDashboard();
 const SAO_PAULO = { timezoneId: "America/Sao_Paulo" };
 
 test("an endpoint's page and inspector follow a backlog out, and its chart fits a phone", async () => {
-  const answer = Promise.withResolvers();
+  let answer;
+  const answered = new Promise((resolve) => {
+    answer = resolve;
+  });
   const shop = await stage.recado.tenant();
-  const host = await listener(() => answer.promise);
+  const host = await listener(() => answered);
   const filter = { total: { $gte: 10 } };
   const { id } = await shop.endpoints.create({
     url: `${host.url}?via=pix`,
@@ -31,7 +34,7 @@ test("an endpoint's page and inspector follow a backlog out, and its chart fits 
   await sees(page, "?via=pix");
   await press(page, "Enable");
   await sees(page, "released to be sent: 2.");
-  answer.resolve(200);
+  answer(200);
   await sees(page, "Healthy");
   await sees(page, "Succeeded: 2");
   await sees(inspector, "Healthy");
@@ -40,17 +43,14 @@ test("an endpoint's page and inspector follow a backlog out, and its chart fits 
   await sees(page, /^Copied$/);
   const { public_key } = await shop.endpoints.get(id);
   expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(public_key);
-  await page.screenshot({ path: "/tmp/endpoint-wide.png", fullPage: true }); // SHOT
 
   await page.setViewportSize({ width: 375, height: 700 });
-  await page.emulateMedia({ colorScheme: "dark" }); // SHOT
   await page.goto(`${path}?lang=pt-BR`);
   await page.getByText("Ver como tabela").click();
   const [table, card] = await Promise.all(
     [".periods", "#chart details"].map((part) => page.locator(part).boundingBox()),
   );
   expect(table.width).toBeLessThanOrEqual(card.width);
-  await page.screenshot({ path: "/tmp/endpoint-narrow.png", fullPage: true }); // SHOT
 });
 
 test("Finish rotation in an old tab is refused, even once the tab has caught up", async () => {
@@ -66,7 +66,6 @@ test("Finish rotation in an old tab is refused, even once the tab has caught up"
   await sees(page, "nothing was finished");
   await press(page, "Rotate secret");
   await sees(page, "Choosing Now stops it too");
-  await page.screenshot({ path: "/tmp/endpoint-rotate.png", fullPage: true }); // SHOT
   await page.getByLabel("The old secret stops").selectOption("Now");
   await press(page, "Rotate secret");
   await sees(page, "Copy your signing secret");

@@ -167,8 +167,8 @@ test("saving the edit form as it stands keeps every setting, masked headers incl
   const form = `${browser.home}/endpoints/${id}/edit`;
   const { text } = await browser.get(form);
   const inputs = [...text.matchAll(/<input [^>]*name="(\w+)"[^>]*value="([^"]*)"[^>]*>/g)];
-  const sent = inputs.filter(([tag]) => !tag.includes("checkbox") || tag.includes("checked"));
-  const headers = shown(/<textarea.*<\/textarea>/s.exec(text)[0]);
+  const sent = inputs.filter(([tag]) => !/checkbox|radio/.test(tag) || tag.includes("checked"));
+  const headers = shown(/<textarea id="headers".*<\/textarea>/s.exec(text)[0]);
   const saved = await browser.post(form, {
     ...Object.fromEntries(sent.map((match) => match.slice(1))),
     headers,

@@ -122,7 +122,8 @@ describe("any other idempotency key", () => {
       return body;
     });
     const [path, body] = [`${APPS}/${id}/endpoint`, { url: receiver().url }];
-    const heal = failQueries(/insert into "endpoints"/i, "after");
+    // The look-up by which the insert would notice that it did commit fails as well.
+    const heal = failQueries(/insert into "endpoints"|from "endpoints" where id =/i, "after");
     expect((await api.call("POST", path, body, keyed())).status).toBe(503);
     heal();
     const endpoint = await api.post(path, body, keyed());
