@@ -137,9 +137,14 @@ beforeAll(async () => {
   return receiver.stop;
 }, 300_000);
 
+const WIDE = { width: 1200, height: 800 };
+const NARROW = { width: 375, height: 720 };
+
 test.each([
-  ["wide", { viewport: { width: 1200, height: 800 }, colorScheme: "light", locale: "en" }],
-  ["narrow", { viewport: { width: 375, height: 720 }, colorScheme: "dark", locale: "pt-BR" }],
+  ["wide-en", { viewport: WIDE, colorScheme: "light", locale: "en" }],
+  ["narrow-pt", { viewport: NARROW, colorScheme: "dark", locale: "pt-BR" }],
+  ["wide-pt", { viewport: WIDE, colorScheme: "dark", locale: "pt-BR" }],
+  ["narrow-en", { viewport: NARROW, colorScheme: "light", locale: "en" }],
 ])(
   "every page fits a %s screen and passes axe",
   async (screen, options) => {
