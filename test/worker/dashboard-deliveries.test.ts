@@ -216,6 +216,8 @@ test("activity says who changed what, and links only to what still exists", asyn
     expect(rows[0]).toMatch(/ana@example.com.*Changed an endpoint.*Description: Old → New/);
     expect(rows[0].includes(`${shop.id} Live`)).toBe(pages === operator);
   }
+  await shop.post(`${kept.path}/recover`, { since: "2000-01-01T00:00:00Z" });
+  expect(await merchant.text("/activity")).toContain("Statuses: out of retries, canceled");
   const job = await admin.post("/v1/admin/withdraw", { environment: "live", reference: "gone" });
   expect(await operator.html("/audit")).toContain(`/admin/jobs/${job.id}"`);
 });

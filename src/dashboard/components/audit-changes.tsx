@@ -13,9 +13,10 @@ const wordFor = (words: Record<string, string>, name: string): string | undefine
   Object.hasOwn(words, name) ? words[name] : undefined;
 
 /** Empty if there is no value. */
-function textOf({ t, format }: Ui, field: string, value: unknown): string {
+function textOf(ui: Ui, field: string, value: unknown): string {
+  const { t, format } = ui;
   if (typeof value === "boolean") return value ? t.audit.yes : t.audit.no;
-  if (Array.isArray(value)) return value.join(", ");
+  if (Array.isArray(value)) return value.map((item) => textOf(ui, field, item)).join(", ");
   if (typeof value === "object") return JSON.stringify(value).replace(/^(null|\{\})$/, "");
   const text = String(value ?? "");
   if (/(_at|since|until)$/.test(field) && Time.safeParse(text).success) return format.time(text);

@@ -12,7 +12,11 @@ const Who: FC<Actor> = ({ kind, name, key_id: keyId }) => {
   const { t, place, brand } = useUi();
   const forMerchants = { ...t.audit.actors, admin: brand.name ?? t.audit.platform };
   const how = (place ? forMerchants : t.audit.actors)[kind];
-  const key = kind === "key" && keyId && <code title={keyId}>…{keyId.slice(-6)}</code>;
+  const key = kind === "key" && keyId && (
+    <code class="unbroken" title={keyId}>
+      …{keyId.slice(-6)}
+    </code>
+  );
   return name ? (
     <>
       {name}
