@@ -105,7 +105,8 @@ test("Finish rotation ends only the rotation that its page showed", async () => 
 
 test("a public key is on the endpoint's page, with its uid, channels and filter", async () => {
   const settings = { uid: "erp-1", channels: ["north"], filter: { "order.status": "paid" } };
-  const { shop, endpoint, act } = await merchant(200, settings);
+  const { shop, endpoint, browser, read, act } = await merchant(200, settings);
+  expect(await read(browser.home)).toMatch(/All types.*Only in its channels.*passes its filter/);
   const text = await act("rotate", { signing: "ed25519" });
   const { public_key } = await shop.get(endpoint.path);
   for (const part of [public_key, "erp-1", "north", '"order.status": "paid"'])

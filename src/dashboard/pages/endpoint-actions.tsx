@@ -43,18 +43,18 @@ function confirmed(
 ): void {
   const page = async (c: Visit): Promise<Child> => {
     const { endpoint, path } = visitedEndpoint(c);
-    const title = c.var.ui.t.endpoint[name];
+    const { t, place } = c.var.ui;
     return (
       <Page
-        title={title}
-        subtitle={endpointLabel(endpoint, c.var.ui.place?.endpoints ?? [])}
+        title={t.confirm.titles[name]}
+        subtitle={endpointLabel(endpoint, place?.endpoints ?? [])}
         narrow
         about={null}
       >
         <div class="card">
           <Form
             to={`${path}/${name}`}
-            submit={title}
+            submit={t.endpoint[name]}
             cancel={path}
             look={name === "delete" ? "danger" : "primary"}
           >

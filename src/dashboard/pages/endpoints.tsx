@@ -40,6 +40,8 @@ const EndpointList: FC<{ activity: Activity[] }> = ({ activity }) => {
                   </td>
                   <td>
                     <EventTypes patterns={endpoint.event_types} most={3} />
+                    {endpoint.channels.length > 0 && <small>{words.inChannels}</small>}
+                    {endpoint.filter && <small>{words.filtered}</small>}
                   </td>
                   <td class="whole muted">
                     {recent

@@ -35,7 +35,9 @@ export const en = {
     url: "URL",
     health: "Health",
     events: "Events",
-    allEvents: "All events",
+    allEvents: "All types",
+    inChannels: "Only in its channels",
+    filtered: "Only what passes its filter",
     lastDay: "Last 24 hours",
     totals: (succeeded: string, failed: string) => `${succeeded} succeeded, ${failed} failed`,
     noAttempts: "No attempts",
@@ -72,6 +74,11 @@ export const en = {
     seeAll: "See all",
   },
   confirm: {
+    titles: {
+      enable: "Enable this endpoint?",
+      rotate: "Rotate its secret?",
+      delete: "Delete this endpoint?",
+    },
     rotate:
       "You get a new secret now. The old one keeps signing for a while, so that you can deploy with no gap.",
     overlap: "The old secret stops",
@@ -192,7 +199,9 @@ export const ptBR: typeof en = {
     url: "URL",
     health: "Situação",
     events: "Eventos",
-    allEvents: "Todos os eventos",
+    allEvents: "Todos os tipos",
+    inChannels: "Só nos seus canais",
+    filtered: "Só o que passa pelo filtro",
     lastDay: "Últimas 24 horas",
     totals: (succeeded, failed) => `${succeeded} com sucesso, ${failed} com falha`,
     noAttempts: "Nenhuma tentativa",
@@ -229,6 +238,11 @@ export const ptBR: typeof en = {
     seeAll: "Ver todas",
   },
   confirm: {
+    titles: {
+      enable: "Ativar este endpoint?",
+      rotate: "Rotacionar o segredo?",
+      delete: "Excluir este endpoint?",
+    },
     rotate:
       "Você recebe um novo segredo agora. O antigo continua assinando por um tempo, para você trocar sem interrupção.",
     overlap: "O segredo antigo deixa de valer",
