@@ -7,7 +7,8 @@ export const STYLES = `${THEME}
 main.wrap { padding-top: 22px; gap: 18px; }
 main.narrow > * { max-width: 680px; }
 main:focus { outline: none; }
-footer.wrap { padding-block: 32px; font-size: 0.85rem; }
+footer.wrap { padding-block: 32px; column-gap: 32px; font-size: 0.85rem; }
+footer > .row:nth-last-child(2) { flex-grow: 1; }
 .row { display: flex; flex-wrap: wrap; align-items: center; gap: 8px 12px; }
 .row > * { min-width: 0; }
 .spread { justify-content: space-between; }

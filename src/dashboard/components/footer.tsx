@@ -33,12 +33,13 @@ const Choice: FC<ChoiceProps> = ({ name, value, label, isCurrent, resends }) => 
 export const Footer: FC<{ resends: boolean }> = ({ resends }) => {
   const { t, locale, theme, format } = useUi();
   return (
-    <footer class="wrap row spread muted">
+    <footer class="wrap row muted">
       <div class="row">
         {Object.entries(LANGUAGES).map(([value, label]) => (
           <Choice name="lang" {...{ value, label, resends }} isCurrent={value === locale} />
         ))}
-        ·
+      </div>
+      <div class="row">
         {THEMES.map((value) => (
           <Choice
             name="theme"
