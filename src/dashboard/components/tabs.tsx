@@ -22,9 +22,10 @@ export const Tabs: FC = () => {
         "/audit": t.nav.audit,
         "/keys": t.nav.keys,
       };
-  // An event's page has no tab of its own, and neither has a tenant's key.
+  // These pages are not under the path of the tab that they belong to.
   const shown = here.pathname
     .replace(`${home}/events/`, `${home}/deliveries/`)
+    .replace(`${home}/new-tenant`, `${home}/tenants`)
     .replace(`${home}/keys/`, here.searchParams.has("tenant_id") ? `${home}/tenants/` : "$&");
   const current = Object.keys(tabs).findLast((path) => shown.startsWith(home + path));
   return (
