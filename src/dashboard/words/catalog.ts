@@ -49,7 +49,7 @@ export const ptBR: typeof en = {
     emptyForOperator:
       "Os eventos são entregues mesmo assim. Descreva um tipo com PUT /v1/event-types/{name}.",
     search: "Nome ou descrição",
-    find: "Procurar",
+    find: "Buscar",
     noMatch: "Nenhum tipo tem isso no nome ou na descrição.",
     all: "Todos os tipos",
     type: "Tipo",

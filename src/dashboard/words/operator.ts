@@ -75,13 +75,13 @@ export const ptBR: typeof en = {
       "Uma chave da plataforma age por qualquer conta do seu ambiente. Seu backend publica com uma delas.",
     noKeys: "Nenhuma chave ainda.",
     environment: "Ambiente",
-    scopes: "Escopos",
+    scopes: "Permissões",
     issue: "Emitir chave",
     revoke: "Revogar",
   },
   keys: {
     key: "Chave",
-    noScope: "Marque pelo menos um escopo, senão a chave não poderá fazer nada.",
+    noScope: "Marque pelo menos uma permissão, senão a chave não poderá fazer nada.",
     everyTenant: "Todas as contas: é uma chave da plataforma",
     revokeTitle: "Revogar esta chave?",
     revokeEffect:
