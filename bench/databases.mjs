@@ -3,7 +3,10 @@ export const shardNames = (shards) => [
   ...Array.from({ length: shards }, (_, index) => `SHARD_${index + 1}`),
 ];
 
-/** Queries one of a Worker's databases directly, past Recado. */
+/**
+ * Queries one of a Worker's databases directly, past Recado. Not for use while much is being sent:
+ * Miniflare blocks this process to ask workerd, which may be blocked on writing its log to it.
+ */
 export async function rowsIn(worker, shard, sql, ...params) {
   const db = await worker.miniflare.getD1Database(shard);
   const { results } = await db

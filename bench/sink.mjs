@@ -57,6 +57,7 @@ export async function startSink() {
     },
     /** The distinct deliveries that have arrived. */
     count: () => seen.size,
+    countAt: (path) => [...seen].filter((key) => key.startsWith(`/${path}/`)).length,
     stop: () => server.close().closeAllConnections(),
   };
 }

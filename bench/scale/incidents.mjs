@@ -43,12 +43,12 @@ export function measureIncidents({ sink, events }) {
   return withDeployment({}, async ({ worker, admin, newTenant }) => {
     const tenants = Math.floor(events / EVENTS_PER_TENANT);
     const count = tenants * EVENTS_PER_TENANT;
-    const [url] = sink.urls(1);
+    const [url] = sink.urls(1, "recovered");
     for (let n = 0; n < tenants; n++) {
       await admin.tenants.put(`shop-${n}`);
       await admin.forTenant(`shop-${n}`, "live").endpoints.create({ url, secret: SECRET });
     }
-    const neighbour = await newTenant([url]);
+    const neighbour = await newTenant(sink.urls(1));
     await rowsIn(worker, SHARD, INSERT_EVENTS, Date.now() - 60_000, JSON.stringify(EVENT));
     await rowsIn(worker, SHARD, INSERT_DELIVERIES);
     const period = {
@@ -69,8 +69,9 @@ export function measureIncidents({ sink, events }) {
     await rowsIn(worker, SHARD, EXHAUST);
     await rowsIn(worker, SHARD, SET_STATUS, "enabled");
     const recovery = await beside(() => admin.admin.recover(period));
+    await until("the deliveries", () => sink.countAt("recovered") >= count);
     const pending = "SELECT 1 FROM deliveries WHERE state = 'retry' LIMIT 1";
-    await until("the deliveries", async () => (await rowsIn(worker, SHARD, pending)).length === 0);
+    await until("their records", async () => (await rowsIn(worker, SHARD, pending)).length === 0);
     await rowsIn(worker, SHARD, AWAIT_RETRY, Date.now() + 86_400_000);
     const withdrawal = await beside(() => admin.admin.withdraw({ ...period, type: TYPE }));
 
