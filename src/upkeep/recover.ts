@@ -20,7 +20,7 @@ export async function recoverStep({
   after,
 }: Work<RecoveryPlan>): Promise<Progress> {
   const toEnable = plan.enabledBy ? await findDisabledForFailing(shard, scope) : [];
-  const { done, hasMore, endpointIds } = await requeueStep(shard, scope, plan, toEnable);
+  const { done, hasMore, endpointIds, isSending } = await requeueStep(shard, scope, plan, toEnable);
   let progress: Progress = { done, after, status: hasMore ? "more" : "finished" };
   if (plan.missing && !hasMore) {
     const { ids, next } = await findMissed(shard, scope, plan, after);
@@ -37,5 +37,5 @@ export async function recoverStep({
       { left },
     );
   }
-  return progress;
+  return { ...progress, isSending };
 }

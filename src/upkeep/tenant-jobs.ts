@@ -22,6 +22,13 @@ import type { Upkeep } from "./task.js";
 const TENANTS_PER_STEP = 5;
 /** With this many unfinished, no further tenant is begun. It bounds the job's row. */
 const MAX_OPEN = 1000;
+/**
+ * Queueing is far quicker than sending. Unpaced, a recovery would set every endpoint to work at once
+ * and crowd out publishes. This is about half of the queries that a database can take.
+ */
+const SENDS_PER_SECOND = 500;
+/** A few large backlogs don't hold up the tenants behind them for long. */
+const LONGEST_REST = 2 * SECOND;
 const RETRY_AFTER = 2 * SECOND;
 const ANSWER_WITHIN = 10 * SECOND;
 const BEING_MOVED = "A tenant is being moved.";
@@ -43,9 +50,11 @@ export interface Progress {
   done: number;
   after: EventPlace | null;
   status: "finished" | "more" | "waiting";
+  /** Whether what it counts is now being sent. */
+  isSending?: boolean;
 }
 
-interface OpenTenant extends Omit<Progress, "status"> {
+interface OpenTenant extends Pick<Progress, "done" | "after"> {
   id: TenantId;
   dueAt: number;
 }
@@ -60,6 +69,7 @@ export interface TenantJobState<Plan = unknown> {
 
 interface TenantStep {
   gained: number;
+  isSending?: boolean;
   /** Absent once the tenant is finished. */
   open?: OpenTenant;
   /** What holds it up. */
@@ -72,15 +82,21 @@ async function settle(before: OpenTenant, work: Promise<Progress>): Promise<Tena
   try {
     const progress = await within(ANSWER_WITHIN, work);
     if (!progress) throw new Error("a database did not answer in time");
-    const { status, done, after } = progress;
+    const { status, done, after, isSending } = progress;
     const gained = done - before.done;
-    if (status === "finished") return { gained };
-    if (status === "more") return { gained, open: { ...before, done, after, dueAt: 0 } };
+    if (status === "finished") return { gained, isSending };
+    if (status === "more") return { gained, isSending, open: { ...before, done, after, dueAt: 0 } };
     return { gained, open: { ...before, done, after, dueAt: later() }, detail: BEING_MOVED };
   } catch (error) {
     const detail = isRefused(error, "not_home") ? BEING_MOVED : causeOf(error).slice(0, 200);
     return { gained: 0, open: { ...before, dueAt: later() }, detail };
   }
+}
+
+/** How long to leave the dispatchers to what these steps gave them, before more tenants are begun. */
+function restAfter(steps: TenantStep[]): number {
+  const sends = steps.reduce((sum, { gained, isSending }) => sum + (isSending ? gained : 0), 0);
+  return Math.min(Math.round((sends * SECOND) / SENDS_PER_SECOND), LONGEST_REST);
 }
 
 export async function stepTenantJob<Plan>(
@@ -151,6 +167,8 @@ export async function stepTenantJob<Plan>(
     done,
     matched: Math.max(done, job.matched),
     detail,
-    dueAt: isBlocked ? Math.max(now, Math.min(...stillOpen.map(({ dueAt }) => dueAt))) : now,
+    dueAt: isBlocked
+      ? Math.max(now, Math.min(...stillOpen.map(({ dueAt }) => dueAt)))
+      : now + restAfter(steps),
   });
 }

@@ -3,7 +3,7 @@ import { env } from "cloudflare:workers";
 import { beforeEach, expect, test } from "vitest";
 import { DAY, HOUR, iso, MINUTE } from "../../src/lib/time.js";
 import { account, admin, expectProblem, keyFor, noticesAbout, tenant } from "../support/api.js";
-import { advance, cron, settle, skip } from "../support/clock.js";
+import { advance, cron, runKeepers, settle, skip } from "../support/clock.js";
 import { failOnce, failShard, seed } from "../support/d1.js";
 import { mailbox, setEnv } from "../support/env.js";
 import { network } from "../support/network.js";
@@ -154,6 +154,25 @@ test("merchants who are back after an outage are recovered in one job, with an e
       ({ action, actor }) => `${action} ${actor.kind}`,
     ),
   ).toEqual(["endpoint.enabled admin", "endpoint.disabled recado", "endpoint.created key"]);
+});
+
+test.each([
+  ["enabled", 1000],
+  ["disabled", 1200],
+])("a recovery paces itself only by what is being sent: %s endpoints", async (status, atOnce) => {
+  const request = { environment: "live", since: iso(Date.now()), tenant_ids: [] };
+  for (let n = 0; n < 6; n++) {
+    const shop = await tenant();
+    request.tenant_ids.push(shop.id);
+    const { id, path } = await shop.endpoint();
+    if (status === "disabled") await shop.post(`${path}/disable`);
+    await seed(shop, id, 200, "exhausted");
+  }
+  skip(MINUTE);
+  const job = await admin.post("/v1/admin/recover", request);
+  await runKeepers();
+  expect(await admin.get(`/v1/jobs/${job.id}`)).toMatchObject({ done: atOnce });
+  expect(await finish(job)).toMatchObject({ status: "finished", done: 1200 });
 });
 
 test("events that a wrong filter missed are sent once, in order, also across a move", async () => {

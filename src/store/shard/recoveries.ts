@@ -121,6 +121,8 @@ export interface RequeueProgress {
   hasMore: boolean;
   /** The endpoints that it is about. */
   endpointIds: EndpointId[];
+  /** Whether any of them is enabled. */
+  isSending: boolean;
 }
 
 /** Starts the job's bulk changes for an account, once, and takes a step for each state. Dispatchers take steps too. */
@@ -145,17 +147,20 @@ export async function requeueStep(
     addToTally(scope, sql`0`),
     ...plan.states.flatMap(() => bulkStep(unfinished)),
     sql`SELECT ${tallyOf(scope)} AS done, ${unfinished} AS unfinished,
-      (SELECT json_group_array(id) FROM endpoints WHERE ${chosen}) AS endpointIds`,
+      (SELECT json_group_array(id) FROM endpoints WHERE ${chosen}) AS endpointIds,
+      EXISTS (SELECT 1 FROM endpoints WHERE ${chosen} AND status = 'enabled') AS isSending`,
   ]);
   const row = results.at(-1)?.[0] as {
     done: number;
     unfinished: string | null;
     endpointIds: string;
+    isSending: number;
   };
   return {
     done: row.done,
     hasMore: row.unfinished !== null,
     endpointIds: JSON.parse(row.endpointIds),
+    isSending: row.isSending === 1,
   };
 }
 
