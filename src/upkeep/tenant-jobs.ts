@@ -24,9 +24,9 @@ const TENANTS_PER_STEP = 5;
 const MAX_OPEN = 1000;
 /**
  * Queueing is far quicker than sending. Unpaced, a recovery would set every endpoint to work at once
- * and crowd out publishes. This is about half of the queries that a database can take.
+ * and crowd out publishes. This is as slow as still releases 100,000 deliveries in two minutes.
  */
-const SENDS_PER_SECOND = 500;
+const SENDS_PER_SECOND = 900;
 /** A few large backlogs don't hold up the tenants behind them for long. */
 const LONGEST_REST = 2 * SECOND;
 const RETRY_AFTER = 2 * SECOND;
