@@ -1,4 +1,5 @@
 import { wakeDispatchers } from "../dispatch/stubs.js";
+import { SECOND } from "../lib/time.js";
 import { homeOf } from "../store/home.js";
 import {
   findDisabledForFailing,
@@ -8,6 +9,12 @@ import {
   requeueStep,
 } from "../store/shard/recoveries.js";
 import type { Progress, Work } from "./tenant-jobs.js";
+
+/**
+ * Queueing is far quicker than sending. Unpaced, a recovery would set every endpoint to work at once
+ * and crowd out publishes. This is about the slowest rate that releases 100,000 in two minutes.
+ */
+const SENDS_PER_SECOND = 900;
 
 /** Queues some of an account's deliveries again, and after those some that it missed. */
 export async function recoverStep({
@@ -20,7 +27,7 @@ export async function recoverStep({
   after,
 }: Work<RecoveryPlan>): Promise<Progress> {
   const toEnable = plan.enabledBy ? await findDisabledForFailing(shard, scope) : [];
-  const { done, hasMore, endpointIds, isSending } = await requeueStep(shard, scope, plan, toEnable);
+  const { done, hasMore, endpointIds, toSend } = await requeueStep(shard, scope, plan, toEnable);
   let progress: Progress = { done, after, status: hasMore ? "more" : "finished" };
   if (plan.missing && !hasMore) {
     const { ids, next } = await findMissed(shard, scope, plan, after);
@@ -30,12 +37,11 @@ export async function recoverStep({
       status: next ? "more" : "finished",
     };
   }
-  if (progress.done > 0 || hasMore || toEnable.length > 0) {
-    await wakeDispatchers(
-      env,
-      endpointIds.map((id) => ({ id, home: homeOf(tenant) })),
-      { left },
-    );
-  }
-  return { ...progress, isSending };
+  if (progress.done === 0 && !hasMore && toEnable.length === 0) return progress;
+  await wakeDispatchers(
+    env,
+    endpointIds.map((id) => ({ id, home: homeOf(tenant) })),
+    { left },
+  );
+  return { ...progress, rest: (toSend * SECOND) / SENDS_PER_SECOND };
 }

@@ -22,11 +22,6 @@ import type { Upkeep } from "./task.js";
 const TENANTS_PER_STEP = 5;
 /** With this many unfinished, no further tenant is begun. It bounds the job's row. */
 const MAX_OPEN = 1000;
-/**
- * Queueing is far quicker than sending. Unpaced, a recovery would set every endpoint to work at once
- * and crowd out publishes. This is as slow as still releases 100,000 deliveries in two minutes.
- */
-const SENDS_PER_SECOND = 900;
 /** A few large backlogs don't hold up the tenants behind them for long. */
 const LONGEST_REST = 2 * SECOND;
 const RETRY_AFTER = 2 * SECOND;
@@ -50,8 +45,8 @@ export interface Progress {
   done: number;
   after: EventPlace | null;
   status: "finished" | "more" | "waiting";
-  /** Whether what it counts is now being sent. */
-  isSending?: boolean;
+  /** How long to wait before more tenants are begun, in ms. */
+  rest?: number;
 }
 
 interface OpenTenant extends Pick<Progress, "done" | "after"> {
@@ -69,7 +64,7 @@ export interface TenantJobState<Plan = unknown> {
 
 interface TenantStep {
   gained: number;
-  isSending?: boolean;
+  rest?: number;
   /** Absent once the tenant is finished. */
   open?: OpenTenant;
   /** What holds it up. */
@@ -82,10 +77,10 @@ async function settle(before: OpenTenant, work: Promise<Progress>): Promise<Tena
   try {
     const progress = await within(ANSWER_WITHIN, work);
     if (!progress) throw new Error("a database did not answer in time");
-    const { status, done, after, isSending } = progress;
+    const { status, done, after, rest } = progress;
     const gained = done - before.done;
-    if (status === "finished") return { gained, isSending };
-    if (status === "more") return { gained, isSending, open: { ...before, done, after, dueAt: 0 } };
+    if (status === "finished") return { gained, rest };
+    if (status === "more") return { gained, open: { ...before, done, after, dueAt: 0 } };
     return { gained, open: { ...before, done, after, dueAt: later() }, detail: BEING_MOVED };
   } catch (error) {
     const detail = isRefused(error, "not_home") ? BEING_MOVED : causeOf(error).slice(0, 200);
@@ -93,10 +88,11 @@ async function settle(before: OpenTenant, work: Promise<Progress>): Promise<Tena
   }
 }
 
-/** How long to leave the dispatchers to what these steps gave them, before more tenants are begun. */
-function restAfter(steps: TenantStep[]): number {
-  const sends = steps.reduce((sum, { gained, isSending }) => sum + (isSending ? gained : 0), 0);
-  return Math.min(Math.round((sends * SECOND) / SENDS_PER_SECOND), LONGEST_REST);
+function restAfter(env: Env, steps: TenantStep[]): number {
+  // With no keeper to set an alarm, the shortest rest would last until cron's next minute.
+  if (!env.KEEPERS) return 0;
+  const asked = steps.reduce((sum, { rest = 0 }) => sum + rest, 0);
+  return Math.min(Math.round(asked), LONGEST_REST);
 }
 
 export async function stepTenantJob<Plan>(
@@ -169,6 +165,6 @@ export async function stepTenantJob<Plan>(
     detail,
     dueAt: isBlocked
       ? Math.max(now, Math.min(...stillOpen.map(({ dueAt }) => dueAt)))
-      : now + restAfter(steps),
+      : now + restAfter(env, steps),
   });
 }

@@ -156,23 +156,60 @@ test("merchants who are back after an outage are recovered in one job, with an e
   ).toEqual(["endpoint.enabled admin", "endpoint.disabled recado", "endpoint.created key"]);
 });
 
-test.each([
-  ["enabled", 1000],
-  ["disabled", 1200],
-])("a recovery paces itself only by what is being sent: %s endpoints", async (status, atOnce) => {
-  const request = { environment: "live", since: iso(Date.now()), tenant_ids: [] };
+/** Starts a recovery of six tenants, which is one more than a step begins. */
+async function recoverSix(prepare) {
+  const request = { environment: "live", since: iso(Date.now()), enable: true, tenant_ids: [] };
+  const policy = { retry_schedule: [], disable_after_failures: 1, disable_after_seconds: 60 };
   for (let n = 0; n < 6; n++) {
-    const shop = await tenant();
+    const shop = await tenant({ policy });
     request.tenant_ids.push(shop.id);
-    const { id, path } = await shop.endpoint();
-    if (status === "disabled") await shop.post(`${path}/disable`);
-    await seed(shop, id, 200, "exhausted");
+    await prepare(shop);
   }
   skip(MINUTE);
-  const job = await admin.post("/v1/admin/recover", request);
+  return admin.post("/v1/admin/recover", request);
+}
+
+async function exhaust(shop) {
+  const endpoint = await shop.endpoint();
+  await seed(shop, endpoint.id, 200, "exhausted");
+  return endpoint;
+}
+
+test.each([
+  ["rests for what enabled endpoints have to send", "running", exhaust],
+  [
+    "rests for a backlog that it lets go",
+    "running",
+    async (shop) => {
+      const { id, path } = await shop.endpoint(503);
+      await shop.publish();
+      await advance(2 * MINUTE);
+      expect(await shop.get(path)).toMatchObject({ status: "disabled" });
+      await seed(shop, id, 200, "queued");
+    },
+  ],
+  [
+    "doesn't rest for an endpoint that stays disabled",
+    "finished",
+    async (shop) => {
+      await shop.endpoint();
+      await shop.post(`${(await exhaust(shop)).path}/disable`);
+    },
+  ],
+])("a recovery %s", async (_, status, prepare) => {
+  const job = await recoverSix(prepare);
   await runKeepers();
-  expect(await admin.get(`/v1/jobs/${job.id}`)).toMatchObject({ done: atOnce });
-  expect(await finish(job)).toMatchObject({ status: "finished", done: 1200 });
+  skip(500);
+  await runKeepers();
+  expect(await admin.get(`/v1/jobs/${job.id}`)).toMatchObject({ status });
+  expect(await finish(job)).toMatchObject({ status: "finished" });
+});
+
+test("without keepers, a recovery doesn't rest until the next minute", async () => {
+  setEnv({ KEEPERS: undefined, PLAN: "paid" });
+  const job = await recoverSix(exhaust);
+  await cron();
+  expect(await admin.get(`/v1/jobs/${job.id}`)).toMatchObject({ status: "finished", done: 1200 });
 });
 
 test("events that a wrong filter missed are sent once, in order, also across a move", async () => {

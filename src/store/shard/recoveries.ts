@@ -5,7 +5,7 @@ import type { Shard } from "../databases.js";
 import { andIf, inScope, oneOf, type Scope } from "../db.js";
 import type { DeliveryState } from "../schema.js";
 import { bulkStep, startBulkChange } from "./bulk-changes.js";
-import { isWithdrawn } from "./delivery-states.js";
+import { countIn, isWithdrawn, PENDING_STATES } from "./delivery-states.js";
 import { NOT_DELETED } from "./endpoint-states.js";
 import { enableStatements } from "./endpoints.js";
 import { type EventPage, type EventPlace, inPeriod, readEventPage } from "./event-pages.js";
@@ -115,14 +115,17 @@ function enableForRecovery(
   ];
 }
 
+/** For each endpoint. A recovery rests no longer for more than this. */
+const COUNT_UP_TO = 2000;
+
 export interface RequeueProgress {
   done: number;
   /** Whether the job has bulk changes left for this account. */
   hasMore: boolean;
   /** The endpoints that it is about. */
   endpointIds: EndpointId[];
-  /** Whether any of them is enabled. */
-  isSending: boolean;
+  /** What the enabled ones among them have pending, which includes a backlog that enabling let go. */
+  toSend: number;
 }
 
 /** Starts the job's bulk changes for an account, once, and takes a step for each state. Dispatchers take steps too. */
@@ -148,19 +151,20 @@ export async function requeueStep(
     ...plan.states.flatMap(() => bulkStep(unfinished)),
     sql`SELECT ${tallyOf(scope)} AS done, ${unfinished} AS unfinished,
       (SELECT json_group_array(id) FROM endpoints WHERE ${chosen}) AS endpointIds,
-      EXISTS (SELECT 1 FROM endpoints WHERE ${chosen} AND status = 'enabled') AS isSending`,
+      (SELECT total(${countIn(PENDING_STATES, sql`ep.id`, COUNT_UP_TO)}) FROM endpoints ep
+        WHERE ${chosen} AND status = 'enabled') AS toSend`,
   ]);
   const row = results.at(-1)?.[0] as {
     done: number;
     unfinished: string | null;
     endpointIds: string;
-    isSending: number;
+    toSend: number;
   };
   return {
     done: row.done,
     hasMore: row.unfinished !== null,
     endpointIds: JSON.parse(row.endpointIds),
-    isSending: row.isSending === 1,
+    toSend: row.toSend,
   };
 }
 
