@@ -157,7 +157,7 @@ export const ptBR: typeof en = {
       "endpoint.tested": "Enviou um teste",
       "endpoint.secret_read": "Leu um segredo de assinatura",
       "endpoint.secret_rotated": "Rotacionou um segredo de assinatura",
-      "endpoint.rotation_finished": "Concluiu uma troca de segredo",
+      "endpoint.rotation_finished": "Concluiu uma rotação de segredo",
       "endpoint.recovery_started": "Iniciou uma recuperação",
       "delivery.resent": "Reenviou uma entrega",
       "delivery.canceled": "Cancelou uma entrega",
