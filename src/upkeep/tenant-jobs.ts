@@ -26,6 +26,9 @@ const MAX_OPEN = 1000;
 const LONGEST_REST = 2 * SECOND;
 const RETRY_AFTER = 2 * SECOND;
 const ANSWER_WITHIN = 10 * SECOND;
+/** A step waits for all its tenants, so a shard that hangs is left out of the steps for this long. */
+const AVOID_FOR = 60 * SECOND;
+const NO_ANSWER = "a database did not answer in time";
 const BEING_MOVED = "A tenant is being moved.";
 
 /** One account's share of a job. */
@@ -60,6 +63,8 @@ export interface TenantJobState<Plan = unknown> {
   /** The last tenant that was begun, or null once all have been. */
   lastSeq: number | null;
   open: OpenTenant[];
+  /** For each shard that gave no answer, when to ask it again. */
+  avoidUntil?: Record<string, number>;
 }
 
 interface TenantStep {
@@ -71,12 +76,16 @@ interface TenantStep {
   detail?: string;
 }
 
+function unanswered(before: OpenTenant, dueAt: number): TenantStep {
+  return { gained: 0, open: { ...before, dueAt }, detail: NO_ANSWER };
+}
+
 /** What one tenant's work comes to. Never throws: work that failed or is slow is simply done again. */
 async function settle(before: OpenTenant, work: Promise<Progress>): Promise<TenantStep> {
   const later = (): number => Date.now() + RETRY_AFTER;
   try {
     const progress = await within(ANSWER_WITHIN, work);
-    if (!progress) throw new Error("a database did not answer in time");
+    if (!progress) return unanswered(before, Date.now() + AVOID_FOR);
     const { status, done, after, rest } = progress;
     const gained = done - before.done;
     if (status === "finished") return { gained, rest };
@@ -122,6 +131,7 @@ export async function stepTenantJob<Plan>(
   ];
   const lastSeq = !mayBegin ? state.lastSeq : (begun[room - 1]?.seq ?? null);
 
+  const avoidUntil = { ...state.avoidUntil };
   const stepOf = async (tenant: TenantRow): Promise<TenantStep> => {
     const before = resumed.find(({ id }) => id === tenant.id) ?? {
       id: tenant.id,
@@ -129,6 +139,8 @@ export async function stepTenantJob<Plan>(
       after: null,
       dueAt: 0,
     };
+    const askAt = avoidUntil[tenant.shard] ?? 0;
+    if (askAt > now) return unanswered(before, askAt);
     const scope = { jobId: job.id, tenantId: tenant.id, environment: audience.environment };
     const work = open(tenant.shard).then((home) =>
       workOn({
@@ -141,7 +153,9 @@ export async function stepTenantJob<Plan>(
         after: before.after,
       }),
     );
-    return settle(before, work);
+    const step = await settle(before, work);
+    if (step.open && step.detail === NO_ANSWER) avoidUntil[tenant.shard] = step.open.dueAt;
+    return step;
   };
   // A deleted tenant is dropped: its erasure does more than any job would.
   const steps = await Promise.all(rows.filter(({ status }) => status === "active").map(stepOf));
@@ -159,7 +173,7 @@ export async function stepTenantJob<Plan>(
   }
   const isBlocked = lastSeq === null || stillOpen.length >= MAX_OPEN;
   await saveStep(shard, job, {
-    state: { ...state, lastSeq, open: stillOpen },
+    state: { ...state, lastSeq, open: stillOpen, avoidUntil },
     done,
     matched: Math.max(done, job.matched),
     detail,

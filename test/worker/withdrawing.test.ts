@@ -1,7 +1,7 @@
-import { beforeEach, expect, test } from "vitest";
-import { DAY, HOUR, iso, MINUTE } from "../../src/lib/time.js";
+import { beforeEach, expect, test, vi } from "vitest";
+import { DAY, HOUR, iso, MINUTE, SECOND } from "../../src/lib/time.js";
 import { account, admin, expectProblem, tenant } from "../support/api.js";
-import { advance, runKeepers, settle, skip } from "../support/clock.js";
+import { advance, runKeepers, settle, skip, until } from "../support/clock.js";
 import { d1, failOnce, failShard, rowsIn, seed } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 import { everythingStored, finish, startMove, tenantIn, useShards } from "../support/shards.js";
@@ -159,6 +159,43 @@ test("a bug's events are withdrawn across tenants, counted exactly through a los
   await shops[0].post(`${path}/enable`);
   await settle();
   expect(host.ids()).toEqual(["other"]);
+});
+
+test("a shard that hangs is waited for once, and the other shards' tenants go on", async () => {
+  const request = { environment: "live", ...period(), tenant_ids: [] };
+  for (let count = 0; count < 12; count++) {
+    const shop = await tenantIn(count % 5 === 0 ? "SHARD_1" : "SHARD_2");
+    request.tenant_ids.push(shop.id);
+    await shop.publish();
+  }
+  skip(1);
+  const job = await admin.post("/v1/admin/withdraw", request);
+
+  const [timers, cleared] = ["setTimeout", "clearTimeout"].map((name) =>
+    vi.spyOn(globalThis, name),
+  );
+  const waits = () =>
+    timers.mock.calls.filter(
+      ([, delay], index) =>
+        delay === 10 * SECOND &&
+        !cleared.mock.calls.flat().includes(timers.mock.results[index].value),
+    );
+  let hung = 0;
+  d1.stall = async (sql, name) => {
+    if (name !== "SHARD_1" || !sql.includes("job_tallies")) return;
+    hung++;
+    // The step's other tenants have their answers, and then this one's time runs out.
+    await until(() => waits().length === 1);
+    waits()[0][0]();
+    throw new Error("too late");
+  };
+  await runKeepers();
+  d1.stall = null;
+  expect([hung, await admin.get(`/v1/jobs/${job.id}`)]).toMatchObject([
+    1,
+    { status: "running", done: 9, detail: "a database did not answer in time" },
+  ]);
+  expect(await finish(job)).toMatchObject({ status: "finished", done: 12 });
 });
 
 test.each([{}, { KEEPERS: undefined }])(
