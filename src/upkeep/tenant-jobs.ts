@@ -48,7 +48,7 @@ export interface Progress {
   done: number;
   after: EventPlace | null;
   status: "finished" | "more" | "waiting";
-  /** How long to wait before more tenants are begun, in ms. */
+  /** How long to wait before other tenants get their turn, in ms. */
   rest?: number;
 }
 
@@ -74,6 +74,7 @@ interface TenantStep {
   open?: OpenTenant;
   /** What holds it up. */
   detail?: string;
+  timedOut?: boolean;
 }
 
 function unanswered(before: OpenTenant, dueAt: number): TenantStep {
@@ -85,11 +86,12 @@ async function settle(before: OpenTenant, work: Promise<Progress>): Promise<Tena
   const later = (): number => Date.now() + RETRY_AFTER;
   try {
     const progress = await within(ANSWER_WITHIN, work);
-    if (!progress) return unanswered(before, Date.now() + AVOID_FOR);
+    // It waits longer than its shard, so that the others there get a turn if the fault is its own.
+    if (!progress) return { ...unanswered(before, Date.now() + 2 * AVOID_FOR), timedOut: true };
     const { status, done, after, rest } = progress;
     const gained = done - before.done;
     if (status === "finished") return { gained, rest };
-    if (status === "more") return { gained, open: { ...before, done, after, dueAt: 0 } };
+    if (status === "more") return { gained, rest, open: { ...before, done, after, dueAt: 0 } };
     return { gained, open: { ...before, done, after, dueAt: later() }, detail: BEING_MOVED };
   } catch (error) {
     const detail = isRefused(error, "not_home") ? BEING_MOVED : causeOf(error).slice(0, 200);
@@ -154,17 +156,16 @@ export async function stepTenantJob<Plan>(
       }),
     );
     const step = await settle(before, work);
-    if (step.open && step.detail === NO_ANSWER) avoidUntil[tenant.shard] = step.open.dueAt;
+    if (step.timedOut) avoidUntil[tenant.shard] = Date.now() + AVOID_FOR;
     return step;
   };
   // A deleted tenant is dropped: its erasure does more than any job would.
   const steps = await Promise.all(rows.filter(({ status }) => status === "active").map(stepOf));
   const done = steps.reduce((sum, { gained }) => sum + gained, job.done);
-  const detail = steps.find((step) => step.detail)?.detail ?? null;
-  const stillOpen = [
-    ...state.open.filter((one) => !resumed.includes(one)),
-    ...steps.flatMap((step) => step.open ?? []),
-  ];
+  const passedOver = state.open.filter((one) => !resumed.includes(one));
+  const stillOpen = [...passedOver, ...steps.flatMap((step) => step.open ?? [])];
+  const isHeldUp = passedOver.some(({ dueAt }) => dueAt > now);
+  const detail = steps.find((step) => step.detail)?.detail ?? (isHeldUp ? job.detail : null);
 
   if (lastSeq === null && stillOpen.length === 0) {
     // The plan goes, since it may hold a reference that was to be erased.
@@ -172,13 +173,13 @@ export async function stepTenantJob<Plan>(
     return saveStep(shard, job, { ...ended, done, matched: done, detail: null });
   }
   const isBlocked = lastSeq === null || stillOpen.length >= MAX_OPEN;
+  const firstDueAt = isBlocked ? Math.min(...stillOpen.map(({ dueAt }) => dueAt)) : now;
+  const othersWait = lastSeq !== null || passedOver.length > 0;
   await saveStep(shard, job, {
     state: { ...state, lastSeq, open: stillOpen, avoidUntil },
     done,
     matched: Math.max(done, job.matched),
     detail,
-    dueAt: isBlocked
-      ? Math.max(now, Math.min(...stillOpen.map(({ dueAt }) => dueAt)))
-      : now + restAfter(env, steps),
+    dueAt: Math.max(firstDueAt, now + (othersWait ? restAfter(env, steps) : 0)),
   });
 }

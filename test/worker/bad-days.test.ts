@@ -4,7 +4,7 @@ import { beforeEach, expect, test } from "vitest";
 import { DAY, HOUR, iso, MINUTE } from "../../src/lib/time.js";
 import { account, admin, expectProblem, keyFor, noticesAbout, tenant } from "../support/api.js";
 import { advance, cron, runKeepers, settle, skip } from "../support/clock.js";
-import { failOnce, failShard, seed } from "../support/d1.js";
+import { failOnce, failQueries, failShard, seed } from "../support/d1.js";
 import { mailbox, setEnv } from "../support/env.js";
 import { network } from "../support/network.js";
 import { finish, move, tenantIn, useShards } from "../support/shards.js";
@@ -189,6 +189,13 @@ test.each([
     },
   ],
   [
+    "rests for a tenant that takes it several steps",
+    "running",
+    async (shop) => {
+      for (let n = 0; n < 3; n++) await exhaust(shop);
+    },
+  ],
+  [
     "doesn't rest for an endpoint that stays disabled",
     "finished",
     async (shop) => {
@@ -203,6 +210,17 @@ test.each([
   await runKeepers();
   expect(await admin.get(`/v1/jobs/${job.id}`)).toMatchObject({ status });
   expect(await finish(job)).toMatchObject({ status: "finished" });
+});
+
+test("a recovery also rests between the tenants that an outage held up", async () => {
+  const job = await recoverSix(exhaust);
+  const end = failQueries(/INSERT INTO bulk_changes/, "before");
+  await runKeepers();
+  end();
+  skip(MINUTE);
+  await runKeepers();
+  expect(await admin.get(`/v1/jobs/${job.id}`)).toMatchObject({ status: "running", done: 1000 });
+  expect(await finish(job)).toMatchObject({ status: "finished", done: 1200 });
 });
 
 test("without keepers, a recovery doesn't rest until the next minute", async () => {

@@ -164,7 +164,7 @@ test("a bug's events are withdrawn across tenants, counted exactly through a los
 test("a shard that hangs is waited for once, and the other shards' tenants go on", async () => {
   const request = { environment: "live", ...period(), tenant_ids: [] };
   for (let count = 0; count < 12; count++) {
-    const shop = await tenantIn(count % 5 === 0 ? "SHARD_1" : "SHARD_2");
+    const shop = await tenantIn(count === 0 || count === 5 ? "SHARD_1" : "SHARD_2");
     request.tenant_ids.push(shop.id);
     await shop.publish();
   }
@@ -193,7 +193,7 @@ test("a shard that hangs is waited for once, and the other shards' tenants go on
   d1.stall = null;
   expect([hung, await admin.get(`/v1/jobs/${job.id}`)]).toMatchObject([
     1,
-    { status: "running", done: 9, detail: "a database did not answer in time" },
+    { status: "running", done: 10, detail: "a database did not answer in time" },
   ]);
   expect(await finish(job)).toMatchObject({ status: "finished", done: 12 });
 });

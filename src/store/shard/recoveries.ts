@@ -115,7 +115,7 @@ function enableForRecovery(
   ];
 }
 
-/** For each endpoint. A recovery rests no longer for more than this. */
+/** Counting stops here for each endpoint, since this many already earn a recovery's longest rest. */
 const COUNT_UP_TO = 2000;
 
 export interface RequeueProgress {
