@@ -24,7 +24,9 @@ import (
 
 const toleranceSeconds = 300
 
-var prefixes = map[string]string{"standard": "webhook", "loja": "X-Huskpay", "qorvie": "QorviePay"}
+var prefixes = map[string]string{"standard": "webhook", "svix": "svix", "loja": "X-Huskpay", "qorvie": "QorviePay"}
+
+var standardWebhooks = map[string]bool{"standard": true, "svix": true}
 
 var envelopeKeys = map[string][]string{
 	"loja":   {"id", "type", "livemode", "created_at", "data"},
@@ -35,7 +37,7 @@ var envelopeKeys = map[string][]string{
 func verify(profile, secret string, header func(string) string, body []byte) bool {
 	var parts []string
 	var timestamp, preamble string
-	if profile == "standard" {
+	if standardWebhooks[profile] {
 		parts, timestamp = strings.Split(header("signature"), " "), header("timestamp")
 		preamble = header("id") + "."
 	} else {
@@ -65,10 +67,10 @@ func matches(profile, secret string, content []byte, part string) bool {
 	// A whpk_ key is public, so it must never reach the HMACs below.
 	if strings.Contains(secret, "whpk_") {
 		key := decode(secret, "whpk_")
-		return profile == "standard" && strings.HasPrefix(part, "v1a,") &&
+		return standardWebhooks[profile] && strings.HasPrefix(part, "v1a,") &&
 			len(key) == ed25519.PublicKeySize && ed25519.Verify(key, content, decode(part, "v1a,"))
 	}
-	if profile != "standard" {
+	if !standardWebhooks[profile] {
 		return hmac.Equal([]byte(part), []byte("v1="+hex.EncodeToString(sign([]byte(secret), content))))
 	}
 	key := decode(secret, "whsec_")
@@ -93,7 +95,7 @@ func decode(text, prefix string) []byte {
 
 // eventID reads the Event-Id header only for a body with no envelope, because it isn't signed.
 func eventID(profile string, header func(string) string, body []byte) string {
-	if profile == "standard" {
+	if standardWebhooks[profile] {
 		return header("id")
 	}
 	var event map[string]any

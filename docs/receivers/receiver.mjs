@@ -6,7 +6,8 @@ import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 
 const TOLERANCE_SECONDS = 300;
-const PREFIXES = { standard: "webhook", loja: "X-Huskpay", qorvie: "QorviePay" };
+const PREFIXES = { standard: "webhook", svix: "svix", loja: "X-Huskpay", qorvie: "QorviePay" };
+const STANDARD_WEBHOOKS = ["standard", "svix"];
 const ENVELOPE_KEYS = {
   loja: ["id", "type", "livemode", "created_at", "data"],
   qorvie: ["id", "tipo", "criadoEm", "ambiente", "dados"],
@@ -14,7 +15,7 @@ const ENVELOPE_KEYS = {
 
 /** `header` reads a header by what follows its prefix. `body` is the request's own bytes. */
 function verify(profile, secret, header, body) {
-  const standard = profile === "standard";
+  const standard = STANDARD_WEBHOOKS.includes(profile);
   const parts = header("signature").split(standard ? " " : ",");
   const timestamp = standard
     ? header("timestamp")
@@ -48,7 +49,7 @@ function matchesEd25519(publicKey, content, part) {
 
 /** The Event-Id header isn't signed, so it serves only for a body with no envelope. */
 function eventId(profile, header, body) {
-  if (profile === "standard") return header("id");
+  if (STANDARD_WEBHOOKS.includes(profile)) return header("id");
   try {
     const event = JSON.parse(body);
     if (ENVELOPE_KEYS[profile].every((key) => Object.hasOwn(event, key))) return event.id;

@@ -4,7 +4,8 @@
 // The secret may be a whpk_ public key. WEBHOOK_HEADER_PREFIX replaces the profile's prefix.
 
 const TOLERANCE_SECONDS = 300;
-const PREFIXES = ['standard' => 'webhook', 'loja' => 'X-Huskpay', 'qorvie' => 'QorviePay'];
+const PREFIXES = ['standard' => 'webhook', 'svix' => 'svix', 'loja' => 'X-Huskpay', 'qorvie' => 'QorviePay'];
+const STANDARD_WEBHOOKS = ['standard', 'svix'];
 const ENVELOPE_KEYS = [
     'loja' => ['id', 'type', 'livemode', 'created_at', 'data'],
     'qorvie' => ['id', 'tipo', 'criadoEm', 'ambiente', 'dados'],
@@ -13,7 +14,7 @@ const ENVELOPE_KEYS = [
 /** $header reads a header by what follows its prefix. $body is the request's own bytes. */
 function verify(string $profile, string $secret, callable $header, string $body): bool
 {
-    $standard = $profile === 'standard';
+    $standard = in_array($profile, STANDARD_WEBHOOKS);
     $parts = explode($standard ? ' ' : ',', $header('signature'));
     $timestamp = $standard ? $header('timestamp') : substr(current(preg_grep('/^t=/', $parts)) ?: '', 2);
     if (!ctype_digit($timestamp) || abs(time() - (int) $timestamp) > TOLERANCE_SECONDS) {
@@ -46,7 +47,7 @@ function matchesEd25519(string $publicKey, string $content, string $part): bool
 /** The Event-Id header isn't signed, so it serves only for a body with no envelope. */
 function eventId(string $profile, callable $header, string $body): string
 {
-    if ($profile === 'standard') {
+    if (in_array($profile, STANDARD_WEBHOOKS)) {
         return $header('id');
     }
     $event = (array) json_decode($body, true);

@@ -14,7 +14,8 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TOLERANCE_SECONDS = 300
-PREFIXES = {"standard": "webhook", "loja": "X-Huskpay", "qorvie": "QorviePay"}
+PREFIXES = {"standard": "webhook", "svix": "svix", "loja": "X-Huskpay", "qorvie": "QorviePay"}
+STANDARD_WEBHOOKS = {"standard", "svix"}
 ENVELOPE_KEYS = {
     "loja": {"id", "type", "livemode", "created_at", "data"},
     "qorvie": {"id", "tipo", "criadoEm", "ambiente", "dados"},
@@ -23,7 +24,7 @@ ENVELOPE_KEYS = {
 
 def verify(profile: str, secret: str, header, body: bytes) -> bool:
     """`header` reads a header by what follows its prefix. `body` is the request's own bytes."""
-    standard = profile == "standard"
+    standard = profile in STANDARD_WEBHOOKS
     parts = header("signature").split(" " if standard else ",")
     if standard:
         timestamp = header("timestamp")
@@ -64,7 +65,7 @@ def matches_ed25519(public_key: str, content: bytes, part: str) -> bool:
 
 def event_id(profile: str, header, body: bytes) -> str:
     """The Event-Id header isn't signed, so it serves only for a body with no envelope."""
-    if profile == "standard":
+    if profile in STANDARD_WEBHOOKS:
         return header("id")
     with contextlib.suppress(ValueError):
         event = json.loads(body)

@@ -38,7 +38,8 @@ async function runReceiver(language, profile, secret, { prefix = "", port = 0 } 
   };
   const run = start(...COMMANDS[language](port), { env });
   const log = () => run.stdout + run.stderr;
-  await eventually(log).toMatch(/listening|started/);
+  await eventually(() => run.code !== null || /listening|started/.test(log())).toBe(true);
+  expect(run.code, log()).toBeNull();
   const url = `http://127.0.0.1:${port}/`;
   return {
     url,
@@ -56,22 +57,26 @@ async function deliver(shop, endpointId, published = event) {
   return { id, status: (await attempt()).status_code };
 }
 
+const isStandard = (profile) => ["standard", "svix"].includes(profile);
+
 const hmacSigner = (profile, key) => (content) => {
   const digest = createHmac("sha256", key).update(content).digest();
-  return profile === "standard"
-    ? `v1,${digest.toString("base64")}`
-    : `v1=${digest.toString("hex")}`;
+  return isStandard(profile) ? `v1,${digest.toString("base64")}` : `v1=${digest.toString("hex")}`;
 };
 
 const secretSigner = (profile, secret) =>
-  hmacSigner(profile, profile === "standard" ? Buffer.from(secret.slice(6), "base64") : secret);
+  hmacSigner(profile, isStandard(profile) ? Buffer.from(secret.slice(6), "base64") : secret);
 
 /** Headers for the event `e`, for requests that Recado would never send. */
 function headersFor(profile, signer, body, offset = 0) {
   const prefix = PROFILES[profile].policy.header_prefix;
   const t = String(Math.floor(Date.now() / 1000) + offset);
-  return profile === "standard"
-    ? { "webhook-id": "e", "webhook-timestamp": t, "webhook-signature": signer(`e.${t}.${body}`) }
+  return isStandard(profile)
+    ? {
+        [`${prefix}-id`]: "e",
+        [`${prefix}-timestamp`]: t,
+        [`${prefix}-signature`]: signer(`e.${t}.${body}`),
+      }
     : { [`${prefix}-Event-Id`]: "e", [`${prefix}-Signature`]: `t=${t},${signer(`${t}.${body}`)}` };
 }
 
@@ -168,7 +173,7 @@ describe.each(Object.keys(COMMANDS))("the %s receiver", (language) => {
         const headers = headersFor(profile, secretSigner(profile, secret), body);
         expect(await answerTo(headers, body), body).toBe(204);
       }
-      await eventually(ids).toEqual(["e", "e", "e", "e", profile === "standard" ? "e" : "inner"]);
+      await eventually(ids).toEqual(["e", "e", "e", "e", isStandard(profile) ? "e" : "inner"]);
     });
 
     test("never takes a public key as an HMAC secret", async () => {
