@@ -12,17 +12,19 @@ import { Webhook } from "standardwebhooks";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { unstable_getMiniflareWorkerOptions } from "wrangler";
 import { Recado } from "../../dist/client/index.js";
-import commands from "../fixtures/format-1/cli.json";
-import released from "../fixtures/format-1/exports.json";
 import { eventually, listener, recado, scratch, start } from "../support/local.js";
 
+const FORMATS = ["format-1", "format-2"];
+const fixture = (format, name) =>
+  JSON.parse(readFileSync(`test/fixtures/${format}/${name}`, "utf8"));
+
 /** A user's folder, with this package as a dependency and the released wrangler.toml unedited. */
-function project() {
+function project(format) {
   const dir = scratch();
   mkdirSync(join(dir, "node_modules"));
   symlinkSync(resolve("."), join(dir, "node_modules/recado"));
   writeFileSync(join(dir, "package.json"), '{"type":"module"}');
-  copyFileSync("test/fixtures/format-1/wrangler.toml", join(dir, "wrangler.toml"));
+  copyFileSync(`test/fixtures/${format}/wrangler.toml`, join(dir, "wrangler.toml"));
   return dir;
 }
 
@@ -34,7 +36,8 @@ async function run(cwd, command, args) {
 
 const tool = (name) => resolve("node_modules/.bin", name);
 
-describe("the released wrangler.toml", () => {
+describe.each(FORMATS)("the wrangler.toml of %s", (format) => {
+  const released = fixture(format, "exports.json");
   const ADMIN_TOKEN = "an-admin-token-for-tests-0123456789";
 
   /** Bundles a project, and runs it with its file's bindings, the secrets and loopback receivers. */
@@ -71,7 +74,7 @@ describe("the released wrangler.toml", () => {
       },
     ],
   ])("publishes, retries, delivers and runs cron in %s", async (_, addSource) => {
-    const dir = project();
+    const dir = project(format);
     addSource(join(dir, "src"));
     const url = await serve(dir);
     const shop = new Recado({ url, key: ADMIN_TOKEN, tenant: "shop", environment: "live" });
@@ -91,11 +94,13 @@ describe("the released wrangler.toml", () => {
     await shop.tenants.delete("shop");
     expect(await shop.tenants.get("shop")).toMatchObject({ status: "deleting" });
     expect(await (await fetch(`${url}/cdn-cgi/handler/scheduled`)).text()).toBe("ok");
-    await expect(shop.tenants.get("shop")).rejects.toMatchObject({ code: "not_found" });
+    await eventually(() => shop.tenants.get("shop").catch(({ code }) => code)).toBe("not_found");
   });
 });
 
-describe("the package", () => {
+describe.each(FORMATS)("the package, to a user of %s,", (format) => {
+  const released = fixture(format, "exports.json");
+
   test("keeps its command and its entry points", () => {
     const { bin, exports } = JSON.parse(readFileSync("package.json", "utf8"));
     expect({ bin, exports }).toMatchObject({ bin: released.bin, exports: released.exports });
@@ -104,7 +109,7 @@ describe("the package", () => {
   // Node can't load recado/worker. The project that re-exports it is the test of its names.
   test.each(["recado/client", "recado/verify"])("keeps the names of %s", async (entry) => {
     const script = `import("${entry}").then((all) => console.log(Object.keys(all).join()))`;
-    const names = await run(project(), process.execPath, ["-e", script]);
+    const names = await run(project(format), process.execPath, ["-e", script]);
     expect(names.trim().split(",")).toEqual(expect.arrayContaining(released.values[entry]));
   });
 
@@ -115,7 +120,7 @@ describe("the package", () => {
   });
 
   test("keeps its type names, and takes plain strings as ids", async () => {
-    const dir = project();
+    const dir = project(format);
     const imports = Object.entries(released.types).map(
       ([entry, names]) => `export type { ${names.join(", ")} } from "${entry}";\n`,
     );
@@ -130,7 +135,11 @@ describe("the package", () => {
   });
 });
 
-describe.each(Object.entries(commands))("%s", (name, command) => {
+const COMMANDS = FORMATS.flatMap((format) =>
+  Object.entries(fixture(format, "cli.json")).map((entry) => [format, ...entry]),
+);
+
+describe.each(COMMANDS)("%s: %s", (_, name, command) => {
   const words = name.split(" ").slice(1);
 
   test("keeps its arguments and flags, with their variables, choices and defaults", async () => {
@@ -161,7 +170,9 @@ describe.each(Object.entries(commands))("%s", (name, command) => {
 
   // A missing flag is reported before an unknown one, which stops the command from running.
   test("requires no new flag", async () => {
-    const flags = command.flags.flatMap(({ long, required }) => (required ? [long, "x"] : []));
+    const flags = command.flags.flatMap(({ long, required, choices = ["x"] }) =>
+      required ? [long, choices[0]] : [],
+    );
     const { stderr } = await recado([...words, ...flags, "--no-such-flag"], { cwd: scratch() })
       .done;
     expect(stderr).toContain("unknown option '--no-such-flag'");

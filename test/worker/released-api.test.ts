@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import published from "../fixtures/format-1/openapi.json";
+import second from "../fixtures/format-2/openapi.json";
 import { ALL_SCOPES, admin, keyFor, send, tenant } from "../support/api.js";
 import { settle } from "../support/clock.js";
 import { breakingChanges, departures, operationsOf } from "../support/openapi.js";
@@ -11,8 +12,11 @@ released.components.schemas.EventType.properties.example.type = ["object", "null
 
 const OPERATIONS = operationsOf(released);
 
-test("today's OpenAPI document only adds to the released one", async () => {
-  expect(breakingChanges(released, (await send("/openapi.json")).body)).toEqual([]);
+test.each([
+  [1, released],
+  [2, second],
+])("today's OpenAPI document only adds to that of format %i", async (_, document) => {
+  expect(breakingChanges(document, (await send("/openapi.json")).body)).toEqual([]);
 });
 
 describe("the comparison", () => {

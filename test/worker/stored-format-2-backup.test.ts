@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { MINUTE } from "../../src/lib/time.js";
+import manifest from "../fixtures/format-2/backup/backup.json";
+import lines from "../fixtures/format-2/backup/parts.jsonl?raw";
+import { restoreParts } from "../support/backups.js";
+import { advance, cron } from "../support/clock.js";
+import {
+  expectRepeatsToBeKnown,
+  expectSavedAnswers,
+  saved,
+  surroundings,
+} from "../support/format-2.js";
+import { accepts } from "../support/verifiers.js";
+
+test("a backup of the second format restores whole, and its pending deliveries are sent", async () => {
+  const hosts = surroundings();
+  const parts = lines
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  await restoreParts({ ...manifest, parts });
+  await expectSavedAnswers();
+  await expectRepeatsToBeKnown();
+
+  await advance(5 * MINUTE);
+  await cron();
+  await advance(0);
+  expect(hosts.shop.requests).toMatchObject([{ body: saved.body }]);
+  expect(await accepts("standard", saved.signing_secrets.shop[1], hosts.shop.requests[0])).toBe(
+    true,
+  );
+  expect(hosts.application.requests).toMatchObject([{ body: '{"total":10}' }]);
+  expect(hosts.mover.ids()).toEqual(["before-move"]);
+});
