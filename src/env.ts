@@ -14,7 +14,7 @@ export interface Dispatcher extends Rpc.DurableObjectBranded {
 }
 
 /** The tasks that a keeper can be asked to do ahead of its next round. */
-export type TaskName = "sweep" | "jobs";
+export type TaskName = "sweep" | "jobs" | "resume";
 
 /** What can be asked of a shard's Durable Object. */
 export interface Keeper extends Rpc.DurableObjectBranded {

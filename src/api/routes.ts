@@ -7,6 +7,7 @@ import { eventTypeRoutes } from "./event-types.js";
 import { eventRoutes } from "./events.js";
 import { incidentRoutes } from "./incidents.js";
 import { keyRoutes } from "./keys.js";
+import { pausingRoutes } from "./pausing.js";
 import { portalRoutes } from "./portal-links.js";
 import { publishRoutes } from "./publish.js";
 import type { Route } from "./route.js";
@@ -24,6 +25,7 @@ export const ROUTES: Record<string, Route[]> = {
   Dashboard: portalRoutes,
   Tenants: tenantRoutes,
   Keys: keyRoutes,
+  Pausing: pausingRoutes,
   "Withdrawing and recovering": incidentRoutes,
   Jobs: jobRoutes,
   Watching: watchingRoutes,

@@ -93,14 +93,29 @@ withAdmin(program.command("status"))
   .description("show whether Recado is well, its databases and the failing endpoints")
   .action(async (options) => (await import("./status.js")).status(connect(options), report));
 
-/** Adds what `withdraw` and `recover` share. None of it comes from the environment. */
+/** For a command that acts on a whole environment, which no variable may choose for it. */
+const inEnvironment = (command: Command): Command =>
+  withAdmin(command).addOption(
+    new Option("--environment <name>", "which environment")
+      .choices(["test", "live"])
+      .makeOptionMandatory(),
+  );
+
+inEnvironment(program.command("pause"))
+  .description("stop sending in an environment, while events are still accepted")
+  .action(async ({ url, key, environment }) =>
+    (await import("./pausing.js")).pause(connect({ url, key }), { environment }, report),
+  );
+
+inEnvironment(program.command("resume"))
+  .description("send again, after a pause or a restore")
+  .action(async ({ url, key, environment }) =>
+    (await import("./pausing.js")).resume(connect({ url, key }), { environment }, report),
+  );
+
+/** Adds what `withdraw` and `recover` share. */
 const acrossTenants = (command: Command): Command =>
-  withAdmin(command)
-    .addOption(
-      new Option("--environment <name>", "which environment")
-        .choices(["test", "live"])
-        .makeOptionMandatory(),
-    )
+  inEnvironment(command)
     .option("--tenant <id...>", "only these tenants")
     .option("--since <time>", "events accepted from this time on, such as 2026-08-15T14:00:00Z")
     .option("--until <time>", "and up to this time")

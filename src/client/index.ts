@@ -205,6 +205,11 @@ export class Recado {
       this.#list("/v1/admin/deliveries", query),
     listAudit: (query?: T.AuditQuery): Listing<T.AuditEntry> =>
       this.#list("/v1/admin/audit", query),
+    /** No request starts later than 5 s after this returns. Events are still accepted. */
+    pause: (input: T.PauseInput): Promise<T.PauseState> =>
+      this.#call("POST", "/v1/admin/pause", input),
+    resume: (input: T.PauseInput): Promise<T.PauseState> =>
+      this.#call("POST", "/v1/admin/resume", input),
     withdraw: <Input extends T.AdminWithdrawInput>(input: Input): Promise<T.JobOrMatched<Input>> =>
       this.#once("/v1/admin/withdraw", input),
     recover: <Input extends T.AdminRecoverInput>(input: Input): Promise<T.JobOrMatched<Input>> =>

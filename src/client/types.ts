@@ -25,6 +25,7 @@ export type { Deleted, Environment, FieldError, Page } from "../contract/common.
 export type { EventType, EventTypeInput } from "../contract/event-types.js";
 export type { EventBody, Published } from "../contract/events.js";
 export type { Health } from "../contract/health.js";
+export type { PauseInput, PauseState } from "../contract/pausing.js";
 export type { PortalLink, PortalLinkInput } from "../contract/portal.js";
 export type { MoveInput, ShardSummary as Shard } from "../contract/shards.js";
 export type { Stats } from "../contract/stats.js";

@@ -27,6 +27,8 @@ export const AuditAction = z.enum([
   "event.withdrawn",
   "withdrawal.started",
   "recovery.started",
+  "environment.paused",
+  "environment.resumed",
   "backup.started",
   "restore.started",
   "restore.finished",

@@ -171,13 +171,14 @@ export const WaitReason = z.enum([
   "secret",
   "platform_limit",
   "moving",
+  "paused",
 ]);
 export type WaitReason = z.infer<typeof WaitReason>;
 
 export const Inspection = z
   .object({
     state: z.enum(["idle", "sending", "waiting", "throttled", "disabled"]),
-    waiting_for: WaitReason.nullable().describe("What the next alarm is for."),
+    waiting_for: WaitReason.nullable().describe("What the next alarm is for, or paused."),
     alarm_at: Time.nullable(),
     in_flight: z.number().int(),
     pending: z.number().int(),

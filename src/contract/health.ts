@@ -13,6 +13,7 @@ export const Health = z
           "storage_full",
           "upkeep_stalled",
           "deliveries_late",
+          "paused",
         ]),
         detail: z.string(),
       }),

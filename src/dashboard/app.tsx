@@ -8,6 +8,7 @@ import { jobPages } from "./admin/jobs.js";
 import { keyPages } from "./admin/keys.js";
 import { noticePages } from "./admin/notices.js";
 import { overviewPages } from "./admin/overview.js";
+import { pausingPages } from "./admin/pausing.js";
 import { publishPages } from "./admin/publish.js";
 import { tenantPages } from "./admin/tenant.js";
 import { tenantDeletionPages } from "./admin/tenant-deletion.js";
@@ -58,7 +59,8 @@ const admin = new Hono<PageEnv>()
   .route("/deliveries", deliverySearchPages)
   .route("/notices", noticePages)
   .route("/audit", auditPages)
-  .route("/incidents", incidentPages);
+  .route("/incidents", incidentPages)
+  .route("/incidents/pause", pausingPages);
 
 /** Mounted at /dashboard. Each guard covers what is listed after it. */
 export const dashboard = new Hono<PageEnv>()

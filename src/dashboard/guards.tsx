@@ -6,6 +6,7 @@ import { assertBrandValid, runtimeOf } from "../http/context.js";
 import { iso } from "../lib/time.js";
 import { ADMIN, openAccount } from "../operations/access.js";
 import { listEndpoints } from "../operations/endpoints.js";
+import { isAccountPaused } from "../operations/pausing.js";
 import { resumeSession } from "../operations/sign-ins.js";
 import { sameToken } from "../security/tokens.js";
 import { PREFERENCES, readCookie, writeCookie } from "./cookies.js";
@@ -113,6 +114,10 @@ export const openPlace: Guard = async (c, next) => {
     throw new Refusal("not_found", ui.t.forms.otherTenant);
   c.set("account", account);
   c.set("tenantId", account.tenantId);
+  const [endpoints, isPaused] = await Promise.all([
+    listEndpoints(account, { limit: 100 }),
+    isAccountPaused(account),
+  ]);
   ui.place = {
     tenantId: account.tenantId,
     name: account.tenant.name ?? account.tenantId,
@@ -120,7 +125,8 @@ export const openPlace: Guard = async (c, next) => {
     profile: account.tenant.profile,
     stamp,
     isConfined: account.tenant.environment !== null,
-    endpoints: (await listEndpoints(account, { limit: 100 })).data,
+    isPaused,
+    endpoints: endpoints.data,
   };
   return c.req.method === "POST" ? writerOnly(c, next) : next();
 };

@@ -18,6 +18,8 @@ export interface Place {
   stamp: string;
   /** Whether it lacks the other environment. */
   isConfined: boolean;
+  /** Whether the operator has paused its environment. */
+  isPaused: boolean;
   endpoints: Endpoint[];
 }
 

@@ -30,6 +30,8 @@ import { wakeDispatchers } from "./stubs.js";
  *            Recado's own is a fault: it uses no attempt, and an alarm tries again with backoff.
  * An edit    is in D1 before `refresh` is called, which marks the page stale. No request starts
  *            from a stale page.
+ * A pause    is read from D1 with each page. Nothing is sent and no alarm is set until the keeper
+ *            wakes the dispatcher, after the resume.
  * A move     makes the old shard refuse the next round trip. The directory then names the new one.
  * A crash    loses the outcomes that were not recorded, so D1 still has those deliveries as
  *            pending. The safety alarm or the sweep starts the loop again, and they are repeated.

@@ -15,7 +15,9 @@ export interface Observed {
 }
 
 export function describe({ endpoint, saved, pending, inFlight, alarmAt }: Observed): Inspection {
-  const reason = nextAlarm(endpoint, saved, Date.now())?.reason ?? null;
+  const reason = endpoint.operatorPause?.isInForce
+    ? "paused"
+    : (nextAlarm(endpoint, saved, Date.now())?.reason ?? null);
   const state = (): Inspection["state"] => {
     if (endpoint.status !== "enabled") return "disabled";
     if (inFlight > 0) return "sending";

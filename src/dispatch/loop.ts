@@ -4,8 +4,10 @@ import type { Home } from "../contract/shards.js";
 import type { Env } from "../env.js";
 import { faultKindOf } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
+import { SECOND } from "../lib/time.js";
 import { planOf } from "../plan.js";
 import { isRefused } from "../store/assertions.js";
+import { isPaused } from "../store/pauses.js";
 import {
   type DueDelivery,
   type EndpointSnapshot,
@@ -31,6 +33,9 @@ import { blocksRecording, logReset, type StateStore } from "./state.js";
 import { afterSend, pausedUntil } from "./throttle.js";
 import { WakeSignal } from "./wake-signal.js";
 
+/** No call tells a dispatcher of a pause, so it trusts D1's word for less than the 5 s that a pause may take. */
+const UNPAUSED_LASTS = 3 * SECOND;
+
 /**
  * Carries out the steps that `nextStep` picks: fetch, prepare, send, decide, record. Requests and
  * round trips to D1 run in the background, and change the state when they end. The loop outlives
@@ -42,6 +47,8 @@ export class DeliveryLoop {
   readonly #sender = new Sender();
   readonly #preparer: RequestPreparer;
   readonly #raised: Notice[] = [];
+  /** When the latest query that found no pause was sent. */
+  #askedAboutPauseAt = 0;
 
   constructor(
     private readonly env: Env,
@@ -135,6 +142,7 @@ export class DeliveryLoop {
         page: request,
       });
       this.store.assertOnlyInstance();
+      this.#askedAboutPauseAt = request.dueBy;
       this.store.forgetRecorded(outcomes.length);
       if (fetched.endpoint?.streak.failingSince === null) saved.outageMs = 0;
       state.page = toPage(page, request, fetched, saved.pause, Date.now());
@@ -151,6 +159,7 @@ export class DeliveryLoop {
   async #prepareAndSend(endpoint: EndpointSnapshot, delivery: DueDelivery): Promise<void> {
     const { state } = this;
     const request = await this.#preparer.prepare(endpoint, delivery);
+    if (Date.now() - this.#askedAboutPauseAt >= UNPAUSED_LASTS) await this.#checkForPause(endpoint);
     // Nothing may be awaited between this check and the request, or an edit could slip in.
     if (state.isStale || state.page.queue[0] !== delivery) return;
     if (endpoint.ordering === "strict") this.store.assertOnlyInstance();
@@ -171,6 +180,15 @@ export class DeliveryLoop {
         },
       ),
     );
+  }
+
+  /** After a slow query or a slow look-up, a pause may have begun since the page was read. */
+  async #checkForPause({ home, environment }: EndpointSnapshot): Promise<void> {
+    const askedAt = Date.now();
+    this.state.budget.queries--;
+    const shard = await openHome(this.env, this.state.saved);
+    if (await isPaused(shard, { tenantId: home.tenantId, environment })) this.state.isStale = true;
+    else this.#askedAboutPauseAt = askedAt;
   }
 
   /** Decide. The outcome waits in memory until the next round trip records it. */

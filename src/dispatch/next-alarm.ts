@@ -23,6 +23,8 @@ export function nextAlarm(
   }
   if (!endpoint) return null;
   if (endpoint.hasBulkChange) return { at: now, reason: "bulk_change" };
+  // The keeper wakes it when its turn to resume comes.
+  if (endpoint.operatorPause?.isInForce) return null;
 
   const throttled = isThrottled(throttleClearAt, endpoint.rateLimit, now);
   const paused = endpoint.heads.test ? 0 : pausedUntil(pause, endpoint);

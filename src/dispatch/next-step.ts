@@ -78,7 +78,8 @@ function crashAllowance({ budget, saved, inFlight }: LoopState): number {
 /** Whether a request could start, if there were one to make. */
 function hasRoom(state: LoopState, now: number): boolean {
   const { endpoint } = state.page;
-  if (!endpoint || state.fault || !hasBudget(state.budget, now)) return false;
+  if (!endpoint || endpoint.operatorPause?.isInForce) return false;
+  if (state.fault || !hasBudget(state.budget, now)) return false;
   if (state.inFlight.size >= endpoint.maxInFlight || crashAllowance(state) <= 0) return false;
   return !isThrottled(state.saved.throttleClearAt, endpoint.rateLimit, now);
 }
@@ -118,7 +119,8 @@ function fetchStep(state: LoopState, now: number): FetchStep {
     isSlow ? SMALLEST_PAGE + 2 * saved.unrecorded.length : Infinity,
     burstSize(page.endpoint?.rateLimit ?? null),
   );
-  const isBlocked = state.fault || page.endpoint?.hasBulkChange;
+  const isBlocked =
+    state.fault || page.endpoint?.hasBulkChange || page.endpoint?.operatorPause?.isInForce;
   const wantsMore = !isBlocked && (!keepsQueue || needsRefill(state, now));
   return { do: "recordAndFetch", limit: wantsMore ? limit : 0, keepsQueue };
 }

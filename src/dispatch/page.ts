@@ -28,6 +28,7 @@ export function toPage(
   pause: Pause | null,
   now: number,
 ): Page {
+  if (endpoint?.operatorPause?.isInForce) return emptyPage(endpoint, now);
   // To save a round trip, deliveries are asked for by the settings that the last page showed.
   // If this one shows others, they are the wrong deliveries.
   const isUsable =

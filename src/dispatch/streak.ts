@@ -26,21 +26,21 @@ export interface Deadlines {
   disableAt: number;
 }
 
-/** Null until an enabled endpoint's streak is long enough to arm them. */
+/** Null until an enabled endpoint's streak is long enough to arm them, and while it is paused. */
 export function deadlinesOf(
-  endpoint: Pick<Workload, "status" | "streak" | "tenant">,
+  endpoint: Pick<Workload, "status" | "streak" | "tenant" | "operatorPause">,
   outageMs: number,
 ): Deadlines | null {
   const { failures, failingSince, warned } = endpoint.streak;
-  if (endpoint.status !== "enabled" || failingSince === null) return null;
+  const { status, operatorPause } = endpoint;
+  if (status !== "enabled" || failingSince === null || operatorPause?.isInForce) return null;
   const { policy } = rulesOf(endpoint.tenant);
   if (failures < policy.disable_after_failures) return null;
   const span = policy.disable_after_seconds * SECOND;
+  const countedFrom = failingSince + outageMs + (operatorPause?.msInStreak ?? 0);
   return {
     failingSince,
-    warnAt: warned
-      ? null
-      : failingSince + outageMs + Math.min(policy.warn_after_seconds * SECOND, span / 2),
-    disableAt: failingSince + outageMs + span,
+    warnAt: warned ? null : countedFrom + Math.min(policy.warn_after_seconds * SECOND, span / 2),
+    disableAt: countedFrom + span,
   };
 }

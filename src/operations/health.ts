@@ -1,4 +1,5 @@
 import type { Health } from "../contract/health.js";
+import type { PauseState } from "../contract/pausing.js";
 import { causeOf } from "../lib/log.js";
 import { iso, MINUTE, SECOND } from "../lib/time.js";
 import { within } from "../lib/within.js";
@@ -7,6 +8,7 @@ import { openShard } from "../store/databases.js";
 import { listShardRows } from "../store/directory/shards.js";
 import { type Figures, type Lateness, readFigures } from "../store/shard/figures.js";
 import type { Runtime } from "./context.js";
+import { listPauseStates } from "./pausing.js";
 import { ANSWER_WITHIN, namesInUse } from "./shards.js";
 
 /** Two cron runs, and time for the second to get there. */
@@ -25,7 +27,7 @@ export async function readReports({ env, directory }: Runtime): Promise<ShardRep
     return { name, ...(await readFigures(shard)), size: shard.sizeBytes };
   };
   // If the directory is down, `DB` is then reported like any other shard.
-  const listed = await listShardRows(directory).catch(() => []);
+  const listed = (await within(ANSWER_WITHIN, listShardRows(directory)).catch(() => [])) ?? [];
   const reports = namesInUse(env, listed).map((name) =>
     within(ANSWER_WITHIN, read(name)).then(
       (report) => report ?? { name, unreachable: "it did not answer in time" },
@@ -35,7 +37,10 @@ export async function readReports({ env, directory }: Runtime): Promise<ShardRep
   return Promise.all(reports);
 }
 
-export type Finding = Health["problems"][number] & {
+/** A problem of one shard's. */
+export type Finding = {
+  code: Exclude<Health["problems"][number]["code"], "paused">;
+  detail: string;
   /** The number in `detail`, for wording it otherwise: a percentage, endpoints, a wait or a time. */
   figure?: number;
 };
@@ -91,9 +96,23 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
   }
 }
 
+/** None if the directory is down, which the report of `DB` then says. */
+export async function readPauseStates(rt: Runtime): Promise<PauseState[]> {
+  return (await within(ANSWER_WITHIN, listPauseStates(rt)).catch(() => undefined)) ?? [];
+}
+
 export async function checkHealth(rt: Runtime): Promise<Health> {
-  const problems = (await readReports(rt))
-    .flatMap((report) => [...problemsOf(rt, report)])
-    .map(({ code, detail }) => ({ code, detail }));
+  const [pauses, reports] = await Promise.all([readPauseStates(rt), readReports(rt)]);
+  const problems: Health["problems"] = [
+    ...pauses
+      .filter(({ paused }) => paused)
+      .map(({ environment, since }) => ({
+        code: "paused" as const,
+        detail: `The ${environment} environment has been paused since ${since}. Run "recado resume --environment ${environment}" to send again.`,
+      })),
+    ...reports
+      .flatMap((report) => [...problemsOf(rt, report)])
+      .map(({ code, detail }) => ({ code, detail })),
+  ];
   return { status: problems.length > 0 ? "degraded" : "ok", problems };
 }

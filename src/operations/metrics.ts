@@ -4,7 +4,7 @@ import { SECOND } from "../lib/time.js";
 import { limitBytes } from "../store/capacity.js";
 import { entriesOf, type Figures, type Lateness, total } from "../store/shard/figures.js";
 import type { Runtime } from "./context.js";
-import { readReports } from "./health.js";
+import { readPauseStates, readReports } from "./health.js";
 
 /* Prometheus's text format. No label's value comes from a user, so none needs escaping. */
 
@@ -21,6 +21,7 @@ const FAMILIES = {
     "How long the delivery that is longest overdue has been so.",
   ],
   recado_endpoints: ["gauge", "Endpoints, by state."],
+  recado_paused: ["gauge", "Whether the operator has paused the environment."],
   recado_shard_up: ["gauge", "Whether the database answered."],
   recado_shard_size_bytes: ["gauge", "The database's size."],
   recado_shard_limit_bytes: ["gauge", "The size that it can't grow past."],
@@ -89,7 +90,8 @@ function* samplesOf(
 }
 
 export async function renderMetrics(rt: Runtime): Promise<string> {
-  const samples = (await readReports(rt)).flatMap((report): Sample[] => {
+  const [pauses, reports] = await Promise.all([readPauseStates(rt), readReports(rt)]);
+  const samples = reports.flatMap((report): Sample[] => {
     const shard = report.name;
     if ("unreachable" in report) return [["recado_shard_up", { shard }, 0]];
     const { size, figures, lateness } = report;
@@ -103,6 +105,8 @@ export async function renderMetrics(rt: Runtime): Promise<string> {
       ),
     ];
   });
+  for (const { environment, paused } of pauses)
+    samples.push(["recado_paused", { environment }, Number(paused)]);
   const lines = Object.entries(FAMILIES).flatMap(([name, [type, help]]) => [
     `# HELP ${name} ${help}`,
     `# TYPE ${name} ${type}`,

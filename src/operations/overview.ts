@@ -1,9 +1,10 @@
 import type { Environment } from "../contract/common.js";
+import type { PauseState } from "../contract/pausing.js";
 import { HOUR } from "../lib/time.js";
 import { limitBytes } from "../store/capacity.js";
 import { entriesOf, type Figures, type Lateness, total } from "../store/shard/figures.js";
 import type { Runtime } from "./context.js";
-import { type Finding, problemsOf, readReports } from "./health.js";
+import { type Finding, problemsOf, readPauseStates, readReports } from "./health.js";
 
 export interface Traffic {
   events: number;
@@ -26,6 +27,7 @@ export interface Totals extends Record<Environment, Traffic> {
 
 export interface Overview {
   problems: (Finding & { shard: string })[];
+  paused: PauseState[];
   totals: Totals | null;
   shards: ({ name: string } & ({ size: number } | { unreachable: string }))[];
   limitBytes: number;
@@ -73,7 +75,7 @@ function totalsOf(gatherings: Gathering[], missing: string[]): Totals {
 
 /** Reads one row from each shard, and bears with any that is down. */
 export async function readOverview(rt: Runtime): Promise<Overview> {
-  const reports = await readReports(rt);
+  const [pauses, reports] = await Promise.all([readPauseStates(rt), readReports(rt)]);
   const gatherings: Gathering[] = [];
   const missing: string[] = [];
   for (const report of reports) {
@@ -84,6 +86,7 @@ export async function readOverview(rt: Runtime): Promise<Overview> {
     problems: reports.flatMap((report) =>
       [...problemsOf(rt, report)].map((problem) => ({ ...problem, shard: report.name })),
     ),
+    paused: pauses.filter(({ paused }) => paused),
     totals: gatherings.length > 0 ? totalsOf(gatherings, missing) : null,
     shards: reports,
     limitBytes: limitBytes(rt.env),

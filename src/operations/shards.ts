@@ -1,14 +1,19 @@
+import { Problem } from "../contract/problem.js";
 import { FIRST_SHARD, type ShardSummary } from "../contract/shards.js";
 import type { Env } from "../env.js";
-import { causeOf } from "../lib/log.js";
+import { faultKindOf } from "../lib/fault.js";
+import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { within } from "../lib/within.js";
 import { limitBytes, statusAt } from "../store/capacity.js";
 import { openShard, type Shard, shardNames } from "../store/databases.js";
 import { listShardRows, type ShardRow } from "../store/directory/shards.js";
+import { BindingError } from "../store/identity.js";
 import type { Runtime } from "./context.js";
 
 export const ANSWER_WITHIN = 2 * SECOND;
+/** For a count or a list, which may read many rows. */
+const READ_WITHIN = 8 * SECOND;
 /** What a tenant counts for beside its bytes, so that new tenants, which have none yet, spread out. */
 const BYTES_PER_TENANT = 1_000_000;
 
@@ -45,6 +50,39 @@ export function namesInUse(env: Env, rows: ShardRow[]): string[] {
       ...rows.filter((row) => row.tenants > 0).map((row) => row.name),
     ]),
   ];
+}
+
+export async function listNamesInUse({ env, directory }: Runtime): Promise<string[]> {
+  return namesInUse(env, await listShardRows(directory));
+}
+
+/** What `ask` gives. A shard that is unbound, down or too slow is a 503 that names it. */
+export async function askShard<Result>(
+  env: Env,
+  name: string,
+  ask: (shard: Shard) => Promise<Result>,
+  withinMs = READ_WITHIN,
+): Promise<Result> {
+  const unavailable = (why: string): Problem =>
+    new Problem("storage_unavailable", `The shard ${name} is unavailable: ${why}.`);
+  const asking = openShard(env, name).then(async (shard) => ({ result: await ask(shard) }));
+  const answer = await within(withinMs, asking).catch((error) => {
+    if (faultKindOf(error) !== "storage") throw error;
+    log("error", "shard.unavailable", { shard: name, cause: causeOf(error) });
+    throw unavailable(error.cause instanceof BindingError ? causeOf(error) : "its query failed");
+  });
+  if (!answer) throw unavailable("it did not answer in time");
+  return answer.result;
+}
+
+/** One shard that fails fails the whole, so that no count or list loses rows unseen. The others finish first. */
+export async function askEveryShard<Result>(
+  rt: Runtime,
+  ask: (shard: Shard) => Promise<Result>,
+): Promise<Result[]> {
+  const answers = (await listNamesInUse(rt)).map((name) => askShard(rt.env, name, ask));
+  await Promise.allSettled(answers);
+  return Promise.all(answers);
 }
 
 export async function listShards({ env, directory }: Runtime): Promise<ShardSummary[]> {

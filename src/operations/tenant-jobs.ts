@@ -7,12 +7,11 @@ import { openShard, type Shard, shardNames } from "../store/databases.js";
 import { findTenants } from "../store/directory/tenants.js";
 import { storeJob } from "../store/shard/jobs.js";
 import type { Audience, Count } from "../store/shard/tallies.js";
-import { Round } from "../upkeep/round.js";
-import { nudgeKeeper } from "../upkeep/stubs.js";
 import type { TenantJobState } from "../upkeep/tenant-jobs.js";
 import { auditedDirectory } from "./audit.js";
 import type { Runtime, TenantContext } from "./context.js";
 import { toJob } from "./jobs.js";
+import { hurryTask } from "./waking.js";
 
 export type { Count };
 
@@ -72,13 +71,6 @@ export async function createJob(
   return toJob(await storeJob(directory, { id, kind, matched, state, ...owner }));
 }
 
-/** Without a keeper, the request takes the first steps after it has answered, and cron the rest. */
-export function hurryJobs({ env, left, defer }: Runtime): void {
-  if (env.KEEPERS) {
-    defer(nudgeKeeper(env, FIRST_SHARD, "jobs"));
-    return;
-  }
-  const round = new Round(env, FIRST_SHARD);
-  round.add("jobs");
-  defer(round.run({ ...left, queries: 30 }));
+export function hurryJobs(rt: Runtime): void {
+  hurryTask(rt, FIRST_SHARD, "jobs");
 }

@@ -1,5 +1,7 @@
 import type { Target } from "../contract/shards.js";
 import { wakeDispatchers } from "../dispatch/stubs.js";
+import type { TaskName } from "../env.js";
+import { Round } from "../upkeep/round.js";
 import { nudgeKeeper } from "../upkeep/stubs.js";
 import type { Runtime } from "./context.js";
 
@@ -9,4 +11,15 @@ export async function wakeEndpoints({ env, left }: Runtime, targets: Target[]): 
   if (unwoken.length === 0) return;
   const shards = new Set(unwoken.map(({ home }) => home.shard));
   await Promise.all([...shards].map((name) => nudgeKeeper(env, name, "sweep")));
+}
+
+/** Without a keeper, the request takes the task's first steps after it has answered, and cron the rest. */
+export function hurryTask({ env, left, defer }: Runtime, shardName: string, task: TaskName): void {
+  if (env.KEEPERS) {
+    defer(nudgeKeeper(env, shardName, task));
+    return;
+  }
+  const round = new Round(env, shardName);
+  round.add(task);
+  defer(round.run({ ...left, queries: 30 }));
 }

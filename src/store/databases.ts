@@ -7,6 +7,7 @@ import { Db, type DbOptions } from "./db.js";
 import { isWritableIn, livesIn } from "./home.js";
 import { BindingError, identifyDirectory, identifyShard } from "./identity.js";
 import { migrate } from "./migrate.js";
+import { copyPauses, readPauses } from "./pauses.js";
 import { retryTransient } from "./retry.js";
 import type { TenantRow } from "./schema.js";
 
@@ -85,7 +86,11 @@ export async function openShard(env: Env, name: string): Promise<Shard> {
   const directory = await openDirectory(env);
   if (name !== FIRST_SHARD) {
     const { deploymentId } = directory;
-    await prepare(d1, (db) => identifyShard(db, directory, { deploymentId, name }));
+    await prepare(d1, async (db) => {
+      await identifyShard(db, directory, { deploymentId, name });
+      // A shard that is bound during a pause must know of it before it has anything to send.
+      await copyPauses(db, await readPauses(directory));
+    });
   }
   // Another request may have got here first, and what is keyed by a shard needs there to be one.
   const shard = shards.get(d1) ?? new Shard(d1, name);

@@ -6,6 +6,7 @@ import incidents from "../../migrations/0003_incidents.sql";
 import routing from "../../migrations/0004_routing.sql";
 import labels from "../../migrations/0005_labels.sql";
 import portal from "../../migrations/0006_portal.sql";
+import pausing from "../../migrations/0007_pausing.sql";
 import { type Db, isConstraintError } from "./db.js";
 
 /** Every file of migrations/, in order. */
@@ -17,6 +18,7 @@ export const MIGRATIONS: Record<string, string> = {
   "0004_routing.sql": routing,
   "0005_labels.sql": labels,
   "0006_portal.sql": portal,
+  "0007_pausing.sql": pausing,
 };
 
 /** Wrangler's own ledger, so that `wrangler d1 migrations apply` agrees. */

@@ -1,5 +1,4 @@
 import { wakeDispatchers } from "../dispatch/stubs.js";
-import { SECOND } from "../lib/time.js";
 import { homeOf } from "../store/home.js";
 import {
   findDisabledForFailing,
@@ -8,13 +7,8 @@ import {
   type RecoveryPlan,
   requeueStep,
 } from "../store/shard/recoveries.js";
+import { restAfterReleasing } from "./pace.js";
 import type { Progress, Work } from "./tenant-jobs.js";
-
-/**
- * Queueing is far quicker than sending. Unpaced, a recovery would set every endpoint to work at once
- * and crowd out publishes. This is about the slowest rate that releases 100,000 in two minutes.
- */
-const SENDS_PER_SECOND = 900;
 
 /** Queues some of an account's deliveries again, and after those some that it missed. */
 export async function recoverStep({
@@ -43,5 +37,5 @@ export async function recoverStep({
     endpointIds.map((id) => ({ id, home: homeOf(tenant) })),
     { left },
   );
-  return { ...progress, rest: (toSend * SECOND) / SENDS_PER_SECOND };
+  return { ...progress, rest: restAfterReleasing(toSend) };
 }

@@ -8,6 +8,7 @@ import { discard, mail, notices, settings, storage, tidy } from "./chores.js";
 import { erase } from "./erase.js";
 import { figures } from "./figures.js";
 import { jobs } from "./jobs.js";
+import { hearOfPauses, resume } from "./pauses.js";
 import { prune } from "./prune.js";
 import { reseal } from "./reseal.js";
 import { sweep } from "./sweep.js";
@@ -17,6 +18,8 @@ import { type Allowance, AT_ONCE, type Next, type Task, type Upkeep } from "./ta
 const TASKS = {
   sweep,
   jobs,
+  hearOfPauses,
+  resume,
   settings,
   storage,
   figures,

@@ -10,8 +10,9 @@ import { atOnceIf, type Task } from "./task.js";
 const ENDPOINTS_PER_STEP = 200;
 
 function withLateness(lateness: Lateness, endpoint: Workload, now: number): Lateness {
-  const dueAt = nextDueAt(endpoint) ?? Infinity;
-  if (dueAt > now) return lateness;
+  const { operatorPause } = endpoint;
+  const dueAt = Math.max(nextDueAt(endpoint) ?? Infinity, operatorPause?.endedAt ?? 0);
+  if (dueAt > now || operatorPause?.isInForce) return lateness;
   const { environment, streak, rateLimit } = endpoint;
   const { oldestDue, oldestUnexplained } = lateness;
   // A receiver that fails, or asks to be spared, is the reason for its own backlog.

@@ -1,7 +1,7 @@
 import { abortAllDurableObjects } from "cloudflare:test";
 import fc from "fast-check";
 import { expect } from "vitest";
-import { MINUTE } from "../../src/lib/time.js";
+import { MINUTE, SECOND } from "../../src/lib/time.js";
 import { generateSecret } from "../../src/profiles/signing.js";
 import { admin } from "../support/api.js";
 import {
@@ -138,6 +138,15 @@ export const STEPS = {
     await STEPS.moveTenant(world, endpoint, n | 1);
     d1.stall = null;
   },
+  async pause(world) {
+    await insist(admin, "POST", "/v1/admin/pause", { environment: "live" });
+    world.pausedAt = Math.min(world.pausedAt, Date.now());
+    world.pauses++;
+  },
+  resume(world) {
+    world.pausedAt = Infinity;
+    return insist(admin, "POST", "/v1/admin/resume", { environment: "live" });
+  },
   loseWakes(_, __, n) {
     const lossy = (id) => ({
       wake: () => Promise.reject(new Error("lost")),
@@ -203,6 +212,26 @@ const TIMED_STEPS = {
   loseAlarm: (_, endpoint) => loseAlarm(endpoint.id),
   sweep: () => cron(),
 
+  /** A pause that outlasts every retry and deadline, and must change nothing but the time. */
+  async longPause(world, endpoint, n) {
+    await STEPS.pause(world);
+    await publish(world, world.shop, "order.paid", 2);
+    await advance(10 * SECOND);
+    const read = () =>
+      peek(
+        world.shop,
+        `SELECT status, (SELECT total(attempt_count) FROM deliveries WHERE endpoint_id = ep.id) AS attempts
+         FROM endpoints ep WHERE id = ?`,
+        endpoint.id,
+      );
+    // Outcomes from before the pause may be recorded late, if a database is failing.
+    const isRecorded = !d1.fault && world.moves.length === 0;
+    const before = await read();
+    await advance(20 * MINUTE);
+    if (isRecorded) expect(await read(), "a pause uses no attempt").toEqual(before);
+    if (n % 2) await STEPS.resume(world);
+  },
+
   /** Takes `inner` while the endpoint's next request is waiting for its answer. */
   async hold(world, endpoint, n, inner) {
     await publish(world, world.shop, "order.paid", 1 + (n % 3));
@@ -216,7 +245,8 @@ const TIMED_STEPS = {
     if (gate.heldId) {
       const bystander = world.bystanders[n % 2];
       const [id] = await publish(world, bystander.owner, "order.paid", 1);
-      const isCalm = !d1.fault && !network.resolverDown && (await runNext(bystander.id));
+      const isCalm =
+        !d1.fault && !network.resolverDown && world.pauses === 0 && (await runNext(bystander.id));
       if (isCalm && !bystander.host.ids().includes(id))
         world.broken.push("4, a held request delayed another endpoint");
       await take(world, { ...inner, endpoint: world.endpoints.indexOf(endpoint) });
@@ -249,6 +279,8 @@ const COMMON = [
   "moveTenant",
   "publishInMove",
   "withdraw",
+  "resume",
+  "longPause",
 ];
 
 export const anyStep = fc.oneof(

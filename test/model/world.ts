@@ -1,5 +1,5 @@
 import { Webhook } from "standardwebhooks";
-import { MINUTE } from "../../src/lib/time.js";
+import { MINUTE, SECOND } from "../../src/lib/time.js";
 import { account, tenant } from "../support/api.js";
 import { skip, until } from "../support/clock.js";
 import { rows, rowsIn } from "../support/d1.js";
@@ -41,6 +41,8 @@ function checkRequest(world, endpoint, request) {
   if (!endpoint.offered.includes(request.id)) broke("5, not its event");
   if (world.withdrawn.has(request.id)) broke("a withdrawn event");
   if (endpoint.isPrivate && !endpoint.gate) broke("6, a private address");
+  if (endpoint.owner.environment === "live" && request.at > world.pausedAt + 5 * SECOND)
+    broke("a paused environment");
   if (endpoint.isChanging) return;
   if (request.url !== endpoint.url || endpoint.isOff) broke("old settings");
   try {
@@ -91,6 +93,9 @@ export async function openWorld(settings) {
     crashes: 0,
     moves: [],
     withdrawn: new Set(),
+    /** When the pause of the live environment returned, while it lasts. */
+    pausedAt: Infinity,
+    pauses: 0,
   };
   const add = async (list, name, owner, options) => {
     const endpoint = await owner.endpoint((request) => receive(world, endpoint, request), options);

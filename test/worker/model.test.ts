@@ -24,6 +24,7 @@ function endFaults(PLAN) {
 /** With every fault over, time and the sweep alone must finish the work. */
 async function heal(world) {
   endFaults(env.PLAN);
+  await STEPS.resume(world);
   for (const endpoint of world.endpoints)
     setAddress(Object.assign(endpoint, { status: 200 }), false);
   for (let round = 0; round < 2; round++) {
@@ -95,7 +96,7 @@ const anySettings = fc.constantFrom(
 test.each(["free", "paid"])(
   "the promises hold through any run of publishes, edits and faults, on the %s plan",
   async (plan) => {
-    let [moves, withdrawals] = [0, 0];
+    let [moves, withdrawals, pauses] = [0, 0, 0];
     const anyRun = [
       fc.tuple(anySettings, anySettings),
       fc.array(anyStep, { maxLength: 30, size: "max" }),
@@ -118,6 +119,7 @@ test.each(["free", "paid"])(
           "withdrawn data",
         ).toEqual([]);
         withdrawals += world.withdrawn.size;
+        pauses += world.pauses;
         moves += world.moves.length;
         for (const endpoint of [...world.endpoints, ...world.bystanders])
           await checkOutcomes(world, endpoint);
@@ -131,6 +133,7 @@ test.each(["free", "paid"])(
       },
     );
     expect(d1.faultsFired, "D1 faults").toBeGreaterThan(0);
+    expect(pauses, "pauses").toBeGreaterThan(0);
     expect(moves, "moves").toBeGreaterThan(0);
     expect(withdrawals, "withdrawals").toBeGreaterThan(0);
   },

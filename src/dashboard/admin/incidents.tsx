@@ -15,6 +15,7 @@ import { countText, Empty, Pager, Switch, Table, Time } from "../components/part
 import { field } from "../forms/read.js";
 import { ADMIN_HOME, homeOf, useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
+import { PAUSING } from "./pausing.js";
 import { tenantPath } from "./tenant-parts.js";
 
 const Cause: FC<{ endpoint: AdminEndpoint }> = ({ endpoint }) => {
@@ -75,13 +76,18 @@ const IncidentsPage: FC<{ kind: IncidentKind; incidents: Incidents }> = ({ kind,
       endpoint,
       data.map((one) => one.endpoint).filter((one) => one.tenant_id === endpoint.tenant_id),
     );
-  const recover = (
-    <a class="button" href={`${ADMIN_HOME}/jobs/recover`}>
-      {words.recover}
-    </a>
+  const actions = (
+    <>
+      <a class="button" href={PAUSING}>
+        {t.pausing.link}
+      </a>
+      <a class="button" href={`${ADMIN_HOME}/jobs/recover`}>
+        {words.recover}
+      </a>
+    </>
   );
   return (
-    <Page title={t.nav.incidents} actions={recover} refresh="slow">
+    <Page title={t.nav.incidents} actions={actions} refresh="slow">
       <Switch name="show" value={kind} options={words.states} />
       <Live id="incidents" class="stack">
         {missing.length > 0 && <p class="notice bad">{words.missing(missing.join(", "))}</p>}

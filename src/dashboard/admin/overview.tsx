@@ -13,6 +13,7 @@ import { Live } from "../components/live.js";
 import { Card } from "../components/parts.js";
 import { ADMIN_HOME, type Ui, useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
+import { PAUSING } from "./pausing.js";
 import { AddTenant, TenantSearch } from "./tenants.js";
 
 const INCIDENTS = `${ADMIN_HOME}/incidents`;
@@ -40,15 +41,24 @@ function wordProblem(
   }
 }
 
-const Verdict: FC<Overview> = ({ problems, shards, totals }) => {
+const Verdict: FC<Overview> = ({ problems, paused, shards, totals }) => {
   const ui = useUi();
   const words = ui.t.overview;
   const isSharded = shards.length > 1;
   const failing = totals?.live.endpoints.failing;
+  const isWell = problems.length + paused.length === 0;
   return (
     <>
-      <div class={`notice stack ${problems.length > 0 ? "bad" : "good"}`}>
-        <h2>{problems.length > 0 ? words.unwell : words.well}</h2>
+      <div class={`notice stack ${isWell ? "good" : "bad"}`}>
+        <h2>{isWell ? words.well : words.unwell}</h2>
+        {paused.map(({ environment, since }) => (
+          <p>
+            <strong>
+              {ui.t.pausing.problem(ui.t.environment[environment], ui.format.time(since ?? ""))}
+            </strong>{" "}
+            <a href={PAUSING}>{ui.t.pausing.link}</a>
+          </p>
+        ))}
         {problems.map((problem) => {
           const [what, cure] = wordProblem(ui, problem, isSharded);
           return (

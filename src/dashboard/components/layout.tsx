@@ -124,6 +124,7 @@ export const Page: FC<PageProps> = ({
             </p>
           )}
           <Live id="banners" class="stack tight">
+            {place?.isPaused && <p class="notice warn">{t.pausing.banner}</p>}
             {place && about !== null && <Banners about={about} />}
           </Live>
           <Live id="heading" class="row spread">

@@ -9,6 +9,7 @@ import * as jobs from "./jobs.js";
 import * as notices from "./notices.js";
 import * as operator from "./operator.js";
 import * as overview from "./overview.js";
+import * as pausing from "./pausing.js";
 import * as shared from "./shared.js";
 import * as tenants from "./tenants.js";
 
@@ -26,6 +27,7 @@ const en = {
   ...notices.en,
   ...operator.en,
   ...overview.en,
+  ...pausing.en,
   ...tenants.en,
 };
 
@@ -43,6 +45,7 @@ const ptBR: Words = {
   ...notices.ptBR,
   ...operator.ptBR,
   ...overview.ptBR,
+  ...pausing.ptBR,
   ...tenants.ptBR,
 };
 

@@ -56,6 +56,15 @@ export const OPERATOR_EXAMPLES: Examples = {
   listKeys: { query: "tenant_id=$TENANT_ID", answer: page(key) },
   revokeKey: { answer: deleted(KEY_ID) },
 
+  pauseEnvironment: {
+    body: { environment: "test" },
+    answer: { environment: "test", paused: true, since: NOW },
+  },
+  resumeEnvironment: {
+    body: { environment: "test" },
+    answer: { environment: "test", paused: false, since: null },
+  },
+
   withdrawAcrossTenants: {
     body: { environment: "test", reference: "2208", dry_run: true },
     answer: { matched: 3 },

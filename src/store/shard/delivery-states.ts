@@ -1,6 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryStatus } from "../../contract/deliveries.js";
 import type { EndpointId } from "../../contract/ids.js";
+import { distinctValues } from "../db.js";
 import type { DeliveryState } from "../schema.js";
 
 export const PENDING_STATES: DeliveryState[] = ["queued", "retry", "test"];
@@ -31,6 +32,12 @@ export const IN_ANY_STATE = stateIn(ALL_STATES);
 export function countIn(states: DeliveryState[], endpointId: EndpointId | SQL, upTo = -1): SQL {
   return sql`(SELECT count(*) FROM (SELECT 1 FROM deliveries INDEXED BY deliveries_by_state
     WHERE ${stateIn(states)} AND endpoint_id = ${endpointId} LIMIT ${upTo}))`;
+}
+
+/** Selects, as `id` and in order, the endpoints past `after` that have a delivery in `state`. */
+export function endpointsIn(state: DeliveryState, after: string | SQL): SQL {
+  const index = sql`deliveries INDEXED BY deliveries_by_state WHERE state = ${sql.raw(`'${state}'`)}`;
+  return sql`SELECT value AS id FROM ${distinctValues("endpoint_id", index, after)}`;
 }
 
 const IS_TEST = sql`(SELECT is_test FROM events WHERE seq = deliveries.event_seq)`;

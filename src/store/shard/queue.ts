@@ -6,6 +6,7 @@ import { mustHold } from "../assertions.js";
 import type { Shard } from "../databases.js";
 import { jsonEach, limitTo } from "../db.js";
 import { isWritable, isWritableIn } from "../home.js";
+import { OPERATOR_PAUSE_JSON, type OperatorPause } from "../pauses.js";
 import type { DeliveryState, EndpointRow, TenantRow } from "../schema.js";
 import { countIn, PENDING_STATES } from "./delivery-states.js";
 
@@ -44,6 +45,8 @@ export interface EndpointSnapshot
   streak: Streak;
   tenant: Pick<TenantRow, "profile" | "policy">;
   hasBulkChange: boolean;
+  /** Null if its environment was never paused. */
+  operatorPause: OperatorPause | null;
   heads: { test: Head; queued: Head; oldestRetry: Head; soonestRetry: Head };
 }
 
@@ -96,6 +99,7 @@ export const SNAPSHOT_JSON = (() => {
     'fault', ep.fault,
     'tenant', json_object('profile', t.profile, 'policy', json(t.policy)),
     'hasBulkChange', ${bool(sql`EXISTS (SELECT 1 FROM bulk_changes WHERE endpoint_id = ep.id)`)},
+    'operatorPause', ${OPERATOR_PAUSE_JSON},
     'heads', json_object(
       'test', ${head(inState(id, "test"))},
       'queued', ${head(inState(id, "queued"))},

@@ -4,6 +4,7 @@ import { assertion } from "../assertions.js";
 import type { Shard } from "../databases.js";
 import { inScope, jsonTable, oneOf, type Scope } from "../db.js";
 import { isBeingCopied, isWritable, isWritableIn } from "../home.js";
+import { isHeldByPause, pausedMsSince } from "../pauses.js";
 import { retention, type TenantRow, tenants } from "../schema.js";
 import { CANCEL, IN_ANY_STATE, IS_PENDING } from "./delivery-states.js";
 
@@ -117,9 +118,13 @@ export function advancePass({ scope, period }: Pass, events: ExpiredEvent[]): SQ
       received_at: (event) => event.receivedAt,
     },
   );
-  const abandoned = seqsOf(
-    events.filter((event) => event.isPending && event.receivedAt < now - 2 * period),
+  const giveUpBefore = now - 2 * period;
+  const overdue = seqsOf(
+    events.filter((event) => event.isPending && event.receivedAt < giveUpBefore),
   );
+  // Time spent paused doesn't count.
+  const abandoned = sql`(SELECT seq FROM events old WHERE seq IN ${overdue} AND NOT ${isHeldByPause(scope)}
+    AND received_at + ${pausedMsSince(scope.environment, sql`old.received_at`)} < ${giveUpBefore})`;
   return [
     sql`UPDATE retention SET pruned_seq = gone.seq, pruned_time = gone.received_at, pruned_id = gone.id
       FROM (SELECT * FROM ${polled} e WHERE NOT EXISTS (SELECT 1 FROM events WHERE events.seq = e.seq)

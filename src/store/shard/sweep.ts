@@ -1,8 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Shard } from "../databases.js";
-import { distinctValues } from "../db.js";
 import { isWritable } from "../home.js";
-import { PENDING_STATES } from "./delivery-states.js";
+import { endpointsIn, PENDING_STATES } from "./delivery-states.js";
 import type { Lateness } from "./figures.js";
 import { SNAPSHOT_JSON, type Workload } from "./queue.js";
 
@@ -23,10 +22,7 @@ export async function readSweepPage(shard: Shard, limit: number): Promise<SweepP
   const after = sql`(SELECT sweep_after FROM identity)`;
   const first = (source: SQL): SQL => sql`SELECT * FROM (${source} LIMIT ${limit})`;
   const sources = [
-    ...PENDING_STATES.map((state) => {
-      const index = sql`deliveries INDEXED BY deliveries_by_state WHERE state = ${sql.raw(`'${state}'`)}`;
-      return sql`SELECT value AS id FROM ${distinctValues("endpoint_id", index, after)}`;
-    }),
+    ...PENDING_STATES.map((state) => endpointsIn(state, after)),
     sql`SELECT DISTINCT endpoint_id FROM bulk_changes WHERE endpoint_id > ${after} ORDER BY 1`,
     sql`SELECT id FROM endpoints INDEXED BY endpoints_failing
       WHERE failing_since IS NOT NULL AND status = 'enabled' AND +id > ${after} ORDER BY +id`,

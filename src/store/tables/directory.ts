@@ -1,5 +1,12 @@
 import { sql } from "drizzle-orm";
-import { index, integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import {
+  index,
+  integer,
+  primaryKey,
+  sqliteTable,
+  text,
+  uniqueIndex,
+} from "drizzle-orm/sqlite-core";
 import type { Actor } from "../../contract/audit.js";
 import type { Environment } from "../../contract/common.js";
 import type { KeyId, TenantId } from "../../contract/ids.js";
@@ -116,6 +123,19 @@ export const restores = sqliteTable("restores", {
   parts: integer().notNull(),
   nextPart: integer().notNull(),
 });
+
+/** See ../pauses.ts. */
+export const pauses = sqliteTable(
+  "pauses",
+  {
+    environment: text().$type<Environment>().notNull(),
+    startedAt: integer().notNull(),
+    endedAt: integer(),
+    /** While an ended pause lets this shard's endpoints go, in the order of their ids: the last so far. */
+    releasedThrough: text(),
+  },
+  (t) => [primaryKey({ columns: [t.environment, t.startedAt] })],
+);
 
 export type TenantRow = typeof tenants.$inferSelect;
 export type KeyRow = typeof keys.$inferSelect;
