@@ -65,6 +65,48 @@ export function memberOf(text: string, key: string): string | undefined {
   return membersOf(text).find(([name]) => name === key)?.[1];
 }
 
+/** The same text for the same value, whatever its spaces, escapes and order of keys. Numbers keep their digits. */
+export function canonicalText(written: string): string {
+  const text = written.trim();
+  if (text.startsWith('"')) return JSON.stringify(JSON.parse(text));
+  if (text.startsWith("[")) return `[${elementsOf(text).map(canonicalText).join(",")}]`;
+  if (!text.startsWith("{")) return text;
+  const members = membersOf(text)
+    .sort(([one], [other]) => Number(one > other) - Number(one < other))
+    .map(([key, value]) => `${JSON.stringify(key)}:${canonicalText(value)}`);
+  return `{${members.join(",")}}`;
+}
+
+/** The path to the first key that its object has twice, if there is one. */
+export function findRepeatedKey(text: string): (string | number)[] | undefined {
+  /** Each open object with its keys so far, or open array, and the place that has been reached in it. */
+  const open: { keys?: Set<string>; place: string | number }[] = [];
+  let expectsKey = false;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    const inner = open.at(-1);
+    if (isOpener(code)) {
+      expectsKey = text[at] === "{";
+      open.push({ keys: expectsKey ? new Set() : undefined, place: 0 });
+    } else if (isCloser(code)) open.pop();
+    else if (code === COMMA && inner) {
+      expectsKey = inner.keys !== undefined;
+      if (!expectsKey) inner.place = Number(inner.place) + 1;
+    } else if (code === QUOTE) {
+      const end = endOfString(text, at);
+      if (expectsKey && inner?.keys) {
+        const key: string = JSON.parse(text.slice(at, end));
+        inner.place = key;
+        if (inner.keys.has(key)) return open.map(({ place }) => place);
+        inner.keys.add(key);
+      }
+      expectsKey = false;
+      at = end - 1;
+    }
+  }
+  return undefined;
+}
+
 /** The same tokens, with a line for each member and element. */
 export function indent(text: string, margin = "\n"): string {
   const items = isOpener(text.charCodeAt(0)) ? elementsOf(text) : [];

@@ -39,6 +39,8 @@ function toEvent({ id, notice, createdAt: time }: OutgoingNotice): NewEvent {
     reference: data.tenant_id ?? null,
     namedBy: null,
     idempotencyKey: null,
+    hashedKey: null,
+    terms: "",
     fingerprint: null,
     createdAt,
     body,

@@ -35,7 +35,7 @@ export async function endpointRecords(ctx: TenantContext): Promise<EndpointRecor
     }));
 }
 
-/** The idempotency key that gives an event a second name, which outlasts its withdrawal. */
+/** The idempotency key that gives an event a second name. */
 export function keyOfAlias(alias: string): string {
   return events.ALIAS_MARK + alias;
 }
@@ -53,8 +53,8 @@ export function findEventByKey(ctx: TenantContext, key: string): Promise<EventRe
 }
 
 /** Frees the idempotency key that the event was published with. */
-export function releaseKeyOf(ctx: TenantContext, id: EventId): Promise<void> {
-  return events.releaseKey(ctx.shard, ctx, id);
+export function releaseKeyOf(ctx: TenantContext, id: EventId, key: string): Promise<void> {
+  return events.releaseKey(ctx.shard, ctx, id, key);
 }
 
 /** Each event's `data`, as it was written. A withdrawn one has none. */

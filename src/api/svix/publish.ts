@@ -15,6 +15,7 @@ import type { Draft } from "../../operations/publishing/render.js";
 import { idempotencyKeyOf } from "../idempotency.js";
 import { actorIn, RawText, type Route } from "../route.js";
 import { ApplicationIn, findOrCreateTenant } from "./applications.js";
+import { SvixError } from "./errors.js";
 import { fields, unsupported } from "./fields.js";
 import { KEY_LASTS } from "./idempotency.js";
 import { uidBeside } from "./ids.js";
@@ -37,7 +38,7 @@ const MessageIn = fields({
     rawPayload: z
       .string()
       .nullish()
-      .describe("A JSON object or array, with no white space between tokens."),
+      .describe("A JSON object or array, which is delivered byte for byte."),
     headers: fields({ "content-type": z.literal("application/json").optional() }).nullish(),
   }).nullish(),
   payloadRetentionPeriod: unsupported(90),
@@ -47,21 +48,21 @@ type MessageCall = Call<z.infer<typeof Query>, z.infer<typeof MessageIn>>;
 
 const TRIES = 3;
 
-function isSentAsWritten(raw: string): boolean {
+function isObjectOrArray(raw: string): boolean {
   try {
     parseData(raw);
   } catch {
     return false;
   }
-  return /^[{[]/.test(raw) && raw.isWellFormed() && minify(raw) === raw;
+  return /^\s*[{[]/.test(raw) && raw.isWellFormed();
 }
 
-/** A raw payload is for a receiver that needs these very bytes, so one that Recado would change is refused. */
+/** A raw payload keeps its white space. Svix's Java and Kotlin clients send every payload that way. */
 function dataOf({ body, written }: MessageCall): string {
   const raw = body.transformationsParams?.rawPayload;
   if (raw === undefined || raw === null) return minify(written.get("payload") ?? "");
-  if (isSentAsWritten(raw)) return raw;
-  const detail = "must be a JSON object or array, with no white space between tokens";
+  if (isObjectOrArray(raw)) return raw;
+  const detail = "must be a JSON object or array";
   throw fieldProblem("invalid_request", "transformationsParams.rawPayload", detail);
 }
 
@@ -88,6 +89,11 @@ async function publishTo(rt: Runtime, call: MessageCall, tenant: TenantId): Prom
   return new RawText(messageText(message, call.query.with_content ? draft.data : "{}"));
 }
 
+function withdrawn(field: string): SvixError {
+  const detail = `This ${field} belongs to a message that was withdrawn, so nothing was sent. Use a new one.`;
+  return new SvixError(409, "event_withdrawn", detail);
+}
+
 /** The key or the eventId is in use. Returns the key's message, or nothing if another try may succeed. */
 async function settleConflict(
   rt: Runtime,
@@ -98,12 +104,15 @@ async function settleConflict(
   const [key, { eventId }] = [keyOf(call), call.body];
   const earlier = key && (await findEventByKey(ctx, key));
   if (earlier && Date.now() - earlier.receivedAt < KEY_LASTS) {
+    if (earlier.isWithdrawn) throw withdrawn("idempotency-key");
     // The first answer had the time of rendering, which is a moment before that of storing.
     const asAnswered = { ...earlier, receivedAt: Date.parse(earlier.createdAt) };
     return renderMessage(ctx, asAnswered, call.query.with_content);
   }
-  if (earlier) await releaseKeyOf(ctx, earlier.id);
-  else if (eventId && (await findEvent(ctx, eventId))?.alias === eventId)
+  if (earlier) return void (await releaseKeyOf(ctx, earlier.id, key));
+  const namesake = eventId ? await findEvent(ctx, eventId) : undefined;
+  if (namesake?.isWithdrawn) throw withdrawn("eventId");
+  if (namesake && namesake.alias === eventId)
     throw fieldProblem("conflict", "eventId", "belongs to a message that exists");
 }
 
@@ -120,7 +129,7 @@ async function createMessage(rt: Runtime, call: MessageCall): Promise<RawText> {
       const code = error instanceof Problem && tries < TRIES && error.code;
       // The application that was remembered has been deleted, and its uid may have a new holder.
       if (code === "not_found") forgetTenantNames();
-      else if (code !== "idempotency_conflict") throw error;
+      else if (code !== "idempotency_conflict" && code !== "event_withdrawn") throw error;
       else {
         const earlier = await settleConflict(rt, call, tenant);
         if (earlier) return earlier;

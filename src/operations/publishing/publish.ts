@@ -77,7 +77,7 @@ async function renderAll(
 /** A 4xx says that nothing was stored, which is untrue once one shard of several has committed. */
 function partlyStored(error: unknown, stored: Map<number, string>): unknown {
   if (!(error instanceof Problem) || error.status >= 500) return error;
-  if (error.code !== "idempotency_conflict") return new Fault("storage", error);
+  if (error.status !== 409) return new Fault("storage", error);
   const items = [...stored].map(([index, id]) => ({ index, id })).sort((a, b) => a.index - b.index);
   return new Problem(
     error.code,

@@ -13,7 +13,7 @@ export interface Rendered {
 }
 
 export function refusalOfShape({ event, data }: Rendered): Problem | null {
-  if (event.isBare || !data.startsWith("[")) return null;
+  if (event.isBare || !data.trimStart().startsWith("[")) return null;
   const detail = "must be a JSON object, unless the tenant's policy has envelope: none";
   return fieldProblem("invalid_request", "data", detail);
 }

@@ -4,10 +4,11 @@ import { MAX_DATA_BYTES } from "../../contract/limits.js";
 import { fieldProblem } from "../../contract/problem.js";
 import { sha256Hex, utf8 } from "../../lib/bytes.js";
 import { rulesOf } from "../../profiles/index.js";
+import { hashOfKey } from "../../store/shard/hashed-keys.js";
 import type { NewEvent } from "../../store/shard/publishing.js";
 import type { Account } from "../context.js";
 
-/** An event to publish, whose `data` is JSON text without white space. */
+/** An event to publish, whose `data` is JSON text as it is to be sent. */
 export interface Draft extends Omit<EventInput, "data"> {
   data: string;
   idempotency_key?: string | null;
@@ -20,6 +21,10 @@ export interface Origin {
   requestId: string;
   /** Used unless the draft has an id of its own. */
   generatedId: EventId;
+}
+
+export function fingerprintOf(terms: string, data: string): Promise<string> {
+  return sha256Hex(terms + data);
 }
 
 /** Writes a draft's body in its tenant's profile. */
@@ -41,9 +46,7 @@ export async function render(account: Account, draft: Draft, origin: Origin): Pr
   // An event with its own id is the same event in a batch of any size.
   const batchSize = draft.id ? undefined : draft.batchSize;
   // An event without channels keeps the fingerprint that format 1 stored for it.
-  const said = [type, ownTime, reference, batchSize, ...(channels ?? [])];
-  const fingerprint =
-    draft.id || idempotencyKey ? await sha256Hex(JSON.stringify(said) + data) : null;
+  const terms = JSON.stringify([type, ownTime, reference, batchSize, ...(channels ?? [])]);
   return {
     tenant,
     tenantId,
@@ -51,7 +54,9 @@ export async function render(account: Account, draft: Draft, origin: Origin): Pr
     id,
     namedBy: draft.id ? origin.requestId : null,
     idempotencyKey,
-    fingerprint,
+    hashedKey: idempotencyKey ? await hashOfKey(account, idempotencyKey) : null,
+    terms,
+    fingerprint: draft.id || idempotencyKey ? await fingerprintOf(terms, data) : null,
     type,
     reference,
     createdAt,

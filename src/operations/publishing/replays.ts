@@ -1,6 +1,9 @@
 import type { FieldError } from "../../contract/common.js";
 import { fieldsProblem } from "../../contract/problem.js";
+import { canonicalText } from "../../lib/json-text.js";
+import { dataOf } from "../../profiles/profile.js";
 import type { Identity, NewEvent, NewRows, StoredEvent } from "../../store/shard/publishing.js";
+import { fingerprintOf } from "./render.js";
 
 export interface Sorted extends NewRows {
   /** The event that each item is, and whether an earlier call or item made it. */
@@ -15,11 +18,27 @@ function namesOf({ tenantId, environment, id, idempotencyKey }: Identity): strin
     : [`${scope} id ${id}`];
 }
 
+/** Languages write the same data differently: with `\u00e9` for `é`, or the keys in another order. */
+async function isRespelling(item: NewEvent, { body, fingerprint }: Identity): Promise<boolean> {
+  if (!body) return false;
+  const data = dataOf(body);
+  const hasSameTerms = fingerprint === (await fingerprintOf(item.terms, data));
+  return hasSameTerms && canonicalText(data) === canonicalText(dataOf(item.body));
+}
+
+const TAKEN = "was used for a different event; send the same event, or a new key or id";
+const WITHDRAWN =
+  "belongs to an event that was withdrawn, so nothing was sent; use a new id or key";
+
 /**
  * Sorts items into new events and replays, given the stored events that share a name with any of
- * them. Throws if a key or an id stands for another event.
+ * them. Throws if a key or an id stands for another event, or for a withdrawn one.
  */
-export function sortOutReplays(items: NewEvent[], stored: StoredEvent[], inBatch: boolean): Sorted {
+export async function sortOutReplays(
+  items: NewEvent[],
+  stored: StoredEvent[],
+  inBatch: boolean,
+): Promise<Sorted> {
   const byName = new Map<string, Identity>(
     stored.flatMap((event) => namesOf(event).map((name) => [name, event] as const)),
   );
@@ -27,19 +46,22 @@ export function sortOutReplays(items: NewEvent[], stored: StoredEvent[], inBatch
   const seenIds = new Set<string>();
   const conflicts: FieldError[] = [];
 
-  items.forEach((item, index) => {
+  for (const [index, item] of items.entries()) {
     const [idName = "", keyName] = namesOf(item);
     const withKey = keyName ? byName.get(keyName) : undefined;
     const event: Identity = withKey ?? byName.get(idName) ?? item;
-    // What a withdrawn event said is erased, so any data is a replay of it.
-    const isSameData = event.isWithdrawn || event.fingerprint === item.fingerprint;
-    if (!isSameData || (item.namedBy && event.id !== item.id)) {
-      const detail = "was used for a different event; send the same event, or a new key or id";
+    // What a withdrawn event said is erased, so a repeat of it can't be told from a correction.
+    const isSame =
+      !event.isWithdrawn &&
+      (!item.namedBy || event.id === item.id) &&
+      (event.fingerprint === item.fingerprint || (await isRespelling(item, event)));
+    if (!isSame) {
+      const detail = event.isWithdrawn ? WITHDRAWN : TAKEN;
       const field = !withKey ? "id" : inBatch ? "idempotency_key" : "Idempotency-Key";
       conflicts.push(
         inBatch ? { field: `events[${index}].${field}`, detail, index } : { field, detail },
       );
-      return;
+      continue;
     }
     if (event === item) sorted.events.push(item);
     else if (keyName && !withKey) sorted.extraKeys.push(item);
@@ -49,7 +71,8 @@ export function sortOutReplays(items: NewEvent[], stored: StoredEvent[], inBatch
     const isOurs = event.id === item.id && event.namedBy === item.namedBy && !seenIds.has(idName);
     seenIds.add(idName);
     sorted.answers.push({ event, replayed: !isOurs });
-  });
-  if (conflicts.length > 0) throw fieldsProblem("idempotency_conflict", conflicts);
-  return sorted;
+  }
+  if (conflicts.length === 0) return sorted;
+  const areWithdrawn = conflicts.every(({ detail }) => detail === WITHDRAWN);
+  throw fieldsProblem(areWithdrawn ? "event_withdrawn" : "idempotency_conflict", conflicts);
 }

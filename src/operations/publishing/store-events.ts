@@ -95,7 +95,7 @@ export async function storeEvents(
     shards.length > 1 || refusals.length > 0 || shards.some((shard) => isFull(rt, shard));
   let stored = checksFirst ? await readStored() : [];
   for (let tries = 1; ; tries++) {
-    const sorted = sortOutReplays(items, stored, inBatch);
+    const sorted = await sortOutReplays(items, stored, inBatch);
     throwProblems(
       refusals.filter(([index]) => sorted.events.includes(items[index] as NewEvent)),
       inBatch,

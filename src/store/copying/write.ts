@@ -1,8 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
+import { Environment } from "../../contract/common.js";
 import type { TenantId } from "../../contract/ids.js";
 import { utf8 } from "../../lib/bytes.js";
 import { jsonTable } from "../db.js";
+import { deletePlainKeys, isHashed } from "../shard/hashed-keys.js";
 import {
   columnsOf,
   HISTORY_NAMES,
@@ -96,8 +98,17 @@ function renumbering(name: HistoryName, tenantId: TenantId): Partial<Insertion> 
   };
 }
 
+/** The change log has no deletions. A hashed key says that its event's plain ones have gone. */
+function dropReplacedKeys(tenantId: TenantId, { extra_keys = [] }: Rows): SQL[] {
+  return Environment.options.flatMap((environment) => {
+    const hashed = extra_keys.filter((row) => row.environment === environment && isHashed(row.key));
+    const ids = hashed.map((row) => row.event_id);
+    return ids.length > 0 ? deletePlainKeys({ tenantId, environment }, ids) : [];
+  });
+}
+
 export function writeHistory(tenantId: TenantId, rows: Rows): SQL[] {
-  return HISTORY_NAMES.flatMap((name) => {
+  const insertions = HISTORY_NAMES.flatMap((name) => {
     const { table, identity } = HISTORY_TABLES[name];
     return insertRows({
       name,
@@ -107,6 +118,7 @@ export function writeHistory(tenantId: TenantId, rows: Rows): SQL[] {
       ...renumbering(name, tenantId),
     });
   });
+  return [...insertions, ...dropReplacedKeys(tenantId, rows)];
 }
 
 /**

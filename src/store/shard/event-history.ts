@@ -5,6 +5,7 @@ import { andIf, inScope, oneOf, type Scope } from "../db.js";
 import { findCursor, type Stretch, toPage, type Walk } from "../paging.js";
 import type { DeliveryState } from "../schema.js";
 import { IN_ANY_STATE, isWithdrawn } from "./delivery-states.js";
+import { hashOfKey } from "./hashed-keys.js";
 import { MAX_SEQ, seqRange, type TimeRange } from "./seq-range.js";
 
 /* An account's events as a record to browse. Unlike a poller, it shows tests and withdrawn ones. */
@@ -69,14 +70,20 @@ export function findEventRecords(
   return shard.all(selectRecords(scope, sql`e.id IN ${oneOf(ids)}`));
 }
 
+function selectHolders(scope: Scope, keys: string[]): SQL {
+  return sql`SELECT event_id FROM extra_keys WHERE ${inScope(scope)} AND key IN ${oneOf(keys)}`;
+}
+
+/** A withdrawn event is still found by its alias, which it no longer shows. */
 export async function findEventByIdOrAlias(
   shard: Shard,
   scope: Scope,
   name: string,
 ): Promise<EventRecord | undefined> {
-  const aliased = sql`(SELECT event_id FROM extra_keys WHERE ${inScope(scope)} AND key = ${ALIAS_MARK + name})`;
+  const key = ALIAS_MARK + name;
+  const aliased = selectHolders(scope, [key, await hashOfKey(scope, key)]);
   const rows = await shard.all<EventRecord>(
-    selectRecords(scope, sql`e.id IN (${name}, ${aliased})`),
+    selectRecords(scope, sql`e.id IN (SELECT ${name} UNION ALL ${aliased})`),
   );
   return rows.find(({ id }) => id === name) ?? rows[0];
 }
@@ -86,13 +93,25 @@ export async function findEventByKey(
   scope: Scope,
   key: string,
 ): Promise<EventRecord | undefined> {
-  return (await shard.all<EventRecord>(selectRecords(scope, sql`e.idempotency_key = ${key}`)))[0];
+  const withdrawn = selectHolders(scope, [await hashOfKey(scope, key)]);
+  const [[holder], [withdrawnHolder]] = await shard.batch<[EventRecord[], EventRecord[]]>([
+    selectRecords(scope, sql`e.idempotency_key = ${key}`),
+    selectRecords(scope, sql`e.id IN (${withdrawn})`),
+  ]);
+  return holder ?? withdrawnHolder;
 }
 
-export async function releaseKey(shard: Shard, scope: Scope, id: EventId): Promise<void> {
-  await shard.all(
+export async function releaseKey(
+  shard: Shard,
+  scope: Scope,
+  id: EventId,
+  key: string,
+): Promise<void> {
+  await shard.batch([
     sql`UPDATE events SET idempotency_key = NULL WHERE ${inScope(scope)} AND id = ${id}`,
-  );
+    sql`DELETE FROM extra_keys
+      WHERE ${inScope(scope)} AND key = ${await hashOfKey(scope, key)} AND event_id = ${id}`,
+  ]);
 }
 
 export function readBodies(

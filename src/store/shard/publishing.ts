@@ -20,6 +20,10 @@ export interface NewEvent extends Scope {
   type: string;
   reference: string | null;
   idempotencyKey: string | null;
+  /** The form in which a withdrawn event would hold that key. */
+  hashedKey: string | null;
+  /** What the fingerprint covers beside the data. */
+  terms: string;
   fingerprint: string | null;
   createdAt: string;
   body: string;
@@ -63,6 +67,7 @@ function eventTable(events: NewEvent[]): SQL {
     type: (event) => event.type,
     reference: (event) => event.reference,
     idempotency_key: (event) => event.idempotencyKey,
+    hashed_key: (event) => event.hashedKey,
     fingerprint: (event) => event.fingerprint,
     created_at: (event) => event.createdAt,
     channels: (event) => event.channels,
@@ -82,19 +87,26 @@ function isAsRendered(shard: Shard, alias: string): SQL {
     AND t.policy ->> 'envelope' IS ${event}.envelope AND ${isWritable(shard, "t")}`;
 }
 
+/** Of an event by that alias. */
+function isKeyWithdrawn(alias: string): SQL {
+  return sql.raw(`(${alias}.hashed_key IS NOT NULL AND EXISTS (SELECT 1 FROM extra_keys k
+    WHERE k.tenant_id = ${alias}.tenant_id AND k.environment = ${alias}.environment AND k.key = ${alias}.hashed_key))`);
+}
+
 /** Two statements: the events, then one delivery for each endpoint that matches. */
 function insertStatements(shard: Shard, events: NewEvent[], testOf?: EndpointId): [SQL, SQL] {
   const now = Date.now();
   const bodies = events.map((event) => event.body).join("");
   const matches = testOf ? sql`ep.id = ${testOf}` : ENDPOINT_TAKES;
   return [
-    // If the tenant has changed, tenant_id is null and the whole batch is rolled back.
+    // If the tenant has changed, tenant_id is null, and if the key is a withdrawn event's, so is
+    // the id. Either rolls the whole batch back.
     sql`WITH items AS MATERIALIZED ${eventTable(events)}
       INSERT INTO events (tenant_id, environment, id, named_by, type, reference, idempotency_key,
         fingerprint, created_at, channels, is_bare, size, body, is_test, received_at)
       SELECT
         (SELECT t.id FROM tenants t WHERE ${isAsRendered(shard, "i")}),
-        i.environment, i.id, i.named_by, i.type, i.reference, i.idempotency_key, i.fingerprint,
+        i.environment, iif(${isKeyWithdrawn("i")}, NULL, i.id), i.named_by, i.type, i.reference, i.idempotency_key, i.fingerprint,
         i.created_at, i.channels, i.is_bare, i.size,
         CAST(substr(CAST(${bodies} AS BLOB), i.body_start, i.size) AS TEXT), ${testOf ? 1 : 0},
         max(${now}, (SELECT coalesce(max(received_at), 0) FROM events
@@ -118,6 +130,9 @@ function namesTable(events: NewEvent[]): SQL {
   return jsonTable(events, {
     ...IDENTITY_COLUMNS,
     key: (event) => event.idempotencyKey,
+    hashed_key: (event) => event.hashedKey,
+    fingerprint: (event) => event.fingerprint,
+    size: (event) => event.size,
   });
 }
 
@@ -133,10 +148,11 @@ export async function insertEvents(
   const statements: SQL[] = insertStatements(shard, events, testOf);
   if (extraKeys.length > 0) {
     statements.push(assertTenantsAsRendered(shard, extraKeys));
-    // If the event was pruned meanwhile its id is null, which rolls the whole batch back.
+    // If the event was pruned or withdrawn meanwhile its id is null, which rolls the whole batch back.
     statements.push(sql`INSERT INTO extra_keys (tenant_id, environment, key, event_id)
       SELECT n.tenant_id, n.environment, n.key, (SELECT id FROM events
-        WHERE tenant_id = n.tenant_id AND environment = n.environment AND id = n.id)
+        WHERE tenant_id = n.tenant_id AND environment = n.environment AND id = n.id
+          AND NOT ${isWithdrawn("events")} AND NOT ${isKeyWithdrawn("n")})
       FROM ${namesTable(extraKeys)} n`);
   }
   const [inserted, deliveries] = await shard.batch<[{ seq: number }[], NewDelivery[]]>(statements);
@@ -171,27 +187,34 @@ export function targetsOf(events: NewEvent[], created: NewDelivery[][]): Target[
 export type Identity = Scope &
   Pick<NewEvent, "id" | "namedBy" | "type" | "idempotencyKey" | "fingerprint" | "createdAt"> & {
     isWithdrawn?: number;
+    /** A stored event's is read only if an item may spell the same data otherwise. */
+    body: string | null;
   };
 
 export type StoredEvent = Identity & { endpointIds: EndpointId[] };
+
+/** An escape such as \u0041 takes six times the bytes of its character. */
+const MOST_INFLATION = 6;
 
 /** The stored events that share an id or a key with any of `events`, once for each such name. */
 export async function findDuplicates(shard: Shard, events: NewEvent[]): Promise<StoredEvent[]> {
   const isOwn = (table: string): SQL =>
     sql.raw(`${table}.tenant_id = n.tenant_id AND ${table}.environment = n.environment`);
+  const mayBeRespelled = sql`e.fingerprint != n.fingerprint AND e.size <= ${MOST_INFLATION} * n.size`;
   const [, rows] = await shard.batch<[never[], (Identity & { endpointIds: string })[]]>([
     assertTenantsAsRendered(shard, events),
     sql`
     WITH names AS MATERIALIZED ${namesTable(events)},
-    found(seq, key) AS (
-      SELECT e.seq, e.idempotency_key FROM names n CROSS JOIN events e
+    found(seq, key, needs_body) AS (
+      SELECT e.seq, e.idempotency_key, ${mayBeRespelled} FROM names n CROSS JOIN events e
         WHERE ${isOwn("e")} AND e.id = n.id
-      UNION SELECT e.seq, n.key FROM names n CROSS JOIN events e
+      UNION SELECT e.seq, n.key, ${mayBeRespelled} FROM names n CROSS JOIN events e
         WHERE ${isOwn("e")} AND e.idempotency_key = n.key
-      UNION SELECT e.seq, n.key FROM names n CROSS JOIN extra_keys k CROSS JOIN events e
-        WHERE ${isOwn("k")} AND k.key = n.key AND ${isOwn("e")} AND e.id = k.event_id)
+      UNION SELECT e.seq, n.key, ${mayBeRespelled} FROM names n CROSS JOIN extra_keys k CROSS JOIN events e
+        WHERE ${isOwn("k")} AND k.key IN (n.key, n.hashed_key) AND ${isOwn("e")} AND e.id = k.event_id)
     SELECT tenant_id AS tenantId, environment, id, named_by AS namedBy, type,
       found.key AS idempotencyKey, fingerprint, created_at AS createdAt, ${isWithdrawn("e")} AS isWithdrawn,
+      iif(e.seq IN (SELECT seq FROM found WHERE needs_body), e.body, NULL) AS body,
       (SELECT json_group_array(endpoint_id) FROM deliveries WHERE event_seq = e.seq) AS endpointIds
     FROM found CROSS JOIN events e WHERE e.seq = found.seq`,
   ]);

@@ -11,6 +11,7 @@ import {
   inPeriod,
   readEventPage,
 } from "./event-pages.js";
+import { hashKeys } from "./hashed-keys.js";
 import { typeMatches } from "./matching.js";
 import {
   type Audience,
@@ -24,8 +25,12 @@ import {
 /** Which events to withdraw. `to` also keeps a job from taking events that came after it began. */
 export type Selection = { to: number } & ({ reference: string } | { type: string; from: number });
 
-/** A withdrawn event keeps its row, so that its id and keys still name it, and loses all that it said. */
-function withdraw(scope: Scope, ids: EventId[]): SQL[] {
+/** A withdrawn event keeps its row, so that its id and keys stay taken, and loses all that it said. */
+export async function withdrawStatements(
+  shard: Shard,
+  scope: Scope,
+  ids: EventId[],
+): Promise<SQL[]> {
   const isChosen = sql`${inScope(scope)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`;
   const ofChosen = sql`event_seq IN (SELECT seq FROM events WHERE ${isChosen})`;
   return [
@@ -35,6 +40,7 @@ function withdraw(scope: Scope, ids: EventId[]): SQL[] {
       WHERE ${ofChosen}`,
     sql`UPDATE events SET body = '', size = 0, fingerprint = NULL, reference = NULL, channels = NULL
       WHERE ${isChosen}`,
+    ...(await hashKeys(shard, scope, ids)),
   ];
 }
 
@@ -58,7 +64,7 @@ export async function withdrawEvent(
   id: EventId,
 ): Promise<Withdrawal | undefined> {
   const results = await shard.batch([
-    ...withdraw(scope, [id]),
+    ...(await withdrawStatements(shard, scope, [id])),
     sql`SELECT ${moveStepOf(scope.tenantId)} AS moveStep,
         (SELECT json_group_array(endpoint_id) FROM deliveries WHERE event_seq = seq) AS endpointIds
       FROM events WHERE ${inScope(scope)} AND id = ${id}`,
@@ -76,7 +82,7 @@ export async function withdrawCopy(
 ): Promise<void> {
   await shard.batch([
     sql`UPDATE transits SET step = max(step, ${firstPage}) WHERE tenant_id = ${scope.tenantId}`,
-    ...withdraw(scope, [id]),
+    ...(await withdrawStatements(shard, scope, [id])),
   ]);
 }
 
@@ -126,7 +132,9 @@ export async function withdrawPage(
   const count = sql`(SELECT count(*) FROM events
     WHERE ${inScope(scope)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")})`;
   const results = await shard.batch([
-    ...(ids.length > 0 ? [addToTally(scope, count), ...withdraw(scope, ids)] : []),
+    ...(ids.length > 0
+      ? [addToTally(scope, count), ...(await withdrawStatements(shard, scope, ids))]
+      : []),
     sql`SELECT ${tallyOf(scope)} AS done, ${moveStepOf(scope.tenantId)} IS NOT NULL AS isMoving`,
   ]);
   return results.at(-1)?.[0] as { done: number; isMoving: number };
