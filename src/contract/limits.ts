@@ -13,7 +13,7 @@ export const KEPT_RESPONSE_BYTES = 1024;
 export const MAX_COUNTED = 1000;
 /** A page counts one further, so that it can say "more than". */
 export const COUNT_LIMIT = MAX_COUNTED + 1;
-export const MAX_EVENT_CHANNELS = 5;
+export const MAX_EVENT_CHANNELS = 10;
 export const MAX_ENDPOINT_CHANNELS = 10;
 export const MAX_IN_FLIGHT = 6;
 export const MAX_CUSTOM_HEADERS = 20;

@@ -1,7 +1,7 @@
 import type { Environment } from "../contract/common.js";
 import type { Signing } from "../contract/endpoints.js";
 import type { Policy } from "../contract/tenants.js";
-import { membersOf } from "../lib/json-text.js";
+import { elementsOf } from "../lib/json-text.js";
 
 export interface Envelope {
   id: string;
@@ -72,7 +72,9 @@ export function withData(fields: object, name: string, data: string): string {
 
 /** The `data` of an envelope that `withData` wrote, byte for byte. */
 export function dataOf(envelope: string): string {
-  return membersOf(envelope).at(-1)?.[1] ?? "";
+  // The data may have white space around it, and the fields before it have none.
+  const fieldsLength = elementsOf(envelope).slice(0, -1).join(",").length + 1;
+  return envelope.slice(envelope.indexOf(":", fieldsLength) + 1, -1);
 }
 
 /** What a webhook carries. An event is stored in its envelope even when it is sent without one. */

@@ -1,5 +1,6 @@
 import type { OutputUnit, Schema } from "@cfworker/json-schema";
 import type { FieldError } from "../contract/common.js";
+import { findRepeatedKey } from "../lib/json-text.js";
 import { Budget, OverBudget } from "./budget.js";
 import type { Rule } from "./compile.js";
 import { errorsOf, NO_ALTERNATIVE, Unfolder } from "./unfold.js";
@@ -107,6 +108,9 @@ function allErrors(data: unknown, unfolded: Schema): OutputUnit[] {
 
 /** One error for each path of the JSON text that doesn't fit. Fields start with `root`. */
 export function findMismatches(schema: Rule, text: string, root: string): FieldError[] {
+  // The check would see the last of two equal keys, and an endpoint's filter the first.
+  const repeated = findRepeatedKey(text);
+  if (repeated) return [{ field: fieldAt(root, repeated), detail: "appears twice; send it once" }];
   const data = JSON.parse(text, /\\ud[89a-f]/i.test(text) ? withWellFormedKeys : undefined);
   const budget = new Budget(BASE_STEPS + STEPS_PER_CHARACTER * text.length);
   try {
