@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { BatchItem, batchOf, EventInput, Published } from "../contract/events.js";
 import { BATCH_LEVELS, EVENT_LEVELS } from "../contract/nesting.js";
-import { parse, uniqueMembers } from "../contract/parse.js";
+import { parse, refuseIfTooWide, uniqueMembers } from "../contract/parse.js";
 import { type AppContext, runtimeOf } from "../http/context.js";
 import { readJson } from "../http/json-body.js";
 import { elementsOf, minify } from "../lib/json-text.js";
@@ -21,6 +21,7 @@ function toItem(
   return {
     namedTenant: (value as { tenant_id?: unknown } | null)?.tenant_id,
     read() {
+      refuseIfTooWide(schema, value);
       const members = text.startsWith("{") ? uniqueMembers(text) : undefined;
       const input = parse(schema, value);
       const data = minify(members?.get("data") ?? "");
@@ -35,6 +36,7 @@ async function readItems(c: AppContext, inBatch: boolean): Promise<Item[]> {
   const { value, text } = await readJson(c.req.raw, inBatch ? BATCH_LEVELS : EVENT_LEVELS);
   if (!inBatch) return [toItem(EventInput, value, text, { idempotency_key: key })];
 
+  refuseIfTooWide(LooseBatch, value);
   const { events } = parse(LooseBatch, value);
   return elementsOf(uniqueMembers(text).get("events") ?? "").map((itemText, index) => {
     // The header covers each item without a key of its own. No key can hold a line break.

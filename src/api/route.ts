@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Actor, ActorName } from "../contract/audit.js";
-import { parse } from "../contract/parse.js";
+import { parse, refuseIfTooWide } from "../contract/parse.js";
 import { fieldProblem, Problem } from "../contract/problem.js";
 import { type AppContext, runtimeOf } from "../http/context.js";
 import { assertNoRepeatedKeys, type JsonBody, readJson } from "../http/json-body.js";
@@ -131,8 +131,10 @@ async function readBody(
 ): Promise<JsonBody> {
   if (method === "get" || method === "delete") return { value: undefined, text: "" };
   const { value, text } = await readJson(c.req.raw, undefined, maxBodyBytes);
+  refuseIfTooWide(body, value);
+  const parsed = parse(body, value);
   if (!maxBodyBytes) assertNoRepeatedKeys(text);
-  return { value: parse(body, value), text };
+  return { value: parsed, text };
 }
 
 export function jsonResponse(

@@ -8,17 +8,40 @@ function fieldName(path: PropertyKey[]): string {
   return parts.join("").replace(/^\./, "").slice(0, 200) || "body";
 }
 
+const MAX_REPORTED = 20;
+
 function fieldErrors(issue: z.core.$ZodIssue): FieldError[] {
   if (issue.code === "unrecognized_keys") {
     const detail = "unknown field; remove it or check its spelling";
-    return issue.keys.map((key) => ({ field: fieldName([...issue.path, key]), detail }));
+    return issue.keys
+      .slice(0, MAX_REPORTED)
+      .map((key) => ({ field: fieldName([...issue.path, key]), detail }));
   }
   const { message } = (issue.code === "invalid_key" && issue.issues[0]) || issue;
   const detail = message.endsWith("received undefined") ? "is required" : message;
   return [{ field: fieldName(issue.path), detail }];
 }
 
-const MAX_REPORTED = 20;
+/** No object of a request has this many fields, outside the JSON that is the caller's own. */
+const MOST_FIELDS = 200;
+
+/** Checking 60,000 unknown keys one by one would hold up the isolate, and only the first are named. */
+export function refuseIfTooWide(schema: z.ZodType, body: unknown): void {
+  const keys = typeof body === "object" && body && !Array.isArray(body) ? Object.keys(body) : [];
+  if (keys.length <= MOST_FIELDS) return;
+  const first = keys.slice(0, MOST_FIELDS);
+  const start = Object.fromEntries(
+    first.map((key) => [key, (body as Record<string, unknown>)[key]]),
+  );
+  const errors = (schema.safeParse(start).error?.issues ?? []).flatMap(fieldErrors);
+  // A field that seems to be missing may be among the rest.
+  const named = errors.filter(({ field }) => first.includes(field)).slice(0, MAX_REPORTED);
+  const tooMany = {
+    field: "body",
+    detail: `has ${keys.length} fields; send only those that it takes`,
+  };
+  throw fieldsProblem("invalid_request", named.length > 0 ? named : [tooMany]);
+}
 
 /** The parsed value, or a 400 that names each bad field. */
 export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Id } from "../../contract/common.js";
-import { parse, uniqueMembers } from "../../contract/parse.js";
+import { parse, refuseIfTooWide, uniqueMembers } from "../../contract/parse.js";
 import { notFound, Problem } from "../../contract/problem.js";
 import { type AppContext, runtimeOf } from "../../http/context.js";
 import { assertNoRepeatedKeys, readAsJson } from "../../http/json-body.js";
@@ -79,8 +79,12 @@ function queryOf(c: AppContext): Record<string, string> {
   );
 }
 
-async function readBody(c: AppContext): Promise<{ value: unknown; written: Map<string, string> }> {
+async function readBody(
+  c: AppContext,
+  schema: z.ZodType,
+): Promise<{ value: unknown; written: Map<string, string> }> {
   const { value, text } = await readAsJson(c.req.raw);
+  refuseIfTooWide(schema, value);
   const written = text.startsWith("{") ? uniqueMembers(text) : new Map<string, string>();
   for (const [name, member] of written)
     if (name !== "payload") assertNoRepeatedKeys(member, `${name}.`);
@@ -111,7 +115,7 @@ export function svixRoute<
     const rt = await runtimeOf(c);
     const platform = await platformOf(c, rt, spec.needs, spec.isPublish);
     if (!spec.isPublish) rt.actor = actorIn(c, platform);
-    const { value, written } = await readBody(c);
+    const { value, written } = await readBody(c, Request.shape.body);
     const input = parse(Request, { path: c.req.param(), query: queryOf(c), body: value }) as Pick<
       Call<z.output<Query>, z.output<Body>>,
       "query" | "body"
