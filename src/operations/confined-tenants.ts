@@ -4,11 +4,13 @@ import { fieldProblem, notFound, Problem } from "../contract/problem.js";
 import { OPERATOR, type TenantInput } from "../contract/tenants.js";
 import { ExpiringMap } from "../lib/expiring-map.js";
 import { SECOND } from "../lib/time.js";
+import { shardFor } from "../store/databases.js";
 import * as store from "../store/directory/confined-tenants.js";
 import { findTenant } from "../store/directory/tenants.js";
 import { toPage, type Walk } from "../store/paging.js";
 import { retryTransient } from "../store/retry.js";
 import type { TenantRow } from "../store/schema.js";
+import { outdateLookups } from "../store/shard/tenant-settings.js";
 import { type Caller, existsIn } from "./access.js";
 import { auditedDirectory, changesBetween } from "./audit.js";
 import type { Runtime } from "./context.js";
@@ -25,8 +27,15 @@ export type Labels = store.Labels;
 /** The holder of a platform key. */
 export type Platform = Caller & { environment: Environment };
 
+/** The tenant that a name stands for. */
+export interface Lookup {
+  id: TenantId;
+  /** Set if it was remembered: the tenant's `updatedAt` at that time, which the publish's SQL checks. */
+  asOf?: number;
+}
+
 const REMEMBER_NAME_FOR = 3 * SECOND;
-const idsByName = new ExpiringMap<TenantId>(10_000);
+const idsByName = new ExpiringMap<Lookup>(10_000);
 
 export function forgetTenantNames(): void {
   idsByName.clear();
@@ -52,11 +61,11 @@ export async function findNamedTenant(
 }
 
 /** For publishing, which can't afford a look-up for each event. */
-export async function recallTenantId(
+export async function recallTenant(
   rt: Runtime,
   platform: Platform,
   uidOrId: string,
-): Promise<TenantId | undefined> {
+): Promise<Lookup | undefined> {
   const name = `${platform.environment} ${uidOrId}`;
   const known = idsByName.get(name);
   if (known) return known;
@@ -65,8 +74,8 @@ export async function recallTenantId(
   if (!tenant) return undefined;
   // The publish that created it may have failed half-way, or may still be running.
   if (!tenant.isPaused) await finishCreating(rt, tenant);
-  idsByName.set(name, tenant.id, expiresAt);
-  return tenant.id;
+  idsByName.set(name, { id: tenant.id, asOf: tenant.updatedAt ?? 0 }, expiresAt);
+  return { id: tenant.id };
 }
 
 export async function listConfinedTenants(
@@ -84,20 +93,21 @@ export async function findOrCreateConfinedTenant(
   id: TenantId,
   settings: TenantInput,
   labels: Labels,
-): Promise<TenantRow> {
+): Promise<{ tenant: TenantRow; wasCreated: boolean }> {
   const find = async (): Promise<TenantRow | undefined> =>
     (await findTenant(rt.directory, id)) ??
     (labels.uid ? store.findTenantByUid(rt.directory, environment, labels.uid) : undefined);
   let tenant = await find();
+  let wasCreated = false;
   if (!tenant) {
-    await claimTenant(rt, id, settings, { environment, ...labels });
+    wasCreated = await claimTenant(rt, id, settings, { environment, ...labels });
     forgetTenantNames();
     tenant = await find();
   }
   if (tenant?.environment !== environment || tenant.status !== "active")
     throw fieldProblem("conflict", "id", "is in use in the other environment, or being deleted");
   await finishCreating(rt, tenant);
-  return tenant;
+  return { tenant, wasCreated };
 }
 
 export function assertConfined({ environment }: TenantRow): void {
@@ -124,7 +134,9 @@ export async function updateConfinedTenant(
     Object.keys(changes).length > 0
       ? auditedDirectory({ ...rt, tenantId: id }, "tenant.updated", id, changes)
       : rt.directory;
-  if (!(await store.saveLabels(directory, tenant, labels).finally(forgetTenantNames)))
+  const time =
+    after.uid === uid ? Date.now() : await outdateLookups(await shardFor(rt.env, tenant), tenant);
+  if (!(await store.saveLabels(directory, tenant, labels, time).finally(forgetTenantNames)))
     throw fieldProblem("conflict", "uid", "is taken; choose another");
   if (name !== tenant.name) await putTenant(rt, platform, id, { name });
   const updated = await findTenant(rt.directory, id);

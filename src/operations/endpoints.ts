@@ -11,7 +11,7 @@ import type {
   Inspection,
 } from "../contract/endpoints.js";
 import { type EndpointId, newId } from "../contract/ids.js";
-import { fieldProblem, notFound, Problem } from "../contract/problem.js";
+import { notFound, Problem } from "../contract/problem.js";
 import { callDispatcher, refreshDispatcher } from "../dispatch/stubs.js";
 import { rulesOf } from "../profiles/index.js";
 import type { Shard } from "../store/databases.js";
@@ -20,6 +20,7 @@ import * as store from "../store/shard/endpoints.js";
 import { auditedShard, changesBetween } from "./audit.js";
 import type { Runtime, TenantContext } from "./context.js";
 import { targetOf } from "./context.js";
+import { idTaken, reserveEndpointId } from "./endpoint-ids.js";
 import { applyEdit, requireEndpoint, toEndpoint } from "./endpoint-rows.js";
 import {
   assertUidFree,
@@ -33,27 +34,23 @@ import { hasSeveralShards, openAllShards } from "./shards.js";
 
 export interface CreationOptions {
   idempotencyKey?: string;
-  /** One that no endpoint anywhere has had, since it names a Durable Object. See `assertIdUnused`. */
   id?: EndpointId;
+  /** The caller chose the id, which must then be shown to be free in every shard. */
+  isImported?: boolean;
   startsDisabled?: boolean;
-}
-
-export async function assertIdUnused({ env }: Runtime, id: EndpointId): Promise<void> {
-  const shards = await openAllShards(env);
-  if ((await Promise.all(shards.map((shard) => store.hasEndpoint(shard, id)))).includes(true))
-    throw fieldProblem("conflict", "id", "belongs to another endpoint, or to a deleted one");
 }
 
 /** `secret` is what its receiver verifies with, and so the public key of an ed25519 endpoint. */
 export function createEndpoint(
   ctx: TenantContext,
   input: EndpointInput,
-  { idempotencyKey, id = newId("whk"), startsDisabled }: CreationOptions = {},
+  { idempotencyKey, id = newId("whk"), isImported, startsDisabled }: CreationOptions = {},
 ): Promise<CreatedEndpoint> {
   return answerOnce(ctx, idempotencyKey, ["createEndpoint", input], async (save) => {
     const secret = await chooseSecret(ctx, input);
     const settings = await patchSettings(ctx, id, { ...DEFAULT_SETTINGS, url: input.url }, input);
     await assertUrlAllowed(ctx, settings.url);
+    if (isImported) await reserveEndpointId(ctx, id);
 
     const { tenantId, environment } = ctx;
     const secrets = [await toStored(ctx, id, secret)];
@@ -69,6 +66,7 @@ export function createEndpoint(
     if (await store.insertEndpoint(shard, ctx.tenant, row, limit, await save(answer)))
       return answer;
 
+    if (await store.hasEndpoint(ctx.shard, id)) throw idTaken();
     await assertUidFree(ctx, settings.uid);
     const detail = `The ${environment} environment may have ${limit} endpoints. Delete one first.`;
     throw new Problem("limit_reached", detail);

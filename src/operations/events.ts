@@ -19,5 +19,6 @@ export async function getRequestBody(ctx: TenantContext, id: EventId): Promise<s
 }
 
 export function pollEvents(ctx: TenantContext, query: EventQuery): Promise<Page<StoredBody>> {
-  return listEventBodies(ctx.shard, { ...ctx, keyId: ctx.actor.key_id ?? "admin" }, query);
+  const poller = { ...ctx, keyId: ctx.actor.key_id ?? "admin", pattern: query.type ?? "*" };
+  return listEventBodies(ctx.shard, poller, query);
 }

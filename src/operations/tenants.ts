@@ -16,6 +16,7 @@ import { iso } from "../lib/time.js";
 import { PROFILES, rulesOf } from "../profiles/index.js";
 import { liveSecrets } from "../profiles/signing.js";
 import { unseal } from "../security/vault.js";
+import { isRefused } from "../store/assertions.js";
 import { withEntry } from "../store/audit.js";
 import type { Shard } from "../store/databases.js";
 import { openShard, shardFor } from "../store/databases.js";
@@ -26,14 +27,19 @@ import { mapPage } from "../store/paging.js";
 import type { EndpointRow, TenantRow } from "../store/schema.js";
 import { isDeleted } from "../store/shard/endpoint-states.js";
 import { endpointsOfTenant } from "../store/shard/endpoints.js";
-import { findCopy, hasLiveData, saveSettings } from "../store/shard/tenant-settings.js";
+import {
+  findCopy,
+  hasLiveData,
+  outdateLookups,
+  saveSettings,
+} from "../store/shard/tenant-settings.js";
 import type { Settings } from "../store/tenant-rows.js";
 import { syncTenant } from "../store/tenant-sync.js";
 import { ADMIN, type Caller, existsIn, forgetAccess } from "./access.js";
 import { auditedDirectory, changesBetween, entryFor } from "./audit.js";
 import type { Runtime } from "./context.js";
 import { targetOf } from "./context.js";
-import { chooseShard } from "./shards.js";
+import { askShard, chooseShard } from "./shards.js";
 
 export function toTenant({ env }: Runtime, row: TenantRow): Tenant {
   return {
@@ -129,13 +135,13 @@ function fieldsOf({ name, contactEmail, locale, profile, policy }: Settings): ob
   return { name, contact_email: contactEmail, locale, profile, ...Object.fromEntries(overrides) };
 }
 
-/** Does nothing if the id or the uid is taken. */
+/** False if there is a tenant with this id, or one with this uid. */
 export async function claimTenant(
   rt: Runtime,
   id: TenantId,
   input: TenantInput,
   confinement?: Confinement,
-): Promise<void> {
+): Promise<boolean> {
   const defaults: Settings = {
     name: null,
     contactEmail: null,
@@ -147,7 +153,14 @@ export async function claimTenant(
   const changes = changesBetween({}, { ...fieldsOf(settings), ...confinement });
   const directory = auditedDirectory({ ...rt, tenantId: id }, "tenant.created", id, changes);
   const shard = await chooseShard(rt);
-  await store.insertTenant(directory, { id, shard, ...settings, ...confinement });
+  return store
+    .insertTenant(directory, { id, shard, ...settings, ...confinement })
+    .catch((error) => {
+      if (!isRefused(error, "name_taken")) throw error;
+      throw confinement
+        ? fieldProblem("conflict", "uid", "is the id of a tenant; choose another")
+        : fieldProblem("conflict", "id", "is the uid of an application; choose another");
+    });
 }
 
 /** Its shard may not have heard of it yet. */
@@ -234,6 +247,9 @@ async function applySettings(
 export async function deleteTenant(rt: Runtime, id: TenantId): Promise<Tenant> {
   assertNotBuiltIn(id);
   const row: TenantRow = { ...(await requireTenant(rt, id)), status: "deleting" };
+  // Deleting frees its uid. A shard that is down takes no publish anyway, and must not stop this.
+  if (row.uid)
+    await askShard(rt.env, row.shard, (shard) => outdateLookups(shard, row)).catch(() => {});
   await store.markTenantDeleting(
     auditedDirectory({ ...rt, tenantId: id }, "tenant.deleted", id),
     id,

@@ -12,7 +12,9 @@ export type Refusal =
   /** A later step, or another move or backup, has taken over. */
   | "superseded"
   /** A move of this tenant is under way, or its leftovers are still being deleted. */
-  | "in_transit";
+  | "in_transit"
+  /** The id or the uid is another's. */
+  | "name_taken";
 
 /** An expression that is true if `condition` is, and otherwise fails. SQLite's error quotes the bad JSON path. */
 export function mustHold(condition: SQL, refusal: Refusal): SQL {

@@ -34,6 +34,14 @@ export interface DbOptions {
   meter?: Meter;
 }
 
+const bookkeeping = new WeakSet<SQLWrapper>();
+
+/** Marks a write that only serves another one, so that `afterEachWrite` doesn't follow it. */
+export function asBookkeeping(query: SQL): SQL {
+  bookkeeping.add(query);
+  return query;
+}
+
 /** Each database's size, as the latest answer from it gave it. */
 const sizes = new WeakMap<D1Database, number>();
 
@@ -65,7 +73,8 @@ export class Db {
 
   /** One transaction and one round trip, returning each statement's rows as SQLite names them. */
   batch<Rows extends unknown[][] = unknown[][]>(queries: SQLWrapper[]): Promise<Rows> {
-    return this.#run(queries.map(compile)) as Promise<Rows>;
+    const isBookkeeping = queries.map((query) => bookkeeping.has(query));
+    return this.#run(queries.map(compile), isBookkeeping) as Promise<Rows>;
   }
 
   async all<Row>(query: SQLWrapper): Promise<Row[]> {
@@ -79,12 +88,17 @@ export class Db {
     return this.sizeBytes;
   }
 
-  async #run(statements: Statement[]): Promise<unknown[][]> {
+  async #run(statements: Statement[], isBookkeeping: boolean[] = []): Promise<unknown[][]> {
     const { guard, afterEachWrite, meter } = this.options;
     const isRead = (statement: Statement): boolean => /^\s*select/i.test(statement.sql);
     const ahead = guard ? [compile(guard(!statements.every(isRead)))] : [];
     const after = afterEachWrite ? [compile(afterEachWrite)] : [];
-    const all = [...ahead, ...statements.flatMap((one) => (isRead(one) ? one : [one, ...after]))];
+    const all = [
+      ...ahead,
+      ...statements.flatMap((one, index) =>
+        isRead(one) || isBookkeeping[index] ? one : [one, ...after],
+      ),
+    ];
     const prepared = all.map((one) => this.d1.prepare(one.sql).bind(...one.params));
     if (meter) meter.queries--;
     try {

@@ -7,6 +7,7 @@ import routing from "../../migrations/0004_routing.sql";
 import labels from "../../migrations/0005_labels.sql";
 import portal from "../../migrations/0006_portal.sql";
 import pausing from "../../migrations/0007_pausing.sql";
+import names from "../../migrations/0008_names.sql";
 import { type Db, isConstraintError } from "./db.js";
 
 /** Every file of migrations/, in order. */
@@ -19,6 +20,7 @@ export const MIGRATIONS: Record<string, string> = {
   "0005_labels.sql": labels,
   "0006_portal.sql": portal,
   "0007_pausing.sql": pausing,
+  "0008_names.sql": names,
 };
 
 /** Wrangler's own ledger, so that `wrangler d1 migrations apply` agrees. */
@@ -28,8 +30,8 @@ const LEDGER = sql`CREATE TABLE IF NOT EXISTS d1_migrations (
   applied_at TIMESTAMP DEFAULT CURRENT_TIMESTAMP NOT NULL)`;
 
 async function appliedNames(db: Db): Promise<string[]> {
-  const names = sql`SELECT name FROM d1_migrations`;
-  const [, rows] = await db.batch<[never[], { name: string }[]]>([LEDGER, names]);
+  const select = sql`SELECT name FROM d1_migrations`;
+  const [, rows] = await db.batch<[never[], { name: string }[]]>([LEDGER, select]);
   return rows.map((row) => row.name);
 }
 

@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { TenantId } from "../contract/ids.js";
-import type { Db } from "./db.js";
+import { asBookkeeping, type Db } from "./db.js";
 import type { TenantRow } from "./schema.js";
 
 /* What the directory and a shard both do to their `tenants` table. */
@@ -17,7 +17,9 @@ export function adoptSettings(from: Settings & Pick<TenantRow, "seq" | "version"
 
 /** Notes, in the transaction that changes a tenant's row, that the other database has yet to hear. */
 export function markUnsynced(id: TenantId): SQL {
-  return sql`INSERT OR IGNORE INTO unsynced_tenants (tenant_id) SELECT id FROM tenants WHERE id = ${id}`;
+  return asBookkeeping(
+    sql`INSERT OR IGNORE INTO unsynced_tenants (tenant_id) SELECT id FROM tenants WHERE id = ${id}`,
+  );
 }
 
 export async function findUnsynced(db: Db, shardName: string): Promise<TenantId | undefined> {

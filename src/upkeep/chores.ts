@@ -8,6 +8,7 @@ import { limitBytes, statusAt } from "../store/capacity.js";
 import { tidyCopies } from "../store/copying/read.js";
 import { discardStep, findDiscarding } from "../store/copying/transits.js";
 import { shardNames } from "../store/databases.js";
+import { deleteExpiredClaims } from "../store/directory/endpoint-ids.js";
 import { saveShardSize } from "../store/directory/shards.js";
 import { deleteExpiredSignIns } from "../store/directory/sign-ins.js";
 import { findTenant } from "../store/directory/tenants.js";
@@ -78,10 +79,11 @@ export const discard: Task = {
 
 /** Deletes small things that have expired. */
 export const tidy: Task = {
-  cost: { queries: 7, wakes: 0 },
+  cost: { queries: 8, wakes: 0 },
   async step({ directory, shard }) {
     const isDirectory = shard.name === FIRST_SHARD;
     if (isDirectory) await deleteExpiredSignIns(directory);
+    if (isDirectory) await deleteExpiredClaims(directory);
     await deleteOldJobs(shard);
     const haveMore = [
       isDirectory && (await deleteOldEntries(directory)),

@@ -28,8 +28,10 @@ test("PATCH keeps what it leaves out, PUT clears it, and a deletion frees the ui
   const patched = await api.patch(byUid, { name: "New" });
   expect(patched).toMatchObject({ id, uid, name: "New", metadata: { plan: "pro" } });
   expect(Date.parse(patched.updatedAt) - Date.parse(patched.createdAt)).toBe(1000);
+  skip(1000);
   expect(await api.put(byUid, { name: "Bare" })).toEqual({
     ...patched,
+    updatedAt: new Date().toISOString(),
     name: "Bare",
     uid: undefined,
     metadata: {},
@@ -91,9 +93,10 @@ describe("a uid", () => {
     expect((await api.get(`${APPS}/${uid}/msg`)).data).toHaveLength(4);
   });
 
-  test("wins over a tenant that takes it as an id", async () => {
+  test("is not drawn off by a test key that asks for it as a tenant's id", async () => {
     const app = await application();
-    await (await platformKey("test")).put(`/v1/tenants/${app.uid}`, {});
+    const taking = await (await platformKey("test")).call("PUT", `/v1/tenants/${app.uid}`, {});
+    expect(taking.status).toBe(409);
     const { id } = await app.api.post(`${APPS}/${app.uid}/msg`, message);
     expect(await app.list("/msg")).toMatchObject([{ id }]);
   });

@@ -47,22 +47,24 @@ function toApplication(tenant: TenantRow): z.infer<typeof ApplicationOut> {
   };
 }
 
-/** `isNew` is false if another application has the uid, and that one is then returned. */
+/** `isNew` is false if another application has the id or the uid, and that one is then returned. */
 async function create(
   rt: Runtime,
   { platform, ksuid }: Call,
   { name, uid = null, metadata }: ApplicationIn,
-  id = `app_${ksuid}`,
+  keptId?: string,
 ): Promise<{ tenant: TenantRow; isNew: boolean }> {
   const labels = { uid, metadata: metadata ?? {} };
-  const tenant = await findOrCreateConfinedTenant(
+  const id = keptId ?? `app_${ksuid}`;
+  const { tenant, wasCreated } = await findOrCreateConfinedTenant(
     rt,
     platform,
     id as TenantId,
     { name, profile: "svix" },
     labels,
   );
-  return { tenant, isNew: tenant.id === id };
+  // An id that Recado made is this call's own, though an earlier try of it may have stored it.
+  return { tenant, isNew: keptId ? wasCreated : tenant.id === id };
 }
 
 function taken(field: "id" | "uid"): Error {
@@ -120,11 +122,10 @@ export const applicationRoutes: Route[] = [
       isRepeatable: ({ query, body }) => query.get_if_exists && Boolean(body.uid),
     },
     async (rt, call) => {
-      const { platform, query, body } = call;
-      const known = body.id ? await findNamedTenant(rt, platform, body.id) : undefined;
+      const { query, body } = call;
       const { tenant, isNew } = await create(rt, call, body, body.id);
-      if (isNew && !known) return toApplication(tenant);
-      if (!query.get_if_exists) throw taken(known ? "id" : "uid");
+      if (isNew) return toApplication(tenant);
+      if (!query.get_if_exists) throw taken(tenant.id === body.id ? "id" : "uid");
       return new WithStatus(200, toApplication(tenant));
     },
   ),

@@ -63,16 +63,18 @@ async function create(
   body: z.infer<typeof EndpointIn>,
 ): Promise<EndpointOut> {
   const id = (body.id ?? `ep_${ksuid}`) as EndpointId;
-  if (body.id) {
-    authorize(platform, "tenants:write");
-    await operations.assertIdUnused(ctx, id);
-  } else {
+  if (body.id) authorize(platform, "tenants:write");
+  else {
     const ofEarlierTry = await findEndpoint(ctx, id);
     if (ofEarlierTry) return toEndpointOut(ofEarlierTry);
     await assertCatalogued(ctx, body, []);
   }
   const input = { ...toPatch(body), url: body.url, secret: body.secret ?? undefined };
-  await operations.createEndpoint(ctx, input, { id, startsDisabled: body.disabled ?? false });
+  await operations.createEndpoint(ctx, input, {
+    id,
+    isImported: Boolean(body.id),
+    startsDisabled: body.disabled ?? false,
+  });
   return toEndpointOut(await requireEndpoint(ctx, id));
 }
 

@@ -7,7 +7,7 @@ import { fieldProblem, Problem } from "../../contract/problem.js";
 import { parseData } from "../../http/json-body.js";
 import { minify } from "../../lib/json-text.js";
 import { openAccount } from "../../operations/access.js";
-import { forgetTenantNames, recallTenantId } from "../../operations/confined-tenants.js";
+import { forgetTenantNames, type Lookup, recallTenant } from "../../operations/confined-tenants.js";
 import type { Runtime } from "../../operations/context.js";
 import { findEvent, findEventByKey, keyOfAlias, releaseKeyOf } from "../../operations/history.js";
 import { publish } from "../../operations/publishing/publish.js";
@@ -72,7 +72,7 @@ function keyOf({ c }: MessageCall): string | undefined {
   return key && `${key}\n`;
 }
 
-async function publishTo(rt: Runtime, call: MessageCall, tenant: TenantId): Promise<RawText> {
+async function publishTo(rt: Runtime, call: MessageCall, lookup: Lookup): Promise<RawText> {
   const { eventType, eventId = null, channels = null } = call.body;
   const id = `msg_${call.ksuid}` as EventId;
   const draft: Draft = { id, type: eventType, data: dataOf(call), reference: eventId, channels };
@@ -80,7 +80,8 @@ async function publishTo(rt: Runtime, call: MessageCall, tenant: TenantId): Prom
   const keys = eventId ? [keyOf(call), keyOfAlias(eventId)] : [keyOf(call)];
   const items = keys.map((key) => ({ read: () => ({ ...draft, idempotency_key: key }) }));
   const [published] = await publish(rt, call.platform, {
-    named: { tenant },
+    named: { tenant: lookup.id },
+    namedAsOf: lookup.asOf,
     items,
     inBatch: false,
   });
@@ -119,19 +120,19 @@ async function settleConflict(
 async function createMessage(rt: Runtime, call: MessageCall): Promise<RawText> {
   const { platform, param, body, c } = call;
   for (let tries = 1; ; tries++) {
-    const tenant =
-      (await recallTenantId(rt, platform, param("app_id"))) ??
-      (await findOrCreateTenant({ ...rt, actor: actorIn(c, platform) }, call, body.application)).id;
-    c.set("tenantId", tenant);
+    const lookup: Lookup =
+      (await recallTenant(rt, platform, param("app_id"))) ??
+      (await findOrCreateTenant({ ...rt, actor: actorIn(c, platform) }, call, body.application));
+    c.set("tenantId", lookup.id);
     try {
-      return await publishTo(rt, call, tenant);
+      return await publishTo(rt, call, lookup);
     } catch (error) {
       const code = error instanceof Problem && tries < TRIES && error.code;
-      // The application that was remembered has been deleted, and its uid may have a new holder.
+      // The application that was remembered has changed or gone, and its uid may have a new holder.
       if (code === "not_found") forgetTenantNames();
       else if (code !== "idempotency_conflict" && code !== "event_withdrawn") throw error;
       else {
-        const earlier = await settleConflict(rt, call, tenant);
+        const earlier = await settleConflict(rt, call, lookup.id);
         if (earlier) return earlier;
       }
     }

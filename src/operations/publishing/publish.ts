@@ -1,6 +1,6 @@
 import type { BatchItem, Published } from "../../contract/events.js";
 import { newId, type TenantId } from "../../contract/ids.js";
-import { fieldProblem, Problem } from "../../contract/problem.js";
+import { fieldProblem, notFound, Problem } from "../../contract/problem.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { Fault } from "../../lib/fault.js";
 import { retryTransient } from "../../store/retry.js";
@@ -31,6 +31,8 @@ export interface Item {
 
 export interface Publication {
   named: NamedAccount;
+  /** Set if the tenant was found by a remembered name: its `updatedAt` then. If it has changed, it is not found. */
+  namedAsOf?: number;
   items: Item[];
   /** Whether errors name an item by its index. */
   inBatch: boolean;
@@ -40,7 +42,7 @@ export interface Publication {
 async function renderAll(
   rt: Runtime,
   caller: Caller,
-  { named, inBatch }: Publication,
+  { named, namedAsOf, inBatch }: Publication,
   items: { item: Item; origin: Origin }[],
 ): Promise<Rendered[]> {
   const environment = environmentOf(caller, named.environment);
@@ -62,7 +64,7 @@ async function renderAll(
         throw fieldProblem("forbidden", "tenant_id", `only Recado publishes to ${OPERATOR}`);
       }
       const event = await render({ tenant, tenantId, environment }, draft, origin);
-      return { event, data: draft.data };
+      return { event: { ...event, namedAsOf }, data: draft.data };
     }),
   );
   const problems = results.flatMap((result, index): ItemProblem[] => {
@@ -120,6 +122,7 @@ export async function publish(
   return retryTransient(() =>
     publishAs(caller).catch(async (error) => {
       if (!isStaleTenantError(error)) throw error;
+      if (publication.namedAsOf !== undefined) throw notFound("tenant");
       return publishAs(await reauthenticate(rt, caller));
     }),
   ).catch((error) => {

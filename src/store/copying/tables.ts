@@ -90,7 +90,9 @@ export const SMALL_TABLES = {
   notice_outbox: schema.noticeOutbox,
   job_tallies: schema.jobTallies,
   poller_places: schema.pollerPlaces,
+  poller_pages: schema.pollerPages,
   saved_answers: schema.savedAnswers,
+  deleted_endpoint_ids: schema.deletedEndpointIds,
 };
 
 export type SmallName = keyof typeof SMALL_TABLES;

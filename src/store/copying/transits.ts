@@ -67,7 +67,8 @@ export async function isArriving(shard: Shard, copy: Copy): Promise<boolean> {
 function takeSettings(tenantId: TenantId, from: Row): SQL {
   const columns = ["name", "contact_email", "locale", "profile", "policy", "version"];
   const assignments = columns.map((column) => sql`${sql.raw(column)} = ${from[column] ?? null}`);
-  return sql`UPDATE tenants SET ${sql.join(assignments, sql`, `)} 
+  return sql`UPDATE tenants SET ${sql.join(assignments, sql`, `)},
+      updated_at = nullif(max(coalesce(updated_at, 0), ${from.updated_at ?? 0}), 0)
     WHERE id = ${tenantId} AND version <= ${from.version ?? 0}`;
 }
 

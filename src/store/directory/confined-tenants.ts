@@ -1,5 +1,6 @@
-import { asc, desc, sql } from "drizzle-orm";
+import { asc, desc, type SQL, sql } from "drizzle-orm";
 import type { Environment } from "../../contract/common.js";
+import { assertion, isRefused } from "../assertions.js";
 import type { Directory } from "../databases.js";
 import { andIf, isConstraintError } from "../db.js";
 import type { Walk } from "../paging.js";
@@ -7,6 +8,26 @@ import { type TenantRow, tenants } from "../schema.js";
 
 export type Labels = Pick<TenantRow, "uid" | "metadata">;
 export type Confinement = Labels & Pick<TenantRow, "environment">;
+
+/*
+ * Svix's API finds a tenant by its uid or by its id, so no uid may be the id of a tenant in the same
+ * environment. Each of these goes in the transaction that takes the name.
+ */
+
+export function assertUidIsNoId(environment: Environment | null, uid: string): SQL {
+  return assertion(
+    sql`NOT EXISTS (SELECT 1 FROM tenants
+      WHERE id = ${uid} AND status = 'active' AND coalesce(environment = ${environment}, true))`,
+    "name_taken",
+  );
+}
+
+export function assertIdIsNoUid(id: string): SQL {
+  return assertion(
+    sql`NOT EXISTS (SELECT 1 FROM tenants WHERE environment IN ('test', 'live') AND uid = ${id})`,
+    "name_taken",
+  );
+}
 
 export function findTenantByUid(
   directory: Directory,
@@ -38,17 +59,21 @@ export function listConfinedTenants(
 /** False if the uid is taken. */
 export async function saveLabels(
   directory: Directory,
-  { seq }: TenantRow,
+  { seq, environment, uid }: TenantRow,
   labels: Partial<Labels>,
+  updatedAt: number,
 ): Promise<boolean> {
   try {
-    await directory.orm
-      .update(tenants)
-      .set({ ...labels, updatedAt: Date.now() })
-      .where(sql`seq = ${seq} AND status = 'active'`);
+    await directory.batch([
+      ...(labels.uid && labels.uid !== uid ? [assertUidIsNoId(environment, labels.uid)] : []),
+      directory.orm
+        .update(tenants)
+        .set({ ...labels, updatedAt: sql`max(${updatedAt}, coalesce(updated_at, 0))` })
+        .where(sql`seq = ${seq} AND status = 'active'`),
+    ]);
     return true;
   } catch (error) {
-    if (isConstraintError(error)) return false;
+    if (isConstraintError(error) || isRefused(error, "name_taken")) return false;
     throw error;
   }
 }

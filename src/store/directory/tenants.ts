@@ -8,7 +8,7 @@ import { oneOf } from "../db.js";
 import { findCursor, toPage } from "../paging.js";
 import { keys, signIns, type TenantRow, tenants } from "../schema.js";
 import { adoptSettings, markUnsynced, type Settings } from "../tenant-rows.js";
-import type { Confinement } from "./confined-tenants.js";
+import { assertIdIsNoUid, assertUidIsNoId, type Confinement } from "./confined-tenants.js";
 
 /** How many tenants a search reads at a time. */
 const SEARCH_STEP = 2000;
@@ -87,18 +87,25 @@ export async function listTenants(
   }
 }
 
-/** Claims an id, and a uid if it has one. If another call got to either first, its tenant stands. */
+/**
+ * Claims an id, and a uid if it has one. False if another call got to either first, and its tenant
+ * then stands. Refused as `name_taken` if the id is another tenant's uid, or the uid another's id.
+ */
 export async function insertTenant(
   directory: Directory,
   tenant: Settings & Pick<TenantRow, "id" | "shard"> & Partial<Confinement>,
-): Promise<void> {
-  await directory.batch([
+): Promise<boolean> {
+  const [inserted] = await directory.batch<[unknown[]]>([
     directory.orm
       .insert(tenants)
       .values({ ...tenant, createdAt: Date.now() })
-      .onConflictDoNothing(),
+      .onConflictDoNothing()
+      .returning({ seq: tenants.seq }),
+    assertIdIsNoUid(tenant.id),
+    ...(tenant.uid ? [assertUidIsNoId(tenant.environment ?? null, tenant.uid)] : []),
     markUnsynced(tenant.id),
   ]);
+  return inserted.length > 0;
 }
 
 export async function markTenantDeleting(directory: Directory, id: TenantId): Promise<void> {

@@ -28,7 +28,12 @@ export function findEndpoint(
 
 /** Whoever owns it, and deleted or not. */
 export async function hasEndpoint(shard: Shard, id: EndpointId): Promise<boolean> {
-  return (await shard.all(sql`SELECT 1 FROM endpoints WHERE id = ${id}`)).length > 0;
+  return (
+    (
+      await shard.all(sql`SELECT 1 FROM endpoints WHERE id = ${id}
+    UNION ALL SELECT 1 FROM deleted_endpoint_ids WHERE id = ${id}`)
+    ).length > 0
+  );
 }
 
 /** Of both environments, deleted ones included. */

@@ -7,10 +7,12 @@ import { distinctValues, inScope, type Scope } from "../db.js";
 import {
   assertNotOvertaken,
   findPosition,
+  notePage,
   noteServed,
   type Poller,
   type Position,
   type Pruned,
+  type Served,
   selectPruned,
 } from "./cursors.js";
 import { isWithdrawn } from "./delivery-states.js";
@@ -82,9 +84,10 @@ export async function listEventBodies(
   const inOrder = sql.raw(`ORDER BY seq ${order}`);
   // One transaction, so that nothing is pruned between the two reads.
   const [rows, [pruned]] = await shard.batch<
-    [{ seq: number; id: EventId; body: string | null; isBare: number }[], Pruned[]]
+    [(Served & { body: string | null; isBare: number })[], Pruned[]]
   >([
-    sql`SELECT sized.seq, sized.id, e.body, e.is_bare AS isBare
+    sql`SELECT sized.seq, sized.id, e.body, e.is_bare AS isBare,
+        e.received_at AS time, e.named_by IS NOT NULL AS hasOwnId
       FROM (SELECT seq, id, sum(size) OVER (${inOrder}) - size AS bytes_before
         FROM events WHERE seq IN (${candidates(poller, query, cursor)})) sized
         LEFT JOIN events e ON e.seq = iif(bytes_before < ${PAGE_BYTES}, sized.seq, NULL)
@@ -100,8 +103,11 @@ export async function listEventBodies(
   if (order === "asc" && pruned) {
     if (cursor) assertNotOvertaken(cursor, pruned);
     // A search by reference says nothing of where a poller with the same key stands.
-    if (query.reference === undefined)
-      await noteServed(shard, poller, rows.slice(0, data.length), pruned);
+    if (query.reference === undefined) {
+      const served = rows.slice(0, data.length);
+      await noteServed(shard, poller, served, pruned);
+      await notePage(shard, poller, served);
+    }
   }
   return { data, has_more: rows.length > data.length };
 }

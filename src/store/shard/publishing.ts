@@ -14,6 +14,8 @@ import { ENDPOINT_TAKES } from "./matching.js";
 export interface NewEvent extends Scope {
   /** The tenant as it was when the body was rendered. */
   tenant: Pick<TenantRow, "id" | "seq" | "profile" | "policy" | "shard" | "epoch">;
+  /** The tenant's `updatedAt` when it was found by a name, which may since have passed to another. */
+  namedAsOf?: number;
   id: EventId;
   /** The id of the request that gave it its own id. Null if Recado made the id. */
   namedBy: string | null;
@@ -53,6 +55,7 @@ const IDENTITY_COLUMNS = {
   tenant_seq: (event: NewEvent) => event.tenant.seq,
   profile: (event: NewEvent) => event.tenant.profile,
   envelope: (event: NewEvent) => event.tenant.policy.envelope ?? null,
+  named_as_of: (event: NewEvent) => event.namedAsOf,
   tenant_id: (event: NewEvent) => event.tenantId,
   environment: (event: NewEvent) => event.environment,
   id: (event: NewEvent) => event.id,
@@ -84,7 +87,8 @@ function eventTable(events: NewEvent[]): SQL {
 function isAsRendered(shard: Shard, alias: string): SQL {
   const event = sql.raw(alias);
   return sql`t.seq = ${event}.tenant_seq AND t.profile = ${event}.profile AND t.status = 'active'
-    AND t.policy ->> 'envelope' IS ${event}.envelope AND ${isWritable(shard, "t")}`;
+    AND t.policy ->> 'envelope' IS ${event}.envelope AND ${isWritable(shard, "t")}
+    AND coalesce(t.updated_at <= ${event}.named_as_of, true)`;
 }
 
 /** Of an event by that alias. */

@@ -147,6 +147,9 @@ export function endPassStatements({ scope, period }: Pass): SQL[] {
       AND endpoint_id IN (SELECT id FROM endpoints WHERE ${inScope(scope)})`,
     sql`DELETE FROM attempt_stats WHERE endpoint_id IN (${spent})`,
     sql`DELETE FROM bulk_changes WHERE endpoint_id IN (${spent})`,
+    // An import may name an id of Svix's again, and must not bring the endpoint back.
+    sql`INSERT OR IGNORE INTO deleted_endpoint_ids (id, tenant_id)
+      SELECT id, ${scope.tenantId} FROM (${spent}) WHERE id GLOB 'ep_*'`,
     sql`DELETE FROM endpoints WHERE id IN (${spent})`,
     sql`UPDATE retention SET due_at = max(${now + HOUR}, ${period}
         + (SELECT coalesce(min(received_at), ${now}) FROM events WHERE ${inScope(scope)}))

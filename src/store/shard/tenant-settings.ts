@@ -6,7 +6,7 @@ import { FIRST_SHARD } from "../../contract/shards.js";
 import type { TenantInput } from "../../contract/tenants.js";
 import { assertion } from "../assertions.js";
 import type { Shard } from "../databases.js";
-import { inScope, jsonEach } from "../db.js";
+import { asBookkeeping, inScope, jsonEach } from "../db.js";
 import { livesIn } from "../home.js";
 import { type TenantRow, tenants } from "../schema.js";
 import { markUnsynced } from "../tenant-rows.js";
@@ -70,8 +70,8 @@ export async function saveSettings(shard: Shard, change: TenantChange): Promise<
       WHERE ep.tenant_id = ${id} AND d.endpoint_id = ep.id AND ${IS_PENDING}))`;
   const [, saved] = await shard.batch<[never[], unknown[]]>([
     // A new retention period makes the next pass due at once.
-    sql`UPDATE retention SET due_at = 0 WHERE tenant_id = (SELECT id FROM tenants
-      WHERE id = ${id} AND policy ->> 'retention_days' IS NOT ${policy} ->> 'retention_days')`,
+    asBookkeeping(sql`UPDATE retention SET due_at = 0 WHERE tenant_id = (SELECT id FROM tenants
+      WHERE id = ${id} AND policy ->> 'retention_days' IS NOT ${policy} ->> 'retention_days')`),
     shard.orm
       .update(tenants)
       .set({
@@ -100,6 +100,19 @@ export async function markSynced(shard: Shard, copy: TenantRow): Promise<void> {
   if (shard.name === FIRST_SHARD) return;
   await shard.all(sql`DELETE FROM unsynced_tenants WHERE tenant_id = (
     SELECT id FROM tenants WHERE seq = ${copy.seq} AND version = ${copy.version})`);
+}
+
+/**
+ * Goes before a change of a tenant's uid in the directory. From then on this shard refuses a publish
+ * that found the tenant by an earlier look-up. Returns the `updatedAt` for the directory's row.
+ */
+export async function outdateLookups(shard: Shard, { seq, updatedAt }: TenantRow): Promise<number> {
+  const time = Math.max(Date.now(), (updatedAt ?? 0) + 1);
+  // The first shard's row is the directory's own, and changes with the uid.
+  if (shard.name === FIRST_SHARD) return time;
+  const [row] = await shard.all<{ time: number }>(sql`UPDATE tenants
+    SET updated_at = max(${time}, coalesce(updated_at, 0) + 1) WHERE seq = ${seq} RETURNING updated_at AS time`);
+  return row?.time ?? time;
 }
 
 export async function hasLiveData(shard: Shard, tenantId: TenantId): Promise<boolean> {

@@ -124,6 +124,13 @@ export const restores = sqliteTable("restores", {
   nextPart: integer().notNull(),
 });
 
+/** See ../directory/endpoint-ids.ts. */
+export const endpointIdClaims = sqliteTable(
+  "endpoint_id_claims",
+  { id: text().primaryKey(), tenantSeq: integer().notNull(), expiresAt: integer().notNull() },
+  (t) => [index("endpoint_id_claims_by_expiry").on(t.expiresAt)],
+);
+
 /** See ../pauses.ts. */
 export const pauses = sqliteTable(
   "pauses",

@@ -74,6 +74,13 @@ export const endpoints = sqliteTable(
   ],
 );
 
+/** The ids of pruned endpoints that an import could name again. */
+export const deletedEndpointIds = sqliteTable(
+  "deleted_endpoint_ids",
+  { id: text().$type<EndpointId>().primaryKey(), tenantId: text().$type<TenantId>().notNull() },
+  (t) => [index("deleted_endpoint_ids_by_tenant").on(t.tenantId, t.id)],
+);
+
 export const events = sqliteTable(
   "events",
   {
@@ -254,6 +261,21 @@ export const pollerPlaces = sqliteTable(
   (t) => [primaryKey({ columns: [t.tenantId, t.environment, t.keyId] })],
 );
 
+/** See shard/cursors.ts. */
+export const pollerPages = sqliteTable(
+  "poller_pages",
+  {
+    ...scope(),
+    /** The key, and the types that it asks for. */
+    reader: text().notNull(),
+    /** A JSON list of those that their publisher chose. */
+    eventIds: text().notNull(),
+    /** When the page's last event was received. */
+    endsAt: integer().notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.tenantId, t.environment, t.reader] })],
+);
+
 /** The answers that an idempotency key repeats, for calls other than a publish. */
 export const savedAnswers = sqliteTable(
   "saved_answers",
@@ -263,6 +285,8 @@ export const savedAnswers = sqliteTable(
     /** The answer, with a hash of the request. Either may tell a secret. */
     sealed: text().notNull(),
     expiresAt: integer().notNull(),
+    /** For a memo, which belongs to no tenant: the one whose erasure must take it along. */
+    aboutTenant: text().$type<TenantId>(),
   },
   (t) => [
     primaryKey({ columns: [t.tenantId, t.environment, t.key] }),

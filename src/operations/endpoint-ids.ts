@@ -1,0 +1,16 @@
+import type { EndpointId } from "../contract/ids.js";
+import { fieldProblem, type Problem } from "../contract/problem.js";
+import { claimEndpointId } from "../store/directory/endpoint-ids.js";
+import { hasEndpoint } from "../store/shard/endpoints.js";
+import type { TenantContext } from "./context.js";
+import { askEveryShard } from "./shards.js";
+
+export function idTaken(): Problem {
+  return fieldProblem("conflict", "id", "belongs to another endpoint, or to a deleted one");
+}
+
+/** For an id that the caller chose. Throws unless it is this tenant's to use. */
+export async function reserveEndpointId(ctx: TenantContext, id: EndpointId): Promise<void> {
+  if (!(await claimEndpointId(ctx.directory, id, ctx.tenant.seq))) throw idTaken();
+  if ((await askEveryShard(ctx, (shard) => hasEndpoint(shard, id))).includes(true)) throw idTaken();
+}
