@@ -49,7 +49,9 @@ export const RECADO: Actor = { kind: "recado", key_id: null, name: null };
 
 export const Changes = z
   .record(z.string(), z.object({ old: z.unknown(), new: z.unknown() }))
-  .describe("By field. It never holds a secret, a header's value or an event's reference.");
+  .describe(
+    "By field. It never holds a secret, a header's value, a URL beyond its origin or an event's reference.",
+  );
 export type Changes = z.infer<typeof Changes>;
 
 export const AuditEntry = z

@@ -1,5 +1,6 @@
 import type { EndpointNotice } from "../contract/notices.js";
 import type { Locale } from "../contract/tenants.js";
+import { maskUrl } from "../security/urls.js";
 
 const WORDS = {
   en: {
@@ -48,14 +49,14 @@ const WORDS = {
   },
 };
 
-/** Plain text. The URL's query is left out, since it often holds a token. */
+/** Plain text. */
 export function letterFor(
   notice: EndpointNotice,
   locale: Locale,
 ): { subject: string; text: string } {
   const words = WORDS[locale];
   const environment = words.environment[notice.environment];
-  const { host, origin, pathname } = new URL(notice.data.url);
+  const { host } = new URL(notice.data.url);
   const when = (time: string): string =>
     `${new Date(time).toLocaleString(locale, { dateStyle: "long", timeStyle: "short", timeZone: "UTC" })} UTC`;
   const [subject, message] =
@@ -68,7 +69,7 @@ export function letterFor(
         ? [words.recoveredSubject(host), words.recovered(when(notice.data.failing_since))]
         : [words.disabledSubject(host), `${words.reason[notice.data.reason]}\n\n${words.cure}`];
   const facts = [
-    `URL: ${origin}${pathname}`,
+    `URL: ${maskUrl(notice.data.url)}`,
     `Endpoint: ${notice.data.endpoint_id}`,
     `${words.environmentLabel}: ${environment}`,
   ];

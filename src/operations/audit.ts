@@ -1,8 +1,13 @@
 import type { AuditAction, AuditEntry, AuditQuery, Changes } from "../contract/audit.js";
 import type { Page } from "../contract/common.js";
-import { MASK } from "../contract/endpoints.js";
 import { iso } from "../lib/time.js";
-import { type AuditRow, listEntries, type NewEntry, withEntry } from "../store/audit.js";
+import {
+  type AuditRow,
+  listEntries,
+  maskUrlChange,
+  type NewEntry,
+  withEntry,
+} from "../store/audit.js";
 import type { Directory, Shard } from "../store/databases.js";
 import { mapPage, mergePages } from "../store/paging.js";
 import { findSubjects, type Mention, type Subject } from "../store/shard/subjects.js";
@@ -23,11 +28,6 @@ export function changesBetween(before: object, after: object): Changes {
   );
 }
 
-/** A URL's query often holds a token. */
-function withoutQuery(url: unknown): unknown {
-  return typeof url === "string" ? url.replace(/\?.*/, `?${MASK}`) : url;
-}
-
 export function entryFor(
   by: Owned,
   action: AuditAction,
@@ -35,10 +35,7 @@ export function entryFor(
   changes: Changes = {},
 ): NewEntry {
   const { actor, requestId, tenantId = null, environment = null } = by;
-  const url = changes.url && {
-    old: withoutQuery(changes.url.old),
-    new: withoutQuery(changes.url.new),
-  };
+  const url = changes.url && maskUrlChange(changes.url);
   return {
     action,
     targetId,

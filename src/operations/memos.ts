@@ -11,34 +11,45 @@ import {
 } from "../store/shard/saved-answers.js";
 import type { Runtime } from "./context.js";
 
+/** Stands for one writing of a memo. */
+export type Stamp = string;
+
 /** A sealed value that is kept for a while. It is no tenant's, so it is neither moved nor backed up. */
 export interface Memo<Value> {
-  read(): Promise<Value | undefined>;
-  /** False if there is one already. */
-  create(value: Value, keptFor: number): Promise<boolean>;
-  replace(value: Value): Promise<void>;
+  read(): Promise<{ value: Value; stamp: Stamp } | undefined>;
+  /** Undefined if there is one already. */
+  create(value: Value, keptFor: number): Promise<Stamp | undefined>;
+  /** Undefined if it has been written since `ifStill`. It is erased with `aboutTenant`. */
+  replace(
+    value: Value,
+    options: { ifStill?: Stamp; aboutTenant?: string },
+  ): Promise<Stamp | undefined>;
 }
 
 export async function openMemo<Value>({ env }: Runtime, key: string): Promise<Memo<Value>> {
   const db = await openShard(env, FIRST_SHARD);
   const name = { tenantId: "" as TenantId, environment: "live", key } as const;
-  const sealed = (value: Value): Promise<string> => seal(env, ownerOf(name), JSON.stringify(value));
+  // No two sealings are alike, so the sealed text is the stamp.
+  const sealed = (value: Value): Promise<Stamp> => seal(env, ownerOf(name), JSON.stringify(value));
   return {
     async read() {
-      const text = await findSavedAnswer(db, name);
-      return text && JSON.parse(await unseal(env, ownerOf(name), text));
+      const stamp = await findSavedAnswer(db, name);
+      if (stamp === undefined) return undefined;
+      return { value: JSON.parse(await unseal(env, ownerOf(name), stamp)), stamp };
     },
     async create(value, keptFor) {
+      const stamp = await sealed(value);
       try {
-        await db.batch(saveAnswer(name, await sealed(value), keptFor));
-        return true;
+        await db.batch(saveAnswer(name, stamp, keptFor));
+        return stamp;
       } catch (error) {
-        if (isConstraintError(error)) return false;
+        if (isConstraintError(error)) return undefined;
         throw error;
       }
     },
-    async replace(value) {
-      await db.all(replaceAnswer(name, await sealed(value)));
+    async replace(value, options) {
+      const stamp = await sealed(value);
+      return (await replaceAnswer(db, name, stamp, options)) ? stamp : undefined;
     },
   };
 }

@@ -14,6 +14,7 @@ import { homeOf } from "../store/home.js";
 import type { JobRow, TenantRow } from "../store/schema.js";
 import { findJob } from "../store/shard/jobs.js";
 import { insertMove } from "../store/shard/moves.js";
+import { findScrub } from "../store/shard/scrubbing.js";
 import { estimateEvents, estimateSizes } from "../store/shard/sizes.js";
 import type { MoveState } from "../upkeep/move.js";
 import { nudgeKeeper } from "../upkeep/stubs.js";
@@ -72,6 +73,7 @@ export async function moveTenant(rt: Runtime, tenantId: TenantId, to: string): P
     tenantSeq: tenant.seq,
     to: { tenantId, shard: to, epoch: tenant.epoch + 1 },
     cursor: COPY_START,
+    isScrubbed: !(await findScrub(source)),
   };
   const matched = await estimateEvents(source, tenantId);
   const entry = entryFor(

@@ -2,7 +2,7 @@ import { Problem } from "../contract/problem.js";
 import { sha256Hex } from "../lib/bytes.js";
 import { SECOND } from "../lib/time.js";
 import type { Runtime } from "./context.js";
-import { type Memo, openMemo } from "./memos.js";
+import { type Memo, openMemo, type Stamp } from "./memos.js";
 
 /** How long a repeat waits for the try that came first. */
 const WAITS_MS = [50, 100, 200, 400, 800, 1600, 2 * SECOND];
@@ -22,6 +22,8 @@ export interface Once {
   keptFor: number;
   /** Each try gets the first one's. Work that names what it creates by this is not doubled after failing half-way. */
   seed?: string;
+  /** The tenant that the result tells of, if any, once the work is done. */
+  aboutTenant(): string | undefined;
 }
 
 async function claimOf<Result>(rt: Runtime, name: unknown[]): Promise<Memo<Claim<Result>>> {
@@ -36,34 +38,49 @@ export async function recallResult<Result>(
   rt: Runtime,
   name: unknown[],
 ): Promise<Result | undefined> {
-  return (await (await claimOf<Result>(rt, name)).read())?.result;
+  return (await (await claimOf<Result>(rt, name)).read())?.value.result;
+}
+
+/** Waits until an earlier try has a result, or else until this one is the only one that may run. */
+async function takeTurn<Result>(
+  memo: Memo<Claim<Result>>,
+  { keptFor, seed: ownSeed = "" }: Once,
+): Promise<{ result: Result } | { seed: string; stamp: Stamp }> {
+  let earlier: Awaited<ReturnType<typeof memo.read>>;
+  for (const wait of [0, ...WAITS_MS, undefined]) {
+    if (earlier?.value.result) return { result: earlier.value.result };
+    if (!isRunning(earlier?.value)) {
+      const claim = { seed: earlier?.value.seed ?? ownSeed, runningSince: Date.now() };
+      // Of the repeats that find a failed try, one replaces it.
+      const stamp = await (earlier
+        ? memo.replace(claim, { ifStill: earlier.stamp })
+        : memo.create(claim, keptFor));
+      if (stamp) return { seed: claim.seed, stamp };
+    }
+    if (wait === undefined) break;
+    if (wait > 0) await scheduler.wait(wait);
+    earlier = await memo.read();
+  }
+  throw new Problem("storage_unavailable", "An earlier try is still under way. Retry shortly.");
 }
 
 /** Gives every try the result of the first that succeeded. */
 export async function doOnce<Result>(
   rt: Runtime,
-  { name, keptFor, seed = "" }: Once,
+  once: Once,
   work: (seed: string) => Promise<Result>,
 ): Promise<Result> {
-  const memo = await claimOf<Result>(rt, name);
-  let first: Claim<Result> | undefined;
-  if (!(await memo.create({ seed, runningSince: Date.now() }, keptFor))) {
-    first = await memo.read();
-    for (const wait of WAITS_MS) {
-      if (!isRunning(first)) break;
-      await scheduler.wait(wait);
-      first = await memo.read();
-    }
-    if (first?.result) return first.result;
-    if (isRunning(first))
-      throw new Problem("storage_unavailable", "An earlier try is still under way. Retry shortly.");
-  }
-  const claim: Claim<Result> = { seed: first?.seed ?? seed };
+  const memo = await claimOf<Result>(rt, once.name);
+  const turn = await takeTurn(memo, once);
+  if ("result" in turn) return turn.result;
+  const claim: Claim<Result> = { seed: turn.seed };
   try {
     claim.result = await work(claim.seed);
     return claim.result;
   } finally {
-    // The caller is better served by the real result than by a failure to remember it.
-    await memo.replace(claim).catch(() => {});
+    // A failure must not replace what a later try has written. And the caller is better served by
+    // the real result than by a failure to remember it.
+    const ifStill = claim.result ? undefined : turn.stamp;
+    await memo.replace(claim, { ifStill, aboutTenant: once.aboutTenant() }).catch(() => {});
   }
 }

@@ -3,6 +3,7 @@ import type { Actor, AuditAction, AuditQuery, Changes } from "../contract/audit.
 import type { Environment } from "../contract/common.js";
 import { idPrefixAt, newOrderedId, type TenantId } from "../contract/ids.js";
 import { DAY } from "../lib/time.js";
+import { maskUrl } from "../security/urls.js";
 import { Directory, type Shard } from "./databases.js";
 import { andIf, type Scope } from "./db.js";
 import { isBeingCopied, isListedIn } from "./home.js";
@@ -35,6 +36,12 @@ export interface AuditRow {
   actor: string;
   changes: string;
   request_id: string | null;
+}
+
+/** An entry keeps a URL's origin, and by being there says that the rest changed. */
+export function maskUrlChange(change: Changes[string]): Changes[string] {
+  const mask = (url: unknown): unknown => (typeof url === "string" ? maskUrl(url) : url);
+  return { old: mask(change.old), new: mask(change.new) };
 }
 
 function tableOf(db: Directory | Shard): SQL {
@@ -91,10 +98,11 @@ export function deleteOldEntries(db: Directory | Shard): Promise<boolean> {
   return deleteSome(db, sql`${isOld} AND NOT ${isBeingCopied(sql`entry.tenant_id`)}`);
 }
 
-/** For a tenant that is being erased. Returns whether more may remain. */
+/** For a tenant that is being erased. The entry of its deletion stays. Returns whether more may remain. */
 export function deleteEntriesOf(directory: Directory, tenantSeq: number): Promise<boolean> {
   return deleteSome(
     directory,
-    sql`tenant_id = (SELECT id FROM tenants WHERE seq = ${tenantSeq} AND status = 'deleting')`,
+    sql`tenant_id = (SELECT id FROM tenants WHERE seq = ${tenantSeq} AND status = 'deleting')
+      AND +action != 'tenant.deleted'`,
   );
 }

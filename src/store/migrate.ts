@@ -8,6 +8,7 @@ import labels from "../../migrations/0005_labels.sql";
 import portal from "../../migrations/0006_portal.sql";
 import pausing from "../../migrations/0007_pausing.sql";
 import names from "../../migrations/0008_names.sql";
+import scrubbing from "../../migrations/0009_scrubbing.sql";
 import { type Db, isConstraintError } from "./db.js";
 
 /** Every file of migrations/, in order. */
@@ -21,6 +22,7 @@ export const MIGRATIONS: Record<string, string> = {
   "0006_portal.sql": portal,
   "0007_pausing.sql": pausing,
   "0008_names.sql": names,
+  "0009_scrubbing.sql": scrubbing,
 };
 
 /** Wrangler's own ledger, so that `wrangler d1 migrations apply` agrees. */

@@ -15,6 +15,7 @@ import { findTenant } from "../store/directory/tenants.js";
 import { deleteOldJobs } from "../store/shard/jobs.js";
 import { recordStorageNotice } from "../store/shard/notices.js";
 import { deleteOldAnswers } from "../store/shard/saved-answers.js";
+import { findScrub, takeScrubStep } from "../store/shard/scrubbing.js";
 import { deleteOldTallies } from "../store/shard/tallies.js";
 import { findUnsynced } from "../store/tenant-rows.js";
 import { SYNC_QUERIES, syncTenant } from "../store/tenant-sync.js";
@@ -74,6 +75,16 @@ export const discard: Task = {
     const copy = await findDiscarding(shard);
     if (copy) await discardStep(shard, copy);
     return atOnceIf(copy !== undefined);
+  },
+};
+
+export const scrub: Task = {
+  cost: { queries: 4, wakes: 0 },
+  async step({ shard }) {
+    const found = await findScrub(shard);
+    if (!found || found.dueAt > Date.now()) return null;
+    await takeScrubStep(shard, found);
+    return AT_ONCE;
   },
 };
 

@@ -1,3 +1,4 @@
+import { FIRST_SHARD } from "../contract/shards.js";
 import { callDispatcher } from "../dispatch/stubs.js";
 import { deleteEntriesOf } from "../store/audit.js";
 import { forgetTenant } from "../store/directory/tenants.js";
@@ -9,16 +10,19 @@ import {
   findTenantToErase,
   isDeleting,
 } from "../store/shard/erasure.js";
+import { withdrawNoticesAbout } from "../store/shard/withdrawals.js";
 import { AT_ONCE, type Task } from "./task.js";
 
 /** Erases deleted tenants from D1 and their dispatchers. */
 export const erase: Task = {
-  cost: { queries: 7, wakes: 20 },
-  async step({ env, directory, shard, left }) {
+  cost: { queries: 9, wakes: 20 },
+  async step({ env, directory, shard, left, open }) {
+    const startedAt = Date.now();
     const tenant = await findTenantToErase(shard);
     if (!tenant) return null;
     if (await deleteHistoryStep(shard, tenant.id, isDeleting(tenant))) return AT_ONCE;
     if (await deleteEntriesOf(directory, tenant.seq)) return AT_ONCE;
+    if (await withdrawNoticesAbout(await open(FIRST_SHARD), tenant.id, startedAt)) return AT_ONCE;
 
     const ids = await findEndpointsToErase(shard, tenant);
     left.wakes -= ids.length;

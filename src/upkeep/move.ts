@@ -26,6 +26,7 @@ import type { JobRow } from "../store/schema.js";
 import { undeletedEndpointIds } from "../store/shard/endpoints.js";
 import { type JobChange, saveStep } from "../store/shard/jobs.js";
 import { leave, setPaused } from "../store/shard/moves.js";
+import { startScrub } from "../store/shard/scrubbing.js";
 import { findCopy } from "../store/shard/tenant-settings.js";
 import { syncTenant } from "../store/tenant-sync.js";
 import type { Upkeep } from "./task.js";
@@ -49,6 +50,8 @@ export interface MoveState {
   cursor: CopyCursor;
   /** How often the fence has come down again. */
   lostFences?: number;
+  /** Whether the old shard had nothing left to scrub when the move began. */
+  isScrubbed?: boolean;
 }
 
 /** Failed steps in a row, about five minutes' worth, after which a move that still can rolls back. */
@@ -165,6 +168,7 @@ class Move {
 
     const tenant = await findTenant(directory, to.tenantId);
     if (tenant?.seq === tenantSeq) await syncTenant(directory, target, tenant);
+    if (!this.#state.isScrubbed) await startScrub(target);
     const ids = await undeletedEndpointIds(target, to.tenantId);
     await wakeDispatchers(
       env,

@@ -4,7 +4,7 @@ import { SECOND } from "../lib/time.js";
 import { within } from "../lib/within.js";
 import { planOf } from "../plan.js";
 import { openDirectory, openShard, type Shard } from "../store/databases.js";
-import { discard, mail, notices, settings, storage, tidy } from "./chores.js";
+import { discard, mail, notices, scrub, settings, storage, tidy } from "./chores.js";
 import { erase } from "./erase.js";
 import { figures } from "./figures.js";
 import { jobs } from "./jobs.js";
@@ -30,6 +30,7 @@ const TASKS = {
   reseal,
   tidy,
   prune,
+  scrub,
 };
 type Name = keyof typeof TASKS;
 

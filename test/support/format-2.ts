@@ -3,10 +3,10 @@ import { env } from "cloudflare:workers";
 import { expect } from "vitest";
 import saved from "../fixtures/format-2/stored.json";
 import { admin, client } from "./api.js";
-import { keepers, skip, stubOf, watched } from "./clock.js";
+import { cron, keepers, skip, stubOf, watched } from "./clock.js";
 import { setEnv } from "./env.js";
 import { receiver } from "./network.js";
-import { useShards } from "./shards.js";
+import { everythingStored, useShards } from "./shards.js";
 
 /*
  * The fixture is a dump of three databases, their keepers and their dispatchers, with the API's
@@ -63,7 +63,27 @@ export async function expectSavedAnswers() {
   }
 }
 
-/** The idempotency keys and the withdrawals of the fixture still hold. */
+/** After upkeep, what format 2 should not have kept is gone, and the withdrawals still hold. */
+export async function expectScrubbed() {
+  await cron();
+  const stored = await everythingStored();
+  for (const text of [saved.application.withdrawn_event_id, "out-key", "cpf-key"])
+    expect(stored.includes(text), text).toBe(false);
+  const audit = JSON.stringify(await admin.get("/v1/admin/audit?limit=100"));
+  expect(audit).toContain("https://hooks.example.com/********");
+  expect(audit).not.toContain("T0KEN");
+
+  const event = { type: "order.paid", data: { order: 991 } };
+  const message = { eventType: "invoice.paid", payload: {}, eventId: "cpf-111" };
+  for (const { body } of [
+    await clients.shop.call("POST", "/v1/events", saved.withdrawn_event),
+    await clients.shop.call("POST", "/v1/events", event, { "idempotency-key": "out-key" }),
+    await clients.platform.call("POST", "/api/v1/app/padaria/msg", message),
+  ])
+    expect(body.code).toBe("event_withdrawn");
+}
+
+/** The idempotency keys of the fixture still hold. */
 export async function expectRepeatsToBeKnown() {
   const { shop, mover } = clients;
   for (const key of ["first-key", "second-key"]) {

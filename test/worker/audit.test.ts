@@ -35,6 +35,7 @@ test("every route that changes something leaves an entry", async () => {
     .filter(({ method, name }) => method !== "get" && !name.startsWith("publish"));
   for (const { name, path } of routes.filter(({ name }) => name in restoring))
     await expectEntry(name, await admin.call("POST", path, restoring[name]));
+  for (const environment of ["test", "live"]) await admin.post("/v1/admin/resume", { environment });
 
   for (const { name, method, path } of routes.filter(({ name }) => !(name in restoring))) {
     const shop = await tenantIn("SHARD_1");
@@ -64,6 +65,8 @@ test("every route that changes something leaves an entry", async () => {
       withdrawAcrossTenants: { reference: "r", ...across },
       recoverAcrossTenants: { since, ...across },
       readBackup: { backup_id },
+      pauseEnvironment: { environment: "test" },
+      resumeEnvironment: { environment: "test" },
     }[name];
     const headers = { "recado-tenant": shop.id, "recado-environment": "live" };
     const filled = path.replace(/\{\w+\}/, id);
@@ -103,14 +106,15 @@ test("a deleted endpoint says by whom, with what it was and no secret, also afte
   await shop.post(`${path}/enable`);
   await shop.delete(path, undefined, { "recado-actor": "Concei%C3%A7%C3%A3o" });
   await move(shop, "SHARD_2");
+  const masked = url.replace("hooks", "********");
   const { data } = await shop.get(`/v1/audit?target_id=${id}`);
   expect(data).toMatchObject([
     {
       action: "endpoint.deleted",
       actor: { kind: "key", key_id: shop.keyId, name: "Conceição" },
-      changes: { url: { old: url, new: null } },
+      changes: { url: { old: masked, new: null } },
     },
-    { action: "endpoint.updated", changes: { url: { old: `${url}?********`, new: url } } },
+    { action: "endpoint.updated", changes: { url: { old: masked, new: masked } } },
     {
       action: "endpoint.updated",
       changes: { max_in_flight: { old: 1, new: 3 }, headers: { new: { "x-token": "********" } } },

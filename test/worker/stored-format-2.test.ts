@@ -6,6 +6,7 @@ import {
   clients,
   expectRepeatsToBeKnown,
   expectSavedAnswers,
+  expectScrubbed,
   loadStorage,
   saved,
   surroundings,
@@ -41,4 +42,5 @@ test("the second format opens whole, and its stored alarms finish its jobs and d
   await advance(0);
   expect(hosts.gone.ids()).toEqual(["refund-1"]);
   await expectRepeatsToBeKnown();
+  await expectScrubbed();
 });

@@ -82,8 +82,12 @@ test("deleting stops access and sending, then erases D1 and the Durable Objects"
   expect(echo.host.requests).toHaveLength(1);
   expectProblem(await admin.call("GET", path), 404, "not_found");
   const everything = await dump();
-  for (const trace of ["payload-marker", `"${shop.id}"`, echo.id, sandbox.id])
+  for (const trace of ["payload-marker", echo.id, sandbox.id])
     expect(everything).not.toContain(trace);
+  // Only the audit's entry for the deletion names it.
+  expect(everything.match(new RegExp(`"\\w+":"${shop.id}"`, "g"))).toEqual([
+    `"target_id":"${shop.id}"`,
+  ]);
   for (const { id } of [echo, sandbox])
     expect([await tablesIn(id), await alarmOf(id)]).toEqual([[], null]);
   await neighbour.get("/v1/events/kept");

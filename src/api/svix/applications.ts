@@ -50,7 +50,7 @@ function toApplication(tenant: TenantRow): z.infer<typeof ApplicationOut> {
 /** `isNew` is false if another application has the id or the uid, and that one is then returned. */
 async function create(
   rt: Runtime,
-  { platform, ksuid }: Call,
+  { platform, ksuid, c }: Call,
   { name, uid = null, metadata }: ApplicationIn,
   keptId?: string,
 ): Promise<{ tenant: TenantRow; isNew: boolean }> {
@@ -63,6 +63,7 @@ async function create(
     { name, profile: "svix" },
     labels,
   );
+  c.set("tenantId", tenant.id);
   // An id that Recado made is this call's own, though an earlier try of it may have stored it.
   return { tenant, isNew: keptId ? wasCreated : tenant.id === id };
 }

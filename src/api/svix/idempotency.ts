@@ -1,3 +1,4 @@
+import type { AppContext } from "../../http/context.js";
 import { HOUR } from "../../lib/time.js";
 import type { Platform } from "../../operations/confined-tenants.js";
 import type { Runtime } from "../../operations/context.js";
@@ -18,8 +19,9 @@ export interface Reply {
 export function replyOnce(
   rt: Runtime,
   { keyId }: Platform,
-  { key, url }: { key: string; url: string },
+  { key, c }: { key: string; c: AppContext },
   work: (ksuid: string) => Promise<Reply>,
 ): Promise<Reply> {
-  return doOnce(rt, { name: [keyId, key, url], keptFor: KEY_LASTS, seed: newKsuid() }, work);
+  const once = { name: [keyId, key, c.req.url], keptFor: KEY_LASTS, seed: newKsuid() };
+  return doOnce(rt, { ...once, aboutTenant: () => c.get("tenantId") }, work);
 }

@@ -50,6 +50,7 @@ async function grantAccess(
   const { platform, body, c } = call;
   const scopes = isReadOnly(body) ? ["webhooks:read" as const] : undefined;
   const tenant = await findOrCreateTenant(rt, call, body.application);
+  c.set("tenantId", tenant.id);
   const ctx = await accountOf(rt, tenant, platform.environment);
   const { url } = await createPortalLink(ctx, platform, publicUrl(rt.env, c.req.raw), { scopes });
   return { url, token: url.slice(url.lastIndexOf("/") + 1) };

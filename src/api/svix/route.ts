@@ -128,7 +128,7 @@ export function svixRoute<
       );
     const keepsKey = spec.method === "post" && !spec.isPublish && !spec.isRepeatable?.(input);
     const key = keepsKey && idempotencyKeyOf(c);
-    return key ? replyOnce(rt, platform, { key, url: c.req.url }, work) : work(newKsuid());
+    return key ? replyOnce(rt, platform, { key, c }, work) : work(newKsuid());
   }
 
   return {

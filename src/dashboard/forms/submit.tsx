@@ -39,7 +39,8 @@ export function formKey(c: Visit): string | undefined {
 async function outcomeOf(c: Visit, act: Act): Promise<Outcome | undefined> {
   const name = nameOfSending(c);
   if (isRedraw(c)) return name && recallResult(c.var.rt, name);
-  return name ? doOnce(c.var.rt, { name, keptFor: SESSION_LASTS }, act) : act();
+  if (!name) return act();
+  return doOnce(c.var.rt, { name, keptFor: SESSION_LASTS, aboutTenant: () => c.var.tenantId }, act);
 }
 
 function show(c: Visit, outcome: Outcome): Response | Promise<Response> {

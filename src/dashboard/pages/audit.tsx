@@ -4,7 +4,7 @@ import { AuditAction, AuditQuery } from "../../contract/audit.js";
 import { parse } from "../../contract/parse.js";
 import { listAllAudit, listAudit, subjectsOf } from "../../operations/audit.js";
 import { listLatestJobs } from "../../operations/jobs.js";
-import { openAllShards } from "../../operations/shards.js";
+import { hasSeveralShards } from "../../operations/shards.js";
 import { AuditTable } from "../components/audit-table.js";
 import { FilteredList } from "../components/filtered-list.js";
 import { Field } from "../components/forms.js";
@@ -17,20 +17,21 @@ import type { PageEnv, Visit } from "../visit.js";
 /* One page in two places: inside an account it shows that account, and outside, everyone. */
 
 const FILTERS = ["action", "target_id"];
-const OPERATORS_OWN = /^(backup\.|restore\.|recovery\.|event_type\.|tenant\.(deleted|move))/;
+const OPERATORS_OWN =
+  /^(backup\.|restore\.|recovery\.|environment\.|event_type\.|tenant\.(deleted|move))/;
 
 /** The actions that this reader can expect to find. */
-async function actionsOffered(c: Visit): Promise<AuditAction[]> {
+function actionsOffered(c: Visit): AuditAction[] {
   const all = AuditAction.options;
   if (c.var.ui.place) return all.filter((action) => !OPERATORS_OWN.test(action));
-  const canMove = (await openAllShards(c.env)).length > 1;
+  const canMove = hasSeveralShards(c.var.rt);
   return all.filter((action) => canMove || action !== "tenant.move_started");
 }
 
 async function auditPage(c: Visit, results?: Child): Promise<Child> {
   const { t, place } = c.var.ui;
   const words = t.audit;
-  const actions = (await actionsOffered(c)).map((action) => [action, words.actions[action]]);
+  const actions = actionsOffered(c).map((action) => [action, words.actions[action]]);
   const fields = (
     <>
       <Field

@@ -130,6 +130,10 @@ export async function forgetTenant(
     ...["sign_ins", "unsynced_tenants", "jobs"].map(
       (table) => sql`DELETE FROM ${sql.raw(table)} WHERE tenant_id = ${id} AND ${isThatTenant}`,
     ),
+    sql`DELETE FROM saved_answers WHERE about_tenant = ${id} AND ${isThatTenant}`,
+    // The entry of its deletion now belongs to the deployment, and not to the id's next holder.
+    sql`UPDATE directory_audit SET tenant_id = NULL WHERE tenant_id = ${id} AND ${isThatTenant}
+      AND +action = 'tenant.deleted'`,
     sql`DELETE FROM tenants WHERE seq = ${seq} AND status = 'deleting'`,
   ]);
 }

@@ -93,10 +93,15 @@ export async function recordStorageNotice(shard: Shard, notice: StorageNotice): 
   return changed.length > 0;
 }
 
-/** Oldest first. A move may leave a notice in two outboxes, and its id then keeps it single. */
+/**
+ * Oldest first. A move may leave a notice in two outboxes, and its id then keeps it single. Those of
+ * a deleted tenant are left to its erasure.
+ */
 export async function readOutbox(shard: Shard, limit: number): Promise<OutgoingNotice[]> {
   const rows = await shard.all<Omit<OutgoingNotice, "notice"> & { notice: string }>(sql`
-    SELECT id, notice, created_at AS createdAt FROM notice_outbox ORDER BY rowid LIMIT ${limit}`);
+    SELECT id, notice, created_at AS createdAt FROM notice_outbox n
+    WHERE NOT EXISTS (SELECT 1 FROM tenants WHERE id = n.tenant_id AND status = 'deleting')
+    ORDER BY rowid LIMIT ${limit}`);
   return rows.map((row) => ({ ...row, notice: JSON.parse(row.notice) }));
 }
 

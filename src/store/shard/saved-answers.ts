@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { DAY } from "../../lib/time.js";
 import type { Shard } from "../databases.js";
-import { inScope, type Scope } from "../db.js";
+import { andIf, inScope, type Scope } from "../db.js";
 import { isWritableIn } from "../home.js";
 
 const KEPT_FOR = DAY;
@@ -35,8 +35,17 @@ export function saveAnswer(name: AnswerName, sealed: string, keptFor = KEPT_FOR)
   ];
 }
 
-export function replaceAnswer(name: AnswerName, sealed: string): SQL {
-  return sql`UPDATE saved_answers SET sealed = ${sealed} WHERE ${named(name)}`;
+/** With `ifStill`, it returns false and writes nothing unless that is the stored value. */
+export async function replaceAnswer(
+  shard: Shard,
+  name: AnswerName,
+  sealed: string,
+  { ifStill, aboutTenant }: { ifStill?: string; aboutTenant?: string },
+): Promise<boolean> {
+  const replaced = await shard.all(sql`UPDATE saved_answers SET sealed = ${sealed}
+    ${aboutTenant ? sql`, about_tenant = ${aboutTenant}` : sql``}
+    WHERE ${named(name)} ${andIf(ifStill, sql`sealed = ${ifStill}`)} RETURNING 1`);
+  return replaced.length > 0;
 }
 
 /** Returns whether more may remain. */

@@ -1,5 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
+import { Environment } from "../../contract/common.js";
 import type { EndpointId, EventId, TenantId } from "../../contract/ids.js";
+import { OPERATOR } from "../../contract/tenants.js";
 import type { Shard } from "../databases.js";
 import { inScope, oneOf, type Scope } from "../db.js";
 import { isInTransit } from "../home.js";
@@ -121,6 +123,22 @@ export async function findToWithdraw(
   const rows = await shard.all<EventPlace>(sql`SELECT id, received_at AS receivedAt
     FROM ${withReference(selection)} AND ${inScope(scope)} LIMIT ${EVENTS_PER_STEP}`);
   return { ids: rows.map(({ id }) => id), next: rows[EVENTS_PER_STEP - 1] ?? null };
+}
+
+/** Withdraws some of the operator's notices about a tenant, which hold its URLs. Returns whether more may remain. */
+export async function withdrawNoticesAbout(
+  firstShard: Shard,
+  tenantId: TenantId,
+  to: number,
+): Promise<boolean> {
+  for (const environment of Environment.options) {
+    const scope = { tenantId: OPERATOR, environment };
+    const { ids } = await findToWithdraw(firstShard, scope, { reference: tenantId, to }, null);
+    if (ids.length === 0) continue;
+    await firstShard.batch(await withdrawStatements(firstShard, scope, ids));
+    return true;
+  }
+  return false;
 }
 
 /** Returns the job's count for this tenant so far, and whether a move has rows of it elsewhere. */

@@ -291,6 +291,7 @@ export const savedAnswers = sqliteTable(
   (t) => [
     primaryKey({ columns: [t.tenantId, t.environment, t.key] }),
     index("saved_answers_by_expiry").on(t.expiresAt),
+    index("saved_answers_about").on(t.aboutTenant).where(sql`about_tenant IS NOT NULL`),
   ],
 );
 

@@ -21,6 +21,15 @@ export const identity = sqliteTable("identity", {
   sweepLateness: text(),
 });
 
+/** One row, while this database has yet to be scrubbed. See shard/scrubbing.ts. */
+export const scrubs = sqliteTable("scrubs", {
+  id: integer().primaryKey(),
+  dueAt: integer().notNull(),
+  /** The table that is being walked, and the last row that was seen. */
+  tableName: text().notNull().default("events"),
+  afterRowid: integer().notNull().default(0),
+});
+
 /** Tenants whose row here has news for their row in another database. */
 export const unsyncedTenants = sqliteTable("unsynced_tenants", {
   tenantId: text().$type<TenantId>().primaryKey(),
