@@ -44,7 +44,7 @@ export const backupRoutes: Route[] = [
       path: "/v1/admin/restore",
       summary: "Start a restore, or go on with one",
       description:
-        "Refused if the deployment has tenants of its own, or lacks the backup's SECRETS_KEY.",
+        "Refused if the deployment has tenants of its own, or lacks the backup's SECRETS_KEY. It pauses both environments, until you resume them.",
       needs: "admin",
       body: RestoreInput,
       result: RestoreProgress,

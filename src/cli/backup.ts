@@ -3,6 +3,7 @@ import { type FileHandle, open } from "node:fs/promises";
 import { setTimeout as pause } from "node:timers/promises";
 import type { BackupAnswer, BackupStart, Recado } from "../client/index.js";
 import { Manifest, manifestPath, markAfter, partsPath, START } from "./backup-folder.js";
+import { checkParts } from "./backup-parts.js";
 import { readState, writeState } from "./files.js";
 import { lockFolder } from "./lock.js";
 import { CliError, note, type Report } from "./output.js";
@@ -78,6 +79,7 @@ export async function backup(client: Recado, dir: string, report: Report): Promi
   }
   await file.truncate(manifest.end.bytes);
   await file.close();
+  const { tenants } = await checkParts(dir, manifest);
   // SECRETS_KEY may have been rotated meanwhile, and the backup then needs both keys.
   const tags = [
     ...manifest.key_tags,
@@ -86,11 +88,12 @@ export async function backup(client: Recado, dir: string, report: Report): Promi
   ];
   writeState(manifestPath(dir), {
     ...manifest,
+    tenants,
     key_tags: [...new Set(tags)],
     finished_at: new Date().toISOString(),
   });
 
-  const { tenants, end } = manifest;
+  const { end } = manifest;
   report(
     { event: "backed_up", dir, tenants, bytes: end.bytes },
     `Backed up ${countOf(tenants, "tenant")} to ${dir}, in ${megabytes(end.bytes)}. It holds payloads in the clear, and needs SECRETS_KEY to be restored.`,

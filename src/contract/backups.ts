@@ -4,7 +4,7 @@ import { JsonObject } from "./common.js";
 /* A backup is a series of parts. Only the Worker reads what is inside a part or a cursor. */
 
 /** Rises when a later version writes parts that this one could not restore. */
-export const BACKUP_FORMAT = 1;
+export const BACKUP_FORMAT = 2;
 
 const KeyTags = z
   .array(z.string().max(64))

@@ -39,6 +39,10 @@ export const Attempt = z.object({
   error: AttemptError.nullable(),
   response_body: z.string().nullable().describe("The first 1 KiB."),
   error_detail: z.string().optional().describe("The cause, when there was no response."),
+  url: z
+    .string()
+    .optional()
+    .describe("The origin and path that it went to, if the URL has been edited since."),
   resent: z.literal(true).optional().describe("A resend, a recovery or an enabling started it."),
   response_erased: z.literal(true).optional(),
 });

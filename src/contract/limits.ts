@@ -1,6 +1,6 @@
 export const MAX_DATA_BYTES = 256 * 1024;
 export const MAX_REQUEST_BYTES = 1024 * 1024;
-/** A part of a backup, which may hold a full page of every table. */
+/** A part of a backup. Its pages are bounded by bytes, and stay far below this. */
 export const MAX_PART_BYTES = 24 * 1024 * 1024;
 export const MAX_BATCH_EVENTS = 100;
 /** Counted from `data`, which is level 1. */

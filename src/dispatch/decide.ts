@@ -1,9 +1,9 @@
-import type { Attempt } from "../contract/deliveries.js";
 import type { EndpointId, TenantId } from "../contract/ids.js";
 import type { EndpointNotice, Notice } from "../contract/notices.js";
 import { iso } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
 import type { AttemptRecord } from "../store/shard/outcomes.js";
+import type { StoredAttempt } from "../store/shard/past-urls.js";
 import type { DueDelivery, EndpointSnapshot, Streak } from "../store/shard/queue.js";
 import { requestedPause, retryAt } from "./backoff.js";
 import type { Reply } from "./send.js";
@@ -87,7 +87,7 @@ export function decideOutcome(
 ): Outcome {
   const { endpoint, delivery, startedAt, reply } = result;
   const { eventSeq, revision, step } = delivery;
-  const attempt: Attempt = {
+  const attempt: StoredAttempt = {
     number: delivery.attemptCount + 1,
     started_at: iso(startedAt),
     duration_ms: reply.durationMs,
@@ -95,6 +95,7 @@ export function decideOutcome(
     error: reply.error,
     response_body: reply.body,
     error_detail: reply.detail,
+    url_version: endpoint.urlVersion || undefined,
     // Only queuing it again takes a delivery that has been tried back to the schedule's start.
     resent:
       (step === 0 && delivery.attemptCount > 0 && delivery.state !== "exhausted") || undefined,

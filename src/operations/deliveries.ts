@@ -9,6 +9,7 @@ import { iso, isoOrNull } from "../lib/time.js";
 import { mapPage, mergePages, toPage } from "../store/paging.js";
 import * as store from "../store/shard/deliveries.js";
 import { statusOf } from "../store/shard/delivery-states.js";
+import { type StoredAttempt, toAttempt } from "../store/shard/past-urls.js";
 import { auditedShard, changesBetween } from "./audit.js";
 import type { Runtime } from "./context.js";
 import { limitTenantRate, type TenantContext, targetOf } from "./context.js";
@@ -20,6 +21,7 @@ function toDelivery({
   next_attempt_at,
   received_at,
   attempts,
+  past_urls,
   is_withdrawn,
   ...row
 }: store.DeliveryRow): Delivery {
@@ -29,7 +31,7 @@ function toDelivery({
     withdrawn: Boolean(is_withdrawn),
     next_attempt_at: isoOrNull(next_attempt_at),
     created_at: iso(received_at),
-    attempts: JSON.parse(attempts),
+    attempts: JSON.parse(attempts).map((one: StoredAttempt) => toAttempt(one, past_urls)),
   };
 }
 

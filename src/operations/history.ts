@@ -10,6 +10,7 @@ import { isDeleted } from "../store/shard/endpoint-states.js";
 import { endpointsOfTenant } from "../store/shard/endpoints.js";
 import * as events from "../store/shard/event-history.js";
 import { PAGE_BYTES } from "../store/shard/events.js";
+import { toAttempt } from "../store/shard/past-urls.js";
 import { createdRange, type TimeRange } from "../store/shard/seq-range.js";
 import { auditedShard, changesBetween } from "./audit.js";
 import type { TenantContext } from "./context.js";
@@ -21,7 +22,7 @@ export { createdRange, type DeliveryState, type Stretch, type Walk };
 export type EventRecord = events.EventRecord;
 export type EventFilter = events.EventFilter;
 export type AttemptFilter = attempts.AttemptFilter;
-export type AttemptEntry = Omit<attempts.AttemptRow, "attempt"> & Attempt;
+export type AttemptEntry = Omit<attempts.AttemptRow, "attempt" | "pastUrls"> & Attempt;
 export type EndpointRecord = Endpoint & { updated_at: string; isDeleted: boolean };
 
 /** Deleted ones are kept for as long as their deliveries. */
@@ -93,7 +94,10 @@ export async function walkAttempts(
   const stretch = await attempts.walkAttempts(ctx.shard, ctx, filter, walk);
   return {
     ...stretch,
-    ...mapPage(stretch, ({ attempt, ...row }) => ({ ...row, ...JSON.parse(attempt) })),
+    ...mapPage(stretch, ({ attempt, pastUrls, ...row }) => ({
+      ...row,
+      ...toAttempt(JSON.parse(attempt), pastUrls),
+    })),
   };
 }
 

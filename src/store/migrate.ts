@@ -9,6 +9,7 @@ import portal from "../../migrations/0006_portal.sql";
 import pausing from "../../migrations/0007_pausing.sql";
 import names from "../../migrations/0008_names.sql";
 import scrubbing from "../../migrations/0009_scrubbing.sql";
+import copying from "../../migrations/0010_copying.sql";
 import { type Db, isConstraintError } from "./db.js";
 
 /** Every file of migrations/, in order. */
@@ -23,6 +24,7 @@ export const MIGRATIONS: Record<string, string> = {
   "0007_pausing.sql": pausing,
   "0008_names.sql": names,
   "0009_scrubbing.sql": scrubbing,
+  "0010_copying.sql": copying,
 };
 
 /** Wrangler's own ledger, so that `wrangler d1 migrations apply` agrees. */

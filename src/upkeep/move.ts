@@ -4,6 +4,7 @@ import { wakeDispatchers } from "../dispatch/stubs.js";
 import { log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { within } from "../lib/within.js";
+import { isRefused } from "../store/assertions.js";
 import { hasRoomForMove } from "../store/capacity.js";
 import {
   type Copy,
@@ -89,7 +90,13 @@ class Move {
     if (phase === "handover") return this.#handOver();
     if (phase === "cleanup") return this.#cleanUp();
     if (phase === "rollback") return this.#rollBack();
-    return this.#copyOrFence();
+    return this.#copyOrFence().catch((error) => {
+      if (!isRefused(error, "name_taken")) throw error;
+      const { shard } = this.#state.to;
+      return this.#fail(
+        `Another tenant in ${shard} has an endpoint with the id of one of its own.`,
+      );
+    });
   }
 
   async #copyOrFence(): Promise<void> {

@@ -2,7 +2,7 @@ import { beforeEach, expect, test } from "vitest";
 import { ROUTES } from "../../src/api/routes.js";
 import { DAY } from "../../src/lib/time.js";
 import { account, admin, tenant } from "../support/api.js";
-import { cron, skip } from "../support/clock.js";
+import { cron, runKeepers, skip } from "../support/clock.js";
 import { failOnce } from "../support/d1.js";
 import { receiver } from "../support/network.js";
 import { everythingStored, move, tenantIn, useShards } from "../support/shards.js";
@@ -36,6 +36,7 @@ test("every route that changes something leaves an entry", async () => {
   for (const { name, path } of routes.filter(({ name }) => name in restoring))
     await expectEntry(name, await admin.call("POST", path, restoring[name]));
   for (const environment of ["test", "live"]) await admin.post("/v1/admin/resume", { environment });
+  await runKeepers();
 
   for (const { name, method, path } of routes.filter(({ name }) => !(name in restoring))) {
     const shop = await tenantIn("SHARD_1");
@@ -72,6 +73,7 @@ test("every route that changes something leaves an entry", async () => {
     const filled = path.replace(/\{\w+\}/, id);
     await expectEntry(name, await admin.call(method.toUpperCase(), filled, body, headers));
   }
+  await runKeepers();
 });
 
 test("in Svix's API every change leaves an entry, and so does reading a secret", async () => {

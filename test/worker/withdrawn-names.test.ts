@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { HOUR } from "../../src/lib/time.js";
 import { admin, expectProblem, tenant } from "../support/api.js";
-import { runKeepers, settle, skip } from "../support/clock.js";
+import { cron, runKeepers, settle, skip } from "../support/clock.js";
 import { d1 } from "../support/d1.js";
 import { everythingStored, finish, move, startMove, useShards } from "../support/shards.js";
 import { application, expectError } from "../support/svix.js";
@@ -61,6 +61,8 @@ test("a job's withdrawal during a move leaves the eventId in neither shard", asy
   d1.fault = null;
   await finish(moving);
   await finish(job);
+  // Upkeep clears the move's log.
+  await cron();
 
   expect(await everythingStored()).not.toContain("cpf-222");
   await move(app, "DB");

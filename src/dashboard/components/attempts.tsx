@@ -41,6 +41,7 @@ export const Attempts: FC<{ delivery: Delivery }> = ({
               <Time at={attempt.started_at} /> · {format.number(attempt.duration_ms)} ms
             </span>
           </div>
+          {attempt.url && <small>{words.wentTo(attempt.url)}</small>}
           <Answer {...attempt} />
         </div>
       ))}

@@ -112,9 +112,10 @@ async function readTenant(
   const parts: Part[] = cursor.reading ? [] : [openingPart(tenant)];
   const read = async (from: CopyCursor): ReturnType<typeof readCopyPage> => {
     const page = await readCopyPage(shard, copy, from);
-    const hasRows = Object.values(page.rows).some((rows) => rows.length > 0);
-    if (hasRows || page.tenant)
-      parts.push({ kind: "page", id, rows: page.rows, tenant: page.tenant });
+    const { next, ...content } = page;
+    const lists = [...Object.values(page.rows), ...Object.values(page.deleted ?? {})];
+    if (page.tenant || lists.some((rows) => rows.length > 0))
+      parts.push({ kind: "page", id, ...content });
     return page;
   };
   let page = await read(cursor.reading?.at ?? COPY_START);

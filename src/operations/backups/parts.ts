@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Environment } from "../../contract/common.js";
 import { TenantId } from "../../contract/ids.js";
-import { HISTORY_NAMES, SMALL_NAMES } from "../../store/copying/tables.js";
+import { HISTORY_NAMES } from "../../store/copying/tables.js";
 import { DIRECTORY_TABLES } from "../../store/directory/backups.js";
 
 /*
@@ -11,6 +11,8 @@ import { DIRECTORY_TABLES } from "../../store/directory/backups.js";
  */
 
 const Row = z.record(z.string(), z.union([z.string(), z.number(), z.null()]));
+
+const Rows = z.partialRecord(z.enum([...HISTORY_NAMES, "retention"]), z.array(Row));
 
 const Confinement = z.object({
   environment: Environment,
@@ -29,7 +31,8 @@ export const Part = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("page"),
     id: TenantId,
-    rows: z.partialRecord(z.enum([...HISTORY_NAMES, ...SMALL_NAMES]), z.array(Row)),
+    rows: Rows,
+    deleted: Rows.optional(),
     tenant: Row.optional(),
   }),
   z.object({ kind: z.literal("directory"), table: z.enum(DIRECTORY_TABLES), rows: z.array(Row) }),

@@ -4,10 +4,12 @@ import {
   type RestorePart,
   type RestoreProgress,
 } from "../../contract/backups.js";
+import { Environment } from "../../contract/common.js";
 import { parse } from "../../contract/parse.js";
 import { fieldProblem, Problem } from "../../contract/problem.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { knownTags } from "../../security/vault.js";
+import { isRefused } from "../../store/assertions.js";
 import { statusAt } from "../../store/capacity.js";
 import {
   closeArrival,
@@ -16,16 +18,17 @@ import {
   startRestoring,
   writePage,
 } from "../../store/copying/transits.js";
-import { openShard, shardNames } from "../../store/databases.js";
+import { openShard } from "../../store/databases.js";
 import * as store from "../../store/directory/backups.js";
 import { saveShardSize } from "../../store/directory/shards.js";
 import { findTenant } from "../../store/directory/tenants.js";
 import { homeOf } from "../../store/home.js";
+import { startScrub } from "../../store/shard/scrubbing.js";
 import { syncTenant } from "../../store/tenant-sync.js";
-import { nudgeKeeper } from "../../upkeep/stubs.js";
 import { auditedDirectory } from "../audit.js";
 import type { Runtime } from "../context.js";
-import { chooseShard } from "../shards.js";
+import { pause } from "../pausing.js";
+import { askEveryShard, chooseShard } from "../shards.js";
 import { Part } from "./parts.js";
 
 /* A restore writes each tenant's pages as a move does, to whichever shard is emptiest now. */
@@ -46,7 +49,10 @@ function whyOccupied(earlier: store.RestoreRow | undefined, backupId: string): s
     : "This deployment has tenants of its own. Restore into a new one.";
 }
 
-/** Starts a restore, or says where an interrupted one of the same backup goes on. */
+/**
+ * Starts a restore, or says where an interrupted one of the same backup goes on. Both environments
+ * are paused, since the backup knows nothing of what was withdrawn or deleted after it was made.
+ */
 export async function startRestore(rt: Runtime, input: RestoreInput): Promise<RestoreProgress> {
   if (input.format > BACKUP_FORMAT) {
     throw fieldProblem(
@@ -60,7 +66,8 @@ export async function startRestore(rt: Runtime, input: RestoreInput): Promise<Re
     restore?.backupId === input.backup_id && restore.nextPart < restore.parts;
 
   let restore = await store.findRestore(rt.directory);
-  if (!isUnfinished(restore)) {
+  if (isUnfinished(restore)) await store.recountRestore(rt.directory, input.backup_id, input.parts);
+  else {
     await store.insertRestore(
       auditedDirectory(rt, "restore.started", input.backup_id),
       input.backup_id,
@@ -68,8 +75,10 @@ export async function startRestore(rt: Runtime, input: RestoreInput): Promise<Re
     );
     restore = await store.findRestore(rt.directory);
   }
-  if (restore && isUnfinished(restore)) return { next_part: restore.nextPart };
-  throw new Problem("conflict", whyOccupied(restore, input.backup_id));
+  if (!restore || !isUnfinished(restore))
+    throw new Problem("conflict", whyOccupied(restore, input.backup_id));
+  for (const environment of Environment.options) await pause(rt, environment);
+  return { next_part: restore.nextPart };
 }
 
 async function restoreTenant(
@@ -109,7 +118,15 @@ async function restorePage(
     );
   }
   // A last page may come again after the tenant has arrived, if its answer was lost.
-  if (!part.tenant || (await isArriving(shard, copy))) await writePage(shard, copy, number, part);
+  if (!part.tenant || (await isArriving(shard, copy))) {
+    await writePage(shard, copy, number, part).catch((error) => {
+      if (!isRefused(error, "name_taken")) throw error;
+      throw new Problem(
+        "conflict",
+        `An endpoint of ${tenant.id} has the id of another tenant's in ${shard.name}. Delete that other tenant here and go on, or restore into more shards.`,
+      );
+    });
+  }
   if (!part.tenant) return;
   await finishArrival(shard, copy, homeOf(tenant));
   await syncTenant(rt.directory, shard, tenant);
@@ -133,14 +150,10 @@ export async function restorePart(rt: Runtime, input: RestorePart): Promise<Rest
   else if (part.kind === "page") await restorePage(rt, input, part);
   else await store.writeDirectoryRows(rt.directory, part.table, part.rows);
   const isLast = input.number + 1 === restore.parts;
+  if (isLast) await askEveryShard(rt, startScrub);
   const directory = isLast
     ? auditedDirectory(rt, "restore.finished", input.backup_id)
     : rt.directory;
   await store.advanceRestore(directory, input.backup_id, input.number);
-
-  const next = input.number + 1;
-  if (isLast) {
-    rt.defer(Promise.all(shardNames(rt.env).map((name) => nudgeKeeper(rt.env, name, "sweep"))));
-  }
-  return { next_part: next };
+  return { next_part: input.number + 1 };
 }

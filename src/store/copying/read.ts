@@ -13,7 +13,6 @@ import {
   ownersOf,
   type Row,
   type Rows,
-  SMALL_NAMES,
 } from "./tables.js";
 
 /*
@@ -22,9 +21,9 @@ import {
  * in order, are then the tenant exactly as it was in that transaction.
  */
 
-const PAGE_ROWS = 500;
+export const PAGE_ROWS = 500;
 /** A page ends with the row that takes it past this. */
-const PAGE_BYTES = 512 * 1024;
+export const PAGE_BYTES = 512 * 1024;
 
 /** A move or a backup that is reading a tenant. While one exists, its changes are logged. */
 export interface Copy {
@@ -46,6 +45,8 @@ export const COPY_START: CopyCursor = { scan: 0, after: null, change: 0 };
 
 export interface CopyPage {
   rows: Rows;
+  /** The identities of rows that earlier pages may have had, and that are gone. */
+  deleted?: Rows;
   next: CopyCursor;
   /** The tenant's row, as SQLite names its columns. Only the page that ends the copy has it. */
   tenant?: Row;
@@ -120,7 +121,9 @@ async function readScans(shard: Shard, copy: Copy, cursor: CopyCursor): Promise<
   ]);
   const rows: Rows = {};
   let next = cursor;
+  let bytes = 0;
   for (const [offset, found] of results.entries()) {
+    if (bytes >= PAGE_BYTES) break;
     const scan = cursor.scan + offset;
     const { name } = SCANS[scan] as (typeof SCANS)[number];
     rows[name] = [...(rows[name] ?? []), ...found.map(({ bytes_so_far, ...row }) => row)];
@@ -130,51 +133,78 @@ async function readScans(shard: Shard, copy: Copy, cursor: CopyCursor): Promise<
       const after = [owner, ...order].map((column) => last[column] as string | number);
       return { rows, next: { ...cursor, scan, after } };
     }
+    bytes += Number(last?.bytes_so_far ?? 0);
     next = { ...cursor, scan: scan + 1, after: null };
   }
   return { rows, next };
 }
 
+/** Of the row `t` of that table and the entry `c` of the change log. */
+function isLoggedRow(name: HistoryName): SQL {
+  const { loggedKey } = HISTORY_TABLES[name];
+  const logged = sql.raw(loggedKey.map((_, index) => `c.key ->> ${index}`).join(", "));
+  return sql`(${list(loggedKey, "t.")}) = (${logged})`;
+}
+
+/** The size that the row of the entry `c` has now, since it may have grown after it was logged. */
+const LOGGED_BYTES = sql`coalesce(CASE c.table_name ${sql.join(
+  HISTORY_NAMES.map(
+    (name) => sql`WHEN ${sql.raw(`'${name}'`)}
+      THEN (SELECT ${bytesOf(HISTORY_TABLES[name])} FROM ${sql.raw(name)} t WHERE ${isLoggedRow(name)})`,
+  ),
+  sql` `,
+)} END, 0)`;
+
+const SHRINKING_NAMES = HISTORY_NAMES.filter(
+  (name) => (HISTORY_TABLES[name] as HistoryTable).logsDeletions,
+);
+
 async function readChanges(shard: Shard, copy: Copy, cursor: CopyCursor): Promise<CopyPage> {
   const { tenantId } = copy;
-  const unread = sql`changes WHERE tenant_id = ${tenantId} AND seq > ${cursor.change}`;
-  const lastInPage = sql`(SELECT coalesce(max(seq), ${cursor.change}) FROM (
-      SELECT seq, sum(bytes) OVER (ORDER BY seq) - bytes AS bytes_before
-      FROM (SELECT seq, bytes FROM ${unread} ORDER BY seq ${limitTo(PAGE_ROWS)}))
-    WHERE bytes_before < ${PAGE_BYTES})`;
+  const unread = sql`changes c WHERE tenant_id = ${tenantId} AND seq > ${cursor.change}`;
+  const isThisCopy = sql`tenant_id = ${tenantId} AND id = ${copy.id}`;
+  const choosePage = sql`UPDATE copies SET page_end = (SELECT coalesce(max(seq), ${cursor.change}) FROM (
+        SELECT seq, sum(bytes) OVER (ORDER BY seq) - bytes AS bytes_before
+        FROM (SELECT seq, ${LOGGED_BYTES} AS bytes FROM ${unread} ORDER BY seq ${limitTo(PAGE_ROWS)}))
+      WHERE bytes_before < ${PAGE_BYTES})
+    WHERE ${isThisCopy} RETURNING page_end AS change`;
+  const pageEnd = sql`(SELECT page_end FROM copies WHERE ${isThisCopy})`;
+  const logged = (name: HistoryName): SQL => sql`(
+    SELECT key, min(seq) AS first_seq FROM ${unread} AND seq <= ${pageEnd} AND table_name = ${name}
+    GROUP BY key) c`;
   // In the order of each row's first change, which for new rows is the order of their seqs.
-  const selectChanged = (name: HistoryName): SQL => {
-    const { loggedKey } = HISTORY_TABLES[name];
-    const logged = sql.raw(loggedKey.map((_, index) => `c.key ->> ${index}`).join(", "));
-    return sql`SELECT ${columnsToRead(name)} FROM (
-        SELECT key, min(seq) AS first_seq FROM ${unread} AND seq <= ${lastInPage} AND table_name = ${name}
-        GROUP BY key) c CROSS JOIN ${sql.raw(name)} t
-      WHERE (${list(loggedKey, "t.")}) = (${logged}) ORDER BY c.first_seq`;
+  const selectChanged = (name: HistoryName): SQL => sql`SELECT ${columnsToRead(name)}
+    FROM ${logged(name)} CROSS JOIN ${sql.raw(name)} t WHERE ${isLoggedRow(name)} ORDER BY c.first_seq`;
+  const selectDeleted = (name: HistoryName): SQL => {
+    const columns = HISTORY_TABLES[name].loggedKey.map(
+      (column, at) => `c.key ->> ${at} AS "${column}"`,
+    );
+    return sql`SELECT ${sql.raw(columns.join(", "))} FROM ${logged(name)}
+      WHERE NOT EXISTS (SELECT 1 FROM ${sql.raw(name)} t WHERE ${isLoggedRow(name)})`;
   };
   // A bulk change counts by seq, so it can't be copied. Its dispatcher soon finishes it.
-  const isLast = sql`(NOT EXISTS (SELECT 1 FROM ${unread} AND seq > ${lastInPage})
+  const isLast = sql`(NOT EXISTS (SELECT 1 FROM ${unread} AND seq > ${pageEnd})
     AND NOT EXISTS (SELECT 1 FROM endpoints ep CROSS JOIN bulk_changes b
       WHERE ep.tenant_id = ${tenantId} AND b.endpoint_id = ep.id))`;
-  const firstKept = sql`, (SELECT id FROM events INDEXED BY events_by_time
+  const firstKept = sql`(SELECT id FROM events INDEXED BY events_by_time
     WHERE tenant_id = t.tenant_id AND environment = t.environment AND received_at >= t.pruned_time
-      AND +seq > t.pruned_seq ORDER BY received_at, seq LIMIT 1) AS first_kept_id`;
+      AND +seq > t.pruned_seq ORDER BY received_at, seq LIMIT 1)`;
 
-  const [, [place], [tenant], ...results] = await shard.batch<
-    [never[], [{ change: number }], Row[], ...Row[][]]
+  const [, [{ change }], [tenant], retention, ...results] = await shard.batch<
+    [never[], [{ change: number }], Row[], Row[], ...Row[][]]
   >([
     isCurrent(shard, copy),
-    sql`SELECT ${lastInPage} AS change`,
+    choosePage,
     sql`SELECT * FROM tenants WHERE id = ${tenantId} AND ${isLast}`,
+    sql`SELECT t.*, ${firstKept} AS first_kept_id FROM retention t
+      WHERE t.tenant_id = ${tenantId} AND ${isLast}`,
     ...HISTORY_NAMES.map(selectChanged),
-    ...SMALL_NAMES.map(
-      (name) => sql`SELECT t.* ${name === "retention" ? firstKept : sql``} FROM ${sql.raw(name)} t
-        WHERE t.tenant_id = ${tenantId} AND ${isLast}`,
-    ),
+    ...SHRINKING_NAMES.map(selectDeleted),
   ]);
-  const rows = Object.fromEntries(
-    [...HISTORY_NAMES, ...SMALL_NAMES].map((name, index) => [name, results[index]]),
-  );
-  return { rows, next: { ...cursor, change: place.change }, tenant };
+  const takeResults = (names: HistoryName[]): Rows =>
+    Object.fromEntries(names.map((name) => [name, results.shift()]));
+  const rows = { ...takeResults(HISTORY_NAMES), retention };
+  return { rows, deleted: takeResults(SHRINKING_NAMES), next: { ...cursor, change }, tenant };
 }
 
 export function hasScanned(cursor: CopyCursor): boolean {

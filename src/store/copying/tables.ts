@@ -12,7 +12,7 @@ import { ALL_STATES } from "../shard/delivery-states.js";
 
 export type Row = Record<string, string | number | null>;
 
-/** A table that can be large. It is read in pages, and triggers log what changes meanwhile. */
+/** A table of a tenant's. It is read in pages, and triggers log what changes meanwhile. */
 export interface HistoryTable {
   table: SQLiteTable;
   /** The column, first in `order` too, by which a row belongs to a tenant. */
@@ -27,9 +27,25 @@ export interface HistoryTable {
   identity: string[];
   /** The columns that can make a row large. */
   bulky?: string[];
+  /** Its rows may be deleted during a copy, which must then lose them too. Its logged key is its identity. */
+  logsDeletions?: boolean;
 }
 
-/** In the order in which they are copied: a delivery needs its event to be there. */
+/** A table whose primary key is its owner and then `order`. */
+function keyedByOwner(
+  table: SQLiteTable,
+  owner: HistoryTable["owner"],
+  order: string[],
+  bulky?: string[],
+): HistoryTable {
+  const key = [owner, ...order];
+  return { table, owner, order, loggedKey: key, identity: key, bulky };
+}
+
+/**
+ * In the order in which they are copied: a delivery needs its event to be there. A move under way
+ * stores its place in this list, so a new table goes at the end.
+ */
 export const HISTORY_TABLES = {
   endpoints: {
     table: schema.endpoints,
@@ -57,49 +73,60 @@ export const HISTORY_TABLES = {
     bulky: ["attempts"],
   },
   extra_keys: {
-    table: schema.extraKeys,
-    owner: "tenant_id",
-    order: ["environment", "key"],
-    loggedKey: ["tenant_id", "environment", "key"],
-    identity: ["tenant_id", "environment", "key"],
+    ...keyedByOwner(schema.extraKeys, "tenant_id", ["environment", "key"]),
+    logsDeletions: true,
   },
-  attempt_stats: {
-    table: schema.attemptStats,
-    owner: "endpoint_id",
-    order: ["hour", "outcome", "up_to_ms"],
-    loggedKey: ["endpoint_id", "hour", "outcome", "up_to_ms"],
-    identity: ["endpoint_id", "hour", "outcome", "up_to_ms"],
-  },
+  attempt_stats: keyedByOwner(schema.attemptStats, "endpoint_id", ["hour", "outcome", "up_to_ms"]),
   audit: {
     table: schema.audit,
     owner: "tenant_id",
     order: ["id"],
     loggedKey: ["id"],
     identity: ["id"],
-    bulky: ["changes"],
+    bulky: ["changes", "actor"],
   },
+  owed_mail: {
+    table: schema.owedMail,
+    owner: "tenant_id",
+    order: ["id"],
+    loggedKey: ["id"],
+    identity: ["id"],
+    bulky: ["notice"],
+    logsDeletions: true,
+  },
+  // A notice that was relayed during the copy is relayed again, and its id keeps it single.
+  notice_outbox: {
+    table: schema.noticeOutbox,
+    owner: "tenant_id",
+    order: ["id"],
+    loggedKey: ["id"],
+    identity: ["id"],
+    bulky: ["notice"],
+  },
+  job_tallies: keyedByOwner(schema.jobTallies, "tenant_id", ["job_id"]),
+  poller_places: keyedByOwner(schema.pollerPlaces, "tenant_id", ["environment", "key_id"]),
+  poller_pages: keyedByOwner(
+    schema.pollerPages,
+    "tenant_id",
+    ["environment", "reader"],
+    ["event_ids"],
+  ),
+  saved_answers: keyedByOwner(schema.savedAnswers, "tenant_id", ["environment", "key"], ["sealed"]),
+  deleted_endpoint_ids: {
+    table: schema.deletedEndpointIds,
+    owner: "tenant_id",
+    order: ["id"],
+    loggedKey: ["id"],
+    identity: ["id"],
+  },
+  past_urls: keyedByOwner(schema.pastUrls, "endpoint_id", ["version"], ["url"]),
 } satisfies Record<string, HistoryTable>;
 
 export type HistoryName = keyof typeof HISTORY_TABLES;
 export const HISTORY_NAMES = Object.keys(HISTORY_TABLES) as HistoryName[];
 
-/** Tables in which a tenant has few rows. They are copied whole, with the last page. */
-export const SMALL_TABLES = {
-  retention: schema.retention,
-  owed_mail: schema.owedMail,
-  notice_outbox: schema.noticeOutbox,
-  job_tallies: schema.jobTallies,
-  poller_places: schema.pollerPlaces,
-  poller_pages: schema.pollerPages,
-  saved_answers: schema.savedAnswers,
-  deleted_endpoint_ids: schema.deletedEndpointIds,
-};
-
-export type SmallName = keyof typeof SMALL_TABLES;
-export const SMALL_NAMES = Object.keys(SMALL_TABLES) as SmallName[];
-
-/** Some of a tenant's rows, by table. */
-export type Rows = Partial<Record<HistoryName | SmallName, Row[]>>;
+/** Some of a tenant's rows, by table. Its two rows of `retention` come with the last page. */
+export type Rows = Partial<Record<HistoryName | "retention", Row[]>>;
 
 export function columnsOf(table: SQLiteTable): string[] {
   return Object.keys(getTableColumns(table)).map(toSnakeCase);

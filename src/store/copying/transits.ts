@@ -9,7 +9,7 @@ import { deleteHistoryStep, deleteRemainder } from "../shard/erasure.js";
 import { insertCopy } from "../shard/tenant-settings.js";
 import type { Copy, CopyPage } from "./read.js";
 import type { Row } from "./tables.js";
-import { LAST_EVENT_SEQ, writeHistory, writeSmallTables } from "./write.js";
+import { LAST_EVENT_SEQ, writeHistory, writeRetention } from "./write.js";
 
 /*
  * A transit is a shard's note that its rows of a tenant belong to a move or a restore:
@@ -80,15 +80,15 @@ export async function writePage(
   shard: Shard,
   copy: Copy,
   step: number,
-  { rows, tenant }: Omit<CopyPage, "next">,
+  { rows, deleted, tenant }: Omit<CopyPage, "next">,
 ): Promise<number> {
   const { tenantId } = copy;
   const isLatest = sql`(SELECT step FROM transits WHERE tenant_id = ${tenantId}) <= ${step}`;
   const results = await shard.batch<{ events: number }[][]>([
     assertion(sql`${isIn("arriving", copy)} AND ${isLatest}`, "superseded"),
     sql`UPDATE transits SET step = ${step}, counted_seq = ${LAST_EVENT_SEQ} WHERE tenant_id = ${tenantId}`,
-    ...writeHistory(tenantId, rows),
-    ...(tenant ? [...writeSmallTables(tenantId, rows), takeSettings(tenantId, tenant)] : []),
+    ...writeHistory(tenantId, rows, deleted),
+    ...(tenant ? [...writeRetention(tenantId, rows), takeSettings(tenantId, tenant)] : []),
     sql`UPDATE transits SET events = events + (SELECT count(*) FROM events WHERE seq > counted_seq)
       WHERE tenant_id = ${tenantId} RETURNING events`,
   ]);

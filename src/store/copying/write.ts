@@ -1,10 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
-import { Environment } from "../../contract/common.js";
 import type { TenantId } from "../../contract/ids.js";
 import { utf8 } from "../../lib/bytes.js";
-import { jsonTable } from "../db.js";
-import { deletePlainKeys, isHashed } from "../shard/hashed-keys.js";
+import { assertion } from "../assertions.js";
+import { jsonTable, oneOf } from "../db.js";
+import { retention } from "../schema.js";
 import {
   columnsOf,
   HISTORY_NAMES,
@@ -12,8 +12,6 @@ import {
   type HistoryName,
   type Row,
   type Rows,
-  SMALL_NAMES,
-  SMALL_TABLES,
 } from "./tables.js";
 
 /* Writes the pages that read.ts makes. Writing a page twice changes nothing. */
@@ -38,6 +36,23 @@ function inChunks(rows: Row[]): Row[][] {
   return chunks;
 }
 
+function quoted(columns: string[]): SQL {
+  return sql.raw(columns.map((column) => `"${column}"`).join(", "));
+}
+
+/** The rows as a table, each with its `place`. A lone row may be too large for one parameter. */
+function tableOf(rows: Row[], fields: string[]): SQL {
+  const [first] = rows;
+  if (first && rows.length === 1) {
+    const values = fields.map((field) => sql`${first[field] ?? null} AS ${quoted([field])}`);
+    return sql`(SELECT ${sql.join(values, sql`, `)}, 1 AS place)`;
+  }
+  const readers = Object.fromEntries(
+    fields.map((field) => [`"${field}"`, (row: Row) => row[field]]),
+  );
+  return jsonTable(rows, { ...readers, place: (_, index) => index + 1 });
+}
+
 export interface Insertion {
   name: string;
   table: SQLiteTable;
@@ -48,7 +63,7 @@ export interface Insertion {
   extraFields?: string[];
   /** What follows `FROM … r`, with a WHERE clause. */
   filter?: SQL;
-  /** A row that is already there under these columns is updated. Without them it is left alone. */
+  /** A row that is already there under these columns is updated, unless it is another tenant's. Without them it is left alone. */
   identity?: string[];
 }
 
@@ -65,22 +80,18 @@ export function insertRows(insertion: Insertion): SQL[] {
   } = insertion;
   const given = columnsOf(table).filter((column) => column in (rows[0] ?? {}));
   const written = given.filter((column) => replace[column] !== null);
-  const quoted = (columns: string[]): SQL =>
-    sql.raw(columns.map((column) => `"${column}"`).join(", "));
   const values = written.map((column) => replace[column] ?? sql.raw(`r."${column}"`));
   const updates = written
     .filter((column) => column !== "seq" && !identity?.includes(column))
     .map((column) => `"${column}" = excluded."${column}"`);
+  const ifOwn = written.includes("tenant_id") ? sql`WHERE tenant_id = excluded.tenant_id` : sql``;
   const onConflict = identity
-    ? sql`(${quoted(identity)}) DO UPDATE SET ${sql.raw(updates.join(", "))}`
+    ? sql`(${quoted(identity)}) DO UPDATE SET ${sql.raw(updates.join(", "))} ${ifOwn}`
     : sql`DO NOTHING`;
-  const fields = Object.fromEntries(
-    [...given, ...extraFields].map((field) => [`"${field}"`, (row: Row) => row[field]]),
-  );
   return inChunks(rows).map(
     (chunk) => sql`INSERT INTO ${sql.raw(name)} (${quoted(written)})
       SELECT ${sql.join(values, sql`, `)}
-      FROM ${jsonTable(chunk, { ...fields, place: (_, index) => index + 1 })} r ${filter}
+      FROM ${tableOf(chunk, [...given, ...extraFields])} r ${filter}
       ON CONFLICT ${onConflict}`,
   );
 }
@@ -98,17 +109,29 @@ function renumbering(name: HistoryName, tenantId: TenantId): Partial<Insertion> 
   };
 }
 
-/** The change log has no deletions. A hashed key says that its event's plain ones have gone. */
-function dropReplacedKeys(tenantId: TenantId, { extra_keys = [] }: Rows): SQL[] {
-  return Environment.options.flatMap((environment) => {
-    const hashed = extra_keys.filter((row) => row.environment === environment && isHashed(row.key));
-    const ids = hashed.map((row) => row.event_id);
-    return ids.length > 0 ? deletePlainKeys({ tenantId, environment }, ids) : [];
-  });
+/** Format 2 let two tenants in different shards take one id. Their deliveries must never mix. */
+function assertOwnEndpoints(tenantId: TenantId, endpoints: Row[]): SQL {
+  const ids = oneOf(endpoints.map(({ id }) => id));
+  return assertion(
+    sql`NOT EXISTS (SELECT 1 FROM endpoints WHERE id IN ${ids} AND +tenant_id != ${tenantId})`,
+    "name_taken",
+  );
 }
 
-export function writeHistory(tenantId: TenantId, rows: Rows): SQL[] {
-  const insertions = HISTORY_NAMES.flatMap((name) => {
+function deleteRows(name: HistoryName, rows: Row[]): SQL[] {
+  if (rows.length === 0) return [];
+  const { identity } = HISTORY_TABLES[name];
+  const fields = Object.fromEntries(
+    identity.map((column) => [`"${column}"`, (row: Row) => row[column]]),
+  );
+  return [
+    sql`DELETE FROM ${sql.raw(name)} WHERE (${quoted(identity)}) IN ${jsonTable(rows, fields)}`,
+  ];
+}
+
+/** Refused as `name_taken` if another tenant here has one of these endpoints' ids. */
+export function writeHistory(tenantId: TenantId, rows: Rows, deleted: Rows = {}): SQL[] {
+  const insert = (name: HistoryName): SQL[] => {
     const { table, identity } = HISTORY_TABLES[name];
     return insertRows({
       name,
@@ -117,8 +140,12 @@ export function writeHistory(tenantId: TenantId, rows: Rows): SQL[] {
       rows: rows[name] ?? [],
       ...renumbering(name, tenantId),
     });
-  });
-  return [...insertions, ...dropReplacedKeys(tenantId, rows)];
+  };
+  return [
+    assertOwnEndpoints(tenantId, rows.endpoints ?? []),
+    ...HISTORY_NAMES.flatMap((name) => deleteRows(name, deleted[name] ?? [])),
+    ...HISTORY_NAMES.flatMap(insert),
+  ];
 }
 
 /**
@@ -138,24 +165,19 @@ function placePruningMark(): { before: SQL[]; prunedSeq: SQL } {
   };
 }
 
-/** Replaces the tenant's small tables with those of a last page. */
-export function writeSmallTables(tenantId: TenantId, rows: Rows): SQL[] {
+/** Replaces the tenant's rows of `retention` with those of a last page. */
+export function writeRetention(tenantId: TenantId, { retention: rows = [] }: Rows): SQL[] {
   const { before, prunedSeq } = placePruningMark();
-  // Pruning starts over, since how far it had come was a seq too.
-  const retention = {
-    replace: { pruned_seq: prunedSeq, scan_seq: null, scan_time: null, due_at: null },
-    extraFields: ["first_kept_id"],
-  };
   return [
     ...before,
-    ...SMALL_NAMES.flatMap((name) => [
-      sql`DELETE FROM ${sql.raw(name)} WHERE tenant_id = ${tenantId}`,
-      ...insertRows({
-        name,
-        table: SMALL_TABLES[name],
-        rows: rows[name] ?? [],
-        ...(name === "retention" && retention),
-      }),
-    ]),
+    sql`DELETE FROM retention WHERE tenant_id = ${tenantId}`,
+    ...insertRows({
+      name: "retention",
+      table: retention,
+      rows,
+      // Pruning starts over, since how far it had come was a seq too.
+      replace: { pruned_seq: prunedSeq, scan_seq: null, scan_time: null, due_at: null },
+      extraFields: ["first_kept_id"],
+    }),
   ];
 }

@@ -1,20 +1,34 @@
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import type { TenantId } from "../../contract/ids.js";
 import { OPERATOR } from "../../contract/tenants.js";
+import { PAGE_BYTES, PAGE_ROWS } from "../copying/read.js";
 import type { Row } from "../copying/tables.js";
 import { insertRows } from "../copying/write.js";
 import type { Directory } from "../databases.js";
 import { isBeingCopied } from "../home.js";
-import { directoryAudit, eventTypes, keys, restores, type TenantRow, tenants } from "../schema.js";
+import {
+  directoryAudit,
+  eventTypes,
+  keys,
+  pauses,
+  restores,
+  type TenantRow,
+  tenants,
+} from "../schema.js";
 import type { Confinement } from "./confined-tenants.js";
 
 /* The directory's side of a backup and a restore. Sign-ins last an hour, and are left out. */
 
-export const DIRECTORY_TABLES = ["event_types", "directory_audit", "keys"] as const;
+export const DIRECTORY_TABLES = ["event_types", "directory_audit", "pauses", "keys"] as const;
 export type DirectoryTable = (typeof DIRECTORY_TABLES)[number];
 
-/** A type's example can be as large as a request. */
-const PAGE_ROWS = { event_types: 8, directory_audit: 100, keys: 500 };
+/** The part of a row that can be large. */
+const BYTES: Record<DirectoryTable, SQL> = {
+  event_types: sql`octet_length(description) + coalesce(octet_length(example), 0) + coalesce(octet_length(schema), 0)`,
+  directory_audit: sql`octet_length(changes)`,
+  pauses: sql`0`,
+  keys: sql`0`,
+};
 
 export function findNextTenant(
   directory: Directory,
@@ -37,7 +51,11 @@ export function readDirectoryRows(
 ): Promise<Row[]> {
   const owner = sql`, (SELECT created_at FROM tenants WHERE id = t.tenant_id) AS tenant_created_at`;
   return directory.all<Row>(sql`SELECT t.*, t.rowid AS position ${table === "keys" ? owner : sql``}
-    FROM ${sql.raw(table)} t WHERE t.rowid > ${after} ORDER BY t.rowid LIMIT ${PAGE_ROWS[table]}`);
+    FROM (SELECT position, sum(bytes) OVER (ORDER BY position) - bytes AS bytes_before FROM (
+        SELECT rowid AS position, ${BYTES[table]} AS bytes FROM ${sql.raw(table)}
+        WHERE rowid > ${after} ORDER BY rowid LIMIT ${PAGE_ROWS})) page
+      CROSS JOIN ${sql.raw(table)} t
+    WHERE page.bytes_before < ${PAGE_BYTES} AND t.rowid = page.position ORDER BY page.position`);
 }
 
 export async function writeDirectoryRows(
@@ -45,11 +63,21 @@ export async function writeDirectoryRows(
   table: DirectoryTable,
   rows: Row[],
 ): Promise<void> {
+  const pausedHereAt = sql`(SELECT max(started_at) FROM pauses WHERE environment = r.environment)`;
   const ways = {
     event_types: { table: eventTypes, identity: ["name"] },
     directory_audit: {
       table: directoryAudit,
       filter: sql`WHERE r.tenant_id IS NULL OR r.tenant_id IN (SELECT id FROM tenants WHERE status = 'active')`,
+    },
+    // The restore's own pause stays the latest, and takes over from one that was open.
+    pauses: {
+      table: pauses,
+      replace: {
+        ended_at: sql`min(coalesce(r.ended_at, ${pausedHereAt}), ${pausedHereAt})`,
+        released_through: null,
+      },
+      filter: sql`WHERE r.started_at < ${pausedHereAt}`,
     },
     keys: {
       table: keys,
@@ -80,6 +108,16 @@ export async function insertRestore(
   await directory.all(sql`INSERT OR REPLACE INTO restores (id, backup_id, parts, next_part)
     SELECT 1, ${backupId}, ${parts}, 0 WHERE ${isEmpty}
       AND NOT EXISTS (SELECT 1 FROM transits WHERE state = 'arriving')`);
+}
+
+/** A later version of the command may send the rest of a backup in more parts. */
+export async function recountRestore(
+  directory: Directory,
+  backupId: string,
+  parts: number,
+): Promise<void> {
+  await directory.all(sql`UPDATE restores SET parts = ${parts}
+    WHERE backup_id = ${backupId} AND next_part < ${parts} AND parts != ${parts}`);
 }
 
 export async function advanceRestore(

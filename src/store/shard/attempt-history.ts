@@ -4,6 +4,7 @@ import type { Shard } from "../databases.js";
 import { andIf, inScope, type Scope } from "../db.js";
 import { CursorError, type Stretch, toPage, type Walk } from "../paging.js";
 import { andHasTraits, type EventTraits } from "./event-history.js";
+import { PAST_URLS } from "./past-urls.js";
 import { MAX_SEQ, type TimeRange } from "./seq-range.js";
 
 /*
@@ -25,6 +26,7 @@ export interface AttemptRow {
   isWithdrawn: number;
   /** JSON. */
   attempt: string;
+  pastUrls: string | null;
 }
 
 export interface AttemptFilter extends EventTraits {
@@ -98,7 +100,7 @@ async function readSpan(
     : sql`e.received_at BETWEEN ${span.from} AND ${span.to}`;
   const rows = await shard.all<Omit<AttemptRow, "place">>(sql`
     SELECT ${KEY} AS "key", d.id AS deliveryId, d.endpoint_id AS endpointId, e.id AS eventId,
-      d.is_withdrawn AS isWithdrawn, a.value AS attempt
+      d.is_withdrawn AS isWithdrawn, a.value AS attempt, ${PAST_URLS} AS pastUrls
     FROM events e CROSS JOIN deliveries d CROSS JOIN json_each(d.attempts) a
     WHERE ${inScope(scope, "e")} AND ${events} ${andHasTraits(filter)}
       AND d.event_seq = e.seq ${andIf(endpointId, sql`d.endpoint_id = ${endpointId}`)}

@@ -11,6 +11,7 @@ import { findCursor, toPage } from "../paging.js";
 import type { DeliveryState } from "../schema.js";
 import { CANCEL, IS_PENDING, isWithdrawn, requeueAt, STATES_OF } from "./delivery-states.js";
 import { NOT_DELETED } from "./endpoint-states.js";
+import { PAST_URLS } from "./past-urls.js";
 import { NEW_DELIVERY_ID } from "./publishing.js";
 import { createdRange, MAX_SEQ, seqRange } from "./seq-range.js";
 
@@ -21,11 +22,13 @@ export interface DeliveryRow
   next_attempt_at: number | null;
   received_at: number;
   attempts: string;
+  past_urls: string | null;
   is_withdrawn: number;
 }
 
 const COLUMNS = sql`d.id, d.endpoint_id, e.id AS event_id, e.type AS event_type, e.reference,
-  d.attempt_count, d.event_seq, d.state, d.next_attempt_at, e.received_at, d.attempts, d.is_withdrawn`;
+  d.attempt_count, d.event_seq, d.state, d.next_attempt_at, e.received_at, d.attempts, d.is_withdrawn,
+  ${PAST_URLS} AS past_urls`;
 
 function selectOne(scope: Scope, id: DeliveryId): SQL {
   return sql`SELECT ${COLUMNS} FROM deliveries d CROSS JOIN events e

@@ -11,6 +11,7 @@ import { type DeliveryState, type EndpointRow, endpoints, type TenantRow } from 
 import { bulkStep, startBulkChange } from "./bulk-changes.js";
 import { countIn, PENDING_STATES } from "./delivery-states.js";
 import { IS_FAILING, NOT_DELETED } from "./endpoint-states.js";
+import { keepPastUrl } from "./past-urls.js";
 import { tenantUnchanged } from "./tenant-settings.js";
 
 function owned(scope: Scope, id: EndpointId): SQL {
@@ -208,7 +209,7 @@ const newStreak = {
 };
 
 /** Undefined if the endpoint or its tenant changed since they were read, or its new uid is taken. */
-export function editEndpoint(
+export async function editEndpoint(
   shard: Shard,
   tenant: TenantRow,
   current: EndpointRow,
@@ -217,12 +218,20 @@ export function editEndpoint(
   const moved = edit.url !== undefined && edit.url !== current.url;
   const unchanged = and(eq(endpoints.version, current.version), tenantUnchanged(tenant));
   const newUid = edit.uid === current.uid ? null : edit.uid;
-  return shard.orm
-    .update(endpoints)
-    .set({ ...edit, ...(moved && newStreak), version: current.version + 1, updatedAt: Date.now() })
-    .where(and(owned(current, current.id), NOT_DELETED, unchanged, isUidFree(current, newUid)))
-    .returning()
-    .get();
+  const [edited] = await shard.batch<[unknown[]]>([
+    shard.orm
+      .update(endpoints)
+      .set({
+        ...edit,
+        ...(moved && { ...newStreak, urlVersion: current.urlVersion + 1 }),
+        version: current.version + 1,
+        updatedAt: Date.now(),
+      })
+      .where(and(owned(current, current.id), NOT_DELETED, unchanged, isUidFree(current, newUid)))
+      .returning({ id: endpoints.id }),
+    ...(moved ? [keepPastUrl(current)] : []),
+  ]);
+  return edited.length > 0 ? findEndpoint(shard, current, current.id) : undefined;
 }
 
 /** False if it was not enabled. */

@@ -1,7 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EndpointId, TenantId } from "../../contract/ids.js";
 import { FIRST_SHARD } from "../../contract/shards.js";
-import { SMALL_NAMES } from "../copying/tables.js";
 import type { Shard } from "../databases.js";
 import { oneOf } from "../db.js";
 import { isBeingCopied, isWritable } from "../home.js";
@@ -17,6 +16,17 @@ import { IN_ANY_STATE } from "./delivery-states.js";
 const STEP_ROWS = 1000;
 const STEP_ENDPOINTS = 20;
 
+/** The tables of a tenant's that need nothing else to be deleted before or after them. */
+const SIDE_TABLES = [
+  "owed_mail",
+  "notice_outbox",
+  "job_tallies",
+  "poller_places",
+  "poller_pages",
+  "saved_answers",
+  "deleted_endpoint_ids",
+];
+
 /** Returns whether any history may remain. */
 export async function deleteHistoryStep(
   shard: Shard,
@@ -31,18 +41,20 @@ export async function deleteHistoryStep(
   const results = await shard.batch([
     some("deliveries", "event_seq, endpoint_id", sql`${IN_ANY_STATE} AND ${ofEndpoints}`),
     some("attempt_stats", "endpoint_id, hour, outcome, up_to_ms", ofEndpoints),
+    some("past_urls", "rowid", ofEndpoints),
+    ...SIDE_TABLES.map((table) => some(table, "rowid", sql`tenant_id = ${tenantId}`)),
     some("audit", "id", sql`tenant_id = ${tenantId}`),
     some("events", "seq", sql`tenant_id = ${tenantId}`),
   ]);
   return results.some((rows) => rows.length === STEP_ROWS);
 }
 
-/** The tenant's small tables. Its endpoints go last, since its history is found through them. */
+/** The few rows that are left. Its endpoints go last, since its history is found through them. */
 export function deleteRemainder(tenantId: TenantId, guard: SQL): SQL[] {
   const isOwn = sql`tenant_id = ${tenantId} AND ${guard}`;
   return [
     sql`DELETE FROM bulk_changes WHERE endpoint_id IN (SELECT id FROM endpoints WHERE ${isOwn})`,
-    ...[...SMALL_NAMES, "endpoints"].map(
+    ...[...SIDE_TABLES, "retention", "endpoints"].map(
       (table) => sql`DELETE FROM ${sql.raw(table)} WHERE ${isOwn}`,
     ),
   ];

@@ -12,12 +12,6 @@ import { inScope, jsonTable, oneOf, type Scope } from "../db.js";
 /** No caller's key can start like this. */
 const HASH_MARK = "\t";
 
-export function isHashed(key: unknown): boolean {
-  return String(key).startsWith(HASH_MARK);
-}
-
-const IS_PLAIN = sql`instr(key, ${HASH_MARK}) != 1`;
-
 export async function hashOfKey({ tenantId, environment }: Scope, key: string): Promise<string> {
   return HASH_MARK + (await sha256Hex(JSON.stringify([tenantId, environment, key])));
 }
@@ -25,10 +19,11 @@ export async function hashOfKey({ tenantId, environment }: Scope, key: string): 
 /** The statements that leave these events with only the hashes of their keys. */
 export async function hashKeys(shard: Shard, scope: Scope, ids: EventId[]): Promise<SQL[]> {
   const hasKey = sql`${inScope(scope)} AND id IN ${oneOf(ids)} AND +idempotency_key IS NOT NULL`;
-  const isExtra = sql`${inScope(scope)} AND event_id IN ${oneOf(ids)} AND ${IS_PLAIN}`;
+  const plainExtras = sql`extra_keys INDEXED BY extra_keys_by_event
+    WHERE ${inScope(scope)} AND event_id IN ${oneOf(ids)} AND instr(key, ${HASH_MARK}) != 1`;
   const plain = await shard.all<{ id: EventId; key: string }>(sql`
     SELECT id, idempotency_key AS key FROM events WHERE ${hasKey}
-    UNION ALL SELECT event_id, key FROM extra_keys INDEXED BY extra_keys_by_event WHERE ${isExtra}`);
+    UNION ALL SELECT event_id, key FROM ${plainExtras}`);
   const hashed = jsonTable(
     await Promise.all(plain.map(async ({ id, key }) => ({ id, key: await hashOfKey(scope, key) }))),
     { id: ({ id }) => id, key: ({ key }) => key },
@@ -37,12 +32,7 @@ export async function hashKeys(shard: Shard, scope: Scope, ids: EventId[]): Prom
     sql`INSERT OR REPLACE INTO extra_keys (tenant_id, environment, key, event_id)
       SELECT e.tenant_id, e.environment, hashed.key, e.id FROM ${hashed} hashed CROSS JOIN events e
       WHERE ${inScope(scope, "e")} AND e.id = hashed.id`,
-    deletePlainKeys(scope, ids),
+    sql`DELETE FROM ${plainExtras}`,
     sql`UPDATE events SET idempotency_key = NULL WHERE ${hasKey}`,
   ];
-}
-
-export function deletePlainKeys(scope: Scope, ids: unknown[]): SQL {
-  return sql`DELETE FROM extra_keys INDEXED BY extra_keys_by_event
-    WHERE ${inScope(scope)} AND event_id IN ${oneOf(ids)} AND ${IS_PLAIN}`;
 }

@@ -1,11 +1,11 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { Attempt } from "../../contract/deliveries.js";
 import type { DeliveryId, EndpointId } from "../../contract/ids.js";
 import { KEPT_ATTEMPTS } from "../../contract/limits.js";
 import { HOUR } from "../../lib/time.js";
 import { jsonTable } from "../db.js";
 import type { DeliveryState } from "../schema.js";
 import { NOT_DELETED } from "./endpoint-states.js";
+import type { StoredAttempt } from "./past-urls.js";
 import type { Streak } from "./queue.js";
 import { bucketOf } from "./stats.js";
 
@@ -17,7 +17,7 @@ export interface AttemptRecord {
   deliveryId: DeliveryId;
   /** The delivery's revision when it was read. */
   revision: number;
-  attempt: Attempt;
+  attempt: StoredAttempt;
   state: DeliveryState;
   nextAttemptAt: number | null;
   step: number;

@@ -32,6 +32,7 @@ export interface EndpointSnapshot
     | "id"
     | "environment"
     | "url"
+    | "urlVersion"
     | "headers"
     | "secrets"
     | "ordering"
@@ -88,7 +89,7 @@ export const SNAPSHOT_JSON = (() => {
       ORDER BY ${order} LIMIT 1))`;
   const bool = (test: SQL): SQL => sql`json(iif(${test}, 'true', 'false'))`;
   return sql`json_object(
-    'id', ep.id, 'environment', ep.environment, 'url', ep.url,
+    'id', ep.id, 'environment', ep.environment, 'url', ep.url, 'urlVersion', ep.url_version,
     'home', json_object('tenantId', t.id, 'shard', t.shard, 'epoch', t.epoch),
     'headers', json(ep.headers), 'secrets', json(ep.secrets), 'ordering', ep.ordering,
     'maxInFlight', ep.max_in_flight, 'rateLimit', ep.rate_limit, 'status', ep.status,

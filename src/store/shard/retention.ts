@@ -7,6 +7,7 @@ import { isBeingCopied, isWritable, isWritableIn } from "../home.js";
 import { isHeldByPause, pausedMsSince } from "../pauses.js";
 import { retention, type TenantRow, tenants } from "../schema.js";
 import { CANCEL, IN_ANY_STATE, IS_PENDING } from "./delivery-states.js";
+import { deleteUnusedPastUrls } from "./past-urls.js";
 
 export interface DueScope extends Scope {
   scanSeq: number;
@@ -146,6 +147,8 @@ export function endPassStatements({ scope, period }: Pass): SQL[] {
     sql`DELETE FROM attempt_stats WHERE hour < ${now - period - HOUR}
       AND endpoint_id IN (SELECT id FROM endpoints WHERE ${inScope(scope)})`,
     sql`DELETE FROM attempt_stats WHERE endpoint_id IN (${spent})`,
+    deleteUnusedPastUrls(scope),
+    sql`DELETE FROM past_urls WHERE endpoint_id IN (${spent})`,
     sql`DELETE FROM bulk_changes WHERE endpoint_id IN (${spent})`,
     // An import may name an id of Svix's again, and must not bring the endpoint back.
     sql`INSERT OR IGNORE INTO deleted_endpoint_ids (id, tenant_id)

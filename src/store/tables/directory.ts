@@ -82,6 +82,8 @@ export const eventTypes = sqliteTable("event_types", {
   /** It is left out of tenants' catalogs. */
   archived: flag(),
   deprecated: flag(),
+  /** Only test keys have written it, so a test key may change it. */
+  isTestOnly: flag(),
   /** Format 1 stored no times. */
   createdAt: integer(),
   updatedAt: integer(),

@@ -66,12 +66,27 @@ export const endpoints = sqliteTable(
     conditions: text({ mode: "json" }).$type<Condition[]>(),
     /** Null until a caller changes it. */
     updatedAt: integer(),
+    /** Rises with each new URL. See `pastUrls`. */
+    urlVersion: integer().notNull().default(0),
   },
   (t) => [
     index("endpoints_by_scope").on(t.tenantId, t.environment, t.status),
     index("endpoints_by_status").on(t.status),
     index("endpoints_failing").on(t.status).where(sql`failing_since IS NOT NULL`),
   ],
+);
+
+/** Where an endpoint's attempts went before its URL was edited. An attempt names its version, unless that is 0. */
+export const pastUrls = sqliteTable(
+  "past_urls",
+  {
+    endpointId: text().$type<EndpointId>().notNull(),
+    version: integer().notNull(),
+    /** Its origin and path. */
+    url: text().notNull(),
+    replacedAt: integer().notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.endpointId, t.version] })],
 );
 
 /** The ids of pruned endpoints that an import could name again. */

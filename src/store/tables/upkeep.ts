@@ -65,7 +65,13 @@ export const jobs = sqliteTable(
 /** The moves and backups that are reading a tenant. */
 export const copies = sqliteTable(
   "copies",
-  { tenantId: text().$type<TenantId>().notNull(), id: text().notNull(), expiresAt: integer() },
+  {
+    tenantId: text().$type<TenantId>().notNull(),
+    id: text().notNull(),
+    expiresAt: integer(),
+    /** The last entry of the change log in the page that is being read. */
+    pageEnd: integer(),
+  },
   (t) => [primaryKey({ columns: [t.tenantId, t.id] })],
 );
 
@@ -78,7 +84,7 @@ export const changes = sqliteTable(
     tableName: text().notNull(),
     /** A JSON array. */
     key: text().notNull(),
-    /** Roughly the row's size. */
+    /** Roughly the row's size when it was written. Only format 2's code reads it. */
     bytes: integer().notNull(),
   },
   (t) => [index("changes_by_tenant").on(t.tenantId)],

@@ -1,0 +1,106 @@
+import { existsSync } from "node:fs";
+import { MAX_PART_BYTES } from "../contract/limits.js";
+import { OPERATOR } from "../contract/tenants.js";
+import { type Manifest, markAfter, partsPath, readParts, START } from "./backup-folder.js";
+import { CliError } from "./output.js";
+import { megabytes, progressNotes } from "./progress.js";
+
+/* Turns a backup's lines into the parts that a restore sends. */
+
+/** Leaves room for the rest of the request. */
+const LARGEST_PART = MAX_PART_BYTES - 1024;
+const PIECE_BYTES = 1024 * 1024;
+
+function inPieces(rows: unknown[]): unknown[][] {
+  const pieces: unknown[][] = [];
+  let bytes = Infinity;
+  for (const row of rows) {
+    if (bytes >= PIECE_BYTES) {
+      pieces.push([]);
+      bytes = 0;
+    }
+    pieces.at(-1)?.push(row);
+    bytes += Buffer.byteLength(JSON.stringify(row));
+  }
+  return pieces;
+}
+
+/** Version 0.1.0 could write a part that is too large to send. Its rows are sent a piece at a time. */
+function split(line: string): string[] {
+  if (Buffer.byteLength(line) <= LARGEST_PART) return [line];
+  const part = JSON.parse(line);
+  if (part.kind === "directory")
+    return inPieces(part.rows).map((rows) => JSON.stringify({ ...part, rows }));
+  const { retention, ...tables } = part.rows as Record<string, unknown[]>;
+  const pages = Object.entries(tables).flatMap(([name, rows]) =>
+    inPieces(rows).map((piece) => ({ kind: "page", id: part.id, rows: { [name]: piece } })),
+  );
+  return [...pages, { ...part, rows: { retention } }].map((page) => JSON.stringify(page));
+}
+
+/** A tenant's lines, from `first` up to the next tenant's. */
+interface Section {
+  first: number;
+  parts: number;
+}
+
+export interface Contents {
+  parts: number;
+  tenants: number;
+  /** The first lines of the tenants that were deleted and made again, and so come again later. */
+  superseded: Set<number>;
+}
+
+const startsTenant = (line: string): boolean => line.startsWith('{"kind":"tenant"');
+const startsSection = (line: string): boolean => !line.startsWith('{"kind":"page"');
+
+/** Reads the whole backup, and throws unless it is as it was written and each part can be sent. */
+export async function checkParts(dir: string, { end }: Manifest): Promise<Contents> {
+  const damaged = (): CliError =>
+    new CliError(`The backup is damaged: ${partsPath(dir)} is not as it was written.`);
+  const show = progressNotes();
+  const byTenant = new Map<string, Section>();
+  const contents: Contents = { parts: 0, tenants: 0, superseded: new Set() };
+  let mark = START;
+  let section: Section = { first: 0, parts: 0 };
+  for await (const line of existsSync(partsPath(dir)) ? readParts(dir) : []) {
+    if (startsSection(line)) section = { first: mark.parts, parts: 0 };
+    if (startsTenant(line)) {
+      const id = /"id":"([^"]*)"/.exec(line)?.[1] ?? "";
+      const earlier = byTenant.get(id);
+      if (earlier) contents.superseded.add(earlier.first);
+      contents.parts -= earlier?.parts ?? 0;
+      byTenant.set(id, section);
+    }
+    let pieces: string[];
+    try {
+      pieces = split(line);
+    } catch {
+      throw damaged();
+    }
+    if (pieces.some((piece) => Buffer.byteLength(piece) > LARGEST_PART))
+      throw new CliError(
+        `Line ${mark.parts + 1} of ${partsPath(dir)} is too large to be restored.`,
+      );
+    section.parts += pieces.length;
+    contents.parts += pieces.length;
+    mark = markAfter(mark, line);
+    show(`Checked ${megabytes(mark.bytes)} of ${megabytes(end.bytes)}`);
+  }
+  if (mark.digest !== end.digest || mark.parts !== end.parts) throw damaged();
+  byTenant.delete(OPERATOR);
+  return { ...contents, tenants: byTenant.size };
+}
+
+/** The JSON text of each part to send, in order. */
+export async function* partsToRestore(
+  dir: string,
+  { superseded }: Contents,
+): AsyncGenerator<string> {
+  let [number, isWanted] = [0, true];
+  for await (const line of readParts(dir)) {
+    if (startsSection(line)) isWanted = !superseded.has(number);
+    if (isWanted) yield* split(line);
+    number++;
+  }
+}
