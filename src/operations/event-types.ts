@@ -37,6 +37,7 @@ const BLANK = {
   schemaVersion: null,
   archived: false,
   deprecated: false,
+  isTestOnly: false,
   createdAt: null,
   updatedAt: null,
 };
@@ -99,15 +100,15 @@ export async function exampleOf(rt: Runtime, name: string, index = 0): Promise<s
   return (type && examplesIn(type)[index]) ?? null;
 }
 
-/** Both environments share the catalog, so an enforced type decides what live publishes do. */
-function mayEnforce(caller: Caller): boolean {
-  return caller.environment !== "test";
+/** Both environments share the catalog, so a test key must leave alone what live traffic goes by. */
+function isTestKey(caller: Caller): boolean {
+  return caller.environment === "test";
 }
 
 function needsLiveKey(): Problem {
   return new Problem(
     "forbidden",
-    "A test key can't enforce a type, or change one that is enforced. Use a live key.",
+    "Both environments share the catalog, so a test key can't enforce a type, or change one that any other has written. Use a live key.",
   );
 }
 
@@ -153,23 +154,31 @@ function applyChange(
   };
 }
 
+/** A change that depends on the type is given as a function, which sees the version that it replaces. */
 export async function putEventType(
   rt: Runtime,
   caller: Caller,
   name: string,
-  change: CatalogChange,
+  change: CatalogChange | ((before: CatalogEntry | undefined) => CatalogChange),
 ): Promise<CatalogEntry> {
   for (let tries = 0; tries < SAVE_TRIES; tries++) {
     const before = await store.findEventType(rt.directory, name);
-    const changed = applyChange({ ...(before ?? BLANK), name }, change);
+    const changed = applyChange(
+      { ...(before ?? BLANK), name },
+      typeof change === "function" ? change(before) : change,
+    );
     const changes = changesBetween(before ?? BLANK, changed);
-    if (Object.keys(changes).length === 0) return changed;
+    if (Object.keys(changes).length === 0) {
+      if (changed.isTestOnly && !isTestKey(caller)) await store.adoptEventType(rt.directory, name);
+      return changed;
+    }
     const type = {
       ...changed,
+      isTestOnly: isTestKey(caller),
       createdAt: before ? before.createdAt : Date.now(),
       updatedAt: Date.now(),
     };
-    if (!mayEnforce(caller) && (before?.enforce || type.enforce)) throw needsLiveKey();
+    if (isTestKey(caller) && (before?.isTestOnly === false || type.enforce)) throw needsLiveKey();
     assertConsistent(type);
     const directory = auditedDirectory(rt, "event_type.saved", name, abridged(changes));
     if (await store.putEventType(directory, type, before).finally(forgetSchemas)) return type;
@@ -179,10 +188,10 @@ export async function putEventType(
 
 export async function deleteEventType(rt: Runtime, caller: Caller, name: string): Promise<Deleted> {
   const directory = auditedDirectory(rt, "event_type.deleted", name);
-  const options = { evenIfEnforced: mayEnforce(caller) };
+  const options = { onlyIfTestOnly: isTestKey(caller) };
   if (await store.deleteEventType(directory, name, options).finally(forgetSchemas))
     return { id: name, deleted: true };
-  if (!options.evenIfEnforced && (await store.findEventType(rt.directory, name)))
+  if (options.onlyIfTestOnly && (await store.findEventType(rt.directory, name)))
     throw needsLiveKey();
   throw notFound("event type of the operator's");
 }

@@ -55,30 +55,40 @@ function render(type: CatalogEntry, withContent = true): string {
   return withData({ name, description, archived, deprecated, ...times }, "schemas", schemas);
 }
 
-/** What `change` leaves out stays, and so do the example and the enforcement, which Svix lacks. */
+/**
+ * What `change` leaves out stays, and so do the example and the enforcement, which Svix lacks.
+ * `check` sees the version that is being replaced, and may refuse it.
+ */
 async function save(
   rt: Runtime,
   { platform, written }: Call,
   name: string,
-  before: CatalogEntry | undefined,
   change: z.infer<typeof Change>,
+  check: (before: CatalogEntry | undefined) => void,
 ): Promise<RawText> {
   const [version] = change.schemas ? membersOf(minify(written.get("schemas") ?? "")) : [];
   const [schemaVersion, schema] = version ?? [null, null];
-  const saved = await putEventType(rt, platform, name, {
-    description: change.description ?? before?.description ?? "",
-    example: before?.example,
-    archived: change.archived ?? before?.archived,
-    deprecated: change.deprecated,
-    ...(change.schemas !== undefined && { schema, schemaVersion }),
+  const saved = await putEventType(rt, platform, name, (before) => {
+    check(before);
+    return {
+      description: change.description ?? before?.description ?? "",
+      example: before?.example,
+      archived: change.archived ?? before?.archived,
+      deprecated: change.deprecated,
+      ...(change.schemas !== undefined && { schema, schemaVersion }),
+    };
   });
   return new RawText(render(saved));
 }
 
-async function requireType(rt: Runtime, { param }: Call): Promise<CatalogEntry> {
-  const type = await findEventType(rt, param("event_type_name"));
+function mustExist(type: CatalogEntry | undefined): CatalogEntry {
   if (!type) throw notFound("event type");
   return type;
+}
+
+function mustBeFree(type: CatalogEntry | undefined): void {
+  if (type && !type.archived)
+    throw new SvixError(409, "event_type_exists", "An event type with this name exists.");
 }
 
 const one = {
@@ -120,20 +130,16 @@ export const eventTypeRoutes: Route[] = [
       path: "/event-type",
       summary: "Create an event type",
       description:
-        "Both environments share the catalog. An archived type of that name is replaced.",
+        "Both environments share the catalog, and a test key may change only what test keys alone have written. An archived type of that name is replaced.",
       body: fields({ ...SETTINGS, name: EventTypeName }),
       status: 201,
     },
-    async (rt, call) => {
-      const before = await findEventType(rt, call.body.name);
-      if (before && !before.archived)
-        throw new SvixError(409, "event_type_exists", "An event type with this name exists.");
-      return save(rt, call, call.body.name, before, { ...DEFAULTS, ...call.body });
-    },
+    (rt, call) => save(rt, call, call.body.name, { ...DEFAULTS, ...call.body }, mustBeFree),
   ),
   svixRoute(
     { ...one, ...READ, name: "GetEventType", summary: "Read an event type" },
-    async (rt, call) => new RawText(render(await requireType(rt, call))),
+    async (rt, { param }) =>
+      new RawText(render(mustExist(await findEventType(rt, param("event_type_name"))))),
   ),
   svixRoute(
     {
@@ -148,9 +154,11 @@ export const eventTypeRoutes: Route[] = [
       parse(z.object({ path: z.object({ event_type_name: EventTypeName }) }), {
         path: { event_type_name: name },
       });
-      const before = await findEventType(rt, name);
-      const saved = await save(rt, call, name, before, { ...DEFAULTS, ...call.body });
-      return before ? saved : new WithStatus(201, saved);
+      let isNew = false;
+      const saved = await save(rt, call, name, { ...DEFAULTS, ...call.body }, (before) => {
+        isNew = !before;
+      });
+      return isNew ? new WithStatus(201, saved) : saved;
     },
   ),
   svixRoute(
@@ -161,10 +169,7 @@ export const eventTypeRoutes: Route[] = [
       summary: "Edit an event type",
       body: Change,
     },
-    async (rt, call) => {
-      const before = await requireType(rt, call);
-      return save(rt, call, before.name, before, call.body);
-    },
+    (rt, call) => save(rt, call, call.param("event_type_name"), call.body, mustExist),
   ),
   svixRoute(
     {
@@ -176,9 +181,9 @@ export const eventTypeRoutes: Route[] = [
       query: fields({ expunge: flag(false) }),
     },
     async (rt, call) => {
-      const before = await requireType(rt, call);
-      if (call.query.expunge) await deleteEventType(rt, call.platform, before.name);
-      else await save(rt, call, before.name, before, { archived: true });
+      const name = call.param("event_type_name");
+      if (call.query.expunge) await deleteEventType(rt, call.platform, name);
+      else await save(rt, call, name, { archived: true }, mustExist);
     },
   ),
 ];

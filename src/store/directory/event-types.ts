@@ -16,13 +16,16 @@ export function findEventType(
   return directory.orm.select().from(eventTypes).where(eq(eventTypes.name, name)).get();
 }
 
-/** Returns false, and writes nothing, if the type's schema or enforcement is no longer as in `before`. */
+/** Returns false, and writes nothing, if the type is no longer as in `before`. */
 export async function putEventType(
   directory: Directory,
   type: EventTypeRow,
   before: EventTypeRow | undefined,
 ): Promise<boolean> {
-  const setWhere = sql`schema IS ${before?.schema ?? null} AND enforce = ${before?.enforce ? 1 : 0}`;
+  const setWhere = before
+    ? sql`schema IS ${before.schema} AND enforce = ${Number(before.enforce)} AND archived = ${Number(before.archived)}
+      AND is_test_only = ${Number(before.isTestOnly)} AND updated_at IS ${before.updatedAt}`
+    : sql`false`;
   const written = await directory.orm
     .insert(eventTypes)
     .values(type)
@@ -31,13 +34,21 @@ export async function putEventType(
   return written.length > 0;
 }
 
+/** A live key has saved the type as it was, and so relies on it. */
+export async function adoptEventType(directory: Directory, name: string): Promise<void> {
+  await directory.orm
+    .update(eventTypes)
+    .set({ isTestOnly: false })
+    .where(eq(eventTypes.name, name));
+}
+
 export async function deleteEventType(
   directory: Directory,
   name: string,
-  { evenIfEnforced }: { evenIfEnforced: boolean },
+  { onlyIfTestOnly }: { onlyIfTestOnly: boolean },
 ): Promise<boolean> {
   const deleted = await directory.all(sql`DELETE FROM event_types
-    WHERE name = ${name} ${evenIfEnforced ? sql`` : sql`AND NOT enforce`} RETURNING 1`);
+    WHERE name = ${name} ${onlyIfTestOnly ? sql`AND is_test_only AND NOT enforce` : sql``} RETURNING 1`);
   return deleted.length > 0;
 }
 
