@@ -35,7 +35,8 @@ function isOutsideFourDigitYears(time: string): boolean {
   return instant < FIRST_INSTANT || instant > LAST_INSTANT;
 }
 
-function timeAfter(repair: (time: string) => string): z.ZodString {
+/** A time, once `repair` and the repairs that every time gets have been made to it. */
+export function timeAfter(repair: (time: string) => string): z.ZodString {
   return z
     .string()
     .trim()
@@ -54,9 +55,11 @@ function timeAfter(repair: (time: string) => string): z.ZodString {
 export const TimeInput = timeAfter((time) => time);
 
 /** A `+` that was not encoded arrives as a space, so a zone with a space for its sign is east of UTC. */
-export const TimeInQuery = timeAfter((time) =>
-  time.replace(/(:\d\d:\d\d(?:\.\d+)?) {1,2}(?=\d\d(:?\d\d)?$)/, "$1+"),
-);
+export function restorePlus(time: string): string {
+  return time.replace(/(:\d\d:\d\d(?:\.\d+)?) {1,2}(?=\d\d(:?\d\d)?$)/, "$1+");
+}
+
+export const TimeInQuery = timeAfter(restorePlus);
 
 export function hasOrderedPeriod({ since, until }: { since?: string; until?: string }): boolean {
   return !(Date.parse(since ?? "") > Date.parse(until ?? ""));

@@ -1,11 +1,5 @@
 import { z } from "zod";
-import {
-  hasOrderedPeriod,
-  Time,
-  TimeInput,
-  TimeInQuery,
-  UPSIDE_DOWN,
-} from "../../contract/common.js";
+import { hasOrderedPeriod, Time, UPSIDE_DOWN } from "../../contract/common.js";
 import type { RecoverInput } from "../../contract/deliveries.js";
 import { EventTypeName } from "../../contract/events.js";
 import type { JobId } from "../../contract/ids.js";
@@ -25,6 +19,7 @@ import { fields } from "./fields.js";
 import { MessageOut, renderMessage, requireMessage } from "./message-shapes.js";
 import { appRoute, svixRoute } from "./route.js";
 import { STATUS_OF, STATUSES, type Status } from "./statuses.js";
+import { SvixTime, SvixTimeInQuery } from "./times.js";
 
 const STATS_PERIOD = 28 * DAY;
 const PING: Draft = { type: "svix.ping", data: '{"success":true}' };
@@ -50,7 +45,7 @@ function recoveryRoute(
   spec: { name: string; path: string; summary: string },
   choice: Pick<RecoverInput, "statuses" | "missing">,
 ): Route {
-  const body = fields({ since: TimeInput, until: TimeInput.nullish() }).refine(
+  const body = fields({ since: SvixTime, until: SvixTime.nullish() }).refine(
     ({ since, until }) => hasOrderedPeriod({ since, until: until ?? undefined }),
     UPSIDE_DOWN,
   );
@@ -88,8 +83,8 @@ export const endpointActionRoutes: Route[] = [
       path: `${ONE_ENDPOINT}/stats`,
       summary: "Count an endpoint's messages by status",
       query: fields({
-        since: TimeInQuery.optional().describe("Defaults to 28 days before until."),
-        until: TimeInQuery.optional(),
+        since: SvixTimeInQuery.optional().describe("Defaults to 28 days before until."),
+        until: SvixTimeInQuery.optional(),
       }),
       result: z.record(z.enum(STATUSES), z.number().int()),
     },

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { JsonObject, line, Time, TimeInQuery } from "../../contract/common.js";
+import { JsonObject, line, Time } from "../../contract/common.js";
 import { notFound } from "../../contract/problem.js";
 import { iso } from "../../lib/time.js";
 import type { TenantContext } from "../../operations/context.js";
@@ -14,6 +14,7 @@ import { withData } from "../../profiles/profile.js";
 import { RawText } from "../route.js";
 import { flag } from "./fields.js";
 import { PAGING } from "./lists.js";
+import { SvixTimeInQuery } from "./times.js";
 
 export const ONE_MESSAGE = "/msg/{msg_id}";
 
@@ -36,8 +37,8 @@ export const HISTORY_QUERY = {
   ...WITH_CONTENT,
   channel: line(128).optional(),
   event_types: z.string().max(10_000).optional().describe("Separated by commas."),
-  before: TimeInQuery.optional(),
-  after: TimeInQuery.optional(),
+  before: SvixTimeInQuery.optional(),
+  after: SvixTimeInQuery.optional(),
 };
 
 export function filterOf(query: z.infer<z.ZodObject<typeof HISTORY_QUERY>>): EventFilter {
