@@ -18,6 +18,7 @@ export const AuditAction = z.enum([
   "endpoint.enabled",
   "endpoint.tested",
   "endpoint.secret_read",
+  "endpoint.headers_read",
   "endpoint.secret_rotated",
   "endpoint.rotation_finished",
   "endpoint.recovery_started",

@@ -19,6 +19,7 @@ export async function revealSecret(ctx: TenantContext, id: EndpointId): Promise<
   return secret;
 }
 
+/** Any header may hold a credential, so this is audited like the secret. */
 export async function revealHeaders(
   ctx: TenantContext,
   id: EndpointId,
@@ -27,5 +28,7 @@ export async function revealHeaders(
   assertConfined(ctx.tenant);
   const stored = Object.entries((await requireEndpoint(ctx, id)).headers);
   const asked = Object.fromEntries(stored.filter(([name]) => names.includes(name)));
-  return mapValues(asked, (sealed) => unseal(ctx.env, id, sealed));
+  const values = await mapValues(asked, (sealed) => unseal(ctx.env, id, sealed));
+  await recordEntry(ctx.shard, entryFor(ctx, "endpoint.headers_read", id));
+  return values;
 }

@@ -184,15 +184,16 @@ describe("a field that Recado can't honour", () => {
   );
 });
 
-test("a rotation signs with both secrets, and only a 2.x client is told the new one", async () => {
+test("a rotation signs with both secrets, and only a client that reads it is told the new one", async () => {
   const app = await application();
   const { path, host } = await app.endpoint();
   const read = async () => (await app.api.get(`${path}/secret`)).key;
-  const rotate = (version) =>
-    app.api.call("POST", `${path}/secret/rotate`, {}, { "user-agent": `svix-libs/${version}/js` });
-  expect(await rotate("1.99.1")).toMatchObject({ status: 204, text: "" });
+  const rotate = (client) =>
+    app.api.call("POST", `${path}/secret/rotate`, {}, { "user-agent": `svix-libs/${client}` });
+  for (const client of ["1.99.1/javascript", "2.0.0/java", "2.5.0/javascript"])
+    expect(await rotate(client), client).toMatchObject({ status: 204, text: "" });
   const old = await read();
-  const { status, body } = await rotate("2.8.0");
+  const { status, body } = await rotate("2.8.0/javascript");
   expect([status, body]).toEqual([200, { key: await read() }]);
   expect(body.key).not.toBe(old);
   await app.publish();
@@ -228,6 +229,26 @@ test("PATCH merges headers, and sensitive values are sent but never shown", asyn
   expect(host.requests).toMatchObject([
     { headers: { authorization: "Bearer token", "x-a": "one", "x-d": "4" } },
   ]);
+});
+
+test("a header that carries a credential is hidden, and reading the others is audited", async () => {
+  const app = await application();
+  const credentials = { "X-API-Key": "k1", "Api-Key": "k2", Cookie: "k3", "X-Goog-Api-Key": "k4" };
+  const { id, path } = await app.endpoint(200, { headers: credentials });
+  const reads = async () =>
+    (await admin.get(`/v1/admin/audit?target_id=${id}&action=endpoint.headers_read`)).data;
+  const sensitive = Object.keys(credentials);
+  expect(await app.api.get(`${path}/headers`)).toEqual({ headers: {}, sensitive });
+  expect(await reads()).toEqual([]);
+
+  await app.api.patch(`${path}/headers`, { headers: { "X-Shop": "shop-7" } });
+  expect((await app.api.get(`${path}/headers`)).headers).toEqual({ "X-Shop": "shop-7" });
+  expect(await reads()).toMatchObject([{ actor: { key_id: app.api.keyId }, changes: {} }]);
+
+  failQueries(/INTO audit/, "before");
+  const refused = await app.api.call("GET", `${path}/headers`);
+  expect(refused.status).toBe(503);
+  expect(refused.text).not.toContain("shop-7");
 });
 
 test("recover sends the period's failures, and replay-missing what the endpoint never had", async () => {

@@ -15,10 +15,15 @@ import { appRoute, NO_CONTENT, WithStatus } from "./route.js";
 const SecretOut = z.object({ key: z.string() });
 
 /** The headers whose values Svix never shows again. */
-const SENSITIVE = /^(authorization|x-auth-token|www-authenticate|proxy-auth.*)$/i;
+const SENSITIVE =
+  /^(authorization|cookie|www-authenticate|proxy-auth.*|x-auth-token|(x-|x-goog-)?api-key|x-amz-(security-token|signature))$/i;
 
-/** From 2.0 on, Svix's clients read the new key. Its document, and those before, expect no body. */
-const READS_NEW_KEY = /^svix-libs\/(?![01]\.)/;
+/** Svix's clients read the new key from 2.6 on. Its document, and some earlier clients, allow no body. */
+function readsNewKey(userAgent = ""): boolean {
+  const [major = 0, minor = 0] =
+    /^svix-libs\/(\d+)\.(\d+)/.exec(userAgent)?.slice(1).map(Number) ?? [];
+  return major > 2 || (major === 2 && minor >= 6);
+}
 
 const headers = { ...WRITE, ...NO_CONTENT, path: `${ONE_ENDPOINT}/headers` };
 
@@ -44,7 +49,7 @@ export const credentialRoutes: Route[] = [
       name: "RotateSecret",
       path: `${ONE_ENDPOINT}/secret/rotate`,
       summary: "Rotate an endpoint's secret",
-      description: "A client of version 2 or later is answered 200, with the new key.",
+      description: "A client of version 2.6 or later is answered 200, with the new key.",
       body: fields({
         key: Secret.nullish(),
         gracePeriodSeconds: RotateInput.shape.overlap_seconds.unwrap().nullish(),
@@ -59,8 +64,7 @@ export const credentialRoutes: Route[] = [
         overlap_seconds: body.gracePeriodSeconds ?? undefined,
       };
       const { secret } = await rotateSecret(ctx, id, parse(RotateInput, input));
-      if (READS_NEW_KEY.test(c.req.header("user-agent") ?? ""))
-        return new WithStatus(200, { key: secret });
+      if (readsNewKey(c.req.header("user-agent"))) return new WithStatus(200, { key: secret });
     },
   ),
   appRoute(
@@ -70,7 +74,7 @@ export const credentialRoutes: Route[] = [
       path: headers.path,
       summary: "Read an endpoint's headers",
       description:
-        "Values are shown only for an application that was made here, and with webhooks:write. Other headers are named in sensitive.",
+        "Values are shown only for an application that was made here, and with webhooks:write. Other headers, and those that carry credentials, are named in sensitive. Each read of a value is audited.",
       result: z.object({
         headers: z.record(z.string(), z.string()),
         sensitive: z.array(z.string()),
