@@ -1,4 +1,5 @@
 import type { Environment, ProblemBody } from "../contract/common.js";
+import { retryAfterMs } from "../lib/retry-after.js";
 import { RecadoError } from "./errors.js";
 
 export interface ClientOptions {
@@ -55,7 +56,7 @@ function problemIn(text: string): ProblemBody | undefined {
   }
 }
 
-type Try = { text: string } | { error: RecadoError; retryAfterMs: number };
+type Try = { text: string } | { error: RecadoError; waitMs: number | null };
 
 /** Makes authenticated requests, and repeats those that are safe to repeat. */
 export class Transport {
@@ -96,10 +97,7 @@ export class Transport {
       const mayRepeat = status === 429 || (isUncertain && !call.once);
       if (!mayRepeat || tries >= (this.#options.retries ?? 4)) throw result.error;
       const backoff = FIRST_WAIT_MS * 2 ** tries * (0.5 + Math.random() / 2);
-      const wait = Math.min(
-        Number.isNaN(result.retryAfterMs) ? backoff : result.retryAfterMs,
-        MAX_WAIT_MS,
-      );
+      const wait = Math.min(result.waitMs ?? backoff, MAX_WAIT_MS);
       await new Promise((resolve) => setTimeout(resolve, wait));
     }
   }
@@ -145,10 +143,7 @@ export class Transport {
       const error = new RecadoError(
         problemIn(text) ?? { status, code: "unexpected_response", detail },
       );
-      return {
-        error,
-        retryAfterMs: Number.parseInt(response.headers.get("retry-after") ?? "", 10) * 1000,
-      };
+      return { error, waitMs: retryAfterMs(response.headers.get("retry-after"), Date.now()) };
     } catch (cause) {
       const { message } = ((cause as Error).cause ?? cause) as Error;
       // A method that was taken from its object has sent nothing, and never will.
@@ -157,7 +152,7 @@ export class Transport {
       const detail = `No answer from ${this.#base}${message ? `: ${message}` : ""}`;
       return {
         error: new RecadoError({ code: "network_error", detail }, cause),
-        retryAfterMs: Number.NaN,
+        waitMs: null,
       };
     }
   }

@@ -1,12 +1,11 @@
+import { retryAfterMs } from "../lib/retry-after.js";
 import { DAY, MINUTE, SECOND } from "../lib/time.js";
 import type { Rules } from "../profiles/index.js";
 import type { Reply } from "./send.js";
 
 /** Milliseconds that a `Retry-After` header asks for; 0 if it says nothing usable. */
 function requestedWait(header: string | null, now: number): number {
-  if (!header) return 0;
-  const wait = /^\d+$/.test(header) ? Number(header) * SECOND : Date.parse(header) - now;
-  return wait > 0 ? Math.min(wait, DAY) : 0;
+  return Math.min(retryAfterMs(header, now) ?? 0, DAY);
 }
 
 export interface Failure {

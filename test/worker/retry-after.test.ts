@@ -1,5 +1,6 @@
 import { abortAllDurableObjects } from "cloudflare:test";
 import { expect, test } from "vitest";
+import { retryAfterMs } from "../../src/lib/retry-after.js";
 import { HOUR, iso, MINUTE, SECOND } from "../../src/lib/time.js";
 import { tenant } from "../support/api.js";
 import { advance, cron, settle } from "../support/clock.js";
@@ -41,10 +42,21 @@ test.each([
   ["a 503 and a day", () => asking("86400", 503), MINUTE],
   ["a 500", () => asking("10", 500), 0],
   ["nonsense", () => asking("soon"), 0],
+  ["120.0", () => asking("120.0"), 120 * SECOND],
+  ["40.5", () => asking("40.5"), 41 * SECOND],
+  ["what only Date.parse takes for a date", () => asking("12-2999"), 0],
 ])("the pause for %s", async (_, answer, pause) => {
   const { host } = await afterFirst(answer());
   await advance(HOUR);
   expect(host.requests[1].at - host.requests[0].at).toBe(pause);
+});
+
+test.each([
+  "Sun, 06 Nov 1994 08:49:37 GMT",
+  "Sunday, 06-Nov-94 08:49:37 GMT",
+  "Sun Nov  6 08:49:37 1994",
+])("%s is an HTTP date", (date) => {
+  expect(retryAfterMs(date, Date.parse("1994-11-06T08:49:07Z"))).toBe(30 * SECOND);
 });
 
 test.each(["loja", "qorvie"])("%s ignores the header", async (profile) => {

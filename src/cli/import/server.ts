@@ -1,6 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { z } from "zod";
 import { elementsOf, memberOf } from "../../lib/json-text.js";
+import { retryAfterMs } from "../../lib/retry-after.js";
 import { MINUTE, SECOND } from "../../lib/time.js";
 import { CliError, note } from "../output.js";
 
@@ -52,13 +53,6 @@ function jsonIn(text: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-/** The header holds seconds or a date. */
-function waitAskedIn(headers: Headers | undefined): number | undefined {
-  const value = headers?.get("retry-after") ?? "";
-  const wait = /^[\d.]+$/.test(value) ? Number(value) * SECOND : Date.parse(value) - Date.now();
-  return Number.isNaN(wait) ? undefined : Math.max(wait, 0);
 }
 
 /** A status of 0 stands for no answer, and `text` then says why. */
@@ -141,7 +135,8 @@ export class Server {
       const cause = status === 429 ? "limited" : hasFailed && "failed";
       if (!cause || retries[cause] >= MAX_RETRIES[cause]) throw this.#errorFor(answer);
       const backoff = FIRST_WAIT_MS * 2 ** retries[cause]++;
-      const wait = Math.min(waitAskedIn(headers) ?? backoff, MAX_WAIT);
+      const asked = retryAfterMs(headers?.get("retry-after"), Date.now());
+      const wait = Math.min(asked ?? backoff, MAX_WAIT);
       if (wait >= SECOND)
         note(`  Waiting ${Math.round(wait / SECOND)} s for ${this.#options.name}.`);
       await pause(wait);
