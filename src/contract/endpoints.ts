@@ -72,7 +72,11 @@ export const EndpointInput = EndpointPatch.extend({
 export type EndpointInput = z.infer<typeof EndpointInput>;
 
 const EndpointStatus = z.enum(["enabled", "disabled"]);
-export const DisabledReason = z.enum(["manual", "failing", "gone"]);
+/** Why Recado disabled an endpoint. `asked` is a receiver's `webhook-delivery: disable`. */
+export const AutomaticReason = z.enum(["failing", "gone", "asked"]);
+export type AutomaticReason = z.infer<typeof AutomaticReason>;
+
+export const DisabledReason = z.enum(["manual", ...AutomaticReason.options]);
 export type DisabledReason = z.infer<typeof DisabledReason>;
 
 export const Endpoint = z

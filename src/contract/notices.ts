@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Environment, Time } from "./common.js";
+import { AutomaticReason } from "./endpoints.js";
 import { DeliveryId, EndpointId, EventId, TenantId } from "./ids.js";
 
 const AboutEndpoint = z.object({ tenant_id: TenantId, endpoint_id: EndpointId, url: z.string() });
@@ -12,7 +13,7 @@ export const NOTICE_DATA = {
   "endpoint.recovered": AboutEndpoint.extend({ failing_since: Time }).describe(
     "An endpoint that was reported as failing has taken a delivery.",
   ),
-  "endpoint.disabled": AboutEndpoint.extend({ reason: z.enum(["failing", "gone"]) }).describe(
+  "endpoint.disabled": AboutEndpoint.extend({ reason: AutomaticReason }).describe(
     "Recado disabled an endpoint.",
   ),
   "delivery.exhausted": AboutEndpoint.extend({

@@ -1,7 +1,8 @@
+import type { AutomaticReason } from "../contract/endpoints.js";
 import type { EndpointId, TenantId } from "../contract/ids.js";
 import type { EndpointNotice, Notice } from "../contract/notices.js";
 import { iso } from "../lib/time.js";
-import { rulesOf } from "../profiles/index.js";
+import { type Rules, rulesOf } from "../profiles/index.js";
 import type { AttemptRecord } from "../store/shard/outcomes.js";
 import type { StoredAttempt } from "../store/shard/past-urls.js";
 import type { DueDelivery, EndpointSnapshot, Streak } from "../store/shard/queue.js";
@@ -45,7 +46,7 @@ export function failingNotice(
 
 export function disabledNotice(
   endpoint: EndpointSnapshot,
-  reason: "failing" | "gone",
+  reason: AutomaticReason,
 ): EndpointNotice {
   const data = { ...subject(endpoint), reason };
   return {
@@ -68,6 +69,11 @@ function recoveredNotices(endpoint: EndpointSnapshot, { warned, failingSince }: 
       data,
     },
   ];
+}
+
+function reasonToDisable({ profile }: Rules, reply: Reply): AutomaticReason | null {
+  if (profile.takesInstructions && reply.instruction === "disable") return "asked";
+  return profile.goneDisables && reply.statusCode === 410 ? "gone" : null;
 }
 
 export interface AttemptResult {
@@ -117,19 +123,22 @@ export function decideOutcome(
     streak,
     notices,
   });
-  if (!reply.error) return ended("delivered", NO_STREAK, recoveredNotices(endpoint, before));
+  const rules = rulesOf(endpoint.tenant);
+  const reason = delivery.state === "test" ? null : reasonToDisable(rules, reply);
+  const notices: Notice[] = reason ? [disabledNotice(endpoint, reason)] : [];
+  if (!reply.error) {
+    return ended("delivered", NO_STREAK, [...recoveredNotices(endpoint, before), ...notices]);
+  }
   if (delivery.state === "test") return ended("exhausted", before);
 
-  const rules = rulesOf(endpoint.tenant);
   const streak = afterFailure(before, startedAt, reply.error);
   // An exhausted delivery is sent only as the endpoint's last chance.
   if (delivery.state === "exhausted") {
     return ended("exhausted", streak, [disabledNotice(endpoint, "failing")]);
   }
-  const gone = reply.statusCode === 410 && rules.profile.goneDisables;
-  const notices: Notice[] = gone ? [disabledNotice(endpoint, "gone")] : [];
+  const isAborted = rules.profile.takesInstructions && reply.instruction === "abort-message";
   const nextAttemptAt = retryAt(rules, { step, retryAfter: reply.retryAfter, now, random });
-  if (nextAttemptAt !== null) {
+  if (nextAttemptAt !== null && !isAborted) {
     return { ...ended("retry", streak, notices), nextAttemptAt, step: step + 1 };
   }
   notices.push({

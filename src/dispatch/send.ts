@@ -15,6 +15,8 @@ export interface Reply {
   detail?: string;
   body: string | null;
   retryAfter: string | null;
+  /** The `webhook-delivery` header, by which a receiver that Svix served steers its deliveries. */
+  instruction?: string;
   durationMs: number;
 }
 
@@ -38,13 +40,23 @@ function errorOf(status: number): AttemptError | null {
   return status >= 300 && status < 400 ? "redirect" : (NETWORK_STATUSES[status] ?? "http_status");
 }
 
+function decoderFor({ headers }: Response): TextDecoder {
+  const [, charset] = /;\s*charset="?([\w.:-]+)/i.exec(headers.get("content-type") ?? "") ?? [];
+  try {
+    return new TextDecoder(charset);
+  } catch {
+    // A receiver may name a charset that doesn't exist, and its attempt still counts.
+    return new TextDecoder();
+  }
+}
+
 /** The start of a body, as text of at most `KEPT_RESPONSE_BYTES`. The rest is never read. */
 async function readPrefix(response: Response): Promise<string> {
   if (response.headers.get("content-length") === "0" || !response.body) return "";
   const reader = response.body.getReader();
   const cancel = (): void => void reader.cancel().catch(() => {});
   const timer = setTimeout(cancel, BODY_TIMEOUT);
-  const decoder = new TextDecoder();
+  const decoder = decoderFor(response);
   let text = "";
   try {
     while (text.length < KEPT_RESPONSE_BYTES) {
@@ -60,7 +72,7 @@ async function readPrefix(response: Response): Promise<string> {
   }
   const kept = utf8(text + decoder.decode()).subarray(0, KEPT_RESPONSE_BYTES);
   // Streaming holds back a character that the cut has split.
-  return decoder.decode(kept, { stream: true });
+  return new TextDecoder().decode(kept, { stream: true });
 }
 
 function noResponse(error: AttemptError, detail: string, durationMs = 0): Reply {
@@ -79,7 +91,9 @@ async function post({ url, headers, body }: PreparedRequest, watchdog: Watchdog)
     const statusCode = response.status;
     const error = errorOf(statusCode);
     const retryAfter = error && response.headers.get("retry-after");
-    return { statusCode, error, body: await readPrefix(response), retryAfter, durationMs };
+    const instruction = response.headers.get("webhook-delivery")?.toLowerCase();
+    const answer = await readPrefix(response);
+    return { statusCode, error, body: answer, retryAfter, instruction, durationMs };
   } catch (error) {
     if (signal.aborted) {
       return noResponse(

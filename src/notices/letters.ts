@@ -19,6 +19,7 @@ const WORDS = {
     reason: {
       failing: "This endpoint was disabled because it kept failing.",
       gone: "This endpoint was disabled because it answered 410 Gone.",
+      asked: "This endpoint was disabled because it asked to be, with webhook-delivery: disable.",
     },
     cure:
       "New events are being kept. Fix your server, then enable the endpoint to receive them. " +
@@ -41,6 +42,7 @@ const WORDS = {
     reason: {
       failing: "Este endpoint foi desativado porque continuou falhando.",
       gone: "Este endpoint foi desativado porque respondeu 410 Gone.",
+      asked: "Este endpoint foi desativado porque pediu isso, com webhook-delivery: disable.",
     },
     cure:
       "Os novos eventos estão sendo guardados. Corrija o servidor e ative o endpoint para " +

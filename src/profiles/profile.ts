@@ -58,6 +58,8 @@ export interface Profile {
   port443Only: boolean;
   goneDisables: boolean;
   honorsRetryAfter: boolean;
+  /** Whether a receiver may answer `webhook-delivery: abort-message` or `disable`. */
+  takesInstructions?: boolean;
   testEventType: string;
   /** Whether its receivers read the last signature alone, and so need `finish-rotation`. */
   readsLastSignatureOnly: boolean;

@@ -67,6 +67,20 @@ test.each([
   expect(attempt).toMatchObject({ status_code: null, error: "timeout" });
 });
 
+test.each([
+  ["text/html; charset=ISO-8859-1", [0x6e, 0xe3, 0x6f], "não"],
+  ['text/plain;Charset="windows-1252"', [0x80, 0x31], "€1"],
+  ["text/plain; charset=utf-16le", [0x6e, 0, 0xe3, 0, 0x6f, 0], "não"],
+  ["text/plain; charset=shift_jis", [0x93, 0xfa], "日"],
+  ["text/plain; charset=nonsense", [0x6e, 0xc3, 0xa3, 0x6f], "não"],
+  ["text/plain; charset=latin1", Array(2000).fill(0xe3), "ã".repeat(512)],
+])("an answer in %s is read as that", async (type, bytes, text) => {
+  const { attempt } = await firstAttempt(
+    () => new Response(new Uint8Array(bytes), { status: 500, headers: { "content-type": type } }),
+  );
+  expect(attempt.response_body).toBe(text);
+});
+
 test("of a 5 MB answer, 1 KiB is kept and the rest is not read", async () => {
   let pulled = 0;
   const pull = (controller) => {

@@ -15,6 +15,7 @@ export const en = {
       manual: "was disabled by hand. Its events are being kept.",
       failing: "was disabled because it kept failing. Its events are being kept.",
       gone: "was disabled because it answered 410 Gone. Its events are being kept.",
+      asked: "was disabled because its server asked for that. Its events are being kept.",
     } as Record<DisabledReason, string>,
     advice: {
       writer: { enable: "Enable it to receive them.", fix: "Fix your server, then enable it." },
@@ -179,6 +180,7 @@ export const ptBR: typeof en = {
       manual: "foi desativado manualmente. Os eventos estão guardados.",
       failing: "foi desativado porque continuou falhando. Os eventos estão guardados.",
       gone: "foi desativado porque respondeu 410 Gone. Os eventos estão guardados.",
+      asked: "foi desativado a pedido do próprio servidor. Os eventos estão guardados.",
     },
     advice: {
       writer: { enable: "Ative-o para recebê-los.", fix: "Corrija o servidor e ative-o." },

@@ -8,6 +8,7 @@ export const en = {
     disabled: {
       failing: "An endpoint was disabled because it kept failing.",
       gone: "An endpoint was disabled because its server answered 410 Gone.",
+      asked: "An endpoint was disabled because its server asked for that.",
     },
     exhausted: "A delivery used up its retries.",
     filling: (name: string, percent: number) =>
@@ -36,6 +37,7 @@ export const ptBR: typeof en = {
     disabled: {
       failing: "Um endpoint foi desativado por falhas seguidas.",
       gone: "Um endpoint foi desativado porque o servidor respondeu 410 Gone.",
+      asked: "Um endpoint foi desativado a pedido do próprio servidor.",
     },
     exhausted: "Uma entrega esgotou as tentativas.",
     filling: (name, percent) => `O banco de dados ${name} chegou a ${percent}% do limite.`,

@@ -54,6 +54,7 @@ export const en = {
       manual: "Disabled by hand",
       failing: "Disabled after failing",
       gone: "Disabled by a 410 answer",
+      asked: "Disabled at its server's request",
     },
   },
 };
@@ -114,6 +115,7 @@ export const ptBR: typeof en = {
       manual: "Desativado manualmente",
       failing: "Desativado após falhas",
       gone: "Desativado por uma resposta 410",
+      asked: "Desativado a pedido do servidor",
     },
   },
 };
