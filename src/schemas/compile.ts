@@ -17,6 +17,8 @@ export interface Rule {
   path: Path;
   /** The schema `false`. */
   isNever?: boolean;
+  /** `nullable` without a `type`, which is how OpenAPI 3.0 documents make a reference nullable. */
+  takesNull?: boolean;
   assertions: Schema;
   /** For `const` and `enum`, the canonical text of each value. */
   allowed: Set<string>[];
@@ -75,7 +77,14 @@ function keywordsAt(path: Path, schema: unknown, isDraft7: boolean): Keywords {
     const reason = whyUnenforced(keyword, schema, isDraft7);
     if (reason) throw refusal([...path, keyword], reason);
   }
-  return data;
+  // Draft 7 ignores what stands beside a `$ref`, so an `$id` there neither names it nor moves its base.
+  return isDraft7 && data.$ref !== undefined ? { ...data, $id: undefined } : data;
+}
+
+function assertionsOf(words: Keywords): Schema {
+  const { type, nullable, format } = words;
+  const withNull = type && nullable && { type: [...new Set([type, "null"].flat())] };
+  return { ...Assertions.parse(words), ...withNull, format: checkedFormat(format) } as Schema;
 }
 
 class Compiler {
@@ -113,7 +122,8 @@ class Compiler {
     const rule: Rule = {
       path,
       isNever: schema === false,
-      assertions: { ...Assertions.parse(words), format: checkedFormat(words.format) } as Schema,
+      takesNull: words.nullable && !words.type,
+      assertions: assertionsOf(words),
       allowed: [words.enum, words.const === undefined ? undefined : [words.const]].flatMap(
         (values) => (values ? [new Set(values.map(canonical))] : []),
       ),

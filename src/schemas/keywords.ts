@@ -15,6 +15,10 @@ export function checkedFormat(name: string | undefined): string | undefined {
   return name === "url" ? "uri" : CHECKED_FORMATS.find((format) => format === name);
 }
 
+function isKnownFormat(name: string): boolean {
+  return checkedFormat(name) !== undefined || ANNOTATING_FORMATS.test(name);
+}
+
 const DRAFT = /^https?:\/\/json-schema\.org\/(draft-07|draft\/2019-09|draft\/2020-12)\/schema#?$/;
 const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];
 
@@ -44,12 +48,7 @@ export const Assertions = z
     maxItems: Count,
     minProperties: Count,
     maxProperties: Count,
-    format: z
-      .string()
-      .refine(
-        (name) => checkedFormat(name) || ANNOTATING_FORMATS.test(name),
-        `is not a known format; use a pattern, or one of ${CHECKED_FORMATS.join(", ")}`,
-      ),
+    format: z.string(),
   })
   .partial();
 
@@ -84,6 +83,7 @@ export const Keywords = z
     ...Annotations.shape,
     ...Assertions.shape,
     $ref: z.string(),
+    nullable: z.boolean(),
     const: z.unknown(),
     enum: z.array(z.unknown()).min(1),
     pattern: z.string(),
@@ -115,7 +115,6 @@ export const Keywords = z
 export type Keywords = z.infer<typeof Keywords>;
 
 const INSTEAD = new Map([
-  ["nullable", 'add "null" to type'],
   ["unevaluatedItems", "use items"],
   ["id", "use $id"],
   ...["$dynamicRef", "$dynamicAnchor", "$recursiveRef", "$recursiveAnchor"].map(
@@ -134,7 +133,9 @@ export function whyUnenforced(
     const cure = INSTEAD.get(keyword) ?? "check its spelling, or start a note's name with x-";
     return `is not a keyword that Recado checks; ${cure}`;
   }
-  if (isDraft7 && keyword !== "$ref" && "$ref" in schema)
+  if (keyword === "format" && !isKnownFormat(String(schema.format)) && !("pattern" in schema))
+    return `is not a known format; add a pattern, or use one of ${CHECKED_FORMATS.join(", ")}`;
+  if (isDraft7 && !/^(\$ref|nullable)$/.test(keyword) && "$ref" in schema)
     return "has no effect beside $ref in draft 7; put the $ref in an allOf";
   if (/^(then|else)$/.test(keyword) && !("if" in schema)) return "has no effect without if";
   if (/^m..Contains$/.test(keyword) && !("contains" in schema))

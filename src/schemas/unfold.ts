@@ -36,6 +36,7 @@ export class Unfolder {
   unfold(rule: Rule, value: unknown): Schema {
     this.#payForVisit(rule, value);
     if (rule.isNever) return failing("is not allowed");
+    if (rule.takesNull && value === null) return {};
     this.#depth++;
     const allOf = rule.allOf.map((part) => this.unfold(part, value));
     const schema: Schema = { ...rule.assertions };
@@ -98,6 +99,7 @@ export class Unfolder {
    */
   #isRuledOut(rule: Rule, value: unknown): boolean {
     this.budget.spend(2);
+    if (rule.takesNull && value === null) return false;
     const types = [rule.assertions.type ?? []].flat();
     const actual = value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
     const isOfType = types.some((type) => (type === "integer" ? "number" : type) === actual);

@@ -96,6 +96,36 @@ test("so it does with unevaluatedProperties", () => {
   );
 });
 
+const ULID = { type: "string", format: "ulid", pattern: "^[0-9A-Z]{26}$" };
+const NAME = { $defs: { name: { type: "string" } } };
+
+test.each([
+  ["nullable", { type: "string", nullable: true }, [null, "a"], [1]],
+  ["nullable: false", { type: "string", nullable: false }, ["a"], [null]],
+  ["nullable, with enum", { type: "string", nullable: true, enum: ["a", null] }, [null], ["b"]],
+  ["nullable, in a union", { oneOf: [{ type: "string", nullable: true }, { type: "number" }] }, [null, 1], [[]]],
+  ["a nullable reference", { ...NAME, nullable: true, allOf: [{ $ref: "#/$defs/name" }] }, [null, "a"], [1]],
+  ["an unknown format with a pattern", ULID, ["01ARZ3NDEKTSV4RRFFQ69G5FAV"], ["01arz"]],
+  [
+    "draft 7's $id beside a $ref",
+    {
+      $schema: "http://json-schema.org/draft-07/schema#",
+      $id: "https://example.com/base/",
+      definitions: {
+        inside: { $id: "order.json", type: "number" },
+        outside: { $id: "https://example.com/order.json", type: "string" },
+      },
+      allOf: [{ $id: "https://example.com/", $ref: "order.json" }],
+    },
+    [1],
+    ["a"],
+  ],
+])("%s is read as its authors mean it", (_, schema, fitting, unfitting) => {
+  const compiled = compileSchema(JSON.stringify(schema));
+  const fits = (value) => findMismatches(compiled, JSON.stringify(value), "data").length === 0;
+  expect([...fitting, ...unfitting].filter(fits)).toEqual(fitting);
+});
+
 test("a pattern matches exactly when RegExp says so", () => {
   const character = fc.constantFrom(
     ...["a", "b", ".", "😀", "/", "\n", "[ab]", "[^a]", "[]", "[\\]|(]", "[+\\-a]", "\\.", "\\\\"],
