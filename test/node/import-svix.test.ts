@@ -26,22 +26,25 @@ async function standIn({ types = [], apps = [] }, intercept = () => false) {
       const done = from + 2 >= items.length;
       response.end(`{"data":[${data}],"iterator":"${from + 2}","done":${done}}`);
     };
-    const [, root, appId, , endpointId, part] =
+    const [, root, appId, below, endpointId, part] =
       /^\/api\/v1(\/.*)/.exec(pathname)?.[1].split("/") ?? [];
     if (request.method !== "GET" || !root) return response.writeHead(404).end();
+    if (below === "retry-schedule")
+      return send(200, { retrySchedule: types.find(({ name }) => name === appId)?.retrySchedule });
     if (root === "event-type") {
       const isWhole = ["include_archived", "with_content"].every((name) => searchParams.has(name));
       return page(isWhole ? types : []);
     }
     if (!appId) return page(apps.map(({ endpoints, ...app }) => app));
-    const { endpoints = [] } = apps.find(({ id }) => id === appId);
+    const { endpoints = [], destinations = [] } = apps.find(({ id }) => id === appId);
+    if (below === "destination") return page(destinations);
     if (!endpointId)
       return page(endpoints.map(({ key, headers, sensitive, transformation, ...rest }) => rest));
     const endpoint = endpoints.find(({ id }) => id === endpointId);
-    const { key = secretOf(endpointId), headers = {}, sensitive = [], transformation } = endpoint;
+    const { key = secretOf(endpointId), headers = {}, sensitive = [] } = endpoint;
     if (part === "secret") return send(200, { key });
     if (part === "headers") return send(200, { headers, sensitive });
-    if (transformation) return send(200, transformation);
+    if (endpoint[part]) return send(endpoint[part].status ?? 200, endpoint[part]);
     response.writeHead(endpoint.uid ? 501 : 404).end();
   });
   onTestFinished(() => server.close().closeAllConnections());
@@ -212,6 +215,38 @@ test("a dry run, a run and a rerun list the same losses", async () => {
   expect(stdout).toContain("(\\u001b[2J\\nGroup)");
   for (const hidden of [TOKEN, "whsec_", "private-value"])
     expect(stdout + stderr).not.toContain(hidden);
+});
+
+test("an endpoint with OAuth or a certificate is disabled, and what else is left out is listed", async () => {
+  const { run, read } = await target();
+  const url = "http://127.0.0.1:9/hook";
+  const endpoints = [
+    { id: "ep_oauth", url, oauth: { clientId: "private-value" } },
+    { id: "ep_mtls", url, mtls: { serverCaCert: "private-value" } },
+    { id: "ep_unknown", url, oauth: { status: 403, code: "forbidden", detail: "No" } },
+    { id: "ep_unpaid", url, oauth: { status: 402, code: "plan", detail: "No" } },
+  ];
+  const destinations = ["sqs", "s3", "poller"].map((type) => ({ id: `dest_${type}`, type }));
+  const done = await run(
+    await standIn({
+      types: [
+        { name: "urgent", description: "", retrySchedule: [1, 5] },
+        { name: "usual", description: "" },
+      ],
+      apps: [{ id: "app_a", name: "A", endpoints, destinations }],
+    }),
+  );
+  expect(lossesOf(done)).toEqual([
+    ...Array(3).fill("app_a changed"),
+    "ep_mtls disabled",
+    "ep_oauth disabled",
+    "ep_unknown disabled",
+    "urgent changed",
+  ]);
+  expect(done.stdout).toContain("its destination dest_poller (poller) is left out");
+  expect(done.stdout).not.toContain("private-value");
+  const enabled = (await read("/app/app_a/endpoint")).data.filter(({ disabled }) => !disabled);
+  expect(enabled).toMatchObject([{ id: "ep_unpaid" }]);
 });
 
 test("a rerun keeps what changed in Recado, and says what changed in Svix", async () => {

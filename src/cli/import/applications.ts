@@ -3,6 +3,7 @@ import { importedId } from "../../api/svix/ids.js";
 import { JsonObject } from "../../contract/common.js";
 import { TenantInput } from "../../contract/tenants.js";
 import { importEndpoints } from "./endpoints.js";
+import { applicationExtras } from "./extras.js";
 import { assertFits, fitMetadata, fitText, fitUid } from "./fit.js";
 import { changed, type Loss, type Outcome, type Run, Unfit } from "./run.js";
 import { orNothing } from "./server.js";
@@ -49,6 +50,7 @@ async function importApplication(run: Run, app: Application, losses: Loss[]): Pr
   };
   if (rateOf(app))
     losses.push(changed(`its rate limit of ${rateOf(app)} goes to each endpoint that has none`));
+  losses.push(...(await applicationExtras(run.source, app.id)));
   const { id, outcome } = await findOrCreate(run, body);
   if (id !== app.id) throw new Unfit(`its uid belongs to ${id} in Recado`);
   return outcome;

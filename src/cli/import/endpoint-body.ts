@@ -5,9 +5,10 @@ import { CustomHeaders, EndpointPatch, MASK, Secret, Url } from "../../contract/
 import { generatePrivateKey } from "../../profiles/ed25519.js";
 import { svix } from "../../profiles/svix.js";
 import { isOwnedHeader } from "../../security/headers.js";
+import { endpointExtras } from "./extras.js";
 import { assertFits, faultIn, fitMetadata, fitText, fitUid } from "./fit.js";
-import { changed, type Loss, Unfit } from "./run.js";
-import { orNothing, Refusal, type Server } from "./server.js";
+import { disabling, type Loss, Unfit } from "./run.js";
+import type { Server } from "./server.js";
 
 const Names = z.array(z.string()).nullish();
 
@@ -28,25 +29,6 @@ export type Endpoint = z.infer<typeof Endpoint>;
 
 export const SecretOut = z.object({ key: z.string() });
 const HeadersOut = z.object({ headers: z.record(z.string(), z.string()), sensitive: Names });
-const Transformation = z.object({ code: z.string().nullish(), enabled: z.boolean().nullish() });
-
-/** For a loss with which the receiver would get other requests than it got from Svix. */
-const disabling = (detail: string): Loss => ({ effect: "disabled", detail });
-
-async function checkTransformation(source: Server, path: string, losses: Loss[]): Promise<void> {
-  try {
-    // The open-source server has no such route.
-    const found = await source
-      .get(`${path}/transformation`, Transformation)
-      .catch(orNothing(404, 501));
-    if (!found?.code) return;
-    if (found.enabled) losses.push(disabling("its transformation is left out"));
-    else losses.push(changed("its transformation, which is switched off, is left out"));
-  } catch (error) {
-    if (!(error instanceof Refusal) || error.status >= 500) throw error;
-    losses.push(disabling(`it may have a transformation: ${error.message}`));
-  }
-}
 
 function fitHeaders(
   { headers, sensitive }: z.infer<typeof HeadersOut>,
@@ -118,7 +100,7 @@ export async function copyOf(
   const path = `${listPath}/${id}`;
   const { key } = await source.get(`${path}/secret`, SecretOut);
   const headers = await source.get(`${path}/headers`, HeadersOut);
-  await checkTransformation(source, path, losses);
+  losses.push(...(await endpointExtras(source, path)));
   const rules = EndpointPatch.shape;
   const settings = {
     id,

@@ -6,6 +6,7 @@ import { Problem } from "../../contract/problem.js";
 import { memberOf, membersOf, minify } from "../../lib/json-text.js";
 import { withData } from "../../profiles/profile.js";
 import { compileSchema } from "../../schemas/compile.js";
+import { eventTypeExtras } from "./extras.js";
 import { assertFits, fitText } from "./fit.js";
 import { changed, type Loss, type Outcome, type Run } from "./run.js";
 import { orNothing, Refusal } from "./server.js";
@@ -45,7 +46,7 @@ function fitSchemas(written: string, losses: Loss[]): string {
 }
 
 async function importType(
-  { target, dryRun }: Run,
+  { source, target, dryRun }: Run,
   type: EventType,
   text: string,
   losses: Loss[],
@@ -62,9 +63,10 @@ async function importType(
   const flags = type.featureFlags?.join(", ") || type.featureFlag;
   if (flags) losses.push(changed(`its feature flags (${flags}) are left out, so everyone sees it`));
   if (type.groupName) losses.push(changed(`its group name (${type.groupName}) is left out`));
+  const path = `/event-type/${encodeURIComponent(type.name)}`;
+  losses.push(...(await eventTypeExtras(source, path)));
 
   // A POST would replace a type that is archived in Recado.
-  const path = `/event-type/${encodeURIComponent(type.name)}`;
   const held = await target.get(path, EventType).catch(orNothing(404));
   if (held && !held.schemas && schemas !== NO_SCHEMAS)
     losses.push({ effect: "differs", detail: "it has a schema in Svix, and none in Recado" });

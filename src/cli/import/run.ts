@@ -29,5 +29,8 @@ export interface Loss {
 
 export const changed = (detail: string): Loss => ({ effect: "changed", detail });
 
+/** For a loss with which the receiver would get other requests than it got from Svix. */
+export const disabling = (detail: string): Loss => ({ effect: "disabled", detail });
+
 /** Thrown for a thing that Recado has no way to hold. */
 export class Unfit extends Error {}

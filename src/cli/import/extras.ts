@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { changed, disabling, type Loss } from "./run.js";
+import { Refusal, type Server } from "./server.js";
+
+/* What Svix keeps behind routes of their own, and Recado has no place for. Each is listed as a loss. */
+
+const Transformation = z.object({ code: z.string().nullish(), enabled: z.boolean().nullish() });
+const AnyObject = z.object({});
+const Destination = z.object({ id: z.string(), type: z.string().nullish() });
+const RetrySchedule = z.object({ retrySchedule: z.array(z.number()).nullish() });
+
+/** Nothing is set, the account's plan lacks the feature, or the open-source server lacks the route. */
+const ABSENT = [402, 404, 405, 501];
+
+/** Any other refusal leaves it unknown whether there is one, which counts as having it. */
+async function lookFor(
+  what: string,
+  asLoss: (detail: string) => Loss,
+  read: () => Promise<Loss[]>,
+): Promise<Loss[]> {
+  try {
+    return await read();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    if (ABSENT.includes(error.status)) return [];
+    if (error.status >= 500) throw error;
+    return [asLoss(`it may have ${what}: ${error.message}`)];
+  }
+}
+
+export async function endpointExtras(source: Server, path: string): Promise<Loss[]> {
+  const transformation = await lookFor("a transformation", disabling, async () => {
+    const { code, enabled } = await source.get(`${path}/transformation`, Transformation);
+    if (!code) return [];
+    return enabled
+      ? [disabling("its transformation is left out")]
+      : [changed("its transformation, which is switched off, is left out")];
+  });
+  const oauth = await lookFor("OAuth", disabling, async () => {
+    await source.get(`${path}/oauth`, AnyObject);
+    return [disabling("its OAuth settings are left out")];
+  });
+  const tls = await lookFor("a client certificate or its own CA", disabling, async () => {
+    await source.get(`${path}/mtls`, AnyObject);
+    return [disabling("its client certificate or its own CA is left out")];
+  });
+  return [...transformation, ...oauth, ...tls];
+}
+
+export function applicationExtras(source: Server, appId: string): Promise<Loss[]> {
+  return lookFor("destinations", changed, async () => {
+    const losses: Loss[] = [];
+    for await (const { item } of source.list(`/app/${appId}/destination`, Destination))
+      losses.push(
+        changed(
+          `its destination ${item.id}${item.type ? ` (${item.type})` : ""} is left out, and gets nothing`,
+        ),
+      );
+    return losses;
+  });
+}
+
+export function eventTypeExtras(source: Server, path: string): Promise<Loss[]> {
+  return lookFor("its own retry schedule", changed, async () => {
+    const { retrySchedule } = await source.get(`${path}/retry-schedule`, RetrySchedule);
+    if (!retrySchedule) return [];
+    return [
+      changed(
+        `its retry schedule ([${retrySchedule.join(", ")}] s) is left out: each application's policy holds`,
+      ),
+    ];
+  });
+}
