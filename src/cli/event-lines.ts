@@ -4,13 +4,15 @@ import { MAX_DATA_BYTES } from "../contract/limits.js";
 import { depthGauge, EVENT_LEVELS } from "../contract/nesting.js";
 import { parse, uniqueMembers } from "../contract/parse.js";
 import { minify } from "../lib/json-text.js";
+import { BrokenArray, elementsIn, peekForArray } from "./array-elements.js";
 import { keyMaker } from "./event-keys.js";
 import { linesOf, MAX_LINE_BYTES } from "./lines.js";
 import { CliError } from "./output.js";
 import { Spool } from "./spool.js";
 
 export interface EventLine {
-  number: number;
+  /** Where it stands in the file: `line 3`, or in an array `event 3`. */
+  place: string;
   event: BatchItem;
 }
 
@@ -29,15 +31,12 @@ function explained<Result>(fault: string, read: () => Result): Result {
 /** Null for a blank line. */
 function eventIn(bytes: Buffer): BatchItem | null {
   if (bytes.length > MAX_LINE_BYTES)
-    throw new CliError(
-      `is over ${MAX_LINE_BYTES} bytes; put one event on each line, as jq -c '.[]' does`,
-    );
+    throw new CliError(`is over ${MAX_LINE_BYTES} bytes, and so is not one event`);
   const text = explained("is not UTF-8; save the file as UTF-8", () =>
     decoder.decode(bytes),
   ).trim();
   if (!text) return null;
   const advice = 'is not one whole JSON object, such as {"type":"order.paid","data":{}}';
-  if (text.startsWith("[")) throw new CliError(`${advice}; jq -c '.[]' turns an array into lines`);
   if (!text.startsWith("{")) throw new CliError(advice);
   const value = explained(advice, () => JSON.parse(text));
   depthGauge(EVENT_LEVELS)(bytes);
@@ -50,11 +49,11 @@ function eventIn(bytes: Buffer): BatchItem | null {
 
 async function* withKeys(lines: Spool<EventLine>, run: string): AsyncGenerator<EventLine> {
   const withKey = keyMaker(run, lines.length);
-  for await (const { number, event } of lines) yield { number, event: withKey(event) };
+  for await (const { place, event } of lines) yield { place, event: withKey(event) };
 }
 
 /**
- * Every event of a JSON Lines stream, or an error that names the bad lines. The events wait on
+ * Every event of JSON Lines or of one JSON array, or an error that names the bad ones. They wait on
  * disk, so what is sent is what was checked, also from a pipe or a file that is still growing.
  */
 export async function readEventLines(
@@ -65,16 +64,22 @@ export async function readEventLines(
   const faults: string[] = [];
   let unshown = 0;
   let number = 0;
-  for await (const line of linesOf(input)) {
-    number++;
-    let event: BatchItem | null = null;
-    try {
-      event = eventIn(line);
-    } catch (error) {
-      if (faults.length === SHOWN_FAULTS) unshown++;
-      else faults.push(`line ${number}: ${(error as Error).message}`);
+  const { isArray, chunks } = await peekForArray(input);
+  try {
+    for await (const bytes of isArray ? elementsIn(chunks) : linesOf(chunks)) {
+      const place = `${isArray ? "event" : "line"} ${++number}`;
+      let event: BatchItem | null = null;
+      try {
+        event = eventIn(bytes);
+      } catch (error) {
+        if (faults.length === SHOWN_FAULTS) unshown++;
+        else faults.push(`${place}: ${(error as Error).message}`);
+      }
+      if (event && faults.length === 0) checked.push({ place, event });
     }
-    if (event && faults.length === 0) checked.push({ number, event });
+  } catch (error) {
+    if (!(error instanceof BrokenArray)) throw error;
+    faults.push(error.message);
   }
   if (faults.length === 0) return { total: checked.length, lines: withKeys(checked, run) };
   const more = unshown > 0 ? [`and ${unshown} more`] : [];

@@ -52,8 +52,8 @@ program
   .action(async (options) => (await import("./demo.js")).demo(options, report));
 
 withConnection(program.command("send"))
-  .description("publish one event, or a JSON Lines file of events")
-  .argument("[file]", "one event on each line; - is standard input")
+  .description("publish one event, or a file of events")
+  .argument("[file]", "JSON Lines, or one JSON array; - is standard input")
   .option("--type <type>", "one event's type")
   .option("--data <json>", "one event's data, a JSON object, or an array if bodies are bare")
   .option("--id <id>", "one event's own id, which makes the command safe to repeat")

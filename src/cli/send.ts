@@ -15,20 +15,20 @@ export interface SendOptions {
   run?: string;
 }
 
-/** Says by line number what the API said by index. */
+/** Says by its place in the file what the API said by index. */
 function inLines(error: RecadoError, batch: EventLine[], sent: number): CliError {
   const faults = error.errors.flatMap(({ index, field, detail }) => {
     const line = batch[index ?? -1];
-    return line ? `line ${line.number}: ${field.replace(/^events\[\d+\]\./, "")}: ${detail}` : [];
+    return line ? `${line.place}: ${field.replace(/^events\[\d+\]\./, "")}: ${detail}` : [];
   });
-  const stopped = `Stopped at line ${batch[0]?.number}. The ${sent} events before it are published, and running again makes no duplicates.`;
+  const stopped = `Stopped at ${batch[0]?.place}. The ${sent} events before it are published, and running again makes no duplicates.`;
   const message = [stopped, ...(faults.length > 0 ? faults : [error.message])].join("\n");
   return Object.assign(new CliError(message), { code: error.code });
 }
 
 async function sendFile(client: Recado, file: string, run: string, report: Report): Promise<void> {
   if (file !== "-" && statSync(file).isDirectory())
-    throw new UsageError(`${file} is a folder. Give a JSON Lines file.`);
+    throw new UsageError(`${file} is a folder. Give a file of events.`);
   const input = file === "-" ? process.stdin : createReadStream(file);
   const { total, lines } = await readEventLines(input, run);
   const totals = { events: total, published: 0, replayed: 0, deliveries: 0 };
@@ -56,7 +56,9 @@ async function sendFile(client: Recado, file: string, run: string, report: Repor
 function sendOne(client: Recado, options: SendOptions): Promise<Published> {
   const { type, data, id = newId("evt"), reference, channel: channels, run } = options;
   if (type === undefined || data === undefined)
-    throw new UsageError("Give a JSON Lines file, or --type and --data for one event.");
+    throw new UsageError(
+      "Give a JSON Lines file or a JSON array, or --type and --data for one event.",
+    );
   if (run !== undefined) throw new UsageError("--run is for a file.");
   try {
     JSON.parse(data);
@@ -84,6 +86,6 @@ export async function send(
   const stray = (["type", "data", "id", "reference", "channel"] as const).find(
     (name) => name in options,
   );
-  if (stray) throw new UsageError(`--${stray} is for one event. A file has it on each line.`);
+  if (stray) throw new UsageError(`--${stray} is for one event. A file has it in each event.`);
   return sendFile(client, file, options.run ?? "", report);
 }

@@ -2,8 +2,10 @@ import { hash } from "node:crypto";
 import { readdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { Readable } from "node:stream";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { elementsIn, peekForArray } from "../../dist/cli/array-elements.js";
 import { linesOf } from "../../dist/cli/lines.js";
 import { listenOn } from "../../dist/cli/local/ports.js";
 import { all, listener, recado, scratch, service } from "../support/local.js";
@@ -76,6 +78,36 @@ test("a BOM, CRLF, blank lines, accents and equal lines all just work", async ()
   expect((await file(text, "--run", "again")).stdout).toContain("Published 3 of 3");
 });
 
+test("one JSON array is sent like the same events on lines", async () => {
+  const { file, run, stored } = await sender();
+  const events = [line(String.raw`"é],\\\"{"`), line("[2.50,{}]"), line(3)];
+  const text = `\ufeff \r\n[\r\n  ${events.join(",\r\n  ").replaceAll(":{", ":\r\n {")}\r\n]\r\n`;
+  expect((await file(text, "--json")).facts()).toMatchObject([{ published: 3 }]);
+  expect((await run(["-", "--json"], events.join("\n"))).facts()).toMatchObject([{ replayed: 3 }]);
+  expect(await stored()).toEqual([String.raw`{"n":"é],\\\"{"}`, '{"n":[2.50,{}]}', '{"n":3}']);
+  expect((await file("[ ]", "--json")).facts()).toMatchObject([{ events: 0 }]);
+});
+
+test.each([
+  [`[${line(1)},7,${line(3, ',"typo":1')}]`, /event 2: is not one whole.*\nevent 3: typo: unknown/],
+  [`[${line(1)},${line(2)}`, /The array has no end/],
+  [`[${line(1)}]\n[${line(2)}]`, /There is more after the array/],
+])("of the array %s nothing is sent", async (text, message) => {
+  const { file, stored } = await sender();
+  expect(await file(text)).toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
+  expect(await stored()).toEqual([]);
+});
+
+test("an array's elements are the same wherever a chunk ends", async () => {
+  const elements = [String.raw`{"a":"\\","é":"\",]"}`, "[1,[2]]", "3"];
+  const bytes = Buffer.from(`\ufeff [${elements}] `);
+  for (let at = 1; at < bytes.length; at++) {
+    const input = Readable.from([bytes.subarray(0, at), bytes.subarray(at)]);
+    const { isArray, chunks } = await peekForArray(input);
+    expect([isArray, (await all(elementsIn(chunks))).map(String)]).toEqual([true, elements]);
+  }
+});
+
 test("bad lines are named, and nothing is sent", async () => {
   const { file, stored } = await sender();
   const lines = [line(1), "{oops", "", line(2, ',"typo":1'), line(3, ',"data":{}'), line('"é"')];
@@ -88,7 +120,7 @@ test("bad lines are named, and nothing is sent", async () => {
     expect.stringMatching(/^line 5: data: appears twice/),
     expect.stringMatching(/^line 6: is not UTF-8/),
     expect.stringMatching(/^line 7: data: is nested/),
-    expect.stringMatching(/^line 8: .*turns an array into lines/),
+    expect.stringMatching(/^line 8: is not one whole JSON object/),
   ]);
   expect(await stored()).toEqual([]);
 });
@@ -133,11 +165,12 @@ test("a file or a pipe larger than the heap is checked whole, sent, and leaves n
   const to = ["--url", `http://127.0.0.1:${await listenOn(sink, 0)}`];
   const text = lines.join("\n");
   expect((await run(["-", ...to], `${text}\n{oops`)).stderr).toContain("line 301: is not");
-  expect((await file(`[${lines}]`, ...to)).stderr).toContain("line 1: is over");
+  expect((await file(`{"events":[${lines}]}`, ...to)).stderr).toContain("line 1: is over");
   expect(received).toBe(0);
   expect((await file(text, ...to)).stdout).toContain("Published 300 of 300");
   expect((await run(["-", ...to], text)).stdout).toContain("Published 300 of 300");
-  expect(received).toBe(600);
+  expect((await file(`[${lines}]`, ...to)).stdout).toContain("Published 300 of 300");
+  expect(received).toBe(900);
   expect(readdirSync(TMPDIR)).toEqual([]);
 });
 

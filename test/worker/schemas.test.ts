@@ -103,8 +103,18 @@ test.each([
   ["nullable", { type: "string", nullable: true }, [null, "a"], [1]],
   ["nullable: false", { type: "string", nullable: false }, ["a"], [null]],
   ["nullable, with enum", { type: "string", nullable: true, enum: ["a", null] }, [null], ["b"]],
-  ["nullable, in a union", { oneOf: [{ type: "string", nullable: true }, { type: "number" }] }, [null, 1], [[]]],
-  ["a nullable reference", { ...NAME, nullable: true, allOf: [{ $ref: "#/$defs/name" }] }, [null, "a"], [1]],
+  [
+    "nullable, in a union",
+    { oneOf: [{ type: "string", nullable: true }, { type: "number" }] },
+    [null, 1],
+    [[]],
+  ],
+  [
+    "a nullable reference",
+    { ...NAME, nullable: true, allOf: [{ $ref: "#/$defs/name" }] },
+    [null, "a"],
+    [1],
+  ],
   ["an unknown format with a pattern", ULID, ["01ARZ3NDEKTSV4RRFFQ69G5FAV"], ["01arz"]],
   [
     "draft 7's $id beside a $ref",
