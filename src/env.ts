@@ -81,6 +81,12 @@ export function configurationErrors(env: Env): string[] {
       (name) =>
         `${name} is missing or shorter than ${MIN_SECRET_LENGTH} characters: run "wrangler secret put ${name}".`,
     );
+  for (const name of ["DB", "ENDPOINTS"] as const) {
+    if (env[name]) continue;
+    errors.push(
+      `The ${name} binding is missing: add it to wrangler.toml. An [env.…] section inherits no binding.`,
+    );
+  }
   if (!PROFILE_NAMES.includes(defaultProfile(env))) {
     errors.push(`DEFAULT_PROFILE must be one of ${PROFILE_NAMES.join(", ")}.`);
   }
