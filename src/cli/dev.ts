@@ -1,14 +1,14 @@
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { Recado } from "../client/index.js";
-import { verify } from "../client/verify.js";
 import type { ProfileName } from "../contract/tenants.js";
 import { MINUTE } from "../lib/time.js";
-import { generateSecret } from "../profiles/signing.js";
 import { readState, writeState } from "./files.js";
 import { freePort } from "./local/ports.js";
+import { projectVars } from "./local/project-vars.js";
 import { type Received, startReceiver } from "./local/receiver.js";
 import { openSandbox, SAMPLE_EVENT } from "./local/sandbox.js";
+import { verifyAsAnyEndpoint } from "./local/signatures.js";
 import { startWorker } from "./local/worker.js";
 import { lockFolder } from "./lock.js";
 import { note, type Report } from "./output.js";
@@ -16,7 +16,6 @@ import { generateSecrets, Secrets } from "./secrets.js";
 
 const State = z.object({
   secrets: Secrets,
-  signingSecret: z.string(),
   key: z.string().optional(),
   endpointId: z.string().optional(),
   receiverPort: z.number().optional(),
@@ -59,10 +58,7 @@ export async function dev(options: DevOptions, report: Report): Promise<void> {
   const dir = resolve(options.dir);
   lockFolder(dir);
   const statePath = join(dir, "dev.json");
-  const state = readState(statePath, State) ?? {
-    secrets: generateSecrets(),
-    signingSecret: generateSecret(),
-  };
+  const state = readState(statePath, State) ?? { secrets: generateSecrets() };
   // Tenants may live in the shards of an earlier start, so none is ever left out.
   state.shards = Math.max(state.shards ?? 0, options.shards ?? 0);
   if (state.shards > (options.shards ?? Infinity))
@@ -77,13 +73,13 @@ export async function dev(options: DevOptions, report: Report): Promise<void> {
     dataDir: join(dir, "data"),
     port,
     shards: state.shards,
+    vars: projectVars(),
     onLog: (line) => (options.verbose || line.includes('"level":"error"')) && note(line),
   });
 
-  let profile = options.profile;
-  const check = async ({ headers, body }: Received): Promise<number> => {
+  const check = async (request: Received): Promise<number> => {
     try {
-      const { id, text } = await verify({ secret: state.signingSecret, profile, headers, body });
+      const { id, text } = await verifyAsAnyEndpoint(worker, state.secrets, receiver.port, request);
       report({ event: "verified", id }, `Receiver: signature verified for ${text.slice(0, 300)}`);
       return 200;
     } catch (error) {
@@ -95,17 +91,13 @@ export async function dev(options: DevOptions, report: Report): Promise<void> {
   const receiver = await startReceiver(check, state.receiverPort);
   const { url } = worker;
   const { ADMIN_TOKEN: adminToken } = state.secrets;
-  const { signingSecret } = state;
-  const sandbox = await openSandbox({
+  const { key, endpointId } = await openSandbox({
     url,
     adminToken,
     receiverUrl: receiver.url,
-    signingSecret,
-    profile,
+    profile: options.profile,
     saved: state,
   });
-  const { key, endpointId } = sandbox;
-  profile = sandbox.profile;
   writeState(statePath, { ...state, key, endpointId, receiverPort: receiver.port });
 
   const client = new Recado({ url, key });

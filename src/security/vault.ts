@@ -1,4 +1,3 @@
-import type { Env } from "../env.js";
 import { fromBase64, randomBytes, toBase64, toHex, utf8 } from "../lib/bytes.js";
 import { Fault } from "../lib/fault.js";
 
@@ -7,11 +6,14 @@ import { Fault } from "../lib/fault.js";
  * key derived from SECRETS_KEY, bound to its owner's id so that it opens in no other row.
  */
 
-type VaultEnv = Pick<Env, "SECRETS_KEY" | "SECRETS_KEY_PREVIOUS">;
+interface VaultEnv {
+  SECRETS_KEY: string;
+  SECRETS_KEY_PREVIOUS?: string;
+}
 
 interface VaultKey {
   tag: string;
-  key: CryptoKey;
+  key: Awaited<ReturnType<typeof crypto.subtle.importKey>>;
 }
 
 const NONCE_BYTES = 12;
@@ -25,8 +27,10 @@ async function vaultKey(secret: string): Promise<VaultKey> {
   ]);
   const hkdf = { name: "HKDF", hash: "SHA-256", salt: utf8("recado"), info: utf8("vault v1") };
   const bytes = new Uint8Array(await crypto.subtle.deriveBits(hkdf, material, 36 * 8));
-  const usages = ["encrypt", "decrypt"];
-  const key = await crypto.subtle.importKey("raw", bytes.slice(0, 32), "AES-GCM", false, usages);
+  const key = await crypto.subtle.importKey("raw", bytes.slice(0, 32), "AES-GCM", false, [
+    "encrypt",
+    "decrypt",
+  ]);
   const result = { tag: `v1.${toHex(bytes.slice(32))}.`, key };
   derived.set(secret, result);
   return result;

@@ -120,3 +120,10 @@ export function start(command, args, { env, input, ...options } = {}) {
 
 export const recado = (args, options) =>
   start(process.execPath, [resolve("dist/cli/main.js"), ...args], options);
+
+/** Starts `recado dev`, waits for its first verified event, and gives what it printed. */
+export async function dev(args, options) {
+  const run = recado(["dev", "--json", ...args], options);
+  await eventually(() => run.facts().map(({ event }) => event)).toContain("verified");
+  return { run, ...run.facts().find(({ event }) => event === "ready") };
+}

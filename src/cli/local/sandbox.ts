@@ -27,18 +27,15 @@ export interface SandboxOptions {
   url: string;
   adminToken: string;
   receiverUrl: string;
-  signingSecret: string;
   profile?: ProfileName;
   saved?: Partial<Sandbox>;
 }
 
 /** A tenant with a test key and an endpoint. What is left of an earlier one is kept. */
-export async function openSandbox(
-  options: SandboxOptions,
-): Promise<Sandbox & { profile: ProfileName }> {
-  const { url, adminToken, receiverUrl, signingSecret, saved = {} } = options;
+export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
+  const { url, adminToken, receiverUrl, saved = {} } = options;
   const admin = new Recado({ url, key: adminToken, tenant: SANDBOX, environment: "test" });
-  const { profile } = await admin.tenants.put(SANDBOX, {
+  await admin.tenants.put(SANDBOX, {
     name: "Sandbox",
     profile: options.profile,
   });
@@ -59,7 +56,6 @@ export async function openSandbox(
     (await admin.endpoints.create({
       url: receiverUrl,
       description: "Local receiver",
-      secret: signingSecret,
     }));
-  return { key, endpointId: endpoint.id, profile };
+  return { key, endpointId: endpoint.id };
 }

@@ -24,6 +24,7 @@ export interface LocalWorker {
   miniflare: Miniflare;
   /** Starts a round of upkeep. Cron triggers don't fire locally. */
   runCron(): Promise<void>;
+  queryEveryShard<Row>(query: string, ...values: string[]): Promise<Row[]>;
   stop(): Promise<void>;
 }
 
@@ -43,10 +44,10 @@ export async function startWorker(options: LocalOptions): Promise<LocalWorker> {
     ],
     bindings: {
       ...workerOptions.bindings,
-      ...options.secrets,
-      ALLOW_LOOPBACK: "true",
       PLAN: "paid",
       ...options.vars,
+      ...options.secrets,
+      ALLOW_LOOPBACK: "true",
     },
     d1Databases: {
       ...(workerOptions.d1Databases as Record<string, string>),
@@ -74,6 +75,19 @@ export async function startWorker(options: LocalOptions): Promise<LocalWorker> {
       const response = await fetch(`${origin}/cdn-cgi/handler/scheduled`);
       const outcome = await response.text();
       if (!response.ok) throw new Error(`The cron jobs failed: ${outcome}`);
+    },
+    async queryEveryShard<Row>(query: string, ...values: string[]) {
+      const found = ["DB", ...shards].map(async (name) => {
+        const database = await miniflare.getD1Database(name);
+        const { results } = await database
+          .prepare(query)
+          .bind(...values)
+          .all();
+        return results as Row[];
+      });
+      // A shard that nothing has used yet has no tables.
+      const answers = await Promise.allSettled(found);
+      return answers.flatMap((answer) => (answer.status === "fulfilled" ? answer.value : []));
     },
     stop: () => miniflare.dispose(),
   };

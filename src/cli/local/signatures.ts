@@ -1,0 +1,56 @@
+import { type Verified, verify } from "../../client/verify.js";
+import type { ProfileName } from "../../contract/tenants.js";
+import { rulesOf } from "../../profiles/index.js";
+import { unseal } from "../../security/vault.js";
+import type { Secrets } from "../secrets.js";
+import type { Received } from "./receiver.js";
+import type { LocalWorker } from "./worker.js";
+
+interface Signer {
+  id: string;
+  /** JSON, like `policy`. */
+  secrets: string;
+  profile: ProfileName;
+  policy: string;
+}
+
+const SIGNERS = `SELECT e.id, e.secrets, t.profile, t.policy
+  FROM endpoints e JOIN tenants t ON t.id = e.tenant_id
+  WHERE e.url LIKE 'http://%:' || ? || '%' AND e.secrets != '[]' ORDER BY e.seq`;
+
+/**
+ * Verifies a request to the local receiver at `port`, for whichever endpoint points there. The API
+ * shows a secret only once, so they are read from the local databases.
+ */
+export async function verifyAsAnyEndpoint(
+  worker: LocalWorker,
+  keys: Secrets,
+  port: number,
+  { headers, body }: Received,
+): Promise<Verified<unknown>> {
+  let refusal: unknown = new Error("No endpoint has this receiver's URL.");
+  for (const signer of await worker.queryEveryShard<Signer>(SIGNERS, String(port))) {
+    const stored: { sealed: string; publicKey?: string }[] = JSON.parse(signer.secrets);
+    const secret = await Promise.all(
+      stored.map(({ publicKey, sealed }) => publicKey ?? unseal(keys, signer.id, sealed)),
+    );
+    const { profile } = signer;
+    const { header_prefix, envelope } = rulesOf({
+      profile,
+      policy: JSON.parse(signer.policy),
+    }).policy;
+    try {
+      return await verify({
+        secret,
+        profile,
+        headerPrefix: header_prefix,
+        envelope,
+        headers,
+        body,
+      });
+    } catch (error) {
+      refusal = error;
+    }
+  }
+  throw refusal;
+}
