@@ -142,18 +142,6 @@ export const endpointRoutes: Route[] = [
   tenantRoute(
     {
       ...WRITE,
-      name: "disableEndpoint",
-      path: "/v1/endpoints/{id}/disable",
-      params: byId(EndpointId),
-      summary: "Disable an endpoint",
-      description: "It keeps collecting pending deliveries.",
-      result: Endpoint,
-    },
-    async (ctx, { params }) => (await endpoints.disableEndpoint(ctx, params.id)).endpoint,
-  ),
-  tenantRoute(
-    {
-      ...WRITE,
       name: "enableEndpoint",
       path: "/v1/endpoints/{id}/enable",
       params: byId(EndpointId),
@@ -164,6 +152,18 @@ export const endpointRoutes: Route[] = [
     },
     async (ctx, { params, body }) =>
       (await endpoints.enableEndpoint(ctx, params.id, body)).endpoint,
+  ),
+  tenantRoute(
+    {
+      ...WRITE,
+      name: "disableEndpoint",
+      path: "/v1/endpoints/{id}/disable",
+      params: byId(EndpointId),
+      summary: "Disable an endpoint",
+      description: "It keeps collecting pending deliveries.",
+      result: Endpoint,
+    },
+    async (ctx, { params }) => (await endpoints.disableEndpoint(ctx, params.id)).endpoint,
   ),
   tenantRoute(
     {

@@ -26,8 +26,8 @@ function usualCredential(route: Route): Credential {
   return isBeyondTenant ? "ADMIN_TOKEN" : "RECADO_KEY";
 }
 
-function pathWithVariables(path: string): string {
-  return path.replace(
+function pathWithVariables(path: string, id?: string): string {
+  return (id ? path.replace(/\{\w+\}(?!.*\{)/, () => id) : path).replace(
     /([\w-]+)\/\{(\w+)\}/g,
     (_, owner: string, name: string) => `${owner}/$${ID_VARIABLES[owner] ?? name.toUpperCase()}`,
   );
@@ -52,7 +52,7 @@ function quotedBody(body: unknown): string {
 /** An example's request, as a command for a POSIX shell. */
 export function curlCommand(base: string, route: Route, example: Example): string {
   const { credential = usualCredential(route), query, body } = example;
-  const url = base.replace(/["$`]/g, "\\$&") + pathWithVariables(route.path);
+  const url = base.replace(/["$`]/g, "\\$&") + pathWithVariables(route.path, example.id);
   const method = route.method === "get" ? "" : `-X ${route.method.toUpperCase()} `;
   const namesTenant = route.scoped && credential !== "RECADO_KEY";
   const lines = [

@@ -37,3 +37,11 @@ export function Exchange({
     </div>
   );
 }
+
+export function Keep({ field, as }: { field: string; as: string }): JSX.Element {
+  return (
+    <span class="keep">
+      Set <code>{as}</code> to the answer's <code>{field}</code>.
+    </span>
+  );
+}

@@ -9,8 +9,8 @@ import {
 } from "../contract/limits.js";
 import { EXAMPLES } from "./examples/all.js";
 import type { Example } from "./examples/example.js";
-import { PLATFORM_KEY_EXAMPLE } from "./examples/operator.js";
-import { Exchange } from "./exchange.js";
+import { FIRST_TENANT_EXAMPLE, PLATFORM_KEY_EXAMPLE } from "./examples/operator.js";
+import { Exchange, Keep } from "./exchange.js";
 
 function Step({
   base,
@@ -35,14 +35,6 @@ function Step({
   );
 }
 
-function Keep({ field, as }: { field: string; as: string }): JSX.Element {
-  return (
-    <span class="keep">
-      Set <code>{as}</code> to the answer's <code>{field}</code>.
-    </span>
-  );
-}
-
 export function FirstSteps({ base }: { base: string }): JSX.Element {
   return (
     <section class="card stack" id="first-steps">
@@ -53,7 +45,7 @@ export function FirstSteps({ base }: { base: string }): JSX.Element {
         public <code>https</code> URL of yours. <code>recado dev</code> prints a token and a
         receiver.
       </p>
-      <Step base={base} name="putTenant">
+      <Step base={base} name="putTenant" example={FIRST_TENANT_EXAMPLE}>
         <strong>1. Create a tenant.</strong> A tenant is one of your customers, with its own
         endpoints and events.
       </Step>
@@ -113,10 +105,9 @@ export function Basics(): JSX.Element {
         <code>starting_after</code>. A list of large items may hold fewer than <code>limit</code>.
       </p>
       <p>
-        In the examples, a variable such as <code>DELIVERY_ID</code> holds an id from an earlier
-        answer, <code>EVENT_TYPE</code> a name such as <code>order.paid</code>, and{" "}
-        <code>SINCE</code> a recent time in the form <code>2026-08-15T14:00:00Z</code>. An answer
-        has … where something is left out.
+        The examples work in the order shown, and each says what to keep from its answer. Set{" "}
+        <code>EVENT_TYPE</code> to <code>order.paid</code>, and <code>SINCE</code> to a recent time
+        in the form <code>2026-08-15T14:00:00Z</code>. An answer has … where something is left out.
       </p>
       <p>
         <code>recado backup</code> and <code>recado restore</code> make the calls under Backups for

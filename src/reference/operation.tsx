@@ -2,7 +2,7 @@ import type { JSX } from "hono/jsx/jsx-runtime";
 import type { OpenApiDocument } from "../api/openapi.js";
 import type { Route } from "../api/route.js";
 import { EXAMPLES } from "./examples/all.js";
-import { Exchange } from "./exchange.js";
+import { Exchange, Keep } from "./exchange.js";
 import { type Components, type Field, fieldOf, fieldsOf, type Schema } from "./fields.js";
 
 type Content = { content?: Record<string, { schema: Schema }> };
@@ -70,7 +70,11 @@ export function OperationCard({
       <p>
         <span class="badge">{route.method.toUpperCase()}</span> <code>{route.path}</code>
       </p>
-      <p>{operation.description}</p>
+      <p>
+        {operation.description}
+        {example?.needs && <span class="keep">The example needs {example.needs}.</span>}
+        {example?.keep && <Keep {...example.keep} />}
+      </p>
       <div class="split">
         {example && <Exchange base={base} route={route} example={example} />}
         <div class="stack">

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startReceiver } from "../../dist/cli/local/receiver.js";
-import { eventually, listener, service, start } from "../support/local.js";
+import { dev, eventually, scratch, service, start } from "../support/local.js";
 import { departures, operationsOf } from "../support/openapi.js";
 
 /* Runs the commands that /docs shows, as a reader would: with sh and curl. */
@@ -33,7 +33,7 @@ function sectionOf(id, html = page) {
 }
 
 function exampleOf(html) {
-  const keep = /Set <code>(\w+)<\/code> to the answer\S+ <code>(\w+)</.exec(html);
+  const keep = /Set <code>(\w+)<\/code> to the answer\S+ <code>([^<]+)</.exec(html);
   return {
     command: textOf(html, /<pre class="request">(.*?)<\/pre>/s),
     status: Number(textOf(html, /status">(\d+)</)),
@@ -42,7 +42,7 @@ function exampleOf(html) {
   };
 }
 
-const stepsIn = (id) => sectionOf(id).split('class="step').slice(1).map(exampleOf);
+const stepsIn = (id, html) => sectionOf(id, html).split('class="step').slice(1).map(exampleOf);
 
 const kindOf = (value) => (Array.isArray(value) ? "array" : typeof value);
 
@@ -57,18 +57,25 @@ function differences(shown, real, at = "answer") {
     .flatMap((name) => differences(shown[name], real[name], `${at}.${name}`));
 }
 
-/** Runs an example, checks its status and shape, and gives the real answer. */
-async function run({ command, status, answer }, variables) {
+/** Runs an example, checks its status, and gives the text of the real answer. */
+async function send({ command, status }, variables) {
   // With -u, a variable that the test did not set is an error.
   const { stdout, stderr, code } = await start("sh", ["-uc", `${command} -sS -w '%{http_code}'`], {
     env: { ...variables, no_proxy: "*" },
   }).done;
   expect(code, stderr).toBe(0);
   const text = stdout.slice(0, -3);
-  expect(Number(stdout.slice(-3)), text).toBe(status);
+  expect(Number(stdout.slice(-3)), `${command}\n${text}`).toBe(status);
+  return text;
+}
+
+/** Checks the answer's shape too. */
+async function run(example, variables) {
+  const { answer } = example;
+  const text = await send(example, variables);
   if (answer.startsWith("{")) {
     expect(differences(JSON.parse(answer), JSON.parse(text)), text).toEqual([]);
-    return JSON.parse(text);
+    return;
   }
   const withoutFigures = (lines) => lines.replace(/ \d+$/gm, "");
   if (answer) expect(withoutFigures(text)).toContain(withoutFigures(answer.replace("…", "")));
@@ -106,13 +113,16 @@ async function tenantVariables(name, RECEIVER_URL) {
   const delivery = async () => (await shop("GET", "/deliveries")).data[0];
   if (!staysPending) await eventually(delivery).toMatchObject({ status: "delivered" });
   const job = name === "getJob" && (await shop("POST", "/events/withdraw", { reference: "2208" }));
-  if (name === "moveTenant" && shard !== "DB") await recado.move(TENANT_ID, "DB");
   return {
     TENANT_ID,
     RECADO_KEY: key.secret,
     KEY_ID: key.id,
     ENDPOINT_ID: endpoint.id,
     EVENT_ID: event.id,
+    SPARE_TENANT_ID: TENANT_ID,
+    SPARE_ENDPOINT_ID: endpoint.id,
+    SPARE_EVENT_ID: event.id,
+    SHARD: shard === "DB" ? "SHARD_1" : "DB",
     DELIVERY_ID: (await delivery()).id,
     JOB_ID: job.id,
   };
@@ -153,28 +163,49 @@ function routeExample(name, html) {
   return example;
 }
 
-test("the first steps lead from ADMIN_TOKEN to a delivered event", async () => {
-  const { url, ids } = await listener();
-  const variables = { ADMIN_TOKEN: shared.ADMIN_TOKEN, TENANT_ID: "shop-1", RECEIVER_URL: url };
-  async function follow(step) {
-    const answer = await run(step, variables);
-    if (step.keep) variables[step.keep.variable] = answer[step.keep.field];
-    return answer;
-  }
-  const steps = stepsIn("first-steps");
-  for (const step of steps.slice(0, -1)) await follow(step);
-  const { RECADO_KEY } = variables;
-  await eventually(() => call("GET", "/v1/deliveries", RECADO_KEY)).toMatchObject({
-    data: [{ status: "delivered" }],
-  });
-  expect((await follow(steps.at(-1))).data).toMatchObject([{ status: "delivered" }]);
-  expect(ids()).toEqual([variables.EVENT_ID]);
-
-  for (const step of stepsIn("credentials")) await follow(step);
-  await eventually(ids).toHaveLength(2);
-});
-
 const RESTORE = ["startRestore", "restorePart"];
+
+test("against recado dev, the first steps deliver an event, and every example works in the order shown", async () => {
+  const local = await dev(["--dir", scratch(), "--port", "0", "--shards", "1"]);
+  const html = await readPage(local);
+  const variables = {
+    ADMIN_TOKEN: local.admin_token,
+    TENANT_ID: "shop-1",
+    RECEIVER_URL: local.receiver_url,
+    EVENT_TYPE: "order.paid",
+    SINCE: new Date().toISOString(),
+    BACKUP_ID: randomUUID(),
+  };
+  const read = (path) => call("GET", path, variables.RECADO_KEY, undefined, local);
+  /** A list whose first item is kept may be empty for a moment, and is then read again. */
+  async function follow({ keep, ...step }) {
+    const kept = async () => {
+      const answer = JSON.parse((await send(step, variables)) || "{}");
+      return keep.field.split(/\W+/).reduce((value, name) => value?.[name], answer);
+    };
+    if (!keep) return send(step, variables);
+    if (keep.field.startsWith("data")) await eventually(kept).toBeDefined();
+    variables[keep.variable] = await kept();
+  }
+
+  for (const step of stepsIn("first-steps", html)) await follow(step);
+  await eventually(() => read("/v1/deliveries")).toMatchObject({ data: [{ status: "delivered" }] });
+  for (const step of stepsIn("credentials", html)) await follow(step);
+  const { shard } = await call("GET", "/v1/tenants/shop-1", local.admin_token, undefined, local);
+  variables.SHARD = shard === "DB" ? "SHARD_1" : "DB";
+  const shown = [...html.matchAll(/<section[^>]* id="(\w+)"/g)].map(([, name]) => name);
+  const names = shown.filter((name) => name in operations && !RESTORE.includes(name));
+  expect(names).toHaveLength(Object.keys(operations).length - RESTORE.length);
+  for (const name of names) {
+    await follow(exampleOf(sectionOf(name, html)));
+    // A move refuses writes for a moment, which a reader wouldn't be quick enough to meet.
+    if (name === "moveTenant")
+      await eventually(() =>
+        call("GET", "/v1/tenants/shop-1", local.admin_token, undefined, local),
+      ).toMatchObject({ shard: variables.SHARD });
+  }
+  expect(local.run.facts().filter(({ event }) => event === "refused")).toEqual([]);
+});
 
 test.each(Object.keys(operations).filter((name) => !RESTORE.includes(name)))(
   "%s answers as shown",
@@ -184,6 +215,8 @@ test.each(Object.keys(operations).filter((name) => !RESTORE.includes(name)))(
     const SINCE = new Date(Date.now() - 60_000).toISOString();
     await admin("PUT", "/v1/event-types/order.paid", { description: "Paid.", example: data });
     if (name === "getHealth") await runUpkeep();
+    if (name === "pauseEnvironment")
+      onTestFinished(() => admin("POST", "/v1/admin/resume", { environment: "test" }));
     const ids = await (name.startsWith("svix") ? svixVariables : tenantVariables)(name, url, SINCE);
     await run(example, {
       ...shared,

@@ -15,7 +15,7 @@ import { ROOT } from "./route.js";
 
 /* Svix's API, as translations over Recado's operations. docs/svix.md lists the differences. */
 
-export const svixRoutes: Route[] = [
+const routes: Route[] = [
   ...applicationRoutes,
   ...endpointRoutes,
   ...credentialRoutes,
@@ -25,6 +25,14 @@ export const svixRoutes: Route[] = [
   ...attemptRoutes,
   ...eventTypeRoutes,
   ...portalRoutes,
+];
+
+const deletes = ({ method }: Route): boolean => method === "delete";
+
+/** The reference shows them in this order, in which no example deletes what a later one needs. */
+export const svixRoutes = [
+  ...routes.filter((route) => !deletes(route)),
+  ...routes.filter(deletes).reverse(),
 ];
 
 function refuse(): never {

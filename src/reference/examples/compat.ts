@@ -43,11 +43,12 @@ export const COMPAT_EXAMPLES: Examples = {
   criarWebhook: {
     body: { url: "$RECEIVER_URL", eventos: ["order.*"] },
     answer: { ...webhook, segredo: SECRET },
+    keep: { field: "id", as: "SPARE_ENDPOINT_ID" },
   },
   listarWebhooks: { answer: lista(webhook) },
   consultarWebhook: { answer: webhook },
   editarWebhook: { body: { ativo: false }, answer: { ...webhook, ativo: false } },
-  removerWebhook: { answer: deleted(ENDPOINT_ID) },
+  removerWebhook: { id: "$SPARE_ENDPOINT_ID", answer: deleted(ENDPOINT_ID) },
   testarWebhook: { answer: { ...queued, tipo: "webhook.test", tentativas: 0, historico: [] } },
   rotacionarSegredo: { body: { overlap_seconds: 3600 }, answer: { segredo: SECRET } },
 };

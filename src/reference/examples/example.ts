@@ -4,13 +4,19 @@ export type Credential = "ADMIN_TOKEN" | "PLATFORM_KEY" | "RECADO_KEY";
 export interface Example {
   /** Unless it is the usual one for the route. */
   credential?: Credential;
+  /** For the path's last parameter, unless it is the usual variable. */
+  id?: string;
   query?: string;
   body?: Record<string, unknown>;
   /** Absent with a 204. */
   answer?: unknown;
+  /** What the examples below it need from its answer. */
+  keep?: { field: string; as: string };
+  /** What it needs beyond the examples above it. */
+  needs?: string;
 }
 
-/** By the route's name. */
+/** By the route's name. Those that delete take a spare, so that all of them work in the order shown. */
 export type Examples = Record<string, Example>;
 
 export const NOW = "2026-08-15T14:02:55.000Z";

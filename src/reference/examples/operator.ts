@@ -25,6 +25,8 @@ const tenant = {
   created_at: NOW,
 };
 
+const spare = { ...tenant, id: "shop-2", name: "Bakery" };
+
 const scopes = ["events:write", "webhooks:write"];
 const key = {
   id: KEY_ID,
@@ -44,14 +46,20 @@ export const OPERATOR_EXAMPLES: Examples = {
   putEventType: { body: { description: eventType.description, example: ORDER }, answer: eventType },
   deleteEventType: { answer: deleted(eventType.name) },
 
-  putTenant: { body: { name: tenant.name }, answer: tenant },
+  putTenant: {
+    id: spare.id,
+    body: { name: spare.name },
+    answer: spare,
+    keep: { field: "id", as: "SPARE_TENANT_ID" },
+  },
   listTenants: { query: "q=corner", answer: page(tenant) },
   getTenant: { answer: tenant },
-  deleteTenant: { answer: { ...tenant, status: "deleting" } },
+  deleteTenant: { id: "$SPARE_TENANT_ID", answer: { ...spare, status: "deleting" } },
 
   createKey: {
     body: { tenant_id: "$TENANT_ID", environment: "test", scopes },
     answer: { ...key, secret },
+    keep: { field: "id", as: "KEY_ID" },
   },
   listKeys: { query: "tenant_id=$TENANT_ID", answer: page(key) },
   revokeKey: { answer: deleted(KEY_ID) },
@@ -106,7 +114,9 @@ recado_events_total{shard="DB",environment="test"} 2208
     }),
   },
   moveTenant: {
-    body: { shard: "SHARD_1" },
+    needs:
+      "a second database, as recado dev --shards 1 has, and in SHARD the one that is not the tenant's shard",
+    body: { shard: "$SHARD" },
     answer: { ...startedJob, kind: "move" },
   },
   planRebalance: { answer: { moves: [], unresolved: [] } },
@@ -130,6 +140,7 @@ recado_events_total{shard="DB",environment="test"} 2208
     },
   },
   startRestore: {
+    needs: "another deployment, with no tenants and the same SECRETS_KEY",
     body: {
       backup_id: "$BACKUP_ID",
       format: BACKUP_FORMAT,
@@ -139,10 +150,13 @@ recado_events_total{shard="DB",environment="test"} 2208
     answer: { next_part: 0 },
   },
   restorePart: {
+    needs: "the deployment on which that restore was started",
     body: { backup_id: "$BACKUP_ID", number: 0, part: "$PART" },
     answer: { next_part: 1 },
   },
 };
+
+export const FIRST_TENANT_EXAMPLE: Example = { body: { name: tenant.name }, answer: tenant };
 
 const platform = { kind: "platform", environment: "test", scopes: [...scopes, "tenants:write"] };
 

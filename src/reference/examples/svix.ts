@@ -84,6 +84,7 @@ export const SVIX_EXAMPLES: Examples = {
   svixCreateApplication: {
     body: { name: application.name, uid: "corner-shop" },
     answer: { ...application, uid: "corner-shop" },
+    keep: { field: "id", as: "APP_ID" },
   },
   svixGetApplication: { answer: application },
   svixPutApplication: { body: { name: application.name }, answer: application },
@@ -91,10 +92,14 @@ export const SVIX_EXAMPLES: Examples = {
   svixDeleteApplication: {},
 
   svixListEndpoints: { answer: list(endpoint) },
-  svixCreateEndpoint: { body: { url: "$RECEIVER_URL" }, answer: endpoint },
+  svixCreateEndpoint: {
+    body: { url: "$RECEIVER_URL" },
+    answer: endpoint,
+    keep: { field: "id", as: "ENDPOINT_ID" },
+  },
   svixGetEndpoint: { answer: endpoint },
   svixPutEndpoint: { body: { url: "$RECEIVER_URL" }, answer: endpoint },
-  svixPatchEndpoint: { body: { disabled: true }, answer: { ...endpoint, disabled: true } },
+  svixPatchEndpoint: { body: { description: "ERP" }, answer: { ...endpoint, description: "ERP" } },
   svixDeleteEndpoint: {},
   svixGetSecret: { answer: { key: SECRET } },
   svixRotateSecret: { body: { gracePeriodSeconds: 3600 } },
@@ -102,12 +107,19 @@ export const SVIX_EXAMPLES: Examples = {
   svixPutHeaders: { body: { headers: { "X-Shop": "corner" } } },
   svixPatchHeaders: { body: { headers: { "X-Region": "south" } } },
   svixGetEndpointStats: { answer: { success: 1, pending: 0, fail: 0, sending: 0, canceled: 0 } },
-  svixRecover: { body: { since: "$SINCE" }, answer: task },
+  svixRecover: { body: { since: "$SINCE" }, answer: task, keep: { field: "id", as: "TASK_ID" } },
   svixReplayMissing: { body: { since: "$SINCE" }, answer: { ...task, task: "endpoint.replay" } },
   svixGetTask: { answer: { ...task, status: "finished", data: { messagesSent: 12 } } },
-  svixSendExample: { body: { eventType: "order.paid" }, answer: message },
+  svixSendExample: {
+    body: { eventType: "svix.ping" },
+    answer: { ...message, eventType: "svix.ping", payload: { success: true } },
+  },
 
-  svixCreateMessage: { body: { eventType: "order.paid", payload: ORDER }, answer: message },
+  svixCreateMessage: {
+    body: { eventType: "order.paid", payload: ORDER },
+    answer: message,
+    keep: { field: "id", as: "MSG_ID" },
+  },
   svixListMessages: { query: "event_types=order.paid", answer: list(message) },
   svixGetMessage: { answer: message },
   svixExpungeMessage: {},
@@ -116,14 +128,21 @@ export const SVIX_EXAMPLES: Examples = {
   svixResend: { answer: {} },
 
   svixListAttemptsByEndpoint: { answer: list(attempt) },
-  svixListAttemptsByMessage: { answer: list(attempt) },
+  svixListAttemptsByMessage: {
+    answer: list(attempt),
+    keep: { field: "data[0].id", as: "ATTEMPT_ID" },
+  },
   svixListAttempts: { answer: list(attempt) },
   svixListAttemptsAtEndpoint: { answer: list(attempt) },
   svixGetAttempt: { answer: attempt },
   svixExpungeAttempt: {},
 
   svixListEventTypes: { answer: list(eventType) },
-  svixCreateEventType: { body: refund, answer: { ...eventType, ...refund } },
+  svixCreateEventType: {
+    body: refund,
+    answer: { ...eventType, ...refund },
+    keep: { field: "name", as: "EVENT_TYPE" },
+  },
   svixGetEventType: { answer: eventType },
   svixPutEventType: { body: { description: eventType.description }, answer: eventType },
   svixPatchEventType: { body: { deprecated: true }, answer: { ...eventType, deprecated: true } },

@@ -1,3 +1,4 @@
+import { maskUrl } from "../../security/urls.js";
 import {
   DELIVERY_ID,
   deleted,
@@ -108,26 +109,31 @@ export const auditEntry = {
   tenant_id: TENANT_ID,
   environment: "test",
   actor: { kind: "key", key_id: KEY_ID, name: null },
-  changes: { url: { old: null, new: RECEIVER }, "…": { old: null, new: "…" } },
+  changes: { url: { old: null, new: maskUrl(RECEIVER) }, "…": { old: null, new: "…" } },
   request_id: "req_01a005bb9398b15c08e7f3a2946d1c70",
 };
 
 /** The routes that act for one tenant. */
 export const TENANT_EXAMPLES: Examples = {
-  publishEvent: { body: draft, answer: published },
+  publishEvent: { body: draft, answer: published, keep: { field: "id", as: "SPARE_EVENT_ID" } },
   publishBatch: {
-    body: { events: [{ ...draft, idempotency_key: "paid-2208" }] },
+    body: { events: [{ ...draft, reference: "2209", idempotency_key: "paid-2209" }] },
     answer: { data: [published] },
   },
   listEvents: { query: "type=order.*&limit=10", answer: page(event) },
   getEvent: { answer: event },
-  withdrawEvent: { answer: { id: EVENT_ID, withdrawn: true } },
-  withdrawEvents: { body: { reference: "2208" }, answer: startedJob },
+  withdrawEvent: { id: "$SPARE_EVENT_ID", answer: { id: EVENT_ID, withdrawn: true } },
+  withdrawEvents: {
+    body: { reference: "2209" },
+    answer: startedJob,
+    keep: { field: "id", as: "JOB_ID" },
+  },
   getJob: { answer: job },
 
   createEndpoint: {
     body: { url: "$RECEIVER_URL", event_types: ["order.*"] },
     answer: { ...endpoint, secret: SECRET },
+    keep: { field: "id", as: "SPARE_ENDPOINT_ID" },
   },
   listEndpoints: { answer: page(endpoint) },
   getEndpoint: { answer: endpoint },
@@ -135,10 +141,9 @@ export const TENANT_EXAMPLES: Examples = {
     body: { description: "Accounting" },
     answer: { ...endpoint, description: "Accounting" },
   },
-  deleteEndpoint: { answer: deleted(ENDPOINT_ID) },
+  deleteEndpoint: { id: "$SPARE_ENDPOINT_ID", answer: deleted(ENDPOINT_ID) },
   testEndpoint: {
-    body: { type: "order.paid" },
-    answer: { ...queued, ...untried, reference: null },
+    answer: { ...queued, ...untried, event_type: "webhook.test", reference: null },
   },
   rotateSecret: { body: { overlap_seconds: 3600 }, answer: { secret: SECRET } },
   finishRotation: { answer: endpoint },
@@ -184,10 +189,18 @@ export const TENANT_EXAMPLES: Examples = {
     },
   },
 
-  listDeliveries: { query: "event_id=$EVENT_ID", answer: page(delivery) },
+  listDeliveries: {
+    query: "event_id=$EVENT_ID",
+    answer: page(delivery),
+    keep: { field: "data[0].id", as: "DELIVERY_ID" },
+  },
   getDelivery: { answer: delivery },
   resendDelivery: { answer: queued },
-  cancelDelivery: { answer: { ...delivery, ...untried, status: "canceled" } },
+  cancelDelivery: {
+    needs:
+      "a pending delivery, such as the one just resent to the endpoint that was disabled above",
+    answer: { ...delivery, ...untried, status: "canceled" },
+  },
 
   listEventTypes: { answer: page(eventType) },
   createPortalLink: {
