@@ -21,7 +21,12 @@ export const NOTICE_DATA = {
     event_id: EventId,
   }).describe("A delivery used up its retries."),
   "storage.filling": z
-    .object({ shard: z.string(), size_bytes: z.number().int(), limit_bytes: z.number().int() })
+    .object({
+      shard: z.string(),
+      size_bytes: z.number().int(),
+      limit_bytes: z.number().int(),
+      detail: z.string().optional().describe("Says to set PLAN, if the limit is a guess."),
+    })
     .describe("A database has reached 70% of its limit."),
 };
 

@@ -3,7 +3,7 @@ import type { PauseState } from "../contract/pausing.js";
 import { causeOf } from "../lib/log.js";
 import { iso, MINUTE, SECOND } from "../lib/time.js";
 import { within } from "../lib/within.js";
-import { limitBytes, statusAt } from "../store/capacity.js";
+import { SET_PLAN, warningAt } from "../store/capacity.js";
 import { openShard } from "../store/databases.js";
 import { listShardRows } from "../store/directory/shards.js";
 import { type Figures, type Lateness, readFigures } from "../store/shard/figures.js";
@@ -43,6 +43,8 @@ export type Finding = {
   detail: string;
   /** The number in `detail`, for wording it otherwise: a percentage, endpoints, a wait or a time. */
   figure?: number;
+  /** The limit is Free's, for want of `PLAN`. */
+  isGuess?: boolean;
 };
 
 export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Finding> {
@@ -54,13 +56,15 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
     };
   }
   const { size, figures, lateness } = report;
-  const storage = statusAt(env, size);
-  if (storage !== "ok") {
-    const share = Math.floor((100 * size) / limitBytes(env));
+  const storage = warningAt(env, size);
+  if (storage) {
+    const share = Math.floor((100 * size) / storage.limitBytes);
+    const cure = storage.isGuess ? SET_PLAN : "Move a tenant, or shorten retention.";
     yield {
-      code: `storage_${storage}`,
+      code: `storage_${storage.status}`,
       figure: share,
-      detail: `${name} is at ${share}% of its limit. Move a tenant, or shorten retention.`,
+      isGuess: storage.isGuess,
+      detail: `${name} is at ${share}% of its limit. ${cure}`,
     };
   }
   if (!figures || Date.now() - figures.gatheredAt > STALLED_AFTER) {

@@ -4,7 +4,7 @@ import { log } from "../lib/log.js";
 import { sendOwedMail } from "../notices/mail.js";
 import { RELAY_QUERIES, relayNotices } from "../notices/relay.js";
 import { deleteOldEntries } from "../store/audit.js";
-import { limitBytes, statusAt } from "../store/capacity.js";
+import { SET_PLAN, warningAt } from "../store/capacity.js";
 import { tidyCopies } from "../store/copying/read.js";
 import { discardStep, findDiscarding } from "../store/copying/transits.js";
 import { shardNames } from "../store/databases.js";
@@ -42,8 +42,10 @@ export const storage: Task = {
   cost: { queries: 3, wakes: 0 },
   async step({ env, directory, shard }) {
     const size = await shard.measure();
-    if (statusAt(env, size) !== "ok") {
-      const data = { shard: shard.name, size_bytes: size, limit_bytes: limitBytes(env) };
+    const warning = warningAt(env, size);
+    if (warning) {
+      const detail = warning.isGuess ? SET_PLAN : undefined;
+      const data = { shard: shard.name, size_bytes: size, limit_bytes: warning.limitBytes, detail };
       const notice = { type: "storage.filling", environment: "live", data } as const;
       if (await recordStorageNotice(shard, notice)) log("warn", notice.type, data);
     }

@@ -29,7 +29,10 @@ function sentenceOf({ t, format }: Ui, { type, data }: StoredNotice): string {
     case "delivery.exhausted":
       return words.exhausted;
     case "storage.filling":
-      return words.filling(data.shard, Math.floor((100 * data.size_bytes) / data.limit_bytes));
+      return [
+        words.filling(data.shard, Math.floor((100 * data.size_bytes) / data.limit_bytes)),
+        ...(data.detail ? [t.overview.cures.setPlan] : []),
+      ].join(" ");
   }
 }
 

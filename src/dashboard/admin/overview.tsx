@@ -21,7 +21,7 @@ const INCIDENTS = `${ADMIN_HOME}/incidents`;
 /** What is wrong, and what to do about it. */
 function wordProblem(
   { t, format }: Ui,
-  { code, figure }: Overview["problems"][number],
+  { code, figure, isGuess }: Overview["problems"][number],
   isSharded: boolean,
 ): [what: string, cure: string] {
   const { problems: what, cures } = t.overview;
@@ -31,6 +31,7 @@ function wordProblem(
       return [what.unreachable, cures.unreachable];
     case "storage_filling":
     case "storage_full":
+      if (isGuess) return [what[code](count), cures.setPlan];
       return [what[code](count), isSharded ? cures.storageSharded : cures.storage];
     case "upkeep_stalled":
       return [figure ? what.stalled(format.time(iso(figure))) : what.neverRan, cures.stalled];

@@ -20,6 +20,8 @@ export const en = {
     cures: {
       unreachable: "Check its binding in wrangler.toml, and Cloudflare's status page.",
       storage: "Shorten the retention in your largest tenants' policies, or add a database.",
+      setPlan:
+        "PLAN is not set, so that is Workers Free's 500 MB. Set PLAN to free or paid in wrangler.toml.",
       storageSharded: "Move a tenant to another shard, or shorten the retention in its policy.",
       stalled: "It should run every minute. If this lasts, check the Worker's cron trigger.",
       secret: "SECRETS_KEY has changed. Put the old key in SECRETS_KEY_PREVIOUS.",
@@ -71,6 +73,8 @@ export const ptBR: typeof en = {
     cures: {
       unreachable: "Confira o binding no wrangler.toml e a página de status da Cloudflare.",
       storage: "Reduza a retenção na política das maiores contas, ou adicione um banco de dados.",
+      setPlan:
+        "PLAN não está definido, e esse é o limite de 500 MB do Workers Free. Defina PLAN como free ou paid no wrangler.toml.",
       storageSharded: "Mova uma conta para outro shard, ou reduza a retenção na política dela.",
       stalled:
         "Ela deve rodar a cada minuto. Se continuar assim, confira o gatilho cron do Worker.",
