@@ -10,6 +10,7 @@ import pausing from "../../migrations/0007_pausing.sql";
 import names from "../../migrations/0008_names.sql";
 import scrubbing from "../../migrations/0009_scrubbing.sql";
 import copying from "../../migrations/0010_copying.sql";
+import arrivals from "../../migrations/0011_arrivals.sql";
 import { type Db, isConstraintError } from "./db.js";
 
 /** Every file of migrations/, in order. */
@@ -25,6 +26,7 @@ export const MIGRATIONS: Record<string, string> = {
   "0008_names.sql": names,
   "0009_scrubbing.sql": scrubbing,
   "0010_copying.sql": copying,
+  "0011_arrivals.sql": arrivals,
 };
 
 /** Wrangler's own ledger, so that `wrangler d1 migrations apply` agrees. */

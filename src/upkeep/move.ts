@@ -30,6 +30,7 @@ import { leave, setPaused } from "../store/shard/moves.js";
 import { startScrub } from "../store/shard/scrubbing.js";
 import { findCopy } from "../store/shard/tenant-settings.js";
 import { syncTenant } from "../store/tenant-sync.js";
+import { gatherFigures } from "./figures.js";
 import type { Upkeep } from "./task.js";
 
 /*
@@ -182,7 +183,9 @@ class Move {
       ids.map((id) => ({ id, home: to })),
       { left },
     );
-    await this.#save("cleanup", {}, [startDiscarding(this.#copy, "leaving")]);
+    // What the tenant did here since the last gathering is counted before its rows go.
+    const { saving } = await gatherFigures(this.upkeep, to.tenantId);
+    await this.#save("cleanup", {}, [...saving, startDiscarding(this.#copy, "leaving")]);
   }
 
   async #cleanUp(): Promise<void> {

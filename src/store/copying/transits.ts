@@ -98,7 +98,8 @@ export async function writePage(
 /** Makes this shard the tenant's home. Safe to repeat. */
 export async function finishArrival(shard: Shard, copy: Copy, home: Home): Promise<void> {
   await shard.batch([
-    sql`UPDATE tenants SET shard = ${home.shard}, epoch = ${home.epoch}, is_paused = false
+    sql`UPDATE tenants SET shard = ${home.shard}, epoch = ${home.epoch}, is_paused = false,
+        copied_seq = ${LAST_EVENT_SEQ}
       WHERE id = ${home.tenantId} AND ${isIn("arriving", copy)}`,
     change(copy, "arriving", "arrived"),
   ]);

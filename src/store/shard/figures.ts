@@ -1,7 +1,9 @@
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import type { Environment } from "../../contract/common.js";
+import type { TenantId } from "../../contract/ids.js";
+import { OPERATOR } from "../../contract/tenants.js";
 import type { Shard } from "../databases.js";
-import { jsonEach } from "../db.js";
+import { jsonEach, oneOf } from "../db.js";
 import { livesIn } from "../home.js";
 import { IS_PENDING } from "./delivery-states.js";
 import { IS_FAILING, NOT_DELETED } from "./endpoint-states.js";
@@ -33,8 +35,6 @@ export interface Figures {
   events: Series;
   /** The last event that was counted. */
   eventSeq: number;
-  /** When the counting of events last reached the newest. */
-  caughtUpAt: number;
   /** By outcome and response time. */
   attempts: Series;
   /** The recent hours' sums as they were last seen, by hour too. Only their growth is counted. */
@@ -66,18 +66,23 @@ export async function readFigures(
   };
 }
 
-export async function saveFigures(shard: Shard, figures: Figures): Promise<void> {
-  await shard.all(sql`UPDATE identity SET figures = ${JSON.stringify(figures)}`);
+/** `newcomers` are the tenants whose arrival these figures have taken in. */
+export function saveFigures(figures: Figures, newcomers: TenantId[]): SQL[] {
+  const settle = sql`UPDATE tenants SET copied_seq = NULL WHERE id IN ${oneOf(newcomers)}`;
+  return [
+    sql`UPDATE identity SET figures = ${JSON.stringify(figures)}`,
+    ...(newcomers.length > 0 ? [settle] : []),
+  ];
 }
 
 export interface Gathering {
   afterSeq: number;
-  /** Events that were received earlier came with a move or a restore, and were counted elsewhere. */
-  receivedSince: number;
   sinceHour: number;
   countsPending: boolean;
   /** How the values that can be decrypted start. */
   keyTags: string[];
+  /** A tenant whose rows are about to be discarded. */
+  departing?: TenantId;
 }
 
 export interface Count {
@@ -90,7 +95,11 @@ export const EVENTS_PER_GATHERING = 100_000;
 export interface Gathered {
   lastSeq: number;
   events: Count[];
+  /** Of the tenants that were here at the last gathering, to be compared with its sums. */
   attempts: Count[];
+  /** Of those that will be here at the next. */
+  attemptsToKeep: Count[];
+  newcomers: TenantId[];
   endpoints: Count[];
   faults: Count[];
   pending: Count[];
@@ -99,19 +108,32 @@ export interface Gathered {
 /** One transaction. It reads the new events, each endpoint with its recent hours, and maybe the backlog. */
 export async function gather(shard: Shard, asked: Gathering): Promise<Gathered> {
   const isHere = sql`${NOT_DELETED} AND ${livesIn(shard, sql`ep.tenant_id`)}`;
-  const fresh = sql`(SELECT seq, environment, received_at, is_test FROM events
+  const fresh = sql`(SELECT seq, tenant_id, environment, is_test FROM events
     WHERE seq > ${asked.afterSeq} ORDER BY seq LIMIT ${EVENTS_PER_GATHERING})`;
   const isUnreadable = sql`NOT EXISTS (SELECT 1 FROM ${jsonEach(asked.keyTags)} tag
     WHERE instr(secrets ->> '$[0].sealed', tag.value) = 1)`;
-  const [events, attempts, endpoints, pending] = await shard.batch<
-    [(Count & { lastSeq: number })[], Count[], (Count & { cause: string | null })[], Count[]]
+  // What a move or a restore has copied was counted where it happened.
+  const inCopy = sql`(SELECT tenant_id FROM transits WHERE state IN ('arriving', 'discarding'))`;
+  const copiedSeq = (alias: string): SQL =>
+    sql`(SELECT copied_seq FROM tenants WHERE id = ${sql.raw(alias)}.tenant_id)`;
+  const [events, attempts, endpoints, pending, newcomers] = await shard.batch<
+    [
+      (Count & { lastSeq: number })[],
+      (Count & { isNew: number; stays: number })[],
+      (Count & { cause: string | null })[],
+      Count[],
+      { id: TenantId }[],
+    ]
   >([
     sql`SELECT environment AS labels, max(seq) AS lastSeq,
-        count(*) FILTER (WHERE received_at >= ${asked.receivedSince} AND NOT is_test) AS count
-      FROM ${fresh} GROUP BY environment`,
-    sql`SELECT printf('%s %s %d %d', environment, outcome, up_to_ms, hour) AS labels, sum(count) AS count
-      FROM endpoints ep CROSS JOIN attempt_stats WHERE endpoint_id = ep.id AND hour >= ${asked.sinceHour}
-      GROUP BY labels`,
+        count(*) FILTER (WHERE NOT is_test AND tenant_id != ${OPERATOR} AND tenant_id NOT IN ${inCopy}
+          AND seq > coalesce(${copiedSeq("e")}, 0)) AS count
+      FROM ${fresh} e GROUP BY environment`,
+    sql`SELECT printf('%s %s %d %d', environment, outcome, up_to_ms, hour) AS labels, sum(count) AS count,
+        ${copiedSeq("ep")} IS NOT NULL AS isNew, tenant_id IS NOT ${asked.departing ?? null} AS stays
+      FROM endpoints ep CROSS JOIN attempt_stats
+      WHERE endpoint_id = ep.id AND hour >= ${asked.sinceHour} AND tenant_id NOT IN ${inCopy}
+      GROUP BY labels, isNew, stays`,
     sql`SELECT environment || ' ' || CASE WHEN status = 'disabled' THEN 'disabled'
           WHEN ${IS_FAILING} THEN 'failing' ELSE 'healthy' END AS labels,
         iif(${isUnreadable}, 'secret', ep.fault) AS cause, count(*) AS count
@@ -119,11 +141,14 @@ export async function gather(shard: Shard, asked: Gathering): Promise<Gathered> 
     sql`SELECT environment AS labels, sum((SELECT count(*) FROM deliveries INDEXED BY deliveries_by_state
         WHERE ${IS_PENDING} AND endpoint_id = ep.id)) AS count
       FROM endpoints ep WHERE ${Number(asked.countsPending)} AND ${isHere} GROUP BY environment`,
+    sql`SELECT id FROM tenants WHERE copied_seq IS NOT NULL`,
   ]);
   return {
     lastSeq: Math.max(asked.afterSeq, ...events.map((row) => row.lastSeq)),
     events,
-    attempts,
+    attempts: attempts.filter(({ isNew }) => !isNew),
+    attemptsToKeep: attempts.filter(({ stays }) => stays),
+    newcomers: newcomers.map(({ id }) => id),
     endpoints,
     faults: endpoints.flatMap(({ cause, count }) => (cause ? [{ labels: cause, count }] : [])),
     pending,

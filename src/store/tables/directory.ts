@@ -44,6 +44,8 @@ export const tenants = sqliteTable(
     uid: text(),
     metadata: text({ mode: "json" }).$type<Record<string, string>>(),
     updatedAt: integer(),
+    /** The shard's last event when the tenant arrived, until its figures have passed over the copies. */
+    copiedSeq: integer(),
   },
   (t) => [
     index("tenants_deleting").on(t.seq).where(sql`status = 'deleting'`),

@@ -1,0 +1,1 @@
+ALTER TABLE `tenants` ADD `copied_seq` integer;
