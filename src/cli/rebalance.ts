@@ -10,7 +10,7 @@ export async function rebalance(
 ): Promise<void> {
   for await (const { name, status, detail } of client.admin.listShards())
     if (status === "unreachable") note(`${name} is unreachable, and is left out: ${detail}`);
-  const { moves, unresolved } = await client.admin.planRebalance();
+  const { moves, unresolved, too_large } = await client.admin.planRebalance();
   const lines = moves.map(
     (move) =>
       `  ${move.tenant_id}: ${move.from} to ${move.to}, about ${megabytes(move.estimated_bytes)}`,
@@ -20,7 +20,7 @@ export async function rebalance(
       ? "No move would help."
       : "No shard is filling, so there is nothing to move.";
   report(
-    { event: "plan", moves, unresolved },
+    { event: "plan", moves, unresolved, too_large },
     moves.length > 0 ? `The plan:\n${lines.join("\n")}` : nothing,
   );
 
@@ -38,8 +38,13 @@ export async function rebalance(
     );
   }
   if (unresolved.length > 0) {
-    throw new CliError(
-      `${unresolved.join(", ")} can't be brought under 60%. Add a shard, or shorten retention_days for a tenant that is too large for any.`,
-    );
+    const reasons = unresolved.map((name) => {
+      const large = too_large.find(({ shard }) => shard === name);
+      const cure = large
+        ? `${large.tenant_id} alone takes about ${megabytes(large.estimated_bytes)}, which is too large for any shard. Shorten its retention_days.`
+        : "Add a shard, or shorten retention_days.";
+      return `${name} can't be brought under 60%. ${cure}`;
+    });
+    throw new CliError(reasons.join("\n"));
   }
 }

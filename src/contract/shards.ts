@@ -50,6 +50,11 @@ export const RebalancePlan = z
     unresolved: z
       .array(z.string())
       .describe("Shards that these moves would not bring under 60%, for want of room elsewhere."),
+    too_large: z
+      .array(
+        z.object({ tenant_id: TenantId, shard: z.string(), estimated_bytes: z.number().int() }),
+      )
+      .describe("Tenants that would fill 60% of any shard alone. Their neighbours are moved out."),
   })
   .meta({ id: "RebalancePlan" });
 export type RebalancePlan = z.infer<typeof RebalancePlan>;

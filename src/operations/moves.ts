@@ -15,14 +15,14 @@ import type { JobRow, TenantRow } from "../store/schema.js";
 import { findJob } from "../store/shard/jobs.js";
 import { insertMove } from "../store/shard/moves.js";
 import { findScrub } from "../store/shard/scrubbing.js";
-import { estimateEvents, estimateSizes } from "../store/shard/sizes.js";
+import { estimateEvents, estimateEveryTenant, estimateSizes } from "../store/shard/sizes.js";
 import type { MoveState } from "../upkeep/move.js";
 import { nudgeKeeper } from "../upkeep/stubs.js";
 import { changesBetween, entryFor } from "./audit.js";
 import type { Runtime } from "./context.js";
 import { toJob } from "./jobs.js";
 import { planMoves } from "./rebalance.js";
-import { listShards, probe } from "./shards.js";
+import { askShard, listShards, probe } from "./shards.js";
 
 function beingMoved(): Problem {
   return new Problem(
@@ -97,8 +97,7 @@ export async function moveTenant(rt: Runtime, tenantId: TenantId, to: string): P
 export async function planRebalance(rt: Runtime): Promise<RebalancePlan> {
   const reachable = (await listShards(rt)).filter(({ status }) => status !== "unreachable");
   const loads = reachable.map(async ({ name, status, size_bytes: size }) => {
-    const tenants =
-      status === "ok" ? new Map() : await estimateSizes(await openShard(rt.env, name));
+    const tenants = status === "ok" ? new Map() : await askShard(rt.env, name, estimateEveryTenant);
     tenants.delete(OPERATOR);
     return { name, size, isFilling: status !== "ok", tenants };
   });

@@ -8,13 +8,13 @@ export interface ShardLoad {
   name: string;
   size: number;
   isFilling: boolean;
-  /** Estimated bytes. */
+  /** Estimated bytes, which are 0 for a tenant that is too small to be measured. */
   tenants: Map<TenantId, number>;
 }
 
 /** The moves that bring each filling shard under the goal, and take no other shard over it. */
 export function planMoves(shards: ShardLoad[], limit: number): RebalancePlan {
-  const plan: RebalancePlan = { moves: [], unresolved: [] };
+  const plan: RebalancePlan = { moves: [], unresolved: [], too_large: [] };
   const goal = limit * GOAL;
   const receivers = shards
     .filter((shard) => !shard.isFilling)
@@ -31,6 +31,11 @@ export function planMoves(shards: ShardLoad[], limit: number): RebalancePlan {
   for (const shard of shards.filter(({ isFilling }) => isFilling).sort((a, b) => b.size - a.size)) {
     let excess = shard.size - goal;
     let tenants = [...shard.tenants].sort((a, b) => b[1] - a[1]);
+    const tooLarge = tenants.filter(([, bytes]) => bytes >= goal);
+    for (const [tenant_id, estimated_bytes] of tooLarge)
+      plan.too_large.push({ tenant_id, shard: shard.name, estimated_bytes });
+    // Moving a tiny tenant frees nothing, but saves it from a shard that is bound to fill up.
+    if (tooLarge.length === 0) tenants = tenants.filter(([, bytes]) => bytes > 0);
     while (excess >= 0) {
       tenants = tenants.filter(([, bytes]) => receiverFor(bytes));
       // The smallest tenant that is enough by itself, or else the largest, keeps the copying short.

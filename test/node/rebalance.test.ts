@@ -54,3 +54,24 @@ test("rebalance names a shard that it can't reach", async () => {
   const { stderr } = await worker.command(["rebalance", "--dry-run"]).done;
   expect(stderr).toContain("SHARD_1 is unreachable");
 });
+
+test("when one tenant fills its shard, rebalance moves its neighbours out and names it", async () => {
+  const options = { dataDir: scratch(), vars: { SHARD_LIMIT_MB: "4" } };
+  const alone = await service(options);
+  try {
+    const [large] = [await alone.tenant(), await alone.tenant(), await alone.tenant()];
+    for (let number = 0; number < 28; number++)
+      await large.events.publish({ type: "order.paid", data: { text: "x".repeat(100_000) } });
+  } finally {
+    await alone.stop();
+  }
+  const worker = await service({ ...options, secrets: alone.secrets, shards: 1 });
+  onTestFinished(worker.stop);
+  const { code, stderr } = await worker.command(["rebalance"]).done;
+  expect([code, stderr]).toEqual([
+    1,
+    expect.stringMatching(/shop-1 alone takes about 3.*too large/),
+  ]);
+  const homes = await Promise.all([1, 2, 3].map((n) => worker.admin.tenants.get(`shop-${n}`)));
+  expect(homes.map(({ shard }) => shard)).toEqual(["DB", "SHARD_1", "SHARD_1"]);
+});

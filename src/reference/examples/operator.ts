@@ -119,7 +119,7 @@ recado_events_total{shard="DB",environment="test"} 2208
     body: { shard: "$SHARD" },
     answer: { ...startedJob, kind: "move" },
   },
-  planRebalance: { answer: { moves: [], unresolved: [] } },
+  planRebalance: { answer: { moves: [], unresolved: [], too_large: [] } },
 
   describeBackup: {
     answer: {

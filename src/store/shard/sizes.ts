@@ -32,6 +32,15 @@ export async function estimateSizes(shard: Shard): Promise<Map<TenantId, number>
   );
 }
 
+/** The same, with 0 for each tenant that the sample missed. */
+export async function estimateEveryTenant(shard: Shard): Promise<Map<TenantId, number>> {
+  const sampled = await estimateSizes(shard);
+  const tenants = await shard.all<{ id: TenantId }>(
+    sql`SELECT id FROM tenants WHERE shard = ${shard.name} AND status = 'active' ORDER BY seq`,
+  );
+  return new Map(tenants.map(({ id }) => [id, sampled.get(id) ?? 0]));
+}
+
 const COUNT_UP_TO = 100_000;
 
 /** Exact for most tenants. A larger one's count is scaled up from the time that its first events span. */
