@@ -8,7 +8,7 @@ import type {
 } from "../client/index.js";
 import { RecadoError } from "../client/index.js";
 import { CliError, type Report, UsageError } from "./output.js";
-import { count, followJob } from "./progress.js";
+import { count, countOf, followJob } from "./progress.js";
 
 interface Options {
   environment: "test" | "live";
@@ -22,8 +22,6 @@ interface Action {
   verb: [now: string, past: string];
   unit: string;
   warning?: string;
-  /** Whether it does something even when nothing matches. */
-  actsAnyway?: boolean;
   call(dry_run: boolean): Promise<Job | Matched>;
 }
 
@@ -53,13 +51,16 @@ async function act(
   report: Report,
 ): Promise<void> {
   const { verb, unit, warning = "" } = action;
-  const { matched } = await action.call(true).catch(asUsageError);
+  const found = (await action.call(true).catch(asUsageError)) as Matched;
+  const { matched, partial, endpoints_to_enable: toEnable } = found;
+  const enabling =
+    toEnable === undefined ? "" : ` ${countOf(toEnable, "endpoint")} will be enabled.`;
   const tenants = options.tenant?.join(", ") ?? "every tenant";
   report(
-    { event: "matched", matched },
-    `Matched ${count(matched)} ${unit} in the ${options.environment} environment of ${tenants}.`,
+    { event: "matched", ...found },
+    `Matched ${partial ? "at least " : ""}${count(matched)} ${unit} in the ${options.environment} environment of ${tenants}.${enabling}`,
   );
-  if (options.dryRun || (matched === 0 && !action.actsAnyway)) return;
+  if (options.dryRun || (matched === 0 && !partial && !toEnable)) return;
   if (!options.yes) await confirm(`${verb[0]} them?${warning}`);
 
   const started = (await action.call(false)) as Job;
@@ -97,11 +98,5 @@ export function recover(client: Recado, options: RecoverOptions, report: Report)
   const input = { environment, tenant_ids, since, until, statuses, enable };
   const call = (dry_run: boolean): Promise<Job | Matched> =>
     client.admin.recover({ ...input, dry_run });
-  const warning = enable ? " Endpoints that were disabled for failing are enabled first." : "";
-  return act(
-    client,
-    options,
-    { verb: ["Queue", "Queued"], unit: "deliveries", warning, actsAnyway: enable, call },
-    report,
-  );
+  return act(client, options, { verb: ["Queue", "Queued"], unit: "deliveries", call }, report);
 }

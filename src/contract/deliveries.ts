@@ -11,7 +11,7 @@ import {
 } from "./common.js";
 import { EventTypeName, Reference } from "./events.js";
 import { DeliveryId, EndpointId, EventId, JobId, TenantId } from "./ids.js";
-import { AcrossTenants } from "./jobs.js";
+import { AcrossTenants, Matched } from "./jobs.js";
 
 export const DeliveryStatus = z.enum(["pending", "delivered", "exhausted", "canceled"]);
 export type DeliveryStatus = z.infer<typeof DeliveryStatus>;
@@ -102,14 +102,16 @@ export const AdminRecoverInput = Period.extend({
   enable: z
     .boolean()
     .optional()
-    .describe("First enables the endpoints that were disabled for failing."),
+    .describe(
+      "First enables the endpoints that were disabled for failing, which sends all that they hold.",
+    ),
 }).refine(hasOrderedPeriod, UPSIDE_DOWN);
 export type AdminRecoverInput = z.infer<typeof AdminRecoverInput>;
 
 export const Recovery = z.object({
   endpoint_id: EndpointId,
   done: z.boolean().describe("False while more deliveries are being queued in the background."),
-  matched: z.number().int(),
+  ...Matched.pick({ matched: true, partial: true }).shape,
   job_id: JobId.nullable().describe("Null on a dry run."),
 });
 export type Recovery = z.infer<typeof Recovery>;

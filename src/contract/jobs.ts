@@ -28,7 +28,11 @@ export const Job = z
 export type Job = z.infer<typeof Job>;
 
 /** The answer to a dry run. */
-export const Matched = z.object({ matched: z.number().int() });
+export const Matched = z.object({
+  matched: z.number().int(),
+  partial: z.literal(true).optional().describe("The count stopped early, and more may match."),
+  endpoints_to_enable: z.number().int().optional().describe("For a recovery with enable."),
+});
 export type Matched = z.infer<typeof Matched>;
 
 export const JobOrMatched = z.union([Job, Matched]);

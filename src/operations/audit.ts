@@ -12,7 +12,7 @@ import type { Directory, Shard } from "../store/databases.js";
 import { mapPage, mergePages } from "../store/paging.js";
 import { findSubjects, type Mention, type Subject } from "../store/shard/subjects.js";
 import type { Runtime, TenantContext } from "./context.js";
-import { openAllShards } from "./shards.js";
+import { askEveryShard } from "./shards.js";
 
 /** Whose change it is. A `TenantContext` says so itself, and a change to the deployment is no one's. */
 type Owned = Runtime & Partial<Pick<NewEntry, "tenantId" | "environment">>;
@@ -82,11 +82,9 @@ export async function listAudit(ctx: TenantContext, query: AuditQuery): Promise<
 }
 
 export async function listAllAudit(rt: Runtime, query: AuditQuery): Promise<Page<AuditEntry>> {
-  const databases = [rt.directory, ...(await openAllShards(rt.env))];
-  return toPageOfEntries(
-    await Promise.all(databases.map((db) => listEntries(db, undefined, query))),
-    query,
-  );
+  const read = (db: Directory | Shard): Promise<AuditRow[]> => listEntries(db, undefined, query);
+  const [ofDirectory, ofShards] = await Promise.all([read(rt.directory), askEveryShard(rt, read)]);
+  return toPageOfEntries([ofDirectory, ...ofShards], query);
 }
 
 export type { Subject };
@@ -97,7 +95,7 @@ export async function subjectsOf(
   mentions: Mention[],
 ): Promise<Map<string, Subject>> {
   if (mentions.length === 0) return new Map();
-  const shards = "shard" in rt ? [rt.shard] : await openAllShards(rt.env);
-  const lists = await Promise.all(shards.map((shard) => findSubjects(shard, mentions)));
+  const read = (shard: Shard): Promise<Subject[]> => findSubjects(shard, mentions);
+  const lists = "shard" in rt ? [await read(rt.shard)] : await askEveryShard(rt, read);
   return new Map(lists.flat().map((subject) => [subject.mentionId, subject]));
 }

@@ -13,7 +13,7 @@ import { type StoredAttempt, toAttempt } from "../store/shard/past-urls.js";
 import { auditedShard, changesBetween } from "./audit.js";
 import type { Runtime } from "./context.js";
 import { limitTenantRate, type TenantContext, targetOf } from "./context.js";
-import { openAllShards } from "./shards.js";
+import { askEveryShard } from "./shards.js";
 
 function toDelivery({
   event_seq,
@@ -152,13 +152,13 @@ export async function cancelDelivery(ctx: TenantContext, id: DeliveryId): Promis
 
 /** Finds what any of the queries matches. They must all have the first one's page. */
 export async function searchDeliveries(
-  { env }: Runtime,
+  rt: Runtime,
   ...queries: [AdminDeliveryQuery, ...AdminDeliveryQuery[]]
 ): Promise<Page<AdminDelivery>> {
-  const lists = (await openAllShards(env)).flatMap((shard) =>
-    queries.map((query) => store.searchDeliveries(shard, query)),
+  const lists = await askEveryShard(rt, (shard) =>
+    Promise.all(queries.map((query) => store.searchDeliveries(shard, query))),
   );
-  return mapPage(mergePages(await Promise.all(lists), "id", queries[0].limit), (row) => ({
+  return mapPage(mergePages(lists.flat(), "id", queries[0].limit), (row) => ({
     ...toDelivery(row),
     tenant_id: row.tenant_id,
     environment: row.environment,

@@ -11,11 +11,14 @@ import type {
   Inspection,
 } from "../contract/endpoints.js";
 import { type EndpointId, newId } from "../contract/ids.js";
+import { COUNT_LIMIT } from "../contract/limits.js";
 import { notFound, Problem } from "../contract/problem.js";
 import { callDispatcher, refreshDispatcher } from "../dispatch/stubs.js";
 import { rulesOf } from "../profiles/index.js";
 import type { Shard } from "../store/databases.js";
 import { mapPage, mergePages } from "../store/paging.js";
+import { countByState } from "../store/shard/counting.js";
+import { PENDING_STATES } from "../store/shard/delivery-states.js";
 import * as store from "../store/shard/endpoints.js";
 import { auditedShard, changesBetween } from "./audit.js";
 import type { Runtime, TenantContext } from "./context.js";
@@ -30,7 +33,7 @@ import {
 } from "./endpoint-settings.js";
 import { answerOnce } from "./saved-answers.js";
 import { chooseSecret, forReceiver, toStored } from "./secrets.js";
-import { hasSeveralShards, openAllShards } from "./shards.js";
+import { askEveryShard, hasSeveralShards } from "./shards.js";
 
 export interface CreationOptions {
   idempotencyKey?: string;
@@ -90,11 +93,10 @@ export async function listEndpointsAcrossTenants(
   query: AdminEndpointQuery,
   among?: Shard[],
 ): Promise<Page<AdminEndpoint>> {
-  const shards = among ?? (await openAllShards(rt.env));
   const orderBy = hasSeveralShards(rt) ? "id" : "seq";
-  const parts = await Promise.all(
-    shards.map((shard) => store.listEndpointsAcrossTenants(shard, query, orderBy)),
-  );
+  const read = (shard: Shard): ReturnType<typeof store.listEndpointsAcrossTenants> =>
+    store.listEndpointsAcrossTenants(shard, query, orderBy);
+  const parts = await (among ? Promise.all(among.map(read)) : askEveryShard(rt, read));
   return mapPage(mergePages(parts, orderBy, query.limit), (row) => ({
     ...toEndpoint(row),
     tenant_id: row.tenantId,
@@ -166,7 +168,7 @@ export async function deleteEndpoint(ctx: TenantContext, id: EndpointId): Promis
   return { id, deleted: true };
 }
 
-/** Without `countUpTo`, `pending` is exact, and the whole backlog is read for it. */
+/** Without `countUpTo`, `pending` is exact, and the whole backlog is read for it, in steps. */
 export async function inspectEndpoint(
   ctx: TenantContext,
   id: EndpointId,
@@ -174,8 +176,10 @@ export async function inspectEndpoint(
 ): Promise<Inspection> {
   await requireEndpoint(ctx, id);
   const inspection = await callDispatcher(ctx.env, id, async (stub) =>
-    stub.inspect(id, targetOf(ctx, id).home, countUpTo),
+    stub.inspect(id, targetOf(ctx, id).home, countUpTo ?? COUNT_LIMIT),
   );
   if (!inspection) throw notFound("endpoint");
-  return inspection;
+  if (countUpTo !== undefined || inspection.pending < COUNT_LIMIT) return inspection;
+  const counts = await countByState(ctx.shard, ctx, id, PENDING_STATES);
+  return { ...inspection, pending: counts.reduce((sum, { count }) => sum + count, 0) };
 }

@@ -6,6 +6,8 @@ import { dataOf } from "../profiles/profile.js";
 import { mapPage, type Stretch, type Walk } from "../store/paging.js";
 import type { DeliveryState } from "../store/schema.js";
 import * as attempts from "../store/shard/attempt-history.js";
+import { countByState } from "../store/shard/counting.js";
+import { ALL_STATES } from "../store/shard/delivery-states.js";
 import { isDeleted } from "../store/shard/endpoint-states.js";
 import { endpointsOfTenant } from "../store/shard/endpoints.js";
 import * as events from "../store/shard/event-history.js";
@@ -116,7 +118,7 @@ export function countDeliveries(
   endpointId: EndpointId,
   period: TimeRange,
 ): Promise<{ state: DeliveryState; count: number }[]> {
-  return events.countDeliveries(ctx.shard, ctx, endpointId, period);
+  return countByState(ctx.shard, ctx, endpointId, ALL_STATES, period);
 }
 
 export function deliveriesOfEvent(

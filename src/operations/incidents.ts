@@ -1,13 +1,13 @@
 import type { Environment, Page } from "../contract/common.js";
 import type { AdminEndpoint } from "../contract/endpoints.js";
 import { within } from "../lib/within.js";
-import { openShard, type Shard, shardNames } from "../store/databases.js";
+import { openShard, type Shard } from "../store/databases.js";
 import { findTenants } from "../store/directory/tenants.js";
 import { toPage } from "../store/paging.js";
 import { countEndpointsAcrossTenants, type EndpointState } from "../store/shard/endpoints.js";
 import type { Runtime } from "./context.js";
 import { listEndpointsAcrossTenants } from "./endpoints.js";
-import { ANSWER_WITHIN } from "./shards.js";
+import { ANSWER_WITHIN, listNamesInUse } from "./shards.js";
 
 const PAGE_SIZE = 50;
 
@@ -31,13 +31,13 @@ export interface Incidents extends Page<Incident> {
 }
 
 async function countByShard(
-  { env }: Runtime,
+  rt: Runtime,
   state: EndpointState,
 ): Promise<Pick<Incidents, "totals" | "missing"> & { shards: Shard[] }> {
-  const names = shardNames(env);
+  const names = await listNamesInUse(rt);
   const answers = await Promise.all(
     names.map((name) => {
-      const counting = openShard(env, name).then(async (shard) => ({
+      const counting = openShard(rt.env, name).then(async (shard) => ({
         shard,
         counts: await countEndpointsAcrossTenants(shard, state),
       }));

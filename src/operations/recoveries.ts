@@ -6,22 +6,18 @@ import type { DeliveryState } from "../store/schema.js";
 import { STATES_OF } from "../store/shard/delivery-states.js";
 import {
   type Aftermath,
-  countToRecover,
   type RecoveryPlan,
   readAftermath,
+  toEnable,
+  toRecover,
 } from "../store/shard/recoveries.js";
+import type { Audience } from "../store/shard/tallies.js";
 import { recoverStep } from "../upkeep/recover.js";
 import { changesBetween } from "./audit.js";
 import { limitTenantRate, type Runtime, type TenantContext } from "./context.js";
+import { type Count, countFor, toMatched } from "./counts.js";
 import { requireEndpoint } from "./endpoint-rows.js";
-import {
-  audienceOf,
-  type Count,
-  countFor,
-  createJob,
-  hurryJobs,
-  PREVIEW_ROWS,
-} from "./tenant-jobs.js";
+import { audienceOf, createJob, hurryJobs } from "./tenant-jobs.js";
 
 /** In the order in which they are queued again. One that awaits its first attempt has nothing to gain. */
 const RECOVERABLE: DeliveryState[] = ["retry", "exhausted", "canceled", "delivered"];
@@ -40,23 +36,40 @@ function planOf({
 }
 
 /** A dry run that may stop early. */
-export function previewRecovery(
+export async function previewRecovery(
   ctx: TenantContext,
   endpointId: EndpointId,
   input: RecoverInput,
 ): Promise<Count> {
+  const { filter } = await requireEndpoint(ctx, endpointId);
+  const audience = audienceOf(ctx);
   const plan = { ...planOf(input), endpointId, missing: input.missing };
-  return countToRecover(ctx.shard, audienceOf(ctx), plan, PREVIEW_ROWS);
+  return countFor(ctx, audience, toRecover(audience, plan, filter !== null), "preview");
 }
 
-export function previewRecoveryAcrossTenants(
+function acrossTenants(
   rt: Runtime,
   input: AdminRecoverInput,
-): Promise<Count> {
-  const audience = { environment: input.environment, tenantIds: input.tenant_ids };
-  return countFor(rt, audience, true, (shard) =>
-    countToRecover(shard, audience, planOf(input), PREVIEW_ROWS),
-  );
+): { audience: Audience; plan: RecoveryPlan } {
+  const enabledBy = input.enable ? { actor: rt.actor, requestId: rt.requestId } : undefined;
+  return {
+    audience: { environment: input.environment, tenantIds: input.tenant_ids },
+    plan: { ...planOf(input), enabledBy },
+  };
+}
+
+/** `endpoints` is how many would be enabled, if any are to be. */
+export async function countRecoveryAcrossTenants(
+  rt: Runtime,
+  input: AdminRecoverInput,
+  purpose: "preview" | "dryRun",
+): Promise<Count & { endpoints?: number }> {
+  const { audience, plan } = acrossTenants(rt, input);
+  const [deliveries, endpoints] = await Promise.all([
+    countFor(rt, audience, toRecover(audience, plan), purpose),
+    input.enable ? countFor(rt, audience, [toEnable(audience)], purpose) : undefined,
+  ]);
+  return { ...deliveries, endpoints: endpoints?.matched };
 }
 
 /** A recovery's job ends once it has queued everything. This is how the sending goes, counted up to `MAX_COUNTED`. */
@@ -77,12 +90,14 @@ export async function recoverEndpoint(
   endpointId: EndpointId,
   { dry_run, ...input }: RecoverInput,
 ): Promise<Recovery> {
-  await requireEndpoint(ctx, endpointId);
+  const { filter } = await requireEndpoint(ctx, endpointId);
   await limitTenantRate(ctx, dry_run ? "dry runs" : "recoveries");
   const audience = audienceOf(ctx);
   const plan = { ...planOf(input), endpointId, missing: input.missing };
-  const { matched } = await countToRecover(ctx.shard, audience, plan);
-  if (dry_run) return { endpoint_id: endpointId, done: false, matched, job_id: null };
+  const sources = toRecover(audience, plan, filter !== null);
+  const count = toMatched(await countFor(ctx, audience, sources, dry_run ? "dryRun" : "estimate"));
+  if (dry_run) return { endpoint_id: endpointId, done: false, ...count, job_id: null };
+  const { matched } = count;
 
   const audit = {
     action: "endpoint.recovery_started",
@@ -95,21 +110,19 @@ export async function recoverEndpoint(
   const scope = { jobId, tenantId: ctx.tenantId, environment: ctx.environment };
   const first = await recoverStep({ ...ctx, scope, plan, after: null }).catch(() => null);
   hurryJobs(ctx);
-  return { endpoint_id: endpointId, done: first?.status === "finished", matched, job_id: jobId };
+  return { endpoint_id: endpointId, done: first?.status === "finished", ...count, job_id: jobId };
 }
 
 export async function recoverAcrossTenants(
   rt: Runtime,
   { dry_run, ...input }: AdminRecoverInput,
 ): Promise<Job | Matched> {
-  const audience = { environment: input.environment, tenantIds: input.tenant_ids };
-  const enabledBy = input.enable ? { actor: rt.actor, requestId: rt.requestId } : undefined;
-  const plan = { ...planOf(input), enabledBy };
-  const { matched } = await countFor(rt, audience, dry_run, (shard) =>
-    countToRecover(shard, audience, plan),
-  );
-  if (dry_run) return { matched };
-
+  if (dry_run) {
+    const count = await countRecoveryAcrossTenants(rt, input, "dryRun");
+    return { ...toMatched(count), endpoints_to_enable: count.endpoints };
+  }
+  const { audience, plan } = acrossTenants(rt, input);
+  const { matched } = await countFor(rt, audience, toRecover(audience, plan), "estimate");
   const audit = { action: "recovery.started", changes: changesBetween({}, input) } as const;
   const job = await createJob(rt, { kind: "recovery", audience, plan, matched, audit });
   hurryJobs(rt);

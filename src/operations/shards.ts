@@ -21,11 +21,6 @@ export function hasSeveralShards({ env }: Runtime): boolean {
   return shardNames(env).length > 1;
 }
 
-/** Every bound shard. One that can't be opened fails the whole, so that no list loses rows unseen. */
-export function openAllShards(env: Env): Promise<Shard[]> {
-  return Promise.all(shardNames(env).map((name) => openShard(env, name)));
-}
-
 /** A shard's size now, or why it can't be had. */
 export async function probe(
   env: Env,

@@ -8,15 +8,9 @@ import * as store from "../store/shard/withdrawals.js";
 import { firstPageOf } from "../upkeep/move.js";
 import { auditedShard, changesBetween } from "./audit.js";
 import { type Runtime, type TenantContext, targetOf } from "./context.js";
-import { openAllShards } from "./shards.js";
-import {
-  audienceOf,
-  type Count,
-  countFor,
-  createJob,
-  hurryJobs,
-  PREVIEW_ROWS,
-} from "./tenant-jobs.js";
+import { type Count, countFor, toMatched } from "./counts.js";
+import { askEveryShard } from "./shards.js";
+import { audienceOf, createJob, hurryJobs } from "./tenant-jobs.js";
 
 /** Returns once no request can start for the event, and no shard has its data. Safe to repeat. */
 export async function withdrawEvent(ctx: TenantContext, id: EventId): Promise<Withdrawn> {
@@ -26,8 +20,9 @@ export async function withdrawEvent(ctx: TenantContext, id: EventId): Promise<Wi
   if (found.moveStep !== null) {
     // The move's present step may have read the event already. Its next one reads it withdrawn.
     const firstPage = firstPageOf(found.moveStep + 1);
-    const others = (await openAllShards(ctx.env)).filter(({ name }) => name !== ctx.shard.name);
-    await Promise.all(others.map((shard) => store.withdrawCopy(shard, ctx, id, firstPage)));
+    await askEveryShard(ctx, async (shard) => {
+      if (shard.name !== ctx.shard.name) await store.withdrawCopy(shard, ctx, id, firstPage);
+    });
   }
   return { id, withdrawn: true };
 }
@@ -48,9 +43,7 @@ export function previewWithdrawal(
   now: number,
 ): Promise<Count> {
   const audience = { environment: input.environment, tenantIds: input.tenant_ids };
-  return countFor(rt, audience, true, (shard) =>
-    store.countToWithdraw(shard, audience, selectionOf(input, now), PREVIEW_ROWS),
-  );
+  return countFor(rt, audience, [store.toWithdraw(audience, selectionOf(input, now))], "preview");
 }
 
 async function withdrawMany(
@@ -61,10 +54,9 @@ async function withdrawMany(
 ): Promise<Job | Matched> {
   const { reference, type, since, until, dry_run } = input;
   const plan = selectionOf(input, now);
-  const { matched } = await countFor(by, audience, dry_run, (shard) =>
-    store.countToWithdraw(shard, audience, plan),
-  );
-  if (dry_run) return { matched };
+  const sources = [store.toWithdraw(audience, plan)];
+  if (dry_run) return toMatched(await countFor(by, audience, sources, "dryRun"));
+  const { matched } = await countFor(by, audience, sources, "estimate");
 
   // The reference is among what is to be erased, so the audit says only that one was given.
   const chosen = reference ? { by: "reference" } : { type, since, until };

@@ -7,6 +7,7 @@ import { maskUrl } from "../security/urls.js";
 import { Directory, type Shard } from "./databases.js";
 import { andIf, type Scope } from "./db.js";
 import { isBeingCopied, isListedIn } from "./home.js";
+import { stretches } from "./paging.js";
 
 /*
  * An entry is stored in the database that has the change, so that one transaction makes both. The
@@ -71,19 +72,36 @@ export function withEntry<Database extends Directory | Shard>(
 }
 
 /** Newest first, with one row to spare. An account also sees its tenant's entries for both environments. */
-export function listEntries(
+export async function listEntries(
   db: Directory | Shard,
   scope: Scope | undefined,
   query: AuditQuery,
 ): Promise<AuditRow[]> {
-  const { target_id, action, starting_after } = query;
-  return db.all<AuditRow>(sql`SELECT * FROM ${tableOf(db)} entry
-    WHERE ${db instanceof Directory ? sql`true` : isListedIn(db, sql`entry.tenant_id`)}
-      ${andIf(scope, sql`tenant_id = ${scope?.tenantId} AND coalesce(environment = ${scope?.environment}, true)`)}
-      ${andIf(target_id, sql`target_id = ${target_id}`)}
-      ${andIf(action, sql`action = ${action}`)}
-      ${andIf(starting_after, sql`id < ${starting_after}`)}
-    ORDER BY id DESC LIMIT ${query.limit + 1}`);
+  const { target_id, action, starting_after, limit } = query;
+  const isWanted = sql`${db instanceof Directory ? sql`true` : isListedIn(db, sql`entry.tenant_id`)}
+    ${andIf(scope, sql`+tenant_id = ${scope?.tenantId} AND coalesce(environment = ${scope?.environment}, true)`)}
+    ${andIf(action, sql`+action = ${action}`)}`;
+  const isIndexed = target_id
+    ? sql`target_id = ${target_id}`
+    : scope
+      ? sql`tenant_id = ${scope.tenantId}`
+      : sql`true ${andIf(action, sql`action = ${action}`)}`;
+  const found: AuditRow[] = [];
+  let before = starting_after;
+  // No index has a tenant with an action or an environment, so its entries are searched in stretches.
+  for (const stretch of stretches()) {
+    const rest = sql`${tableOf(db)} entry WHERE ${isIndexed} ${andIf(before, sql`id < ${before}`)}`;
+    const edge = sql`SELECT id FROM ${rest} ORDER BY id DESC LIMIT 1 OFFSET ${stretch}`;
+    const [rows, [last]] = await db.batch<[AuditRow[], { id: string }[]]>([
+      sql`SELECT * FROM ${rest} AND id >= coalesce((${edge}), '') AND ${isWanted}
+        ORDER BY id DESC LIMIT ${limit + 1 - found.length}`,
+      edge,
+    ]);
+    found.push(...rows);
+    if (!last || found.length > limit) break;
+    before = last.id;
+  }
+  return found;
 }
 
 async function deleteSome(db: Directory | Shard, where: SQL): Promise<boolean> {

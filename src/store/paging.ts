@@ -53,3 +53,11 @@ export interface Stretch<Item> extends Page<Item> {
   /** Set if the search stopped short to bound its work. The next one starts beyond this place. */
   stoppedAt?: string;
 }
+
+/** The most rows that a search passes over in one query. Free's 50 queries then cover all that its database holds. */
+export const LONGEST_STRETCH = 40_000;
+
+/** How many rows each query of a search passes over. Most end in the first, which is therefore short. */
+export function* stretches(): Generator<number, never> {
+  for (let rows = 500; ; rows *= 9) yield Math.min(rows, LONGEST_STRETCH);
+}

@@ -10,6 +10,8 @@ export const d1 = {
   queries: 0,
   rowsRead: 0,
   rowsWritten: 0,
+  /** By one query. */
+  mostRowsRead: 0,
   largestBytes: 0,
   fault: null,
   faultsFired: 0,
@@ -20,7 +22,7 @@ export const d1 = {
 };
 
 export function resetCounts() {
-  Object.assign(d1, { queries: 0, rowsRead: 0, rowsWritten: 0, largestBytes: 0 });
+  Object.assign(d1, { queries: 0, rowsRead: 0, rowsWritten: 0, mostRowsRead: 0, largestBytes: 0 });
 }
 
 /**
@@ -81,6 +83,7 @@ function spy(prototype, method, statementsOf) {
     const isUncounted = method === "raw" && /^\s*select/i.test(this.statement);
     for (const part of isUncounted ? await unwatchedBatch([this]) : [result].flat()) {
       d1.rowsRead += part?.meta?.rows_read ?? 0;
+      d1.mostRowsRead = Math.max(d1.mostRowsRead, part?.meta?.rows_read ?? 0);
       d1.rowsWritten += part?.meta?.rows_written ?? 0;
     }
     d1.largestBytes = Math.max(d1.largestBytes, JSON.stringify(result).length);

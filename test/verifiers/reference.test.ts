@@ -125,6 +125,7 @@ async function tenantVariables(name, RECEIVER_URL) {
     SHARD: shard === "DB" ? "SHARD_1" : "DB",
     DELIVERY_ID: (await delivery()).id,
     JOB_ID: job.id,
+    EVENT_TYPE: "order.paid",
   };
 }
 
@@ -140,7 +141,11 @@ async function svixVariables(name, RECEIVER_URL, since) {
   const task =
     name === "svixGetTask" &&
     (await svix("POST", `/${app.id}/endpoint/${endpoint.id}/recover`, { since }));
+  // A test key may change only a type of its own.
+  const type = { name: `type.${name}`, description: "" };
+  await call("POST", "/api/v1/event-type", shared.PLATFORM_KEY, type);
   return {
+    EVENT_TYPE: type.name,
     APP_ID: app.id,
     ENDPOINT_ID: endpoint.id,
     MSG_ID: message.id,
@@ -223,7 +228,6 @@ test.each(Object.keys(operations).filter((name) => !RESTORE.includes(name)))(
       ...ids,
       RECEIVER_URL: url,
       SINCE,
-      EVENT_TYPE: "order.paid",
       BACKUP_ID: randomUUID(),
     });
   },

@@ -25,6 +25,37 @@ async function metric(line) {
   );
 }
 
+test("the operator's notices are no published events, and a move at once counts nothing twice", async () => {
+  const totals = async () => {
+    await cron();
+    const { text } = await admin.call("GET", "/metrics");
+    const sum = (name) =>
+      [...text.matchAll(new RegExp(`^recado_${name}_total\\{.*"live".*\\} (\\d+)$`, "gm"))].reduce(
+        (all, [, count]) => all + Number(count),
+        0,
+      );
+    return [sum("events"), sum("attempts")];
+  };
+  const [events, attempts] = await totals();
+  const shop = await tenantIn("SHARD_3", { policy: { retry_schedule: [] } });
+  await shop.endpoint(500);
+  await shop.publishMany(100);
+  await settle();
+  expect((await noticesAbout(shop)).length).toBeGreaterThan(0);
+  expect(await totals()).toEqual([events + 100, attempts + 100]);
+  // These are gathered by no round before the tenant leaves.
+  await shop.publishMany(31);
+  await settle();
+  await move(shop, "DB");
+  expect(await totals()).toEqual([events + 131, attempts + 131]);
+  await shop.publishMany(2);
+  await settle();
+  await move(shop, "SHARD_3");
+  expect(await totals()).toEqual([events + 133, attempts + 133]);
+  await admin.delete(`/v1/tenants/${shop.id}`);
+  await cron();
+});
+
 test("metrics count by shard and environment, and neither pruning nor a move lowers or doubles them", async () => {
   const shop = await tenantIn("SHARD_1", { policy: { retention_days: 1, retry_schedule: [] } });
   await shop.endpoint();
@@ -138,6 +169,7 @@ test("merchants who are back after an outage are recovered in one job, with an e
   const request = { environment: "live", since, enable: true };
   expect(await admin.post("/v1/admin/recover", { ...request, dry_run: true })).toEqual({
     matched: 2504,
+    endpoints_to_enable: 1,
   });
   const job = await admin.post("/v1/admin/recover", request);
   failOnce(/INSERT INTO bulk_changes/, "after");

@@ -4,7 +4,7 @@ import type { Job, Matched } from "../../contract/jobs.js";
 import { parse } from "../../contract/parse.js";
 import { AdminWithdrawInput } from "../../contract/withdrawals.js";
 import { DAY } from "../../lib/time.js";
-import { previewRecoveryAcrossTenants, recoverAcrossTenants } from "../../operations/recoveries.js";
+import { countRecoveryAcrossTenants, recoverAcrossTenants } from "../../operations/recoveries.js";
 import { previewWithdrawal, withdrawAcrossTenants } from "../../operations/withdrawals.js";
 import { Choices, Field, PeriodFields } from "../components/forms.js";
 import {
@@ -77,7 +77,7 @@ export const recoverAcrossPages = countedPages<AdminRecoverInput>({
   async preview(c, input) {
     const { ui, rt } = c.var;
     const { recover, jobs } = ui.t;
-    const count = await previewRecoveryAcrossTenants(rt, input);
+    const count = await countRecoveryAcrossTenants(rt, input, "preview");
     const isEmpty = count.matched === 0 && !count.isPartial;
     const text = isEmpty
       ? recover.nothing
@@ -88,10 +88,10 @@ export const recoverAcrossPages = countedPages<AdminRecoverInput>({
         [recover.period, periodText(ui, input.since, input.until)],
         [recover.also, isAskedFor(c, "canceled") && recover.canceled],
         [jobs.options, input.enable && jobs.enable],
+        [jobs.toEnable, input.enable && ui.format.number(count.endpoints ?? 0)],
       ],
       message: <p class="notice plain">{text}</p>,
-      // Enabling releases a backlog that was never tried, which the count leaves out.
-      button: isEmpty && !input.enable ? undefined : { label: recover.send },
+      button: isEmpty && !count.endpoints ? undefined : { label: recover.send },
     };
   },
   act: async (c, input) => toJobPage(await recoverAcrossTenants(c.var.rt, input)),

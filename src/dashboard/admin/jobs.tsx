@@ -3,7 +3,7 @@ import type { FC } from "hono/jsx";
 import type { JobId } from "../../contract/ids.js";
 import type { Job } from "../../contract/jobs.js";
 import { ADMIN } from "../../operations/access.js";
-import { getJob, listLatestJobs } from "../../operations/jobs.js";
+import { getJob, type LatestJobs, listLatestJobs } from "../../operations/jobs.js";
 import { JobBadge, ProgressBar, progressText } from "../components/job-progress.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
@@ -12,7 +12,7 @@ import { useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 import { JOBS, recoverAcrossPages, withdrawPages } from "./across-tenants.js";
 
-const JobList: FC<{ jobs: (Job & { tenantId: string | null })[] }> = ({ jobs }) => {
+const JobList: FC<LatestJobs> = ({ jobs, missing }) => {
   const ui = useUi();
   const words = ui.t.jobs;
   const actions = (
@@ -29,6 +29,7 @@ const JobList: FC<{ jobs: (Job & { tenantId: string | null })[] }> = ({ jobs }) 
   return (
     <Page title={ui.t.nav.jobs} subtitle={words.intro} actions={actions} refresh={pace}>
       <Live id="jobs">
+        {missing.length > 0 && <p class="notice bad">{words.shardsMissing(missing.join(", "))}</p>}
         <Card title={words.latest}>
           {jobs.length === 0 ? (
             <p class="muted">{words.none}</p>
@@ -91,7 +92,7 @@ const JobPage: FC<{ job: Job }> = ({ job }) => {
 };
 
 export const jobPages = new Hono<PageEnv>()
-  .get("/", async (c) => render(c, <JobList jobs={await listLatestJobs(c.var.rt)} />))
+  .get("/", async (c) => render(c, <JobList {...(await listLatestJobs(c.var.rt))} />))
   .route("/recover", recoverAcrossPages)
   .route("/withdraw", withdrawPages)
   .get("/:id", async (c) =>

@@ -63,7 +63,7 @@ async function answer(c: Visit): Promise<Child> {
   const query = parse(AuditQuery, Object.fromEntries(given));
   const page = await (ui.place ? listAudit(account, query) : listAllAudit(rt, query));
   const subjects = await subjectsOf(ui.place ? account : rt, page.data);
-  const jobIds = ui.place ? [] : (await listLatestJobs(rt)).map(({ id }) => id);
+  const jobIds = ui.place ? [] : (await listLatestJobs(rt)).jobs.map(({ id }) => id);
   const isFiltered = query.action ?? query.target_id;
   return auditPage(
     c,

@@ -66,6 +66,9 @@ export const en = {
     tenantsHint: "Their ids, separated by commas or spaces. Leave it empty for every tenant.",
     everyTenant: "Every tenant",
     enable: "First enable the endpoints that were disabled for failing",
+    toEnable: "Endpoints to enable",
+    shardsMissing: (shards: string) =>
+      `${shards} did not answer, so moves out of there are not listed.`,
     options: "Options",
     heldIfDisabled: "Those of endpoints that stay disabled are queued, but not sent.",
     withdrawIntro: "Choose events by a reference, or by a type and a period.",
@@ -146,6 +149,9 @@ export const ptBR: typeof en = {
     tenantsHint: "Os ids, separados por vírgula ou espaço. Deixe em branco para todas as contas.",
     everyTenant: "Todas as contas",
     enable: "Ativar antes os endpoints que foram desativados por falhas",
+    toEnable: "Endpoints a ativar",
+    shardsMissing: (shards) =>
+      `${shards} não respondeu, e as mudanças que saem de lá não aparecem.`,
     options: "Opções",
     heldIfDisabled:
       "As de endpoints que continuarem desativados entram na fila, mas não são enviadas.",

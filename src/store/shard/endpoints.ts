@@ -254,7 +254,7 @@ export async function disableEndpoint(
 }
 
 /** What a disabled endpoint holds back. */
-const HELD_STATES: DeliveryState[] = ["queued", "retry"];
+export const HELD_STATES: DeliveryState[] = ["queued", "retry"];
 
 /** `target` must hold only for disabled endpoints, so that a repeated call skips no newer events. */
 export function enableStatements(shard: Shard, target: SQL, backlog: "send" | "skip"): SQL[] {

@@ -4,9 +4,9 @@ import type { Shard } from "../databases.js";
 import { andIf, inScope, oneOf, type Scope } from "../db.js";
 import { findCursor, type Stretch, toPage, type Walk } from "../paging.js";
 import type { DeliveryState } from "../schema.js";
-import { IN_ANY_STATE, isWithdrawn } from "./delivery-states.js";
+import { isWithdrawn } from "./delivery-states.js";
 import { hashOfKey } from "./hashed-keys.js";
-import { MAX_SEQ, seqRange, type TimeRange } from "./seq-range.js";
+import { MAX_SEQ, type TimeRange } from "./seq-range.js";
 
 /* An account's events as a record to browse. Unlike a poller, it shows tests and withdrawn ones. */
 
@@ -166,18 +166,6 @@ export async function walkEvents(
     ${inOrder} LIMIT ${limit + 1}`);
   const page = toPage(rows, limit);
   return end && !page.has_more ? { ...page, has_more: true, stoppedAt: end.id } : page;
-}
-
-export async function countDeliveries(
-  shard: Shard,
-  scope: Scope,
-  endpointId: EndpointId,
-  period: TimeRange,
-): Promise<{ state: DeliveryState; count: number }[]> {
-  const { first, last } = seqRange(scope, period);
-  return shard.all(sql`SELECT state, count(*) AS count FROM deliveries INDEXED BY deliveries_by_state
-    WHERE ${IN_ANY_STATE} AND endpoint_id = ${endpointId} AND event_seq BETWEEN ${first} AND ${last}
-    GROUP BY state`);
 }
 
 export function deliveriesOfEvent(

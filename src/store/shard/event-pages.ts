@@ -20,11 +20,6 @@ export interface EventPage {
   next: EventPlace | null;
 }
 
-/** Of `events e`, for a count through `events_by_time`. */
-export function inPeriod({ from, to }: Required<TimeRange>): SQL {
-  return sql`e.received_at BETWEEN ${from} AND ${to}`;
-}
-
 /** Reads a bounded number of events, however few of them meet `condition`, which is about `e`. */
 export async function readEventPage(
   shard: Shard,
@@ -38,7 +33,7 @@ export async function readEventPage(
   const rows = await shard.all<EventPlace & { isWanted: number }>(sql`
     SELECT e.id, e.received_at AS receivedAt, (${condition}) AS isWanted
     FROM events e INDEXED BY events_by_time
-    WHERE ${inScope(scope, "e")} AND ${inPeriod({ ...period, from: after?.receivedAt ?? period.from })}
+    WHERE ${inScope(scope, "e")} AND e.received_at BETWEEN ${after?.receivedAt ?? period.from} AND ${period.to}
       AND +e.seq > ${afterSeq}
     ORDER BY e.received_at, e.seq LIMIT ${EVENTS_PER_STEP}`);
   const last = rows.length === EVENTS_PER_STEP ? rows.at(-1) : undefined;

@@ -3,7 +3,8 @@ import type { Page } from "../../contract/common.js";
 import type { EventQuery } from "../../contract/events.js";
 import type { EventId } from "../../contract/ids.js";
 import type { Shard } from "../databases.js";
-import { distinctValues, inScope, type Scope } from "../db.js";
+import { distinctValues, inScope, oneOf, type Scope } from "../db.js";
+import { stretches } from "../paging.js";
 import {
   assertNotOvertaken,
   findPosition,
@@ -39,9 +40,21 @@ export async function findEventBody(
   return event;
 }
 
-/** Selects the seq of the next `limit + 1` events, through the index that suits the filter. */
-function candidates(scope: Scope, query: EventQuery, cursor: Position | undefined): SQL {
-  const { type = "*", reference, limit, order } = query;
+type Place = Pick<Position, "seq" | "time">;
+
+/** Of a row of `events`: a poller gets it. No index says so, or has a reference with a type. */
+function isServed({ type = "*" }: EventQuery): SQL {
+  return sql`(NOT is_test AND NOT ${isWithdrawn("events")} AND ${type === "*" ? sql`true` : typeMatches(sql`${type}`, sql`type`)})`;
+}
+
+/** Selects the seq of the next `count` events, through the index that suits the filter. */
+function candidates(
+  scope: Scope,
+  query: EventQuery,
+  cursor: Place | undefined,
+  count: number,
+): SQL {
+  const { type = "*", reference, order } = query;
   const direction = sql.raw(order);
   const after = order === "asc" ? cursor : undefined;
   const before = order === "desc" ? cursor : undefined;
@@ -50,15 +63,12 @@ function candidates(scope: Scope, query: EventQuery, cursor: Position | undefine
   const from = (index: string): SQL =>
     sql`events INDEXED BY ${sql.raw(index)} WHERE ${inScope(scope)}`;
   const next = (index: string, filter: SQL, sort = sql``): SQL => sql`
-    SELECT seq FROM ${from(index)} AND ${filter} AND NOT is_test AND NOT ${isWithdrawn("events")}
+    SELECT seq FROM ${from(index)} AND ${filter}
       AND seq >= max(${first}, ${(after?.seq ?? 0) + 1})
       AND seq <= min(${last}, ${(before?.seq ?? MAX_SEQ) - 1})
-    ORDER BY ${sort} seq ${direction} LIMIT ${limit + 1}`;
+    ORDER BY ${sort} seq ${direction} LIMIT ${count}`;
 
-  if (reference !== undefined) {
-    const filter = sql`reference = ${reference} AND ${typeMatches(sql`${type}`, sql`type`)}`;
-    return next("events_by_reference", filter);
-  }
+  if (reference !== undefined) return next("events_by_reference", sql`reference = ${reference}`);
   if (type === "*") {
     const filter = sql`received_at >= ${Math.max(range.from ?? 0, after?.time ?? 0)}
       AND received_at <= ${Math.min(range.to ?? MAX_SEQ, before?.time ?? MAX_SEQ)}`;
@@ -70,7 +80,52 @@ function candidates(scope: Scope, query: EventQuery, cursor: Position | undefine
   const types = distinctValues("type", from("events_by_type"), group, `${group}~`);
   return sql`SELECT e.seq FROM ${types} t CROSS JOIN events e
     WHERE e.seq IN (${next("events_by_type", sql`type = t.value`)})
-    ORDER BY e.seq ${direction} LIMIT ${limit + 1}`;
+    ORDER BY e.seq ${direction} LIMIT ${count}`;
+}
+
+/** The seqs of the next `limit + 1` events that are served, however many withdrawn ones lie between. */
+async function searchServed(
+  shard: Shard,
+  scope: Scope,
+  query: EventQuery,
+  cursor?: Place,
+): Promise<number[]> {
+  const found: number[] = [];
+  const far = sql.raw(query.order === "asc" ? "max" : "min");
+  let place = cursor;
+  for (const stretch of stretches()) {
+    const [row] = await shard.all<Place & { read: number; served: string }>(sql`
+      SELECT count(*) AS read, ${far}(seq) AS seq, ${far}(received_at) AS time,
+        json_group_array(seq) FILTER (WHERE ${isServed(query)}) AS served
+      FROM events WHERE seq IN (${candidates(scope, query, place, stretch)})`);
+    const served: number[] = JSON.parse(row?.served ?? "[]");
+    served.sort((a, b) => (query.order === "asc" ? a - b : b - a));
+    found.push(...served.slice(0, query.limit + 1 - found.length));
+    if (row?.read !== stretch || found.length > query.limit) break;
+    place = row;
+  }
+  return found;
+}
+
+type PageRow = Served & { body: string | null; isBare: number; isServed: number };
+
+/** One transaction, so that nothing is pruned between the two reads. */
+function readPage(
+  shard: Shard,
+  poller: Poller,
+  query: EventQuery,
+  seqs: SQL,
+): Promise<[PageRow[], Pruned[]]> {
+  const order = sql.raw(query.order);
+  return shard.batch([
+    sql`SELECT sized.seq, sized.id, sized.isServed, e.body, e.is_bare AS isBare,
+        e.received_at AS time, e.named_by IS NOT NULL AS hasOwnId
+      FROM (SELECT seq, id, ${isServed(query)} AS isServed, sum(size) OVER (ORDER BY seq ${order}) - size AS bytes_before
+        FROM events WHERE seq IN ${seqs}) sized
+        LEFT JOIN events e ON e.seq = iif(bytes_before < ${PAGE_BYTES}, sized.seq, NULL)
+      ORDER BY sized.seq ${order}`,
+    selectPruned(poller),
+  ]);
 }
 
 /** Bodies, as stored. */
@@ -81,19 +136,17 @@ export async function listEventBodies(
 ): Promise<Page<StoredBody>> {
   const { starting_after: after, order } = query;
   const cursor = after === undefined ? undefined : await findPosition(shard, poller, after, order);
-  const inOrder = sql.raw(`ORDER BY seq ${order}`);
-  // One transaction, so that nothing is pruned between the two reads.
-  const [rows, [pruned]] = await shard.batch<
-    [(Served & { body: string | null; isBare: number })[], Pruned[]]
-  >([
-    sql`SELECT sized.seq, sized.id, e.body, e.is_bare AS isBare,
-        e.received_at AS time, e.named_by IS NOT NULL AS hasOwnId
-      FROM (SELECT seq, id, sum(size) OVER (${inOrder}) - size AS bytes_before
-        FROM events WHERE seq IN (${candidates(poller, query, cursor)})) sized
-        LEFT JOIN events e ON e.seq = iif(bytes_before < ${PAGE_BYTES}, sized.seq, NULL)
-      ORDER BY sized.seq ${sql.raw(order)}`,
-    selectPruned(poller),
-  ]);
+  let [rows, [pruned]] = await readPage(
+    shard,
+    poller,
+    query,
+    sql`(${candidates(poller, query, cursor, query.limit + 1)})`,
+  );
+  // Nearly always the next events are all served, and one read is enough.
+  while (rows.some((row) => !row.isServed)) {
+    const seqs = await searchServed(shard, poller, query, cursor);
+    [rows, [pruned]] = await readPage(shard, poller, query, oneOf(seqs));
+  }
   // The id that a poller stands on may have been published again. The page ends ahead of that event,
   // so that the poller has moved on to another cursor before this one takes its new meaning.
   const sameId = rows.findIndex(({ id }) => id === after);

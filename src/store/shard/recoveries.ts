@@ -2,25 +2,18 @@ import { type SQL, sql } from "drizzle-orm";
 import type { EndpointId, EventId } from "../../contract/ids.js";
 import { insertEntry, type NewEntry } from "../audit.js";
 import type { Shard } from "../databases.js";
-import { andIf, inScope, oneOf, type Scope } from "../db.js";
+import { type AnyScope, andIf, inScope, jsonEach, oneOf, type Scope } from "../db.js";
 import type { DeliveryState } from "../schema.js";
 import { bulkStep, startBulkChange } from "./bulk-changes.js";
+import { eventSource, ROWS_PER_STEP, restOfPeriod, type Source, scopeOfLane } from "./counting.js";
 import { countIn, isWithdrawn, PENDING_STATES } from "./delivery-states.js";
 import { NOT_DELETED } from "./endpoint-states.js";
-import { enableStatements } from "./endpoints.js";
-import { type EventPage, type EventPlace, inPeriod, readEventPage } from "./event-pages.js";
+import { enableStatements, HELD_STATES } from "./endpoints.js";
+import { EVENTS_PER_STEP, type EventPage, type EventPlace, readEventPage } from "./event-pages.js";
 import { ENDPOINT_TAKES } from "./matching.js";
 import { NEW_DELIVERY_ID } from "./publishing.js";
-import { seqRange, type TimeRange } from "./seq-range.js";
-import {
-  type Audience,
-  addToTally,
-  type Count,
-  countOverTenants,
-  hasTally,
-  type JobScope,
-  tallyOf,
-} from "./tallies.js";
+import { type SeqRange, seqRange, type TimeRange } from "./seq-range.js";
+import { type Audience, addToTally, hasTally, type JobScope, tallyOf } from "./tallies.js";
 
 export interface RecoveryPlan {
   from: number;
@@ -42,22 +35,81 @@ function isMissedBy(endpointId: EndpointId | undefined): SQL {
     AND NOT EXISTS (SELECT 1 FROM deliveries WHERE event_seq = e.seq AND endpoint_id = ${endpointId})`;
 }
 
-export function countToRecover(
-  shard: Shard,
-  audience: Audience,
-  plan: RecoveryPlan,
-  upTo?: number,
-): Promise<Count> {
-  const scope = { tenantId: sql`t.id`, environment: audience.environment };
+const IS_DISABLED_FOR_FAILING = sql`status = 'disabled' AND disabled_reason = 'failing'`;
+
+/** The deliveries in these states, of the endpoints `ep` that meet `chosen`. */
+function deliverySource(
+  { environment }: Audience,
+  chosen: SQL,
+  states: DeliveryState[],
+  { first, last }: SeqRange,
+  matches: SQL,
+): Source {
+  return {
+    lanes: (tenants) => sql`SELECT ep.tenant_id, ep.id AS endpoint_id, states.value AS state
+      FROM ${tenants} t CROSS JOIN endpoints ep CROSS JOIN ${jsonEach(states)} states
+      WHERE ep.tenant_id = t.id AND ep.environment = ${environment} AND ${chosen}`,
+    rows: sql`SELECT d.event_seq AS seq, 0 AS time, (${matches}) AS matches
+      FROM deliveries d INDEXED BY deliveries_by_state
+      WHERE d.state = lane.state AND d.endpoint_id = lane.endpoint_id
+        AND d.event_seq BETWEEN max(${first}, lane.seq + 1) AND ${last}
+      ORDER BY d.event_seq`,
+    rowsPerStep: ROWS_PER_STEP,
+  };
+}
+
+/** Of the held delivery `d`: the recovery would not have queued it, and only enabling lets it go. */
+function isOnlyReleased(scope: AnyScope, plan: RecoveryPlan): SQL {
   const { first, last } = seqRange(scope, plan);
-  const requeued = sql`SELECT NOT e.is_test AND NOT ${isWithdrawn("e")} AS matches
-    FROM endpoints ep CROSS JOIN deliveries d INDEXED BY deliveries_by_state CROSS JOIN events e
-    WHERE ${inScope(scope, "ep")} AND ep.${NOT_DELETED} ${andIf(plan.endpointId, sql`ep.id = ${plan.endpointId}`)}
-      AND d.state IN ${oneOf(plan.states)} AND d.endpoint_id = ep.id AND d.event_seq BETWEEN ${first} AND ${last}
-      AND e.seq = d.event_seq`;
-  const missed = sql`SELECT (${isMissedBy(plan.endpointId)}) AS matches
-    FROM events e INDEXED BY events_by_time WHERE ${inScope(scope, "e")} AND ${inPeriod(plan)}`;
-  return countOverTenants(shard, audience, plan.missing ? [requeued, missed] : [requeued], upTo);
+  return sql`NOT (+d.state IN ${oneOf(plan.states)} AND +d.event_seq BETWEEN ${first} AND ${last})`;
+}
+
+/** All that a recovery would send, to be counted. No delivery is in two of these. */
+export function toRecover(audience: Audience, plan: RecoveryPlan, isFiltered = false): Source[] {
+  const scope = scopeOfLane(audience);
+  const chosen = sql`${NOT_DELETED} ${andIf(plan.endpointId, sql`ep.id = ${plan.endpointId}`)}`;
+  const mayBeResent = sql`SELECT NOT e.is_test AND NOT ${isWithdrawn("e")} FROM events e WHERE e.seq = d.event_seq`;
+  const sources = [
+    deliverySource(audience, chosen, plan.states, seqRange(scope, plan), mayBeResent),
+  ];
+  if (plan.enabledBy) {
+    const isReleased = isOnlyReleased(scope, plan);
+    sources.push(
+      deliverySource(
+        audience,
+        IS_DISABLED_FOR_FAILING,
+        HELD_STATES,
+        seqRange(scope, {}),
+        isReleased,
+      ),
+    );
+  }
+  if (plan.missing) {
+    // A filter reads each event's body once for each of its paths.
+    const rowsPerStep = isFiltered ? EVENTS_PER_STEP : ROWS_PER_STEP;
+    sources.push(
+      eventSource(
+        audience,
+        "events_by_time",
+        restOfPeriod(plan),
+        isMissedBy(plan.endpointId),
+        rowsPerStep,
+      ),
+    );
+  }
+  return sources;
+}
+
+/** The endpoints that a recovery would enable, to be counted. */
+export function toEnable({ environment }: Audience): Source {
+  return {
+    lanes: (tenants) =>
+      sql`SELECT t.id AS tenant_id, NULL AS endpoint_id, NULL AS state FROM ${tenants} t`,
+    rows: sql`SELECT seq, 0 AS time, true AS matches FROM endpoints
+      WHERE tenant_id = lane.tenant_id AND environment = ${environment} AND ${IS_DISABLED_FOR_FAILING}
+        AND +seq > lane.seq ORDER BY +seq`,
+    rowsPerStep: ROWS_PER_STEP,
+  };
 }
 
 export interface Aftermath {
@@ -89,7 +141,7 @@ export async function readAftermath(
 
 export async function findDisabledForFailing(shard: Shard, scope: Scope): Promise<EndpointId[]> {
   const rows = await shard.all<{ id: EndpointId }>(sql`SELECT id FROM endpoints
-    WHERE ${inScope(scope)} AND status = 'disabled' AND disabled_reason = 'failing'`);
+    WHERE ${inScope(scope)} AND ${IS_DISABLED_FOR_FAILING}`);
   return rows.map(({ id }) => id);
 }
 
@@ -133,11 +185,13 @@ export async function requeueStep(
   shard: Shard,
   scope: JobScope,
   plan: RecoveryPlan,
-  toEnable: EndpointId[],
+  disabled: EndpointId[],
 ): Promise<RequeueProgress> {
   const chosen = sql`${inScope(scope)} AND ${NOT_DELETED} ${andIf(plan.endpointId, sql`id = ${plan.endpointId}`)}`;
   const unfinished = sql`(SELECT b.endpoint_id FROM endpoints ep CROSS JOIN bulk_changes b
     WHERE ${inScope(scope)} AND b.endpoint_id = ep.id AND b.job_id = ${scope.jobId} ORDER BY b.seq LIMIT 1)`;
+  const released = sql`iif(${hasTally(scope)}, 0, (SELECT count(*) FROM deliveries d INDEXED BY deliveries_by_state
+    WHERE d.state IN ${oneOf(HELD_STATES)} AND d.endpoint_id IN ${oneOf(disabled)} AND ${isOnlyReleased(scope, plan)}))`;
   const results = await shard.batch([
     startBulkChange(
       sql`${chosen} AND NOT ${hasTally(scope)}`,
@@ -146,8 +200,8 @@ export async function requeueStep(
       seqRange(scope, plan),
       scope.jobId,
     ),
-    ...enableForRecovery(shard, scope, toEnable, plan.enabledBy),
-    addToTally(scope, sql`0`),
+    ...enableForRecovery(shard, scope, disabled, plan.enabledBy),
+    addToTally(scope, released),
     ...plan.states.flatMap(() => bulkStep(unfinished)),
     sql`SELECT ${tallyOf(scope)} AS done, ${unfinished} AS unfinished,
       (SELECT json_group_array(id) FROM endpoints WHERE ${chosen}) AS endpointIds,

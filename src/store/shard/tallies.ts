@@ -2,9 +2,8 @@ import { type SQL, sql } from "drizzle-orm";
 import type { Environment } from "../../contract/common.js";
 import type { JobId, TenantId } from "../../contract/ids.js";
 import { idPrefixAt } from "../../contract/ids.js";
-import { OPERATOR } from "../../contract/tenants.js";
 import type { Shard } from "../databases.js";
-import { oneOf, type Scope } from "../db.js";
+import type { Scope } from "../db.js";
 import { JOBS_KEPT_FOR } from "./jobs.js";
 
 /*
@@ -46,33 +45,4 @@ export async function deleteOldTallies(shard: Shard): Promise<boolean> {
 export interface Audience {
   environment: Environment;
   tenantIds?: TenantId[];
-}
-
-export interface Count {
-  matched: number;
-  /** The count stopped early, and more may match. */
-  isPartial: boolean;
-}
-
-/**
- * Counts over the audience's tenants in this shard. Each of `sources` selects rows of the tenant `t`,
- * with a column `matches`. With `upTo`, only so many rows of each are looked at for a tenant.
- */
-export async function countOverTenants(
-  shard: Shard,
-  { tenantIds }: Audience,
-  sources: SQL[],
-  upTo = -1,
-): Promise<Count> {
-  const counts = sources.map(
-    (
-      source,
-    ) => sql`SELECT (SELECT json_array(total(matches), count(*)) FROM (${source} LIMIT ${upTo})) AS pair
-      FROM tenants t WHERE ${tenantIds ? sql`t.id IN ${oneOf(tenantIds)}` : sql`t.id != ${OPERATOR}`}
-        AND t.shard = ${shard.name} AND t.status = 'active'`,
-  );
-  const [row] = await shard.all<{ matched: number; mostRead: number }>(sql`
-    SELECT * FROM (WITH counts AS MATERIALIZED (${sql.join(counts, sql` UNION ALL `)})
-      SELECT total(pair ->> 0) AS matched, max(pair ->> 1) AS mostRead FROM counts)`);
-  return { matched: row?.matched ?? 0, isPartial: row?.mostRead === upTo };
 }

@@ -5,24 +5,12 @@ import { OPERATOR } from "../../contract/tenants.js";
 import type { Shard } from "../databases.js";
 import { inScope, oneOf, type Scope } from "../db.js";
 import { isInTransit } from "../home.js";
+import { eventSource, restOfPeriod, type Source } from "./counting.js";
 import { CANCEL, IS_PENDING, isWithdrawn } from "./delivery-states.js";
-import {
-  EVENTS_PER_STEP,
-  type EventPage,
-  type EventPlace,
-  inPeriod,
-  readEventPage,
-} from "./event-pages.js";
+import { EVENTS_PER_STEP, type EventPage, type EventPlace, readEventPage } from "./event-pages.js";
 import { hashKeys } from "./hashed-keys.js";
 import { typeMatches } from "./matching.js";
-import {
-  type Audience,
-  addToTally,
-  type Count,
-  countOverTenants,
-  type JobScope,
-  tallyOf,
-} from "./tallies.js";
+import { type Audience, addToTally, type JobScope, tallyOf } from "./tallies.js";
 
 /** Which events to withdraw. `to` also keeps a job from taking events that came after it began. */
 export type Selection = { to: number } & ({ reference: string } | { type: string; from: number });
@@ -92,23 +80,15 @@ function isOfType(type: string): SQL {
   return sql`NOT ${isWithdrawn("e")} AND NOT e.is_test AND ${typeMatches(sql`${type}`, sql`e.type`)}`;
 }
 
-function withReference({ reference, to }: Selection & { reference: string }): SQL {
-  return sql`events e INDEXED BY events_by_reference WHERE e.reference = ${reference} AND +e.received_at <= ${to}`;
+function hasReference({ reference, to }: Selection & { reference: string }): SQL {
+  return sql`e.reference = ${reference} AND +e.received_at <= ${to}`;
 }
 
-export function countToWithdraw(
-  shard: Shard,
-  audience: Audience,
-  selection: Selection,
-  upTo?: number,
-): Promise<Count> {
-  const events =
-    "reference" in selection
-      ? sql`SELECT true AS matches FROM ${withReference(selection)}`
-      : sql`SELECT (${isOfType(selection.type)}) AS matches
-          FROM events e INDEXED BY events_by_time WHERE ${inPeriod(selection)}`;
-  const ofTenant = sql`${events} AND e.tenant_id = t.id AND e.environment = ${audience.environment}`;
-  return countOverTenants(shard, audience, [ofTenant], upTo);
+/** What a withdrawal would erase, to be counted. */
+export function toWithdraw(audience: Audience, selection: Selection): Source {
+  return "reference" in selection
+    ? eventSource(audience, "events_by_reference", hasReference(selection), sql`true`)
+    : eventSource(audience, "events_by_time", restOfPeriod(selection), isOfType(selection.type));
 }
 
 export async function findToWithdraw(
@@ -121,7 +101,8 @@ export async function findToWithdraw(
     return readEventPage(shard, scope, selection, after, isOfType(selection.type));
   // Withdrawing erases the reference, so each page starts from the first that still has it.
   const rows = await shard.all<EventPlace>(sql`SELECT id, received_at AS receivedAt
-    FROM ${withReference(selection)} AND ${inScope(scope)} LIMIT ${EVENTS_PER_STEP}`);
+    FROM events e INDEXED BY events_by_reference
+    WHERE ${hasReference(selection)} AND ${inScope(scope)} LIMIT ${EVENTS_PER_STEP}`);
   return { ids: rows.map(({ id }) => id), next: rows[EVENTS_PER_STEP - 1] ?? null };
 }
 
