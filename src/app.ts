@@ -7,6 +7,7 @@ import { Problem } from "./contract/problem.js";
 import { dashboard } from "./dashboard/app.js";
 import { type AppEnv, assertBrandValid, runtimeOf, traceRequest } from "./http/context.js";
 import { reference } from "./reference/app.js";
+import { VERSION } from "./version.js";
 
 export const app = new Hono<AppEnv>({ strict: false });
 
@@ -26,7 +27,7 @@ app.get("/", (c) => c.redirect("/dashboard"));
 app.get("/health", async (c) => {
   await (await runtimeOf(c)).directory.measure();
   assertBrandValid(c.env);
-  return c.json({ status: "ok" });
+  return c.json({ status: "ok", version: VERSION });
 });
 app.get("/openapi.json", (c) => c.json(openApiDocument()));
 app.route("/docs", reference);

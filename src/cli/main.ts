@@ -1,11 +1,10 @@
 #!/usr/bin/env node
-import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { PROFILE_NAMES } from "../contract/tenants.js";
+import { VERSION } from "../version.js";
 import { connect, inFlags, withAdmin, withConnection, withKey } from "./connection.js";
 import { note, type Report, reporter, UsageError } from "./output.js";
-import { packagePath } from "./paths.js";
 
 const [FAILED, BAD_USAGE] = [1, 2];
 
@@ -21,10 +20,9 @@ function shardCount(text: string): number {
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-const { version } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
 const program = new Command("recado")
   .description("Signed, retried outbound webhooks on Cloudflare Workers.")
-  .version(version)
+  .version(VERSION)
   .option("--json", "print each result as a line of JSON")
   .configureHelp({ showGlobalOptions: true })
   .addHelpText("after", `\nExit codes: 0 done, ${FAILED} failed, ${BAD_USAGE} bad usage.`)

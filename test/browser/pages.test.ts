@@ -108,6 +108,7 @@ beforeAll(async () => {
     ],
     ["example", `/dashboard/t/${shop.id}/test/event-types?type=order.paid`],
     ["activity", `${home}/activity`],
+    ["pause", "/dashboard/admin/incidents/pause"],
     ["audit", "/dashboard/admin/audit"],
     ["notices", "/dashboard/admin/notices"],
     ["search-everywhere", "/dashboard/admin/deliveries?reference=2207"],

@@ -2,6 +2,7 @@ import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } fr
 import { join } from "node:path";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test } from "vitest";
+import { markAfter, START } from "../../dist/cli/backup-folder.js";
 import { generateSecrets } from "../../dist/cli/secrets.js";
 import { Recado } from "../../dist/client/index.js";
 import { all, eventually, listener, relay, scratch, service } from "../support/local.js";
@@ -126,6 +127,7 @@ test("a backup beside live publishing restores into another number of shards, an
   expect(data.map(({ id }) => id)).toEqual([largeId, "new"]);
 
   await again.endpoints.enable(hook.id);
+  await target.admin.admin.resume({ environment: "live" });
   await eventually(() => statuses(again)).toEqual(["delivered", "delivered", "delivered"]);
   expect(receiver.ids().sort()).toEqual(["delivered", largeId, "new"].sort());
   for (const { body, headers } of receiver.requests) new Webhook(hook.secret).verify(body, headers);
@@ -169,6 +171,7 @@ test("an interrupted backup and an interrupted restore go on, and a waiting retr
   isUp = true;
   expect((await succeed(target.command(["restore", dir]))).stderr).toContain("Going on");
   expect(await eventsOf(half)).toEqual(await eventsOf(shop));
+  await target.admin.admin.resume({ environment: "live" });
   await eventually(async () => {
     await target.runCron();
     return all(target.admin.forTenant(waiting.id).deliveries.list());
@@ -203,6 +206,89 @@ test("a tenant that moves in mid-backup is read again, and one that is deleted i
   }
   await source.runCron();
   await eventually(() => tenantsOf(source)).toMatchObject([{ id: moved.id }]);
+});
+
+test("a restore sends nothing until it is resumed, so a withdrawal can be repeated first", async () => {
+  const [source, target] = await Promise.all([deployment(0), deployment(0)]);
+  const shop = await source.tenant();
+  // The first request hangs, which keeps both deliveries pending for the backup.
+  const receiver = await listener((count) => (count === 1 ? new Promise(() => {}) : 200));
+  const { id } = await shop.endpoints.create({ url: receiver.url });
+  await shop.events.publishBatch([event("wrong"), event("right")]);
+  await eventually(() => receiver.requests).toHaveLength(1);
+  const dir = scratch();
+  await succeed(source.command(["backup", dir]));
+  await shop.endpoints.disable(id);
+
+  const { stdout } = await succeed(target.command(["restore", dir]));
+  expect(stdout).toMatch(/paused[\s\S]*withdrawals[\s\S]*recado resume --environment live/);
+  const { problems } = await target.admin.admin.health();
+  expect(problems.filter(({ code }) => code === "paused")).toHaveLength(2);
+  const there = new Recado({ url: target.url, key: shop.key });
+  await target.runCron();
+  expect(await there.endpoints.inspect(id)).toMatchObject({ waiting_for: "paused", pending: 2 });
+  await there.events.withdraw("wrong");
+  await succeed(target.command(["resume", "--environment", "live"]));
+  await eventually(receiver.ids).toEqual(["wrong", "right"]);
+});
+
+test("a tenant that is deleted and made again during a backup is restored once, as the later one", async () => {
+  const [source, target] = await Promise.all([deployment(0), deployment(0)]);
+  const first = await source.tenant({ name: "First" });
+  await first.events.publish(event("old"));
+  const last = await largeTenant(source);
+  let isRemade = false;
+  const through = await relay(source.url, async (call) => {
+    if (isRemade || !isMidTenant(call, last.id)) return;
+    isRemade = true;
+    await source.admin.tenants.delete(first.id);
+    await eventually(() => source.runCron().then(() => tenantsOf(source))).toHaveLength(1);
+    await source.admin.tenants.put(first.id, { name: "Second" });
+    await source.admin.forTenant(first.id).events.publish(event("new"));
+  });
+  const dir = scratch();
+  const made = await succeed(source.command(["backup", dir, "--json"], through));
+  expect([isRemade, ...made.facts()]).toMatchObject([true, { tenants: 2 }]);
+
+  await succeed(target.command(["restore", dir]));
+  expect(await tenantsOf(target)).toMatchObject([
+    { id: first.id, name: "Second" },
+    { id: last.id },
+  ]);
+  expect(await idsOf(target.admin.forTenant(first.id))).toEqual(["new"]);
+  expect(await all(target.admin.keys.list())).toMatchObject([{ tenant_id: last.id }]);
+});
+
+test("a backup of 0.1.0 with a part that is too large to send is restored in pieces", async () => {
+  const [source, target] = await Promise.all([deployment(0), deployment(0)]);
+  const shop = await source.tenant();
+  await shop.endpoints.create({ url: (await listener()).url }, { idempotencyKey: "first" });
+  const dir = scratch();
+  await succeed(source.command(["backup", dir]));
+
+  // That version put all of a tenant's saved answers in its last part.
+  const parts = readFileSync(join(dir, "parts.jsonl"), "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const [saved] = parts.flatMap(({ rows }) => rows?.saved_answers ?? []);
+  parts.find(({ tenant }) => tenant?.id === shop.id).rows.saved_answers = numbered(260).map(
+    (key) => ({
+      ...saved,
+      key,
+      answer: "x".repeat(100_000),
+    }),
+  );
+  const lines = parts.map((part) => JSON.stringify(part));
+  const manifest = JSON.parse(readFileSync(join(dir, "backup.json"), "utf8"));
+  const end = lines.reduce(markAfter, START);
+  writeFileSync(join(dir, "parts.jsonl"), `${lines.join("\n")}\n`);
+  writeFileSync(join(dir, "backup.json"), JSON.stringify({ ...manifest, format: 1, end }));
+
+  await succeed(target.command(["restore", dir]));
+  const d1 = await target.miniflare.getD1Database("DB");
+  const count = "SELECT count(*) AS count FROM saved_answers WHERE length(answer) = 100000";
+  expect(await d1.prepare(count).first()).toEqual({ count: 260 });
 });
 
 test("a tenant that is deleted in mid-restore gets no keys back", async () => {

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { listener, recado, service } from "../support/local.js";
 
@@ -24,6 +25,15 @@ test("inspect prints the dispatcher's view, or the API's refusal", async () => {
   expect((await inspect(id, "--json")).facts()).toMatchObject([{ state: "disabled", pending: 1 }]);
   const refused = await inspect("whk_none", "--json");
   expect([refused.code, ...refused.facts()]).toMatchObject([1, { error: { code: "not_found" } }]);
+});
+
+test("the command, /health, package.json and the changelog agree on the version", async () => {
+  const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+  const worker = await service();
+  onTestFinished(worker.stop);
+  expect((await recado(["--version"]).done).stdout.trim()).toBe(version);
+  expect(await (await fetch(`${worker.url}/health`)).json()).toEqual({ status: "ok", version });
+  expect(/^## (\S+)/m.exec(readFileSync("CHANGELOG.md", "utf8"))[1]).toBe(version);
 });
 
 test.each([

@@ -69,3 +69,16 @@ test("status names a failing endpoint, and recover sends what it failed to take"
   );
   await eventually(() => requests.length).toBe(2);
 });
+
+test("pause holds an environment's events until resume, and status says so", async () => {
+  const [shop, receiver] = [await worker.tenant(), await listener()];
+  const { id } = await shop.endpoints.create({ url: receiver.url });
+  expect((await run("pause")).code).toBe(2);
+  expect((await run("pause", ...live)).stdout).toContain("The live environment is paused");
+  await shop.events.publish({ type: "order.paid", data: {} });
+  await eventually(() => shop.endpoints.inspect(id)).toMatchObject({ waiting_for: "paused" });
+  expect((await run("status")).stdout).toContain("recado resume --environment live");
+  expect(receiver.requests).toEqual([]);
+  expect((await run("resume", ...live, "--json")).facts()).toMatchObject([{ paused: false }]);
+  await eventually(() => receiver.requests).toHaveLength(1);
+});

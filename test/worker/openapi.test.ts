@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ROUTES } from "../../src/api/routes.js";
+import { VERSION } from "../../src/version.js";
 import { admin, expectProblem, send, tenant } from "../support/api.js";
 import { settle } from "../support/clock.js";
 import { setEnv } from "../support/env.js";
@@ -26,7 +27,7 @@ test("the document and the reference cover every route, with no key and no outsi
   for (const name of names) expect(text).toContain(`id="${name}"`);
   expect(text).toContain("events[].idempotency_key");
   expect(text).not.toMatch(/(src|href)="(https?:)?\/\//);
-  expect((await send("/health")).body).toEqual({ status: "ok" });
+  expect((await send("/health")).body).toEqual({ status: "ok", version: VERSION });
   expectProblem(await send("/v1/nothing"), 404, "not_found");
 });
 
