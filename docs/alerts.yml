@@ -32,3 +32,9 @@ groups:
         labels: { severity: page }
         annotations:
           summary: "Over half of all live attempts fail."
+      - alert: RecadoLeftPaused
+        expr: recado_paused{environment="live"} == 1
+        for: 30m
+        labels: { severity: page }
+        annotations:
+          summary: "The live environment has been paused for 30 minutes, and sends nothing."

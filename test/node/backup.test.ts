@@ -276,7 +276,7 @@ test("a backup of 0.1.0 with a part that is too large to send is restored in pie
     (key) => ({
       ...saved,
       key,
-      answer: "x".repeat(100_000),
+      sealed: "x".repeat(100_000),
     }),
   );
   const lines = parts.map((part) => JSON.stringify(part));
@@ -287,7 +287,7 @@ test("a backup of 0.1.0 with a part that is too large to send is restored in pie
 
   await succeed(target.command(["restore", dir]));
   const d1 = await target.miniflare.getD1Database("DB");
-  const count = "SELECT count(*) AS count FROM saved_answers WHERE length(answer) = 100000";
+  const count = "SELECT count(*) AS count FROM saved_answers WHERE length(sealed) = 100000";
   expect(await d1.prepare(count).first()).toEqual({ count: 260 });
 });
 

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
+import { unstable_readConfig } from "wrangler";
 import { Recado } from "../../dist/client/index.js";
 import { cloudflare } from "../support/cloudflare.js";
 import { recado, scratch, serveBundle } from "../support/local.js";
@@ -99,4 +100,19 @@ test("Cloudflare's own builds generate no secret", async () => {
 test("the deploy button is asked for the two secrets alone, with no default", () => {
   const settings = readFileSync(".dev.vars.example", "utf8").match(/^[^#\n].*/gm);
   expect(settings).toEqual(["ADMIN_TOKEN=", "SECRETS_KEY="]);
+});
+
+test("the docs' staging section has every binding and variable of the top level", () => {
+  const [, section] = /```toml\n(\[env\.staging[\s\S]*?)```/.exec(
+    readFileSync("docs/deploying.md", "utf8"),
+  );
+  const config = join(scratch(), "wrangler.toml");
+  writeFileSync(config, `${readFileSync("wrangler.toml", "utf8")}\n${section}`);
+  const [top, staging] = [undefined, "staging"].map((env) => {
+    const read = unstable_readConfig({ config, env });
+    const { vars, durable_objects, send_email, triggers, migrations } = read;
+    const names = [...read.d1_databases, ...read.ratelimits].map((one) => one.binding ?? one.name);
+    return { vars, durable_objects, send_email, triggers, migrations, names };
+  });
+  expect(staging).toEqual(top);
 });
