@@ -22,8 +22,20 @@ test("a poller on a pruned id that is published again is told so, and can start 
   }
   for (const poller of [withNewKey, shop]) {
     expect(idsOf(await poll(poller, "limit=2"))).toEqual(["d", "a"]);
-    expect(idsOf(await poll(poller, "starting_after=a"))).toEqual(["b", "e"]);
+    for (const _ of ["a try", "its repeat"])
+      expect(idsOf(await poll(poller, "starting_after=a"))).toEqual(["b", "e"]);
   }
+});
+
+test("so is one whose next page was lost on its way", async () => {
+  const shop = await tenant({ policy: { retention_days: 1 } });
+  for (const id of ["a", "b", "c"]) await shop.publish({ id });
+  await poll(shop, "limit=2");
+  expect(idsOf(await poll(shop, "starting_after=b"))).toEqual(["c"]);
+  skip(2 * DAY);
+  await cron();
+  for (const id of ["d", "b", "e"]) await shop.publish({ id });
+  expectProblem(await poll(shop, "starting_after=b"), 400, "cursor_expired");
 });
 
 test("a cursor that came from a webhook works, and polling Recado's own ids writes nothing", async () => {

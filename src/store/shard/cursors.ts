@@ -39,6 +39,8 @@ function isNamesake(poller: Poller): SQL {
 export interface Position {
   seq: number;
   time: number;
+  /** Of an event that is still stored, if its publisher chose it. */
+  ownId?: EventId | null;
 }
 
 /** The newest pruned event. A cursor before it has missed something. */
@@ -64,7 +66,7 @@ export async function findPosition(
   order: "asc" | "desc",
 ): Promise<Position> {
   const [[event], [pruned]] = await shard.batch<[(Position & { isNamesake: number })[], Pruned[]]>([
-    sql`SELECT seq, received_at AS time, ${isNamesake(poller)} AS isNamesake
+    sql`SELECT seq, received_at AS time, iif(named_by IS NULL, NULL, id) AS ownId, ${isNamesake(poller)} AS isNamesake
       FROM events e WHERE ${inScope(poller, "e")} AND id = ${id}`,
     selectPruned(poller),
   ]);
@@ -84,9 +86,16 @@ export interface Served extends Position {
   hasOwnId: number;
 }
 
-export async function notePage(shard: Shard, poller: Poller, served: Served[]): Promise<void> {
+/** The cursor is noted too, since the poller stays on it if this page never arrives. */
+export async function notePage(
+  shard: Shard,
+  poller: Poller,
+  cursor: Position | undefined,
+  served: Served[],
+): Promise<void> {
   const ids = served.filter(({ hasOwnId }) => hasOwnId).map(({ id }) => id);
   if (ids.length === 0) return;
+  if (cursor?.ownId) ids.push(cursor.ownId);
   try {
     await shard.all(sql`INSERT INTO poller_pages (tenant_id, environment, reader, event_ids, ends_at)
       VALUES (${poller.tenantId}, ${poller.environment}, ${readerOf(poller)}, ${JSON.stringify(ids)},

@@ -159,7 +159,7 @@ export async function listEventBodies(
     if (query.reference === undefined) {
       const served = rows.slice(0, data.length);
       await noteServed(shard, poller, served, pruned);
-      await notePage(shard, poller, served);
+      await notePage(shard, poller, cursor, served);
     }
   }
   return { data, has_more: rows.length > data.length };
