@@ -3,7 +3,7 @@ import type { TenantId } from "../contract/ids.js";
 import { fieldProblem, notFound, Problem } from "../contract/problem.js";
 import { OPERATOR, type TenantInput } from "../contract/tenants.js";
 import { ExpiringMap } from "../lib/expiring-map.js";
-import { SECOND } from "../lib/time.js";
+import { MINUTE, SECOND } from "../lib/time.js";
 import { shardFor } from "../store/databases.js";
 import * as store from "../store/directory/confined-tenants.js";
 import { findTenant } from "../store/directory/tenants.js";
@@ -30,11 +30,13 @@ export type Platform = Caller & { environment: Environment };
 /** The tenant that a name stands for. */
 export interface Lookup {
   id: TenantId;
-  /** Set if it was remembered: the tenant's `updatedAt` at that time, which the publish's SQL checks. */
+  /** Set if it was remembered: the publish's SQL then refuses it if the tenant was changed after this time. */
   asOf?: number;
 }
 
 const REMEMBER_NAME_FOR = 3 * SECOND;
+/** A change of uid marks the shard first. If the directory hasn't followed by now, it was refused or failed. */
+const CHANGE_ENDS_WITHIN = MINUTE;
 const idsByName = new ExpiringMap<Lookup>(10_000);
 
 export function forgetTenantNames(): void {
@@ -69,12 +71,13 @@ export async function recallTenant(
   const name = `${platform.environment} ${uidOrId}`;
   const known = idsByName.get(name);
   if (known) return known;
-  const expiresAt = Date.now() + REMEMBER_NAME_FOR;
+  const askedAt = Date.now();
   const tenant = await findNamedTenant(rt, platform, uidOrId);
   if (!tenant) return undefined;
   // The publish that created it may have failed half-way, or may still be running.
   if (!tenant.isPaused) await finishCreating(rt, tenant);
-  idsByName.set(name, { id: tenant.id, asOf: tenant.updatedAt ?? 0 }, expiresAt);
+  const asOf = Math.max(tenant.updatedAt ?? 0, askedAt - CHANGE_ENDS_WITHIN);
+  idsByName.set(name, { id: tenant.id, asOf }, askedAt + REMEMBER_NAME_FOR);
   return { id: tenant.id };
 }
 

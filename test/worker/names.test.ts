@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { DAY, HOUR } from "../../src/lib/time.js";
 import { admin, expectProblem, tenant } from "../support/api.js";
 import { cron, settle, skip } from "../support/clock.js";
-import { rowsIn } from "../support/d1.js";
+import { d1, resetCounts, rowsIn } from "../support/d1.js";
 import { inAnotherIsolate } from "../support/isolates.js";
 import { receiver } from "../support/network.js";
 import { move, useShards } from "../support/shards.js";
@@ -111,3 +111,19 @@ test.each(["DB", "SHARD_1"])(
     expect([before.received(), after.received()]).toEqual([[first.id], [second.id]]);
   },
 );
+
+test("a refused change of uid leaves publishing as cheap as it was", async () => {
+  useShards(2);
+  const app = await application({ shard: "SHARD_1" });
+  const other = await application({ api: app.api });
+  const queriesOfAPublish = async () => {
+    skip(HOUR);
+    await app.publish();
+    resetCounts();
+    await app.publish();
+    return d1.queries;
+  };
+  const before = await queriesOfAPublish();
+  expectError(await app.api.call("PATCH", app.path, { uid: other.uid }), 409, "conflict");
+  expect(await queriesOfAPublish()).toBe(before);
+});
