@@ -38,11 +38,8 @@ function split(line: string): string[] {
   return [...pages, { ...part, rows: { retention } }].map((page) => JSON.stringify(page));
 }
 
-/** A tenant's lines, from `first` up to the next tenant's. */
-interface Section {
-  first: number;
-  parts: number;
-}
+/** Stands in for a part that is left out, so that a restore that an earlier version began keeps its place. */
+const EMPTY_PART = JSON.stringify({ kind: "directory", table: "event_types", rows: [] });
 
 export interface Contents {
   parts: number;
@@ -59,18 +56,15 @@ export async function checkParts(dir: string, { end }: Manifest): Promise<Conten
   const damaged = (): CliError =>
     new CliError(`The backup is damaged: ${partsPath(dir)} is not as it was written.`);
   const show = progressNotes();
-  const byTenant = new Map<string, Section>();
+  const firstLines = new Map<string, number>();
   const contents: Contents = { parts: 0, tenants: 0, superseded: new Set() };
   let mark = START;
-  let section: Section = { first: 0, parts: 0 };
   for await (const line of existsSync(partsPath(dir)) ? readParts(dir) : []) {
-    if (startsSection(line)) section = { first: mark.parts, parts: 0 };
     if (startsTenant(line)) {
       const id = /"id":"([^"]*)"/.exec(line)?.[1] ?? "";
-      const earlier = byTenant.get(id);
-      if (earlier) contents.superseded.add(earlier.first);
-      contents.parts -= earlier?.parts ?? 0;
-      byTenant.set(id, section);
+      const earlier = firstLines.get(id);
+      if (earlier !== undefined) contents.superseded.add(earlier);
+      firstLines.set(id, mark.parts);
     }
     let pieces: string[];
     try {
@@ -82,14 +76,13 @@ export async function checkParts(dir: string, { end }: Manifest): Promise<Conten
       throw new CliError(
         `Line ${mark.parts + 1} of ${partsPath(dir)} is too large to be restored.`,
       );
-    section.parts += pieces.length;
     contents.parts += pieces.length;
     mark = markAfter(mark, line);
     show(`Checked ${megabytes(mark.bytes)} of ${megabytes(end.bytes)}`);
   }
   if (mark.digest !== end.digest || mark.parts !== end.parts) throw damaged();
-  byTenant.delete(OPERATOR);
-  return { ...contents, tenants: byTenant.size };
+  firstLines.delete(OPERATOR);
+  return { ...contents, tenants: firstLines.size };
 }
 
 /** The JSON text of each part to send, in order. */
@@ -100,7 +93,7 @@ export async function* partsToRestore(
   let [number, isWanted] = [0, true];
   for await (const line of readParts(dir)) {
     if (startsSection(line)) isWanted = !superseded.has(number);
-    if (isWanted) yield* split(line);
+    yield* split(line).map((part) => (isWanted ? part : EMPTY_PART));
     number++;
   }
 }

@@ -262,7 +262,7 @@ test("a tenant that is deleted and made again during a backup is restored once, 
 test("a backup of 0.1.0 with a part that is too large to send is restored in pieces", async () => {
   const [source, target] = await Promise.all([deployment(0), deployment(0)]);
   const shop = await source.tenant();
-  await shop.endpoints.create({ url: (await listener()).url }, { idempotencyKey: "first" });
+  await shop.endpoints.create({ url: (await listener()).url, idempotency_key: "first" });
   const dir = scratch();
   await succeed(source.command(["backup", dir]));
 
@@ -285,7 +285,11 @@ test("a backup of 0.1.0 with a part that is too large to send is restored in pie
   writeFileSync(join(dir, "parts.jsonl"), `${lines.join("\n")}\n`);
   writeFileSync(join(dir, "backup.json"), JSON.stringify({ ...manifest, format: 1, end }));
 
-  await succeed(target.command(["restore", dir]));
+  // That version's restore counted the lines, and stopped at the large one.
+  const { backup_id, key_tags } = manifest;
+  await target.admin.backups.startRestore({ backup_id, format: 1, key_tags, parts: parts.length });
+  await target.admin.backups.restorePart({ backup_id, number: 0, part: parts[0] });
+  expect((await succeed(target.command(["restore", dir]))).stderr).toContain("Going on");
   const d1 = await target.miniflare.getD1Database("DB");
   const count = "SELECT count(*) AS count FROM saved_answers WHERE length(sealed) = 100000";
   expect(await d1.prepare(count).first()).toEqual({ count: 260 });
