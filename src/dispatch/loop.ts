@@ -7,7 +7,7 @@ import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { planOf } from "../plan.js";
 import { isRefused } from "../store/assertions.js";
-import { isPaused } from "../store/pauses.js";
+import { isEnvironmentPaused } from "../store/pauses.js";
 import {
   type DueDelivery,
   type EndpointSnapshot,
@@ -33,7 +33,9 @@ import { blocksRecording, logReset, type StateStore } from "./state.js";
 import { afterSend, pausedUntil } from "./throttle.js";
 import { WakeSignal } from "./wake-signal.js";
 
-/** No call tells a dispatcher of a pause, so it trusts D1's word for less than the 5 s that a pause may take. */
+/** No request starts later than this after a pause. */
+const PAUSE_TAKES = 5 * SECOND;
+/** No call tells a dispatcher of a pause, so it asks D1 again once its last word is this old. */
 const UNPAUSED_LASTS = 3 * SECOND;
 
 /**
@@ -47,7 +49,7 @@ export class DeliveryLoop {
   readonly #sender = new Sender();
   readonly #preparer: RequestPreparer;
   readonly #raised: Notice[] = [];
-  /** When the latest query that found no pause was sent. */
+  /** When the latest query that would have shown a pause was sent. */
   #askedAboutPauseAt = 0;
 
   constructor(
@@ -160,6 +162,7 @@ export class DeliveryLoop {
     const { state } = this;
     const request = await this.#preparer.prepare(endpoint, delivery);
     if (Date.now() - this.#askedAboutPauseAt >= UNPAUSED_LASTS) await this.#checkForPause(endpoint);
+    if (Date.now() - this.#askedAboutPauseAt >= PAUSE_TAKES) state.isStale = true;
     // Nothing may be awaited between this check and the request, or an edit could slip in.
     if (state.isStale || state.page.queue[0] !== delivery) return;
     if (endpoint.ordering === "strict") this.store.assertOnlyInstance();
@@ -187,7 +190,8 @@ export class DeliveryLoop {
     const askedAt = Date.now();
     this.state.budget.queries--;
     const shard = await openHome(this.env, this.state.saved);
-    if (await isPaused(shard, { tenantId: home.tenantId, environment })) this.state.isStale = true;
+    if (await isEnvironmentPaused(shard, { tenantId: home.tenantId, environment }))
+      this.state.isStale = true;
     else this.#askedAboutPauseAt = askedAt;
   }
 

@@ -21,7 +21,7 @@ export async function listPauseStates({ directory }: Runtime): Promise<PauseStat
 }
 
 export function isAccountPaused(ctx: TenantContext): Promise<boolean> {
-  return store.isPaused(ctx.shard, ctx);
+  return store.isEnvironmentPaused(ctx.shard, ctx);
 }
 
 /** Returns once every shard has the directory's pauses. Those that answer get them even if one doesn't. */

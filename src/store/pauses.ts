@@ -89,7 +89,10 @@ export const OPERATOR_PAUSE_JSON = sql`json((
   FROM pauses last WHERE last.environment = ep.environment AND ep.tenant_id != ${sql.raw(`'${OPERATOR}'`)}
   ORDER BY last.started_at DESC LIMIT 1))`;
 
-export async function isPaused(db: Db, { tenantId, environment }: Scope): Promise<boolean> {
+export async function isEnvironmentPaused(
+  db: Db,
+  { tenantId, environment }: Scope,
+): Promise<boolean> {
   if (tenantId === OPERATOR) return false;
   return (await readOpenPauses(db)).some((pause) => pause.environment === environment);
 }

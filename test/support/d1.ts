@@ -4,7 +4,7 @@ import { expect, onTestFinished, vi } from "vitest";
 /**
  * Counts what reaches the real D1, and can fail it. `fault` sees each query's SQL and binding, and returns
  * "before" to fail it unrun, or "after" to lose the answer to one that committed. `stall` can hold
- * a query up before it runs.
+ * a query up before it runs, and `afterQuery` its answer.
  */
 export const d1 = {
   queries: 0,
@@ -16,6 +16,7 @@ export const d1 = {
   fault: null,
   faultsFired: 0,
   stall: null,
+  afterQuery: null,
   /** Queries whose rows are left out of the counts. */
   uncounted: null,
   message: "",
@@ -77,6 +78,7 @@ function spy(prototype, method, statementsOf) {
     if (when) d1.faultsFired++;
     if (when === "before") throw new Error(d1.message);
     const result = await real.apply(this, args);
+    if (d1.afterQuery) await d1.afterQuery(sql);
     if (when === "after") throw new Error(d1.message);
     if (d1.uncounted?.test(sql)) return result;
     // `raw` returns no counts, so a read is made again to get them.
@@ -96,7 +98,7 @@ export function watchD1() {
   Object.assign(d1, {
     fault: null,
     stall: null,
-    /** Queries whose rows are left out of the counts. */
+    afterQuery: null,
     uncounted: null,
     faultsFired: 0,
     message: "D1_ERROR: Network connection lost.",

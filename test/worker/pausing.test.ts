@@ -115,6 +115,30 @@ test("a request that waited on a slow look-up doesn't start in a pause that bega
   expect(endpoint.host.requests).toEqual([]);
 });
 
+test("nor does one whose question about a pause was slow to be answered", async () => {
+  const shop = await tenant();
+  const endpoint = await shop.endpoint();
+  skip(HOUR);
+  const address = { Status: 0, Answer: [{ type: 1, TTL: 300, data: "93.184.216.34" }] };
+  network.zones.set(endpoint.host.hostname, {
+    answer() {
+      skip(3 * SECOND);
+      return Response.json(address);
+    },
+  });
+  // The answer, that there is no pause, is on its way while one begins.
+  const pausing = vi.fn(async () => {
+    d1.afterQuery = null;
+    await env.DB.exec(`INSERT OR IGNORE INTO pauses VALUES ('live', ${Date.now()}, NULL, NULL)`);
+    skip(6 * SECOND);
+  });
+  d1.afterQuery = (sql) => sql.includes("pauses") && !sql.includes("endpoints") && pausing();
+  await shop.publish();
+  await settle();
+  expect(pausing).toHaveBeenCalled();
+  expect(endpoint.host.requests).toEqual([]);
+});
+
 test("time spent paused brings a failing endpoint no closer to being disabled", async () => {
   const policy = {
     disable_after_seconds: 600,
