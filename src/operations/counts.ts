@@ -59,7 +59,7 @@ export async function countFor(
 
   async function countIn(name: string, source: Source): Promise<void> {
     let open: Lane[] | undefined;
-    for (let read = source.rowsPerStep; ; read += source.rowsPerStep) {
+    for (let read = 0; ; ) {
       const step = await askShard(
         rt.env,
         name,
@@ -67,6 +67,7 @@ export async function countFor(
         waitsFor,
       );
       count.matched += step.matched;
+      read += step.depth;
       open = step.open;
       if (open.length === 0) return;
       if (read >= rows || Date.now() >= endsAt || spareQueries-- <= 0) break;

@@ -101,12 +101,12 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
 }
 
 /** None if the directory is down, which the report of `DB` then says. */
-export async function readPauseStates(rt: Runtime): Promise<PauseState[]> {
+export async function pauseStatesOrNone(rt: Runtime): Promise<PauseState[]> {
   return (await within(ANSWER_WITHIN, listPauseStates(rt)).catch(() => undefined)) ?? [];
 }
 
 export async function checkHealth(rt: Runtime): Promise<Health> {
-  const [pauses, reports] = await Promise.all([readPauseStates(rt), readReports(rt)]);
+  const [pauses, reports] = await Promise.all([pauseStatesOrNone(rt), readReports(rt)]);
   const problems: Health["problems"] = [
     ...pauses
       .filter(({ paused }) => paused)

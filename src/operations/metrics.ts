@@ -4,7 +4,7 @@ import { SECOND } from "../lib/time.js";
 import { limitBytes } from "../store/capacity.js";
 import { entriesOf, type Figures, type Lateness, total } from "../store/shard/figures.js";
 import type { Runtime } from "./context.js";
-import { readPauseStates, readReports } from "./health.js";
+import { pauseStatesOrNone, readReports } from "./health.js";
 
 /* Prometheus's text format. No label's value comes from a user, so none needs escaping. */
 
@@ -90,7 +90,7 @@ function* samplesOf(
 }
 
 export async function renderMetrics(rt: Runtime): Promise<string> {
-  const [pauses, reports] = await Promise.all([readPauseStates(rt), readReports(rt)]);
+  const [pauses, reports] = await Promise.all([pauseStatesOrNone(rt), readReports(rt)]);
   const samples = reports.flatMap((report): Sample[] => {
     const shard = report.name;
     if ("unreachable" in report) return [["recado_shard_up", { shard }, 0]];

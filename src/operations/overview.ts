@@ -4,7 +4,7 @@ import { HOUR } from "../lib/time.js";
 import { limitBytes } from "../store/capacity.js";
 import { entriesOf, type Figures, type Lateness, total } from "../store/shard/figures.js";
 import type { Runtime } from "./context.js";
-import { type Finding, problemsOf, readPauseStates, readReports } from "./health.js";
+import { type Finding, pauseStatesOrNone, problemsOf, readReports } from "./health.js";
 
 export interface Traffic {
   events: number;
@@ -75,7 +75,7 @@ function totalsOf(gatherings: Gathering[], missing: string[]): Totals {
 
 /** Reads one row from each shard, and bears with any that is down. */
 export async function readOverview(rt: Runtime): Promise<Overview> {
-  const [pauses, reports] = await Promise.all([readPauseStates(rt), readReports(rt)]);
+  const [pauses, reports] = await Promise.all([pauseStatesOrNone(rt), readReports(rt)]);
   const gatherings: Gathering[] = [];
   const missing: string[] = [];
   for (const report of reports) {

@@ -6,10 +6,10 @@ import type { DeliveryState } from "../store/schema.js";
 import { STATES_OF } from "../store/shard/delivery-states.js";
 import {
   type Aftermath,
+  endpointsToEnable,
   type RecoveryPlan,
   readAftermath,
-  toEnable,
-  toRecover,
+  rowsToRecover,
 } from "../store/shard/recoveries.js";
 import type { Audience } from "../store/shard/tallies.js";
 import { recoverStep } from "../upkeep/recover.js";
@@ -44,7 +44,7 @@ export async function previewRecovery(
   const { filter } = await requireEndpoint(ctx, endpointId);
   const audience = audienceOf(ctx);
   const plan = { ...planOf(input), endpointId, missing: input.missing };
-  return countFor(ctx, audience, toRecover(audience, plan, filter !== null), "preview");
+  return countFor(ctx, audience, rowsToRecover(audience, plan, filter !== null), "preview");
 }
 
 function acrossTenants(
@@ -66,8 +66,8 @@ export async function countRecoveryAcrossTenants(
 ): Promise<Count & { endpoints?: number }> {
   const { audience, plan } = acrossTenants(rt, input);
   const [deliveries, endpoints] = await Promise.all([
-    countFor(rt, audience, toRecover(audience, plan), purpose),
-    input.enable ? countFor(rt, audience, [toEnable(audience)], purpose) : undefined,
+    countFor(rt, audience, rowsToRecover(audience, plan), purpose),
+    input.enable ? countFor(rt, audience, [endpointsToEnable(audience)], purpose) : undefined,
   ]);
   return { ...deliveries, endpoints: endpoints?.matched };
 }
@@ -94,7 +94,7 @@ export async function recoverEndpoint(
   await limitTenantRate(ctx, dry_run ? "dry runs" : "recoveries");
   const audience = audienceOf(ctx);
   const plan = { ...planOf(input), endpointId, missing: input.missing };
-  const sources = toRecover(audience, plan, filter !== null);
+  const sources = rowsToRecover(audience, plan, filter !== null);
   const count = toMatched(await countFor(ctx, audience, sources, dry_run ? "dryRun" : "estimate"));
   if (dry_run) return { endpoint_id: endpointId, done: false, ...count, job_id: null };
   const { matched } = count;
@@ -122,7 +122,7 @@ export async function recoverAcrossTenants(
     return { ...toMatched(count), endpoints_to_enable: count.endpoints };
   }
   const { audience, plan } = acrossTenants(rt, input);
-  const { matched } = await countFor(rt, audience, toRecover(audience, plan), "estimate");
+  const { matched } = await countFor(rt, audience, rowsToRecover(audience, plan), "estimate");
   const audit = { action: "recovery.started", changes: changesBetween({}, input) } as const;
   const job = await createJob(rt, { kind: "recovery", audience, plan, matched, audit });
   hurryJobs(rt);

@@ -43,7 +43,12 @@ export function previewWithdrawal(
   now: number,
 ): Promise<Count> {
   const audience = { environment: input.environment, tenantIds: input.tenant_ids };
-  return countFor(rt, audience, [store.toWithdraw(audience, selectionOf(input, now))], "preview");
+  return countFor(
+    rt,
+    audience,
+    [store.eventsToWithdraw(audience, selectionOf(input, now))],
+    "preview",
+  );
 }
 
 async function withdrawMany(
@@ -54,7 +59,7 @@ async function withdrawMany(
 ): Promise<Job | Matched> {
   const { reference, type, since, until, dry_run } = input;
   const plan = selectionOf(input, now);
-  const sources = [store.toWithdraw(audience, plan)];
+  const sources = [store.eventsToWithdraw(audience, plan)];
   if (dry_run) return toMatched(await countFor(by, audience, sources, "dryRun"));
   const { matched } = await countFor(by, audience, sources, "estimate");
 

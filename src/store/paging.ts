@@ -54,7 +54,10 @@ export interface Stretch<Item> extends Page<Item> {
   stoppedAt?: string;
 }
 
-/** The most rows that a search passes over in one query. Free's 50 queries then cover all that its database holds. */
+/**
+ * The most rows of one run of an index that a search passes over in a query. Free's 50 queries then
+ * cover all that its database holds.
+ */
 export const LONGEST_STRETCH = 40_000;
 
 /** How many rows each query of a search passes over. Most end in the first, which is therefore short. */

@@ -31,7 +31,7 @@ test("no query reads more when the history has doubled, and the answers stay exa
   const reads = {};
   for (const stored of [size, 2 * size]) {
     await seedOverTime(shop, tried.id, size, "exhausted");
-    await seedOverTime(shop, held.id, size, "queued");
+    await seedOverTime(shop, held.id, size, "retry");
     const questions = {
       recover: [stored, () => dryRun(`${tried.path}/recover`)],
       missing: [2 * stored, () => dryRun(`${late.path}/recover`, { missing: true })],
@@ -46,7 +46,7 @@ test("no query reads more when the history has doubled, and the answers stay exa
       ],
       typeAndEndpoint: [0, () => count(`event_type=order.paid&endpoint_id=${late.id}`)],
       typeAndStatus: [0, () => count("event_type=order.rare&status=exhausted")],
-      notFailing: [0, () => count("failing=false&status=exhausted")],
+      failing: [0, () => count(`failing=true&endpoint_id=${held.id}`)],
     };
     for (const [name, [expected, ask]] of Object.entries(questions)) {
       resetCounts();
@@ -89,6 +89,29 @@ test("nor does a poll past withdrawn events, or a search of the audit", async ()
     reads.push([polling, d1.mostRowsRead]);
   }
   for (const index of [0, 1]) expect(reads[1][index]).toBeLessThanOrEqual(1.1 * reads[0][index]);
+});
+
+test("a count across tenants reads no more in a query when there are more of them", async () => {
+  setEnv({ PLAN: "paid" });
+  const request = {
+    environment: "live",
+    since,
+    statuses: ["exhausted"],
+    tenant_ids: [],
+    dry_run: true,
+  };
+  const reads = [];
+  for (const tenants of [8, 16]) {
+    while (request.tenant_ids.length < tenants) {
+      const shop = await tenant();
+      request.tenant_ids.push(shop.id);
+      await seed(shop, (await shop.endpoint()).id, 8000, "exhausted");
+    }
+    resetCounts();
+    expect(await admin.post("/v1/admin/recover", request)).toEqual({ matched: tenants * 8000 });
+    reads.push(d1.mostRowsRead);
+  }
+  expect(reads[1]).toBeLessThanOrEqual(1.05 * reads[0]);
 });
 
 test("a search in several stretches lists each delivery once, in order", async () => {

@@ -15,8 +15,10 @@ import type { Audience } from "./tallies.js";
  */
 
 export const ROWS_PER_STEP = 10_000;
+/** A step over more lanes than this reads so much less of each. */
+const WHOLE_LANES = 5;
 /** A first step reads every lane, and a later one this many of those that had more. */
-const LANES_PER_STEP = 10;
+const LANES_PER_STEP = 5000;
 
 export interface Lane {
   tenantId: TenantId;
@@ -33,6 +35,7 @@ export interface Source {
   lanes(tenants: SQL): SQL;
   /** Selects, in order, `seq`, `time` and `matches` for the rows of `lane` past its `seq` and `time`. */
   rows: SQL;
+  /** Of one lane. */
   rowsPerStep: number;
 }
 
@@ -66,13 +69,21 @@ export function restOfPeriod({ from, to }: Required<TimeRange>): SQL {
   return sql`e.received_at BETWEEN max(${from}, lane.time) AND ${to}`;
 }
 
-/** Takes one step, and returns the lanes that have more. Without `open` it is the first. */
+export interface Step {
+  matched: number;
+  /** The most rows that it read of a lane. */
+  depth: number;
+  /** The lanes that have more. */
+  open: Lane[];
+}
+
+/** Without `open` it is the first step. */
 export async function countStep(
   shard: Shard,
   { tenantIds }: Audience,
   source: Source,
   open?: Lane[],
-): Promise<{ matched: number; open: Lane[] }> {
+): Promise<Step> {
   const tenants = sql`(SELECT id FROM tenants WHERE shard = ${shard.name} AND status = 'active'
     AND ${tenantIds ? sql`id IN ${oneOf(tenantIds)}` : sql`id != ${OPERATOR}`})`;
   const lanes = open
@@ -84,17 +95,23 @@ export async function countStep(
         time: (lane) => lane.time,
       })
     : sql`(SELECT *, 0 AS seq, 0 AS time FROM (${source.lanes(tenants)}))`;
-  const [row] = await shard.all<{ matched: number; open: string }>(sql`SELECT * FROM (
-    WITH counts AS MATERIALIZED (SELECT lane.tenant_id, lane.endpoint_id, lane.state,
+  const { rowsPerStep } = source;
+  const depth = sql`(SELECT depth FROM sized)`;
+  const [row] = await shard.all<Omit<Step, "open"> & { open: string }>(sql`SELECT * FROM (
+    WITH lanes AS MATERIALIZED (SELECT * FROM ${lanes}),
+    sized AS MATERIALIZED (SELECT CAST(min(${rowsPerStep}, 2 + ${WHOLE_LANES * rowsPerStep} / max(count(*), 1)) AS INTEGER) AS depth
+      FROM lanes),
+    counts AS MATERIALIZED (SELECT lane.tenant_id, lane.endpoint_id, lane.state,
         (SELECT json_array(total(matches), count(*), max(seq), max(time))
-          FROM (${source.rows} LIMIT ${source.rowsPerStep})) AS found
-      FROM ${lanes} lane)
-    SELECT total(found ->> 0) AS matched,
+          FROM (${source.rows} LIMIT ${depth})) AS found
+      FROM lanes lane)
+    SELECT total(found ->> 0) AS matched, ${depth} AS depth,
       json_group_array(json_object('tenantId', tenant_id, 'endpointId', endpoint_id, 'state', state,
-        'seq', found ->> 2, 'time', found ->> 3)) FILTER (WHERE found ->> 1 = ${source.rowsPerStep}) AS open
+        'seq', found ->> 2, 'time', found ->> 3)) FILTER (WHERE found ->> 1 = ${depth}) AS open
     FROM counts)`);
   return {
     matched: row?.matched ?? 0,
+    depth: row?.depth ?? 0,
     open: [...(open?.slice(LANES_PER_STEP) ?? []), ...JSON.parse(row?.open ?? "[]")],
   };
 }

@@ -82,7 +82,8 @@ function searchFor(scope: Scope, filter: DeliveryFilter): Search {
   const { endpoint_id, event_id, reference, event_type, failing } = filter;
   const states = (filter.statuses ?? DeliveryStatus.options)
     .flatMap((status) => STATES_OF[status])
-    .filter((state) => failing !== "true" || FAILING_STATES.includes(state));
+    .filter((state) => failing !== "true" || FAILING_STATES.includes(state))
+    .filter((state) => failing !== "false" || state !== "exhausted");
   const isFailing = andIf(failing, failing === "true" ? IS_FAILING : sql`NOT ${IS_FAILING}`);
   // Deliveries that have not arrived are usually far fewer than the events of a type.
   const goesByType = event_type !== undefined && states.includes("delivered");
@@ -126,6 +127,7 @@ function searchFor(scope: Scope, filter: DeliveryFilter): Search {
       FROM ${lanes} CROSS JOIN json_each((SELECT json_group_array(event_seq) FROM (
         ${ofLane(range)} ${isOfType} ${isFailing} ORDER BY event_seq DESC LIMIT ${filter.limit + 2}))) newest
       WHERE ${isChosen}`,
+    // `failing` passes over retries alone.
     edge:
       event_type === undefined && failing === undefined
         ? undefined
@@ -133,7 +135,7 @@ function searchFor(scope: Scope, filter: DeliveryFilter): Search {
             range,
             rows,
           ) => sql`SELECT max((${ofLane(range)} ORDER BY event_seq DESC LIMIT 1 OFFSET ${rows})) AS seq
-            FROM ${lanes} WHERE ${isChosen}`,
+            FROM ${lanes} WHERE ${isChosen} ${event_type === undefined ? sql`AND states.value = 'retry'` : sql``}`,
   };
 }
 

@@ -65,7 +65,11 @@ function isOnlyReleased(scope: AnyScope, plan: RecoveryPlan): SQL {
 }
 
 /** All that a recovery would send, to be counted. No delivery is in two of these. */
-export function toRecover(audience: Audience, plan: RecoveryPlan, isFiltered = false): Source[] {
+export function rowsToRecover(
+  audience: Audience,
+  plan: RecoveryPlan,
+  isFiltered = false,
+): Source[] {
   const scope = scopeOfLane(audience);
   const chosen = sql`${NOT_DELETED} ${andIf(plan.endpointId, sql`ep.id = ${plan.endpointId}`)}`;
   const mayBeResent = sql`SELECT NOT e.is_test AND NOT ${isWithdrawn("e")} FROM events e WHERE e.seq = d.event_seq`;
@@ -101,7 +105,7 @@ export function toRecover(audience: Audience, plan: RecoveryPlan, isFiltered = f
 }
 
 /** The endpoints that a recovery would enable, to be counted. */
-export function toEnable({ environment }: Audience): Source {
+export function endpointsToEnable({ environment }: Audience): Source {
   return {
     lanes: (tenants) =>
       sql`SELECT t.id AS tenant_id, NULL AS endpoint_id, NULL AS state FROM ${tenants} t`,

@@ -85,7 +85,7 @@ function hasReference({ reference, to }: Selection & { reference: string }): SQL
 }
 
 /** What a withdrawal would erase, to be counted. */
-export function toWithdraw(audience: Audience, selection: Selection): Source {
+export function eventsToWithdraw(audience: Audience, selection: Selection): Source {
   return "reference" in selection
     ? eventSource(audience, "events_by_reference", hasReference(selection), sql`true`)
     : eventSource(audience, "events_by_time", restOfPeriod(selection), isOfType(selection.type));
