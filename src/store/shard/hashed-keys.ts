@@ -32,7 +32,8 @@ export async function hashKeys(shard: Shard, scope: Scope, ids: EventId[]): Prom
     sql`INSERT OR REPLACE INTO extra_keys (tenant_id, environment, key, event_id)
       SELECT e.tenant_id, e.environment, hashed.key, e.id FROM ${hashed} hashed CROSS JOIN events e
       WHERE ${inScope(scope, "e")} AND e.id = hashed.id`,
-    sql`DELETE FROM ${plainExtras}`,
+    // A key that a replay has added since the read stays, so that it is never free to be used again.
+    sql`DELETE FROM ${plainExtras} AND +key IN ${oneOf(plain.map(({ key }) => key))}`,
     sql`UPDATE events SET idempotency_key = NULL WHERE ${hasKey}`,
   ];
 }
