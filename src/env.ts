@@ -84,7 +84,7 @@ export function configurationErrors(env: Env): string[] {
   for (const name of ["DB", "ENDPOINTS"] as const) {
     if (env[name]) continue;
     errors.push(
-      `The ${name} binding is missing: add it to wrangler.toml. An [env.…] section inherits no binding.`,
+      `The ${name} binding is missing: add it to wrangler.toml. A section such as [env.staging] inherits no binding.`,
     );
   }
   if (!PROFILE_NAMES.includes(defaultProfile(env))) {

@@ -132,9 +132,8 @@ async function readBody(
   if (method === "get" || method === "delete") return { value: undefined, text: "" };
   const { value, text } = await readJson(c.req.raw, undefined, maxBodyBytes);
   refuseIfTooWide(body, value);
-  const parsed = parse(body, value);
   if (!maxBodyBytes) assertNoRepeatedKeys(text);
-  return { value: parsed, text };
+  return { value: parse(body, value), text };
 }
 
 export function jsonResponse(

@@ -54,6 +54,10 @@ const FIELDS: Phrases = {
   "is required": "é obrigatório",
   "unknown field; remove it or check its spelling":
     "campo desconhecido; remova-o ou confira a grafia",
+  "has {count} fields; send only those that it takes":
+    "tem {count} campos; envie apenas os que são aceitos",
+  "belongs to another endpoint, or to a deleted one":
+    "pertence a outro endpoint, ou a um que foi excluído",
   "appears twice; send it once": "aparece duas vezes; envie apenas uma",
   "is not allowed as a key": "não pode ser usado como chave",
   "must not be empty": "não pode ficar em branco",
@@ -240,6 +244,9 @@ const TENANTS: Phrases = {
 };
 
 const FAULTS: Phrases = {
+  "The shard {name} is unavailable: {why}.": "O shard {name} está indisponível: {why}.",
+  "its query failed": "a consulta falhou",
+  "it did not answer in time": "ele não respondeu a tempo",
   "The change may or may not have been stored. Retry; for a publish, keep the idempotency key.":
     "O banco de dados não respondeu, e a alteração pode ou não ter sido salva. Tente de novo; ao publicar, mantenha a chave de idempotência.",
   "The URL's host could not be checked, and nothing was saved. Retry.":
@@ -255,6 +262,8 @@ const FAULTS: Phrases = {
 };
 
 const SETTINGS: Phrases = {
+  "The {name} binding is missing: add it to wrangler.toml. A section such as [env.staging] inherits no binding.":
+    "Falta o binding {name}: inclua-o no wrangler.toml. Uma seção como [env.staging] não herda bindings.",
   '{name} is missing or shorter than {min} characters: run "wrangler secret put {again}".':
     '{name} não foi definido ou tem menos de {min} caracteres: execute "wrangler secret put {name}".',
   "DEFAULT_PROFILE must be one of {values}.":

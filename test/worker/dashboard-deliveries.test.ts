@@ -169,7 +169,7 @@ test("Publish shows an example as written, names every error, and acts once", as
     pages.browser.post(`${pages.home}/publish`, { type: "stock.low", ...fields });
   const refused = await post({
     reference: "x".repeat(300),
-    channels: "1\n2\n3\n4\n5\n6",
+    channels: [...Array(11).keys()].join("\n"),
     data: "{}",
   });
   const errors = refused.text.match(/<p class="error">.*?<\/p>/g);

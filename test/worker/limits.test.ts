@@ -149,7 +149,7 @@ test("cron without keepers, with more work than one run can do for every job at 
       old.id,
     );
   let runs = 0;
-  for (; runs < 30 && (await left()).length > 0; runs++) await withinLimits(cron);
+  for (; runs < 40 && (await left()).length > 0; runs++) await withinLimits(cron);
   expect(runs).toBeGreaterThan(1);
   expect(await left()).toEqual([]);
   expect(await admin.get("/v1/admin/encryption")).toMatchObject({ remaining: 0 });

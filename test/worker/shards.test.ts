@@ -115,7 +115,7 @@ describe("a change that reaches one of a tenant's two databases", () => {
     expect(await (await account("half")).publish()).toMatchObject({ replayed: false });
   });
 
-  test("or its deletion, down to the last row", async () => {
+  test("or its deletion, down to the last row but the audit's entry of it", async () => {
     const shop = await tenantIn("SHARD_1", { name: "Erased Ltda" });
     const { id } = await shop.endpoint();
     await shop.publish();
@@ -123,6 +123,10 @@ describe("a change that reaches one of a tenant's two databases", () => {
     failOnceIn("SHARD_1", /SET status = 'deleting'/);
     expect((await admin.call("DELETE", `/v1/tenants/${shop.id}`)).status).toBe(503);
     await cron();
+    const entries = "DELETE FROM directory_audit WHERE target_id = ? RETURNING action, changes";
+    expect(await rowsIn("DB", entries, shop.id)).toEqual([
+      { action: "tenant.deleted", changes: "{}" },
+    ]);
     const everything = (await dump("DB")) + (await dump("SHARD_1"));
     for (const trace of [`"${shop.id}"`, id, "Erased Ltda"])
       expect(everything).not.toContain(trace);

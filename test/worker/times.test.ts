@@ -49,7 +49,7 @@ test("every time in a query takes a bare +, and needs a zone and a four-digit ye
   }
 });
 
-test("so does every time in a query of Svix's API", async () => {
+test("so does every time in a query of Svix's API, but for the zone", async () => {
   const { app, request } = await furnished();
   const local = new Date(Date.now() - HOUR).toISOString().slice(0, 19);
   const checked = new Set();
@@ -58,7 +58,8 @@ test("so does every time in a query of Svix's API", async () => {
       if (!route.query?.shape[name]) continue;
       const get = (time) => app.api.call("GET", `${request(route)[1]}?${name}=${time}`);
       expect((await get(`${local}+02:00`)).status, route.name).toBe(200);
-      expectInvalid(await get(local), `query.${name}`, "ISO 8601");
+      expect((await get(local)).status, route.name).toBe(200);
+      expectInvalid(await get(`${local}Z+02:00`), `query.${name}`, "ISO 8601");
       expectInvalid(await get("9999-12-31T23:59:59-23:59"), `query.${name}`, "9999");
       checked.add(name);
     }

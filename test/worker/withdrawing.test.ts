@@ -48,8 +48,15 @@ test("a withdrawn event is stopped and erased, and nothing brings it back", asyn
     ["right"],
     ["right"],
   ]);
-  expect(await shop.publish({ id: "wrong", type: "other" })).toMatchObject({ replayed: true });
-  expect(await shop.publish({}, key)).toMatchObject({ id: "wrong", replayed: true });
+  for (const [fields, headers] of [[{ id: "wrong" }], [{}, key]]) {
+    const again = await shop.call(
+      "POST",
+      "/v1/events",
+      { type: "other", data: {}, ...fields },
+      headers,
+    );
+    expectProblem(again, 409, "event_withdrawn");
+  }
 
   const deliveries = await shop.deliveries("event_id=wrong");
   expect(deliveries.map((one) => `${one.status} ${one.withdrawn}`).sort()).toEqual([
