@@ -2,7 +2,7 @@ import type { AutomaticReason } from "../contract/endpoints.js";
 import type { EndpointId, TenantId } from "../contract/ids.js";
 import type { EndpointNotice, Notice } from "../contract/notices.js";
 import { iso } from "../lib/time.js";
-import { type Rules, rulesOf } from "../profiles/index.js";
+import { rulesOf } from "../profiles/index.js";
 import type { AttemptRecord } from "../store/shard/outcomes.js";
 import type { StoredAttempt } from "../store/shard/past-urls.js";
 import type { DueDelivery, EndpointSnapshot, Streak } from "../store/shard/queue.js";
@@ -71,9 +71,9 @@ function recoveredNotices(endpoint: EndpointSnapshot, { warned, failingSince }: 
   ];
 }
 
-function reasonToDisable({ profile }: Rules, reply: Reply): AutomaticReason | null {
-  if (profile.takesInstructions && reply.instruction === "disable") return "asked";
-  return profile.goneDisables && reply.statusCode === 410 ? "gone" : null;
+function reasonToDisable({ tenant }: EndpointSnapshot, reply: Reply): AutomaticReason | null {
+  if (reply.instruction === "disable") return "asked";
+  return reply.statusCode === 410 && rulesOf(tenant).profile.goneDisables ? "gone" : null;
 }
 
 export interface AttemptResult {
@@ -123,20 +123,20 @@ export function decideOutcome(
     streak,
     notices,
   });
-  const rules = rulesOf(endpoint.tenant);
-  const reason = delivery.state === "test" ? null : reasonToDisable(rules, reply);
+  const reason = delivery.state === "test" ? null : reasonToDisable(endpoint, reply);
   const notices: Notice[] = reason ? [disabledNotice(endpoint, reason)] : [];
   if (!reply.error) {
     return ended("delivered", NO_STREAK, [...recoveredNotices(endpoint, before), ...notices]);
   }
   if (delivery.state === "test") return ended("exhausted", before);
 
+  const rules = rulesOf(endpoint.tenant);
   const streak = afterFailure(before, startedAt, reply.error);
   // An exhausted delivery is sent only as the endpoint's last chance.
   if (delivery.state === "exhausted") {
     return ended("exhausted", streak, [disabledNotice(endpoint, "failing")]);
   }
-  const isAborted = rules.profile.takesInstructions && reply.instruction === "abort-message";
+  const isAborted = reply.instruction === "abort-message";
   const nextAttemptAt = retryAt(rules, { step, retryAfter: reply.retryAfter, now, random });
   if (nextAttemptAt !== null && !isAborted) {
     return { ...ended("retry", streak, notices), nextAttemptAt, step: step + 1 };

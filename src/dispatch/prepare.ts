@@ -20,6 +20,7 @@ export interface PreparedRequest {
   headers: Record<string, string>;
   body: string;
   timeoutMs: number;
+  takesInstructions?: boolean;
 }
 
 /** An endpoint's secrets and custom headers, decrypted. */
@@ -96,7 +97,13 @@ export class RequestPreparer {
     headers["user-agent"] = USER_AGENT;
     Object.assign(headers, credentials.headers);
     const timeoutMs = policy.timeout_seconds * SECOND;
-    return { url: url.href, headers, body, timeoutMs };
+    return {
+      url: url.href,
+      headers,
+      body,
+      timeoutMs,
+      takesInstructions: profile.takesInstructions,
+    };
   }
 
   async #targetOf(endpoint: EndpointSnapshot): Promise<Target> {

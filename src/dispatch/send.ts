@@ -15,7 +15,7 @@ export interface Reply {
   detail?: string;
   body: string | null;
   retryAfter: string | null;
-  /** The `webhook-delivery` header, by which a receiver that Svix served steers its deliveries. */
+  /** The `webhook-delivery` header, if the profile lets receivers steer their deliveries by it. */
   instruction?: string;
   durationMs: number;
 }
@@ -79,7 +79,8 @@ function noResponse(error: AttemptError, detail: string, durationMs = 0): Reply 
   return { statusCode: null, error, detail, body: null, retryAfter: null, durationMs };
 }
 
-async function post({ url, headers, body }: PreparedRequest, watchdog: Watchdog): Promise<Reply> {
+async function post(request: PreparedRequest, watchdog: Watchdog): Promise<Reply> {
+  const { url, headers, body, takesInstructions } = request;
   const startedAt = Date.now();
   const elapsed = (): number => Math.max(0, Date.now() - startedAt);
   const { signal } = watchdog;
@@ -91,7 +92,9 @@ async function post({ url, headers, body }: PreparedRequest, watchdog: Watchdog)
     const statusCode = response.status;
     const error = errorOf(statusCode);
     const retryAfter = error && response.headers.get("retry-after");
-    const instruction = response.headers.get("webhook-delivery")?.toLowerCase();
+    const instruction = takesInstructions
+      ? response.headers.get("webhook-delivery")?.toLowerCase()
+      : undefined;
     const answer = await readPrefix(response);
     return { statusCode, error, body: answer, retryAfter, instruction, durationMs };
   } catch (error) {
