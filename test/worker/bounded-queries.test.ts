@@ -64,7 +64,7 @@ test("nor does a poll past withdrawn events, or a search of the audit", async ()
   const size = 1.25 * LONGEST_STRETCH;
   const reads = [];
   for (const round of [1, 2]) {
-    await seedOverTime(shop, id, size, "canceled");
+    await seedOverTime(shop, id, round * size, "canceled");
     await rows(
       "UPDATE events SET size = 0, body = '' WHERE tenant_id = ? AND id LIKE 'seed-%'",
       shop.id,

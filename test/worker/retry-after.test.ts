@@ -44,7 +44,7 @@ test.each([
   ["nonsense", () => asking("soon"), 0],
   ["120.0", () => asking("120.0"), 120 * SECOND],
   ["40.5", () => asking("40.5"), 41 * SECOND],
-  ["what only Date.parse takes for a date", () => asking("12-2999"), 0],
+  ["what only Date.parse takes for a date", () => asking("2999-01-01"), 0],
 ])("the pause for %s", async (_, answer, pause) => {
   const { host } = await afterFirst(answer());
   await advance(HOUR);
