@@ -11,6 +11,7 @@ import {
   type HistoryName,
   type HistoryTable,
   ownersOf,
+  quoted,
   type Row,
   type Rows,
 } from "./tables.js";
@@ -57,9 +58,6 @@ const SCANS = HISTORY_NAMES.flatMap((name) => {
   return parts.map((part) => ({ name, part }));
 });
 
-const list = (columns: string[], prefix = ""): SQL =>
-  sql.raw(columns.map((column) => `${prefix}"${column}"`).join(", "));
-
 function bytesOf({ bulky = [] }: HistoryTable): SQL {
   return sql.raw(
     ["0", ...bulky.map((column) => `octet_length(coalesce(t.${column}, ''))`)].join(" + "),
@@ -80,9 +78,9 @@ function selectScan(index: number, tenantId: TenantId, after: CopyCursor["after"
   const order = [table.owner, ...table.order];
   const key = [...new Set([...order, ...table.loggedKey])];
   const keysWhere = (condition: SQL): SQL => sql`SELECT * FROM (
-    SELECT ${list(key, "t.")}, ${bytesOf(table)} AS bytes FROM ${sql.raw(name)} t
+    SELECT ${quoted(key, "t.")}, ${bytesOf(table)} AS bytes FROM ${sql.raw(name)} t
     WHERE ${part} AND ${owner} IN ${ownersOf(table, tenantId)} AND ${condition}
-    ORDER BY ${list(order, "t.")} ${limitTo(PAGE_ROWS)})`;
+    ORDER BY ${quoted(order, "t.")} ${limitTo(PAGE_ROWS)})`;
   const [lastOwner = "", ...rest] = after ?? [];
   // In two pieces, because SQLite can seek by the rest of a key only within one owner.
   const pieces = [keysWhere(sql`${owner} > ${lastOwner}`)];
@@ -92,16 +90,16 @@ function selectScan(index: number, tenantId: TenantId, after: CopyCursor["after"
       sql`, `,
     );
     pieces.push(
-      keysWhere(sql`${owner} = ${lastOwner} AND (${list(table.order, "t.")}) > (${values})`),
+      keysWhere(sql`${owner} = ${lastOwner} AND (${quoted(table.order, "t.")}) > (${values})`),
     );
   }
   return sql`SELECT ${columnsToRead(name)}, page.bytes_so_far FROM (
-      SELECT *, sum(bytes) OVER (ORDER BY ${list(order)}) AS bytes_so_far
-      FROM (${sql.join(pieces, sql` UNION ALL `)} ORDER BY ${list(order)} ${limitTo(PAGE_ROWS)})) page
+      SELECT *, sum(bytes) OVER (ORDER BY ${quoted(order)}) AS bytes_so_far
+      FROM (${sql.join(pieces, sql` UNION ALL `)} ORDER BY ${quoted(order)} ${limitTo(PAGE_ROWS)})) page
       CROSS JOIN ${sql.raw(name)} t
     WHERE page.bytes_so_far - page.bytes < ${PAGE_BYTES}
-      AND (${list(table.loggedKey, "t.")}) = (${list(table.loggedKey, "page.")})
-    ORDER BY ${list(order, "page.")}`;
+      AND (${quoted(table.loggedKey, "t.")}) = (${quoted(table.loggedKey, "page.")})
+    ORDER BY ${quoted(order, "page.")}`;
 }
 
 function isCurrent(shard: Shard, copy: Copy): SQL {
@@ -143,7 +141,7 @@ async function readScans(shard: Shard, copy: Copy, cursor: CopyCursor): Promise<
 function isLoggedRow(name: HistoryName): SQL {
   const { loggedKey } = HISTORY_TABLES[name];
   const logged = sql.raw(loggedKey.map((_, index) => `c.key ->> ${index}`).join(", "));
-  return sql`(${list(loggedKey, "t.")}) = (${logged})`;
+  return sql`(${quoted(loggedKey, "t.")}) = (${logged})`;
 }
 
 /** The size that the row of the entry `c` has now, since it may have grown after it was logged. */

@@ -132,6 +132,10 @@ export function columnsOf(table: SQLiteTable): string[] {
   return Object.keys(getTableColumns(table)).map(toSnakeCase);
 }
 
+export function quoted(columns: string[], prefix = ""): SQL {
+  return sql.raw(columns.map((column) => `${prefix}"${column}"`).join(", "));
+}
+
 /** The values of `owner` that are the tenant's. */
 export function ownersOf({ owner }: HistoryTable, tenantId: TenantId): SQL {
   return owner === "tenant_id"

@@ -10,6 +10,7 @@ import {
   HISTORY_NAMES,
   HISTORY_TABLES,
   type HistoryName,
+  quoted,
   type Row,
   type Rows,
 } from "./tables.js";
@@ -36,8 +37,9 @@ function inChunks(rows: Row[]): Row[][] {
   return chunks;
 }
 
-function quoted(columns: string[]): SQL {
-  return sql.raw(columns.map((column) => `"${column}"`).join(", "));
+/** For `jsonTable`, to give each of these fields a column of its name. */
+function readersOf(fields: string[]): Record<string, (row: Row) => unknown> {
+  return Object.fromEntries(fields.map((field) => [`"${field}"`, (row: Row) => row[field]]));
 }
 
 /** The rows as a table, each with its `place`. A lone row may be too large for one parameter. */
@@ -47,10 +49,7 @@ function tableOf(rows: Row[], fields: string[]): SQL {
     const values = fields.map((field) => sql`${first[field] ?? null} AS ${quoted([field])}`);
     return sql`(SELECT ${sql.join(values, sql`, `)}, 1 AS place)`;
   }
-  const readers = Object.fromEntries(
-    fields.map((field) => [`"${field}"`, (row: Row) => row[field]]),
-  );
-  return jsonTable(rows, { ...readers, place: (_, index) => index + 1 });
+  return jsonTable(rows, { ...readersOf(fields), place: (_, index) => index + 1 });
 }
 
 export interface Insertion {
@@ -121,12 +120,8 @@ function assertOwnEndpoints(tenantId: TenantId, endpoints: Row[]): SQL {
 function deleteRows(name: HistoryName, rows: Row[]): SQL[] {
   if (rows.length === 0) return [];
   const { identity } = HISTORY_TABLES[name];
-  const fields = Object.fromEntries(
-    identity.map((column) => [`"${column}"`, (row: Row) => row[column]]),
-  );
-  return [
-    sql`DELETE FROM ${sql.raw(name)} WHERE (${quoted(identity)}) IN ${jsonTable(rows, fields)}`,
-  ];
+  const gone = jsonTable(rows, readersOf(identity));
+  return [sql`DELETE FROM ${sql.raw(name)} WHERE (${quoted(identity)}) IN ${gone}`];
 }
 
 /** Refused as `name_taken` if another tenant here has one of these endpoints' ids. */
