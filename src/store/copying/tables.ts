@@ -42,6 +42,11 @@ function keyedByOwner(
   return { table, owner, order, loggedKey: key, identity: key, bulky };
 }
 
+/** A table of a tenant's whose primary key is `id` alone. */
+function keyedById(table: SQLiteTable, bulky?: string[]): HistoryTable {
+  return { table, owner: "tenant_id", order: ["id"], loggedKey: ["id"], identity: ["id"], bulky };
+}
+
 /**
  * In the order in which they are copied: a delivery needs its event to be there. A move under way
  * stores its place in this list, so a new table goes at the end.
@@ -77,32 +82,10 @@ export const HISTORY_TABLES = {
     logsDeletions: true,
   },
   attempt_stats: keyedByOwner(schema.attemptStats, "endpoint_id", ["hour", "outcome", "up_to_ms"]),
-  audit: {
-    table: schema.audit,
-    owner: "tenant_id",
-    order: ["id"],
-    loggedKey: ["id"],
-    identity: ["id"],
-    bulky: ["changes", "actor"],
-  },
-  owed_mail: {
-    table: schema.owedMail,
-    owner: "tenant_id",
-    order: ["id"],
-    loggedKey: ["id"],
-    identity: ["id"],
-    bulky: ["notice"],
-    logsDeletions: true,
-  },
+  audit: keyedById(schema.audit, ["changes", "actor"]),
+  owed_mail: { ...keyedById(schema.owedMail, ["notice"]), logsDeletions: true },
   // A notice that was relayed during the copy is relayed again, and its id keeps it single.
-  notice_outbox: {
-    table: schema.noticeOutbox,
-    owner: "tenant_id",
-    order: ["id"],
-    loggedKey: ["id"],
-    identity: ["id"],
-    bulky: ["notice"],
-  },
+  notice_outbox: keyedById(schema.noticeOutbox, ["notice"]),
   job_tallies: keyedByOwner(schema.jobTallies, "tenant_id", ["job_id"]),
   poller_places: keyedByOwner(schema.pollerPlaces, "tenant_id", ["environment", "key_id"]),
   poller_pages: keyedByOwner(
@@ -112,13 +95,7 @@ export const HISTORY_TABLES = {
     ["event_ids"],
   ),
   saved_answers: keyedByOwner(schema.savedAnswers, "tenant_id", ["environment", "key"], ["sealed"]),
-  deleted_endpoint_ids: {
-    table: schema.deletedEndpointIds,
-    owner: "tenant_id",
-    order: ["id"],
-    loggedKey: ["id"],
-    identity: ["id"],
-  },
+  deleted_endpoint_ids: keyedById(schema.deletedEndpointIds),
   past_urls: keyedByOwner(schema.pastUrls, "endpoint_id", ["version"], ["url"]),
 } satisfies Record<string, HistoryTable>;
 
