@@ -39,6 +39,10 @@ export interface Source {
   rowsPerStep: number;
 }
 
+export function lanePerTenant(tenants: SQL): SQL {
+  return sql`SELECT t.id AS tenant_id, NULL AS endpoint_id, NULL AS state FROM ${tenants} t`;
+}
+
 /** For a `Source` to name the account of the lane that is being read. */
 export function scopeOfLane({ environment }: Audience): AnyScope {
   return { tenantId: sql`lane.tenant_id`, environment };
@@ -54,8 +58,7 @@ export function eventSource(
 ): Source {
   const isByTime = index === "events_by_time";
   return {
-    lanes: (tenants) =>
-      sql`SELECT t.id AS tenant_id, NULL AS endpoint_id, NULL AS state FROM ${tenants} t`,
+    lanes: lanePerTenant,
     rows: sql`SELECT e.seq, e.received_at AS time, (${matches}) AS matches FROM events e INDEXED BY ${sql.raw(index)}
       WHERE e.tenant_id = lane.tenant_id AND e.environment = ${audience.environment} AND ${where}
         AND ${sql.raw(isByTime ? "+e.seq" : "e.seq")} > lane.seq

@@ -5,7 +5,14 @@ import type { Shard } from "../databases.js";
 import { type AnyScope, andIf, inScope, jsonEach, oneOf, type Scope } from "../db.js";
 import type { DeliveryState } from "../schema.js";
 import { bulkStep, startBulkChange } from "./bulk-changes.js";
-import { eventSource, ROWS_PER_STEP, restOfPeriod, type Source, scopeOfLane } from "./counting.js";
+import {
+  eventSource,
+  lanePerTenant,
+  ROWS_PER_STEP,
+  restOfPeriod,
+  type Source,
+  scopeOfLane,
+} from "./counting.js";
 import { countIn, isWithdrawn, PENDING_STATES } from "./delivery-states.js";
 import { NOT_DELETED } from "./endpoint-states.js";
 import { enableStatements, HELD_STATES } from "./endpoints.js";
@@ -107,8 +114,7 @@ export function rowsToRecover(
 /** The endpoints that a recovery would enable, to be counted. */
 export function endpointsToEnable({ environment }: Audience): Source {
   return {
-    lanes: (tenants) =>
-      sql`SELECT t.id AS tenant_id, NULL AS endpoint_id, NULL AS state FROM ${tenants} t`,
+    lanes: lanePerTenant,
     rows: sql`SELECT seq, 0 AS time, true AS matches FROM endpoints
       WHERE tenant_id = lane.tenant_id AND environment = ${environment} AND ${IS_DISABLED_FOR_FAILING}
         AND +seq > lane.seq ORDER BY +seq`,
