@@ -138,13 +138,16 @@ export async function countByState(
             AND event_seq BETWEEN max(${first}, lane.seq + 1) AND ${last}
           ORDER BY event_seq LIMIT ${LONGEST_STRETCH})) AS found
       FROM ${lanes} lane`);
-    open = open.filter((lane) => {
+    const unfinished: typeof counts = [];
+    for (const lane of open) {
       const [count, seq] = JSON.parse(
         rows.find(({ state }) => state === lane.state)?.found ?? "[0]",
       );
-      Object.assign(lane, { count: lane.count + count, seq });
-      return count === LONGEST_STRETCH;
-    });
+      lane.count += count;
+      lane.seq = seq;
+      if (count === LONGEST_STRETCH) unfinished.push(lane);
+    }
+    open = unfinished;
   }
   return counts;
 }
