@@ -3,6 +3,7 @@ import type { EndpointId } from "../contract/ids.js";
 import type { Job, Matched } from "../contract/jobs.js";
 import { MAX_COUNTED } from "../contract/limits.js";
 import type { DeliveryState } from "../store/schema.js";
+import type { Source } from "../store/shard/counting.js";
 import { STATES_OF } from "../store/shard/delivery-states.js";
 import {
   type Aftermath,
@@ -35,16 +36,25 @@ function planOf({
   };
 }
 
+async function forEndpoint(
+  ctx: TenantContext,
+  endpointId: EndpointId,
+  input: Omit<RecoverInput, "dry_run">,
+): Promise<{ audience: Audience; plan: RecoveryPlan; sources: Source[] }> {
+  const { filter } = await requireEndpoint(ctx, endpointId);
+  const audience = audienceOf(ctx);
+  const plan = { ...planOf(input), endpointId, missing: input.missing };
+  return { audience, plan, sources: rowsToRecover(audience, plan, filter !== null) };
+}
+
 /** A dry run that may stop early. */
 export async function previewRecovery(
   ctx: TenantContext,
   endpointId: EndpointId,
   input: RecoverInput,
 ): Promise<Count> {
-  const { filter } = await requireEndpoint(ctx, endpointId);
-  const audience = audienceOf(ctx);
-  const plan = { ...planOf(input), endpointId, missing: input.missing };
-  return countFor(ctx, audience, rowsToRecover(audience, plan, filter !== null), "preview");
+  const { audience, sources } = await forEndpoint(ctx, endpointId, input);
+  return countFor(ctx, audience, sources, "preview");
 }
 
 function acrossTenants(
@@ -90,11 +100,8 @@ export async function recoverEndpoint(
   endpointId: EndpointId,
   { dry_run, ...input }: RecoverInput,
 ): Promise<Recovery> {
-  const { filter } = await requireEndpoint(ctx, endpointId);
+  const { audience, plan, sources } = await forEndpoint(ctx, endpointId, input);
   await limitTenantRate(ctx, dry_run ? "dry runs" : "recoveries");
-  const audience = audienceOf(ctx);
-  const plan = { ...planOf(input), endpointId, missing: input.missing };
-  const sources = rowsToRecover(audience, plan, filter !== null);
   const count = toMatched(await countFor(ctx, audience, sources, dry_run ? "dryRun" : "estimate"));
   if (dry_run) return { endpoint_id: endpointId, done: false, ...count, job_id: null };
   const { matched } = count;
