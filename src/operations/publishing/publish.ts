@@ -31,7 +31,7 @@ export interface Item {
 
 export interface Publication {
   named: NamedAccount;
-  /** Set if the tenant was found by a remembered name: its `updatedAt` then. If it has changed, it is not found. */
+  /** Set if the tenant was found by a remembered name. If it was changed after this time, it is not found. */
   namedAsOf?: number;
   items: Item[];
   /** Whether errors name an item by its index. */

@@ -14,7 +14,7 @@ import { ENDPOINT_TAKES } from "./matching.js";
 export interface NewEvent extends Scope {
   /** The tenant as it was when the body was rendered. */
   tenant: Pick<TenantRow, "id" | "seq" | "profile" | "policy" | "shard" | "epoch">;
-  /** The tenant's `updatedAt` when it was found by a name, which may since have passed to another. */
+  /** Set if the tenant was found by a remembered name, which a change after this time may have passed to another. */
   namedAsOf?: number;
   id: EventId;
   /** The id of the request that gave it its own id. Null if Recado made the id. */
