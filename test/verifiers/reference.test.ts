@@ -195,7 +195,15 @@ test("against recado dev, the first steps deliver an event, and every example wo
 
   for (const step of stepsIn("first-steps", html)) await follow(step);
   await eventually(() => read("/v1/deliveries")).toMatchObject({ data: [{ status: "delivered" }] });
+  const verified = () => local.run.facts().filter(({ event }) => event === "verified");
+  // The first is the event that dev sends by itself.
+  const ids = () =>
+    verified()
+      .slice(1)
+      .map(({ id }) => id);
+  await eventually(ids).toEqual([variables.EVENT_ID]);
   for (const step of stepsIn("credentials", html)) await follow(step);
+  await eventually(ids).toHaveLength(2);
   const { shard } = await call("GET", "/v1/tenants/shop-1", local.admin_token, undefined, local);
   variables.SHARD = shard === "DB" ? "SHARD_1" : "DB";
   const shown = [...html.matchAll(/<section[^>]* id="(\w+)"/g)].map(([, name]) => name);
