@@ -11,6 +11,7 @@ import names from "../../migrations/0008_names.sql";
 import scrubbing from "../../migrations/0009_scrubbing.sql";
 import copying from "../../migrations/0010_copying.sql";
 import arrivals from "../../migrations/0011_arrivals.sql";
+import recoveries from "../../migrations/0012_recoveries.sql";
 import { type Db, isConstraintError } from "./db.js";
 
 /** Every file of migrations/, in order. */
@@ -27,6 +28,7 @@ export const MIGRATIONS: Record<string, string> = {
   "0009_scrubbing.sql": scrubbing,
   "0010_copying.sql": copying,
   "0011_arrivals.sql": arrivals,
+  "0012_recoveries.sql": recoveries,
 };
 
 /** Wrangler's own ledger, so that `wrangler d1 migrations apply` agrees. */

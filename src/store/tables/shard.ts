@@ -174,6 +174,12 @@ export const deliveries = sqliteTable(
     attempts: json<Attempt[]>().default([]),
     /** Its event was withdrawn. A trigger then keeps it from becoming pending again. */
     isWithdrawn: flag(),
+    /** The revision that its latest resend made. An attempt from before that can't end it, even by arriving. */
+    resendRevision: integer().notNull().default(0),
+    /** An attempt before the latest succeeded. This outlasts that attempt's place in `attempts`. */
+    arrivedEarlier: flag(),
+    /** The latest recoveries that have queued it since it last arrived. See shard/recovery-reports.ts. */
+    recoveryIds: text({ mode: "json" }).$type<JobId[]>(),
   },
   (t) => [
     primaryKey({ columns: [t.eventSeq, t.endpointId] }),
@@ -213,6 +219,8 @@ export const bulkChanges = sqliteTable(
     createdAt: integer().notNull(),
     /** The job in whose tally it counts. */
     jobId: text().$type<JobId>(),
+    /** It passes over deliveries that have arrived, and of which only a resend failed. */
+    skipsArrived: flag(),
   },
   (t) => [index("bulk_changes_by_endpoint").on(t.endpointId)],
 );

@@ -111,6 +111,8 @@ export const jobTallies = sqliteTable(
     tenantId: text().$type<TenantId>().notNull(),
     jobId: text().$type<JobId>().notNull(),
     done: integer().notNull(),
+    /** For a recovery: how many of those that it queued have arrived since. A trigger counts them. */
+    arrived: integer().notNull().default(0),
   },
   (t) => [primaryKey({ columns: [t.tenantId, t.jobId] }), index("job_tallies_by_job").on(t.jobId)],
 );
