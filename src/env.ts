@@ -3,13 +3,21 @@ import type { DeliveryId, EndpointId } from "./contract/ids.js";
 import type { Home } from "./contract/shards.js";
 import { PROFILE_NAMES, type ProfileName } from "./contract/tenants.js";
 
+/** What a dispatcher knows of its sending, and D1 doesn't. */
+export interface DispatcherActivity {
+  /** The deliveries whose requests have left, and whose outcomes have yet to reach D1. */
+  inFlight: DeliveryId[];
+  /** The last pause that the receiver asked for. */
+  pause: { until: number; streakEpoch: number } | null;
+}
+
 /** What can be asked of an endpoint's Durable Object. */
 export interface Dispatcher extends Rpc.DurableObjectBranded {
   wake(endpointId: EndpointId, home?: Home): Promise<void>;
   refresh(endpointId: EndpointId, home?: Home): Promise<void>;
   inspect(endpointId: EndpointId, home?: Home, countUpTo?: number): Promise<Inspection | null>;
   lastAttempt(): Promise<LastAttempt | null>;
-  isSending(deliveryId: DeliveryId): Promise<boolean>;
+  activity(): Promise<DispatcherActivity>;
   erase(): Promise<void>;
 }
 

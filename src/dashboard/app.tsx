@@ -28,6 +28,7 @@ import { endpointListPages } from "./pages/endpoints.js";
 import { eventPages } from "./pages/event.js";
 import { ProblemPage } from "./pages/problem.js";
 import { recoverPages } from "./pages/recover.js";
+import { recoveryPages } from "./pages/recovery.js";
 import { landingPage, signInPages, signOutPages } from "./pages/sign-in.js";
 import { type PageEnv, plain, render } from "./visit.js";
 
@@ -39,6 +40,7 @@ const place = new Hono<PageEnv>()
   .route("/endpoints", endpointPages)
   .route("/endpoints", endpointActionPages)
   .route("/endpoints", recoverPages)
+  .route("/endpoints", recoveryPages)
   .route("/endpoints", inspectorPages)
   .route("/deliveries", deliveryListPages)
   .route("/deliveries", deliveryPages)

@@ -5,9 +5,9 @@ import { readText } from "../http/body.js";
 import { assertBrandValid, runtimeOf } from "../http/context.js";
 import { iso } from "../lib/time.js";
 import { ADMIN, openAccount } from "../operations/access.js";
-import { listEndpoints } from "../operations/endpoints.js";
 import { isAccountPaused } from "../operations/pausing.js";
 import { resumeSession } from "../operations/sign-ins.js";
+import { listEndpointsWithFaults } from "../operations/situations.js";
 import { sameToken } from "../security/tokens.js";
 import { PREFERENCES, readCookie, writeCookie } from "./cookies.js";
 import { TENANT_STAMP } from "./forms/own-fields.js";
@@ -115,7 +115,7 @@ export const openPlace: Guard = async (c, next) => {
   c.set("account", account);
   c.set("tenantId", account.tenantId);
   const [endpoints, isPaused] = await Promise.all([
-    listEndpoints(account, { limit: 100 }),
+    listEndpointsWithFaults(account),
     isAccountPaused(account),
   ]);
   ui.place = {
@@ -126,7 +126,7 @@ export const openPlace: Guard = async (c, next) => {
     stamp,
     isConfined: account.tenant.environment !== null,
     isPaused,
-    endpoints: endpoints.data,
+    endpoints,
   };
   return c.req.method === "POST" ? writerOnly(c, next) : next();
 };

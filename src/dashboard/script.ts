@@ -61,9 +61,9 @@ function isInUse(part) {
   return part.matches(":active") || (!selection.isCollapsed && selection.containsNode(part, true));
 }
 
-function update(part) {
+function update(part, isErased) {
   const old = document.getElementById(part.id);
-  if (!old || shown.get(part.id) === part.innerHTML || isInUse(old)) return;
+  if (!old || shown.get(part.id) === part.innerHTML || (isInUse(old) && !isErased)) return;
   shown.set(part.id, part.innerHTML);
   // An endpoint's state has changed, which may contradict what an earlier action reported.
   if (part.id === "banners") document.getElementById("report")?.remove();
@@ -87,7 +87,7 @@ for (let delay = Number(document.body.dataset.refresh); delay; ) {
   stale.hidden = Boolean(page);
   if (!page) continue;
   stale.replaceChildren(...(page.getElementById("stale")?.childNodes ?? []));
-  page.querySelectorAll("[data-live]").forEach(update);
+  for (const part of page.querySelectorAll("[data-live]")) update(part, "erased" in page.body.dataset);
   delay = Number(page.body.dataset.refresh);
 }
 `;

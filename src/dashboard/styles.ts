@@ -73,7 +73,7 @@ details > .stack { margin-top: 12px; }
 .filters > .notice { grid-column: 1 / -1; }
 .to-filters { display: none; }
 .changes { margin: 0; padding: 0; list-style: none; font-size: 0.9rem; }
-td a.aside { color: inherit; font-weight: 400; text-decoration: underline; }
+a.aside { color: inherit; font-weight: 400; text-decoration: underline; }
 td.who { min-width: 14ch; }
 td.what { width: 36%; }
 .changes del { color: var(--muted); }

@@ -3,7 +3,6 @@ import { raw } from "hono/html";
 import type { Child } from "hono/jsx";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { brandOf } from "../brand.js";
-import type { Endpoint } from "../contract/endpoints.js";
 import { notFound } from "../contract/problem.js";
 import { Locale } from "../contract/tenants.js";
 import type { AppContext, AppEnv } from "../http/context.js";
@@ -11,6 +10,7 @@ import { sha256Hex } from "../lib/bytes.js";
 import { ADMIN, actorOf, hasScope } from "../operations/access.js";
 import type { Runtime, TenantContext } from "../operations/context.js";
 import type { Session } from "../operations/sign-ins.js";
+import type { EndpointWithFault } from "../operations/situations.js";
 import { newToken } from "../security/tokens.js";
 import { type Preference, readCookie, writeCookie } from "./cookies.js";
 import { Format, zoneOrUtc } from "./format.js";
@@ -100,7 +100,7 @@ export function render(
 }
 
 export interface VisitedEndpoint {
-  endpoint: Endpoint;
+  endpoint: EndpointWithFault;
   /** Of the endpoint's own page. */
   path: string;
 }

@@ -1,9 +1,9 @@
 import { DurableObject } from "cloudflare:workers";
 import { EndpointFault, type Inspection, type LastAttempt } from "../contract/endpoints.js";
-import type { DeliveryId, EndpointId } from "../contract/ids.js";
+import type { EndpointId } from "../contract/ids.js";
 import type { Notice } from "../contract/notices.js";
 import { FIRST_SHARD, type Home } from "../contract/shards.js";
-import type { Dispatcher, Env } from "../env.js";
+import type { Dispatcher, DispatcherActivity, Env } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { sendOwedMail } from "../notices/mail.js";
@@ -90,10 +90,10 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     return endpoint && describe({ endpoint, saved, pending, inFlight, alarmAt });
   }
 
-  /** Whether a request for this delivery has left, and its outcome has yet to reach D1. */
-  async isSending(id: DeliveryId): Promise<boolean> {
-    const isOpen = this.#loop?.state.inFlight.has(id);
-    return isOpen || this.#store.current.unrecorded.some(({ deliveryId }) => deliveryId === id);
+  async activity(): Promise<DispatcherActivity> {
+    const { unrecorded, pause } = this.#store.current;
+    const open = this.#loop?.state.inFlight ?? [];
+    return { inFlight: [...open, ...unrecorded.map(({ deliveryId }) => deliveryId)], pause };
   }
 
   async lastAttempt(): Promise<LastAttempt | null> {

@@ -1,13 +1,12 @@
 import type { Page } from "../contract/common.js";
 import type { AdminDelivery, AdminDeliveryQuery, Delivery } from "../contract/deliveries.js";
-import type { Endpoint } from "../contract/endpoints.js";
 import type { DeliveryId, EndpointId, EventId } from "../contract/ids.js";
 import { notFound, Problem } from "../contract/problem.js";
-import { callDispatcher, refreshDispatcher, wakeDispatchers } from "../dispatch/stubs.js";
-import { causeOf, log } from "../lib/log.js";
+import { refreshDispatcher, wakeDispatchers } from "../dispatch/stubs.js";
 import { iso, isoOrNull } from "../lib/time.js";
-import { mapPage, mergePages, toPage } from "../store/paging.js";
+import { mapPage, mergePages } from "../store/paging.js";
 import * as store from "../store/shard/deliveries.js";
+import * as lists from "../store/shard/delivery-lists.js";
 import { statusOf } from "../store/shard/delivery-states.js";
 import { type StoredAttempt, toAttempt } from "../store/shard/past-urls.js";
 import { auditedShard, changesBetween } from "./audit.js";
@@ -15,7 +14,7 @@ import type { Runtime } from "./context.js";
 import { limitTenantRate, type TenantContext, targetOf } from "./context.js";
 import { askEveryShard } from "./shards.js";
 
-function toDelivery({
+export function toDelivery({
   event_seq,
   state,
   next_attempt_at,
@@ -23,6 +22,7 @@ function toDelivery({
   attempts,
   past_urls,
   is_withdrawn,
+  trait_code,
   ...row
 }: store.DeliveryRow): Delivery {
   return {
@@ -41,57 +41,11 @@ export async function getDelivery(ctx: TenantContext, id: DeliveryId): Promise<D
   return toDelivery(delivery);
 }
 
-/** A delivery, with what its own row doesn't tell. */
-export interface DeliveryProgress {
-  delivery: Delivery;
-  /** It was canceled too late: its request has left, and the outcome is still to come. */
-  hasLeft: boolean;
-  /** The delivery that must end first, under strict order. */
-  heldUpBy?: Delivery;
-  /** It is a pending test, which leaves even while its endpoint is disabled. */
-  isTest?: boolean;
-}
-
-/** A dispatcher that can't be reached must not keep the log from being read. */
-function isSending({ env }: Runtime, { id, endpoint_id }: store.DeliveryRow): Promise<boolean> {
-  return callDispatcher(env, endpoint_id, async (stub) => stub.isSending(id)).catch((error) => {
-    log("warn", "dispatcher.unreachable", { endpoint_id, cause: causeOf(error) });
-    return false;
-  });
-}
-
-export async function followDelivery(
-  ctx: TenantContext,
-  id: DeliveryId,
-  endpoints: Endpoint[],
-): Promise<DeliveryProgress> {
-  const row = await store.findDelivery(ctx.shard, ctx, id);
-  if (!row) throw notFound("delivery");
-  if (row.state === "canceled") {
-    const hasLeft = await isSending(ctx, row);
-    // Its outcome may have been stored since the row was read.
-    const delivery = await getDelivery(ctx, id);
-    return { delivery, hasLeft: hasLeft && delivery.status === "canceled" };
-  }
-  const isStrict = endpoints.find((one) => one.id === row.endpoint_id)?.ordering === "strict";
-  const ahead = isStrict ? await store.findDeliveryAhead(ctx.shard, ctx, row) : undefined;
-  return {
-    delivery: toDelivery(row),
-    hasLeft: false,
-    heldUpBy: ahead && toDelivery(ahead),
-    isTest: row.state === "test",
-  };
-}
-
-/** Further filters widen the list. They must have the first one's page, and no event in common. */
 export async function listDeliveries(
   ctx: TenantContext,
-  ...filters: [store.DeliveryFilter, ...store.DeliveryFilter[]]
+  filter: lists.DeliveryFilter,
 ): Promise<Page<Delivery>> {
-  const pages = await Promise.all(filters.map((one) => store.listDeliveries(ctx.shard, ctx, one)));
-  const rows = pages.flatMap(({ data }) => data).sort((a, b) => b.event_seq - a.event_seq);
-  const { data, has_more } = toPage(rows, filters[0].limit);
-  return { data: data.map(toDelivery), has_more: has_more || pages.some((one) => one.has_more) };
+  return mapPage(await lists.listDeliveries(ctx.shard, ctx, filter), toDelivery);
 }
 
 function withdrawn(): Problem {
@@ -150,17 +104,17 @@ export async function cancelDelivery(ctx: TenantContext, id: DeliveryId): Promis
   return toDelivery(delivery);
 }
 
-/** Finds what any of the queries matches. They must all have the first one's page. */
 export async function searchDeliveries(
   rt: Runtime,
-  ...queries: [AdminDeliveryQuery, ...AdminDeliveryQuery[]]
+  query: AdminDeliveryQuery,
 ): Promise<Page<AdminDelivery>> {
-  const lists = await askEveryShard(rt, (shard) =>
-    Promise.all(queries.map((query) => store.searchDeliveries(shard, query))),
+  const parts = await askEveryShard(rt, (shard) => lists.searchDeliveries(shard, query));
+  return mapPage(
+    mergePages(parts, "id", query.limit),
+    ({ endpoint_url, is_tenant_deleting, ...row }) => ({
+      ...toDelivery(row),
+      tenant_id: row.tenant_id,
+      environment: row.environment,
+    }),
   );
-  return mapPage(mergePages(lists.flat(), "id", queries[0].limit), (row) => ({
-    ...toDelivery(row),
-    tenant_id: row.tenant_id,
-    environment: row.environment,
-  }));
 }

@@ -59,13 +59,17 @@ export async function requireEndpoint(ctx: TenantContext, id: EndpointId): Promi
   return row;
 }
 
-/** As a read shows them, so with no secret. Headers show as changed even if only their masked values are. */
+/** As a read shows them, so with no secret. Masks look alike, so the headers that got a new value are named. */
 function changesOf(before: EndpointRow, after: EndpointRow): Changes {
   const [old, now] = [toEndpoint(before), toEndpoint(after)];
   const hasNewHeaders = JSON.stringify(before.headers) !== JSON.stringify(after.headers);
+  const replaced = Object.keys(after.headers).filter(
+    (name) => Object.hasOwn(before.headers, name) && before.headers[name] !== after.headers[name],
+  );
   return {
     ...changesBetween(old, now),
     ...(hasNewHeaders && { headers: { old: old.headers, new: now.headers } }),
+    ...(replaced.length > 0 && { replaced_headers: { old: null, new: replaced } }),
   };
 }
 

@@ -1,12 +1,17 @@
+import type { Environment } from "../contract/common.js";
 import type { JobId, TenantId } from "../contract/ids.js";
 import type { Job } from "../contract/jobs.js";
 import { Problem } from "../contract/problem.js";
 import { FIRST_SHARD } from "../contract/shards.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { iso, isoOrNull } from "../lib/time.js";
+import type { Shard } from "../store/databases.js";
 import { mergePages } from "../store/paging.js";
 import type { JobRow } from "../store/schema.js";
 import { findJob, latestJobs } from "../store/shard/jobs.js";
+import type { RecoveryPlan } from "../store/shard/recoveries.js";
+import type { MoveState } from "../upkeep/move.js";
+import type { TenantJobState } from "../upkeep/tenant-jobs.js";
 import { ADMIN, type Caller, hasScope } from "./access.js";
 import type { Runtime } from "./context.js";
 import { ANSWER_WITHIN, askShard, listNamesInUse } from "./shards.js";
@@ -25,6 +30,29 @@ export function toJob({
   return { id, kind, status, matched, done, detail, ...times };
 }
 
+/** What a job works on. One that format 2 finished has kept none of this, unless it is a move. */
+export interface JobSubject extends Partial<RecoveryPlan> {
+  environment?: Environment;
+  /** Absent if it is for every tenant. */
+  tenantIds?: TenantId[];
+  /** The type that a withdrawal chose its events by, unless it chose them by a reference. */
+  type?: string;
+  shards?: { from: string; to: string };
+}
+
+export type JobDetails = Job & { subject: JobSubject };
+
+/** `shardName` is where the job is stored, which for a move is the shard that the tenant leaves. */
+function toDetails(row: JobRow, shardName: string): JobDetails {
+  if (row.kind === "move") {
+    const { to } = row.state as MoveState;
+    const shards = { from: shardName, to: to.shard };
+    return { ...toJob(row), subject: { tenantIds: [to.tenantId], shards } };
+  }
+  const { audience, plan } = row.state as Partial<TenantJobState<JobSubject>>;
+  return { ...toJob(row), subject: { ...audience, ...plan } };
+}
+
 function maySee(caller: Caller, { tenantId, environment }: JobRow): boolean {
   if (caller === ADMIN) return true;
   if (!tenantId || environment !== caller.environment) return false;
@@ -32,15 +60,20 @@ function maySee(caller: Caller, { tenantId, environment }: JobRow): boolean {
   return caller.tenant ? caller.tenant.id === tenantId : tenantId !== OPERATOR;
 }
 
-/** A job is stored in the shard whose keeper runs it. A shard that is down hides no other's jobs. */
 export async function getJob(rt: Runtime, caller: Caller, id: JobId): Promise<Job> {
+  const { subject, ...job } = await getJobDetails(rt, caller, id);
+  return job;
+}
+
+/** A job is stored in the shard whose keeper runs it. A shard that is down hides no other's jobs. */
+export async function getJobDetails(rt: Runtime, caller: Caller, id: JobId): Promise<JobDetails> {
   const noSuchJob = new Problem("not_found", "No such job. One is kept for 30 days after it ends.");
   // An account's jobs are all in `DB`.
   const names = caller === ADMIN ? await listNamesInUse(rt) : [FIRST_SHARD];
   const searches = names.map(async (name) => {
     const job = await askShard(rt.env, name, (shard) => findJob(shard, id));
     if (!job || !maySee(caller, job)) throw noSuchJob;
-    return toJob(job);
+    return toDetails(job, name);
   });
   return Promise.any(searches).catch(({ errors }: AggregateError) => {
     throw errors.find((error) => error !== noSuchJob) ?? noSuchJob;
@@ -50,7 +83,7 @@ export async function getJob(rt: Runtime, caller: Caller, id: JobId): Promise<Jo
 const LISTED_JOBS = 30;
 
 export interface LatestJobs {
-  jobs: (Job & { tenantId: TenantId | null })[];
+  jobs: JobDetails[];
   /** The shards that didn't answer, whose moves are left out. */
   missing: string[];
 }
@@ -59,14 +92,14 @@ export interface LatestJobs {
 export async function listLatestJobs(rt: Runtime): Promise<LatestJobs> {
   const names = await listNamesInUse(rt);
   const lists = await Promise.allSettled(
-    names.map((name) =>
-      askShard(rt.env, name, (shard) => latestJobs(shard, LISTED_JOBS), ANSWER_WITHIN),
-    ),
+    names.map(async (name) => {
+      const read = (shard: Shard): Promise<JobRow[]> => latestJobs(shard, LISTED_JOBS);
+      return (await askShard(rt.env, name, read, ANSWER_WITHIN)).map((row) => toDetails(row, name));
+    }),
   );
-  const rows = lists.map((list) => (list.status === "fulfilled" ? list.value : []));
-  const { data } = mergePages(rows, "id", LISTED_JOBS);
+  const parts = lists.map((list) => (list.status === "fulfilled" ? list.value : []));
   return {
-    jobs: data.map((row) => ({ ...toJob(row), tenantId: row.tenantId })),
+    jobs: mergePages(parts, "id", LISTED_JOBS).data,
     missing: names.filter((_, index) => lists[index]?.status === "rejected"),
   };
 }

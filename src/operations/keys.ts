@@ -13,7 +13,7 @@ import { assertReaches, authorize, type Caller, existsIn, forgetAccess } from ".
 import { auditedDirectory, changesBetween } from "./audit.js";
 import type { Runtime } from "./context.js";
 
-function toKey(row: KeyRow): Key {
+export function toKey(row: KeyRow): Key {
   return {
     id: row.id,
     kind: row.tenantId ? "tenant" : "platform",

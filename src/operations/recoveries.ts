@@ -1,17 +1,10 @@
 import type { AdminRecoverInput, RecoverInput, Recovery } from "../contract/deliveries.js";
 import type { EndpointId } from "../contract/ids.js";
 import type { Job, Matched } from "../contract/jobs.js";
-import { MAX_COUNTED } from "../contract/limits.js";
 import type { DeliveryState } from "../store/schema.js";
 import type { Source } from "../store/shard/counting.js";
 import { STATES_OF } from "../store/shard/delivery-states.js";
-import {
-  type Aftermath,
-  endpointsToEnable,
-  type RecoveryPlan,
-  readAftermath,
-  rowsToRecover,
-} from "../store/shard/recoveries.js";
+import { endpointsToEnable, type RecoveryPlan, rowsToRecover } from "../store/shard/recoveries.js";
 import type { Audience } from "../store/shard/tallies.js";
 import { recoverStep } from "../upkeep/recover.js";
 import { changesBetween } from "./audit.js";
@@ -23,15 +16,21 @@ import { audienceOf, createJob, hurryJobs } from "./tenant-jobs.js";
 /** In the order in which they are queued again. One that awaits its first attempt has nothing to gain. */
 const RECOVERABLE: DeliveryState[] = ["retry", "exhausted", "canceled", "delivered"];
 
-function planOf({
-  since,
-  until,
-  statuses,
-}: Pick<RecoverInput, "since" | "until" | "statuses">): RecoveryPlan {
+/** What the dashboard asks of a recovery, beyond what the API can. */
+export type RecoveryOptions = Pick<RecoveryPlan, "skipsArrived"> & {
+  /** Events that came after this are left alone. */
+  countedAt?: number;
+};
+
+function planOf(
+  { since, until, statuses }: Pick<RecoverInput, "since" | "until" | "statuses">,
+  { skipsArrived, countedAt = Date.now() }: RecoveryOptions,
+): RecoveryPlan {
   const asked = statuses.flatMap((status) => STATES_OF[status]);
   return {
     from: Date.parse(since),
-    to: Math.min(until ? Date.parse(until) : Infinity, Date.now()),
+    to: Math.min(until ? Date.parse(until) : Infinity, countedAt),
+    skipsArrived,
     states: RECOVERABLE.filter((state) => asked.includes(state)),
   };
 }
@@ -40,10 +39,11 @@ async function forEndpoint(
   ctx: TenantContext,
   endpointId: EndpointId,
   input: Omit<RecoverInput, "dry_run">,
+  options: RecoveryOptions,
 ): Promise<{ audience: Audience; plan: RecoveryPlan; sources: Source[] }> {
   const { filter } = await requireEndpoint(ctx, endpointId);
   const audience = audienceOf(ctx);
-  const plan = { ...planOf(input), endpointId, missing: input.missing };
+  const plan = { ...planOf(input, options), endpointId, missing: input.missing };
   return { audience, plan, sources: rowsToRecover(audience, plan, filter !== null) };
 }
 
@@ -52,19 +52,21 @@ export async function previewRecovery(
   ctx: TenantContext,
   endpointId: EndpointId,
   input: RecoverInput,
+  options: RecoveryOptions,
 ): Promise<Count> {
-  const { audience, sources } = await forEndpoint(ctx, endpointId, input);
+  const { audience, sources } = await forEndpoint(ctx, endpointId, input, options);
   return countFor(ctx, audience, sources, "preview");
 }
 
 function acrossTenants(
   rt: Runtime,
   input: AdminRecoverInput,
+  options: RecoveryOptions,
 ): { audience: Audience; plan: RecoveryPlan } {
   const enabledBy = input.enable ? { actor: rt.actor, requestId: rt.requestId } : undefined;
   return {
     audience: { environment: input.environment, tenantIds: input.tenant_ids },
-    plan: { ...planOf(input), enabledBy },
+    plan: { ...planOf(input, options), enabledBy },
   };
 }
 
@@ -73,8 +75,9 @@ export async function countRecoveryAcrossTenants(
   rt: Runtime,
   input: AdminRecoverInput,
   purpose: "preview" | "dryRun",
+  options: RecoveryOptions = {},
 ): Promise<Count & { endpoints?: number }> {
-  const { audience, plan } = acrossTenants(rt, input);
+  const { audience, plan } = acrossTenants(rt, input, options);
   const [deliveries, endpoints] = await Promise.all([
     countFor(rt, audience, rowsToRecover(audience, plan), purpose),
     input.enable ? countFor(rt, audience, [endpointsToEnable(audience)], purpose) : undefined,
@@ -82,25 +85,13 @@ export async function countRecoveryAcrossTenants(
   return { ...deliveries, endpoints: endpoints?.matched };
 }
 
-/** A recovery's job ends once it has queued everything. This is how the sending goes, counted up to `MAX_COUNTED`. */
-export function aftermathOf(
-  ctx: TenantContext,
-  endpointId: EndpointId,
-  job: Job,
-  input: RecoverInput,
-): Promise<Aftermath> {
-  const { from, to } = planOf(input);
-  const period = { from, to: Math.min(to, Date.parse(job.created_at)) };
-  const queuedAt = job.finished_at ? Date.parse(job.finished_at) : Date.now();
-  return readAftermath(ctx.shard, ctx, endpointId, { period, queuedAt, upTo: MAX_COUNTED });
-}
-
 export async function recoverEndpoint(
   ctx: TenantContext,
   endpointId: EndpointId,
   { dry_run, ...input }: RecoverInput,
+  options: RecoveryOptions = {},
 ): Promise<Recovery> {
-  const { audience, plan, sources } = await forEndpoint(ctx, endpointId, input);
+  const { audience, plan, sources } = await forEndpoint(ctx, endpointId, input, options);
   await limitTenantRate(ctx, dry_run ? "dry runs" : "recoveries");
   const count = toMatched(await countFor(ctx, audience, sources, dry_run ? "dryRun" : "estimate"));
   if (dry_run) return { endpoint_id: endpointId, done: false, ...count, job_id: null };
@@ -123,12 +114,13 @@ export async function recoverEndpoint(
 export async function recoverAcrossTenants(
   rt: Runtime,
   { dry_run, ...input }: AdminRecoverInput,
+  options: RecoveryOptions = {},
 ): Promise<Job | Matched> {
   if (dry_run) {
-    const count = await countRecoveryAcrossTenants(rt, input, "dryRun");
+    const count = await countRecoveryAcrossTenants(rt, input, "dryRun", options);
     return { ...toMatched(count), endpoints_to_enable: count.endpoints };
   }
-  const { audience, plan } = acrossTenants(rt, input);
+  const { audience, plan } = acrossTenants(rt, input, options);
   const { matched } = await countFor(rt, audience, rowsToRecover(audience, plan), "estimate");
   const audit = { action: "recovery.started", changes: changesBetween({}, input) } as const;
   const job = await createJob(rt, { kind: "recovery", audience, plan, matched, audit });

@@ -4,7 +4,7 @@ import type { Policy, Tenant, TenantInput, TenantQuery } from "../contract/tenan
 import { rulesOf } from "../profiles/index.js";
 import { shardFor } from "../store/databases.js";
 import { countKeys } from "../store/directory/keys.js";
-import { findTenant, listTenants } from "../store/directory/tenants.js";
+import { findTenant, findTenants, listTenants } from "../store/directory/tenants.js";
 import { mapPage } from "../store/paging.js";
 import type { TenantRow } from "../store/schema.js";
 import { countHoldings, type Holdings, hasLiveData } from "../store/shard/tenant-settings.js";
@@ -68,4 +68,16 @@ export async function footprintOf(rt: Runtime, tenant: Tenant): Promise<Footprin
     countKeys(rt.directory, tenant.id),
   ]);
   return { ...holdings, isLive, keys };
+}
+
+/** By id, for those that exist and have a name. */
+export type TenantNames = Map<string, string>;
+
+export async function tenantNamesOf(
+  rt: Runtime,
+  ids: (string | null | undefined)[],
+): Promise<TenantNames> {
+  const wanted = [...new Set(ids.filter(Boolean))] as TenantId[];
+  const rows = wanted.length > 0 ? await findTenants(rt.directory, wanted) : [];
+  return new Map(rows.flatMap(({ id, name }) => (name ? [[id, name]] : [])));
 }

@@ -168,9 +168,10 @@ export async function stepTenantJob<Plan>(
   const detail = steps.find((step) => step.detail)?.detail ?? (isHeldUp ? job.detail : null);
 
   if (lastSeq === null && stillOpen.length === 0) {
-    // The plan goes, since it may hold a reference that was to be erased.
-    const ended = { status: "finished", state: {}, dueAt: null, finishedAt: Date.now() } as const;
-    return saveStep(shard, job, { ...ended, done, matched: done, detail: null });
+    // The job's page goes on saying what it was about, but a reference is among what was to be erased.
+    const kept = { audience, plan: { ...plan, reference: undefined } };
+    const ended = { status: "finished", dueAt: null, finishedAt: Date.now() } as const;
+    return saveStep(shard, job, { ...ended, state: kept, done, matched: done, detail: null });
   }
   const isBlocked = lastSeq === null || stillOpen.length >= MAX_OPEN;
   const firstDueAt = isBlocked ? Math.min(...stillOpen.map(({ dueAt }) => dueAt)) : now;

@@ -106,7 +106,9 @@ test("#1100 finds both spellings, page by page, in an account and across tenants
   expect(await operator.rows(`/deliveries?reference=${lone.id}`)).toEqual([
     expect.stringContaining(`${other.id} Live`),
   ]);
-  expect(await operator.text("/deliveries?reference=none")).toContain("No delivery of any tenant");
+  expect(await operator.text("/deliveries?reference=none")).toContain(
+    "No event or delivery of any tenant",
+  );
 });
 
 test("a search leads to an event that no endpoint took", async () => {

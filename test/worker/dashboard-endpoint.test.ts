@@ -170,7 +170,9 @@ test("a banner leads to what is failing, and a reader is told only what it can d
   expect(shown((await reader.get(page)).text)).not.toMatch(/Send a test|rotate it/);
   await shop.publish();
   await settle();
-  expect((await reader.get(page)).text).toContain(`endpoint_id=${endpoint.id}&amp;status=failing`);
+  expect((await reader.get(page)).text).toContain(
+    `endpoint_id=${endpoint.id}&amp;status=last_failed`,
+  );
   await act("disable");
   expect(shown((await reader.get(page)).text)).toContain(
     "ask someone with full access to enable it",

@@ -192,5 +192,7 @@ test("a recovery under strict order says when a new failure holds up the rest", 
   });
   await cron();
   await settle();
-  expect((await browser.get(location)).text).toContain("later ones wait for it. Waiting: 3.");
+  expect(shown((await browser.get(location)).text)).toMatch(
+    /later ones wait for its retry.*Still to go3/,
+  );
 });

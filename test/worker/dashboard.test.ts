@@ -203,8 +203,8 @@ test("a search says whether the event was never published or had no subscriber",
   const browser = await signedIn(shop.key);
   const search = async (reference) =>
     shown((await browser.get(`${browser.home}/deliveries?reference=${reference}`)).text);
-  expect(await search("+2207+")).toContain("no endpoint was subscribed");
-  expect(await search("2208")).toContain("No event with the reference “2208”");
+  expect(await search("+2207+")).toContain("Events that went to no endpoint");
+  expect(await search("2208")).toContain("Nothing with the reference or id “2208”");
 });
 
 test("only a tenant whose receivers read the last signature is told to finish a rotation", async () => {

@@ -7,17 +7,11 @@ import { DAY } from "../../lib/time.js";
 import { countRecoveryAcrossTenants, recoverAcrossTenants } from "../../operations/recoveries.js";
 import { previewWithdrawal, withdrawAcrossTenants } from "../../operations/withdrawals.js";
 import { Choices, Field, PeriodFields } from "../components/forms.js";
-import {
-  countedAt,
-  countedPages,
-  type Preview,
-  periodText,
-  previewCount,
-} from "../forms/counted.js";
+import { countedPages, type Preview, periodText, previewCount } from "../forms/counted.js";
 import { field, gather, readPeriod } from "../forms/read.js";
 import { refuseField } from "../forms/refusals.js";
 import type { Outcome } from "../forms/submit.js";
-import { isAskedFor, readRecovery } from "../pages/recover.js";
+import { asCounted, countedPeriod, isAskedFor, readRecovery } from "../pages/recover.js";
 import { ADMIN_HOME, type Ui } from "../ui.js";
 import type { Visit } from "../visit.js";
 
@@ -74,10 +68,10 @@ export const recoverAcrossPages = countedPages<AdminRecoverInput>({
       ...readAudience(c),
       enable: isAskedFor(c, "enable"),
     }),
-  async preview(c, input) {
+  async preview(c, input, countedAt) {
     const { ui, rt } = c.var;
     const { recover, jobs } = ui.t;
-    const count = await countRecoveryAcrossTenants(rt, input, "preview");
+    const count = await countRecoveryAcrossTenants(rt, input, "preview", asCounted(countedAt));
     const isEmpty = count.matched === 0 && !count.isPartial;
     const text = isEmpty
       ? recover.nothing
@@ -85,7 +79,7 @@ export const recoverAcrossPages = countedPages<AdminRecoverInput>({
     return {
       facts: [
         ...audienceFacts(ui, input),
-        [recover.period, periodText(ui, input.since, input.until)],
+        [recover.period, countedPeriod(ui, input, countedAt)],
         [recover.also, isAskedFor(c, "canceled") && recover.canceled],
         [jobs.options, input.enable && jobs.enable],
         [jobs.toEnable, input.enable && ui.format.number(count.endpoints ?? 0)],
@@ -94,7 +88,8 @@ export const recoverAcrossPages = countedPages<AdminRecoverInput>({
       button: isEmpty && !count.endpoints ? undefined : { label: recover.send },
     };
   },
-  act: async (c, input) => toJobPage(await recoverAcrossTenants(c.var.rt, input)),
+  act: async (c, input, countedAt) =>
+    toJobPage(await recoverAcrossTenants(c.var.rt, input, asCounted(countedAt))),
 });
 
 async function readWithdrawal(c: Visit): Promise<AdminWithdrawInput> {
@@ -140,7 +135,7 @@ export const withdrawPages = countedPages<AdminWithdrawInput>({
       ...audienceFacts(ui, input),
       [words.reference, input.reference],
       [words.type, input.type],
-      [ui.t.recover.period, input.since && periodText(ui, input.since, input.until)],
+      [ui.t.recover.period, input.since && input.until && periodText(ui, input.since, input.until)],
     ];
     if (count.matched === 0 && !count.isPartial)
       return { facts, message: <p class="notice plain">{words.nothingToWithdraw}</p> };
@@ -152,5 +147,6 @@ export const withdrawPages = countedPages<AdminWithdrawInput>({
     );
     return { facts, message, button: { label: words.withdrawNow, look: "danger" } };
   },
-  act: async (c, input) => toJobPage(await withdrawAcrossTenants(c.var.rt, input, countedAt(c))),
+  act: async (c, input, countedAt) =>
+    toJobPage(await withdrawAcrossTenants(c.var.rt, input, countedAt)),
 });

@@ -1,17 +1,21 @@
 import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
-import { type AdminDelivery, AdminDeliveryQuery } from "../../contract/deliveries.js";
-import { EventId } from "../../contract/ids.js";
+import { PageQuery } from "../../contract/common.js";
 import { parse } from "../../contract/parse.js";
-import { searchDeliveries } from "../../operations/deliveries.js";
-import { lastResultOf, StatusBadge } from "../components/delivery-table.js";
+import { type FoundDelivery, searchStories } from "../../operations/delivery-stories.js";
+import { type TenantNames, tenantNamesOf } from "../../operations/tenant-details.js";
+import { searchUntaken } from "../../operations/untaken.js";
+import { lastResultOf } from "../components/delivery-table.js";
+import { endpointLabel, type NamedEndpoint } from "../components/endpoint-label.js";
 import { Field, QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Empty, Pager, Table, Time } from "../components/parts.js";
+import { StoryBadge } from "../components/story-badge.js";
 import { TenantLink } from "../components/tenant-link.js";
+import { UntakenEvents } from "../components/untaken.js";
 import { field } from "../forms/read.js";
-import { withoutNumberSign } from "../forms/references.js";
+import { readNames } from "../forms/references.js";
 import { answerQuery } from "../forms/submit.js";
 import { homeOf, useUi } from "../ui.js";
 import type { PageEnv, Visit } from "../visit.js";
@@ -34,27 +38,39 @@ const SearchPage: FC<{ children?: Child }> = ({ children }) => {
   );
 };
 
-const Found: FC<{ deliveries: AdminDelivery[] }> = ({ deliveries }) => {
+const Found: FC<{ deliveries: FoundDelivery[]; tenants: TenantNames }> = ({
+  deliveries,
+  tenants,
+}) => {
   const { t } = useUi();
-  const { status, event, reference, result, created } = t.deliveries;
+  const { status, event, reference, endpoint, result, created } = t.deliveries;
+  const endpointOf = ({ endpoint_id, endpointUrl }: FoundDelivery): NamedEndpoint => ({
+    id: endpoint_id,
+    url: endpointUrl,
+    description: null,
+  });
   return (
-    <Table headings={[status, event, reference, t.audit.tenant, result, created]}>
+    <Table headings={[status, event, reference, t.audit.tenant, endpoint, result, created]}>
       {deliveries.map((delivery) => {
-        const { id, tenant_id: tenantId, environment } = delivery;
+        const { id, tenantId, environment, event_type: type } = delivery;
+        const siblings = deliveries.filter((one) => one.tenantId === tenantId).map(endpointOf);
         return (
           <tr>
             <td>
-              <StatusBadge delivery={delivery} />
+              <StoryBadge delivery={delivery} />
             </td>
             <td class="type">
-              <a href={`${homeOf({ tenantId, environment })}/deliveries/${id}`}>
-                {delivery.event_type}
-              </a>
+              {delivery.isTenantDeleting ? (
+                type
+              ) : (
+                <a href={`${homeOf(delivery)}/deliveries/${id}`}>{type}</a>
+              )}
             </td>
             <td>{delivery.reference}</td>
-            <td class="whole">
-              <TenantLink id={tenantId} environment={environment} />
+            <td class="whole who">
+              <TenantLink id={tenantId} environment={environment} names={tenants} />
             </td>
+            <td class="whole muted">{endpointLabel(endpointOf(delivery), siblings)}</td>
             <td>{lastResultOf(t, delivery)}</td>
             <td class="muted">
               <Time at={delivery.created_at} />
@@ -67,28 +83,32 @@ const Found: FC<{ deliveries: AdminDelivery[] }> = ({ deliveries }) => {
 };
 
 async function answer(c: Visit): Promise<Child> {
-  const words = c.var.ui.t.deliverySearch;
-  const text = field(c, "reference");
-  if (!text) return <SearchPage />;
-  const query = parse(AdminDeliveryQuery, {
-    reference: text,
-    starting_after: field(c, "starting_after"),
-  });
-  const page = await searchDeliveries(
-    c.var.rt,
-    query,
-    { ...query, reference: undefined, event_id: parse(EventId, text) },
-    ...withoutNumberSign(text).map((reference) => ({ ...query, reference })),
+  const { rt, ui } = c.var;
+  const names = readNames(c);
+  if (!names) return <SearchPage />;
+  const query = parse(PageQuery, { starting_after: field(c, "starting_after") });
+  const [page, untaken] = await Promise.all([
+    searchStories(rt, names, query),
+    query.starting_after ? { data: [], has_more: false } : searchUntaken(rt, names),
+  ]);
+  const found = [...page.data, ...untaken.data];
+  const tenants = await tenantNamesOf(
+    rt,
+    found.map(({ tenantId }) => tenantId),
   );
   return (
     <SearchPage>
-      <div class="card">
-        {page.data.length > 0 ? (
-          <Found deliveries={page.data} />
-        ) : (
-          <Empty title={c.var.ui.t.deliveries.emptyTitle} text={words.none(text)} />
-        )}
-      </div>
+      <UntakenEvents page={untaken} tenants={tenants} />
+      {found.length === 0 && (
+        <div class="card">
+          <Empty title={ui.t.deliveries.emptyTitle} text={ui.t.deliverySearch.none(names.id)} />
+        </div>
+      )}
+      {page.data.length > 0 && (
+        <div class="card">
+          <Found deliveries={page.data} tenants={tenants} />
+        </div>
+      )}
       <Pager page={page} />
     </SearchPage>
   );

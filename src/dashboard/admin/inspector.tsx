@@ -9,6 +9,7 @@ import { resultOf } from "../components/delivery-table.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
+import { faultText } from "../components/obstacles.js";
 import { Card, countText, Facts, HealthBadge } from "../components/parts.js";
 import { operatorOnly } from "../guards.js";
 import { usePlace } from "../ui.js";
@@ -28,6 +29,7 @@ const Inspector: FC<Props> = ({ endpoint, path, inspection, attempt, result }) =
   const when = (time: string | null): string => (time ? format.timeAndDistance(time) : t.nav.none);
   const doing = (): string => {
     if (inspection.in_flight > 0) return words.sending;
+    if (!reason && endpoint.fault) return faultText(ui, endpoint.fault);
     if (!reason) return state === "disabled" ? words.disabled : words.idle;
     return alarmAt
       ? words.until(words.waitingFor[reason], when(alarmAt))

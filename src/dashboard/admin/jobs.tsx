@@ -1,9 +1,14 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import type { JobId } from "../../contract/ids.js";
-import type { Job } from "../../contract/jobs.js";
 import { ADMIN } from "../../operations/access.js";
-import { getJob, type LatestJobs, listLatestJobs } from "../../operations/jobs.js";
+import {
+  getJobDetails,
+  type JobDetails,
+  type LatestJobs,
+  listLatestJobs,
+} from "../../operations/jobs.js";
+import { type TenantNames, tenantNamesOf } from "../../operations/tenant-details.js";
 import { JobBadge, ProgressBar, progressText } from "../components/job-progress.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
@@ -11,8 +16,9 @@ import { Card, Facts, Table, Time } from "../components/parts.js";
 import { useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 import { JOBS, recoverAcrossPages, withdrawPages } from "./across-tenants.js";
+import { audienceText, MOST_TENANTS_NAMED, subjectFacts } from "./job-subject.js";
 
-const JobList: FC<LatestJobs> = ({ jobs, missing }) => {
+const JobList: FC<LatestJobs & { names: TenantNames }> = ({ jobs, missing, names }) => {
   const ui = useUi();
   const words = ui.t.jobs;
   const actions = (
@@ -39,7 +45,7 @@ const JobList: FC<LatestJobs> = ({ jobs, missing }) => {
                 <tr>
                   <td>
                     <a href={`${JOBS}/${job.id}`}>{words.kinds[job.kind]}</a>
-                    {job.tenantId && <small>{job.tenantId}</small>}
+                    <small>{audienceText(ui, job, names)}</small>
                   </td>
                   <td>
                     <JobBadge job={job} />
@@ -58,7 +64,7 @@ const JobList: FC<LatestJobs> = ({ jobs, missing }) => {
   );
 };
 
-const JobPage: FC<{ job: Job }> = ({ job }) => {
+const JobPage: FC<{ job: JobDetails; names: TenantNames }> = ({ job, names }) => {
   const ui = useUi();
   const words = ui.t.jobs;
   const { kind, status, detail } = job;
@@ -82,6 +88,7 @@ const JobPage: FC<{ job: Job }> = ({ job }) => {
         {kind === "recovery" && job.done > 0 && <p class="muted">{words.queuedOnly}</p>}
         <Facts
           facts={[
+            ...subjectFacts(ui, job, names),
             [words.started, <Time at={job.created_at} />],
             [words.ended, job.finished_at && <Time at={job.finished_at} />],
           ]}
@@ -92,9 +99,18 @@ const JobPage: FC<{ job: Job }> = ({ job }) => {
 };
 
 export const jobPages = new Hono<PageEnv>()
-  .get("/", async (c) => render(c, <JobList {...(await listLatestJobs(c.var.rt))} />))
+  .get("/", async (c) => {
+    const latest = await listLatestJobs(c.var.rt);
+    const names = await tenantNamesOf(
+      c.var.rt,
+      latest.jobs.map(({ subject }) => subject.tenantIds?.[0]),
+    );
+    return render(c, <JobList {...latest} names={names} />);
+  })
   .route("/recover", recoverAcrossPages)
   .route("/withdraw", withdrawPages)
-  .get("/:id", async (c) =>
-    render(c, <JobPage job={await getJob(c.var.rt, ADMIN, c.req.param("id") as JobId)} />),
-  );
+  .get("/:id", async (c) => {
+    const job = await getJobDetails(c.var.rt, ADMIN, c.req.param("id") as JobId);
+    const named = job.subject.tenantIds?.slice(0, MOST_TENANTS_NAMED) ?? [];
+    return render(c, <JobPage job={job} names={await tenantNamesOf(c.var.rt, named)} />);
+  });

@@ -1,8 +1,9 @@
 import type { Child } from "hono/jsx";
-import { type Key, KeyQuery } from "../../contract/keys.js";
+import { KeyQuery } from "../../contract/keys.js";
 import { parse } from "../../contract/parse.js";
 import { ADMIN } from "../../operations/access.js";
 import { listKeys } from "../../operations/keys.js";
+import { maskedKey } from "../components/key-label.js";
 import { Card, Pager, Table, Time } from "../components/parts.js";
 import { ADMIN_HOME } from "../ui.js";
 import type { Visit } from "../visit.js";
@@ -12,8 +13,6 @@ export const KEYS = `${ADMIN_HOME}/keys`;
 export function ownedBy(tenantId: string | undefined): string {
   return tenantId ? `?tenant_id=${encodeURIComponent(tenantId)}` : "";
 }
-
-export const maskedKey = ({ environment, last4 }: Key): string => `hk_${environment}_sec_…${last4}`;
 
 /** A tenant's keys or, with no tenant, the platform's. */
 export async function keyTable(c: Visit, tenantId?: string): Promise<Child> {

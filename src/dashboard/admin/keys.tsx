@@ -8,6 +8,7 @@ import { ADMIN } from "../../operations/access.js";
 import { createKey, findKey, revokeKey } from "../../operations/keys.js";
 import { findTenantDetails, type TenantDetails } from "../../operations/tenant-details.js";
 import { Choices, Field, Form } from "../components/forms.js";
+import { keyLabel, maskedKey } from "../components/key-label.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Facts } from "../components/parts.js";
@@ -16,7 +17,7 @@ import { Refusal, refuseField } from "../forms/refusals.js";
 import { done, type Outcome, submit } from "../forms/submit.js";
 import { useUi } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
-import { KEYS, keyTable, maskedKey, ownedBy } from "./key-table.js";
+import { KEYS, keyTable, ownedBy } from "./key-table.js";
 import { nameAndId, TenantStamp, tenantPath, withTenant } from "./tenant-parts.js";
 
 const ownerOf = (c: Visit): string | undefined => c.req.query("tenant_id") || undefined;
@@ -130,10 +131,7 @@ async function revoke(c: Visit): Promise<Outcome> {
   const key = await visitedKey(c);
   if (!key) return done(listOf(ownerOf(c)), words.gone, "warn");
   await revokeKey(c.var.rt, ADMIN, key.id);
-  return done(
-    listOf(ownerOf(c)),
-    words.revoked(key.name ? `${key.name} (${maskedKey(key)})` : maskedKey(key)),
-  );
+  return done(listOf(ownerOf(c)), words.revoked(keyLabel(key)));
 }
 
 export const keyPages = new Hono<PageEnv>()

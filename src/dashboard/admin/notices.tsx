@@ -8,6 +8,7 @@ import { ADMIN, openAccount } from "../../operations/access.js";
 import { type Subject, subjectsOf } from "../../operations/audit.js";
 import { listEndpoints } from "../../operations/endpoints.js";
 import { listNotices, type StoredNotice } from "../../operations/notices.js";
+import { type TenantNames, tenantNamesOf } from "../../operations/tenant-details.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
@@ -54,21 +55,23 @@ interface RowProps {
   notice: StoredNotice;
   environment: Environment;
   subject?: Subject;
+  tenants: TenantNames;
 }
 
-const NoticeRow: FC<RowProps> = ({ all, notice, environment, subject }) => {
+const NoticeRow: FC<RowProps> = ({ all, notice, environment, subject, tenants }) => {
   const ui = useUi();
   const tenantId = notice.data.tenant_id;
   const [endpoint] = endpointsIn([notice]);
   const url = endpoint && endpointLabel(endpoint, endpointsIn(all));
-  const page = tenantId && subject && `${homeOf({ tenantId, environment })}/${subject.kind}`;
+  const page =
+    tenantId && subject?.hasPage && `${homeOf({ tenantId, environment })}/${subject.kind}`;
   return (
     <tr>
       <td class="muted">
         <Time at={notice.created_at} />
       </td>
       <td class="who">
-        {tenantId && (subject ? <TenantLink id={tenantId} environment={null} /> : tenantId)}
+        {tenantId && (subject ? <TenantLink id={tenantId} names={tenants} /> : tenantId)}
       </td>
       <td class="whole">
         {sentenceOf(ui, notice)}
@@ -114,6 +117,10 @@ export const noticePages = new Hono<PageEnv>().get("/", async (c) => {
       environment,
     })),
   );
+  const tenants = await tenantNamesOf(
+    rt,
+    page.data.map(({ data }) => data.tenant_id),
+  );
   const receivers = endpoints.data.filter(({ status }) => status === "enabled").length;
   const { live, test } = t.environment;
   return render(
@@ -134,7 +141,7 @@ export const noticePages = new Hono<PageEnv>().get("/", async (c) => {
             <Table headings={[t.audit.when, t.audit.tenant, words.notice]}>
               {page.data.map((notice) => (
                 <NoticeRow
-                  {...{ notice, environment }}
+                  {...{ notice, environment, tenants }}
                   all={page.data}
                   subject={subjects.get(notice.id)}
                 />

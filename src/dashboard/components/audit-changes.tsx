@@ -1,13 +1,15 @@
 import type { FC } from "hono/jsx";
 import type { Changes } from "../../contract/audit.js";
 import { Time } from "../../contract/common.js";
+import { listText } from "../forms/lists.js";
 import { type Ui, useUi } from "../ui.js";
+import { endpointLabel } from "./endpoint-label.js";
 
 /** More changes than this are folded away, as when an endpoint is created with all its settings. */
 const MOST_IN_VIEW = 3;
 const LONGEST_VALUE = 500;
-/** The entry's own columns say these. */
-const REPEATED = ["id", "created_at"];
+/** The entry's own columns say the first two, and `headerRows` the others. */
+const SAID_ELSEWHERE = ["id", "created_at", "headers", "replaced_headers"];
 
 const wordFor = (words: Record<string, string>, name: string): string | undefined =>
   Object.hasOwn(words, name) ? words[name] : undefined;
@@ -16,28 +18,70 @@ const wordFor = (words: Record<string, string>, name: string): string | undefine
 function textOf(ui: Ui, field: string, value: unknown): string {
   const { t, format } = ui;
   if (typeof value === "boolean") return value ? t.audit.yes : t.audit.no;
-  if (Array.isArray(value)) return value.map((item) => textOf(ui, field, item)).join(", ");
+  if (Array.isArray(value)) {
+    const items = value.map((item) => textOf(ui, field, item));
+    return field === "channels" ? listText(items, ", ") : items.join(", ");
+  }
   if (typeof value === "object") return JSON.stringify(value).replace(/^(null|\{\})$/, "");
   const text = String(value ?? "");
   if (/(_at|since|until)$/.test(field) && Time.safeParse(text).success) return format.time(text);
+  const endpoints = ui.place?.endpoints ?? [];
+  const endpoint = field === "endpoint_id" && endpoints.find(({ id }) => id === text);
+  if (endpoint) return endpointLabel(endpoint, endpoints);
+  if (field === "environment") return wordFor(t.environment, text) ?? text;
+  if (field === "policy.envelope") return wordFor(t.policy.envelopes, text) ?? text;
   return wordFor(t.audit.values, `${field}=${text}`) ?? text;
 }
 
 const abridged = (text: string): string =>
   text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE).toWellFormed()}…` : text;
 
+function labelOf({ t }: Ui, field: string): string {
+  const [, setting] = field.split("policy.");
+  return (setting ? wordFor(t.policy.labels, setting) : wordFor(t.audit.fields, field)) ?? field;
+}
+
+interface Row {
+  label: string;
+  before: string;
+  after: string;
+}
+
+/** Values are masked, so each header that changed gets a row that says how. */
+function headerRows({ t }: Ui, { headers, replaced_headers: replaced }: Changes): Row[] {
+  if (!headers) return [];
+  const words = t.audit.headers;
+  const [old, now] = [Object.keys(headers.old ?? {}), Object.keys(headers.new ?? {})];
+  const rowsFor = (names: string[], after: string): Row[] =>
+    names.map((name) => ({ label: words.label(name), before: "", after }));
+  const rows = [
+    ...rowsFor(
+      now.filter((name) => !old.includes(name)),
+      words.added,
+    ),
+    ...rowsFor((replaced?.new ?? []) as string[], words.replaced),
+    ...rowsFor(
+      old.filter((name) => !now.includes(name)),
+      words.removed,
+    ),
+  ];
+  // Format 2 didn't record which header got a new value.
+  return rows.length > 0 || now.length === 0 ? rows : rowsFor([now.join(words.or)], words.replaced);
+}
+
 /** Each field's old and new value. Only the operator's pages name a shard. */
 export const AuditChanges: FC<{ changes: Changes }> = ({ changes }) => {
   const ui = useUi();
   const words = ui.t.audit;
   const rows = Object.entries(changes)
-    .filter(([field]) => !REPEATED.includes(field) && !(ui.place && field === "shard"))
+    .filter(([field]) => !SAID_ELSEWHERE.includes(field) && !(ui.place && field === "shard"))
     .map(([field, change]) => ({
-      label: wordFor(words.fields, field) ?? field,
+      label: labelOf(ui, field),
       before: abridged(textOf(ui, field, change.old)),
       after: abridged(textOf(ui, field, change.new)),
     }))
-    .filter(({ before, after }) => before || after);
+    .filter(({ before, after }) => before || after)
+    .concat(headerRows(ui, changes));
   if (rows.length === 0) return null;
   const list = (
     <ul class="changes">

@@ -1,50 +1,52 @@
 import type { FC } from "hono/jsx";
 import type { Actor, AuditEntry } from "../../contract/audit.js";
 import type { EndpointId } from "../../contract/ids.js";
-import type { Subject } from "../../operations/audit.js";
+import type { AuditNames } from "../../operations/audit-names.js";
 import { ADMIN_HOME, homeOf, useUi, withQuery } from "../ui.js";
 import { AuditChanges } from "./audit-changes.js";
-import { endpointLabel } from "./endpoint-label.js";
+import { endpointLabel, shortUrl } from "./endpoint-label.js";
+import { keyLabel } from "./key-label.js";
 import { Table, Time } from "./parts.js";
 import { TenantLink } from "./tenant-link.js";
 
-const Who: FC<Actor> = ({ kind, name, key_id: keyId }) => {
+const Who: FC<{ actor: Actor; names: AuditNames }> = ({ actor, names }) => {
   const { t, place, brand } = useUi();
-  const forMerchants = { ...t.audit.actors, admin: brand.name ?? t.audit.platform };
-  const how = (place ? forMerchants : t.audit.actors)[kind];
-  const key = kind === "key" && keyId && (
-    <code class="unbroken" title={keyId}>
-      …{keyId.slice(-6)}
-    </code>
-  );
-  return name ? (
+  const { kind, name, key_id: keyId } = actor;
+  const key = kind === "key" ? names.keys.get(keyId ?? "") : undefined;
+  // To a merchant, the operator and the platform's keys are both the platform.
+  const isPlatform = place && (kind === "admin" || (kind === "key" && !key));
+  const how = isPlatform ? (brand.name ?? t.audit.platform) : t.audit.actors[kind];
+  const [first, ...details] = [name, how, key && keyLabel(key)].filter(Boolean);
+  return (
     <>
-      {name}
-      <small>
-        {how} {key}
-      </small>
-    </>
-  ) : (
-    <>
-      {how} {key}
+      {first}
+      {details.length > 0 && <small>{details.join(" · ")}</small>}
     </>
   );
 };
 
 interface TableProps {
   entries: AuditEntry[];
-  subjects: Map<string, Subject>;
+  names: AuditNames;
   /** The jobs whose pages this reader can open. */
   jobIds: string[];
 }
 
-/** A link while the thing has a page, and afterwards its id. */
-const Target: FC<TableProps & { entry: AuditEntry }> = ({ entry, entries, subjects, jobIds }) => {
+type TargetProps = TableProps & { entry: AuditEntry };
+
+/** An endpoint, a delivery or an event. It is a link while it has a page. */
+const StoredTarget: FC<TargetProps> = ({ entry, entries, names: { subjects } }) => {
   const { t, place } = useUi();
   const { target_id: id, tenant_id: tenantId, environment } = entry;
   const subject = subjects.get(entry.id);
-  if (jobIds.includes(id)) return <a href={`${ADMIN_HOME}/jobs/${id}`}>{t.audit.job}</a>;
-  if (!subject || !tenantId || !environment) return <code>{id}</code>;
+  if (!subject || !tenantId || !environment) {
+    // Once an endpoint is pruned, the audit still has the origin of its URL.
+    const urls = entries.filter((one) => one.target_id === id).map(({ changes }) => changes.url);
+    const url = urls.flatMap((change) => change?.new ?? change?.old ?? [])[0];
+    if (!url) return <code>{id}</code>;
+    return <>{t.audit.deleted(shortUrl(String(url)))}</>;
+  }
+  if (!subject.hasPage) return <>{t.audit.deleted(shortUrl(subject.name))}</>;
   const siblings =
     place?.endpoints ??
     entries.map((one) => ({
@@ -54,10 +56,25 @@ const Target: FC<TableProps & { entry: AuditEntry }> = ({ entry, entries, subjec
     }));
   const endpoint = subject.kind === "endpoints" && siblings.find((one) => one.id === id);
   return (
-    <a href={`${homeOf({ tenantId, environment })}/${subject.kind}/${id}`}>
+    <a href={`${homeOf({ tenantId, environment })}/${subject.kind}/${encodeURIComponent(id)}`}>
       {endpoint ? endpointLabel(endpoint, siblings) : subject.name}
     </a>
   );
+};
+
+/** What an entry is about, by the name that its reader knows. */
+const Target: FC<TargetProps> = (props) => {
+  const { t } = useUi();
+  const { entry, names, jobIds } = props;
+  const { action, target_id: id, environment } = entry;
+  const key = names.keys.get(id);
+  if (key) return <>{keyLabel(key)}</>;
+  if (jobIds.includes(id)) return <a href={`${ADMIN_HOME}/jobs/${id}`}>{t.audit.job}</a>;
+  if (/^(tenant|portal_link)\./.test(action)) return <>{names.tenants.get(id) ?? id}</>;
+  if (action.startsWith("environment.") && environment) return <>{t.environment[environment]}</>;
+  if (action === "withdrawal.started") return <>{t.jobs.kinds.withdrawal}</>;
+  if (action === "recovery.started") return <>{t.jobs.kinds.recovery}</>;
+  return <StoredTarget {...props} />;
 };
 
 /** Who changed what: in one account, or on the operator's page in all of them. */
@@ -76,7 +93,7 @@ export const AuditTable: FC<TableProps> = (props) => {
             <Time at={entry.created_at} />
           </td>
           <td class="who">
-            <Who {...entry.actor} />
+            <Who actor={entry.actor} names={props.names} />
           </td>
           <td class="whole what">
             <strong>{words.actions[entry.action]}</strong>
@@ -94,7 +111,11 @@ export const AuditTable: FC<TableProps> = (props) => {
           </td>
           {!place && (
             <td class="whole who">
-              <TenantLink id={entry.tenant_id} environment={entry.environment} />
+              <TenantLink
+                id={entry.tenant_id}
+                environment={entry.environment}
+                names={props.names.tenants}
+              />
             </td>
           )}
         </tr>

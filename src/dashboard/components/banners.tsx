@@ -1,38 +1,53 @@
 import type { FC } from "hono/jsx";
-import type { Endpoint } from "../../contract/endpoints.js";
+import type { EndpointWithFault } from "../../operations/situations.js";
 import { usePlace } from "../ui.js";
 import { endpointLabel } from "./endpoint-label.js";
+import { faultText } from "./obstacles.js";
 
 const MOST_SHOWN = 2;
 
-const Banner: FC<{ endpoint: Endpoint }> = ({ endpoint }) => {
-  const { t, format, home, canWrite, endpoints } = usePlace();
-  const { id, disabled_reason: reason, failing_since: since } = endpoint;
+interface Trouble {
+  tone: "warn" | "bad";
+  text: string;
+  href: string;
+  label: string;
+}
+
+function useTrouble(endpoint: EndpointWithFault): Trouble {
+  const ui = usePlace();
+  const { t, format, home, canWrite } = ui;
+  const { id, disabled_reason: reason, fault, failing_since: since } = endpoint;
   const words = t.banner;
   const deliveries = `${home}/deliveries?endpoint_id=${id}`;
-  const link = (): [href: string, label: string] => {
-    if (!reason) return [`${deliveries}&status=failing`, words.seeFailures];
-    if (canWrite) return [`${home}/endpoints/${id}/enable`, t.endpoint.enable];
-    return [`${deliveries}&status=pending`, words.seeWaiting];
-  };
-  const [href, label] = link();
+  const seeWaiting = { href: `${deliveries}&status=pending`, label: words.seeWaiting };
+  if (reason) {
+    const advice =
+      words.advice[canWrite ? "writer" : "reader"][reason === "manual" ? "enable" : "fix"];
+    const enable = { href: `${home}/endpoints/${id}/enable`, label: t.endpoint.enable };
+    const text = `${words.disabled[reason]} ${advice}`;
+    return { tone: "bad", text, ...(canWrite ? enable : seeWaiting) };
+  }
+  if (fault) return { tone: "bad", text: `${words.heldUp} ${faultText(ui, fault)}`, ...seeWaiting };
+  const text = words.failing(format.time(since ?? ""));
+  return { tone: "warn", text, href: `${deliveries}&status=last_failed`, label: words.seeFailures };
+}
+
+const Banner: FC<{ endpoint: EndpointWithFault }> = ({ endpoint }) => {
+  const { tone, text, href, label } = useTrouble(endpoint);
   return (
-    <p class={`notice ${reason ? "bad" : "warn"}`}>
-      <strong>{endpointLabel(endpoint, endpoints)}</strong>{" "}
-      {reason
-        ? `${words.disabled[reason]} ${words.advice[canWrite ? "writer" : "reader"][reason === "manual" ? "enable" : "fix"]}`
-        : words.failing(format.time(since ?? ""))}{" "}
+    <p class={`notice ${tone}`}>
+      <strong>{endpointLabel(endpoint, usePlace().endpoints)}</strong> {text}{" "}
       <a href={href}>{label}</a>
     </p>
   );
 };
 
-/** What is wrong with each failing or disabled endpoint, and what to do about it. */
+/** What is wrong with each endpoint in trouble, and what to do about it. */
 export const Banners: FC<{ about?: string }> = ({ about }) => {
-  const { t, endpoints } = usePlace();
+  const { t, home, endpoints } = usePlace();
   const troubled = endpoints.filter(
-    ({ id, disabled_reason, failing_since }) =>
-      (about ?? id) === id && (disabled_reason || failing_since),
+    ({ id, disabled_reason, fault, failing_since }) =>
+      (about ?? id) === id && (disabled_reason || fault || failing_since),
   );
   return (
     <>
@@ -40,7 +55,9 @@ export const Banners: FC<{ about?: string }> = ({ about }) => {
         <Banner endpoint={endpoint} />
       ))}
       {troubled.length > MOST_SHOWN && (
-        <p class="notice warn">{t.banner.more(troubled.length - MOST_SHOWN)}</p>
+        <p class="notice warn">
+          {t.banner.more(troubled.length - MOST_SHOWN)} <a href={home}>{t.banner.seeAll}</a>
+        </p>
       )}
     </>
   );

@@ -1,13 +1,17 @@
 import type { Child, FC } from "hono/jsx";
 import type { Delivery } from "../../contract/deliveries.js";
 import type { Endpoint } from "../../contract/endpoints.js";
-import type { DeliveryProgress } from "../../operations/deliveries.js";
-import { fateOfResend, hasArrived } from "../delivery-story.js";
+import type { FollowedDelivery } from "../../operations/delivery-stories.js";
 import { usePlace } from "../ui.js";
 import type { Words } from "../words/index.js";
-import { toneOf } from "./delivery-table.js";
+import { obstacleText } from "./obstacles.js";
+import { fateOfResend, STORY_TONES } from "./story-badge.js";
 
-type OutcomeProps = DeliveryProgress & { endpoint?: Endpoint };
+interface OutcomeProps {
+  delivery: FollowedDelivery;
+  /** Absent once it is deleted. */
+  endpoint?: Endpoint;
+}
 
 const CAUSE_OF_STATUS: Record<number, keyof Words["causes"]> = {
   401: "refused",
@@ -22,45 +26,71 @@ function causeOf(t: Words, { attempts }: Delivery): string | undefined {
   return last?.error ? t.causes[CAUSE_OF_STATUS[last.status_code ?? 0] ?? last.error] : undefined;
 }
 
-/** The first sentence is the answer, and the rest say why and what comes next. */
-function useSentences({ delivery, endpoint, hasLeft, heldUpBy, isTest }: OutcomeProps): Child[] {
-  const { t, format, home, canWrite } = usePlace();
-  const words = t.delivery;
-  const { status, next_attempt_at: next } = delivery;
-  const advice = canWrite ? words.advice : words.readerAdvice;
-  const cause = causeOf(t, delivery);
-  const waiting = (): Child[] => {
-    if (endpoint?.status === "disabled" && !isTest) return [words.held, advice.held];
-    if (heldUpBy) {
-      const name = [heldUpBy.event_type, heldUpBy.reference].filter(Boolean).join(" · ");
-      return [words.heldUp, <a href={`${home}/deliveries/${heldUpBy.id}`}>{name}</a>];
-    }
-    const isLater = next && Date.parse(next) > Date.now();
-    return [isLater ? words.retry(format.timeAndDistance(next)) : words.queued];
-  };
+/** What a pending delivery is waiting for. */
+function useWait({ delivery }: OutcomeProps): Child[] {
+  const ui = usePlace();
+  const words = ui.t.delivery;
+  const { situation, traits, heldUpBy, next_attempt_at: next } = delivery;
+  if (delivery.isInFlight) return [words.sending];
+  const isTest = traits.state === "test";
+  const obstacle = situation && obstacleText(ui, situation, isTest);
+  if (obstacle) {
+    const advice = ui.canWrite ? words.advice : words.readerAdvice;
+    return [obstacle, situation.status === "disabled" && !isTest && advice.held];
+  }
+  if (heldUpBy) {
+    const name = [heldUpBy.event_type, heldUpBy.reference].filter(Boolean).join(" · ");
+    return [words.heldUp, <a href={`${ui.home}/deliveries/${heldUpBy.id}`}>{name}</a>];
+  }
+  const isLater = next && Date.parse(next) > Date.now();
+  return [isLater ? words.retry(ui.format.timeAndDistance(next)) : words.queued];
+}
 
-  if (delivery.withdrawn) {
-    return [words.withdrawn, hasArrived(delivery) && words.withdrawnLate, hasLeft && words.hasLeft];
+/** The first sentence is the answer, and the rest say why and what comes next. */
+function useSentences(props: OutcomeProps): Child[] {
+  const { t, canWrite } = usePlace();
+  const words = t.delivery;
+  const { delivery, endpoint } = props;
+  const { story, traits, isInFlight } = delivery;
+  const wait = useWait(props);
+  const cause = causeOf(t, delivery);
+  const maybe = traits.hasTimedOut && words.mayHaveArrived;
+  const adviceFor = (ending: "exhausted" | "unconfirmed" | "canceled"): string =>
+    endpoint ? (canWrite ? words.advice : words.readerAdvice)[ending] : words.endpointDeleted;
+
+  switch (story) {
+    case "delivered": {
+      if (delivery.withdrawn) return [words.withdrawn, words.withdrawnLate];
+      const resend = fateOfResend(delivery);
+      if (!resend) return [words.delivered];
+      const why = resend === "refused" ? words.duplicate : resend === "failed" && cause;
+      return [
+        words.arrived[resend],
+        why,
+        ...(delivery.status === "pending" && endpoint ? wait : []),
+      ];
+    }
+    case "withdrawn":
+      return [words.withdrawn, isInFlight ? words.hasLeft : maybe];
+    case "canceled":
+      return isInFlight ? [words.hasLeft] : [words.canceled, maybe, cause, adviceFor(story)];
+    case "unconfirmed":
+      return [words.unconfirmed, cause, adviceFor(story)];
+    case "exhausted":
+      return [words.exhausted, cause, adviceFor(story)];
+    case "sending":
+      return wait;
+    default:
+      return [...wait, maybe, cause];
   }
-  if (hasLeft) return [words.hasLeft];
-  if (status === "delivered") return [words.delivered];
-  const resend = fateOfResend(delivery);
-  if (resend) {
-    const why = resend === "refused" ? words.duplicate : resend === "failed" && cause;
-    return [words.arrived[resend], why, ...(status === "pending" && endpoint ? waiting() : [])];
-  }
-  if (!endpoint) return [words.orphaned, cause];
-  if (status === "pending") return [...waiting(), cause];
-  // It may have arrived in one of the attempts that are no longer kept.
-  const isUnsure = status === "exhausted" && delivery.attempt_count > delivery.attempts.length;
-  return [isUnsure ? words.keptFailed : words[status], cause, advice[status]];
 }
 
 /** What became of a delivery, why, and what happens next. */
 export const DeliveryOutcome: FC<OutcomeProps> = (props) => {
+  const { story, isInFlight } = props.delivery;
   const [first, ...rest] = useSentences(props).filter(Boolean);
   return (
-    <p class={`notice ${props.hasLeft ? "warn" : toneOf(props.delivery)}`}>
+    <p class={`notice ${isInFlight && story !== "delivered" ? "warn" : STORY_TONES[story]}`}>
       <strong>{first}</strong>
       {rest.map((sentence) => (
         <> {sentence}</>

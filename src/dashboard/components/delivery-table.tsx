@@ -1,41 +1,11 @@
 import type { FC } from "hono/jsx";
-import type { Attempt, Delivery, DeliveryStatus } from "../../contract/deliveries.js";
-import { fateOfResend, hasArrived } from "../delivery-story.js";
-import { usePlace, useUi } from "../ui.js";
+import type { Attempt } from "../../contract/deliveries.js";
+import type { StoriedDelivery } from "../../operations/delivery-stories.js";
+import { usePlace } from "../ui.js";
 import type { Words } from "../words/index.js";
 import { endpointLabel } from "./endpoint-label.js";
 import { Table, Time } from "./parts.js";
-
-const TONES: Record<DeliveryStatus, string> = {
-  delivered: "good",
-  pending: "warn",
-  exhausted: "bad",
-  canceled: "plain",
-};
-
-export function toneOf(delivery: Delivery): string {
-  return hasArrived(delivery) ? "good" : TONES[delivery.withdrawn ? "canceled" : delivery.status];
-}
-
-function statusTextOf(t: Words, delivery: Delivery): string {
-  if (hasArrived(delivery)) return t.status.delivered;
-  if (delivery.withdrawn) return t.deliveries.withdrawn;
-  const isRetrying = delivery.status === "pending" && delivery.attempt_count > 0;
-  return isRetrying ? t.deliveries.retrying : t.status[delivery.status];
-}
-
-/** An event that has arrived stays delivered, with a note of what happened to it afterwards. */
-export const StatusBadge: FC<{ delivery: Delivery }> = ({ delivery }) => {
-  const { t } = useUi();
-  const resend = fateOfResend(delivery);
-  const note = delivery.withdrawn ? t.deliveries.withdrawn : resend && t.deliveries.resend[resend];
-  return (
-    <>
-      <span class={`badge ${toneOf(delivery)}`}>{statusTextOf(t, delivery)}</span>{" "}
-      {note && hasArrived(delivery) && <span class="badge">{note}</span>}
-    </>
-  );
-};
+import { StoryBadge } from "./story-badge.js";
 
 export function resultOf(
   t: Words,
@@ -46,14 +16,14 @@ export function resultOf(
     .join(" · ");
 }
 
-export function lastResultOf(t: Words, { attempts, status }: Delivery): string {
+export function lastResultOf(t: Words, { attempts, status, isInFlight }: StoriedDelivery): string {
   const last = attempts.at(-1);
   if (last) return resultOf(t, last);
-  return status === "pending" ? t.deliveries.notTried : "–";
+  return status === "pending" && !isInFlight ? t.deliveries.notTried : "–";
 }
 
 interface DeliveryTableProps {
-  deliveries: Delivery[];
+  deliveries: StoriedDelivery[];
   ofOneEndpoint?: boolean;
   ofOneEvent?: boolean;
 }
@@ -82,7 +52,7 @@ export const DeliveryTable: FC<DeliveryTableProps> = ({
         return (
           <tr>
             <td>
-              <StatusBadge delivery={delivery} />
+              <StoryBadge delivery={delivery} />
             </td>
             {!ofOneEvent && (
               <>

@@ -1,6 +1,6 @@
 import type { Endpoint } from "../../contract/endpoints.js";
 
-type Named = Pick<Endpoint, "id" | "url" | "description">;
+export type NamedEndpoint = Pick<Endpoint, "id" | "url" | "description">;
 
 const MOST_OF_URL = 70;
 const MOST_OF_DETAIL = 40;
@@ -28,17 +28,17 @@ function showDifference(url: string, others: string[]): string {
 }
 
 /** Its short URL, with as much more as tells it from its siblings, which may include itself. */
-export function endpointLabel(endpoint: Named, siblings: readonly Named[]): string {
+export function endpointLabel(endpoint: NamedEndpoint, siblings: readonly NamedEndpoint[]): string {
   const short = shortUrl(endpoint.url);
   const alike = siblings.filter(({ id, url }) => id !== endpoint.id && shortUrl(url) === short);
   if (alike.length === 0) return short;
   const urls = [endpoint, ...alike].map(({ url }) => withoutScheme(url));
-  const byUrl = ({ url }: Named): string =>
+  const byUrl = ({ url }: NamedEndpoint): string =>
     new Set(urls).size > 1 ? showDifference(withoutScheme(url), urls) : short;
   const label = byUrl(endpoint);
   const twins = alike.filter((other) => byUrl(other) === label);
   if (twins.length === 0) return label;
-  const noteOf = ({ description }: Named): string =>
+  const noteOf = ({ description }: NamedEndpoint): string =>
     cut(description?.trim().replace(/\s+/g, " ") ?? "", MOST_OF_DETAIL);
   const note = noteOf(endpoint);
   const isTelling = note && twins.every((twin) => noteOf(twin) !== note);

@@ -74,6 +74,8 @@ interface PageProps {
   refresh?: Pace;
   /** For a page that holds a form to send again, though it answers none. */
   resends?: boolean;
+  /** What it shows has been erased, so an open copy of it is updated even under a selection. */
+  isErased?: boolean;
   /** Limits the banners to one endpoint's, or with null shows none. */
   about?: string | null;
   children?: Child;
@@ -86,6 +88,7 @@ export const Page: FC<PageProps> = ({
   narrow,
   refresh,
   resends,
+  isErased,
   about,
   children,
 }) => {
@@ -106,6 +109,7 @@ export const Page: FC<PageProps> = ({
         data-page={answersForm ? undefined : pageKey}
         data-refresh={refresh && !answersForm ? PACES[refresh] : undefined}
         data-zone={reportedZone}
+        data-erased={isErased || undefined}
       >
         <a class="skip" href="#main">
           {t.nav.skip}

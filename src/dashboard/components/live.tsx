@@ -1,10 +1,18 @@
 import type { Child, FC } from "hono/jsx";
 import { iso, SECOND } from "../../lib/time.js";
+import type { StoriedDelivery } from "../../operations/delivery-stories.js";
 import { useUi } from "../ui.js";
 
 /** How often a page asks for its newer version: `fast` while work that it shows is under way. */
 export const PACES = { fast: 1.5 * SECOND, slow: 10 * SECOND };
 export type Pace = keyof typeof PACES;
+
+/** A page asks often while a request is in flight or about to leave, and otherwise seldom. */
+export function paceFor(deliveries: StoriedDelivery[]): Pace {
+  const isAtWork = ({ isInFlight, next_attempt_at: next }: StoriedDelivery): boolean =>
+    isInFlight || (next !== null && Math.abs(Date.parse(next) - Date.now()) < 30 * SECOND);
+  return deliveries.some(isAtWork) ? "fast" : "slow";
+}
 
 /** A part of a page that follows the server. It must hold nothing to type in. */
 export const Live: FC<{ id: string; class?: string; role?: "status"; children?: Child }> = ({

@@ -1,7 +1,7 @@
 import type { Child, FC } from "hono/jsx";
 import type { Page } from "../../contract/common.js";
-import type { Endpoint } from "../../contract/endpoints.js";
 import type { LastResult } from "../../operations/last-attempts.js";
+import type { EndpointWithFault } from "../../operations/situations.js";
 import { type Ui, useUi, withQuery } from "../ui.js";
 
 export const Time: FC<{ at: string | null }> = ({ at }) => {
@@ -20,9 +20,13 @@ export function countText({ t, format }: Ui, count: number, limit: number): stri
   return count < limit ? format.number(count) : t.nav.moreThan(format.number(limit - 1));
 }
 
-export const HealthBadge: FC<{ endpoint: Endpoint; last?: LastResult }> = ({ endpoint, last }) => {
+export const HealthBadge: FC<{ endpoint: EndpointWithFault; last?: LastResult }> = ({
+  endpoint,
+  last,
+}) => {
   const { health } = useUi().t;
   if (endpoint.status === "disabled") return <span class="badge bad">{health.disabled}</span>;
+  if (endpoint.fault) return <span class="badge bad">{health.heldUp}</span>;
   if (endpoint.failing_since) return <span class="badge warn">{health.failing}</span>;
   if (last === "failed") return <span class="badge warn">{health.lastFailed}</span>;
   return last === "succeeded" ? (
@@ -91,7 +95,10 @@ export const Facts: FC<{ facts: [name: string, value: Child][] }> = ({ facts }) 
 const TRAIL = 30;
 
 /** A list goes one way only, so the way back is the trail of the cursors that led here. */
-export const Pager: FC<{ page: Page<{ id: string }> }> = ({ page }) => {
+export const Pager: FC<{ page: Page<{ id: string }>; nextAfter?: string }> = ({
+  page,
+  nextAfter = page.data.at(-1)?.id ?? "",
+}) => {
   const { t, here } = useUi();
   const cursor = here.searchParams.get("starting_after");
   if (!cursor && !page.has_more) return null;
@@ -117,7 +124,7 @@ export const Pager: FC<{ page: Page<{ id: string }> }> = ({ page }) => {
         </a>
       )}
       {page.has_more && (
-        <a class="button" href={linkTo([...trail, page.data.at(-1)?.id ?? ""])}>
+        <a class="button" href={linkTo([...trail, nextAfter])}>
           {t.nav.next}
         </a>
       )}

@@ -1,17 +1,23 @@
 import type { FC } from "hono/jsx";
 import type { Environment } from "../../contract/common.js";
+import type { TenantNames } from "../../operations/tenant-details.js";
 import { ADMIN_HOME, useUi } from "../ui.js";
 
+interface TenantLinkProps {
+  id: string | null;
+  environment?: Environment | null;
+  names: TenantNames;
+}
+
 /** Whose row it is, in one of the operator's lists across tenants. */
-export const TenantLink: FC<{ id: string | null; environment: Environment | null }> = ({
-  id,
-  environment,
-}) => {
+export const TenantLink: FC<TenantLinkProps> = ({ id, environment, names }) => {
   const { t } = useUi();
+  const name = id && names.get(id);
   return (
     <>
-      {id && <a href={`${ADMIN_HOME}/tenants/${id}`}>{id}</a>}{" "}
+      {id && <a href={`${ADMIN_HOME}/tenants/${id}`}>{name ?? id}</a>}{" "}
       {environment && <span class="badge">{t.environment[environment]}</span>}
+      {name && <small>{id}</small>}
     </>
   );
 };

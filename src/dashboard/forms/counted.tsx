@@ -17,7 +17,7 @@ export interface CountedAction<Input> {
   /** From the query on the second page, and from the same fields when that page is sent. */
   read(c: Visit): Promise<Input>;
   preview(c: Visit, input: Input, countedAt: number): Promise<Preview>;
-  act(c: Visit, input: Input): Promise<Outcome>;
+  act(c: Visit, input: Input, countedAt: number): Promise<Outcome>;
 }
 
 export interface Preview {
@@ -32,7 +32,7 @@ const COUNT = "count";
 /** When the count was made. */
 const COUNTED_AT = "counted_at";
 
-export function countedAt(c: Visit): number {
+function countedAt(c: Visit): number {
   const time = c.req.method === "POST" ? Number(field(c, COUNTED_AT)) : Number.NaN;
   return Number.isSafeInteger(time) && time > 0 ? Math.min(time, Date.now()) : Date.now();
 }
@@ -41,12 +41,12 @@ export function previewCount({ t, format }: Ui, { matched, isPartial }: Count): 
   return isPartial ? t.jobs.atLeast(format.number(matched)) : format.number(matched);
 }
 
-export function periodText({ t, format }: Ui, since = "", until?: string): string {
-  return t.recover.between(format.time(since), until ? format.time(until) : t.recover.now);
+export function periodText({ t, format }: Ui, since: string, until: string): string {
+  return t.recover.between(format.time(since), format.time(until));
 }
 
 /** What the reader chose, without the fields that carry it from page to page. */
-export function choiceOf(c: Visit): URLSearchParams {
+function choiceOf(c: Visit): URLSearchParams {
   const own = [COUNT, COUNTED_AT, "csrf", "page", TENANT_STAMP, "job"];
   return new URLSearchParams(asFirstSent(sentValues(c)).filter(([name]) => !own.includes(name)));
 }
@@ -108,7 +108,7 @@ export function countedPages<Input>(action: CountedAction<Input>): Hono<PageEnv>
       submit(
         c,
         () => confirming(c),
-        async () => action.act(c, await action.read(c)),
+        async () => action.act(c, await action.read(c), countedAt(c)),
       ),
     );
 }

@@ -1,5 +1,17 @@
-/** People write order 1100 as `#1100`, but a reference may also really start with that sign. */
-export function withoutNumberSign(reference: string | undefined): string[] {
-  const bare = /^#\s*(\S.*)/.exec(reference ?? "")?.[1];
-  return bare ? [bare] : [];
+import { z } from "zod";
+import { Id } from "../../contract/common.js";
+import { parse } from "../../contract/parse.js";
+import type { Names } from "../../operations/delivery-stories.js";
+import type { Visit } from "../visit.js";
+import { field } from "./read.js";
+
+const Search = z.object({ reference: Id.optional() });
+
+/** What the search box holds, which may be a reference, an event's id or a delivery's. */
+export function readNames(c: Visit): Names | undefined {
+  const { reference: text } = parse(Search, { reference: field(c, "reference") });
+  if (!text) return undefined;
+  // People write order 1100 as `#1100`, but a reference may also really start with that sign.
+  const bare = /^#\s*(\S.*)/.exec(text)?.[1];
+  return { references: bare ? [text, bare] : [text], id: text };
 }

@@ -2,7 +2,8 @@ import { Hono } from "hono";
 import type { Child } from "hono/jsx";
 import { AuditAction, AuditQuery } from "../../contract/audit.js";
 import { parse } from "../../contract/parse.js";
-import { listAllAudit, listAudit, subjectsOf } from "../../operations/audit.js";
+import { listAllAudit, listAudit } from "../../operations/audit.js";
+import { namesIn } from "../../operations/audit-names.js";
 import { listLatestJobs } from "../../operations/jobs.js";
 import { hasSeveralShards } from "../../operations/shards.js";
 import { AuditTable } from "../components/audit-table.js";
@@ -62,7 +63,7 @@ async function answer(c: Visit): Promise<Child> {
   const given = [...FILTERS, "starting_after"].map((name) => [name, field(c, name)]);
   const query = parse(AuditQuery, Object.fromEntries(given));
   const page = await (ui.place ? listAudit(account, query) : listAllAudit(rt, query));
-  const subjects = await subjectsOf(ui.place ? account : rt, page.data);
+  const names = await namesIn(ui.place ? account : rt, page.data);
   const jobIds = ui.place ? [] : (await listLatestJobs(rt)).jobs.map(({ id }) => id);
   const isFiltered = query.action ?? query.target_id;
   return auditPage(
@@ -70,7 +71,7 @@ async function answer(c: Visit): Promise<Child> {
     <>
       <div class="card">
         {page.data.length > 0 ? (
-          <AuditTable entries={page.data} subjects={subjects} jobIds={jobIds} />
+          <AuditTable entries={page.data} names={names} jobIds={jobIds} />
         ) : (
           <Empty title={words.emptyTitle} text={isFiltered ? words.noMatch : words.empty} />
         )}

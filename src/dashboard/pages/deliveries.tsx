@@ -1,29 +1,38 @@
 import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
+import { z } from "zod";
 import { DeliveryQuery } from "../../contract/deliveries.js";
 import { parse } from "../../contract/parse.js";
 import { iso } from "../../lib/time.js";
-import { listDeliveries } from "../../operations/deliveries.js";
+import { listStories, type StoryQuery } from "../../operations/delivery-stories.js";
 import { typeNamesOf } from "../../operations/event-types.js";
-import { pollEvents } from "../../operations/events.js";
-import { findEvents } from "../../operations/history.js";
+import { STORIES, STORY_GROUPS } from "../../operations/stories.js";
+import { listUntaken } from "../../operations/untaken.js";
 import { DeliveryTable } from "../components/delivery-table.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { FilteredList } from "../components/filtered-list.js";
 import { Field, PeriodFields } from "../components/forms.js";
 import { Page } from "../components/layout.js";
-import type { Pace } from "../components/live.js";
-import { Empty, Pager, Time } from "../components/parts.js";
-import { paceFor } from "../delivery-story.js";
+import { type Pace, paceFor } from "../components/live.js";
+import { Empty, Pager } from "../components/parts.js";
+import { UntakenEvents } from "../components/untaken.js";
 import { field, gather, readPeriod } from "../forms/read.js";
-import { withoutNumberSign } from "../forms/references.js";
+import { readNames } from "../forms/references.js";
 import { answerQuery } from "../forms/submit.js";
-import { homeOf, usePlace } from "../ui.js";
+import { usePlace } from "../ui.js";
 import type { PageEnv, Visit } from "../visit.js";
 
-const FIELDS = ["endpoint_id", "status", "event_type", "reference"];
 const PERIOD: [string, string] = ["created_after", "created_before"];
-const FILTERS = [...FIELDS, ...PERIOD];
+const FILTERS = ["endpoint_id", "status", "event_type", "reference", ...PERIOD];
+
+const StoryFilter = z.enum([...STORIES, ...STORY_GROUPS]);
+const PlainFilters = DeliveryQuery.extend({ status: StoryFilter.optional() }).pick({
+  endpoint_id: true,
+  status: true,
+  event_type: true,
+  starting_after: true,
+  limit: true,
+});
 
 const Filters: FC<{ types: string[] }> = ({ types }) => {
   const { t, here, endpoints } = usePlace();
@@ -33,8 +42,7 @@ const Filters: FC<{ types: string[] }> = ({ types }) => {
     endpoints.map((one) => [one.id, endpointLabel(one, endpoints)]),
   );
   const deleted = chosen ? { [chosen]: words.deletedEndpoint } : {};
-  const { pending, delivered, canceled } = t.status;
-  const failures = { failing: words.failing, exhausted: words.outOfRetries };
+  const stories = Object.fromEntries(StoryFilter.options.map((name) => [name, t.stories[name]]));
   return (
     <>
       <Field
@@ -42,13 +50,9 @@ const Filters: FC<{ types: string[] }> = ({ types }) => {
         label={words.endpoint}
         options={{ "": words.any, ...deleted, ...labels }}
       />
-      <Field
-        name="status"
-        label={words.status}
-        options={{ "": words.any, pending, delivered, ...failures, canceled }}
-      />
+      <Field name="status" label={words.status} options={{ "": words.any, ...stories }} />
       <Field name="event_type" label={words.type} suggestions={types} />
-      <Field name="reference" label={words.reference} />
+      <Field name="reference" label={words.referenceOrId} />
       <PeriodFields names={PERIOD} hints={[undefined, t.forms.wholeDay]} />
     </>
   );
@@ -66,70 +70,62 @@ async function listPage(c: Visit, results?: Child, refresh?: Pace): Promise<Chil
   );
 }
 
-/** Why nothing was found. For a reference alone, that is the answer to "why didn't it arrive?" */
-async function emptyState(c: Visit, reference: string | undefined): Promise<Child> {
-  const { account, ui } = c.var;
-  const words = ui.t.deliveries;
+function emptyState(c: Visit, { names }: StoryQuery): Child {
+  const words = c.var.ui.t.deliveries;
   const inUse = FILTERS.filter((name) => field(c, name)).length;
-  if (!reference || inUse > 1)
-    return <Empty title={words.emptyTitle} text={inUse > 0 ? words.noMatch : words.empty} />;
-  const pages = await Promise.all(
-    [reference, ...withoutNumberSign(reference)].map((one) =>
-      pollEvents(account, { reference: one, order: "desc", limit: 5 }),
-    ),
-  );
-  const ids = pages.flatMap(({ data }) => data.map(({ id }) => id));
-  const events = (await findEvents(account, ids)).sort((a, b) => b.receivedAt - a.receivedAt);
-  return (
-    <Empty
-      title={words.emptyTitle}
-      text={words[events.length > 0 ? "unsubscribed" : "neverPublished"](reference)}
-    >
-      {events.map(({ id, type, receivedAt }) => (
-        <p>
-          <a href={`${homeOf(account)}/events/${id}`}>{type}</a> · <Time at={iso(receivedAt)} />
-        </p>
-      ))}
-    </Empty>
-  );
+  if (names && inUse === 1)
+    return <Empty title={words.emptyTitle} text={words.neverPublished(names.id)} />;
+  return <Empty title={words.emptyTitle} text={inUse > 0 ? words.noMatch : words.empty} />;
 }
 
-async function readQuery(c: Visit): Promise<DeliveryQuery> {
-  const given = Object.fromEntries(
-    [...FIELDS, "starting_after"].map((name) => [name, field(c, name)]),
-  );
-  // To a reader, a delivery has failed long before its retries run out.
-  const failing = given.status === "failing" ? { status: undefined, failing: "true" } : {};
-  const { query, period } = await gather(c, {
-    query: () => parse(DeliveryQuery, { ...given, ...failing }),
+async function readQuery(c: Visit): Promise<StoryQuery> {
+  const given = ["endpoint_id", "status", "event_type", "starting_after"];
+  const { plain, names, period } = await gather(c, {
+    plain: () =>
+      parse(PlainFilters, Object.fromEntries(given.map((name) => [name, field(c, name)]))),
+    names: () => readNames(c),
     period: () => readPeriod(c, PERIOD),
   });
+  const { status: story, ...others } = plain;
   // The API's two bounds are exclusive.
   return {
-    ...query,
+    ...others,
+    story,
+    names,
     created_after: period.since && iso(Date.parse(period.since) - 1),
     created_before: period.until && iso(Date.parse(period.until) + 1),
   };
 }
 
 async function answer(c: Visit): Promise<Child> {
+  const { account, ui } = c.var;
   const query = await readQuery(c);
-  const filter = { ...query, statuses: query.status && [query.status] };
-  const others = withoutNumberSign(query.reference).map((reference) => ({ ...filter, reference }));
-  const page = await listDeliveries(c.var.account, filter, ...others);
+  // An event that went nowhere has no endpoint and no story to be filtered by.
+  const isWholeOrder = !(query.endpoint_id ?? query.story ?? query.starting_after);
+  const [page, untaken] = await Promise.all([
+    listStories(account, query),
+    query.names && isWholeOrder ? listUntaken(account, query.names, query) : undefined,
+  ]);
+  const { data, stoppedAt } = page;
+  const isEmpty = data.length === 0 && !stoppedAt && !untaken?.data.length;
   const results = (
     <>
-      <div class="card">
-        {page.data.length > 0 ? (
-          <DeliveryTable deliveries={page.data} />
-        ) : (
-          await emptyState(c, query.reference)
-        )}
-      </div>
-      <Pager page={page} />
+      {untaken && <UntakenEvents page={untaken} />}
+      {isEmpty && <div class="card">{emptyState(c, query)}</div>}
+      {data.length > 0 && (
+        <div class="card">
+          <DeliveryTable deliveries={data} />
+        </div>
+      )}
+      {stoppedAt && (
+        <p class="notice plain">
+          {ui.t.deliveries.searchedBackTo(ui.format.time(iso(stoppedAt.receivedAt)))}
+        </p>
+      )}
+      <Pager page={page} nextAfter={stoppedAt?.id} />
     </>
   );
-  return listPage(c, results, paceFor(page.data));
+  return listPage(c, results, stoppedAt ? "slow" : paceFor(data));
 }
 
 export const deliveryListPages = new Hono<PageEnv>().get("/", (c) =>

@@ -2,38 +2,34 @@ import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { DeliveryId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
-import {
-  cancelDelivery,
-  type DeliveryProgress,
-  followDelivery,
-  resendDelivery,
-} from "../../operations/deliveries.js";
+import { cancelDelivery, resendDelivery } from "../../operations/deliveries.js";
+import { type FollowedDelivery, followDelivery } from "../../operations/delivery-stories.js";
 import { getRequestBody } from "../../operations/events.js";
 import { Attempts } from "../components/attempts.js";
 import { DeliveryOutcome } from "../components/delivery-outcome.js";
-import { StatusBadge } from "../components/delivery-table.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Action } from "../components/forms.js";
 import { Page } from "../components/layout.js";
-import { Live } from "../components/live.js";
+import { Live, paceFor } from "../components/live.js";
 import { Facts, Time } from "../components/parts.js";
 import { RequestBody } from "../components/request-body.js";
-import { paceFor } from "../delivery-story.js";
+import { StoryBadge } from "../components/story-badge.js";
 import { done, perform } from "../forms/submit.js";
 import { homeOf, usePlace } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 
-const DeliveryPage: FC<{ progress: DeliveryProgress; body: string | null }> = ({
-  progress,
+const DeliveryPage: FC<{ delivery: FollowedDelivery; body: string | null }> = ({
+  delivery,
   body,
 }) => {
   const { t, home, endpoints, canWrite } = usePlace();
-  const { delivery, hasLeft } = progress;
   const endpoint = endpoints.find(({ id }) => id === delivery.endpoint_id);
   const path = `${home}/deliveries/${delivery.id}`;
-  const actions = canWrite && endpoint && !delivery.withdrawn && !hasLeft && (
+  const actions = canWrite && endpoint && !delivery.withdrawn && (
     <>
-      <Action to={`${path}/resend`} label={t.delivery.resend} look="primary" />
+      {!delivery.isInFlight && (
+        <Action to={`${path}/resend`} label={t.delivery.resend} look="primary" />
+      )}
       {delivery.status === "pending" && <Action to={`${path}/cancel`} label={t.delivery.cancel} />}
     </>
   );
@@ -42,10 +38,11 @@ const DeliveryPage: FC<{ progress: DeliveryProgress; body: string | null }> = ({
       title={delivery.event_type}
       actions={actions}
       about={delivery.endpoint_id}
-      refresh={hasLeft ? "fast" : paceFor([delivery])}
+      refresh={paceFor([delivery])}
+      isErased={delivery.withdrawn}
     >
       <Live id="outcome" role="status">
-        <DeliveryOutcome {...progress} endpoint={endpoint} />
+        <DeliveryOutcome delivery={delivery} endpoint={endpoint} />
       </Live>
       <div class="columns">
         <div class="stack">
@@ -57,7 +54,7 @@ const DeliveryPage: FC<{ progress: DeliveryProgress; body: string | null }> = ({
         <Live id="facts" class="card">
           <Facts
             facts={[
-              [t.deliveries.status, <StatusBadge delivery={delivery} />],
+              [t.deliveries.status, <StoryBadge delivery={delivery} />],
               [t.deliveries.reference, delivery.reference],
               [
                 t.deliveries.endpoint,
@@ -90,15 +87,15 @@ const idOf = (c: Visit): DeliveryId => parse(DeliveryId, c.req.param("id"));
 const pathOf = (c: Visit): string =>
   `${homeOf(c.var.account)}/deliveries/${encodeURIComponent(idOf(c))}`;
 
-const follow = (c: Visit): Promise<DeliveryProgress> =>
+const follow = (c: Visit): Promise<FollowedDelivery> =>
   followDelivery(c.var.account, idOf(c), c.var.ui.place?.endpoints ?? []);
 
 export const deliveryPages = new Hono<PageEnv>()
   .get("/:id", async (c) => {
-    const progress = await follow(c);
-    const { withdrawn, event_id: eventId } = progress.delivery;
+    const delivery = await follow(c);
+    const { withdrawn, event_id: eventId } = delivery;
     const body = withdrawn ? null : await getRequestBody(c.var.account, eventId);
-    return render(c, <DeliveryPage progress={progress} body={body} />);
+    return render(c, <DeliveryPage delivery={delivery} body={body} />);
   })
   .post("/:id/resend", (c) =>
     perform(c, pathOf(c), async () => {
@@ -110,9 +107,9 @@ export const deliveryPages = new Hono<PageEnv>()
     perform(c, pathOf(c), async () => {
       const words = c.var.ui.t.deliveryDone;
       const canceled = await cancelDelivery(c.var.account, idOf(c));
-      const { delivery, hasLeft } = await follow(c);
+      const delivery = await follow(c);
       if (delivery.status === "delivered") return done(pathOf(c), words.arrivedFirst, "warn");
-      return hasLeft || delivery.attempt_count > canceled.attempt_count
+      return delivery.isInFlight || delivery.attempt_count > canceled.attempt_count
         ? done(pathOf(c), words.canceledLate, "warn")
         : done(pathOf(c), words.canceled);
     }),

@@ -1,23 +1,25 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import type { Delivery } from "../../contract/deliveries.js";
 import type { Inspection } from "../../contract/endpoints.js";
 import type { EndpointId } from "../../contract/ids.js";
 import { COUNT_LIMIT } from "../../contract/limits.js";
 import { parse } from "../../contract/parse.js";
 import { type Stats, StatsQuery } from "../../contract/stats.js";
 import { SECOND } from "../../lib/time.js";
-import { listDeliveries } from "../../operations/deliveries.js";
+import { listStories, type StoriedDelivery } from "../../operations/delivery-stories.js";
 import { inspectEndpoint } from "../../operations/endpoints.js";
 import { type LastResult, lastAttemptOf } from "../../operations/last-attempts.js";
 import { currentRotation } from "../../operations/secrets.js";
+import { readSituations, type Situation } from "../../operations/situations.js";
 import { endpointStats, statsOfSpans } from "../../operations/stats.js";
+import { obstacleOf } from "../../operations/stories.js";
 import { Chart } from "../components/chart.js";
 import { DeliveryTable } from "../components/delivery-table.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Action } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
+import { obstacleText } from "../components/obstacles.js";
 import {
   Card,
   Code,
@@ -36,6 +38,7 @@ import {
   type VisitedEndpoint,
   visitedEndpoint,
 } from "../visit.js";
+import { RunningRecovery, type RunningRecoveryProps, runningRecoveryOf } from "./recovery.js";
 
 const Actions: FC<VisitedEndpoint> = ({ endpoint, path }) => {
   const { t, role } = useUi();
@@ -73,7 +76,9 @@ interface Props extends VisitedEndpoint {
   last: LastResult;
   rotation: string | null;
   stats: Stats;
-  recent: Delivery[];
+  recent: StoriedDelivery[];
+  situation?: Situation;
+  recovery?: RunningRecoveryProps;
 }
 
 const Settings: FC<Props> = ({ endpoint, inspection: { disable_at, pending }, last }) => {
@@ -120,8 +125,9 @@ function isAtWork({ state, waiting_for, next_attempt_at: next }: Inspection): bo
 }
 
 const EndpointPage: FC<Props> = (props) => {
-  const { t, home, canWrite, endpoints } = usePlace();
-  const { endpoint, path, inspection, rotation, stats, recent } = props;
+  const ui = usePlace();
+  const { t, home, canWrite, endpoints } = ui;
+  const { endpoint, path, inspection, situation, recovery, rotation, stats, recent } = props;
   return (
     <Page
       title={endpointLabel(endpoint, endpoints)}
@@ -131,6 +137,13 @@ const EndpointPage: FC<Props> = (props) => {
       // Thirty days are too many rows to read at the fast pace.
       refresh={isAtWork(inspection) && stats.interval === "hour" ? "fast" : "slow"}
     >
+      <Live id="under-way" class="stack tight">
+        {/* Every other obstacle has a banner. */}
+        {situation && obstacleOf(situation) === "receiver_pause" && (
+          <p class="notice warn">{obstacleText(ui, situation)}</p>
+        )}
+        {recovery && <RunningRecovery {...recovery} />}
+      </Live>
       <div class="columns">
         <Live id="chart">
           <Chart stats={stats} />
@@ -175,7 +188,12 @@ export const endpointPages = new Hono<PageEnv>().get("/:id", async (c) => {
     lastAttemptOf(account, id),
     currentRotation(account, id),
     readStats(c, id),
-    listDeliveries(account, { endpoint_id: id, limit: 10 }),
+    listStories(account, { endpoint_id: id, limit: 10 }),
   ]);
-  return render(c, <EndpointPage {...{ ...visited, inspection, last, rotation, stats, recent }} />);
+  const [[situation], recovery] =
+    inspection.pending > 0 || inspection.waiting_for === "bulk_change"
+      ? await Promise.all([readSituations(account, [id]), runningRecoveryOf(c)])
+      : [[]];
+  const shown = { inspection, last, situation, recovery, rotation, stats, recent };
+  return render(c, <EndpointPage {...visited} {...shown} />);
 });

@@ -1,36 +1,42 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import type { Page as PageOf } from "../../contract/common.js";
-import { type Delivery, DeliveryQuery } from "../../contract/deliveries.js";
+import { PageQuery } from "../../contract/common.js";
 import { EventId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
 import { notFound } from "../../contract/problem.js";
 import { iso } from "../../lib/time.js";
-import { listDeliveries } from "../../operations/deliveries.js";
+import { listStories, type StoryPage } from "../../operations/delivery-stories.js";
 import { getRequestBody } from "../../operations/events.js";
 import { type EventRecord, findEvents } from "../../operations/history.js";
+import { type Miss, missesOf } from "../../operations/untaken.js";
 import { DeliveryTable } from "../components/delivery-table.js";
 import { Page } from "../components/layout.js";
-import { Live } from "../components/live.js";
+import { Live, paceFor } from "../components/live.js";
 import { Card, Facts, Pager, Time } from "../components/parts.js";
 import { RequestBody } from "../components/request-body.js";
-import { paceFor } from "../delivery-story.js";
+import { Misses } from "../components/untaken.js";
 import { field } from "../forms/read.js";
-import { useUi } from "../ui.js";
+import { usePlace } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 
 interface EventPageProps {
   event: EventRecord;
-  deliveries: PageOf<Delivery>;
+  deliveries: StoryPage;
+  misses: Miss[];
   body: string | null;
 }
 
-const EventPage: FC<EventPageProps> = ({ event, deliveries, body }) => {
-  const { t } = useUi();
+const EventPage: FC<EventPageProps> = ({ event, deliveries, misses, body }) => {
+  const { t, home } = usePlace();
   const words = t.eventPage;
   const channels: string[] = JSON.parse(event.channels ?? "[]");
   return (
-    <Page title={event.type} subtitle={t.deliveries.event} refresh={paceFor(deliveries.data)}>
+    <Page
+      title={event.type}
+      subtitle={t.deliveries.event}
+      refresh={paceFor(deliveries.data)}
+      isErased={body === null}
+    >
       <Live id="deliveries" class="stack">
         {body === null && <p class="notice plain">{t.delivery.withdrawn}</p>}
         <Card title={t.nav.deliveries}>
@@ -41,6 +47,11 @@ const EventPage: FC<EventPageProps> = ({ event, deliveries, body }) => {
           )}
         </Card>
         <Pager page={deliveries} />
+        {misses.length > 0 && (
+          <Card title={words.missed}>
+            <Misses misses={misses} home={home} />
+          </Card>
+        )}
       </Live>
       <div class="columns">
         <RequestBody body={body} />
@@ -64,10 +75,11 @@ export const eventPages = new Hono<PageEnv>().get("/:id", async (c) => {
   const { account } = c.var;
   const [event] = await findEvents(account, [parse(EventId, c.req.param("id"))]);
   if (!event) throw notFound("event");
-  const query = { event_id: event.id, starting_after: field(c, "starting_after") };
-  const [deliveries, body] = await Promise.all([
-    listDeliveries(account, parse(DeliveryQuery, query)),
+  const query = parse(PageQuery, { starting_after: field(c, "starting_after") });
+  const [deliveries, misses, body] = await Promise.all([
+    listStories(account, { ...query, event_id: event.id }),
+    missesOf(account, event.id),
     event.isWithdrawn ? null : getRequestBody(account, event.id),
   ]);
-  return render(c, <EventPage {...{ event, deliveries, body }} />);
+  return render(c, <EventPage {...{ event, deliveries, misses, body }} />);
 });

@@ -1,12 +1,31 @@
-import type { AttemptError, DeliveryStatus } from "../../contract/deliveries.js";
+import type { AttemptError } from "../../contract/deliveries.js";
+import type { Story, StoryFilter } from "../../operations/stories.js";
 
 export const en = {
-  status: {
-    pending: "Pending",
+  /** Each is a badge, and the filter that finds it. The last three are filters alone. */
+  stories: {
+    queued: "Queued",
+    sending: "Sending",
+    retrying: "Retrying",
+    held: "Held",
+    paused: "Paused",
     delivered: "Delivered",
+    unconfirmed: "May have arrived",
     exhausted: "Failed",
     canceled: "Canceled",
-  } as Record<DeliveryStatus, string>,
+    withdrawn: "Withdrawn",
+    deleting: "Being deleted",
+    pending: "All that are pending",
+    failing: "All that failed or are failing",
+    last_failed: "All whose last attempt failed",
+  } satisfies Record<Story | StoryFilter, string>,
+  obstacles: {
+    disabled: "Held, because the endpoint is disabled.",
+    fault: "Held, and nothing is lost.",
+    ourFault: "The fault is on our side, and sending goes on by itself once it is mended.",
+    operatorPause: "Paused by the platform. Sending goes on when the pause ends.",
+    receiverPause: (until: string) => `Paused until ${until}, as your server asked.`,
+  },
   deliveries: {
     status: "Status",
     event: "Event",
@@ -16,10 +35,6 @@ export const en = {
     created: "Created",
     any: "Any",
     type: "Event type",
-    failing: "Failed",
-    outOfRetries: "Out of retries",
-    retrying: "Retrying",
-    withdrawn: "Withdrawn",
     resend: {
       waiting: "Resending",
       refused: "Resend refused",
@@ -34,10 +49,11 @@ export const en = {
     emptyTitle: "No deliveries",
     empty: "Each event sent to an endpoint appears here.",
     noMatch: "Nothing matches these filters. Try fewer, or a longer period.",
-    neverPublished: (reference: string) =>
-      `No event with the reference “${reference}” is stored in this environment. Check the spelling, and whether you are in test or live. An event that was withdrawn, or is too old to be kept, isn't found.`,
-    unsubscribed: (reference: string) =>
-      `These events have the reference “${reference}”, but no endpoint was subscribed to them at the time:`,
+    referenceOrId: "Reference or id",
+    neverPublished: (text: string) =>
+      `Nothing with the reference or id “${text}” is stored in this environment. Check the spelling, and whether you are in test or live. Old events are not kept, and a withdrawn one is found only by its id.`,
+    searchedBackTo: (time: string) =>
+      `The search has gone back as far as ${time}. Press Next to go on with older deliveries.`,
   },
   delivery: {
     resend: "Resend",
@@ -59,7 +75,9 @@ export const en = {
     },
     duplicate: "A server may refuse an event that it already has.",
     exhausted: "This event didn't arrive, and no retry is left.",
-    keptFailed: "The attempts shown here all failed, and no retry is left.",
+    unconfirmed: "This event may have arrived: an attempt got no answer in time. No retry is left.",
+    mayHaveArrived: "It may have arrived already, since an attempt got no answer in time.",
+    sending: "This event is being sent now. The result will appear here.",
     canceled: "This delivery was canceled.",
     hasLeft:
       "This delivery's request has already left, and may arrive. The result will appear here.",
@@ -68,19 +86,20 @@ export const en = {
     heldUp: "This endpoint gets its events in strict order, and an earlier one must go first:",
     advice: {
       exhausted: "Fix the cause, then press Resend.",
+      unconfirmed: "Look for it in your system, and press Resend if it isn't there.",
       canceled: "Resend sends it after all.",
       held: "Enable it to receive the event.",
     },
     readerAdvice: {
       exhausted: "Once the cause is fixed, ask someone who can make changes to send it again.",
+      unconfirmed: "If it isn't in your system, ask someone who can make changes to send it again.",
       canceled: "Someone who can make changes can send it after all.",
       held: "Ask someone who can make changes to enable it.",
     },
     resent: "Resent",
     cut: "The answer may go on: only its first 1 KiB is kept.",
     erased: "The answer was erased.",
-    orphaned: "This event didn't arrive, and its endpoint has been deleted.",
-    held: "This event is being kept because the endpoint is disabled.",
+    endpointDeleted: "Its endpoint has been deleted.",
     queued: "This event is in the queue to be sent.",
     retry: (when: string) => `It will be tried again: ${when}.`,
   },
@@ -104,7 +123,7 @@ export const en = {
       "Your server answered with a redirect, which is never followed. The endpoint needs the final URL.",
     timeout: "Your server didn't answer in time. Answer first, and do slow work afterwards.",
     connection:
-      "No connection to your server could be made or kept. Check that it is up, and its firewall and certificate.",
+      "No connection to your server could be made or kept. Check that it is up, and its firewall and certificate. If the connection broke midway, the request may have reached it.",
     dns: "The URL's host name wasn't found. Check its spelling and its DNS records.",
     blocked_address:
       "Nothing was sent, because the URL leads to a private address or a port that isn't allowed.",
@@ -116,11 +135,28 @@ export const en = {
 };
 
 export const ptBR: typeof en = {
-  status: {
-    pending: "Pendente",
+  stories: {
+    queued: "Na fila",
+    sending: "Enviando",
+    retrying: "Tentando de novo",
+    held: "Retida",
+    paused: "Em pausa",
     delivered: "Entregue",
+    unconfirmed: "Pode ter chegado",
     exhausted: "Falhou",
     canceled: "Cancelada",
+    withdrawn: "Retirada",
+    deleting: "Em exclusão",
+    pending: "Todas as pendentes",
+    failing: "Todas que falharam ou estão falhando",
+    last_failed: "Todas cuja última tentativa falhou",
+  },
+  obstacles: {
+    disabled: "O envio está retido, porque o endpoint está desativado.",
+    fault: "O envio está retido, e nada se perde.",
+    ourFault: "A falha é do nosso lado, e o envio continua sozinho assim que ela for corrigida.",
+    operatorPause: "Envio pausado pela plataforma. Ele continua quando a pausa terminar.",
+    receiverPause: (until) => `Envio pausado até ${until}, como o seu servidor pediu.`,
   },
   deliveries: {
     status: "Status",
@@ -131,10 +167,6 @@ export const ptBR: typeof en = {
     created: "Criada em",
     any: "Todos",
     type: "Tipo de evento",
-    failing: "Falhou",
-    outOfRetries: "Tentativas esgotadas",
-    retrying: "Tentando de novo",
-    withdrawn: "Retirado",
     resend: {
       waiting: "Reenviando",
       refused: "Reenvio recusado",
@@ -149,10 +181,11 @@ export const ptBR: typeof en = {
     emptyTitle: "Nenhuma entrega",
     empty: "Cada evento enviado a um endpoint aparece aqui.",
     noMatch: "Nada corresponde a estes filtros. Use menos filtros ou um período maior.",
-    neverPublished: (reference) =>
-      `Nenhum evento com a referência “${reference}” está guardado neste ambiente. Confira a grafia e se você está em teste ou em produção. Um evento retirado, ou antigo demais para ser guardado, não é encontrado.`,
-    unsubscribed: (reference) =>
-      `Estes eventos têm a referência “${reference}”, mas nenhum endpoint estava inscrito neles na época:`,
+    referenceOrId: "Referência ou id",
+    neverPublished: (text) =>
+      `Nada com a referência ou o id “${text}” está guardado neste ambiente. Confira a grafia e se você está em teste ou em produção. Eventos antigos não ficam guardados, e um evento retirado só é encontrado pelo id.`,
+    searchedBackTo: (time) =>
+      `A busca foi até ${time}. Clique em Próxima para continuar com as entregas mais antigas.`,
   },
   delivery: {
     resend: "Reenviar",
@@ -174,7 +207,10 @@ export const ptBR: typeof en = {
     },
     duplicate: "Um servidor pode recusar um evento que já recebeu.",
     exhausted: "Este evento não chegou, e as tentativas acabaram.",
-    keptFailed: "Todas as tentativas exibidas aqui falharam, e não haverá outras.",
+    unconfirmed:
+      "Este evento pode ter chegado: uma tentativa ficou sem resposta a tempo. As tentativas acabaram.",
+    mayHaveArrived: "Ele pode já ter chegado, pois uma tentativa ficou sem resposta a tempo.",
+    sending: "Este evento está sendo enviado agora. O resultado vai aparecer aqui.",
     canceled: "Esta entrega foi cancelada.",
     hasLeft: "A requisição desta entrega já saiu e pode chegar. O resultado vai aparecer aqui.",
     withdrawn: "Este evento foi retirado. Os dados foram apagados, e ele não pode ser reenviado.",
@@ -182,19 +218,21 @@ export const ptBR: typeof en = {
     heldUp: "Este endpoint recebe os eventos em ordem estrita, e há um anterior na frente:",
     advice: {
       exhausted: "Corrija a causa e clique em Reenviar.",
+      unconfirmed: "Procure-o no seu sistema e, se não estiver lá, clique em Reenviar.",
       canceled: "Para enviá-la mesmo assim, clique em Reenviar.",
       held: "Ative-o para receber o evento.",
     },
     readerAdvice: {
       exhausted: "Depois de corrigida a causa, peça o reenvio a quem pode fazer alterações.",
+      unconfirmed:
+        "Se ele não estiver no seu sistema, peça o reenvio a quem pode fazer alterações.",
       canceled: "Quem pode fazer alterações ainda consegue enviá-la.",
       held: "Peça a ativação a quem pode fazer alterações.",
     },
     resent: "Reenvio",
     cut: "A resposta pode continuar: só o primeiro 1 KiB é guardado.",
     erased: "A resposta foi apagada.",
-    orphaned: "Este evento não chegou, e o endpoint dele foi excluído.",
-    held: "Este evento está guardado porque o endpoint está desativado.",
+    endpointDeleted: "O endpoint foi excluído.",
     queued: "Este evento está na fila de envio.",
     retry: (when) => `Haverá outra tentativa: ${when}.`,
   },
@@ -221,7 +259,7 @@ export const ptBR: typeof en = {
     timeout:
       "Seu servidor não respondeu a tempo. Responda primeiro e faça o trabalho demorado depois.",
     connection:
-      "Não foi possível abrir ou manter a conexão com o seu servidor. Verifique se ele está no ar, o firewall e o certificado.",
+      "Não foi possível abrir ou manter a conexão com o seu servidor. Verifique se ele está no ar, o firewall e o certificado. Se a conexão caiu no meio, a requisição pode ter chegado até ele.",
     dns: "O domínio da URL não foi encontrado. Confira a grafia e os registros DNS.",
     blocked_address:
       "Nada foi enviado, porque a URL leva a um endereço privado ou a uma porta não permitida.",

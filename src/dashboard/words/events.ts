@@ -1,10 +1,27 @@
+import type { MissReason } from "../../operations/untaken.js";
+
 export const en = {
   eventPage: {
     type: "Type",
     channels: "Channels",
     published: "Published",
-    untaken:
-      "No endpoint took this event. When it was published, none matched its type, channels and data.",
+    untaken: "No endpoint took this event.",
+    missed: "Endpoints that didn't get it",
+  },
+  untaken: {
+    title: "Events that went to no endpoint",
+    why: "Why",
+    onlyLatest: (count: number) => `The latest ${count}.`,
+    noEndpoint: "There is no endpoint to send it to.",
+    moreEndpoints: (count: number) => `Other endpoints: ${count}.`,
+    reasons: {
+      added_later: "was added after this event.",
+      event_types: "doesn't take this event's type.",
+      channels: "takes only channels that this event doesn't name.",
+      filter: "has a filter that this event's data doesn't meet.",
+      changed:
+        "had other settings at the time. It would take this event now, so Recover can send it.",
+    } satisfies Record<MissReason, string>,
   },
   publishing: {
     intro: "This is a real event: every endpoint of this tenant that matches will receive it.",
@@ -20,10 +37,9 @@ export const en = {
       "This form has already published a different event. Press Publish again to publish this one too.",
   },
   deliverySearch: {
-    title: "Find a delivery in any tenant",
-    label: "Reference or event id",
-    none: (text: string) =>
-      `No delivery of any tenant has the reference or event id “${text}”. An event that no endpoint took has no delivery: search for its reference inside its tenant.`,
+    title: "Find an order in any tenant",
+    label: "Reference, event id or delivery id",
+    none: (text: string) => `No event or delivery of any tenant has the reference or id “${text}”.`,
   },
 };
 
@@ -32,8 +48,23 @@ export const ptBR: typeof en = {
     type: "Tipo",
     channels: "Canais",
     published: "Publicado em",
-    untaken:
-      "Nenhum endpoint recebeu este evento. Quando foi publicado, nenhum correspondia ao tipo, aos canais e aos dados dele.",
+    untaken: "Nenhum endpoint recebeu este evento.",
+    missed: "Endpoints que não o receberam",
+  },
+  untaken: {
+    title: "Eventos que não foram para nenhum endpoint",
+    why: "Motivo",
+    onlyLatest: (count) => `Os ${count} mais recentes.`,
+    noEndpoint: "Não há nenhum endpoint para recebê-lo.",
+    moreEndpoints: (count) => `Outros endpoints: ${count}.`,
+    reasons: {
+      added_later: "foi adicionado depois deste evento.",
+      event_types: "não recebe eventos deste tipo.",
+      channels: "só recebe canais que este evento não cita.",
+      filter: "tem um filtro a que os dados deste evento não atendem.",
+      changed:
+        "tinha outras configurações na época. Hoje receberia este evento, e Recuperar pode enviá-lo.",
+    },
   },
   publishing: {
     intro: "Este é um evento real: todo endpoint desta conta que corresponder vai recebê-lo.",
@@ -49,9 +80,8 @@ export const ptBR: typeof en = {
       "Este formulário já publicou um evento diferente. Clique em Publicar de novo para publicar este também.",
   },
   deliverySearch: {
-    title: "Buscar uma entrega em todas as contas",
-    label: "Referência ou id do evento",
-    none: (text) =>
-      `Nenhuma entrega de nenhuma conta tem a referência ou o id de evento “${text}”. Um evento que nenhum endpoint recebeu não tem entrega: busque a referência dentro da conta dele.`,
+    title: "Buscar um pedido em todas as contas",
+    label: "Referência, id do evento ou da entrega",
+    none: (text) => `Nenhum evento ou entrega de nenhuma conta tem a referência ou o id “${text}”.`,
   },
 };

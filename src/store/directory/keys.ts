@@ -4,7 +4,7 @@ import type { KeyId, TenantId } from "../../contract/ids.js";
 import type { KeyQuery } from "../../contract/keys.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import type { Directory } from "../databases.js";
-import { isConstraintError } from "../db.js";
+import { isConstraintError, oneOf } from "../db.js";
 import { findCursor, toPage } from "../paging.js";
 import { type KeyRow, keys } from "../schema.js";
 
@@ -98,4 +98,12 @@ export async function countKeys(directory: Directory, tenantId: TenantId): Promi
   const [row] = await directory.all<{ count: number }>(sql`SELECT count(*) AS count FROM keys
     WHERE tenant_id = ${tenantId} AND revoked_at IS NULL`);
   return row?.count ?? 0;
+}
+
+/** Revoked ones included. */
+export function findKeys(directory: Directory, ids: string[]): Promise<KeyRow[]> {
+  return directory.orm
+    .select()
+    .from(keys)
+    .where(sql`id IN ${oneOf(ids)}`);
 }

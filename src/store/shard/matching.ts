@@ -52,13 +52,16 @@ export function meetsConditions(eventSeq: SQL, conditions: SQL): SQL {
 }
 
 /**
- * Whether the endpoint `ep` takes the event `e`, of which it needs only `seq` and `type`. The rest
- * is read for the endpoints that ask for it, so that the others cost no more rows.
+ * Whether each setting of the endpoint `ep` takes the event `e`, of which they need only `seq` and
+ * `type`. The rest is read for the endpoints that ask for it, so that the others cost no more rows.
  */
-export const ENDPOINT_TAKES = sql`(
-  (ep.event_types = '["*"]' OR EXISTS (
-    SELECT 1 FROM json_each(ep.event_types) p WHERE ${typeMatches(sql`p.value`, sql`e.type`)}))
-  AND (ep.channels IS NULL OR EXISTS (
+export const SETTING_TAKES = {
+  event_types: sql`(ep.event_types = '["*"]' OR EXISTS (
+    SELECT 1 FROM json_each(ep.event_types) p WHERE ${typeMatches(sql`p.value`, sql`e.type`)}))`,
+  channels: sql`(ep.channels IS NULL OR EXISTS (
     SELECT 1 FROM json_each((SELECT channels FROM events WHERE seq = e.seq)) named
-      CROSS JOIN json_each(ep.channels) own WHERE named.value = own.value))
-  AND (ep.conditions IS NULL OR ${meetsConditions(sql`e.seq`, sql`ep.conditions`)}))`;
+      CROSS JOIN json_each(ep.channels) own WHERE named.value = own.value))`,
+  filter: sql`(ep.conditions IS NULL OR ${meetsConditions(sql`e.seq`, sql`ep.conditions`)})`,
+};
+
+export const ENDPOINT_TAKES = sql`(${SETTING_TAKES.event_types} AND ${SETTING_TAKES.channels} AND ${SETTING_TAKES.filter})`;

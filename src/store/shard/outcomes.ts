@@ -4,6 +4,7 @@ import { KEPT_ATTEMPTS } from "../../contract/limits.js";
 import { HOUR } from "../../lib/time.js";
 import { jsonTable } from "../db.js";
 import type { DeliveryState } from "../schema.js";
+import { HAS_ARRIVED } from "./delivery-traits.js";
 import { NOT_DELETED } from "./endpoint-states.js";
 import type { StoredAttempt } from "./past-urls.js";
 import type { Streak } from "./queue.js";
@@ -25,8 +26,8 @@ export interface AttemptRecord {
 
 /**
  * Safe to repeat: an attempt whose number is stored already changes nothing. If the delivery was
- * resent or canceled meanwhile, the attempt is logged and that change stands, except that a
- * canceled delivery which did arrive becomes delivered.
+ * changed meanwhile, a failed attempt is logged and that change stands. One that arrived makes it
+ * delivered, unless a resend has since asked for a further request.
  */
 export function recordOutcomes(
   endpointId: EndpointId,
@@ -58,6 +59,9 @@ export function recordOutcomes(
   const isUnrecorded = sql`d.event_seq = ${seq} AND d.endpoint_id = ${endpointId}
     AND d.attempt_count < o.number AND +d.id = o.delivery_id`;
   const isUnchanged = sql`d.revision = o.revision`;
+  const hasArrived = sql`o.state = 'delivered'`;
+  const isResendOwed = sql`d.resend_revision > o.revision AND d.state != 'canceled'`;
+  const standsAsDecided = sql`(${isUnchanged} OR (${hasArrived} AND NOT (${isResendOwed})))`;
   return [
     sql`INSERT INTO attempt_stats (endpoint_id, hour, outcome, up_to_ms, count)
       SELECT ${endpointId}, o.hour, o.result, o.up_to_ms, count(*)
@@ -69,11 +73,13 @@ export function recordOutcomes(
         attempts = json_insert(
           iif(d.attempt_count < ${KEPT_ATTEMPTS}, d.attempts, json_remove(d.attempts, '$[0]')),
           '$[#]', json(iif(d.is_withdrawn, json_set(o.attempt, '$.response_body', NULL), o.attempt))),
+        arrived_earlier = ${HAS_ARRIVED},
+        recovery_ids = iif(${hasArrived}, NULL, d.recovery_ids),
         state = CASE
-          WHEN ${isUnchanged} OR (d.state = 'canceled' AND o.state = 'delivered') THEN o.state
+          WHEN ${standsAsDecided} THEN o.state
           WHEN d.state = 'queued' THEN 'retry'
           ELSE d.state END,
-        next_attempt_at = iif(${isUnchanged}, o.next_attempt_at, d.next_attempt_at),
+        next_attempt_at = iif(${standsAsDecided}, o.next_attempt_at, d.next_attempt_at),
         step = iif(${isUnchanged}, o.step, d.step)
       FROM ${changes} o WHERE ${isUnrecorded}`,
   ];

@@ -14,12 +14,13 @@ import {
   scopeOfLane,
 } from "./counting.js";
 import { countIn, isWithdrawn, PENDING_STATES } from "./delivery-states.js";
+import { HAS_ARRIVED } from "./delivery-traits.js";
 import { NOT_DELETED } from "./endpoint-states.js";
 import { enableStatements, HELD_STATES } from "./endpoints.js";
 import { EVENTS_PER_STEP, type EventPage, type EventPlace, readEventPage } from "./event-pages.js";
 import { ENDPOINT_TAKES } from "./matching.js";
 import { NEW_DELIVERY_ID } from "./publishing.js";
-import { type SeqRange, seqRange, type TimeRange } from "./seq-range.js";
+import { type SeqRange, seqRange } from "./seq-range.js";
 import { type Audience, addToTally, hasTally, type JobScope, tallyOf } from "./tallies.js";
 
 export interface RecoveryPlan {
@@ -31,6 +32,8 @@ export interface RecoveryPlan {
   endpointId?: EndpointId;
   /** Also makes the deliveries that the endpoint never had. */
   missing?: boolean;
+  /** Leaves out the deliveries that have arrived, and of which only a resend failed. */
+  skipsArrived?: boolean;
   /** Who enables the endpoints that were disabled for failing, if they are to be. */
   enabledBy?: Pick<NewEntry, "actor" | "requestId">;
 }
@@ -65,10 +68,16 @@ function deliverySource(
   };
 }
 
+/** Of the delivery `d`. */
+function isSkipped({ skipsArrived }: RecoveryPlan): SQL {
+  return skipsArrived ? HAS_ARRIVED : sql`false`;
+}
+
 /** Of the held delivery `d`: the recovery would not have queued it, and only enabling lets it go. */
 function isOnlyReleased(scope: AnyScope, plan: RecoveryPlan): SQL {
   const { first, last } = seqRange(scope, plan);
-  return sql`NOT (+d.state IN ${oneOf(plan.states)} AND +d.event_seq BETWEEN ${first} AND ${last})`;
+  return sql`NOT (+d.state IN ${oneOf(plan.states)} AND +d.event_seq BETWEEN ${first} AND ${last}
+    AND NOT ${isSkipped(plan)})`;
 }
 
 /** All that a recovery would send, to be counted. No delivery is in two of these. */
@@ -79,7 +88,8 @@ export function rowsToRecover(
 ): Source[] {
   const scope = scopeOfLane(audience);
   const chosen = sql`${NOT_DELETED} ${andIf(plan.endpointId, sql`ep.id = ${plan.endpointId}`)}`;
-  const mayBeResent = sql`SELECT NOT e.is_test AND NOT ${isWithdrawn("e")} FROM events e WHERE e.seq = d.event_seq`;
+  const mayBeResent = sql`SELECT NOT e.is_test AND NOT ${isWithdrawn("e")} AND NOT ${isSkipped(plan)}
+    FROM events e WHERE e.seq = d.event_seq`;
   const sources = [
     deliverySource(audience, chosen, plan.states, seqRange(scope, plan), mayBeResent),
   ];
@@ -120,33 +130,6 @@ export function endpointsToEnable({ environment }: Audience): Source {
         AND +seq > lane.seq ORDER BY +seq`,
     rowsPerStep: ROWS_PER_STEP,
   };
-}
-
-export interface Aftermath {
-  /** They were due when the recovery had queued them all, and have not been tried since. */
-  waiting: number;
-  /** They have failed again, and await a later retry. */
-  retrying: number;
-  exhausted: number;
-}
-
-/** Of an endpoint's deliveries of the period. It looks at `upTo` in each state at most. */
-export async function readAftermath(
-  shard: Shard,
-  scope: Scope,
-  endpointId: EndpointId,
-  { period, queuedAt, upTo }: { period: TimeRange; queuedAt: number; upTo: number },
-): Promise<Aftermath> {
-  const { first, last } = seqRange(scope, period);
-  const isOwn = sql`endpoint_id = ${endpointId} AND event_seq BETWEEN ${first} AND ${last}`;
-  const count = (index: string, condition: SQL): SQL => sql`(SELECT count(*) FROM (
-    SELECT 1 FROM deliveries INDEXED BY ${sql.raw(index)} WHERE ${condition} AND ${isOwn} LIMIT ${upTo}))`;
-  const [aftermath] = await shard.all<Aftermath>(sql`SELECT
-    ${count("deliveries_by_state", sql`state = 'queued'`)}
-      + ${count("deliveries_by_due", sql`state = 'retry' AND next_attempt_at <= ${queuedAt}`)} AS waiting,
-    ${count("deliveries_by_state", sql`state = 'exhausted'`)} AS exhausted,
-    ${count("deliveries_by_due", sql`state = 'retry' AND next_attempt_at > ${queuedAt}`)} AS retrying`);
-  return aftermath as Aftermath;
 }
 
 export async function findDisabledForFailing(shard: Shard, scope: Scope): Promise<EndpointId[]> {
@@ -208,7 +191,7 @@ export async function requeueStep(
       "requeue",
       plan.states,
       seqRange(scope, plan),
-      scope.jobId,
+      { jobId: scope.jobId, skipsArrived: plan.skipsArrived },
     ),
     ...enableForRecovery(shard, scope, disabled, plan.enabledBy),
     addToTally(scope, released),
@@ -251,8 +234,9 @@ export async function queueMissed(
   const missed = sql`events e WHERE ${inScope(scope, "e")} AND e.id IN ${oneOf(ids)} AND ${isMissedBy(endpointId)}`;
   const [, , [tally]] = await shard.batch<[never[], never[], [{ done: number }]]>([
     addToTally(scope, sql`(SELECT count(*) FROM ${missed})`),
-    sql`INSERT INTO deliveries (event_seq, endpoint_id, id, state, next_attempt_at)
-      SELECT e.seq, ${endpointId}, ${NEW_DELIVERY_ID}, 'queued', ${Date.now()} FROM ${missed}`,
+    sql`INSERT INTO deliveries (event_seq, endpoint_id, id, state, next_attempt_at, recovery_ids)
+      SELECT e.seq, ${endpointId}, ${NEW_DELIVERY_ID}, 'queued', ${Date.now()}, json_array(${scope.jobId})
+      FROM ${missed}`,
     sql`SELECT ${tallyOf(scope)} AS done`,
   ]);
   return tally.done;

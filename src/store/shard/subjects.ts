@@ -10,8 +10,10 @@ export type Mention = Pick<AuditEntry, "id" | "target_id" | "tenant_id" | "envir
 export interface Subject {
   mentionId: string;
   kind: "endpoints" | "deliveries" | "events";
-  /** An endpoint's URL, or else the event's type. */
+  /** An endpoint's URL, or else the event's type and reference. */
   name: string;
+  /** A deleted endpoint keeps its name for as long as it has deliveries, but has no page. */
+  hasPage: number;
 }
 
 /** The endpoints, deliveries and events that are mentioned, and that this shard still has. */
@@ -23,12 +25,13 @@ export function findSubjects(shard: Shard, mentions: Mention[]): Promise<Subject
     environment: (mention) => mention.environment,
   });
   const isOwn = sql`owned.tenant_id = m.tenant_id AND owned.environment = m.environment`;
+  const eventName = sql`owned.type || coalesce(' · ' || owned.reference, '')`;
   return shard.all(sql`WITH m AS ${mentioned}
-    SELECT m.id AS mentionId, 'endpoints' AS kind, owned.url AS name
-      FROM m CROSS JOIN endpoints owned WHERE owned.id = m.target_id AND ${isOwn} AND ${NOT_DELETED}
-    UNION ALL SELECT m.id, 'deliveries', owned.type
+    SELECT m.id AS mentionId, 'endpoints' AS kind, owned.url AS name, ${NOT_DELETED} AS hasPage
+      FROM m CROSS JOIN endpoints owned WHERE owned.id = m.target_id AND ${isOwn}
+    UNION ALL SELECT m.id, 'deliveries', ${eventName}, true
       FROM m CROSS JOIN deliveries d CROSS JOIN events owned
       WHERE d.id = m.target_id AND owned.seq = d.event_seq AND ${isOwn}
-    UNION ALL SELECT m.id, 'events', owned.type
+    UNION ALL SELECT m.id, 'events', ${eventName}, true
       FROM m CROSS JOIN events owned INDEXED BY events_by_id WHERE owned.id = m.target_id AND ${isOwn}`);
 }

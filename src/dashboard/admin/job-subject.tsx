@@ -1,0 +1,64 @@
+import type { Child } from "hono/jsx";
+import { iso } from "../../lib/time.js";
+import type { JobDetails } from "../../operations/jobs.js";
+import type { TenantNames } from "../../operations/tenant-details.js";
+import { periodText } from "../forms/counted.js";
+import { homeOf, type Ui } from "../ui.js";
+import { tenantPath } from "./tenant-parts.js";
+
+/** A job may be for a thousand tenants. */
+export const MOST_TENANTS_NAMED = 20;
+
+/** Whose job it is, in one line. */
+export function audienceText({ t }: Ui, { subject }: JobDetails, names: TenantNames): string {
+  const { tenantIds, environment } = subject;
+  const [first, ...others] = tenantIds ?? [];
+  const who =
+    first && `${names.get(first) ?? first}${others.length > 0 ? ` +${others.length}` : ""}`;
+  return [who ?? (environment && t.jobs.everyTenant), environment && t.environment[environment]]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function tenantLinks(ids: string[], names: TenantNames): Child {
+  return (
+    <>
+      {ids.slice(0, MOST_TENANTS_NAMED).map((id, index) => (
+        <>
+          {index > 0 && ", "}
+          <a href={tenantPath(id)}>{names.has(id) ? `${names.get(id)} (${id})` : id}</a>
+        </>
+      ))}
+      {ids.length > MOST_TENANTS_NAMED && ` +${ids.length - MOST_TENANTS_NAMED}`}
+    </>
+  );
+}
+
+/** What a job is about, for its page. */
+export function subjectFacts(ui: Ui, job: JobDetails, names: TenantNames): [string, Child][] {
+  const { t } = ui;
+  const words = t.jobs;
+  const { tenantIds, environment, shards, type, from, to, endpointId, states } = job.subject;
+  const tenantId = tenantIds?.[0];
+  const isByReference = job.kind === "withdrawal" && environment && !type;
+  const endpoint = endpointId && tenantId && environment && (
+    <a href={`${homeOf({ tenantId, environment })}/endpoints/${endpointId}/recovery?job=${job.id}`}>
+      {words.ofOneEndpoint}
+    </a>
+  );
+  return [
+    [words.tenants, tenantIds ? tenantLinks(tenantIds, names) : environment && words.everyTenant],
+    [words.environment, environment && t.environment[environment]],
+    [words.shards, shards && `${shards.from} → ${shards.to}`],
+    [t.deliveries.endpoint, endpoint],
+    [words.type, type && <code>{type}</code>],
+    [words.reference, isByReference && words.referenceErased],
+    [
+      t.recover.period,
+      from !== undefined && to !== undefined && periodText(ui, iso(from), iso(to)),
+    ],
+    [t.recover.also, states?.includes("canceled") && t.recover.canceled],
+    [t.recover.also, job.subject.missing && t.recover.missing],
+    [words.options, job.subject.enabledBy && words.enable],
+  ];
+}

@@ -1,0 +1,148 @@
+import { Hono } from "hono";
+import type { Child, FC } from "hono/jsx";
+import type { JobId } from "../../contract/ids.js";
+import { notFound, Problem } from "../../contract/problem.js";
+import { iso } from "../../lib/time.js";
+import { getJobDetails, type JobDetails } from "../../operations/jobs.js";
+import {
+  findRunningRecovery,
+  type RecoveryReport,
+  reportOnRecovery,
+} from "../../operations/recovery-reports.js";
+import type { Story } from "../../operations/stories.js";
+import { endpointLabel } from "../components/endpoint-label.js";
+import { ProgressBar } from "../components/job-progress.js";
+import { Page } from "../components/layout.js";
+import { Live } from "../components/live.js";
+import { obstacleText } from "../components/obstacles.js";
+import { Facts } from "../components/parts.js";
+import { periodText, previewCount } from "../forms/counted.js";
+import { field } from "../forms/read.js";
+import { type Ui, usePlace, useUi } from "../ui.js";
+import {
+  type PageEnv,
+  render,
+  type Visit,
+  type VisitedEndpoint,
+  visitedEndpoint,
+} from "../visit.js";
+
+/* A recovery has two halves: its job queues the deliveries, and the endpoint's dispatcher sends them. */
+
+export const recoveryPath = (endpointPath: string, jobId: JobId): string =>
+  `${endpointPath}/recovery?job=${jobId}`;
+
+/** Undefined unless the job is a recovery of the visited endpoint alone, which this reader may see. */
+async function findOwnJob(c: Visit, id: JobId): Promise<JobDetails | undefined> {
+  const { account, caller } = c.var;
+  if (!caller) return undefined;
+  const job = await getJobDetails(account, caller, id).catch((error) => {
+    if (error instanceof Problem && error.code === "not_found") return undefined;
+    throw error;
+  });
+  return job?.subject.endpointId === visitedEndpoint(c).endpoint.id ? job : undefined;
+}
+
+export interface RunningRecoveryProps {
+  /** One across tenants has no page here. */
+  href?: string;
+}
+
+export async function runningRecoveryOf(c: Visit): Promise<RunningRecoveryProps | undefined> {
+  const { endpoint, path } = visitedEndpoint(c);
+  const jobId = await findRunningRecovery(c.var.account, endpoint.id);
+  if (!jobId) return undefined;
+  return (await findOwnJob(c, jobId)) ? { href: recoveryPath(path, jobId) } : {};
+}
+
+export const RunningRecovery: FC<RunningRecoveryProps> = ({ href }) => {
+  const words = useUi().t.recovery;
+  return (
+    <p class="notice plain">
+      {words.isRunning} {href && <a href={href}>{words.follow}</a>}
+    </p>
+  );
+};
+
+function verdictOn(ui: Ui, report: RecoveryReport): { tone: string; text: string } {
+  const words = ui.t.recovery;
+  const { stage, queued, arrived, leftOver, isPartial } = report;
+  if (stage === "queuing") return { tone: "plain", text: words.queuing };
+  if (stage !== "ended") {
+    const isSending = report.situation.inFlight.length > 0;
+    const stop = obstacleText(ui, report.situation) ?? (stage === "blocked" && words.blocked);
+    return stop && !isSending
+      ? { tone: "warn", text: stop }
+      : { tone: "plain", text: words.sending };
+  }
+  if (queued === 0) return { tone: "plain", text: words.nothingLeft };
+  if (arrived >= queued) return { tone: "good", text: words.allArrived };
+  const { canceled = 0, withdrawn = 0, ...failed } = leftOver;
+  if (Object.keys(failed).length > 0) return { tone: "warn", text: words.someFailed };
+  return { tone: "warn", text: isPartial ? words.notAll : words.someStopped };
+}
+
+interface RecoveryPageProps extends VisitedEndpoint {
+  job: JobDetails;
+  report: RecoveryReport;
+}
+
+const RecoveryPage: FC<RecoveryPageProps> = ({ endpoint, path, job, report }) => {
+  const ui = usePlace();
+  const { t, format, home, endpoints } = ui;
+  const words = t.recovery;
+  const { stage, arrived, toGo, leftOver, isPartial } = report;
+  const total = stage === "queuing" ? Math.max(job.matched, report.queued) : report.queued;
+  const { tone, text } = verdictOn(ui, report);
+  const count = (matched: number): string => previewCount(ui, { matched, isPartial });
+  const leftOverFacts = (Object.entries(leftOver) as [Story, number][]).map(
+    ([story, matched]): [string, Child] => [
+      story === "canceled" ? words.skipped : t.stories[story],
+      <a href={`${home}/deliveries?endpoint_id=${endpoint.id}&status=${story}`}>
+        {count(matched)}
+      </a>,
+    ],
+  );
+  return (
+    <Page
+      title={t.recover.title}
+      subtitle={endpointLabel(endpoint, endpoints)}
+      narrow
+      about={endpoint.id}
+      refresh={stage === "ended" || tone === "warn" ? "slow" : "fast"}
+    >
+      <Live id="progress" class="card stack">
+        <p class={`notice ${tone}`} role="status">
+          {text}
+        </p>
+        <ProgressBar share={arrived / Math.max(1, total)} />
+        <Facts
+          facts={[
+            [words.arrived, words.share(format.number(arrived), format.number(total))],
+            [words.toGo, toGo > 0 && count(toGo)],
+            ...leftOverFacts,
+            [
+              t.recover.period,
+              periodText(ui, iso(job.subject.from ?? 0), iso(job.subject.to ?? 0)),
+            ],
+          ]}
+        />
+        <div class="row">
+          <a class="button" href={path}>
+            {words.back}
+          </a>
+        </div>
+      </Live>
+    </Page>
+  );
+};
+
+export const recoveryPages = new Hono<PageEnv>().get("/:id/recovery", async (c) => {
+  const visited = visitedEndpoint(c);
+  const jobId = field(c, "job") as JobId | undefined;
+  if (!jobId) return c.redirect(visited.path, 303);
+  const job = await findOwnJob(c, jobId);
+  if (!job) throw notFound("job");
+  const report = await reportOnRecovery(c.var.account, visited.endpoint, job);
+  return render(c, <RecoveryPage {...visited} job={job} report={report} />);
+});

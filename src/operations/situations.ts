@@ -1,0 +1,84 @@
+import type { Endpoint, EndpointFault } from "../contract/endpoints.js";
+import type { DeliveryId, EndpointId } from "../contract/ids.js";
+import { callDispatcher } from "../dispatch/stubs.js";
+import { pausedUntil } from "../dispatch/throttle.js";
+import type { DispatcherActivity, Env } from "../env.js";
+import { causeOf, log } from "../lib/log.js";
+import { within } from "../lib/within.js";
+import { knownTags } from "../security/vault.js";
+import type { Shard } from "../store/databases.js";
+import type { Scope } from "../store/db.js";
+import { isDeleted } from "../store/shard/endpoint-states.js";
+import { listEndpoints } from "../store/shard/endpoints.js";
+import { findSituations, type SituationRow } from "../store/shard/situations.js";
+import type { TenantContext } from "./context.js";
+import { toEndpoint } from "./endpoint-rows.js";
+import { ANSWER_WITHIN } from "./shards.js";
+
+/** How things stand with an endpoint now, as far as that decides whether its deliveries can leave. */
+export interface Situation {
+  id: EndpointId;
+  status: "enabled" | "disabled" | "deleted" | "tenant_deleting";
+  fault: EndpointFault | null;
+  isPausedByOperator: boolean;
+  /** The end of the pause that its receiver asked for, while that lasts. */
+  receiverPauseEndsAt: number | null;
+  inFlight: DeliveryId[];
+}
+
+/** A dispatcher learns that a secret can't be decrypted only when it has something to sign. */
+async function faultOf(
+  env: Env,
+  recorded: EndpointFault | null,
+  sealedSecret: string | null | undefined,
+): Promise<EndpointFault | null> {
+  const tags = await knownTags(env);
+  return sealedSecret && !tags.some((tag) => sealedSecret.startsWith(tag)) ? "secret" : recorded;
+}
+
+export type EndpointWithFault = Endpoint & { fault: EndpointFault | null };
+
+/** All of an account's endpoints, of which no policy allows more than 100. */
+export async function listEndpointsWithFaults(ctx: TenantContext): Promise<EndpointWithFault[]> {
+  const { data } = await listEndpoints(ctx.shard, ctx, { limit: 100 });
+  return Promise.all(
+    data.map(async (row) => ({
+      ...toEndpoint(row),
+      fault: await faultOf(ctx.env, row.fault, row.secrets[0]?.sealed),
+    })),
+  );
+}
+
+/** A dispatcher that can't be reached must not keep the log from being read. */
+function askDispatcher(env: Env, id: EndpointId): Promise<DispatcherActivity | undefined> {
+  const asking = callDispatcher(env, id, async (stub) => stub.activity());
+  return within(ANSWER_WITHIN, asking).catch((error) => {
+    log("warn", "dispatcher.unreachable", { endpoint_id: id, cause: causeOf(error) });
+    return undefined;
+  });
+}
+
+async function toSituation(env: Env, row: SituationRow, mayBeBusy: boolean): Promise<Situation> {
+  const activity = mayBeBusy ? await askDispatcher(env, row.id) : undefined;
+  const pauseEndsAt = pausedUntil(activity?.pause ?? null, row);
+  const ownStatus = isDeleted(row) ? "deleted" : row.status === "enabled" ? "enabled" : "disabled";
+  return {
+    id: row.id,
+    status: row.isTenantDeleting ? "tenant_deleting" : ownStatus,
+    fault: await faultOf(env, row.fault, row.sealedSecret),
+    isPausedByOperator: Boolean(row.isPausedByOperator),
+    receiverPauseEndsAt: pauseEndsAt > Date.now() ? pauseEndsAt : null,
+    inFlight: activity?.inFlight ?? [],
+  };
+}
+
+/** Of these endpoints, or of all of an account's. Among all, only those with something pending cost a call. */
+export async function readSituations(
+  { env, shard }: { env: Env; shard: Shard },
+  endpoints: EndpointId[] | Scope,
+): Promise<Situation[]> {
+  const areNamed = Array.isArray(endpoints);
+  if (areNamed && endpoints.length === 0) return [];
+  const rows = await findSituations(shard, endpoints);
+  return Promise.all(rows.map((row) => toSituation(env, row, areNamed || row.hasPending > 0)));
+}
