@@ -70,8 +70,14 @@ export function fieldProblem(code: ProblemCode, field: string, detail: string): 
   return fieldsProblem(code, [{ field, detail }]);
 }
 
+export class NotFound extends Problem {
+  constructor(readonly what: string) {
+    super("not_found", `No such ${what}. Check the id, the tenant and the environment.`);
+  }
+}
+
 export function notFound(what: string): Problem {
-  return new Problem("not_found", `No such ${what}. Check the id, the tenant and the environment.`);
+  return new NotFound(what);
 }
 
 /** The answer to reading a withdrawn event. Acting on one has the same code, as a 409. */

@@ -1,6 +1,5 @@
 import { Hono } from "hono";
 import { notFound } from "../contract/problem.js";
-import { reportError } from "../http/context.js";
 import { deliverySearchPages } from "./admin/delivery-search.js";
 import { incidentPages } from "./admin/incidents.js";
 import { inspectorPages } from "./admin/inspector.js";
@@ -16,7 +15,7 @@ import { tenantMovePages } from "./admin/tenant-move.js";
 import { tenantPolicyPages } from "./admin/tenant-policy.js";
 import { tenantListPages } from "./admin/tenants.js";
 import { assets } from "./assets.js";
-import { openPlace, openVisit, operatorOnly, signedIn } from "./guards.js";
+import { existingEndpoint, openPlace, openVisit, operatorOnly, signedIn } from "./guards.js";
 import { auditPages } from "./pages/audit.js";
 import { catalogPages } from "./pages/catalog.js";
 import { deliveryListPages } from "./pages/deliveries.js";
@@ -30,12 +29,15 @@ import { ProblemPage } from "./pages/problem.js";
 import { recoverPages } from "./pages/recover.js";
 import { recoveryPages } from "./pages/recovery.js";
 import { landingPage, signInPages, signOutPages } from "./pages/sign-in.js";
-import { type PageEnv, plain, render } from "./visit.js";
+import { problemOf } from "./problems.js";
+import { foldTrail } from "./trail.js";
+import { type PageEnv, render } from "./visit.js";
 
 const place = new Hono<PageEnv>()
   .use(openPlace)
   .route("/", endpointListPages)
   .route("/event-types", catalogPages)
+  .use("/endpoints/:id/*", existingEndpoint)
   .route("/endpoints", endpointFormPages)
   .route("/endpoints", endpointPages)
   .route("/endpoints", endpointActionPages)
@@ -70,6 +72,7 @@ export const dashboard = new Hono<PageEnv>()
   .use(openVisit)
   .route("/", signInPages)
   .use(signedIn)
+  .use(foldTrail)
   .route("/", signOutPages)
   .get("/", (c) => c.redirect(landingPage(c)))
   .route("/t/:tenant/:environment", place)
@@ -78,7 +81,7 @@ export const dashboard = new Hono<PageEnv>()
     throw notFound("page");
   })
   .onError((error, c) => {
-    const problem = reportError(plain(c), error);
+    const problem = problemOf(c, error);
     // Whatever form this answers is not on the page, so the footer must not send it again.
     c.var.ui.sent = undefined;
     if (c.req.method === "POST") c.var.ui.here = new URL("/dashboard", c.req.url);

@@ -11,6 +11,10 @@ const LIFETIMES = {
   browser: 365 * DAY,
   /** The page to go on to after signing in. */
   next: HOUR,
+  /** The way back to the platform's panel, which must outlast the sign-in that brought it. */
+  return: DAY,
+  /** What the reader called themselves, so that each hour's sign-in need not ask anew. */
+  name: 365 * DAY,
   report: MINUTE,
   lang: 365 * DAY,
   theme: 365 * DAY,

@@ -1,18 +1,19 @@
 import type { MiddlewareHandler } from "hono";
 import { Environment } from "../contract/common.js";
+import type { EndpointId } from "../contract/ids.js";
 import { notFound } from "../contract/problem.js";
 import { readText } from "../http/body.js";
 import { assertBrandValid, runtimeOf } from "../http/context.js";
 import { iso } from "../lib/time.js";
 import { ADMIN, openAccount } from "../operations/access.js";
+import { wasDeleted } from "../operations/endpoint-rows.js";
 import { isAccountPaused } from "../operations/pausing.js";
 import { resumeSession } from "../operations/sign-ins.js";
 import { listEndpointsWithFaults } from "../operations/situations.js";
 import { sameToken } from "../security/tokens.js";
 import { PREFERENCES, readCookie, writeCookie } from "./cookies.js";
-import { TENANT_STAMP } from "./forms/own-fields.js";
+import { isRedraw, TENANT_STAMP } from "./forms/own-fields.js";
 import { Refusal } from "./forms/refusals.js";
-import { isRedraw } from "./forms/submit.js";
 import { HeldForm } from "./pages/held-form.js";
 import { SIGN_IN, withQuery } from "./ui.js";
 import {
@@ -60,9 +61,9 @@ export const openVisit: Guard = async (c, next) => {
   c.set("rt", await runtimeOf(plain(c)));
   assertBrandValid(c.env);
   const token = readCookie(plain(c), "session");
-  const caller = token ? await resumeSession(c.var.rt, token) : null;
+  const session = token ? await resumeSession(c.var.rt, token) : null;
   c.set("caller", null);
-  if (caller) await admit(c, caller);
+  if (session) await admit(c, session);
   return next();
 };
 
@@ -72,9 +73,25 @@ function hasOwnForm(c: Visit): boolean {
 }
 
 /** For a page that is not this sign-in's, which is also what an old tab's form meets. */
-function turnAway(c: Visit): Response | Promise<Response> {
-  if (hasOwnForm(c)) return render(c, <HeldForm values={c.var.form} />, 404);
-  throw notFound("page");
+function turnAway(c: Visit, cause?: string): Response | Promise<Response> {
+  if (hasOwnForm(c)) return render(c, <HeldForm values={c.var.form} cause={cause} />, 404);
+  throw cause ? new Refusal("not_found", cause) : notFound("page");
+}
+
+/** A browser has one sign-in, so a second link takes it from the first one's tabs. No other tenant is looked up. */
+function otherAccountCause(
+  c: Visit,
+  tenantId?: string,
+  environment?: Environment,
+): string | undefined {
+  const { caller, ui } = c.var;
+  const { t } = ui;
+  if (!caller?.tenant || !caller.environment || !environment) return undefined;
+  const { id, name } = caller.tenant;
+  const current = t.environment[caller.environment];
+  return id === tenantId
+    ? t.problem.otherEnvironment(t.environment[environment], current)
+    : t.problem.otherAccount(name ?? id, current);
 }
 
 export const signedIn: Guard = async (c, next) => {
@@ -87,7 +104,11 @@ export const signedIn: Guard = async (c, next) => {
     return c.redirect(SIGN_IN, 303);
   }
   // Showing a form again changes nothing, and is how one with an old token gets a new one.
-  if (c.req.method !== "POST" || isRedraw(c) || (await sameToken(form.get("csrf") ?? "", ui.csrf)))
+  if (
+    c.req.method !== "POST" ||
+    isRedraw(form) ||
+    (await sameToken(form.get("csrf") ?? "", ui.csrf))
+  )
     return next();
   return render(c, <HeldForm values={form} />, 403);
 };
@@ -104,10 +125,11 @@ export const writerOnly: Guard = async (c, next) => {
 /** A tenant's pages. Its id and environment are in the path, so two tabs never mix them up. */
 export const openPlace: Guard = async (c, next) => {
   const { rt, caller, ui } = c.var;
-  const [tenant, environment] = [c.req.param("tenant"), c.req.param("environment")];
+  const tenant = c.req.param("tenant");
+  const environment = Environment.safeParse(c.req.param("environment")).data;
   const isOwn = caller?.tenant?.id === tenant && caller?.environment === environment;
-  if (!caller || !(isOwn || caller === ADMIN) || !Environment.safeParse(environment).success)
-    return turnAway(c);
+  if (!caller || !(isOwn || caller === ADMIN) || !environment)
+    return turnAway(c, otherAccountCause(c, tenant, environment));
   const account = await openAccount(rt, caller, { tenant, environment });
   const stamp = iso(account.tenant.createdAt);
   if ((c.var.form?.get(TENANT_STAMP) ?? stamp) !== stamp)
@@ -129,4 +151,14 @@ export const openPlace: Guard = async (c, next) => {
     endpoints,
   };
   return c.req.method === "POST" ? writerOnly(c, next) : next();
+};
+
+/** Says so if the endpoint in the path was deleted, which is what its old tabs meet. */
+export const existingEndpoint: Guard = async (c, next) => {
+  const { account, ui } = c.var;
+  const id = c.req.param("id") as EndpointId;
+  const isListed = ui.place?.endpoints.some((endpoint) => endpoint.id === id);
+  if (!isListed && (await wasDeleted(account, id)))
+    throw new Refusal("not_found", ui.t.problem.endpointDeleted);
+  return next();
 };

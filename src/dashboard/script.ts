@@ -18,34 +18,46 @@ document.addEventListener("submit", (event) => {
   unfinished.reportValidity();
 });
 
-// Reloading a page that shows a secret must not send its form again.
-const next = document.querySelector("[data-next]");
-if (next) history.replaceState(null, "", next.href);
+// Enter presses a form's main button, but a field that has a button of its own means that one.
+document.addEventListener("keydown", (event) => {
+  const button = event.target.closest("[data-own-button]")?.querySelector("button");
+  if (!button || event.key !== "Enter" || event.isComposing || !event.target.matches("input")) return;
+  event.preventDefault();
+  button.click();
+});
 
-// Going back must not bring up an old state, or an old report, from the browser's memory.
+// The history keeps the form that led to a page, and would send it again on going back, even after a sign-out.
+if ("answers" in document.body.dataset)
+  history.replaceState(null, "", document.querySelector("[data-next]")?.href ?? location.href);
+
+// Going back must not bring up old typing, an old state or an old report from the browser's memory.
+addEventListener("pagehide", ({ persisted }) => persisted && document.body.replaceChildren());
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 document.querySelector("[aria-invalid=true], [data-attention]")?.focus();
 
-/** The newer version of this page, or null if there is none to be had. */
+/** The newer version of this page. If there is none to be had, the server may have said why. */
 async function fetchPage(url) {
   try {
     const headers = { "recado-page": document.body.dataset.page };
     const response = await fetch(url, { headers, signal: AbortSignal.timeout(15000) });
-    if (!response.ok || new URL(response.url).pathname !== location.pathname) return null;
-    return new DOMParser().parseFromString(await response.text(), "text/html");
+    if (new URL(response.url).pathname !== location.pathname) return {};
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    return response.ok ? { page } : { cause: page.getElementById("problem")?.textContent };
   } catch {
-    return null;
+    return {};
   }
 }
 
 // The server can't know a new browser's zone, so its first page is drawn again in place.
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+let hasTyped = false;
+addEventListener("input", () => (hasTyped = true), { once: true });
 if (document.body.dataset.page && document.body.dataset.zone !== zone) {
   const url = new URL(location.href);
   url.searchParams.set("zone", zone);
-  const page = await fetchPage(url);
-  const isTouched = document.activeElement?.matches("input, select, textarea");
+  const { page } = await fetchPage(url);
+  const isTouched = hasTyped || document.activeElement?.matches("input, select, textarea");
   const report = document.getElementById("report");
   if (page && !isTouched) {
     for (const part of ["main", "footer"]) document.querySelector(part).replaceWith(page.querySelector(part));
@@ -82,8 +94,10 @@ const visible = () =>
 for (let delay = Number(document.body.dataset.refresh); delay; ) {
   await new Promise((resolve) => setTimeout(resolve, delay));
   await visible();
-  const page = await fetchPage(location.href);
+  const { page, cause } = await fetchPage(location.href);
   const stale = document.getElementById("stale");
+  if (!stale) break;
+  stale.querySelector("strong").textContent = cause ?? "";
   stale.hidden = Boolean(page);
   if (!page) continue;
   stale.replaceChildren(...(page.getElementById("stale")?.childNodes ?? []));

@@ -72,6 +72,8 @@ details > .stack { margin-top: 12px; }
 .filters > .row { align-self: start; margin-top: 26px; }
 .filters > .notice { grid-column: 1 / -1; }
 .to-filters { display: none; }
+.chips { display: flex; flex-wrap: wrap; gap: 4px; margin: 0; padding: 0; list-style: none; }
+.chips li { padding: 0 7px; border: 1px solid var(--edge); border-radius: 5px; }
 .changes { margin: 0; padding: 0; list-style: none; font-size: 0.9rem; }
 a.aside { color: inherit; font-weight: 400; text-decoration: underline; }
 td.who { min-width: 14ch; }

@@ -35,6 +35,8 @@ export interface Ui {
   brand: Brand;
   /** The way back to the platform's panel. */
   returnUrl?: string | null;
+  /** The name that was last given on signing in with a key. */
+  readerName?: string;
   /** The zone that the browser last reported, which `format` may not know. */
   reportedZone: string;
   csrf: string;

@@ -3,11 +3,12 @@ import { raw } from "hono/html";
 import type { Child } from "hono/jsx";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { brandOf } from "../brand.js";
+import { PortalLinkInput } from "../contract/portal.js";
 import { notFound } from "../contract/problem.js";
 import { Locale } from "../contract/tenants.js";
 import type { AppContext, AppEnv } from "../http/context.js";
 import { sha256Hex } from "../lib/bytes.js";
-import { ADMIN, actorOf, hasScope } from "../operations/access.js";
+import { ADMIN, type Caller, hasScope } from "../operations/access.js";
 import type { Runtime, TenantContext } from "../operations/context.js";
 import type { Session } from "../operations/sign-ins.js";
 import type { EndpointWithFault } from "../operations/situations.js";
@@ -22,7 +23,7 @@ import { WORDS } from "./words/index.js";
 export interface PageEnv extends AppEnv {
   Variables: AppEnv["Variables"] & {
     rt: Runtime;
-    caller: Session | null;
+    caller: Caller | null;
     ui: Ui;
     account: TenantContext;
     form: URLSearchParams;
@@ -41,11 +42,17 @@ export function refreshedPageKey(c: Visit): string | undefined {
   return c.req.header("recado-page");
 }
 
-export function uiFor(c: Visit, caller: Session | null, csrf: string): Ui {
+/** The way back that the last link gave, for a reader whose sign-in has ended. */
+function lastReturnUrl(c: Visit): string | undefined {
+  return PortalLinkInput.shape.return_url.safeParse(readCookie(plain(c), "return")).data;
+}
+
+export function uiFor(c: Visit, session: Session | null, csrf: string): Ui {
+  const caller = session?.caller;
   const preferred = (name: Preference): string | undefined =>
     c.var.form?.get(name) ?? c.req.query(name) ?? readCookie(plain(c), name);
   const browser = c.req.header("accept-language")?.startsWith("pt") ? "pt-BR" : "en";
-  const usual = caller?.locale ?? (caller?.tenant?.locale === "pt-BR" ? "pt-BR" : browser);
+  const usual = session?.locale ?? (caller?.tenant?.locale === "pt-BR" ? "pt-BR" : browser);
   const locale = Locale.safeParse(preferred("lang")).data ?? usual;
   const canWrite = caller && hasScope(caller, "webhooks:write");
   return {
@@ -57,20 +64,21 @@ export function uiFor(c: Visit, caller: Session | null, csrf: string): Ui {
     here: new URL(c.req.url),
     role: !caller ? "visitor" : caller === ADMIN ? "operator" : canWrite ? "merchant" : "reader",
     brand: brandOf(c.env),
-    returnUrl: caller?.returnUrl,
+    returnUrl: session ? session.returnUrl : lastReturnUrl(c),
+    readerName: readCookie(plain(c), "name"),
     csrf,
     pageKey: refreshedPageKey(c) ?? newToken(""),
   };
 }
 
 /** Makes the rest of the request this caller's. */
-export async function admit(c: Visit, caller: Session): Promise<void> {
+export async function admit(c: Visit, session: Session): Promise<void> {
   const known = readCookie(plain(c), "browser");
   const browser = known ?? newToken("");
   if (!known) writeCookie(plain(c), "browser", browser);
-  c.var.rt.actor = actorOf(caller);
-  c.set("caller", caller);
-  c.set("ui", uiFor(c, caller, await sha256Hex(`csrf ${browser}`)));
+  c.var.rt.actor = session.actor;
+  c.set("caller", session.caller);
+  c.set("ui", uiFor(c, session, await sha256Hex(`csrf ${browser}`)));
 }
 
 function policyOf({ brand, role, here }: Ui): string {

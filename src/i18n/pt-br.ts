@@ -98,6 +98,8 @@ const ACCESS: Phrases = {
   "dry runs": "simulações",
   "sign-ins": "acessos",
 
+  "No such job. One is kept for 30 days after it ends.":
+    "Esta tarefa não existe. Uma tarefa fica guardada por 30 dias depois de terminar.",
   "No such route. See /docs.": "Esta rota não existe. Consulte /docs.",
   "No such {thing}. Check the id, the tenant and the environment.":
     "{*thing} não existe. Confira o id, a conta e o ambiente.",

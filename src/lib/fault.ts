@@ -8,6 +8,8 @@ export class Fault extends Error {
   constructor(
     readonly kind: FaultKind,
     cause: unknown,
+    /** The binding of the database that failed, if that is known. */
+    readonly database?: string,
   ) {
     super(`${kind} fault`, { cause });
   }
@@ -16,6 +18,11 @@ export class Fault extends Error {
 export function faultKindOf(error: unknown): FaultKind | null {
   if (error instanceof Fault) return error.kind;
   return error instanceof DrizzleQueryError ? "storage" : null;
+}
+
+export function databaseOf(error: unknown): string | undefined {
+  const fault = error instanceof DrizzleQueryError ? error.cause : error;
+  return fault instanceof Fault ? fault.database : undefined;
 }
 
 /** What `fetch` throws at one of Cloudflare's own limits, before any server has seen the request. */

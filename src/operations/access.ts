@@ -21,8 +21,6 @@ export interface Caller {
   tenant: TenantRow | null;
   environment: Environment | null;
   scopes: KeyScope[];
-  /** Set for a merchant's sign-in to the dashboard. */
-  signedInAs?: Actor;
 }
 
 /** The tenant and environment that a request names, unchecked. */
@@ -96,8 +94,8 @@ export function hasScope({ scopes }: Pick<Caller, "scopes">, scope: KeyScope): b
   return scopes.includes(scope) || (scope === "webhooks:read" && scopes.includes("webhooks:write"));
 }
 
-export function actorOf({ keyId, signedInAs }: Caller, name: string | null = null): Actor {
-  return signedInAs ?? { kind: keyId ? "key" : "admin", key_id: keyId, name };
+export function actorOf({ keyId }: Caller, name: string | null = null): Actor {
+  return { kind: keyId ? "key" : "admin", key_id: keyId, name };
 }
 
 /** What a route asks of a credential. */

@@ -59,6 +59,12 @@ export async function requireEndpoint(ctx: TenantContext, id: EndpointId): Promi
   return row;
 }
 
+/** False once it has been pruned, as for one that never existed. */
+export async function wasDeleted(ctx: TenantContext, id: EndpointId): Promise<boolean> {
+  const row = await findEndpoint(ctx.shard, ctx, id);
+  return row !== undefined && isDeleted(row);
+}
+
 /** As a read shows them, so with no secret. Masks look alike, so the headers that got a new value are named. */
 function changesOf(before: EndpointRow, after: EndpointRow): Changes {
   const [old, now] = [toEndpoint(before), toEndpoint(after)];

@@ -14,6 +14,8 @@ export interface Traffic {
   /** For how long the delivery that is longest overdue has been so. */
   overdueMs: number;
   endpoints: Record<"healthy" | "failing" | "disabled", number>;
+  /** The disabled endpoints that Recado disabled, and that nobody has enabled since. */
+  givenUp: number;
 }
 
 /** The keepers' figures, added up. Each time is that of the shard whose figures are oldest. */
@@ -36,8 +38,8 @@ export interface Overview {
 type Gathering = Figures & { lateness: Lateness | null };
 
 function trafficOf(gatherings: Gathering[], environment: Environment, since: number): Traffic {
-  const sum = (series: "events" | "pending" | "endpoints", key: string): number =>
-    total(gatherings.map((one) => ({ count: one[series][key] ?? 0 })));
+  const sum = (series: "events" | "pending" | "endpoints" | "givenUp", key: string): number =>
+    total(gatherings.map((one) => ({ count: one[series]?.[key] ?? 0 })));
   const attempts = gatherings
     .flatMap(({ recentAttempts }) => entriesOf(recentAttempts, environment))
     .filter(({ labels: [, , hour] }) => Number(hour) >= since);
@@ -56,6 +58,7 @@ function trafficOf(gatherings: Gathering[], environment: Environment, since: num
       failing: sum("endpoints", `${environment} failing`),
       disabled: sum("endpoints", `${environment} disabled`),
     },
+    givenUp: sum("givenUp", environment),
   };
 }
 

@@ -1,3 +1,4 @@
+import type { Actor } from "../contract/audit.js";
 import type { KeyId } from "../contract/ids.js";
 import type { KeyScope } from "../contract/keys.js";
 import type { PortalLink, PortalLinkInput } from "../contract/portal.js";
@@ -70,22 +71,30 @@ export async function createPortalLink(
   return { url: `${origin}/dashboard/link/${token}`, expires_at: iso(expiresAt) };
 }
 
-/** A caller who is signed in to the dashboard. */
-export type Session = Caller & Partial<Pick<SignInRow, "locale" | "returnUrl">>;
+/** A sign-in to the dashboard. */
+export interface Session extends Pick<SignInRow, "locale" | "returnUrl"> {
+  caller: Caller;
+  /** Who the audit says it is. */
+  actor: Actor;
+}
 
 /** The new session, or null if the link is unknown, used or too old. */
 export async function signInWithLink(
   { directory }: Runtime,
   link: string,
-): Promise<({ token: string } & Pick<SignInRow, "locale">) | null> {
+): Promise<({ token: string } & Pick<SignInRow, "locale" | "returnUrl">) | null> {
   const token = newToken("");
   const session = { hash: await sha256Hex(token), expiresAt: Date.now() + SESSION_LASTS };
   const redeemed = await store.redeemLink(directory, await sha256Hex(link), session);
-  return redeemed ? { token, locale: redeemed.locale } : null;
+  return redeemed ? { token, locale: redeemed.locale, returnUrl: redeemed.returnUrl } : null;
 }
 
-/** The new session's token. */
-export async function signInWithKey(rt: Runtime, key: string): Promise<string> {
+/** The new session's token. `name` is the reader's own word for who they are. */
+export async function signInWithKey(
+  rt: Runtime,
+  key: string,
+  name: string | null,
+): Promise<string> {
   const caller = await authenticate(rt, key);
   const scopes = dashboardScopes(caller);
   if (scopes.length === 0 || (caller !== ADMIN && !caller.tenant)) {
@@ -97,7 +106,7 @@ export async function signInWithKey(rt: Runtime, key: string): Promise<string> {
   }
   return issue(rt, caller, {
     kind: "session",
-    actor: actorOf(caller),
+    actor: actorOf(caller, name),
     tenantId: caller.tenant?.id ?? null,
     environment: caller.environment,
     scopes,
@@ -114,12 +123,20 @@ export async function resumeSession(rt: Runtime, token: string): Promise<Session
   const { issuer, tenantId, environment, scopes, locale, returnUrl } = session;
   const voucher =
     issuer === (await adminIssuer(rt)) ? ADMIN : await callerOfKey(rt, { id: issuer as KeyId });
-  if (!voucher || tenantId === null) return voucher === ADMIN ? ADMIN : null;
+  if (!voucher) return null;
+  if (tenantId === null) {
+    const actor = session.actor ?? actorOf(ADMIN);
+    return voucher === ADMIN ? { caller: ADMIN, actor, locale, returnUrl } : null;
+  }
   const tenant = voucher.tenant ?? (await findTenants(rt.directory, [tenantId]))[0];
-  const signedInAs = session.actor ?? { kind: "portal", key_id: voucher.keyId, name: null };
-  return tenant?.status === "active"
-    ? { keyId: voucher.keyId, tenant, environment, scopes, signedInAs, locale, returnUrl }
-    : null;
+  if (tenant?.status !== "active") return null;
+  const actor = session.actor ?? { kind: "portal", key_id: voucher.keyId, name: null };
+  return {
+    caller: { keyId: voucher.keyId, tenant, environment, scopes },
+    actor,
+    locale,
+    returnUrl,
+  };
 }
 
 export async function signOut({ directory }: Runtime, token: string): Promise<void> {

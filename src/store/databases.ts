@@ -18,7 +18,7 @@ export class Directory extends Db {
     readonly deploymentId: string,
     options?: DbOptions,
   ) {
-    super(d1, options);
+    super(d1, { ...options, binding: FIRST_SHARD });
   }
 
   with(options: DbOptions): Directory {
@@ -33,7 +33,7 @@ export class Shard extends Db {
     readonly name: string,
     options?: DbOptions,
   ) {
-    super(d1, options);
+    super(d1, { ...options, binding: name });
   }
 
   with(options: DbOptions): Shard {
@@ -55,21 +55,24 @@ const shards = new WeakMap<D1Database, Shard>();
 
 async function prepare<Result>(
   d1: D1Database,
+  binding: string,
   identify: (db: Db) => Promise<Result>,
 ): Promise<Result> {
-  const db = new Db(d1);
+  const db = new Db(d1, { binding });
   try {
     await retryTransient(() => migrate(db));
     return await retryTransient(() => identify(db));
   } catch (error) {
-    throw error instanceof Fault ? error : new Fault("storage", error);
+    throw error instanceof Fault ? error : new Fault("storage", error, binding);
   }
 }
 
 export async function openDirectory(env: Env): Promise<Directory> {
   const known = directories.get(env.DB);
   if (known) return known;
-  const deploymentId = await prepare(env.DB, (db) => identifyDirectory(db, FIRST_SHARD));
+  const deploymentId = await prepare(env.DB, FIRST_SHARD, (db) =>
+    identifyDirectory(db, FIRST_SHARD),
+  );
   const directory = new Directory(env.DB, deploymentId);
   directories.set(env.DB, directory);
   return directory;
@@ -79,14 +82,14 @@ export async function openDirectory(env: Env): Promise<Directory> {
 export async function openShard(env: Env, name: string): Promise<Shard> {
   const d1 =
     name === FIRST_SHARD ? env.DB : SHARD_BINDING.test(name) && env[name as `SHARD_${number}`];
-  if (!d1) throw new Fault("storage", new BindingError(`there is no binding named ${name}`));
+  if (!d1) throw new Fault("storage", new BindingError(`there is no binding named ${name}`), name);
   const known = shards.get(d1);
   if (known?.name === name) return known;
 
   const directory = await openDirectory(env);
   if (name !== FIRST_SHARD) {
     const { deploymentId } = directory;
-    await prepare(d1, async (db) => {
+    await prepare(d1, name, async (db) => {
       await identifyShard(db, directory, { deploymentId, name });
       // A shard that is bound during a pause must know of it before it has anything to send.
       await copyPauses(db, await readPauses(directory));

@@ -32,6 +32,8 @@ export interface DbOptions {
   /** A statement that follows each one that writes, and whose rows are not returned. */
   afterEachWrite?: SQL;
   meter?: Meter;
+  /** The name of its binding, for its faults. */
+  binding?: string;
 }
 
 const bookkeeping = new WeakSet<SQLWrapper>();
@@ -89,7 +91,7 @@ export class Db {
   }
 
   async #run(statements: Statement[], isBookkeeping: boolean[] = []): Promise<unknown[][]> {
-    const { guard, afterEachWrite, meter } = this.options;
+    const { guard, afterEachWrite, meter, binding } = this.options;
     const isRead = (statement: Statement): boolean => /^\s*select/i.test(statement.sql);
     const ahead = guard ? [compile(guard(!statements.every(isRead)))] : [];
     const after = afterEachWrite ? [compile(afterEachWrite)] : [];
@@ -106,7 +108,7 @@ export class Db {
       sizes.set(this.d1, results.at(-1)?.meta.size_after ?? 0);
       return statements.map((one) => results[all.indexOf(one)]?.results ?? []);
     } catch (cause) {
-      throw new Fault("storage", cause);
+      throw new Fault("storage", cause, binding);
     }
   }
 }

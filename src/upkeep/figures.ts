@@ -68,6 +68,7 @@ export async function gatherFigures(
     attempts: add(last.attempts, newAttempts),
     recentAttempts: add({}, found.attemptsToKeep),
     endpoints: add({}, found.endpoints),
+    givenUp: add({}, found.givenUp),
     faults: add({}, found.faults),
     pending: countsPending ? add({}, found.pending) : last.pending,
     pendingCountedAt: countsPending ? now : last.pendingCountedAt,

@@ -1,3 +1,4 @@
+import { env } from "cloudflare:workers";
 import { expect } from "vitest";
 import { send } from "./api.js";
 
@@ -52,3 +53,48 @@ export const shown = (html) =>
       /&(quot|#39|lt|gt|amp);/g,
       (_, name) => ({ quot: '"', "#39": "'", lt: "<", gt: ">", amp: "&" })[name],
     );
+
+const main = (html) => /<main.*<\/main>/s.exec(html)[0];
+
+/** The text of each row of a page's tables. */
+export const rowsOf = (html) =>
+  (
+    html
+      .match(/<tbody>.*?<\/tbody>/gs)
+      ?.join("")
+      .match(/<tr>.*?<\/tr>/gs) ?? []
+  ).map(shown);
+
+/** Reads the pages under one sign-in's home, or under `base`. */
+export async function reading(key, base, headers) {
+  const browser = await signedIn(key, headers);
+  const home = base ?? browser.home;
+  const html = async (path) => main((await browser.get(home + path)).text);
+  const text = async (path) => shown(await html(path));
+  return { browser, home, html, text, rows: async (path) => rowsOf(await html(path)) };
+}
+
+export const asOperatorIn = (shop) => reading(env.ADMIN_TOKEN, `/dashboard/t/${shop.id}/live`);
+export const asOperator = () => reading(env.ADMIN_TOKEN, "/dashboard/admin");
+
+/** What a browser would send for the page's own form, untouched. */
+export function fieldsIn(html) {
+  const inputs = [
+    ...main(html).matchAll(/<input [^>]*name="(\w+)"[^>]*value="([^"]*)"[^>]*>/g),
+  ].filter(([tag]) => !/checkbox|radio/.test(tag) || tag.includes("checked"));
+  const areas = [...main(html).matchAll(/<textarea [^>]*name="(\w+)"[^>]*>(.*?)<\/textarea>/gs)];
+  return Object.fromEntries(
+    [...inputs, ...areas].map(([, name, value]) => [name, shown(value).replaceAll("\n", "\r\n")]),
+  );
+}
+
+export function errorsIn({ text }) {
+  const notes = [...text.matchAll(/id="(\w+)-notes"><p class="error">(.*?)<\/p>/gs)];
+  return Object.fromEntries(notes.map(([, name, error]) => [name, shown(error)]));
+}
+
+/** Where the link with this text leads, from under `home`. */
+export function linkTo(html, text, home) {
+  const [, href] = new RegExp(`href="([^"]*)">${text}</a>`).exec(html) ?? [];
+  return href && shown(href).replace(home, "");
+}

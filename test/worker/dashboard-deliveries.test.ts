@@ -5,23 +5,8 @@ import { settle } from "../support/clock.js";
 import { d1, resetCounts, seed } from "../support/d1.js";
 import { inTurn } from "../support/network.js";
 import { move, tenantIn, useShards } from "../support/shards.js";
-import { shown, signedIn } from "../support/visitor.js";
+import { asOperator, asOperatorIn, reading, rowsOf, shown } from "../support/visitor.js";
 
-const main = (html) => /<main.*<\/main>/s.exec(html)[0];
-const rowsOf = (html) =>
-  (/<tbody>.*<\/tbody>/s.exec(html)?.[0].match(/<tr>.*?<\/tr>/gs) ?? []).map(shown);
-
-/** Reads the pages under one sign-in's home, or under `base`. */
-async function reading(key, base) {
-  const browser = await signedIn(key);
-  const home = base ?? browser.home;
-  const html = async (path) => main((await browser.get(home + path)).text);
-  const text = async (path) => shown(await html(path));
-  return { browser, home, html, text, rows: async (path) => rowsOf(await html(path)) };
-}
-
-const asOperatorIn = (shop) => reading(env.ADMIN_TOKEN, `/dashboard/t/${shop.id}/live`);
-const asOperator = () => reading(env.ADMIN_TOKEN, "/dashboard/admin");
 const NO_RETRIES = { policy: { retry_schedule: [] } };
 
 test.each([
@@ -178,7 +163,7 @@ test("Publish shows an example as written, names every error, and acts once", as
   expect(errors).toHaveLength(3);
   expect(errors[2].match(/data[.[]/g)).toHaveLength(2);
 
-  const good = { page: "one", data, channels: "north, east\r\n\r\nsouth" };
+  const good = { page: "one", data, channels: '"north, east"\r\n\r\nsouth' };
   const [first, second] = [await post(good), await post(good)];
   expect(first.location).toMatch(/\/events\/evt_/);
   expect(second.location).toBe(first.location);

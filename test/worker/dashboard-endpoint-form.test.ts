@@ -6,24 +6,7 @@ import { account, admin, keyFor, tenant } from "../support/api.js";
 import { settle } from "../support/clock.js";
 import { dump } from "../support/d1.js";
 import { receiver } from "../support/network.js";
-import { shown, signedIn } from "../support/visitor.js";
-
-/** What a browser would send for the page's own form, untouched. */
-function fieldsIn(html) {
-  const main = /<main.*<\/main>/s.exec(html)[0];
-  const inputs = [...main.matchAll(/<input [^>]*name="(\w+)"[^>]*value="([^"]*)"[^>]*>/g)].filter(
-    ([tag]) => !/checkbox|radio/.test(tag) || tag.includes("checked"),
-  );
-  const areas = [...main.matchAll(/<textarea [^>]*name="(\w+)"[^>]*>(.*?)<\/textarea>/gs)];
-  return Object.fromEntries(
-    [...inputs, ...areas].map(([, name, value]) => [name, shown(value).replaceAll("\n", "\r\n")]),
-  );
-}
-
-function errorsIn({ text }) {
-  const notes = [...text.matchAll(/id="(\w+)-notes"><p class="error">(.*?)<\/p>/gs)];
-  return Object.fromEntries(notes.map(([, name, error]) => [name, shown(error)]));
-}
+import { errorsIn, fieldsIn, shown, signedIn } from "../support/visitor.js";
 
 /** Opens a form, and gives a function that sends it with some fields changed. */
 async function open(shop, id, language = "en") {
@@ -65,7 +48,7 @@ test("one form adds one endpoint, however often it is sent", async () => {
   const { url } = receiver();
   const answers = [...(await Promise.all([send({ url }), send({ url })])), await send({ url })];
   expect(new Set(answers.map(({ text }) => /whsec_[^<]+/.exec(text)[0])).size).toBe(1);
-  expect((await send({ url, description: "Later" })).text).toContain("has already added");
+  expect((await send({ url: `${url}/later` })).text).toContain("has already added");
   expect((await shop.get("/v1/endpoints")).data).toHaveLength(1);
 });
 

@@ -54,7 +54,7 @@ test("the overview gives the keepers' figures and their age, and with one databa
   await cron();
   skip(30_000);
   const page = await operator.read();
-  expect(page).toContain("Recado is well");
+  expect(page).toContain("Recado itself is well");
   expect(page).toContain("Live endpoints that are failing: 1.");
   expect(page).toMatch(/so far10Successful.*:00:0010Failed.*:00:0010Pending deliveries10/);
   expect(page).toContain("(30 seconds ago)");
@@ -145,7 +145,9 @@ test("every bad field of a policy is told at once", async () => {
     header_prefix: "a b",
   });
   expect(status).toBe(400);
-  expect(text).toMatch(/with a space.*0.5 or less.*Write a number.*Default: 30\..*joined by -/);
+  expect(text).toMatch(
+    /“1,800” could be one number or several.*write 1 800.*0.5 or less.*Write a number.*Default: 30\..*joined by -/,
+  );
 });
 
 test.each([

@@ -193,6 +193,6 @@ test("a recovery under strict order says when a new failure holds up the rest", 
   await cron();
   await settle();
   expect(shown((await browser.get(location)).text)).toMatch(
-    /later ones wait for its retry.*Still to go3/,
+    /later events wait for the retry.*Arrived0 of 1Retrying1/,
   );
 });

@@ -6,8 +6,9 @@ import { AdminWithdrawInput } from "../../contract/withdrawals.js";
 import { DAY } from "../../lib/time.js";
 import { countRecoveryAcrossTenants, recoverAcrossTenants } from "../../operations/recoveries.js";
 import { previewWithdrawal, withdrawAcrossTenants } from "../../operations/withdrawals.js";
-import { Choices, Field, PeriodFields } from "../components/forms.js";
+import { Choices, Field, PeriodFields } from "../components/fields.js";
 import { countedPages, type Preview, periodText, previewCount } from "../forms/counted.js";
+import { splitWords } from "../forms/lists.js";
 import { field, gather, readPeriod } from "../forms/read.js";
 import { refuseField } from "../forms/refusals.js";
 import type { Outcome } from "../forms/submit.js";
@@ -30,8 +31,8 @@ function audienceFields({ t }: Ui): Child {
 
 /** A list of nothing but commas stays an empty list, which is refused, and never means every tenant. */
 function readAudience(c: Visit): object {
-  const ids = field(c, "tenant_ids")?.split(/[\s,]+/);
-  return { environment: field(c, "environment"), tenant_ids: ids?.filter(Boolean) };
+  const ids = field(c, "tenant_ids");
+  return { environment: field(c, "environment"), tenant_ids: ids && splitWords(ids) };
 }
 
 function audienceFacts({ t }: Ui, { environment, tenant_ids }: Audience): Preview["facts"] {

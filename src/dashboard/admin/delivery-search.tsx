@@ -7,7 +7,8 @@ import { type TenantNames, tenantNamesOf } from "../../operations/tenant-details
 import { searchUntaken } from "../../operations/untaken.js";
 import { lastResultOf } from "../components/delivery-table.js";
 import { endpointLabel, type NamedEndpoint } from "../components/endpoint-label.js";
-import { Field, QueryForm } from "../components/forms.js";
+import { Field } from "../components/fields.js";
+import { QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Empty, Pager, Table, Time } from "../components/parts.js";

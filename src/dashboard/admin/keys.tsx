@@ -7,7 +7,8 @@ import { parse } from "../../contract/parse.js";
 import { ADMIN } from "../../operations/access.js";
 import { createKey, findKey, revokeKey } from "../../operations/keys.js";
 import { findTenantDetails, type TenantDetails } from "../../operations/tenant-details.js";
-import { Choices, Field, Form } from "../components/forms.js";
+import { Choices, Field } from "../components/fields.js";
+import { Form } from "../components/forms.js";
 import { keyLabel, maskedKey } from "../components/key-label.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
@@ -69,7 +70,7 @@ const KeyForm: FC<{ tenant?: TenantDetails }> = ({ tenant }) => {
   );
 };
 
-async function issueKey(c: Visit, tenant?: TenantDetails): Promise<Outcome> {
+async function readKey(c: Visit, tenant?: TenantDetails): Promise<KeyInput> {
   const scopes = c.var.form.getAll("scopes");
   const { input } = await gather(c, {
     scopes: () => {
@@ -84,8 +85,12 @@ async function issueKey(c: Visit, tenant?: TenantDetails): Promise<Outcome> {
         scopes,
       }),
   });
+  return input;
+}
+
+async function issueKey(c: Visit, input: KeyInput): Promise<Outcome> {
   const { secret } = await createKey(c.var.rt, ADMIN, input);
-  return { kind: "key", secret, next: listOf(tenant?.id) };
+  return { kind: "key", secret, next: listOf(input.tenant_id ?? undefined) };
 }
 
 const visitedKey = (c: Visit): Promise<Key | undefined> =>
@@ -126,9 +131,8 @@ async function confirmationPage(c: Visit): Promise<Child> {
   return revokePage(c, key);
 }
 
-async function revoke(c: Visit): Promise<Outcome> {
+async function revoke(c: Visit, key: Key | undefined): Promise<Outcome> {
   const words = c.var.ui.t.keys;
-  const key = await visitedKey(c);
   if (!key) return done(listOf(ownerOf(c)), words.gone, "warn");
   await revokeKey(c.var.rt, ADMIN, key.id);
   return done(listOf(ownerOf(c)), words.revoked(keyLabel(key)));
@@ -147,18 +151,18 @@ export const keyPages = new Hono<PageEnv>()
   .get("/new", (c) => withOwner(c, (tenant) => render(c, <KeyForm tenant={tenant} />)))
   .post("/new", (c) =>
     withOwner(c, (tenant) =>
-      submit(
-        c,
-        () => <KeyForm tenant={tenant} />,
-        () => issueKey(c, tenant),
-      ),
+      submit(c, {
+        page: () => <KeyForm tenant={tenant} />,
+        read: () => readKey(c, tenant),
+        act: (input) => issueKey(c, input),
+      }),
     ),
   )
   .get("/:id/revoke", async (c) => render(c, await confirmationPage(c)))
   .post("/:id/revoke", (c) =>
-    submit(
-      c,
-      () => confirmationPage(c),
-      () => revoke(c),
-    ),
+    submit(c, {
+      page: () => confirmationPage(c),
+      read: () => visitedKey(c),
+      act: (key) => revoke(c, key),
+    }),
   );

@@ -7,7 +7,8 @@ import {
   type Totals,
   type Traffic,
 } from "../../operations/overview.js";
-import { Field, QueryForm } from "../components/forms.js";
+import { Field } from "../components/fields.js";
+import { QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Card } from "../components/parts.js";
@@ -47,11 +48,16 @@ const Verdict: FC<Overview> = ({ problems, paused, shards, totals }) => {
   const words = ui.t.overview;
   const isSharded = shards.length > 1;
   const failing = totals?.live.endpoints.failing;
-  const isWell = problems.length + paused.length === 0;
+  const givenUp = totals?.live.givenUp;
+  const verdict = (): [tone: string, title: string] => {
+    if (problems.length + paused.length > 0) return ["bad", words.unwell];
+    return failing || givenUp ? ["warn", words.wellItself] : ["good", words.well];
+  };
+  const [tone, title] = verdict();
   return (
     <>
-      <div class={`notice stack ${isWell ? "good" : "bad"}`}>
-        <h2>{isWell ? words.well : words.unwell}</h2>
+      <div class={`notice stack ${tone}`}>
+        <h2>{title}</h2>
         {paused.map(({ environment, since }) => (
           <p>
             <strong>
@@ -74,6 +80,12 @@ const Verdict: FC<Overview> = ({ problems, paused, shards, totals }) => {
         <p class="notice warn">
           {words.liveFailing(ui.format.number(failing))}{" "}
           <a href={INCIDENTS}>{words.seeIncidents}</a>
+        </p>
+      ) : null}
+      {givenUp ? (
+        <p class="notice warn">
+          {words.liveGivenUp(ui.format.number(givenUp))}{" "}
+          <a href={`${INCIDENTS}?show=disabled`}>{words.seeIncidents}</a>
         </p>
       ) : null}
     </>

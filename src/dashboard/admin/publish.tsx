@@ -10,8 +10,10 @@ import { ADMIN } from "../../operations/access.js";
 import { examplesIn, listEventTypes } from "../../operations/event-types.js";
 import { publish } from "../../operations/publishing/publish.js";
 import { mismatchesOf } from "../../operations/schema-checks.js";
-import { Field, Form, QueryForm } from "../components/forms.js";
+import { Field } from "../components/fields.js";
+import { Form, QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
+import { splitList } from "../forms/lists.js";
 import { field, gather } from "../forms/read.js";
 import { Refusal, refuseField } from "../forms/refusals.js";
 import { done, formKey, type Outcome, submit } from "../forms/submit.js";
@@ -94,21 +96,28 @@ async function readData(c: Visit): Promise<string> {
   throw refuseField("data", detail, "schema_mismatch");
 }
 
-async function publishEvent(c: Visit): Promise<Outcome> {
-  const { account, ui } = c.var;
-  const words = ui.t.publishing;
+type TypedEvent = Omit<EventInput, "data"> & { data: string };
+
+async function readEvent(c: Visit): Promise<TypedEvent> {
+  const channels = field(c, "channels");
   const { input, data } = await gather(c, {
     input: () =>
       parse(EventInput.omit({ data: true }), {
         type: field(c, "type"),
         reference: field(c, "reference"),
-        channels: field(c, "channels")?.split(/\s*\n\s*/),
+        channels: channels && splitList(channels),
       }),
     data: () => readData(c),
   });
+  return { ...input, data };
+}
+
+async function publishEvent(c: Visit, typed: TypedEvent): Promise<Outcome> {
+  const { account, ui } = c.var;
+  const words = ui.t.publishing;
   const [event] = await publish(account, ADMIN, {
     named: { tenant: account.tenantId, environment: account.environment },
-    items: [{ read: () => ({ ...input, data, idempotency_key: formKey(c) }) }],
+    items: [{ read: () => ({ ...typed, idempotency_key: formKey(c) }) }],
     inBatch: false,
   }).catch((error) => {
     const isUsed = error instanceof Problem && error.code === "idempotency_conflict";
@@ -124,9 +133,9 @@ export const publishPages = new Hono<PageEnv>()
   .use(operatorOnly)
   .get("/", async (c) => render(c, await publishPage(c)))
   .post("/", (c) =>
-    submit(
-      c,
-      () => publishPage(c),
-      () => publishEvent(c),
-    ),
+    submit(c, {
+      page: () => publishPage(c),
+      read: () => readEvent(c),
+      act: (typed) => publishEvent(c, typed),
+    }),
   );

@@ -30,7 +30,17 @@ async function warningsFor(c: Visit, tenant: TenantDetails, input: TenantInput):
   return warnings;
 }
 
-/** Saves `input`, which holds only what the reader changed, once any harm in it is agreed to. */
+/** Gives `input` back, once any harm in it is agreed to. */
+export async function confirmChanges(
+  c: Visit,
+  tenant: TenantDetails,
+  input: TenantInput,
+): Promise<TenantInput> {
+  await requireConsent(c, await warningsFor(c, tenant, input));
+  return input;
+}
+
+/** `input` holds only what the reader changed. */
 export async function saveChanges(
   c: Visit,
   tenant: TenantDetails,
@@ -38,8 +48,6 @@ export async function saveChanges(
 ): Promise<Outcome> {
   const { forms } = c.var.ui.t;
   if (Object.keys(input).length === 0) return done(tenantPath(tenant.id), forms.unchanged, "warn");
-  const warnings = await warningsFor(c, tenant, input);
-  if (warnings.length > 0) await requireConsent(c, warnings.join(" "));
   await updateTenant(c.var.rt, tenant.id, input);
   return done(tenantPath(tenant.id), forms.saved);
 }

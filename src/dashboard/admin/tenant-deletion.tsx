@@ -3,7 +3,8 @@ import type { Child } from "hono/jsx";
 import { MAX_COUNTED } from "../../contract/limits.js";
 import { footprintOf, type TenantDetails } from "../../operations/tenant-details.js";
 import { deleteTenant } from "../../operations/tenants.js";
-import { Field, Form } from "../components/forms.js";
+import { Field } from "../components/fields.js";
+import { Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { countText, Facts } from "../components/parts.js";
 import { field } from "../forms/read.js";
@@ -41,10 +42,13 @@ async function deletionPage(c: Visit, tenant: TenantDetails): Promise<Child> {
   );
 }
 
-/** It leaves no report, since the tenant's page tells how far the deletion has got. */
-async function startDeleting(c: Visit, { id }: TenantDetails): Promise<Outcome> {
+function checkConfirmation(c: Visit, { id }: TenantDetails): void {
   if (field(c, "confirmation") !== id)
     throw refuseField("confirmation", c.var.ui.t.deletion.mismatch);
+}
+
+/** It leaves no report, since the tenant's page tells how far the deletion has got. */
+async function startDeleting(c: Visit, { id }: TenantDetails): Promise<Outcome> {
   await deleteTenant(c.var.rt, id);
   return { to: tenantPath(id) };
 }
@@ -55,10 +59,10 @@ export const tenantDeletionPages = new Hono<PageEnv>()
   )
   .post("/:id/delete", (c) =>
     withChangeableTenant(c, (tenant) =>
-      submit(
-        c,
-        () => deletionPage(c, tenant),
-        () => startDeleting(c, tenant),
-      ),
+      submit(c, {
+        page: () => deletionPage(c, tenant),
+        read: () => checkConfirmation(c, tenant),
+        act: () => startDeleting(c, tenant),
+      }),
     ),
   );

@@ -3,7 +3,8 @@ import type { Child } from "hono/jsx";
 import { moveTenant } from "../../operations/moves.js";
 import { hasSeveralShards, listShards } from "../../operations/shards.js";
 import type { TenantDetails } from "../../operations/tenant-details.js";
-import { Choices, Form } from "../components/forms.js";
+import { Choices } from "../components/fields.js";
+import { Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { field } from "../forms/read.js";
 import { refuseField } from "../forms/refusals.js";
@@ -37,10 +38,14 @@ async function movePage(c: Visit, tenant: TenantDetails): Promise<Child> {
   );
 }
 
-async function startMove(c: Visit, tenant: TenantDetails): Promise<Outcome> {
-  const words = c.var.ui.t.move;
+function readShard(c: Visit): string {
   const shard = field(c, "shard");
-  if (!shard) throw refuseField("shard", words.choose);
+  if (!shard) throw refuseField("shard", c.var.ui.t.move.choose);
+  return shard;
+}
+
+async function startMove(c: Visit, tenant: TenantDetails, shard: string): Promise<Outcome> {
+  const words = c.var.ui.t.move;
   const job = await moveTenant(c.var.rt, tenant.id, shard);
   return done(`${ADMIN_HOME}/jobs/${job.id}`, words.started(nameAndId(tenant), shard));
 }
@@ -54,10 +59,10 @@ export const tenantMovePages = new Hono<PageEnv>()
   )
   .post("/:id/move", (c) =>
     withChangeableTenant(c, (tenant) =>
-      submit(
-        c,
-        () => movePage(c, tenant),
-        () => startMove(c, tenant),
-      ),
+      submit(c, {
+        page: () => movePage(c, tenant),
+        read: () => readShard(c),
+        act: (shard) => startMove(c, tenant, shard),
+      }),
     ),
   );

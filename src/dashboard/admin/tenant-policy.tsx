@@ -1,18 +1,20 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { parse } from "../../contract/parse.js";
-import { Policy, PolicyPatch } from "../../contract/tenants.js";
+import { Policy, PolicyPatch, type TenantInput } from "../../contract/tenants.js";
 import { SECOND } from "../../lib/time.js";
 import type { TenantDetails } from "../../operations/tenant-details.js";
-import { Field, Form } from "../components/forms.js";
+import { Field } from "../components/fields.js";
+import { Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Card, Facts } from "../components/parts.js";
+import { splitWords } from "../forms/lists.js";
 import { changedFields, field, gather, numberField, type Values } from "../forms/read.js";
 import { refuseField } from "../forms/refusals.js";
-import { type Outcome, submit } from "../forms/submit.js";
+import { submit } from "../forms/submit.js";
 import { type Ui, useUi } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
-import { saveChanges } from "./tenant-changes.js";
+import { confirmChanges, saveChanges } from "./tenant-changes.js";
 import { nameAndId, TenantStamp, tenantPath, withChangeableTenant } from "./tenant-parts.js";
 
 type Name = keyof Policy;
@@ -94,12 +96,20 @@ const PolicyPage: FC<{ tenant: TenantDetails }> = ({ tenant }) => {
   );
 };
 
-/** A comma counts only before a space, since `1,800` may mean one wait or two. */
+/** A list like any other, except that `1,800` or `2,5` may mean one wait or two. */
 function readSchedule(c: Visit, text: string): number[] {
   if (text === NO_RETRIES) return [];
-  const waits = text.split(/,?\s+/);
-  if (waits.every((wait) => /^\d+(\.\d{1,2})?$/.test(wait))) return waits.map(Number);
-  throw refuseField("retry_schedule", c.var.ui.t.policy.badSchedule);
+  const words = c.var.ui.t.policy;
+  const [unclear] = text.split(/,?\s+|;/).filter((part) => /\d,\d/.test(part));
+  if (unclear)
+    throw refuseField(
+      "retry_schedule",
+      words.unclearSchedule(unclear, unclear.replaceAll(",", " ")),
+    );
+  const waits = splitWords(text);
+  if (waits.length > 0 && waits.every((wait) => /^\d+(\.\d{1,2})?$/.test(wait)))
+    return waits.map(Number);
+  throw refuseField("retry_schedule", words.badSchedule);
 }
 
 function readOverride(c: Visit, tenant: TenantDetails, name: Name): unknown {
@@ -112,14 +122,14 @@ function readOverride(c: Visit, tenant: TenantDetails, name: Name): unknown {
   return parse(PolicyPatch, { [name]: read() })[name];
 }
 
-async function savePolicy(c: Visit, tenant: TenantDetails): Promise<Outcome> {
+async function readPolicy(c: Visit, tenant: TenantDetails): Promise<TenantInput> {
   const changed = changedFields(c, overridesOf(tenant));
   const readers = NAMES.filter((name) => changed.has(name)).map((name) => [
     name,
     () => readOverride(c, tenant, name),
   ]);
   const policy = await gather(c, Object.fromEntries(readers));
-  return saveChanges(c, tenant, changed.size > 0 ? { policy } : {});
+  return confirmChanges(c, tenant, changed.size > 0 ? { policy } : {});
 }
 
 export const tenantPolicyPages = new Hono<PageEnv>()
@@ -128,10 +138,10 @@ export const tenantPolicyPages = new Hono<PageEnv>()
   )
   .post("/:id/policy", (c) =>
     withChangeableTenant(c, (tenant) =>
-      submit(
-        c,
-        () => <PolicyPage tenant={tenant} />,
-        () => savePolicy(c, tenant),
-      ),
+      submit(c, {
+        page: () => <PolicyPage tenant={tenant} />,
+        read: () => readPolicy(c, tenant),
+        act: (input) => saveChanges(c, tenant, input),
+      }),
     ),
   );

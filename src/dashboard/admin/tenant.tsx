@@ -9,11 +9,11 @@ import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Card, Facts, Time } from "../components/parts.js";
 import { changedFields, field, type Values } from "../forms/read.js";
-import { type Outcome, submit } from "../forms/submit.js";
+import { submit } from "../forms/submit.js";
 import { ADMIN_HOME, useUi } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 import { keyTable } from "./key-table.js";
-import { saveChanges } from "./tenant-changes.js";
+import { confirmChanges, saveChanges } from "./tenant-changes.js";
 import {
   OpenLinks,
   TenantFields,
@@ -92,12 +92,12 @@ async function tenantPage(c: Visit, tenant: TenantDetails): Promise<Child> {
   );
 }
 
-function saveSettings(c: Visit, tenant: TenantDetails): Promise<Outcome> {
+function readSettings(c: Visit, tenant: TenantDetails): Promise<TenantInput> {
   const changes = [...changedFields(c, settingsOf(tenant))].map((name) => [
     name,
     field(c, name) ?? null,
   ]);
-  return saveChanges(c, tenant, parse(TenantInput, Object.fromEntries(changes)));
+  return confirmChanges(c, tenant, parse(TenantInput, Object.fromEntries(changes)));
 }
 
 export const tenantPages = new Hono<PageEnv>()
@@ -106,10 +106,10 @@ export const tenantPages = new Hono<PageEnv>()
   )
   .post("/:id", (c) =>
     withChangeableTenant(c, (tenant) =>
-      submit(
-        c,
-        () => tenantPage(c, tenant),
-        () => saveSettings(c, tenant),
-      ),
+      submit(c, {
+        page: () => tenantPage(c, tenant),
+        read: () => readSettings(c, tenant),
+        act: (input) => saveChanges(c, tenant, input),
+      }),
     ),
   );

@@ -9,7 +9,8 @@ import { defaultProfile } from "../../env.js";
 import { ADMIN } from "../../operations/access.js";
 import { listTenantDetails, type TenantDetails } from "../../operations/tenant-details.js";
 import { putTenant, tenantExists } from "../../operations/tenants.js";
-import { Field, Form, QueryForm } from "../components/forms.js";
+import { Field } from "../components/fields.js";
+import { Form, QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Empty, Pager, Table, Time } from "../components/parts.js";
@@ -108,8 +109,13 @@ async function readFreeId(c: Visit): Promise<TenantId> {
   return id;
 }
 
-async function addTenant(c: Visit): Promise<Outcome> {
-  const { id, input } = await gather(c, {
+interface NewTenant {
+  id: TenantId;
+  input: TenantInput;
+}
+
+function readNewTenant(c: Visit): Promise<NewTenant> {
+  return gather(c, {
     id: () => readFreeId(c),
     input: () =>
       parse(TenantInput, {
@@ -119,6 +125,9 @@ async function addTenant(c: Visit): Promise<Outcome> {
         profile: field(c, "profile"),
       }),
   });
+}
+
+async function addTenant(c: Visit, { id, input }: NewTenant): Promise<Outcome> {
   await putTenant(c.var.rt, ADMIN, id, input);
   return done(tenantPath(id), c.var.ui.t.tenants.added);
 }
@@ -141,9 +150,9 @@ export const tenantListPages = new Hono<PageEnv>()
   })
   .get("/new-tenant", (c) => render(c, newTenantPage(c)))
   .post("/new-tenant", (c) =>
-    submit(
-      c,
-      () => newTenantPage(c),
-      () => addTenant(c),
-    ),
+    submit(c, {
+      page: () => newTenantPage(c),
+      read: () => readNewTenant(c),
+      act: (tenant) => addTenant(c, tenant),
+    }),
   );

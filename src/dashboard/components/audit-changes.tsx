@@ -1,6 +1,7 @@
 import type { FC } from "hono/jsx";
 import type { Changes } from "../../contract/audit.js";
 import { Time } from "../../contract/common.js";
+import { MASK } from "../../contract/endpoints.js";
 import { listText } from "../forms/lists.js";
 import { type Ui, useUi } from "../ui.js";
 import { endpointLabel } from "./endpoint-label.js";
@@ -28,6 +29,7 @@ function textOf(ui: Ui, field: string, value: unknown): string {
   const endpoints = ui.place?.endpoints ?? [];
   const endpoint = field === "endpoint_id" && endpoints.find(({ id }) => id === text);
   if (endpoint) return endpointLabel(endpoint, endpoints);
+  if (field === "url") return text.replace(MASK, "…");
   if (field === "environment") return wordFor(t.environment, text) ?? text;
   if (field === "policy.envelope") return wordFor(t.policy.envelopes, text) ?? text;
   return wordFor(t.audit.values, `${field}=${text}`) ?? text;
@@ -45,6 +47,15 @@ interface Row {
   label: string;
   before: string;
   after: string;
+}
+
+function rowOf(ui: Ui, field: string, change: Changes[string]): Row {
+  const label = labelOf(ui, field);
+  const [before, after] = [textOf(ui, field, change.old), textOf(ui, field, change.new)];
+  // The audit keeps only a URL's origin, so a change within it leaves the two sides alike.
+  if (field === "url" && before === after)
+    return { label, before: "", after: ui.t.audit.otherPath(after) };
+  return { label, before: abridged(before), after: abridged(after) };
 }
 
 /** Values are masked, so each header that changed gets a row that says how. */
@@ -75,11 +86,7 @@ export const AuditChanges: FC<{ changes: Changes }> = ({ changes }) => {
   const words = ui.t.audit;
   const rows = Object.entries(changes)
     .filter(([field]) => !SAID_ELSEWHERE.includes(field) && !(ui.place && field === "shard"))
-    .map(([field, change]) => ({
-      label: labelOf(ui, field),
-      before: abridged(textOf(ui, field, change.old)),
-      after: abridged(textOf(ui, field, change.new)),
-    }))
+    .map(([field, change]) => rowOf(ui, field, change))
     .filter(({ before, after }) => before || after)
     .concat(headerRows(ui, changes));
   if (rows.length === 0) return null;

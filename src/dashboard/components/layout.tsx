@@ -49,7 +49,7 @@ const Masthead: FC = () => {
       <div class="wrap row spread">
         {(place || role === "operator") && <Tabs />}
         {place && (
-          <form class="row search" action={`${homeOf(place)}/deliveries`}>
+          <form class="row search" action={`${homeOf(place)}/deliveries`} autocomplete="off">
             <input
               type="search"
               name="reference"
@@ -109,6 +109,7 @@ export const Page: FC<PageProps> = ({
         data-page={answersForm ? undefined : pageKey}
         data-refresh={refresh && !answersForm ? PACES[refresh] : undefined}
         data-zone={reportedZone}
+        data-answers={sent?.method === "POST" || undefined}
         data-erased={isErased || undefined}
       >
         <a class="skip" href="#main">

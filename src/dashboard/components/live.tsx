@@ -29,7 +29,7 @@ export const StaleNotice: FC = () => {
   const { t, format, here } = useUi();
   return (
     <p id="stale" class="notice warn" role="alert" hidden>
-      {t.nav.stale(format.time(iso(Date.now())))}{" "}
+      <strong /> {t.nav.stale(format.time(iso(Date.now())))}{" "}
       <a href={here.pathname + here.search}>{t.nav.reload}</a>
     </p>
   );

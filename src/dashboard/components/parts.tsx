@@ -91,10 +91,7 @@ export const Facts: FC<{ facts: [name: string, value: Child][] }> = ({ facts }) 
   </dl>
 );
 
-/** How many pages back the URL remembers. */
-const TRAIL = 30;
-
-/** A list goes one way only, so the way back is the trail of the cursors that led here. */
+/** A list goes one way only, so the way back is the trail of the cursors that led here. See ../trail.ts. */
 export const Pager: FC<{ page: Page<{ id: string }>; nextAfter?: string }> = ({
   page,
   nextAfter = page.data.at(-1)?.id ?? "",
@@ -109,7 +106,7 @@ export const Pager: FC<{ page: Page<{ id: string }>; nextAfter?: string }> = ({
   const linkTo = (cursors: string[]): string =>
     withQuery(here, {
       starting_after: cursors.at(-1),
-      trail: cursors.slice(-TRAIL, -1).join() || undefined,
+      trail: cursors.slice(0, -1).join() || undefined,
     });
   return (
     <div class="row">
@@ -175,6 +172,15 @@ export const EventTypes: FC<{ patterns: string[]; most?: number }> = ({
     </>
   );
 };
+
+/** Each in a box of its own, since an item may have a comma or a space in it. */
+export const Chips: FC<{ items: string[] }> = ({ items }) => (
+  <ul class="chips">
+    {items.map((item) => (
+      <li>{item}</li>
+    ))}
+  </ul>
+);
 
 /** Long text scrolls, by keyboard too. */
 export const Code: FC<{ id: string; text: string }> = ({ id, text }) => (

@@ -1,7 +1,9 @@
 import { Problem } from "../../contract/problem.js";
 import { sha256Hex } from "../../lib/bytes.js";
 import { iso } from "../../lib/time.js";
+import { problemOf } from "../problems.js";
 import type { Visit } from "../visit.js";
+import { isRedraw } from "./own-fields.js";
 import { errorsOf, NeedsConsent, Refusal, refuseField } from "./refusals.js";
 
 /* Reads what a form sent: a POST's body, or the query of a form that filters. */
@@ -38,13 +40,19 @@ export async function gather<Readers extends Record<string, () => unknown>>(
 ): Promise<{ [Name in keyof Readers]: Awaited<ReturnType<Readers[Name]>> }> {
   const values: Record<string, unknown> = {};
   const problems: Problem[] = [];
+  const failures: unknown[] = [];
   for (const [name, read] of Object.entries(readers)) {
     try {
       values[name] = await read();
     } catch (error) {
-      if (!(error instanceof Problem) || error.errors.length === 0) throw error;
-      problems.push(error);
+      if (error instanceof Problem && error.errors.length > 0) problems.push(error);
+      else failures.push(error);
     }
+  }
+  if (failures.length > 0) {
+    if (problems.length === 0) throw failures[0];
+    // A check that can't be made, as while the resolver is down, hides no other's error.
+    problems.push(problemOf(c, failures[0]));
   }
   if (!problems[0]) return values as Awaited<ReturnType<typeof gather<Readers>>>;
   const byField = Object.assign({}, ...problems.toReversed().map((one) => errorsOf(c.var.ui, one)));
@@ -85,6 +93,8 @@ const comparable = (value: string | string[] | null | undefined): string =>
 
 /** The hidden field in which an edit form carries what it first showed. */
 export const SEEN = "seen";
+/** Within `SEEN`: the fields whose conflict the form is showing. */
+const IN_CONFLICT = "in_conflict";
 
 /**
  * The fields that the reader changed, so that an old tab saves those alone. `current` is what the
@@ -94,6 +104,9 @@ export const SEEN = "seen";
 export function changedFields(c: Visit, current: Values, combined: Values = {}): Set<string> {
   const { form, ui } = c.var;
   const seen = new URLSearchParams(form.get(SEEN) ?? "");
+  // Saving again overrules a conflict, but showing the form in another language doesn't.
+  const stillInConflict = isRedraw(form) ? seen.getAll(IN_CONFLICT) : [];
+  seen.delete(IN_CONFLICT);
   const changed = new Set<string>();
   const errors: Problem["errors"] = [];
   for (const [name, value] of Object.entries(current)) {
@@ -101,12 +114,13 @@ export function changedFields(c: Visit, current: Values, combined: Values = {}):
     const before = seen.get(name) ?? now;
     if (typed === before || typed === now) continue;
     changed.add(name);
-    if (before === now) continue;
+    if (before === now && !stillInConflict.includes(name)) continue;
     errors.push({ field: name, detail: ui.t.forms.conflict(now || ui.t.forms.empty) });
     seen.set(name, now);
+    seen.append(IN_CONFLICT, name);
   }
+  if (form.has(SEEN)) form.set(SEEN, seen.toString());
   if (!errors[0]) return changed;
-  form.set(SEEN, seen.toString());
   throw new Refusal("conflict", errors[0].detail, errors);
 }
 
@@ -115,8 +129,11 @@ export function seenOf(values: Values): string {
   return new URLSearchParams(entries).toString();
 }
 
-/** Goes on only once the reader has agreed to these very words. */
-export async function requireConsent(c: Visit, text: string): Promise<void> {
+/** If there are warnings, goes on only once the reader has agreed to these very words. */
+export async function requireConsent(c: Visit, warnings: string[]): Promise<void> {
+  if (warnings.length === 0) return;
+  const text = warnings.join(" ");
   const token = (await sha256Hex(text)).slice(0, 16);
-  if (field(c, "consent") !== token) throw new NeedsConsent({ text, token });
+  if (field(c, "consent") !== token || isRedraw(c.var.form))
+    throw new NeedsConsent({ text, token });
 }

@@ -1,4 +1,4 @@
-import { Problem, type ProblemCode } from "../../contract/problem.js";
+import { NotFound, Problem, type ProblemCode } from "../../contract/problem.js";
 import { localizeProblem } from "../../i18n/problems.js";
 import type { Sent, Ui } from "../ui.js";
 
@@ -22,9 +22,8 @@ export function refuseField(
 
 export function explain({ t, locale }: Ui, problem: Problem): string {
   if (problem instanceof Refusal) return problem.message;
-  return problem.code === "not_found"
-    ? t.problem.notFound
-    : localizeProblem(problem, locale).detail;
+  if (problem instanceof NotFound) return t.problem.missing[problem.what] ?? t.problem.notFound;
+  return localizeProblem(problem, locale).detail;
 }
 
 /** A sentence for each bad field, by the name of its control, and under `""` for the whole form. */

@@ -1,12 +1,12 @@
 import type { Child } from "hono/jsx";
-import { reportError } from "../../http/context.js";
 import { doOnce, recallResult } from "../../operations/once.js";
 import { SESSION_LASTS } from "../../operations/sign-ins.js";
 import { type NewSecret, SecretPage } from "../components/secret-page.js";
+import { problemOf } from "../problems.js";
 import { leaveReport } from "../report.js";
 import type { Report } from "../ui.js";
 import { plain, render, type Visit } from "../visit.js";
-import { asFirstSent, REDRAW_FIELDS } from "./own-fields.js";
+import { asFirstSent, isRedraw, WAS_REFUSED } from "./own-fields.js";
 import { sentValues } from "./read.js";
 import { errorsOf, explain, NeedsConsent } from "./refusals.js";
 
@@ -19,10 +19,6 @@ export function done(to: string, text: string, tone: Report["tone"] = "good"): O
 
 type Page = () => Child | Promise<Child>;
 type Act = () => Promise<Outcome>;
-
-export function isRedraw(c: Visit): boolean {
-  return REDRAW_FIELDS.some((name) => c.var.form.has(name));
-}
 
 /** Two sendings are the same if they come from one showing of a page, with the same values. */
 function nameOfSending(c: Visit): unknown[] | undefined {
@@ -38,7 +34,7 @@ export function formKey(c: Visit): string | undefined {
 
 async function outcomeOf(c: Visit, act: Act): Promise<Outcome | undefined> {
   const name = nameOfSending(c);
-  if (isRedraw(c)) return name && recallResult(c.var.rt, name);
+  if (isRedraw(c.var.form)) return name && recallResult(c.var.rt, name);
   if (!name) return act();
   return doOnce(c.var.rt, { name, keptFor: SESSION_LASTS, aboutTenant: () => c.var.tenantId }, act);
 }
@@ -54,7 +50,7 @@ function show(c: Visit, outcome: Outcome): Response | Promise<Response> {
 }
 
 async function showAgain(c: Visit, page: Page, error?: unknown): Promise<Response> {
-  const problem = error === undefined ? undefined : reportError(plain(c), error);
+  const problem = error === undefined ? undefined : problemOf(c, error);
   c.var.ui.sent = {
     method: c.req.method,
     values: sentValues(c),
@@ -64,11 +60,23 @@ async function showAgain(c: Visit, page: Page, error?: unknown): Promise<Respons
   return render(c, await page(), problem?.status);
 }
 
-/** Acts on a form, once. If that fails, `page` comes back with what was typed and the errors beside it. */
-export async function submit(c: Visit, page: Page, act: Act): Promise<Response> {
+export interface FormHandler<Input> {
+  page: Page;
+  /** Reads and checks the form, and changes nothing. */
+  read(): Input | Promise<Input>;
+  act(input: Input): Promise<Outcome>;
+}
+
+/** Acts on a form, once. If that fails, its page comes back with what was typed and the errors beside it. */
+export async function submit<Input>(
+  c: Visit,
+  { page, read, act }: FormHandler<Input>,
+): Promise<Response> {
   let outcome: Outcome | undefined;
   try {
-    outcome = await outcomeOf(c, act);
+    outcome = await outcomeOf(c, async () => act(await read()));
+    // It is only being shown again, as in another language. Reading it brings its errors back.
+    if (!outcome && c.var.form.has(WAS_REFUSED)) await read();
   } catch (error) {
     return showAgain(c, page, error);
   }
@@ -78,7 +86,7 @@ export async function submit(c: Visit, page: Page, act: Act): Promise<Response> 
 /** The same for a lone button, whose failure is reported on the page `back`. */
 export async function perform(c: Visit, back: string, act: Act): Promise<Response> {
   const outcome = await outcomeOf(c, act).catch((error) => {
-    const problem = reportError(plain(c), error);
+    const problem = problemOf(c, error);
     if (problem.code === "not_found") throw problem;
     return done(back, explain(c.var.ui, problem), "bad");
   });

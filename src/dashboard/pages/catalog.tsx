@@ -1,16 +1,18 @@
 import { Hono } from "hono";
-import type { Child, FC } from "hono/jsx";
+import type { FC } from "hono/jsx";
 import { notFound } from "../../contract/problem.js";
+import { hasEveryWord, searchWords } from "../../lib/text-search.js";
 import { type CatalogEntry, examplesIn } from "../../operations/event-types.js";
 import { visitedCatalog } from "../catalog.js";
-import { Field, QueryForm } from "../components/forms.js";
+import { Field } from "../components/fields.js";
+import { QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Empty, Pager, Table } from "../components/parts.js";
 import { field } from "../forms/read.js";
 import { submit } from "../forms/submit.js";
 import { usePlace } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
-import { EventTypePage, pathOfType, sendExample } from "./event-type.js";
+import { EventTypePage, pathOfType, readExampleChoice, sendExample } from "./event-type.js";
 
 const PAGE_SIZE = 50;
 
@@ -41,7 +43,7 @@ const CatalogPage: FC<{ catalog: CatalogEntry[]; search?: string }> = ({
   const { t, home, here, role } = usePlace();
   const words = t.catalog;
   const found = catalog.filter(({ name, description }) =>
-    `${name}\n${description}`.toLowerCase().includes(search.toLowerCase()),
+    hasEveryWord(`${name} ${description}`, searchWords(search)),
   );
   const rest = found.filter(({ name }) => name > (here.searchParams.get("starting_after") ?? ""));
   const shown = rest.slice(0, PAGE_SIZE);
@@ -93,6 +95,9 @@ export const catalogPages = new Hono<PageEnv>()
   )
   .post("/", async (c) => {
     const type = await visitedType(c);
-    const page = (): Child => <EventTypePage type={type} />;
-    return submit(c, page, () => sendExample(c, type));
+    return submit(c, {
+      page: () => <EventTypePage type={type} />,
+      read: () => readExampleChoice(c, type),
+      act: (choice) => sendExample(c, type, choice),
+    });
   });

@@ -13,7 +13,8 @@ import {
 import { currentRotation, finishRotation, rotateSecret } from "../../operations/secrets.js";
 import { sendTest } from "../../operations/test-events.js";
 import { endpointLabel } from "../components/endpoint-label.js";
-import { Choices, Form } from "../components/forms.js";
+import { Choices } from "../components/fields.js";
+import { Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { countText } from "../components/parts.js";
 import { RotationFields } from "../components/signing.js";
@@ -35,11 +36,16 @@ function immediate(name: string, act: Act): void {
   });
 }
 
-/** An action that asks first, on a page with `fields`. */
-function confirmed(
+interface ConfirmedAction<Input> {
+  fields(c: Visit, id: EndpointId): Child | Promise<Child>;
+  read(c: Visit): Input;
+  act(c: Visit, id: EndpointId, path: string, input: Input): Promise<Outcome>;
+}
+
+/** An action that asks first, on a page of its own. */
+function confirmed<Input>(
   name: "enable" | "rotate" | "delete",
-  fields: (c: Visit, id: EndpointId) => Child | Promise<Child>,
-  act: Act,
+  { fields, read, act }: ConfirmedAction<Input>,
 ): void {
   const page = async (c: Visit): Promise<Child> => {
     const { endpoint, path } = visitedEndpoint(c);
@@ -67,11 +73,11 @@ function confirmed(
   endpointActionPages.get(`/:id/${name}`, writerOnly, async (c) => render(c, await page(c)));
   endpointActionPages.post(`/:id/${name}`, (c) => {
     const { endpoint, path } = visitedEndpoint(c);
-    return submit(
-      c,
-      () => page(c),
-      () => act(c, endpoint.id, path),
-    );
+    return submit(c, {
+      page: () => page(c),
+      read: () => read(c),
+      act: (input) => act(c, endpoint.id, path, input),
+    });
   });
 }
 
@@ -98,9 +104,8 @@ immediate("finish", async (c, id, path) => {
   return done(path, words.finished);
 });
 
-confirmed(
-  "enable",
-  async (c, id) => {
+confirmed("enable", {
+  async fields(c, id) {
     const words = c.var.ui.t.confirm;
     if (visitedEndpoint(c).endpoint.status === "enabled") return <p>{words.isEnabled}</p>;
     const choices = (["send", "skip"] as const).map((value) => ({ value, label: words[value] }));
@@ -117,37 +122,37 @@ confirmed(
       </>
     );
   },
-  async (c, id, path) => {
+  read: (c) => parse(EnableInput, { backlog: field(c, "backlog") }),
+  async act(c, id, path, input) {
     const words = c.var.ui.t.endpointDone;
-    const input = parse(EnableInput, { backlog: field(c, "backlog") });
     const { held } = await enableEndpoint(c.var.account, id, input);
     if (held === null) return done(path, words.alreadyEnabled[input.backlog], "warn");
     if (held === 0) return done(path, words.enabledWithNone);
     return done(path, words.enabled[input.backlog](countText(c.var.ui, held, COUNT_LIMIT)));
   },
-);
+});
 
-confirmed(
-  "rotate",
-  (c) => <RotationFields endpoint={visitedEndpoint(c).endpoint} />,
-  async (c, id, path) => {
-    const input = parse(RotateInput, {
+confirmed("rotate", {
+  fields: (c) => <RotationFields endpoint={visitedEndpoint(c).endpoint} />,
+  read: (c) =>
+    parse(RotateInput, {
       overlap_seconds: numberField(c, "overlap_seconds"),
       // An old tab must not undo a change of kind that it never showed.
       signing: field(c, "signing") === field(c, "signing_shown") ? undefined : field(c, "signing"),
-    });
+    }),
+  async act(c, id, path, input) {
     const overlaps = input.overlap_seconds > 0;
     const key = await rotateSecret(c.var.account, id, input, { signsAlone: !overlaps });
     if (key.public_key) return done(path, c.var.ui.t.endpointDone.newKey);
     return { kind: "secret", secret: key.secret, next: path, overlaps };
   },
-);
+});
 
-confirmed(
-  "delete",
-  async (c, id) => <p>{c.var.ui.t.confirm.delete(await backlogOf(c, id))}</p>,
-  async (c, id) => {
+confirmed("delete", {
+  fields: async (c, id) => <p>{c.var.ui.t.confirm.delete(await backlogOf(c, id))}</p>,
+  read: () => undefined,
+  async act(c, id) {
     await deleteEndpoint(c.var.account, id);
     return done(homeOf(c.var.account), c.var.ui.t.endpointDone.deleted);
   },
-);
+});

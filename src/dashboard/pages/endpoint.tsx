@@ -22,6 +22,7 @@ import { Live } from "../components/live.js";
 import { obstacleText } from "../components/obstacles.js";
 import {
   Card,
+  Chips,
   Code,
   countText,
   EventTypes,
@@ -91,7 +92,10 @@ const Settings: FC<Props> = ({ endpoint, inspection: { disable_at, pending }, la
         facts={[
           [t.endpoints.url, endpoint.url],
           [t.endpoints.events, <EventTypes patterns={endpoint.event_types} />],
-          [t.endpoint.channels, endpoint.channels.join(", ")],
+          [
+            t.endpoint.channels,
+            endpoint.channels.length > 0 && <Chips items={endpoint.channels} />,
+          ],
           [
             t.endpoint.filter,
             filter && <Code id="filter" text={JSON.stringify(filter, null, 1)} />,

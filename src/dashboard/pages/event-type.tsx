@@ -1,9 +1,11 @@
 import type { FC } from "hono/jsx";
+import type { EndpointId } from "../../contract/ids.js";
 import { indent } from "../../lib/json-text.js";
 import { type CatalogEntry, examplesIn } from "../../operations/event-types.js";
 import { exampleDraft, sendTestEvent } from "../../operations/test-events.js";
 import { endpointLabel } from "../components/endpoint-label.js";
-import { Field, Form } from "../components/forms.js";
+import { Field } from "../components/fields.js";
+import { Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Card, Code, CopyButton } from "../components/parts.js";
 import { field, numberField } from "../forms/read.js";
@@ -79,14 +81,28 @@ export const EventTypePage: FC<{ type: CatalogEntry }> = ({ type }) => {
   );
 };
 
-export async function sendExample(c: Visit, type: CatalogEntry): Promise<Outcome> {
-  const { account, ui } = c.var;
+interface ExampleChoice {
+  index: number;
+  endpointId: EndpointId;
+}
+
+export function readExampleChoice(c: Visit, type: CatalogEntry): ExampleChoice {
+  const { ui } = c.var;
   const words = ui.t.catalog;
   const index = numberField(c, "example") ?? 0;
   if (!examplesIn(type)[index]) throw refuseField("example", words.noExample);
   const endpoint = ui.place?.endpoints.find(({ id }) => id === field(c, "endpoint_id"));
   if (!endpoint) throw refuseField("endpoint_id", words.endpointGone);
+  return { index, endpointId: endpoint.id };
+}
+
+export async function sendExample(
+  c: Visit,
+  type: CatalogEntry,
+  { index, endpointId }: ExampleChoice,
+): Promise<Outcome> {
+  const { account, ui } = c.var;
   const draft = await exampleDraft(account, type.name, index);
-  const { id } = await sendTestEvent(account, endpoint.id, draft);
-  return done(`${homeOf(account)}/deliveries/${id}`, words.queued(type.name));
+  const { id } = await sendTestEvent(account, endpointId, draft);
+  return done(`${homeOf(account)}/deliveries/${id}`, ui.t.catalog.queued(type.name));
 }

@@ -12,7 +12,7 @@ import { type Miss, missesOf } from "../../operations/untaken.js";
 import { DeliveryTable } from "../components/delivery-table.js";
 import { Page } from "../components/layout.js";
 import { Live, paceFor } from "../components/live.js";
-import { Card, Facts, Pager, Time } from "../components/parts.js";
+import { Card, Chips, Facts, Pager, Time } from "../components/parts.js";
 import { RequestBody } from "../components/request-body.js";
 import { Misses } from "../components/untaken.js";
 import { field } from "../forms/read.js";
@@ -60,7 +60,7 @@ const EventPage: FC<EventPageProps> = ({ event, deliveries, misses, body }) => {
             facts={[
               [words.type, <code>{event.type}</code>],
               [t.deliveries.reference, event.reference],
-              [words.channels, channels.join(", ")],
+              [words.channels, channels.length > 0 && <Chips items={channels} />],
               [words.published, <Time at={iso(event.receivedAt)} />],
               [t.delivery.eventId, <code>{event.id}</code>],
             ]}

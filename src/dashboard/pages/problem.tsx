@@ -13,7 +13,9 @@ export const ProblemPage: FC<{ problem: Problem; requestId: string }> = ({
   return (
     <Page title={t.problem.title} narrow about={null}>
       <div class="card stack">
-        <p role="alert">{explain(ui, problem)}</p>
+        <p id="problem" role="alert">
+          {explain(ui, problem)}
+        </p>
         <small>
           {t.problem.request}: <code>{requestId}</code>
         </small>

@@ -8,7 +8,7 @@ import {
   recoverEndpoint,
 } from "../../operations/recoveries.js";
 import { endpointLabel } from "../components/endpoint-label.js";
-import { Choices, PeriodFields } from "../components/forms.js";
+import { Choices, PeriodFields } from "../components/fields.js";
 import { countedPages, type Preview, periodText, previewCount } from "../forms/counted.js";
 import { readPeriod, sentValues } from "../forms/read.js";
 import { refuseField } from "../forms/refusals.js";

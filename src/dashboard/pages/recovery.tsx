@@ -113,7 +113,11 @@ const RecoveryPage: FC<RecoveryPageProps> = ({ endpoint, path, job, report }) =>
     >
       <Live id="progress" class="card stack">
         <p class={`notice ${tone}`} role="status">
-          {text}
+          {text}{" "}
+          {stage === "ended" &&
+            leftOver.retrying &&
+            endpoint.ordering === "strict" &&
+            words.holdsUpLater}
         </p>
         <ProgressBar share={arrived / Math.max(1, total)} />
         <Facts
@@ -142,7 +146,7 @@ export const recoveryPages = new Hono<PageEnv>().get("/:id/recovery", async (c) 
   const jobId = field(c, "job") as JobId | undefined;
   if (!jobId) return c.redirect(visited.path, 303);
   const job = await findOwnJob(c, jobId);
-  if (!job) throw notFound("job");
+  if (!job) throw notFound("recovery");
   const report = await reportOnRecovery(c.var.account, visited.endpoint, job);
   return render(c, <RecoveryPage {...visited} job={job} report={report} />);
 });

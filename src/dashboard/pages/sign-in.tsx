@@ -1,5 +1,8 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
+import { z } from "zod";
+import { ActorName } from "../../contract/audit.js";
+import { parse } from "../../contract/parse.js";
 import { Problem } from "../../contract/problem.js";
 import { ADMIN, authenticate } from "../../operations/access.js";
 import { limitRate } from "../../operations/context.js";
@@ -9,24 +12,35 @@ import {
   signInWithLink,
   signOut,
 } from "../../operations/sign-ins.js";
-import { Field, Form } from "../components/forms.js";
+import { Field, Section } from "../components/fields.js";
+import { Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { readCookie, writeCookie } from "../cookies.js";
-import { RESUME_KEY } from "../forms/own-fields.js";
+import { RESUME_KEY, RESUME_NAME } from "../forms/own-fields.js";
 import { field } from "../forms/read.js";
 import { refuseField } from "../forms/refusals.js";
 import { submit } from "../forms/submit.js";
 import { ADMIN_HOME, homeOf, SIGN_IN, useUi } from "../ui.js";
 import { admit, type PageEnv, plain, render, type Visit } from "../visit.js";
 
-const SignIn: FC<{ isInterrupted?: boolean; signedInTo?: string }> = ({
-  isInterrupted,
-  signedInTo,
-}) => {
-  const { t, here } = useUi();
+interface SignInProps {
+  isInterrupted?: boolean;
+  signedInTo?: string;
+  /** The platform's panel, for a reader who came from there and so has no key. */
+  panelUrl?: string;
+}
+
+const SignIn: FC<SignInProps> = ({ isInterrupted, signedInTo, panelUrl }) => {
+  const { t, here, brand, readerName } = useUi();
   const isSpent = here.searchParams.has("spent");
+  const form = (
+    <Form to={SIGN_IN} submit={t.signIn.title}>
+      <Field name="key" label={t.signIn.key} type="password" />
+      <Field name="name" label={t.signIn.name} hint={t.signIn.nameHint} value={readerName} />
+    </Form>
+  );
   return (
-    <Page title={t.signIn.title} subtitle={t.signIn.intro} narrow>
+    <Page title={t.signIn.title} subtitle={!panelUrl && t.signIn.intro} narrow>
       {(isSpent || isInterrupted) && (
         <p class={`notice ${isSpent ? "bad" : "warn"}`} role="alert">
           {isSpent ? t.signIn.badLink : t.signIn.ended}
@@ -37,14 +51,31 @@ const SignIn: FC<{ isInterrupted?: boolean; signedInTo?: string }> = ({
           <a href="/dashboard">{t.signIn.stillIn(signedInTo)}</a>
         </p>
       )}
-      <div class="card">
-        <Form to={SIGN_IN} submit={t.signIn.title}>
-          <Field name="key" label={t.signIn.key} type="password" />
-        </Form>
-      </div>
+      {panelUrl ? (
+        <div class="card stack">
+          <p>{t.signIn.fromPlatform}</p>
+          <div class="row">
+            <a class="button primary" href={panelUrl} target="_top">
+              {t.nav.returnTo(brand.name ?? new URL(panelUrl).host)}
+            </a>
+          </div>
+          <Section summary={t.signIn.withKey}>{form}</Section>
+        </div>
+      ) : (
+        <div class="card">{form}</div>
+      )}
     </Page>
   );
 };
+
+const isFramed = (c: Visit): boolean => c.req.header("sec-fetch-dest") === "iframe";
+
+/** A link that gave no way back still tells, inside a frame, that the page around it is the platform's. */
+function panelUrlOf(c: Visit): string | undefined {
+  const { caller, ui } = c.var;
+  if (caller) return undefined;
+  return ui.returnUrl ?? (isFramed(c) ? ui.brand.frameAncestors?.split(" ")[0] : undefined);
+}
 
 function limitSignIns(c: Visit): Promise<void> {
   return limitRate(c.env, "sign-ins", c.req.header("cf-connecting-ip") ?? "");
@@ -57,17 +88,22 @@ async function switchSession(c: Visit, token: string | null): Promise<void> {
   writeCookie(plain(c), "session", token);
 }
 
-async function signInWith(c: Visit, key: string): Promise<string> {
+function readName(c: Visit): string | null {
+  return parse(z.object({ name: ActorName.optional() }), { name: field(c, "name") }).name ?? null;
+}
+
+async function signInWith(c: Visit, key: string, name: string | null): Promise<string> {
   await limitSignIns(c);
   // The frame would refuse every later page, the one to sign out on too.
-  const isFramed = c.req.header("sec-fetch-dest") === "iframe";
-  if (isFramed && (await authenticate(c.var.rt, key).catch(() => null)) === ADMIN)
+  if (isFramed(c) && (await authenticate(c.var.rt, key).catch(() => null)) === ADMIN)
     throw refuseField("key", c.var.ui.t.signIn.notInFrame, "forbidden");
-  const token = await signInWithKey(c.var.rt, key).catch((error) => {
+  const token = await signInWithKey(c.var.rt, key, name).catch((error) => {
     const isUnknown = error instanceof Problem && error.code === "unauthorized";
     throw isUnknown ? refuseField("key", c.var.ui.t.signIn.badKey, "unauthorized") : error;
   });
   await switchSession(c, token);
+  writeCookie(plain(c), "name", name);
+  writeCookie(plain(c), "return", null);
   return token;
 }
 
@@ -88,20 +124,24 @@ export const signInPages = new Hono<PageEnv>()
     const isInterrupted = Boolean(readCookie(plain(c), "next"));
     return render(
       c,
-      <SignIn isInterrupted={isInterrupted} signedInTo={tenant?.name ?? tenant?.id} />,
+      <SignIn
+        isInterrupted={isInterrupted}
+        signedInTo={tenant?.name ?? tenant?.id}
+        panelUrl={panelUrlOf(c)}
+      />,
     );
   })
   .post("/sign-in", (c) => {
     // A cookie can't be given again from a saved outcome, and signing in twice does no harm.
     c.var.form.delete("page");
-    return submit(
-      c,
-      () => <SignIn />,
-      async () => {
-        await signInWith(c, field(c, "key") ?? "");
+    return submit(c, {
+      page: () => <SignIn />,
+      read: () => readName(c),
+      async act(name) {
+        await signInWith(c, field(c, "key") ?? "", name);
         return { to: "/dashboard" };
       },
-    );
+    });
   })
   .get("/link/:token", async (c) => {
     // Hono answers HEAD with the GET handler, and a link checker must not use the link up.
@@ -110,6 +150,7 @@ export const signInPages = new Hono<PageEnv>()
     const session = await signInWithLink(c.var.rt, c.req.param("token"));
     if (!session) return c.redirect(`${SIGN_IN}?spent`, 303);
     await switchSession(c, session.token);
+    writeCookie(plain(c), "return", session.returnUrl);
     if (session.locale) writeCookie(plain(c), "lang", null);
     return c.redirect("/dashboard", 303);
   })
@@ -120,9 +161,10 @@ export const signInPages = new Hono<PageEnv>()
   .post("*", async (c, next) => {
     // A held form may bring a key. If that is bad, the form is held again, and says so.
     const key = field(c, RESUME_KEY);
-    const token = key && (await signInWith(c, key).catch(() => null));
-    const caller = token && (await resumeSession(c.var.rt, token));
-    if (caller) await admit(c, caller);
+    const name = ActorName.safeParse(field(c, RESUME_NAME)).data ?? null;
+    const token = key && (await signInWith(c, key, name).catch(() => null));
+    const session = token && (await resumeSession(c.var.rt, token));
+    if (session) await admit(c, session);
     return next();
   });
 

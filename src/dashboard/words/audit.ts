@@ -20,6 +20,7 @@ export const en = {
     empty: "Each change appears here, with who made it.",
     noMatch: "No change matches these filters.",
     manyFields: (count: number) => `${count} fields`,
+    otherPath: (server: string) => `another path on ${server}`,
     deleted: (name: string) => `${name} (deleted)`,
     headers: {
       label: (name: string) => `Header ${name}`,
@@ -157,6 +158,7 @@ export const ptBR: typeof en = {
     empty: "Cada alteração aparece aqui, com quem a fez.",
     noMatch: "Nenhuma alteração corresponde a estes filtros.",
     manyFields: (count) => `${count} campos`,
+    otherPath: (server) => `outro caminho em ${server}`,
     deleted: (name) => `${name} (excluído)`,
     headers: {
       label: (name) => `Cabeçalho ${name}`,

@@ -7,6 +7,10 @@ export const en = {
   form: {
     editTitle: "Edit endpoint",
     urlHint: "A public https address, such as https://example.com/webhooks.",
+    twoUrls: "This looks like two URLs. Keep one.",
+    spaceInUrl: "A URL can't have a space in it. Remove it, or write it as %20.",
+    sameUrl:
+      "Another endpoint already has this URL, so your server would get twice each event that both take.",
     description: "Description",
     eventsHint: "Tick none to receive every event, including types added later.",
     otherTypes: "Other types or groups",
@@ -18,7 +22,7 @@ export const en = {
     narrowing: "Channels and filter",
     channels: "Channels",
     channelsHint:
-      "One per line. Only events that name one of them are sent. Leave it empty to ignore channels.",
+      "Separated by commas or lines. Only events that name one of them are sent. Leave it empty to ignore channels.",
     filter: "Filter",
     filterHint: `Conditions on the event's data, all of which must hold, such as ${FILTER_EXAMPLE}. Operators: ${OPERATORS}. 1 and "1" are different values.`,
     advanced: "Advanced",
@@ -82,6 +86,10 @@ export const ptBR: typeof en = {
   form: {
     editTitle: "Editar endpoint",
     urlHint: "Um endereço https público, como https://example.com/webhooks.",
+    twoUrls: "Parece haver duas URLs aqui. Deixe só uma.",
+    spaceInUrl: "Uma URL não pode ter espaço. Tire-o, ou escreva %20 no lugar.",
+    sameUrl:
+      "Outro endpoint já tem esta URL, então o seu servidor receberia duas vezes cada evento que os dois aceitam.",
     description: "Descrição",
     eventsHint:
       "Não marque nenhum para receber todos os eventos, inclusive os tipos criados depois.",
@@ -94,7 +102,7 @@ export const ptBR: typeof en = {
     narrowing: "Canais e filtro",
     channels: "Canais",
     channelsHint:
-      "Um por linha. Só são enviados os eventos que citam um deles. Deixe em branco para ignorar canais.",
+      "Separados por vírgula ou por linha. Só são enviados os eventos que citam um deles. Deixe em branco para ignorar canais.",
     filter: "Filtro",
     filterHint: `Condições sobre os dados do evento, e todas precisam valer, como ${FILTER_EXAMPLE}. Operadores: ${OPERATORS}. 1 e "1" são valores diferentes.`,
     advanced: "Avançado",

@@ -28,7 +28,7 @@ export const en = {
     example: "Start from the example of",
     useExample: "Use this example",
     referenceHint: "Optional. What people will search for, such as an order number.",
-    channelsHint: "Optional, one on each line.",
+    channelsHint: "Optional. Separated by commas or lines.",
     data: "Data, as a JSON object",
     published: (count: number) =>
       `The event was published for ${count} ${count === 1 ? "endpoint" : "endpoints"}.`,
@@ -71,7 +71,7 @@ export const ptBR: typeof en = {
     example: "Começar pelo exemplo de",
     useExample: "Usar este exemplo",
     referenceHint: "Opcional. O que as pessoas vão buscar, como o número de um pedido.",
-    channelsHint: "Opcional, um por linha.",
+    channelsHint: "Opcional. Separados por vírgula ou por linha.",
     data: "Dados, como um objeto JSON",
     published: (count) =>
       `O evento foi publicado para ${count} ${count === 1 ? "endpoint" : "endpoints"}.`,

@@ -1,6 +1,7 @@
 export const en = {
   overview: {
     well: "Recado is well",
+    wellItself: "Recado itself is well, but some merchants are not getting their events",
     unwell: "Recado needs attention",
     problems: {
       unreachable:
@@ -29,6 +30,8 @@ export const en = {
       late: "Look for a slow receiver with a long queue, and for errors in the Worker's log.",
     },
     liveFailing: (count: string) => `Live endpoints that are failing: ${count}.`,
+    liveGivenUp: (count: string) =>
+      `Live endpoints that Recado has disabled, and that get nothing: ${count}.`,
     seeIncidents: "See which",
     findReference: "Find an order or other reference, in any tenant",
     traffic: "Traffic and backlog",
@@ -55,6 +58,7 @@ export const en = {
 export const ptBR: typeof en = {
   overview: {
     well: "Tudo bem com o Recado",
+    wellItself: "O Recado está bem, mas há lojistas sem receber os eventos",
     unwell: "O Recado precisa de atenção",
     problems: {
       unreachable:
@@ -83,6 +87,8 @@ export const ptBR: typeof en = {
       late: "Procure um receptor lento com fila longa, e erros no log do Worker.",
     },
     liveFailing: (count) => `Endpoints de produção falhando: ${count}.`,
+    liveGivenUp: (count) =>
+      `Endpoints de produção que o Recado desativou, e que nada recebem: ${count}.`,
     seeIncidents: "Ver quais",
     findReference: "Buscar pedido ou referência, em qualquer conta",
     traffic: "Tráfego e fila",

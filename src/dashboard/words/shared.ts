@@ -47,13 +47,19 @@ export const en = {
     title: "Sign in",
     intro: "Open the link from your platform's panel, or paste a key.",
     key: "API key or admin token",
+    name: "Your name",
+    nameHint: "The audit shows it beside what you change.",
+    fromPlatform:
+      "You are not signed in. To come back here, open this page from your platform's panel.",
+    withKey: "Sign in with a key instead",
     badKey: "This key is unknown or was revoked.",
     badLink:
       "This link was already used, or is over 10 minutes old. Ask your platform for a new one.",
     ended:
       "You are not signed in, or your sign-in has ended. Sign in to go on to the page you asked for.",
     heldTitle: "Nothing was saved yet",
-    held: "Your sign-in has ended, or this browser has since signed in to another account. What you typed is kept. Open the link from your platform's panel in another tab, or paste a key, and then continue.",
+    heldCause: "Your sign-in has ended, or this browser has since signed in to another account.",
+    held: "What you typed is kept. Open the link from your platform's panel in another tab, or paste a key, and then continue.",
     continue: "Continue",
     keyDoesNotReach: "This key is unknown, or may not change this page.",
     notInFrame: "The operator's pages can't be shown in a frame. Open them in a tab of their own.",
@@ -93,6 +99,23 @@ export const en = {
     expired: "This form has expired. Go back, reload the page and try again.",
     readOnly: "This sign-in is read-only, so it can't change anything.",
     notFound: "There is no such page, or it belongs to another account or environment.",
+    missing: {
+      endpoint: "This account has no such endpoint in this environment. It may have been deleted.",
+      delivery: "This account has no such delivery in this environment. Old ones are not kept.",
+      event: "This account has no such event in this environment. Old ones are not kept.",
+      recovery: "This endpoint has no such recovery. A report is kept for 30 days.",
+      tenant: "This account was deleted, or doesn't exist in this environment.",
+    } as Record<string, string>,
+    endpointDeleted: "This endpoint has been deleted, so it can no longer be shown or changed.",
+    otherEnvironment: (wanted: string, current: string) =>
+      `This page belongs to ${wanted}, but this browser is now signed in to ${current}. It can be in one at a time, so open a ${wanted} link again.`,
+    otherAccount: (name: string, environment: string) =>
+      `This page belongs to another account. This browser is now signed in to ${name} (${environment}), and can be in one at a time.`,
+    shardDown: (name: string) => `The database ${name} doesn't answer.`,
+    storageDown: "The database doesn't answer.",
+    senderDown: "The part that sends this endpoint's webhooks doesn't answer.",
+    tryLater: "Nothing is lost. Try again in a moment.",
+    mayBeSaved: "The change may or may not have been saved, so check before you send it again.",
   },
 };
 
@@ -143,11 +166,17 @@ export const ptBR: typeof en = {
     title: "Entrar",
     intro: "Abra o link do painel da sua plataforma ou cole uma chave.",
     key: "Chave de API ou token de administrador",
+    name: "Seu nome",
+    nameHint: "A auditoria o exibe ao lado do que você alterar.",
+    fromPlatform:
+      "Você não está conectado. Para voltar aqui, abra esta página pelo painel da sua plataforma.",
+    withKey: "Entrar com uma chave",
     badKey: "Esta chave não existe ou foi revogada.",
     badLink: "Este link já foi usado ou tem mais de 10 minutos. Peça outro à sua plataforma.",
     ended: "Você não entrou, ou o seu acesso expirou. Entre para seguir para a página que pediu.",
     heldTitle: "Nada foi salvo ainda",
-    held: "O seu acesso expirou, ou este navegador entrou em outra conta. O que você digitou foi guardado. Abra o link do painel da sua plataforma em outra aba, ou cole uma chave, e continue.",
+    heldCause: "O seu acesso expirou, ou este navegador entrou em outra conta.",
+    held: "O que você digitou foi guardado. Abra o link do painel da sua plataforma em outra aba, ou cole uma chave, e continue.",
     continue: "Continuar",
     keyDoesNotReach: "Esta chave não existe, ou não pode alterar esta página.",
     notInFrame:
@@ -188,5 +217,22 @@ export const ptBR: typeof en = {
     expired: "Este formulário expirou. Volte, recarregue a página e tente de novo.",
     readOnly: "Este acesso é somente leitura e não pode alterar nada.",
     notFound: "Esta página não existe, ou pertence a outra conta ou a outro ambiente.",
+    missing: {
+      endpoint: "Esta conta não tem este endpoint neste ambiente. Ele pode ter sido excluído.",
+      delivery: "Esta conta não tem esta entrega neste ambiente. As antigas não ficam guardadas.",
+      event: "Esta conta não tem este evento neste ambiente. Os antigos não ficam guardados.",
+      recovery: "Este endpoint não tem esta recuperação. Um relatório fica guardado por 30 dias.",
+      tenant: "Esta conta foi excluída, ou não existe neste ambiente.",
+    },
+    endpointDeleted: "Este endpoint foi excluído, e não pode mais ser exibido nem alterado.",
+    otherEnvironment: (wanted, current) =>
+      `Esta página é de ${wanted}, mas este navegador agora está em ${current}. Ele só fica em um ambiente por vez, então abra de novo um link de ${wanted}.`,
+    otherAccount: (name, environment) =>
+      `Esta página é de outra conta. Este navegador agora está em ${name} (${environment}), e só fica em uma conta por vez.`,
+    shardDown: (name) => `O banco de dados ${name} não responde.`,
+    storageDown: "O banco de dados não responde.",
+    senderDown: "A parte que envia os webhooks deste endpoint não responde.",
+    tryLater: "Nada se perdeu. Tente de novo em instantes.",
+    mayBeSaved: "A alteração pode ou não ter sido salva, então confira antes de enviar de novo.",
   },
 };

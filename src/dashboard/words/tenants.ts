@@ -47,7 +47,9 @@ export const en = {
     default: (value: string) => `Default: ${value}.`,
     useDefault: "Use the default",
     noRetries: "no retries",
-    badSchedule: "Write seconds with a space between them, such as 5, 300, 1800.",
+    badSchedule: "Write seconds with a space between them, such as 5 300 1800.",
+    unclearSchedule: (text: string, spaced: string) =>
+      `“${text}” could be one number or several. For several waits, write ${spaced}. Write one number with no comma, such as 1800 or 2.5.`,
     envelopes: { profile: "The profile's envelope", none: "The event's data alone" },
     labels: {
       retry_schedule: "Waits between retries, in seconds",
@@ -147,7 +149,9 @@ export const ptBR: typeof en = {
     default: (value) => `Padrão: ${value}.`,
     useDefault: "Usar o padrão",
     noRetries: "sem novas tentativas",
-    badSchedule: "Escreva os segundos com um espaço entre eles, como 5, 300, 1800.",
+    badSchedule: "Escreva os segundos com um espaço entre eles, como 5 300 1800.",
+    unclearSchedule: (text, spaced) =>
+      `“${text}” pode ser um número só ou vários. Para várias esperas, escreva ${spaced}. Escreva um número só sem vírgula, como 1800 ou 2.5.`,
     envelopes: { profile: "O envelope do perfil", none: "Só os dados do evento" },
     labels: {
       retry_schedule: "Esperas entre tentativas, em segundos",

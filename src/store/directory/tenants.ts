@@ -3,6 +3,7 @@ import type { Environment, Page } from "../../contract/common.js";
 import type { TenantId } from "../../contract/ids.js";
 import { FIRST_SHARD, type Home } from "../../contract/shards.js";
 import { OPERATOR, type TenantQuery } from "../../contract/tenants.js";
+import { hasEveryWord, searchWords } from "../../lib/text-search.js";
 import type { Directory } from "../databases.js";
 import { oneOf } from "../db.js";
 import { findCursor, toPage } from "../paging.js";
@@ -47,10 +48,6 @@ export function findActiveTenants(
     .limit(limit);
 }
 
-function withoutCaseOrAccents(text: string): string {
-  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-}
-
 /** Newest first. With `environment`, it leaves out those that are confined to the other. */
 export async function listTenants(
   directory: Directory,
@@ -70,18 +67,15 @@ export async function listTenants(
       .limit(limit);
   if (!query.q) return toPage(await read(cursor, query.limit + 1), query.limit);
 
-  // SQLite folds ASCII alone, so every name with another character is a candidate, and is checked here.
-  const wanted = withoutCaseOrAccents(query.q);
-  const isCandidate = sql`(instr(lower(id), ${wanted}) OR instr(lower(name), ${wanted})
-    OR length(name) < length(CAST(name AS BLOB)))`;
+  // SQLite folds ASCII alone, so a name with another character or an apostrophe is a candidate too.
+  const words = searchWords(query.q);
+  const [longest = ""] = words.toSorted((a, b) => b.length - a.length);
+  const isCandidate = sql`(instr(lower(id), ${longest}) OR instr(lower(name), ${longest})
+    OR name GLOB ${"*['`]*"} OR length(name) < length(CAST(name AS BLOB)))`;
   const found: TenantRow[] = [];
   for (let before = cursor; ; ) {
     const rows = await read(before, SEARCH_STEP, isCandidate);
-    found.push(
-      ...rows.filter(({ id, name }) =>
-        withoutCaseOrAccents(`${id}\n${name ?? ""}`).includes(wanted),
-      ),
-    );
+    found.push(...rows.filter(({ id, name }) => hasEveryWord(`${id} ${name ?? ""}`, words)));
     if (rows.length < SEARCH_STEP || found.length > query.limit) return toPage(found, query.limit);
     before = rows.at(-1);
   }

@@ -40,6 +40,8 @@ export interface Figures {
   /** The recent hours' sums as they were last seen, by hour too. Only their growth is counted. */
   recentAttempts: Series;
   endpoints: Series;
+  /** How many of the disabled ones Recado disabled. Format 2 gathered none. */
+  givenUp?: Series;
   pending: Series;
   pendingCountedAt: number;
   /** How many endpoints each of Recado's own faults holds up. */
@@ -101,6 +103,7 @@ export interface Gathered {
   attemptsToKeep: Count[];
   newcomers: TenantId[];
   endpoints: Count[];
+  givenUp: Count[];
   faults: Count[];
   pending: Count[];
 }
@@ -120,7 +123,7 @@ export async function gather(shard: Shard, asked: Gathering): Promise<Gathered> 
     [
       (Count & { lastSeq: number })[],
       (Count & { isNew: number; stays: number })[],
-      (Count & { cause: string | null })[],
+      (Count & { cause: string | null; givenUpIn: string | null })[],
       Count[],
       { id: TenantId }[],
     ]
@@ -136,8 +139,9 @@ export async function gather(shard: Shard, asked: Gathering): Promise<Gathered> 
       GROUP BY labels, isNew, stays`,
     sql`SELECT environment || ' ' || CASE WHEN status = 'disabled' THEN 'disabled'
           WHEN ${IS_FAILING} THEN 'failing' ELSE 'healthy' END AS labels,
-        iif(${isUnreadable}, 'secret', ep.fault) AS cause, count(*) AS count
-      FROM endpoints ep WHERE ${isHere} GROUP BY labels, cause`,
+        iif(${isUnreadable}, 'secret', ep.fault) AS cause,
+        iif(status = 'disabled' AND disabled_reason != 'manual', environment, NULL) AS givenUpIn, count(*) AS count
+      FROM endpoints ep WHERE ${isHere} GROUP BY labels, cause, givenUpIn`,
     sql`SELECT environment AS labels, sum((SELECT count(*) FROM deliveries INDEXED BY deliveries_by_state
         WHERE ${IS_PENDING} AND endpoint_id = ep.id)) AS count
       FROM endpoints ep WHERE ${Number(asked.countsPending)} AND ${isHere} GROUP BY environment`,
@@ -150,6 +154,9 @@ export async function gather(shard: Shard, asked: Gathering): Promise<Gathered> 
     attemptsToKeep: attempts.filter(({ stays }) => stays),
     newcomers: newcomers.map(({ id }) => id),
     endpoints,
+    givenUp: endpoints.flatMap(({ givenUpIn, count }) =>
+      givenUpIn ? [{ labels: givenUpIn, count }] : [],
+    ),
     faults: endpoints.flatMap(({ cause, count }) => (cause ? [{ labels: cause, count }] : [])),
     pending,
   };

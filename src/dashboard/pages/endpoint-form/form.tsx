@@ -4,7 +4,8 @@ import type { TriedEvent } from "../../../operations/endpoint-trials.js";
 import type { CatalogEntry } from "../../../operations/event-types.js";
 import { PROFILES } from "../../../profiles/index.js";
 import { endpointLabel } from "../../components/endpoint-label.js";
-import { Choices, Field, Form } from "../../components/forms.js";
+import { Choices, Field, Section } from "../../components/fields.js";
+import { Form } from "../../components/forms.js";
 import { Page } from "../../components/layout.js";
 import { usePlace } from "../../ui.js";
 import { Trial } from "./trial.js";
@@ -51,25 +52,21 @@ const TypeFields: FC<FormProps> = ({ catalog, endpoint }) => {
   );
 };
 
-const FilterFields: FC<FormProps> = ({ endpoint, tried }) => {
-  const { t, sent } = usePlace();
-  const words = t.form;
-  const isTyped = ["channels", "filter"].some((name) => sent?.values.get(name));
+const FilterFields: FC<FormProps> = ({ tried }) => {
+  const words = usePlace().t.form;
+  const blank = { channels: "", filter: "", tried_event: "" };
   return (
-    <details open={Boolean(tried || isTyped || endpoint?.filter || endpoint?.channels.length)}>
-      <summary>{words.narrowing}</summary>
-      <div class="stack">
-        <Field
-          name="channels"
-          type="textarea"
-          rows={2}
-          label={words.channels}
-          hint={words.channelsHint}
-        />
-        <Field name="filter" type="textarea" label={words.filter} hint={words.filterHint} />
-        <Trial tried={tried} />
-      </div>
-    </details>
+    <Section summary={words.narrowing} blank={blank} isOpen={Boolean(tried)}>
+      <Field
+        name="channels"
+        type="textarea"
+        rows={2}
+        label={words.channels}
+        hint={words.channelsHint}
+      />
+      <Field name="filter" type="textarea" label={words.filter} hint={words.filterHint} />
+      <Trial tried={tried} />
+    </Section>
   );
 };
 
@@ -92,33 +89,36 @@ const SigningFields: FC = () => {
   );
 };
 
-const ADVANCED = ["headers", "ordering", "max_in_flight", "rate_limit", "signing", "secret"];
+const ADVANCED = {
+  headers: "",
+  ordering: "none",
+  max_in_flight: "1",
+  rate_limit: "",
+  signing: "hmac",
+  secret: "",
+};
 
 const AdvancedFields: FC<FormProps> = ({ endpoint }) => {
-  const { t, sent } = usePlace();
-  const words = t.form;
+  const words = usePlace().t.form;
   return (
-    <details open={ADVANCED.some((name) => sent?.errors[name])}>
-      <summary>{words.advanced}</summary>
-      <div class="stack">
-        <Field name="headers" type="textarea" label={words.headers} hint={words.headersHint} />
-        <Choices
-          name="ordering"
-          type="radio"
-          legend={words.ordering}
-          choices={Object.entries(words.orderings).map(([value, label]) => ({ value, label }))}
-          chosen={[endpoint?.ordering ?? "none"]}
-        />
-        <Field
-          name="max_in_flight"
-          type="number"
-          label={words.maxInFlight}
-          value={endpoint?.max_in_flight ?? 1}
-        />
-        <Field name="rate_limit" type="number" label={words.rateLimit} hint={words.rateLimitHint} />
-        {!endpoint && <SigningFields />}
-      </div>
-    </details>
+    <Section summary={words.advanced} blank={ADVANCED}>
+      <Field name="headers" type="textarea" label={words.headers} hint={words.headersHint} />
+      <Choices
+        name="ordering"
+        type="radio"
+        legend={words.ordering}
+        choices={Object.entries(words.orderings).map(([value, label]) => ({ value, label }))}
+        chosen={[endpoint?.ordering ?? "none"]}
+      />
+      <Field
+        name="max_in_flight"
+        type="number"
+        label={words.maxInFlight}
+        value={endpoint?.max_in_flight ?? 1}
+      />
+      <Field name="rate_limit" type="number" label={words.rateLimit} hint={words.rateLimitHint} />
+      {!endpoint && <SigningFields />}
+    </Section>
   );
 };
 
@@ -140,8 +140,6 @@ export const EndpointForm: FC<FormProps> = (props) => {
           cancel={back}
           edits={endpoint && valuesOf(endpoint)}
         >
-          {/* Enter presses a form's first button, which must be one that saves. */}
-          <input type="submit" hidden />
           <Field name="url" type="url" label={t.endpoints.url} hint={t.form.urlHint} />
           <Field name="description" type="textarea" rows={2} label={t.form.description} />
           <TypeFields {...props} />

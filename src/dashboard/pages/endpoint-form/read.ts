@@ -5,6 +5,7 @@ import { chooseSecret } from "../../../operations/secrets.js";
 import { changedFields, field, gather } from "../../forms/read.js";
 import type { Visit } from "../../visit.js";
 import { READERS, readPatterns, type Setting, valuesOf } from "./values.js";
+import { confirmWarnings } from "./warnings.js";
 
 /* Reads the form and checks it as saving would, but finds every error where saving stops at one. */
 
@@ -52,13 +53,17 @@ export async function readNewEndpoint(c: Visit): Promise<EndpointInput> {
     settings: () => readSettings(c, Object.keys(READERS) as Setting[]),
     signing: () => readSigning(c),
   });
-  return parse(EndpointInput, { ...settings, ...signing });
+  const input = parse(EndpointInput, { ...settings, ...signing });
+  await confirmWarnings(c, input);
+  return input;
 }
 
 /** Only what the reader changed. */
-export function readChanges(c: Visit, endpoint: Endpoint): Promise<EndpointPatch> {
+export async function readChanges(c: Visit, endpoint: Endpoint): Promise<EndpointPatch> {
   const changed = changedFields(c, valuesOf(endpoint), { event_types: readPatterns(c) });
-  return readSettings(c, [...changed] as Setting[], endpoint);
+  const patch = await readSettings(c, [...changed] as Setting[], endpoint);
+  await confirmWarnings(c, patch, endpoint);
+  return patch;
 }
 
 /** The settings that decide which events an endpoint gets. */

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import type { Child } from "hono/jsx";
-import type { Endpoint } from "../../../contract/endpoints.js";
+import type { Endpoint, EndpointInput, EndpointPatch } from "../../../contract/endpoints.js";
 import { Problem } from "../../../contract/problem.js";
 import { type TriedEvent, trySubscription } from "../../../operations/endpoint-trials.js";
 import { createEndpoint, patchEndpoint } from "../../../operations/endpoints.js";
@@ -13,16 +13,14 @@ import { homeOf } from "../../ui.js";
 import { type PageEnv, render, type Visit, visitedEndpoint } from "../../visit.js";
 import { EndpointForm } from "./form.js";
 import { readChanges, readNewEndpoint, readSubscription } from "./read.js";
-import { confirmUnknownTypes } from "./unknown-types.js";
+import { isTrial, SHOWS_TRIAL } from "./trial.js";
 
 async function formFor(c: Visit, endpoint?: Endpoint, tried?: TriedEvent[]): Promise<Child> {
   return <EndpointForm catalog={await visitedCatalog(c)} endpoint={endpoint} tried={tried} />;
 }
 
-async function add(c: Visit): Promise<Outcome> {
+async function add(c: Visit, input: EndpointInput): Promise<Outcome> {
   const { account, ui } = c.var;
-  const input = await readNewEndpoint(c);
-  await confirmUnknownTypes(c, input.event_types);
   const { id, secret, public_key } = await createEndpoint(account, input, {
     idempotencyKey: formKey(c),
   }).catch((error) => {
@@ -33,15 +31,10 @@ async function add(c: Visit): Promise<Outcome> {
   return public_key ? done(next, ui.t.form.addedWithKey) : { kind: "secret", secret, next };
 }
 
-async function save(c: Visit): Promise<Outcome> {
+async function save(c: Visit, patch: EndpointPatch): Promise<Outcome> {
   const { endpoint, path } = visitedEndpoint(c);
   const { forms } = c.var.ui.t;
-  const patch = await readChanges(c, endpoint);
   if (Object.keys(patch).length === 0) return done(path, forms.unchanged);
-  await confirmUnknownTypes(
-    c,
-    patch.event_types?.filter((pattern) => !endpoint.event_types.includes(pattern)),
-  );
   await patchEndpoint(c.var.account, endpoint.id, patch);
   return done(path, forms.saved);
 }
@@ -53,21 +46,21 @@ async function tryOnEvents(c: Visit): Promise<TriedEvent[]> {
 }
 
 /** The form's second button only tries what was typed. */
-function answer(
-  c: Visit,
-  act: (c: Visit) => Promise<Outcome>,
-  endpoint?: Endpoint,
-): Promise<Response> {
+function answer(c: Visit, endpoint?: Endpoint): Promise<Response> {
   const page = (): Promise<Child> => formFor(c, endpoint);
-  return c.var.form.has("try")
-    ? answerQuery(c, page, async () => formFor(c, endpoint, await tryOnEvents(c)))
-    : submit(c, page, () => act(c));
+  if (isTrial(c.var.form))
+    return answerQuery(c, page, async () => formFor(c, endpoint, await tryOnEvents(c)));
+  // The page with the new secret sends these values again to change its language, and is no trial.
+  c.var.form.delete(SHOWS_TRIAL);
+  return endpoint
+    ? submit(c, { page, read: () => readChanges(c, endpoint), act: (patch) => save(c, patch) })
+    : submit(c, { page, read: () => readNewEndpoint(c), act: (input) => add(c, input) });
 }
 
 export const endpointFormPages = new Hono<PageEnv>()
   .get("/new", writerOnly, async (c) => render(c, await formFor(c)))
-  .post("/new", (c) => answer(c, add))
+  .post("/new", (c) => answer(c))
   .get("/:id/edit", writerOnly, async (c) =>
     render(c, await formFor(c, visitedEndpoint(c).endpoint)),
   )
-  .post("/:id/edit", (c) => answer(c, save, visitedEndpoint(c).endpoint));
+  .post("/:id/edit", (c) => answer(c, visitedEndpoint(c).endpoint));

@@ -1,11 +1,21 @@
 import type { FC } from "hono/jsx";
 import { indent } from "../../../lib/json-text.js";
 import type { TriedEvent } from "../../../operations/endpoint-trials.js";
-import { Field } from "../../components/forms.js";
+import { Field } from "../../components/fields.js";
+import { Hidden } from "../../components/forms.js";
 import { Code, Time } from "../../components/parts.js";
+import { isRedraw } from "../../forms/own-fields.js";
 import { useUi } from "../../ui.js";
 
 const SHOWN_CHARACTERS = 10_000;
+
+/** A form that shows a trial has this. */
+export const SHOWS_TRIAL = "shows_trial";
+
+/** Whether the form was sent by its second button, or to show that button's answer in another language. */
+export function isTrial(form: URLSearchParams): boolean {
+  return form.has("try") || (form.has(SHOWS_TRIAL) && isRedraw(form));
+}
 
 const Result: FC<TriedEvent> = ({ id, type, reference, receivedAt, data, misses }) => {
   const words = useUi().t.trial;
@@ -50,11 +60,14 @@ export const Trial: FC<{ tried?: TriedEvent[] }> = ({ tried }) => {
   const none = sent?.values.get("tried_event")?.trim() ? words.notFound : words.noEvents;
   return (
     <>
-      <Field name="tried_event" label={words.event} hint={words.eventHint} />
-      <div>
-        <button type="submit" name="try" value="1">
-          {words.button}
-        </button>
+      <div class="stack tight" data-own-button>
+        <Field name="tried_event" label={words.event} hint={words.eventHint} />
+        {sent && isTrial(sent.values) && <Hidden values={[[SHOWS_TRIAL, "1"]]} />}
+        <div>
+          <button type="submit" name="try" value="1">
+            {words.button}
+          </button>
+        </div>
       </div>
       {tried && (
         <div id="tried" class="stack">

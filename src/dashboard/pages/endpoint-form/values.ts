@@ -2,6 +2,7 @@ import { type Endpoint, MASK } from "../../../contract/endpoints.js";
 import { MAX_IN_FLIGHT } from "../../../contract/limits.js";
 import { fieldProblem, type Problem } from "../../../contract/problem.js";
 import { assertNoRepeatedKeys, parseData } from "../../../http/json-body.js";
+import { listText, splitList, splitWords } from "../../forms/lists.js";
 import { field, numberField } from "../../forms/read.js";
 import { refuseField } from "../../forms/refusals.js";
 import type { Visit } from "../../visit.js";
@@ -16,7 +17,7 @@ export function valuesOf(endpoint: Endpoint): Record<Setting, string | string[]>
     url: endpoint.url,
     description: endpoint.description ?? "",
     event_types: endpoint.event_types,
-    channels: endpoint.channels.join("\n"),
+    channels: listText(endpoint.channels, "\n"),
     filter: endpoint.filter ? JSON.stringify(endpoint.filter, null, 2) : "",
     headers: headers.join("\n"),
     ordering: endpoint.ordering,
@@ -35,9 +36,20 @@ function lines(c: Visit, name: string): string[] {
 
 /** The ticked types and the typed ones are one setting. */
 export function readPatterns(c: Visit): string[] {
-  const typed = field(c, "event_types")?.split(/[\s,]+/) ?? [];
-  const patterns = new Set([...c.var.form.getAll("picked"), ...typed].filter(Boolean));
+  const typed = splitWords(field(c, "event_types") ?? "");
+  const patterns = new Set([...c.var.form.getAll("picked"), ...typed]);
   return patterns.size > 0 ? [...patterns] : ["*"];
+}
+
+/** A URL parser takes a second URL for part of the first one's path, and so would save it. */
+function readUrl(c: Visit): string {
+  const words = c.var.ui.t.form;
+  const url = field(c, "url") ?? "";
+  const half = url.slice(0, url.length / 2);
+  const isDoubled = URL.canParse(half) && url === half + half;
+  if (isDoubled || /\shttps?:\/\//i.test(url)) throw refuseField("url", words.twoUrls);
+  if (/\s/.test(url) && URL.canParse(url)) throw refuseField("url", words.spaceInUrl);
+  return url;
 }
 
 function readHeaders(c: Visit): Record<string, string> {
@@ -79,10 +91,10 @@ function readMaxInFlight(c: Visit): number {
 
 /** They give what the API would be sent, which its schema has yet to check. */
 export const READERS = {
-  url: (c) => field(c, "url") ?? "",
+  url: readUrl,
   description: (c) => field(c, "description") ?? null,
   event_types: readPatterns,
-  channels: (c) => lines(c, "channels"),
+  channels: (c) => splitList(field(c, "channels") ?? ""),
   filter: readFilter,
   headers: readHeaders,
   ordering: (c) => field(c, "ordering"),

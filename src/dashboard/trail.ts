@@ -1,0 +1,38 @@
+import type { MiddlewareHandler } from "hono";
+import { sha256Hex } from "../lib/bytes.js";
+import { DAY } from "../lib/time.js";
+import { openMemo } from "../operations/memos.js";
+import { withQuery } from "./ui.js";
+import type { PageEnv } from "./visit.js";
+
+/*
+ * A pager's way back is the trail of cursors in its URL, which can't grow for ever. So the older part
+ * of a long trail is stored, and one cursor stands in for it until Previous gets there.
+ */
+
+const LONGEST_TRAIL = 30;
+/** No id and no event type starts with this. */
+const STAND_IN = "~";
+
+export const foldTrail: MiddlewareHandler<PageEnv> = async (c, next) => {
+  const { rt, ui } = c.var;
+  if (c.req.method !== "GET") return next();
+  const cursor = c.req.query("starting_after");
+  const trail = c.req.query("trail")?.split(",") ?? [];
+  const goTo = (cursors: (string | undefined)[]): Response => {
+    const query = {
+      starting_after: cursors.at(-1),
+      trail: cursors.slice(0, -1).join() || undefined,
+    };
+    return c.redirect(withQuery(ui.here, query), 303);
+  };
+
+  if (cursor?.startsWith(STAND_IN)) {
+    const stored = await (await openMemo<string[]>(rt, `trail ${cursor}`)).read();
+    return goTo(stored?.value ?? []);
+  }
+  if (trail.length <= LONGEST_TRAIL) return next();
+  const standIn = STAND_IN + (await sha256Hex(trail.join()));
+  await (await openMemo<string[]>(rt, `trail ${standIn}`)).create(trail, DAY);
+  return goTo([standIn, cursor]);
+};
