@@ -85,7 +85,9 @@ export const TenantQuery = PageQuery.extend({
     .trim()
     .max(200)
     .optional()
-    .describe("Part of a name or an id, whatever its case and accents."),
+    .describe(
+      "Words of a name or an id, in any order, whatever their case, accents and apostrophes.",
+    ),
 });
 export type TenantQuery = z.infer<typeof TenantQuery>;
 

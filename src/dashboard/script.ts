@@ -59,8 +59,10 @@ if (document.body.dataset.page && document.body.dataset.zone !== zone) {
   const { page } = await fetchPage(url);
   const isTouched = hasTyped || document.activeElement?.matches("input, select, textarea");
   const report = document.getElementById("report");
-  if (page && !isTouched) {
-    for (const part of ["main", "footer"]) document.querySelector(part).replaceWith(page.querySelector(part));
+  if (page) document.querySelector("footer").replaceWith(page.querySelector("footer"));
+  // The sign-in page shows no time, and a copy that a script fetches doesn't know that it is in a frame.
+  if (page && !isTouched && !document.querySelector("[type=password]")) {
+    document.querySelector("main").replaceWith(page.querySelector("main"));
     if (report) document.querySelector("main").prepend(report);
   }
 }
