@@ -48,9 +48,12 @@ test("Publish leads to its event, which follows its deliveries and its withdrawa
   await page.getByLabel("Channels").fill("north");
   await press(page, "Publish");
   await sees(page, "published for 1 endpoint.");
-  await sees(page, "Pending");
+  await sees(page, "Sending");
   await answer(200);
   await sees(page, "HTTP 200");
+  // Copying leaves the body selected, and a selection otherwise holds back an update.
+  await press(page, "Copy");
+  await sees(page, /^Copied$/);
   await shop.events.withdraw(page.url().split("/").at(-1));
   await sees(page, "This event was withdrawn");
   expect(await page.locator("#body").count()).toBe(0);

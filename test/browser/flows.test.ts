@@ -44,7 +44,7 @@ test("a merchant adds an endpoint, copies its secret, and watches a test arrive"
   ]);
 
   await press(page, "Send test");
-  await sees(page, "in the queue");
+  await sees(page, "being sent now");
   answer(200);
   await sees(page, "Your server accepted this event");
   const [{ body, headers }] = host.requests;
@@ -84,7 +84,7 @@ test("a merchant disables, cancels, skips, recovers, rotates, edits and deletes"
 
   await press(page, "See all");
   await press(page, "order.paid");
-  await sees(page, "kept because the endpoint is disabled");
+  await sees(page, "Held, because the endpoint is disabled");
   await press(page, "Cancel delivery");
   await sees(page, "This delivery was canceled");
   await press(page, "Enable");

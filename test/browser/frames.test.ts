@@ -88,6 +88,9 @@ test("a merchant works inside the named site's frame, with third-party cookies b
   await sees(frame, "Saved.");
   expect((await shop.endpoints.get(id)).description).toBe("Saved in a frame");
 
+  await press(frame, "Sign out");
+  await sees(frame, "open this page from your platform's panel");
+  expect(await frame.locator("#key").isVisible()).toBe(false);
   await press(frame, "Back to Pague & <Leve>");
   await page.waitForURL(link.return_url);
 });
@@ -108,6 +111,9 @@ test("an origin that isn't named gets no frame, and the operator can't sign in i
   expect(await page.frameLocator("iframe").locator(".masthead").count()).toBe(0);
 
   await page.goto(framing("panel", `${at("hooks")}/dashboard`));
+  const back = page.frameLocator("iframe").getByRole("link", { name: "Back to Pague" });
+  expect(await back.getAttribute("href")).toBe(at("panel"));
+  await page.frameLocator("iframe").getByText("Sign in with a key").click();
   await page.frameLocator("iframe").locator("#key").fill(recado.secrets.ADMIN_TOKEN);
   await page.keyboard.press("Enter");
   await sees(page.frameLocator("iframe"), "can't be shown in a frame");

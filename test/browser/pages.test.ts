@@ -2,6 +2,7 @@ import axe from "axe-core";
 import { beforeAll, expect, test } from "vitest";
 import { startReceiver } from "../../dist/cli/local/receiver.js";
 import { useDashboard } from "../support/browser.js";
+import { all } from "../support/local.js";
 
 /* With SCREENSHOTS=<folder>, this also saves a picture of every page. */
 
@@ -40,7 +41,9 @@ async function backfillStats(shard, endpointId) {
 beforeAll(async () => {
   const { recado } = stage;
   const isRefused = ({ path, body }) => path.includes("erp") || body.includes('"number":2207,');
-  const receiver = await startReceiver((request) => (isRefused(request) ? 500 : 200));
+  const statusOf = (request) =>
+    request.body.includes('"late"') ? 504 : isRefused(request) ? 500 : 200;
+  const receiver = await startReceiver(statusOf);
   for (let number = 1; number <= 200; number++)
     await recado.admin.tenants.put(`loja-${number}`, { name: `Loja ${number}` });
   const shop = await recado.tenant({
@@ -84,7 +87,32 @@ beforeAll(async () => {
     .data;
   const [erased] = (await shop.deliveries.list({ reference: "2205" }).page()).data;
   await shop.events.withdraw(erased.event_id);
-  const { job_id } = await shop.endpoints.recover(erp.id, { since: "2000-01-01T00:00:00Z" });
+  const { job_id } = await shop.endpoints.recover(erp.id, {
+    since: "2000-01-01T00:00:00Z",
+    statuses: ["pending"],
+  });
+  const bakery = await recado.tenant({ name: "Padaria São João", policy: { retry_schedule: [] } });
+  const till = await bakery.endpoints.create({
+    url: `${receiver.url}/caixa`,
+    event_types: ["order.created"],
+    headers: { Authorization: "a" },
+  });
+  await bakery.endpoints.update(till.id, { headers: { Authorization: "b", "X-Loja": "7" } });
+  await bakery.endpoints.create({
+    url: `${receiver.url}/sul`,
+    channels: ["loja-7", "São Paulo, SP"],
+  });
+  await bakery.events.publish({ type: "order.created", reference: "2207", data: { late: true } });
+  const untaken = await bakery.events.publish({
+    type: "order.paid",
+    reference: "2207",
+    channels: ["loja-9", "loja-10"],
+    data: {},
+  });
+  while ((await bakery.endpoints.inspect(till.id)).pending > 0);
+  const [unconfirmed] = await all(bakery.deliveries.list());
+  const [held] = (await shop.deliveries.list({ endpoint_id: old.id }).page()).data;
+  const bakeryHome = `/dashboard/t/${bakery.id}/live`;
   await recado.runCron();
   const home = `/dashboard/t/${shop.id}/live`;
   const counted = "count=1&environment=live&since=2000-01-01";
@@ -95,10 +123,15 @@ beforeAll(async () => {
     ["endpoint-failing", `${home}/endpoints/${erp.id}?interval=day`],
     ["delivery", `${home}/deliveries/${failed.id}`],
     ["event", `${home}/events/${failed.event_id}`],
+    ["delivery-held", `${home}/deliveries/${held.id}`],
+    ["delivery-unconfirmed", `${bakeryHome}/deliveries/${unconfirmed.id}`],
+    ["event-untaken", `${bakeryHome}/events/${untaken.id}`],
+    ["search-order", `${bakeryHome}/deliveries?reference=2207`],
+    ["activity-headers", `${bakeryHome}/activity`],
     ["withdrawn", `${home}/deliveries/${erased.id}`],
     ["endpoint-ed25519", `${home}/endpoints/${south.id}`],
     ["recover-count", `${home}/endpoints/${erp.id}/recover?${counted}`],
-    ["recovery", `${home}/endpoints/${erp.id}/recovery?job=${job_id}&since=2000-01-01`],
+    ["recovery", `${home}/endpoints/${erp.id}/recovery?job=${job_id}`],
     ["withdraw-count", `/dashboard/admin/jobs/withdraw?${counted}&type=order.*&until=2200-01-01`],
     ["job", `/dashboard/admin/jobs/${job_id}`],
     ["tenant-move", `/dashboard/admin/tenants/${shop.id}/move`],
@@ -188,6 +221,11 @@ test.each([
     );
     await page.goto(new Map(pages).get("endpoint"));
     await check("merchant");
+    await page.goto(new Map(pages).get("empty"));
+    await check("other-environment");
+    await page.locator("header form[method=post] button").click();
+    await page.waitForURL("**/sign-in");
+    await check("signed-out");
   },
   600_000,
 );

@@ -39,13 +39,14 @@ test("Recover counts first, sends what awaits a retry but not what was canceled,
   await press(page, "Count them");
   await sees(page, "Deliveries to send: 40.");
   await press(page, "Send them");
-  await sees(page, "Finished, but some didn't arrive. Still failing: 40.");
+  await sees(page, "Finished, but your server didn't accept them all.");
 
   receiver.status = 200;
   await page.goto(form);
   await press(page, "Count them");
   await press(page, "Send them");
-  await sees(page, "Finished. Nothing of this period is failing now.");
+  await sees(page, "Finished. Everything that it sent has arrived.");
+  await sees(page, "40 of 40");
   expect(await deliveries({ status: "delivered" })).toHaveLength(40);
 
   await shop.endpoints.update(id, { event_types: ["other"] });

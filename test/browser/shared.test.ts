@@ -45,6 +45,15 @@ test("a page that can't update says so, and since when, until it can", async () 
   await page.locator("#stale").waitFor({ state: "hidden" });
 });
 
+test("an open page says why it can no longer update", async () => {
+  const { shop, endpoint, page, path } = await merchant();
+  await page.clock.install();
+  await page.goto(path);
+  await shop.endpoints.delete(endpoint.id);
+  await page.clock.runFor(10_000);
+  await sees(page, /This endpoint has been deleted.*can't update/);
+});
+
 test("a link or a form that meets an ended sign-in leads back to the same page, with its typing", async () => {
   const { shop, endpoint, link, page, path } = await merchant();
   await endSignIn(page);

@@ -3,13 +3,17 @@ import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { service } from "./local.js";
 
+/** From `variable` if that is set, and otherwise from PATH. */
+export function findBrowser(variable, program) {
+  return process.env[variable] ?? execFileSync("which", [program], { encoding: "utf8" }).trim();
+}
+
 /** The real Worker and a Chromium, for the tests of one file. */
 export function useDashboard({ args, ...recado } = {}) {
   const stage = { recado: null, open, asOperator };
   let browser;
   beforeAll(async () => {
-    const executablePath =
-      process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+    const executablePath = findBrowser("CHROMIUM", "chromium");
     [stage.recado, browser] = await Promise.all([
       service(recado),
       chromium.launch({ executablePath, args }),
