@@ -1,6 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, test, vi } from "vitest";
 import { DAY, HOUR, iso, MINUTE } from "../../src/lib/time.js";
+import { STORIES, STORY_GROUPS } from "../../src/operations/stories.js";
 import { admin, tenant } from "../support/api.js";
 import { alarmOf, cron, deliverWake, fireAlarm, settle, skip } from "../support/clock.js";
 import { d1, resetCounts, seed } from "../support/d1.js";
@@ -94,12 +95,15 @@ test("rows read don't grow with history or with a disabled endpoint's backlog", 
   ];
   const operator = await signedIn(env.ADMIN_TOKEN);
   const place = `t/${shop.id}/live`;
-  const named = { PLACE: place, BUSY: busy.id, OFF: off.id, TENANT: shop.id };
+  const { job_id } = await shop.post(`${busy.path}/recover`, { since: "2000-01-01T00:00:00Z" });
+  const named = { PLACE: place, BUSY: busy.id, OFF: off.id, TENANT: shop.id, JOB: job_id };
   const pages = `PLACE PLACE/endpoints/BUSY PLACE/endpoints/OFF PLACE/endpoints/OFF/inspector
     PLACE/endpoints/OFF/enable PLACE/endpoints/OFF/delete PLACE/endpoints/OFF/edit PLACE/deliveries
-    PLACE/deliveries?status=failing PLACE/deliveries?reference=2207 PLACE/events/first PLACE/activity
+    PLACE/deliveries?reference=2207 PLACE/events/first PLACE/activity
     PLACE/event-types admin admin/tenants admin/tenants/TENANT admin/tenants/TENANT/delete
-    admin/incidents?show=disabled admin/jobs admin/notices admin/audit admin/deliveries?reference=2207`;
+    admin/incidents?show=disabled admin/jobs admin/notices admin/audit admin/deliveries?reference=2207
+    PLACE/deliveries?reference=first PLACE/endpoints/BUSY/recovery?job=JOB admin/jobs/JOB
+    ${[...STORIES, ...STORY_GROUPS].map((story) => `PLACE/deliveries?status=${story}`).join(" ")}`;
   const open = async (page) => {
     const path = `/dashboard/${page.replace(/[A-Z]{3,}/g, (name) => named[name])}`;
     expect((await operator.get(path)).status, page).toBe(200);
