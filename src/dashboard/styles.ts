@@ -76,7 +76,7 @@ details > .stack { margin-top: 12px; }
 .chips li { padding: 0 7px; border: 1px solid var(--edge); border-radius: 5px; }
 .changes { margin: 0; padding: 0; list-style: none; font-size: 0.9rem; }
 a.aside { color: inherit; font-weight: 400; text-decoration: underline; }
-td.who { min-width: 14ch; }
+td.who { min-width: 17ch; }
 td.what { width: 36%; }
 .changes del { color: var(--muted); }
 .changes ins { text-decoration: none; }

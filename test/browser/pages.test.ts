@@ -16,6 +16,7 @@ const TYPES = [
 ];
 let pages;
 let merchant;
+let takenUrl;
 
 /** A day of made-up figures for the chart, which a test has no time to wait for. */
 async function backfillStats(shard, endpointId) {
@@ -98,7 +99,8 @@ beforeAll(async () => {
     headers: { Authorization: "a" },
   });
   await bakery.endpoints.update(till.id, { headers: { Authorization: "b", "X-Loja": "7" } });
-  await bakery.endpoints.create({
+  takenUrl = till.url;
+  const branch = await bakery.endpoints.create({
     url: `${receiver.url}/sul`,
     channels: ["loja-7", "São Paulo, SP"],
   });
@@ -126,6 +128,7 @@ beforeAll(async () => {
     ["delivery-held", `${home}/deliveries/${held.id}`],
     ["delivery-unconfirmed", `${bakeryHome}/deliveries/${unconfirmed.id}`],
     ["event-untaken", `${bakeryHome}/events/${untaken.id}`],
+    ["edit-channels", `${bakeryHome}/endpoints/${branch.id}/edit`],
     ["search-order", `${bakeryHome}/deliveries?reference=2207`],
     ["activity-headers", `${bakeryHome}/activity`],
     ["withdrawn", `${home}/deliveries/${erased.id}`],
@@ -211,6 +214,14 @@ test.each([
       await page.locator("#secret:is(pre), .error").first().waitFor();
       await check(name);
     }
+    await page.goto(new Map(pages).get("edit-channels"));
+    await page.locator("#url").fill(takenUrl);
+    await page.locator("#tried_event").press("Enter");
+    await page.locator("#tried").waitFor();
+    await check("trial");
+    await page.locator("main button.primary").click();
+    await page.locator("[name=consent]").waitFor();
+    await check("warning");
     await page.goto(new Map(pages).get("edit"));
     await page.context().clearCookies({ name: "recado_session" });
     await page.locator("main button.primary").click();

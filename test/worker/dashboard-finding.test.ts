@@ -109,7 +109,7 @@ test("a finished job's page says what it was about, but keeps no reference", asy
     ...period,
   });
   expect(await pageOf(byType)).toContain(
-    `Every tenantEnvironmentTestEvent typeorder.*Events that happened${between}`,
+    `Every tenantEnvironmentTestEvent typeorder.*Period of events${between}`,
   );
   const byReference = await pageOf(
     await shop.post("/v1/events/withdraw", { reference: "cpf-123" }),

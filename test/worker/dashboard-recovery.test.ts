@@ -31,7 +31,7 @@ test("a recovery reports on its own deliveries, and not on a failed test or a wi
   const report = await recover(pages, endpoint);
   expect(await pages.text(report)).toMatch(/Sending\..*Arrived0 of 5Still to go5/);
   await settle();
-  expect(await pages.text(report)).toMatch(`${ALL_ARRIVED} Arrived5 of 5Events`);
+  expect(await pages.text(report)).toMatch(`${ALL_ARRIVED} Arrived5 of 5Period`);
 });
 
 test("it sends the period that was counted", async () => {

@@ -11,7 +11,7 @@ import { Field } from "../components/fields.js";
 import { QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
-import { Empty, Pager, Table, Time } from "../components/parts.js";
+import { Card, Empty, Pager, Table, Time } from "../components/parts.js";
 import { StoryBadge } from "../components/story-badge.js";
 import { TenantLink } from "../components/tenant-link.js";
 import { UntakenEvents } from "../components/untaken.js";
@@ -27,7 +27,7 @@ const SearchPage: FC<{ children?: Child }> = ({ children }) => {
   return (
     <Page title={t.deliverySearch.title} refresh={children ? "slow" : undefined}>
       <QueryForm class="filters" to={here.pathname}>
-        <Field name="reference" label={t.deliverySearch.label} />
+        <Field name="reference" label={t.deliveries.referenceOrId} />
         <div class="row">
           <button type="submit">{t.nav.search}</button>
         </div>
@@ -106,9 +106,9 @@ async function answer(c: Visit): Promise<Child> {
         </div>
       )}
       {page.data.length > 0 && (
-        <div class="card">
+        <Card title={ui.t.nav.deliveries}>
           <Found deliveries={page.data} tenants={tenants} />
-        </div>
+        </Card>
       )}
       <Pager page={page} />
     </SearchPage>

@@ -49,11 +49,13 @@ const StoredTarget: FC<TargetProps> = ({ entry, entries, names: { subjects } }) 
   if (!subject.hasPage) return <>{t.audit.deleted(shortUrl(subject.name))}</>;
   const siblings =
     place?.endpoints ??
-    entries.map((one) => ({
-      id: one.target_id as EndpointId,
-      url: subjects.get(one.id)?.name ?? "",
-      description: null,
-    }));
+    entries
+      .filter((one) => one.tenant_id === tenantId)
+      .map((one) => ({
+        id: one.target_id as EndpointId,
+        url: subjects.get(one.id)?.name ?? "",
+        description: null,
+      }));
   const endpoint = subject.kind === "endpoints" && siblings.find((one) => one.id === id);
   return (
     <a href={`${homeOf({ tenantId, environment })}/${subject.kind}/${encodeURIComponent(id)}`}>

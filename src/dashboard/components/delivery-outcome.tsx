@@ -19,6 +19,7 @@ const CAUSE_OF_STATUS: Record<number, keyof Words["causes"]> = {
   404: "missing",
   405: "missing",
   429: "busy",
+  504: "timeout",
 };
 
 function causeOf(t: Words, { attempts }: Delivery): string | undefined {

@@ -113,7 +113,8 @@ async function answer(c: Visit): Promise<Child> {
       {untaken && <UntakenEvents page={untaken} />}
       {isEmpty && <div class="card">{emptyState(c, query)}</div>}
       {data.length > 0 && (
-        <div class="card">
+        <div class="card stack">
+          {untaken?.data[0] && <h2>{ui.t.nav.deliveries}</h2>}
           <DeliveryTable deliveries={data} />
         </div>
       )}

@@ -38,7 +38,6 @@ export const en = {
   },
   deliverySearch: {
     title: "Find an order in any tenant",
-    label: "Reference, event id or delivery id",
     none: (text: string) => `No event or delivery of any tenant has the reference or id “${text}”.`,
   },
 };
@@ -81,7 +80,6 @@ export const ptBR: typeof en = {
   },
   deliverySearch: {
     title: "Buscar um pedido em todas as contas",
-    label: "Referência, id do evento ou da entrega",
     none: (text) => `Nenhum evento ou entrega de nenhuma conta tem a referência ou o id “${text}”.`,
   },
 };
