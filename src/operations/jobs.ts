@@ -30,7 +30,7 @@ export function toJob({
   return { id, kind, status, matched, done, detail, ...times };
 }
 
-/** What a job works on. One that format 2 finished has kept none of this, unless it is a move. */
+/** What a job works on. One that version 0.1.0 finished has kept none of this, unless it is a move. */
 export interface JobSubject extends Partial<RecoveryPlan> {
   environment?: Environment;
   /** Absent if it is for every tenant. */

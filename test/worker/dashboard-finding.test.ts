@@ -118,11 +118,13 @@ test("a finished job's page says what it was about, but keeps no reference", asy
   expect(byReference).not.toContain("cpf-123");
   const { job_id: id } = await shop.post(`${path}/recover`, period);
   expect(await pageOf({ id })).toMatch(/Loja Azul.*One endpoint.*Mar 1, 2099/);
+  skip(1);
   expect(await pageOf(await move(shop, "SHARD_1"))).toContain(`${named}ShardsDB → SHARD_1`);
   expect((await operator.rows("/jobs"))[0]).toContain("MoveLoja Azul");
 });
 
 test("the audit names endpoints, keys, headers and people, in the reader's language", async () => {
+  useShards(1);
   const shop = await tenant({ name: "Loja Verde", policy: { jitter: 0.2 } });
   const key = await keyFor({ tenant_id: shop.id, scopes: ["webhooks:write"], name: "ERP" });
   const endpoint = await shop.endpoint(200, {
@@ -159,14 +161,14 @@ test("the audit names endpoints, keys, headers and people, in the reader's langu
       .slice(0, rows.findIndex((row) => row.includes("Criou a conta")) + 1)
       .join("\n");
     expect(rows[0]).toMatch(
-      new RegExp(`Marta.*Excluiu um endpoint.*${endpoint.host.hostname}/hooks \\(excluído\\)`),
+      new RegExp(`Marta.*Excluiu um endpoint.*${endpoint.host.hostname} \\(excluído\\)`),
     );
     expect(audit).toMatch(/Revogou uma chaveERP \(hk_live_sec_…\w{4}\)/);
-    expect(audit).toMatch(/ERP.*X-New: adicionado.*X-Token: recebeu outro valor.*X-Old: removido/);
+    expect(audit).toMatch(/ERP.*X-New: adicionado.*X-Token: valor substituído.*X-Old: removido/);
     expect(audit).toContain(`URL: outro caminho em https://${endpoint.host.hostname}/…`);
     expect(audit).toContain("Entregas à espera: puladas");
     expect(audit).toMatch(/Variação: 0.2.*Loja Verde/);
-    expect(audit).not.toMatch(/X-Kept: recebeu|\*{4}|(key|job)_|backlog|policy\./);
+    expect(audit).not.toMatch(/X-Kept: valor|\/hooks|\*{4}|(key|job)_|backlog|policy\./);
   }
   await cron();
   await operator.post("/dashboard/sign-out");

@@ -76,7 +76,7 @@ function headerRows({ t }: Ui, { headers, replaced_headers: replaced }: Changes)
       words.removed,
     ),
   ];
-  // Format 2 didn't record which header got a new value.
+  // Version 0.1.0 didn't record which header got a new value.
   return rows.length > 0 || now.length === 0 ? rows : rowsFor([now.join(words.or)], words.replaced);
 }
 

@@ -4,7 +4,7 @@ import type { EndpointId } from "../../contract/ids.js";
 import type { AuditNames } from "../../operations/audit-names.js";
 import { ADMIN_HOME, homeOf, useUi, withQuery } from "../ui.js";
 import { AuditChanges } from "./audit-changes.js";
-import { endpointLabel, shortUrl } from "./endpoint-label.js";
+import { endpointLabel } from "./endpoint-label.js";
 import { keyLabel } from "./key-label.js";
 import { Table, Time } from "./parts.js";
 import { TenantLink } from "./tenant-link.js";
@@ -32,6 +32,9 @@ interface TableProps {
   jobIds: string[];
 }
 
+/** A URL's path may be a token that still works, so a deleted endpoint is known by its host alone. */
+const hostOf = (url: string): string => new URL(url).host;
+
 type TargetProps = TableProps & { entry: AuditEntry };
 
 /** An endpoint, a delivery or an event. It is a link while it has a page. */
@@ -44,9 +47,9 @@ const StoredTarget: FC<TargetProps> = ({ entry, entries, names: { subjects } }) 
     const urls = entries.filter((one) => one.target_id === id).map(({ changes }) => changes.url);
     const url = urls.flatMap((change) => change?.new ?? change?.old ?? [])[0];
     if (!url) return <code>{id}</code>;
-    return <>{t.audit.deleted(shortUrl(String(url)))}</>;
+    return <>{t.audit.deleted(hostOf(String(url)))}</>;
   }
-  if (!subject.hasPage) return <>{t.audit.deleted(shortUrl(subject.name))}</>;
+  if (!subject.hasPage) return <>{t.audit.deleted(hostOf(subject.name))}</>;
   const siblings =
     place?.endpoints ??
     entries

@@ -25,7 +25,7 @@ export const en = {
     headers: {
       label: (name: string) => `Header ${name}`,
       added: "added",
-      replaced: "given a new value",
+      replaced: "value replaced",
       removed: "removed",
       or: " or ",
     },
@@ -163,7 +163,7 @@ export const ptBR: typeof en = {
     headers: {
       label: (name) => `Cabeçalho ${name}`,
       added: "adicionado",
-      replaced: "recebeu outro valor",
+      replaced: "valor substituído",
       removed: "removido",
       or: " ou ",
     },

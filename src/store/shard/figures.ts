@@ -40,7 +40,7 @@ export interface Figures {
   /** The recent hours' sums as they were last seen, by hour too. Only their growth is counted. */
   recentAttempts: Series;
   endpoints: Series;
-  /** How many of the disabled ones Recado disabled. Format 2 gathered none. */
+  /** How many of the disabled ones Recado disabled. Version 0.1.0 gathered none. */
   givenUp?: Series;
   pending: Series;
   pendingCountedAt: number;
