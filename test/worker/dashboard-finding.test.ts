@@ -90,6 +90,7 @@ test("a tenant is found by its words in any order, whatever their accents and ap
   };
   for (const [q, index] of Object.entries(searches))
     expect(await found(q), q).toEqual([names[index]]);
+  expect(await found("'")).toEqual([]);
   expect(await (await asOperator()).rows("/tenants?q=mercearia+jose")).toHaveLength(1);
 });
 

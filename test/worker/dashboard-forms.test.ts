@@ -100,7 +100,12 @@ test("a channel that was saved with a comma in it can be made two", async () => 
 test("a URL that was pasted twice, or has a space, is refused", async () => {
   const { shop, send } = await endpointForm();
   const { url } = receiver();
-  for (const twice of [`${url} ${url}`, url + url, `${url}\t${receiver().url}`])
+  for (const twice of [
+    `${url} ${url}`,
+    url + url,
+    url + receiver().url,
+    `${url}\t${receiver().url}`,
+  ])
     expect(errorsIn(await send({ url: twice })).url).toContain("two URLs");
   expect(errorsIn(await send({ url: `${url}/a b` })).url).toContain("can't have a space");
   await send({ url: ` ${url}?next=${url} ` });

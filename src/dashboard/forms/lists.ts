@@ -3,7 +3,7 @@
  * An item that has one of those in it goes in double quotes, as in a spreadsheet's CSV.
  */
 
-const ITEM = /\s*"((?:[^"\n]|"")*)"[ \t]*(?=[,;\n]|$)|[^,;\n]+/g;
+const ITEM = /[ \t]*"((?:[^"\n]|"")*)"[ \t]*(?=[,;\n]|$)|[^,;\n]+/g;
 
 export function splitList(text: string): string[] {
   const items = [...text.matchAll(ITEM)].map(

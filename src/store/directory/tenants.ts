@@ -69,7 +69,8 @@ export async function listTenants(
 
   // SQLite folds ASCII alone, so a name with another character or an apostrophe is a candidate too.
   const words = searchWords(query.q);
-  const [longest = ""] = words.toSorted((a, b) => b.length - a.length);
+  const [longest] = words.toSorted((a, b) => b.length - a.length);
+  if (!longest) return toPage([], query.limit);
   const isCandidate = sql`(instr(lower(id), ${longest}) OR instr(lower(name), ${longest})
     OR name GLOB ${"*['`]*"} OR length(name) < length(CAST(name AS BLOB)))`;
   const found: TenantRow[] = [];

@@ -47,7 +47,10 @@ function readUrl(c: Visit): string {
   const url = field(c, "url") ?? "";
   const half = url.slice(0, url.length / 2);
   const isDoubled = URL.canParse(half) && url === half + half;
-  if (isDoubled || /\shttps?:\/\//i.test(url)) throw refuseField("url", words.twoUrls);
+  // A relay's URL may hold another as a segment of its path, or in its query.
+  const runsIntoAnother =
+    /[^/]https?:\/\//i.test(url.replace(/\?.*/, "")) || /\shttps?:\/\//i.test(url);
+  if (isDoubled || runsIntoAnother) throw refuseField("url", words.twoUrls);
   if (/\s/.test(url) && URL.canParse(url)) throw refuseField("url", words.spaceInUrl);
   return url;
 }
