@@ -9,7 +9,7 @@ import { ADMIN, openAccount } from "../operations/access.js";
 import { wasDeleted } from "../operations/endpoint-rows.js";
 import { isAccountPaused } from "../operations/pausing.js";
 import { resumeSession } from "../operations/sign-ins.js";
-import { listEndpointsWithFaults } from "../operations/situations.js";
+import { listEndpointDetails } from "../operations/situations.js";
 import { sameToken } from "../security/tokens.js";
 import { PREFERENCES, readCookie, writeCookie } from "./cookies.js";
 import { isRedraw, TENANT_STAMP } from "./forms/own-fields.js";
@@ -137,7 +137,7 @@ export const openPlace: Guard = async (c, next) => {
   c.set("account", account);
   c.set("tenantId", account.tenantId);
   const [endpoints, isPaused] = await Promise.all([
-    listEndpointsWithFaults(account),
+    listEndpointDetails(account),
     isAccountPaused(account),
   ]);
   ui.place = {

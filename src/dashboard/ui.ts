@@ -2,7 +2,7 @@ import { createContext, useContext } from "hono/jsx";
 import type { Brand } from "../brand.js";
 import type { Environment } from "../contract/common.js";
 import type { Locale, ProfileName } from "../contract/tenants.js";
-import type { EndpointWithFault } from "../operations/situations.js";
+import type { EndpointDetails } from "../operations/situations.js";
 import type { Format } from "./format.js";
 import type { Words } from "./words/index.js";
 
@@ -20,7 +20,7 @@ export interface Place {
   isConfined: boolean;
   /** Whether the operator has paused its environment. */
   isPaused: boolean;
-  endpoints: EndpointWithFault[];
+  endpoints: EndpointDetails[];
 }
 
 /** What every component may know about the request. */

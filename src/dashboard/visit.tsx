@@ -11,7 +11,7 @@ import { sha256Hex } from "../lib/bytes.js";
 import { ADMIN, type Caller, hasScope } from "../operations/access.js";
 import type { Runtime, TenantContext } from "../operations/context.js";
 import type { Session } from "../operations/sign-ins.js";
-import type { EndpointWithFault } from "../operations/situations.js";
+import type { EndpointDetails } from "../operations/situations.js";
 import { newToken } from "../security/tokens.js";
 import { type Preference, readCookie, writeCookie } from "./cookies.js";
 import { Format, zoneOrUtc } from "./format.js";
@@ -108,7 +108,7 @@ export function render(
 }
 
 export interface VisitedEndpoint {
-  endpoint: EndpointWithFault;
+  endpoint: EndpointDetails;
   /** Of the endpoint's own page. */
   path: string;
 }

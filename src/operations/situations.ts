@@ -3,6 +3,7 @@ import type { DeliveryId, EndpointId } from "../contract/ids.js";
 import { callDispatcher } from "../dispatch/stubs.js";
 import { pausedUntil } from "../dispatch/throttle.js";
 import type { DispatcherActivity, Env } from "../env.js";
+import { sha256Hex } from "../lib/bytes.js";
 import { causeOf, log } from "../lib/log.js";
 import { within } from "../lib/within.js";
 import { knownTags } from "../security/vault.js";
@@ -36,15 +37,20 @@ async function faultOf(
   return sealedSecret && !tags.some((tag) => sealedSecret.startsWith(tag)) ? "secret" : recorded;
 }
 
-export type EndpointWithFault = Endpoint & { fault: EndpointFault | null };
+export interface EndpointDetails extends Endpoint {
+  fault: EndpointFault | null;
+  /** Changes with any header's value, which the masks don't show. */
+  headersVersion: string;
+}
 
 /** All of an account's endpoints, of which no policy allows more than 100. */
-export async function listEndpointsWithFaults(ctx: TenantContext): Promise<EndpointWithFault[]> {
+export async function listEndpointDetails(ctx: TenantContext): Promise<EndpointDetails[]> {
   const { data } = await listEndpoints(ctx.shard, ctx, { limit: 100 });
   return Promise.all(
     data.map(async (row) => ({
       ...toEndpoint(row),
       fault: await faultOf(ctx.env, row.fault, row.secrets[0]?.sealed),
+      headersVersion: (await sha256Hex(JSON.stringify(row.headers))).slice(0, 16),
     })),
   );
 }

@@ -192,6 +192,27 @@ test("a conflict and a trial outlast a change of language, and so does the secre
   expect((await add({ theme: "dark" }, await add({}, tried))).text).toContain("whsec_");
 });
 
+test("a refusal that only saving meets outlasts a change of language too", async () => {
+  const { shop, send } = await endpointForm();
+  await admin.put(`/v1/tenants/${shop.id}`, { policy: { max_endpoints: 1 } });
+  const { path } = await shop.endpoint();
+  const refused = await send({ url: receiver().url });
+  expect(shown(refused.text)).toContain("Delete one first");
+  const translated = await send({ lang: "pt-BR" }, refused);
+  expect(translated.text).toMatch(/role="alert"[^>]*>[^<]*Exclua/);
+  await shop.delete(path);
+  expect((await send({}, translated)).text).toContain("whsec_");
+});
+
+test("a header that a colleague has replaced is replaced again only after a warning", async () => {
+  const { shop, endpoint, send } = await endpointForm({ headers: { Authorization: "old" } });
+  await shop.patch(endpoint.path, { headers: { Authorization: "theirs" } });
+  expect((await send({ description: "Mine" })).status).toBe(303);
+  const refused = await send({ headers: "Authorization: mine" });
+  expect(errorsIn(refused).headers).toContain("Someone changed this");
+  expect((await send({}, refused)).status).toBe(303);
+});
+
 test("an old tab is told that its endpoint was deleted", async () => {
   const { shop, endpoint, browser, send } = await endpointForm({});
   await shop.delete(endpoint.path);

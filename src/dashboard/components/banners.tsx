@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { EndpointWithFault } from "../../operations/situations.js";
+import type { EndpointDetails } from "../../operations/situations.js";
 import { usePlace } from "../ui.js";
 import { endpointLabel } from "./endpoint-label.js";
 import { faultText } from "./obstacles.js";
@@ -13,7 +13,7 @@ interface Trouble {
   label: string;
 }
 
-function useTrouble(endpoint: EndpointWithFault): Trouble {
+function useTrouble(endpoint: EndpointDetails): Trouble {
   const ui = usePlace();
   const { t, format, home, canWrite } = ui;
   const { id, disabled_reason: reason, fault, failing_since: since } = endpoint;
@@ -32,7 +32,7 @@ function useTrouble(endpoint: EndpointWithFault): Trouble {
   return { tone: "warn", text, href: `${deliveries}&status=last_failed`, label: words.seeFailures };
 }
 
-const Banner: FC<{ endpoint: EndpointWithFault }> = ({ endpoint }) => {
+const Banner: FC<{ endpoint: EndpointDetails }> = ({ endpoint }) => {
   const { tone, text, href, label } = useTrouble(endpoint);
   return (
     <p class={`notice ${tone}`}>

@@ -103,7 +103,7 @@ export const Form: FC<FormProps> = ({ to, submit, look = "primary", cancel, edit
         {/* Enter presses a form's first button, which must be this form's own. */}
         <input type="submit" hidden />
         <Tokens />
-        {isRefused && <Hidden values={[[WAS_REFUSED, "1"]]} />}
+        {isRefused && <Hidden values={[[WAS_REFUSED, sent?.values.get(WAS_REFUSED) ?? ""]]} />}
         {edits && <Hidden values={[[SEEN, sent?.values.get(SEEN) ?? seenOf(edits)]]} />}
         {children}
         <OtherErrors />

@@ -1,7 +1,7 @@
 import type { Child, FC } from "hono/jsx";
 import type { Page } from "../../contract/common.js";
 import type { LastResult } from "../../operations/last-attempts.js";
-import type { EndpointWithFault } from "../../operations/situations.js";
+import type { EndpointDetails } from "../../operations/situations.js";
 import { type Ui, useUi, withQuery } from "../ui.js";
 
 export const Time: FC<{ at: string | null }> = ({ at }) => {
@@ -20,7 +20,7 @@ export function countText({ t, format }: Ui, count: number, limit: number): stri
   return count < limit ? format.number(count) : t.nav.moreThan(format.number(limit - 1));
 }
 
-export const HealthBadge: FC<{ endpoint: EndpointWithFault; last?: LastResult }> = ({
+export const HealthBadge: FC<{ endpoint: EndpointDetails; last?: LastResult }> = ({
   endpoint,
   last,
 }) => {

@@ -6,7 +6,7 @@ import { Page } from "../components/layout.js";
 import { Facts } from "../components/parts.js";
 import type { Ui } from "../ui.js";
 import type { PageEnv, Visit } from "../visit.js";
-import { asFirstSent, TENANT_STAMP, WAS_REFUSED } from "./own-fields.js";
+import { asFirstSent, TENANT_STAMP } from "./own-fields.js";
 import { field, sentValues } from "./read.js";
 import { answerQuery, type Outcome, submit } from "./submit.js";
 
@@ -47,7 +47,7 @@ export function periodText({ t, format }: Ui, since: string, until: string): str
 
 /** What the reader chose, without the fields that carry it from page to page. */
 function choiceOf(c: Visit): URLSearchParams {
-  const own = [COUNT, COUNTED_AT, "csrf", "page", TENANT_STAMP, WAS_REFUSED];
+  const own = [COUNT, COUNTED_AT, "csrf", "page", TENANT_STAMP];
   return new URLSearchParams(asFirstSent(sentValues(c)).filter(([name]) => !own.includes(name)));
 }
 

@@ -5,7 +5,7 @@ import { PREFERENCES } from "../cookies.js";
 /** When the tenant of the page was made, which tells it from a later one with its id. */
 export const TENANT_STAMP = "tenant_created_at";
 
-/** A form that shows errors has this. */
+/** A form that shows errors has this. See carried-refusals.ts for its value. */
 export const WAS_REFUSED = "was_refused";
 
 /** A held form may bring a key to sign in with, and a name for the audit. */
@@ -21,5 +21,5 @@ export function isRedraw(form: URLSearchParams): boolean {
 
 /** A form's values, without what sending it again has added. */
 export function asFirstSent(values: URLSearchParams): [string, string][] {
-  return [...values].filter(([name]) => !REDRAW_FIELDS.includes(name));
+  return [...values].filter(([name]) => !REDRAW_FIELDS.includes(name) && name !== WAS_REFUSED);
 }

@@ -93,6 +93,9 @@ const comparable = (value: string | string[] | null | undefined): string =>
 
 /** The hidden field in which an edit form carries what it first showed. */
 export const SEEN = "seen";
+/** The name under which `Values` has the version of a field that shows masks, which hide a change. */
+export const versionOf = (name: string): string => `${name}.version`;
+
 /** Within `SEEN`: the fields whose conflict the form is showing. */
 const IN_CONFLICT = "in_conflict";
 
@@ -109,14 +112,19 @@ export function changedFields(c: Visit, current: Values, combined: Values = {}):
   seen.delete(IN_CONFLICT);
   const changed = new Set<string>();
   const errors: Problem["errors"] = [];
+  const isAsSeen = (name: string): boolean =>
+    (seen.get(name) ?? comparable(current[name])) === comparable(current[name]);
   for (const [name, value] of Object.entries(current)) {
+    if (name.endsWith(versionOf(""))) continue;
+    const version = versionOf(name);
     const [typed, now] = [comparable(combined[name] ?? form.getAll(name)), comparable(value)];
     const before = seen.get(name) ?? now;
     if (typed === before || typed === now) continue;
     changed.add(name);
-    if (before === now && !stillInConflict.includes(name)) continue;
+    if (isAsSeen(name) && isAsSeen(version) && !stillInConflict.includes(name)) continue;
     errors.push({ field: name, detail: ui.t.forms.conflict(now || ui.t.forms.empty) });
     seen.set(name, now);
+    if (version in current) seen.set(version, comparable(current[version]));
     seen.append(IN_CONFLICT, name);
   }
   if (form.has(SEEN)) form.set(SEEN, seen.toString());

@@ -6,6 +6,7 @@ import { problemOf } from "../problems.js";
 import { leaveReport } from "../report.js";
 import type { Report } from "../ui.js";
 import { plain, render, type Visit } from "../visit.js";
+import { carryRefusal, repeatRefusal } from "./carried-refusals.js";
 import { asFirstSent, isRedraw, WAS_REFUSED } from "./own-fields.js";
 import { sentValues } from "./read.js";
 import { errorsOf, explain, NeedsConsent } from "./refusals.js";
@@ -73,10 +74,16 @@ export async function submit<Input>(
   { page, read, act }: FormHandler<Input>,
 ): Promise<Response> {
   let outcome: Outcome | undefined;
+  if (!isRedraw(c.var.form)) c.var.form.delete(WAS_REFUSED);
   try {
-    outcome = await outcomeOf(c, async () => act(await read()));
-    // It is only being shown again, as in another language. Reading it brings its errors back.
-    if (!outcome && c.var.form.has(WAS_REFUSED)) await read();
+    outcome = await outcomeOf(c, async () =>
+      act(await read()).catch((error) => carryRefusal(c, error)),
+    );
+    // It is only being shown again, as in another language, and keeps its errors.
+    if (!outcome && c.var.form.has(WAS_REFUSED)) {
+      await read();
+      repeatRefusal(c);
+    }
   } catch (error) {
     return showAgain(c, page, error);
   }

@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
-import type { Endpoint } from "../../../contract/endpoints.js";
 import type { TriedEvent } from "../../../operations/endpoint-trials.js";
 import type { CatalogEntry } from "../../../operations/event-types.js";
+import type { EndpointDetails } from "../../../operations/situations.js";
 import { PROFILES } from "../../../profiles/index.js";
 import { endpointLabel } from "../../components/endpoint-label.js";
 import { Choices, Field, Section } from "../../components/fields.js";
@@ -13,7 +13,7 @@ import { valuesOf } from "./values.js";
 
 interface FormProps {
   catalog: CatalogEntry[];
-  endpoint?: Endpoint;
+  endpoint?: EndpointDetails;
   tried?: TriedEvent[];
 }
 

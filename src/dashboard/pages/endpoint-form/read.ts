@@ -1,7 +1,8 @@
-import { type Endpoint, EndpointInput, EndpointPatch } from "../../../contract/endpoints.js";
+import { EndpointInput, EndpointPatch } from "../../../contract/endpoints.js";
 import { parse } from "../../../contract/parse.js";
 import { checkPatch, checkUrl } from "../../../operations/endpoint-trials.js";
 import { chooseSecret } from "../../../operations/secrets.js";
+import type { EndpointDetails } from "../../../operations/situations.js";
 import { changedFields, field, gather } from "../../forms/read.js";
 import type { Visit } from "../../visit.js";
 import { READERS, readPatterns, type Setting, valuesOf } from "./values.js";
@@ -22,7 +23,7 @@ async function readInto(c: Visit, names: Setting[], patch: EndpointPatch): Promi
 async function readSettings(
   c: Visit,
   names: Setting[],
-  endpoint?: Endpoint,
+  endpoint?: EndpointDetails,
 ): Promise<EndpointPatch> {
   const { account } = c.var;
   // Naming the stored headers makes a move to another server say which of them to type again.
@@ -59,7 +60,7 @@ export async function readNewEndpoint(c: Visit): Promise<EndpointInput> {
 }
 
 /** Only what the reader changed. */
-export async function readChanges(c: Visit, endpoint: Endpoint): Promise<EndpointPatch> {
+export async function readChanges(c: Visit, endpoint: EndpointDetails): Promise<EndpointPatch> {
   const changed = changedFields(c, valuesOf(endpoint), { event_types: readPatterns(c) });
   const patch = await readSettings(c, [...changed] as Setting[], endpoint);
   await confirmWarnings(c, patch, endpoint);

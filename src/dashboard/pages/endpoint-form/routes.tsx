@@ -1,9 +1,10 @@
 import { Hono } from "hono";
 import type { Child } from "hono/jsx";
-import type { Endpoint, EndpointInput, EndpointPatch } from "../../../contract/endpoints.js";
+import type { EndpointInput, EndpointPatch } from "../../../contract/endpoints.js";
 import { Problem } from "../../../contract/problem.js";
 import { type TriedEvent, trySubscription } from "../../../operations/endpoint-trials.js";
 import { createEndpoint, patchEndpoint } from "../../../operations/endpoints.js";
+import type { EndpointDetails } from "../../../operations/situations.js";
 import { visitedCatalog } from "../../catalog.js";
 import { field } from "../../forms/read.js";
 import { Refusal } from "../../forms/refusals.js";
@@ -15,7 +16,7 @@ import { EndpointForm } from "./form.js";
 import { readChanges, readNewEndpoint, readSubscription } from "./read.js";
 import { isTrial, SHOWS_TRIAL } from "./trial.js";
 
-async function formFor(c: Visit, endpoint?: Endpoint, tried?: TriedEvent[]): Promise<Child> {
+async function formFor(c: Visit, endpoint?: EndpointDetails, tried?: TriedEvent[]): Promise<Child> {
   return <EndpointForm catalog={await visitedCatalog(c)} endpoint={endpoint} tried={tried} />;
 }
 
@@ -46,7 +47,7 @@ async function tryOnEvents(c: Visit): Promise<TriedEvent[]> {
 }
 
 /** The form's second button only tries what was typed. */
-function answer(c: Visit, endpoint?: Endpoint): Promise<Response> {
+function answer(c: Visit, endpoint?: EndpointDetails): Promise<Response> {
   const page = (): Promise<Child> => formFor(c, endpoint);
   if (isTrial(c.var.form))
     return answerQuery(c, page, async () => formFor(c, endpoint, await tryOnEvents(c)));

@@ -1,9 +1,10 @@
-import { type Endpoint, MASK } from "../../../contract/endpoints.js";
+import { MASK } from "../../../contract/endpoints.js";
 import { MAX_IN_FLIGHT } from "../../../contract/limits.js";
 import { fieldProblem, type Problem } from "../../../contract/problem.js";
 import { assertNoRepeatedKeys, parseData } from "../../../http/json-body.js";
+import type { EndpointDetails } from "../../../operations/situations.js";
 import { listText, splitList, splitWords } from "../../forms/lists.js";
-import { field, numberField } from "../../forms/read.js";
+import { field, numberField, type Values, versionOf } from "../../forms/read.js";
 import { refuseField } from "../../forms/refusals.js";
 import type { Visit } from "../../visit.js";
 
@@ -11,7 +12,7 @@ import type { Visit } from "../../visit.js";
 
 export type Setting = keyof typeof READERS;
 
-export function valuesOf(endpoint: Endpoint): Record<Setting, string | string[]> {
+export function valuesOf(endpoint: EndpointDetails): Values {
   const headers = Object.entries(endpoint.headers).map((header) => header.join(": "));
   return {
     url: endpoint.url,
@@ -20,6 +21,7 @@ export function valuesOf(endpoint: Endpoint): Record<Setting, string | string[]>
     channels: listText(endpoint.channels, "\n"),
     filter: endpoint.filter ? JSON.stringify(endpoint.filter, null, 2) : "",
     headers: headers.join("\n"),
+    [versionOf("headers")]: endpoint.headersVersion,
     ordering: endpoint.ordering,
     max_in_flight: String(endpoint.max_in_flight),
     rate_limit: String(endpoint.rate_limit ?? ""),
