@@ -85,7 +85,32 @@ export type StoryQuery = Omit<lists.DeliveryFilter, "id" | "reference" | "status
   names?: Names;
 };
 
-export type StoryPage = lists.DeliveryPage<StoriedDelivery>;
+export interface StoryPage<Item = StoriedDelivery> extends lists.DeliveryPage<Item> {
+  /** Before this time, the page leaves out any delivery that arrived and whose resend didn't. */
+  resendsCheckedBackTo?: number;
+}
+
+/**
+ * A delivery whose resend failed has to be looked for among all the failures. After a long outage that
+ * stops short, and the rest of the page then comes from the index of those that are plainly delivered.
+ */
+async function fillWithDelivered(
+  ctx: TenantContext,
+  filter: lists.DeliveryFilter,
+  page: lists.DeliveryPage,
+): Promise<StoryPage<DeliveryRow>> {
+  const { data, stoppedAt } = page;
+  if (!stoppedAt || filter.event_type || data.length === filter.limit) return page;
+  const rest = await lists.listDeliveries(ctx.shard, ctx, {
+    ...filter,
+    statuses: ["delivered"],
+    starting_after: stoppedAt.id,
+    limit: filter.limit - data.length,
+  });
+  if (rest.data.length === 0) return page;
+  const resendsCheckedBackTo = stoppedAt.receivedAt;
+  return { data: [...data, ...rest.data], has_more: rest.has_more, resendsCheckedBackTo };
+}
 
 async function listNamed(
   ctx: TenantContext,
@@ -117,9 +142,10 @@ export async function listStories(
         isUnderFilter(story, storyOf(traits, situation, isInFlight), traits),
     );
   const filter = { ...query, traits };
-  const page = await (names
+  const found = await (names
     ? listNamed(ctx, filter, names)
     : lists.listDeliveries(ctx.shard, ctx, filter));
+  const page = story === "delivered" ? await fillWithDelivered(ctx, query, found) : found;
   const situations = all ?? (await situationsFor(ctx, page.data));
   return { ...page, data: page.data.map((row) => withStory(row, situations)) };
 }

@@ -13,13 +13,17 @@ export type UntakenEvent = store.UntakenEvent;
 
 const MOST_SHOWN = 20;
 
-/** The latest events with one of these names that went to no endpoint. */
+/** The latest events with one of these names that went to no endpoint, or not to the one that is asked about. */
 export async function listUntaken(
   ctx: TenantContext,
   names: Names,
-  query: Pick<StoryQuery, "event_type" | "created_after" | "created_before">,
+  query: Pick<StoryQuery, "endpoint_id" | "event_type" | "created_after" | "created_before">,
 ): Promise<Page<UntakenEvent>> {
-  const narrowing = { type: query.event_type, period: createdRange(query) };
+  const narrowing = {
+    endpointId: query.endpoint_id,
+    type: query.event_type,
+    period: createdRange(query),
+  };
   const found = await store.findUntaken(ctx.shard, ctx, {
     ...names,
     ...narrowing,

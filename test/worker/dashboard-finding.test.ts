@@ -47,6 +47,12 @@ test("a search for an order shows every event, and why one went nowhere", async 
     1,
   );
 
+  const [{ id: missedBoth }] = Object.values(others);
+  const ofOne = await merchant.rows(`/deliveries?reference=3300&endpoint_id=${missedBoth}`);
+  expect(ofOne).toEqual(
+    Array(2).fill(expect.stringMatching(/3300[^ ]* takes only channels[^.]*\.Jan/)),
+  );
+
   skip(1000);
   await shop.patch(taker.path, { event_types: ["*"] });
   const later = await shop.endpoint();

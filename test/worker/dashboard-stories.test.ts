@@ -188,3 +188,20 @@ test("a filter that finds little stops, says how far it got, and goes on from th
     expect.stringMatching(/^Withdrawn /),
   ]);
 });
+
+test("Delivered finds what arrived before a long outage, and a filter by type stops early too", async () => {
+  const { shop, endpoint, pages } = await oneDelivery(200);
+  await settle();
+  const typed = "/deliveries?status=delivered&event_type=order.paid";
+  const rowsRead = [];
+  for (const count of [12_000, 7000]) {
+    await seed(shop, endpoint.id, count, "exhausted");
+    resetCounts();
+    expect(await pages.rows("/deliveries?status=delivered")).toHaveLength(1);
+    await pages.html(typed);
+    rowsRead.push(d1.rowsRead);
+  }
+  expect(rowsRead[1]).toBe(rowsRead[0]);
+  expect(await pages.text("/deliveries?status=delivered")).toContain("whose resend failed");
+  expect(await pages.rows(linkTo(await pages.html(typed), "Next", pages.home))).toHaveLength(1);
+});

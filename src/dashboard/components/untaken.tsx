@@ -42,8 +42,16 @@ const Why: FC<UntakenEvent> = (event) => {
   return <Misses misses={event.misses} home={homeOf(event)} most={MISSES_IN_A_ROW} />;
 };
 
-/** With `tenants`, the events are of several. */
-export const UntakenEvents: FC<{ page: Page<UntakenEvent>; tenants?: TenantNames }> = ({
+interface UntakenProps {
+  page: Page<UntakenEvent>;
+  /** Given if the events are of several tenants. */
+  tenants?: TenantNames;
+  /** The events missed one endpoint, and may have gone to others. */
+  ofOneEndpoint?: boolean;
+}
+
+export const UntakenEvents: FC<UntakenProps> = ({
+  ofOneEndpoint,
   page: { data, has_more },
   tenants,
 }) => {
@@ -53,7 +61,10 @@ export const UntakenEvents: FC<{ page: Page<UntakenEvent>; tenants?: TenantNames
   const { event, reference } = t.deliveries;
   const owner = tenants ? [t.audit.tenant] : [];
   return (
-    <Card title={words.title} aside={has_more && <small>{words.onlyLatest(data.length)}</small>}>
+    <Card
+      title={ofOneEndpoint ? words.titleOfOne : words.title}
+      aside={has_more && <small>{words.onlyLatest(data.length)}</small>}
+    >
       <Table headings={[event, reference, ...owner, words.why, t.eventPage.published]}>
         {data.map((one) => (
           <tr>

@@ -100,17 +100,17 @@ async function readQuery(c: Visit): Promise<StoryQuery> {
 async function answer(c: Visit): Promise<Child> {
   const { account, ui } = c.var;
   const query = await readQuery(c);
-  // An event that went nowhere has no endpoint and no story to be filtered by.
-  const isWholeOrder = !(query.endpoint_id ?? query.story ?? query.starting_after);
+  // An event that went nowhere has no story to be filtered by.
+  const isWholeOrder = !(query.story ?? query.starting_after);
   const [page, untaken] = await Promise.all([
     listStories(account, query),
     query.names && isWholeOrder ? listUntaken(account, query.names, query) : undefined,
   ]);
-  const { data, stoppedAt } = page;
+  const { data, stoppedAt, resendsCheckedBackTo: checkedTo } = page;
   const isEmpty = data.length === 0 && !stoppedAt && !untaken?.data.length;
   const results = (
     <>
-      {untaken && <UntakenEvents page={untaken} />}
+      {untaken && <UntakenEvents page={untaken} ofOneEndpoint={Boolean(query.endpoint_id)} />}
       {isEmpty && <div class="card">{emptyState(c, query)}</div>}
       {data.length > 0 && (
         <div class="card stack">
@@ -122,6 +122,9 @@ async function answer(c: Visit): Promise<Child> {
         <p class="notice plain">
           {ui.t.deliveries.searchedBackTo(ui.format.time(iso(stoppedAt.receivedAt)))}
         </p>
+      )}
+      {checkedTo && (
+        <p class="notice plain">{ui.t.deliveries.resendsChecked(ui.format.time(iso(checkedTo)))}</p>
       )}
       <Pager page={page} nextAfter={stoppedAt?.id} />
     </>

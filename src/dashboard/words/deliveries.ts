@@ -52,6 +52,8 @@ export const en = {
     referenceOrId: "Reference or id",
     neverPublished: (text: string) =>
       `Nothing with the reference or id “${text}” is stored in this environment. Check the spelling, and whether you are in test or live. Old events are not kept, and a withdrawn one is found only by its id.`,
+    resendsChecked: (time: string) =>
+      `Before ${time}, this page leaves out any event that arrived and whose resend failed. Choose an earlier period to find those.`,
     searchedBackTo: (time: string) =>
       `The search has gone back as far as ${time}. Press Next to go on with older deliveries.`,
   },
@@ -184,6 +186,8 @@ export const ptBR: typeof en = {
     referenceOrId: "Referência ou id",
     neverPublished: (text) =>
       `Nada com a referência ou o id “${text}” está guardado neste ambiente. Confira a grafia e se você está em teste ou em produção. Eventos antigos não ficam guardados, e um evento retirado só é encontrado pelo id.`,
+    resendsChecked: (time) =>
+      `Antes de ${time}, esta página não inclui os eventos que chegaram e cujo reenvio falhou. Para encontrá-los, escolha um período anterior.`,
     searchedBackTo: (time) =>
       `A busca foi até ${time}. Clique em Próxima para continuar com as entregas mais antigas.`,
   },

@@ -10,6 +10,7 @@ export const en = {
   },
   untaken: {
     title: "Events that went to no endpoint",
+    titleOfOne: "Events that didn't go to this endpoint",
     why: "Why",
     onlyLatest: (count: number) => `The latest ${count}.`,
     noEndpoint: "There is no endpoint to send it to.",
@@ -20,7 +21,7 @@ export const en = {
       channels: "takes only channels that this event doesn't name.",
       filter: "has a filter that this event's data doesn't meet.",
       changed:
-        "had other settings at the time. It would take this event now, so Recover can send it.",
+        "had other settings at the time. It would take this event now. To send it, use Recover and tick the events that it never had.",
     } satisfies Record<MissReason, string>,
   },
   publishing: {
@@ -52,6 +53,7 @@ export const ptBR: typeof en = {
   },
   untaken: {
     title: "Eventos que não foram para nenhum endpoint",
+    titleOfOne: "Eventos que não foram para este endpoint",
     why: "Motivo",
     onlyLatest: (count) => `Os ${count} mais recentes.`,
     noEndpoint: "Não há nenhum endpoint para recebê-lo.",
@@ -62,7 +64,7 @@ export const ptBR: typeof en = {
       channels: "só recebe canais que este evento não cita.",
       filter: "tem um filtro a que os dados deste evento não atendem.",
       changed:
-        "tinha outras configurações na época. Hoje receberia este evento, e Recuperar pode enviá-lo.",
+        "tinha outras configurações na época. Hoje receberia este evento. Para enviá-lo, use Recuperar e marque os eventos que ele nunca recebeu.",
     },
   },
   publishing: {

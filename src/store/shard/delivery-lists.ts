@@ -32,7 +32,7 @@ const FAILING_STATES: DeliveryState[] = ["exhausted", "retry"];
 /** Of the delivery `d`. A retry may also be a delivery that arrived, and was resent. */
 const IS_FAILING = sql`(d.state IN ('exhausted', 'retry') AND ${HAS_LAST_FAILED})`;
 
-/** No index serves a search by traits, so one page of it passes over this many rows of a lane at most. */
+/** No index serves a search by traits, so it stops once it has passed over 10,000 rows of one run. */
 const TRAIT_STRETCHES = [100, 900, 9000];
 
 interface Search {
@@ -43,8 +43,8 @@ interface Search {
    * given if no index serves the whole filter, so that `keys` may pass over any number of rows.
    */
   edge?(range: SQL, rows: number): SQL;
-  /** How many rows each query passes over. If they run out, the search stops short. */
-  stretches: Iterable<number>;
+  /** Given if the search may stop short. It selects the `seq` of events that it passed between these two. */
+  passed?(from: number, to: number): SQL;
 }
 
 function statesOf({
@@ -89,7 +89,11 @@ function searchByEvent(scope: Scope, filter: DeliveryFilter): Search {
       ? undefined
       : (range, rows) => sql`SELECT e.seq FROM ${events}
           WHERE ${inScope(scope)} AND ${isIndexed} AND e.seq ${range} ORDER BY e.seq DESC LIMIT 1 OFFSET ${rows}`,
-    stretches: stretches(),
+    passed:
+      filter.traits && index === "events_by_type"
+        ? (from, to) => sql`SELECT e.seq FROM ${events}
+            WHERE ${inScope(scope)} AND ${isIndexed} AND e.seq BETWEEN ${from} AND ${to}`
+        : undefined,
   };
 }
 
@@ -127,7 +131,8 @@ function searchByLane(scope: Scope, filter: DeliveryFilter): Search {
           ) => sql`SELECT max((${ofLane(range)} ORDER BY event_seq DESC LIMIT 1 OFFSET ${rows})) AS seq
             FROM ${lanes} WHERE ${isChosen} ${passesOverAnyState ? sql`` : sql`AND states.value = 'retry'`}`
         : undefined,
-    stretches: traits ? TRAIT_STRETCHES : stretches(),
+    // The edge of a lane is a delivery, so its event alone will do.
+    passed: traits && ((from) => sql`SELECT ${from} AS seq`),
   };
 }
 
@@ -143,6 +148,16 @@ export interface DeliveryPage<Item = DeliveryRow> extends Page<Item> {
   stoppedAt?: { id: DeliveryId; receivedAt: number };
 }
 
+/** Undefined if none of those events has a delivery, which a cursor must be. */
+async function findLastPassed(shard: Shard, seqs: SQL): Promise<DeliveryPage["stoppedAt"]> {
+  const [last] = await shard.all<DeliveryPage["stoppedAt"]>(sql`
+    SELECT d.id, e.received_at AS receivedAt FROM events e CROSS JOIN deliveries d
+    WHERE d.event_seq = e.seq AND e.seq = (SELECT seq FROM (${seqs}) passed
+      WHERE EXISTS (SELECT 1 FROM deliveries WHERE event_seq = passed.seq) ORDER BY seq LIMIT 1)
+    ORDER BY d.endpoint_id LIMIT 1`);
+  return last;
+}
+
 /** No one query reads more as history grows. A search that finds little takes more of them. */
 export async function listDeliveries(
   shard: Shard,
@@ -156,10 +171,13 @@ export async function listDeliveries(
   const { first, last } = seqRange(scope, createdRange(filter));
   const between = (from: number, to: number): SQL =>
     sql`BETWEEN max(${first}, ${from}) AND min(${last}, ${to})`;
-  const { keys, edge, stretches } = searchFor(scope, filter);
+  const { keys, edge, passed } = searchFor(scope, filter);
+  const planned = passed ? [...TRAIT_STRETCHES] : [];
+  const unplanned = stretches();
   const found: DeliveryRow[] = [];
   let to = cursorSeq;
-  for (const stretch of stretches) {
+  for (;;) {
+    const stretch = planned.shift() ?? unplanned.next().value;
     const [beyond] = edge
       ? await shard.all<{ seq: number | null }>(edge(between(0, to), stretch))
       : [];
@@ -174,12 +192,11 @@ export async function listDeliveries(
       ORDER BY page.event_seq DESC, page.endpoint_id DESC`);
     found.push(...rows);
     if (from === 0 || found.length > filter.limit) return toPage(found, filter.limit);
+    const stoppedAt =
+      passed && planned.length === 0 && (await findLastPassed(shard, passed(from, to)));
+    if (stoppedAt) return { data: found, has_more: true, stoppedAt };
     to = from - 1;
   }
-  const [stoppedAt] = await shard.all<NonNullable<DeliveryPage["stoppedAt"]>>(sql`
-    SELECT d.id, e.received_at AS receivedAt FROM events e CROSS JOIN deliveries d
-    WHERE e.seq = ${to + 1} AND d.event_seq = e.seq ORDER BY d.endpoint_id LIMIT 1`);
-  return { data: found, has_more: stoppedAt !== undefined, stoppedAt };
 }
 
 export type AdminDeliveryFilter = AdminDeliveryQuery & { id?: DeliveryId };

@@ -59,6 +59,8 @@ export interface UntakenEvent {
 export interface UntakenQuery {
   references: string[];
   id: string;
+  /** Asks for the events that didn't go to this endpoint, whether or not they went to another. */
+  endpointId?: EndpointId;
   type?: string;
   period?: TimeRange;
   limit: number;
@@ -68,7 +70,7 @@ export interface UntakenQuery {
 export async function findUntaken(
   shard: Shard,
   scope: Scope | undefined,
-  { references, id, type, period = {}, limit }: UntakenQuery,
+  { references, id, endpointId, type, period = {}, limit }: UntakenQuery,
 ): Promise<UntakenEvent[]> {
   const accounts = scope
     ? sql`SELECT ${scope.tenantId} AS tenant_id, ${scope.environment} AS environment`
@@ -89,9 +91,11 @@ export async function findUntaken(
       ${isWithdrawn("e")} AS isWithdrawn, ${MISSES} AS misses
     FROM (
       SELECT e.seq FROM (${sql.join(named, sql` UNION `)}) named CROSS JOIN events e
-      WHERE e.seq = named.seq AND NOT EXISTS (SELECT 1 FROM deliveries WHERE event_seq = e.seq)
+      WHERE e.seq = named.seq AND NOT EXISTS (SELECT 1 FROM deliveries WHERE event_seq = e.seq
+          ${andIf(endpointId, sql`endpoint_id = ${endpointId}`)})
         AND +e.received_at BETWEEN ${period.from ?? 0} AND ${period.to ?? MAX_SEQ} ${andIf(type, sql`+e.type = ${type}`)}
       ORDER BY e.received_at DESC, e.seq DESC LIMIT ${limit}) page CROSS JOIN events e
     WHERE e.seq = page.seq ORDER BY e.received_at DESC, e.seq DESC`);
-  return rows.map((row) => ({ ...row, misses: JSON.parse(row.misses) }));
+  const isAskedAbout = (miss: Miss): boolean => miss.endpointId === (endpointId ?? miss.endpointId);
+  return rows.map((row) => ({ ...row, misses: JSON.parse(row.misses).filter(isAskedAbout) }));
 }
