@@ -102,7 +102,12 @@ export class Format {
 
   /** The reader's date at that time, as a date input takes it. */
   dateOf(time: number): string {
-    return iso(time + this.#offsetAt(time)).slice(0, 10);
+    return this.minuteOf(time).slice(0, 10);
+  }
+
+  /** The reader's date and minute at that time, as a period's field takes them. */
+  minuteOf(time: number): string {
+    return iso(time + this.#offsetAt(time)).slice(0, 16);
   }
 
   /** The first and last instants of one of the reader's days, or of one minute in it. Null if there is no such date. */

@@ -50,7 +50,7 @@ export async function reportOnRecovery(
   const [situation] = await readSituations(ctx, [endpoint.id]);
   if (!situation) throw notFound("endpoint");
   const scope = { jobId: job.id, tenantId: ctx.tenantId, environment: ctx.environment };
-  const { queued, arrived, groups } = await store.readRecovery(
+  const { queued, arrived, groups } = await store.readRecoveryRows(
     ctx.shard,
     scope,
     job.subject,

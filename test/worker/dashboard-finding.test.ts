@@ -121,7 +121,7 @@ test("a finished job's page says what it was about, but keeps no reference", asy
   const byReference = await pageOf(
     await shop.post("/v1/events/withdraw", { reference: "cpf-123" }),
   );
-  expect(byReference).toContain(`${named}EnvironmentLiveReferenceThe events were chosen by one`);
+  expect(byReference).toContain(`${named}EnvironmentLiveReferenceNot shown`);
   expect(byReference).not.toContain("cpf-123");
   const { job_id: id } = await shop.post(`${path}/recover`, period);
   expect(await pageOf({ id })).toMatch(/Loja Azul.*One endpoint.*Mar 1, 2099/);

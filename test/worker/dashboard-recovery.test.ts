@@ -159,3 +159,18 @@ test("its report moves with the tenant, and counts nothing twice", async () => {
   await runKeepers();
   expect(await (await reading(shop.key)).text(report)).toContain(`${ALL_ARRIVED} Arrived6 of 6`);
 });
+
+test("an ended recovery says what may have arrived, links to its own period, and isn't revived by a resend", async () => {
+  const shop = await tenant({ policy: { retry_schedule: [] } });
+  const { endpoint, host, pages } = await afterOutage(2, { shop });
+  host.answer = 524;
+  const report = await recover(pages, endpoint);
+  await advance(120_000);
+  await shop.publish();
+  await settle();
+  const html = await pages.html(report);
+  expect(html).toContain("They may have arrived");
+  expect(await pages.rows(linkTo(html, "2", pages.home))).toHaveLength(2);
+  await shop.post(`/v1/deliveries/${(await shop.deliveries()).at(-1).id}/resend`);
+  expect(await pages.text(`/endpoints/${endpoint.id}`)).not.toContain("under way");
+});

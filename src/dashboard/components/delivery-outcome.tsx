@@ -77,8 +77,10 @@ function useSentences(props: OutcomeProps): Child[] {
       return isInFlight ? [words.hasLeft] : [words.canceled, maybe, cause, adviceFor(story)];
     case "unconfirmed":
       return [words.unconfirmed, cause, adviceFor(story)];
-    case "exhausted":
-      return [words.exhausted, cause, adviceFor(story)];
+    case "exhausted": {
+      const mayHaveBroken = delivery.attempts.some(({ error }) => error === "connection");
+      return [mayHaveBroken ? words.neverConfirmed : words.exhausted, cause, adviceFor(story)];
+    }
     case "sending":
       return wait;
     default:

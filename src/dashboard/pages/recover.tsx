@@ -86,6 +86,7 @@ async function preview(c: Visit, input: RecoverInput, countedAt: number): Promis
         {isEmpty ? words.nothing : words.toSend(previewCount(ui, count))}{" "}
         {!isEmpty && endpoint.ordering === "strict" && words.strict}
       </p>
+      {!isEmpty && <small>{words.mayRepeat}</small>}
     </>
   );
   return { facts, message, button: isEmpty ? undefined : { label: words.send } };

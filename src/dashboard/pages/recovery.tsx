@@ -77,8 +77,9 @@ function verdictOn(ui: Ui, report: RecoveryReport): { tone: string; text: string
   }
   if (queued === 0) return { tone: "plain", text: words.nothingLeft };
   if (arrived >= queued) return { tone: "good", text: words.allArrived };
-  const { canceled = 0, withdrawn = 0, ...failed } = leftOver;
+  const { canceled, withdrawn, unconfirmed, ...failed } = leftOver;
   if (Object.keys(failed).length > 0) return { tone: "warn", text: words.someFailed };
+  if (unconfirmed) return { tone: "warn", text: words.someUnconfirmed };
   return { tone: "warn", text: isPartial ? words.notAll : words.someStopped };
 }
 
@@ -95,12 +96,17 @@ const RecoveryPage: FC<RecoveryPageProps> = ({ endpoint, path, job, report }) =>
   const total = stage === "queuing" ? Math.max(job.matched, report.queued) : report.queued;
   const { tone, text } = verdictOn(ui, report);
   const count = (matched: number): string => previewCount(ui, { matched, isPartial });
+  const { from = 0, to = 0 } = job.subject;
+  const list = `${home}/deliveries?${new URLSearchParams({
+    endpoint_id: endpoint.id,
+    // The API takes years that a date's field doesn't.
+    created_after: format.minuteOf(Math.max(0, from)),
+    created_before: format.minuteOf(Math.max(0, to)),
+  })}`;
   const leftOverFacts = (Object.entries(leftOver) as [Story, number][]).map(
     ([story, matched]): [string, Child] => [
       story === "canceled" ? words.skipped : t.stories[story],
-      <a href={`${home}/deliveries?endpoint_id=${endpoint.id}&status=${story}`}>
-        {count(matched)}
-      </a>,
+      <a href={`${list}&status=${story}`}>{count(matched)}</a>,
     ],
   );
   return (
@@ -125,10 +131,7 @@ const RecoveryPage: FC<RecoveryPageProps> = ({ endpoint, path, job, report }) =>
             [words.arrived, words.share(format.number(arrived), format.number(total))],
             [words.toGo, toGo > 0 && count(toGo)],
             ...leftOverFacts,
-            [
-              t.recover.period,
-              periodText(ui, iso(job.subject.from ?? 0), iso(job.subject.to ?? 0)),
-            ],
+            [t.recover.period, periodText(ui, iso(from), iso(to))],
           ]}
         />
         <div class="row">

@@ -16,8 +16,8 @@ export const en = {
     withdrawn: "Withdrawn",
     deleting: "Being deleted",
     pending: "All that are pending",
-    failing: "All that failed or are failing",
-    last_failed: "All whose last attempt failed",
+    failing: "All that failed and have yet to arrive",
+    last_failed: "All whose last attempt failed, in any state",
   } satisfies Record<Story | StoryFilter, string>,
   obstacles: {
     disabled: "Held, because the endpoint is disabled.",
@@ -78,6 +78,7 @@ export const en = {
     duplicate: "A server may refuse an event that it already has.",
     exhausted: "This event didn't arrive, and no retry is left.",
     unconfirmed: "This event may have arrived: an attempt got no answer in time. No retry is left.",
+    neverConfirmed: "Your server never confirmed this event, and no retry is left.",
     mayHaveArrived: "It may have arrived already, since an attempt got no answer in time.",
     sending: "This event is being sent now. The result will appear here.",
     canceled: "This delivery was canceled.",
@@ -150,8 +151,8 @@ export const ptBR: typeof en = {
     withdrawn: "Retirada",
     deleting: "Em exclusão",
     pending: "Todas as pendentes",
-    failing: "Todas que falharam ou estão falhando",
-    last_failed: "Todas cuja última tentativa falhou",
+    failing: "Todas as que falharam e ainda precisam chegar",
+    last_failed: "Todas com falha na última tentativa, em qualquer estado",
   },
   obstacles: {
     disabled: "O envio está retido, porque o endpoint está desativado.",
@@ -213,6 +214,7 @@ export const ptBR: typeof en = {
     exhausted: "Este evento não chegou, e as tentativas acabaram.",
     unconfirmed:
       "Este evento pode ter chegado: uma tentativa ficou sem resposta a tempo. As tentativas acabaram.",
+    neverConfirmed: "O seu servidor nunca confirmou este evento, e as tentativas acabaram.",
     mayHaveArrived: "Ele pode já ter chegado, pois uma tentativa ficou sem resposta a tempo.",
     sending: "Este evento está sendo enviado agora. O resultado vai aparecer aqui.",
     canceled: "Esta entrega foi cancelada.",

@@ -19,6 +19,8 @@ export const en = {
     toSend: (count: string) => `Deliveries to send: ${count}.`,
     nothing: "Nothing in this period matches, so there is nothing to send.",
     isDisabled: "This endpoint is disabled, so nothing can be sent. Enable it first.",
+    mayRepeat:
+      "One that timed out may have arrived already. It keeps its id, by which your server can tell.",
     send: "Send them",
     change: "Change the choice",
     strict: "Under strict order, those that wait behind them follow.",
@@ -33,6 +35,7 @@ export const en = {
     allArrived: "Finished. Everything that it sent has arrived.",
     nothingLeft: "Finished. By the time it started, there was nothing left to send.",
     someFailed: "Finished, but your server didn't accept them all.",
+    someUnconfirmed: "Finished, but some got no answer in time. They may have arrived.",
     someStopped: "Ended early: some were skipped, canceled or withdrawn.",
     notAll: "Ended, and not all of them have arrived.",
     arrived: "Arrived",
@@ -75,7 +78,7 @@ export const en = {
     everyTenant: "Every tenant",
     shards: "Shards",
     ofOneEndpoint: "One endpoint. See what has arrived",
-    referenceErased: "The events were chosen by one, which is erased with them.",
+    referenceErased: "Not shown, since it is erased with the events",
     enable: "First enable the endpoints that were disabled for failing",
     toEnable: "Endpoints to enable",
     shardsMissing: (shards: string) =>
@@ -119,6 +122,8 @@ export const ptBR: typeof en = {
     toSend: (count) => `Entregas a enviar: ${count}.`,
     nothing: "Nada neste período se encaixa, então não há o que enviar.",
     isDisabled: "Este endpoint está desativado, então nada pode ser enviado. Ative-o primeiro.",
+    mayRepeat:
+      "Uma entrega que ficou sem resposta pode já ter chegado. Ela mantém o id, e assim o seu servidor a reconhece.",
     send: "Enviar",
     change: "Mudar a escolha",
     strict: "Com ordem estrita, as que esperam por elas seguem depois.",
@@ -169,7 +174,7 @@ export const ptBR: typeof en = {
     everyTenant: "Todas as contas",
     shards: "Shards",
     ofOneEndpoint: "Um só endpoint. Ver o que chegou",
-    referenceErased: "Os eventos foram escolhidos por uma, que é apagada junto com eles.",
+    referenceErased: "Não é exibida, pois é apagada junto com os eventos",
     enable: "Ativar antes os endpoints que foram desativados por falhas",
     toEnable: "Endpoints a ativar",
     shardsMissing: (shards) =>

@@ -53,7 +53,7 @@ export interface RecoveryRows {
 }
 
 /** One transaction, so that no delivery is counted twice or missed. */
-export async function readRecovery(
+export async function readRecoveryRows(
   shard: Shard,
   scope: JobScope,
   plan: TimeRange,
@@ -84,8 +84,10 @@ export async function findRunningRecovery(
   shard: Shard,
   endpointId: EndpointId,
 ): Promise<JobId | undefined> {
+  // One that a resend has queued since is no sign that the recovery goes on.
   const waitingIn = (state: DeliveryState): SQL => sql`SELECT d.recovery_ids ->> '$[#-1]'
-    FROM ${lane(endpointId, state, NEAR_THE_FRONT)} d WHERE ${IS_UNTRIED}`;
+    FROM ${lane(endpointId, state, NEAR_THE_FRONT)} d
+    WHERE ${IS_UNTRIED} AND NOT (d.revision > 0 AND d.resend_revision = d.revision)`;
   const [latest] = await shard.all<{ id: JobId | null }>(sql`SELECT max(job_id) AS id FROM (
     SELECT job_id FROM bulk_changes WHERE endpoint_id = ${endpointId}
     UNION ALL ${waitingIn("queued")} UNION ALL ${waitingIn("retry")})`);
