@@ -1,7 +1,8 @@
 import type { MiddlewareHandler } from "hono";
 import { sha256Hex } from "../lib/bytes.js";
-import { DAY } from "../lib/time.js";
+import { limitRate } from "../operations/context.js";
 import { openMemo } from "../operations/memos.js";
+import { SESSION_LASTS } from "../operations/sign-ins.js";
 import { withQuery } from "./ui.js";
 import type { PageEnv } from "./visit.js";
 
@@ -15,7 +16,7 @@ const LONGEST_TRAIL = 30;
 const STAND_IN = "~";
 
 export const foldTrail: MiddlewareHandler<PageEnv> = async (c, next) => {
-  const { rt, ui } = c.var;
+  const { rt, ui, caller } = c.var;
   if (c.req.method !== "GET") return next();
   const cursor = c.req.query("starting_after");
   const trail = c.req.query("trail")?.split(",") ?? [];
@@ -32,7 +33,10 @@ export const foldTrail: MiddlewareHandler<PageEnv> = async (c, next) => {
     return goTo(stored?.value ?? []);
   }
   if (trail.length <= LONGEST_TRAIL) return next();
+  // A pager passes the limit by one cursor, so a longer trail was not made by one.
+  if (trail.length > LONGEST_TRAIL + 1) return goTo([cursor]);
+  await limitRate(rt.env, "long lists", caller?.tenant?.id ?? "");
   const standIn = STAND_IN + (await sha256Hex(trail.join()));
-  await (await openMemo<string[]>(rt, `trail ${standIn}`)).create(trail, DAY);
+  await (await openMemo<string[]>(rt, `trail ${standIn}`)).create(trail, SESSION_LASTS);
   return goTo([standIn, cursor]);
 };

@@ -97,6 +97,7 @@ const ACCESS: Phrases = {
   recoveries: "recuperações",
   "dry runs": "simulações",
   "sign-ins": "acessos",
+  "long lists": "listas longas",
 
   "No such job. One is kept for 30 days after it ends.":
     "Esta tarefa não existe. Uma tarefa fica guardada por 30 dias depois de terminar.",
