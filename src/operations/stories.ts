@@ -25,7 +25,7 @@ export const STORIES = [
 /** `deleting` is for a tenant that is being deleted, which only the operator's search reaches. */
 export type Story = (typeof STORIES)[number] | "deleting";
 
-/** Someone must end the first two, and the others end by themselves or were meant. */
+/** A held delivery waits for someone to mend something. A paused one waits for a pause to end. */
 const STORY_OF_OBSTACLE = {
   disabled: "held",
   fault: "held",
@@ -35,7 +35,7 @@ const STORY_OF_OBSTACLE = {
 
 export type Obstacle = keyof typeof STORY_OF_OBSTACLE;
 
-/** What keeps an endpoint's deliveries from leaving. A test passes the two that its sender can end. */
+/** What keeps an endpoint's deliveries from leaving. A test passes a disabled endpoint and a receiver's pause. */
 export function obstacleOf(situation: Situation, isTest = false): Obstacle | undefined {
   if (situation.status === "disabled" && !isTest) return "disabled";
   if (situation.fault) return "fault";

@@ -132,7 +132,7 @@ test("a secret that can't be decrypted is a fault on every page, and only the op
   const operator = await asOperatorIn(shop);
   for (const { id } of [endpoint, idle]) {
     const inspector = await operator.text(`/endpoints/${id}/inspector`);
-    expect(inspector).toMatch(/Held up.*Its secret can't be decrypted/);
+    expect(inspector).toMatch(/Held.*Its secret can't be decrypted/);
     expect(inspector).not.toMatch(/Healthy|Waiting for an event/);
   }
   const merchant = await (await reading(shop.key)).text("");

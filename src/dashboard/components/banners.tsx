@@ -27,7 +27,7 @@ function useTrouble(endpoint: EndpointDetails): Trouble {
     const text = `${words.disabled[reason]} ${advice}`;
     return { tone: "bad", text, ...(canWrite ? enable : seeWaiting) };
   }
-  if (fault) return { tone: "bad", text: `${words.heldUp} ${faultText(ui, fault)}`, ...seeWaiting };
+  if (fault) return { tone: "bad", text: `${words.held} ${faultText(ui, fault)}`, ...seeWaiting };
   const text = words.failing(format.time(since ?? ""));
   return { tone: "warn", text, href: `${deliveries}&status=last_failed`, label: words.seeFailures };
 }

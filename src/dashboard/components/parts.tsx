@@ -26,7 +26,7 @@ export const HealthBadge: FC<{ endpoint: EndpointDetails; last?: LastResult }> =
 }) => {
   const { health } = useUi().t;
   if (endpoint.status === "disabled") return <span class="badge bad">{health.disabled}</span>;
-  if (endpoint.fault) return <span class="badge bad">{health.heldUp}</span>;
+  if (endpoint.fault) return <span class="badge bad">{health.held}</span>;
   if (endpoint.failing_since) return <span class="badge warn">{health.failing}</span>;
   if (last === "failed") return <span class="badge warn">{health.lastFailed}</span>;
   return last === "succeeded" ? (

@@ -10,7 +10,7 @@ export const en = {
     twoUrls: "This looks like two URLs. Keep one.",
     spaceInUrl: "A URL can't have a space in it. Remove it, or write it as %20.",
     sameUrl:
-      "Another endpoint already has this URL, so your server would get twice each event that both take.",
+      "Another endpoint already has this URL, so your server would get an event twice if both take it.",
     description: "Description",
     eventsHint: "Tick none to receive every event, including types added later.",
     otherTypes: "Other types or groups",

@@ -48,7 +48,7 @@ export const en = {
     intro: "Open the link from your platform's panel, or paste a key.",
     key: "API key or admin token",
     name: "Your name",
-    nameHint: "The audit shows it beside what you change.",
+    nameHint: "Shown beside what you change, to everyone who can see that account's activity.",
     fromPlatform:
       "You are not signed in. To come back here, open this page from your platform's panel.",
     withKey: "Sign in with a key instead",
@@ -167,7 +167,7 @@ export const ptBR: typeof en = {
     intro: "Abra o link do painel da sua plataforma ou cole uma chave.",
     key: "Chave de API ou token de administrador",
     name: "Seu nome",
-    nameHint: "A auditoria o exibe ao lado do que você alterar.",
+    nameHint: "Aparece ao lado do que você alterar, para todos que veem a atividade da conta.",
     fromPlatform:
       "Você não está conectado. Para voltar aqui, abra esta página pelo painel da sua plataforma.",
     withKey: "Entrar com uma chave",
