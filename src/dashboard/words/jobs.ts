@@ -139,6 +139,8 @@ export const ptBR: typeof en = {
     nothingLeft: "Concluída. Quando ela começou, já não havia o que enviar.",
     someFailed: "Concluída, mas o seu servidor não aceitou todas as entregas.",
     someStopped: "Encerrada antes do fim: algumas entregas foram puladas, canceladas ou retiradas.",
+    someUnconfirmed:
+      "Concluída, mas algumas entregas ficaram sem resposta a tempo. Elas podem ter chegado.",
     notAll: "Encerrada, e nem todas as entregas chegaram.",
     arrived: "Chegaram",
     share: (some, all) => `${some} de ${all}`,
