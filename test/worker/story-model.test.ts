@@ -31,7 +31,14 @@ const anyStep = fc.oneof(
   { weight: 2, arbitrary: step("answer", { answer: fc.constantFrom(...Object.keys(ANSWERS)) }) },
   { weight: 3, arbitrary: step("wait", { seconds: fc.constantFrom(0, 6, 30) }) },
   { weight: 4, arbitrary: anyAction },
-  { weight: 3, arbitrary: step("inFlight", { action: anyAction }) },
+  {
+    weight: 3,
+    arbitrary: step("inFlight", {
+      action: anyAction,
+      answer: fc.constantFrom("accept", "fail"),
+      isRecovered: fc.boolean(),
+    }),
+  },
 );
 
 /** Each delivery's badge, by its id. */
@@ -92,7 +99,10 @@ const STEPS = {
     const own = (await shop.deliveries()).filter(({ id }) => listed.includes(id));
     world.recoveries.push({ own, report: await counted.send() });
   },
-  async inFlight(world, { action }) {
+  /** Acts while a request is open, which may be a recovery's. */
+  async inFlight(world, { action, answer, isRecovered }) {
+    if (isRecovered) await STEPS.recover(world, { also: "" });
+    world.answer = answer;
     await whileInFlight(world.endpoint, async () => {
       await checkFilters(world);
       await take(world, action);
