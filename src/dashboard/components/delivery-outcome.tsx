@@ -76,7 +76,7 @@ function useSentences(props: OutcomeProps): Child[] {
     case "canceled":
       return isInFlight ? [words.hasLeft] : [words.canceled, maybe, cause, adviceFor(story)];
     case "unconfirmed":
-      return [words.unconfirmed, cause, adviceFor(story)];
+      return [words.unconfirmed, adviceFor(story), cause];
     case "exhausted": {
       const mayHaveBroken = delivery.attempts.some(({ error }) => error === "connection");
       return [mayHaveBroken ? words.neverConfirmed : words.exhausted, cause, adviceFor(story)];
