@@ -3,7 +3,7 @@ import { sha256Hex } from "../lib/bytes.js";
 import { limitRate } from "../operations/context.js";
 import { openMemo } from "../operations/memos.js";
 import { SESSION_LASTS } from "../operations/sign-ins.js";
-import { withQuery } from "./ui.js";
+import { withCursors } from "./ui.js";
 import type { PageEnv } from "./visit.js";
 
 /*
@@ -20,13 +20,8 @@ export const foldTrail: MiddlewareHandler<PageEnv> = async (c, next) => {
   if (c.req.method !== "GET") return next();
   const cursor = c.req.query("starting_after");
   const trail = c.req.query("trail")?.split(",") ?? [];
-  const goTo = (cursors: (string | undefined)[]): Response => {
-    const query = {
-      starting_after: cursors.at(-1),
-      trail: cursors.slice(0, -1).join() || undefined,
-    };
-    return c.redirect(withQuery(ui.here, query), 303);
-  };
+  const goTo = (cursors: (string | undefined)[]): Response =>
+    c.redirect(withCursors(ui.here, cursors), 303);
 
   if (cursor?.startsWith(STAND_IN)) {
     const stored = await (await openMemo<string[]>(rt, `trail ${cursor}`)).read();

@@ -92,3 +92,11 @@ export function withQuery(url: URL, changes: Record<string, string | undefined>)
   }
   return query.size > 0 ? `${url.pathname}?${query}` : url.pathname;
 }
+
+/** The page of a list that starts after the last of `cursors`. The others are the way back. */
+export function withCursors(url: URL, cursors: (string | undefined)[]): string {
+  return withQuery(url, {
+    starting_after: cursors.at(-1),
+    trail: cursors.slice(0, -1).join() || undefined,
+  });
+}

@@ -2,7 +2,7 @@ import type { Child, FC } from "hono/jsx";
 import type { Page } from "../../contract/common.js";
 import type { LastResult } from "../../operations/last-attempts.js";
 import type { EndpointDetails } from "../../operations/situations.js";
-import { type Ui, useUi, withQuery } from "../ui.js";
+import { type Ui, useUi, withCursors, withQuery } from "../ui.js";
 
 export const Time: FC<{ at: string | null }> = ({ at }) => {
   const { format } = useUi();
@@ -103,11 +103,7 @@ export const Pager: FC<{ page: Page<{ id: string }>; nextAfter?: string }> = ({
     ...(here.searchParams.get("trail")?.split(",") ?? []),
     ...(cursor ? [cursor] : []),
   ];
-  const linkTo = (cursors: string[]): string =>
-    withQuery(here, {
-      starting_after: cursors.at(-1),
-      trail: cursors.slice(0, -1).join() || undefined,
-    });
+  const linkTo = (cursors: string[]): string => withCursors(here, cursors);
   return (
     <div class="row">
       {trail.length > 1 && (
