@@ -71,12 +71,12 @@ export interface DueDelivery {
 /** Which deliveries may be sent. */
 export type Mode = "unordered" | "strict" | "tests_only";
 
-function inState(endpointId: EndpointId | SQL, state: DeliveryState): SQL {
+export function inState(endpointId: EndpointId | SQL, state: DeliveryState): SQL {
   return sql`deliveries INDEXED BY deliveries_by_state
     WHERE state = ${sql.raw(`'${state}'`)} AND endpoint_id = ${endpointId}`;
 }
 
-function retries(endpointId: EndpointId | SQL): SQL {
+export function retries(endpointId: EndpointId | SQL): SQL {
   return sql`deliveries INDEXED BY deliveries_by_due
     WHERE state = 'retry' AND endpoint_id = ${endpointId}`;
 }

@@ -5,6 +5,7 @@ import type { Shard } from "../databases.js";
 import { oneOf } from "../db.js";
 import type { DeliveryState } from "../schema.js";
 import { TRAIT_CODE } from "./delivery-traits.js";
+import { inState, retries } from "./queue.js";
 import { seqRange, type TimeRange } from "./seq-range.js";
 import type { JobScope } from "./tallies.js";
 
@@ -24,13 +25,11 @@ function lane(
   limit: number,
   within = sql`true`,
 ): SQL {
-  const [index, condition, order] =
+  const rows =
     state === "retry"
-      ? ["deliveries_by_due", sql`true`, "next_attempt_at"]
-      : ["deliveries_by_state", within, "event_seq"];
-  return sql`(SELECT * FROM deliveries INDEXED BY ${sql.raw(index)}
-    WHERE state = ${sql.raw(`'${state}'`)} AND endpoint_id = ${endpointId} AND ${condition}
-    ORDER BY ${sql.raw(order)} LIMIT ${limit})`;
+      ? sql`${retries(endpointId)} ORDER BY next_attempt_at`
+      : sql`${inState(endpointId, state)} AND ${within} ORDER BY event_seq`;
+  return sql`(SELECT * FROM ${rows} LIMIT ${limit})`;
 }
 
 /** Some deliveries that have fared alike. */
