@@ -3,8 +3,9 @@ import { iso } from "../../lib/time.js";
 import type { JobDetails } from "../../operations/jobs.js";
 import type { TenantNames } from "../../operations/tenant-details.js";
 import { periodText } from "../forms/counted.js";
+import { recoveryPath } from "../pages/recovery.js";
 import { homeOf, type Ui } from "../ui.js";
-import { tenantPath } from "./tenant-parts.js";
+import { nameAndId, tenantPath } from "./tenant-parts.js";
 
 /** A job may be for a thousand tenants. */
 export const MOST_TENANTS_NAMED = 20;
@@ -26,7 +27,7 @@ function tenantLinks(ids: string[], names: TenantNames): Child {
       {ids.slice(0, MOST_TENANTS_NAMED).map((id, index) => (
         <>
           {index > 0 && ", "}
-          <a href={tenantPath(id)}>{names.has(id) ? `${names.get(id)} (${id})` : id}</a>
+          <a href={tenantPath(id)}>{nameAndId({ id, name: names.get(id) })}</a>
         </>
       ))}
       {ids.length > MOST_TENANTS_NAMED && ` +${ids.length - MOST_TENANTS_NAMED}`}
@@ -42,7 +43,7 @@ export function subjectFacts(ui: Ui, job: JobDetails, names: TenantNames): [stri
   const tenantId = tenantIds?.[0];
   const isByReference = job.kind === "withdrawal" && environment && !type;
   const endpoint = endpointId && tenantId && environment && (
-    <a href={`${homeOf({ tenantId, environment })}/endpoints/${endpointId}/recovery?job=${job.id}`}>
+    <a href={recoveryPath(`${homeOf({ tenantId, environment })}/endpoints/${endpointId}`, job.id)}>
       {words.ofOneEndpoint}
     </a>
   );

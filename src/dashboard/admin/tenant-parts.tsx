@@ -17,7 +17,8 @@ export const NEW_TENANT = `${ADMIN_HOME}/new-tenant`;
 
 export const tenantPath = (id: string): string => `${TENANTS}/${encodeURIComponent(id)}`;
 
-export const nameAndId = ({ id, name }: TenantDetails): string => (name ? `${name} (${id})` : id);
+export const nameAndId = ({ id, name }: { id: string; name?: string | null }): string =>
+  name ? `${name} (${id})` : id;
 
 export const OpenLinks: FC<{ tenant: TenantDetails; class?: string }> = ({
   tenant,
