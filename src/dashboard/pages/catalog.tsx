@@ -42,8 +42,9 @@ const CatalogPage: FC<{ catalog: CatalogEntry[]; search?: string }> = ({
 }) => {
   const { t, home, here, role } = usePlace();
   const words = t.catalog;
+  const wanted = searchWords(search);
   const found = catalog.filter(({ name, description }) =>
-    hasEveryWord(`${name} ${description}`, searchWords(search)),
+    hasEveryWord(`${name} ${description}`, wanted),
   );
   const rest = found.filter(({ name }) => name > (here.searchParams.get("starting_after") ?? ""));
   const shown = rest.slice(0, PAGE_SIZE);
