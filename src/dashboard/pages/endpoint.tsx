@@ -194,9 +194,11 @@ export const endpointPages = new Hono<PageEnv>().get("/:id", async (c) => {
     readStats(c, id),
     listStories(account, { endpoint_id: id, limit: 10 }),
   ]);
+  // A recent delivery that is pending has brought it already, which saves a call to the dispatcher.
+  const known = recent.find((delivery) => delivery.situation)?.situation;
   const [[situation], recovery] =
     inspection.pending > 0 || inspection.waiting_for === "bulk_change"
-      ? await Promise.all([readSituations(account, [id]), runningRecoveryOf(c)])
+      ? await Promise.all([known ? [known] : readSituations(account, [id]), runningRecoveryOf(c)])
       : [[]];
   const shown = { inspection, last, situation, recovery, rotation, stats, recent };
   return render(c, <EndpointPage {...visited} {...shown} />);
