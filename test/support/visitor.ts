@@ -88,6 +88,13 @@ export function fieldsIn(html) {
   );
 }
 
+/** Opens a page, and gives a function that sends its form, or the one in an answer, with some fields changed. */
+export async function openForm(browser, path) {
+  const page = await browser.get(path);
+  const send = (changes, from = page) => browser.post(path, { ...fieldsIn(from.text), ...changes });
+  return Object.assign(send, { page });
+}
+
 export function errorsIn({ text }) {
   const notes = [...text.matchAll(/id="(\w+)-notes"><p class="error">(.*?)<\/p>/gs)];
   return Object.fromEntries(notes.map(([, name, error]) => [name, shown(error)]));

@@ -6,16 +6,14 @@ import { account, admin, keyFor, tenant } from "../support/api.js";
 import { settle } from "../support/clock.js";
 import { dump } from "../support/d1.js";
 import { receiver } from "../support/network.js";
-import { errorsIn, fieldsIn, shown, signedIn } from "../support/visitor.js";
+import { errorsIn, openForm, shown, signedIn } from "../support/visitor.js";
 
 /** Opens a form, and gives a function that sends it with some fields changed. */
 async function open(shop, id, language = "en") {
   const browser = await signedIn(shop.key, { "accept-language": language });
   const path = `${browser.home}/endpoints/${id ? `${id}/edit` : "new"}`;
-  const { text } = await browser.get(path);
-  const send = (changes, from = { text }) =>
-    browser.post(path, { ...fieldsIn(from.text), ...changes });
-  return Object.assign(send, { browser, text });
+  const send = await openForm(browser, path);
+  return Object.assign(send, { browser, text: send.page.text });
 }
 
 test("an old tab saves only what was changed in it, and asks before it replaces a newer change", async () => {

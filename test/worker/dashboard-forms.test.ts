@@ -4,23 +4,16 @@ import { expect, test } from "vitest";
 import { listText, splitList } from "../../src/dashboard/forms/lists.js";
 import { account, admin, tenant } from "../support/api.js";
 import { network, receiver } from "../support/network.js";
-import { errorsIn, fieldsIn, linkFor, shown, signedIn } from "../support/visitor.js";
+import { errorsIn, fieldsIn, linkFor, openForm, shown, signedIn } from "../support/visitor.js";
 
 /* What every form gets from the pieces that they share. */
-
-/** Opens a page, and gives a function that sends its form, or the one in an answer, with some fields changed. */
-async function open(browser, path) {
-  const page = await browser.get(path);
-  const send = (changes, from = page) => browser.post(path, { ...fieldsIn(from.text), ...changes });
-  return Object.assign(send, { page });
-}
 
 async function endpointForm(settings) {
   const shop = await tenant();
   const endpoint = settings && (await shop.endpoint(200, settings));
   const browser = await signedIn(shop.key);
   const path = `${browser.home}/endpoints/${endpoint ? `${endpoint.id}/edit` : "new"}`;
-  return { shop, endpoint, browser, send: await open(browser, path) };
+  return { shop, endpoint, browser, send: await openForm(browser, path) };
 }
 
 const openSections = ({ text }) =>
@@ -56,7 +49,7 @@ test.each(["a-1, b-2", "a-1,b-2", "a-1; b-2", "a-1\r\nb-2,\r\n", ' "a-1" , b-2']
     );
 
     const operator = await signedIn(env.ADMIN_TOKEN);
-    const { location } = await (await open(operator, `${browser.home}/publish`))({
+    const { location } = await (await openForm(operator, `${browser.home}/publish`))({
       channels: list,
     });
     expect((await operator.get(location)).text).toContain("<li>a-1</li><li>b-2</li>");
@@ -71,7 +64,7 @@ test.each(["a-1, b-2", "a-1,b-2", "a-1; b-2", "a-1\r\nb-2,\r\n", ' "a-1" , b-2']
       "Tenantsa-1, b-2",
     );
     const waits = list.replace(/[ab]-/g, "").replace("1,2", "1, 2");
-    await (await open(operator, `/dashboard/admin/tenants/${shop.id}/policy`))({
+    await (await openForm(operator, `/dashboard/admin/tenants/${shop.id}/policy`))({
       retry_schedule: waits,
     });
     expect((await admin.get(`/v1/tenants/${shop.id}`)).policy.retry_schedule).toEqual([1, 2]);
@@ -115,7 +108,7 @@ test("a URL that was pasted twice, or has a space, is refused", async () => {
 test("a URL that another endpoint has is saved only after a warning", async () => {
   const { shop, endpoint, browser, send: edit } = await endpointForm({});
   const { url } = await shop.endpoint();
-  const add = await open(browser, `${browser.home}/endpoints/new`);
+  const add = await openForm(browser, `${browser.home}/endpoints/new`);
   for (const send of [add, edit]) {
     const warned = await send({ url: url.replace("shop", "SHOP") });
     expect(shown(warned.text)).toContain("Another endpoint already has this URL");
@@ -162,7 +155,7 @@ test("every refused form keeps its errors in the other language, and that saves 
   const before = await audit();
   for (const [path, wrong, right] of forms) {
     operator.cookies.delete("recado_lang");
-    const send = await open(operator, path);
+    const send = await openForm(operator, path);
     const refused = await send(wrong);
     const [english, portuguese] = [
       errorsIn(refused),
@@ -186,7 +179,7 @@ test("a conflict and a trial outlast a change of language, and so does the secre
   expect((await shop.get(endpoint.path)).description).toBe("Mine");
 
   await shop.publish();
-  const add = await open(browser, `${browser.home}/endpoints/new`);
+  const add = await openForm(browser, `${browser.home}/endpoints/new`);
   const tried = await add({ lang: "en" }, await add({ url: receiver().url, try: "1" }));
   expect(shown(tried.text)).toContain("1 of 1 would be sent");
   expect((await add({ theme: "dark" }, await add({}, tried))).text).toContain("whsec_");
@@ -234,7 +227,7 @@ test("an old tab is told that its endpoint was deleted", async () => {
 test("a tab is told that another link has taken the browser's sign-in", async () => {
   const live = await tenant();
   const browser = await signedIn((await account(live.id, "test")).key);
-  const send = await open(browser, `${browser.home}/endpoints/new`);
+  const send = await openForm(browser, `${browser.home}/endpoints/new`);
   await browser.get(await linkFor(live));
   for (const { text } of [await browser.get(browser.home), await send({ description: "x" })])
     expect(shown(text)).toContain("belongs to Test, but this browser is now signed in to Live");

@@ -16,7 +16,6 @@ async function afterOutage(count, { shop, settings } = {}) {
   const ids = await shop.publishMany(count);
   await settle();
   Object.assign(endpoint.host, { answer: 200, requests: [] });
-  endpoint.host.ids = () => endpoint.host.requests.map(({ id }) => id);
   return { shop, endpoint, host: endpoint.host, ids, pages: await reading(shop.key) };
 }
 
