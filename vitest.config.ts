@@ -30,7 +30,7 @@ const inNode = (name: string) => ({
   test: {
     name,
     env,
-    include: [`test/${name}/*.test.ts`],
+    include: [`test/**/*.${name}.test.ts`],
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },
@@ -48,7 +48,8 @@ export default defineConfig({
         ],
         test: {
           name: "worker",
-          include: ["test/worker/*.test.ts"],
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/**/*.*.test.ts"],
           setupFiles: ["test/support/setup.ts"],
           // Loaded file by file into each test's isolate, these would take seconds.
           deps: { optimizer: { ssr: { enabled: true, include: PREBUNDLED, exclude: ["vitest"] } } },

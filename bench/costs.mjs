@@ -7,7 +7,7 @@ import { scratchFolder } from "./scratch.mjs";
 /** D1's own counts of rows, from the cost tests run with a long history. */
 export async function measureCosts() {
   const outputFile = join(scratchFolder(), "costs.json");
-  const vitest = ["node_modules/vitest/vitest.mjs", "run", "test/worker/costs.test.ts"];
+  const vitest = ["node_modules/vitest/vitest.mjs", "run", "test/platform/costs.test.ts"];
   const env = { ...process.env, HISTORIES: "100000,1000000" };
   const args = [...vitest, "--reporter=default", "--reporter=json", `--outputFile=${outputFile}`];
   await promisify(execFile)(process.execPath, args, { env });
