@@ -1,0 +1,29 @@
+import { type ErrorMessage, type ErrorMessages, englishOnly } from "./message.js";
+
+/** Messages about events that are being published. */
+export const publishing = {
+  badTypeName: {
+    en: "must be dot-separated words of A-Za-z0-9_-:/, such as order.paid",
+    pt: "deve ter palavras de A-Za-z0-9_-:/ separadas por ponto, como order.paid",
+  },
+  badEventId: englishOnly("must be 1 to 64 of A-Za-z0-9_-"),
+  batchTooLong: (max: number) => englishOnly(`holds at most ${max} events; split the batch`),
+  dataTooLarge: (size: number, max: number) => ({
+    en: `is ${size} bytes, over the limit of ${max}; send ids, not whole records`,
+    pt: `tem ${size} bytes, acima do limite de ${max}; envie ids, e não registros inteiros`,
+  }),
+  arrayNeedsNoEnvelope: {
+    en: "must be a JSON object, unless the tenant's policy has envelope: none",
+    pt: "deve ser um objeto JSON, a menos que a política da conta tenha envelope: none",
+  },
+  onlyRecadoPublishes: (tenant: string) => englishOnly(`only Recado publishes to ${tenant}`),
+  exampleInLive: {
+    en: "is for the test environment only, since a receiver would take it for real",
+    pt: "só vale no ambiente de teste, pois o destino o tomaria por um evento real",
+  },
+  noExample: { en: "has no example in the catalog", pt: "não tem exemplo no catálogo" },
+  partlyStored: (cause: ErrorMessage) => ({
+    ...cause,
+    en: `${cause.en}. The items in "stored" were stored.`,
+  }),
+} satisfies ErrorMessages;

@@ -1,0 +1,45 @@
+import { type ErrorMessage, type ErrorMessages, englishOnly } from "./message.js";
+
+/** Messages about shards, and about moving a tenant between them. */
+export const sharding = {
+  shardUnavailable: (name: string, why: string) => ({
+    en: `The shard ${name} is unavailable: ${why}.`,
+    pt: `O shard ${name} está indisponível: ${why}.`,
+  }),
+  shardFull: (name: string) =>
+    englishOnly(
+      `The database ${name} is 95% full. The operator must move a tenant or shorten retention.`,
+    ),
+  tenantMoving: {
+    en: "The tenant is being moved or changed, which takes a few seconds. Retry; for a publish, keep the idempotency key.",
+    pt: "A conta está sendo movida ou alterada, o que leva alguns segundos. Tente de novo; ao publicar, mantenha a chave de idempotência.",
+  },
+  moveUnderWay: {
+    en: "Another move of this tenant is under way. Wait for its job to end.",
+    pt: "Esta conta já está sendo movida. Aguarde o fim dessa tarefa.",
+  },
+  moveNeedsKeepers: {
+    en: "A move needs the KEEPERS binding. Add it to wrangler.toml, and deploy.",
+    pt: "Para mover uma conta é preciso o binding KEEPERS. Adicione-o ao wrangler.toml e faça o deploy.",
+  },
+  tenantCannotMove: (tenant: string) => englishOnly(`${tenant} is built in, and stays in DB.`),
+  noSuchShard: (names: string) => ({
+    en: `no such shard; there are ${names}`,
+    pt: `este shard não existe; os que existem são ${names}`,
+  }),
+  alreadyInShard: { en: "the tenant is there already", pt: "a conta já está nesse shard" },
+  shardUnreachable: (cause: string) => ({
+    en: `is unreachable: ${cause}`,
+    plain: `that shard doesn't answer, so choose another or try later (${cause})`,
+    pt: `esse shard não responde; escolha outro ou tente mais tarde (${cause})`,
+  }),
+  shardHasNoRoom: (size: number, limit: number, needed: number) => ({
+    en: `has no room: it holds ${size} of ${limit} bytes, and the tenant needs about ${needed}`,
+    plain: "that shard has no room for this tenant; choose another, or add one",
+    pt: "esse shard não tem espaço para esta conta; escolha outro ou adicione um",
+  }),
+  holdsForOtherShards: (cause: ErrorMessage) => {
+    const rest = "The change holds for the other shards, and reaches that one when it is back.";
+    return { en: `${cause.en} ${rest}`, pt: cause.pt && `${cause.pt} ${rest}` };
+  },
+} satisfies ErrorMessages;
