@@ -3,7 +3,7 @@ import { problemResponse } from "./api/errors.js";
 import { openApiDocument } from "./api/openapi.js";
 import { ROUTES } from "./api/routes.js";
 import { svixRest } from "./api/svix/routes.js";
-import { Problem } from "./contract/problem.js";
+import { Problem, say } from "./contract/problem.js";
 import { dashboard } from "./dashboard/app.js";
 import { type AppEnv, assertBrandValid, runtimeOf, traceRequest } from "./http/context.js";
 import { reference } from "./reference/app.js";
@@ -13,7 +13,7 @@ export const app = new Hono<AppEnv>({ strict: false });
 
 app.use(traceRequest);
 app.onError(problemResponse);
-app.notFound((c) => problemResponse(new Problem("not_found", "No such route. See /docs."), c));
+app.notFound((c) => problemResponse(new Problem("not_found", say.noSuchRoute), c));
 
 for (const { method, path, respond } of Object.values(ROUTES).flat()) {
   const pattern = path.replace(/\{(\w+)\}/g, ":$1");

@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { line } from "./contract/common.js";
+import { say } from "./contract/messages/index.js";
+import type { ErrorMessage } from "./contract/messages/message.js";
 import type { Env } from "./env.js";
 
 /** Plain enough to stand in a Content-Security-Policy, where `;`, `,` or `*` would mean more. */
@@ -13,20 +15,20 @@ const isOrigin = (text: string): boolean =>
   hasPlainOrigin(text) && new URL(text).href === `${new URL(text).origin}/`;
 
 const SETTINGS = {
-  BRAND_NAME: { schema: line(60), rule: "one line of 60 characters at most" },
+  BRAND_NAME: { schema: line(60), error: say.badBrandName },
   BRAND_COLOR: {
     schema: z
       .string()
       .regex(/^#([0-9a-f]{3}){1,2}$/i)
       .transform((color) => (color.length === 4 ? color.replace(/\w/g, "$&$&") : color)),
-    rule: "a colour in hex, such as #0a7d55",
+    error: say.badBrandColor,
   },
   BRAND_LOGO_URL: {
     schema: z
       .string()
       .refine((url) => hasPlainOrigin(url) && !new URL(url).username)
       .transform((url) => new URL(url).href),
-    rule: "the https URL of an image",
+    error: say.badBrandLogo,
   },
   FRAME_ANCESTORS: {
     schema: z
@@ -34,7 +36,7 @@ const SETTINGS = {
       .transform((list) => list.match(/[^\s,]+/g) ?? [])
       .refine((origins) => origins.every(isOrigin))
       .transform((origins) => origins.map((origin) => new URL(origin).origin).join(" ")),
-    rule: "https origins with no path or wildcard, separated by spaces, such as https://panel.example.com",
+    error: say.badFrameAncestors,
   },
 };
 
@@ -46,10 +48,10 @@ function read(env: Env, name: Name): z.ZodSafeParseResult<string> | undefined {
 }
 
 /** A sentence for each bad setting. These close the dashboard, but stop no event. */
-export function brandErrors(env: Env): string[] {
+export function brandErrors(env: Env): ErrorMessage[] {
   return (Object.keys(SETTINGS) as Name[])
     .filter((name) => read(env, name)?.error)
-    .map((name) => `${name} must be ${SETTINGS[name].rule}.`);
+    .map((name) => SETTINGS[name].error);
 }
 
 /** How the platform shows itself to its merchants. A bad setting reads as unset. */

@@ -1,5 +1,7 @@
 import type { Inspection, LastAttempt } from "./contract/endpoints.js";
 import type { DeliveryId, EndpointId } from "./contract/ids.js";
+import { say } from "./contract/messages/index.js";
+import type { ErrorMessage } from "./contract/messages/message.js";
 import type { Home } from "./contract/shards.js";
 import { PROFILE_NAMES, type ProfileName } from "./contract/tenants.js";
 
@@ -82,34 +84,23 @@ function isOrigin(text: string): boolean {
 }
 
 /** A sentence for each setting that keeps Recado from working. */
-export function configurationErrors(env: Env): string[] {
-  const errors = (["ADMIN_TOKEN", "SECRETS_KEY"] as const)
+export function configurationErrors(env: Env): ErrorMessage[] {
+  const errors: ErrorMessage[] = (["ADMIN_TOKEN", "SECRETS_KEY"] as const)
     .filter((name) => (env[name] ?? "").length < MIN_SECRET_LENGTH)
-    .map(
-      (name) =>
-        `${name} is missing or shorter than ${MIN_SECRET_LENGTH} characters: run "wrangler secret put ${name}".`,
-    );
+    .map((name) => say.secretMissing(name, MIN_SECRET_LENGTH));
   for (const name of ["DB", "ENDPOINTS"] as const) {
-    if (env[name]) continue;
-    errors.push(
-      `The ${name} binding is missing: add it to wrangler.toml. A section such as [env.staging] inherits no binding.`,
-    );
+    if (!env[name]) errors.push(say.bindingMissing(name));
   }
   if (!PROFILE_NAMES.includes(defaultProfile(env))) {
-    errors.push(`DEFAULT_PROFILE must be one of ${PROFILE_NAMES.join(", ")}.`);
+    errors.push(say.settingNotListed("DEFAULT_PROFILE", PROFILE_NAMES));
   }
-  if (env.PLAN && !["free", "paid"].includes(env.PLAN)) errors.push("PLAN must be free or paid.");
-  if (env.SHARD_LIMIT_MB && !(Number(env.SHARD_LIMIT_MB) > 0)) {
-    errors.push("SHARD_LIMIT_MB must be a number of megabytes, above 0.");
-  }
+  if (env.PLAN && !["free", "paid"].includes(env.PLAN)) errors.push(say.badPlan);
+  if (env.SHARD_LIMIT_MB && !(Number(env.SHARD_LIMIT_MB) > 0)) errors.push(say.badShardLimit);
   if (env.LOCATION_HINT && !LOCATION_HINTS.includes(env.LOCATION_HINT)) {
-    errors.push(`LOCATION_HINT must be one of ${LOCATION_HINTS.join(", ")}.`);
+    errors.push(say.settingNotListed("LOCATION_HINT", LOCATION_HINTS));
   }
-  if (env.PUBLIC_URL && !isOrigin(env.PUBLIC_URL)) {
-    errors.push("PUBLIC_URL must be an origin with no path, such as https://webhooks.example.com.");
-  }
-  if (env.EMAIL_FROM && !env.EMAIL)
-    errors.push("EMAIL_FROM is set, but there is no EMAIL binding.");
+  if (env.PUBLIC_URL && !isOrigin(env.PUBLIC_URL)) errors.push(say.badPublicUrl);
+  if (env.EMAIL_FROM && !env.EMAIL) errors.push(say.emailBindingMissing);
   return errors;
 }
 

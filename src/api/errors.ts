@@ -1,16 +1,13 @@
 import type { ProblemBody } from "../contract/common.js";
 import { PROBLEMS } from "../contract/problem.js";
 import { type AppContext, reportError } from "../http/context.js";
-import { localizeProblem } from "../i18n/problems.js";
 import { PORTUGUESE_PATHS } from "./compat/routes.js";
 
 /** RFC 9457. */
 export function problemResponse(error: unknown, c: AppContext): Response {
   const problem = reportError(c, error);
   const { code, status, stored } = problem;
-  const { detail, errors } = PORTUGUESE_PATHS.test(c.req.path)
-    ? localizeProblem(problem, "pt-BR")
-    : { detail: problem.message, errors: problem.errors };
+  const { detail, errors } = problem.worded(PORTUGUESE_PATHS.test(c.req.path) ? "pt-BR" : "api");
   const body: ProblemBody = {
     type: `/docs#${code}`,
     title: PROBLEMS[code][1],

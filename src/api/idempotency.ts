@@ -1,12 +1,14 @@
 import { z } from "zod";
 import { IdempotencyKey } from "../contract/events.js";
+import { say } from "../contract/messages/index.js";
+import { rule } from "../contract/messages/zod.js";
 import { parse } from "../contract/parse.js";
 import type { AppContext } from "../http/context.js";
 
 export const IdempotencyHeader = z.object({
   "Idempotency-Key": IdempotencyKey
     // The runtime turns bytes that aren't UTF-8 into U+FFFD, which would make two keys one.
-    .refine((key) => !key.includes("\ufffd"), "must be ASCII or UTF-8")
+    .refine((key) => !key.includes("\ufffd"), rule(say.keyNotUtf8))
     .optional()
     .describe("The same key and request replay the first answer."),
 });

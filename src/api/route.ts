@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Actor, ActorName } from "../contract/audit.js";
 import { parse, refuseIfTooWide } from "../contract/parse.js";
-import { fieldProblem, Problem } from "../contract/problem.js";
+import { fieldProblem, Problem, say } from "../contract/problem.js";
 import { type AppContext, runtimeOf } from "../http/context.js";
 import { assertNoRepeatedKeys, type JsonBody, readJson } from "../http/json-body.js";
 import {
@@ -88,7 +88,7 @@ export async function callerOf(
   cached = false,
 ): Promise<Caller> {
   const token = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
-  if (!token) throw new Problem("unauthorized", "Send the header Authorization: Bearer <key>.");
+  if (!token) throw new Problem("unauthorized", say.noCredential);
   const caller = await authenticate(rt, token, cached);
   authorize(caller, needs);
   return caller;
@@ -118,8 +118,7 @@ export function actorIn(c: AppContext, caller: Caller): Actor {
 
 export function readQuery(c: AppContext, schema: z.ZodType = Nothing): unknown {
   const entries = Object.entries(c.req.queries()).map(([name, values]) => {
-    if (values.length > 1)
-      throw fieldProblem("invalid_request", name, "appears twice; send it once");
+    if (values.length > 1) throw fieldProblem("invalid_request", name, say.repeatedField);
     return [name, values[0]];
   });
   return parse(schema, Object.fromEntries(entries));

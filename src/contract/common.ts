@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { say } from "./messages/index.js";
+import { rule } from "./messages/zod.js";
 
 export const Environment = z.enum(["test", "live"]);
 export type Environment = z.infer<typeof Environment>;
@@ -8,7 +10,7 @@ export function text(max: number): z.ZodString {
   return z
     .string()
     .max(max)
-    .refine((value) => value.isWellFormed() && !value.includes("\0"), "must be valid Unicode text");
+    .refine((value) => value.isWellFormed() && !value.includes("\0"), rule(say.notUnicode));
 }
 
 /** One line of text, without the spaces around it. */
@@ -16,15 +18,12 @@ export function line(max: number): z.ZodString {
   return z
     .string()
     .trim()
-    .min(1, "must not be empty")
+    .min(1, rule(say.empty))
     .max(max)
-    .refine((value) => !/[\p{Cc}\p{Cs}]/u.test(value), "must be one line of printable text");
+    .refine((value) => !/[\p{Cc}\p{Cs}]/u.test(value), rule(say.notOneLine));
 }
 
-export const Time = z.iso.datetime({
-  offset: true,
-  error: "must be an ISO 8601 time with a zone, such as 2026-08-15T14:02:55Z",
-});
+export const Time = z.iso.datetime({ offset: true, ...rule(say.notATime) });
 
 const FIRST_INSTANT = Date.parse("0000-01-01T00:00:00.000Z");
 const LAST_INSTANT = Date.parse("9999-12-31T23:59:59.999Z");
@@ -47,7 +46,7 @@ export function timeAfter(repair: (time: string) => string): z.ZodString {
       ),
     )
     .check(Time)
-    .refine((time) => !isOutsideFourDigitYears(time), "must fall in the years 0000 to 9999, in UTC")
+    .refine((time) => !isOutsideFourDigitYears(time), rule(say.yearOutOfRange))
     .meta({ format: "date-time" });
 }
 
@@ -65,7 +64,7 @@ export function hasOrderedPeriod({ since, until }: { since?: string; until?: str
   return !(Date.parse(since ?? "") > Date.parse(until ?? ""));
 }
 
-export const UPSIDE_DOWN = { path: ["until"], error: "must not be before since" };
+export const UPSIDE_DOWN = { path: ["until"], ...rule(say.untilBeforeSince) };
 
 export const DryRun = z
   .boolean()
@@ -75,7 +74,7 @@ export const DryRun = z
 export const JsonObject = z
   .custom<Record<string, unknown>>(
     (value) => typeof value === "object" && value !== null && !Array.isArray(value),
-    "must be a JSON object",
+    rule(say.notAnObject),
   )
   .meta({ type: "object", additionalProperties: true });
 

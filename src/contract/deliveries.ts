@@ -12,6 +12,8 @@ import {
 import { EventTypeName, Reference } from "./events.js";
 import { DeliveryId, EndpointId, EventId, JobId, TenantId } from "./ids.js";
 import { AcrossTenants, Matched } from "./jobs.js";
+import { say } from "./messages/index.js";
+import { rule } from "./messages/zod.js";
 
 export const DeliveryStatus = z.enum(["pending", "delivered", "exhausted", "canceled"]);
 export type DeliveryStatus = z.infer<typeof DeliveryStatus>;
@@ -122,7 +124,7 @@ export const AdminDeliveryQuery = PageQuery.extend({
   environment: Environment.optional(),
 }).refine((query) => query.reference ?? query.event_id, {
   path: ["reference"],
-  error: "is required, unless event_id is given",
+  ...rule(say.needsReferenceOrEvent),
 });
 export type AdminDeliveryQuery = z.infer<typeof AdminDeliveryQuery>;
 

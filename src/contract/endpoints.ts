@@ -11,34 +11,33 @@ import {
   MAX_IN_FLIGHT,
   MAX_URL_LENGTH,
 } from "./limits.js";
+import { say } from "./messages/index.js";
+import { rule } from "./messages/zod.js";
 
 /** What a read shows in place of a header's value. Sent back in a patch, it keeps that value. */
 export const MASK = "********";
 
-export const Url = line(MAX_URL_LENGTH).refine(
-  (url) => URL.canParse(url),
-  "must be a full URL, such as https://example.com/webhooks",
-);
+export const Url = line(MAX_URL_LENGTH).refine((url) => URL.canParse(url), rule(say.notAUrl));
 
 export const CustomHeaders = z
   .record(
-    z.string().regex(/^[\w!#$%&'*+.^`|~-]{1,100}$/, "is not a valid header name"),
+    z.string().regex(/^[\w!#$%&'*+.^`|~-]{1,100}$/, rule(say.badHeaderName)),
     z
       .string()
       .max(4096)
-      .regex(/^[\t\x20-\x7e]*$/, "must be printable ASCII, with no line break")
+      .regex(/^[\t\x20-\x7e]*$/, rule(say.badHeaderValue))
       .trim(),
   )
   .refine(
     (headers) => Object.keys(headers).length <= MAX_CUSTOM_HEADERS,
-    `holds at most ${MAX_CUSTOM_HEADERS} headers`,
+    rule(say.tooManyHeaders(MAX_CUSTOM_HEADERS)),
   );
 
 export const Uid = line(256);
 
 export const Metadata = z
-  .record(text(100).min(1, "must not be empty"), text(500))
-  .refine((metadata) => Object.keys(metadata).length <= 50, "holds at most 50 strings");
+  .record(text(100).min(1, rule(say.empty)), text(500))
+  .refine((metadata) => Object.keys(metadata).length <= 50, rule(say.tooMuchMetadata));
 
 export const Signing = z.enum(["hmac", "ed25519"]);
 export type Signing = z.infer<typeof Signing>;
@@ -49,7 +48,7 @@ export type Ordering = z.infer<typeof Ordering>;
 
 export const EndpointPatch = z.strictObject({
   url: Url.optional().describe("A user and password in it become the Authorization header."),
-  event_types: z.array(TypePattern).min(1, 'name at least one, or "*"').max(100).optional(),
+  event_types: z.array(TypePattern).min(1, rule(say.noEventTypes)).max(100).optional(),
   description: text(1000).nullish(),
   headers: CustomHeaders.nullish().describe("Sent with each request. Replaces the stored set."),
   ordering: Ordering.optional(),

@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { JsonObject, text } from "./common.js";
+import { say } from "./messages/index.js";
+import { rule } from "./messages/zod.js";
 
 const Example = z
-  .union([JsonObject, z.array(z.unknown()), z.null()], "must be a JSON object or array")
+  .union([JsonObject, z.array(z.unknown()), z.null()], rule(say.notAnObjectOrArray))
   .describe("An event's data. Its numbers and key order are kept as written.");
 
-const JsonSchema = z.union([JsonObject, z.null()], "must be a JSON Schema, as an object");
+const JsonSchema = z.union([JsonObject, z.null()], rule(say.notASchema));
 
 export const EventTypeInput = z.strictObject({
   description: text(1000),

@@ -2,42 +2,39 @@ import { z } from "zod";
 import { CreatedFilter, JsonObject, line, PageQuery, Time, TimeInput } from "./common.js";
 import { TenantId } from "./ids.js";
 import { MAX_BATCH_EVENTS, MAX_EVENT_CHANNELS } from "./limits.js";
+import { say } from "./messages/index.js";
+import { rule } from "./messages/zod.js";
 
 export const EventTypeName = z
   .string()
   .max(200)
-  .regex(
-    /^[\w:/-]+(\.[\w:/-]+)*$/,
-    "must be dot-separated words of A-Za-z0-9_-:/, such as order.paid",
-  );
+  .regex(/^[\w:/-]+(\.[\w:/-]+)*$/, rule(say.badTypeName));
 
 export const TypePattern = z
   .string()
   .max(200)
-  .regex(
-    /^(\*|[\w:/-]+(\.[\w:/-]+)*(\.\*)?)$/,
-    "must be *, a group such as order.*, or an exact type",
-  );
+  .regex(/^(\*|[\w:/-]+(\.[\w:/-]+)*(\.\*)?)$/, rule(say.badTypePattern));
 
 export const Reference = line(255);
 export const IdempotencyKey = line(255);
 
 export function channelList(max: number): z.ZodArray<z.ZodString> {
-  return z.array(line(128)).max(max, `holds at most ${max} channels`);
+  return z.array(line(128)).max(max, rule(say.tooManyChannels(max)));
 }
 
 export const EventInput = z.strictObject({
   type: EventTypeName.describe("Words of A-Za-z0-9_-:/ joined by dots, such as order.paid."),
   data: z
     .union([JsonObject, z.array(z.unknown())], {
-      error: ({ input }) => (input === undefined ? "is required" : "must be a JSON object"),
+      error: (issue) =>
+        rule(issue.input === undefined ? say.required : say.notAnObject).error(issue),
     })
     .describe(
       "Delivered as written, less white space between tokens. An array needs the policy envelope: none.",
     ),
   id: z
     .string()
-    .regex(/^[\w-]{1,64}$/, "must be 1 to 64 of A-Za-z0-9_-")
+    .regex(/^[\w-]{1,64}$/, rule(say.badEventId))
     .brand<"EventId">()
     .nullish()
     .describe("Your own id, 1 to 64 of A-Za-z0-9_-. Idempotent, like a key."),
@@ -58,7 +55,7 @@ export type BatchItem = z.infer<typeof BatchItem>;
 export function batchOf<Item extends z.ZodType>(
   item: Item,
 ): z.ZodType<{ events: z.output<Item>[] }> {
-  const tooMany = `holds at most ${MAX_BATCH_EVENTS} events; split the batch`;
+  const tooMany = rule(say.batchTooLong(MAX_BATCH_EVENTS));
   return z.strictObject({ events: z.array(item).min(1).max(MAX_BATCH_EVENTS, tooMany) });
 }
 

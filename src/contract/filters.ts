@@ -1,5 +1,8 @@
 import { z } from "zod";
 import { text } from "./common.js";
+import { say } from "./messages/index.js";
+import type { ErrorMessage } from "./messages/message.js";
+import { issueOf, messageOf, rule } from "./messages/zod.js";
 
 const MAX_PATHS = 10;
 const MAX_PATH_KEYS = 10;
@@ -14,35 +17,26 @@ export function isIndex(key: string): boolean {
 
 const Path = text(200).superRefine((path, ctx) => {
   const keys = path.split(".");
-  const rules: [isBroken: boolean, message: string][] = [
-    [keys.includes(""), "must be keys joined by dots, such as order.status"],
-    [
-      path.startsWith("$"),
-      "must be a path within data, such as order.status, and can't start with $",
-    ],
-    [keys.length > MAX_PATH_KEYS, `may be at most ${MAX_PATH_KEYS} keys deep`],
-    [
-      keys.filter(isIndex).length > MAX_PATH_INDEXES,
-      `may hold at most ${MAX_PATH_INDEXES} indexes`,
-    ],
+  const rules: [isBroken: boolean, message: ErrorMessage][] = [
+    [keys.includes(""), say.pathHasEmptyKey],
+    [path.startsWith("$"), say.pathOutsideData],
+    [keys.length > MAX_PATH_KEYS, say.pathTooDeep(MAX_PATH_KEYS)],
+    [keys.filter(isIndex).length > MAX_PATH_INDEXES, say.tooManyIndexes(MAX_PATH_INDEXES)],
   ];
   const broken = rules.find(([isBroken]) => isBroken);
-  if (broken) ctx.addIssue(broken[1]);
+  if (broken) ctx.addIssue(issueOf(broken[1]));
 });
 
 /** A larger one has been rounded by the time that it is parsed, and would match the wrong id. */
 const ExactNumber = z
   .number()
-  .refine((value) => Math.abs(value) <= Number.MAX_SAFE_INTEGER, "is too large to compare exactly");
+  .refine((value) => Math.abs(value) <= Number.MAX_SAFE_INTEGER, rule(say.inexactNumber));
 
-const Scalar = z.union(
-  [text(500), ExactNumber, z.boolean(), z.null()],
-  "must be a string, a number, true, false or null",
-);
+const Scalar = z.union([text(500), ExactNumber, z.boolean(), z.null()], rule(say.notAScalar));
 export type Scalar = z.infer<typeof Scalar>;
 
-const Bound = z.union([ExactNumber, text(500)], "must be a number or a string");
-const List = z.array(Scalar).min(1, "name at least one value").max(MAX_LISTED);
+const Bound = z.union([ExactNumber, text(500)], rule(say.notABound));
+const List = z.array(Scalar).min(1, rule(say.noValues)).max(MAX_LISTED);
 
 const operators = {
   $in: List,
@@ -65,17 +59,15 @@ const Wanted = z
   .superRefine((wanted, ctx) => {
     const check = (schema: z.ZodType, value: unknown, path: string[]): void => {
       for (const issue of schema.safeParse(value).error?.issues ?? [])
-        ctx.addIssue({ code: "custom", message: issue.message, path: [...path, ...issue.path] });
+        ctx.addIssue(issueOf(messageOf(issue), [...path, ...issue.path]));
     };
-    if (Array.isArray(wanted)) return ctx.addIssue("can't be a list; use $in");
+    if (Array.isArray(wanted)) return ctx.addIssue(issueOf(say.listNeedsIn));
     if (typeof wanted !== "object" || wanted === null) return check(Scalar, wanted, []);
-    if (Object.keys(wanted).length === 0)
-      return ctx.addIssue("must be a value, or hold an operator");
+    if (Object.keys(wanted).length === 0) return ctx.addIssue(issueOf(say.noOperator));
     for (const [name, operand] of Object.entries(wanted)) {
-      const message = `is not an operator; use a dotted path, or one of ${OPERATOR_NAMES}`;
       if (Object.hasOwn(operators, name))
         check(operators[name as keyof Operators], operand, [name]);
-      else ctx.addIssue({ code: "custom", message, path: [name] });
+      else ctx.addIssue(issueOf(say.unknownOperator(OPERATOR_NAMES), [name]));
     }
   })
   .meta({
@@ -85,9 +77,9 @@ const Wanted = z
 
 export const Filter = z
   .record(Path, Wanted)
-  .refine((filter) => Object.keys(filter).length <= MAX_PATHS, `holds at most ${MAX_PATHS} paths`)
+  .refine((filter) => Object.keys(filter).length <= MAX_PATHS, rule(say.tooManyPaths(MAX_PATHS)))
   .refine(
     (filter) => JSON.stringify(filter).length <= MAX_FILTER_LENGTH,
-    `may be at most ${MAX_FILTER_LENGTH} characters of JSON`,
+    rule(say.filterTooLong(MAX_FILTER_LENGTH)),
   );
 export type Filter = z.infer<typeof Filter>;

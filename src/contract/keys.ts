@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { Environment, line, PageQuery, Time } from "./common.js";
 import { KeyId, TenantId } from "./ids.js";
+import { say } from "./messages/index.js";
+import { rule } from "./messages/zod.js";
 
 export const KeyScope = z.enum([
   "events:write",
@@ -25,19 +27,16 @@ export const KeyInput = z
   })
   .refine((key) => key.kind === "platform" || key.tenant_id, {
     path: ["tenant_id"],
-    error: 'is required; for a key that reaches every tenant, send kind: "platform"',
+    ...rule(say.keyNeedsTenant),
   })
   .refine((key) => key.kind === "tenant" || !key.tenant_id, {
     path: ["tenant_id"],
-    error: "a platform key belongs to no tenant; remove tenant_id or kind",
+    ...rule(say.platformKeyWithTenant),
   })
   .refine(
     (key) =>
       key.kind === "platform" || !key.scopes.some((scope) => PLATFORM_SCOPES.includes(scope)),
-    {
-      path: ["scopes"],
-      error: "tenants:write is for platform keys only, and so is monitor:read",
-    },
+    { path: ["scopes"], ...rule(say.platformScopes) },
   );
 export type KeyInput = z.infer<typeof KeyInput>;
 

@@ -1,5 +1,5 @@
 import { MAX_NESTING } from "./limits.js";
-import { fieldsProblem } from "./problem.js";
+import { fieldsProblem, say } from "./problem.js";
 
 /** How many levels lie around `data` in one event, and in a batch's body. */
 export const EVENT_LEVELS = 1;
@@ -20,11 +20,11 @@ export function depthGauge(outerLevels: number): (chunk: Uint8Array) => void {
       else if (byte === 0x7d || byte === 0x5d) depth--;
       else if (byte === 0x2c && depth === BATCH_LEVELS - 1) index++;
       else if ((byte === 0x7b || byte === 0x5b) && ++depth > MAX_NESTING + outerLevels) {
-        const detail = `is nested over ${MAX_NESTING} levels deep; flatten it`;
         const place =
           outerLevels === BATCH_LEVELS
             ? { field: `events[${index}].data`, index }
             : { field: "data" };
+        const detail = say.nestedTooDeep(MAX_NESTING);
         throw fieldsProblem("invalid_request", [{ ...place, detail }]);
       }
     }

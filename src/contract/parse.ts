@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { membersOf } from "../lib/json-text.js";
-import type { FieldError } from "./common.js";
-import { fieldProblem, fieldsProblem } from "./problem.js";
+import { messageOf } from "./messages/zod.js";
+import { type BadField, fieldProblem, fieldsProblem, say } from "./problem.js";
 
 function fieldName(path: PropertyKey[]): string {
   const parts = path.map((part) => (typeof part === "number" ? `[${part}]` : `.${String(part)}`));
@@ -9,16 +9,18 @@ function fieldName(path: PropertyKey[]): string {
 }
 
 const MAX_REPORTED = 20;
+/** Only its input tells an issue about a missing field from one about a wrong type. */
+const WITH_INPUT = { reportInput: true };
 
-function fieldErrors(issue: z.core.$ZodIssue): FieldError[] {
+function fieldErrors(issue: z.core.$ZodIssue): BadField[] {
   if (issue.code === "unrecognized_keys") {
-    const detail = "unknown field; remove it or check its spelling";
     return issue.keys
       .slice(0, MAX_REPORTED)
-      .map((key) => ({ field: fieldName([...issue.path, key]), detail }));
+      .map((key) => ({ field: fieldName([...issue.path, key]), detail: say.unknownField }));
   }
-  const { message } = (issue.code === "invalid_key" && issue.issues[0]) || issue;
-  const detail = message.endsWith("received undefined") ? "is required" : message;
+  const cause = (issue.code === "invalid_key" && issue.issues[0]) || issue;
+  const isMissing = cause.code === "invalid_type" && cause.input === undefined;
+  const detail = isMissing && !("wording" in cause) ? say.required : messageOf(cause);
   return [{ field: fieldName(issue.path), detail }];
 }
 
@@ -33,19 +35,16 @@ export function refuseIfTooWide(schema: z.ZodType, body: unknown): void {
   const start = Object.fromEntries(
     first.map((key) => [key, (body as Record<string, unknown>)[key]]),
   );
-  const errors = (schema.safeParse(start).error?.issues ?? []).flatMap(fieldErrors);
+  const errors = (schema.safeParse(start, WITH_INPUT).error?.issues ?? []).flatMap(fieldErrors);
   // A field that seems to be missing may be among the rest.
   const named = errors.filter(({ field }) => first.includes(field)).slice(0, MAX_REPORTED);
-  const tooMany = {
-    field: "body",
-    detail: `has ${keys.length} fields; send only those that it takes`,
-  };
+  const tooMany = { field: "body", detail: say.tooManyFields(keys.length) };
   throw fieldsProblem("invalid_request", named.length > 0 ? named : [tooMany]);
 }
 
 /** The parsed value, or a 400 that names each bad field. */
 export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(value, WITH_INPUT);
   if (result.success) return result.data;
   const issues = result.error.issues.slice(0, MAX_REPORTED);
   throw fieldsProblem("invalid_request", issues.flatMap(fieldErrors).slice(0, MAX_REPORTED));
@@ -56,10 +55,8 @@ export function uniqueMembers(text: string, path = ""): Map<string, string> {
   const members = new Map<string, string>();
   for (const [key, value] of membersOf(text)) {
     const field = (path + key).slice(0, 200);
-    if (members.has(key))
-      throw fieldProblem("invalid_request", field, "appears twice; send it once");
-    if (key === "__proto__")
-      throw fieldProblem("invalid_request", field, "is not allowed as a key");
+    if (members.has(key)) throw fieldProblem("invalid_request", field, say.repeatedField);
+    if (key === "__proto__") throw fieldProblem("invalid_request", field, say.forbiddenKey);
     members.set(key, value);
   }
   return members;

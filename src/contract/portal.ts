@@ -3,6 +3,8 @@ import { ActorName } from "./audit.js";
 import { line, Time } from "./common.js";
 import { KeyScope } from "./keys.js";
 import { MAX_URL_LENGTH } from "./limits.js";
+import { say } from "./messages/index.js";
+import { rule } from "./messages/zod.js";
 import { Locale } from "./tenants.js";
 
 export const PortalLinkInput = z.strictObject({
@@ -15,10 +17,7 @@ export const PortalLinkInput = z.strictObject({
   actor: ActorName.optional().describe("Who will use it, for the audit."),
   locale: Locale.optional().describe("By default the tenant's, or else the browser's."),
   return_url: line(MAX_URL_LENGTH)
-    .refine(
-      (url) => /^https?:\/\//i.test(url) && URL.canParse(url),
-      "must be a full URL, such as https://example.com/panel",
-    )
+    .refine((url) => /^https?:\/\//i.test(url) && URL.canParse(url), rule(say.badReturnUrl))
     .optional()
     .describe("Each page then links back to it."),
 });

@@ -1,4 +1,12 @@
 import type { FieldError, ProblemBody } from "./common.js";
+import { PORTUGUESE_BY_CODE } from "./messages/codes.js";
+import { say } from "./messages/index.js";
+import type { ErrorMessage } from "./messages/message.js";
+import type { Thing } from "./messages/requests.js";
+import type { Locale } from "./tenants.js";
+
+/** The code that makes a problem needs its message too, and takes both from this file. */
+export { say };
 
 /** Every error code, with its status and title. */
 export const PROBLEMS = {
@@ -29,16 +37,33 @@ export const PROBLEMS = {
 
 export type ProblemCode = keyof typeof PROBLEMS;
 
+/** A field's error before it is worded. */
+export type BadField = Omit<FieldError, "detail"> & { detail: ErrorMessage };
+
+/** The API's English, or plain words in a reader's language. */
+type Wording = "api" | Locale;
+
+function word({ en, plain, pt }: ErrorMessage, wording: Wording, code: ProblemCode): string {
+  if (wording === "pt-BR") return pt ?? PORTUGUESE_BY_CODE[code];
+  return wording === "en" ? (plain ?? en) : en;
+}
+
 /** An error that is the caller's to read. */
 export class Problem extends Error {
   constructor(
     readonly code: ProblemCode,
-    detail: string,
-    readonly errors: FieldError[] = [],
+    readonly detail: ErrorMessage,
+    readonly errors: BadField[] = [],
     /** The items of a batch that were stored before it failed. */
     readonly stored?: ProblemBody["stored"],
   ) {
-    super(detail);
+    super(detail.en);
+  }
+
+  worded(wording: Wording): { detail: string; errors: FieldError[] } {
+    const text = (message: ErrorMessage): string => word(message, wording, this.code);
+    const errors = this.errors.map((error) => ({ ...error, detail: text(error.detail) }));
+    return { detail: text(this.detail), errors };
   }
 
   get status(): (typeof PROBLEMS)[ProblemCode][0] | 410 {
@@ -55,35 +80,36 @@ export class Problem extends Error {
   }
 }
 
-/** The first few errors in one line. `say` words the count of the rest. */
-export function summarize(errors: FieldError[], say = (text: string): string => text): string {
-  const shown = errors.slice(0, 5).map(({ field, detail }) => `${field}: ${detail}`);
-  if (errors.length > shown.length) shown.push(say(`and ${errors.length - shown.length} more`));
-  return shown.join("; ");
+/** The problem's detail is the first few errors in one line. */
+export function fieldsProblem(code: ProblemCode, errors: BadField[]): Problem {
+  const summary = (wording: Wording): string => {
+    const text = (message: ErrorMessage): string => word(message, wording, code);
+    const shown = errors.slice(0, 5).map(({ field, detail }) => `${field}: ${text(detail)}`);
+    if (errors.length > shown.length) shown.push(text(say.andMore(errors.length - shown.length)));
+    return shown.join("; ");
+  };
+  const detail = { en: summary("api"), plain: summary("en"), pt: summary("pt-BR") };
+  return new Problem(code, detail, errors);
 }
 
-export function fieldsProblem(code: ProblemCode, errors: FieldError[]): Problem {
-  return new Problem(code, summarize(errors), errors);
-}
-
-export function fieldProblem(code: ProblemCode, field: string, detail: string): Problem {
+export function fieldProblem(code: ProblemCode, field: string, detail: ErrorMessage): Problem {
   return fieldsProblem(code, [{ field, detail }]);
 }
 
 export class NotFound extends Problem {
-  constructor(readonly what: string) {
-    super("not_found", `No such ${what}. Check the id, the tenant and the environment.`);
+  constructor(readonly what: Thing) {
+    super("not_found", say.noSuch(what));
   }
 }
 
-export function notFound(what: string): Problem {
+export function notFound(what: Thing): Problem {
   return new NotFound(what);
 }
 
 /** The answer to reading a withdrawn event. Acting on one has the same code, as a 409. */
 export class EventGone extends Problem {
   constructor() {
-    super("event_withdrawn", "This event was withdrawn, and its data is erased.");
+    super("event_withdrawn", say.eventWithdrawn);
   }
 
   override get status(): 410 {

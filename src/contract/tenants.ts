@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { line, PageQuery, Time } from "./common.js";
 import { TenantId } from "./ids.js";
+import { say } from "./messages/index.js";
+import { rule } from "./messages/zod.js";
 
 /** The built-in tenant that receives notices. */
 export const OPERATOR = "_operator" as TenantId;
@@ -15,10 +17,7 @@ export type Locale = z.infer<typeof Locale>;
 /** The form of an id that a caller gives a new tenant. */
 export const NewTenantId = z
   .string()
-  .regex(
-    /^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$/,
-    "must be 1 to 64 of A-Za-z0-9_.:- and start with a letter or digit",
-  );
+  .regex(/^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$/, rule(say.badTenantId));
 
 const YEAR_SECONDS = 365 * 86_400;
 
@@ -37,7 +36,7 @@ export const Policy = z.strictObject({
   header_prefix: z
     .string()
     .max(40)
-    .regex(/^[A-Za-z][A-Za-z0-9]*(-[A-Za-z0-9]+)*$/, "must be words joined by -, such as X-Acme"),
+    .regex(/^[A-Za-z][A-Za-z0-9]*(-[A-Za-z0-9]+)*$/, rule(say.badHeaderPrefix)),
   envelope: z
     .enum(["profile", "none"])
     .describe("With none a request's body is the event's data alone. Fixed when it is published."),

@@ -2,6 +2,9 @@ import { z } from "zod";
 import { DryRun, hasOrderedPeriod, TimeInput, UPSIDE_DOWN } from "./common.js";
 import { Reference, TypePattern } from "./events.js";
 import { AcrossTenants } from "./jobs.js";
+import { say } from "./messages/index.js";
+import type { ErrorMessage } from "./messages/message.js";
+import { issueOf } from "./messages/zod.js";
 
 const PERIOD = ["type", "since", "until"] as const;
 
@@ -19,10 +22,9 @@ export type WithdrawInput = z.infer<typeof Selection>;
 /** A field that is left out must never widen what is erased. */
 function checkSelection(input: WithdrawInput, ctx: z.RefinementCtx): void {
   for (const field of PERIOD) {
-    const refuse = (message: string): void =>
-      ctx.addIssue({ code: "custom", path: [field], message });
-    if (input.reference && input[field]) refuse("can't be combined with reference");
-    if (!input.reference && !input[field]) refuse("is required, unless a reference is given");
+    const refuse = (message: ErrorMessage): void => ctx.addIssue(issueOf(message, [field]));
+    if (input.reference && input[field]) refuse(say.periodWithReference);
+    if (!input.reference && !input[field]) refuse(say.needsPeriodOrReference);
   }
 }
 

@@ -1,13 +1,12 @@
 import { MAX_REQUEST_BYTES } from "../contract/limits.js";
-import { Problem } from "../contract/problem.js";
+import { Problem, say } from "../contract/problem.js";
 
 /** One read is much cheaper than a stream. */
 const READ_AT_ONCE = 128 * 1024;
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 
 function tooLarge(maxBytes: number): Problem {
-  const detail = `The body is over ${maxBytes} bytes. Send less in one request.`;
-  return new Problem("payload_too_large", detail);
+  return new Problem("payload_too_large", say.bodyTooLarge(maxBytes));
 }
 
 /**
@@ -34,6 +33,6 @@ export async function readText(
   try {
     return decoder.decode(bytes);
   } catch {
-    throw new Problem("invalid_json", "The body is not valid UTF-8. Encode it as UTF-8.");
+    throw new Problem("invalid_json", say.bodyNotUtf8);
   }
 }

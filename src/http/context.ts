@@ -3,6 +3,7 @@ import { routePath } from "hono/route";
 import { brandErrors } from "../brand.js";
 import { RECADO } from "../contract/audit.js";
 import { newId } from "../contract/ids.js";
+import type { ErrorMessage } from "../contract/messages/message.js";
 import { Problem } from "../contract/problem.js";
 import { configurationErrors, type Env } from "../env.js";
 import { causeOf, log } from "../lib/log.js";
@@ -18,9 +19,15 @@ export interface AppEnv {
 
 export type AppContext = Context<AppEnv>;
 
+function assertConfigured(errors: ErrorMessage[]): void {
+  if (errors.length === 0) return;
+  const en = errors.map((error) => error.en).join(" ");
+  const pt = errors.map((error) => error.pt ?? error.en).join(" ");
+  throw new Problem("not_configured", { en, pt });
+}
+
 export async function runtimeOf(c: AppContext): Promise<Runtime> {
-  const errors = configurationErrors(c.env);
-  if (errors.length > 0) throw new Problem("not_configured", errors.join(" "));
+  assertConfigured(configurationErrors(c.env));
   return {
     env: c.env,
     directory: await openDirectory(c.env),
@@ -33,8 +40,7 @@ export async function runtimeOf(c: AppContext): Promise<Runtime> {
 
 /** For /health and the dashboard. A wrong colour is worth an alarm, but not a refused event. */
 export function assertBrandValid(env: Env): void {
-  const errors = brandErrors(env);
-  if (errors.length > 0) throw new Problem("not_configured", errors.join(" "));
+  assertConfigured(brandErrors(env));
 }
 
 /** Gives each request an id and one log line, which names the route's pattern and never its URL. */

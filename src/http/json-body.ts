@@ -1,6 +1,7 @@
+import { syntaxCause } from "../contract/messages/json-syntax.js";
 import { depthGauge, EVENT_LEVELS } from "../contract/nesting.js";
 import { uniqueMembers } from "../contract/parse.js";
-import { fieldProblem, Problem } from "../contract/problem.js";
+import { fieldProblem, Problem, say } from "../contract/problem.js";
 import { utf8 } from "../lib/bytes.js";
 import { elementsOf } from "../lib/json-text.js";
 import { readText } from "./body.js";
@@ -25,7 +26,7 @@ export function parseData(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw fieldProblem("invalid_json", "data", `is not valid JSON: ${(error as Error).message}`);
+    throw fieldProblem("invalid_json", "data", say.notJson(syntaxCause(error)));
   }
 }
 
@@ -34,7 +35,7 @@ function parseBody(body: string): JsonBody {
   try {
     return { value: JSON.parse(text), text: text.trim() };
   } catch (error) {
-    throw new Problem("invalid_json", `The body is not valid JSON: ${(error as Error).message}`);
+    throw new Problem("invalid_json", say.bodyNotJson(syntaxCause(error)));
   }
 }
 
@@ -55,10 +56,7 @@ export async function readJson(
   const isEncoded = (request.headers.get("content-encoding") ?? "identity") !== "identity";
   const refuse = (chunk: Uint8Array): void => {
     if (chunk.length === 0) return;
-    throw new Problem(
-      "unsupported_media_type",
-      "Send Content-Type: application/json, uncompressed.",
-    );
+    throw new Problem("unsupported_media_type", say.notJsonType);
   };
   const inspect = isJson && !isEncoded ? depthGauge(outerLevels) : refuse;
   return parseBody(await readText(request, inspect, maxBytes));

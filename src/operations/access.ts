@@ -2,7 +2,7 @@ import type { Actor } from "../contract/audit.js";
 import { Environment } from "../contract/common.js";
 import type { KeyId, TenantId } from "../contract/ids.js";
 import { KeyScope } from "../contract/keys.js";
-import { fieldProblem, notFound, Problem } from "../contract/problem.js";
+import { fieldProblem, notFound, Problem, say } from "../contract/problem.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { sha256Hex } from "../lib/bytes.js";
 import { ExpiringMap } from "../lib/expiring-map.js";
@@ -69,7 +69,7 @@ export async function callerOfKey(
 }
 
 function unknownKey(): Problem {
-  return new Problem("unauthorized", "The key is unknown or was revoked.");
+  return new Problem("unauthorized", say.unknownKey);
 }
 
 export async function authenticate(rt: Runtime, token: string, cached = false): Promise<Caller> {
@@ -104,17 +104,16 @@ export type Need = KeyScope | "admin" | "any";
 export function authorize(caller: Caller, need: Need): void {
   if (need === "any") return;
   if (need === "admin" ? caller === ADMIN : hasScope(caller, need)) return;
-  const cure = need === "admin" ? "ADMIN_TOKEN" : `a key with the scope ${need}`;
-  throw new Problem("forbidden", `This needs ${cure}.`);
+  throw new Problem("forbidden", need === "admin" ? say.needsAdmin : say.needsScope(need));
 }
 
 /** `_operator` is open to the admin and to its own keys alone. */
 export function assertReaches(caller: Caller, tenantId: TenantId, field: string): void {
   if (caller.tenant && caller.tenant.id !== tenantId) {
-    throw fieldProblem("forbidden", field, "this key belongs to another tenant");
+    throw fieldProblem("forbidden", field, say.keyOfOtherTenant);
   }
   if (tenantId === OPERATOR && caller !== ADMIN && !caller.tenant) {
-    throw fieldProblem("forbidden", field, `${OPERATOR} needs ADMIN_TOKEN or a key of its own`);
+    throw fieldProblem("forbidden", field, say.operatorNeedsOwnKey(OPERATOR));
   }
 }
 
@@ -122,10 +121,10 @@ export function assertReaches(caller: Caller, tenantId: TenantId, field: string)
 export function environmentOf(caller: Caller, named: string | undefined): Environment {
   const field = "Recado-Environment";
   if (caller.environment && named !== undefined && named !== caller.environment) {
-    throw fieldProblem("forbidden", field, `this key belongs to ${caller.environment}`);
+    throw fieldProblem("forbidden", field, say.keyOfEnvironment(caller.environment));
   }
   const environment = Environment.safeParse(caller.environment ?? named).data;
-  if (!environment) throw fieldProblem("invalid_request", field, "required, as test or live");
+  if (!environment) throw fieldProblem("invalid_request", field, say.environmentRequired);
   return environment;
 }
 
@@ -157,8 +156,7 @@ export function tenantIdOf(
   field = "Recado-Tenant",
 ): TenantId {
   const tenantId = (named as TenantId | undefined) ?? caller.tenant?.id;
-  if (!tenantId)
-    throw fieldProblem("invalid_request", "Recado-Tenant", "required with this credential");
+  if (!tenantId) throw fieldProblem("invalid_request", "Recado-Tenant", say.tenantRequired);
   assertReaches(caller, tenantId, field);
   return tenantId;
 }

@@ -1,6 +1,6 @@
 import type { Environment, Page } from "../contract/common.js";
 import type { TenantId } from "../contract/ids.js";
-import { fieldProblem, notFound, Problem } from "../contract/problem.js";
+import { fieldProblem, notFound, Problem, say } from "../contract/problem.js";
 import { OPERATOR, type TenantInput } from "../contract/tenants.js";
 import { ExpiringMap } from "../lib/expiring-map.js";
 import { MINUTE, SECOND } from "../lib/time.js";
@@ -108,14 +108,14 @@ export async function findOrCreateConfinedTenant(
     tenant = await find();
   }
   if (tenant?.environment !== environment || tenant.status !== "active")
-    throw fieldProblem("conflict", "id", "is in use in the other environment, or being deleted");
+    throw fieldProblem("conflict", "id", say.tenantIdInUse);
   await finishCreating(rt, tenant);
   return { tenant, wasCreated };
 }
 
 export function assertConfined({ environment }: TenantRow): void {
   if (environment) return;
-  throw new Problem("forbidden", "This tenant was made through /v1, and is managed only there.");
+  throw new Problem("forbidden", say.managedThroughV1);
 }
 
 /** What is left out stays. */
@@ -140,7 +140,7 @@ export async function updateConfinedTenant(
   const time =
     after.uid === uid ? Date.now() : await outdateLookups(await shardFor(rt.env, tenant), tenant);
   if (!(await store.saveLabels(directory, tenant, labels, time).finally(forgetTenantNames)))
-    throw fieldProblem("conflict", "uid", "is taken; choose another");
+    throw fieldProblem("conflict", "uid", say.tenantUidTaken);
   if (name !== tenant.name) await putTenant(rt, platform, id, { name });
   const updated = await findTenant(rt.directory, id);
   if (!updated) throw notFound("tenant");

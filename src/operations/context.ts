@@ -1,6 +1,7 @@
 import type { Actor } from "../contract/audit.js";
 import type { EndpointId } from "../contract/ids.js";
-import { Problem } from "../contract/problem.js";
+import type { LimitedAction } from "../contract/messages/access.js";
+import { Problem, say } from "../contract/problem.js";
 import type { Target } from "../contract/shards.js";
 import type { Env } from "../env.js";
 import type { Directory, Shard } from "../store/databases.js";
@@ -35,13 +36,13 @@ export function targetOf({ tenant }: Pick<Account, "tenant">, id: EndpointId): T
 }
 
 /** Throws a 429 when `subject` has done `action` far more often than normal use does. */
-export async function limitRate(env: Env, action: string, subject: string): Promise<void> {
+export async function limitRate(env: Env, action: LimitedAction, subject: string): Promise<void> {
   const outcome = await env.RATE_LIMITER?.limit({ key: `${action} ${subject}` });
   if (outcome?.success === false) {
-    throw new Problem("rate_limited", `Too many ${action} in the last minute. Wait, then retry.`);
+    throw new Problem("rate_limited", say.rateLimited(action));
   }
 }
 
-export function limitTenantRate(ctx: TenantContext, action: string): Promise<void> {
+export function limitTenantRate(ctx: TenantContext, action: LimitedAction): Promise<void> {
   return limitRate(ctx.env, action, `${ctx.tenantId} ${ctx.environment}`);
 }

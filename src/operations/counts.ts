@@ -1,5 +1,5 @@
 import type { Matched } from "../contract/jobs.js";
-import { fieldProblem } from "../contract/problem.js";
+import { fieldProblem, say } from "../contract/problem.js";
 import { SECOND } from "../lib/time.js";
 import { planOf } from "../plan.js";
 import { findTenants } from "../store/directory/tenants.js";
@@ -41,7 +41,7 @@ async function shardsOf(rt: Runtime, { tenantIds }: Audience): Promise<string[]>
   if (!tenantIds) return listNamesInUse(rt);
   const named = await findTenants(rt.directory, tenantIds);
   const unknown = tenantIds.find((id) => !named.some((tenant) => tenant.id === id));
-  if (unknown) throw fieldProblem("not_found", "tenant_ids", `there is no tenant ${unknown}`);
+  if (unknown) throw fieldProblem("not_found", "tenant_ids", say.unknownTenant(unknown));
   return [...new Set(named.map(({ shard }) => shard))];
 }
 

@@ -1,7 +1,7 @@
 import type { Page } from "../contract/common.js";
 import type { AdminDelivery, AdminDeliveryQuery, Delivery } from "../contract/deliveries.js";
 import type { DeliveryId, EndpointId, EventId } from "../contract/ids.js";
-import { notFound, Problem } from "../contract/problem.js";
+import { notFound, Problem, say } from "../contract/problem.js";
 import { refreshDispatcher, wakeDispatchers } from "../dispatch/stubs.js";
 import { iso, isoOrNull } from "../lib/time.js";
 import { mapPage, mergePages } from "../store/paging.js";
@@ -49,10 +49,7 @@ export async function listDeliveries(
 }
 
 function withdrawn(): Problem {
-  return new Problem(
-    "event_withdrawn",
-    "This delivery's event was withdrawn, and can't be sent again.",
-  );
+  return new Problem("event_withdrawn", say.deliveryWithdrawn);
 }
 
 export async function resendDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {
@@ -64,7 +61,7 @@ export async function resendDelivery(ctx: TenantContext, id: DeliveryId): Promis
   );
   if (!delivery) throw notFound("delivery");
   if (delivery.is_withdrawn) throw withdrawn();
-  if (!changed) throw new Problem("conflict", "This delivery's endpoint was deleted.");
+  if (!changed) throw new Problem("conflict", say.deliveryEndpointDeleted);
   // It may be waiting in the page being sent, and would then leave twice.
   ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, delivery.endpoint_id)], { how: "refresh" }));
   return toDelivery(delivery);
@@ -95,10 +92,7 @@ export async function cancelDelivery(ctx: TenantContext, id: DeliveryId): Promis
   );
   if (!delivery) throw notFound("delivery");
   if (delivery.state !== "canceled") {
-    throw new Problem(
-      "conflict",
-      `This delivery is ${statusOf(delivery.state)}; only a pending one can be canceled.`,
-    );
+    throw new Problem("conflict", say.notPending(statusOf(delivery.state)));
   }
   await refreshDispatcher(ctx.env, targetOf(ctx, delivery.endpoint_id));
   return toDelivery(delivery);

@@ -1,12 +1,12 @@
 import type { EndpointId } from "../contract/ids.js";
-import { fieldProblem, type Problem } from "../contract/problem.js";
+import { fieldProblem, type Problem, say } from "../contract/problem.js";
 import { claimEndpointId } from "../store/directory/endpoint-ids.js";
 import { hasEndpoint } from "../store/shard/endpoints.js";
 import type { TenantContext } from "./context.js";
 import { askEveryShard } from "./shards.js";
 
 export function idTaken(): Problem {
-  return fieldProblem("conflict", "id", "belongs to another endpoint, or to a deleted one");
+  return fieldProblem("conflict", "id", say.endpointIdTaken);
 }
 
 /** For an id that the caller chose. Throws unless it is this tenant's to use. */

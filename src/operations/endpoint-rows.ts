@@ -1,7 +1,7 @@
 import type { AuditAction, Changes } from "../contract/audit.js";
 import { type Endpoint, MASK } from "../contract/endpoints.js";
 import type { EndpointId } from "../contract/ids.js";
-import { notFound, Problem } from "../contract/problem.js";
+import { notFound, Problem, say } from "../contract/problem.js";
 import { refreshDispatcher } from "../dispatch/stubs.js";
 import { iso, isoOrNull } from "../lib/time.js";
 import { liveSecrets } from "../profiles/signing.js";
@@ -97,8 +97,5 @@ export async function applyEdit(
     await refreshDispatcher(ctx.env, targetOf(ctx, id));
     return edited;
   }
-  throw new Problem(
-    "conflict",
-    "The endpoint or its tenant is being changed by another call. Retry.",
-  );
+  throw new Problem("conflict", say.endpointBusy);
 }

@@ -1,6 +1,7 @@
 import { type EndpointPatch, MASK } from "../contract/endpoints.js";
 import type { EndpointId } from "../contract/ids.js";
-import { fieldProblem } from "../contract/problem.js";
+import type { ErrorMessage } from "../contract/messages/message.js";
+import { fieldProblem, say } from "../contract/problem.js";
 import { rulesOf } from "../profiles/index.js";
 import { addressRules, checkAddress } from "../security/address.js";
 import { isOwnedHeader } from "../security/headers.js";
@@ -29,7 +30,7 @@ export const DEFAULT_SETTINGS: Omit<Settings, "url"> = {
 
 export async function assertUidFree(ctx: TenantContext, uid: string | null): Promise<void> {
   const holder = uid && (await findEndpointIdByUid(ctx.shard, ctx, uid));
-  if (holder) throw fieldProblem("conflict", "uid", `is taken by ${holder}; choose another`);
+  if (holder) throw fieldProblem("conflict", "uid", say.endpointUidTaken(holder));
 }
 
 export async function assertUrlAllowed(ctx: TenantContext, url: string): Promise<void> {
@@ -37,7 +38,7 @@ export async function assertUrlAllowed(ctx: TenantContext, url: string): Promise
     new URL(url),
     addressRules(ctx.env, rulesOf(ctx.tenant).profile),
   );
-  if (refusal) throw fieldProblem("url_not_allowed", "url", refusal.reason);
+  if (refusal) throw fieldProblem("url_not_allowed", "url", refusal.message);
 }
 
 /** Seals each value. A masked one keeps its value in `stored`. */
@@ -50,14 +51,13 @@ function sealHeaders(
   const prefix = rulesOf(ctx.tenant).policy.header_prefix;
   const seen = new Set<string>();
   return mapValues(headers, async (value, name) => {
-    const refuse = (detail: string): Error =>
+    const refuse = (detail: ErrorMessage): Error =>
       fieldProblem("invalid_request", `headers.${name}`, detail);
-    if (isOwnedHeader(name, prefix))
-      throw refuse("Recado or HTTP sets this header; use another name");
-    if (seen.has(name.toLowerCase())) throw refuse("appears twice; header names ignore case");
+    if (isOwnedHeader(name, prefix)) throw refuse(say.reservedHeader);
+    if (seen.has(name.toLowerCase())) throw refuse(say.repeatedHeader);
     seen.add(name.toLowerCase());
     if (value !== MASK) return seal(ctx.env, id, value);
-    if (!Object.hasOwn(stored, name)) throw refuse("is masked; send its real value");
+    if (!Object.hasOwn(stored, name)) throw refuse(say.maskedHeader);
     return stored[name] as string;
   });
 }
@@ -81,13 +81,12 @@ export async function patchSettings(
     ? Object.values(patch.headers).includes(MASK)
     : Object.keys(current.headers).length > 0;
   if (!sameOrigin && asSent.headers === undefined && keepsStoredValues) {
-    const detail = "stored values are not sent to another origin; send them again, or {} for none";
-    throw fieldProblem("invalid_request", "headers", detail);
+    throw fieldProblem("invalid_request", "headers", say.headersForOtherOrigin);
   }
   const ordering = patch.ordering ?? current.ordering;
   const maxInFlight = patch.max_in_flight ?? current.maxInFlight;
   if (ordering === "strict" && maxInFlight > 1) {
-    throw fieldProblem("invalid_request", "max_in_flight", "must be 1 when ordering is strict");
+    throw fieldProblem("invalid_request", "max_in_flight", say.strictNeedsOneInFlight);
   }
   const channels = [...new Set(orKept(patch.channels, current.channels))];
   const filter = orKept(patch.filter, current.filter) ?? {};

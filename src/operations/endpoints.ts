@@ -12,7 +12,7 @@ import type {
 } from "../contract/endpoints.js";
 import { type EndpointId, newId } from "../contract/ids.js";
 import { COUNT_LIMIT } from "../contract/limits.js";
-import { notFound, Problem } from "../contract/problem.js";
+import { notFound, Problem, say } from "../contract/problem.js";
 import { callDispatcher, refreshDispatcher } from "../dispatch/stubs.js";
 import { rulesOf } from "../profiles/index.js";
 import type { Shard } from "../store/databases.js";
@@ -71,8 +71,7 @@ export function createEndpoint(
 
     if (await store.hasEndpoint(ctx.shard, id)) throw idTaken();
     await assertUidFree(ctx, settings.uid);
-    const detail = `The ${environment} environment may have ${limit} endpoints. Delete one first.`;
-    throw new Problem("limit_reached", detail);
+    throw new Problem("limit_reached", say.tooManyEndpoints(environment, limit));
   });
 }
 

@@ -1,7 +1,7 @@
 import type { Changes } from "../contract/audit.js";
 import type { Deleted, Page, PageQuery } from "../contract/common.js";
 import { NOTICE_TYPES } from "../contract/notices.js";
-import { fieldProblem, fieldsProblem, notFound, Problem } from "../contract/problem.js";
+import { fieldProblem, fieldsProblem, notFound, Problem, say } from "../contract/problem.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { defaultProfile } from "../env.js";
 import { elementsOf, memberOf } from "../lib/json-text.js";
@@ -106,15 +106,11 @@ function isTestKey(caller: Caller): boolean {
 }
 
 function needsLiveKey(): Problem {
-  return new Problem(
-    "forbidden",
-    "Both environments share the catalog, so a test key can't enforce a type, or change one that any other has written. Use a live key.",
-  );
+  return new Problem("forbidden", say.enforceNeedsLiveKey);
 }
 
 function assertConsistent({ example, schema, enforce }: CatalogEntry): void {
-  if (enforce && !schema)
-    throw fieldProblem("invalid_request", "enforce", "needs a schema; send one, or enforce: false");
+  if (enforce && !schema) throw fieldProblem("invalid_request", "enforce", say.enforceNeedsSchema);
   const compiled = schema && compileSchema(schema);
   const mismatches = compiled && example ? findMismatches(compiled, example, "example") : [];
   if (mismatches.length > 0) throw fieldsProblem("invalid_request", mismatches);
@@ -183,7 +179,7 @@ export async function putEventType(
     const directory = auditedDirectory(rt, "event_type.saved", name, abridged(changes));
     if (await store.putEventType(directory, type, before).finally(forgetSchemas)) return type;
   }
-  throw new Problem("conflict", "Others are changing this type at the same time. Try again.");
+  throw new Problem("conflict", say.typeBusy);
 }
 
 export async function deleteEventType(rt: Runtime, caller: Caller, name: string): Promise<Deleted> {

@@ -1,7 +1,7 @@
 import type { Environment } from "../contract/common.js";
 import type { JobId, TenantId } from "../contract/ids.js";
 import type { Job } from "../contract/jobs.js";
-import { Problem } from "../contract/problem.js";
+import { Problem, say } from "../contract/problem.js";
 import { FIRST_SHARD } from "../contract/shards.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { iso, isoOrNull } from "../lib/time.js";
@@ -67,7 +67,7 @@ export async function getJob(rt: Runtime, caller: Caller, id: JobId): Promise<Jo
 
 /** A job is stored in the shard whose keeper runs it. A shard that is down hides no other's jobs. */
 export async function getJobDetails(rt: Runtime, caller: Caller, id: JobId): Promise<JobDetails> {
-  const noSuchJob = new Problem("not_found", "No such job. One is kept for 30 days after it ends.");
+  const noSuchJob = new Problem("not_found", say.noSuchJob);
   // An account's jobs are all in `DB`.
   const names = caller === ADMIN ? await listNamesInUse(rt) : [FIRST_SHARD];
   const searches = names.map(async (name) => {

@@ -1,7 +1,7 @@
 import type { Deleted, Page } from "../contract/common.js";
 import { type KeyId, newId } from "../contract/ids.js";
 import type { CreatedKey, Key, KeyInput, KeyQuery } from "../contract/keys.js";
-import { fieldProblem, notFound } from "../contract/problem.js";
+import { fieldProblem, notFound, say } from "../contract/problem.js";
 import { sha256Hex } from "../lib/bytes.js";
 import { iso } from "../lib/time.js";
 import { newToken } from "../security/tokens.js";
@@ -30,15 +30,11 @@ export async function createKey(rt: Runtime, caller: Caller, input: KeyInput): P
   if (input.tenant_id) assertReaches(caller, input.tenant_id, "tenant_id");
   else authorize(caller, "admin");
   if (caller.environment && caller.environment !== input.environment) {
-    throw fieldProblem(
-      "forbidden",
-      "environment",
-      `this key issues ${caller.environment} keys only`,
-    );
+    throw fieldProblem("forbidden", "environment", say.issuesOnly(caller.environment));
   }
   const tenant = input.tenant_id && (await findTenant(rt.directory, input.tenant_id));
   if (tenant && !existsIn(tenant, input.environment))
-    throw fieldProblem("not_found", "tenant_id", `no such tenant in ${input.environment}`);
+    throw fieldProblem("not_found", "tenant_id", say.noTenantIn(input.environment));
   const secret = newToken(`hk_${input.environment}_sec_`);
   const id = newId("key");
   const { environment, scopes, name, tenant_id: tenantId } = input;
@@ -56,7 +52,7 @@ export async function createKey(rt: Runtime, caller: Caller, input: KeyInput): P
       createdAt: Date.now(),
     },
   );
-  if (!row) throw fieldProblem("not_found", "tenant_id", "no such tenant; create it first");
+  if (!row) throw fieldProblem("not_found", "tenant_id", say.createTenantFirst);
   return { ...toKey(row), secret };
 }
 

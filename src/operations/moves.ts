@@ -1,6 +1,6 @@
 import { type JobId, newId, type TenantId } from "../contract/ids.js";
 import type { Job } from "../contract/jobs.js";
-import { fieldProblem, notFound, Problem } from "../contract/problem.js";
+import { fieldProblem, notFound, Problem, say } from "../contract/problem.js";
 import type { RebalancePlan } from "../contract/shards.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { isRefused } from "../store/assertions.js";
@@ -25,37 +25,31 @@ import { planMoves } from "./rebalance.js";
 import { askShard, listShards, probe } from "./shards.js";
 
 function beingMoved(): Problem {
-  return new Problem(
-    "conflict",
-    "Another move of this tenant is under way. Wait for its job to end.",
-  );
+  return new Problem("conflict", say.moveUnderWay);
 }
 
 /** Throws the reason why the tenant can't go to that shard now, if there is one. */
 async function assertMayMove({ env }: Runtime, tenant: TenantRow, to: string): Promise<void> {
   if (!env.KEEPERS) {
-    throw new Problem(
-      "conflict",
-      "A move needs the KEEPERS binding. Add it to wrangler.toml, and deploy.",
-    );
+    throw new Problem("conflict", say.moveNeedsKeepers);
   }
-  if (tenant.id === OPERATOR)
-    throw new Problem("conflict", `${OPERATOR} is built in, and stays in DB.`);
-  if (tenant.status !== "active") throw new Problem("conflict", "This tenant is being deleted.");
+  if (tenant.id === OPERATOR) throw new Problem("conflict", say.tenantCannotMove(OPERATOR));
+  if (tenant.status !== "active") throw new Problem("conflict", say.tenantBeingDeleted);
   const names = shardNames(env);
   if (!names.includes(to)) {
-    throw fieldProblem("invalid_request", "shard", `no such shard; there are ${names.join(", ")}`);
+    throw fieldProblem("invalid_request", "shard", say.noSuchShard(names.join(", ")));
   }
   const source = await openShard(env, tenant.shard);
   if (await hasTransit(source, tenant.id)) throw beingMoved();
-  if (to === tenant.shard) throw fieldProblem("conflict", "shard", "the tenant is there already");
+  if (to === tenant.shard) throw fieldProblem("conflict", "shard", say.alreadyInShard);
 
   const found = await probe(env, to);
-  if ("detail" in found) throw fieldProblem("conflict", "shard", `is unreachable: ${found.detail}`);
+  if ("detail" in found)
+    throw fieldProblem("conflict", "shard", say.shardUnreachable(found.detail));
   if (await hasTransit(await openShard(env, to), tenant.id)) throw beingMoved();
   const needed = (await estimateSizes(source)).get(tenant.id) ?? 0;
   if (!hasRoomForMove(env, found.size + needed)) {
-    const detail = `has no room: it holds ${found.size} of ${limitBytes(env)} bytes, and the tenant needs about ${needed}`;
+    const detail = say.shardHasNoRoom(found.size, limitBytes(env), needed);
     throw fieldProblem("conflict", "shard", detail);
   }
 }

@@ -1,4 +1,4 @@
-import { Problem } from "../contract/problem.js";
+import { Problem, say } from "../contract/problem.js";
 import { sha256Hex } from "../lib/bytes.js";
 import { SECOND } from "../lib/time.js";
 import type { Runtime } from "./context.js";
@@ -61,7 +61,7 @@ async function takeTurn<Result>(
     if (wait > 0) await scheduler.wait(wait);
     earlier = await memo.read();
   }
-  throw new Problem("storage_unavailable", "An earlier try is still under way. Retry shortly.");
+  throw new Problem("storage_unavailable", say.stillUnderWay);
 }
 
 /** Gives every try the result of the first that succeeded. */

@@ -1,6 +1,6 @@
 import { Environment } from "../contract/common.js";
 import type { PauseState } from "../contract/pausing.js";
-import { Problem } from "../contract/problem.js";
+import { Problem, say } from "../contract/problem.js";
 import { FIRST_SHARD } from "../contract/shards.js";
 import { isoOrNull } from "../lib/time.js";
 import * as store from "../store/pauses.js";
@@ -38,8 +38,7 @@ async function tellShards(
     });
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    const rest = "The change holds for the other shards, and reaches that one when it is back.";
-    throw new Problem(error.code, `${error.message} ${rest}`);
+    throw new Problem(error.code, say.holdsForOtherShards(error.detail));
   }
   return stateOf(pauses, environment);
 }

@@ -1,5 +1,5 @@
 import type { SQL } from "drizzle-orm";
-import { fieldProblem } from "../contract/problem.js";
+import { fieldProblem, say } from "../contract/problem.js";
 import { sha256Hex } from "../lib/bytes.js";
 import { canonical } from "../schemas/values.js";
 import { seal, unseal } from "../security/vault.js";
@@ -24,8 +24,7 @@ export async function answerOnce<Answer>(
     if (sealed === undefined) return undefined;
     const saved = JSON.parse(await unseal(ctx.env, ownerOf(name), sealed));
     if (saved.fingerprint === fingerprint) return saved.answer;
-    const detail = "was used for a different request; send the same request, or a new key";
-    throw fieldProblem("idempotency_conflict", "Idempotency-Key", detail);
+    throw fieldProblem("idempotency_conflict", "Idempotency-Key", say.keyOfOtherRequest);
   };
   const save: Save<Answer> = async (answer) =>
     saveAnswer(name, await seal(ctx.env, ownerOf(name), JSON.stringify({ fingerprint, answer })));

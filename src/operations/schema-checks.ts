@@ -1,4 +1,4 @@
-import type { FieldError } from "../contract/common.js";
+import type { BadField } from "../contract/problem.js";
 import { SECOND } from "../lib/time.js";
 import { findMismatches } from "../schemas/check.js";
 import { compileSchema, type Rule } from "../schemas/compile.js";
@@ -65,7 +65,7 @@ function snapshotFor(rt: Runtime): Snapshot | Promise<Snapshot> {
  * Each path of `data`, which is JSON text, that doesn't fit its type's schema. Empty if the type is
  * not enforced. Calls that are made at once with the same `rt` share one query.
  */
-export async function mismatchesOf(rt: Runtime, type: string, data: string): Promise<FieldError[]> {
+export async function mismatchesOf(rt: Runtime, type: string, data: string): Promise<BadField[]> {
   const schema = (await snapshotFor(rt)).schemas.get(type);
   if (!schema) return [];
   schema.compiled ??= compileSchema(schema.text);

@@ -1,7 +1,7 @@
 import type { Endpoint, RotateInput, Signing, SigningSecret } from "../contract/endpoints.js";
 import type { EndpointId } from "../contract/ids.js";
 import { MAX_LIVE_SECRETS } from "../contract/limits.js";
-import { fieldProblem, Problem } from "../contract/problem.js";
+import { fieldProblem, Problem, say } from "../contract/problem.js";
 import { sha256Hex } from "../lib/bytes.js";
 import { SECOND } from "../lib/time.js";
 import { generatePrivateKey, publicKeyOf } from "../profiles/ed25519.js";
@@ -35,13 +35,12 @@ export async function chooseSecret(
     return { text };
   }
   if (!scheme.takesEd25519) {
-    throw fieldProblem("invalid_request", "signing", "this tenant's profile signs with HMAC only");
+    throw fieldProblem("invalid_request", "signing", say.hmacOnly);
   }
   const text = secret ?? generatePrivateKey();
   const publicKey = await publicKeyOf(text);
   if (publicKey) return { text, publicKey };
-  const detail = "must be whsk_ followed by an Ed25519 private key in base64";
-  throw fieldProblem("invalid_request", "secret", detail);
+  throw fieldProblem("invalid_request", "secret", say.badEd25519Key);
 }
 
 export async function toStored(
@@ -84,8 +83,7 @@ export async function rotateSecret(
         retired.push({ ...old, expiresAt });
     }
     if (retired.length >= MAX_LIVE_SECRETS) {
-      const detail = `${MAX_LIVE_SECRETS} secrets are live already. Call finish-rotation first.`;
-      throw new Problem("limit_reached", detail);
+      throw new Problem("limit_reached", say.tooManySecrets(MAX_LIVE_SECRETS));
     }
     return { secrets: [await toStored(ctx, id, secret), ...retired] };
   });
@@ -110,10 +108,7 @@ export async function finishRotation(
 ): Promise<Endpoint> {
   const edited = await applyEdit(ctx, id, "endpoint.rotation_finished", async (current) => {
     if (only !== undefined && only !== (await rotationIdOf(current))) {
-      throw new Problem(
-        "conflict",
-        "The secret has been rotated again, so nothing was finished. Check that your server has the newest one first.",
-      );
+      throw new Problem("conflict", say.rotatedAgain);
     }
     return { secrets: current.secrets.slice(0, 1) };
   });

@@ -1,4 +1,4 @@
-import { Problem } from "../contract/problem.js";
+import { Problem, say } from "../contract/problem.js";
 import { FIRST_SHARD, type ShardSummary } from "../contract/shards.js";
 import type { Env } from "../env.js";
 import { faultKindOf } from "../lib/fault.js";
@@ -59,7 +59,7 @@ export async function askShard<Result>(
   withinMs = READ_WITHIN,
 ): Promise<Result> {
   const unavailable = (why: string): Problem =>
-    new Problem("storage_unavailable", `The shard ${name} is unavailable: ${why}.`);
+    new Problem("storage_unavailable", say.shardUnavailable(name, why));
   const asking = openShard(env, name).then(async (shard) => ({ result: await ask(shard) }));
   const answer = await within(withinMs, asking).catch((error) => {
     if (faultKindOf(error) !== "storage") throw error;

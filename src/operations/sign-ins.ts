@@ -2,7 +2,7 @@ import type { Actor } from "../contract/audit.js";
 import type { KeyId } from "../contract/ids.js";
 import type { KeyScope } from "../contract/keys.js";
 import type { PortalLink, PortalLinkInput } from "../contract/portal.js";
-import { fieldProblem } from "../contract/problem.js";
+import { fieldProblem, say } from "../contract/problem.js";
 import { sha256Hex } from "../lib/bytes.js";
 import { HOUR, iso, MINUTE } from "../lib/time.js";
 import { newToken } from "../security/tokens.js";
@@ -46,7 +46,7 @@ export async function createPortalLink(
   const allowed = dashboardScopes(caller);
   const scopes = input.scopes ?? allowed;
   if (!scopes.every((scope) => allowed.includes(scope))) {
-    throw fieldProblem("forbidden", "scopes", `this key may grant ${allowed.join(" and ")} only`);
+    throw fieldProblem("forbidden", "scopes", say.mayGrantOnly(allowed.join(" and ")));
   }
   await limitTenantRate(ctx, "sign-ins");
   const { tenantId, environment } = ctx;
@@ -98,11 +98,7 @@ export async function signInWithKey(
   const caller = await authenticate(rt, key);
   const scopes = dashboardScopes(caller);
   if (scopes.length === 0 || (caller !== ADMIN && !caller.tenant)) {
-    throw fieldProblem(
-      "forbidden",
-      "key",
-      "must be a tenant's key with webhooks:read, or ADMIN_TOKEN",
-    );
+    throw fieldProblem("forbidden", "key", say.keyCannotSignIn);
   }
   return issue(rt, caller, {
     kind: "session",

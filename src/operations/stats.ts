@@ -1,6 +1,6 @@
 import { hasResponseTime } from "../contract/deliveries.js";
 import type { EndpointId } from "../contract/ids.js";
-import { fieldProblem } from "../contract/problem.js";
+import { fieldProblem, say } from "../contract/problem.js";
 import type { Stats, StatsPeriod, StatsQuery } from "../contract/stats.js";
 import { DAY, HOUR, iso } from "../lib/time.js";
 import {
@@ -69,8 +69,7 @@ export async function endpointStats(
   const first = query.since ? Math.floor(Date.parse(query.since) / period) : last - usual + 1;
   const length = last - first + 1;
   if (length < 1 || length > MAX_PERIODS) {
-    const detail = `must be before until, by at most ${MAX_PERIODS} ${query.interval}s`;
-    throw fieldProblem("invalid_request", "since", detail);
+    throw fieldProblem("invalid_request", "since", say.periodTooLong(MAX_PERIODS, query.interval));
   }
   const starts = Array.from({ length }, (_, index) => (first + index) * period);
   const spans = starts.map((start) => ({ first: start, last: start + period - 1 }));

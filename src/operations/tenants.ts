@@ -1,6 +1,7 @@
 import type { Page } from "../contract/common.js";
 import type { TenantId } from "../contract/ids.js";
-import { fieldProblem, notFound, Problem } from "../contract/problem.js";
+import { messageOf } from "../contract/messages/zod.js";
+import { fieldProblem, notFound, Problem, say } from "../contract/problem.js";
 import { FIRST_SHARD } from "../contract/shards.js";
 import {
   NewTenantId,
@@ -80,8 +81,7 @@ export async function listTenants(
 }
 
 function assertNotBuiltIn(id: TenantId): void {
-  if (id === OPERATOR)
-    throw fieldProblem("invalid_request", "id", `${OPERATOR} is built in and fixed`);
+  if (id === OPERATOR) throw fieldProblem("invalid_request", "id", say.tenantBuiltIn(OPERATOR));
 }
 
 async function assertSecretsSuit(
@@ -94,10 +94,9 @@ async function assertSecretsSuit(
     for (const { sealed, publicKey } of liveSecrets(endpoint.secrets)) {
       if (publicKey ? scheme.takesEd25519 : scheme.keyOf(await unseal(rt.env, endpoint.id, sealed)))
         continue;
-      const rule = publicKey
-        ? "is an Ed25519 key, which this profile can't sign with"
-        : scheme.secretRule;
-      const detail = `a secret of ${endpoint.id} ${rule}; rotate it and finish the rotation first`;
+      const detail = publicKey
+        ? say.ed25519UnfitForProfile(endpoint.id)
+        : say.secretUnfitForProfile(endpoint.id, scheme.secretRule);
       throw fieldProblem("conflict", "profile", detail);
     }
   }
@@ -158,8 +157,8 @@ export async function claimTenant(
     .catch((error) => {
       if (!isRefused(error, "name_taken")) throw error;
       throw confinement
-        ? fieldProblem("conflict", "uid", "is the id of a tenant; choose another")
-        : fieldProblem("conflict", "id", "is the uid of an application; choose another");
+        ? fieldProblem("conflict", "uid", say.uidIsTenantId)
+        : fieldProblem("conflict", "id", say.idIsApplicationUid);
     });
 }
 
@@ -171,15 +170,12 @@ export async function finishCreating(rt: Runtime, row: TenantRow): Promise<void>
 /** Settings hold for both environments, so a test key must leave alone a tenant that is live. */
 async function assertNotLive(rt: Runtime, shard: Shard, id: TenantId): Promise<void> {
   if (!(await hasLiveKey(rt.directory, id)) && !(await hasLiveData(shard, id))) return;
-  throw new Problem(
-    "forbidden",
-    "This tenant has a live key, endpoint or event, so only a live key can change it.",
-  );
+  throw new Problem("forbidden", say.tenantNeedsLiveKey);
 }
 
 function assertNotDeleting({ status }: Pick<TenantRow, "status">): void {
   if (status === "active") return;
-  throw new Problem("conflict", "This tenant is being deleted. Its id is free once that is done.");
+  throw new Problem("conflict", say.tenantIdNotFreeYet);
 }
 
 export async function putTenant(
@@ -190,7 +186,7 @@ export async function putTenant(
 ): Promise<Tenant> {
   assertNotBuiltIn(id);
   const issue = NewTenantId.safeParse(id).error?.issues[0];
-  if (issue) throw fieldProblem("invalid_request", "id", issue.message);
+  if (issue) throw fieldProblem("invalid_request", "id", messageOf(issue));
 
   // Of two calls that race to create it, one does, and both then apply their settings.
   const known = await store.findTenant(rt.directory, id);
@@ -236,8 +232,7 @@ async function applySettings(
   const tenant = await getTenant(rt, id);
   assertNotDeleting(tenant);
   if (!isSaved) {
-    const detail = "can't change while deliveries are pending; wait for them or cancel them";
-    throw fieldProblem("conflict", "profile", detail);
+    throw fieldProblem("conflict", "profile", say.deliveriesPending);
   }
   await refreshAll(rt, row, endpoints);
   return tenant;

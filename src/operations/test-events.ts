@@ -1,7 +1,7 @@
 import type { Delivery } from "../contract/deliveries.js";
 import type { TestInput } from "../contract/endpoints.js";
 import { type EndpointId, newId } from "../contract/ids.js";
-import { fieldProblem, notFound } from "../contract/problem.js";
+import { fieldProblem, notFound, say } from "../contract/problem.js";
 import { wakeDispatchers } from "../dispatch/stubs.js";
 import { rulesOf } from "../profiles/index.js";
 import { insertEvents } from "../store/shard/publishing.js";
@@ -19,11 +19,10 @@ export async function exampleDraft(
   index?: number,
 ): Promise<Draft> {
   if (ctx.environment !== "test") {
-    const detail = "is for the test environment only, since a receiver would take it for real";
-    throw fieldProblem("forbidden", "type", detail);
+    throw fieldProblem("forbidden", "type", say.exampleInLive);
   }
   const data = await exampleOf(ctx, type, index);
-  if (data === null) throw fieldProblem("invalid_request", "type", "has no example in the catalog");
+  if (data === null) throw fieldProblem("invalid_request", "type", say.noExample);
   return { type, data };
 }
 

@@ -1,6 +1,6 @@
 import { type EndpointPatch, MASK } from "../contract/endpoints.js";
 import { MAX_CUSTOM_HEADERS } from "../contract/limits.js";
-import { fieldProblem } from "../contract/problem.js";
+import { fieldProblem, say } from "../contract/problem.js";
 import { toBase64 } from "../lib/bytes.js";
 
 const isAuthorization = (name: string): boolean => name.toLowerCase() === "authorization";
@@ -24,17 +24,15 @@ export function moveCredentials(
   const url = patch.url === undefined ? undefined : new URL(patch.url);
   if (!url?.username && !url?.password) return patch;
   if (/%3a/i.test(url.username)) {
-    const detail = "has a colon in its user, which Basic authentication can't carry";
-    throw fieldProblem("invalid_request", "url", detail);
+    throw fieldProblem("invalid_request", "url", say.colonInUser);
   }
   const headers = Object.entries(patch.headers === undefined ? stored : (patch.headers ?? {}));
   if (headers.some(([name, value]) => isAuthorization(name) && value !== MASK)) {
-    const detail = "holds credentials, and so does the Authorization header; keep one of the two";
-    throw fieldProblem("invalid_request", "url", detail);
+    throw fieldProblem("invalid_request", "url", say.credentialsTwice);
   }
   const others = headers.filter(([name]) => !isAuthorization(name));
   if (others.length >= MAX_CUSTOM_HEADERS) {
-    throw fieldProblem("invalid_request", "headers", `holds at most ${MAX_CUSTOM_HEADERS} headers`);
+    throw fieldProblem("invalid_request", "headers", say.tooManyHeaders(MAX_CUSTOM_HEADERS));
   }
   const Authorization = `Basic ${toBase64(bytesOf(`${url.username}:${url.password}`))}`;
   url.username = "";

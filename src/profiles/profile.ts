@@ -1,5 +1,6 @@
 import type { Environment } from "../contract/common.js";
 import type { Signing } from "../contract/endpoints.js";
+import type { ErrorMessage } from "../contract/messages/message.js";
 import type { Policy } from "../contract/tenants.js";
 import { elementsOf } from "../lib/json-text.js";
 
@@ -33,7 +34,7 @@ export interface Scheme {
   /** The HMAC key, or null if this scheme can't use the secret. */
   keyOf(secret: string): Uint8Array<ArrayBuffer> | null;
   /** Says what `keyOf` accepts. */
-  secretRule: string;
+  secretRule: ErrorMessage;
   takesEd25519: boolean;
   /** The text that is signed ahead of the body. */
   preamble(message: Pick<Message, "eventId" | "timestamp">): string;

@@ -10,7 +10,7 @@ export function generateSecret(): string {
 
 export async function importSecret(scheme: Scheme, secret: string): Promise<SigningKey> {
   const key = scheme.keyOf(secret);
-  if (!key) throw new Error(`The secret ${scheme.secretRule}.`);
+  if (!key) throw new Error(`The secret ${scheme.secretRule.en}.`);
   return crypto.subtle.importKey("raw", key, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
 }
 

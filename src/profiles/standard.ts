@@ -1,3 +1,4 @@
+import { say } from "../contract/messages/index.js";
 import { fromBase64, toBase64 } from "../lib/bytes.js";
 import { iso } from "../lib/time.js";
 import { type Profile, withData } from "./profile.js";
@@ -18,7 +19,7 @@ export const standard: Profile = {
       const encoded = SECRET.exec(secret)?.[1];
       return encoded === undefined ? null : fromBase64(encoded);
     },
-    secretRule: "must be whsec_ followed by base64",
+    secretRule: say.badHmacSecret,
     takesEd25519: true,
     preamble: ({ eventId, timestamp }) => `${eventId}.${timestamp}.`,
     headers: {

@@ -1,10 +1,11 @@
+import { say } from "../contract/messages/index.js";
 import { toHex, utf8 } from "../lib/bytes.js";
 import type { Scheme } from "./profile.js";
 
 /** `t=<seconds>,v1=<hex>`, keyed with the whole secret. Shared by loja and qorvie. */
 export const timestamped: Scheme = {
   keyOf: (secret) => (secret ? utf8(secret) : null),
-  secretRule: "must not be empty",
+  secretRule: say.empty,
   takesEd25519: false,
   preamble: ({ timestamp }) => `${timestamp}.`,
   headers: {

@@ -1,5 +1,7 @@
 import type { OutputUnit, Schema } from "@cfworker/json-schema";
-import type { FieldError } from "../contract/common.js";
+import { say } from "../contract/messages/index.js";
+import { type ErrorMessage, englishOnly } from "../contract/messages/message.js";
+import type { BadField } from "../contract/problem.js";
 import { findRepeatedKey } from "../lib/json-text.js";
 import { Budget, OverBudget } from "./budget.js";
 import type { Rule } from "./compile.js";
@@ -22,7 +24,6 @@ const WRAPPERS = new Set(["properties", "prefixItems", "allOf", "unevaluatedProp
 /** The library's own messages quote the data, so these are made from the schema alone. */
 const DEMANDS: Record<string, (schema: Schema) => string> = {
   type: ({ type }) => `must be of type ${[type].flat().join(" or ")}`,
-  required: () => "is required",
   minimum: ({ minimum }) => `must be at least ${minimum}`,
   maximum: ({ maximum }) => `must be at most ${maximum}`,
   exclusiveMinimum: ({ exclusiveMinimum }) => `must be more than ${exclusiveMinimum}`,
@@ -66,23 +67,19 @@ function pathOf({ instanceLocation, keyword, error }: OutputUnit, data: unknown)
   return keyword === "required" ? [...path, error.slice(error.indexOf('"') + 1, -2)] : path;
 }
 
-function detailOf({ keyword, keywordLocation }: OutputUnit, unfolded: Schema): string {
+function detailOf({ keyword, keywordLocation }: OutputUnit, unfolded: Schema): ErrorMessage {
+  if (keyword === "required") return say.required;
+  if (keyword === "false") return englishOnly("is not allowed");
   const keys = keysOf(keywordLocation).slice(0, -1);
-  return (
-    DEMANDS[keyword]?.(keys.reduce((outer, key) => outer[key], unfolded)) ?? `fails ${keyword}`
-  );
+  const demand = DEMANDS[keyword]?.(keys.reduce((outer, key) => outer[key], unfolded));
+  return englishOnly(demand ?? `fails ${keyword}`);
 }
 
-function describe(
-  errors: OutputUnit[],
-  data: unknown,
-  unfolded: Schema,
-  root: string,
-): FieldError[] {
+function describe(errors: OutputUnit[], data: unknown, unfolded: Schema, root: string): BadField[] {
   const causes = errors.filter(({ keyword }) => !WRAPPERS.has(keyword)).slice(0, MAX_ERRORS_READ);
   // Keys count as unevaluated once the subschema that has them fails, so other errors come first.
   const direct = causes.filter(({ keyword }) => keyword !== "false");
-  const details = new Map<string, string>();
+  const details = new Map<string, ErrorMessage>();
   let union: string | undefined;
   for (const error of direct.length > 0 ? direct : causes) {
     // Why each alternative failed would name paths that may be right for another.
@@ -90,7 +87,7 @@ function describe(
     if (error.keyword === "anyOf" || error.keyword === "oneOf") union = `${error.keywordLocation}/`;
     const field = fieldAt(root, pathOf(error, data));
     if (details.has(field)) continue;
-    details.set(field, error.keyword === "false" ? "is not allowed" : detailOf(error, unfolded));
+    details.set(field, detailOf(error, unfolded));
     if (details.size === MAX_MISMATCHES) break;
   }
   return [...details].map(([field, detail]) => ({ field, detail }));
@@ -107,10 +104,10 @@ function allErrors(data: unknown, unfolded: Schema): OutputUnit[] {
 }
 
 /** One error for each path of the JSON text that doesn't fit. Fields start with `root`. */
-export function findMismatches(schema: Rule, text: string, root: string): FieldError[] {
+export function findMismatches(schema: Rule, text: string, root: string): BadField[] {
   // The check would see the last of two equal keys, and an endpoint's filter the first.
   const repeated = findRepeatedKey(text);
-  if (repeated) return [{ field: fieldAt(root, repeated), detail: "appears twice; send it once" }];
+  if (repeated) return [{ field: fieldAt(root, repeated), detail: say.repeatedField }];
   const data = JSON.parse(text, /\\ud[89a-f]/i.test(text) ? withWellFormedKeys : undefined);
   const budget = new Budget(BASE_STEPS + STEPS_PER_CHARACTER * text.length);
   try {
@@ -119,7 +116,7 @@ export function findMismatches(schema: Rule, text: string, root: string): FieldE
   } catch (error) {
     // A long chain of references at each level of deep data can exhaust the stack before the budget.
     if (error instanceof OverBudget || error instanceof RangeError)
-      return [{ field: root, detail: TOO_COSTLY }];
+      return [{ field: root, detail: englishOnly(TOO_COSTLY) }];
     throw error;
   }
 }

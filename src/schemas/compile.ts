@@ -1,4 +1,5 @@
 import type { Schema } from "@cfworker/json-schema";
+import { englishOnly } from "../contract/messages/message.js";
 import { fieldProblem, type Problem } from "../contract/problem.js";
 import { utf8 } from "../lib/bytes.js";
 import { Assertions, checkedFormat, Keywords, whyUnenforced } from "./keywords.js";
@@ -46,7 +47,7 @@ export interface Rule {
 const NO_ID = "https://schema.invalid/";
 
 function refusal(path: Path, detail: string): Problem {
-  return fieldProblem("invalid_request", fieldAt("schema", path), detail);
+  return fieldProblem("invalid_request", fieldAt("schema", path), englishOnly(detail));
 }
 
 function patternAt(path: Path, source: string): Pattern {

@@ -1,3 +1,5 @@
+import { say } from "../contract/messages/index.js";
+import type { ErrorMessage } from "../contract/messages/message.js";
 import type { Env } from "../env.js";
 import type { Profile } from "../profiles/profile.js";
 import { type Resolver, resolve } from "./dns.js";
@@ -5,7 +7,13 @@ import { isPublicAddress } from "./ip.js";
 
 export interface Refusal {
   error: "blocked_address" | "dns";
+  message: ErrorMessage;
+  /** The message in English, as an attempt records it. */
   reason: string;
+}
+
+function refusal(message: ErrorMessage, error: Refusal["error"] = "blocked_address"): Refusal {
+  return { error, message, reason: message.en };
 }
 
 export interface AddressRules {
@@ -28,35 +36,25 @@ const PUBLIC_NAME = /^(?=.{1,253}$)([a-z0-9_-]{1,63}\.)+[a-z0-9-]{1,63}$/;
 /** The URL parser has already rewritten every spelling of an address to one of these two. */
 const IP_LITERAL = /^\[|^[\d.]+$/;
 
-function faultInSpelling(url: URL, host: string, rules: AddressRules): string | null {
-  if (url.protocol !== "https:") return "must start with https://";
-  if (IP_LITERAL.test(host)) return "must name a host, not an IP address";
-  if (LOCAL_NAME.test(host) || !PUBLIC_NAME.test(host)) return "must name a public host";
-  if (rules.port443Only && url.port !== "") return "must use port 443";
+function faultInSpelling(url: URL, host: string, rules: AddressRules): ErrorMessage | null {
+  if (url.protocol !== "https:") return say.notHttps;
+  if (IP_LITERAL.test(host)) return say.hostIsIp;
+  if (LOCAL_NAME.test(host) || !PUBLIC_NAME.test(host)) return say.hostNotPublic;
+  if (rules.port443Only && url.port !== "") return say.notPort443;
   return null;
 }
 
 /** Why nothing may be sent to `url`, or null. Throws a `Fault` if the resolver doesn't answer. */
 export async function checkAddress(url: URL, rules: AddressRules): Promise<Refusal | null> {
-  if (url.username || url.password) {
-    return { error: "blocked_address", reason: "must not hold credentials; send them as a header" };
-  }
+  if (url.username || url.password) return refusal(say.urlHasCredentials);
   const isHttp = url.protocol === "http:" || url.protocol === "https:";
   if (rules.allowLoopback && isHttp && LOOPBACK_HOSTS.includes(url.hostname)) return null;
 
   const host = url.hostname.replace(/\.$/, "");
-  const reason = faultInSpelling(url, host, rules);
-  if (reason) return { error: "blocked_address", reason };
+  const fault = faultInSpelling(url, host, rules);
+  if (fault) return refusal(fault);
 
   const addresses = await resolve(rules.resolver, host);
-  if (addresses.length === 0) {
-    return { error: "dns", reason: `${host} does not resolve; check its DNS records` };
-  }
-  if (!addresses.every(isPublicAddress)) {
-    return {
-      error: "blocked_address",
-      reason: `${host} resolves to an address that is not public`,
-    };
-  }
-  return null;
+  if (addresses.length === 0) return refusal(say.hostNotFound(host), "dns");
+  return addresses.every(isPublicAddress) ? null : refusal(say.addressNotPublic(host));
 }

@@ -1,18 +1,23 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { RecoverInput } from "../../src/contract/deliveries.js";
+import { Filter } from "../../src/contract/filters.js";
+import { PORTUGUESE_BY_CODE } from "../../src/contract/messages/codes.js";
+import { syntaxCause } from "../../src/contract/messages/json-syntax.js";
+import { englishOnly } from "../../src/contract/messages/message.js";
 import { parse } from "../../src/contract/parse.js";
-import { fieldProblem, Problem } from "../../src/contract/problem.js";
-import { PLAIN_ENGLISH } from "../../src/i18n/en.js";
-import { PLACEHOLDER, phrasebook } from "../../src/i18n/phrasebook.js";
-import { localizeProblem } from "../../src/i18n/problems.js";
-import { PORTUGUESE, PORTUGUESE_BY_CODE } from "../../src/i18n/pt-br.js";
-import { GAP, messagesReachedFrom } from "../support/messages.js";
+import { fieldProblem, Problem, say } from "../../src/contract/problem.js";
 
-const ROOTS = [
-  ["src/api/compat/routes.ts", "compatRoutes"],
-  ["src/api/errors.ts", "problemResponse"],
-];
+/** No route that answers in Portuguese gives these. A new message gets Portuguese instead. */
+const ENGLISH_ONLY = `alreadyRestored backupOfOtherKey backupTooNew badEventId badReturnUrl
+  batchTooLong createdDuringRestore deploymentNotEmpty endpointIdClash
+  enforceNeedsLiveKey enforceNeedsSchema fullDuringRestore idIsApplicationUid
+  issuesOnly keyNeedsTenant keyNotUtf8 keyOfOtherEvent keyOfWithdrawnEvent
+  managedThroughV1 mayGrantOnly needsPeriodOrReference needsReferenceOrEvent
+  notASchema notAnObjectOrArray onlyRecadoPublishes otherRestoreUnfinished
+  partOutOfOrder periodTooLong periodWithReference restoreNotStarted shardFull
+  tenantBeingRestored tenantCannotMove tenantIdInUse tenantNeedsLiveKey
+  tenantUidTaken typeBusy uidIsTenantId unknownTenant`.split(/\s+/);
 
 function problemOf(schema, value) {
   try {
@@ -22,26 +27,53 @@ function problemOf(schema, value) {
   }
 }
 
-test("every message that a Portuguese route can reach is in src/i18n/pt-br.ts", () => {
-  const reached = messagesReachedFrom(ROOTS);
-  // One from a schema, an operation, a helper of one and a term shows that the search goes deep.
-  expect([...reached.keys()]).toEqual(
-    expect.arrayContaining([
-      "must be valid Unicode text",
-      `${GAP} secrets are live already. Call finish-rotation first.`,
-      "must use port 443",
-      "resends",
-    ]),
-  );
-  const translated = Object.keys(PORTUGUESE).map((message) => message.replace(PLACEHOLDER, GAP));
-  expect([...reached].filter(([message]) => !translated.includes(message))).toEqual([]);
+/** The `error` option of each schema and check that `value` holds, however deep. */
+function errorOptionsIn(value, seen = new Set()) {
+  if (typeof value !== "object" || value === null || seen.has(value)) return [];
+  seen.add(value);
+  const definition = value._zod?.def;
+  const inner = Object.values(definition ?? value).flatMap((one) => errorOptionsIn(one, seen));
+  return definition?.error ? [definition.error, ...inner] : inner;
+}
+
+test("every message has Portuguese, but for those that are listed", () => {
+  const anyValue = Object.assign(["a"], { en: "a", pt: "a" });
+  const untranslated = Object.entries({ ...say, noSuch: say.noSuch("tenant") })
+    .filter(([, entry]) => !(typeof entry === "function" ? entry(anyValue, anyValue) : entry).pt)
+    .map(([key]) => key);
+  expect(untranslated.sort()).toEqual(ENGLISH_ONLY);
 });
 
-test("a wording uses only the placeholders that its message has", () => {
-  for (const [message, wording] of [PORTUGUESE, PLAIN_ENGLISH].flatMap(Object.entries)) {
-    for (const [, name] of wording.matchAll(/\{\*?(\w+)\}/g))
-      expect(message).toContain(`{${name}}`);
+test("no subject's message hides another's with the same key", () => {
+  const files = import.meta.glob("../../src/contract/messages/*.ts", { eager: true });
+  const keys = Object.entries(files).flatMap(([path, exported]) =>
+    Object.keys(exported[path.match(/([\w-]+)\.ts$/)[1]] ?? {}),
+  );
+  expect(keys.sort()).toEqual(Object.keys(say).sort());
+});
+
+test("no schema of the contract or of a Portuguese route has bare text for a message", () => {
+  const options = errorOptionsIn(
+    import.meta.glob(["../../src/contract/*.ts", "../../src/api/compat/shapes.ts"], {
+      eager: true,
+    }),
+  );
+  expect(options.length).toBeGreaterThan(30);
+  for (const error of options) {
+    const issue = {};
+    const english = error(issue);
+    expect(issue.wording?.en).toBe(english);
   }
+});
+
+test.each([
+  [{ "a..b": 1 }, say.pathHasEmptyKey],
+  [{ a: [] }, say.listNeedsIn],
+  [{ a: {} }, say.noOperator],
+  [{ a: { $in: [] } }, say.noValues],
+  [{ a: { $gt: true } }, say.notABound],
+])("the filter %j, which is checked by hand, keeps its whole message", (filter, message) => {
+  expect(problemOf(Filter, filter).errors[0].detail).toEqual(message);
 });
 
 test.each([
@@ -67,27 +99,28 @@ test.each([
   [z.union([z.string(), z.number()]), null, "is not valid", "não é um valor válido"],
 ])("Zod's message %# is put in plain words", (schema, value, english, portuguese) => {
   const problem = problemOf(z.object({ a: schema }), { a: value });
-  expect(localizeProblem(problem, "en").errors).toEqual([{ field: "a", detail: english }]);
-  expect(localizeProblem(problem, "pt-BR").errors).toEqual([{ field: "a", detail: portuguese }]);
+  expect(problem.worded("en").errors).toEqual([{ field: "a", detail: english }]);
+  expect(problem.worded("pt-BR").errors).toEqual([{ field: "a", detail: portuguese }]);
 });
 
 test("a period that is upside down is explained without the API's names", () => {
   const period = { since: "2026-02-01T00:00:00Z", until: "2026-01-01T00:00:00Z" };
   const problem = problemOf(RecoverInput, period);
-  expect(localizeProblem(problem, "en").detail).toContain("before the start of the period");
-  expect(localizeProblem(problem, "pt-BR").detail).toContain("anterior ao início do período");
+  expect(problem.worded("en").detail).toContain("before the start of the period");
+  expect(problem.worded("pt-BR").detail).toContain("anterior ao início do período");
 });
 
-test("an unknown message stays in English, and gets its code's sentence in Portuguese", () => {
-  const problem = new Problem("conflict", "Something new.");
-  expect(localizeProblem(problem, "en").detail).toBe("Something new.");
-  expect(localizeProblem(problem, "pt-BR").detail).toBe(PORTUGUESE_BY_CODE.conflict);
-  const partlyKnown = fieldProblem("forbidden", "a", "this key belongs to staging");
-  expect(localizeProblem(partlyKnown, "pt-BR").detail).toBe(`a: ${PORTUGUESE_BY_CODE.forbidden}`);
+test("an untranslated message stays in English, and gets its code's sentence in Portuguese", () => {
+  const problem = new Problem("conflict", englishOnly("Something new."));
+  expect(problem.worded("en").detail).toBe("Something new.");
+  expect(problem.worded("pt-BR").detail).toBe(PORTUGUESE_BY_CODE.conflict);
+  const partlyKnown = fieldProblem("invalid_json", "a", say.notJson(syntaxCause(new Error("Odd"))));
+  expect(partlyKnown.worded("pt-BR").detail).toBe(`a: ${PORTUGUESE_BY_CODE.invalid_json}`);
 });
 
 test("a value inside a message stays text", () => {
-  const lookUp = phrasebook({ "got {value} (or {})": "veio {value}" });
-  for (const value of ["$& $1", "{value}", "{*value}", "a\nb", "constructor"])
-    expect(lookUp(`got ${value} (or {})`)).toBe(`veio ${value}`);
+  for (const value of ["$& $1", "{value}", "{*value}", "a\nb", "constructor"]) {
+    const error = new SyntaxError(`Unexpected token 'x', ${value} is not valid JSON`);
+    expect(syntaxCause(error).pt).toBe(`caractere inesperado 'x' em ${value}`);
+  }
 });

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { line, Time } from "../../contract/common.js";
 import { Metadata } from "../../contract/endpoints.js";
 import type { TenantId } from "../../contract/ids.js";
+import { englishOnly } from "../../contract/messages/message.js";
 import { fieldProblem, notFound } from "../../contract/problem.js";
 import { iso } from "../../lib/time.js";
 import { authorize } from "../../operations/access.js";
@@ -69,7 +70,7 @@ async function create(
 }
 
 function taken(field: "id" | "uid"): Error {
-  return fieldProblem("conflict", field, "belongs to an application that exists");
+  return fieldProblem("conflict", field, englishOnly("belongs to an application that exists"));
 }
 
 /** For the routes whose body may describe the application, in case it doesn't exist yet. */
@@ -83,7 +84,11 @@ export async function findOrCreateTenant(
   if (known) return known;
   if (!application) throw notFound("application");
   if (application.uid !== uid)
-    throw fieldProblem("invalid_request", "application.uid", "must be the uid in the path");
+    throw fieldProblem(
+      "invalid_request",
+      "application.uid",
+      englishOnly("must be the uid in the path"),
+    );
   authorize(call.platform, "tenants:write");
   return (await create(rt, call, application)).tenant;
 }

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { Secret } from "../../contract/endpoints.js";
 import type { EndpointId } from "../../contract/ids.js";
+import { englishOnly } from "../../contract/messages/message.js";
 import { fieldProblem } from "../../contract/problem.js";
 import { authorize } from "../../operations/access.js";
 import type { TenantContext } from "../../operations/context.js";
@@ -53,7 +54,7 @@ async function assertCatalogued(
   throw fieldProblem(
     "invalid_request",
     field,
-    `these event types don't exist: ${unknown.join(", ")}`,
+    englishOnly(`these event types don't exist: ${unknown.join(", ")}`),
   );
 }
 

@@ -63,8 +63,8 @@ function translate(problem: Problem): [status: number, body: z.infer<typeof Erro
     return [status, { code, detail: problem.message }];
   }
   const type = problem.code === "invalid_json" ? "value_error.jsondecode" : "value_error";
-  const errors =
-    problem.errors.length > 0 ? problem.errors : [{ field: "body", detail: problem.message }];
+  const { errors } = problem.worded("api");
+  if (errors.length === 0) errors.push({ field: "body", detail: problem.message });
   const detail = errors.map(({ field, detail }) => ({ loc: placeOf(field), msg: detail, type }));
   return [422, { detail }];
 }

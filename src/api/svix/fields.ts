@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { englishOnly } from "../../contract/messages/message.js";
 import { fieldProblem } from "../../contract/problem.js";
 
 const NOT_SUPPORTED = "is not supported by Recado; leave it out";
@@ -35,6 +36,10 @@ export function eitherName<Body, Name extends keyof Body & string>(
 ): Body[Name] {
   const [one, other] = [body[older], body[newer]];
   if (one && other && String(one) !== String(other))
-    throw fieldProblem("invalid_request", newer, `differs from ${older}; send one of the two`);
+    throw fieldProblem(
+      "invalid_request",
+      newer,
+      englishOnly(`differs from ${older}; send one of the two`),
+    );
   return one ?? (other === undefined ? one : other);
 }

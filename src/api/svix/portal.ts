@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { englishOnly } from "../../contract/messages/message.js";
 import { fieldProblem } from "../../contract/problem.js";
 import { publicUrl } from "../../env.js";
 import { accountOf } from "../../operations/access.js";
@@ -39,7 +40,7 @@ function isReadOnly({ readOnly, capabilities }: z.infer<typeof AccessIn>): boole
   throw fieldProblem(
     "invalid_request",
     "capabilities",
-    `must hold all of ${changes.join(", ")}, or none`,
+    englishOnly(`must hold all of ${changes.join(", ")}, or none`),
   );
 }
 

@@ -3,7 +3,8 @@ import { JsonObject } from "../../contract/common.js";
 import { channelList, EventTypeName } from "../../contract/events.js";
 import type { EventId, TenantId } from "../../contract/ids.js";
 import { MAX_EVENT_CHANNELS } from "../../contract/limits.js";
-import { fieldProblem, Problem } from "../../contract/problem.js";
+import { englishOnly } from "../../contract/messages/message.js";
+import { fieldProblem, Problem, say } from "../../contract/problem.js";
 import { parseData } from "../../http/json-body.js";
 import { minify } from "../../lib/json-text.js";
 import { openAccount } from "../../operations/access.js";
@@ -62,8 +63,7 @@ function dataOf({ body, written }: MessageCall): string {
   const raw = body.transformationsParams?.rawPayload;
   if (raw === undefined || raw === null) return minify(written.get("payload") ?? "");
   if (isObjectOrArray(raw)) return raw;
-  const detail = "must be a JSON object or array";
-  throw fieldProblem("invalid_request", "transformationsParams.rawPayload", detail);
+  throw fieldProblem("invalid_request", "transformationsParams.rawPayload", say.notAnObjectOrArray);
 }
 
 /** The line break keeps it apart from the keys that /v1 takes, which never expire. */
@@ -114,7 +114,7 @@ async function settleConflict(
   const namesake = eventId ? await findEvent(ctx, eventId) : undefined;
   if (namesake?.isWithdrawn) throw withdrawn("eventId");
   if (namesake && namesake.alias === eventId)
-    throw fieldProblem("conflict", "eventId", "belongs to a message that exists");
+    throw fieldProblem("conflict", "eventId", englishOnly("belongs to a message that exists"));
 }
 
 async function createMessage(rt: Runtime, call: MessageCall): Promise<RawText> {

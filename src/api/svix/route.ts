@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Id } from "../../contract/common.js";
+import { englishOnly } from "../../contract/messages/message.js";
 import { parse, refuseIfTooWide, uniqueMembers } from "../../contract/parse.js";
 import { notFound, Problem } from "../../contract/problem.js";
 import { type AppContext, runtimeOf } from "../../http/context.js";
@@ -66,7 +67,10 @@ async function platformOf(
 ): Promise<Platform> {
   const caller = await callerOf(c, rt, needs, cached);
   if (caller.tenant || !caller.environment)
-    throw new Problem("forbidden", "This API takes a platform key. Make one with POST /v1/keys.");
+    throw new Problem(
+      "forbidden",
+      englishOnly("This API takes a platform key. Make one with POST /v1/keys."),
+    );
   return caller as Platform;
 }
 

@@ -57,7 +57,7 @@ function fitSecret(key: string, losses: Loss[]): string | undefined {
     losses.push(disabling("it gets a new Ed25519 key: Svix shows only the public half of its own"));
     return generatePrivateKey();
   }
-  const fault = faultIn(Secret, key) || (!svix.scheme.keyOf(key) && svix.scheme.secretRule);
+  const fault = faultIn(Secret, key) || (!svix.scheme.keyOf(key) && svix.scheme.secretRule.en);
   if (!fault) return key;
   losses.push(disabling(`it gets a new secret, since Svix's is refused: ${fault}`));
 }

@@ -4,7 +4,6 @@ import { EventInput } from "../../contract/events.js";
 import { parse } from "../../contract/parse.js";
 import { fieldsProblem, Problem } from "../../contract/problem.js";
 import { parseData } from "../../http/json-body.js";
-import { localizeProblem } from "../../i18n/problems.js";
 import { indent, minify } from "../../lib/json-text.js";
 import { ADMIN } from "../../operations/access.js";
 import { examplesIn, listEventTypes } from "../../operations/event-types.js";
@@ -91,7 +90,7 @@ async function readData(c: Visit): Promise<string> {
   const data = minify(text);
   const mismatches = await mismatchesOf(c.var.account, field(c, "type") ?? "", data);
   if (mismatches.length === 0) return data;
-  const { errors } = localizeProblem(fieldsProblem("schema_mismatch", mismatches), c.var.ui.locale);
+  const { errors } = fieldsProblem("schema_mismatch", mismatches).worded(c.var.ui.locale);
   const detail = errors.map((error) => `${error.field}: ${error.detail}.`).join(" ");
   throw refuseField("data", detail, "schema_mismatch");
 }

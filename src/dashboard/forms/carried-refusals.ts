@@ -7,20 +7,25 @@ import { Refusal } from "./refusals.js";
 
 /*
  * Some refusals come only from acting, such as a limit that was reached. Showing the form in another
- * language must not act, so the form carries such a refusal as it was before it was translated.
+ * language must not act, so the form carries such a refusal in every wording.
  */
 
+const Detail = z.object({
+  en: z.string(),
+  plain: z.string().optional(),
+  pt: z.string().nullable(),
+});
 const Carried = z.object({
   code: z.enum(Object.keys(PROBLEMS) as ProblemCode[]),
-  message: z.string(),
-  errors: z.array(FieldError),
+  detail: Detail,
+  errors: z.array(FieldError.extend({ detail: Detail })),
 });
 
 /** Throws `error` again. */
 export function carryRefusal(c: Visit, error: unknown): never {
   if (error instanceof Problem && !(error instanceof Refusal)) {
-    const { code, message, errors } = error;
-    c.var.form.set(WAS_REFUSED, JSON.stringify({ code, message, errors }));
+    const { code, detail, errors } = error;
+    c.var.form.set(WAS_REFUSED, JSON.stringify({ code, detail, errors }));
   }
   throw error;
 }
@@ -29,6 +34,7 @@ export function carryRefusal(c: Visit, error: unknown): never {
 export function repeatRefusal(c: Visit): void {
   const text = c.var.form.get(WAS_REFUSED);
   if (!text) return;
-  const { code, message, errors } = Carried.parse(JSON.parse(text));
-  throw new Problem(code, message, errors);
+  // A page that an earlier release drew may carry another shape, and is shown without its refusal.
+  const { data } = Carried.safeParse(JSON.parse(text));
+  if (data) throw new Problem(data.code, data.detail, data.errors);
 }

@@ -1,3 +1,4 @@
+import type { FieldError } from "../../contract/common.js";
 import { Problem } from "../../contract/problem.js";
 import { sha256Hex } from "../../lib/bytes.js";
 import { iso } from "../../lib/time.js";
@@ -111,7 +112,7 @@ export function changedFields(c: Visit, current: Values, combined: Values = {}):
   const stillInConflict = isRedraw(form) ? seen.getAll(IN_CONFLICT) : [];
   seen.delete(IN_CONFLICT);
   const changed = new Set<string>();
-  const errors: Problem["errors"] = [];
+  const errors: FieldError[] = [];
   const isAsSeen = (name: string): boolean =>
     (seen.get(name) ?? comparable(current[name])) === comparable(current[name]);
   for (const [name, value] of Object.entries(current)) {

@@ -1,9 +1,16 @@
+import type { FieldError } from "../../contract/common.js";
+import type { ErrorMessage } from "../../contract/messages/message.js";
 import { NotFound, Problem, type ProblemCode } from "../../contract/problem.js";
-import { localizeProblem } from "../../i18n/problems.js";
 import type { Sent, Ui } from "../ui.js";
 
 /** A refusal that is already in the reader's language. */
-export class Refusal extends Problem {}
+export class Refusal extends Problem {
+  constructor(code: ProblemCode, detail: string, errors: FieldError[] = []) {
+    const asIs = (text: string): ErrorMessage => ({ en: text, pt: text });
+    const fields = errors.map((error) => ({ ...error, detail: asIs(error.detail) }));
+    super(code, asIs(detail), fields);
+  }
+}
 
 /** Not an error, but something that the reader must agree to first. */
 export class NeedsConsent extends Refusal {
@@ -21,18 +28,18 @@ export function refuseField(
 }
 
 export function explain({ t, locale }: Ui, problem: Problem): string {
-  if (problem instanceof Refusal) return problem.message;
   if (problem instanceof NotFound) return t.problem.missing[problem.what] ?? t.problem.notFound;
-  return localizeProblem(problem, locale).detail;
+  return problem.worded(locale).detail;
 }
 
 /** A sentence for each bad field, by the name of its control, and under `""` for the whole form. */
 export function errorsOf(ui: Ui, problem: Problem): Record<string, string> {
   if (problem instanceof NeedsConsent) return {};
   if (problem.errors.length === 0) return { "": explain(ui, problem) };
+  const { errors } = problem.worded(ui.locale);
   if (problem instanceof Refusal)
-    return Object.fromEntries(problem.errors.map(({ field, detail }) => [field, detail]));
-  const entries = localizeProblem(problem, ui.locale).errors.map(({ field, detail }) => {
+    return Object.fromEntries(errors.map(({ field, detail }) => [field, detail]));
+  const entries = errors.map(({ field, detail }) => {
     const [name = "", part] = field.replace(/\[\d+\]/, "").split(/\.(.*)/s);
     const sentence = part ? `${part}: ${detail}` : detail.charAt(0).toUpperCase() + detail.slice(1);
     return [name, sentence.replace(/\.?$/, ".")];

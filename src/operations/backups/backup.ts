@@ -7,7 +7,7 @@ import {
 } from "../../contract/backups.js";
 import { TenantId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
-import { Problem } from "../../contract/problem.js";
+import { Problem, say } from "../../contract/problem.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { MINUTE } from "../../lib/time.js";
 import { tagOf } from "../../security/vault.js";
@@ -101,10 +101,7 @@ async function readTenant(
   const shard = await openShard(rt.env, tenant.shard);
   const { id, seq, epoch } = tenant;
   if (tenant.isPaused && (await isHalfRestored(rt.directory, id))) {
-    throw new Problem(
-      "conflict",
-      `The tenant ${id} is being restored. Finish the restore first, or delete that tenant.`,
-    );
+    throw new Problem("conflict", say.tenantBeingRestored(id));
   }
   const copy = { id: backupId, tenantId: id };
   await renewCopy(shard, copy, Date.now() + LEASE, !cursor.reading);

@@ -5,8 +5,9 @@ import {
   type RestoreProgress,
 } from "../../contract/backups.js";
 import { Environment } from "../../contract/common.js";
+import type { ErrorMessage } from "../../contract/messages/message.js";
 import { parse } from "../../contract/parse.js";
-import { fieldProblem, Problem } from "../../contract/problem.js";
+import { fieldProblem, Problem, say } from "../../contract/problem.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { knownTags } from "../../security/vault.js";
 import { isRefused } from "../../store/assertions.js";
@@ -36,17 +37,14 @@ import { Part } from "./parts.js";
 async function assertCanDecrypt({ env }: Runtime, tags: string[]): Promise<void> {
   const known = await knownTags(env);
   if (tags.every((tag) => known.includes(tag))) return;
-  throw new Problem(
-    "conflict",
-    "This backup's secrets were encrypted with another SECRETS_KEY. Set that key as SECRETS_KEY or SECRETS_KEY_PREVIOUS.",
-  );
+  throw new Problem("conflict", say.backupOfOtherKey);
 }
 
-function whyOccupied(earlier: store.RestoreRow | undefined, backupId: string): string {
-  if (earlier?.backupId === backupId) return "This backup has already been restored here.";
+function whyOccupied(earlier: store.RestoreRow | undefined, backupId: string): ErrorMessage {
+  if (earlier?.backupId === backupId) return say.alreadyRestored;
   return earlier && earlier.nextPart < earlier.parts
-    ? "A restore of another backup is unfinished here. Finish it, or restore into a new deployment."
-    : "This deployment has tenants of its own. Restore into a new one.";
+    ? say.otherRestoreUnfinished
+    : say.deploymentNotEmpty;
 }
 
 /**
@@ -55,11 +53,7 @@ function whyOccupied(earlier: store.RestoreRow | undefined, backupId: string): s
  */
 export async function startRestore(rt: Runtime, input: RestoreInput): Promise<RestoreProgress> {
   if (input.format > BACKUP_FORMAT) {
-    throw fieldProblem(
-      "invalid_request",
-      "format",
-      "a later version of Recado made this backup; upgrade first",
-    );
+    throw fieldProblem("invalid_request", "format", say.backupTooNew);
   }
   await assertCanDecrypt(rt, input.key_tags);
   const isUnfinished = (restore?: store.RestoreRow): boolean =>
@@ -91,10 +85,7 @@ async function restoreTenant(
   await store.insertRestoredTenant(rt.directory, { id, createdAt, shard, ...part.confinement });
   const tenant = await findTenant(rt.directory, id);
   if (!tenant || (id !== OPERATOR && tenant.createdAt !== createdAt)) {
-    throw new Problem(
-      "conflict",
-      `The tenant ${id} was created here during the restore. Delete it, then go on.`,
-    );
+    throw new Problem("conflict", say.createdDuringRestore(id));
   }
   await startRestoring(await openShard(rt.env, tenant.shard), { id: copyId, tenantId: id }, tenant);
 }
@@ -105,26 +96,19 @@ async function restorePage(
   part: Part & { kind: "page" },
 ): Promise<void> {
   const tenant = await findTenant(rt.directory, part.id);
-  if (!tenant)
-    throw fieldProblem("invalid_request", "part", "belongs to a tenant that no earlier part began");
+  if (!tenant) throw fieldProblem("invalid_request", "part", say.partOutOfOrder);
   const shard = await openShard(rt.env, tenant.shard);
   const copy = { id: backup_id, tenantId: tenant.id };
   await shard.measure();
   if (statusAt(rt.env, shard.sizeBytes) === "full") {
     // Not `storage_full`, which a client would wait out: nothing frees room during a restore.
-    throw new Problem(
-      "conflict",
-      `${shard.name} is full, and ${tenant.id} is not whole yet. Raise the limit, or restore into a new deployment with more shards.`,
-    );
+    throw new Problem("conflict", say.fullDuringRestore(shard.name, tenant.id));
   }
   // A last page may come again after the tenant has arrived, if its answer was lost.
   if (!part.tenant || (await isArriving(shard, copy))) {
     await writePage(shard, copy, number, part).catch((error) => {
       if (!isRefused(error, "name_taken")) throw error;
-      throw new Problem(
-        "conflict",
-        `An endpoint of ${tenant.id} has the id of another tenant's in ${shard.name}. Delete that other tenant here and go on, or restore into more shards.`,
-      );
+      throw new Problem("conflict", say.endpointIdClash(tenant.id, shard.name));
     });
   }
   if (!part.tenant) return;
@@ -140,7 +124,7 @@ async function restorePage(
 export async function restorePart(rt: Runtime, input: RestorePart): Promise<RestoreProgress> {
   const restore = await store.findRestore(rt.directory);
   if (restore?.backupId !== input.backup_id) {
-    throw fieldProblem("conflict", "backup_id", "no restore of this backup has been started");
+    throw fieldProblem("conflict", "backup_id", say.restoreNotStarted);
   }
   if (input.number !== restore.nextPart || restore.nextPart === restore.parts) {
     return { next_part: restore.nextPart };

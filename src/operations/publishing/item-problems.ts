@@ -1,5 +1,4 @@
-import type { FieldError } from "../../contract/common.js";
-import { fieldsProblem, type Problem } from "../../contract/problem.js";
+import { type BadField, fieldsProblem, type Problem } from "../../contract/problem.js";
 
 export type ItemProblem = [index: number, problem: Problem];
 
@@ -7,7 +6,7 @@ export type ItemProblem = [index: number, problem: Problem];
 function batchProblem(problems: [index: number, problem: Problem][]): Problem {
   const [code, other] = new Set(problems.map(([, problem]) => problem.code));
   const errors = problems.flatMap(([index, problem]) =>
-    problem.errors.map(({ field, detail }): FieldError => {
+    problem.errors.map(({ field, detail }): BadField => {
       const place = field === "body" ? "" : `.${field}`;
       return { field: `events[${index}]${place}`, detail, index };
     }),

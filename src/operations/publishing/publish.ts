@@ -1,6 +1,6 @@
 import type { BatchItem, Published } from "../../contract/events.js";
 import { newId, type TenantId } from "../../contract/ids.js";
-import { fieldProblem, notFound, Problem } from "../../contract/problem.js";
+import { fieldProblem, notFound, Problem, say } from "../../contract/problem.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { Fault } from "../../lib/fault.js";
 import { retryTransient } from "../../store/retry.js";
@@ -59,9 +59,9 @@ async function renderAll(
       const tenantId = tenantIdOf(caller, draft.tenant_id ?? named.tenant, field);
       const tenant = tenants.get(tenantId);
       if (!tenant || !existsIn(tenant, environment))
-        throw fieldProblem("not_found", field, "no such tenant; create it first");
+        throw fieldProblem("not_found", field, say.createTenantFirst);
       if (tenantId === OPERATOR) {
-        throw fieldProblem("forbidden", "tenant_id", `only Recado publishes to ${OPERATOR}`);
+        throw fieldProblem("forbidden", "tenant_id", say.onlyRecadoPublishes(OPERATOR));
       }
       const event = await render({ tenant, tenantId, environment }, draft, origin);
       return { event: { ...event, namedAsOf }, data: draft.data };
@@ -81,12 +81,7 @@ function partlyStored(error: unknown, stored: Map<number, string>): unknown {
   if (!(error instanceof Problem) || error.status >= 500) return error;
   if (error.status !== 409) return new Fault("storage", error);
   const items = [...stored].map(([index, id]) => ({ index, id })).sort((a, b) => a.index - b.index);
-  return new Problem(
-    error.code,
-    `${error.message}. The items in "stored" were stored.`,
-    error.errors,
-    items,
-  );
+  return new Problem(error.code, say.partlyStored(error.detail), error.errors, items);
 }
 
 /** Returns once every event is durable, with a delivery for each endpoint that matches. */

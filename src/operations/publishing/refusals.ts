@@ -1,4 +1,4 @@
-import { fieldProblem, fieldsProblem, type Problem } from "../../contract/problem.js";
+import { fieldProblem, fieldsProblem, type Problem, say } from "../../contract/problem.js";
 import type { NewEvent } from "../../store/shard/publishing.js";
 import type { Runtime } from "../context.js";
 import { mismatchesOf } from "../schema-checks.js";
@@ -14,8 +14,7 @@ export interface Rendered {
 
 export function refusalOfShape({ event, data }: Rendered): Problem | null {
   if (event.isBare || !data.trimStart().startsWith("[")) return null;
-  const detail = "must be a JSON object, unless the tenant's policy has envelope: none";
-  return fieldProblem("invalid_request", "data", detail);
+  return fieldProblem("invalid_request", "data", say.arrayNeedsNoEnvelope);
 }
 
 async function refusalOfSchema(rt: Runtime, { event, data }: Rendered): Promise<Problem | null> {

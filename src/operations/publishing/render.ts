@@ -1,7 +1,7 @@
 import type { EventInput } from "../../contract/events.js";
 import type { EventId } from "../../contract/ids.js";
 import { MAX_DATA_BYTES } from "../../contract/limits.js";
-import { fieldProblem } from "../../contract/problem.js";
+import { fieldProblem, say } from "../../contract/problem.js";
 import { sha256Hex, utf8 } from "../../lib/bytes.js";
 import { rulesOf } from "../../profiles/index.js";
 import { hashOfKey } from "../../store/shard/hashed-keys.js";
@@ -33,8 +33,7 @@ export async function render(account: Account, draft: Draft, origin: Origin): Pr
   const { type, data, reference = null, idempotency_key: idempotencyKey = null } = draft;
   const dataBytes = utf8(data).length;
   if (dataBytes > MAX_DATA_BYTES) {
-    const detail = `is ${dataBytes} bytes, over the limit of ${MAX_DATA_BYTES}; send ids, not whole records`;
-    throw fieldProblem("payload_too_large", "data", detail);
+    throw fieldProblem("payload_too_large", "data", say.dataTooLarge(dataBytes, MAX_DATA_BYTES));
   }
   const { profile, policy } = rulesOf(tenant);
   const channels = draft.channels?.length ? [...new Set(draft.channels)].sort() : null;

@@ -1,5 +1,4 @@
-import type { FieldError } from "../../contract/common.js";
-import { fieldsProblem } from "../../contract/problem.js";
+import { type BadField, fieldsProblem, say } from "../../contract/problem.js";
 import { canonicalText } from "../../lib/json-text.js";
 import { dataOf } from "../../profiles/profile.js";
 import type { Identity, NewEvent, NewRows, StoredEvent } from "../../store/shard/publishing.js";
@@ -26,10 +25,6 @@ async function isRespelling(item: NewEvent, { body, fingerprint }: Identity): Pr
   return hasSameTerms && canonicalText(data) === canonicalText(dataOf(item.body));
 }
 
-const TAKEN = "was used for a different event; send the same event, or a new key or id";
-const WITHDRAWN =
-  "belongs to an event that was withdrawn, so nothing was sent; use a new id or key";
-
 /**
  * Sorts items into new events and replays, given the stored events that share a name with any of
  * them. Throws if a key or an id stands for another event, or for a withdrawn one.
@@ -44,7 +39,7 @@ export async function sortOutReplays(
   );
   const sorted: Sorted = { answers: [], events: [], extraKeys: [] };
   const seenIds = new Set<string>();
-  const conflicts: FieldError[] = [];
+  const conflicts: BadField[] = [];
 
   for (const [index, item] of items.entries()) {
     const [idName = "", keyName] = namesOf(item);
@@ -56,7 +51,7 @@ export async function sortOutReplays(
       (!item.namedBy || event.id === item.id) &&
       (event.fingerprint === item.fingerprint || (await isRespelling(item, event)));
     if (!isSame) {
-      const detail = event.isWithdrawn ? WITHDRAWN : TAKEN;
+      const detail = event.isWithdrawn ? say.keyOfWithdrawnEvent : say.keyOfOtherEvent;
       const field = !withKey ? "id" : inBatch ? "idempotency_key" : "Idempotency-Key";
       conflicts.push(
         inBatch ? { field: `events[${index}].${field}`, detail, index } : { field, detail },
@@ -73,6 +68,6 @@ export async function sortOutReplays(
     sorted.answers.push({ event, replayed: !isOurs });
   }
   if (conflicts.length === 0) return sorted;
-  const areWithdrawn = conflicts.every(({ detail }) => detail === WITHDRAWN);
+  const areWithdrawn = conflicts.every(({ detail }) => detail === say.keyOfWithdrawnEvent);
   throw fieldsProblem(areWithdrawn ? "event_withdrawn" : "idempotency_conflict", conflicts);
 }

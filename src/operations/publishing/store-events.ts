@@ -1,5 +1,5 @@
 import type { Published } from "../../contract/events.js";
-import { Problem } from "../../contract/problem.js";
+import { Problem, say } from "../../contract/problem.js";
 import type { Target } from "../../contract/shards.js";
 import { statusAt } from "../../store/capacity.js";
 import { openShard, type Shard } from "../../store/databases.js";
@@ -48,8 +48,7 @@ async function commitAll(
     (shard) => isFull(rt, shard) && inShard(shard, sorted.events).length > 0,
   );
   if (full) {
-    const detail = `The database ${full.name} is 95% full. The operator must move a tenant or shorten retention.`;
-    throw new Problem("storage_full", detail);
+    throw new Problem("storage_full", say.shardFull(full.name));
   }
   const results = await Promise.allSettled(
     shards.map(async (shard) => {

@@ -81,8 +81,8 @@ function readFilter(c: Visit): unknown {
   try {
     filter = parseData(text);
   } catch (error) {
-    const { code, errors } = error as Problem;
-    throw fieldProblem(code, "filter", errors[0]?.detail ?? "");
+    const { code, detail, errors } = error as Problem;
+    throw fieldProblem(code, "filter", errors[0]?.detail ?? detail);
   }
   assertNoRepeatedKeys(text, "filter.");
   return filter;
