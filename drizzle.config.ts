@@ -2,7 +2,7 @@ import { defineConfig } from "drizzle-kit";
 
 export default defineConfig({
   dialect: "sqlite",
-  schema: "src/store/schema.ts",
+  schema: "src/platform/tables/index.ts",
   out: "migrations",
   casing: "snake_case",
 });

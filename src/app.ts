@@ -1,12 +1,12 @@
 import { Hono } from "hono";
+import { reference } from "./api/docs/app.js";
 import { problemResponse } from "./api/errors.js";
 import { openApiDocument } from "./api/openapi.js";
 import { ROUTES } from "./api/routes.js";
 import { svixRest } from "./api/svix/routes.js";
 import { Problem, say } from "./contract/problem.js";
 import { dashboard } from "./dashboard/app.js";
-import { type AppEnv, assertBrandValid, runtimeOf, traceRequest } from "./http/context.js";
-import { reference } from "./reference/app.js";
+import { type AppEnv, assertBrandValid, runtimeOf, traceRequest } from "./platform/http/context.js";
 import { VERSION } from "./version.js";
 
 export const app = new Hono<AppEnv>({ strict: false });

@@ -1,10 +1,10 @@
 import { app } from "./app.js";
-import type { Env } from "./env.js";
-import { runCron } from "./upkeep/cron.js";
+import { runCron } from "./keeper/cron.js";
+import type { Env } from "./platform/env.js";
 
 export { EndpointDispatcher } from "./dispatch/dispatcher.js";
-export type { Env } from "./env.js";
-export { ShardKeeper } from "./upkeep/keeper.js";
+export { ShardKeeper } from "./keeper/keeper.js";
+export type { Env } from "./platform/env.js";
 
 const worker: Required<Pick<ExportedHandler<Env>, "fetch" | "scheduled">> = {
   fetch: (request, env, ctx) => app.fetch(request, env, ctx),

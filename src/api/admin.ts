@@ -2,9 +2,9 @@ import { pageOf } from "../contract/common.js";
 import { AdminDelivery, AdminDeliveryQuery } from "../contract/deliveries.js";
 import { AdminEndpoint, AdminEndpointQuery } from "../contract/endpoints.js";
 import { EncryptionStatus } from "../contract/tenants.js";
-import { searchDeliveries } from "../operations/deliveries.js";
-import { encryptionStatus } from "../operations/encryption.js";
-import { listEndpointsAcrossTenants } from "../operations/endpoints.js";
+import { searchDeliveries } from "../features/deliveries/deliveries.js";
+import { listEndpointsAcrossTenants } from "../features/endpoints/endpoints.js";
+import { encryptionStatus } from "../features/endpoints/resealing.js";
 import { platformRoute, type Route } from "./route.js";
 
 export const adminRoutes: Route[] = [

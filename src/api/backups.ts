@@ -7,8 +7,8 @@ import {
   RestoreProgress,
 } from "../contract/backups.js";
 import { MAX_PART_BYTES } from "../contract/limits.js";
-import { continueBackup, startBackup } from "../operations/backups/backup.js";
-import { restorePart, startRestore } from "../operations/backups/restore.js";
+import { continueBackup, startBackup } from "../features/backups/backup.js";
+import { restorePart, startRestore } from "../features/backups/restore.js";
 import { platformRoute, type Route } from "./route.js";
 
 /** `recado backup` and `recado restore` are the way to call these. */

@@ -6,7 +6,7 @@ import {
   getDelivery,
   listDeliveries,
   resendDelivery,
-} from "../operations/deliveries.js";
+} from "../features/deliveries/deliveries.js";
 import { byId, READ, type Route, tenantRoute, WRITE } from "./route.js";
 
 export const deliveryRoutes: Route[] = [

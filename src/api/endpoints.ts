@@ -17,11 +17,11 @@ import {
 } from "../contract/endpoints.js";
 import { EndpointId } from "../contract/ids.js";
 import { Stats, StatsQuery } from "../contract/stats.js";
-import * as endpoints from "../operations/endpoints.js";
-import { recoverEndpoint } from "../operations/recoveries.js";
-import { finishRotation, type ReceiverKey, rotateSecret } from "../operations/secrets.js";
-import { endpointStats } from "../operations/stats.js";
-import { sendTest } from "../operations/test-events.js";
+import * as endpoints from "../features/endpoints/endpoints.js";
+import { finishRotation, type ReceiverKey, rotateSecret } from "../features/endpoints/secrets.js";
+import { endpointStats } from "../features/monitoring/stats.js";
+import { sendTest } from "../features/publishing/test-events.js";
+import { recoverEndpoint } from "../features/recovery/recovery.js";
 import { IdempotencyHeader, idempotencyKeyOf } from "./idempotency.js";
 import { byId, READ, type Route, tenantRoute, WRITE } from "./route.js";
 

@@ -1,6 +1,6 @@
 import type { ProblemBody } from "../contract/common.js";
 import { PROBLEMS } from "../contract/problem.js";
-import { type AppContext, reportError } from "../http/context.js";
+import { type AppContext, reportError } from "../platform/http/context.js";
 import { PORTUGUESE_PATHS } from "./compat/routes.js";
 
 /** RFC 9457. */

@@ -3,14 +3,14 @@ import { Deleted, Id, type Page, PageQuery, pageOf } from "../contract/common.js
 import { EventType, EventTypeInput } from "../contract/event-types.js";
 import { EventTypeName } from "../contract/events.js";
 import { notFound } from "../contract/problem.js";
-import { memberOf, minify } from "../lib/json-text.js";
-import { loadTenants, tenantIdOf } from "../operations/access.js";
+import { loadTenants, tenantIdOf } from "../features/access/access.js";
 import {
   type CatalogEntry,
   deleteEventType,
   listEventTypes,
   putEventType,
-} from "../operations/event-types.js";
+} from "../features/catalog/event-types.js";
+import { memberOf, minify } from "../lib/json-text.js";
 import { namedAccount, platformRoute, RawText, type Route } from "./route.js";
 
 /** `example` and `schema` go in as text, which keeps their numbers and key order. */

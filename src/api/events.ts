@@ -1,6 +1,6 @@
 import { EventBody, EventPage, EventQuery } from "../contract/events.js";
 import { EventId } from "../contract/ids.js";
-import { getEvent, pollEvents } from "../operations/events.js";
+import { getEvent, pollEvents } from "../features/history/polling.js";
 import { byId, RawText, type Route, tenantRoute } from "./route.js";
 
 export const pollRoute = tenantRoute(

@@ -3,7 +3,7 @@ import { IdempotencyKey } from "../contract/events.js";
 import { say } from "../contract/messages/index.js";
 import { rule } from "../contract/messages/zod.js";
 import { parse } from "../contract/parse.js";
-import type { AppContext } from "../http/context.js";
+import type { AppContext } from "../platform/http/context.js";
 
 export const IdempotencyHeader = z.object({
   "Idempotency-Key": IdempotencyKey

@@ -2,8 +2,12 @@ import { AdminRecoverInput } from "../contract/deliveries.js";
 import { EventId } from "../contract/ids.js";
 import { JobOrMatched } from "../contract/jobs.js";
 import { AdminWithdrawInput, WithdrawInput, Withdrawn } from "../contract/withdrawals.js";
-import { recoverAcrossTenants } from "../operations/recoveries.js";
-import { withdrawAcrossTenants, withdrawEvent, withdrawEvents } from "../operations/withdrawals.js";
+import { recoverAcrossTenants } from "../features/recovery/recovery.js";
+import {
+  withdrawAcrossTenants,
+  withdrawEvent,
+  withdrawEvents,
+} from "../features/withdrawal/withdrawal.js";
 import { byId, platformRoute, type Route, tenantRoute } from "./route.js";
 
 const STARTS_JOB = { method: "post", status: 202, result: JobOrMatched } as const;

@@ -1,7 +1,7 @@
 import { Deleted, pageOf } from "../contract/common.js";
 import { KeyId } from "../contract/ids.js";
 import { CreatedKey, Key, KeyInput, KeyQuery } from "../contract/keys.js";
-import { createKey, listKeys, revokeKey } from "../operations/keys.js";
+import { createKey, listKeys, revokeKey } from "../features/access/keys.js";
 import { byId, platformRoute, type Route } from "./route.js";
 
 export const keyRoutes: Route[] = [

@@ -1,5 +1,5 @@
 import { PauseInput, PauseState } from "../contract/pausing.js";
-import { pause, resume } from "../operations/pausing.js";
+import { pause, resume } from "../features/pausing/pausing.js";
 import { platformRoute, type Route } from "./route.js";
 
 const common = { method: "post", needs: "admin", body: PauseInput, result: PauseState } as const;

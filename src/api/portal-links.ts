@@ -1,6 +1,6 @@
 import { PortalLink, PortalLinkInput } from "../contract/portal.js";
-import { publicUrl } from "../env.js";
-import { createPortalLink } from "../operations/sign-ins.js";
+import { createPortalLink } from "../features/access/sign-ins.js";
+import { publicUrl } from "../platform/env.js";
 import { type Route, tenantRoute } from "./route.js";
 
 export const portalRoutes: Route[] = [

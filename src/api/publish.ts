@@ -2,11 +2,11 @@ import { z } from "zod";
 import { BatchItem, batchOf, EventInput, Published } from "../contract/events.js";
 import { BATCH_LEVELS, EVENT_LEVELS } from "../contract/nesting.js";
 import { parse, refuseIfTooWide, uniqueMembers } from "../contract/parse.js";
-import { type AppContext, runtimeOf } from "../http/context.js";
-import { readJson } from "../http/json-body.js";
+import { type Item, publish } from "../features/publishing/publish.js";
+import type { Draft } from "../features/publishing/render.js";
 import { elementsOf, minify } from "../lib/json-text.js";
-import { type Item, publish } from "../operations/publishing/publish.js";
-import type { Draft } from "../operations/publishing/render.js";
+import { type AppContext, runtimeOf } from "../platform/http/context.js";
+import { readJson } from "../platform/http/json-body.js";
 import { IdempotencyHeader, idempotencyKeyOf } from "./idempotency.js";
 import { callerOf, jsonResponse, namedAccount, type Route, readQuery } from "./route.js";
 

@@ -2,8 +2,6 @@ import { z } from "zod";
 import { type Actor, ActorName } from "../contract/audit.js";
 import { parse, refuseIfTooWide } from "../contract/parse.js";
 import { fieldProblem, Problem, say } from "../contract/problem.js";
-import { type AppContext, runtimeOf } from "../http/context.js";
-import { assertNoRepeatedKeys, type JsonBody, readJson } from "../http/json-body.js";
 import {
   actorOf,
   authenticate,
@@ -13,8 +11,10 @@ import {
   type NamedAccount,
   type Need,
   openAccount,
-} from "../operations/access.js";
-import type { Runtime, TenantContext } from "../operations/context.js";
+} from "../features/access/access.js";
+import { type AppContext, runtimeOf } from "../platform/http/context.js";
+import { assertNoRepeatedKeys, type JsonBody, readJson } from "../platform/http/json-body.js";
+import type { Runtime, TenantContext } from "../platform/runtime.js";
 
 const Nothing = z.strictObject({});
 

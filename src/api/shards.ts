@@ -2,9 +2,9 @@ import { pageOf } from "../contract/common.js";
 import { JobId, TenantId } from "../contract/ids.js";
 import { Job } from "../contract/jobs.js";
 import { MoveInput, RebalancePlan, ShardSummary } from "../contract/shards.js";
-import { getJob } from "../operations/jobs.js";
-import { moveTenant, planRebalance } from "../operations/moves.js";
-import { listShards } from "../operations/shards.js";
+import { getJob } from "../features/jobs/jobs.js";
+import { moveTenant, planRebalance } from "../features/sharding/moves.js";
+import { listShards } from "../platform/shards.js";
 import { byId, platformRoute, type Route } from "./route.js";
 
 export const shardRoutes: Route[] = [

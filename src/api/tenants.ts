@@ -1,8 +1,8 @@
 import { pageOf } from "../contract/common.js";
 import { TenantId } from "../contract/ids.js";
 import { Tenant, TenantInput, TenantQuery } from "../contract/tenants.js";
-import { assertReaches } from "../operations/access.js";
-import { deleteTenant, getTenant, listTenants, putTenant } from "../operations/tenants.js";
+import { assertReaches } from "../features/access/access.js";
+import { deleteTenant, getTenant, listTenants, putTenant } from "../features/tenants/tenants.js";
 import { byId, platformRoute, type Route } from "./route.js";
 
 export const tenantRoutes: Route[] = [

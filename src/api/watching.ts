@@ -2,9 +2,9 @@ import { z } from "zod";
 import { AuditEntry, AuditQuery } from "../contract/audit.js";
 import { pageOf } from "../contract/common.js";
 import { Health } from "../contract/health.js";
-import { listAllAudit, listAudit } from "../operations/audit.js";
-import { checkHealth } from "../operations/health.js";
-import { renderMetrics } from "../operations/metrics.js";
+import { listAllAudit, listAudit } from "../features/audit/audit.js";
+import { checkHealth } from "../features/monitoring/health.js";
+import { renderMetrics } from "../features/monitoring/metrics.js";
 import { platformRoute, RawText, READ, type Route, tenantRoute } from "./route.js";
 
 export const watchingRoutes: Route[] = [

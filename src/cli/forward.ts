@@ -1,10 +1,10 @@
 import type { RawEvent } from "../client/index.js";
 import { membersOf } from "../lib/json-text.js";
 import { SECOND } from "../lib/time.js";
+import { USER_AGENT } from "../platform/security/headers.js";
 import { PROFILES } from "../profiles/index.js";
 import { type Profile, requestBodyOf } from "../profiles/profile.js";
 import { importSecret, signedHeaders } from "../profiles/signing.js";
-import { USER_AGENT } from "../security/headers.js";
 import { CliError } from "./output.js";
 
 export interface Destination {

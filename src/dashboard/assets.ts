@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import { etag } from "hono/etag";
-import { type Brand, brandOf } from "../brand.js";
-import type { AppEnv } from "../http/context.js";
-import { accentStyles } from "../ui/accent.js";
+import { type Brand, brandOf } from "../platform/brand.js";
+import type { AppEnv } from "../platform/http/context.js";
+import { accentStyles } from "../platform/theme/accent.js";
 import { SCRIPT } from "./script.js";
 import { STYLES } from "./styles.js";
 

@@ -1,4 +1,4 @@
-import { type CatalogEntry, entriesOf, isBuiltIn } from "../operations/event-types.js";
+import { type CatalogEntry, entriesOf, isBuiltIn } from "../features/catalog/event-types.js";
 import type { Visit } from "./visit.js";
 
 /** The tenant's event types, with the built-in ones described in the reader's language. */

@@ -1,8 +1,8 @@
 import { getCookie, setCookie } from "hono/cookie";
-import { brandOf } from "../brand.js";
-import type { AppContext } from "../http/context.js";
+import { SESSION_LASTS } from "../features/access/sign-ins.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../lib/time.js";
-import { SESSION_LASTS } from "../operations/sign-ins.js";
+import { brandOf } from "../platform/brand.js";
+import type { AppContext } from "../platform/http/context.js";
 
 /** How long each cookie lasts. */
 const LIFETIMES = {

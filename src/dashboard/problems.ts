@@ -1,6 +1,6 @@
 import type { Problem } from "../contract/problem.js";
-import { reportError } from "../http/context.js";
 import { databaseOf } from "../lib/fault.js";
+import { reportError } from "../platform/http/context.js";
 import { Refusal } from "./forms/refusals.js";
 import { plain, type Visit } from "./visit.js";
 

@@ -1,4 +1,4 @@
-import type { AppContext } from "../http/context.js";
+import type { AppContext } from "../platform/http/context.js";
 import { readCookie, writeCookie } from "./cookies.js";
 import type { Report } from "./ui.js";
 

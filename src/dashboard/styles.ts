@@ -1,4 +1,4 @@
-import { THEME } from "../ui/theme.js";
+import { THEME } from "../platform/theme/theme.js";
 
 export const STYLES = `${THEME}
 [data-theme=light] { color-scheme: light; }

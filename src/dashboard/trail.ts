@@ -1,8 +1,8 @@
 import type { MiddlewareHandler } from "hono";
+import { SESSION_LASTS } from "../features/access/sign-ins.js";
+import { openMemo } from "../features/idempotency/memos.js";
 import { sha256Hex } from "../lib/bytes.js";
-import { limitRate } from "../operations/context.js";
-import { openMemo } from "../operations/memos.js";
-import { SESSION_LASTS } from "../operations/sign-ins.js";
+import { limitRate } from "../platform/runtime.js";
 import { withCursors } from "./ui.js";
 import type { PageEnv } from "./visit.js";
 

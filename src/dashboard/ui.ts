@@ -1,8 +1,8 @@
 import { createContext, useContext } from "hono/jsx";
-import type { Brand } from "../brand.js";
 import type { Environment } from "../contract/common.js";
 import type { Locale, ProfileName } from "../contract/tenants.js";
-import type { EndpointDetails } from "../operations/situations.js";
+import type { EndpointDetails } from "../features/history/situations.js";
+import type { Brand } from "../platform/brand.js";
 import type { Format } from "./format.js";
 import type { Words } from "./words/index.js";
 

@@ -1,6 +1,6 @@
 import { SECOND } from "../lib/time.js";
-import type { Plan } from "../plan.js";
-import { MAX_LOOKUP_FETCHES } from "../security/dns.js";
+import type { Plan } from "../platform/plan.js";
+import { MAX_LOOKUP_FETCHES } from "../platform/security/dns.js";
 
 /** Kept back for the outcomes of requests still in flight, and for deadlines, notices and mail. */
 const RESERVED_QUERIES = 26;

@@ -1,12 +1,12 @@
 import type { AutomaticReason } from "../contract/endpoints.js";
 import type { EndpointId, TenantId } from "../contract/ids.js";
 import type { EndpointNotice, Notice } from "../contract/notices.js";
+import type { StoredAttempt } from "../features/deliveries/past-urls.sql.js";
 import { iso } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
-import type { AttemptRecord } from "../store/shard/outcomes.js";
-import type { StoredAttempt } from "../store/shard/past-urls.js";
-import type { DueDelivery, EndpointSnapshot, Streak } from "../store/shard/queue.js";
 import { requestedPause, retryAt } from "./backoff.js";
+import type { AttemptRecord } from "./outcomes.sql.js";
+import type { DueDelivery, EndpointSnapshot, Streak } from "./queue.sql.js";
 import type { Reply } from "./send.js";
 import { afterFailure, type Deadlines, NO_STREAK } from "./streak.js";
 import type { Pause } from "./throttle.js";

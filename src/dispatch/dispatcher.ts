@@ -3,22 +3,22 @@ import { EndpointFault, type Inspection, type LastAttempt } from "../contract/en
 import type { EndpointId } from "../contract/ids.js";
 import type { Notice } from "../contract/notices.js";
 import { FIRST_SHARD, type Home } from "../contract/shards.js";
-import type { Dispatcher, DispatcherActivity, Env } from "../env.js";
+import { recordFault } from "../features/endpoints/endpoints.sql.js";
+import { sendOwedMail } from "../features/notices/mail.js";
+import { relayNotices } from "../features/notices/relay.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
-import { sendOwedMail } from "../notices/mail.js";
-import { relayNotices } from "../notices/relay.js";
-import { openShard } from "../store/databases.js";
-import { isDeleted } from "../store/shard/endpoint-states.js";
-import { recordFault } from "../store/shard/endpoints.js";
-import { readSnapshotAndBacklog } from "../store/shard/queue.js";
-import { openHome } from "./home.js";
+import { openShard } from "../platform/d1/databases.js";
+import { wakeDispatchers } from "../platform/dispatchers.js";
+import type { Dispatcher, DispatcherActivity, Env } from "../platform/env.js";
+import { isDeleted } from "../platform/tables/row-states.js";
 import { describe } from "./inspection.js";
 import { DeliveryLoop } from "./loop.js";
 import { nextAlarm } from "./next-alarm.js";
 import type { LoopState } from "./next-step.js";
+import { openHome } from "./placement.js";
+import { readSnapshotAndBacklog } from "./queue.sql.js";
 import { logReset, StateStore } from "./state.js";
-import { wakeDispatchers } from "./stubs.js";
 
 /*
  * Start here, then read loop.ts and next-step.ts.

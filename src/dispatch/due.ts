@@ -1,4 +1,4 @@
-import type { Mode, Workload } from "../store/shard/queue.js";
+import type { Mode, Workload } from "./queue.sql.js";
 import { type Pause, pausedUntil } from "./throttle.js";
 
 /* Which of an endpoint's deliveries may be sent, and when the first of them is due. */

@@ -1,8 +1,8 @@
 import type { Inspection } from "../contract/endpoints.js";
 import { isoOrNull } from "../lib/time.js";
-import type { EndpointSnapshot } from "../store/shard/queue.js";
 import { nextDueAt } from "./due.js";
 import { nextAlarm } from "./next-alarm.js";
+import type { EndpointSnapshot } from "./queue.sql.js";
 import type { DispatcherState } from "./state.js";
 import { deadlinesOf } from "./streak.js";
 

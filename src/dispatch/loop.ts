@@ -1,19 +1,13 @@
 import type { EndpointId } from "../contract/ids.js";
 import type { Notice } from "../contract/notices.js";
 import type { Home } from "../contract/shards.js";
-import type { Env } from "../env.js";
+import { isEnvironmentPaused } from "../features/pausing/pauses.sql.js";
 import { faultKindOf } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
-import { planOf } from "../plan.js";
-import { isRefused } from "../store/assertions.js";
-import { isEnvironmentPaused } from "../store/pauses.js";
-import {
-  type DueDelivery,
-  type EndpointSnapshot,
-  findNewestExhausted,
-  type PageRequest,
-} from "../store/shard/queue.js";
+import { isRefused } from "../platform/d1/guards.js";
+import type { Env } from "../platform/env.js";
+import { planOf } from "../platform/plan.js";
 import { newBudget } from "./budget.js";
 import {
   type AttemptResult,
@@ -23,10 +17,16 @@ import {
   failingNotice,
 } from "./decide.js";
 import { modeAt } from "./due.js";
-import { findNewHome, openHome } from "./home.js";
 import { type FetchStep, isPageFresh, type LoopState, nextStep, type Step } from "./next-step.js";
 import { emptyPage, toPage } from "./page.js";
+import { findNewHome, openHome } from "./placement.js";
 import { RequestPreparer } from "./prepare.js";
+import {
+  type DueDelivery,
+  type EndpointSnapshot,
+  findNewestExhausted,
+  type PageRequest,
+} from "./queue.sql.js";
 import { recordAndFetch } from "./record-and-fetch.js";
 import { Sender } from "./send.js";
 import { blocksRecording, logReset, type StateStore } from "./state.js";

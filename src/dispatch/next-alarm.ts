@@ -1,7 +1,7 @@
 import type { WaitReason } from "../contract/endpoints.js";
 import { MINUTE, SECOND } from "../lib/time.js";
-import type { Workload } from "../store/shard/queue.js";
 import { nextDueAt } from "./due.js";
+import type { Workload } from "./queue.sql.js";
 import type { DispatcherState } from "./state.js";
 import { deadlinesOf } from "./streak.js";
 import { isThrottled, pausedUntil } from "./throttle.js";

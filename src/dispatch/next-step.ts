@@ -1,9 +1,9 @@
 import type { DeliveryId } from "../contract/ids.js";
 import { SECOND } from "../lib/time.js";
-import type { DueDelivery, EndpointSnapshot } from "../store/shard/queue.js";
 import { type Budget, hasBudget } from "./budget.js";
 import { nextDueAt } from "./due.js";
 import type { Page } from "./page.js";
+import type { DueDelivery, EndpointSnapshot } from "./queue.sql.js";
 import { blocksRecording, type DispatcherState, type DispatchFault } from "./state.js";
 import { type Deadlines, deadlinesOf } from "./streak.js";
 import { burstSize, isThrottled, pausedUntil } from "./throttle.js";

@@ -1,5 +1,5 @@
-import type { DueDelivery, EndpointSnapshot, PageRequest } from "../store/shard/queue.js";
 import { modeAt } from "./due.js";
+import type { DueDelivery, EndpointSnapshot, PageRequest } from "./queue.sql.js";
 import type { Fetched } from "./record-and-fetch.js";
 import { type Pause, pausedUntil } from "./throttle.js";
 

@@ -1,19 +1,19 @@
-import type { Env } from "../env.js";
 import { Fault } from "../lib/fault.js";
 import { SECOND } from "../lib/time.js";
-import { importPrivateKey } from "../profiles/ed25519.js";
-import { type Rules, rulesOf } from "../profiles/index.js";
-import { requestBodyOf } from "../profiles/profile.js";
-import { importSecret, liveSecrets, type SigningKey, signedHeaders } from "../profiles/signing.js";
+import type { Env } from "../platform/env.js";
 import {
   type AddressRules,
   addressRules,
   checkAddress,
   type Refusal,
-} from "../security/address.js";
-import { isOwnedHeader, USER_AGENT } from "../security/headers.js";
-import { mapValues, unseal } from "../security/vault.js";
-import type { DueDelivery, EndpointSnapshot } from "../store/shard/queue.js";
+} from "../platform/security/address.js";
+import { isOwnedHeader, USER_AGENT } from "../platform/security/headers.js";
+import { mapValues, unseal } from "../platform/security/vault.js";
+import { importPrivateKey } from "../profiles/ed25519.js";
+import { type Rules, rulesOf } from "../profiles/index.js";
+import { requestBodyOf } from "../profiles/profile.js";
+import { importSecret, liveSecrets, type SigningKey, signedHeaders } from "../profiles/signing.js";
+import type { DueDelivery, EndpointSnapshot } from "./queue.sql.js";
 
 export interface PreparedRequest {
   url: string;

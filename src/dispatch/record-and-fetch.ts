@@ -2,11 +2,12 @@ import type { SQL } from "drizzle-orm";
 import type { EndpointId } from "../contract/ids.js";
 import type { Notice } from "../contract/notices.js";
 import type { Home } from "../contract/shards.js";
+import { bulkStep } from "../features/deliveries/bulk-changes.sql.js";
+import { recordNotice } from "../features/notices/outbox.sql.js";
 import { log } from "../lib/log.js";
-import type { Shard } from "../store/databases.js";
-import { bulkStep } from "../store/shard/bulk-changes.js";
-import { recordNotice } from "../store/shard/notices.js";
-import { recordOutcomes, recordStreak } from "../store/shard/outcomes.js";
+import type { Shard } from "../platform/d1/databases.js";
+import type { Outcome } from "./decide.js";
+import { recordOutcomes, recordStreak } from "./outcomes.sql.js";
 import {
   type DueDelivery,
   decodeSnapshot,
@@ -16,8 +17,7 @@ import {
   type Streak,
   selectPage,
   selectSnapshot,
-} from "../store/shard/queue.js";
-import type { Outcome } from "./decide.js";
+} from "./queue.sql.js";
 
 export interface RoundTrip {
   endpointId: EndpointId;

@@ -4,7 +4,7 @@ import { utf8 } from "../lib/bytes.js";
 import { Fault, isPlatformLimit } from "../lib/fault.js";
 import { causeOf } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
-import type { Refusal } from "../security/address.js";
+import type { Refusal } from "../platform/security/address.js";
 import type { PreparedRequest } from "./prepare.js";
 import { Watchdog } from "./watchdog.js";
 

@@ -1,7 +1,7 @@
 import type { AttemptError } from "../contract/deliveries.js";
 import { SECOND } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
-import type { Streak, Workload } from "../store/shard/queue.js";
+import type { Streak, Workload } from "./queue.sql.js";
 
 export const NO_STREAK: Streak = {
   failures: 0,

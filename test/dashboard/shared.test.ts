@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readableOn } from "../../src/ui/accent.js";
+import { readableOn } from "../../src/platform/theme/accent.js";
 import { admin, expectProblem, send, tenant } from "../support/api.js";
 import { advance, cron, settle, skip } from "../support/clock.js";
 import { d1, resetCounts, seed } from "../support/d1.js";

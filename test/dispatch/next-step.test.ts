@@ -4,7 +4,7 @@ import { nextStep } from "../../src/dispatch/next-step.js";
 import { blankState } from "../../src/dispatch/state.js";
 import { NO_STREAK } from "../../src/dispatch/streak.js";
 import { DAY, SECOND } from "../../src/lib/time.js";
-import { planOf } from "../../src/plan.js";
+import { planOf } from "../../src/platform/plan.js";
 
 const NOW = 100 * DAY;
 const some = (count) => Array.from({ length: count }, (_, eventSeq) => ({ eventSeq }));

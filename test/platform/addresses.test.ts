@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { MINUTE, SECOND } from "../../src/lib/time.js";
-import { isPublicAddress } from "../../src/security/ip.js";
+import { isPublicAddress } from "../../src/platform/security/ip.js";
 import { expectProblem, tenant } from "../support/api.js";
 import { advance, settle } from "../support/clock.js";
 import { setEnv } from "../support/env.js";

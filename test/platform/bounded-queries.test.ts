@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { EVENTS_PER_STEP } from "../../src/features/jobs/event-pages.sql.js";
 import { iso, SECOND } from "../../src/lib/time.js";
-import { LONGEST_STRETCH } from "../../src/store/paging.js";
-import { EVENTS_PER_STEP } from "../../src/store/shard/event-pages.js";
+import { LONGEST_STRETCH } from "../../src/platform/d1/paging.js";
 import { account, admin, tenant } from "../support/api.js";
 import { settle, skip } from "../support/clock.js";
 import { d1, resetCounts, rows, seed } from "../support/d1.js";

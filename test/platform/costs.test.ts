@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, test, vi } from "vitest";
+import { STORIES, STORY_GROUPS } from "../../src/features/history/display-states.js";
 import { DAY, HOUR, iso, MINUTE } from "../../src/lib/time.js";
-import { STORIES, STORY_GROUPS } from "../../src/operations/stories.js";
 import { admin, tenant } from "../support/api.js";
 import { alarmOf, cron, deliverWake, fireAlarm, settle, skip } from "../support/clock.js";
 import { d1, resetCounts, seed } from "../support/d1.js";

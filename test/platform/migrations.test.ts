@@ -3,8 +3,8 @@ import { env } from "cloudflare:workers";
 import { sql } from "drizzle-orm";
 import { beforeEach, expect, test } from "vitest";
 import journal from "../../migrations/meta/_journal.json";
-import { Db } from "../../src/store/db.js";
-import { MIGRATIONS, migrate } from "../../src/store/migrate.js";
+import { Db } from "../../src/platform/d1/db.js";
+import { MIGRATIONS, migrate } from "../../src/platform/d1/migrate.js";
 import { rows } from "../support/d1.js";
 
 const applied = async () =>

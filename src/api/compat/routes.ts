@@ -1,11 +1,11 @@
 import { Deleted, PageQuery } from "../../contract/common.js";
 import { EnableInput, RotateInput } from "../../contract/endpoints.js";
 import { DeliveryId, EndpointId } from "../../contract/ids.js";
-import { listDeliveries, resendDelivery } from "../../operations/deliveries.js";
-import * as endpoints from "../../operations/endpoints.js";
-import { listEventTypes } from "../../operations/event-types.js";
-import { rotateSecret } from "../../operations/secrets.js";
-import { sendTest } from "../../operations/test-events.js";
+import { listEventTypes } from "../../features/catalog/event-types.js";
+import { listDeliveries, resendDelivery } from "../../features/deliveries/deliveries.js";
+import * as endpoints from "../../features/endpoints/endpoints.js";
+import { rotateSecret } from "../../features/endpoints/secrets.js";
+import { sendTest } from "../../features/publishing/test-events.js";
 import { pollRoute } from "../events.js";
 import { byId, READ, type Route, tenantRoute, WRITE } from "../route.js";
 import {

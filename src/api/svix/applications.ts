@@ -4,8 +4,7 @@ import { Metadata } from "../../contract/endpoints.js";
 import type { TenantId } from "../../contract/ids.js";
 import { englishOnly } from "../../contract/messages/message.js";
 import { fieldProblem, notFound } from "../../contract/problem.js";
-import { iso } from "../../lib/time.js";
-import { authorize } from "../../operations/access.js";
+import { authorize } from "../../features/access/access.js";
 import {
   deleteConfinedTenant,
   findNamedTenant,
@@ -13,8 +12,9 @@ import {
   listConfinedTenants,
   type TenantRow,
   updateConfinedTenant,
-} from "../../operations/confined-tenants.js";
-import type { Runtime } from "../../operations/context.js";
+} from "../../features/tenants/single-environment.js";
+import { iso } from "../../lib/time.js";
+import type { Runtime } from "../../platform/runtime.js";
 import type { Route } from "../route.js";
 import { fields, flag } from "./fields.js";
 import { importedId, uidBeside } from "./ids.js";

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { Id, Time } from "../../contract/common.js";
 import { notFound } from "../../contract/problem.js";
-import type { TenantContext } from "../../operations/context.js";
 import {
   type AttemptEntry,
   type AttemptFilter,
@@ -11,7 +10,8 @@ import {
   findEvents,
   walkAttempts,
   withinPageBytes,
-} from "../../operations/history.js";
+} from "../../features/history/browsing.js";
+import type { TenantContext } from "../../platform/runtime.js";
 import { withData } from "../../profiles/profile.js";
 import { type RawText, READ, type Route, WRITE } from "../route.js";
 import { ONE_ENDPOINT, requireEndpoint } from "./endpoint-shapes.js";

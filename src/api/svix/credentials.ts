@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { CustomHeaders, RotateInput, Secret } from "../../contract/endpoints.js";
 import { parse } from "../../contract/parse.js";
-import { hasScope } from "../../operations/access.js";
-import { patchEndpoint } from "../../operations/endpoints.js";
-import { revealHeaders, revealSecret } from "../../operations/revealing.js";
-import { rotateSecret } from "../../operations/secrets.js";
+import { hasScope } from "../../features/access/access.js";
+import { patchEndpoint } from "../../features/endpoints/endpoints.js";
+import { revealHeaders, revealSecret } from "../../features/endpoints/secret-access.js";
+import { rotateSecret } from "../../features/endpoints/secrets.js";
 import { READ, type Route, WRITE } from "../route.js";
 import { ONE_ENDPOINT, requireEndpoint } from "./endpoint-shapes.js";
 import { fields } from "./fields.js";

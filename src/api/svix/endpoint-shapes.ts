@@ -4,8 +4,8 @@ import { CustomHeaders, type EndpointPatch, Metadata, Url } from "../../contract
 import { channelList, TypePattern } from "../../contract/events.js";
 import { MAX_ENDPOINT_CHANNELS } from "../../contract/limits.js";
 import { notFound } from "../../contract/problem.js";
-import type { TenantContext } from "../../operations/context.js";
-import { type EndpointRecord, endpointRecords } from "../../operations/history.js";
+import { type EndpointRecord, endpointRecords } from "../../features/history/browsing.js";
+import type { TenantContext } from "../../platform/runtime.js";
 import { eitherName, fields, unsupported } from "./fields.js";
 import { uidBeside } from "./ids.js";
 

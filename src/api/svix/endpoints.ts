@@ -3,11 +3,11 @@ import { Secret } from "../../contract/endpoints.js";
 import type { EndpointId } from "../../contract/ids.js";
 import { englishOnly } from "../../contract/messages/message.js";
 import { fieldProblem } from "../../contract/problem.js";
-import { authorize } from "../../operations/access.js";
-import type { TenantContext } from "../../operations/context.js";
-import * as operations from "../../operations/endpoints.js";
-import { typeNamesOf } from "../../operations/event-types.js";
-import type { EndpointRecord } from "../../operations/history.js";
+import { authorize } from "../../features/access/access.js";
+import { typeNamesOf } from "../../features/catalog/event-types.js";
+import * as operations from "../../features/endpoints/endpoints.js";
+import type { EndpointRecord } from "../../features/history/browsing.js";
+import type { TenantContext } from "../../platform/runtime.js";
 import { READ, type Route, WRITE } from "../route.js";
 import {
   EndpointChange,

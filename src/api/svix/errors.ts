@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Problem, ProblemCode } from "../../contract/problem.js";
-import { type AppContext, reportError } from "../../http/context.js";
+import { type AppContext, reportError } from "../../platform/http/context.js";
 
 export const ErrorOut = z
   .union([

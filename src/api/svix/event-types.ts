@@ -3,16 +3,16 @@ import { JsonObject, line, Time, text } from "../../contract/common.js";
 import { EventTypeName } from "../../contract/events.js";
 import { parse } from "../../contract/parse.js";
 import { notFound } from "../../contract/problem.js";
-import { membersOf, minify } from "../../lib/json-text.js";
-import { iso } from "../../lib/time.js";
-import type { Runtime } from "../../operations/context.js";
 import {
   type CatalogEntry,
   deleteEventType,
   findEventType,
   listOwnEventTypes,
   putEventType,
-} from "../../operations/event-types.js";
+} from "../../features/catalog/event-types.js";
+import { membersOf, minify } from "../../lib/json-text.js";
+import { iso } from "../../lib/time.js";
+import type { Runtime } from "../../platform/runtime.js";
 import { withData } from "../../profiles/profile.js";
 import { RawText, READ, type Route } from "../route.js";
 import { SvixError } from "./errors.js";

@@ -1,8 +1,8 @@
-import type { AppContext } from "../../http/context.js";
+import { doOnce } from "../../features/idempotency/once.js";
+import type { Platform } from "../../features/tenants/single-environment.js";
 import { HOUR } from "../../lib/time.js";
-import type { Platform } from "../../operations/confined-tenants.js";
-import type { Runtime } from "../../operations/context.js";
-import { doOnce } from "../../operations/once.js";
+import type { AppContext } from "../../platform/http/context.js";
+import type { Runtime } from "../../platform/runtime.js";
 import { newKsuid } from "./ids.js";
 
 export const KEY_LASTS = 12 * HOUR;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Stretch, Walk } from "../../operations/history.js";
+import type { Stretch, Walk } from "../../features/history/browsing.js";
 import { RawText } from "../route.js";
 
 /* An iterator names a place in a list. With `-` before it, it asks for the page that ends there. */

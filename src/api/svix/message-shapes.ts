@@ -1,15 +1,15 @@
 import { z } from "zod";
 import { JsonObject, line, Time } from "../../contract/common.js";
 import { notFound } from "../../contract/problem.js";
-import { iso } from "../../lib/time.js";
-import type { TenantContext } from "../../operations/context.js";
 import {
   createdRange,
   type EventFilter,
   type EventRecord,
   findEvent,
   readData,
-} from "../../operations/history.js";
+} from "../../features/history/browsing.js";
+import { iso } from "../../lib/time.js";
+import type { TenantContext } from "../../platform/runtime.js";
 import { withData } from "../../profiles/profile.js";
 import { RawText } from "../route.js";
 import { flag } from "./fields.js";

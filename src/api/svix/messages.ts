@@ -1,14 +1,14 @@
 import { z } from "zod";
-import type { TenantContext } from "../../operations/context.js";
-import { sendEventTo } from "../../operations/deliveries.js";
+import { sendEventTo } from "../../features/deliveries/deliveries.js";
 import {
   deliveriesOfEvent,
   type EventFilter,
   endpointRecords,
   walkEvents,
   withinPageBytes,
-} from "../../operations/history.js";
-import { withdrawEvent } from "../../operations/withdrawals.js";
+} from "../../features/history/browsing.js";
+import { withdrawEvent } from "../../features/withdrawal/withdrawal.js";
+import type { TenantContext } from "../../platform/runtime.js";
 import { type RawText, READ, type Route, WRITE } from "../route.js";
 import { EndpointOut, ONE_ENDPOINT, requireEndpoint, toEndpointOut } from "./endpoint-shapes.js";
 import { fields } from "./fields.js";

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { englishOnly } from "../../contract/messages/message.js";
 import { fieldProblem } from "../../contract/problem.js";
-import { publicUrl } from "../../env.js";
-import { accountOf } from "../../operations/access.js";
-import type { Runtime } from "../../operations/context.js";
-import { createPortalLink } from "../../operations/sign-ins.js";
+import { accountOf } from "../../features/access/access.js";
+import { createPortalLink } from "../../features/access/sign-ins.js";
+import { publicUrl } from "../../platform/env.js";
+import type { Runtime } from "../../platform/runtime.js";
 import type { Route } from "../route.js";
 import { ApplicationIn, findOrCreateTenant } from "./applications.js";
 import { fields, unsupported } from "./fields.js";

@@ -5,14 +5,23 @@ import type { EventId, TenantId } from "../../contract/ids.js";
 import { MAX_EVENT_CHANNELS } from "../../contract/limits.js";
 import { englishOnly } from "../../contract/messages/message.js";
 import { fieldProblem, Problem, say } from "../../contract/problem.js";
-import { parseData } from "../../http/json-body.js";
+import { openAccount } from "../../features/access/access.js";
+import {
+  findEvent,
+  findEventByKey,
+  keyOfAlias,
+  releaseKeyOf,
+} from "../../features/history/browsing.js";
+import { publish } from "../../features/publishing/publish.js";
+import type { Draft } from "../../features/publishing/render.js";
+import {
+  forgetTenantNames,
+  type Lookup,
+  recallTenant,
+} from "../../features/tenants/single-environment.js";
 import { minify } from "../../lib/json-text.js";
-import { openAccount } from "../../operations/access.js";
-import { forgetTenantNames, type Lookup, recallTenant } from "../../operations/confined-tenants.js";
-import type { Runtime } from "../../operations/context.js";
-import { findEvent, findEventByKey, keyOfAlias, releaseKeyOf } from "../../operations/history.js";
-import { publish } from "../../operations/publishing/publish.js";
-import type { Draft } from "../../operations/publishing/render.js";
+import { parseData } from "../../platform/http/json-body.js";
+import type { Runtime } from "../../platform/runtime.js";
 import { idempotencyKeyOf } from "../idempotency.js";
 import { actorIn, RawText, type Route } from "../route.js";
 import { ApplicationIn, findOrCreateTenant } from "./applications.js";

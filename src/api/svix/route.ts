@@ -3,15 +3,15 @@ import { Id } from "../../contract/common.js";
 import { englishOnly } from "../../contract/messages/message.js";
 import { parse, refuseIfTooWide, uniqueMembers } from "../../contract/parse.js";
 import { notFound, Problem } from "../../contract/problem.js";
-import { type AppContext, runtimeOf } from "../../http/context.js";
-import { assertNoRepeatedKeys, readAsJson } from "../../http/json-body.js";
-import { accountOf } from "../../operations/access.js";
+import { accountOf } from "../../features/access/access.js";
 import {
   findNamedTenant,
   type Platform,
   type TenantRow,
-} from "../../operations/confined-tenants.js";
-import type { Runtime, TenantContext } from "../../operations/context.js";
+} from "../../features/tenants/single-environment.js";
+import { type AppContext, runtimeOf } from "../../platform/http/context.js";
+import { assertNoRepeatedKeys, readAsJson } from "../../platform/http/json-body.js";
+import type { Runtime, TenantContext } from "../../platform/runtime.js";
 import { IdempotencyHeader, idempotencyKeyOf } from "../idempotency.js";
 import { actorIn, callerOf, jsonResponse, RawText, type Route, type Spec } from "../route.js";
 import { ErrorOut, errorResponse } from "./errors.js";

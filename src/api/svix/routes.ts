@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { type AppEnv, runtimeOf } from "../../http/context.js";
+import { type AppEnv, runtimeOf } from "../../platform/http/context.js";
 import type { Route } from "../route.js";
 import { applicationRoutes } from "./applications.js";
 import { attemptRoutes } from "./attempts.js";

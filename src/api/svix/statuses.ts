@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Time } from "../../contract/common.js";
+import type { DeliveryState } from "../../features/history/browsing.js";
 import { isoOrNull } from "../../lib/time.js";
-import type { DeliveryState } from "../../operations/history.js";
 import { flag } from "./fields.js";
 
 /** A status's number is its place here. */

@@ -1,7 +1,7 @@
 import { type Verified, verify } from "../../client/verify.js";
 import type { ProfileName } from "../../contract/tenants.js";
+import { unseal } from "../../platform/security/vault.js";
 import { rulesOf } from "../../profiles/index.js";
-import { unseal } from "../../security/vault.js";
 import type { Secrets } from "../secrets.js";
 import type { Received } from "./receiver.js";
 import type { LocalWorker } from "./worker.js";

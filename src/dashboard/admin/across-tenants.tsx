@@ -3,9 +3,12 @@ import { AdminRecoverInput } from "../../contract/deliveries.js";
 import type { Job, Matched } from "../../contract/jobs.js";
 import { parse } from "../../contract/parse.js";
 import { AdminWithdrawInput } from "../../contract/withdrawals.js";
+import {
+  countRecoveryAcrossTenants,
+  recoverAcrossTenants,
+} from "../../features/recovery/recovery.js";
+import { previewWithdrawal, withdrawAcrossTenants } from "../../features/withdrawal/withdrawal.js";
 import { DAY } from "../../lib/time.js";
-import { countRecoveryAcrossTenants, recoverAcrossTenants } from "../../operations/recoveries.js";
-import { previewWithdrawal, withdrawAcrossTenants } from "../../operations/withdrawals.js";
 import { Choices, Field, PeriodFields } from "../components/fields.js";
 import { countedPages, type Preview, periodText, previewCount } from "../forms/counted.js";
 import { splitWords } from "../forms/lists.js";

@@ -7,7 +7,7 @@ import {
   type IncidentKind,
   type Incidents,
   listIncidents,
-} from "../../operations/incidents.js";
+} from "../../features/monitoring/incidents.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";

@@ -1,7 +1,7 @@
 import type { Child } from "hono/jsx";
+import type { JobDetails } from "../../features/jobs/jobs.js";
+import type { TenantNames } from "../../features/tenants/details.js";
 import { iso } from "../../lib/time.js";
-import type { JobDetails } from "../../operations/jobs.js";
-import type { TenantNames } from "../../operations/tenant-details.js";
 import { periodText } from "../forms/counted.js";
 import { recoveryPath } from "../pages/recovery.js";
 import { homeOf, type Ui } from "../ui.js";

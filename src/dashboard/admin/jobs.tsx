@@ -1,14 +1,14 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import type { JobId } from "../../contract/ids.js";
-import { ADMIN } from "../../operations/access.js";
+import { ADMIN } from "../../features/access/access.js";
 import {
   getJobDetails,
   type JobDetails,
   type LatestJobs,
   listLatestJobs,
-} from "../../operations/jobs.js";
-import { type TenantNames, tenantNamesOf } from "../../operations/tenant-details.js";
+} from "../../features/jobs/jobs.js";
+import { type TenantNames, tenantNamesOf } from "../../features/tenants/details.js";
 import { JobBadge, ProgressBar, progressText } from "../components/job-progress.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";

@@ -1,8 +1,8 @@
 import type { Child } from "hono/jsx";
 import { KeyQuery } from "../../contract/keys.js";
 import { parse } from "../../contract/parse.js";
-import { ADMIN } from "../../operations/access.js";
-import { listKeys } from "../../operations/keys.js";
+import { ADMIN } from "../../features/access/access.js";
+import { listKeys } from "../../features/access/keys.js";
 import { maskedKey } from "../components/key-label.js";
 import { Card, Pager, Table, Time } from "../components/parts.js";
 import { ADMIN_HOME } from "../ui.js";

@@ -1,12 +1,12 @@
 import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
-import { iso, MINUTE } from "../../lib/time.js";
 import {
   type Overview,
   readOverview,
   type Totals,
   type Traffic,
-} from "../../operations/overview.js";
+} from "../../features/monitoring/overview.js";
+import { iso, MINUTE } from "../../lib/time.js";
 import { Field } from "../components/fields.js";
 import { QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";

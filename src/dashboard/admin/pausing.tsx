@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { parse } from "../../contract/parse.js";
 import { PauseInput, type PauseState } from "../../contract/pausing.js";
-import { listPauseStates, pause, resume } from "../../operations/pausing.js";
+import { listPauseStates, pause, resume } from "../../features/pausing/pausing.js";
 import { Action } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";

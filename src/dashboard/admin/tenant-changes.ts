@@ -1,7 +1,7 @@
 import type { TenantInput } from "../../contract/tenants.js";
+import { footprintOf, policyAfter, type TenantDetails } from "../../features/tenants/details.js";
+import { updateTenant } from "../../features/tenants/tenants.js";
 import { DAY } from "../../lib/time.js";
-import { footprintOf, policyAfter, type TenantDetails } from "../../operations/tenant-details.js";
-import { updateTenant } from "../../operations/tenants.js";
 import { requireConsent } from "../forms/read.js";
 import { done, type Outcome } from "../forms/submit.js";
 import type { Visit } from "../visit.js";

@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import type { Child } from "hono/jsx";
 import { MAX_COUNTED } from "../../contract/limits.js";
-import { footprintOf, type TenantDetails } from "../../operations/tenant-details.js";
-import { deleteTenant } from "../../operations/tenants.js";
+import { footprintOf, type TenantDetails } from "../../features/tenants/details.js";
+import { deleteTenant } from "../../features/tenants/tenants.js";
 import { Field } from "../components/fields.js";
 import { Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";

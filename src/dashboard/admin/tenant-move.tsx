@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import type { Child } from "hono/jsx";
-import { moveTenant } from "../../operations/moves.js";
-import { hasSeveralShards, listShards } from "../../operations/shards.js";
-import type { TenantDetails } from "../../operations/tenant-details.js";
+import { moveTenant } from "../../features/sharding/moves.js";
+import type { TenantDetails } from "../../features/tenants/details.js";
+import { hasSeveralShards, listShards } from "../../platform/shards.js";
 import { Choices } from "../components/fields.js";
 import { Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";

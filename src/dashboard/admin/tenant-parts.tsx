@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import type { TenantId } from "../../contract/ids.js";
 import { OPERATOR, PROFILE_NAMES } from "../../contract/tenants.js";
-import { findTenantDetails, type TenantDetails } from "../../operations/tenant-details.js";
+import { findTenantDetails, type TenantDetails } from "../../features/tenants/details.js";
 import { Field } from "../components/fields.js";
 import { LANGUAGES } from "../components/footer.js";
 import { Hidden } from "../components/forms.js";

@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import type { Actor, AuditEntry } from "../../contract/audit.js";
 import type { EndpointId } from "../../contract/ids.js";
-import type { AuditNames } from "../../operations/audit-names.js";
+import type { AuditNames } from "../audit-names.js";
 import { ADMIN_HOME, homeOf, useUi, withQuery } from "../ui.js";
 import { AuditChanges } from "./audit-changes.js";
 import { endpointLabel } from "./endpoint-label.js";

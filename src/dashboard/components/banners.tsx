@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { EndpointDetails } from "../../operations/situations.js";
+import type { EndpointDetails } from "../../features/history/situations.js";
 import { usePlace } from "../ui.js";
 import { endpointLabel } from "./endpoint-label.js";
 import { faultText } from "./obstacles.js";

@@ -1,7 +1,7 @@
 import type { Child, FC } from "hono/jsx";
 import type { Delivery } from "../../contract/deliveries.js";
 import type { Endpoint } from "../../contract/endpoints.js";
-import type { FollowedDelivery } from "../../operations/delivery-stories.js";
+import type { FollowedDelivery } from "../../features/history/delivery-log.js";
 import { usePlace } from "../ui.js";
 import type { Words } from "../words/index.js";
 import { obstacleText } from "./obstacles.js";

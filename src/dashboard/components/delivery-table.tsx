@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import type { Attempt } from "../../contract/deliveries.js";
-import type { StoriedDelivery } from "../../operations/delivery-stories.js";
+import type { StoriedDelivery } from "../../features/history/delivery-log.js";
 import { usePlace } from "../ui.js";
 import type { Words } from "../words/index.js";
 import { endpointLabel } from "./endpoint-label.js";

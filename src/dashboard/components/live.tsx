@@ -1,6 +1,6 @@
 import type { Child, FC } from "hono/jsx";
+import type { StoriedDelivery } from "../../features/history/delivery-log.js";
 import { iso, SECOND } from "../../lib/time.js";
-import type { StoriedDelivery } from "../../operations/delivery-stories.js";
 import { useUi } from "../ui.js";
 
 /** How often a page asks for its newer version: `fast` while work that it shows is under way. */

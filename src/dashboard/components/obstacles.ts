@@ -1,7 +1,7 @@
 import type { EndpointFault } from "../../contract/endpoints.js";
+import { obstacleOf } from "../../features/history/display-states.js";
+import type { Situation } from "../../features/history/situations.js";
 import { iso } from "../../lib/time.js";
-import type { Situation } from "../../operations/situations.js";
-import { obstacleOf } from "../../operations/stories.js";
 import type { Ui } from "../ui.js";
 
 /** Only the operator can mend a fault, and so is told which it is. */

@@ -1,7 +1,7 @@
 import type { Child, FC } from "hono/jsx";
 import type { Page } from "../../contract/common.js";
-import type { LastResult } from "../../operations/last-attempts.js";
-import type { EndpointDetails } from "../../operations/situations.js";
+import type { EndpointDetails } from "../../features/history/situations.js";
+import type { LastResult } from "../../features/monitoring/last-attempts.js";
 import { type Ui, useUi, withCursors, withQuery } from "../ui.js";
 
 export const Time: FC<{ at: string | null }> = ({ at }) => {

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
-import type { StoriedDelivery } from "../../operations/delivery-stories.js";
-import type { Story } from "../../operations/stories.js";
+import type { StoriedDelivery } from "../../features/history/delivery-log.js";
+import type { Story } from "../../features/history/display-states.js";
 import { useUi } from "../ui.js";
 
 export const STORY_TONES: Record<Story, string> = {

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import type { Environment } from "../../contract/common.js";
-import type { TenantNames } from "../../operations/tenant-details.js";
+import type { TenantNames } from "../../features/tenants/details.js";
 import { ADMIN_HOME, useUi } from "../ui.js";
 
 interface TenantLinkProps {

@@ -1,8 +1,8 @@
 import type { FC } from "hono/jsx";
 import type { Page } from "../../contract/common.js";
+import type { Miss, UntakenEvent } from "../../features/history/unmatched.js";
+import type { TenantNames } from "../../features/tenants/details.js";
 import { iso } from "../../lib/time.js";
-import type { TenantNames } from "../../operations/tenant-details.js";
-import type { Miss, UntakenEvent } from "../../operations/untaken.js";
 import { homeOf, useUi } from "../ui.js";
 import { endpointLabel } from "./endpoint-label.js";
 import { Card, Table, Time } from "./parts.js";

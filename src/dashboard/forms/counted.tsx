@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import type { Child } from "hono/jsx";
-import type { Count } from "../../operations/counts.js";
+import type { Count } from "../../features/jobs/counting.js";
 import { Form, Hidden, QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Facts } from "../components/parts.js";

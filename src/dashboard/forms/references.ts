@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Id } from "../../contract/common.js";
 import { parse } from "../../contract/parse.js";
-import type { Names } from "../../operations/delivery-stories.js";
+import type { Names } from "../../features/history/delivery-log.js";
 import type { Visit } from "../visit.js";
 import { field } from "./read.js";
 

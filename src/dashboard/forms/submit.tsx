@@ -1,6 +1,6 @@
 import type { Child } from "hono/jsx";
-import { doOnce, recallResult } from "../../operations/once.js";
-import { SESSION_LASTS } from "../../operations/sign-ins.js";
+import { SESSION_LASTS } from "../../features/access/sign-ins.js";
+import { doOnce, recallResult } from "../../features/idempotency/once.js";
 import { type NewSecret, SecretPage } from "../components/secret-page.js";
 import { problemOf } from "../problems.js";
 import { leaveReport } from "../report.js";

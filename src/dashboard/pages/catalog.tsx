@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { notFound } from "../../contract/problem.js";
+import { type CatalogEntry, examplesIn } from "../../features/catalog/event-types.js";
 import { hasEveryWord, searchWords } from "../../lib/text-search.js";
-import { type CatalogEntry, examplesIn } from "../../operations/event-types.js";
 import { visitedCatalog } from "../catalog.js";
 import { Field } from "../components/fields.js";
 import { QueryForm } from "../components/forms.js";

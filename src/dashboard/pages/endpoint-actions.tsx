@@ -9,9 +9,9 @@ import {
   disableEndpoint,
   enableEndpoint,
   inspectEndpoint,
-} from "../../operations/endpoints.js";
-import { currentRotation, finishRotation, rotateSecret } from "../../operations/secrets.js";
-import { sendTest } from "../../operations/test-events.js";
+} from "../../features/endpoints/endpoints.js";
+import { currentRotation, finishRotation, rotateSecret } from "../../features/endpoints/secrets.js";
+import { sendTest } from "../../features/publishing/test-events.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Choices } from "../components/fields.js";
 import { Form } from "../components/forms.js";

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import { type Activity, recentActivity } from "../../operations/last-attempts.js";
+import { type Activity, recentActivity } from "../../features/monitoring/last-attempts.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";

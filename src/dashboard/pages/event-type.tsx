@@ -1,8 +1,8 @@
 import type { FC } from "hono/jsx";
 import type { EndpointId } from "../../contract/ids.js";
+import { type CatalogEntry, examplesIn } from "../../features/catalog/event-types.js";
+import { exampleDraft, sendTestEvent } from "../../features/publishing/test-events.js";
 import { indent } from "../../lib/json-text.js";
-import { type CatalogEntry, examplesIn } from "../../operations/event-types.js";
-import { exampleDraft, sendTestEvent } from "../../operations/test-events.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Field } from "../components/fields.js";
 import { Form } from "../components/forms.js";

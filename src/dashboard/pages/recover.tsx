@@ -1,12 +1,12 @@
 import { Hono } from "hono";
 import { RecoverInput } from "../../contract/deliveries.js";
 import { parse } from "../../contract/parse.js";
-import { DAY, iso } from "../../lib/time.js";
 import {
   previewRecovery,
   type RecoveryOptions,
   recoverEndpoint,
-} from "../../operations/recoveries.js";
+} from "../../features/recovery/recovery.js";
+import { DAY, iso } from "../../lib/time.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Choices, PeriodFields } from "../components/fields.js";
 import { countedPages, type Preview, periodText, previewCount } from "../forms/counted.js";

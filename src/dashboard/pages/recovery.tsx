@@ -2,14 +2,14 @@ import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import type { JobId } from "../../contract/ids.js";
 import { notFound, Problem } from "../../contract/problem.js";
-import { iso } from "../../lib/time.js";
-import { getJobDetails, type JobDetails } from "../../operations/jobs.js";
+import type { Story } from "../../features/history/display-states.js";
+import { getJobDetails, type JobDetails } from "../../features/jobs/jobs.js";
 import {
   findRunningRecovery,
   type RecoveryReport,
   reportOnRecovery,
-} from "../../operations/recovery-reports.js";
-import type { Story } from "../../operations/stories.js";
+} from "../../features/recovery/reports.js";
+import { iso } from "../../lib/time.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { ProgressBar } from "../components/job-progress.js";
 import { Page } from "../components/layout.js";

@@ -4,14 +4,14 @@ import { z } from "zod";
 import { ActorName } from "../../contract/audit.js";
 import { parse } from "../../contract/parse.js";
 import { Problem } from "../../contract/problem.js";
-import { ADMIN, authenticate } from "../../operations/access.js";
-import { limitRate } from "../../operations/context.js";
+import { ADMIN, authenticate } from "../../features/access/access.js";
 import {
   resumeSession,
   signInWithKey,
   signInWithLink,
   signOut,
-} from "../../operations/sign-ins.js";
+} from "../../features/access/sign-ins.js";
+import { limitRate } from "../../platform/runtime.js";
 import { Field, Section } from "../components/fields.js";
 import { Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";

@@ -1,5 +1,5 @@
 import type { AttemptError } from "../../contract/deliveries.js";
-import type { Story, StoryFilter } from "../../operations/stories.js";
+import type { Story, StoryFilter } from "../../features/history/display-states.js";
 
 export const en = {
   /** Each is a badge, and the filter that finds it. The last three are filters alone. */

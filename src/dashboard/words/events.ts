@@ -1,4 +1,4 @@
-import type { MissReason } from "../../operations/untaken.js";
+import type { MissReason } from "../../features/history/unmatched.js";
 
 export const en = {
   eventPage: {

@@ -1,8 +1,8 @@
 import { env } from "cloudflare:workers";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { HISTORY_NAMES } from "../../../src/features/sharding/copying/tables.js";
 import { HOUR } from "../../../src/lib/time.js";
-import { HISTORY_NAMES } from "../../../src/store/copying/tables.js";
 import { admin } from "../../support/api.js";
 import { readBackup, restoreParts } from "../../support/backups.js";
 import { cron, runKeepers, skip } from "../../support/clock.js";

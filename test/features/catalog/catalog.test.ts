@@ -1,8 +1,8 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, test, vi } from "vitest";
 import { RECADO } from "../../../src/contract/audit.js";
-import { deleteEventType, putEventType } from "../../../src/operations/event-types.js";
-import { openDirectory } from "../../../src/store/databases.js";
+import { deleteEventType, putEventType } from "../../../src/features/catalog/event-types.js";
+import { openDirectory } from "../../../src/platform/d1/databases.js";
 import { account, admin, expectProblem, keyFor, tenant } from "../../support/api.js";
 import { settle, skip } from "../../support/clock.js";
 import { d1, rows } from "../../support/d1.js";

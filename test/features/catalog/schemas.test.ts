@@ -1,10 +1,10 @@
 import { Validator } from "@cfworker/json-schema";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Budget } from "../../../src/schemas/budget.js";
-import { findMismatches } from "../../../src/schemas/check.js";
-import { compileSchema } from "../../../src/schemas/compile.js";
-import { matches, parsePattern } from "../../../src/schemas/pattern.js";
+import { Budget } from "../../../src/features/catalog/schemas/budget.js";
+import { findMismatches } from "../../../src/features/catalog/schemas/check.js";
+import { compileSchema } from "../../../src/features/catalog/schemas/compile.js";
+import { matches, parsePattern } from "../../../src/features/catalog/schemas/pattern.js";
 
 // Few keys and values, so that schemas and data often meet.
 const key = fc.constantFrom("a", "b", "ab", "a/~%", "0", "constructor");

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { DAY } from "../../../src/lib/time.js";
-import { Db } from "../../../src/store/db.js";
+import { Db } from "../../../src/platform/d1/db.js";
 import { account, admin, tenant } from "../../support/api.js";
 import { cron, skip } from "../../support/clock.js";
 import { setEnv } from "../../support/env.js";

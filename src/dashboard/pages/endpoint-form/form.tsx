@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
-import type { TriedEvent } from "../../../operations/endpoint-trials.js";
-import type { CatalogEntry } from "../../../operations/event-types.js";
-import type { EndpointDetails } from "../../../operations/situations.js";
+import type { CatalogEntry } from "../../../features/catalog/event-types.js";
+import type { TriedEvent } from "../../../features/endpoints/trials.js";
+import type { EndpointDetails } from "../../../features/history/situations.js";
 import { PROFILES } from "../../../profiles/index.js";
 import { endpointLabel } from "../../components/endpoint-label.js";
 import { Choices, Field, Section } from "../../components/fields.js";

@@ -1,8 +1,8 @@
 import { EndpointInput, EndpointPatch } from "../../../contract/endpoints.js";
 import { parse } from "../../../contract/parse.js";
-import { checkPatch, checkUrl } from "../../../operations/endpoint-trials.js";
-import { chooseSecret } from "../../../operations/secrets.js";
-import type { EndpointDetails } from "../../../operations/situations.js";
+import { chooseSecret } from "../../../features/endpoints/secrets.js";
+import { checkPatch, checkUrl } from "../../../features/endpoints/trials.js";
+import type { EndpointDetails } from "../../../features/history/situations.js";
 import { changedFields, field, gather } from "../../forms/read.js";
 import type { Visit } from "../../visit.js";
 import { READERS, readPatterns, type Setting, valuesOf } from "./values.js";

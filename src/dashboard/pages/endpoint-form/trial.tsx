@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
+import type { TriedEvent } from "../../../features/endpoints/trials.js";
 import { indent } from "../../../lib/json-text.js";
-import type { TriedEvent } from "../../../operations/endpoint-trials.js";
 import { Field } from "../../components/fields.js";
 import { Hidden } from "../../components/forms.js";
 import { Code, Time } from "../../components/parts.js";

@@ -1,8 +1,8 @@
 import { MASK } from "../../../contract/endpoints.js";
 import { MAX_IN_FLIGHT } from "../../../contract/limits.js";
 import { fieldProblem, type Problem } from "../../../contract/problem.js";
-import { assertNoRepeatedKeys, parseData } from "../../../http/json-body.js";
-import type { EndpointDetails } from "../../../operations/situations.js";
+import type { EndpointDetails } from "../../../features/history/situations.js";
+import { assertNoRepeatedKeys, parseData } from "../../../platform/http/json-body.js";
 import { listText, splitList, splitWords } from "../../forms/lists.js";
 import { field, numberField, type Values, versionOf } from "../../forms/read.js";
 import { refuseField } from "../../forms/refusals.js";

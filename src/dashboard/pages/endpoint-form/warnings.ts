@@ -1,6 +1,6 @@
 import type { Endpoint, EndpointPatch } from "../../../contract/endpoints.js";
+import { typeNamesOf } from "../../../features/catalog/event-types.js";
 import { nearest } from "../../../lib/nearest.js";
-import { typeNamesOf } from "../../../operations/event-types.js";
 import { requireConsent } from "../../forms/read.js";
 import type { Visit } from "../../visit.js";
 

@@ -1,0 +1,36 @@
+import type { AuditEntry } from "../contract/audit.js";
+import type { Key } from "../contract/keys.js";
+import { toKey } from "../features/access/keys.js";
+import { findKeys } from "../features/access/keys.sql.js";
+import { type Subject, subjectsOf } from "../features/audit/audit.js";
+import { type TenantNames, tenantNamesOf } from "../features/tenants/details.js";
+import type { Runtime, TenantContext } from "../platform/runtime.js";
+
+/** The audit stores ids. These are what a reader knows the same things by. */
+export interface AuditNames {
+  /** By the entry's id. */
+  subjects: Map<string, Subject>;
+  keys: Map<string, Key>;
+  tenants: TenantNames;
+}
+
+/** An account is told of its own keys alone, though the platform's also act on it. */
+export async function namesIn(
+  by: Runtime | TenantContext,
+  entries: AuditEntry[],
+): Promise<AuditNames> {
+  const keyIds = entries.flatMap(({ action, target_id, actor }) => [
+    ...(action.startsWith("key.") ? [target_id] : []),
+    ...(actor.key_id ? [actor.key_id] : []),
+  ]);
+  const [subjects, keys, tenants] = await Promise.all([
+    subjectsOf(by, entries),
+    keyIds.length > 0 ? findKeys(by.directory, keyIds) : [],
+    tenantNamesOf(
+      by,
+      entries.map(({ tenant_id }) => tenant_id),
+    ),
+  ]);
+  const known = keys.filter(({ tenantId }) => !("tenantId" in by) || tenantId === by.tenantId);
+  return { subjects, keys: new Map(known.map((row) => [row.id, toKey(row)])), tenants };
+}

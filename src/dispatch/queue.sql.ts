@@ -1,0 +1,213 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { AttemptError } from "../contract/deliveries.js";
+import type { DeliveryId, EndpointId, EventId } from "../contract/ids.js";
+import type { Home } from "../contract/shards.js";
+import { countIn, PENDING_STATES } from "../features/deliveries/states.sql.js";
+import { OPERATOR_PAUSE_JSON, type OperatorPause } from "../features/pausing/pauses.sql.js";
+import type { Shard } from "../platform/d1/databases.js";
+import { jsonEach, limitTo } from "../platform/d1/db.js";
+import { mustHold } from "../platform/d1/guards.js";
+import { isWritable, isWritableIn } from "../platform/d1/placement.js";
+import type { DeliveryState, EndpointRow, TenantRow } from "../platform/tables/index.js";
+
+/* What a dispatcher reads. It is named after its endpoint, whose id is therefore its scope. */
+
+/** A page ends with the body that takes it past this. Dispatchers share an isolate's 128 MB. */
+const PAGE_BYTES = 512 * 1024;
+
+export interface Streak {
+  failures: number;
+  failingSince: number | null;
+  warned: boolean;
+  /** Format 1 stored none. */
+  lastError?: AttemptError | null;
+}
+
+/** The seq and due time of the first delivery in a queue. */
+type Head = { seq: number; dueAt: number } | null;
+
+export interface EndpointSnapshot
+  extends Pick<
+    EndpointRow,
+    | "id"
+    | "environment"
+    | "url"
+    | "urlVersion"
+    | "headers"
+    | "secrets"
+    | "ordering"
+    | "maxInFlight"
+    | "rateLimit"
+    | "status"
+    | "fault"
+    | "streakEpoch"
+  > {
+  home: Home;
+  streak: Streak;
+  tenant: Pick<TenantRow, "profile" | "policy">;
+  hasBulkChange: boolean;
+  /** Null if its environment was never paused. */
+  operatorPause: OperatorPause | null;
+  heads: { test: Head; queued: Head; oldestRetry: Head; soonestRetry: Head };
+}
+
+/** What decides when an endpoint has work. It leaves out the secrets and headers, which can be large. */
+export type Workload = Omit<EndpointSnapshot, "url" | "secrets" | "headers">;
+
+export interface DueDelivery {
+  eventSeq: number;
+  id: DeliveryId;
+  state: DeliveryState;
+  attemptCount: number;
+  step: number;
+  revision: number;
+  eventId: EventId;
+  eventType: string;
+  size: number;
+  body: string;
+  isBare: number;
+}
+
+/** Which deliveries may be sent. */
+export type Mode = "unordered" | "strict" | "tests_only";
+
+export function inState(endpointId: EndpointId | SQL, state: DeliveryState): SQL {
+  return sql`deliveries INDEXED BY deliveries_by_state
+    WHERE state = ${sql.raw(`'${state}'`)} AND endpoint_id = ${endpointId}`;
+}
+
+export function retries(endpointId: EndpointId | SQL): SQL {
+  return sql`deliveries INDEXED BY deliveries_by_due
+    WHERE state = 'retry' AND endpoint_id = ${endpointId}`;
+}
+
+/** An `EndpointSnapshot`, for a query over `endpoints ep` and its tenant `t`. */
+export const SNAPSHOT_JSON = (() => {
+  const id = sql`ep.id`;
+  const head = (source: SQL, order = sql`event_seq`): SQL =>
+    sql`json((SELECT json_object('seq', event_seq, 'dueAt', next_attempt_at) FROM ${source}
+      ORDER BY ${order} LIMIT 1))`;
+  const bool = (test: SQL): SQL => sql`json(iif(${test}, 'true', 'false'))`;
+  return sql`json_object(
+    'id', ep.id, 'environment', ep.environment, 'url', ep.url, 'urlVersion', ep.url_version,
+    'home', json_object('tenantId', t.id, 'shard', t.shard, 'epoch', t.epoch),
+    'headers', json(ep.headers), 'secrets', json(ep.secrets), 'ordering', ep.ordering,
+    'maxInFlight', ep.max_in_flight, 'rateLimit', ep.rate_limit, 'status', ep.status,
+    'streakEpoch', ep.streak_epoch,
+    'streak', json_object(
+      'failures', ep.failures, 'failingSince', ep.failing_since, 'warned', ${bool(sql`ep.warned`)},
+      'lastError', ep.last_error),
+    'fault', ep.fault,
+    'tenant', json_object('profile', t.profile, 'policy', json(t.policy)),
+    'hasBulkChange', ${bool(sql`EXISTS (SELECT 1 FROM bulk_changes WHERE endpoint_id = ep.id)`)},
+    'operatorPause', ${OPERATOR_PAUSE_JSON},
+    'heads', json_object(
+      'test', ${head(inState(id, "test"))},
+      'queued', ${head(inState(id, "queued"))},
+      'oldestRetry', ${head(inState(id, "retry"))},
+      'soonestRetry', ${head(retries(id), sql`next_attempt_at`)}))`;
+})();
+
+/**
+ * Yields no snapshot once the endpoint is gone, or its tenant is being deleted. Fails its whole
+ * transaction unless this shard is `home` and may be written to. A dispatcher from format 1 knows
+ * no home, and means `DB` before any move.
+ */
+export function selectSnapshot(shard: Shard, endpointId: EndpointId, home: Home | null): SQL {
+  const isHome = sql`${isWritable(shard, "t")} AND t.epoch = ${home?.epoch ?? 0}`;
+  const isTrulyGone = home ? isWritableIn(shard, home.tenantId, home.epoch) : sql`true`;
+  return sql`SELECT coalesce(
+    (SELECT iif(${mustHold(isHome, "not_home")} AND t.status = 'active', ${SNAPSHOT_JSON}, 'null')
+      FROM endpoints ep CROSS JOIN tenants t WHERE ep.id = ${endpointId} AND t.id = ep.tenant_id),
+    iif(${mustHold(isTrulyGone, "not_home")}, 'null', NULL)) AS snapshot`;
+}
+
+export function decodeSnapshot([row]: { snapshot: string }[]): EndpointSnapshot | null {
+  return JSON.parse(row?.snapshot ?? "null");
+}
+
+const DUE_COLUMNS = sql`d.event_seq AS eventSeq, d.id, d.state, d.attempt_count AS attemptCount,
+  d.step, d.revision, e.id AS eventId, e.type AS eventType, e.size, e.body, e.is_bare AS isBare`;
+
+export interface PageRequest {
+  mode: Mode;
+  limit: number;
+  /** Retries that are due by this time are included. */
+  dueBy: number;
+  /** The events of the queue that is being added to. */
+  queued: number[];
+  /** These go by id, since a request may have been open since before a move, which changes seqs. */
+  inFlight: DeliveryId[];
+  /** Whose turn it is, which matters when only one delivery of a page gets to leave. */
+  retriesLead: boolean;
+}
+
+/** Tests go first. Then due retries and first attempts take turns, so that neither starves. */
+export function selectPage(endpointId: EndpointId, request: PageRequest): SQL {
+  const { mode, limit, dueBy, queued, inFlight, retriesLead } = request;
+  const held = sql`(SELECT value FROM ${jsonEach(queued)}
+    UNION ALL SELECT d.event_seq FROM ${jsonEach(inFlight)} open CROSS JOIN deliveries d WHERE d.id = open.value)`;
+  const free = queued.length + inFlight.length > 0 ? sql`event_seq NOT IN ${held}` : sql`true`;
+  const queue = (
+    source: SQL,
+    order: SQL,
+    place: SQL,
+  ): SQL => sql`SELECT event_seq, ${place} AS place
+    FROM (SELECT event_seq, ${order} FROM ${source} AND ${free} ORDER BY ${order} ${limitTo(limit)})`;
+  const oldest = (state: DeliveryState): SQL => sql`SELECT * FROM (
+    SELECT event_seq, state, next_attempt_at FROM ${inState(endpointId, state)}
+    ORDER BY event_seq LIMIT 1)`;
+  // One queue takes the odd places and the other the even ones. Tests all have place 0.
+  const inTurn = (source: SQL, order: SQL, leads: boolean): SQL =>
+    queue(source, order, sql`2 * row_number() OVER (ORDER BY ${order}) - ${Number(leads)}`);
+
+  const queues = [queue(inState(endpointId, "test"), sql`event_seq`, sql`0`)];
+  if (mode === "unordered") {
+    const due = sql`${retries(endpointId)} AND next_attempt_at <= ${dueBy}`;
+    queues.push(inTurn(due, sql`next_attempt_at, event_seq`, retriesLead));
+    queues.push(inTurn(inState(endpointId, "queued"), sql`event_seq`, !retriesLead));
+  } else if (mode === "strict") {
+    queues.push(sql`SELECT event_seq, 1
+      FROM (${oldest("queued")} UNION ALL ${oldest("retry")} ORDER BY event_seq LIMIT 1)
+      WHERE ${free} AND (state = 'queued' OR next_attempt_at <= ${dueBy})`);
+  }
+  return sql`SELECT ${DUE_COLUMNS} FROM (
+      SELECT event_seq, place, sum(size) OVER (ORDER BY place, event_seq) - size AS bytes_before
+      FROM (${sql.join(queues, sql` UNION ALL `)} ORDER BY place, event_seq ${limitTo(limit)})
+        CROSS JOIN events ON seq = event_seq) page
+      CROSS JOIN deliveries d CROSS JOIN events e
+    WHERE bytes_before < ${PAGE_BYTES} AND e.seq = page.event_seq
+      AND d.event_seq = page.event_seq AND d.endpoint_id = ${endpointId}
+    ORDER BY page.place, page.event_seq`;
+}
+
+export function isPageFull(page: DueDelivery[], { limit }: PageRequest): boolean {
+  return page.length >= limit || page.reduce((bytes, { size }) => bytes + size, 0) >= PAGE_BYTES;
+}
+
+export async function findNewestExhausted(
+  shard: Shard,
+  endpointId: EndpointId,
+): Promise<DueDelivery | undefined> {
+  const [newest] = await shard.all<DueDelivery>(sql`
+    SELECT ${DUE_COLUMNS} FROM deliveries d INDEXED BY deliveries_by_state CROSS JOIN events e
+    WHERE d.state = 'exhausted' AND d.endpoint_id = ${endpointId}
+      AND e.seq = d.event_seq AND NOT e.is_test AND NOT d.is_withdrawn
+    ORDER BY d.event_seq DESC LIMIT 1`);
+  return newest;
+}
+
+/** For looking only, so it works while the tenant is paused. */
+export async function readSnapshotAndBacklog(
+  shard: Shard,
+  endpointId: EndpointId,
+  countUpTo?: number,
+): Promise<{ endpoint: EndpointSnapshot | null; pending: number }> {
+  const [snapshot, [count]] = await shard.batch<[{ snapshot: string }[], { pending: number }[]]>([
+    sql`SELECT ${SNAPSHOT_JSON} AS snapshot FROM endpoints ep CROSS JOIN tenants t
+      WHERE ep.id = ${endpointId} AND t.id = ep.tenant_id AND t.status = 'active'
+        AND ${mustHold(sql`t.shard = ${shard.name}`, "not_home")}`,
+    sql`SELECT ${countIn(PENDING_STATES, endpointId, countUpTo)} AS pending`,
+  ]);
+  return { endpoint: decodeSnapshot(snapshot), pending: count?.pending ?? 0 };
+}

@@ -1,0 +1,63 @@
+import { type SQL, sql } from "drizzle-orm";
+import { endpointsIn, PENDING_STATES } from "../features/deliveries/states.sql.js";
+import type { Lateness } from "../features/monitoring/snapshot.sql.js";
+import type { Shard } from "../platform/d1/databases.js";
+import { isWritable } from "../platform/d1/placement.js";
+import { SNAPSHOT_JSON, type Workload } from "./queue.sql.js";
+
+export interface SweepPage {
+  workloads: Workload[];
+  /** The endpoint after which the sweep goes on, or null at its end. */
+  next: string | null;
+  /** What its earlier pages found. */
+  lateness: Lateness;
+}
+
+/**
+ * The next endpoints, by id, that have anything pending or are failing. It reads a few rows for
+ * each, however long its backlog or its history. The place is stored, so that a cron run that has
+ * spent its wakes is followed by one that goes on from there.
+ */
+export async function readSweepPage(shard: Shard, limit: number): Promise<SweepPage> {
+  const after = sql`(SELECT sweep_after FROM identity)`;
+  const first = (source: SQL): SQL => sql`SELECT * FROM (${source} LIMIT ${limit})`;
+  const sources = [
+    ...PENDING_STATES.map((state) => endpointsIn(state, after)),
+    sql`SELECT DISTINCT endpoint_id FROM bulk_changes WHERE endpoint_id > ${after} ORDER BY 1`,
+    sql`SELECT id FROM endpoints INDEXED BY endpoints_failing
+      WHERE failing_since IS NOT NULL AND status = 'enabled' AND +id > ${after} ORDER BY +id`,
+  ];
+  const [[sweep], rows] = await shard.batch<
+    [{ lateness: string | null }[], { id: string; workload: string | null }[]]
+  >([
+    sql`SELECT sweep_lateness AS lateness FROM identity`,
+    sql`
+    SELECT found.id, (
+        SELECT json_remove(${SNAPSHOT_JSON}, '$.url', '$.secrets', '$.headers')
+        FROM endpoints ep CROSS JOIN tenants t
+        WHERE ep.id = found.id AND t.id = ep.tenant_id AND t.status = 'active'
+          AND ${isWritable(shard, "t")}) AS workload
+      FROM (${sql.join(sources.map(first), sql` UNION `)} ORDER BY 1 LIMIT ${limit}) found`,
+  ]);
+  const last = rows[limit - 1];
+  return {
+    workloads: rows.flatMap(({ workload }) => (workload ? JSON.parse(workload) : [])),
+    next: last?.id ?? null,
+    lateness: JSON.parse(sweep?.lateness ?? '{"oldestDue":{}}'),
+  };
+}
+
+/** Stores the sweep's place. At its end, what it found becomes what health and metrics show. */
+export async function saveSweep(
+  shard: Shard,
+  next: string | null,
+  lateness: Lateness,
+): Promise<void> {
+  const json = JSON.stringify(lateness);
+  await shard.all(
+    next === null
+      ? sql`UPDATE identity SET sweep_after = '', sweep_lateness = NULL, lateness = ${json}
+        WHERE sweep_after != '' OR lateness IS NOT ${json}`
+      : sql`UPDATE identity SET sweep_after = ${next}, sweep_lateness = ${json}`,
+  );
+}

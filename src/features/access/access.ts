@@ -1,0 +1,183 @@
+import type { Actor } from "../../contract/audit.js";
+import { Environment } from "../../contract/common.js";
+import type { KeyId, TenantId } from "../../contract/ids.js";
+import { KeyScope } from "../../contract/keys.js";
+import { fieldProblem, notFound, Problem, say } from "../../contract/problem.js";
+import { OPERATOR } from "../../contract/tenants.js";
+import { sha256Hex } from "../../lib/bytes.js";
+import { ExpiringMap } from "../../lib/expiring-map.js";
+import { MINUTE, SECOND } from "../../lib/time.js";
+import { shardFor } from "../../platform/d1/databases.js";
+import { retryTransient } from "../../platform/d1/retry.js";
+import type { Runtime, TenantContext } from "../../platform/runtime.js";
+import { sameToken } from "../../platform/security/tokens.js";
+import type { TenantRow } from "../../platform/tables/index.js";
+import { findTenant, findTenants } from "../tenants/directory.sql.js";
+import { findKey } from "./keys.sql.js";
+
+/** Who is calling. The admin has no key; a platform key has no tenant. */
+export interface Caller {
+  keyId: KeyId | null;
+  tenant: TenantRow | null;
+  environment: Environment | null;
+  scopes: KeyScope[];
+}
+
+/** The tenant and environment that a request names, unchecked. */
+export interface NamedAccount {
+  tenant?: string;
+  environment?: string;
+}
+
+export const ADMIN: Caller = {
+  keyId: null,
+  tenant: null,
+  environment: null,
+  scopes: KeyScope.options,
+};
+
+/*
+ * Only publishing reads from these caches, because its SQL checks that the tenant is still as it
+ * was read, and still in that shard. Nothing checks a key, so its time leaves room for a slow read
+ * within the 5 s that a revoked key may last.
+ */
+const REMEMBER_KEY_FOR = 3 * SECOND;
+const REMEMBER_TENANT_FOR = 5 * MINUTE;
+const callers = new ExpiringMap<Caller>(1000);
+const tenants = new ExpiringMap<TenantRow>(10_000);
+
+export function forgetTenants(ids: Set<TenantId>): void {
+  for (const id of ids) tenants.delete(id);
+  callers.deleteWhere(({ tenant }) => tenant !== null && ids.has(tenant.id));
+}
+
+export function forgetAccess(): void {
+  callers.clear();
+  tenants.clear();
+}
+
+export async function callerOfKey(
+  { directory }: Runtime,
+  by: { hash: string } | { id: KeyId },
+): Promise<Caller | null> {
+  const key = await retryTransient(() => findKey(directory, by));
+  if (!key) return null;
+  const { id, tenantId, environment, scopes } = key;
+  const tenant = tenantId && (await retryTransient(() => findTenant(directory, tenantId)));
+  if (tenantId && tenant?.status !== "active") return null;
+  return { keyId: id, tenant: tenant || null, environment, scopes };
+}
+
+function unknownKey(): Problem {
+  return new Problem("unauthorized", say.unknownKey);
+}
+
+export async function authenticate(rt: Runtime, token: string, cached = false): Promise<Caller> {
+  const known = cached && callers.get(token);
+  if (known) return known;
+  const expiresAt = Date.now() + REMEMBER_KEY_FOR;
+  const isAdmin = await sameToken(token, rt.env.ADMIN_TOKEN.trim());
+  const caller = isAdmin ? ADMIN : await callerOfKey(rt, { hash: await sha256Hex(token) });
+  if (!caller) throw unknownKey();
+  if (cached) callers.set(token, caller, expiresAt);
+  return caller;
+}
+
+/** The same caller as it is now, with its tenant. */
+export async function reauthenticate(rt: Runtime, caller: Caller): Promise<Caller> {
+  const current = caller.keyId ? await callerOfKey(rt, { id: caller.keyId }) : caller;
+  if (!current) throw unknownKey();
+  return current;
+}
+
+export function hasScope({ scopes }: Pick<Caller, "scopes">, scope: KeyScope): boolean {
+  return scopes.includes(scope) || (scope === "webhooks:read" && scopes.includes("webhooks:write"));
+}
+
+export function actorOf({ keyId }: Caller, name: string | null = null): Actor {
+  return { kind: keyId ? "key" : "admin", key_id: keyId, name };
+}
+
+/** What a route asks of a credential. */
+export type Need = KeyScope | "admin" | "any";
+
+export function authorize(caller: Caller, need: Need): void {
+  if (need === "any") return;
+  if (need === "admin" ? caller === ADMIN : hasScope(caller, need)) return;
+  throw new Problem("forbidden", need === "admin" ? say.needsAdmin : say.needsScope(need));
+}
+
+/** `_operator` is open to the admin and to its own keys alone. */
+export function assertReaches(caller: Caller, tenantId: TenantId, field: string): void {
+  if (caller.tenant && caller.tenant.id !== tenantId) {
+    throw fieldProblem("forbidden", field, say.keyOfOtherTenant);
+  }
+  if (tenantId === OPERATOR && caller !== ADMIN && !caller.tenant) {
+    throw fieldProblem("forbidden", field, say.operatorNeedsOwnKey(OPERATOR));
+  }
+}
+
+/** The environment that a request is for: the key's own, or the one that the admin names. */
+export function environmentOf(caller: Caller, named: string | undefined): Environment {
+  const field = "Recado-Environment";
+  if (caller.environment && named !== undefined && named !== caller.environment) {
+    throw fieldProblem("forbidden", field, say.keyOfEnvironment(caller.environment));
+  }
+  const environment = Environment.safeParse(caller.environment ?? named).data;
+  if (!environment) throw fieldProblem("invalid_request", field, say.environmentRequired);
+  return environment;
+}
+
+/** The admin, who has no environment, finds every tenant. */
+export function existsIn(tenant: TenantRow, environment: Environment | null): boolean {
+  return !environment || (tenant.environment ?? environment) === environment;
+}
+
+/** The active tenants among `ids`. */
+export async function loadTenants(
+  { directory }: Runtime,
+  caller: Caller,
+  ids: TenantId[],
+  cached: boolean,
+): Promise<Map<TenantId, TenantRow>> {
+  if (caller.tenant) return new Map([[caller.tenant.id, caller.tenant]]);
+  const known = cached ? ids.flatMap((id) => tenants.get(id) ?? []) : [];
+  const expiresAt = Date.now() + REMEMBER_TENANT_FOR;
+  const read = known.length === ids.length ? [] : await findTenants(directory, ids);
+  const active = read.filter((tenant) => tenant.status === "active");
+  if (cached) for (const tenant of active) tenants.set(tenant.id, tenant, expiresAt);
+  return new Map([...known, ...active].map((tenant) => [tenant.id, tenant]));
+}
+
+/** The tenant that a request is for: the key's own, or the one that is named. */
+export function tenantIdOf(
+  caller: Caller,
+  named: string | undefined,
+  field = "Recado-Tenant",
+): TenantId {
+  const tenantId = (named as TenantId | undefined) ?? caller.tenant?.id;
+  if (!tenantId) throw fieldProblem("invalid_request", "Recado-Tenant", say.tenantRequired);
+  assertReaches(caller, tenantId, field);
+  return tenantId;
+}
+
+export async function openAccount(
+  rt: Runtime,
+  caller: Caller,
+  named: NamedAccount,
+): Promise<TenantContext> {
+  const tenantId = tenantIdOf(caller, named.tenant);
+  const environment = environmentOf(caller, named.environment);
+  const tenant = (await loadTenants(rt, caller, [tenantId], false)).get(tenantId);
+  if (!tenant || !existsIn(tenant, environment)) throw notFound("tenant");
+  return accountOf(rt, tenant, environment);
+}
+
+export async function accountOf(
+  rt: Runtime,
+  tenant: TenantRow,
+  environment: Environment,
+): Promise<TenantContext> {
+  const tenantId = tenant.id;
+  return { ...rt, tenant, tenantId, environment, shard: await shardFor(rt.env, tenant) };
+}

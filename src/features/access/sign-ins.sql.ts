@@ -1,0 +1,38 @@
+import { and, eq, gt, type SQL, sql } from "drizzle-orm";
+import type { Directory } from "../../platform/d1/databases.js";
+import { type SignInRow, signIns } from "../../platform/tables/index.js";
+
+function unexpired(hash: string, kind: SignInRow["kind"]): SQL | undefined {
+  return and(eq(signIns.hash, hash), eq(signIns.kind, kind), gt(signIns.expiresAt, Date.now()));
+}
+
+export async function insertSignIn(directory: Directory, row: SignInRow): Promise<void> {
+  await directory.orm.insert(signIns).values(row);
+}
+
+/** Turns a link into a session in one statement, so that it works once. */
+export async function redeemLink(
+  directory: Directory,
+  linkHash: string,
+  session: Pick<SignInRow, "hash" | "expiresAt">,
+): Promise<SignInRow | undefined> {
+  return directory.orm
+    .update(signIns)
+    .set({ ...session, kind: "session" })
+    .where(unexpired(linkHash, "link"))
+    .returning()
+    .get();
+}
+
+export function findSession(directory: Directory, hash: string): Promise<SignInRow | undefined> {
+  return directory.orm.select().from(signIns).where(unexpired(hash, "session")).get();
+}
+
+export async function deleteSignIn(directory: Directory, hash: string): Promise<void> {
+  await directory.orm.delete(signIns).where(eq(signIns.hash, hash));
+}
+
+export async function deleteExpiredSignIns(directory: Directory): Promise<void> {
+  await directory.all(sql`DELETE FROM sign_ins WHERE hash IN (
+    SELECT hash FROM sign_ins WHERE expires_at <= ${Date.now()} LIMIT 1000)`);
+}

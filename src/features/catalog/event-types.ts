@@ -1,0 +1,193 @@
+import type { Changes } from "../../contract/audit.js";
+import type { Deleted, Page, PageQuery } from "../../contract/common.js";
+import { NOTICE_TYPES } from "../../contract/notices.js";
+import { fieldProblem, fieldsProblem, notFound, Problem, say } from "../../contract/problem.js";
+import { OPERATOR } from "../../contract/tenants.js";
+import { elementsOf, memberOf } from "../../lib/json-text.js";
+import { toPage } from "../../platform/d1/paging.js";
+import { defaultProfile } from "../../platform/env.js";
+import type { Runtime } from "../../platform/runtime.js";
+import type { TenantRow } from "../../platform/tables/index.js";
+import { PROFILES } from "../../profiles/index.js";
+import type { Caller } from "../access/access.js";
+import { auditedDirectory, changesBetween } from "../audit/audit.js";
+import { forgetSchemas } from "./enforcement.js";
+import * as store from "./event-types.sql.js";
+import { findMismatches } from "./schemas/check.js";
+import { compileSchema, MAX_SCHEMA_BYTES } from "./schemas/compile.js";
+
+/** A type whose `example` and `schema` are minified JSON text, as they were written. */
+export type CatalogEntry = store.EventTypeRow;
+
+/** `schema`, `enforce` and the fields after them stay if they are left out, since a program may not know of them. */
+export interface CatalogChange {
+  description: string;
+  example?: string | null;
+  archived?: boolean;
+  schema?: string | null;
+  enforce?: boolean | null;
+  schemaVersion?: string | null;
+  deprecated?: boolean;
+}
+
+const BLANK = {
+  example: null,
+  schema: null,
+  enforce: false,
+  schemaVersion: null,
+  archived: false,
+  deprecated: false,
+  isTestOnly: false,
+  createdAt: null,
+  updatedAt: null,
+};
+
+const SAVE_TRIES = 3;
+
+/** The operator's types, archived ones included. */
+export function listOwnEventTypes(rt: Runtime): Promise<CatalogEntry[]> {
+  return store.listEventTypes(rt.directory);
+}
+
+export function findEventType(rt: Runtime, name: string): Promise<CatalogEntry | undefined> {
+  return store.findEventType(rt.directory, name);
+}
+
+/** The types that a tenant may expect, by name. The operator's words replace the profile's. */
+export async function entriesOf(rt: Runtime, tenant: TenantRow | null): Promise<CatalogEntry[]> {
+  const isOperator = tenant?.id === OPERATOR;
+  const profile = PROFILES[tenant?.profile ?? defaultProfile(rt.env)];
+  const builtIn = Object.entries(isOperator ? NOTICE_TYPES : profile.eventTypes).map(
+    ([name, description]) => ({ ...BLANK, name, description }),
+  );
+  const own = isOperator ? [] : await listOwnEventTypes(rt);
+  const current = own.filter((type) => !type.archived);
+  const byName = new Map([...builtIn, ...current].map((type) => [type.name, type]));
+  return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+/** Whether its description is a profile's or a notice's, and not in the operator's words. */
+export function isBuiltIn({ name, description }: CatalogEntry): boolean {
+  const lists = [NOTICE_TYPES, ...Object.values(PROFILES).map(({ eventTypes }) => eventTypes)];
+  return lists.some((types) => types[name] === description);
+}
+
+export async function typeNamesOf(rt: Runtime, tenant: TenantRow): Promise<string[]> {
+  return (await entriesOf(rt, tenant)).map(({ name }) => name);
+}
+
+export async function listEventTypes(
+  rt: Runtime,
+  tenant: TenantRow | null,
+  { limit, starting_after = "" }: PageQuery,
+): Promise<Page<CatalogEntry>> {
+  const catalog = await entriesOf(rt, tenant);
+  return toPage(
+    catalog.filter((type) => type.name > starting_after),
+    limit,
+  );
+}
+
+/** The type's own example, then those of its schema that can be an event's data, as they were written. */
+export function examplesIn({ example, schema }: CatalogEntry): string[] {
+  const listed = memberOf(schema ?? "{}", "examples");
+  const ofSchema = listed?.startsWith("[") ? elementsOf(listed) : [];
+  return [example ?? "", ...ofSchema].filter((text) => /^[{[]/.test(text));
+}
+
+export async function exampleOf(rt: Runtime, name: string, index = 0): Promise<string | null> {
+  const type = await findEventType(rt, name);
+  return (type && examplesIn(type)[index]) ?? null;
+}
+
+/** Both environments share the catalog, so a test key must leave alone what live traffic goes by. */
+function isTestKey(caller: Caller): boolean {
+  return caller.environment === "test";
+}
+
+function needsLiveKey(): Problem {
+  return new Problem("forbidden", say.enforceNeedsLiveKey);
+}
+
+function assertConsistent({ example, schema, enforce }: CatalogEntry): void {
+  if (enforce && !schema) throw fieldProblem("invalid_request", "enforce", say.enforceNeedsSchema);
+  const compiled = schema && compileSchema(schema);
+  const mismatches = compiled && example ? findMismatches(compiled, example, "example") : [];
+  if (mismatches.length > 0) throw fieldsProblem("invalid_request", mismatches);
+}
+
+/** An example can be as large as a request, and two of those would not fit in an audit entry. */
+function abridged(changes: Changes): Changes {
+  const cut = (text: unknown): unknown =>
+    typeof text === "string" && text.length > MAX_SCHEMA_BYTES
+      ? `${text.slice(0, MAX_SCHEMA_BYTES).toWellFormed()}…`
+      : text;
+  const { example } = changes;
+  return {
+    ...changes,
+    ...(example && { example: { old: cut(example.old), new: cut(example.new) } }),
+  };
+}
+
+function applyChange(
+  before: Omit<CatalogEntry, "description">,
+  change: CatalogChange,
+): CatalogEntry {
+  const { description, example = null, archived = false } = change;
+  const { schema = before.schema, enforce = before.enforce } = change;
+  const { schemaVersion = before.schemaVersion, deprecated = before.deprecated } = change;
+  // A type that no catalog shows must not go on refusing events.
+  const isEnforced = Boolean(enforce) && !archived;
+  return {
+    ...before,
+    description,
+    example,
+    archived,
+    schema,
+    enforce: isEnforced,
+    schemaVersion,
+    deprecated,
+  };
+}
+
+/** A change that depends on the type is given as a function, which sees the version that it replaces. */
+export async function putEventType(
+  rt: Runtime,
+  caller: Caller,
+  name: string,
+  change: CatalogChange | ((before: CatalogEntry | undefined) => CatalogChange),
+): Promise<CatalogEntry> {
+  for (let tries = 0; tries < SAVE_TRIES; tries++) {
+    const before = await store.findEventType(rt.directory, name);
+    const changed = applyChange(
+      { ...(before ?? BLANK), name },
+      typeof change === "function" ? change(before) : change,
+    );
+    const changes = changesBetween(before ?? BLANK, changed);
+    if (Object.keys(changes).length === 0) {
+      if (changed.isTestOnly && !isTestKey(caller)) await store.adoptEventType(rt.directory, name);
+      return changed;
+    }
+    const type = {
+      ...changed,
+      isTestOnly: isTestKey(caller),
+      createdAt: before ? before.createdAt : Date.now(),
+      updatedAt: Date.now(),
+    };
+    if (isTestKey(caller) && (before?.isTestOnly === false || type.enforce)) throw needsLiveKey();
+    assertConsistent(type);
+    const directory = auditedDirectory(rt, "event_type.saved", name, abridged(changes));
+    if (await store.putEventType(directory, type, before).finally(forgetSchemas)) return type;
+  }
+  throw new Problem("conflict", say.typeBusy);
+}
+
+export async function deleteEventType(rt: Runtime, caller: Caller, name: string): Promise<Deleted> {
+  const directory = auditedDirectory(rt, "event_type.deleted", name);
+  const options = { onlyIfTestOnly: isTestKey(caller) };
+  if (await store.deleteEventType(directory, name, options).finally(forgetSchemas))
+    return { id: name, deleted: true };
+  if (options.onlyIfTestOnly && (await store.findEventType(rt.directory, name)))
+    throw needsLiveKey();
+  throw notFound("event type of the operator's");
+}

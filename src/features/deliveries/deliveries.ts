@@ -1,0 +1,114 @@
+import type { Page } from "../../contract/common.js";
+import type { AdminDelivery, AdminDeliveryQuery, Delivery } from "../../contract/deliveries.js";
+import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
+import { notFound, Problem, say } from "../../contract/problem.js";
+import { iso, isoOrNull } from "../../lib/time.js";
+import { mapPage, mergePages } from "../../platform/d1/paging.js";
+import { refreshDispatcher, wakeDispatchers } from "../../platform/dispatchers.js";
+import type { Runtime } from "../../platform/runtime.js";
+import { limitTenantRate, type TenantContext, targetOf } from "../../platform/runtime.js";
+import { askEveryShard } from "../../platform/shards.js";
+import { auditedShard, changesBetween } from "../audit/audit.js";
+import * as store from "./deliveries.sql.js";
+import * as lists from "./lists.sql.js";
+import { type StoredAttempt, toAttempt } from "./past-urls.sql.js";
+import { statusOf } from "./states.sql.js";
+
+export function toDelivery({
+  event_seq,
+  state,
+  next_attempt_at,
+  received_at,
+  attempts,
+  past_urls,
+  is_withdrawn,
+  trait_code,
+  ...row
+}: store.DeliveryRow): Delivery {
+  return {
+    ...row,
+    status: statusOf(state),
+    withdrawn: Boolean(is_withdrawn),
+    next_attempt_at: isoOrNull(next_attempt_at),
+    created_at: iso(received_at),
+    attempts: JSON.parse(attempts).map((one: StoredAttempt) => toAttempt(one, past_urls)),
+  };
+}
+
+export async function getDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {
+  const delivery = await store.findDelivery(ctx.shard, ctx, id);
+  if (!delivery) throw notFound("delivery");
+  return toDelivery(delivery);
+}
+
+export async function listDeliveries(
+  ctx: TenantContext,
+  filter: lists.DeliveryFilter,
+): Promise<Page<Delivery>> {
+  return mapPage(await lists.listDeliveries(ctx.shard, ctx, filter), toDelivery);
+}
+
+function withdrawn(): Problem {
+  return new Problem("event_withdrawn", say.deliveryWithdrawn);
+}
+
+export async function resendDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {
+  await limitTenantRate(ctx, "resends");
+  const { delivery, changed } = await store.requeueDelivery(
+    auditedShard(ctx, "delivery.resent", id),
+    ctx,
+    id,
+  );
+  if (!delivery) throw notFound("delivery");
+  if (delivery.is_withdrawn) throw withdrawn();
+  if (!changed) throw new Problem("conflict", say.deliveryEndpointDeleted);
+  // It may be waiting in the page being sent, and would then leave twice.
+  ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, delivery.endpoint_id)], { how: "refresh" }));
+  return toDelivery(delivery);
+}
+
+/** Resends an event that exists to an endpoint that exists, or sends it there for the first time. */
+export async function sendEventTo(
+  ctx: TenantContext,
+  event_id: EventId,
+  endpoint_id: EndpointId,
+): Promise<void> {
+  const find = async (): Promise<Delivery | undefined> =>
+    (await listDeliveries(ctx, { event_id, endpoint_id, limit: 1 })).data[0];
+  const known = await find();
+  if (known) return void (await resendDelivery(ctx, known.id));
+  await limitTenantRate(ctx, "resends");
+  const shard = auditedShard(ctx, "delivery.resent", event_id, changesBetween({}, { endpoint_id }));
+  if (!(await store.insertDelivery(shard, ctx, event_id, endpoint_id)) && !(await find()))
+    throw withdrawn();
+  ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, endpoint_id)], { how: "refresh" }));
+}
+
+export async function cancelDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {
+  const { delivery } = await store.cancelDelivery(
+    auditedShard(ctx, "delivery.canceled", id),
+    ctx,
+    id,
+  );
+  if (!delivery) throw notFound("delivery");
+  if (delivery.state !== "canceled") {
+    throw new Problem("conflict", say.notPending(statusOf(delivery.state)));
+  }
+  await refreshDispatcher(ctx.env, targetOf(ctx, delivery.endpoint_id));
+  return toDelivery(delivery);
+}
+
+export async function searchDeliveries(
+  rt: Runtime,
+  query: AdminDeliveryQuery,
+): Promise<Page<AdminDelivery>> {
+  const parts = await askEveryShard(rt, (shard) => lists.searchDeliveries(shard, query));
+  return mapPage(
+    mergePages(parts, "id", query.limit),
+    ({ endpoint_url, is_tenant_deleting, ...row }) => ({
+      ...toDelivery(row),
+      tenant_id: row.tenant_id,
+      environment: row.environment,
+    }),
+  );
+}

@@ -1,0 +1,224 @@
+import { type SQL, sql } from "drizzle-orm";
+import { Environment, type Page } from "../../contract/common.js";
+import {
+  type AdminDeliveryQuery,
+  type DeliveryQuery,
+  DeliveryStatus,
+} from "../../contract/deliveries.js";
+import type { DeliveryId, TenantId } from "../../contract/ids.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { andIf, inScope, jsonEach, oneOf, type Scope } from "../../platform/d1/db.js";
+import { findCursor, stretches, toPage } from "../../platform/d1/paging.js";
+import { isListedIn } from "../../platform/d1/placement.js";
+import { createdRange, MAX_SEQ, seqRange } from "../../platform/d1/seq-range.js";
+import type { DeliveryState } from "../../platform/tables/index.js";
+import { COLUMNS, type DeliveryRow, selectOne } from "./deliveries.sql.js";
+import { STATES_OF } from "./states.sql.js";
+import { HAS_LAST_FAILED, meetsTraitFilter, type TraitFilter, wantedCodes } from "./traits.sql.js";
+
+export type DeliveryFilter = Omit<DeliveryQuery, "status"> & {
+  id?: DeliveryId;
+  statuses?: DeliveryStatus[];
+  traits?: TraitFilter;
+};
+
+const FAILING_STATES: DeliveryState[] = ["exhausted", "retry"];
+
+/** Of the delivery `d`. A retry may also be a delivery that arrived, and was resent. */
+const IS_FAILING = sql`(d.state IN ('exhausted', 'retry') AND ${HAS_LAST_FAILED})`;
+
+/** No index serves a search by traits, so it stops once it has passed over 10,000 rows of one run. */
+const TRAIT_STRETCHES = [100, 900, 9000];
+
+interface Search {
+  /** Selects keys that include the next page, among the events whose seq is within `range`. */
+  keys(range: SQL): SQL;
+  /**
+   * Selects the `seq` of the row that comes after so many in the index that `keys` goes by. It is
+   * given if no index serves the whole filter, so that `keys` may pass over any number of rows.
+   */
+  edge?(range: SQL, rows: number): SQL;
+  /** Given if the search may stop short. It selects the `seq` of events that it passed between these two. */
+  passed?(from: number, to: number): SQL;
+}
+
+function statesOf({
+  statuses = DeliveryStatus.options,
+  failing,
+  traits,
+}: DeliveryFilter): DeliveryState[] {
+  return (traits?.states ?? statuses.flatMap((status) => STATES_OF[status]))
+    .filter((state) => failing !== "true" || FAILING_STATES.includes(state))
+    .filter((state) => failing !== "false" || state !== "exhausted");
+}
+
+/** ` AND …`, for what the filter asks of the delivery `d` beyond its state and its endpoint. */
+function andHasFared({ failing, traits }: DeliveryFilter): SQL {
+  return sql`${andIf(failing, failing === "true" ? IS_FAILING : sql`NOT ${IS_FAILING}`)}
+    ${traits ? sql`AND ${meetsTraitFilter(traits)}` : sql``}`;
+}
+
+/** Goes by one of the indexes of `events`. */
+function searchByEvent(scope: Scope, filter: DeliveryFilter): Search {
+  const { id, endpoint_id, reference, event_type } = filter;
+  const eventId = id
+    ? sql`(SELECT id FROM events WHERE seq = (SELECT event_seq FROM deliveries WHERE id = ${id}))`
+    : filter.event_id;
+  const [index, isIndexed] = eventId
+    ? ["events_by_id", sql`e.id = ${eventId}`]
+    : reference
+      ? ["events_by_reference", sql`e.reference = ${reference}`]
+      : ["events_by_type", sql`e.type = ${event_type}`];
+  const events = sql`events e INDEXED BY ${sql.raw(index)}`;
+  return {
+    // The spare rows are for the deliveries of the cursor's own event, which may all be behind it.
+    keys: (range) => sql`SELECT d.event_seq, d.endpoint_id FROM ${events} CROSS JOIN deliveries d
+      WHERE ${inScope(scope)} AND ${isIndexed} AND e.seq ${range} AND d.event_seq = e.seq
+        AND +d.state IN ${oneOf(statesOf(filter))}
+        ${andIf(id, sql`+d.id = ${id}`)}
+        ${andIf(reference, sql`e.reference = ${reference}`)}
+        ${andIf(endpoint_id, sql`d.endpoint_id = ${endpoint_id}`)}
+        ${andIf(event_type, sql`e.type = ${event_type}`)} ${andHasFared(filter)}
+      ORDER BY e.seq DESC, d.endpoint_id DESC LIMIT ${filter.limit + 201}`,
+    edge: eventId
+      ? undefined
+      : (range, rows) => sql`SELECT e.seq FROM ${events}
+          WHERE ${inScope(scope)} AND ${isIndexed} AND e.seq ${range} ORDER BY e.seq DESC LIMIT 1 OFFSET ${rows}`,
+    passed:
+      filter.traits && index === "events_by_type"
+        ? (from, to) => sql`SELECT e.seq FROM ${events}
+            WHERE ${inScope(scope)} AND ${isIndexed} AND e.seq BETWEEN ${from} AND ${to}`
+        : undefined,
+  };
+}
+
+/** Goes by lanes, each of which is one endpoint's deliveries in one state. */
+function searchByLane(scope: Scope, filter: DeliveryFilter): Search {
+  const { endpoint_id, event_type, failing, traits } = filter;
+  const isWanted = sql`${andIf(event_type, sql`(SELECT type FROM events WHERE seq = d.event_seq) = ${event_type}`)}
+    ${andHasFared(filter)}`;
+  const lanes = sql`endpoints ep CROSS JOIN ${jsonEach(statesOf(filter))} states`;
+  const isChosen = sql`${inScope(scope)} ${andIf(endpoint_id, sql`ep.id = ${endpoint_id}`)}
+    ${traits ? sql`AND ${wantedCodes(traits.atRest, sql`ep.id`, sql`states.value`)} IS NOT NULL` : sql``}`;
+  const ofLane = (
+    range: SQL,
+  ): SQL => sql`SELECT event_seq FROM deliveries d INDEXED BY deliveries_by_state
+    WHERE state = states.value AND endpoint_id = ep.id AND event_seq ${range}`;
+  // Those in flight are the oldest of a backlog, so they are found by their ids.
+  const orInFlight = (range: SQL): SQL =>
+    traits
+      ? sql`UNION SELECT d.event_seq, d.endpoint_id FROM ${jsonEach(traits.inFlightIds)} open CROSS JOIN deliveries d
+          WHERE d.id = open.value AND +d.event_seq ${range} ${isWanted}`
+      : sql``;
+  const passesOverAnyState = event_type !== undefined || traits !== undefined;
+  return {
+    // The newest of each lane. One of them may be the cursor's own event.
+    keys: (range) => sql`SELECT newest.value AS event_seq, ep.id AS endpoint_id
+      FROM ${lanes} CROSS JOIN json_each((SELECT json_group_array(event_seq) FROM (
+        ${ofLane(range)} ${isWanted} ORDER BY event_seq DESC LIMIT ${filter.limit + 2}))) newest
+      WHERE ${isChosen} ${orInFlight(range)}`,
+    // `failing` passes over retries alone.
+    edge:
+      passesOverAnyState || failing !== undefined
+        ? (
+            range,
+            rows,
+          ) => sql`SELECT max((${ofLane(range)} ORDER BY event_seq DESC LIMIT 1 OFFSET ${rows})) AS seq
+            FROM ${lanes} WHERE ${isChosen} ${passesOverAnyState ? sql`` : sql`AND states.value = 'retry'`}`
+        : undefined,
+    // The edge of a lane is a delivery, so its event alone will do.
+    passed: traits && ((from) => sql`SELECT ${from} AS seq`),
+  };
+}
+
+function searchFor(scope: Scope, filter: DeliveryFilter): Search {
+  // Deliveries that have not arrived are usually far fewer than the events of a type.
+  const goesByType = filter.event_type !== undefined && statesOf(filter).includes("delivered");
+  const namesEvents = (filter.id ?? filter.event_id ?? filter.reference) !== undefined;
+  return (namesEvents || goesByType ? searchByEvent : searchByLane)(scope, filter);
+}
+
+export interface DeliveryPage<Item = DeliveryRow> extends Page<Item> {
+  /** If the search stopped short: the last delivery that it passed, after which the next page starts. */
+  stoppedAt?: { id: DeliveryId; receivedAt: number };
+}
+
+/** Undefined if none of those events has a delivery, which a cursor must be. */
+async function findLastPassed(shard: Shard, seqs: SQL): Promise<DeliveryPage["stoppedAt"]> {
+  const [last] = await shard.all<DeliveryPage["stoppedAt"]>(sql`
+    SELECT d.id, e.received_at AS receivedAt FROM events e CROSS JOIN deliveries d
+    WHERE d.event_seq = e.seq AND e.seq = (SELECT seq FROM (${seqs}) passed
+      WHERE EXISTS (SELECT 1 FROM deliveries WHERE event_seq = passed.seq) ORDER BY seq LIMIT 1)
+    ORDER BY d.endpoint_id LIMIT 1`);
+  return last;
+}
+
+/** No one query reads more as history grows. A search that finds little takes more of them. */
+export async function listDeliveries(
+  shard: Shard,
+  scope: Scope,
+  filter: DeliveryFilter,
+): Promise<DeliveryPage> {
+  const cursor = await findCursor(filter.starting_after as DeliveryId | undefined, (id) =>
+    shard.all<DeliveryRow>(selectOne(scope, id)),
+  );
+  const cursorSeq = cursor?.event_seq ?? MAX_SEQ;
+  const { first, last } = seqRange(scope, createdRange(filter));
+  const between = (from: number, to: number): SQL =>
+    sql`BETWEEN max(${first}, ${from}) AND min(${last}, ${to})`;
+  const { keys, edge, passed } = searchFor(scope, filter);
+  const planned = passed ? [...TRAIT_STRETCHES] : [];
+  const unplanned = stretches();
+  const found: DeliveryRow[] = [];
+  let to = cursorSeq;
+  for (;;) {
+    const stretch = planned.shift() ?? unplanned.next().value;
+    const [beyond] = edge
+      ? await shard.all<{ seq: number | null }>(edge(between(0, to), stretch))
+      : [];
+    const from = beyond?.seq ?? 0;
+    const rows = await shard.all<DeliveryRow>(sql`
+      SELECT ${COLUMNS} FROM (
+          SELECT * FROM (${keys(between(from, to))})
+          WHERE event_seq < ${cursorSeq} OR endpoint_id < ${cursor?.endpoint_id ?? ""}
+          ORDER BY event_seq DESC, endpoint_id DESC LIMIT ${filter.limit + 1 - found.length}) page
+        CROSS JOIN deliveries d CROSS JOIN events e
+      WHERE d.event_seq = page.event_seq AND d.endpoint_id = page.endpoint_id AND e.seq = d.event_seq
+      ORDER BY page.event_seq DESC, page.endpoint_id DESC`);
+    found.push(...rows);
+    if (from === 0 || found.length > filter.limit) return toPage(found, filter.limit);
+    const stoppedAt =
+      passed && planned.length === 0 && (await findLastPassed(shard, passed(from, to)));
+    if (stoppedAt) return { data: found, has_more: true, stoppedAt };
+    to = from - 1;
+  }
+}
+
+export type AdminDeliveryFilter = AdminDeliveryQuery & { id?: DeliveryId };
+
+export type AdminDeliveryRow = DeliveryRow & {
+  tenant_id: TenantId;
+  environment: Environment;
+  endpoint_url: string;
+  is_tenant_deleting: number;
+};
+
+/** One shard's part of a search, newest first, with one row to spare. It seeks tenant by tenant. */
+export function searchDeliveries(
+  shard: Shard,
+  query: AdminDeliveryFilter,
+): Promise<AdminDeliveryRow[]> {
+  const { id, event_id, reference, environment, starting_after } = query;
+  const index = sql.raw(event_id ? "events_by_id" : "events_by_reference");
+  const found = id
+    ? sql`deliveries d CROSS JOIN events e WHERE d.id = ${id} AND ${isListedIn(shard, sql`e.tenant_id`)}`
+    : sql`tenants t CROSS JOIN events e INDEXED BY ${index} CROSS JOIN deliveries d
+        WHERE ${isListedIn(shard, sql`t.id`)} AND e.tenant_id = t.id`;
+  return shard.all<AdminDeliveryRow>(sql`SELECT ${COLUMNS}, e.tenant_id, e.environment,
+      (SELECT url FROM endpoints WHERE id = d.endpoint_id) AS endpoint_url,
+      (SELECT status = 'deleting' FROM tenants WHERE id = e.tenant_id) AS is_tenant_deleting
+    FROM ${found} AND e.environment IN ${oneOf(environment ? [environment] : Environment.options)}
+      ${andIf(event_id, sql`e.id = ${event_id}`)} ${andIf(reference, sql`e.reference = ${reference}`)}
+      AND d.event_seq = e.seq ${andIf(starting_after, sql`+d.id < ${starting_after}`)}
+    ORDER BY +d.id DESC LIMIT ${query.limit + 1}`);
+}

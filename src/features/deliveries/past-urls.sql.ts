@@ -1,0 +1,37 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { Attempt } from "../../contract/deliveries.js";
+import { MINUTE } from "../../lib/time.js";
+import { asBookkeeping, inScope, type Scope } from "../../platform/d1/db.js";
+import type { EndpointRow } from "../../platform/tables/index.js";
+
+/* An attempt doesn't store its URL. Editing a URL stores the old one, once, for the attempts that went there. */
+
+/** An attempt inside its delivery's row. */
+export type StoredAttempt = Omit<Attempt, "url"> & { url_version?: number };
+
+/** Goes after the edit of `before`, and does nothing if that was not stored. */
+export function keepPastUrl(before: EndpointRow): SQL {
+  const { origin, pathname } = new URL(before.url);
+  return asBookkeeping(sql`INSERT OR IGNORE INTO past_urls (endpoint_id, version, url, replaced_at)
+    SELECT id, ${before.urlVersion}, ${origin + pathname}, ${Date.now()} FROM endpoints
+    WHERE id = ${before.id} AND url_version > ${before.urlVersion}`);
+}
+
+/** For the delivery `d`: JSON text with the past URLs of its attempts, by version, or null. */
+export const PAST_URLS = sql`iif(EXISTS (SELECT 1 FROM past_urls WHERE endpoint_id = d.endpoint_id), (
+  SELECT json_group_object(version, url) FROM past_urls WHERE endpoint_id = d.endpoint_id
+    AND version IN (SELECT coalesce(value ->> 'url_version', 0) FROM json_each(d.attempts))), NULL)`;
+
+export function toAttempt(
+  { url_version = 0, ...attempt }: StoredAttempt,
+  pastUrls: string | null,
+): Attempt {
+  const url = JSON.parse(pastUrls ?? "{}")[url_version];
+  return url ? { ...attempt, url } : attempt;
+}
+
+/** Those that were replaced before the account's oldest event, which no attempt can have gone to. */
+export function deleteUnusedPastUrls(scope: Scope): SQL {
+  return sql`DELETE FROM past_urls WHERE endpoint_id IN (SELECT id FROM endpoints WHERE ${inScope(scope)})
+    AND replaced_at < (SELECT coalesce(min(received_at), ${Date.now()}) - ${MINUTE} FROM events WHERE ${inScope(scope)})`;
+}

@@ -1,0 +1,330 @@
+import { and, desc, eq, getTableColumns, lt, type SQL, sql } from "drizzle-orm";
+import type { Environment, Page } from "../../contract/common.js";
+import type { AdminEndpointQuery, EndpointFault, EndpointQuery } from "../../contract/endpoints.js";
+import type { EndpointId, TenantId } from "../../contract/ids.js";
+import { COUNT_LIMIT, MAX_COUNTED } from "../../contract/limits.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { andIf, inScope, isConstraintError, type Scope } from "../../platform/d1/db.js";
+import { findCursor, toPage } from "../../platform/d1/paging.js";
+import { isListedIn, isWritableIn, livesIn } from "../../platform/d1/placement.js";
+import {
+  type DeliveryState,
+  type EndpointRow,
+  endpoints,
+  type TenantRow,
+} from "../../platform/tables/index.js";
+import { IS_FAILING, NOT_DELETED } from "../../platform/tables/row-states.js";
+import { bulkStep, startBulkChange } from "../deliveries/bulk-changes.sql.js";
+import { keepPastUrl } from "../deliveries/past-urls.sql.js";
+import { countIn, PENDING_STATES } from "../deliveries/states.sql.js";
+import { tenantUnchanged } from "../tenants/shard.sql.js";
+
+function owned(scope: Scope, id: EndpointId): SQL {
+  return sql`id = ${id} AND ${inScope(scope)}`;
+}
+
+/** Deleted ones included. */
+export function findEndpoint(
+  shard: Shard,
+  scope: Scope,
+  id: EndpointId,
+): Promise<EndpointRow | undefined> {
+  return shard.orm.select().from(endpoints).where(owned(scope, id)).get();
+}
+
+/** Whoever owns it, and deleted or not. */
+export async function hasEndpoint(shard: Shard, id: EndpointId): Promise<boolean> {
+  return (
+    (
+      await shard.all(sql`SELECT 1 FROM endpoints WHERE id = ${id}
+    UNION ALL SELECT 1 FROM deleted_endpoint_ids WHERE id = ${id}`)
+    ).length > 0
+  );
+}
+
+/** Of both environments, deleted ones included. */
+export function endpointsOfTenant(shard: Shard, tenantId: TenantId): Promise<EndpointRow[]> {
+  return shard.orm.select().from(endpoints).where(eq(endpoints.tenantId, tenantId));
+}
+
+export async function undeletedEndpointIds(
+  shard: Shard,
+  tenantId: TenantId,
+  environment?: Environment,
+): Promise<EndpointId[]> {
+  const rows = await shard.all<{ id: EndpointId }>(
+    sql`SELECT id FROM endpoints WHERE tenant_id = ${tenantId} AND ${NOT_DELETED}
+ ${andIf(environment, sql`environment = ${environment}`)}`,
+  );
+  return rows.map((row) => row.id);
+}
+
+export async function listEndpoints(
+  shard: Shard,
+  scope: Scope,
+  query: EndpointQuery,
+): Promise<Page<EndpointRow>> {
+  const cursor = await findCursor(query.starting_after as EndpointId | undefined, (id) =>
+    shard.orm.select().from(endpoints).where(owned(scope, id)),
+  );
+  const rows = await shard.orm
+    .select()
+    .from(endpoints)
+    .where(
+      and(
+        inScope(scope),
+        NOT_DELETED,
+        cursor && lt(endpoints.seq, cursor.seq),
+        query.uid === undefined ? undefined : eq(endpoints.uid, query.uid),
+      ),
+    )
+    .orderBy(desc(endpoints.seq))
+    .limit(query.limit + 1);
+  return toPage(rows, query.limit);
+}
+
+export type EndpointState = Pick<AdminEndpointQuery, "status" | "failing">;
+
+function isInState({ status, failing }: EndpointState): SQL | undefined {
+  return and(
+    status ? eq(endpoints.status, status) : NOT_DELETED,
+    failing && (failing === "true" ? IS_FAILING : sql`NOT ${IS_FAILING}`),
+  );
+}
+
+export function countEndpointsAcrossTenants(
+  shard: Shard,
+  state: EndpointState,
+): Promise<{ environment: Environment; count: number }[]> {
+  return shard.all(sql`SELECT environment, count(*) AS count FROM endpoints
+    WHERE ${isInState(state)} AND ${livesIn(shard, sql`endpoints.tenant_id`)} GROUP BY environment`);
+}
+
+/**
+ * One shard's part of a list across tenants, newest first, with one row to spare. A seq means
+ * nothing in another shard, so a list over several goes by id, which starts with the time.
+ */
+export async function listEndpointsAcrossTenants(
+  shard: Shard,
+  query: AdminEndpointQuery,
+  orderBy: "seq" | "id",
+): Promise<(EndpointRow & { tenantName: string | null; pending: number })[]> {
+  const after = query.starting_after as EndpointId | undefined;
+  const cursor =
+    orderBy === "id"
+      ? after
+      : (
+          await findCursor(after, (id) =>
+            shard.orm.select().from(endpoints).where(eq(endpoints.id, id)),
+          )
+        )?.seq;
+  const tenantName = sql<
+    string | null
+  >`(SELECT name FROM tenants WHERE tenants.id = endpoints.tenant_id)`;
+  const pending = countIn(PENDING_STATES, sql`endpoints.id`, MAX_COUNTED).mapWith(Number);
+  return shard.orm
+    .select({
+      ...getTableColumns(endpoints),
+      tenantName: tenantName.as("tenant_name"),
+      pending: pending.as("pending"),
+    })
+    .from(endpoints)
+    .where(
+      and(
+        isInState(query),
+        query.environment && eq(endpoints.environment, query.environment),
+        isListedIn(shard, sql`endpoints.tenant_id`),
+        cursor === undefined ? undefined : sql`${endpoints[orderBy]} < ${cursor}`,
+      ),
+    )
+    .orderBy(desc(endpoints[orderBy]))
+    .limit(query.limit + 1);
+}
+
+export async function findEndpointIdByUid(
+  shard: Shard,
+  scope: Scope,
+  uid: string,
+): Promise<EndpointId | undefined> {
+  return (await shard.all<{ id: EndpointId }>(selectByUid(scope, uid)))[0]?.id;
+}
+
+function selectByUid(scope: Scope, uid: string): SQL {
+  return sql`SELECT id FROM endpoints WHERE ${inScope(scope)} AND ${NOT_DELETED} AND uid = ${uid}`;
+}
+
+function isUidFree(scope: Scope, uid: string | null | undefined): SQL {
+  return uid ? sql`NOT EXISTS (${selectByUid(scope, uid)})` : sql`true`;
+}
+
+/**
+ * False if the environment is full, the uid is taken, the tenant changed since it was read, or one
+ * of the statements that go with it broke a constraint.
+ */
+export async function insertEndpoint(
+  shard: Shard,
+  tenant: TenantRow,
+  endpoint: NewEndpoint,
+  maxEndpoints: number,
+  alongside: SQL[],
+): Promise<boolean> {
+  const taken = sql`(SELECT count(*) FROM endpoints WHERE ${inScope(endpoint)} AND ${NOT_DELETED})`;
+  // Past the guard the status is null, which the table refuses.
+  const status = sql`(SELECT ${endpoint.status} WHERE ${taken} < ${maxEndpoints}
+    AND ${isUidFree(endpoint, endpoint.uid)} AND ${tenantUnchanged(tenant)})`;
+  try {
+    await shard.batch([shard.orm.insert(endpoints).values({ ...endpoint, status }), ...alongside]);
+  } catch (error) {
+    if (isConstraintError(error)) return false;
+    // It may be stored all the same, and the caller's retry would then make a second one.
+    if (!(await findEndpoint(shard, endpoint, endpoint.id))) throw error;
+  }
+  return true;
+}
+
+export type EndpointEdit = Partial<
+  Pick<
+    EndpointRow,
+    | "url"
+    | "description"
+    | "eventTypes"
+    | "headers"
+    | "secrets"
+    | "ordering"
+    | "maxInFlight"
+    | "rateLimit"
+    | "uid"
+    | "metadata"
+    | "channels"
+    | "filter"
+    | "conditions"
+  >
+>;
+
+export type NewEndpoint = Required<EndpointEdit> &
+  Scope &
+  Pick<EndpointRow, "id" | "createdAt" | "status" | "disabledReason" | "disabledAt">;
+
+const newStreak = {
+  streakEpoch: sql`streak_epoch + 1`,
+  failures: 0,
+  failingSince: null,
+  warned: false,
+  lastError: null,
+};
+
+/** Undefined if the endpoint or its tenant changed since they were read, or its new uid is taken. */
+export async function editEndpoint(
+  shard: Shard,
+  tenant: TenantRow,
+  current: EndpointRow,
+  edit: EndpointEdit,
+): Promise<EndpointRow | undefined> {
+  const moved = edit.url !== undefined && edit.url !== current.url;
+  const unchanged = and(eq(endpoints.version, current.version), tenantUnchanged(tenant));
+  const newUid = edit.uid === current.uid ? null : edit.uid;
+  const [edited] = await shard.batch<[unknown[]]>([
+    shard.orm
+      .update(endpoints)
+      .set({
+        ...edit,
+        ...(moved && { ...newStreak, urlVersion: current.urlVersion + 1 }),
+        version: current.version + 1,
+        updatedAt: Date.now(),
+      })
+      .where(and(owned(current, current.id), NOT_DELETED, unchanged, isUidFree(current, newUid)))
+      .returning({ id: endpoints.id }),
+    ...(moved ? [keepPastUrl(current)] : []),
+  ]);
+  return edited.length > 0 ? findEndpoint(shard, current, current.id) : undefined;
+}
+
+/** False if it was not enabled. */
+export async function disableEndpoint(
+  shard: Shard,
+  scope: Scope,
+  id: EndpointId,
+): Promise<boolean> {
+  const changed = await shard.orm
+    .update(endpoints)
+    .set({
+      status: "disabled",
+      disabledReason: "manual",
+      disabledAt: Date.now(),
+      updatedAt: Date.now(),
+    })
+    .where(and(owned(scope, id), eq(endpoints.status, "enabled")))
+    .returning({ id: endpoints.id });
+  return changed.length > 0;
+}
+
+/** What a disabled endpoint holds back. */
+export const HELD_STATES: DeliveryState[] = ["queued", "retry"];
+
+/** `target` must hold only for disabled endpoints, so that a repeated call skips no newer events. */
+export function enableStatements(shard: Shard, target: SQL, backlog: "send" | "skip"): SQL[] {
+  const enabled = {
+    status: "enabled",
+    disabledReason: null,
+    disabledAt: null,
+    updatedAt: Date.now(),
+    ...newStreak,
+  } as const;
+  return [
+    backlog === "skip"
+      ? startBulkChange(target, "cancel", HELD_STATES)
+      : startBulkChange(target, "requeue", ["retry"]),
+    shard.orm.update(endpoints).set(enabled).where(target).getSQL(),
+  ];
+}
+
+/** Returns how many deliveries it held, counted up to `COUNT_LIMIT`, or null if it was not disabled. */
+export async function enableEndpoint(
+  shard: Shard,
+  scope: Scope,
+  id: EndpointId,
+  backlog: "send" | "skip",
+): Promise<number | null> {
+  const target = sql`${owned(scope, id)} AND status = 'disabled'`;
+  const [[row]] = await shard.batch<[{ held: number }[]]>([
+    sql`SELECT ${countIn(HELD_STATES, id, COUNT_LIMIT)} AS held FROM endpoints WHERE ${target}`,
+    ...enableStatements(shard, target, backlog),
+    ...bulkStep(id),
+    ...bulkStep(id),
+  ]);
+  return row?.held ?? null;
+}
+
+/** For its dispatcher, which alone knows. */
+export async function recordFault(
+  shard: Shard,
+  id: EndpointId,
+  fault: EndpointFault | null,
+): Promise<void> {
+  await shard.all(sql`UPDATE endpoints SET fault = ${fault}
+    WHERE id = ${id} AND ${isWritableIn(shard, sql`endpoints.tenant_id`)}`);
+}
+
+export async function startDeletingEndpoint(
+  shard: Shard,
+  scope: Scope,
+  id: EndpointId,
+): Promise<void> {
+  const target = sql`${owned(scope, id)} AND ${NOT_DELETED}`;
+  await shard.batch([
+    startBulkChange(target, "cancel", PENDING_STATES),
+    shard.orm
+      .update(endpoints)
+      .set({ status: "deleting", secrets: [], headers: {}, failingSince: null })
+      .where(target),
+    ...PENDING_STATES.flatMap(() => bulkStep(id)),
+  ]);
+}
+
+export async function finishDeletingEndpoint(
+  shard: Shard,
+  scope: Scope,
+  id: EndpointId,
+): Promise<void> {
+  await shard.orm.update(endpoints).set({ status: "deleted" }).where(owned(scope, id));
+}

@@ -1,0 +1,179 @@
+import type { Deleted, Page } from "../../contract/common.js";
+import type {
+  AdminEndpoint,
+  AdminEndpointQuery,
+  CreatedEndpoint,
+  EnableInput,
+  Endpoint,
+  EndpointInput,
+  EndpointPatch,
+  EndpointQuery,
+  Inspection,
+} from "../../contract/endpoints.js";
+import { type EndpointId, newId } from "../../contract/ids.js";
+import { COUNT_LIMIT } from "../../contract/limits.js";
+import { notFound, Problem, say } from "../../contract/problem.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { mapPage, mergePages } from "../../platform/d1/paging.js";
+import { callDispatcher, refreshDispatcher } from "../../platform/dispatchers.js";
+import type { Runtime, TenantContext } from "../../platform/runtime.js";
+import { targetOf } from "../../platform/runtime.js";
+import { askEveryShard, hasSeveralShards } from "../../platform/shards.js";
+import { rulesOf } from "../../profiles/index.js";
+import { auditedShard, changesBetween } from "../audit/audit.js";
+import { PENDING_STATES } from "../deliveries/states.sql.js";
+import { answerOnce } from "../idempotency/saved-answers.js";
+import { countByState } from "../jobs/counting.sql.js";
+import { applyEdit, requireEndpoint, toEndpoint } from "./editing.js";
+import * as store from "./endpoints.sql.js";
+import { idTaken, reserveEndpointId } from "./ids.js";
+import { assertUidFree, assertUrlAllowed, DEFAULT_SETTINGS, patchSettings } from "./patches.js";
+import { chooseSecret, forReceiver, toStored } from "./secrets.js";
+
+export interface CreationOptions {
+  idempotencyKey?: string;
+  id?: EndpointId;
+  /** The caller chose the id, which must then be shown to be free in every shard. */
+  isImported?: boolean;
+  startsDisabled?: boolean;
+}
+
+/** `secret` is what its receiver verifies with, and so the public key of an ed25519 endpoint. */
+export function createEndpoint(
+  ctx: TenantContext,
+  input: EndpointInput,
+  { idempotencyKey, id = newId("whk"), isImported, startsDisabled }: CreationOptions = {},
+): Promise<CreatedEndpoint> {
+  return answerOnce(ctx, idempotencyKey, ["createEndpoint", input], async (save) => {
+    const secret = await chooseSecret(ctx, input);
+    const settings = await patchSettings(ctx, id, { ...DEFAULT_SETTINGS, url: input.url }, input);
+    await assertUrlAllowed(ctx, settings.url);
+    if (isImported) await reserveEndpointId(ctx, id);
+
+    const { tenantId, environment } = ctx;
+    const secrets = [await toStored(ctx, id, secret)];
+    const createdAt = Date.now();
+    const state = startsDisabled
+      ? ({ status: "disabled", disabledReason: "manual", disabledAt: createdAt } as const)
+      : ({ status: "enabled", disabledReason: null, disabledAt: null } as const);
+    const row = { id, tenantId, environment, ...settings, ...state, secrets, createdAt };
+    const endpoint = toEndpoint({ ...row, failingSince: null });
+    const answer = { ...endpoint, ...forReceiver(secret) };
+    const shard = auditedShard(ctx, "endpoint.created", id, changesBetween({}, endpoint));
+    const limit = rulesOf(ctx.tenant).policy.max_endpoints;
+    if (await store.insertEndpoint(shard, ctx.tenant, row, limit, await save(answer)))
+      return answer;
+
+    if (await store.hasEndpoint(ctx.shard, id)) throw idTaken();
+    await assertUidFree(ctx, settings.uid);
+    throw new Problem("limit_reached", say.tooManyEndpoints(environment, limit));
+  });
+}
+
+export async function getEndpoint(ctx: TenantContext, id: EndpointId): Promise<Endpoint> {
+  return toEndpoint(await requireEndpoint(ctx, id));
+}
+
+export async function listEndpoints(
+  ctx: TenantContext,
+  query: EndpointQuery,
+): Promise<Page<Endpoint>> {
+  return mapPage(await store.listEndpoints(ctx.shard, ctx, query), toEndpoint);
+}
+
+/** Of every shard, unless it is given those to read. */
+export async function listEndpointsAcrossTenants(
+  rt: Runtime,
+  query: AdminEndpointQuery,
+  among?: Shard[],
+): Promise<Page<AdminEndpoint>> {
+  const orderBy = hasSeveralShards(rt) ? "id" : "seq";
+  const read = (shard: Shard): ReturnType<typeof store.listEndpointsAcrossTenants> =>
+    store.listEndpointsAcrossTenants(shard, query, orderBy);
+  const parts = await (among ? Promise.all(among.map(read)) : askEveryShard(rt, read));
+  return mapPage(mergePages(parts, orderBy, query.limit), (row) => ({
+    ...toEndpoint(row),
+    tenant_id: row.tenantId,
+    tenant_name: row.tenantName,
+    environment: row.environment,
+    last_error: row.lastError,
+    pending: row.pending,
+    fault: row.fault,
+  }));
+}
+
+/** A patch that depends on the endpoint is given as a function, which sees the version that it replaces. */
+export async function patchEndpoint(
+  ctx: TenantContext,
+  id: EndpointId,
+  change: EndpointPatch | ((current: Endpoint) => EndpointPatch),
+): Promise<Endpoint> {
+  const edited = await applyEdit(ctx, id, "endpoint.updated", async (current) => {
+    const patch = typeof change === "function" ? change(toEndpoint(current)) : change;
+    const settings = await patchSettings(ctx, id, current, patch);
+    if (settings.url !== current.url) await assertUrlAllowed(ctx, settings.url);
+    if (settings.uid !== current.uid) await assertUidFree(ctx, settings.uid);
+    return settings;
+  });
+  return toEndpoint(edited);
+}
+
+/** It follows a call that changed nothing too, since that may repeat one whose refresh was lost. */
+async function announceStatus(ctx: TenantContext, id: EndpointId): Promise<Endpoint> {
+  const endpoint = await getEndpoint(ctx, id);
+  await refreshDispatcher(ctx.env, targetOf(ctx, id));
+  return endpoint;
+}
+
+export async function disableEndpoint(
+  ctx: TenantContext,
+  id: EndpointId,
+): Promise<{ endpoint: Endpoint; wasEnabled: boolean }> {
+  const changes = changesBetween(
+    { status: "enabled" },
+    { status: "disabled", disabled_reason: "manual" },
+  );
+  const shard = auditedShard(ctx, "endpoint.disabled", id, changes);
+  const wasEnabled = await store.disableEndpoint(shard, ctx, id);
+  return { endpoint: await announceStatus(ctx, id), wasEnabled };
+}
+
+/** `held` is the backlog that was sent or skipped, up to `COUNT_LIMIT`. It is null if the endpoint was enabled already. */
+export async function enableEndpoint(
+  ctx: TenantContext,
+  id: EndpointId,
+  { backlog }: EnableInput,
+): Promise<{ endpoint: Endpoint; held: number | null }> {
+  const { status } = await requireEndpoint(ctx, id);
+  const changes = changesBetween({ status: "disabled" }, { status: "enabled", backlog });
+  const shard = auditedShard(ctx, "endpoint.enabled", id, changes);
+  const held = status === "enabled" ? null : await store.enableEndpoint(shard, ctx, id, backlog);
+  return { endpoint: await announceStatus(ctx, id), held };
+}
+
+/** Until the dispatcher has confirmed, a repeated call finds the endpoint and tries again. */
+export async function deleteEndpoint(ctx: TenantContext, id: EndpointId): Promise<Deleted> {
+  const row = await store.findEndpoint(ctx.shard, ctx, id);
+  if (!row || row.status === "deleted") throw notFound("endpoint");
+  const shard = auditedShard(ctx, "endpoint.deleted", id, changesBetween(toEndpoint(row), {}));
+  if (row.status !== "deleting") await store.startDeletingEndpoint(shard, ctx, id);
+  await refreshDispatcher(ctx.env, targetOf(ctx, id));
+  await store.finishDeletingEndpoint(ctx.shard, ctx, id);
+  return { id, deleted: true };
+}
+
+/** Without `countUpTo`, `pending` is exact, and the whole backlog is read for it, in steps. */
+export async function inspectEndpoint(
+  ctx: TenantContext,
+  id: EndpointId,
+  countUpTo?: number,
+): Promise<Inspection> {
+  await requireEndpoint(ctx, id);
+  const inspection = await callDispatcher(ctx.env, id, async (stub) =>
+    stub.inspect(id, targetOf(ctx, id).home, countUpTo ?? COUNT_LIMIT),
+  );
+  if (!inspection) throw notFound("endpoint");
+  if (countUpTo !== undefined || inspection.pending < COUNT_LIMIT) return inspection;
+  const counts = await countByState(ctx.shard, ctx, id, PENDING_STATES);
+  return { ...inspection, pending: counts.reduce((sum, { count }) => sum + count, 0) };
+}

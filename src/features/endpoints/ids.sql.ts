@@ -1,0 +1,33 @@
+import { sql } from "drizzle-orm";
+import type { EndpointId } from "../../contract/ids.js";
+import { HOUR } from "../../lib/time.js";
+import type { Directory } from "../../platform/d1/databases.js";
+
+/*
+ * An endpoint's id names its dispatcher, so it must be unique across shards, which share no
+ * transaction. A tenant that chooses an id first claims it here. The claim outlasts any request, and
+ * by its end the endpoint is in a shard, where later callers look for it.
+ */
+
+const CLAIM_LASTS = HOUR;
+
+/** False if another tenant has claimed it. */
+export async function claimEndpointId(
+  directory: Directory,
+  id: EndpointId,
+  tenantSeq: number,
+): Promise<boolean> {
+  const claimed =
+    await directory.all(sql`INSERT INTO endpoint_id_claims (id, tenant_seq, expires_at)
+    VALUES (${id}, ${tenantSeq}, ${Date.now() + CLAIM_LASTS})
+    ON CONFLICT DO UPDATE SET tenant_seq = excluded.tenant_seq, expires_at = excluded.expires_at
+    WHERE tenant_seq = excluded.tenant_seq OR expires_at <= ${Date.now()}
+      OR NOT EXISTS (SELECT 1 FROM tenants WHERE seq = endpoint_id_claims.tenant_seq)
+    RETURNING 1`);
+  return claimed.length > 0;
+}
+
+export async function deleteExpiredClaims(directory: Directory): Promise<void> {
+  await directory.all(sql`DELETE FROM endpoint_id_claims WHERE id IN (
+    SELECT id FROM endpoint_id_claims WHERE expires_at <= ${Date.now()} LIMIT 1000)`);
+}

@@ -1,0 +1,34 @@
+import type { EndpointId } from "../../contract/ids.js";
+import { notFound } from "../../contract/problem.js";
+import type { TenantContext } from "../../platform/runtime.js";
+import { mapValues, unseal } from "../../platform/security/vault.js";
+import { entryFor } from "../audit/audit.js";
+import { recordEntry } from "../audit/audit.sql.js";
+import { assertConfined } from "../tenants/single-environment.js";
+import { requireEndpoint } from "./editing.js";
+
+/* Sealed values are shown again only for a confined tenant, which was never promised otherwise. */
+
+/** What the receiver verifies with. Nothing is shown unless the audit has its entry. */
+export async function revealSecret(ctx: TenantContext, id: EndpointId): Promise<string> {
+  assertConfined(ctx.tenant);
+  const [current] = (await requireEndpoint(ctx, id)).secrets;
+  if (!current) throw notFound("endpoint");
+  const secret = current.publicKey ?? (await unseal(ctx.env, id, current.sealed));
+  await recordEntry(ctx.shard, entryFor(ctx, "endpoint.secret_read", id));
+  return secret;
+}
+
+/** Any header may hold a credential, so this is audited like the secret. */
+export async function revealHeaders(
+  ctx: TenantContext,
+  id: EndpointId,
+  names: string[],
+): Promise<Record<string, string>> {
+  assertConfined(ctx.tenant);
+  const stored = Object.entries((await requireEndpoint(ctx, id)).headers);
+  const asked = Object.fromEntries(stored.filter(([name]) => names.includes(name)));
+  const values = await mapValues(asked, (sealed) => unseal(ctx.env, id, sealed));
+  await recordEntry(ctx.shard, entryFor(ctx, "endpoint.headers_read", id));
+  return values;
+}

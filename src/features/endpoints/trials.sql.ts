@@ -1,0 +1,58 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { EventId } from "../../contract/ids.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { inScope, jsonTable, type Scope } from "../../platform/d1/db.js";
+import type { Condition } from "./filter-conditions.js";
+import { ENDPOINT_TAKES } from "./matching.sql.js";
+
+const TRIED_EVENTS = 5;
+
+/** An endpoint that is stored nowhere. What it leaves out takes every event. */
+export interface Probe {
+  eventTypes?: string[];
+  channels?: string[];
+  conditions?: Condition[];
+}
+
+export interface ProbedEvent {
+  id: EventId;
+  type: string;
+  reference: string | null;
+  receivedAt: number;
+  /** In its envelope. Empty if the event was withdrawn. */
+  body: string;
+  /** A JSON list with the index of each probe that would not take it. */
+  refusedBy: string;
+}
+
+/** Selects the seq of the latest events, or of the latest with one of `names` as id or reference. */
+function candidates(scope: Scope, names: string[]): SQL {
+  const latest = (index: string, condition: SQL, sort = sql``): SQL => sql`SELECT * FROM (
+    SELECT seq FROM events INDEXED BY ${sql.raw(index)} WHERE ${inScope(scope)} AND ${condition}
+    ORDER BY ${sort} seq DESC LIMIT ${TRIED_EVENTS})`;
+  if (names.length === 0) return latest("events_by_time", sql`true`, sql`received_at DESC,`);
+  const searches = names.flatMap((name) => [
+    latest("events_by_id", sql`id = ${name}`),
+    latest("events_by_reference", sql`reference = ${name}`),
+  ]);
+  return sql.join(searches, sql` UNION `);
+}
+
+/** Matches a few stored events against each probe, as a publish would. Newest first. */
+export function probeEvents(
+  shard: Shard,
+  scope: Scope,
+  probes: Probe[],
+  names: string[],
+): Promise<ProbedEvent[]> {
+  const endpoints = jsonTable(probes, {
+    position: (_, index) => index,
+    event_types: (probe) => probe.eventTypes ?? ["*"],
+    channels: (probe) => probe.channels,
+    conditions: (probe) => probe.conditions,
+  });
+  return shard.all(sql`SELECT e.id, e.type, e.reference, e.received_at AS receivedAt, e.body,
+      (SELECT json_group_array(ep.position) FROM ${endpoints} ep WHERE NOT ${ENDPOINT_TAKES}) AS refusedBy
+    FROM events e WHERE e.seq IN (${candidates(scope, names)})
+    ORDER BY e.seq DESC LIMIT ${TRIED_EVENTS}`);
+}

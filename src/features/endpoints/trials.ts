@@ -1,0 +1,70 @@
+import type { EndpointPatch } from "../../contract/endpoints.js";
+import type { Filter } from "../../contract/filters.js";
+import { type EndpointId, type EventId, newId } from "../../contract/ids.js";
+import { iso } from "../../lib/time.js";
+import type { TenantContext } from "../../platform/runtime.js";
+import { dataOf } from "../../profiles/profile.js";
+import { requireEndpoint } from "./editing.js";
+import { conditionsOf } from "./filter-conditions.js";
+import { assertUrlAllowed, DEFAULT_SETTINGS, patchSettings } from "./patches.js";
+import { type Probe, probeEvents } from "./trials.sql.js";
+import { moveCredentials } from "./url-credentials.js";
+
+/* What an endpoint's settings would do, found out without saving them. */
+
+/** Refuses a URL as saving it would. */
+export async function checkUrl(ctx: TenantContext, url: string): Promise<void> {
+  await assertUrlAllowed(ctx, moveCredentials({ url }, {}).url ?? url);
+}
+
+/** A new endpoint's other settings can be checked while it has no URL yet. */
+const BLANK = { ...DEFAULT_SETTINGS, url: "https://endpoint.invalid" };
+
+/** Refuses a patch as saving it would, except for where its URL leads. With no id, the endpoint is new. */
+export async function checkPatch(
+  ctx: TenantContext,
+  id: EndpointId | undefined,
+  patch: EndpointPatch,
+): Promise<void> {
+  await patchSettings(ctx, id ?? newId("whk"), id ? await requireEndpoint(ctx, id) : BLANK, patch);
+}
+
+/** A reason why an endpoint would not get an event. */
+export type Miss = { setting: "event_types" | "channels" } | { setting: "filter"; part: Filter };
+
+export interface TriedEvent {
+  id: EventId;
+  type: string;
+  reference: string | null;
+  receivedAt: string;
+  /** JSON text, or null if the event was withdrawn. */
+  data: string | null;
+  misses: Miss[];
+}
+
+/** Which of the latest events these settings would take. `names` narrows them by id or reference. */
+export async function trySubscription(
+  ctx: TenantContext,
+  { event_types, channels, filter }: Pick<EndpointPatch, "event_types" | "channels" | "filter">,
+  names: string[] = [],
+): Promise<TriedEvent[]> {
+  const parts = Object.entries(filter ?? {}).map(([path, wanted]) => ({ [path]: wanted }));
+  const checks: (Probe & { miss: Miss })[] = [
+    { miss: { setting: "event_types" }, eventTypes: event_types },
+    { miss: { setting: "channels" }, channels: channels?.length ? channels : undefined },
+    ...parts.map((part) => ({
+      miss: { setting: "filter", part } as const,
+      conditions: conditionsOf(part),
+    })),
+  ];
+  const events = await probeEvents(ctx.shard, ctx, checks, names);
+  return events.map(({ body, refusedBy, receivedAt, ...event }) => {
+    const refusing: number[] = JSON.parse(refusedBy);
+    return {
+      ...event,
+      receivedAt: iso(receivedAt),
+      data: body ? dataOf(body) : null,
+      misses: checks.filter((_, index) => refusing.includes(index)).map(({ miss }) => miss),
+    };
+  });
+}

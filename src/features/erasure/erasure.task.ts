@@ -1,0 +1,37 @@
+import { FIRST_SHARD } from "../../contract/shards.js";
+import { callDispatcher } from "../../platform/dispatchers.js";
+import { AT_ONCE, type Task } from "../../platform/task.js";
+import { deleteEntriesOf } from "../audit/audit.sql.js";
+import { forgetTenant } from "../tenants/directory.sql.js";
+import { withdrawNoticesAbout } from "../withdrawal/withdrawal.sql.js";
+import {
+  deleteHistoryStep,
+  eraseCopy,
+  eraseEndpoints,
+  findEndpointsToErase,
+  findTenantToErase,
+  isDeleting,
+} from "./erasure.sql.js";
+
+/** Erases deleted tenants from D1 and their dispatchers. */
+export const erase: Task = {
+  cost: { queries: 9, wakes: 20 },
+  async step({ env, directory, shard, left, open }) {
+    const startedAt = Date.now();
+    const tenant = await findTenantToErase(shard);
+    if (!tenant) return null;
+    if (await deleteHistoryStep(shard, tenant.id, isDeleting(tenant))) return AT_ONCE;
+    if (await deleteEntriesOf(directory, tenant.seq)) return AT_ONCE;
+    if (await withdrawNoticesAbout(await open(FIRST_SHARD), tenant.id, startedAt)) return AT_ONCE;
+
+    const ids = await findEndpointsToErase(shard, tenant);
+    left.wakes -= ids.length;
+    await Promise.all(ids.map((id) => callDispatcher(env, id, (stub) => stub.erase())));
+    if (await eraseEndpoints(shard, tenant, ids)) {
+      // The shard's row goes last, since it is what brings a later step back to this tenant.
+      await forgetTenant(directory, tenant);
+      await eraseCopy(shard, tenant);
+    }
+    return AT_ONCE;
+  },
+};

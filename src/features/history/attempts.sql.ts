@@ -1,0 +1,145 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { andIf, inScope, type Scope } from "../../platform/d1/db.js";
+import { CursorError, type Stretch, toPage, type Walk } from "../../platform/d1/paging.js";
+import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
+import { PAST_URLS } from "../deliveries/past-urls.sql.js";
+import { andHasTraits, type EventTraits } from "./events.sql.js";
+
+/*
+ * Attempts live inside their deliveries' rows, and no index orders them by time. So they are sorted
+ * within one span of events at a time. A place names its span, which keeps a walk whole while
+ * events arrive, are pruned or are moved. An account with fewer events than a span is in exact order.
+ */
+
+const EVENTS_PER_SPAN = 5000;
+const SPANS_PER_PAGE = 4;
+
+export interface AttemptRow {
+  /** 27 hex digits, which sort by the attempt's time. */
+  key: string;
+  place: string;
+  deliveryId: DeliveryId;
+  endpointId: EndpointId;
+  eventId: EventId;
+  isWithdrawn: number;
+  /** JSON. */
+  attempt: string;
+  pastUrls: string | null;
+}
+
+export interface AttemptFilter extends EventTraits {
+  eventId?: EventId;
+  endpointId?: EndpointId;
+  key?: string;
+  /** Of the attempts themselves. */
+  period?: TimeRange;
+  succeeded?: boolean;
+  /** The first digit of the status code, or 0 for no answer. */
+  statusClass?: number;
+}
+
+/** When the events were received. */
+type Span = Required<TimeRange>;
+
+const STARTED_AT = sql`CAST(round(unixepoch(a.value ->> 'started_at', 'subsec') * 1000) AS INTEGER)`;
+const KEY = sql`printf('%011x%04x%s', ${STARTED_AT}, (a.value ->> 'number') % 65536, substr(d.id, -12))`;
+const KEY_BEFORE_ALL = { asc: "0".repeat(27), desc: "f".repeat(27) };
+
+function placeAt(key: string, { from, to }: Span): string {
+  return from === 0 && to === MAX_SEQ ? key : `${key}.${from}.${to}`;
+}
+
+function readPlace(place: string): { key: string; span?: Span } {
+  const [, key, from, to] = /^([0-9a-f]{27})(?:\.(\d{1,16})\.(\d{1,16}))?$/.exec(place) ?? [];
+  if (!key) throw new CursorError("unknown");
+  return { key, span: from ? { from: Number(from), to: Number(to) } : undefined };
+}
+
+/** The span that starts at the time `edge`, and goes on in that order. */
+async function spanFrom(
+  shard: Shard,
+  scope: Scope,
+  edge: number,
+  order: Walk["order"],
+): Promise<Span> {
+  const [far] = await shard.all<{ time: number }>(sql`SELECT received_at AS time
+    FROM events INDEXED BY events_by_time
+    WHERE ${inScope(scope)} AND received_at ${sql.raw(order === "asc" ? ">=" : "<=")} ${edge}
+    ORDER BY received_at ${sql.raw(order)} LIMIT 1 OFFSET ${EVENTS_PER_SPAN}`);
+  return order === "asc"
+    ? { from: edge, to: far?.time ?? MAX_SEQ }
+    : { from: far?.time ?? 0, to: edge };
+}
+
+/** For a walk whose place names no span. The account may have grown since it was given that place. */
+async function firstSpan(
+  shard: Shard,
+  scope: Scope,
+  order: Walk["order"],
+  key: string | undefined,
+): Promise<Span> {
+  if (!key) return spanFrom(shard, scope, order === "asc" ? 0 : MAX_SEQ, order);
+  const newest = await spanFrom(shard, scope, MAX_SEQ, "desc");
+  if (newest.from === 0) return newest;
+  // Events that came after the key's time have only later attempts, so the key divides just this span.
+  return spanFrom(shard, scope, Number.parseInt(key.slice(0, 11), 16), "desc");
+}
+
+async function readSpan(
+  shard: Shard,
+  scope: Scope,
+  filter: AttemptFilter,
+  span: Span,
+  { order, from, limit }: Walk,
+): Promise<AttemptRow[]> {
+  const { eventId, endpointId, key, period = {}, succeeded, statusClass } = filter;
+  const events: SQL = eventId
+    ? sql`e.id = ${eventId}`
+    : sql`e.received_at BETWEEN ${span.from} AND ${span.to}`;
+  const rows = await shard.all<Omit<AttemptRow, "place">>(sql`
+    SELECT ${KEY} AS "key", d.id AS deliveryId, d.endpoint_id AS endpointId, e.id AS eventId,
+      d.is_withdrawn AS isWithdrawn, a.value AS attempt, ${PAST_URLS} AS pastUrls
+    FROM events e CROSS JOIN deliveries d CROSS JOIN json_each(d.attempts) a
+    WHERE ${inScope(scope, "e")} AND ${events} ${andHasTraits(filter)}
+      AND d.event_seq = e.seq ${andIf(endpointId, sql`d.endpoint_id = ${endpointId}`)}
+      AND ${STARTED_AT} BETWEEN ${period.from ?? 0} AND ${period.to ?? MAX_SEQ}
+      ${andIf(succeeded, sql`(a.value ->> 'error' IS NULL) = ${Number(succeeded)}`)}
+      ${andIf(statusClass, sql`coalesce(a.value ->> 'status_code', 0) / 100 = ${statusClass}`)}
+      ${andIf(key, sql`${KEY} = ${key}`)}
+      ${andIf(from, sql`${KEY} ${sql.raw(order === "asc" ? ">" : "<")} ${from}`)}
+    ORDER BY 1 ${sql.raw(order)} LIMIT ${limit}`);
+  return rows.map((row) => ({ ...row, place: placeAt(row.key, span) }));
+}
+
+export async function walkAttempts(
+  shard: Shard,
+  scope: Scope,
+  filter: AttemptFilter,
+  { order, from, limit }: Walk,
+): Promise<Stretch<AttemptRow>> {
+  const start = from === undefined ? undefined : readPlace(from);
+  let key = start?.key;
+  let span = filter.eventId
+    ? { from: 0, to: MAX_SEQ }
+    : (start?.span ?? (await firstSpan(shard, scope, order, key)));
+  const found: AttemptRow[] = [];
+  for (let spans = 0; spans < SPANS_PER_PAGE; spans++) {
+    const rest = { order, from: key, limit: limit + 1 - found.length };
+    found.push(...(await readSpan(shard, scope, filter, span, rest)));
+    const isLast = order === "asc" ? span.to >= MAX_SEQ : span.from === 0;
+    if (found.length > limit || isLast) return toPage(found, limit);
+    span = await spanFrom(shard, scope, order === "asc" ? span.to + 1 : span.from - 1, order);
+    key = undefined;
+  }
+  return { data: found, has_more: true, stoppedAt: placeAt(KEY_BEFORE_ALL[order], span) };
+}
+
+export async function eraseResponse(shard: Shard, id: DeliveryId, number: number): Promise<void> {
+  await shard.all(sql`UPDATE deliveries SET attempts = (
+      SELECT json_group_array(json(iif(value ->> 'number' = ${number},
+        json_set(value, '$.response_body', NULL, '$.response_erased', json('true')), value)))
+      FROM json_each(attempts))
+    WHERE id = ${id}`);
+}

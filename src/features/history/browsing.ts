@@ -1,0 +1,129 @@
+import type { Attempt } from "../../contract/deliveries.js";
+import type { Endpoint } from "../../contract/endpoints.js";
+import type { EndpointId, EventId } from "../../contract/ids.js";
+import { iso } from "../../lib/time.js";
+import { mapPage, type Stretch, type Walk } from "../../platform/d1/paging.js";
+import { createdRange, type TimeRange } from "../../platform/d1/seq-range.js";
+import type { TenantContext } from "../../platform/runtime.js";
+import type { DeliveryState } from "../../platform/tables/index.js";
+import { isDeleted } from "../../platform/tables/row-states.js";
+import { dataOf } from "../../profiles/profile.js";
+import { auditedShard, changesBetween } from "../audit/audit.js";
+import { toAttempt } from "../deliveries/past-urls.sql.js";
+import { ALL_STATES } from "../deliveries/states.sql.js";
+import { toEndpoint } from "../endpoints/editing.js";
+import { endpointsOfTenant } from "../endpoints/endpoints.sql.js";
+import { countByState } from "../jobs/counting.sql.js";
+import * as attempts from "./attempts.sql.js";
+import * as events from "./events.sql.js";
+import { PAGE_BYTES } from "./polling.sql.js";
+
+/* An account's past, to browse in either direction: its endpoints, events and attempts. */
+
+export { createdRange, type DeliveryState, type Stretch, type Walk };
+export type EventRecord = events.EventRecord;
+export type EventFilter = events.EventFilter;
+export type AttemptFilter = attempts.AttemptFilter;
+export type AttemptEntry = Omit<attempts.AttemptRow, "attempt" | "pastUrls"> & Attempt;
+export type EndpointRecord = Endpoint & { updated_at: string; isDeleted: boolean };
+
+/** Deleted ones are kept for as long as their deliveries. */
+export async function endpointRecords(ctx: TenantContext): Promise<EndpointRecord[]> {
+  return (await endpointsOfTenant(ctx.shard, ctx.tenantId))
+    .filter(({ environment }) => environment === ctx.environment)
+    .map((row) => ({
+      ...toEndpoint(row),
+      updated_at: iso(Math.max(row.createdAt, row.updatedAt ?? 0, row.disabledAt ?? 0)),
+      isDeleted: isDeleted(row),
+    }));
+}
+
+/** The idempotency key that gives an event a second name. */
+export function keyOfAlias(alias: string): string {
+  return events.ALIAS_MARK + alias;
+}
+
+export function findEvent(ctx: TenantContext, idOrAlias: string): Promise<EventRecord | undefined> {
+  return events.findEventByIdOrAlias(ctx.shard, ctx, idOrAlias);
+}
+
+export function findEvents(ctx: TenantContext, ids: EventId[]): Promise<EventRecord[]> {
+  return events.findEventRecords(ctx.shard, ctx, ids);
+}
+
+export function findEventByKey(ctx: TenantContext, key: string): Promise<EventRecord | undefined> {
+  return events.findEventByKey(ctx.shard, ctx, key);
+}
+
+/** Frees the idempotency key that the event was published with. */
+export function releaseKeyOf(ctx: TenantContext, id: EventId, key: string): Promise<void> {
+  return events.releaseKey(ctx.shard, ctx, id, key);
+}
+
+/** Each event's `data`, as it was written. A withdrawn one has none. */
+export async function readData(ctx: TenantContext, ids: EventId[]): Promise<Map<string, string>> {
+  const rows = await events.readBodies(ctx.shard, ctx, ids);
+  return new Map(rows.map(({ id, body }) => [id, dataOf(body)]));
+}
+
+export function walkEvents(
+  ctx: TenantContext,
+  filter: EventFilter,
+  walk: Walk,
+): Promise<Stretch<EventRecord & events.DeliveryOfEvent>> {
+  return events.walkEvents(ctx.shard, ctx, filter, walk);
+}
+
+/** Ends a stretch early if the data of its events would be too much to read at once. */
+export function withinPageBytes<Item>(
+  stretch: Stretch<Item>,
+  sizeOf: (item: Item) => number,
+): Stretch<Item> {
+  let bytes = 0;
+  const data = stretch.data.filter((item) => {
+    const fits = bytes < PAGE_BYTES;
+    bytes += sizeOf(item);
+    return fits;
+  });
+  return data.length < stretch.data.length ? { data, has_more: true } : stretch;
+}
+
+export async function walkAttempts(
+  ctx: TenantContext,
+  filter: AttemptFilter,
+  walk: Walk,
+): Promise<Stretch<AttemptEntry>> {
+  const stretch = await attempts.walkAttempts(ctx.shard, ctx, filter, walk);
+  return {
+    ...stretch,
+    ...mapPage(stretch, ({ attempt, pastUrls, ...row }) => ({
+      ...row,
+      ...toAttempt(JSON.parse(attempt), pastUrls),
+    })),
+  };
+}
+
+export function eraseResponse(
+  ctx: TenantContext,
+  { deliveryId, number }: AttemptEntry,
+): Promise<void> {
+  const changes = changesBetween({}, { attempt: number });
+  const shard = auditedShard(ctx, "delivery.response_erased", deliveryId, changes);
+  return attempts.eraseResponse(shard, deliveryId, number);
+}
+
+/** Of the events that were received in the period. */
+export function countDeliveries(
+  ctx: TenantContext,
+  endpointId: EndpointId,
+  period: TimeRange,
+): Promise<{ state: DeliveryState; count: number }[]> {
+  return countByState(ctx.shard, ctx, endpointId, ALL_STATES, period);
+}
+
+export function deliveriesOfEvent(
+  ctx: TenantContext,
+  id: EventId,
+): Promise<(events.DeliveryOfEvent & { endpointId: EndpointId })[]> {
+  return events.deliveriesOfEvent(ctx.shard, ctx, id);
+}

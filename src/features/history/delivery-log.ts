@@ -1,0 +1,180 @@
+import type { Environment, Page } from "../../contract/common.js";
+import type { Delivery } from "../../contract/deliveries.js";
+import type { Endpoint } from "../../contract/endpoints.js";
+import type { DeliveryId, EventId, TenantId } from "../../contract/ids.js";
+import { notFound } from "../../contract/problem.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { mergePages, toPage } from "../../platform/d1/paging.js";
+import type { Env } from "../../platform/env.js";
+import type { Runtime, TenantContext } from "../../platform/runtime.js";
+import { askEveryShard } from "../../platform/shards.js";
+import { toDelivery } from "../deliveries/deliveries.js";
+import { type DeliveryRow, findDelivery, findDeliveryAhead } from "../deliveries/deliveries.sql.js";
+import * as lists from "../deliveries/lists.sql.js";
+import { PENDING_STATES } from "../deliveries/states.sql.js";
+import { type Traits, traitFilter, traitsOf } from "../deliveries/traits.sql.js";
+import { isUnderFilter, type Story, type StoryFilter, storyOf } from "./display-states.js";
+import { readSituations, type Situation } from "./situations.js";
+
+/* Deliveries as the dashboard shows them, each with its story. */
+
+export interface StoriedDelivery extends Delivery {
+  story: Story;
+  traits: Traits;
+  isInFlight: boolean;
+  /** Its endpoint's, if it is pending. */
+  situation?: Situation;
+}
+
+function withStory(row: DeliveryRow, situations: Situation[]): StoriedDelivery {
+  const traits = traitsOf(row.state, row.trait_code);
+  const situation = situations.find(({ id }) => id === row.endpoint_id);
+  const isInFlight = situation?.inFlight.includes(row.id) ?? false;
+  const story = storyOf(traits, situation, isInFlight);
+  return { ...toDelivery(row), story, traits, isInFlight, situation };
+}
+
+function situationsFor(
+  where: { env: Env; shard: Shard },
+  rows: DeliveryRow[],
+): Promise<Situation[]> {
+  const pending = rows.filter(({ state }) => PENDING_STATES.includes(state));
+  return readSituations(where, [...new Set(pending.map((row) => row.endpoint_id))]);
+}
+
+export interface FollowedDelivery extends StoriedDelivery {
+  /** The delivery that must end first, under strict order. */
+  heldUpBy?: Delivery;
+}
+
+export async function followDelivery(
+  ctx: TenantContext,
+  id: DeliveryId,
+  endpoints: Endpoint[],
+): Promise<FollowedDelivery> {
+  const first = await findDelivery(ctx.shard, ctx, id);
+  if (!first) throw notFound("delivery");
+  if (first.state === "delivered" || first.state === "exhausted") return withStory(first, []);
+  // One that was canceled too late is in flight too, and its outcome may be stored while we ask.
+  const situations = await readSituations(ctx, [first.endpoint_id]);
+  const row = (await findDelivery(ctx.shard, ctx, id)) ?? first;
+  const isStrict = endpoints.find((one) => one.id === row.endpoint_id)?.ordering === "strict";
+  const ahead = isStrict ? await findDeliveryAhead(ctx.shard, ctx, row) : undefined;
+  const hasOutcome = row.attempt_count > first.attempt_count;
+  const current = situations.map((one) => (hasOutcome ? { ...one, inFlight: [] } : one));
+  return { ...withStory(row, current), heldUpBy: ahead && toDelivery(ahead) };
+}
+
+/** The ways in which a reader's text may name deliveries. */
+export interface Names {
+  references: string[];
+  /** An event's id, or a delivery's. */
+  id: string;
+}
+
+function filtersFor({
+  references,
+  id,
+}: Names): Pick<lists.DeliveryFilter, "reference" | "event_id" | "id">[] {
+  const byReference = references.map((reference) => ({ reference }));
+  return [...byReference, { event_id: id as EventId }, { id: id as DeliveryId }];
+}
+
+export type StoryQuery = Omit<lists.DeliveryFilter, "id" | "reference" | "statuses" | "traits"> & {
+  story?: StoryFilter;
+  names?: Names;
+};
+
+export interface StoryPage<Item = StoriedDelivery> extends lists.DeliveryPage<Item> {
+  /** Before this time, the page leaves out any delivery that arrived and whose resend didn't. */
+  resendsCheckedBackTo?: number;
+}
+
+/**
+ * A delivery whose resend failed has to be looked for among all the failures. After a long outage that
+ * stops short, and the rest of the page then comes from the index of those that are plainly delivered.
+ */
+async function fillWithDelivered(
+  ctx: TenantContext,
+  filter: lists.DeliveryFilter,
+  page: lists.DeliveryPage,
+): Promise<StoryPage<DeliveryRow>> {
+  const { data, stoppedAt } = page;
+  if (!stoppedAt || filter.event_type || data.length === filter.limit) return page;
+  const rest = await lists.listDeliveries(ctx.shard, ctx, {
+    ...filter,
+    statuses: ["delivered"],
+    starting_after: stoppedAt.id,
+    limit: filter.limit - data.length,
+  });
+  if (rest.data.length === 0) return page;
+  const resendsCheckedBackTo = stoppedAt.receivedAt;
+  return { data: [...data, ...rest.data], has_more: rest.has_more, resendsCheckedBackTo };
+}
+
+async function listNamed(
+  ctx: TenantContext,
+  filter: lists.DeliveryFilter,
+  names: Names,
+): Promise<lists.DeliveryPage> {
+  const pages = await Promise.all(
+    filtersFor(names).map((named) => lists.listDeliveries(ctx.shard, ctx, { ...filter, ...named })),
+  );
+  const rows = new Map(pages.flatMap(({ data }) => data).map((row) => [row.id, row]));
+  const newestFirst = [...rows.values()].sort(
+    (a, b) => b.event_seq - a.event_seq || (a.endpoint_id < b.endpoint_id ? 1 : -1),
+  );
+  const { data, has_more } = toPage(newestFirst, filter.limit);
+  return { data, has_more: has_more || pages.some((page) => page.has_more) };
+}
+
+export async function listStories(
+  ctx: TenantContext,
+  { story, names, ...query }: StoryQuery,
+): Promise<StoryPage> {
+  // The situations that choose the rows also badge them, so that the two can't disagree.
+  const all = story && (await readSituations(ctx, ctx));
+  const traits =
+    all &&
+    traitFilter(
+      all.filter(({ id }) => id === (query.endpoint_id ?? id)),
+      (traits, situation, isInFlight) =>
+        isUnderFilter(story, storyOf(traits, situation, isInFlight), traits),
+    );
+  const filter = { ...query, traits };
+  const found = await (names
+    ? listNamed(ctx, filter, names)
+    : lists.listDeliveries(ctx.shard, ctx, filter));
+  const page = story === "delivered" ? await fillWithDelivered(ctx, query, found) : found;
+  const situations = all ?? (await situationsFor(ctx, page.data));
+  return { ...page, data: page.data.map((row) => withStory(row, situations)) };
+}
+
+export interface FoundDelivery extends StoriedDelivery {
+  tenantId: TenantId;
+  environment: Environment;
+  endpointUrl: string;
+  isTenantDeleting: boolean;
+}
+
+/** Across tenants, newest first. */
+export async function searchStories(
+  rt: Runtime,
+  names: Names,
+  page: { limit: number; starting_after?: string },
+): Promise<Page<FoundDelivery>> {
+  const parts = await askEveryShard(rt, async (shard) => {
+    const found = await Promise.all(
+      filtersFor(names).map((named) => lists.searchDeliveries(shard, { ...page, ...named })),
+    );
+    const situations = await situationsFor({ env: rt.env, shard }, found.flat());
+    return found.flat().map((row) => ({
+      ...withStory(row, situations),
+      tenantId: row.tenant_id,
+      environment: row.environment,
+      endpointUrl: row.endpoint_url,
+      isTenantDeleting: Boolean(row.is_tenant_deleting),
+    }));
+  });
+  return mergePages(parts, "id", page.limit);
+}

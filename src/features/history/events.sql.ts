@@ -1,0 +1,179 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { EndpointId, EventId } from "../../contract/ids.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { andIf, inScope, oneOf, type Scope } from "../../platform/d1/db.js";
+import { findCursor, type Stretch, toPage, type Walk } from "../../platform/d1/paging.js";
+import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
+import type { DeliveryState } from "../../platform/tables/index.js";
+import { isWithdrawn } from "../deliveries/states.sql.js";
+import { hashOfKey } from "../idempotency/event-keys.sql.js";
+
+/* An account's events as a record to browse. Unlike a poller, it shows tests and withdrawn ones. */
+
+/** No index serves these filters, so one page looks at this many events at most. */
+const SEARCHED_EVENTS = 20_000;
+
+/** An alias is stored as an extra idempotency key with this start, which no caller's key can have. */
+export const ALIAS_MARK = "\n";
+
+export interface EventRecord {
+  id: EventId;
+  alias: string | null;
+  type: string;
+  reference: string | null;
+  /** JSON. */
+  channels: string | null;
+  createdAt: string;
+  receivedAt: number;
+  size: number;
+  isWithdrawn: number;
+}
+
+/** Null unless the walk is of one endpoint's events. */
+export interface DeliveryOfEvent {
+  state: DeliveryState | null;
+  nextAttemptAt: number | null;
+}
+
+export interface EventTraits {
+  types?: string[];
+  channel?: string;
+}
+
+export interface EventFilter extends EventTraits {
+  period: TimeRange;
+  /** Only the events that have a delivery to this endpoint, in one of these states. */
+  sentTo?: { endpointId: EndpointId; states: DeliveryState[] };
+}
+
+const COLUMNS = sql`e.id, e.type, e.reference, e.channels, e.received_at AS receivedAt, e.size,
+  e.created_at AS createdAt, ${isWithdrawn("e")} AS isWithdrawn,
+  (SELECT substr(key, 2) FROM extra_keys k INDEXED BY extra_keys_by_event
+    WHERE k.tenant_id = e.tenant_id AND k.environment = e.environment AND k.event_id = e.id
+      AND instr(key, ${ALIAS_MARK}) = 1) AS alias`;
+
+/** ` AND …`, about `events e`. */
+export function andHasTraits({ types, channel }: EventTraits): SQL {
+  return sql`${andIf(types, sql`+e.type IN ${oneOf(types ?? [])}`)}
+    ${andIf(channel, sql`${channel} IN (SELECT value FROM json_each(e.channels))`)}`;
+}
+
+function selectRecords(scope: Scope, condition: SQL): SQL {
+  return sql`SELECT ${COLUMNS} FROM events e WHERE ${inScope(scope, "e")} AND ${condition}`;
+}
+
+export function findEventRecords(
+  shard: Shard,
+  scope: Scope,
+  ids: EventId[],
+): Promise<EventRecord[]> {
+  return shard.all(selectRecords(scope, sql`e.id IN ${oneOf(ids)}`));
+}
+
+function selectHolders(scope: Scope, keys: string[]): SQL {
+  return sql`SELECT event_id FROM extra_keys WHERE ${inScope(scope)} AND key IN ${oneOf(keys)}`;
+}
+
+/** A withdrawn event is still found by its alias, which it no longer shows. */
+export async function findEventByIdOrAlias(
+  shard: Shard,
+  scope: Scope,
+  name: string,
+): Promise<EventRecord | undefined> {
+  const key = ALIAS_MARK + name;
+  const aliased = selectHolders(scope, [key, await hashOfKey(scope, key)]);
+  const rows = await shard.all<EventRecord>(
+    selectRecords(scope, sql`e.id IN (SELECT ${name} UNION ALL ${aliased})`),
+  );
+  return rows.find(({ id }) => id === name) ?? rows[0];
+}
+
+export async function findEventByKey(
+  shard: Shard,
+  scope: Scope,
+  key: string,
+): Promise<EventRecord | undefined> {
+  const withdrawn = selectHolders(scope, [await hashOfKey(scope, key)]);
+  const [[holder], [withdrawnHolder]] = await shard.batch<[EventRecord[], EventRecord[]]>([
+    selectRecords(scope, sql`e.idempotency_key = ${key}`),
+    selectRecords(scope, sql`e.id IN (${withdrawn})`),
+  ]);
+  return holder ?? withdrawnHolder;
+}
+
+export async function releaseKey(
+  shard: Shard,
+  scope: Scope,
+  id: EventId,
+  key: string,
+): Promise<void> {
+  await shard.batch([
+    sql`UPDATE events SET idempotency_key = NULL WHERE ${inScope(scope)} AND id = ${id}`,
+    sql`DELETE FROM extra_keys
+      WHERE ${inScope(scope)} AND key = ${await hashOfKey(scope, key)} AND event_id = ${id}`,
+  ]);
+}
+
+export function readBodies(
+  shard: Shard,
+  scope: Scope,
+  ids: EventId[],
+): Promise<{ id: EventId; body: string }[]> {
+  return shard.all(sql`SELECT id, body FROM events
+    WHERE ${inScope(scope)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`);
+}
+
+interface Position {
+  id: EventId;
+  seq: number;
+  time: number;
+}
+
+/** In the order of publishing. A place is an event's id. */
+export async function walkEvents(
+  shard: Shard,
+  scope: Scope,
+  { period, sentTo, ...traits }: EventFilter,
+  { order, from, limit }: Walk,
+): Promise<Stretch<EventRecord & DeliveryOfEvent>> {
+  const position = sql`e.id, e.seq, e.received_at AS time`;
+  const start = await findCursor(from, (id) =>
+    shard.all<Position>(
+      sql`SELECT ${position} FROM events e WHERE ${inScope(scope)} AND id = ${id}`,
+    ),
+  );
+  /** Beyond the start, and up to `end`. The times let the index seek, and the seqs are exact. */
+  const isWithin = (end?: Position): SQL => {
+    const [first, last] = order === "asc" ? [start, end] : [end, start];
+    return sql`${inScope(scope, "e")}
+      AND e.received_at BETWEEN ${Math.max(period.from ?? 0, first?.time ?? 0)}
+        AND ${Math.min(period.to ?? MAX_SEQ, last?.time ?? MAX_SEQ)}
+      AND +e.seq BETWEEN ${first?.seq ?? 0} AND ${last?.seq ?? MAX_SEQ} AND +e.seq != ${start?.seq ?? 0}`;
+  };
+  const inOrder = sql.raw(`ORDER BY e.received_at ${order}, e.seq ${order}`);
+
+  const isSearch = sentTo || traits.types || traits.channel;
+  const [end] = isSearch
+    ? await shard.all<Position>(sql`SELECT ${position} FROM events e INDEXED BY events_by_time
+        WHERE ${isWithin()} ${inOrder} LIMIT 1 OFFSET ${SEARCHED_EVENTS}`)
+    : [];
+  const rows = await shard.all<EventRecord & DeliveryOfEvent>(sql`
+    SELECT ${COLUMNS}, d.state, d.next_attempt_at AS nextAttemptAt
+    FROM events e INDEXED BY events_by_time
+      LEFT JOIN deliveries d ON d.event_seq = e.seq AND d.endpoint_id = ${sentTo?.endpointId ?? null}
+    WHERE ${isWithin(end)} ${andHasTraits(traits)}
+      ${andIf(sentTo, sql`coalesce(d.state, '') IN ${oneOf(sentTo?.states ?? [])}`)}
+    ${inOrder} LIMIT ${limit + 1}`);
+  const page = toPage(rows, limit);
+  return end && !page.has_more ? { ...page, has_more: true, stoppedAt: end.id } : page;
+}
+
+export function deliveriesOfEvent(
+  shard: Shard,
+  scope: Scope,
+  id: EventId,
+): Promise<(DeliveryOfEvent & { endpointId: EndpointId })[]> {
+  return shard.all(sql`SELECT d.endpoint_id AS endpointId, d.state, d.next_attempt_at AS nextAttemptAt
+    FROM events e CROSS JOIN deliveries d
+    WHERE ${inScope(scope, "e")} AND e.id = ${id} AND d.event_seq = e.seq`);
+}

@@ -1,0 +1,166 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { Page } from "../../contract/common.js";
+import type { EventQuery } from "../../contract/events.js";
+import type { EventId } from "../../contract/ids.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { distinctValues, inScope, oneOf, type Scope } from "../../platform/d1/db.js";
+import { stretches } from "../../platform/d1/paging.js";
+import { createdRange, MAX_SEQ, seqRange } from "../../platform/d1/seq-range.js";
+import { isWithdrawn } from "../deliveries/states.sql.js";
+import { typeMatches } from "../endpoints/matching.sql.js";
+import {
+  assertNotOvertaken,
+  findPosition,
+  notePage,
+  noteServed,
+  type Poller,
+  type Position,
+  type Pruned,
+  type Served,
+  selectPruned,
+} from "./cursors.sql.js";
+
+/** A page ends with the event that takes it past this. */
+export const PAGE_BYTES = 2 * 1024 * 1024;
+
+export interface StoredBody {
+  id: EventId;
+  /** In its envelope. Empty if the event was withdrawn. */
+  body: string;
+  isBare: number;
+}
+
+export async function findEventBody(
+  shard: Shard,
+  scope: Scope,
+  id: EventId,
+): Promise<StoredBody | undefined> {
+  const [event] = await shard.all<StoredBody>(sql`
+    SELECT id, body, is_bare AS isBare FROM events WHERE ${inScope(scope)} AND id = ${id}`);
+  return event;
+}
+
+type Place = Pick<Position, "seq" | "time">;
+
+/** Of a row of `events`: a poller gets it. No index says so, or has a reference with a type. */
+function isServed({ type = "*" }: EventQuery): SQL {
+  return sql`(NOT is_test AND NOT ${isWithdrawn("events")} AND ${type === "*" ? sql`true` : typeMatches(sql`${type}`, sql`type`)})`;
+}
+
+/** Selects the seq of the next `count` events, through the index that suits the filter. */
+function candidates(
+  scope: Scope,
+  query: EventQuery,
+  cursor: Place | undefined,
+  count: number,
+): SQL {
+  const { type = "*", reference, order } = query;
+  const direction = sql.raw(order);
+  const after = order === "asc" ? cursor : undefined;
+  const before = order === "desc" ? cursor : undefined;
+  const range = createdRange(query);
+  const { first, last } = seqRange(scope, range);
+  const from = (index: string): SQL =>
+    sql`events INDEXED BY ${sql.raw(index)} WHERE ${inScope(scope)}`;
+  const next = (index: string, filter: SQL, sort = sql``): SQL => sql`
+    SELECT seq FROM ${from(index)} AND ${filter}
+      AND seq >= max(${first}, ${(after?.seq ?? 0) + 1})
+      AND seq <= min(${last}, ${(before?.seq ?? MAX_SEQ) - 1})
+    ORDER BY ${sort} seq ${direction} LIMIT ${count}`;
+
+  if (reference !== undefined) return next("events_by_reference", sql`reference = ${reference}`);
+  if (type === "*") {
+    const filter = sql`received_at >= ${Math.max(range.from ?? 0, after?.time ?? 0)}
+      AND received_at <= ${Math.min(range.to ?? MAX_SEQ, before?.time ?? MAX_SEQ)}`;
+    return next("events_by_time", filter, sql`received_at ${direction},`);
+  }
+  if (!type.endsWith("*")) return next("events_by_type", sql`type = ${type}`);
+
+  const group = type.slice(0, -1);
+  const types = distinctValues("type", from("events_by_type"), group, `${group}~`);
+  return sql`SELECT e.seq FROM ${types} t CROSS JOIN events e
+    WHERE e.seq IN (${next("events_by_type", sql`type = t.value`)})
+    ORDER BY e.seq ${direction} LIMIT ${count}`;
+}
+
+/** The seqs of the next `limit + 1` events that are served, however many withdrawn ones lie between. */
+async function searchServed(
+  shard: Shard,
+  scope: Scope,
+  query: EventQuery,
+  cursor?: Place,
+): Promise<number[]> {
+  const found: number[] = [];
+  const far = sql.raw(query.order === "asc" ? "max" : "min");
+  let place = cursor;
+  for (const stretch of stretches()) {
+    const [row] = await shard.all<Place & { read: number; served: string }>(sql`
+      SELECT count(*) AS read, ${far}(seq) AS seq, ${far}(received_at) AS time,
+        json_group_array(seq) FILTER (WHERE ${isServed(query)}) AS served
+      FROM events WHERE seq IN (${candidates(scope, query, place, stretch)})`);
+    const served: number[] = JSON.parse(row?.served ?? "[]");
+    served.sort((a, b) => (query.order === "asc" ? a - b : b - a));
+    found.push(...served.slice(0, query.limit + 1 - found.length));
+    if (row?.read !== stretch || found.length > query.limit) break;
+    place = row;
+  }
+  return found;
+}
+
+type PageRow = Served & { body: string | null; isBare: number; isServed: number };
+
+/** One transaction, so that nothing is pruned between the two reads. */
+function readPage(
+  shard: Shard,
+  poller: Poller,
+  query: EventQuery,
+  seqs: SQL,
+): Promise<[PageRow[], Pruned[]]> {
+  const order = sql.raw(query.order);
+  return shard.batch([
+    sql`SELECT sized.seq, sized.id, sized.isServed, e.body, e.is_bare AS isBare,
+        e.received_at AS time, e.named_by IS NOT NULL AS hasOwnId
+      FROM (SELECT seq, id, ${isServed(query)} AS isServed, sum(size) OVER (ORDER BY seq ${order}) - size AS bytes_before
+        FROM events WHERE seq IN ${seqs}) sized
+        LEFT JOIN events e ON e.seq = iif(bytes_before < ${PAGE_BYTES}, sized.seq, NULL)
+      ORDER BY sized.seq ${order}`,
+    selectPruned(poller),
+  ]);
+}
+
+/** Bodies, as stored. */
+export async function listEventBodies(
+  shard: Shard,
+  poller: Poller,
+  query: EventQuery,
+): Promise<Page<StoredBody>> {
+  const { starting_after: after, order } = query;
+  const cursor = after === undefined ? undefined : await findPosition(shard, poller, after, order);
+  let [rows, [pruned]] = await readPage(
+    shard,
+    poller,
+    query,
+    sql`(${candidates(poller, query, cursor, query.limit + 1)})`,
+  );
+  // Nearly always the next events are all served, and one read is enough.
+  while (rows.some((row) => !row.isServed)) {
+    const seqs = await searchServed(shard, poller, query, cursor);
+    [rows, [pruned]] = await readPage(shard, poller, query, oneOf(seqs));
+  }
+  // The id that a poller stands on may have been published again. The page ends ahead of that event,
+  // so that the poller has moved on to another cursor before this one takes its new meaning.
+  const sameId = rows.findIndex(({ id }) => id === after);
+  const data = rows
+    .slice(0, sameId > 0 ? Math.min(sameId, query.limit) : query.limit)
+    .flatMap(({ id, body, isBare }) => (body === null ? [] : { id, body, isBare }));
+  if (order === "asc" && pruned) {
+    if (cursor) assertNotOvertaken(cursor, pruned);
+    // A search by reference says nothing of where a poller with the same key stands.
+    if (query.reference === undefined) {
+      const served = rows.slice(0, data.length);
+      await noteServed(shard, poller, served, pruned);
+      await notePage(shard, poller, cursor, served);
+    }
+  }
+  return { data, has_more: rows.length > data.length };
+}

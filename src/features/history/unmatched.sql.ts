@@ -1,0 +1,101 @@
+import { type SQL, sql } from "drizzle-orm";
+import { Environment } from "../../contract/common.js";
+import type { EndpointId, EventId, TenantId } from "../../contract/ids.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { andIf, inScope, jsonEach, type Scope } from "../../platform/d1/db.js";
+import { isListedIn } from "../../platform/d1/placement.js";
+import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
+import { NOT_DELETED } from "../../platform/tables/row-states.js";
+import { isWithdrawn } from "../deliveries/states.sql.js";
+import { SETTING_TAKES } from "../endpoints/matching.sql.js";
+
+/* Events that no endpoint took, which no list of deliveries can show, and why they were passed by. */
+
+/** How many of a reference's latest events are looked at, in each account. */
+const EVENTS_PER_REFERENCE = 1000;
+
+/** `changed` is for an endpoint that would take the event with the settings that it has now. */
+export type MissReason = "added_later" | keyof typeof SETTING_TAKES | "changed";
+
+export interface Miss {
+  endpointId: EndpointId;
+  url: string;
+  description: string | null;
+  reason: MissReason;
+}
+
+/** A JSON list with a `Miss` for each endpoint that has no delivery of the event `e`. */
+const MISSES = sql`(SELECT json_group_array(json_object(
+    'endpointId', ep.id, 'url', ep.url, 'description', ep.description, 'reason', CASE
+      WHEN ep.created_at > e.received_at THEN 'added_later'
+      WHEN NOT ${SETTING_TAKES.event_types} THEN 'event_types'
+      WHEN NOT ${SETTING_TAKES.channels} THEN 'channels'
+      WHEN NOT ${SETTING_TAKES.filter} THEN 'filter'
+      ELSE 'changed' END))
+  FROM endpoints ep
+  WHERE ep.tenant_id = e.tenant_id AND ep.environment = e.environment AND ${NOT_DELETED}
+    AND NOT e.is_test AND NOT ${isWithdrawn("e")}
+    AND NOT EXISTS (SELECT 1 FROM deliveries WHERE event_seq = e.seq AND endpoint_id = ep.id))`;
+
+/** None for a test, which is meant for one endpoint, or for a withdrawn event, whose data is gone. */
+export async function findMisses(shard: Shard, scope: Scope, id: EventId): Promise<Miss[]> {
+  const [row] = await shard.all<{ misses: string }>(
+    sql`SELECT ${MISSES} AS misses FROM events e WHERE ${inScope(scope, "e")} AND e.id = ${id}`,
+  );
+  return JSON.parse(row?.misses ?? "[]");
+}
+
+export interface UntakenEvent {
+  id: EventId;
+  tenantId: TenantId;
+  environment: Environment;
+  type: string;
+  reference: string | null;
+  receivedAt: number;
+  isWithdrawn: number;
+  misses: Miss[];
+}
+
+export interface UntakenQuery {
+  references: string[];
+  id: string;
+  /** Asks for the events that didn't go to this endpoint, whether or not they went to another. */
+  endpointId?: EndpointId;
+  type?: string;
+  period?: TimeRange;
+  limit: number;
+}
+
+/** Newest first. Without `scope`, of every account in the shard. */
+export async function findUntaken(
+  shard: Shard,
+  scope: Scope | undefined,
+  { references, id, endpointId, type, period = {}, limit }: UntakenQuery,
+): Promise<UntakenEvent[]> {
+  const accounts = scope
+    ? sql`SELECT ${scope.tenantId} AS tenant_id, ${scope.environment} AS environment`
+    : sql`SELECT t.id AS tenant_id, environments.value AS environment
+        FROM tenants t CROSS JOIN ${jsonEach(Environment.options)} environments
+        WHERE ${isListedIn(shard, sql`t.id`)} AND t.status = 'active'`;
+  const latest = (index: string, condition: SQL): SQL => sql`SELECT e.seq
+    FROM (${accounts}) account CROSS JOIN events e WHERE e.seq IN (
+      SELECT seq FROM events INDEXED BY ${sql.raw(index)}
+      WHERE tenant_id = account.tenant_id AND environment = account.environment AND ${condition}
+      ORDER BY seq DESC LIMIT ${EVENTS_PER_REFERENCE})`;
+  const named = [
+    latest("events_by_id", sql`id = ${id}`),
+    ...references.map((one) => latest("events_by_reference", sql`reference = ${one}`)),
+  ];
+  const rows = await shard.all<Omit<UntakenEvent, "misses"> & { misses: string }>(sql`
+    SELECT e.id, e.tenant_id AS tenantId, e.environment, e.type, e.reference, e.received_at AS receivedAt,
+      ${isWithdrawn("e")} AS isWithdrawn, ${MISSES} AS misses
+    FROM (
+      SELECT e.seq FROM (${sql.join(named, sql` UNION `)}) named CROSS JOIN events e
+      WHERE e.seq = named.seq AND NOT EXISTS (SELECT 1 FROM deliveries WHERE event_seq = e.seq
+          ${andIf(endpointId, sql`endpoint_id = ${endpointId}`)})
+        AND +e.received_at BETWEEN ${period.from ?? 0} AND ${period.to ?? MAX_SEQ} ${andIf(type, sql`+e.type = ${type}`)}
+      ORDER BY e.received_at DESC, e.seq DESC LIMIT ${limit}) page CROSS JOIN events e
+    WHERE e.seq = page.seq ORDER BY e.received_at DESC, e.seq DESC`);
+  const isAskedAbout = (miss: Miss): boolean => miss.endpointId === (endpointId ?? miss.endpointId);
+  return rows.map((row) => ({ ...row, misses: JSON.parse(row.misses).filter(isAskedAbout) }));
+}

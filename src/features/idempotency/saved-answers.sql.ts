@@ -1,0 +1,81 @@
+import { type SQL, sql } from "drizzle-orm";
+import { DAY } from "../../lib/time.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { andIf, inScope, type Scope } from "../../platform/d1/db.js";
+import { isWritableIn } from "../../platform/d1/placement.js";
+
+const KEPT_FOR = DAY;
+const STEP_ROWS = 1000;
+
+export interface AnswerName extends Scope {
+  key: string;
+}
+
+function named(name: AnswerName): SQL {
+  return sql`${inScope(name)} AND key = ${name.key}`;
+}
+
+/** What the answer is sealed for, so that it opens under no other name. */
+export function ownerOf({ tenantId, environment, key }: AnswerName): string {
+  return JSON.stringify([tenantId, environment, key]);
+}
+
+export async function findSavedAnswer(shard: Shard, name: AnswerName): Promise<string | undefined> {
+  const [row] = await shard.all<{ sealed: string }>(sql`
+    SELECT sealed FROM saved_answers WHERE ${named(name)} AND expires_at > ${Date.now()}`);
+  return row?.sealed;
+}
+
+/** These break a constraint if the key has an answer already, which undoes their transaction. */
+export function saveAnswer(name: AnswerName, sealed: string, keptFor = KEPT_FOR): SQL[] {
+  return [
+    sql`DELETE FROM saved_answers WHERE ${named(name)} AND expires_at <= ${Date.now()}`,
+    sql`INSERT INTO saved_answers (tenant_id, environment, key, sealed, expires_at)
+      VALUES (${name.tenantId}, ${name.environment}, ${name.key}, ${sealed}, ${Date.now() + keptFor})`,
+  ];
+}
+
+/** With `ifStill`, it returns false and writes nothing unless that is the stored value. */
+export async function replaceAnswer(
+  shard: Shard,
+  name: AnswerName,
+  sealed: string,
+  { ifStill, aboutTenant }: { ifStill?: string; aboutTenant?: string },
+): Promise<boolean> {
+  const replaced = await shard.all(sql`UPDATE saved_answers SET sealed = ${sealed}
+    ${aboutTenant ? sql`, about_tenant = ${aboutTenant}` : sql``}
+    WHERE ${named(name)} ${andIf(ifStill, sql`sealed = ${ifStill}`)} RETURNING 1`);
+  return replaced.length > 0;
+}
+
+/** Returns whether more may remain. */
+export async function deleteOldAnswers(shard: Shard): Promise<boolean> {
+  const deleted = await shard.all(sql`DELETE FROM saved_answers WHERE rowid IN (
+    SELECT rowid FROM saved_answers WHERE expires_at <= ${Date.now()} LIMIT ${STEP_ROWS}) RETURNING 1`);
+  return deleted.length === STEP_ROWS;
+}
+
+export type SealedAnswer = AnswerName & { sealed: string };
+
+export function findAnswersSealedWith(
+  shard: Shard,
+  tag: string,
+  limit: number,
+): Promise<SealedAnswer[]> {
+  return shard.all(sql`SELECT tenant_id AS tenantId, environment, key, sealed FROM saved_answers
+    WHERE instr(sealed, ${tag}) = 1 AND ${isWritableIn(shard, sql`saved_answers.tenant_id`)} LIMIT ${limit}`);
+}
+
+/** Leaves alone a key that has been given a newer answer since. */
+export async function replaceSealedAnswers(
+  shard: Shard,
+  tag: string,
+  answers: SealedAnswer[],
+): Promise<void> {
+  await shard.batch(
+    answers.map(
+      (answer) => sql`UPDATE saved_answers SET sealed = ${answer.sealed}
+        WHERE ${named(answer)} AND instr(sealed, ${tag}) = 1`,
+    ),
+  );
+}

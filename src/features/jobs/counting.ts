@@ -1,0 +1,86 @@
+import type { Matched } from "../../contract/jobs.js";
+import { fieldProblem, say } from "../../contract/problem.js";
+import { SECOND } from "../../lib/time.js";
+import { planOf } from "../../platform/plan.js";
+import type { Runtime } from "../../platform/runtime.js";
+import { ANSWER_WITHIN, askShard, listNamesInUse } from "../../platform/shards.js";
+import { findTenants } from "../tenants/directory.sql.js";
+import { countStep, type Lane, ROWS_PER_STEP, type Source } from "./counting.sql.js";
+import type { Audience } from "./job-counts.sql.js";
+
+/* How much a withdrawal or a recovery would touch, over all the shards of its tenants. */
+
+export interface Count {
+  matched: number;
+  /** The count stopped early, and more may match. */
+  isPartial: boolean;
+}
+
+interface Effort {
+  /** No further step is begun after this many ms. */
+  time: number;
+  /** Or once this many rows of a lane have been read. */
+  rows?: number;
+  /** If it is given, a shard that is slower than this, or down, is left out and fails nothing. */
+  waitsFor?: number;
+}
+
+const EFFORTS = {
+  /** Exact, unless that takes about as long as a client waits. */
+  dryRun: { time: 20 * SECOND },
+  /** For a page, whose cost must not grow with history. */
+  preview: { time: 2 * SECOND, rows: ROWS_PER_STEP },
+  /** For a job that is starting, and that counts exactly as it goes. */
+  estimate: { time: SECOND, waitsFor: ANSWER_WITHIN },
+} satisfies Record<string, Effort>;
+
+/** Kept back from the invocation's queries for what comes before and after a count. */
+const OTHER_QUERIES = 20;
+
+async function shardsOf(rt: Runtime, { tenantIds }: Audience): Promise<string[]> {
+  if (!tenantIds) return listNamesInUse(rt);
+  const named = await findTenants(rt.directory, tenantIds);
+  const unknown = tenantIds.find((id) => !named.some((tenant) => tenant.id === id));
+  if (unknown) throw fieldProblem("not_found", "tenant_ids", say.unknownTenant(unknown));
+  return [...new Set(named.map(({ shard }) => shard))];
+}
+
+export async function countFor(
+  rt: Runtime,
+  audience: Audience,
+  sources: Source[],
+  purpose: keyof typeof EFFORTS,
+): Promise<Count> {
+  const { time, rows = Infinity, waitsFor }: Effort = EFFORTS[purpose];
+  const endsAt = Date.now() + time;
+  const names = await shardsOf(rt, audience);
+  let spareQueries = planOf(rt.env).queries - OTHER_QUERIES - names.length * sources.length;
+  const count = { matched: 0, isPartial: false };
+
+  async function countIn(name: string, source: Source): Promise<void> {
+    let open: Lane[] | undefined;
+    for (let read = 0; ; ) {
+      const step = await askShard(
+        rt.env,
+        name,
+        (shard) => countStep(shard, audience, source, open),
+        waitsFor,
+      );
+      count.matched += step.matched;
+      read += step.depth;
+      open = step.open;
+      if (open.length === 0) return;
+      if (read >= rows || Date.now() >= endsAt || spareQueries-- <= 0) break;
+    }
+    count.isPartial = true;
+  }
+
+  const counting = names.flatMap((name) => sources.map((source) => countIn(name, source)));
+  if (!waitsFor) await Promise.all(counting);
+  const hasGaps = (await Promise.allSettled(counting)).some(({ status }) => status === "rejected");
+  return { matched: count.matched, isPartial: count.isPartial || hasGaps };
+}
+
+export function toMatched({ matched, isPartial }: Count): Matched {
+  return { matched, ...(isPartial && { partial: true }) };
+}

@@ -1,0 +1,48 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { Environment } from "../../contract/common.js";
+import type { JobId, TenantId } from "../../contract/ids.js";
+import { idPrefixAt } from "../../contract/ids.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import type { Scope } from "../../platform/d1/db.js";
+import { JOBS_KEPT_FOR } from "./jobs.sql.js";
+
+/*
+ * A job over tenants is stored in `DB`, and its work is in their shards. So each tenant's count is
+ * kept beside the work, in the same transaction, which keeps it exact when a step is repeated.
+ */
+
+/** One job's work on one account. */
+export interface JobScope extends Scope {
+  jobId: JobId;
+}
+
+function isOwn({ jobId, tenantId }: JobScope): SQL {
+  return sql`tenant_id = ${tenantId} AND job_id = ${jobId}`;
+}
+
+export function hasTally(scope: JobScope): SQL {
+  return sql`EXISTS (SELECT 1 FROM job_tallies WHERE ${isOwn(scope)})`;
+}
+
+export function addToTally({ jobId, tenantId }: JobScope, count: SQL): SQL {
+  return sql`INSERT INTO job_tallies (tenant_id, job_id, done) VALUES (${tenantId}, ${jobId}, ${count})
+    ON CONFLICT DO UPDATE SET done = done + excluded.done`;
+}
+
+export function tallyOf(scope: JobScope): SQL {
+  return sql`coalesce((SELECT done FROM job_tallies WHERE ${isOwn(scope)}), 0)`;
+}
+
+/** Returns whether more may remain. */
+export async function deleteOldTallies(shard: Shard): Promise<boolean> {
+  const deleted =
+    await shard.all(sql`DELETE FROM job_tallies WHERE rowid IN (SELECT rowid FROM job_tallies
+    WHERE job_id < ${idPrefixAt("job", Date.now() - JOBS_KEPT_FOR)} LIMIT 1000) RETURNING 1`);
+  return deleted.length === 1000;
+}
+
+/** The tenants that a job, or its dry run, is for. With no `tenantIds` it is all but the operator. */
+export interface Audience {
+  environment: Environment;
+  tenantIds?: TenantId[];
+}

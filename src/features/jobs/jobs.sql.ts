@@ -1,0 +1,76 @@
+import { desc, eq, type SQL, sql } from "drizzle-orm";
+import type { JobId } from "../../contract/ids.js";
+import { DAY } from "../../lib/time.js";
+import type { Directory, Shard } from "../../platform/d1/databases.js";
+import { assertion } from "../../platform/d1/guards.js";
+import { type JobRow, jobs } from "../../platform/tables/index.js";
+
+export const JOBS_KEPT_FOR = 30 * DAY;
+
+export type NewJob = Pick<JobRow, "id" | "kind" | "matched" | "state"> &
+  Partial<Pick<JobRow, "tenantId" | "environment">>;
+
+function running(job: NewJob): typeof jobs.$inferInsert {
+  return { ...job, status: "running", createdAt: Date.now(), dueAt: Date.now() };
+}
+
+/** For the transaction that starts the work. */
+export function insertJob(shard: Shard, job: NewJob): SQL {
+  return shard.orm.insert(jobs).values(running(job)).getSQL();
+}
+
+/** For a job over tenants, which the keeper of `DB` runs. */
+export function storeJob(directory: Directory, job: NewJob): Promise<JobRow> {
+  return directory.orm.insert(jobs).values(running(job)).returning().get();
+}
+
+export function findJob(shard: Shard, id: JobId): Promise<JobRow | undefined> {
+  return shard.orm.select().from(jobs).where(eq(jobs.id, id)).get();
+}
+
+/** An id starts with the time, so these are the newest. */
+export function latestJobs(shard: Shard, limit: number): Promise<JobRow[]> {
+  return shard.orm.select().from(jobs).orderBy(desc(jobs.id)).limit(limit);
+}
+
+/** Begins a step of the job that has waited longest. Any earlier step of it can then save nothing. */
+export function claimJob(shard: Shard): Promise<JobRow | undefined> {
+  const now = Date.now();
+  return shard.orm
+    .update(jobs)
+    .set({ step: sql`step + 1`, dueAt: now })
+    .where(sql`id = (SELECT id FROM jobs WHERE due_at <= ${now} ORDER BY due_at, step LIMIT 1)`)
+    .returning()
+    .get();
+}
+
+export async function nextJobAt(shard: Shard): Promise<number | null> {
+  const [next] = await shard.all<{ at: number | null }>(
+    sql`SELECT min(due_at) AS at FROM jobs WHERE due_at IS NOT NULL`,
+  );
+  return next?.at ?? null;
+}
+
+export type JobChange = Partial<Omit<JobRow, "id" | "kind" | "step" | "createdAt">>;
+
+/** Saves a step's progress in one transaction with `work`, unless a later step has begun. */
+export async function saveStep(
+  shard: Shard,
+  job: JobRow,
+  change: JobChange,
+  work: SQL[] = [],
+): Promise<void> {
+  await shard.batch([
+    assertion(sql`(SELECT step FROM jobs WHERE id = ${job.id}) = ${job.step}`, "superseded"),
+    ...work,
+    shard.orm
+      .update(jobs)
+      .set({ failures: 0, ...change })
+      .where(eq(jobs.id, job.id)),
+  ]);
+}
+
+export async function deleteOldJobs(shard: Shard): Promise<void> {
+  await shard.all(sql`DELETE FROM jobs WHERE id IN (SELECT id FROM jobs
+    WHERE due_at IS NULL AND finished_at < ${Date.now() - JOBS_KEPT_FOR} LIMIT 1000)`);
+}

@@ -1,0 +1,39 @@
+import type { AuditAction, Changes } from "../../contract/audit.js";
+import { type JobId, newId } from "../../contract/ids.js";
+import type { Job, JobKind } from "../../contract/jobs.js";
+import { FIRST_SHARD } from "../../contract/shards.js";
+import type { Runtime, TenantContext } from "../../platform/runtime.js";
+import { hurryTask } from "../../platform/waking.js";
+import { auditedDirectory } from "../audit/audit.js";
+import type { Audience } from "./job-counts.sql.js";
+import { toJob } from "./jobs.js";
+import { storeJob } from "./jobs.sql.js";
+import type { TenantJobState } from "./tenant-by-tenant.js";
+
+export function audienceOf({ tenantId, environment }: TenantContext): Audience {
+  return { environment, tenantIds: [tenantId] };
+}
+
+export interface NewTenantJob {
+  kind: JobKind;
+  audience: Audience;
+  plan: unknown;
+  matched: number;
+  audit: { action: AuditAction; targetId?: string; changes: Changes };
+}
+
+/** The job is the account's own if `by` is one. Otherwise only the admin sees it. */
+export async function createJob(
+  by: Runtime | TenantContext,
+  { kind, audience, plan, matched, audit }: NewTenantJob,
+): Promise<Job> {
+  const id: JobId = newId("job");
+  const state: TenantJobState = { audience, plan, lastSeq: 0, open: [] };
+  const owner = "tenantId" in by ? { tenantId: by.tenantId, environment: by.environment } : {};
+  const directory = auditedDirectory(by, audit.action, audit.targetId ?? id, audit.changes);
+  return toJob(await storeJob(directory, { id, kind, matched, state, ...owner }));
+}
+
+export function hurryJobs(rt: Runtime): void {
+  hurryTask(rt, FIRST_SHARD, "jobs");
+}

@@ -1,0 +1,186 @@
+import type { TenantId } from "../../contract/ids.js";
+import { causeOf } from "../../lib/log.js";
+import { SECOND } from "../../lib/time.js";
+import { within } from "../../lib/within.js";
+import { guardedFor, type Shard } from "../../platform/d1/databases.js";
+import { isRefused } from "../../platform/d1/guards.js";
+import type { Env } from "../../platform/env.js";
+import type { JobRow, TenantRow } from "../../platform/tables/index.js";
+import type { Upkeep } from "../../platform/task.js";
+import { findActiveTenants, findTenants } from "../tenants/directory.sql.js";
+import type { EventPlace } from "./event-pages.sql.js";
+import type { Audience, JobScope } from "./job-counts.sql.js";
+import { saveStep } from "./jobs.sql.js";
+
+/*
+ * Runs a job that works on tenant after tenant. It is stored in `DB`, and asks the directory at each
+ * step where a tenant is now, so it follows moves. A tenant that has more to do, or whose shard is
+ * down, goes to the back of the line and holds up no other.
+ */
+
+/** Each takes four queries at most. */
+const TENANTS_PER_STEP = 5;
+/** With this many unfinished, no further tenant is begun. It bounds the job's row. */
+const MAX_OPEN = 1000;
+/** A few large backlogs don't hold up the tenants behind them for long. */
+const LONGEST_REST = 2 * SECOND;
+const RETRY_AFTER = 2 * SECOND;
+const ANSWER_WITHIN = 10 * SECOND;
+/** A step waits for all its tenants, so a shard that hangs is left out of the steps for this long. */
+const AVOID_FOR = 60 * SECOND;
+const NO_ANSWER = "a database did not answer in time";
+const BEING_MOVED = "A tenant is being moved.";
+
+/** One account's share of a job. */
+export interface Work<Plan> {
+  env: Env;
+  left: { wakes: number };
+  shard: Shard;
+  tenant: TenantRow;
+  scope: JobScope;
+  plan: Plan;
+  /** Where the last step left off. */
+  after: EventPlace | null;
+}
+
+export interface Progress {
+  /** This account's count so far. */
+  done: number;
+  after: EventPlace | null;
+  status: "finished" | "more" | "waiting";
+  /** How long to wait before other tenants get their turn, in ms. */
+  rest?: number;
+}
+
+interface OpenTenant extends Pick<Progress, "done" | "after"> {
+  id: TenantId;
+  dueAt: number;
+}
+
+export interface TenantJobState<Plan = unknown> {
+  audience: Audience;
+  plan: Plan;
+  /** The last tenant that was begun, or null once all have been. */
+  lastSeq: number | null;
+  open: OpenTenant[];
+  /** For each shard that gave no answer, when to ask it again. */
+  avoidUntil?: Record<string, number>;
+}
+
+interface TenantStep {
+  gained: number;
+  rest?: number;
+  /** Absent once the tenant is finished. */
+  open?: OpenTenant;
+  /** What holds it up. */
+  detail?: string;
+  timedOut?: boolean;
+}
+
+function unanswered(before: OpenTenant, dueAt: number): TenantStep {
+  return { gained: 0, open: { ...before, dueAt }, detail: NO_ANSWER };
+}
+
+/** What one tenant's work comes to. Never throws: work that failed or is slow is simply done again. */
+async function settle(before: OpenTenant, work: Promise<Progress>): Promise<TenantStep> {
+  const later = (): number => Date.now() + RETRY_AFTER;
+  try {
+    const progress = await within(ANSWER_WITHIN, work);
+    // It waits longer than its shard, so that the others there get a turn if the fault is its own.
+    if (!progress) return { ...unanswered(before, Date.now() + 2 * AVOID_FOR), timedOut: true };
+    const { status, done, after, rest } = progress;
+    const gained = done - before.done;
+    if (status === "finished") return { gained, rest };
+    if (status === "more") return { gained, rest, open: { ...before, done, after, dueAt: 0 } };
+    return { gained, open: { ...before, done, after, dueAt: later() }, detail: BEING_MOVED };
+  } catch (error) {
+    const detail = isRefused(error, "not_home") ? BEING_MOVED : causeOf(error).slice(0, 200);
+    return { gained: 0, open: { ...before, dueAt: later() }, detail };
+  }
+}
+
+function restAfter(env: Env, steps: TenantStep[]): number {
+  // With no keeper to set an alarm, the shortest rest would last until cron's next minute.
+  if (!env.KEEPERS) return 0;
+  const asked = steps.reduce((sum, { rest = 0 }) => sum + rest, 0);
+  return Math.min(Math.round(asked), LONGEST_REST);
+}
+
+export async function stepTenantJob<Plan>(
+  { env, directory, shard, left, open }: Upkeep,
+  job: JobRow,
+  workOn: (work: Work<Plan>) => Promise<Progress>,
+): Promise<void> {
+  const state = job.state as TenantJobState<Plan>;
+  const { audience, plan } = state;
+  const now = Date.now();
+  const mayBegin = state.lastSeq !== null && state.open.length < MAX_OPEN;
+  const resumed = state.open
+    .filter(({ dueAt }) => dueAt <= now)
+    .slice(0, mayBegin ? 2 : TENANTS_PER_STEP);
+  const room = TENANTS_PER_STEP - resumed.length;
+  const begun = mayBegin
+    ? await findActiveTenants(directory, state.lastSeq ?? 0, room, audience.tenantIds)
+    : [];
+  const rows = [
+    ...begun,
+    ...(resumed.length > 0
+      ? await findTenants(
+          directory,
+          resumed.map(({ id }) => id),
+        )
+      : []),
+  ];
+  const lastSeq = !mayBegin ? state.lastSeq : (begun[room - 1]?.seq ?? null);
+
+  const avoidUntil = { ...state.avoidUntil };
+  const stepOf = async (tenant: TenantRow): Promise<TenantStep> => {
+    const before = resumed.find(({ id }) => id === tenant.id) ?? {
+      id: tenant.id,
+      done: 0,
+      after: null,
+      dueAt: 0,
+    };
+    const askAt = avoidUntil[tenant.shard] ?? 0;
+    if (askAt > now) return unanswered(before, askAt);
+    const scope = { jobId: job.id, tenantId: tenant.id, environment: audience.environment };
+    const work = open(tenant.shard).then((home) =>
+      workOn({
+        env,
+        left,
+        shard: guardedFor(home, tenant.id),
+        tenant,
+        scope,
+        plan,
+        after: before.after,
+      }),
+    );
+    const step = await settle(before, work);
+    if (step.timedOut) avoidUntil[tenant.shard] = Date.now() + AVOID_FOR;
+    return step;
+  };
+  // A deleted tenant is dropped: its erasure does more than any job would.
+  const steps = await Promise.all(rows.filter(({ status }) => status === "active").map(stepOf));
+  const done = steps.reduce((sum, { gained }) => sum + gained, job.done);
+  const passedOver = state.open.filter((one) => !resumed.includes(one));
+  const stillOpen = [...passedOver, ...steps.flatMap((step) => step.open ?? [])];
+  const isHeldUp = passedOver.some(({ dueAt }) => dueAt > now);
+  const detail = steps.find((step) => step.detail)?.detail ?? (isHeldUp ? job.detail : null);
+
+  if (lastSeq === null && stillOpen.length === 0) {
+    // The job's page goes on saying what it was about, but a reference is among what was to be erased.
+    const kept = { audience, plan: { ...plan, reference: undefined } };
+    const ended = { status: "finished", dueAt: null, finishedAt: Date.now() } as const;
+    return saveStep(shard, job, { ...ended, state: kept, done, matched: done, detail: null });
+  }
+  const isBlocked = lastSeq === null || stillOpen.length >= MAX_OPEN;
+  const firstDueAt = isBlocked ? Math.min(...stillOpen.map(({ dueAt }) => dueAt)) : now;
+  const othersWait = lastSeq !== null || passedOver.length > 0;
+  await saveStep(shard, job, {
+    state: { ...state, lastSeq, open: stillOpen, avoidUntil },
+    done,
+    matched: Math.max(done, job.matched),
+    detail,
+    dueAt: Math.max(firstDueAt, now + (othersWait ? restAfter(env, steps) : 0)),
+  });
+}

@@ -1,0 +1,122 @@
+import type { Health } from "../../contract/health.js";
+import type { PauseState } from "../../contract/pausing.js";
+import { causeOf } from "../../lib/log.js";
+import { iso, MINUTE, SECOND } from "../../lib/time.js";
+import { within } from "../../lib/within.js";
+import { SET_PLAN, warningAt } from "../../platform/d1/capacity.js";
+import { openShard } from "../../platform/d1/databases.js";
+import { listShardRows } from "../../platform/d1/shard-rows.js";
+import type { Runtime } from "../../platform/runtime.js";
+import { ANSWER_WITHIN, namesInUse } from "../../platform/shards.js";
+import { listPauseStates } from "../pausing/pausing.js";
+import { type Figures, type Lateness, readFigures } from "./snapshot.sql.js";
+
+/** Two cron runs, and time for the second to get there. */
+const STALLED_AFTER = 2.5 * MINUTE;
+const LATE_AFTER = 5 * MINUTE;
+
+export type ShardReport = { name: string } & (
+  | { unreachable: string }
+  | { size: number; figures: Figures | null; lateness: Lateness | null }
+);
+
+/** One row from each shard, as its keeper last gathered it. */
+export async function readReports({ env, directory }: Runtime): Promise<ShardReport[]> {
+  const read = async (name: string): Promise<ShardReport> => {
+    const shard = await openShard(env, name);
+    return { name, ...(await readFigures(shard)), size: shard.sizeBytes };
+  };
+  // If the directory is down, `DB` is then reported like any other shard.
+  const listed = (await within(ANSWER_WITHIN, listShardRows(directory)).catch(() => [])) ?? [];
+  const reports = namesInUse(env, listed).map((name) =>
+    within(ANSWER_WITHIN, read(name)).then(
+      (report) => report ?? { name, unreachable: "it did not answer in time" },
+      (error) => ({ name, unreachable: causeOf(error) }),
+    ),
+  );
+  return Promise.all(reports);
+}
+
+/** A problem of one shard's. */
+export type Finding = {
+  code: Exclude<Health["problems"][number]["code"], "paused">;
+  detail: string;
+  /** The number in `detail`, for wording it otherwise: a percentage, endpoints, a wait or a time. */
+  figure?: number;
+  /** The limit is Free's, for want of `PLAN`. */
+  isGuess?: boolean;
+};
+
+export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Finding> {
+  const { name } = report;
+  if ("unreachable" in report) {
+    return yield {
+      code: "shard_unreachable",
+      detail: `${name} is unreachable: ${report.unreachable}.`,
+    };
+  }
+  const { size, figures, lateness } = report;
+  const storage = warningAt(env, size);
+  if (storage) {
+    const share = Math.floor((100 * size) / storage.limitBytes);
+    const cure = storage.isGuess ? SET_PLAN : "Move a tenant, or shorten retention.";
+    yield {
+      code: `storage_${storage.status}`,
+      figure: share,
+      isGuess: storage.isGuess,
+      detail: `${name} is at ${share}% of its limit. ${cure}`,
+    };
+  }
+  if (!figures || Date.now() - figures.gatheredAt > STALLED_AFTER) {
+    const when = figures ? `last ran at ${iso(figures.gatheredAt)}` : "has not run yet";
+    return yield {
+      code: "upkeep_stalled",
+      figure: figures?.gatheredAt,
+      detail: `The upkeep of ${name} ${when}. Check the cron trigger.`,
+    };
+  }
+  const { secret, resolver } = figures.faults;
+  if (secret) {
+    yield {
+      code: "secret",
+      figure: secret,
+      detail: `SECRETS_KEY can't decrypt the secrets of ${secret} endpoints in ${name}. Put the old key in SECRETS_KEY_PREVIOUS.`,
+    };
+  }
+  if (resolver) {
+    yield {
+      code: "resolver",
+      figure: resolver,
+      detail: `The resolver at DOH_URL is holding up ${resolver} endpoints in ${name}.`,
+    };
+  }
+  const waited = figures.gatheredAt - (lateness?.oldestUnexplained ?? Infinity);
+  if (waited > LATE_AFTER) {
+    yield {
+      code: "deliveries_late",
+      figure: waited,
+      detail: `A delivery in ${name} has been due for ${Math.round(waited / SECOND)} s, to an endpoint that is neither failing nor rate-limited.`,
+    };
+  }
+}
+
+/** None if the directory is down, which the report of `DB` then says. */
+export async function pauseStatesOrNone(rt: Runtime): Promise<PauseState[]> {
+  return (await within(ANSWER_WITHIN, listPauseStates(rt)).catch(() => undefined)) ?? [];
+}
+
+export async function checkHealth(rt: Runtime): Promise<Health> {
+  const [pauses, reports] = await Promise.all([pauseStatesOrNone(rt), readReports(rt)]);
+  const problems: Health["problems"] = [
+    ...pauses
+      .filter(({ paused }) => paused)
+      .map(({ environment, since }) => ({
+        code: "paused" as const,
+        detail: `The ${environment} environment has been paused since ${since}. Run "recado resume --environment ${environment}" to send again.`,
+      })),
+    ...reports
+      .flatMap((report) => [...problemsOf(rt, report)])
+      .map(({ code, detail }) => ({ code, detail })),
+  ];
+  return { status: problems.length > 0 ? "degraded" : "ok", problems };
+}

@@ -1,0 +1,88 @@
+import type { Environment, Page } from "../../contract/common.js";
+import type { AdminEndpoint } from "../../contract/endpoints.js";
+import { within } from "../../lib/within.js";
+import { openShard, type Shard } from "../../platform/d1/databases.js";
+import { toPage } from "../../platform/d1/paging.js";
+import type { Runtime } from "../../platform/runtime.js";
+import { ANSWER_WITHIN, listNamesInUse } from "../../platform/shards.js";
+import { listEndpointsAcrossTenants } from "../endpoints/endpoints.js";
+import { countEndpointsAcrossTenants, type EndpointState } from "../endpoints/endpoints.sql.js";
+import { findTenants } from "../tenants/directory.sql.js";
+
+const PAGE_SIZE = 50;
+
+const STATES = {
+  failing: { status: "enabled", failing: "true" },
+  disabled: { status: "disabled" },
+} satisfies Record<string, EndpointState>;
+export type IncidentKind = keyof typeof STATES;
+
+export interface Incident {
+  /** Its place in the list: the environment and the endpoint's id. */
+  id: string;
+  endpoint: AdminEndpoint;
+  isTenantActive: boolean;
+}
+
+export interface Incidents extends Page<Incident> {
+  totals: Record<Environment, number>;
+  /** The shards that didn't answer, whose endpoints are left out. */
+  missing: string[];
+}
+
+async function countByShard(
+  rt: Runtime,
+  state: EndpointState,
+): Promise<Pick<Incidents, "totals" | "missing"> & { shards: Shard[] }> {
+  const names = await listNamesInUse(rt);
+  const answers = await Promise.all(
+    names.map((name) => {
+      const counting = openShard(rt.env, name).then(async (shard) => ({
+        shard,
+        counts: await countEndpointsAcrossTenants(shard, state),
+      }));
+      // With one database there is nothing else to show, so its failure is the page's.
+      return names.length === 1 ? counting : within(ANSWER_WITHIN, counting).catch(() => undefined);
+    }),
+  );
+  const totals = { live: 0, test: 0 };
+  for (const { environment, count } of answers.flatMap((answer) => answer?.counts ?? []))
+    totals[environment] += count;
+  return {
+    totals,
+    shards: answers.flatMap((answer) => answer?.shard ?? []),
+    missing: names.filter((_, index) => !answers[index]),
+  };
+}
+
+/** Every tenant's endpoints in trouble: the live ones, and then the test ones. */
+export async function listIncidents(
+  rt: Runtime,
+  kind: IncidentKind,
+  startingAfter?: string,
+): Promise<Incidents> {
+  const { shards, totals, missing } = await countByShard(rt, STATES[kind]);
+  const [reached, afterId] = startingAfter?.split(":") ?? [];
+  const found: AdminEndpoint[] = [];
+  for (const environment of reached === "test"
+    ? (["test"] as const)
+    : (["live", "test"] as const)) {
+    const limit = PAGE_SIZE + 1 - found.length;
+    if (limit === 0) break;
+    const starting_after = environment === reached ? afterId : undefined;
+    const query = { ...STATES[kind], environment, limit, starting_after };
+    found.push(...(await listEndpointsAcrossTenants(rt, query, shards)).data);
+  }
+  const tenants = await findTenants(
+    rt.directory,
+    found.map(({ tenant_id }) => tenant_id),
+  );
+  const incidents = found.map((endpoint) => ({
+    id: `${endpoint.environment}:${endpoint.id}`,
+    endpoint,
+    isTenantActive: tenants.some(
+      ({ id, status }) => id === endpoint.tenant_id && status === "active",
+    ),
+  }));
+  return { ...toPage(incidents, PAGE_SIZE), totals, missing };
+}

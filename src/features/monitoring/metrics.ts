@@ -1,0 +1,121 @@
+import { Environment } from "../../contract/common.js";
+import { AttemptError, hasResponseTime } from "../../contract/deliveries.js";
+import { SECOND } from "../../lib/time.js";
+import { limitBytes } from "../../platform/d1/capacity.js";
+import type { Runtime } from "../../platform/runtime.js";
+import { pauseStatesOrNone, readReports } from "./health.js";
+import { entriesOf, type Figures, type Lateness, total } from "./snapshot.sql.js";
+
+/* Prometheus's text format. No label's value comes from a user, so none needs escaping. */
+
+const FAMILIES = {
+  recado_events_total: ["counter", "Events published."],
+  recado_attempts_total: ["counter", "Attempts, by success or their error."],
+  recado_response_seconds: [
+    "histogram",
+    "Receivers' response times, rounded up by a fifth at most.",
+  ],
+  recado_deliveries_pending: ["gauge", "Deliveries that are pending."],
+  recado_oldest_due_seconds: [
+    "gauge",
+    "How long the delivery that is longest overdue has been so.",
+  ],
+  recado_endpoints: ["gauge", "Endpoints, by state."],
+  recado_paused: ["gauge", "Whether the operator has paused the environment."],
+  recado_shard_up: ["gauge", "Whether the database answered."],
+  recado_shard_size_bytes: ["gauge", "The database's size."],
+  recado_shard_limit_bytes: ["gauge", "The size that it can't grow past."],
+  recado_upkeep_timestamp_seconds: ["gauge", "When its keeper last gathered these figures."],
+} as const;
+
+const BUCKETS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, Infinity];
+
+type Sample = [
+  family: keyof typeof FAMILIES,
+  labels: Record<string, string>,
+  value: number,
+  suffix?: string,
+];
+
+function* samplesOf(
+  shard: string,
+  environment: Environment,
+  figures: Figures,
+  lateness: Lateness | null,
+): Generator<Sample> {
+  const labels = { shard, environment };
+  yield ["recado_events_total", labels, figures.events[environment] ?? 0];
+  yield ["recado_deliveries_pending", labels, figures.pending[environment] ?? 0];
+  const dueAt = lateness?.oldestDue[environment] ?? Infinity;
+  yield ["recado_oldest_due_seconds", labels, Math.max(0, figures.gatheredAt - dueAt) / SECOND];
+  for (const state of ["healthy", "failing", "disabled"]) {
+    yield [
+      "recado_endpoints",
+      { ...labels, state },
+      figures.endpoints[`${environment} ${state}`] ?? 0,
+    ];
+  }
+
+  const attempts = entriesOf(figures.attempts, environment).map(
+    ({ labels: [outcome = "", ms], count }) => ({
+      outcome,
+      seconds: Number(ms) / SECOND,
+      count,
+    }),
+  );
+  for (const outcome of ["success", ...AttemptError.options]) {
+    yield [
+      "recado_attempts_total",
+      { ...labels, outcome },
+      total(attempts.filter((one) => one.outcome === outcome)),
+    ];
+  }
+  const timed = attempts.filter(({ outcome }) => hasResponseTime(outcome));
+  for (const bound of BUCKETS) {
+    const le = bound === Infinity ? "+Inf" : String(bound);
+    yield [
+      "recado_response_seconds",
+      { ...labels, le },
+      total(timed.filter(({ seconds }) => seconds <= bound)),
+      "_bucket",
+    ];
+  }
+  yield [
+    "recado_response_seconds",
+    labels,
+    timed.reduce((sum, one) => sum + one.seconds * one.count, 0),
+    "_sum",
+  ];
+  yield ["recado_response_seconds", labels, total(timed), "_count"];
+}
+
+export async function renderMetrics(rt: Runtime): Promise<string> {
+  const [pauses, reports] = await Promise.all([pauseStatesOrNone(rt), readReports(rt)]);
+  const samples = reports.flatMap((report): Sample[] => {
+    const shard = report.name;
+    if ("unreachable" in report) return [["recado_shard_up", { shard }, 0]];
+    const { size, figures, lateness } = report;
+    return [
+      ["recado_shard_up", { shard }, 1],
+      ["recado_shard_size_bytes", { shard }, size],
+      ["recado_shard_limit_bytes", { shard }, limitBytes(rt.env)],
+      ["recado_upkeep_timestamp_seconds", { shard }, (figures?.gatheredAt ?? 0) / SECOND],
+      ...Environment.options.flatMap((one) =>
+        figures ? [...samplesOf(shard, one, figures, lateness)] : [],
+      ),
+    ];
+  });
+  for (const { environment, paused } of pauses)
+    samples.push(["recado_paused", { environment }, Number(paused)]);
+  const lines = Object.entries(FAMILIES).flatMap(([name, [type, help]]) => [
+    `# HELP ${name} ${help}`,
+    `# TYPE ${name} ${type}`,
+    ...samples
+      .filter(([family]) => family === name)
+      .map(([, labels, value, suffix = ""]) => {
+        const pairs = Object.entries(labels).map(([label, text]) => `${label}="${text}"`);
+        return `${name}${suffix}{${pairs.join(",")}} ${value}`;
+      }),
+  ]);
+  return `${lines.join("\n")}\n`;
+}

@@ -1,0 +1,163 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { Environment } from "../../contract/common.js";
+import type { TenantId } from "../../contract/ids.js";
+import { OPERATOR } from "../../contract/tenants.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { jsonEach, oneOf } from "../../platform/d1/db.js";
+import { livesIn } from "../../platform/d1/placement.js";
+import { IS_FAILING, NOT_DELETED } from "../../platform/tables/row-states.js";
+import { IS_PENDING } from "../deliveries/states.sql.js";
+
+/*
+ * What a keeper gathers for health and metrics. It is one row, so reading it costs the same whatever
+ * the history, and nothing is counted in a publish's or a delivery's own transaction.
+ */
+
+/** Numbers by their labels, which are joined with spaces and start with the environment. */
+export type Series = Record<string, number>;
+
+/** The entries of one environment, with their other labels. */
+export function entriesOf(
+  series: Series,
+  environment: Environment,
+): { labels: string[]; count: number }[] {
+  return Object.entries(series).flatMap(([key, count]) => {
+    const [first, ...labels] = key.split(" ");
+    return first === environment ? [{ labels, count }] : [];
+  });
+}
+
+export const total = (entries: { count: number }[]): number =>
+  entries.reduce((sum, { count }) => sum + count, 0);
+
+export interface Figures {
+  gatheredAt: number;
+  events: Series;
+  /** The last event that was counted. */
+  eventSeq: number;
+  /** By outcome and response time. */
+  attempts: Series;
+  /** The recent hours' sums as they were last seen, by hour too. Only their growth is counted. */
+  recentAttempts: Series;
+  endpoints: Series;
+  /** How many of the disabled ones Recado disabled. Version 0.1.0 gathered none. */
+  givenUp?: Series;
+  pending: Series;
+  pendingCountedAt: number;
+  /** How many endpoints each of Recado's own faults holds up. */
+  faults: Series;
+}
+
+/** What the last whole sweep found. */
+export interface Lateness {
+  /** When the delivery that has waited longest fell due, by environment. */
+  oldestDue: Series;
+  /** The same, among endpoints that are neither failing nor rate-limited. */
+  oldestUnexplained?: number;
+}
+
+export async function readFigures(
+  shard: Shard,
+): Promise<{ figures: Figures | null; lateness: Lateness | null }> {
+  const [row] = await shard.all<{ figures: string | null; lateness: string | null }>(
+    sql`SELECT figures, lateness FROM identity`,
+  );
+  return {
+    figures: JSON.parse(row?.figures ?? "null"),
+    lateness: JSON.parse(row?.lateness ?? "null"),
+  };
+}
+
+/** `newcomers` are the tenants whose arrival these figures have taken in. */
+export function saveFigures(figures: Figures, newcomers: TenantId[]): SQL[] {
+  const settle = sql`UPDATE tenants SET copied_seq = NULL WHERE id IN ${oneOf(newcomers)}`;
+  return [
+    sql`UPDATE identity SET figures = ${JSON.stringify(figures)}`,
+    ...(newcomers.length > 0 ? [settle] : []),
+  ];
+}
+
+export interface Gathering {
+  afterSeq: number;
+  sinceHour: number;
+  countsPending: boolean;
+  /** How the values that can be decrypted start. */
+  keyTags: string[];
+  /** A tenant whose rows are about to be discarded. */
+  departing?: TenantId;
+}
+
+export interface Count {
+  labels: string;
+  count: number;
+}
+
+export const EVENTS_PER_GATHERING = 100_000;
+
+export interface Gathered {
+  lastSeq: number;
+  events: Count[];
+  /** Of the tenants that were here at the last gathering, to be compared with its sums. */
+  attempts: Count[];
+  /** Of those that will be here at the next. */
+  attemptsToKeep: Count[];
+  newcomers: TenantId[];
+  endpoints: Count[];
+  givenUp: Count[];
+  faults: Count[];
+  pending: Count[];
+}
+
+/** One transaction. It reads the new events, each endpoint with its recent hours, and maybe the backlog. */
+export async function gather(shard: Shard, asked: Gathering): Promise<Gathered> {
+  const isHere = sql`${NOT_DELETED} AND ${livesIn(shard, sql`ep.tenant_id`)}`;
+  const fresh = sql`(SELECT seq, tenant_id, environment, is_test FROM events
+    WHERE seq > ${asked.afterSeq} ORDER BY seq LIMIT ${EVENTS_PER_GATHERING})`;
+  const isUnreadable = sql`NOT EXISTS (SELECT 1 FROM ${jsonEach(asked.keyTags)} tag
+    WHERE instr(secrets ->> '$[0].sealed', tag.value) = 1)`;
+  // What a move or a restore has copied was counted where it happened.
+  const inCopy = sql`(SELECT tenant_id FROM transits WHERE state IN ('arriving', 'discarding'))`;
+  const copiedSeq = (alias: string): SQL =>
+    sql`(SELECT copied_seq FROM tenants WHERE id = ${sql.raw(alias)}.tenant_id)`;
+  const [events, attempts, endpoints, pending, newcomers] = await shard.batch<
+    [
+      (Count & { lastSeq: number })[],
+      (Count & { isNew: number; stays: number })[],
+      (Count & { cause: string | null; givenUpIn: string | null })[],
+      Count[],
+      { id: TenantId }[],
+    ]
+  >([
+    sql`SELECT environment AS labels, max(seq) AS lastSeq,
+        count(*) FILTER (WHERE NOT is_test AND tenant_id != ${OPERATOR} AND tenant_id NOT IN ${inCopy}
+          AND seq > coalesce(${copiedSeq("e")}, 0)) AS count
+      FROM ${fresh} e GROUP BY environment`,
+    sql`SELECT printf('%s %s %d %d', environment, outcome, up_to_ms, hour) AS labels, sum(count) AS count,
+        ${copiedSeq("ep")} IS NOT NULL AS isNew, tenant_id IS NOT ${asked.departing ?? null} AS stays
+      FROM endpoints ep CROSS JOIN attempt_stats
+      WHERE endpoint_id = ep.id AND hour >= ${asked.sinceHour} AND tenant_id NOT IN ${inCopy}
+      GROUP BY labels, isNew, stays`,
+    sql`SELECT environment || ' ' || CASE WHEN status = 'disabled' THEN 'disabled'
+          WHEN ${IS_FAILING} THEN 'failing' ELSE 'healthy' END AS labels,
+        iif(${isUnreadable}, 'secret', ep.fault) AS cause,
+        iif(status = 'disabled' AND disabled_reason != 'manual', environment, NULL) AS givenUpIn, count(*) AS count
+      FROM endpoints ep WHERE ${isHere} GROUP BY labels, cause, givenUpIn`,
+    sql`SELECT environment AS labels, sum((SELECT count(*) FROM deliveries INDEXED BY deliveries_by_state
+        WHERE ${IS_PENDING} AND endpoint_id = ep.id)) AS count
+      FROM endpoints ep WHERE ${Number(asked.countsPending)} AND ${isHere} GROUP BY environment`,
+    sql`SELECT id FROM tenants WHERE copied_seq IS NOT NULL`,
+  ]);
+  return {
+    lastSeq: Math.max(asked.afterSeq, ...events.map((row) => row.lastSeq)),
+    events,
+    attempts: attempts.filter(({ isNew }) => !isNew),
+    attemptsToKeep: attempts.filter(({ stays }) => stays),
+    newcomers: newcomers.map(({ id }) => id),
+    endpoints,
+    givenUp: endpoints.flatMap(({ givenUpIn, count }) =>
+      givenUpIn ? [{ labels: givenUpIn, count }] : [],
+    ),
+    faults: endpoints.flatMap(({ cause, count }) => (cause ? [{ labels: cause, count }] : [])),
+    pending,
+  };
+}

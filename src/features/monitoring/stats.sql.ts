@@ -1,0 +1,58 @@
+import { sql } from "drizzle-orm";
+import type { EndpointId } from "../../contract/ids.js";
+import { BUCKET_RATIO } from "../../contract/stats.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { inScope, jsonTable, type Scope } from "../../platform/d1/db.js";
+
+/** The upper end of the histogram's bucket for a duration. */
+export function bucketOf(milliseconds: number): number {
+  if (milliseconds <= 1) return 1;
+  const power = Math.ceil(Math.log(milliseconds) / Math.log(BUCKET_RATIO));
+  return Math.max(milliseconds, Math.floor(BUCKET_RATIO ** power));
+}
+
+export interface Bucket {
+  start: number;
+  outcome: string;
+  upToMs: number;
+  count: number;
+}
+
+/** The first and last instants of a period. An hour counts in the period in which it starts. */
+export interface Span {
+  first: number;
+  last: number;
+}
+
+/** The buckets of each period, fastest first. */
+export function readBuckets(
+  shard: Shard,
+  scope: Scope,
+  endpointId: EndpointId,
+  spans: Span[],
+): Promise<Bucket[]> {
+  const periods = jsonTable(spans, { since: ({ first }) => first, until: ({ last }) => last });
+  return shard.all<Bucket>(sql`
+    SELECT period.since AS start, outcome, up_to_ms AS upToMs, sum(count) AS count
+    FROM ${periods} period CROSS JOIN attempt_stats
+    WHERE endpoint_id = (SELECT id FROM endpoints WHERE id = ${endpointId} AND ${inScope(scope)})
+      AND hour BETWEEN period.since AND period.until
+    GROUP BY start, outcome, up_to_ms ORDER BY up_to_ms`);
+}
+
+export interface Totals {
+  endpointId: EndpointId;
+  streakEpoch: number;
+  succeeded: number;
+  failed: number;
+}
+
+/** Attempts from the hour `start` on, for each endpoint that made any. */
+export function readTotals(shard: Shard, scope: Scope, start: number): Promise<Totals[]> {
+  return shard.all<Totals>(sql`
+    SELECT ep.id AS endpointId, ep.streak_epoch AS streakEpoch,
+      total(count) FILTER (WHERE outcome = 'success') AS succeeded,
+      total(count) FILTER (WHERE outcome != 'success') AS failed
+    FROM endpoints ep CROSS JOIN attempt_stats
+    WHERE ${inScope(scope)} AND endpoint_id = ep.id AND hour >= ${start} GROUP BY ep.id`);
+}

@@ -1,0 +1,79 @@
+import type { EndpointNotice } from "../../contract/notices.js";
+import type { Locale } from "../../contract/tenants.js";
+import { maskUrl } from "../../platform/security/urls.js";
+
+const WORDS = {
+  en: {
+    environment: { test: "test", live: "live" },
+    failingSubject: (host: string) => `Webhooks to ${host} are failing`,
+    recoveredSubject: (host: string) => `Webhooks to ${host} are arriving again`,
+    recovered: (since: string) =>
+      `This endpoint, which had been failing since ${since}, has accepted a webhook. ` +
+      "Use Recover for deliveries that ran out of retries meanwhile.",
+    disabledSubject: (host: string) => `Webhooks to ${host} were disabled`,
+    failing: (since: string, until: string) =>
+      `Every webhook sent to this endpoint has failed since ${since}. ` +
+      `Unless one succeeds by ${until}, it will be disabled.\n\n` +
+      "Check that your server is up and answers with a 2xx status. " +
+      "The delivery log shows the response to each attempt.",
+    reason: {
+      failing: "This endpoint was disabled because it kept failing.",
+      gone: "This endpoint was disabled because it answered 410 Gone.",
+      asked: "This endpoint was disabled because it asked to be, with webhook-delivery: disable.",
+    },
+    cure:
+      "New events are being kept. Fix your server, then enable the endpoint to receive them. " +
+      "Use Recover for deliveries that ran out of retries.",
+    environmentLabel: "Environment",
+  },
+  "pt-BR": {
+    environment: { test: "teste", live: "produção" },
+    failingSubject: (host: string) => `Os webhooks para ${host} estão falhando`,
+    recoveredSubject: (host: string) => `Os webhooks para ${host} voltaram a chegar`,
+    recovered: (since: string) =>
+      `Este endpoint, que falhava desde ${since}, aceitou um webhook. ` +
+      "Use Recuperar para as entregas que esgotaram as tentativas nesse período.",
+    disabledSubject: (host: string) => `Os webhooks para ${host} foram desativados`,
+    failing: (since: string, until: string) =>
+      `Todos os webhooks enviados a este endpoint falharam desde ${since}. ` +
+      `Se nenhum for entregue até ${until}, ele será desativado.\n\n` +
+      "Verifique se o seu servidor está no ar e responde com um status 2xx. " +
+      "O histórico de entregas mostra a resposta de cada tentativa.",
+    reason: {
+      failing: "Este endpoint foi desativado porque continuou falhando.",
+      gone: "Este endpoint foi desativado porque respondeu 410 Gone.",
+      asked: "Este endpoint foi desativado porque pediu isso, com webhook-delivery: disable.",
+    },
+    cure:
+      "Os novos eventos estão sendo guardados. Corrija o servidor e ative o endpoint para " +
+      "recebê-los. Use Recuperar para as entregas que esgotaram as tentativas.",
+    environmentLabel: "Ambiente",
+  },
+};
+
+/** Plain text. */
+export function letterFor(
+  notice: EndpointNotice,
+  locale: Locale,
+): { subject: string; text: string } {
+  const words = WORDS[locale];
+  const environment = words.environment[notice.environment];
+  const { host } = new URL(notice.data.url);
+  const when = (time: string): string =>
+    `${new Date(time).toLocaleString(locale, { dateStyle: "long", timeStyle: "short", timeZone: "UTC" })} UTC`;
+  const [subject, message] =
+    notice.type === "endpoint.failing"
+      ? [
+          words.failingSubject(host),
+          words.failing(when(notice.data.failing_since), when(notice.data.disable_at)),
+        ]
+      : notice.type === "endpoint.recovered"
+        ? [words.recoveredSubject(host), words.recovered(when(notice.data.failing_since))]
+        : [words.disabledSubject(host), `${words.reason[notice.data.reason]}\n\n${words.cure}`];
+  const facts = [
+    `URL: ${maskUrl(notice.data.url)}`,
+    `Endpoint: ${notice.data.endpoint_id}`,
+    `${words.environmentLabel}: ${environment}`,
+  ];
+  return { subject: `[${environment}] ${subject}`, text: `${message}\n\n${facts.join("\n")}\n` };
+}

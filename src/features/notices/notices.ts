@@ -1,0 +1,36 @@
+import type { Page, PageQuery } from "../../contract/common.js";
+import type { EventId } from "../../contract/ids.js";
+import type { Notice, StorageNotice } from "../../contract/notices.js";
+import { iso } from "../../lib/time.js";
+import type { TenantContext } from "../../platform/runtime.js";
+import { dataOf } from "../../profiles/profile.js";
+import { findEvents } from "../history/browsing.js";
+import { pollEvents } from "../history/polling.js";
+
+type Published<Raised> = Raised extends Notice | StorageNotice
+  ? Pick<Raised, "type" | "data">
+  : never;
+
+export type StoredNotice = Published<Notice | StorageNotice> & { id: EventId; created_at: string };
+
+/** Newest first. `operator` is the account of the tenant `_operator`. */
+export async function listNotices(
+  operator: TenantContext,
+  query: PageQuery,
+): Promise<Page<StoredNotice>> {
+  const page = await pollEvents(operator, { ...query, order: "desc" });
+  const ids = page.data.map(({ id }) => id);
+  const records = new Map((await findEvents(operator, ids)).map((event) => [event.id, event]));
+  const data = page.data.flatMap(({ id, body }) => {
+    const record = records.get(id);
+    if (!record) return [];
+    const { type, receivedAt } = record;
+    return {
+      id,
+      type,
+      created_at: iso(receivedAt),
+      data: JSON.parse(dataOf(body)),
+    } as StoredNotice;
+  });
+  return { data, has_more: page.has_more };
+}

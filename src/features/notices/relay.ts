@@ -1,0 +1,75 @@
+import type { Target } from "../../contract/shards.js";
+import { FIRST_SHARD } from "../../contract/shards.js";
+import { OPERATOR } from "../../contract/tenants.js";
+import { utf8 } from "../../lib/bytes.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { isConstraintError } from "../../platform/d1/db.js";
+import { standard } from "../../profiles/standard.js";
+import {
+  findDuplicates,
+  insertEvents,
+  type NewEvent,
+  targetsOf,
+} from "../publishing/publishing.sql.js";
+import { forgetNotices, type OutgoingNotice, readOutbox } from "./outbox.sql.js";
+
+const NOTICES_PER_STEP = 100;
+export const RELAY_QUERIES = 5;
+
+/** The first migration creates this tenant, and nothing can change or move it. */
+const OPERATOR_TENANT = {
+  id: OPERATOR,
+  seq: 1,
+  profile: "standard",
+  policy: {},
+  shard: FIRST_SHARD,
+  epoch: 0,
+} as const;
+
+function toEvent({ id, notice, createdAt: time }: OutgoingNotice): NewEvent {
+  const { type, environment, data } = notice;
+  const createdAt = standard.formatTime(time);
+  const body = standard.render({ id, type, createdAt, environment, data: JSON.stringify(data) });
+  return {
+    tenant: OPERATOR_TENANT,
+    tenantId: OPERATOR,
+    environment,
+    id,
+    type,
+    reference: data.tenant_id ?? null,
+    namedBy: null,
+    idempotencyKey: null,
+    hashedKey: null,
+    terms: "",
+    fingerprint: null,
+    createdAt,
+    body,
+    channels: null,
+    isBare: false,
+    size: utf8(body).length,
+  };
+}
+
+/** Publishes some of a shard's notices as the operator's events. Returns whom to wake. */
+export async function relayNotices(
+  shard: Shard,
+  firstShard: Shard,
+): Promise<{ targets: Target[]; hasMore: boolean }> {
+  const outgoing = await readOutbox(shard, NOTICES_PER_STEP);
+  if (outgoing.length === 0) return { targets: [], hasMore: false };
+  const insert = async (events: NewEvent[]): Promise<Target[]> =>
+    targetsOf(events, await insertEvents(firstShard, { events, extraKeys: [] }));
+
+  const events = outgoing.map(toEvent);
+  const targets = await insert(events).catch(async (error) => {
+    // An earlier relay stored some of them, and ended before it could say so.
+    if (!isConstraintError(error)) throw error;
+    const stored = new Set((await findDuplicates(firstShard, events)).map(({ id }) => id));
+    return insert(events.filter(({ id }) => !stored.has(id)));
+  });
+  await forgetNotices(
+    shard,
+    outgoing.map(({ id }) => id),
+  );
+  return { targets, hasMore: outgoing.length === NOTICES_PER_STEP };
+}

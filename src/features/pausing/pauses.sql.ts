@@ -1,0 +1,98 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { Environment } from "../../contract/common.js";
+import { OPERATOR } from "../../contract/tenants.js";
+import { type Db, jsonTable, type Scope } from "../../platform/d1/db.js";
+
+/*
+ * The operator's pauses of an environment. The directory's rows are the truth. Every other shard has
+ * a copy, so that a dispatcher learns of a pause from the query that it makes anyway. Ended pauses
+ * are kept, because the time spent in them counts towards no deadline.
+ */
+
+/** How many of an environment's pauses a shard is told of at once. It keeps the older ones that it has. */
+const COPIED_PAUSES = 50;
+
+export interface PauseRow {
+  environment: Environment;
+  startedAt: number;
+  endedAt: number | null;
+}
+
+/** What pauses mean for one endpoint. */
+export interface OperatorPause {
+  /** The environment is paused, or was resumed and this endpoint's turn has yet to come. */
+  isInForce: boolean;
+  endedAt: number | null;
+  /** For how long the environment was paused since the endpoint began to fail. */
+  msInStreak: number;
+}
+
+function newestPauses(environment: Environment | SQL, limit: number): SQL {
+  return sql`(SELECT * FROM pauses WHERE environment = ${environment}
+    ORDER BY started_at DESC LIMIT ${sql.raw(String(limit))})`;
+}
+
+/** The newest pauses of both environments, newest first within each. */
+export function readPauses(db: Db, limit = COPIED_PAUSES): Promise<PauseRow[]> {
+  return db.all(sql`SELECT environment, started_at AS startedAt, ended_at AS endedAt
+    FROM (SELECT * FROM ${newestPauses("live", limit)} UNION ALL SELECT * FROM ${newestPauses("test", limit)})`);
+}
+
+export async function readOpenPauses(db: Db): Promise<PauseRow[]> {
+  return (await readPauses(db, 1)).filter(({ endedAt }) => endedAt === null);
+}
+
+/** Does nothing if the environment is paused. Isolates' clocks differ, so it starts after the last one ended. */
+export async function startPause(directory: Db, environment: Environment): Promise<void> {
+  const last = newestPauses(environment, 1);
+  await directory.all(sql`INSERT INTO pauses (environment, started_at)
+    SELECT ${environment}, max(${Date.now()}, coalesce((SELECT ended_at + 1 FROM ${last}), 0))
+    WHERE NOT EXISTS (SELECT 1 FROM ${last} WHERE ended_at IS NULL)`);
+}
+
+export async function endPause(directory: Db, environment: Environment): Promise<void> {
+  await directory.all(sql`UPDATE pauses SET ended_at = max(started_at, ${Date.now()}), released_through = ''
+    WHERE environment = ${environment} AND ended_at IS NULL`);
+}
+
+/** A pause only ever goes from open to ended, so a copy that arrives late undoes nothing. */
+export async function copyPauses(shard: Db, pauses: PauseRow[]): Promise<void> {
+  if (pauses.length === 0) return;
+  const rows = jsonTable(pauses, {
+    environment: (pause) => pause.environment,
+    started_at: (pause) => pause.startedAt,
+    ended_at: (pause) => pause.endedAt,
+  });
+  await shard.all(sql`INSERT INTO pauses (environment, started_at, ended_at) SELECT * FROM ${rows} WHERE true
+    ON CONFLICT DO UPDATE SET ended_at = excluded.ended_at, released_through = ''
+    WHERE ended_at IS NULL AND excluded.ended_at IS NOT NULL`);
+}
+
+/** How long the environment has spent in ended pauses since `time`, which may be null. */
+export function pausedMsSince(environment: Environment | SQL, time: SQL): SQL {
+  return sql`(SELECT total(ended_at - max(started_at, ${time})) FROM pauses
+    WHERE ${time} IS NOT NULL AND pauses.environment = ${environment} AND ended_at > ${time})`;
+}
+
+/** Whether some of the account's endpoints may be held by a pause. */
+export function isHeldByPause({ tenantId, environment }: Scope): SQL {
+  return sql`(${tenantId} != ${OPERATOR} AND EXISTS (SELECT 1 FROM ${newestPauses(environment, 1)}
+    WHERE ended_at IS NULL OR released_through IS NOT NULL))`;
+}
+
+/** An `OperatorPause` or null, for a query over `endpoints ep`. */
+export const OPERATOR_PAUSE_JSON = sql`json((
+  SELECT json_object(
+    'isInForce', json(iif(last.ended_at IS NULL OR ep.id > last.released_through, 'true', 'false')),
+    'endedAt', last.ended_at,
+    'msInStreak', ${pausedMsSince(sql`ep.environment`, sql`ep.failing_since`)})
+  FROM pauses last WHERE last.environment = ep.environment AND ep.tenant_id != ${sql.raw(`'${OPERATOR}'`)}
+  ORDER BY last.started_at DESC LIMIT 1))`;
+
+export async function isEnvironmentPaused(
+  db: Db,
+  { tenantId, environment }: Scope,
+): Promise<boolean> {
+  if (tenantId === OPERATOR) return false;
+  return (await readOpenPauses(db)).some((pause) => pause.environment === environment);
+}

@@ -1,0 +1,58 @@
+import { Environment } from "../../contract/common.js";
+import type { PauseState } from "../../contract/pausing.js";
+import { Problem, say } from "../../contract/problem.js";
+import { FIRST_SHARD } from "../../contract/shards.js";
+import { isoOrNull } from "../../lib/time.js";
+import type { Runtime, TenantContext } from "../../platform/runtime.js";
+import { askEveryShard } from "../../platform/shards.js";
+import { hurryTask } from "../../platform/waking.js";
+import { auditedDirectory } from "../audit/audit.js";
+import * as store from "./pauses.sql.js";
+
+function stateOf(pauses: store.PauseRow[], environment: Environment): PauseState {
+  const open = pauses.find((one) => one.environment === environment && one.endedAt === null);
+  return { environment, paused: open !== undefined, since: isoOrNull(open?.startedAt ?? null) };
+}
+
+/** Live first. */
+export async function listPauseStates({ directory }: Runtime): Promise<PauseState[]> {
+  const pauses = await store.readOpenPauses(directory);
+  return Environment.options.toReversed().map((environment) => stateOf(pauses, environment));
+}
+
+export function isAccountPaused(ctx: TenantContext): Promise<boolean> {
+  return store.isEnvironmentPaused(ctx.shard, ctx);
+}
+
+/** Returns once every shard has the directory's pauses. Those that answer get them even if one doesn't. */
+async function tellShards(
+  rt: Runtime,
+  environment: Environment,
+  afterTelling?: (shardName: string) => void,
+): Promise<PauseState> {
+  const pauses = await store.readPauses(rt.directory);
+  try {
+    await askEveryShard(rt, async (shard) => {
+      if (shard.name !== FIRST_SHARD) await store.copyPauses(shard, pauses);
+      afterTelling?.(shard.name);
+    });
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    throw new Problem(error.code, say.holdsForOtherShards(error.detail));
+  }
+  return stateOf(pauses, environment);
+}
+
+/** Safe to repeat. */
+export async function pause(rt: Runtime, environment: Environment): Promise<PauseState> {
+  const directory = auditedDirectory({ ...rt, environment }, "environment.paused", environment);
+  await store.startPause(directory, environment);
+  return tellShards(rt, environment);
+}
+
+/** Safe to repeat. Each shard's keeper then lets its endpoints go, a few at a time. */
+export async function resume(rt: Runtime, environment: Environment): Promise<PauseState> {
+  const directory = auditedDirectory({ ...rt, environment }, "environment.resumed", environment);
+  await store.endPause(directory, environment);
+  return tellShards(rt, environment, (shardName) => hurryTask(rt, shardName, "resume"));
+}

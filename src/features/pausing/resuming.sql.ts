@@ -1,0 +1,70 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { Environment } from "../../contract/common.js";
+import type { EndpointId } from "../../contract/ids.js";
+import type { Home, Target } from "../../contract/shards.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { countIn, endpointsIn, PENDING_STATES } from "../deliveries/states.sql.js";
+
+/** An ended pause that still holds the endpoints whose ids come after `through`. */
+export interface Release {
+  environment: Environment;
+  startedAt: number;
+  through: string;
+}
+
+export async function findRelease(shard: Shard): Promise<Release | undefined> {
+  const [release] = await shard.all<Release>(sql`
+    SELECT environment, started_at AS startedAt, released_through AS through FROM pauses
+    WHERE released_through IS NOT NULL AND started_at = (
+      SELECT max(started_at) FROM pauses later WHERE later.environment = pauses.environment)
+    ORDER BY environment LIMIT 1`);
+  return release;
+}
+
+function nextWithPending({ through }: Release, limit: number): SQL {
+  const lists = PENDING_STATES.map(
+    (state) => sql`SELECT * FROM (${endpointsIn(state, through)} LIMIT ${limit})`,
+  );
+  return sql`(${sql.join(lists, sql` UNION `)} ORDER BY 1 LIMIT ${limit})`;
+}
+
+export interface Backlog {
+  id: EndpointId;
+  /** What it will send once it is released. */
+  toSend: number;
+}
+
+/** The next endpoints that have anything pending, each counted up to `countUpTo`. */
+export function readBacklogs(
+  shard: Shard,
+  release: Release,
+  limit: number,
+  countUpTo: number,
+): Promise<Backlog[]> {
+  return shard.all(sql`SELECT found.id, coalesce((
+      SELECT ${countIn(PENDING_STATES, sql`ep.id`, countUpTo)} FROM endpoints ep
+      WHERE ep.id = found.id AND ep.environment = ${release.environment} AND +ep.status = 'enabled'), 0) AS toSend
+    FROM ${nextWithPending(release, limit)} found`);
+}
+
+/**
+ * Lets go the endpoints up to `last`, or with null all that remain. Returns up to `limit` to wake.
+ * They are read again here, since one may have had its first delivery after the backlogs were read.
+ */
+export async function releaseThrough(
+  shard: Shard,
+  release: Release,
+  last: EndpointId | null,
+  limit: number,
+): Promise<Target[]> {
+  const { environment, startedAt, through } = release;
+  const [, rows] = await shard.batch<[never[], ({ id: EndpointId } & Home)[]]>([
+    sql`UPDATE pauses SET released_through = ${last}
+      WHERE environment = ${environment} AND started_at = ${startedAt} AND released_through = ${through}`,
+    sql`SELECT ep.id, t.id AS tenantId, t.shard, t.epoch
+      FROM ${nextWithPending(release, limit)} found CROSS JOIN endpoints ep CROSS JOIN tenants t
+      WHERE ep.id = found.id AND ep.environment = ${environment} AND coalesce(ep.id <= ${last}, true)
+        AND t.id = ep.tenant_id AND t.shard = ${shard.name}`,
+  ]);
+  return rows.map(({ id, ...home }) => ({ id, home }));
+}

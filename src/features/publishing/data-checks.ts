@@ -1,0 +1,30 @@
+import { fieldProblem, fieldsProblem, type Problem, say } from "../../contract/problem.js";
+import type { Runtime } from "../../platform/runtime.js";
+import { mismatchesOf } from "../catalog/enforcement.js";
+import type { ItemProblem } from "./item-problems.js";
+import type { NewEvent } from "./publishing.sql.js";
+
+/* The rules for `data` that can change, and so must not turn the replay of a stored event into an error. */
+
+export interface Rendered {
+  event: NewEvent;
+  /** JSON text. */
+  data: string;
+}
+
+export function refusalOfShape({ event, data }: Rendered): Problem | null {
+  if (event.isBare || !data.trimStart().startsWith("[")) return null;
+  return fieldProblem("invalid_request", "data", say.arrayNeedsNoEnvelope);
+}
+
+async function refusalOfSchema(rt: Runtime, { event, data }: Rendered): Promise<Problem | null> {
+  const mismatches = await mismatchesOf(rt, event.type, data);
+  return mismatches.length > 0 ? fieldsProblem("schema_mismatch", mismatches) : null;
+}
+
+export async function findRefusals(rt: Runtime, items: Rendered[]): Promise<ItemProblem[]> {
+  const refusals = await Promise.all(
+    items.map((item) => refusalOfShape(item) ?? refusalOfSchema(rt, item)),
+  );
+  return refusals.flatMap((refusal, index): ItemProblem[] => (refusal ? [[index, refusal]] : []));
+}

@@ -1,0 +1,226 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
+import type { Target } from "../../contract/shards.js";
+import { causeOf } from "../../lib/log.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { jsonTable, limitTo, type Scope } from "../../platform/d1/db.js";
+import { assertion, isRefused } from "../../platform/d1/guards.js";
+import { homeOf, isWritable } from "../../platform/d1/placement.js";
+import type { TenantRow } from "../../platform/tables/index.js";
+import { NOT_DELETED } from "../../platform/tables/row-states.js";
+import { isWithdrawn } from "../deliveries/states.sql.js";
+import { ENDPOINT_TAKES } from "../endpoints/matching.sql.js";
+
+export interface NewEvent extends Scope {
+  /** The tenant as it was when the body was rendered. */
+  tenant: Pick<TenantRow, "id" | "seq" | "profile" | "policy" | "shard" | "epoch">;
+  /** Set if the tenant was found by a remembered name, which a change after this time may have passed to another. */
+  namedAsOf?: number;
+  id: EventId;
+  /** The id of the request that gave it its own id. Null if Recado made the id. */
+  namedBy: string | null;
+  type: string;
+  reference: string | null;
+  idempotencyKey: string | null;
+  /** The form in which a withdrawn event would hold that key. */
+  hashedKey: string | null;
+  /** What the fingerprint covers beside the data. */
+  terms: string;
+  fingerprint: string | null;
+  createdAt: string;
+  body: string;
+  /** Of the body in UTF-8, exactly. */
+  size: number;
+  channels: string[] | null;
+  isBare: boolean;
+}
+
+export interface NewRows {
+  events: NewEvent[];
+  /** Replays by id whose idempotency key is new, and from now on stands for that event. */
+  extraKeys: NewEvent[];
+}
+
+export interface NewDelivery {
+  id: DeliveryId;
+  eventSeq: number;
+  endpointId: EndpointId;
+  enabled: number;
+}
+
+/** For a delivery of the event `e`. */
+export const NEW_DELIVERY_ID = sql`printf('ent_%012x', e.received_at) || lower(hex(randomblob(10)))`;
+
+const IDENTITY_COLUMNS = {
+  tenant_seq: (event: NewEvent) => event.tenant.seq,
+  profile: (event: NewEvent) => event.tenant.profile,
+  envelope: (event: NewEvent) => event.tenant.policy.envelope ?? null,
+  named_as_of: (event: NewEvent) => event.namedAsOf,
+  tenant_id: (event: NewEvent) => event.tenantId,
+  environment: (event: NewEvent) => event.environment,
+  id: (event: NewEvent) => event.id,
+};
+
+/** The events without their bodies, which are joined into one parameter and cut apart by SQLite. */
+function eventTable(events: NewEvent[]): SQL {
+  let bodyEnd = 0;
+  return jsonTable(events, {
+    ...IDENTITY_COLUMNS,
+    named_by: (event) => event.namedBy,
+    type: (event) => event.type,
+    reference: (event) => event.reference,
+    idempotency_key: (event) => event.idempotencyKey,
+    hashed_key: (event) => event.hashedKey,
+    fingerprint: (event) => event.fingerprint,
+    created_at: (event) => event.createdAt,
+    channels: (event) => event.channels,
+    is_bare: (event) => event.isBare,
+    size: (event) => event.size,
+    body_start: (event) => {
+      bodyEnd += event.size;
+      return bodyEnd - event.size + 1;
+    },
+  });
+}
+
+/** Of the tenant `t` of an event by that alias: it lives here, and is what the body was rendered for. */
+function isAsRendered(shard: Shard, alias: string): SQL {
+  const event = sql.raw(alias);
+  return sql`t.seq = ${event}.tenant_seq AND t.profile = ${event}.profile AND t.status = 'active'
+    AND t.policy ->> 'envelope' IS ${event}.envelope AND ${isWritable(shard, "t")}
+    AND coalesce(t.updated_at <= ${event}.named_as_of, true)`;
+}
+
+/** Of an event by that alias. */
+function isKeyWithdrawn(alias: string): SQL {
+  return sql.raw(`(${alias}.hashed_key IS NOT NULL AND EXISTS (SELECT 1 FROM extra_keys k
+    WHERE k.tenant_id = ${alias}.tenant_id AND k.environment = ${alias}.environment AND k.key = ${alias}.hashed_key))`);
+}
+
+/** Two statements: the events, then one delivery for each endpoint that matches. */
+function insertStatements(shard: Shard, events: NewEvent[], testOf?: EndpointId): [SQL, SQL] {
+  const now = Date.now();
+  const bodies = events.map((event) => event.body).join("");
+  const matches = testOf ? sql`ep.id = ${testOf}` : ENDPOINT_TAKES;
+  return [
+    // If the tenant has changed, tenant_id is null, and if the key is a withdrawn event's, so is
+    // the id. Either rolls the whole batch back.
+    sql`WITH items AS MATERIALIZED ${eventTable(events)}
+      INSERT INTO events (tenant_id, environment, id, named_by, type, reference, idempotency_key,
+        fingerprint, created_at, channels, is_bare, size, body, is_test, received_at)
+      SELECT
+        (SELECT t.id FROM tenants t WHERE ${isAsRendered(shard, "i")}),
+        i.environment, iif(${isKeyWithdrawn("i")}, NULL, i.id), i.named_by, i.type, i.reference, i.idempotency_key, i.fingerprint,
+        i.created_at, i.channels, i.is_bare, i.size,
+        CAST(substr(CAST(${bodies} AS BLOB), i.body_start, i.size) AS TEXT), ${testOf ? 1 : 0},
+        max(${now}, (SELECT coalesce(max(received_at), 0) FROM events
+          WHERE tenant_id = i.tenant_id AND environment = i.environment))
+      FROM items i
+      RETURNING seq`,
+    sql`INSERT INTO deliveries (event_seq, endpoint_id, id, state, next_attempt_at)
+      SELECT e.seq, ep.id, ${NEW_DELIVERY_ID},
+        ${testOf ? "test" : "queued"}, e.received_at
+      FROM (SELECT seq, tenant_id, environment, type, received_at FROM events
+          ORDER BY seq DESC ${limitTo(events.length)}) e
+        CROSS JOIN endpoints ep INDEXED BY endpoints_by_scope
+      WHERE ep.tenant_id = e.tenant_id AND ep.environment = e.environment
+        AND ${NOT_DELETED} AND ${matches}
+      RETURNING id, event_seq AS eventSeq, endpoint_id AS endpointId,
+        (SELECT status = 'enabled' FROM endpoints WHERE endpoints.id = endpoint_id) AS enabled`,
+  ];
+}
+
+function namesTable(events: NewEvent[]): SQL {
+  return jsonTable(events, {
+    ...IDENTITY_COLUMNS,
+    key: (event) => event.idempotencyKey,
+    hashed_key: (event) => event.hashedKey,
+    fingerprint: (event) => event.fingerprint,
+    size: (event) => event.size,
+  });
+}
+
+/**
+ * All or none. Returns each event's deliveries, in the events' order. With `testOf` they are test
+ * events, which go to that endpoint alone.
+ */
+export async function insertEvents(
+  shard: Shard,
+  { events, extraKeys }: NewRows,
+  testOf?: EndpointId,
+): Promise<NewDelivery[][]> {
+  const statements: SQL[] = insertStatements(shard, events, testOf);
+  if (extraKeys.length > 0) {
+    statements.push(assertTenantsAsRendered(shard, extraKeys));
+    // If the event was pruned or withdrawn meanwhile its id is null, which rolls the whole batch back.
+    statements.push(sql`INSERT INTO extra_keys (tenant_id, environment, key, event_id)
+      SELECT n.tenant_id, n.environment, n.key, (SELECT id FROM events
+        WHERE tenant_id = n.tenant_id AND environment = n.environment AND id = n.id
+          AND NOT ${isWithdrawn("events")} AND NOT ${isKeyWithdrawn("n")})
+      FROM ${namesTable(extraKeys)} n`);
+  }
+  const [inserted, deliveries] = await shard.batch<[{ seq: number }[], NewDelivery[]]>(statements);
+  const byEvent = Map.groupBy(deliveries, (delivery) => delivery.eventSeq);
+  return inserted.sort((a, b) => a.seq - b.seq).map(({ seq }) => byEvent.get(seq) ?? []);
+}
+
+function assertTenantsAsRendered(shard: Shard, events: NewEvent[]): SQL {
+  const isAnyStale = sql`EXISTS (SELECT 1 FROM ${namesTable(events)} n
+    WHERE NOT EXISTS (SELECT 1 FROM tenants t WHERE ${isAsRendered(shard, "n")}))`;
+  return assertion(sql`NOT ${isAnyStale}`, "not_home");
+}
+
+/** Whether a query failed because a tenant was deleted, moved or given another body format meanwhile. */
+export function isStaleTenantError(error: unknown): boolean {
+  return (
+    isRefused(error, "not_home") ||
+    causeOf(error).includes("NOT NULL constraint failed: events.tenant_id")
+  );
+}
+
+/** The enabled endpoints that `insertEvents` made deliveries for. */
+export function targetsOf(events: NewEvent[], created: NewDelivery[][]): Target[] {
+  return events.flatMap(({ tenant }, index) => {
+    const home = homeOf(tenant);
+    return (created[index] ?? [])
+      .filter((one) => one.enabled)
+      .map((one) => ({ id: one.endpointId, home }));
+  });
+}
+
+export type Identity = Scope &
+  Pick<NewEvent, "id" | "namedBy" | "type" | "idempotencyKey" | "fingerprint" | "createdAt"> & {
+    isWithdrawn?: number;
+    /** A stored event's is read only if an item may spell the same data otherwise. */
+    body: string | null;
+  };
+
+export type StoredEvent = Identity & { endpointIds: EndpointId[] };
+
+/** An escape such as \u0041 takes six times the bytes of its character. */
+const MOST_INFLATION = 6;
+
+/** The stored events that share an id or a key with any of `events`, once for each such name. */
+export async function findDuplicates(shard: Shard, events: NewEvent[]): Promise<StoredEvent[]> {
+  const isOwn = (table: string): SQL =>
+    sql.raw(`${table}.tenant_id = n.tenant_id AND ${table}.environment = n.environment`);
+  const mayBeRespelled = sql`e.fingerprint != n.fingerprint AND e.size <= ${MOST_INFLATION} * n.size`;
+  const [, rows] = await shard.batch<[never[], (Identity & { endpointIds: string })[]]>([
+    assertTenantsAsRendered(shard, events),
+    sql`
+    WITH names AS MATERIALIZED ${namesTable(events)},
+    found(seq, key, needs_body) AS (
+      SELECT e.seq, e.idempotency_key, ${mayBeRespelled} FROM names n CROSS JOIN events e
+        WHERE ${isOwn("e")} AND e.id = n.id
+      UNION SELECT e.seq, n.key, ${mayBeRespelled} FROM names n CROSS JOIN events e
+        WHERE ${isOwn("e")} AND e.idempotency_key = n.key
+      UNION SELECT e.seq, n.key, ${mayBeRespelled} FROM names n CROSS JOIN extra_keys k CROSS JOIN events e
+        WHERE ${isOwn("k")} AND k.key IN (n.key, n.hashed_key) AND ${isOwn("e")} AND e.id = k.event_id)
+    SELECT tenant_id AS tenantId, environment, id, named_by AS namedBy, type,
+      found.key AS idempotencyKey, fingerprint, created_at AS createdAt, ${isWithdrawn("e")} AS isWithdrawn,
+      iif(e.seq IN (SELECT seq FROM found WHERE needs_body), e.body, NULL) AS body,
+      (SELECT json_group_array(endpoint_id) FROM deliveries WHERE event_seq = e.seq) AS endpointIds
+    FROM found CROSS JOIN events e WHERE e.seq = found.seq`,
+  ]);
+  return rows.map((row) => ({ ...row, endpointIds: JSON.parse(row.endpointIds) }));
+}

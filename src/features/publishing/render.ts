@@ -1,0 +1,68 @@
+import type { EventInput } from "../../contract/events.js";
+import type { EventId } from "../../contract/ids.js";
+import { MAX_DATA_BYTES } from "../../contract/limits.js";
+import { fieldProblem, say } from "../../contract/problem.js";
+import { sha256Hex, utf8 } from "../../lib/bytes.js";
+import type { Account } from "../../platform/runtime.js";
+import { rulesOf } from "../../profiles/index.js";
+import { hashOfKey } from "../idempotency/event-keys.sql.js";
+import type { NewEvent } from "./publishing.sql.js";
+
+/** An event to publish, whose `data` is JSON text as it is to be sent. */
+export interface Draft extends Omit<EventInput, "data"> {
+  data: string;
+  idempotency_key?: string | null;
+  /** Part of what its idempotency key stands for, when a whole batch shares the key. */
+  batchSize?: number;
+}
+
+/** What marks an event as made by one call, however often that call has to try. */
+export interface Origin {
+  requestId: string;
+  /** Used unless the draft has an id of its own. */
+  generatedId: EventId;
+}
+
+export function fingerprintOf(terms: string, data: string): Promise<string> {
+  return sha256Hex(terms + data);
+}
+
+/** Writes a draft's body in its tenant's profile. */
+export async function render(account: Account, draft: Draft, origin: Origin): Promise<NewEvent> {
+  const { tenant, tenantId, environment } = account;
+  const { type, data, reference = null, idempotency_key: idempotencyKey = null } = draft;
+  const dataBytes = utf8(data).length;
+  if (dataBytes > MAX_DATA_BYTES) {
+    throw fieldProblem("payload_too_large", "data", say.dataTooLarge(dataBytes, MAX_DATA_BYTES));
+  }
+  const { profile, policy } = rulesOf(tenant);
+  const channels = draft.channels?.length ? [...new Set(draft.channels)].sort() : null;
+  const id =
+    draft.id ?? (origin.generatedId.replace(/^evt/, profile.eventIdPrefix ?? "evt") as EventId);
+  const ownTime = draft.created_at ? Date.parse(draft.created_at) : null;
+  const createdAt = profile.formatTime(ownTime ?? Date.now());
+  const body = profile.render({ id, type, createdAt, environment, data });
+  // An event with its own id is the same event in a batch of any size.
+  const batchSize = draft.id ? undefined : draft.batchSize;
+  // An event without channels keeps the fingerprint that format 1 stored for it.
+  const terms = JSON.stringify([type, ownTime, reference, batchSize, ...(channels ?? [])]);
+  return {
+    tenant,
+    tenantId,
+    environment,
+    id,
+    namedBy: draft.id ? origin.requestId : null,
+    idempotencyKey,
+    hashedKey: idempotencyKey ? await hashOfKey(account, idempotencyKey) : null,
+    terms,
+    fingerprint: draft.id || idempotencyKey ? await fingerprintOf(terms, data) : null,
+    type,
+    reference,
+    createdAt,
+    body,
+    channels,
+    isBare: policy.envelope === "none",
+    // The envelope is ASCII.
+    size: dataBytes + body.length - data.length,
+  };
+}

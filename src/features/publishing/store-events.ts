@@ -1,0 +1,121 @@
+import type { Published } from "../../contract/events.js";
+import { Problem, say } from "../../contract/problem.js";
+import type { Target } from "../../contract/shards.js";
+import { statusAt } from "../../platform/d1/capacity.js";
+import { openShard, type Shard } from "../../platform/d1/databases.js";
+import { isConstraintError } from "../../platform/d1/db.js";
+import { homeOf } from "../../platform/d1/placement.js";
+import type { Runtime } from "../../platform/runtime.js";
+import { wakeEndpoints } from "../../platform/waking.js";
+import { commit } from "./group-commit.js";
+import { type ItemProblem, throwProblems } from "./item-problems.js";
+import {
+  findDuplicates,
+  type Identity,
+  isStaleTenantError,
+  type NewEvent,
+  type StoredEvent,
+} from "./publishing.sql.js";
+import { type Sorted, sortOutReplays } from "./replays.js";
+
+/** Each further try means that another publish took one of these ids or keys meanwhile. */
+const MAX_TRIES = 6;
+
+const inShard = (shard: Shard, events: NewEvent[]): NewEvent[] =>
+  events.filter((event) => event.tenant.shard === shard.name);
+
+function isFull(rt: Runtime, shard: Shard): boolean {
+  return statusAt(rt.env, shard.sizeBytes) === "full";
+}
+
+/** The publish that stored these may have ended before it woke anyone. */
+function wakeAgain(rt: Runtime, items: NewEvent[], stored: StoredEvent[]): void {
+  const targets = stored.flatMap(({ tenantId, endpointIds }): Target[] => {
+    const tenant = items.find((item) => item.tenantId === tenantId)?.tenant;
+    return tenant ? endpointIds.map((id) => ({ id, home: homeOf(tenant) })) : [];
+  });
+  if (targets.length > 0) rt.defer(wakeEndpoints(rt, targets));
+}
+
+/** One transaction in each shard. Returns how many deliveries each new event has. */
+async function commitAll(
+  rt: Runtime,
+  shards: Shard[],
+  sorted: Sorted,
+  onStored: (event: NewEvent) => void,
+): Promise<[Identity, number][]> {
+  const full = shards.find(
+    (shard) => isFull(rt, shard) && inShard(shard, sorted.events).length > 0,
+  );
+  if (full) {
+    throw new Problem("storage_full", say.shardFull(full.name));
+  }
+  const results = await Promise.allSettled(
+    shards.map(async (shard) => {
+      const events = inShard(shard, sorted.events);
+      const created = await commit(rt, shard, {
+        events,
+        extraKeys: inShard(shard, sorted.extraKeys),
+      });
+      events.forEach(onStored);
+      return events.map((event, index): [Identity, number] => [event, created[index]?.length ?? 0]);
+    }),
+  );
+  return results.flatMap((result) => {
+    if (result.status === "rejected") throw result.reason;
+    return result.value;
+  });
+}
+
+export interface StoreOptions {
+  inBatch: boolean;
+  /** The items that may be replays, but can't be stored as new events. */
+  refusals: ItemProblem[];
+  onStored(index: number, event: NewEvent): void;
+}
+
+/**
+ * Stores events and their deliveries. Safe to repeat. The usual case is one round trip: a replay
+ * shows as a broken constraint, and only then are the stored events read.
+ */
+export async function storeEvents(
+  rt: Runtime,
+  items: NewEvent[],
+  { inBatch, refusals, onStored }: StoreOptions,
+): Promise<Published[]> {
+  const names = [...new Set(items.map((item) => item.tenant.shard))];
+  const shards = await Promise.all(names.map((name) => openShard(rt.env, name)));
+  const readStored = async (): Promise<StoredEvent[]> =>
+    (await Promise.all(shards.map((shard) => findDuplicates(shard, inShard(shard, items))))).flat();
+
+  // Shards share no transaction, so a batch over several is checked whole before any is written.
+  // A full shard still answers a replay, and the read measures it anew.
+  const checksFirst =
+    shards.length > 1 || refusals.length > 0 || shards.some((shard) => isFull(rt, shard));
+  let stored = checksFirst ? await readStored() : [];
+  for (let tries = 1; ; tries++) {
+    const sorted = await sortOutReplays(items, stored, inBatch);
+    throwProblems(
+      refusals.filter(([index]) => sorted.events.includes(items[index] as NewEvent)),
+      inBatch,
+    );
+    try {
+      const deliveries = new Map<Identity, number>([
+        ...stored.map((event) => [event, event.endpointIds.length] as const),
+        ...(await commitAll(rt, shards, sorted, (event) => onStored(items.indexOf(event), event))),
+      ]);
+      wakeAgain(rt, items, stored);
+      return sorted.answers.map(({ event, replayed }) => ({
+        id: event.id,
+        type: event.type,
+        created_at: event.createdAt,
+        deliveries: deliveries.get(event) ?? 0,
+        replayed,
+      }));
+    } catch (error) {
+      if (!isConstraintError(error) || isStaleTenantError(error) || tries === MAX_TRIES)
+        throw error;
+      stored = await readStored();
+    }
+  }
+}

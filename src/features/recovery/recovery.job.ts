@@ -1,0 +1,41 @@
+import { homeOf } from "../../platform/d1/placement.js";
+import { wakeDispatchers } from "../../platform/dispatchers.js";
+import { restAfterReleasing } from "../deliveries/pace.js";
+import type { Progress, Work } from "../jobs/tenant-by-tenant.js";
+import {
+  findDisabledForFailing,
+  findMissed,
+  queueMissed,
+  type RecoveryPlan,
+  requeueStep,
+} from "./recovery.sql.js";
+
+/** Queues some of an account's deliveries again, and after those some that it missed. */
+export async function recoverStep({
+  env,
+  left,
+  shard,
+  tenant,
+  scope,
+  plan,
+  after,
+}: Work<RecoveryPlan>): Promise<Progress> {
+  const toEnable = plan.enabledBy ? await findDisabledForFailing(shard, scope) : [];
+  const { done, hasMore, endpointIds, toSend } = await requeueStep(shard, scope, plan, toEnable);
+  let progress: Progress = { done, after, status: hasMore ? "more" : "finished" };
+  if (plan.missing && !hasMore) {
+    const { ids, next } = await findMissed(shard, scope, plan, after);
+    progress = {
+      done: await queueMissed(shard, scope, plan, ids),
+      after: next,
+      status: next ? "more" : "finished",
+    };
+  }
+  if (progress.done === 0 && !hasMore && toEnable.length === 0) return progress;
+  await wakeDispatchers(
+    env,
+    endpointIds.map((id) => ({ id, home: homeOf(tenant) })),
+    { left },
+  );
+  return { ...progress, rest: restAfterReleasing(toSend) };
+}

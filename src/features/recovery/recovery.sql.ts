@@ -1,0 +1,261 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { EndpointId, EventId } from "../../contract/ids.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import {
+  type AnyScope,
+  andIf,
+  inScope,
+  jsonEach,
+  oneOf,
+  type Scope,
+} from "../../platform/d1/db.js";
+import { type SeqRange, seqRange } from "../../platform/d1/seq-range.js";
+import type { DeliveryState } from "../../platform/tables/index.js";
+import { NOT_DELETED } from "../../platform/tables/row-states.js";
+import { insertEntry, type NewEntry } from "../audit/audit.sql.js";
+import { bulkStep, startBulkChange } from "../deliveries/bulk-changes.sql.js";
+import { countIn, isWithdrawn, PENDING_STATES } from "../deliveries/states.sql.js";
+import { HAS_ARRIVED } from "../deliveries/traits.sql.js";
+import { enableStatements, HELD_STATES } from "../endpoints/endpoints.sql.js";
+import { ENDPOINT_TAKES } from "../endpoints/matching.sql.js";
+import {
+  eventSource,
+  lanePerTenant,
+  ROWS_PER_STEP,
+  restOfPeriod,
+  type Source,
+  scopeOfLane,
+} from "../jobs/counting.sql.js";
+import {
+  EVENTS_PER_STEP,
+  type EventPage,
+  type EventPlace,
+  readEventPage,
+} from "../jobs/event-pages.sql.js";
+import {
+  type Audience,
+  addToTally,
+  hasTally,
+  type JobScope,
+  tallyOf,
+} from "../jobs/job-counts.sql.js";
+import { NEW_DELIVERY_ID } from "../publishing/publishing.sql.js";
+
+export interface RecoveryPlan {
+  from: number;
+  to: number;
+  /** `retry` goes first, since the others become that, and would be counted twice. */
+  states: DeliveryState[];
+  /** Without it, every endpoint of the account. */
+  endpointId?: EndpointId;
+  /** Also makes the deliveries that the endpoint never had. */
+  missing?: boolean;
+  /** Leaves out the deliveries that have arrived, and of which only a resend failed. */
+  skipsArrived?: boolean;
+  /** Who enables the endpoints that were disabled for failing, if they are to be. */
+  enabledBy?: Pick<NewEntry, "actor" | "requestId">;
+}
+
+/** Of `events e`: the endpoint takes it now, and has no delivery of it. */
+function isMissedBy(endpointId: EndpointId | undefined): SQL {
+  return sql`NOT e.is_test AND NOT ${isWithdrawn("e")}
+    AND EXISTS (SELECT 1 FROM endpoints ep WHERE ep.id = ${endpointId} AND ${NOT_DELETED} AND ${ENDPOINT_TAKES})
+    AND NOT EXISTS (SELECT 1 FROM deliveries WHERE event_seq = e.seq AND endpoint_id = ${endpointId})`;
+}
+
+const IS_DISABLED_FOR_FAILING = sql`status = 'disabled' AND disabled_reason = 'failing'`;
+
+/** The deliveries in these states, of the endpoints `ep` that meet `chosen`. */
+function deliverySource(
+  { environment }: Audience,
+  chosen: SQL,
+  states: DeliveryState[],
+  { first, last }: SeqRange,
+  matches: SQL,
+): Source {
+  return {
+    lanes: (tenants) => sql`SELECT ep.tenant_id, ep.id AS endpoint_id, states.value AS state
+      FROM ${tenants} t CROSS JOIN endpoints ep CROSS JOIN ${jsonEach(states)} states
+      WHERE ep.tenant_id = t.id AND ep.environment = ${environment} AND ${chosen}`,
+    rows: sql`SELECT d.event_seq AS seq, 0 AS time, (${matches}) AS matches
+      FROM deliveries d INDEXED BY deliveries_by_state
+      WHERE d.state = lane.state AND d.endpoint_id = lane.endpoint_id
+        AND d.event_seq BETWEEN max(${first}, lane.seq + 1) AND ${last}
+      ORDER BY d.event_seq`,
+    rowsPerStep: ROWS_PER_STEP,
+  };
+}
+
+/** Of the delivery `d`. */
+function isSkipped({ skipsArrived }: RecoveryPlan): SQL {
+  return skipsArrived ? HAS_ARRIVED : sql`false`;
+}
+
+/** Of the held delivery `d`: the recovery would not have queued it, and only enabling lets it go. */
+function isOnlyReleased(scope: AnyScope, plan: RecoveryPlan): SQL {
+  const { first, last } = seqRange(scope, plan);
+  return sql`NOT (+d.state IN ${oneOf(plan.states)} AND +d.event_seq BETWEEN ${first} AND ${last}
+    AND NOT ${isSkipped(plan)})`;
+}
+
+/** All that a recovery would send, to be counted. No delivery is in two of these. */
+export function rowsToRecover(
+  audience: Audience,
+  plan: RecoveryPlan,
+  isFiltered = false,
+): Source[] {
+  const scope = scopeOfLane(audience);
+  const chosen = sql`${NOT_DELETED} ${andIf(plan.endpointId, sql`ep.id = ${plan.endpointId}`)}`;
+  const mayBeResent = sql`SELECT NOT e.is_test AND NOT ${isWithdrawn("e")} AND NOT ${isSkipped(plan)}
+    FROM events e WHERE e.seq = d.event_seq`;
+  const sources = [
+    deliverySource(audience, chosen, plan.states, seqRange(scope, plan), mayBeResent),
+  ];
+  if (plan.enabledBy) {
+    const isReleased = isOnlyReleased(scope, plan);
+    sources.push(
+      deliverySource(
+        audience,
+        IS_DISABLED_FOR_FAILING,
+        HELD_STATES,
+        seqRange(scope, {}),
+        isReleased,
+      ),
+    );
+  }
+  if (plan.missing) {
+    // A filter reads each event's body once for each of its paths.
+    const rowsPerStep = isFiltered ? EVENTS_PER_STEP : ROWS_PER_STEP;
+    sources.push(
+      eventSource(
+        audience,
+        "events_by_time",
+        restOfPeriod(plan),
+        isMissedBy(plan.endpointId),
+        rowsPerStep,
+      ),
+    );
+  }
+  return sources;
+}
+
+/** The endpoints that a recovery would enable, to be counted. */
+export function endpointsToEnable({ environment }: Audience): Source {
+  return {
+    lanes: lanePerTenant,
+    rows: sql`SELECT seq, 0 AS time, true AS matches FROM endpoints
+      WHERE tenant_id = lane.tenant_id AND environment = ${environment} AND ${IS_DISABLED_FOR_FAILING}
+        AND +seq > lane.seq ORDER BY +seq`,
+    rowsPerStep: ROWS_PER_STEP,
+  };
+}
+
+export async function findDisabledForFailing(shard: Shard, scope: Scope): Promise<EndpointId[]> {
+  const rows = await shard.all<{ id: EndpointId }>(sql`SELECT id FROM endpoints
+    WHERE ${inScope(scope)} AND ${IS_DISABLED_FOR_FAILING}`);
+  return rows.map(({ id }) => id);
+}
+
+function enableForRecovery(
+  shard: Shard,
+  scope: JobScope,
+  ids: EndpointId[],
+  by: RecoveryPlan["enabledBy"],
+): SQL[] {
+  if (!by || ids.length === 0) return [];
+  const target = sql`id IN ${oneOf(ids)} AND status = 'disabled' AND NOT ${hasTally(scope)}`;
+  const { tenantId, environment } = scope;
+  const entry = { ...by, tenantId, environment, action: "endpoint.enabled", changes: {} } as const;
+  return [
+    ...ids.map((id) =>
+      insertEntry(
+        shard,
+        { ...entry, targetId: id },
+        sql`EXISTS (SELECT 1 FROM endpoints WHERE id = ${id} AND ${target})`,
+      ),
+    ),
+    ...enableStatements(shard, target, "send"),
+  ];
+}
+
+/** Counting stops here for each endpoint, since this many already earn a recovery's longest rest. */
+const COUNT_UP_TO = 2000;
+
+export interface RequeueProgress {
+  done: number;
+  /** Whether the job has bulk changes left for this account. */
+  hasMore: boolean;
+  /** The endpoints that it is about. */
+  endpointIds: EndpointId[];
+  /** What the enabled ones among them have pending, which includes a backlog that enabling let go. */
+  toSend: number;
+}
+
+/** Starts the job's bulk changes for an account, once, and takes a step for each state. Dispatchers take steps too. */
+export async function requeueStep(
+  shard: Shard,
+  scope: JobScope,
+  plan: RecoveryPlan,
+  disabled: EndpointId[],
+): Promise<RequeueProgress> {
+  const chosen = sql`${inScope(scope)} AND ${NOT_DELETED} ${andIf(plan.endpointId, sql`id = ${plan.endpointId}`)}`;
+  const unfinished = sql`(SELECT b.endpoint_id FROM endpoints ep CROSS JOIN bulk_changes b
+    WHERE ${inScope(scope)} AND b.endpoint_id = ep.id AND b.job_id = ${scope.jobId} ORDER BY b.seq LIMIT 1)`;
+  const released = sql`iif(${hasTally(scope)}, 0, (SELECT count(*) FROM deliveries d INDEXED BY deliveries_by_state
+    WHERE d.state IN ${oneOf(HELD_STATES)} AND d.endpoint_id IN ${oneOf(disabled)} AND ${isOnlyReleased(scope, plan)}))`;
+  const results = await shard.batch([
+    startBulkChange(
+      sql`${chosen} AND NOT ${hasTally(scope)}`,
+      "requeue",
+      plan.states,
+      seqRange(scope, plan),
+      { jobId: scope.jobId, skipsArrived: plan.skipsArrived },
+    ),
+    ...enableForRecovery(shard, scope, disabled, plan.enabledBy),
+    addToTally(scope, released),
+    ...plan.states.flatMap(() => bulkStep(unfinished)),
+    sql`SELECT ${tallyOf(scope)} AS done, ${unfinished} AS unfinished,
+      (SELECT json_group_array(id) FROM endpoints WHERE ${chosen}) AS endpointIds,
+      (SELECT total(${countIn(PENDING_STATES, sql`ep.id`, COUNT_UP_TO)}) FROM endpoints ep
+        WHERE ${chosen} AND status = 'enabled') AS toSend`,
+  ]);
+  const row = results.at(-1)?.[0] as {
+    done: number;
+    unfinished: string | null;
+    endpointIds: string;
+    toSend: number;
+  };
+  return {
+    done: row.done,
+    hasMore: row.unfinished !== null,
+    endpointIds: JSON.parse(row.endpointIds),
+    toSend: row.toSend,
+  };
+}
+
+export function findMissed(
+  shard: Shard,
+  scope: Scope,
+  plan: RecoveryPlan,
+  after: EventPlace | null,
+): Promise<EventPage> {
+  return readEventPage(shard, scope, plan, after, isMissedBy(plan.endpointId));
+}
+
+/** Returns the job's count for this tenant so far. */
+export async function queueMissed(
+  shard: Shard,
+  scope: JobScope,
+  { endpointId }: RecoveryPlan,
+  ids: EventId[],
+): Promise<number> {
+  const missed = sql`events e WHERE ${inScope(scope, "e")} AND e.id IN ${oneOf(ids)} AND ${isMissedBy(endpointId)}`;
+  const [, , [tally]] = await shard.batch<[never[], never[], [{ done: number }]]>([
+    addToTally(scope, sql`(SELECT count(*) FROM ${missed})`),
+    sql`INSERT INTO deliveries (event_seq, endpoint_id, id, state, next_attempt_at, recovery_ids)
+      SELECT e.seq, ${endpointId}, ${NEW_DELIVERY_ID}, 'queued', ${Date.now()}, json_array(${scope.jobId})
+      FROM ${missed}`,
+    sql`SELECT ${tallyOf(scope)} AS done`,
+  ]);
+  return tally.done;
+}

@@ -1,0 +1,161 @@
+import { and, eq, lte, type SQL, sql } from "drizzle-orm";
+import { DAY, HOUR } from "../../lib/time.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { inScope, jsonTable, oneOf, type Scope } from "../../platform/d1/db.js";
+import { assertion } from "../../platform/d1/guards.js";
+import { isBeingCopied, isWritable, isWritableIn } from "../../platform/d1/placement.js";
+import { retention, type TenantRow, tenants } from "../../platform/tables/index.js";
+import { deleteUnusedPastUrls } from "../deliveries/past-urls.sql.js";
+import { CANCEL, IN_ANY_STATE, IS_PENDING } from "../deliveries/states.sql.js";
+import { isHeldByPause, pausedMsSince } from "../pausing/pauses.sql.js";
+
+export interface DueScope extends Scope {
+  scanSeq: number;
+  scanTime: number;
+  rewoundAt: number;
+  tenant: Pick<TenantRow, "profile" | "policy" | "epoch">;
+}
+
+export async function findDueScopes(shard: Shard, limit: number): Promise<DueScope[]> {
+  const { tenantId, environment, scanSeq, scanTime, rewoundAt } = retention;
+  const now = Date.now();
+  const tenant = { profile: tenants.profile, policy: tenants.policy, epoch: tenants.epoch };
+  const scopes = await shard.orm
+    .select({ tenantId, environment, scanSeq, scanTime, rewoundAt, tenant })
+    .from(retention)
+    .crossJoin(tenants)
+    .where(
+      and(
+        lte(retention.dueAt, now),
+        eq(tenants.id, tenantId),
+        isWritable(shard, "tenants"),
+        sql`NOT ${isBeingCopied(sql`tenants.id`)}`,
+      ),
+    )
+    .orderBy(retention.dueAt)
+    .limit(limit);
+  const rewound = { scanSeq: 0, scanTime: 0, rewoundAt: now };
+  return scopes.map((scope) => (scope.rewoundAt > now - DAY ? scope : { ...scope, ...rewound }));
+}
+
+export interface ExpiredEvent {
+  seq: number;
+  id: string;
+  isTest: number;
+  receivedAt: number;
+  deliveries: number;
+  isPending: number;
+}
+
+/** One scope's pass over the events that are older than `period`. */
+export interface Pass {
+  scope: DueScope;
+  period: number;
+}
+
+const HAS_PENDING = sql`EXISTS (
+  SELECT 1 FROM deliveries WHERE event_seq = events.seq AND +${IS_PENDING})`;
+
+/** The next expired events of each pass. */
+export function findExpired(
+  shard: Shard,
+  passes: Pass[],
+  limit: number,
+): Promise<ExpiredEvent[][]> {
+  const now = Date.now();
+  return shard.batch<ExpiredEvent[][]>(
+    passes.map(
+      ({ scope, period }) => sql`
+        SELECT seq, id, is_test AS isTest, received_at AS receivedAt, ${HAS_PENDING} AS isPending,
+          (SELECT count(*) FROM deliveries WHERE event_seq = seq) AS deliveries
+        FROM events INDEXED BY events_by_time
+        WHERE ${inScope(scope)} AND received_at >= ${scope.scanTime} AND +seq > ${scope.scanSeq}
+          AND received_at < ${now - period}
+        ORDER BY received_at, seq LIMIT ${limit}`,
+    ),
+  );
+}
+
+/** Fails a step if a tenant has moved, or begun to be copied, since its events were read. */
+export function assertPrunable(shard: Shard, passes: Pass[]): SQL {
+  const read = jsonTable(passes, {
+    id: ({ scope }) => scope.tenantId,
+    epoch: ({ scope }) => scope.tenant.epoch,
+  });
+  const isPrunable = sql`${isWritableIn(shard, sql`was.id`, sql`was.epoch`)} AND NOT ${isBeingCopied(sql`was.id`)}`;
+  return assertion(
+    sql`NOT EXISTS (SELECT 1 FROM ${read} was WHERE NOT (${isPrunable}))`,
+    "not_home",
+  );
+}
+
+const seqsOf = (events: ExpiredEvent[]): SQL => oneOf(events.map((event) => event.seq));
+
+/** Deletes those of `events` that nothing holds. It needs no new page, so it works in a full database. */
+export function deleteExpired(events: ExpiredEvent[]): SQL[] {
+  const ended = seqsOf(events.filter((event) => !event.isPending));
+  return [
+    sql`DELETE FROM events
+      WHERE seq IN ${ended} AND coalesce(keep_until, 0) <= ${Date.now()} AND NOT ${HAS_PENDING}`,
+    sql`DELETE FROM deliveries WHERE event_seq IN ${ended}
+      AND NOT EXISTS (SELECT 1 FROM events WHERE seq = event_seq)`,
+  ];
+}
+
+/** After `deleteExpired`: notes the newest event that went, cancels the oldest, and moves the pass on. */
+export function advancePass({ scope, period }: Pass, events: ExpiredEvent[]): SQL[] {
+  const last = events.at(-1);
+  const now = Date.now();
+  const place = sql`UPDATE retention SET scan_seq = ${last?.seq ?? scope.scanSeq},
+      scan_time = ${last?.receivedAt ?? scope.scanTime}, rewound_at = ${scope.rewoundAt}, due_at = ${now}
+    WHERE ${inScope(scope)}`;
+  if (!last) return [place];
+
+  const polled = jsonTable(
+    events.filter((event) => !event.isPending && !event.isTest),
+    {
+      seq: (event) => event.seq,
+      id: (event) => event.id,
+      received_at: (event) => event.receivedAt,
+    },
+  );
+  const giveUpBefore = now - 2 * period;
+  const overdue = seqsOf(
+    events.filter((event) => event.isPending && event.receivedAt < giveUpBefore),
+  );
+  // Time spent paused doesn't count.
+  const abandoned = sql`(SELECT seq FROM events old WHERE seq IN ${overdue} AND NOT ${isHeldByPause(scope)}
+    AND received_at + ${pausedMsSince(scope.environment, sql`old.received_at`)} < ${giveUpBefore})`;
+  return [
+    sql`UPDATE retention SET pruned_seq = gone.seq, pruned_time = gone.received_at, pruned_id = gone.id
+      FROM (SELECT * FROM ${polled} e WHERE NOT EXISTS (SELECT 1 FROM events WHERE events.seq = e.seq)
+        ORDER BY e.seq DESC LIMIT 1) gone
+      WHERE ${inScope(scope)} AND gone.seq > pruned_seq`,
+    sql`UPDATE events SET keep_until = ${now + DAY} WHERE seq IN ${abandoned} AND ${HAS_PENDING}`,
+    sql`UPDATE deliveries SET ${CANCEL} WHERE event_seq IN ${abandoned} AND +${IS_PENDING}`,
+    place,
+  ];
+}
+
+/** Ends a pass: drops old stats and spent endpoints, and sets when the next pass can find work. */
+export function endPassStatements({ scope, period }: Pass): SQL[] {
+  const now = Date.now();
+  const spent = sql`SELECT id FROM endpoints WHERE ${inScope(scope)} AND status = 'deleted'
+    AND NOT EXISTS (SELECT 1 FROM deliveries INDEXED BY deliveries_by_state
+      WHERE ${IN_ANY_STATE} AND endpoint_id = endpoints.id)`;
+  return [
+    sql`DELETE FROM attempt_stats WHERE hour < ${now - period - HOUR}
+      AND endpoint_id IN (SELECT id FROM endpoints WHERE ${inScope(scope)})`,
+    sql`DELETE FROM attempt_stats WHERE endpoint_id IN (${spent})`,
+    deleteUnusedPastUrls(scope),
+    sql`DELETE FROM past_urls WHERE endpoint_id IN (${spent})`,
+    sql`DELETE FROM bulk_changes WHERE endpoint_id IN (${spent})`,
+    // An import may name an id of Svix's again, and must not bring the endpoint back.
+    sql`INSERT OR IGNORE INTO deleted_endpoint_ids (id, tenant_id)
+      SELECT id, ${scope.tenantId} FROM (${spent}) WHERE id GLOB 'ep_*'`,
+    sql`DELETE FROM endpoints WHERE id IN (${spent})`,
+    sql`UPDATE retention SET due_at = max(${now + HOUR}, ${period}
+        + (SELECT coalesce(min(received_at), ${now}) FROM events WHERE ${inScope(scope)}))
+      WHERE ${inScope(scope)}`,
+  ];
+}

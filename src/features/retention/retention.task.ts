@@ -1,0 +1,55 @@
+import type { SQL } from "drizzle-orm";
+import { DAY } from "../../lib/time.js";
+import { isRefused } from "../../platform/d1/guards.js";
+import { AT_ONCE, type Task } from "../../platform/task.js";
+import { rulesOf } from "../../profiles/index.js";
+import {
+  advancePass,
+  assertPrunable,
+  deleteExpired,
+  type ExpiredEvent,
+  endPassStatements,
+  findDueScopes,
+  findExpired,
+} from "./retention.sql.js";
+
+const SCOPES_PER_STEP = 20;
+/** Events and deliveries together, shared among the step's scopes. */
+const ROWS_PER_STEP = 3000;
+
+/** The first events that fit in `rows` with their deliveries, and one at least. */
+function fitting(events: ExpiredEvent[], rows: number): ExpiredEvent[] {
+  let used = 0;
+  return events.filter((event, index) => {
+    used += 1 + event.deliveries;
+    return index === 0 || used <= rows;
+  });
+}
+
+/** Removes what retention no longer keeps. A scope with more to prune goes to the back of the line. */
+export const prune: Task = {
+  cost: { queries: 3, wakes: 0 },
+  async step({ shard }) {
+    const scopes = await findDueScopes(shard, SCOPES_PER_STEP);
+    if (scopes.length === 0) return null;
+    const passes = scopes.map((scope) => ({
+      scope,
+      period: rulesOf(scope.tenant).policy.retention_days * DAY,
+    }));
+    const share = Math.floor(ROWS_PER_STEP / passes.length);
+    const expired = await findExpired(shard, passes, share);
+    const taken = expired.map((found) => fitting(found, share));
+    const afterDeleting = passes.flatMap((pass, index): SQL[] => {
+      const [found = [], events = []] = [expired[index], taken[index]];
+      const isLast = events.length === found.length && found.length < share;
+      return [...advancePass(pass, events), ...(isLast ? endPassStatements(pass) : [])];
+    });
+    await shard
+      .batch([assertPrunable(shard, passes), ...deleteExpired(taken.flat()), ...afterDeleting])
+      .catch((error) => {
+        // The next step passes over that tenant.
+        if (!isRefused(error, "not_home")) throw error;
+      });
+    return AT_ONCE;
+  },
+};

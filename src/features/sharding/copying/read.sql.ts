@@ -1,0 +1,255 @@
+import { type SQL, sql } from "drizzle-orm";
+import { z } from "zod";
+import type { TenantId } from "../../../contract/ids.js";
+import type { Shard } from "../../../platform/d1/databases.js";
+import { distinctValues, limitTo } from "../../../platform/d1/db.js";
+import { assertion } from "../../../platform/d1/guards.js";
+import { isBeingCopied, livesIn } from "../../../platform/d1/placement.js";
+import {
+  HISTORY_NAMES,
+  HISTORY_TABLES,
+  type HistoryName,
+  type HistoryTable,
+  ownersOf,
+  quoted,
+  type Row,
+  type Rows,
+} from "./tables.js";
+
+/*
+ * Reads a tenant while it works on. First every table is scanned. Then the rows that the change log
+ * names are read again, until one transaction reaches the log's end. All the pages together, taken
+ * in order, are then the tenant exactly as it was in that transaction.
+ */
+
+export const PAGE_ROWS = 500;
+/** A page ends with the row that takes it past this. */
+export const PAGE_BYTES = 512 * 1024;
+
+/** A move or a backup that is reading a tenant. While one exists, its changes are logged. */
+export interface Copy {
+  id: string;
+  tenantId: TenantId;
+}
+
+export const CopyCursor = z.object({
+  /** An index into `SCANS`. Past the last, the change log is being read. */
+  scan: z.number().int().min(0),
+  /** The last row that the scan has read. */
+  after: z.array(z.union([z.string(), z.number()])).nullable(),
+  /** The last entry of the change log that has been read. */
+  change: z.number().int(),
+});
+export type CopyCursor = z.infer<typeof CopyCursor>;
+
+export const COPY_START: CopyCursor = { scan: 0, after: null, change: 0 };
+
+export interface CopyPage {
+  rows: Rows;
+  /** The identities of rows that earlier pages may have had, and that are gone. */
+  deleted?: Rows;
+  next: CopyCursor;
+  /** The tenant's row, as SQLite names its columns. Only the page that ends the copy has it. */
+  tenant?: Row;
+}
+
+const SCANS = HISTORY_NAMES.flatMap((name) => {
+  const { parts = [sql`true`] }: HistoryTable = HISTORY_TABLES[name];
+  return parts.map((part) => ({ name, part }));
+});
+
+function bytesOf({ bulky = [] }: HistoryTable): SQL {
+  return sql.raw(
+    ["0", ...bulky.map((column) => `octet_length(coalesce(t.${column}, ''))`)].join(" + "),
+  );
+}
+
+/** A delivery names its event by id, since the event gets another seq. */
+function columnsToRead(name: HistoryName): SQL {
+  const ofEvent = (column: string): SQL =>
+    sql.raw(`(SELECT ${column} FROM events WHERE seq = t.event_seq) AS event_${column}`);
+  return name === "deliveries" ? sql`t.*, ${ofEvent("environment")}, ${ofEvent("id")}` : sql`t.*`;
+}
+
+function selectScan(index: number, tenantId: TenantId, after: CopyCursor["after"]): SQL {
+  const { name, part } = SCANS[index] as (typeof SCANS)[number];
+  const table: HistoryTable = HISTORY_TABLES[name];
+  const owner = sql.raw(`t.${table.owner}`);
+  const order = [table.owner, ...table.order];
+  const key = [...new Set([...order, ...table.loggedKey])];
+  const keysWhere = (condition: SQL): SQL => sql`SELECT * FROM (
+    SELECT ${quoted(key, "t.")}, ${bytesOf(table)} AS bytes FROM ${sql.raw(name)} t
+    WHERE ${part} AND ${owner} IN ${ownersOf(table, tenantId)} AND ${condition}
+    ORDER BY ${quoted(order, "t.")} ${limitTo(PAGE_ROWS)})`;
+  const [lastOwner = "", ...rest] = after ?? [];
+  // In two pieces, because SQLite can seek by the rest of a key only within one owner.
+  const pieces = [keysWhere(sql`${owner} > ${lastOwner}`)];
+  if (after) {
+    const values = sql.join(
+      rest.map((value) => sql`${value}`),
+      sql`, `,
+    );
+    pieces.push(
+      keysWhere(sql`${owner} = ${lastOwner} AND (${quoted(table.order, "t.")}) > (${values})`),
+    );
+  }
+  return sql`SELECT ${columnsToRead(name)}, page.bytes_so_far FROM (
+      SELECT *, sum(bytes) OVER (ORDER BY ${quoted(order)}) AS bytes_so_far
+      FROM (${sql.join(pieces, sql` UNION ALL `)} ORDER BY ${quoted(order)} ${limitTo(PAGE_ROWS)})) page
+      CROSS JOIN ${sql.raw(name)} t
+    WHERE page.bytes_so_far - page.bytes < ${PAGE_BYTES}
+      AND (${quoted(table.loggedKey, "t.")}) = (${quoted(table.loggedKey, "page.")})
+    ORDER BY ${quoted(order, "page.")}`;
+}
+
+function isCurrent(shard: Shard, copy: Copy): SQL {
+  return assertion(
+    sql`${livesIn(shard, copy.tenantId)}
+      AND EXISTS (SELECT 1 FROM copies WHERE tenant_id = ${copy.tenantId} AND id = ${copy.id})`,
+    "superseded",
+  );
+}
+
+async function readScans(shard: Shard, copy: Copy, cursor: CopyCursor): Promise<CopyPage> {
+  // Most tenants are small, so a scan that starts afresh brings all the later ones along.
+  const indexes = [...SCANS.keys()].slice(cursor.scan, cursor.after ? cursor.scan + 1 : undefined);
+  const [, ...results] = await shard.batch<Row[][]>([
+    isCurrent(shard, copy),
+    ...indexes.map((index) => selectScan(index, copy.tenantId, cursor.after)),
+  ]);
+  const rows: Rows = {};
+  let next = cursor;
+  let bytes = 0;
+  for (const [offset, found] of results.entries()) {
+    if (bytes >= PAGE_BYTES) break;
+    const scan = cursor.scan + offset;
+    const { name } = SCANS[scan] as (typeof SCANS)[number];
+    rows[name] = [...(rows[name] ?? []), ...found.map(({ bytes_so_far, ...row }) => row)];
+    const last = found.at(-1);
+    if (last && (found.length === PAGE_ROWS || Number(last.bytes_so_far) >= PAGE_BYTES)) {
+      const { owner, order } = HISTORY_TABLES[name];
+      const after = [owner, ...order].map((column) => last[column] as string | number);
+      return { rows, next: { ...cursor, scan, after } };
+    }
+    bytes += Number(last?.bytes_so_far ?? 0);
+    next = { ...cursor, scan: scan + 1, after: null };
+  }
+  return { rows, next };
+}
+
+/** Of the row `t` of that table and the entry `c` of the change log. */
+function isLoggedRow(name: HistoryName): SQL {
+  const { loggedKey } = HISTORY_TABLES[name];
+  const logged = sql.raw(loggedKey.map((_, index) => `c.key ->> ${index}`).join(", "));
+  return sql`(${quoted(loggedKey, "t.")}) = (${logged})`;
+}
+
+/** The size that the row of the entry `c` has now, since it may have grown after it was logged. */
+const LOGGED_BYTES = sql`coalesce(CASE c.table_name ${sql.join(
+  HISTORY_NAMES.map(
+    (name) => sql`WHEN ${sql.raw(`'${name}'`)}
+      THEN (SELECT ${bytesOf(HISTORY_TABLES[name])} FROM ${sql.raw(name)} t WHERE ${isLoggedRow(name)})`,
+  ),
+  sql` `,
+)} END, 0)`;
+
+const SHRINKING_NAMES = HISTORY_NAMES.filter(
+  (name) => (HISTORY_TABLES[name] as HistoryTable).logsDeletions,
+);
+
+async function readChanges(shard: Shard, copy: Copy, cursor: CopyCursor): Promise<CopyPage> {
+  const { tenantId } = copy;
+  const unread = sql`changes c WHERE tenant_id = ${tenantId} AND seq > ${cursor.change}`;
+  const isThisCopy = sql`tenant_id = ${tenantId} AND id = ${copy.id}`;
+  const choosePage = sql`UPDATE copies SET page_end = (SELECT coalesce(max(seq), ${cursor.change}) FROM (
+        SELECT seq, sum(bytes) OVER (ORDER BY seq) - bytes AS bytes_before
+        FROM (SELECT seq, ${LOGGED_BYTES} AS bytes FROM ${unread} ORDER BY seq ${limitTo(PAGE_ROWS)}))
+      WHERE bytes_before < ${PAGE_BYTES})
+    WHERE ${isThisCopy} RETURNING page_end AS change`;
+  const pageEnd = sql`(SELECT page_end FROM copies WHERE ${isThisCopy})`;
+  const logged = (name: HistoryName): SQL => sql`(
+    SELECT key, min(seq) AS first_seq FROM ${unread} AND seq <= ${pageEnd} AND table_name = ${name}
+    GROUP BY key) c`;
+  // In the order of each row's first change, which for new rows is the order of their seqs.
+  const selectChanged = (name: HistoryName): SQL => sql`SELECT ${columnsToRead(name)}
+    FROM ${logged(name)} CROSS JOIN ${sql.raw(name)} t WHERE ${isLoggedRow(name)} ORDER BY c.first_seq`;
+  const selectDeleted = (name: HistoryName): SQL => {
+    const columns = HISTORY_TABLES[name].loggedKey.map(
+      (column, at) => `c.key ->> ${at} AS "${column}"`,
+    );
+    return sql`SELECT ${sql.raw(columns.join(", "))} FROM ${logged(name)}
+      WHERE NOT EXISTS (SELECT 1 FROM ${sql.raw(name)} t WHERE ${isLoggedRow(name)})`;
+  };
+  // A bulk change counts by seq, so it can't be copied. Its dispatcher soon finishes it.
+  const isLast = sql`(NOT EXISTS (SELECT 1 FROM ${unread} AND seq > ${pageEnd})
+    AND NOT EXISTS (SELECT 1 FROM endpoints ep CROSS JOIN bulk_changes b
+      WHERE ep.tenant_id = ${tenantId} AND b.endpoint_id = ep.id))`;
+  const firstKept = sql`(SELECT id FROM events INDEXED BY events_by_time
+    WHERE tenant_id = t.tenant_id AND environment = t.environment AND received_at >= t.pruned_time
+      AND +seq > t.pruned_seq ORDER BY received_at, seq LIMIT 1)`;
+
+  const [, [{ change }], [tenant], retention, ...results] = await shard.batch<
+    [never[], [{ change: number }], Row[], Row[], ...Row[][]]
+  >([
+    isCurrent(shard, copy),
+    choosePage,
+    sql`SELECT * FROM tenants WHERE id = ${tenantId} AND ${isLast}`,
+    sql`SELECT t.*, ${firstKept} AS first_kept_id FROM retention t
+      WHERE t.tenant_id = ${tenantId} AND ${isLast}`,
+    ...HISTORY_NAMES.map(selectChanged),
+    ...SHRINKING_NAMES.map(selectDeleted),
+  ]);
+  const takeResults = (names: HistoryName[]): Rows =>
+    Object.fromEntries(names.map((name) => [name, results.shift()]));
+  const rows = { ...takeResults(HISTORY_NAMES), retention };
+  return { rows, deleted: takeResults(SHRINKING_NAMES), next: { ...cursor, change }, tenant };
+}
+
+export function hasScanned(cursor: CopyCursor): boolean {
+  return cursor.scan >= SCANS.length;
+}
+
+/** One round trip. It is refused as `superseded` if the copy has ended or the tenant has left. */
+export function readCopyPage(shard: Shard, copy: Copy, cursor: CopyCursor): Promise<CopyPage> {
+  return (hasScanned(cursor) ? readChanges : readScans)(shard, copy, cursor);
+}
+
+/** Starts logging the tenant's changes. A copy with no `expiresAt` lasts until it is ended. */
+export function startCopy({ id, tenantId }: Copy, expiresAt: number | null): SQL {
+  return sql`INSERT OR REPLACE INTO copies (tenant_id, id, expires_at) VALUES (${tenantId}, ${id}, ${expiresAt})`;
+}
+
+export function endCopy({ id, tenantId }: Copy): SQL {
+  return sql`DELETE FROM copies WHERE tenant_id = ${tenantId} AND id = ${id}`;
+}
+
+/** Starts a backup's copy, or extends it. One that has ended stays so, since changes went unlogged. */
+export async function renewCopy(
+  shard: Shard,
+  copy: Copy,
+  expiresAt: number,
+  isNew: boolean,
+): Promise<void> {
+  const { id, tenantId } = copy;
+  const isActive = sql`(SELECT status FROM tenants WHERE id = ${tenantId} AND shard = ${shard.name}) = 'active'`;
+  await shard.batch([
+    assertion(isActive, "not_home"),
+    isNew
+      ? startCopy(copy, expiresAt)
+      : sql`UPDATE copies SET expires_at = ${expiresAt} WHERE tenant_id = ${tenantId} AND id = ${id}`,
+  ]);
+}
+
+const TIDY_ROWS = 1000;
+
+/** Ends abandoned copies, and deletes some log entries that no copy needs. Returns whether more remain. */
+export async function tidyCopies(shard: Shard): Promise<boolean> {
+  const [, deleted] = await shard.batch<[never[], unknown[]]>([
+    sql`DELETE FROM copies WHERE expires_at <= ${Date.now()}`,
+    sql`DELETE FROM changes WHERE seq IN (
+      SELECT c.seq FROM ${distinctValues("tenant_id", sql`changes WHERE true`)} logged CROSS JOIN changes c
+      WHERE c.tenant_id = logged.value AND NOT ${isBeingCopied(sql`logged.value`)} LIMIT ${TIDY_ROWS})
+      RETURNING 1`,
+  ]);
+  return deleted.length === TIDY_ROWS;
+}

@@ -1,0 +1,121 @@
+import { getTableColumns, type SQL, sql } from "drizzle-orm";
+import { toSnakeCase } from "drizzle-orm/casing";
+import type { SQLiteTable } from "drizzle-orm/sqlite-core";
+import type { TenantId } from "../../../contract/ids.js";
+import * as schema from "../../../platform/tables/index.js";
+import { ALL_STATES } from "../../deliveries/states.sql.js";
+
+/*
+ * A tenant's rows in a shard, as a move or a backup copies them. A seq belongs to one database, so
+ * none is copied: rows are matched by their ids, and get new seqs in the order in which they come.
+ */
+
+export type Row = Record<string, string | number | null>;
+
+/** A table of a tenant's. It is read in pages, and triggers log what changes meanwhile. */
+export interface HistoryTable {
+  table: SQLiteTable;
+  /** The column, first in `order` too, by which a row belongs to a tenant. */
+  owner: "tenant_id" | "endpoint_id";
+  /** The rest of the order in which rows are read, which an index must give. */
+  order: string[];
+  /** Conditions that each pick a part of the table, where that index starts with another column. */
+  parts?: SQL[];
+  /** The columns that the table's triggers log, to find a changed row again. */
+  loggedKey: string[];
+  /** The columns that identify a row in any database. */
+  identity: string[];
+  /** The columns that can make a row large. */
+  bulky?: string[];
+  /** Its rows may be deleted during a copy, which must then lose them too. Its logged key is its identity. */
+  logsDeletions?: boolean;
+}
+
+/** A table whose primary key is its owner and then `order`. */
+function keyedByOwner(
+  table: SQLiteTable,
+  owner: HistoryTable["owner"],
+  order: string[],
+  bulky?: string[],
+): HistoryTable {
+  const key = [owner, ...order];
+  return { table, owner, order, loggedKey: key, identity: key, bulky };
+}
+
+/** A table of a tenant's whose primary key is `id` alone. */
+function keyedById(table: SQLiteTable, bulky?: string[]): HistoryTable {
+  return { table, owner: "tenant_id", order: ["id"], loggedKey: ["id"], identity: ["id"], bulky };
+}
+
+/**
+ * In the order in which they are copied: a delivery needs its event to be there. A move under way
+ * stores its place in this list, so a new table goes at the end.
+ */
+export const HISTORY_TABLES = {
+  endpoints: {
+    table: schema.endpoints,
+    owner: "tenant_id",
+    order: ["seq"],
+    loggedKey: ["id"],
+    identity: ["id"],
+    bulky: ["url", "description", "event_types", "headers", "metadata", "filter", "conditions"],
+  },
+  events: {
+    table: schema.events,
+    owner: "tenant_id",
+    order: ["environment", "received_at", "seq"],
+    loggedKey: ["seq"],
+    identity: ["tenant_id", "environment", "id"],
+    bulky: ["body"],
+  },
+  deliveries: {
+    table: schema.deliveries,
+    owner: "endpoint_id",
+    order: ["event_seq"],
+    parts: ALL_STATES.map((state) => sql.raw(`t.state = '${state}'`)),
+    loggedKey: ["event_seq", "endpoint_id"],
+    identity: ["event_seq", "endpoint_id"],
+    bulky: ["attempts"],
+  },
+  extra_keys: {
+    ...keyedByOwner(schema.extraKeys, "tenant_id", ["environment", "key"]),
+    logsDeletions: true,
+  },
+  attempt_stats: keyedByOwner(schema.attemptStats, "endpoint_id", ["hour", "outcome", "up_to_ms"]),
+  audit: keyedById(schema.audit, ["changes", "actor"]),
+  owed_mail: { ...keyedById(schema.owedMail, ["notice"]), logsDeletions: true },
+  // A notice that was relayed during the copy is relayed again, and its id keeps it single.
+  notice_outbox: keyedById(schema.noticeOutbox, ["notice"]),
+  job_tallies: keyedByOwner(schema.jobTallies, "tenant_id", ["job_id"]),
+  poller_places: keyedByOwner(schema.pollerPlaces, "tenant_id", ["environment", "key_id"]),
+  poller_pages: keyedByOwner(
+    schema.pollerPages,
+    "tenant_id",
+    ["environment", "reader"],
+    ["event_ids"],
+  ),
+  saved_answers: keyedByOwner(schema.savedAnswers, "tenant_id", ["environment", "key"], ["sealed"]),
+  deleted_endpoint_ids: keyedById(schema.deletedEndpointIds),
+  past_urls: keyedByOwner(schema.pastUrls, "endpoint_id", ["version"], ["url"]),
+} satisfies Record<string, HistoryTable>;
+
+export type HistoryName = keyof typeof HISTORY_TABLES;
+export const HISTORY_NAMES = Object.keys(HISTORY_TABLES) as HistoryName[];
+
+/** Some of a tenant's rows, by table. Its two rows of `retention` come with the last page. */
+export type Rows = Partial<Record<HistoryName | "retention", Row[]>>;
+
+export function columnsOf(table: SQLiteTable): string[] {
+  return Object.keys(getTableColumns(table)).map(toSnakeCase);
+}
+
+export function quoted(columns: string[], prefix = ""): SQL {
+  return sql.raw(columns.map((column) => `${prefix}"${column}"`).join(", "));
+}
+
+/** The values of `owner` that are the tenant's. */
+export function ownersOf({ owner }: HistoryTable, tenantId: TenantId): SQL {
+  return owner === "tenant_id"
+    ? sql`(${tenantId})`
+    : sql`(SELECT id FROM endpoints WHERE tenant_id = ${tenantId})`;
+}

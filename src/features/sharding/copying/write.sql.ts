@@ -1,0 +1,178 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { SQLiteTable } from "drizzle-orm/sqlite-core";
+import type { TenantId } from "../../../contract/ids.js";
+import { utf8 } from "../../../lib/bytes.js";
+import { jsonTable, oneOf } from "../../../platform/d1/db.js";
+import { assertion } from "../../../platform/d1/guards.js";
+import { retention } from "../../../platform/tables/index.js";
+import {
+  columnsOf,
+  HISTORY_NAMES,
+  HISTORY_TABLES,
+  type HistoryName,
+  quoted,
+  type Row,
+  type Rows,
+} from "./tables.js";
+
+/* Writes the pages that read.ts makes. Writing a page twice changes nothing. */
+
+/** Half of what D1 allows in one parameter. */
+const CHUNK_BYTES = 1_000_000;
+
+export const LAST_EVENT_SEQ = sql`(SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'events')`;
+
+function inChunks(rows: Row[]): Row[][] {
+  const chunks: Row[][] = [];
+  let bytes = Infinity;
+  for (const row of rows) {
+    const size = utf8(JSON.stringify(row)).length;
+    if (bytes + size > CHUNK_BYTES) {
+      chunks.push([]);
+      bytes = 0;
+    }
+    chunks.at(-1)?.push(row);
+    bytes += size;
+  }
+  return chunks;
+}
+
+/** For `jsonTable`, to give each of these fields a column of its name. */
+function readersOf(fields: string[]): Record<string, (row: Row) => unknown> {
+  return Object.fromEntries(fields.map((field) => [`"${field}"`, (row: Row) => row[field]]));
+}
+
+/** The rows as a table, each with its `place`. A lone row may be too large for one parameter. */
+function tableOf(rows: Row[], fields: string[]): SQL {
+  const [first] = rows;
+  if (first && rows.length === 1) {
+    const values = fields.map((field) => sql`${first[field] ?? null} AS ${quoted([field])}`);
+    return sql`(SELECT ${sql.join(values, sql`, `)}, 1 AS place)`;
+  }
+  return jsonTable(rows, { ...readersOf(fields), place: (_, index) => index + 1 });
+}
+
+export interface Insertion {
+  name: string;
+  table: SQLiteTable;
+  rows: Row[];
+  /** Columns that get another value than the row's own, which is `r`. Null leaves one to its default. */
+  replace?: Record<string, SQL | null>;
+  /** Fields of the rows that are no columns of the table, but are named in SQL. */
+  extraFields?: string[];
+  /** What follows `FROM … r`, with a WHERE clause. */
+  filter?: SQL;
+  /** A row that is already there under these columns is updated, unless it is another tenant's. Without them it is left alone. */
+  identity?: string[];
+}
+
+/** Only the table's own column names reach the SQL. One that an older backup lacks gets its default. */
+export function insertRows(insertion: Insertion): SQL[] {
+  const {
+    name,
+    table,
+    rows,
+    replace = {},
+    extraFields = [],
+    filter = sql`WHERE true`,
+    identity,
+  } = insertion;
+  const given = columnsOf(table).filter((column) => column in (rows[0] ?? {}));
+  const written = given.filter((column) => replace[column] !== null);
+  const values = written.map((column) => replace[column] ?? sql.raw(`r."${column}"`));
+  const updates = written
+    .filter((column) => column !== "seq" && !identity?.includes(column))
+    .map((column) => `"${column}" = excluded."${column}"`);
+  const ifOwn = written.includes("tenant_id") ? sql`WHERE tenant_id = excluded.tenant_id` : sql``;
+  const onConflict = identity
+    ? sql`(${quoted(identity)}) DO UPDATE SET ${sql.raw(updates.join(", "))} ${ifOwn}`
+    : sql`DO NOTHING`;
+  return inChunks(rows).map(
+    (chunk) => sql`INSERT INTO ${sql.raw(name)} (${quoted(written)})
+      SELECT ${sql.join(values, sql`, `)}
+      FROM ${tableOf(chunk, [...given, ...extraFields])} r ${filter}
+      ON CONFLICT ${onConflict}`,
+  );
+}
+
+function renumbering(name: HistoryName, tenantId: TenantId): Partial<Insertion> {
+  // Every other seq is left unused, for `placePruningMark`.
+  if (name === "events") return { replace: { seq: sql`${LAST_EVENT_SEQ} + 2 * r.place` } };
+  if (name !== "deliveries") return { replace: { seq: null } };
+  // A delivery whose event has not come yet is newer than the scan, and the change log brings both.
+  return {
+    replace: { event_seq: sql`e.seq`, last_bulk_seq: null },
+    extraFields: ["event_environment", "event_id"],
+    filter: sql`CROSS JOIN events e
+      WHERE e.tenant_id = ${tenantId} AND e.environment = r.event_environment AND e.id = r.event_id`,
+  };
+}
+
+/** Format 2 let two tenants in different shards take one id. Their deliveries must never mix. */
+function assertOwnEndpoints(tenantId: TenantId, endpoints: Row[]): SQL {
+  const ids = oneOf(endpoints.map(({ id }) => id));
+  return assertion(
+    sql`NOT EXISTS (SELECT 1 FROM endpoints WHERE id IN ${ids} AND +tenant_id != ${tenantId})`,
+    "name_taken",
+  );
+}
+
+function deleteRows(name: HistoryName, rows: Row[]): SQL[] {
+  if (rows.length === 0) return [];
+  const { identity } = HISTORY_TABLES[name];
+  const gone = jsonTable(rows, readersOf(identity));
+  return [sql`DELETE FROM ${sql.raw(name)} WHERE (${quoted(identity)}) IN ${gone}`];
+}
+
+/** Refused as `name_taken` if another tenant here has one of these endpoints' ids. */
+export function writeHistory(tenantId: TenantId, rows: Rows, deleted: Rows = {}): SQL[] {
+  const insert = (name: HistoryName): SQL[] => {
+    const { table, identity } = HISTORY_TABLES[name];
+    return insertRows({
+      name,
+      table,
+      identity,
+      rows: rows[name] ?? [],
+      ...renumbering(name, tenantId),
+    });
+  };
+  return [
+    assertOwnEndpoints(tenantId, rows.endpoints ?? []),
+    ...HISTORY_NAMES.flatMap((name) => deleteRows(name, deleted[name] ?? [])),
+    ...HISTORY_NAMES.flatMap(insert),
+  ];
+}
+
+/**
+ * The newest pruned event's seq decides which cursors have expired, and that event is gone. So it
+ * gets the unused seq before the first event that was kept, or else a new one after them all.
+ */
+function placePruningMark(): { before: SQL[]; prunedSeq: SQL } {
+  return {
+    before: [
+      sql`INSERT INTO sqlite_sequence (name, seq) SELECT 'events', 0
+        WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'events')`,
+      sql`UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'events'`,
+    ],
+    prunedSeq: sql`iif(r.pruned_seq = 0, 0, coalesce((SELECT seq - 1 FROM events
+      WHERE tenant_id = r.tenant_id AND environment = r.environment AND id = r.first_kept_id),
+      ${LAST_EVENT_SEQ}))`,
+  };
+}
+
+/** Replaces the tenant's rows of `retention` with those of a last page. */
+export function writeRetention(tenantId: TenantId, { retention: rows = [] }: Rows): SQL[] {
+  const { before, prunedSeq } = placePruningMark();
+  return [
+    ...before,
+    sql`DELETE FROM retention WHERE tenant_id = ${tenantId}`,
+    ...insertRows({
+      name: "retention",
+      table: retention,
+      rows,
+      // Pruning starts over, since how far it had come was a seq too.
+      replace: { pruned_seq: prunedSeq, scan_seq: null, scan_time: null, due_at: null },
+      extraFields: ["first_kept_id"],
+    }),
+  ];
+}

@@ -1,0 +1,234 @@
+import type { SQL } from "drizzle-orm";
+import type { Home } from "../../contract/shards.js";
+import { log } from "../../lib/log.js";
+import { SECOND } from "../../lib/time.js";
+import { within } from "../../lib/within.js";
+import { hasRoomForMove } from "../../platform/d1/capacity.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { isRefused } from "../../platform/d1/guards.js";
+import { wakeDispatchers } from "../../platform/dispatchers.js";
+import type { JobRow } from "../../platform/tables/index.js";
+import type { Upkeep } from "../../platform/task.js";
+import { undeletedEndpointIds } from "../endpoints/endpoints.sql.js";
+import { startScrub } from "../erasure/scrubbing.sql.js";
+import { type JobChange, saveStep } from "../jobs/jobs.sql.js";
+import { gatherFigures } from "../monitoring/snapshot.task.js";
+import { findTenant, switchHome } from "../tenants/directory.sql.js";
+import { findCopy } from "../tenants/shard.sql.js";
+import { syncTenant } from "../tenants/sync.js";
+import {
+  type Copy,
+  type CopyCursor,
+  endCopy,
+  hasScanned,
+  readCopyPage,
+} from "./copying/read.sql.js";
+import {
+  closeArrival,
+  discardStep,
+  finishArrival,
+  startArrival,
+  startDiscarding,
+  writePage,
+} from "./copying/transits.sql.js";
+import { leave, setPaused } from "./moves.sql.js";
+
+/*
+ * Moves a tenant out of this keeper's shard.
+ *
+ *   copy       Pages go to the new shard while the tenant works on.
+ *   fence      Its writes are paused, the last changes are copied, and the old shard lets it go.
+ *   handover   The new shard takes it, and the directory points there.
+ *   cleanup    The old copy is deleted.
+ *   rollback   In place of a handover: the tenant stays, and the new shard's rows are given up.
+ *
+ * The job is stored in the old shard, so the phase changes in the transaction that makes it true.
+ */
+
+export interface MoveState {
+  phase: "copy" | "fence" | "handover" | "cleanup" | "rollback";
+  tenantSeq: number;
+  to: Home;
+  cursor: CopyCursor;
+  /** How often the fence has come down again. */
+  lostFences?: number;
+  /** Whether the old shard had nothing left to scrub when the move began. */
+  isScrubbed?: boolean;
+}
+
+/** Failed steps in a row, about five minutes' worth, after which a move that still can rolls back. */
+const MAX_FAILURES = 12;
+/** The fence comes down if the last changes take more pages or time than this. */
+const FENCED_PAGES = 3;
+const FENCED_TIME = 3 * SECOND;
+/** After this many, the move fails, rather than go on pausing the tenant. */
+const MAX_LOST_FENCES = 10;
+/** The wait before another try at the fence, so that the tenant is mostly not paused. */
+const AFTER_FENCE = 10 * SECOND;
+
+/** Pages are numbered through the whole move, and each of its steps has a few numbers. */
+export function firstPageOf(step: number): number {
+  return step * (FENCED_PAGES + 1);
+}
+
+class Move {
+  readonly #copy: Copy;
+  #state: MoveState;
+  #copiedEvents: number;
+  #pages = 0;
+
+  constructor(
+    private readonly upkeep: Upkeep,
+    private readonly job: JobRow,
+  ) {
+    this.#state = job.state as MoveState;
+    this.#copy = { id: job.id, tenantId: this.#state.to.tenantId };
+    this.#copiedEvents = job.done;
+  }
+
+  step(): Promise<void> {
+    const { phase } = this.#state;
+    if (phase === "handover") return this.#handOver();
+    if (phase === "cleanup") return this.#cleanUp();
+    if (phase === "rollback") return this.#rollBack();
+    return this.#copyOrFence().catch((error) => {
+      if (!isRefused(error, "name_taken")) throw error;
+      const { shard } = this.#state.to;
+      return this.#fail(
+        `Another tenant in ${shard} has an endpoint with the id of one of its own.`,
+      );
+    });
+  }
+
+  async #copyOrFence(): Promise<void> {
+    const { env, shard } = this.upkeep;
+    const { tenantId } = this.#copy;
+    // A step that crashed has left the fence up. Nothing that may be slow is tried behind it.
+    if (this.#state.phase === "fence") return this.#lowerFence(0);
+    const tenant = await findCopy(shard, tenantId);
+    if (tenant?.status !== "active") return this.#fail("The tenant was deleted.");
+    if (this.job.failures >= MAX_FAILURES) return this.#fail(`It kept failing: ${this.job.detail}`);
+    if ((this.#state.lostFences ?? 0) >= MAX_LOST_FENCES)
+      return this.#fail("Its last changes could not be copied within the pause.");
+
+    const target = await this.#openTarget();
+    if (this.#state.cursor.scan === 0 && !this.#state.cursor.after) {
+      await startArrival(target, this.#copy, tenant);
+    }
+    const before = this.#state.cursor.change;
+    const wasScanned = hasScanned(this.#state.cursor);
+    const hasCaughtUp = await this.#copyPage(target);
+    if (!hasRoomForMove(env, target.sizeBytes)) return this.#fail(`${target.name} has filled up.`);
+    if (hasCaughtUp) return this.#fence(target);
+    // With no change to copy, it is waiting for a recovery or a skip to end.
+    const isWaiting = wasScanned && this.#state.cursor.change === before;
+    await this.#save(
+      "copy",
+      isWaiting
+        ? { dueAt: Date.now() + SECOND, detail: "A recovery or a skip has to end first." }
+        : {},
+    );
+  }
+
+  /** Returns whether that was all there was. */
+  async #copyPage(target: Shard): Promise<boolean> {
+    const page = await readCopyPage(this.upkeep.shard, this.#copy, this.#state.cursor);
+    const step = firstPageOf(this.job.step) + this.#pages++;
+    this.#copiedEvents = await writePage(target, this.#copy, step, page);
+    this.#state = { ...this.#state, cursor: page.next };
+    return page.tenant !== undefined;
+  }
+
+  async #fence(target: Shard): Promise<void> {
+    const { shard } = this.upkeep;
+    const { tenantId } = this.#copy;
+    const copyRest = async (): Promise<boolean> => {
+      for (let page = 0; page < FENCED_PAGES; page++) if (await this.#copyPage(target)) return true;
+      return false;
+    };
+    const fencedAt = Date.now();
+    await this.#save("fence", {}, [setPaused(shard, tenantId, true)]);
+    const isWhole = await within(FENCED_TIME, copyRest()).catch(async (error) => {
+      await this.#lowerFence(0);
+      throw error;
+    });
+    if (!isWhole) return this.#lowerFence(AFTER_FENCE);
+
+    await this.#save("handover", {}, leave(this.#copy, this.#state.tenantSeq, this.#state.to));
+    await this.#handOver(fencedAt);
+  }
+
+  #lowerFence(wait: number): Promise<void> {
+    const lower = setPaused(this.upkeep.shard, this.#copy.tenantId, false);
+    this.#state = { ...this.#state, lostFences: (this.#state.lostFences ?? 0) + 1 };
+    const detail = "The last changes were not copied in time. It will try again.";
+    return this.#save("copy", { dueAt: Date.now() + wait, detail }, [lower]);
+  }
+
+  async #handOver(fencedAt?: number): Promise<void> {
+    const { env, directory, left } = this.upkeep;
+    const { to, tenantSeq } = this.#state;
+    const target = await this.#openTarget();
+    await finishArrival(target, this.#copy, to);
+    await switchHome(directory, tenantSeq, to);
+    const pause = fencedAt && Date.now() - fencedAt;
+    log("info", "tenant.moved", { tenant_id: to.tenantId, shard: to.shard, paused_ms: pause });
+
+    const tenant = await findTenant(directory, to.tenantId);
+    if (tenant?.seq === tenantSeq) await syncTenant(directory, target, tenant);
+    if (!this.#state.isScrubbed) await startScrub(target);
+    const ids = await undeletedEndpointIds(target, to.tenantId);
+    await wakeDispatchers(
+      env,
+      ids.map((id) => ({ id, home: to })),
+      { left },
+    );
+    // What the tenant did here since the last gathering is counted before its rows go.
+    const { saving } = await gatherFigures(this.upkeep, to.tenantId);
+    await this.#save("cleanup", {}, [...saving, startDiscarding(this.#copy, "leaving")]);
+  }
+
+  async #cleanUp(): Promise<void> {
+    if (await discardStep(this.upkeep.shard, this.#copy)) return this.#save("cleanup");
+    await closeArrival(await this.#openTarget(), this.#copy);
+    const ended = { status: "finished", finishedAt: Date.now(), dueAt: null } as const;
+    await this.#save("cleanup", { ...ended, matched: this.#copiedEvents });
+  }
+
+  /** The job shows as failed at once, and goes on until the new shard's rows are gone. */
+  #fail(detail: string): Promise<void> {
+    log("error", "job.failed", { job_id: this.job.id, kind: this.job.kind, cause: detail });
+    const failed = { status: "failed", finishedAt: Date.now(), detail } as const;
+    return this.#save("rollback", failed, [endCopy(this.#copy)]);
+  }
+
+  async #rollBack(): Promise<void> {
+    const target = await this.#openTarget();
+    await target.all(startDiscarding(this.#copy, "arriving"));
+    const hasMore = await discardStep(target, this.#copy);
+    await this.#save("rollback", { detail: this.job.detail, ...(!hasMore && { dueAt: null }) });
+  }
+
+  #openTarget(): Promise<Shard> {
+    return this.upkeep.open(this.#state.to.shard);
+  }
+
+  #save(phase: MoveState["phase"], change: JobChange = {}, work: SQL[] = []): Promise<void> {
+    const done = this.#copiedEvents;
+    const progress = {
+      state: { ...this.#state, phase },
+      done,
+      matched: Math.max(done, this.job.matched),
+    };
+    return saveStep(this.upkeep.shard, this.job, { ...progress, detail: null, ...change }, work);
+  }
+}
+
+export function stepMove(upkeep: Upkeep, job: JobRow): Promise<void> {
+  return new Move(upkeep, job).step();
+}
+
+/** Whether the tenant is paused or between homes, so that a failed step must soon be tried again. */
+export function isHoldingTenant({ kind, state }: JobRow): boolean {
+  return kind === "move" && ["fence", "handover"].includes((state as MoveState).phase);
+}

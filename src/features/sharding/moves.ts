@@ -1,0 +1,99 @@
+import { type JobId, newId, type TenantId } from "../../contract/ids.js";
+import type { Job } from "../../contract/jobs.js";
+import { fieldProblem, notFound, Problem, say } from "../../contract/problem.js";
+import type { RebalancePlan } from "../../contract/shards.js";
+import { OPERATOR } from "../../contract/tenants.js";
+import { hasRoomForMove, limitBytes } from "../../platform/d1/capacity.js";
+import { openShard, shardNames } from "../../platform/d1/databases.js";
+import { isRefused } from "../../platform/d1/guards.js";
+import { homeOf } from "../../platform/d1/placement.js";
+import { nudgeKeeper } from "../../platform/keepers.js";
+import type { Runtime } from "../../platform/runtime.js";
+import { askShard, listShards, probe } from "../../platform/shards.js";
+import type { JobRow, TenantRow } from "../../platform/tables/index.js";
+import { changesBetween, entryFor } from "../audit/audit.js";
+import { withEntry } from "../audit/audit.sql.js";
+import { findScrub } from "../erasure/scrubbing.sql.js";
+import { toJob } from "../jobs/jobs.js";
+import { findJob } from "../jobs/jobs.sql.js";
+import { findTenant } from "../tenants/directory.sql.js";
+import { COPY_START } from "./copying/read.sql.js";
+import { hasTransit } from "./copying/transits.sql.js";
+import type { MoveState } from "./move.job.js";
+import { insertMove } from "./moves.sql.js";
+import { planMoves } from "./rebalance.js";
+import { estimateEvents, estimateEveryTenant, estimateSizes } from "./sizes.sql.js";
+
+function beingMoved(): Problem {
+  return new Problem("conflict", say.moveUnderWay);
+}
+
+/** Throws the reason why the tenant can't go to that shard now, if there is one. */
+async function assertMayMove({ env }: Runtime, tenant: TenantRow, to: string): Promise<void> {
+  if (!env.KEEPERS) {
+    throw new Problem("conflict", say.moveNeedsKeepers);
+  }
+  if (tenant.id === OPERATOR) throw new Problem("conflict", say.tenantCannotMove(OPERATOR));
+  if (tenant.status !== "active") throw new Problem("conflict", say.tenantBeingDeleted);
+  const names = shardNames(env);
+  if (!names.includes(to)) {
+    throw fieldProblem("invalid_request", "shard", say.noSuchShard(names.join(", ")));
+  }
+  const source = await openShard(env, tenant.shard);
+  if (await hasTransit(source, tenant.id)) throw beingMoved();
+  if (to === tenant.shard) throw fieldProblem("conflict", "shard", say.alreadyInShard);
+
+  const found = await probe(env, to);
+  if ("detail" in found)
+    throw fieldProblem("conflict", "shard", say.shardUnreachable(found.detail));
+  if (await hasTransit(await openShard(env, to), tenant.id)) throw beingMoved();
+  const needed = (await estimateSizes(source)).get(tenant.id) ?? 0;
+  if (!hasRoomForMove(env, found.size + needed)) {
+    const detail = say.shardHasNoRoom(found.size, limitBytes(env), needed);
+    throw fieldProblem("conflict", "shard", detail);
+  }
+}
+
+/** Starts the job. The keeper of the tenant's present shard does the work. */
+export async function moveTenant(rt: Runtime, tenantId: TenantId, to: string): Promise<Job> {
+  const tenant = await findTenant(rt.directory, tenantId);
+  if (!tenant) throw notFound("tenant");
+  await assertMayMove(rt, tenant, to);
+
+  const source = await openShard(rt.env, tenant.shard);
+  const id: JobId = newId("job");
+  const state: MoveState = {
+    phase: "copy",
+    tenantSeq: tenant.seq,
+    to: { tenantId, shard: to, epoch: tenant.epoch + 1 },
+    cursor: COPY_START,
+    isScrubbed: !(await findScrub(source)),
+  };
+  const matched = await estimateEvents(source, tenantId);
+  const entry = entryFor(
+    { ...rt, tenantId },
+    "tenant.move_started",
+    tenantId,
+    changesBetween({ shard: tenant.shard }, { shard: to }),
+  );
+  await insertMove(
+    withEntry(source, entry),
+    { id, kind: "move", matched, state },
+    homeOf(tenant),
+  ).catch((error) => {
+    throw isRefused(error, "in_transit") ? beingMoved() : error;
+  });
+  const job = (await findJob(source, id)) as JobRow;
+  rt.defer(nudgeKeeper(rt.env, source.name, "jobs"));
+  return toJob(job);
+}
+
+export async function planRebalance(rt: Runtime): Promise<RebalancePlan> {
+  const reachable = (await listShards(rt)).filter(({ status }) => status !== "unreachable");
+  const loads = reachable.map(async ({ name, status, size_bytes: size }) => {
+    const tenants = status === "ok" ? new Map() : await askShard(rt.env, name, estimateEveryTenant);
+    tenants.delete(OPERATOR);
+    return { name, size, isFilling: status !== "ok", tenants };
+  });
+  return planMoves(await Promise.all(loads), limitBytes(rt.env));
+}

@@ -1,0 +1,157 @@
+import { and, desc, eq, lt, ne, type SQL, sql } from "drizzle-orm";
+import type { Environment, Page } from "../../contract/common.js";
+import type { TenantId } from "../../contract/ids.js";
+import { FIRST_SHARD, type Home } from "../../contract/shards.js";
+import { OPERATOR, type TenantQuery } from "../../contract/tenants.js";
+import { hasEveryWord, searchWords } from "../../lib/text-search.js";
+import type { Directory } from "../../platform/d1/databases.js";
+import { oneOf } from "../../platform/d1/db.js";
+import { findCursor, toPage } from "../../platform/d1/paging.js";
+import { keys, signIns, type TenantRow, tenants } from "../../platform/tables/index.js";
+import { assertIdIsNoUid, assertUidIsNoId, type Confinement } from "./single-environment.sql.js";
+import { adoptSettings, markUnsynced, type Settings } from "./sync.sql.js";
+
+/** How many tenants a search reads at a time. */
+const SEARCH_STEP = 2000;
+
+export function findTenants(directory: Directory, ids: TenantId[]): Promise<TenantRow[]> {
+  return directory.orm
+    .select()
+    .from(tenants)
+    .where(sql`${tenants.id} IN ${oneOf(ids)}`);
+}
+
+export async function findTenant(
+  directory: Directory,
+  id: TenantId,
+): Promise<TenantRow | undefined> {
+  return (await findTenants(directory, [id]))[0];
+}
+
+/** The next tenants by seq: those of `ids`, or else all but the operator. */
+export function findActiveTenants(
+  directory: Directory,
+  afterSeq: number,
+  limit: number,
+  ids?: TenantId[],
+): Promise<TenantRow[]> {
+  return directory.orm
+    .select()
+    .from(tenants)
+    .where(
+      and(
+        sql`seq > ${afterSeq} AND status = 'active'`,
+        ids ? sql`id IN ${oneOf(ids)}` : ne(tenants.id, OPERATOR),
+      ),
+    )
+    .orderBy(tenants.seq)
+    .limit(limit);
+}
+
+/** Newest first. With `environment`, it leaves out those that are confined to the other. */
+export async function listTenants(
+  directory: Directory,
+  query: TenantQuery,
+  environment: Environment | null,
+): Promise<Page<TenantRow>> {
+  const cursor = await findCursor(query.starting_after as TenantId | undefined, (id) =>
+    findTenants(directory, [id]),
+  );
+  const isListed = sql`id != ${OPERATOR} AND coalesce(environment = ${environment}, true)`;
+  const read = (before: TenantRow | undefined, limit: number, filter?: SQL): Promise<TenantRow[]> =>
+    directory.orm
+      .select()
+      .from(tenants)
+      .where(and(isListed, before && lt(tenants.seq, before.seq), filter))
+      .orderBy(desc(tenants.seq))
+      .limit(limit);
+  if (!query.q) return toPage(await read(cursor, query.limit + 1), query.limit);
+
+  // SQLite folds ASCII alone, so a name with another character or an apostrophe is a candidate too.
+  const words = searchWords(query.q);
+  const [longest] = words.toSorted((a, b) => b.length - a.length);
+  if (!longest) return toPage([], query.limit);
+  const isCandidate = sql`(instr(lower(id), ${longest}) OR instr(lower(name), ${longest})
+    OR name GLOB ${"*['`]*"} OR length(name) < length(CAST(name AS BLOB)))`;
+  const found: TenantRow[] = [];
+  for (let before = cursor; ; ) {
+    const rows = await read(before, SEARCH_STEP, isCandidate);
+    found.push(...rows.filter(({ id, name }) => hasEveryWord(`${id} ${name ?? ""}`, words)));
+    if (rows.length < SEARCH_STEP || found.length > query.limit) return toPage(found, query.limit);
+    before = rows.at(-1);
+  }
+}
+
+/**
+ * Claims an id, and a uid if it has one. False if another call got to either first, and its tenant
+ * then stands. Refused as `name_taken` if the id is another tenant's uid, or the uid another's id.
+ */
+export async function insertTenant(
+  directory: Directory,
+  tenant: Settings & Pick<TenantRow, "id" | "shard"> & Partial<Confinement>,
+): Promise<boolean> {
+  const [inserted] = await directory.batch<[unknown[]]>([
+    directory.orm
+      .insert(tenants)
+      .values({ ...tenant, createdAt: Date.now() })
+      .onConflictDoNothing()
+      .returning({ seq: tenants.seq }),
+    assertIdIsNoUid(tenant.id),
+    ...(tenant.uid ? [assertUidIsNoId(tenant.environment ?? null, tenant.uid)] : []),
+    markUnsynced(tenant.id),
+  ]);
+  return inserted.length > 0;
+}
+
+export async function markTenantDeleting(directory: Directory, id: TenantId): Promise<void> {
+  await directory.batch([
+    directory.orm
+      .update(tenants)
+      .set({ status: "deleting", uid: null })
+      .where(and(eq(tenants.id, id), eq(tenants.status, "active"))),
+    directory.orm.delete(keys).where(eq(keys.tenantId, id)),
+    directory.orm.delete(signIns).where(eq(signIns.tenantId, id)),
+    markUnsynced(id),
+  ]);
+}
+
+/** The last step of an erasure, which frees the id. */
+export async function forgetTenant(
+  directory: Directory,
+  { id, seq }: Pick<TenantRow, "id" | "seq">,
+): Promise<void> {
+  const isThatTenant = sql`EXISTS (SELECT 1 FROM tenants WHERE seq = ${seq} AND status = 'deleting')`;
+  await directory.batch([
+    ...["sign_ins", "unsynced_tenants", "jobs"].map(
+      (table) => sql`DELETE FROM ${sql.raw(table)} WHERE tenant_id = ${id} AND ${isThatTenant}`,
+    ),
+    sql`DELETE FROM saved_answers WHERE about_tenant = ${id} AND ${isThatTenant}`,
+    // The entry of its deletion now belongs to the deployment, and not to the id's next holder.
+    sql`UPDATE directory_audit SET tenant_id = NULL WHERE tenant_id = ${id} AND ${isThatTenant}
+      AND +action = 'tenant.deleted'`,
+    sql`DELETE FROM tenants WHERE seq = ${seq} AND status = 'deleting'`,
+  ]);
+}
+
+/** Points the directory at a tenant's new home. A repeat that comes after a later move does nothing. */
+export async function switchHome(directory: Directory, seq: number, home: Home): Promise<void> {
+  await directory.batch([
+    sql`UPDATE tenants SET shard = ${home.shard}, epoch = ${home.epoch}, is_paused = false
+      WHERE seq = ${seq} AND epoch < ${home.epoch}`,
+    // It may have been deleted while it was between homes.
+    markUnsynced(home.tenantId),
+  ]);
+}
+
+/** Takes the shard's settings if they are newer, and ends the sync unless `row` has changed since. */
+export async function finishSync(
+  directory: Directory,
+  row: TenantRow,
+  copy: TenantRow,
+): Promise<void> {
+  await directory.batch([
+    ...(row.shard === FIRST_SHARD ? [] : [adoptSettings(copy)]),
+    sql`DELETE FROM unsynced_tenants WHERE tenant_id = (SELECT id FROM tenants
+      WHERE seq = ${row.seq} AND status = ${row.status} AND epoch = ${row.epoch})`,
+  ]);
+}

@@ -1,0 +1,79 @@
+import { asc, desc, type SQL, sql } from "drizzle-orm";
+import type { Environment } from "../../contract/common.js";
+import type { Directory } from "../../platform/d1/databases.js";
+import { andIf, isConstraintError } from "../../platform/d1/db.js";
+import { assertion, isRefused } from "../../platform/d1/guards.js";
+import type { Walk } from "../../platform/d1/paging.js";
+import { type TenantRow, tenants } from "../../platform/tables/index.js";
+
+export type Labels = Pick<TenantRow, "uid" | "metadata">;
+export type Confinement = Labels & Pick<TenantRow, "environment">;
+
+/*
+ * Svix's API finds a tenant by its uid or by its id, so no uid may be the id of a tenant in the same
+ * environment. Each of these goes in the transaction that takes the name.
+ */
+
+export function assertUidIsNoId(environment: Environment | null, uid: string): SQL {
+  return assertion(
+    sql`NOT EXISTS (SELECT 1 FROM tenants
+      WHERE id = ${uid} AND status = 'active' AND coalesce(environment = ${environment}, true))`,
+    "name_taken",
+  );
+}
+
+export function assertIdIsNoUid(id: string): SQL {
+  return assertion(
+    sql`NOT EXISTS (SELECT 1 FROM tenants WHERE environment IN ('test', 'live') AND uid = ${id})`,
+    "name_taken",
+  );
+}
+
+export function findTenantByUid(
+  directory: Directory,
+  environment: Environment,
+  uid: string,
+): Promise<TenantRow | undefined> {
+  return directory.orm
+    .select()
+    .from(tenants)
+    .where(sql`environment = ${environment} AND uid = ${uid}`)
+    .get();
+}
+
+/** By id, so that a walk can go on from a tenant that has been erased. With one row to spare. */
+export function listConfinedTenants(
+  directory: Directory,
+  environment: Environment,
+  { order, from, limit }: Walk,
+): Promise<TenantRow[]> {
+  const isBeyond = order === "asc" ? sql`id > ${from}` : sql`id < ${from}`;
+  return directory.orm
+    .select()
+    .from(tenants)
+    .where(sql`environment = ${environment} AND status = 'active' ${andIf(from, isBeyond)}`)
+    .orderBy(order === "asc" ? asc(tenants.id) : desc(tenants.id))
+    .limit(limit + 1);
+}
+
+/** False if the uid is taken. */
+export async function saveLabels(
+  directory: Directory,
+  { seq, environment, uid }: TenantRow,
+  labels: Partial<Labels>,
+  updatedAt: number,
+): Promise<boolean> {
+  try {
+    await directory.batch([
+      ...(labels.uid && labels.uid !== uid ? [assertUidIsNoId(environment, labels.uid)] : []),
+      directory.orm
+        .update(tenants)
+        .set({ ...labels, updatedAt: sql`max(${updatedAt}, coalesce(updated_at, 0))` })
+        .where(sql`seq = ${seq} AND status = 'active'`),
+    ]);
+    return true;
+  } catch (error) {
+    if (isConstraintError(error) || isRefused(error, "name_taken")) return false;
+    throw error;
+  }
+}

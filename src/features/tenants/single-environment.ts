@@ -1,0 +1,153 @@
+import type { Environment, Page } from "../../contract/common.js";
+import type { TenantId } from "../../contract/ids.js";
+import { fieldProblem, notFound, Problem, say } from "../../contract/problem.js";
+import { OPERATOR, type TenantInput } from "../../contract/tenants.js";
+import { ExpiringMap } from "../../lib/expiring-map.js";
+import { MINUTE, SECOND } from "../../lib/time.js";
+import { shardFor } from "../../platform/d1/databases.js";
+import { toPage, type Walk } from "../../platform/d1/paging.js";
+import { retryTransient } from "../../platform/d1/retry.js";
+import type { Runtime } from "../../platform/runtime.js";
+import type { TenantRow } from "../../platform/tables/index.js";
+import { type Caller, existsIn } from "../access/access.js";
+import { auditedDirectory, changesBetween } from "../audit/audit.js";
+import { findTenant } from "./directory.sql.js";
+import { outdateLookups } from "./shard.sql.js";
+import * as store from "./single-environment.sql.js";
+import { claimTenant, deleteTenant, finishCreating, putTenant } from "./tenants.js";
+
+/*
+ * A confined tenant exists in one environment only. It has a uid there, and that environment's
+ * platform keys own it, so they may delete it and read its secrets again.
+ */
+
+export type { TenantRow };
+export type Labels = store.Labels;
+
+/** The holder of a platform key. */
+export type Platform = Caller & { environment: Environment };
+
+/** The tenant that a name stands for. */
+export interface Lookup {
+  id: TenantId;
+  /** Set if it was remembered: the publish's SQL then refuses it if the tenant was changed after this time. */
+  asOf?: number;
+}
+
+const REMEMBER_NAME_FOR = 3 * SECOND;
+/** A change of uid marks the shard first. If the directory hasn't followed by now, it was refused or failed. */
+const CHANGE_ENDS_WITHIN = MINUTE;
+const idsByName = new ExpiringMap<Lookup>(10_000);
+
+export function forgetTenantNames(): void {
+  idsByName.clear();
+}
+
+/**
+ * Any active tenant that the platform reaches. The uid goes first: a test key can make a tenant with
+ * any id, and must not draw off what is published to a live uid.
+ */
+export async function findNamedTenant(
+  { directory }: Runtime,
+  { environment }: Platform,
+  uidOrId: string,
+): Promise<TenantRow | undefined> {
+  const tenant = await retryTransient(
+    async () =>
+      (await store.findTenantByUid(directory, environment, uidOrId)) ??
+      findTenant(directory, uidOrId as TenantId),
+  );
+  const isReached =
+    tenant?.status === "active" && tenant.id !== OPERATOR && existsIn(tenant, environment);
+  return isReached ? tenant : undefined;
+}
+
+/** For publishing, which can't afford a look-up for each event. */
+export async function recallTenant(
+  rt: Runtime,
+  platform: Platform,
+  uidOrId: string,
+): Promise<Lookup | undefined> {
+  const name = `${platform.environment} ${uidOrId}`;
+  const known = idsByName.get(name);
+  if (known) return known;
+  const askedAt = Date.now();
+  const tenant = await findNamedTenant(rt, platform, uidOrId);
+  if (!tenant) return undefined;
+  // The publish that created it may have failed half-way, or may still be running.
+  if (!tenant.isPaused) await finishCreating(rt, tenant);
+  const asOf = Math.max(tenant.updatedAt ?? 0, askedAt - CHANGE_ENDS_WITHIN);
+  idsByName.set(name, { id: tenant.id, asOf }, askedAt + REMEMBER_NAME_FOR);
+  return { id: tenant.id };
+}
+
+export async function listConfinedTenants(
+  rt: Runtime,
+  { environment }: Platform,
+  walk: Walk,
+): Promise<Page<TenantRow>> {
+  return toPage(await store.listConfinedTenants(rt.directory, environment, walk), walk.limit);
+}
+
+/** The confined tenant with this id. If there is none, it is made, unless its uid has a holder, which is then returned. */
+export async function findOrCreateConfinedTenant(
+  rt: Runtime,
+  { environment }: Platform,
+  id: TenantId,
+  settings: TenantInput,
+  labels: Labels,
+): Promise<{ tenant: TenantRow; wasCreated: boolean }> {
+  const find = async (): Promise<TenantRow | undefined> =>
+    (await findTenant(rt.directory, id)) ??
+    (labels.uid ? store.findTenantByUid(rt.directory, environment, labels.uid) : undefined);
+  let tenant = await find();
+  let wasCreated = false;
+  if (!tenant) {
+    wasCreated = await claimTenant(rt, id, settings, { environment, ...labels });
+    forgetTenantNames();
+    tenant = await find();
+  }
+  if (tenant?.environment !== environment || tenant.status !== "active")
+    throw fieldProblem("conflict", "id", say.tenantIdInUse);
+  await finishCreating(rt, tenant);
+  return { tenant, wasCreated };
+}
+
+export function assertConfined({ environment }: TenantRow): void {
+  if (environment) return;
+  throw new Problem("forbidden", say.managedThroughV1);
+}
+
+/** What is left out stays. */
+export async function updateConfinedTenant(
+  rt: Runtime,
+  platform: Platform,
+  tenant: TenantRow,
+  { name = tenant.name, ...labels }: Partial<Labels & Pick<TenantRow, "name">>,
+): Promise<TenantRow> {
+  assertConfined(tenant);
+  const { id, uid, metadata } = tenant;
+  const after = {
+    uid: labels.uid === undefined ? uid : labels.uid,
+    metadata: labels.metadata ?? metadata,
+  };
+  const changes = changesBetween({ uid, metadata }, after);
+  // The name is a setting, whose change is stored and audited in the tenant's shard.
+  const directory =
+    Object.keys(changes).length > 0
+      ? auditedDirectory({ ...rt, tenantId: id }, "tenant.updated", id, changes)
+      : rt.directory;
+  const time =
+    after.uid === uid ? Date.now() : await outdateLookups(await shardFor(rt.env, tenant), tenant);
+  if (!(await store.saveLabels(directory, tenant, labels, time).finally(forgetTenantNames)))
+    throw fieldProblem("conflict", "uid", say.tenantUidTaken);
+  if (name !== tenant.name) await putTenant(rt, platform, id, { name });
+  const updated = await findTenant(rt.directory, id);
+  if (!updated) throw notFound("tenant");
+  return updated;
+}
+
+export async function deleteConfinedTenant(rt: Runtime, tenant: TenantRow): Promise<void> {
+  assertConfined(tenant);
+  await deleteTenant(rt, tenant.id).finally(forgetTenantNames);
+}

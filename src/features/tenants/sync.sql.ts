@@ -1,0 +1,31 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { TenantId } from "../../contract/ids.js";
+import { asBookkeeping, type Db } from "../../platform/d1/db.js";
+import type { TenantRow } from "../../platform/tables/index.js";
+
+/* What the directory and a shard both do to their `tenants` table. */
+
+export type Settings = Pick<TenantRow, "name" | "contactEmail" | "locale" | "profile" | "policy">;
+
+/** Gives this database's row the settings of another's, unless its own are newer. */
+export function adoptSettings(from: Settings & Pick<TenantRow, "seq" | "version">): SQL {
+  return sql`UPDATE tenants SET name = ${from.name}, contact_email = ${from.contactEmail},
+      locale = ${from.locale}, profile = ${from.profile}, policy = ${JSON.stringify(from.policy)},
+      version = ${from.version}
+    WHERE seq = ${from.seq} AND version <= ${from.version}`;
+}
+
+/** Notes, in the transaction that changes a tenant's row, that the other database has yet to hear. */
+export function markUnsynced(id: TenantId): SQL {
+  return asBookkeeping(
+    sql`INSERT OR IGNORE INTO unsynced_tenants (tenant_id) SELECT id FROM tenants WHERE id = ${id}`,
+  );
+}
+
+export async function findUnsynced(db: Db, shardName: string): Promise<TenantId | undefined> {
+  const [found] = await db.all<{ id: TenantId }>(sql`
+    SELECT t.id FROM unsynced_tenants u CROSS JOIN tenants t
+    WHERE t.id = u.tenant_id AND t.shard = ${shardName} AND NOT t.is_paused
+    ORDER BY random() LIMIT 1`);
+  return found?.id;
+}

@@ -1,0 +1,23 @@
+import type { Directory, Shard } from "../../platform/d1/databases.js";
+import type { TenantRow } from "../../platform/tables/index.js";
+import { finishSync } from "./directory.sql.js";
+import { findCopy, markSynced, receiveTenant } from "./shard.sql.js";
+
+export const SYNC_QUERIES = 4;
+
+/**
+ * Makes the directory's row and the shard's copy agree. Creation and deletion start in the
+ * directory. A change of settings starts in the shard, which alone can tell whether it is allowed.
+ * Safe to repeat, and the keeper does so for a change that failed half-way.
+ */
+export async function syncTenant(
+  directory: Directory,
+  shard: Shard,
+  row: TenantRow,
+): Promise<void> {
+  await receiveTenant(shard, row);
+  const copy = await findCopy(shard, row.id);
+  if (copy?.shard !== shard.name) return;
+  await finishSync(directory, row, copy);
+  await markSynced(shard, copy);
+}

@@ -1,0 +1,251 @@
+import type { Page } from "../../contract/common.js";
+import type { TenantId } from "../../contract/ids.js";
+import { messageOf } from "../../contract/messages/zod.js";
+import { fieldProblem, notFound, Problem, say } from "../../contract/problem.js";
+import { FIRST_SHARD } from "../../contract/shards.js";
+import {
+  NewTenantId,
+  OPERATOR,
+  type ProfileName,
+  type Tenant,
+  type TenantInput,
+  type TenantQuery,
+} from "../../contract/tenants.js";
+import { iso } from "../../lib/time.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { openShard, shardFor } from "../../platform/d1/databases.js";
+import { isRefused } from "../../platform/d1/guards.js";
+import { mapPage } from "../../platform/d1/paging.js";
+import { refreshDispatcher } from "../../platform/dispatchers.js";
+import { defaultProfile } from "../../platform/env.js";
+import type { Runtime } from "../../platform/runtime.js";
+import { targetOf } from "../../platform/runtime.js";
+import { unseal } from "../../platform/security/vault.js";
+import { askShard, chooseShard } from "../../platform/shards.js";
+import type { EndpointRow, TenantRow } from "../../platform/tables/index.js";
+import { isDeleted } from "../../platform/tables/row-states.js";
+import { PROFILES, rulesOf } from "../../profiles/index.js";
+import { liveSecrets } from "../../profiles/signing.js";
+import { ADMIN, type Caller, existsIn, forgetAccess } from "../access/access.js";
+import { hasLiveKey } from "../access/keys.sql.js";
+import { auditedDirectory, changesBetween, entryFor } from "../audit/audit.js";
+import { withEntry } from "../audit/audit.sql.js";
+import { endpointsOfTenant } from "../endpoints/endpoints.sql.js";
+import * as store from "./directory.sql.js";
+import { findCopy, hasLiveData, outdateLookups, saveSettings } from "./shard.sql.js";
+import type { Confinement } from "./single-environment.sql.js";
+import { syncTenant } from "./sync.js";
+import type { Settings } from "./sync.sql.js";
+
+export function toTenant({ env }: Runtime, row: TenantRow): Tenant {
+  return {
+    id: row.id,
+    name: row.name,
+    contact_email: row.contactEmail,
+    locale: row.locale,
+    profile: row.profile,
+    policy: rulesOf(row).policy,
+    notifications: row.contactEmail && env.EMAIL_FROM ? "email" : "none",
+    status: row.status,
+    shard: row.shard,
+    created_at: iso(row.createdAt),
+  };
+}
+
+function assertVisible(row: TenantRow, caller: Caller): void {
+  if (!existsIn(row, caller.environment)) throw notFound("tenant");
+}
+
+export async function getTenant(rt: Runtime, id: TenantId, caller = ADMIN): Promise<Tenant> {
+  const row = await requireTenant(rt, id);
+  assertVisible(row, caller);
+  return toTenant(rt, row);
+}
+
+export async function tenantExists(rt: Runtime, id: TenantId): Promise<boolean> {
+  return (await store.findTenants(rt.directory, [id])).length > 0;
+}
+
+export async function listTenants(
+  rt: Runtime,
+  query: TenantQuery,
+  caller = ADMIN,
+): Promise<Page<Tenant>> {
+  const rows = await store.listTenants(rt.directory, query, caller.environment);
+  return mapPage(rows, (row) => toTenant(rt, row));
+}
+
+function assertNotBuiltIn(id: TenantId): void {
+  if (id === OPERATOR) throw fieldProblem("invalid_request", "id", say.tenantBuiltIn(OPERATOR));
+}
+
+async function assertSecretsSuit(
+  rt: Runtime,
+  rows: EndpointRow[],
+  name: ProfileName,
+): Promise<void> {
+  const { scheme } = PROFILES[name];
+  for (const endpoint of rows) {
+    for (const { sealed, publicKey } of liveSecrets(endpoint.secrets)) {
+      if (publicKey ? scheme.takesEd25519 : scheme.keyOf(await unseal(rt.env, endpoint.id, sealed)))
+        continue;
+      const detail = publicKey
+        ? say.ed25519UnfitForProfile(endpoint.id)
+        : say.secretUnfitForProfile(endpoint.id, scheme.secretRule);
+      throw fieldProblem("conflict", "profile", detail);
+    }
+  }
+}
+
+async function refreshAll({ env }: Runtime, tenant: TenantRow, rows: EndpointRow[]): Promise<void> {
+  const live = rows.filter((endpoint) => !isDeleted(endpoint));
+  await Promise.all(live.map(({ id }) => refreshDispatcher(env, targetOf({ tenant }, id))));
+}
+
+export async function requireTenant(rt: Runtime, id: TenantId): Promise<TenantRow> {
+  const row = await store.findTenant(rt.directory, id);
+  if (!row) throw notFound("tenant");
+  return row;
+}
+
+async function sync(rt: Runtime, tenant: TenantRow): Promise<void> {
+  await syncTenant(rt.directory, await openShard(rt.env, tenant.shard), tenant);
+}
+
+export function settingsAfter(before: Settings, input: TenantInput): Settings {
+  const overrides = Object.entries({ ...before.policy, ...input.policy });
+  return {
+    name: input.name === undefined ? before.name : input.name,
+    contactEmail: input.contact_email === undefined ? before.contactEmail : input.contact_email,
+    locale: input.locale ?? before.locale,
+    profile: input.profile ?? before.profile,
+    policy: Object.fromEntries(overrides.filter(([, value]) => value !== null)),
+  };
+}
+
+/** By the API's names, with each override of the policy as a field of its own. */
+function fieldsOf({ name, contactEmail, locale, profile, policy }: Settings): object {
+  const overrides = Object.entries(policy).map(([field, value]) => [`policy.${field}`, value]);
+  return { name, contact_email: contactEmail, locale, profile, ...Object.fromEntries(overrides) };
+}
+
+/** False if there is a tenant with this id, or one with this uid. */
+export async function claimTenant(
+  rt: Runtime,
+  id: TenantId,
+  input: TenantInput,
+  confinement?: Confinement,
+): Promise<boolean> {
+  const defaults: Settings = {
+    name: null,
+    contactEmail: null,
+    locale: "en",
+    profile: defaultProfile(rt.env),
+    policy: {},
+  };
+  const settings = settingsAfter(defaults, input);
+  const changes = changesBetween({}, { ...fieldsOf(settings), ...confinement });
+  const directory = auditedDirectory({ ...rt, tenantId: id }, "tenant.created", id, changes);
+  const shard = await chooseShard(rt);
+  return store
+    .insertTenant(directory, { id, shard, ...settings, ...confinement })
+    .catch((error) => {
+      if (!isRefused(error, "name_taken")) throw error;
+      throw confinement
+        ? fieldProblem("conflict", "uid", say.uidIsTenantId)
+        : fieldProblem("conflict", "id", say.idIsApplicationUid);
+    });
+}
+
+/** Its shard may not have heard of it yet. */
+export async function finishCreating(rt: Runtime, row: TenantRow): Promise<void> {
+  if (row.version === 0) await sync(rt, row);
+}
+
+/** Settings hold for both environments, so a test key must leave alone a tenant that is live. */
+async function assertNotLive(rt: Runtime, shard: Shard, id: TenantId): Promise<void> {
+  if (!(await hasLiveKey(rt.directory, id)) && !(await hasLiveData(shard, id))) return;
+  throw new Problem("forbidden", say.tenantNeedsLiveKey);
+}
+
+function assertNotDeleting({ status }: Pick<TenantRow, "status">): void {
+  if (status === "active") return;
+  throw new Problem("conflict", say.tenantIdNotFreeYet);
+}
+
+export async function putTenant(
+  rt: Runtime,
+  caller: Caller,
+  id: TenantId,
+  input: TenantInput,
+): Promise<Tenant> {
+  assertNotBuiltIn(id);
+  const issue = NewTenantId.safeParse(id).error?.issues[0];
+  if (issue) throw fieldProblem("invalid_request", "id", messageOf(issue));
+
+  // Of two calls that race to create it, one does, and both then apply their settings.
+  const known = await store.findTenant(rt.directory, id);
+  if (!known) await claimTenant(rt, id, input);
+  return applySettings(rt, caller, known ?? (await requireTenant(rt, id)), input);
+}
+
+/** Unlike `putTenant`, this never makes one. */
+export async function updateTenant(rt: Runtime, id: TenantId, input: TenantInput): Promise<Tenant> {
+  assertNotBuiltIn(id);
+  return applySettings(rt, ADMIN, await requireTenant(rt, id), input);
+}
+
+async function applySettings(
+  rt: Runtime,
+  caller: Caller,
+  row: TenantRow,
+  input: TenantInput,
+): Promise<Tenant> {
+  const { id } = row;
+  assertVisible(row, caller);
+  assertNotDeleting(row);
+  await finishCreating(rt, row);
+
+  const shard = await shardFor(rt.env, row);
+  // The shard's copy is the newer, if a change has reached only that.
+  const current = (await findCopy(shard, id)) ?? row;
+  const changes = changesBetween(fieldsOf(current), fieldsOf(settingsAfter(current, input)));
+  const hasChanges = Object.keys(changes).length > 0;
+  if (hasChanges && caller.environment === "test") await assertNotLive(rt, shard, id);
+
+  const endpoints = input.profile || input.policy ? await endpointsOfTenant(shard, id) : [];
+  if (input.profile) await assertSecretsSuit(rt, endpoints, input.profile);
+  const checkedVersions = endpoints.reduce((sum, endpoint) => sum + endpoint.version, 0);
+  const isSaved =
+    !hasChanges ||
+    (await saveSettings(
+      withEntry(shard, entryFor({ ...rt, tenantId: id }, "tenant.updated", id, changes)),
+      { id, input, checkedVersions },
+    ));
+  if (row.shard !== FIRST_SHARD) await sync(rt, row);
+
+  const tenant = await getTenant(rt, id);
+  assertNotDeleting(tenant);
+  if (!isSaved) {
+    throw fieldProblem("conflict", "profile", say.deliveriesPending);
+  }
+  await refreshAll(rt, row, endpoints);
+  return tenant;
+}
+
+/** Stops access and sending at once. Its shard's keeper erases the data. */
+export async function deleteTenant(rt: Runtime, id: TenantId): Promise<Tenant> {
+  assertNotBuiltIn(id);
+  const row: TenantRow = { ...(await requireTenant(rt, id)), status: "deleting" };
+  // Deleting frees its uid. A shard that is down takes no publish anyway, and must not stop this.
+  if (row.uid)
+    await askShard(rt.env, row.shard, (shard) => outdateLookups(shard, row)).catch(() => {});
+  await store.markTenantDeleting(
+    auditedDirectory({ ...rt, tenantId: id }, "tenant.deleted", id),
+    id,
+  );
+  forgetAccess();
+  await sync(rt, row);
+  await refreshAll(rt, row, await endpointsOfTenant(await shardFor(rt.env, row), id));
+  return toTenant(rt, row);
+}

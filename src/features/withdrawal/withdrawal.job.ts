@@ -1,0 +1,29 @@
+import { homeOf } from "../../platform/d1/placement.js";
+import { refreshDispatcher } from "../../platform/dispatchers.js";
+import { undeletedEndpointIds } from "../endpoints/endpoints.sql.js";
+import type { Progress, Work } from "../jobs/tenant-by-tenant.js";
+import { findToWithdraw, type Selection, withdrawPage } from "./withdrawal.sql.js";
+
+/** Withdraws one page of an account's events. */
+export async function withdrawStep({
+  env,
+  left,
+  shard,
+  tenant,
+  scope,
+  plan,
+  after,
+}: Work<Selection>): Promise<Progress> {
+  const { ids, next } = await findToWithdraw(shard, scope, plan, after);
+  const { done, isMoving } = await withdrawPage(shard, scope, ids);
+  if (next) return { done, after: next, status: "more" };
+  if (done === 0) return { done, after, status: "finished" };
+  // A move has a copy of its own, which is sure to be gone or current only once the move has ended.
+  if (isMoving) return { done, after, status: "waiting" };
+
+  const endpointIds = await undeletedEndpointIds(shard, tenant.id, scope.environment);
+  if (endpointIds.length > left.wakes) return { done, after, status: "more" };
+  left.wakes -= endpointIds.length;
+  await Promise.all(endpointIds.map((id) => refreshDispatcher(env, { id, home: homeOf(tenant) })));
+  return { done, after, status: "finished" };
+}

@@ -1,0 +1,145 @@
+import { type SQL, sql } from "drizzle-orm";
+import { Environment } from "../../contract/common.js";
+import type { EndpointId, EventId, TenantId } from "../../contract/ids.js";
+import { OPERATOR } from "../../contract/tenants.js";
+import type { Shard } from "../../platform/d1/databases.js";
+import { inScope, oneOf, type Scope } from "../../platform/d1/db.js";
+import { isInTransit } from "../../platform/d1/placement.js";
+import { CANCEL, IS_PENDING, isWithdrawn } from "../deliveries/states.sql.js";
+import { typeMatches } from "../endpoints/matching.sql.js";
+import { hashKeys } from "../idempotency/event-keys.sql.js";
+import { eventSource, restOfPeriod, type Source } from "../jobs/counting.sql.js";
+import {
+  EVENTS_PER_STEP,
+  type EventPage,
+  type EventPlace,
+  readEventPage,
+} from "../jobs/event-pages.sql.js";
+import { type Audience, addToTally, type JobScope, tallyOf } from "../jobs/job-counts.sql.js";
+
+/** Which events to withdraw. `to` also keeps a job from taking events that came after it began. */
+export type Selection = { to: number } & ({ reference: string } | { type: string; from: number });
+
+/** A withdrawn event keeps its row, so that its id and keys stay taken, and loses all that it said. */
+export async function withdrawStatements(
+  shard: Shard,
+  scope: Scope,
+  ids: EventId[],
+): Promise<SQL[]> {
+  const isChosen = sql`${inScope(scope)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`;
+  const ofChosen = sql`event_seq IN (SELECT seq FROM events WHERE ${isChosen})`;
+  return [
+    sql`UPDATE deliveries SET ${CANCEL} WHERE ${ofChosen} AND +${IS_PENDING}`,
+    sql`UPDATE deliveries SET is_withdrawn = true, attempts = (
+        SELECT json_group_array(json_set(value, '$.response_body', NULL)) FROM json_each(attempts))
+      WHERE ${ofChosen}`,
+    sql`UPDATE events SET body = '', size = 0, fingerprint = NULL, reference = NULL, channels = NULL
+      WHERE ${isChosen}`,
+    ...(await hashKeys(shard, scope, ids)),
+  ];
+}
+
+/** The step that the latest move of the tenant has reached, if any other shard may have its rows. */
+function moveStepOf(tenantId: TenantId): SQL {
+  return sql`coalesce(
+    (SELECT max(step) FROM jobs WHERE due_at IS NOT NULL AND kind = 'move' AND state ->> '$.to.tenantId' = ${tenantId}),
+    iif(${isInTransit(tenantId)}, 0, NULL))`;
+}
+
+export interface Withdrawal {
+  /** The endpoints whose dispatchers may hold the event. */
+  endpointIds: EndpointId[];
+  moveStep: number | null;
+}
+
+/** Undefined if there is no such event. Safe to repeat. */
+export async function withdrawEvent(
+  shard: Shard,
+  scope: Scope,
+  id: EventId,
+): Promise<Withdrawal | undefined> {
+  const results = await shard.batch([
+    ...(await withdrawStatements(shard, scope, [id])),
+    sql`SELECT ${moveStepOf(scope.tenantId)} AS moveStep,
+        (SELECT json_group_array(endpoint_id) FROM deliveries WHERE event_seq = seq) AS endpointIds
+      FROM events WHERE ${inScope(scope)} AND id = ${id}`,
+  ]);
+  const [found] = results.at(-1) as { moveStep: number | null; endpointIds: string }[];
+  return found && { ...found, endpointIds: JSON.parse(found.endpointIds) };
+}
+
+/** Erases what a move has put in another shard, and refuses its pages from before `firstPage`. */
+export async function withdrawCopy(
+  shard: Shard,
+  scope: Scope,
+  id: EventId,
+  firstPage: number,
+): Promise<void> {
+  await shard.batch([
+    sql`UPDATE transits SET step = max(step, ${firstPage}) WHERE tenant_id = ${scope.tenantId}`,
+    ...(await withdrawStatements(shard, scope, [id])),
+  ]);
+}
+
+function isOfType(type: string): SQL {
+  return sql`NOT ${isWithdrawn("e")} AND NOT e.is_test AND ${typeMatches(sql`${type}`, sql`e.type`)}`;
+}
+
+function hasReference({ reference, to }: Selection & { reference: string }): SQL {
+  return sql`e.reference = ${reference} AND +e.received_at <= ${to}`;
+}
+
+/** What a withdrawal would erase, to be counted. */
+export function eventsToWithdraw(audience: Audience, selection: Selection): Source {
+  return "reference" in selection
+    ? eventSource(audience, "events_by_reference", hasReference(selection), sql`true`)
+    : eventSource(audience, "events_by_time", restOfPeriod(selection), isOfType(selection.type));
+}
+
+export async function findToWithdraw(
+  shard: Shard,
+  scope: Scope,
+  selection: Selection,
+  after: EventPlace | null,
+): Promise<EventPage> {
+  if (!("reference" in selection))
+    return readEventPage(shard, scope, selection, after, isOfType(selection.type));
+  // Withdrawing erases the reference, so each page starts from the first that still has it.
+  const rows = await shard.all<EventPlace>(sql`SELECT id, received_at AS receivedAt
+    FROM events e INDEXED BY events_by_reference
+    WHERE ${hasReference(selection)} AND ${inScope(scope)} LIMIT ${EVENTS_PER_STEP}`);
+  return { ids: rows.map(({ id }) => id), next: rows[EVENTS_PER_STEP - 1] ?? null };
+}
+
+/** Withdraws some of the operator's notices about a tenant, which hold its URLs. Returns whether more may remain. */
+export async function withdrawNoticesAbout(
+  firstShard: Shard,
+  tenantId: TenantId,
+  to: number,
+): Promise<boolean> {
+  for (const environment of Environment.options) {
+    const scope = { tenantId: OPERATOR, environment };
+    const { ids } = await findToWithdraw(firstShard, scope, { reference: tenantId, to }, null);
+    if (ids.length === 0) continue;
+    await firstShard.batch(await withdrawStatements(firstShard, scope, ids));
+    return true;
+  }
+  return false;
+}
+
+/** Returns the job's count for this tenant so far, and whether a move has rows of it elsewhere. */
+export async function withdrawPage(
+  shard: Shard,
+  scope: JobScope,
+  ids: EventId[],
+): Promise<{ done: number; isMoving: number }> {
+  const count = sql`(SELECT count(*) FROM events
+    WHERE ${inScope(scope)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")})`;
+  const results = await shard.batch([
+    ...(ids.length > 0
+      ? [addToTally(scope, count), ...(await withdrawStatements(shard, scope, ids))]
+      : []),
+    sql`SELECT ${tallyOf(scope)} AS done, ${moveStepOf(scope.tenantId)} IS NOT NULL AS isMoving`,
+  ]);
+  return results.at(-1)?.[0] as { done: number; isMoving: number };
+}

@@ -1,0 +1,139 @@
+import { sweep } from "../dispatch/sweep.task.js";
+import { reseal } from "../features/endpoints/resealing.task.js";
+import { erase } from "../features/erasure/erasure.task.js";
+import { jobs } from "../features/jobs/jobs.task.js";
+import { figures } from "../features/monitoring/snapshot.task.js";
+import { hearOfPauses, resume } from "../features/pausing/pausing.task.js";
+import { prune } from "../features/retention/retention.task.js";
+import { causeOf, log } from "../lib/log.js";
+import { SECOND } from "../lib/time.js";
+import { within } from "../lib/within.js";
+import { openDirectory, openShard, type Shard } from "../platform/d1/databases.js";
+import type { Env, TaskName } from "../platform/env.js";
+import { planOf } from "../platform/plan.js";
+import { type Allowance, AT_ONCE, type Next, type Task, type Upkeep } from "../platform/task.js";
+import { discard, mail, notices, scrub, settings, storage, tidy } from "./tasks.js";
+
+/** In the order of their first steps in a round. */
+const TASKS = {
+  sweep,
+  jobs,
+  hearOfPauses,
+  resume,
+  settings,
+  storage,
+  figures,
+  notices,
+  mail,
+  discard,
+  erase,
+  reseal,
+  tidy,
+  prune,
+  scrub,
+};
+type Name = keyof typeof TASKS;
+
+/** Kept back for opening the databases, which may need migrating, in a new isolate. */
+const OPENING_QUERIES = 12;
+/** After this long an invocation ends, well within its 30 s of CPU. */
+const WORKING_TIME = 10 * SECOND;
+/** A step that waits on a stalled database is left behind. Its writes are guarded, so it may end late. */
+const LONGEST_STEP = 15 * SECOND;
+/** A step is followed by a pause this many times as long, which leaves the shard mostly to publishing. */
+const PAUSE_RATIO = 2;
+const LONGEST_PAUSE = SECOND;
+/** A task that fails is tried again this soon, a few times, and then waits for the next round. */
+const RETRY_AFTER = 2 * SECOND;
+const RETRIES = 3;
+
+export function newAllowance(env: Env): Allowance {
+  const { queries, wakes } = planOf(env);
+  return { queries: queries - OPENING_QUERIES, wakes };
+}
+
+interface Owed {
+  dueAt: number;
+  failures: number;
+  /** It was asked for again while under way, and what it had passed may have new work. */
+  mustRerun: boolean;
+}
+
+/** The upkeep that one shard is owed. The tasks take turns, a step each, until none has any left. */
+export class Round {
+  readonly #owed = new Map<Name, Owed>();
+  /** The tasks that have failed since this round was made. */
+  readonly failed = new Set<Name>();
+
+  constructor(
+    private readonly env: Env,
+    private readonly shardName: string,
+  ) {}
+
+  /** Asks for one task, or for all. */
+  add(only?: TaskName): void {
+    for (const name of only ? [only] : (Object.keys(TASKS) as Name[])) {
+      this.#owed.set(name, { dueAt: AT_ONCE, failures: 0, mustRerun: this.#owed.has(name) });
+    }
+  }
+
+  /** When there is next something to do. */
+  get dueAt(): Next {
+    return this.#owed.size > 0
+      ? Math.min(...[...this.#owed.values()].map(({ dueAt }) => dueAt))
+      : null;
+  }
+
+  /** Takes steps until none is due, or `left` or the time runs out. Never throws. */
+  async run(left: Allowance): Promise<void> {
+    const endsAt = Date.now() + WORKING_TIME;
+    while (Date.now() < endsAt) {
+      const name = this.#nextTask(left);
+      if (!name) return;
+      const task: Task = TASKS[name];
+      const startedAt = Date.now();
+      const next = await this.#step(name, left);
+      if (next !== null && !task.isUrgent) {
+        await scheduler.wait(Math.min(PAUSE_RATIO * (Date.now() - startedAt), LONGEST_PAUSE));
+      }
+    }
+  }
+
+  #nextTask(left: Allowance): Name | undefined {
+    return [...this.#owed].find(([name, { dueAt }]) => {
+      const { cost } = TASKS[name];
+      return dueAt <= Date.now() && cost.queries <= left.queries && cost.wakes <= left.wakes;
+    })?.[0];
+  }
+
+  async #step(name: Name, left: Allowance): Promise<Next> {
+    let next: Next;
+    let failures = 0;
+    try {
+      const step = this.#open(left).then((upkeep) => TASKS[name].step(upkeep));
+      const result = await within(LONGEST_STEP, step);
+      if (result === undefined) throw new Error("a database did not answer in time");
+      next = result;
+    } catch (error) {
+      log("error", "cron.failed", { job: name, shard: this.shardName, cause: causeOf(error) });
+      this.failed.add(name);
+      failures = (this.#owed.get(name)?.failures ?? 0) + 1;
+      next = failures <= RETRIES ? Date.now() + RETRY_AFTER : null;
+    }
+    const mustRerun = this.#owed.get(name)?.mustRerun ?? false;
+    const hasEnded = next !== AT_ONCE && failures === 0;
+    // It goes to the back of the line.
+    this.#owed.delete(name);
+    if (hasEnded && mustRerun) this.#owed.set(name, { dueAt: AT_ONCE, failures, mustRerun: false });
+    else if (next !== null) this.#owed.set(name, { dueAt: next, failures, mustRerun });
+    return failures > 0 ? null : next;
+  }
+
+  async #open(left: Allowance): Promise<Upkeep> {
+    const { env } = this;
+    const open = async (name: string): Promise<Shard> =>
+      (await openShard(env, name)).with({ meter: left });
+    const directory = (await openDirectory(env)).with({ meter: left });
+    return { env, directory, shard: await open(this.shardName), left, open };
+  }
+}

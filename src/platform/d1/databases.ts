@@ -1,0 +1,117 @@
+import type { TenantId } from "../../contract/ids.js";
+import { FIRST_SHARD } from "../../contract/shards.js";
+import { copyPauses, readPauses } from "../../features/pausing/pauses.sql.js";
+import { Fault } from "../../lib/fault.js";
+import type { Env } from "../env.js";
+import type { TenantRow } from "../tables/index.js";
+import { Db, type DbOptions } from "./db.js";
+import { assertion } from "./guards.js";
+import { BindingError, identifyDirectory, identifyShard } from "./identity.js";
+import { migrate } from "./migrate.js";
+import { isWritableIn, livesIn } from "./placement.js";
+import { retryTransient } from "./retry.js";
+
+/** Holds what belongs to the whole deployment: tenants, keys, sign-ins and the catalog. */
+export class Directory extends Db {
+  constructor(
+    d1: D1Database,
+    readonly deploymentId: string,
+    options?: DbOptions,
+  ) {
+    super(d1, { ...options, binding: FIRST_SHARD });
+  }
+
+  with(options: DbOptions): Directory {
+    return new Directory(this.d1, this.deploymentId, { ...this.options, ...options });
+  }
+}
+
+/** Holds some tenants' endpoints, events and deliveries. */
+export class Shard extends Db {
+  constructor(
+    d1: D1Database,
+    readonly name: string,
+    options?: DbOptions,
+  ) {
+    super(d1, { ...options, binding: name });
+  }
+
+  with(options: DbOptions): Shard {
+    return new Shard(this.d1, this.name, { ...this.options, ...options });
+  }
+}
+
+const SHARD_BINDING = /^SHARD_\d+$/;
+
+/** The shards that are bound, `DB` first. */
+export function shardNames(env: Env): string[] {
+  const further = Object.keys(env).filter((name) => SHARD_BINDING.test(name));
+  return [FIRST_SHARD, ...further.sort((a, b) => a.localeCompare(b, "en", { numeric: true }))];
+}
+
+/* Each database is migrated and identified once in each isolate. */
+const directories = new WeakMap<D1Database, Directory>();
+const shards = new WeakMap<D1Database, Shard>();
+
+async function prepare<Result>(
+  d1: D1Database,
+  binding: string,
+  identify: (db: Db) => Promise<Result>,
+): Promise<Result> {
+  const db = new Db(d1, { binding });
+  try {
+    await retryTransient(() => migrate(db));
+    return await retryTransient(() => identify(db));
+  } catch (error) {
+    throw error instanceof Fault ? error : new Fault("storage", error, binding);
+  }
+}
+
+export async function openDirectory(env: Env): Promise<Directory> {
+  const known = directories.get(env.DB);
+  if (known) return known;
+  const deploymentId = await prepare(env.DB, FIRST_SHARD, (db) =>
+    identifyDirectory(db, FIRST_SHARD),
+  );
+  const directory = new Directory(env.DB, deploymentId);
+  directories.set(env.DB, directory);
+  return directory;
+}
+
+/** For work that spans a shard's tenants, whose SQL must itself pass over those that don't live there. */
+export async function openShard(env: Env, name: string): Promise<Shard> {
+  const d1 =
+    name === FIRST_SHARD ? env.DB : SHARD_BINDING.test(name) && env[name as `SHARD_${number}`];
+  if (!d1) throw new Fault("storage", new BindingError(`there is no binding named ${name}`), name);
+  const known = shards.get(d1);
+  if (known?.name === name) return known;
+
+  const directory = await openDirectory(env);
+  if (name !== FIRST_SHARD) {
+    const { deploymentId } = directory;
+    await prepare(d1, name, async (db) => {
+      await identifyShard(db, directory, { deploymentId, name });
+      // A shard that is bound during a pause must know of it before it has anything to send.
+      await copyPauses(db, await readPauses(directory));
+    });
+  }
+  // Another request may have got here first, and what is keyed by a shard needs there to be one.
+  const shard = shards.get(d1) ?? new Shard(d1, name);
+  shards.set(d1, shard);
+  return shard;
+}
+
+/**
+ * Every query made through the result is refused, in its own transaction, if the tenant doesn't live
+ * in that shard, and every write while the tenant is paused for a move.
+ */
+export function guardedFor(shard: Shard, tenantId: TenantId): Shard {
+  return shard.with({
+    guard: (isWrite) => assertion((isWrite ? isWritableIn : livesIn)(shard, tenantId), "not_home"),
+  });
+}
+
+/** The way to one tenant's data. */
+export async function shardFor(env: Env, tenant: Pick<TenantRow, "id" | "shard">): Promise<Shard> {
+  return guardedFor(await openShard(env, tenant.shard), tenant.id);
+}

@@ -1,0 +1,178 @@
+import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { drizzle, type SqliteRemoteDatabase } from "drizzle-orm/sqlite-proxy";
+import type { Environment } from "../../contract/common.js";
+import type { TenantId } from "../../contract/ids.js";
+import { Fault } from "../../lib/fault.js";
+import { causeOf } from "../../lib/log.js";
+import { compile, type Statement } from "./compile.js";
+
+/** Whose data a query may touch. */
+export interface Scope {
+  tenantId: TenantId;
+  environment: Environment;
+}
+
+/** A scope whose tenant may be a column of the enclosing query. */
+export type AnyScope = Pick<Scope, "environment"> & { tenantId: TenantId | SQL };
+
+/*
+ * Two habits of SQLite run through the store's SQL. `CROSS JOIN` is an inner join whose tables
+ * SQLite may not reorder, and `+column` keeps it from using that column's index. Both pin a query
+ * to the plan that reads no more rows as history grows.
+ */
+
+/** Counts down with each query. */
+export interface Meter {
+  queries: number;
+}
+
+export interface DbOptions {
+  /** A statement that goes first in every transaction, and can refuse it. */
+  guard?(isWrite: boolean): SQL;
+  /** A statement that follows each one that writes, and whose rows are not returned. */
+  afterEachWrite?: SQL;
+  meter?: Meter;
+  /** The name of its binding, for its faults. */
+  binding?: string;
+}
+
+const bookkeeping = new WeakSet<SQLWrapper>();
+
+/** Marks a write that only serves another one, so that `afterEachWrite` doesn't follow it. */
+export function asBookkeeping(query: SQL): SQL {
+  bookkeeping.add(query);
+  return query;
+}
+
+/** Each database's size, as the latest answer from it gave it. */
+const sizes = new WeakMap<D1Database, number>();
+
+export class Db {
+  #orm: SqliteRemoteDatabase | undefined;
+
+  constructor(
+    protected readonly d1: D1Database,
+    protected readonly options: DbOptions = {},
+  ) {}
+
+  /** Drizzle's query builder. Its queries take the same way as `batch`, past the guard and the meter. */
+  get orm(): SqliteRemoteDatabase {
+    this.#orm ??= drizzle(
+      async (text, params, method) => {
+        const [objects = []] = await this.#run([{ sql: text, params }]);
+        const rows = objects.map((row) => Object.values(row as object));
+        return { rows: (method === "get" ? rows[0] : rows) as unknown[] };
+      },
+      undefined,
+      { casing: "snake_case" },
+    );
+    return this.#orm;
+  }
+
+  get sizeBytes(): number {
+    return sizes.get(this.d1) ?? 0;
+  }
+
+  /** One transaction and one round trip, returning each statement's rows as SQLite names them. */
+  batch<Rows extends unknown[][] = unknown[][]>(queries: SQLWrapper[]): Promise<Rows> {
+    const isBookkeeping = queries.map((query) => bookkeeping.has(query));
+    return this.#run(queries.map(compile), isBookkeeping) as Promise<Rows>;
+  }
+
+  async all<Row>(query: SQLWrapper): Promise<Row[]> {
+    const [rows] = await this.batch<[Row[]]>([query]);
+    return rows;
+  }
+
+  /** The size now, which also shows that the database answers. */
+  async measure(): Promise<number> {
+    await this.all(sql`SELECT 1`);
+    return this.sizeBytes;
+  }
+
+  async #run(statements: Statement[], isBookkeeping: boolean[] = []): Promise<unknown[][]> {
+    const { guard, afterEachWrite, meter, binding } = this.options;
+    const isRead = (statement: Statement): boolean => /^\s*select/i.test(statement.sql);
+    const ahead = guard ? [compile(guard(!statements.every(isRead)))] : [];
+    const after = afterEachWrite ? [compile(afterEachWrite)] : [];
+    const all = [
+      ...ahead,
+      ...statements.flatMap((one, index) =>
+        isRead(one) || isBookkeeping[index] ? one : [one, ...after],
+      ),
+    ];
+    const prepared = all.map((one) => this.d1.prepare(one.sql).bind(...one.params));
+    if (meter) meter.queries--;
+    try {
+      const results = await this.d1.batch(prepared);
+      sizes.set(this.d1, results.at(-1)?.meta.size_after ?? 0);
+      return statements.map((one) => results[all.indexOf(one)]?.results ?? []);
+    } catch (cause) {
+      throw new Fault("storage", cause, binding);
+    }
+  }
+}
+
+export function isConstraintError(error: unknown): boolean {
+  return causeOf(error).includes("constraint failed");
+}
+
+/** For a query in which only one table has these two columns, or with that table's alias. */
+export function inScope({ tenantId, environment }: AnyScope, alias?: string): SQL {
+  const table = sql.raw(alias ? `${alias}.` : "");
+  return sql`${table}tenant_id = ${tenantId} AND ${table}environment = ${environment}`;
+}
+
+/** A list as one parameter, since a statement takes only 100. */
+export function jsonEach(values: readonly unknown[]): SQL {
+  return sql`json_each(${JSON.stringify(values)})`;
+}
+
+/**
+ * A list as a table with named columns, bound as one parameter. Rows keep their order. An object
+ * or array in a column arrives as JSON text.
+ */
+export function jsonTable<Row>(
+  rows: readonly Row[],
+  columns: Record<string, (row: Row, index: number) => unknown>,
+): SQL {
+  const readers = Object.values(columns);
+  const names = Object.keys(columns).map((name, index) => `value ->> ${index} AS ${name}`);
+  const values = rows.map((row, index) => readers.map((read) => read(row, index)));
+  return sql`(SELECT ${sql.raw(names.join(", "))} FROM ${jsonEach(values)})`;
+}
+
+export function oneOf(values: readonly unknown[]): SQL {
+  return sql`(SELECT value FROM ${jsonEach(values)})`;
+}
+
+/** For hot queries. SQLite compiles a statement anew on each run if its LIMIT is a bare parameter. */
+export function limitTo(count: number): SQL {
+  return sql`LIMIT 0 + ${count}`;
+}
+
+/** ` AND condition`, or nothing when the filter is not given. */
+export function andIf(given: unknown, condition: SQL): SQL {
+  return given === undefined ? sql`` : sql` AND ${condition}`;
+}
+
+/**
+ * The distinct values of a column, as `value`, at one index seek each. `source` is a table with
+ * an index, and a WHERE clause that fixes the index's columns up to `column`.
+ */
+export function distinctValues(
+  column: string,
+  source: SQL,
+  after: string | SQL = "",
+  before = "~",
+): SQL {
+  const name = sql.raw(column);
+  const next = (previous: SQL): SQL => sql`(
+    SELECT ${name} FROM ${source} AND ${name} > ${previous} AND ${name} < ${before}
+    ORDER BY ${name} LIMIT 1)`;
+  return sql`(
+    WITH RECURSIVE found(value) AS (
+      SELECT ${next(sql`${after}`)}
+      UNION ALL SELECT ${next(sql`found.value`)} FROM found WHERE value IS NOT NULL)
+    SELECT value FROM found WHERE value IS NOT NULL)`;
+}

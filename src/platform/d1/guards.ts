@@ -1,0 +1,30 @@
+import { type SQL, sql } from "drizzle-orm";
+import { causeOf } from "../../lib/log.js";
+
+/*
+ * D1 has no interactive transactions, and an UPDATE that matches nothing is no error. So a batch
+ * that must happen only under some condition includes an assertion, which fails the whole batch.
+ */
+
+export type Refusal =
+  /** The tenant doesn't live in this shard, or its writes are paused. */
+  | "not_home"
+  /** A later step, or another move or backup, has taken over. */
+  | "superseded"
+  /** A move of this tenant is under way, or its leftovers are still being deleted. */
+  | "in_transit"
+  /** The id or the uid is another's. */
+  | "name_taken";
+
+/** An expression that is true if `condition` is, and otherwise fails. SQLite's error quotes the bad JSON path. */
+export function mustHold(condition: SQL, refusal: Refusal): SQL {
+  return sql`json_extract('1', iif(${condition}, '$', ${sql.raw(`'refused_${refusal}'`)}))`;
+}
+
+export function assertion(condition: SQL, refusal: Refusal): SQL {
+  return sql`SELECT ${mustHold(condition, refusal)} AS assertion`;
+}
+
+export function isRefused(error: unknown, refusal: Refusal): boolean {
+  return causeOf(error).includes(`refused_${refusal}`);
+}

@@ -1,0 +1,58 @@
+import { sql } from "drizzle-orm";
+import initial from "../../../migrations/0000_initial.sql";
+import replays from "../../../migrations/0001_replays.sql";
+import shards from "../../../migrations/0002_shards.sql";
+import incidents from "../../../migrations/0003_incidents.sql";
+import routing from "../../../migrations/0004_routing.sql";
+import labels from "../../../migrations/0005_labels.sql";
+import portal from "../../../migrations/0006_portal.sql";
+import pausing from "../../../migrations/0007_pausing.sql";
+import names from "../../../migrations/0008_names.sql";
+import scrubbing from "../../../migrations/0009_scrubbing.sql";
+import copying from "../../../migrations/0010_copying.sql";
+import arrivals from "../../../migrations/0011_arrivals.sql";
+import recoveries from "../../../migrations/0012_recoveries.sql";
+import { type Db, isConstraintError } from "./db.js";
+
+/** Every file of migrations/, in order. */
+export const MIGRATIONS: Record<string, string> = {
+  "0000_initial.sql": initial,
+  "0001_replays.sql": replays,
+  "0002_shards.sql": shards,
+  "0003_incidents.sql": incidents,
+  "0004_routing.sql": routing,
+  "0005_labels.sql": labels,
+  "0006_portal.sql": portal,
+  "0007_pausing.sql": pausing,
+  "0008_names.sql": names,
+  "0009_scrubbing.sql": scrubbing,
+  "0010_copying.sql": copying,
+  "0011_arrivals.sql": arrivals,
+  "0012_recoveries.sql": recoveries,
+};
+
+/** Wrangler's own ledger, so that `wrangler d1 migrations apply` agrees. */
+const LEDGER = sql`CREATE TABLE IF NOT EXISTS d1_migrations (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  name TEXT UNIQUE,
+  applied_at TIMESTAMP DEFAULT CURRENT_TIMESTAMP NOT NULL)`;
+
+async function appliedNames(db: Db): Promise<string[]> {
+  const select = sql`SELECT name FROM d1_migrations`;
+  const [, rows] = await db.batch<[never[], { name: string }[]]>([LEDGER, select]);
+  return rows.map((row) => row.name);
+}
+
+export async function migrate(db: Db, migrations = MIGRATIONS): Promise<void> {
+  const applied = await appliedNames(db);
+  for (const [name, text] of Object.entries(migrations)) {
+    if (applied.includes(name)) continue;
+    const statements = text.split("--> statement-breakpoint").map((part) => sql.raw(part));
+    try {
+      // The ledger's row goes first: when isolates race, it rolls back all but one.
+      await db.batch([sql`INSERT INTO d1_migrations (name) VALUES (${name})`, ...statements]);
+    } catch (error) {
+      if (!isConstraintError(error) || !(await appliedNames(db)).includes(name)) throw error;
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import type { Page } from "../../contract/common.js";
+
+/** A cursor names no row, or rows after it have been pruned. */
+export class CursorError extends Error {
+  constructor(readonly reason: "unknown" | "overtaken") {
+    super(`${reason} cursor`);
+  }
+}
+
+/** Cuts rows that were read with one to spare. */
+export function toPage<Row>(rows: Row[], limit: number): Page<Row> {
+  return { data: rows.slice(0, limit), has_more: rows.length > limit };
+}
+
+export function mapPage<From, To>(page: Page<From>, map: (item: From) => To): Page<To> {
+  return { data: page.data.map(map), has_more: page.has_more };
+}
+
+/** The row that `starting_after` names, if it was given. */
+export async function findCursor<Row, Id extends string>(
+  id: Id | undefined,
+  find: (id: Id) => PromiseLike<Row[]>,
+): Promise<Row | undefined> {
+  if (id === undefined) return undefined;
+  const [row] = await find(id);
+  if (!row) throw new CursorError("unknown");
+  return row;
+}
+
+/** One page from several databases' lists, each newest first by `key`. A row that two hold comes once. */
+export function mergePages<Row extends { id: string }>(
+  lists: Row[][],
+  key: keyof Row,
+  limit: number,
+): Page<Row> {
+  const rows = [...new Map(lists.flat().map((row) => [row.id, row])).values()];
+  return toPage(
+    rows.sort((a, b) => (a[key] < b[key] ? 1 : -1)),
+    limit,
+  );
+}
+
+/** A page of a list that can be read in either direction. */
+export interface Walk {
+  order: "asc" | "desc";
+  /** The place that it starts just beyond. */
+  from?: string;
+  limit: number;
+}
+
+/** What a `Walk` found, in the order in which it went. */
+export interface Stretch<Item> extends Page<Item> {
+  /** Set if the search stopped short to bound its work. The next one starts beyond this place. */
+  stoppedAt?: string;
+}
+
+/**
+ * The most rows of one run of an index that a search passes over in a query. Free's 50 queries then
+ * cover all that its database holds.
+ */
+export const LONGEST_STRETCH = 40_000;
+
+/** How many rows each query of a search passes over. Most end in the first, which is therefore short. */
+export function* stretches(): Generator<number, never> {
+  for (let rows = 500; ; rows *= 9) yield Math.min(rows, LONGEST_STRETCH);
+}

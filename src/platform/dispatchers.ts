@@ -1,0 +1,54 @@
+import type { EndpointId } from "../contract/ids.js";
+import type { Target } from "../contract/shards.js";
+import { Fault } from "../lib/fault.js";
+import { causeOf, log } from "../lib/log.js";
+import { type Dispatcher, type Env, placementOf } from "./env.js";
+import { planOf } from "./plan.js";
+
+/** Calls a dispatcher, and once more on a new stub if Cloudflare says that a retry may work. */
+export async function callDispatcher<Result>(
+  env: Env,
+  endpointId: EndpointId,
+  call: (stub: DurableObjectStub<Dispatcher>) => Promise<Result>,
+): Promise<Result> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await call(env.ENDPOINTS.getByName(endpointId, placementOf(env)));
+    } catch (error) {
+      const { retryable, overloaded } = error as { retryable?: boolean; overloaded?: boolean };
+      if (tries > 1 || !retryable || overloaded) throw new Fault("dispatcher", error);
+    }
+  }
+}
+
+export interface WakeOptions {
+  /** Counts the calls that this invocation may still make. */
+  left?: { wakes: number };
+  how?: "wake" | "refresh";
+}
+
+/**
+ * Returns those that there were no calls left for. Never throws: the work is in D1, and the sweep
+ * makes up for a wake that is lost.
+ */
+export async function wakeDispatchers(
+  env: Env,
+  targets: Target[],
+  options: WakeOptions = {},
+): Promise<Target[]> {
+  const { left = { wakes: planOf(env).wakes }, how = "wake" } = options;
+  const waiting = [...new Map(targets.map((target) => [target.id, target])).values()];
+  const woken = waiting.splice(0, left.wakes);
+  left.wakes -= woken.length;
+  const wake = ({ id, home }: Target): Promise<void> =>
+    callDispatcher(env, id, (stub) => stub[how](id, home)).catch((error) =>
+      log("warn", "wake.lost", { endpoint_id: id, cause: causeOf(error) }),
+    );
+  await Promise.all(woken.map(wake));
+  return waiting;
+}
+
+/** Returns once the dispatcher has dropped what it read before. Throws a `Fault` if it can't. */
+export function refreshDispatcher(env: Env, { id, home }: Target): Promise<void> {
+  return callDispatcher(env, id, (stub) => stub.refresh(id, home));
+}

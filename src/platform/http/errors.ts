@@ -1,0 +1,22 @@
+import { fieldProblem, Problem, say } from "../../contract/problem.js";
+import { isStaleTenantError } from "../../features/publishing/publishing.sql.js";
+import { faultKindOf } from "../../lib/fault.js";
+import { isRefused } from "../d1/guards.js";
+import { CursorError } from "../d1/paging.js";
+
+const CURSOR_DETAILS = { unknown: say.unknownCursor, overtaken: say.overtakenCursor };
+
+/** What a caller is told of any error. */
+export function toProblem(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  if (error instanceof CursorError) {
+    return fieldProblem("cursor_expired", "starting_after", CURSOR_DETAILS[error.reason]);
+  }
+  if (isRefused(error, "not_home") || isRefused(error, "in_transit") || isStaleTenantError(error)) {
+    return new Problem("tenant_moving", say.tenantMoving);
+  }
+  const kind = faultKindOf(error);
+  if (kind && kind !== "platform_limit")
+    return new Problem(`${kind}_unavailable`, say[`${kind}Fault`]);
+  return new Problem("internal_error", say.internalFault);
+}

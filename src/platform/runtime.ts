@@ -1,0 +1,48 @@
+import type { Actor } from "../contract/audit.js";
+import type { EndpointId } from "../contract/ids.js";
+import type { LimitedAction } from "../contract/messages/access.js";
+import { Problem, say } from "../contract/problem.js";
+import type { Target } from "../contract/shards.js";
+import type { Directory, Shard } from "./d1/databases.js";
+import type { Scope } from "./d1/db.js";
+import { homeOf } from "./d1/placement.js";
+import type { Env } from "./env.js";
+import type { TenantRow } from "./tables/index.js";
+
+export interface Runtime {
+  env: Env;
+  directory: Directory;
+  /** The calls to dispatchers that this request may still make. */
+  left: { wakes: number };
+  requestId: string;
+  /** Who the audit says is calling. It is set once the caller is known. */
+  actor: Actor;
+  /** Lets work go on after the response. */
+  defer(work: Promise<unknown>): void;
+}
+
+/** A tenant in one environment. */
+export interface Account extends Scope {
+  tenant: TenantRow;
+}
+
+export interface TenantContext extends Runtime, Account {
+  shard: Shard;
+}
+
+/** One of the account's endpoints, as its dispatcher is to be told of it. */
+export function targetOf({ tenant }: Pick<Account, "tenant">, id: EndpointId): Target {
+  return { id, home: homeOf(tenant) };
+}
+
+/** Throws a 429 when `subject` has done `action` far more often than normal use does. */
+export async function limitRate(env: Env, action: LimitedAction, subject: string): Promise<void> {
+  const outcome = await env.RATE_LIMITER?.limit({ key: `${action} ${subject}` });
+  if (outcome?.success === false) {
+    throw new Problem("rate_limited", say.rateLimited(action));
+  }
+}
+
+export function limitTenantRate(ctx: TenantContext, action: LimitedAction): Promise<void> {
+  return limitRate(ctx.env, action, `${ctx.tenantId} ${ctx.environment}`);
+}

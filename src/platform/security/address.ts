@@ -1,0 +1,60 @@
+import { say } from "../../contract/messages/index.js";
+import type { ErrorMessage } from "../../contract/messages/message.js";
+import type { Profile } from "../../profiles/profile.js";
+import type { Env } from "../env.js";
+import { type Resolver, resolve } from "./dns.js";
+import { isPublicAddress } from "./ip.js";
+
+export interface Refusal {
+  error: "blocked_address" | "dns";
+  message: ErrorMessage;
+  /** The message in English, as an attempt records it. */
+  reason: string;
+}
+
+function refusal(message: ErrorMessage, error: Refusal["error"] = "blocked_address"): Refusal {
+  return { error, message, reason: message.en };
+}
+
+export interface AddressRules {
+  port443Only: boolean;
+  allowLoopback: boolean;
+  resolver: Resolver;
+}
+
+export function addressRules(env: Env, profile: Profile, onFetch?: () => void): AddressRules {
+  return {
+    port443Only: profile.port443Only,
+    allowLoopback: String(env.ALLOW_LOOPBACK) === "true",
+    resolver: { url: env.DOH_URL, onFetch },
+  };
+}
+
+const LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"];
+const LOCAL_NAME = /(^|\.)(localhost|local|internal|home\.arpa)$/;
+const PUBLIC_NAME = /^(?=.{1,253}$)([a-z0-9_-]{1,63}\.)+[a-z0-9-]{1,63}$/;
+/** The URL parser has already rewritten every spelling of an address to one of these two. */
+const IP_LITERAL = /^\[|^[\d.]+$/;
+
+function faultInSpelling(url: URL, host: string, rules: AddressRules): ErrorMessage | null {
+  if (url.protocol !== "https:") return say.notHttps;
+  if (IP_LITERAL.test(host)) return say.hostIsIp;
+  if (LOCAL_NAME.test(host) || !PUBLIC_NAME.test(host)) return say.hostNotPublic;
+  if (rules.port443Only && url.port !== "") return say.notPort443;
+  return null;
+}
+
+/** Why nothing may be sent to `url`, or null. Throws a `Fault` if the resolver doesn't answer. */
+export async function checkAddress(url: URL, rules: AddressRules): Promise<Refusal | null> {
+  if (url.username || url.password) return refusal(say.urlHasCredentials);
+  const isHttp = url.protocol === "http:" || url.protocol === "https:";
+  if (rules.allowLoopback && isHttp && LOOPBACK_HOSTS.includes(url.hostname)) return null;
+
+  const host = url.hostname.replace(/\.$/, "");
+  const fault = faultInSpelling(url, host, rules);
+  if (fault) return refusal(fault);
+
+  const addresses = await resolve(rules.resolver, host);
+  if (addresses.length === 0) return refusal(say.hostNotFound(host), "dns");
+  return addresses.every(isPublicAddress) ? null : refusal(say.addressNotPublic(host));
+}

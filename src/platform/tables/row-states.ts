@@ -1,0 +1,11 @@
+import { sql } from "drizzle-orm";
+import type { EndpointRow } from "./index.js";
+
+/** For a query in which only `endpoints` has a `status`. */
+export const NOT_DELETED = sql`status IN ('enabled', 'disabled')`;
+
+export function isDeleted(endpoint: Pick<EndpointRow, "status">): boolean {
+  return endpoint.status === "deleting" || endpoint.status === "deleted";
+}
+
+export const IS_FAILING = sql`(failing_since IS NOT NULL OR fault IS NOT NULL)`;

@@ -1,0 +1,321 @@
+import { sql } from "drizzle-orm";
+import {
+  index,
+  integer,
+  primaryKey,
+  real,
+  sqliteTable,
+  text,
+  uniqueIndex,
+} from "drizzle-orm/sqlite-core";
+import type { Attempt, AttemptError } from "../../contract/deliveries.js";
+import type { DisabledReason, EndpointFault, Ordering } from "../../contract/endpoints.js";
+import type { Filter } from "../../contract/filters.js";
+import type { DeliveryId, EndpointId, EventId, JobId, TenantId } from "../../contract/ids.js";
+import type { Condition } from "../../features/endpoints/filter-conditions.js";
+import { flag, json, scope, seq } from "./columns.js";
+
+/* A tenant's own data. */
+
+export interface StoredSecret {
+  sealed: string;
+  /** Null for the current secret. */
+  expiresAt: number | null;
+  /** Only an Ed25519 key has one. */
+  publicKey?: string;
+}
+
+export const endpoints = sqliteTable(
+  "endpoints",
+  {
+    seq: seq(),
+    id: text().$type<EndpointId>().notNull().unique(),
+    ...scope(),
+    url: text().notNull(),
+    description: text(),
+    eventTypes: json<string[]>(),
+    /** Sealed values by name. */
+    headers: json<Record<string, string>>(),
+    /** Newest first. */
+    secrets: json<StoredSecret[]>(),
+    ordering: text().$type<Ordering>().notNull(),
+    maxInFlight: integer().notNull(),
+    rateLimit: real(),
+    /** `deleting` until its dispatcher has confirmed. The row stays as long as its deliveries. */
+    status: text().$type<"enabled" | "disabled" | "deleting" | "deleted">().notNull(),
+    disabledReason: text().$type<DisabledReason>(),
+    disabledAt: integer(),
+    /** Rises on enabling and with a new URL, so that older attempts can't touch the new streak. */
+    streakEpoch: integer().notNull().default(0),
+    failures: integer().notNull().default(0),
+    failingSince: integer(),
+    warned: flag(),
+    /** The error of the streak's latest failure. */
+    lastError: text().$type<AttemptError>(),
+    /** Recado's own fault, while one holds up its dispatcher. */
+    fault: text().$type<EndpointFault>(),
+    /** Rises with each edit, which is stored only if it started from the latest version. */
+    version: integer().notNull().default(1),
+    createdAt: integer().notNull(),
+    /** Unique among its account's endpoints, which are few enough to check without an index. */
+    uid: text(),
+    metadata: json<Record<string, string>>().default({}),
+    channels: text({ mode: "json" }).$type<string[]>(),
+    filter: text({ mode: "json" }).$type<Filter>(),
+    /** `filter`, in the form that shard/matching.ts reads. */
+    conditions: text({ mode: "json" }).$type<Condition[]>(),
+    /** Null until a caller changes it. */
+    updatedAt: integer(),
+    /** Rises with each new URL. See `pastUrls`. */
+    urlVersion: integer().notNull().default(0),
+  },
+  (t) => [
+    index("endpoints_by_scope").on(t.tenantId, t.environment, t.status),
+    index("endpoints_by_status").on(t.status),
+    index("endpoints_failing").on(t.status).where(sql`failing_since IS NOT NULL`),
+  ],
+);
+
+/** Where an endpoint's attempts went before its URL was edited. An attempt names its version, unless that is 0. */
+export const pastUrls = sqliteTable(
+  "past_urls",
+  {
+    endpointId: text().$type<EndpointId>().notNull(),
+    version: integer().notNull(),
+    /** Its origin and path. */
+    url: text().notNull(),
+    replacedAt: integer().notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.endpointId, t.version] })],
+);
+
+/** The ids of pruned endpoints that an import could name again. */
+export const deletedEndpointIds = sqliteTable(
+  "deleted_endpoint_ids",
+  { id: text().$type<EndpointId>().primaryKey(), tenantId: text().$type<TenantId>().notNull() },
+  (t) => [index("deleted_endpoint_ids_by_tenant").on(t.tenantId, t.id)],
+);
+
+export const events = sqliteTable(
+  "events",
+  {
+    seq: seq(),
+    ...scope(),
+    id: text().$type<EventId>().notNull(),
+    type: text().notNull(),
+    reference: text(),
+    idempotencyKey: text(),
+    /** A hash of what was published, kept when a key or the publisher's id may replay it. */
+    fingerprint: text(),
+    isTest: flag(),
+    /** The time in the body, as written there. */
+    createdAt: text().notNull(),
+    /** Never falls within a scope, so ordering by it and then by seq is ordering by seq. */
+    receivedAt: integer().notNull(),
+    /** Set when retention cancels its deliveries. */
+    keepUntil: integer(),
+    /** 0 once it is withdrawn, and then its body is empty. */
+    size: integer().notNull(),
+    /** Reading a column that comes after this one walks the body's overflow pages. */
+    body: text().notNull(),
+    /** The request that gave it its own id, which can then tell its own write from a replay. */
+    namedBy: text(),
+    channels: text({ mode: "json" }).$type<string[]>(),
+    /** Its webhooks carry the `data` of `body` alone. */
+    isBare: flag(),
+  },
+  (t) => [
+    uniqueIndex("events_by_id").on(t.tenantId, t.environment, t.id),
+    index("events_by_time").on(t.tenantId, t.environment, t.receivedAt),
+    index("events_by_type").on(t.tenantId, t.environment, t.type),
+    uniqueIndex("events_by_key")
+      .on(t.tenantId, t.environment, t.idempotencyKey)
+      .where(sql`idempotency_key IS NOT NULL`),
+    index("events_by_reference")
+      .on(t.tenantId, t.environment, t.reference)
+      .where(sql`reference IS NOT NULL`),
+  ],
+);
+
+/**
+ * Idempotency keys that were first seen on a replay by id. Triggers keep a key from being both here
+ * and on an event, and delete these with their event.
+ */
+export const extraKeys = sqliteTable(
+  "extra_keys",
+  { ...scope(), key: text().notNull(), eventId: text().$type<EventId>().notNull() },
+  (t) => [
+    primaryKey({ columns: [t.tenantId, t.environment, t.key] }),
+    index("extra_keys_by_event").on(t.tenantId, t.environment, t.eventId),
+  ],
+);
+
+/**
+ * The API's `pending` is three queues: `queued` awaits its first attempt, in publish order;
+ * `retry` awaits its time; `test` goes ahead of both, even while the endpoint is disabled.
+ */
+export type DeliveryState = "queued" | "retry" | "test" | "delivered" | "exhausted" | "canceled";
+
+export const deliveries = sqliteTable(
+  "deliveries",
+  {
+    eventSeq: integer().notNull(),
+    endpointId: text().$type<EndpointId>().notNull(),
+    id: text().$type<DeliveryId>().notNull().unique(),
+    state: text().$type<DeliveryState>().notNull(),
+    nextAttemptAt: integer(),
+    attemptCount: integer().notNull().default(0),
+    /** Waits of the retry schedule used so far. */
+    step: integer().notNull().default(0),
+    /** Rises with each resend or cancel, so that an attempt in flight can't undo it. */
+    revision: integer().notNull().default(0),
+    /** Bulk changes up to this one leave it alone: it was resent or canceled after they began. */
+    lastBulkSeq: integer().notNull().default(0),
+    attempts: json<Attempt[]>().default([]),
+    /** Its event was withdrawn. A trigger then keeps it from becoming pending again. */
+    isWithdrawn: flag(),
+    /** The revision that its latest resend made. An attempt from before that can't end it, even by arriving. */
+    resendRevision: integer().notNull().default(0),
+    /** An attempt before the latest succeeded. This outlasts that attempt's place in `attempts`. */
+    arrivedEarlier: flag(),
+    /** The latest recoveries that have queued it since it last arrived. See shard/recovery-reports.ts. */
+    recoveryIds: text({ mode: "json" }).$type<JobId[]>(),
+  },
+  (t) => [
+    primaryKey({ columns: [t.eventSeq, t.endpointId] }),
+    index("deliveries_by_state").on(t.state, t.endpointId, t.eventSeq),
+    index("deliveries_by_due")
+      .on(t.endpointId, t.nextAttemptAt, t.eventSeq)
+      .where(sql`state = 'retry'`),
+  ],
+);
+
+/** A histogram of attempts. */
+export const attemptStats = sqliteTable(
+  "attempt_stats",
+  {
+    endpointId: text().$type<EndpointId>().notNull(),
+    hour: integer().notNull(),
+    /** `success`, or the attempt's error. */
+    outcome: text().notNull(),
+    upToMs: integer().notNull(),
+    count: integer().notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.endpointId, t.hour, t.outcome, t.upToMs] })],
+);
+
+/** Work on one endpoint's deliveries in one state, done oldest first, a bounded step at a time. */
+export const bulkChanges = sqliteTable(
+  "bulk_changes",
+  {
+    seq: seq(),
+    endpointId: text().$type<EndpointId>().notNull(),
+    action: text().$type<"requeue" | "cancel">().notNull(),
+    state: text().$type<DeliveryState>().notNull(),
+    /** The step last taken covers the events after `doneSeq`, up to `stepSeq`. */
+    doneSeq: integer().notNull(),
+    stepSeq: integer().notNull(),
+    lastSeq: integer().notNull(),
+    createdAt: integer().notNull(),
+    /** The job in whose tally it counts. */
+    jobId: text().$type<JobId>(),
+    /** It passes over deliveries that have arrived, and of which only a resend failed. */
+    skipsArrived: flag(),
+  },
+  (t) => [index("bulk_changes_by_endpoint").on(t.endpointId)],
+);
+
+/** How far retention has come in each scope. */
+export const retention = sqliteTable(
+  "retention",
+  {
+    ...scope(),
+    dueAt: integer().notNull().default(0),
+    /** How far passes have come. Events before that were held, and are seen again once a day. */
+    scanSeq: integer().notNull().default(0),
+    scanTime: integer().notNull().default(0),
+    rewoundAt: integer().notNull().default(0),
+    /** The newest event that was pruned. A cursor before it has missed something. */
+    prunedSeq: integer().notNull().default(0),
+    prunedTime: integer().notNull().default(0),
+    prunedId: text(),
+  },
+  (t) => [
+    primaryKey({ columns: [t.tenantId, t.environment] }),
+    index("retention_by_due").on(t.dueAt),
+  ],
+);
+
+/** Notices that have yet to be mailed. */
+export const owedMail = sqliteTable(
+  "owed_mail",
+  {
+    id: text().primaryKey(),
+    ...scope(),
+    /** JSON. */
+    notice: text().notNull(),
+    tries: integer().notNull().default(0),
+    dueAt: integer().notNull(),
+  },
+  (t) => [index("owed_mail_by_due").on(t.dueAt)],
+);
+
+/** Notices that have yet to be relayed to the operator's tenant. */
+export const noticeOutbox = sqliteTable("notice_outbox", {
+  id: text().primaryKey(),
+  /** Null for a notice about the shard itself. */
+  tenantId: text().$type<TenantId>(),
+  /** JSON. */
+  notice: text().notNull(),
+  createdAt: integer().notNull(),
+});
+
+/** See shard/cursors.ts. */
+export const pollerPlaces = sqliteTable(
+  "poller_places",
+  {
+    ...scope(),
+    keyId: text().notNull(),
+    eventId: text().notNull(),
+    /** The newest pruned event when this was noted. Once that changes, the note is void. */
+    prunedId: text().notNull(),
+    prunedTime: integer().notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.tenantId, t.environment, t.keyId] })],
+);
+
+/** See shard/cursors.ts. */
+export const pollerPages = sqliteTable(
+  "poller_pages",
+  {
+    ...scope(),
+    /** The key, and the types that it asks for. */
+    reader: text().notNull(),
+    /** A JSON list of those that their publisher chose. */
+    eventIds: text().notNull(),
+    /** When the page's last event was received. */
+    endsAt: integer().notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.tenantId, t.environment, t.reader] })],
+);
+
+/** The answers that an idempotency key repeats, for calls other than a publish. */
+export const savedAnswers = sqliteTable(
+  "saved_answers",
+  {
+    ...scope(),
+    key: text().notNull(),
+    /** The answer, with a hash of the request. Either may tell a secret. */
+    sealed: text().notNull(),
+    expiresAt: integer().notNull(),
+    /** For a memo, which belongs to no tenant: the one whose erasure must take it along. */
+    aboutTenant: text().$type<TenantId>(),
+  },
+  (t) => [
+    primaryKey({ columns: [t.tenantId, t.environment, t.key] }),
+    index("saved_answers_by_expiry").on(t.expiresAt),
+    index("saved_answers_about").on(t.aboutTenant).where(sql`about_tenant IS NOT NULL`),
+  ],
+);
+
+export type EndpointRow = typeof endpoints.$inferSelect;
