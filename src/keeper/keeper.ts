@@ -1,6 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Env, Keeper, TaskName } from "../platform/env.js";
-import { newAllowance, Round } from "./round.js";
+import { Round } from "./round.js";
 
 /**
  * Does one shard's upkeep. It stores only its alarm and its shard's name: what there is to do is
@@ -25,7 +25,7 @@ export class ShardKeeper extends DurableObject<Env> implements Keeper {
       this.#round.add();
     }
     this.#isRunning = true;
-    await this.#round.run(newAllowance(this.env));
+    await this.#round.run();
     this.#isRunning = false;
     const { dueAt } = this.#round;
     if (dueAt !== null) await this.#setAlarm(dueAt);

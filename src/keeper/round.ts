@@ -47,11 +47,6 @@ const LONGEST_PAUSE = SECOND;
 const RETRY_AFTER = 2 * SECOND;
 const RETRIES = 3;
 
-export function newAllowance(env: Env): Allowance {
-  const { queries, wakes } = planOf(env);
-  return { queries: queries - OPENING_QUERIES, wakes };
-}
-
 interface Owed {
   dueAt: number;
   failures: number;
@@ -62,8 +57,6 @@ interface Owed {
 /** The upkeep that one shard is owed. The tasks take turns, a step each, until none has any left. */
 export class Round {
   readonly #owed = new Map<Name, Owed>();
-  /** The tasks that have failed since this round was made. */
-  readonly failed = new Set<Name>();
 
   constructor(
     private readonly env: Env,
@@ -84,8 +77,10 @@ export class Round {
       : null;
   }
 
-  /** Takes steps until none is due, or `left` or the time runs out. Never throws. */
-  async run(left: Allowance): Promise<void> {
+  /** Takes steps until none is due, or the invocation's allowance or time runs out. It never throws. */
+  async run(): Promise<void> {
+    const { queries, wakes } = planOf(this.env);
+    const left = { queries: queries - OPENING_QUERIES, wakes };
     const endsAt = Date.now() + WORKING_TIME;
     while (Date.now() < endsAt) {
       const name = this.#nextTask(left);
@@ -116,7 +111,6 @@ export class Round {
       next = result;
     } catch (error) {
       log("error", "cron.failed", { job: name, shard: this.shardName, cause: causeOf(error) });
-      this.failed.add(name);
       failures = (this.#owed.get(name)?.failures ?? 0) + 1;
       next = failures <= RETRIES ? Date.now() + RETRY_AFTER : null;
     }

@@ -3,7 +3,9 @@ import type { Target } from "../contract/shards.js";
 import { Fault } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
 import { type Dispatcher, type Env, placementOf } from "./env.js";
+import { nudgeKeeper } from "./keepers.js";
 import { planOf } from "./plan.js";
+import type { Runtime } from "./runtime.js";
 
 /** Calls a dispatcher, and once more on a new stub if Cloudflare says that a retry may work. */
 export async function callDispatcher<Result>(
@@ -51,4 +53,12 @@ export async function wakeDispatchers(
 /** Returns once the dispatcher has dropped what it read before. Throws a `Fault` if it can't. */
 export function refreshDispatcher(env: Env, { id, home }: Target): Promise<void> {
   return callDispatcher(env, id, (stub) => stub.refresh(id, home));
+}
+
+/** Wakes as many as a request may. The keepers of the rest sweep their shards at once. Never throws. */
+export async function wakeEndpoints({ env, left }: Runtime, targets: Target[]): Promise<void> {
+  const unwoken = await wakeDispatchers(env, targets, { left });
+  if (unwoken.length === 0) return;
+  const shards = new Set(unwoken.map(({ home }) => home.shard));
+  await Promise.all([...shards].map((name) => nudgeKeeper(env, name, "sweep")));
 }

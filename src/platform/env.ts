@@ -38,8 +38,7 @@ export interface Env {
   DB: D1Database;
   [shard: `SHARD_${number}`]: D1Database | undefined;
   ENDPOINTS: DurableObjectNamespace<Dispatcher>;
-  /** Without it cron does the upkeep itself, and no tenant can be moved. */
-  KEEPERS?: DurableObjectNamespace<Keeper>;
+  KEEPERS: DurableObjectNamespace<Keeper>;
   /** Needed only with `EMAIL_FROM`. */
   EMAIL?: SendEmail;
   /** Limits tests, resends, recoveries and sign-ins. Without it they are unlimited. */
@@ -88,7 +87,7 @@ export function configurationErrors(env: Env): ErrorMessage[] {
   const errors: ErrorMessage[] = (["ADMIN_TOKEN", "SECRETS_KEY"] as const)
     .filter((name) => (env[name] ?? "").length < MIN_SECRET_LENGTH)
     .map((name) => say.secretMissing(name, MIN_SECRET_LENGTH));
-  for (const name of ["DB", "ENDPOINTS"] as const) {
+  for (const name of ["DB", "ENDPOINTS", "KEEPERS"] as const) {
     if (!env[name]) errors.push(say.bindingMissing(name));
   }
   if (!PROFILE_NAMES.includes(defaultProfile(env))) {

@@ -1,9 +1,10 @@
 import { causeOf, log } from "../lib/log.js";
 import { type Env, placementOf, type TaskName } from "./env.js";
+import type { Runtime } from "./runtime.js";
 
-/** Throws if the keeper can't be reached. Does nothing without `KEEPERS`. */
+/** Throws if the keeper can't be reached. */
 export async function startKeeper(env: Env, shardName: string, only?: TaskName): Promise<void> {
-  await env.KEEPERS?.getByName(shardName, placementOf(env)).start(shardName, only);
+  await env.KEEPERS.getByName(shardName, placementOf(env)).start(shardName, only);
 }
 
 /** Hurries a task along. Never throws, since the next round does it anyway. */
@@ -11,4 +12,9 @@ export function nudgeKeeper(env: Env, shardName: string, task: TaskName): Promis
   return startKeeper(env, shardName, task).catch((error) =>
     log("warn", "wake.lost", { shard: shardName, cause: causeOf(error) }),
   );
+}
+
+/** Asks a keeper to do a task ahead of its next round, once the request has been answered. */
+export function hurryTask({ env, defer }: Runtime, shardName: string, task: TaskName): void {
+  defer(nudgeKeeper(env, shardName, task));
 }

@@ -1,5 +1,7 @@
 import {
+  appendFileSync,
   copyFileSync,
+  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -34,6 +36,12 @@ async function run(cwd, command, args) {
   return stdout;
 }
 
+/** The lines that the changelog says to add, in one language. */
+function keepersStep(language) {
+  const [, step] = readFileSync("CHANGELOG.md", "utf8").split("#### If `wrangler.toml` has no");
+  return `\n${step.split(`\`\`\`${language}\n`)[1].split("```")[0]}`;
+}
+
 const tool = (name) => resolve("node_modules/.bin", name);
 
 describe.each(FORMATS)("the wrangler.toml of %s", (format) => {
@@ -63,6 +71,16 @@ describe.each(FORMATS)("the wrangler.toml of %s", (format) => {
     return (await worker.ready).origin;
   }
 
+  /** Without a keeper, a project is refused by name, and then takes the step that the changelog shows. */
+  async function addKeepers(dir) {
+    const refused = await fetch(`${await serve(dir)}/health`);
+    expect(refused.status).toBe(503);
+    expect((await refused.json()).detail).toContain("The KEEPERS binding is missing");
+    appendFileSync(join(dir, "wrangler.toml"), keepersStep("toml"));
+    if (!lstatSync(join(dir, "src")).isSymbolicLink())
+      appendFileSync(join(dir, "src/index.ts"), keepersStep("ts"));
+  }
+
   test.each([
     ["a checkout", (src) => symlinkSync(resolve("src"), src)],
     [
@@ -76,6 +94,7 @@ describe.each(FORMATS)("the wrangler.toml of %s", (format) => {
   ])("publishes, retries, delivers and runs cron in %s", async (_, addSource) => {
     const dir = project(format);
     addSource(join(dir, "src"));
+    if (format === "format-1") await addKeepers(dir);
     const url = await serve(dir);
     const shop = new Recado({ url, key: ADMIN_TOKEN, tenant: "shop", environment: "live" });
     await shop.tenants.put("shop", { policy: { retry_schedule: [0.1] } });

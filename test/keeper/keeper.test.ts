@@ -1,7 +1,7 @@
 import { abortAllDurableObjects } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { describe, expect, test } from "vitest";
-import { DAY, HOUR, MINUTE } from "../../src/lib/time.js";
+import { DAY, HOUR } from "../../src/lib/time.js";
 import { admin, keyFor, tenant } from "../support/api.js";
 import { cron, fireKeeper, runKeepers, settle, skip, triggerCron } from "../support/clock.js";
 import { d1, resetCounts, rows, rowsIn, seed } from "../support/d1.js";
@@ -61,15 +61,6 @@ describe("a batch that reaches 2,000 endpoints", () => {
     const { shops, woken } = await publishWide();
     await runKeepers();
     expect(new Set(woken).size).toBe(2000);
-    await erase(shops);
-  });
-
-  test("without keepers, has cron go through them in turn", async () => {
-    setEnv({ KEEPERS: undefined });
-    const { shops, woken } = await publishWide();
-    woken.length = 0;
-    for (let minute = 0; minute < 5; minute++, skip(MINUTE)) await cron();
-    expect([woken.length, new Set(woken).size]).toEqual([2000, 2000]);
     await erase(shops);
   });
 });

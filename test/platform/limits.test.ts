@@ -2,7 +2,15 @@ import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, test } from "vitest";
 import { DAY, HOUR } from "../../src/lib/time.js";
 import { admin, keyFor, tenant } from "../support/api.js";
-import { alarmOf, cron, deliverWake, fireAlarm, settle, skip } from "../support/clock.js";
+import {
+  alarmOf,
+  deliverWake,
+  fireAlarm,
+  runKeepers,
+  settle,
+  skip,
+  triggerCron,
+} from "../support/clock.js";
 import { d1, resetCounts, rows, seed } from "../support/d1.js";
 import { mailbox, setEnv } from "../support/env.js";
 import { network } from "../support/network.js";
@@ -120,8 +128,8 @@ describe.each(Object.keys(LIMITS))("on the %s plan", (PLAN) => {
   });
 });
 
-test("cron without keepers, with more work than one run can do for every job at once", async () => {
-  setEnv({ PLAN: "free", KEEPERS: undefined });
+test("a keeper stays within the limits, with more work than one invocation can do for every task", async () => {
+  setEnv({ PLAN: "free" });
   const box = mailbox();
   box.down = true;
   const old = await tenant({
@@ -149,7 +157,11 @@ test("cron without keepers, with more work than one run can do for every job at 
       old.id,
     );
   let runs = 0;
-  for (; runs < 40 && (await left()).length > 0; runs++) await withinLimits(cron);
+  await withinLimits(triggerCron);
+  await runKeepers((invoke) => {
+    runs++;
+    return withinLimits(invoke);
+  });
   expect(runs).toBeGreaterThan(1);
   expect(await left()).toEqual([]);
   expect(await admin.get("/v1/admin/encryption")).toMatchObject({ remaining: 0 });

@@ -3,7 +3,7 @@ import { env } from "cloudflare:workers";
 import { expect } from "vitest";
 import { MINUTE } from "../../src/lib/time.js";
 import saved from "../fixtures/format-1.json";
-import { client } from "./api.js";
+import { client, expectProblem } from "./api.js";
 import { advance, skip, stubOf, watched } from "./clock.js";
 import { setEnv } from "./env.js";
 import { receiver } from "./network.js";
@@ -32,8 +32,13 @@ async function restore() {
 export async function expectFormat1ToOpen(upgrade = () => {}) {
   const [failing, disabled, unrecorded] = [receiver(), receiver(), receiver()];
   await restore();
-  await upgrade();
   const shop = client(saved.api_key);
+  // The format's wrangler.toml has no keepers, and its data waits untouched until they are added.
+  const { KEEPERS } = env;
+  setEnv({ KEEPERS: undefined });
+  expectProblem(await shop.call("GET", "/v1/deliveries"), 503, "not_configured", "KEEPERS");
+  setEnv({ KEEPERS });
+  await upgrade();
   for (const [path, answer] of Object.entries(saved.answers))
     expect(await shop.get(path), path).toMatchObject(answer);
 

@@ -18,10 +18,6 @@ export const sharding = {
     en: "Another move of this tenant is under way. Wait for its job to end.",
     pt: "Esta conta já está sendo movida. Aguarde o fim dessa tarefa.",
   },
-  moveNeedsKeepers: {
-    en: "A move needs the KEEPERS binding. Add it to wrangler.toml, and deploy.",
-    pt: "Para mover uma conta é preciso o binding KEEPERS. Adicione-o ao wrangler.toml e faça o deploy.",
-  },
   tenantCannotMove: (tenant: string) => englishOnly(`${tenant} is built in, and stays in DB.`),
   noSuchShard: (names: string) => ({
     en: `no such shard; there are ${names}`,

@@ -99,9 +99,7 @@ async function settle(before: OpenTenant, work: Promise<Progress>): Promise<Tena
   }
 }
 
-function restAfter(env: Env, steps: TenantStep[]): number {
-  // With no keeper to set an alarm, the shortest rest would last until cron's next minute.
-  if (!env.KEEPERS) return 0;
+function restAfter(steps: TenantStep[]): number {
   const asked = steps.reduce((sum, { rest = 0 }) => sum + rest, 0);
   return Math.min(Math.round(asked), LONGEST_REST);
 }
@@ -181,6 +179,6 @@ export async function stepTenantJob<Plan>(
     done,
     matched: Math.max(done, job.matched),
     detail,
-    dueAt: Math.max(firstDueAt, now + (othersWait ? restAfter(env, steps) : 0)),
+    dueAt: Math.max(firstDueAt, now + (othersWait ? restAfter(steps) : 0)),
   });
 }

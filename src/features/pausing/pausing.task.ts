@@ -42,7 +42,6 @@ export const resume: Task = {
     const last = isLast ? null : (taken.at(-1) as Backlog).id;
     const targets = await releaseThrough(shard, release, last, WAKES_PER_STEP);
     await wakeDispatchers(env, targets, { left, how: "refresh" });
-    // With no keeper to set an alarm, the shortest rest would last until cron's next minute.
-    return isLast || !env.KEEPERS ? AT_ONCE : Date.now() + restAfterReleasing(toSend);
+    return isLast ? AT_ONCE : Date.now() + restAfterReleasing(toSend);
   },
 };

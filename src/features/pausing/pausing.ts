@@ -3,9 +3,9 @@ import type { PauseState } from "../../contract/pausing.js";
 import { Problem, say } from "../../contract/problem.js";
 import { FIRST_SHARD } from "../../contract/shards.js";
 import { isoOrNull } from "../../lib/time.js";
+import { hurryTask } from "../../platform/keepers.js";
 import type { Runtime, TenantContext } from "../../platform/runtime.js";
 import { askEveryShard } from "../../platform/shards.js";
-import { hurryTask } from "../../platform/waking.js";
 import { auditedDirectory } from "../audit/audit.js";
 import * as store from "./pauses.sql.js";
 

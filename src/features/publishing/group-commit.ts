@@ -5,8 +5,8 @@ import { SECOND } from "../../lib/time.js";
 import { within } from "../../lib/within.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { isConstraintError } from "../../platform/d1/db.js";
+import { wakeEndpoints } from "../../platform/dispatchers.js";
 import type { Runtime } from "../../platform/runtime.js";
-import { wakeEndpoints } from "../../platform/waking.js";
 import {
   insertEvents,
   isStaleTenantError,

@@ -5,8 +5,8 @@ import { statusAt } from "../../platform/d1/capacity.js";
 import { openShard, type Shard } from "../../platform/d1/databases.js";
 import { isConstraintError } from "../../platform/d1/db.js";
 import { homeOf } from "../../platform/d1/placement.js";
+import { wakeEndpoints } from "../../platform/dispatchers.js";
 import type { Runtime } from "../../platform/runtime.js";
-import { wakeEndpoints } from "../../platform/waking.js";
 import { commit } from "./group-commit.js";
 import { type ItemProblem, throwProblems } from "./item-problems.js";
 import {

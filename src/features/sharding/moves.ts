@@ -30,9 +30,6 @@ function beingMoved(): Problem {
 
 /** Throws the reason why the tenant can't go to that shard now, if there is one. */
 async function assertMayMove({ env }: Runtime, tenant: TenantRow, to: string): Promise<void> {
-  if (!env.KEEPERS) {
-    throw new Problem("conflict", say.moveNeedsKeepers);
-  }
   if (tenant.id === OPERATOR) throw new Problem("conflict", say.tenantCannotMove(OPERATOR));
   if (tenant.status !== "active") throw new Problem("conflict", say.tenantBeingDeleted);
   const names = shardNames(env);

@@ -236,13 +236,16 @@ test.each([
   expectProblem(await send("/health"), 503, "not_configured", name);
 });
 
-test.each(["DB", "ENDPOINTS"])("without the %s binding nothing is accepted", async (name) => {
-  const shop = await tenant();
-  setEnv({ [name]: undefined });
-  const publish = await shop.call("POST", "/v1/events", { type: "order.paid", data: {} });
-  for (const response of [publish, await send("/health")])
-    expectProblem(response, 503, "not_configured", `The ${name} binding is missing`);
-});
+test.each(["DB", "ENDPOINTS", "KEEPERS"])(
+  "without the %s binding nothing is accepted",
+  async (name) => {
+    const shop = await tenant();
+    setEnv({ [name]: undefined });
+    const publish = await shop.call("POST", "/v1/events", { type: "order.paid", data: {} });
+    for (const response of [publish, await send("/health")])
+      expectProblem(response, 503, "not_configured", `The ${name} binding is missing`);
+  },
+);
 
 test("tests, resends and recoveries are rate-limited by tenant, and publishing is not", async () => {
   const [shop, other] = [await tenant(), await tenant()];

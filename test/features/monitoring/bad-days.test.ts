@@ -255,13 +255,6 @@ test("a recovery also rests between the tenants that an outage held up", async (
   expect(await finish(job)).toMatchObject({ status: "finished", done: 1200 });
 });
 
-test("without keepers, a recovery doesn't rest until the next minute", async () => {
-  setEnv({ KEEPERS: undefined, PLAN: "paid" });
-  const job = await recoverSix(exhaust);
-  await cron();
-  expect(await admin.get(`/v1/jobs/${job.id}`)).toMatchObject({ status: "finished", done: 1200 });
-});
-
 test("events that a wrong filter missed are sent once, in order, also across a move", async () => {
   const shop = await tenantIn("SHARD_1");
   const { path, host } = await shop.endpoint(200, { event_types: ["order.payed"] });

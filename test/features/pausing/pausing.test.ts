@@ -4,7 +4,7 @@ import { DAY, HOUR, iso, MINUTE, SECOND } from "../../../src/lib/time.js";
 import { account, admin, expectProblem, keyFor, tenant } from "../../support/api.js";
 import { advance, alarmOf, cron, runKeepers, settle, skip, watched } from "../../support/clock.js";
 import { d1, failShard, seed } from "../../support/d1.js";
-import { restoreEnv, setEnv } from "../../support/env.js";
+import { restoreEnv } from "../../support/env.js";
 import { network } from "../../support/network.js";
 import { move, tenantIn, useShards } from "../../support/shards.js";
 import { shown, signedIn } from "../../support/visitor.js";
@@ -199,18 +199,6 @@ test("a resume starts about a second's worth of deliveries at a time", async () 
   await advance(SECOND);
   expect(await held()).toBe(0);
   await admin.delete(`/v1/tenants/${shop.id}`);
-});
-
-test("a resume needs no keeper", async () => {
-  const shop = await tenant();
-  const endpoint = await shop.endpoint();
-  setEnv({ KEEPERS: undefined });
-  await pause();
-  await shop.publish();
-  await settle();
-  await resume();
-  await settle();
-  expect(endpoint.host.requests).toHaveLength(1);
 });
 
 test("a pause holds in every shard, through a move, and in a shard that is bound later", async () => {

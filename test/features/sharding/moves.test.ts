@@ -288,7 +288,6 @@ describe("a move is refused, and changes nothing,", () => {
       "unreachable",
     ],
     ["to one without room", "SHARD_2", () => setEnv({ SHARD_LIMIT_MB: 0.1 }), 409, "no room"],
-    ["without keepers", "SHARD_2", () => setEnv({ KEEPERS: undefined }), 409, "KEEPERS"],
   ])("%s", async (_, shard, arrange, status, detail) => {
     const shop = await tenantIn("SHARD_1");
     const stored = await dump("SHARD_1");

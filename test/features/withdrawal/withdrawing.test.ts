@@ -205,24 +205,20 @@ test("a shard that hangs is waited for once, and the other shards' tenants go on
   expect(await finish(job)).toMatchObject({ status: "finished", done: 12 });
 });
 
-test.each([{}, { KEEPERS: undefined }])(
-  "a customer is erased by reference, from the job and the audit too, with %o",
-  async (bindings) => {
-    setEnv(bindings);
-    const [shop, stranger] = [await tenant(), await tenant()];
-    await shop.endpoint(echo(200));
-    await shop.publishMany(3, personal("dora"));
-    await shop.publish({ id: "kept", reference: "other" });
-    await settle();
-    const job = await shop.post("/v1/events/withdraw", { reference: "ref-dora" });
-    await runKeepers();
-    expect(await shop.get(`/v1/jobs/${job.id}`)).toMatchObject({ status: "finished", done: 3 });
-    for (const api of [stranger, await account(shop.id, "test")])
-      expectProblem(await api.call("GET", `/v1/jobs/${job.id}`), 404, "not_found");
-    expect(await idsOf(shop)).toEqual(["kept"]);
-    await expectErased("dora");
-  },
-);
+test("a customer is erased by reference, from the job and the audit too", async () => {
+  const [shop, stranger] = [await tenant(), await tenant()];
+  await shop.endpoint(echo(200));
+  await shop.publishMany(3, personal("dora"));
+  await shop.publish({ id: "kept", reference: "other" });
+  await settle();
+  const job = await shop.post("/v1/events/withdraw", { reference: "ref-dora" });
+  await runKeepers();
+  expect(await shop.get(`/v1/jobs/${job.id}`)).toMatchObject({ status: "finished", done: 3 });
+  for (const api of [stranger, await account(shop.id, "test")])
+    expectProblem(await api.call("GET", `/v1/jobs/${job.id}`), 404, "not_found");
+  expect(await idsOf(shop)).toEqual(["kept"]);
+  await expectErased("dora");
+});
 
 test.each([
   [{}, "type: is required"],
