@@ -22,45 +22,6 @@ function serveReleased(format, options) {
   });
 }
 
-test("the bundle of format 1, on a migrated DB, serves a tenant there and refuses one that lives elsewhere", async () => {
-  const dataDir = scratch();
-  const receiver = await listener();
-  const current = await service({ dataDir, shards: 1 });
-  const [home, born, moved] = [
-    await current.tenant(),
-    await current.tenant(),
-    await current.tenant(),
-  ];
-  try {
-    for (const shop of [home, moved]) await current.move(shop.id, "DB");
-    await current.move(moved.id, "SHARD_1");
-    await home.endpoints.create({ url: receiver.url });
-  } finally {
-    await current.stop();
-  }
-
-  const url = await serveReleased("format-1", {
-    bindings: { ...current.secrets, ALLOW_LOOPBACK: "true" },
-    defaultPersistRoot: dataDir,
-  });
-  const released = ({ key }) => new Recado({ url, key, retries: 0 });
-  const event = { id: "order-2207", type: "order.paid", data: {} };
-
-  await released(home).events.publish(event);
-  await eventually(() => all(released(home).deliveries.list())).toMatchObject([
-    { status: "delivered" },
-  ]);
-  expect(receiver.ids()).toEqual([event.id]);
-
-  for (const shop of [born, moved].map(released)) {
-    await expect(shop.events.publish(event)).rejects.toMatchObject({ status: 503 });
-    await expect(shop.endpoints.create({ url: receiver.url })).rejects.toMatchObject({
-      status: 503,
-    });
-    expect(await all(shop.events.list())).toEqual([]);
-  }
-});
-
 test("the bundle of format 2, on a migrated DB, publishes, delivers and withdraws", async () => {
   const dataDir = scratch();
   const receiver = await listener();

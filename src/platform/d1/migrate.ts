@@ -12,6 +12,7 @@ import scrubbing from "../../../migrations/0009_scrubbing.sql";
 import copying from "../../../migrations/0010_copying.sql";
 import arrivals from "../../../migrations/0011_arrivals.sql";
 import recoveries from "../../../migrations/0012_recoveries.sql";
+import triggers from "../../../migrations/0013_triggers.sql";
 import { type Db, isConstraintError } from "./db.js";
 
 /** Every file of migrations/, in order. */
@@ -29,6 +30,7 @@ export const MIGRATIONS: Record<string, string> = {
   "0010_copying.sql": copying,
   "0011_arrivals.sql": arrivals,
   "0012_recoveries.sql": recoveries,
+  "0013_triggers.sql": triggers,
 };
 
 /** Wrangler's own ledger, so that `wrangler d1 migrations apply` agrees. */

@@ -172,7 +172,7 @@ export const deliveries = sqliteTable(
     /** Bulk changes up to this one leave it alone: it was resent or canceled after they began. */
     lastBulkSeq: integer().notNull().default(0),
     attempts: json<Attempt[]>().default([]),
-    /** Its event was withdrawn. A trigger then keeps it from becoming pending again. */
+    /** Its event was withdrawn, so nothing may queue the delivery again. */
     isWithdrawn: flag(),
     /** The revision that its latest resend made. An attempt from before that can't end it, even by arriving. */
     resendRevision: integer().notNull().default(0),

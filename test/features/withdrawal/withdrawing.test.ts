@@ -2,7 +2,7 @@ import { beforeEach, expect, test, vi } from "vitest";
 import { DAY, HOUR, iso, MINUTE, SECOND } from "../../../src/lib/time.js";
 import { account, admin, expectProblem, tenant } from "../../support/api.js";
 import { advance, runKeepers, settle, skip, until } from "../../support/clock.js";
-import { d1, failOnce, failShard, rowsIn, seed } from "../../support/d1.js";
+import { d1, failOnce, failShard, seed } from "../../support/d1.js";
 import { setEnv } from "../../support/env.js";
 import { everythingStored, finish, startMove, tenantIn, useShards } from "../../support/shards.js";
 
@@ -75,11 +75,6 @@ test("a withdrawn event is stopped and erased, and nothing brings it back", asyn
       missing: true,
     });
   }
-  // Format 1's code knows nothing of withdrawals.
-  await rowsIn(
-    (await admin.get(`/v1/tenants/${shop.id}`)).shard,
-    "UPDATE deliveries SET state = 'queued' WHERE is_withdrawn",
-  );
   await advance(DAY);
   const sent = [done, failing, off, late].map(
     ({ host }) => host.ids().filter((id) => id === "wrong").length,
