@@ -3,8 +3,7 @@ import { JobId, TenantId } from "../contract/ids.js";
 import { Job } from "../contract/jobs.js";
 import { MoveInput, RebalancePlan, ShardSummary } from "../contract/shards.js";
 import { getJob } from "../features/jobs/jobs.js";
-import { moveTenant, planRebalance } from "../features/sharding/moves.js";
-import { listShards } from "../platform/shards.js";
+import { listShards, moveTenant, planRebalance } from "../features/sharding/moves.js";
 import { byId, platformRoute, type Route } from "./route.js";
 
 export const shardRoutes: Route[] = [

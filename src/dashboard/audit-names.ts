@@ -1,7 +1,6 @@
 import type { AuditEntry } from "../contract/audit.js";
 import type { Key } from "../contract/keys.js";
-import { toKey } from "../features/access/keys.js";
-import { findKeys } from "../features/access/keys.sql.js";
+import { keysById } from "../features/access/keys.js";
 import { type Subject, subjectsOf } from "../features/audit/audit.js";
 import { type TenantNames, tenantNamesOf } from "../features/tenants/details.js";
 import type { Runtime, TenantContext } from "../platform/runtime.js";
@@ -25,12 +24,12 @@ export async function namesIn(
   ]);
   const [subjects, keys, tenants] = await Promise.all([
     subjectsOf(by, entries),
-    keyIds.length > 0 ? findKeys(by.directory, keyIds) : [],
+    keysById(by, keyIds),
     tenantNamesOf(
       by,
       entries.map(({ tenant_id }) => tenant_id),
     ),
   ]);
-  const known = keys.filter(({ tenantId }) => !("tenantId" in by) || tenantId === by.tenantId);
-  return { subjects, keys: new Map(known.map((row) => [row.id, toKey(row)])), tenants };
+  const known = keys.filter(({ tenant_id }) => !("tenantId" in by) || tenant_id === by.tenantId);
+  return { subjects, keys: new Map(known.map((key) => [key.id, key])), tenants };
 }

@@ -3,13 +3,13 @@ import type { EndpointId, TenantId } from "../contract/ids.js";
 import type { EndpointNotice, Notice } from "../contract/notices.js";
 import type { StoredAttempt } from "../features/deliveries/past-urls.sql.js";
 import { iso } from "../lib/time.js";
+import type { Pause } from "../platform/dispatchers.js";
 import { rulesOf } from "../profiles/index.js";
 import { requestedPause, retryAt } from "./backoff.js";
 import type { AttemptRecord } from "./outcomes.sql.js";
 import type { DueDelivery, EndpointSnapshot, Streak } from "./queue.sql.js";
 import type { Reply } from "./send.js";
 import { afterFailure, type Deadlines, NO_STREAK } from "./streak.js";
-import type { Pause } from "./throttle.js";
 
 /** Everything that follows from one attempt. Stored as JSON while D1 refuses it. */
 export interface Outcome extends AttemptRecord {

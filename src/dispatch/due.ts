@@ -1,5 +1,5 @@
+import { type Pause, pausedUntil } from "../platform/dispatchers.js";
 import type { Mode, Workload } from "./queue.sql.js";
-import { type Pause, pausedUntil } from "./throttle.js";
 
 /* Which of an endpoint's deliveries may be sent, and when the first of them is due. */
 

@@ -6,6 +6,7 @@ import { faultKindOf } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { isRefused } from "../platform/d1/guards.js";
+import { pausedUntil } from "../platform/dispatchers.js";
 import type { Env } from "../platform/env.js";
 import { planOf } from "../platform/plan.js";
 import { newBudget } from "./budget.js";
@@ -30,7 +31,7 @@ import {
 import { recordAndFetch } from "./record-and-fetch.js";
 import { Sender } from "./send.js";
 import { blocksRecording, logReset, type StateStore } from "./state.js";
-import { afterSend, pausedUntil } from "./throttle.js";
+import { afterSend } from "./throttle.js";
 import { WakeSignal } from "./wake-signal.js";
 
 /** No request starts later than this after a pause. */

@@ -1,10 +1,11 @@
 import type { WaitReason } from "../contract/endpoints.js";
 import { MINUTE, SECOND } from "../lib/time.js";
+import { pausedUntil } from "../platform/dispatchers.js";
 import { nextDueAt } from "./due.js";
 import type { Workload } from "./queue.sql.js";
 import type { DispatcherState } from "./state.js";
 import { deadlinesOf } from "./streak.js";
-import { isThrottled, pausedUntil } from "./throttle.js";
+import { isThrottled } from "./throttle.js";
 
 export interface Alarm {
   at: number;

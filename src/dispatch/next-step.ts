@@ -1,12 +1,13 @@
 import type { DeliveryId } from "../contract/ids.js";
 import { SECOND } from "../lib/time.js";
+import { pausedUntil } from "../platform/dispatchers.js";
 import { type Budget, hasBudget } from "./budget.js";
 import { nextDueAt } from "./due.js";
 import type { Page } from "./page.js";
 import type { DueDelivery, EndpointSnapshot } from "./queue.sql.js";
 import { blocksRecording, type DispatcherState, type DispatchFault } from "./state.js";
 import { type Deadlines, deadlinesOf } from "./streak.js";
-import { burstSize, isThrottled, pausedUntil } from "./throttle.js";
+import { burstSize, isThrottled } from "./throttle.js";
 
 /**
  * A page is trusted for this long. Replacing it records the outcomes so far, so this is also how

@@ -1,7 +1,7 @@
+import { type Pause, pausedUntil } from "../platform/dispatchers.js";
 import { modeAt } from "./due.js";
 import type { DueDelivery, EndpointSnapshot, PageRequest } from "./queue.sql.js";
 import type { Fetched } from "./record-and-fetch.js";
-import { type Pause, pausedUntil } from "./throttle.js";
 
 /** What D1 last said. */
 export interface Page {

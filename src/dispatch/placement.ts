@@ -1,8 +1,8 @@
 import { FIRST_SHARD, type Home } from "../contract/shards.js";
-import { findTenant } from "../features/tenants/directory.sql.js";
 import { openDirectory, openShard, type Shard } from "../platform/d1/databases.js";
 import { isRefused } from "../platform/d1/guards.js";
 import { homeOf } from "../platform/d1/placement.js";
+import { findTenant } from "../platform/d1/tenants.js";
 import type { Env } from "../platform/env.js";
 import type { DispatcherState } from "./state.js";
 

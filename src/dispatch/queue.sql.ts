@@ -2,7 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { AttemptError } from "../contract/deliveries.js";
 import type { DeliveryId, EndpointId, EventId } from "../contract/ids.js";
 import type { Home } from "../contract/shards.js";
-import { countIn, PENDING_STATES } from "../features/deliveries/states.sql.js";
+import { countIn, inState, PENDING_STATES, retries } from "../features/deliveries/states.sql.js";
 import { OPERATOR_PAUSE_JSON, type OperatorPause } from "../features/pausing/pauses.sql.js";
 import type { Shard } from "../platform/d1/databases.js";
 import { jsonEach, limitTo } from "../platform/d1/db.js";
@@ -70,16 +70,6 @@ export interface DueDelivery {
 
 /** Which deliveries may be sent. */
 export type Mode = "unordered" | "strict" | "tests_only";
-
-export function inState(endpointId: EndpointId | SQL, state: DeliveryState): SQL {
-  return sql`deliveries INDEXED BY deliveries_by_state
-    WHERE state = ${sql.raw(`'${state}'`)} AND endpoint_id = ${endpointId}`;
-}
-
-export function retries(endpointId: EndpointId | SQL): SQL {
-  return sql`deliveries INDEXED BY deliveries_by_due
-    WHERE state = 'retry' AND endpoint_id = ${endpointId}`;
-}
 
 /** An `EndpointSnapshot`, for a query over `endpoints ep` and its tenant `t`. */
 export const SNAPSHOT_JSON = (() => {

@@ -3,8 +3,8 @@ import type { LastAttempt } from "../contract/endpoints.js";
 import type { EndpointId } from "../contract/ids.js";
 import type { Home } from "../contract/shards.js";
 import { causeOf, log } from "../lib/log.js";
+import type { Pause } from "../platform/dispatchers.js";
 import type { Outcome } from "./decide.js";
-import type { Pause } from "./throttle.js";
 
 /** The ways in which Recado itself can fail to send. None of them costs the receiver an attempt. */
 export type DispatchFault = "storage" | "resolver" | "secret" | "platform_limit" | "moving";

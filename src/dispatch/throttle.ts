@@ -26,14 +26,3 @@ export function afterSend(clearAt: number, rateLimit: number | null, now: number
 export function burstSize(rateLimit: number | null): number {
   return rateLimit === null ? Infinity : 1 + Math.floor((rateLimit * BURST) / SECOND);
 }
-
-/** A receiver's request to be left alone. It ends with its streak, as on enabling or a new URL. */
-export interface Pause {
-  until: number;
-  streakEpoch: number;
-}
-
-/** When the receiver's pause ends, or 0 if there is none. */
-export function pausedUntil(pause: Pause | null, endpoint: { streakEpoch: number }): number {
-  return pause?.streakEpoch === endpoint.streakEpoch ? pause.until : 0;
-}

@@ -11,13 +11,13 @@ import { recordStorageNotice } from "../features/notices/outbox.sql.js";
 import { RELAY_QUERIES, relayNotices } from "../features/notices/relay.js";
 import { tidyCopies } from "../features/sharding/copying/read.sql.js";
 import { discardStep, findDiscarding } from "../features/sharding/copying/transits.sql.js";
-import { findTenant } from "../features/tenants/directory.sql.js";
 import { SYNC_QUERIES, syncTenant } from "../features/tenants/sync.js";
 import { findUnsynced } from "../features/tenants/sync.sql.js";
 import { log } from "../lib/log.js";
 import { SET_PLAN, warningAt } from "../platform/d1/capacity.js";
 import { shardNames } from "../platform/d1/databases.js";
 import { saveShardSize } from "../platform/d1/shard-rows.js";
+import { findTenant } from "../platform/d1/tenants.js";
 import { wakeDispatchers } from "../platform/dispatchers.js";
 import { AT_ONCE, atOnceIf, type Task } from "../platform/task.js";
 

@@ -62,3 +62,14 @@ export async function wakeEndpoints({ env, left }: Runtime, targets: Target[]): 
   const shards = new Set(unwoken.map(({ home }) => home.shard));
   await Promise.all([...shards].map((name) => nudgeKeeper(env, name, "sweep")));
 }
+
+/** A receiver's request to be left alone. It ends with its streak, as on enabling or a new URL. */
+export interface Pause {
+  until: number;
+  streakEpoch: number;
+}
+
+/** When the receiver's pause ends, or 0 if there is none. */
+export function pausedUntil(pause: Pause | null, endpoint: { streakEpoch: number }): number {
+  return pause?.streakEpoch === endpoint.streakEpoch ? pause.until : 0;
+}

@@ -1,11 +1,12 @@
 import type { Actor } from "../contract/audit.js";
-import type { EndpointId } from "../contract/ids.js";
+import type { EndpointId, TenantId } from "../contract/ids.js";
 import type { LimitedAction } from "../contract/messages/access.js";
-import { Problem, say } from "../contract/problem.js";
+import { notFound, Problem, say } from "../contract/problem.js";
 import type { Target } from "../contract/shards.js";
 import type { Directory, Shard } from "./d1/databases.js";
 import type { Scope } from "./d1/db.js";
 import { homeOf } from "./d1/placement.js";
+import { findTenant } from "./d1/tenants.js";
 import type { Env } from "./env.js";
 import type { TenantRow } from "./tables/index.js";
 
@@ -45,4 +46,10 @@ export async function limitRate(env: Env, action: LimitedAction, subject: string
 
 export function limitTenantRate(ctx: TenantContext, action: LimitedAction): Promise<void> {
   return limitRate(ctx.env, action, `${ctx.tenantId} ${ctx.environment}`);
+}
+
+export async function requireTenant(rt: Runtime, id: TenantId): Promise<TenantRow> {
+  const row = await findTenant(rt.directory, id);
+  if (!row) throw notFound("tenant");
+  return row;
 }

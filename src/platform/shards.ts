@@ -1,10 +1,8 @@
 import { Problem, say } from "../contract/problem.js";
-import { FIRST_SHARD, type ShardSummary } from "../contract/shards.js";
 import { faultKindOf } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { within } from "../lib/within.js";
-import { limitBytes, statusAt } from "./d1/capacity.js";
 import { openShard, type Shard, shardNames } from "./d1/databases.js";
 import { BindingError } from "./d1/identity.js";
 import { listShardRows, type ShardRow } from "./d1/shard-rows.js";
@@ -14,9 +12,6 @@ import type { Runtime } from "./runtime.js";
 export const ANSWER_WITHIN = 2 * SECOND;
 /** For a count or a list, which may read many rows. */
 const READ_WITHIN = 8 * SECOND;
-/** What a tenant counts for beside its bytes, so that new tenants, which have none yet, spread out. */
-const BYTES_PER_TENANT = 1_000_000;
-
 export function hasSeveralShards({ env }: Runtime): boolean {
   return shardNames(env).length > 1;
 }
@@ -78,44 +73,4 @@ export async function askEveryShard<Result>(
   const answers = (await listNamesInUse(rt)).map((name) => askShard(rt.env, name, ask));
   await Promise.allSettled(answers);
   return Promise.all(answers);
-}
-
-export async function listShards({ env, directory }: Runtime): Promise<ShardSummary[]> {
-  const rows = await listShardRows(directory);
-  const summaries = namesInUse(env, rows).map(async (name): Promise<ShardSummary> => {
-    const { sizeBytes = 0, tenants = 0 } = rows.find((row) => row.name === name) ?? {};
-    const found = await probe(env, name);
-    const state =
-      "size" in found
-        ? { status: statusAt(env, found.size), size_bytes: found.size }
-        : { status: "unreachable" as const, size_bytes: sizeBytes, ...found };
-    return { name, ...state, limit_bytes: limitBytes(env), tenants };
-  });
-  return Promise.all(summaries);
-}
-
-/**
- * The shard for a new tenant: the emptiest that answers. `DB` comes after the others that have
- * room, since every request depends on it.
- */
-export async function chooseShard({ env, directory }: Runtime): Promise<string> {
-  const names = shardNames(env);
-  if (names.length === 1) return FIRST_SHARD;
-  const rows = await listShardRows(directory);
-  const candidates = names
-    .map((name) => {
-      const { sizeBytes = 0, tenants = 0 } = rows.find((row) => row.name === name) ?? {};
-      const rank = statusAt(env, sizeBytes) !== "ok" ? 2 : Number(name === FIRST_SHARD);
-      return { name, rank, load: sizeBytes + (rank < 2 ? tenants * BYTES_PER_TENANT : 0) };
-    })
-    .sort((a, b) => a.rank - b.rank || a.load - b.load);
-
-  let leastFull = { name: FIRST_SHARD, size: Infinity };
-  for (const { name } of candidates) {
-    const found = await probe(env, name);
-    if (!("size" in found)) continue;
-    if (statusAt(env, found.size) === "ok") return name;
-    if (found.size < leastFull.size) leastFull = { name, size: found.size };
-  }
-  return leastFull.name;
 }

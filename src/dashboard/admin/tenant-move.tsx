@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import type { Child } from "hono/jsx";
-import { moveTenant } from "../../features/sharding/moves.js";
+import { listShards, moveTenant } from "../../features/sharding/moves.js";
 import type { TenantDetails } from "../../features/tenants/details.js";
-import { hasSeveralShards, listShards } from "../../platform/shards.js";
+import { hasSeveralShards } from "../../platform/shards.js";
 import { Choices } from "../components/fields.js";
 import { Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";

@@ -6,8 +6,12 @@ import type { TenantId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
 import { NewTenantId, TenantInput, TenantQuery } from "../../contract/tenants.js";
 import { ADMIN } from "../../features/access/access.js";
-import { listTenantDetails, type TenantDetails } from "../../features/tenants/details.js";
-import { putTenant, tenantExists } from "../../features/tenants/tenants.js";
+import {
+  listTenantDetails,
+  type TenantDetails,
+  tenantExists,
+} from "../../features/tenants/details.js";
+import { putTenant } from "../../features/tenants/tenants.js";
 import { defaultProfile } from "../../platform/env.js";
 import { Field } from "../components/fields.js";
 import { Form, QueryForm } from "../components/forms.js";

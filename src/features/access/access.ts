@@ -9,10 +9,10 @@ import { ExpiringMap } from "../../lib/expiring-map.js";
 import { MINUTE, SECOND } from "../../lib/time.js";
 import { shardFor } from "../../platform/d1/databases.js";
 import { retryTransient } from "../../platform/d1/retry.js";
+import { findTenant, findTenants } from "../../platform/d1/tenants.js";
 import type { Runtime, TenantContext } from "../../platform/runtime.js";
 import { sameToken } from "../../platform/security/tokens.js";
 import type { TenantRow } from "../../platform/tables/index.js";
-import { findTenant, findTenants } from "../tenants/directory.sql.js";
 import { findKey } from "./keys.sql.js";
 
 /** Who is calling. The admin has no key; a platform key has no tenant. */
@@ -180,4 +180,9 @@ export async function accountOf(
 ): Promise<TenantContext> {
   const tenantId = tenant.id;
   return { ...rt, tenant, tenantId, environment, shard: await shardFor(rt.env, tenant) };
+}
+
+export function assertConfined({ environment }: TenantRow): void {
+  if (environment) return;
+  throw new Problem("forbidden", say.managedThroughV1);
 }

@@ -5,11 +5,11 @@ import { fieldProblem, notFound, say } from "../../contract/problem.js";
 import { sha256Hex } from "../../lib/bytes.js";
 import { iso } from "../../lib/time.js";
 import { mapPage } from "../../platform/d1/paging.js";
+import { findTenant } from "../../platform/d1/tenants.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { newToken } from "../../platform/security/tokens.js";
 import type { KeyRow } from "../../platform/tables/index.js";
 import { auditedDirectory, changesBetween } from "../audit/audit.js";
-import { findTenant } from "../tenants/directory.sql.js";
 import { assertReaches, authorize, type Caller, existsIn, forgetAccess } from "./access.js";
 import * as store from "./keys.sql.js";
 
@@ -72,4 +72,9 @@ export async function revokeKey(rt: Runtime, caller: Caller, id: KeyId): Promise
   if (!(await store.revokeKey(directory, caller.environment, id))) throw notFound("key");
   forgetAccess();
   return { id, deleted: true };
+}
+
+/** Revoked keys are included. */
+export async function keysById(rt: Runtime, ids: string[]): Promise<Key[]> {
+  return ids.length > 0 ? (await store.findKeys(rt.directory, ids)).map(toKey) : [];
 }

@@ -5,11 +5,11 @@ import type { PortalLink, PortalLinkInput } from "../../contract/portal.js";
 import { fieldProblem, say } from "../../contract/problem.js";
 import { sha256Hex } from "../../lib/bytes.js";
 import { HOUR, iso, MINUTE } from "../../lib/time.js";
+import { findTenants } from "../../platform/d1/tenants.js";
 import { limitTenantRate, type Runtime, type TenantContext } from "../../platform/runtime.js";
 import { newToken } from "../../platform/security/tokens.js";
 import type { SignInRow } from "../../platform/tables/index.js";
 import { auditedDirectory, changesBetween } from "../audit/audit.js";
-import { findTenants } from "../tenants/directory.sql.js";
 import { ADMIN, actorOf, authenticate, type Caller, callerOfKey, hasScope } from "./access.js";
 import * as store from "./sign-ins.sql.js";
 

@@ -14,9 +14,10 @@ import { openShard } from "../../platform/d1/databases.js";
 import { isRefused } from "../../platform/d1/guards.js";
 import { homeOf } from "../../platform/d1/placement.js";
 import { saveShardSize } from "../../platform/d1/shard-rows.js";
+import { findTenant } from "../../platform/d1/tenants.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { knownTags } from "../../platform/security/vault.js";
-import { askEveryShard, chooseShard } from "../../platform/shards.js";
+import { askEveryShard } from "../../platform/shards.js";
 import { auditedDirectory } from "../audit/audit.js";
 import { startScrub } from "../erasure/scrubbing.sql.js";
 import { pause } from "../pausing/pausing.js";
@@ -27,7 +28,7 @@ import {
   startRestoring,
   writePage,
 } from "../sharding/copying/transits.sql.js";
-import { findTenant } from "../tenants/directory.sql.js";
+import { chooseShard } from "../tenants/choose-shard.js";
 import { syncTenant } from "../tenants/sync.js";
 import * as store from "./directory.sql.js";
 import { Part } from "./parts.js";

@@ -4,10 +4,9 @@ import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { inScope, jsonEach, type Scope } from "../../platform/d1/db.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
-import { NOT_DELETED } from "../../platform/tables/row-states.js";
-import { NEW_DELIVERY_ID } from "../publishing/publishing.sql.js";
+import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { PAST_URLS } from "./past-urls.sql.js";
-import { CANCEL, IS_PENDING, isWithdrawn, requeueAt } from "./states.sql.js";
+import { CANCEL, IS_PENDING, NEW_DELIVERY_ID, requeueAt } from "./states.sql.js";
 import { TRAIT_CODE } from "./traits.sql.js";
 
 export interface DeliveryRow

@@ -5,12 +5,12 @@ import {
   type DeliveryQuery,
   DeliveryStatus,
 } from "../../contract/deliveries.js";
-import type { DeliveryId, TenantId } from "../../contract/ids.js";
+import type { DeliveryId, EndpointId, TenantId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { andIf, inScope, jsonEach, oneOf, type Scope } from "../../platform/d1/db.js";
-import { findCursor, stretches, toPage } from "../../platform/d1/paging.js";
+import { andIf, inScope, jsonEach, jsonTable, oneOf, type Scope } from "../../platform/d1/db.js";
+import { findCursor, LONGEST_STRETCH, stretches, toPage } from "../../platform/d1/paging.js";
 import { isListedIn } from "../../platform/d1/placement.js";
-import { createdRange, MAX_SEQ, seqRange } from "../../platform/d1/seq-range.js";
+import { createdRange, MAX_SEQ, seqRange, type TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import { COLUMNS, type DeliveryRow, selectOne } from "./deliveries.sql.js";
 import { STATES_OF } from "./states.sql.js";
@@ -221,4 +221,37 @@ export function searchDeliveries(
       ${andIf(event_id, sql`e.id = ${event_id}`)} ${andIf(reference, sql`e.reference = ${reference}`)}
       AND d.event_seq = e.seq ${andIf(starting_after, sql`+d.id < ${starting_after}`)}
     ORDER BY +d.id DESC LIMIT ${query.limit + 1}`);
+}
+
+/** How many deliveries an endpoint has in each state, of the events that were received in the period. */
+export async function countByState(
+  shard: Shard,
+  scope: Scope,
+  endpointId: EndpointId,
+  states: DeliveryState[],
+  period: TimeRange = {},
+): Promise<{ state: DeliveryState; count: number }[]> {
+  const { first, last } = seqRange(scope, period);
+  const counts = states.map((state) => ({ state, count: 0, seq: 0 }));
+  for (let open = counts; open.length > 0; ) {
+    const lanes = jsonTable(open, { state: (lane) => lane.state, seq: (lane) => lane.seq });
+    const rows = await shard.all<{ state: DeliveryState; found: string }>(sql`SELECT lane.state,
+        (SELECT json_array(count(*), max(event_seq)) FROM (
+          SELECT event_seq FROM deliveries INDEXED BY deliveries_by_state
+          WHERE state = lane.state AND endpoint_id = ${endpointId}
+            AND event_seq BETWEEN max(${first}, lane.seq + 1) AND ${last}
+          ORDER BY event_seq LIMIT ${LONGEST_STRETCH})) AS found
+      FROM ${lanes} lane`);
+    const unfinished: typeof counts = [];
+    for (const lane of open) {
+      const [count, seq] = JSON.parse(
+        rows.find(({ state }) => state === lane.state)?.found ?? "[0]",
+      );
+      lane.count += count;
+      lane.seq = seq;
+      if (count === LONGEST_STRETCH) unfinished.push(lane);
+    }
+    open = unfinished;
+  }
+  return counts;
 }

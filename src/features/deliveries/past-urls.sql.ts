@@ -1,8 +1,8 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Attempt } from "../../contract/deliveries.js";
+import type { EndpointId } from "../../contract/ids.js";
 import { MINUTE } from "../../lib/time.js";
 import { asBookkeeping, inScope, type Scope } from "../../platform/d1/db.js";
-import type { EndpointRow } from "../../platform/tables/index.js";
 
 /* An attempt doesn't store its URL. Editing a URL stores the old one, once, for the attempts that went there. */
 
@@ -10,7 +10,7 @@ import type { EndpointRow } from "../../platform/tables/index.js";
 export type StoredAttempt = Omit<Attempt, "url"> & { url_version?: number };
 
 /** Goes after the edit of `before`, and does nothing if that was not stored. */
-export function keepPastUrl(before: EndpointRow): SQL {
+export function keepPastUrl(before: { id: EndpointId; url: string; urlVersion: number }): SQL {
   const { origin, pathname } = new URL(before.url);
   return asBookkeeping(sql`INSERT OR IGNORE INTO past_urls (endpoint_id, version, url, replaced_at)
     SELECT id, ${before.urlVersion}, ${origin + pathname}, ${Date.now()} FROM endpoints

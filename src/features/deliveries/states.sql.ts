@@ -51,7 +51,18 @@ export function requeueAt(time: SQL | number): SQL {
     next_attempt_at = ${time}, step = 0, revision = revision + 1`;
 }
 
-/** Of a row of `events` by that alias. */
-export function isWithdrawn(event: string): SQL {
-  return sql.raw(`(${event}.size = 0)`);
+export function inState(endpointId: EndpointId | SQL, state: DeliveryState): SQL {
+  return sql`deliveries INDEXED BY deliveries_by_state
+    WHERE state = ${sql.raw(`'${state}'`)} AND endpoint_id = ${endpointId}`;
 }
+
+export function retries(endpointId: EndpointId | SQL): SQL {
+  return sql`deliveries INDEXED BY deliveries_by_due
+    WHERE state = 'retry' AND endpoint_id = ${endpointId}`;
+}
+
+/** What a disabled endpoint holds back. */
+export const HELD_STATES: DeliveryState[] = ["queued", "retry"];
+
+/** For a delivery of the event `e`. */
+export const NEW_DELIVERY_ID = sql`printf('ent_%012x', e.received_at) || lower(hex(randomblob(10)))`;

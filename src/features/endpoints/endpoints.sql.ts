@@ -7,17 +7,12 @@ import type { Shard } from "../../platform/d1/databases.js";
 import { andIf, inScope, isConstraintError, type Scope } from "../../platform/d1/db.js";
 import { findCursor, toPage } from "../../platform/d1/paging.js";
 import { isListedIn, isWritableIn, livesIn } from "../../platform/d1/placement.js";
-import {
-  type DeliveryState,
-  type EndpointRow,
-  endpoints,
-  type TenantRow,
-} from "../../platform/tables/index.js";
+import { tenantUnchanged } from "../../platform/d1/tenants.js";
+import { type EndpointRow, endpoints, type TenantRow } from "../../platform/tables/index.js";
 import { IS_FAILING, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { bulkStep, startBulkChange } from "../deliveries/bulk-changes.sql.js";
 import { keepPastUrl } from "../deliveries/past-urls.sql.js";
-import { countIn, PENDING_STATES } from "../deliveries/states.sql.js";
-import { tenantUnchanged } from "../tenants/shard.sql.js";
+import { countIn, HELD_STATES, PENDING_STATES } from "../deliveries/states.sql.js";
 
 function owned(scope: Scope, id: EndpointId): SQL {
   return sql`id = ${id} AND ${inScope(scope)}`;
@@ -257,9 +252,6 @@ export async function disableEndpoint(
     .returning({ id: endpoints.id });
   return changed.length > 0;
 }
-
-/** What a disabled endpoint holds back. */
-export const HELD_STATES: DeliveryState[] = ["queued", "retry"];
 
 /** `target` must hold only for disabled endpoints, so that a repeated call skips no newer events. */
 export function enableStatements(shard: Shard, target: SQL, backlog: "send" | "skip"): SQL[] {

@@ -2,9 +2,9 @@ import type { EndpointId } from "../../contract/ids.js";
 import { notFound } from "../../contract/problem.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import { mapValues, unseal } from "../../platform/security/vault.js";
+import { assertConfined } from "../access/access.js";
 import { entryFor } from "../audit/audit.js";
 import { recordEntry } from "../audit/audit.sql.js";
-import { assertConfined } from "../tenants/single-environment.js";
 import { requireEndpoint } from "./editing.js";
 
 /* Sealed values are shown again only for a confined tenant, which was never promised otherwise. */

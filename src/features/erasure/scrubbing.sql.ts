@@ -3,9 +3,9 @@ import type { EventId } from "../../contract/ids.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { jsonTable, type Scope } from "../../platform/d1/db.js";
+import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { maskUrlChange } from "../audit/audit.sql.js";
-import { isWithdrawn } from "../deliveries/states.sql.js";
-import { withdrawStatements } from "../withdrawal/withdrawal.sql.js";
+import { withdrawStatements } from "../withdrawal/erasing.sql.js";
 
 /*
  * Format 2 kept what should have gone: the keys of withdrawn events, the notices about erased

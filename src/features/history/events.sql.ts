@@ -5,7 +5,7 @@ import { andIf, inScope, oneOf, type Scope } from "../../platform/d1/db.js";
 import { findCursor, type Stretch, toPage, type Walk } from "../../platform/d1/paging.js";
 import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
-import { isWithdrawn } from "../deliveries/states.sql.js";
+import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { hashOfKey } from "../idempotency/event-keys.sql.js";
 
 /* An account's events as a record to browse. Unlike a poller, it shows tests and withdrawn ones. */

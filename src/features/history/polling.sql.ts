@@ -6,7 +6,7 @@ import type { Shard } from "../../platform/d1/databases.js";
 import { distinctValues, inScope, oneOf, type Scope } from "../../platform/d1/db.js";
 import { stretches } from "../../platform/d1/paging.js";
 import { createdRange, MAX_SEQ, seqRange } from "../../platform/d1/seq-range.js";
-import { isWithdrawn } from "../deliveries/states.sql.js";
+import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { typeMatches } from "../endpoints/matching.sql.js";
 import {
   assertNotOvertaken,

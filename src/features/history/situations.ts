@@ -1,12 +1,11 @@
 import type { Endpoint, EndpointFault } from "../../contract/endpoints.js";
 import type { DeliveryId, EndpointId } from "../../contract/ids.js";
-import { pausedUntil } from "../../dispatch/throttle.js";
 import { sha256Hex } from "../../lib/bytes.js";
 import { causeOf, log } from "../../lib/log.js";
 import { within } from "../../lib/within.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import type { Scope } from "../../platform/d1/db.js";
-import { callDispatcher } from "../../platform/dispatchers.js";
+import { callDispatcher, pausedUntil } from "../../platform/dispatchers.js";
 import type { DispatcherActivity, Env } from "../../platform/env.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import { knownTags } from "../../platform/security/vault.js";

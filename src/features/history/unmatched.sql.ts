@@ -5,8 +5,7 @@ import type { Shard } from "../../platform/d1/databases.js";
 import { andIf, inScope, jsonEach, type Scope } from "../../platform/d1/db.js";
 import { isListedIn } from "../../platform/d1/placement.js";
 import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
-import { NOT_DELETED } from "../../platform/tables/row-states.js";
-import { isWithdrawn } from "../deliveries/states.sql.js";
+import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { SETTING_TAKES } from "../endpoints/matching.sql.js";
 
 /* Events that no endpoint took, which no list of deliveries can show, and why they were passed by. */

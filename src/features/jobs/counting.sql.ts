@@ -2,9 +2,8 @@ import { type SQL, sql } from "drizzle-orm";
 import type { EndpointId, TenantId } from "../../contract/ids.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { type AnyScope, jsonTable, oneOf, type Scope } from "../../platform/d1/db.js";
-import { LONGEST_STRETCH } from "../../platform/d1/paging.js";
-import { seqRange, type TimeRange } from "../../platform/d1/seq-range.js";
+import { type AnyScope, jsonTable, oneOf } from "../../platform/d1/db.js";
+import type { TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import type { Audience } from "./job-counts.sql.js";
 
@@ -117,37 +116,4 @@ export async function countStep(
     depth: row?.depth ?? 0,
     open: [...(open?.slice(LANES_PER_STEP) ?? []), ...JSON.parse(row?.open ?? "[]")],
   };
-}
-
-/** How many deliveries an endpoint has in each state, of the events that were received in the period. */
-export async function countByState(
-  shard: Shard,
-  scope: Scope,
-  endpointId: EndpointId,
-  states: DeliveryState[],
-  period: TimeRange = {},
-): Promise<{ state: DeliveryState; count: number }[]> {
-  const { first, last } = seqRange(scope, period);
-  const counts = states.map((state) => ({ state, count: 0, seq: 0 }));
-  for (let open = counts; open.length > 0; ) {
-    const lanes = jsonTable(open, { state: (lane) => lane.state, seq: (lane) => lane.seq });
-    const rows = await shard.all<{ state: DeliveryState; found: string }>(sql`SELECT lane.state,
-        (SELECT json_array(count(*), max(event_seq)) FROM (
-          SELECT event_seq FROM deliveries INDEXED BY deliveries_by_state
-          WHERE state = lane.state AND endpoint_id = ${endpointId}
-            AND event_seq BETWEEN max(${first}, lane.seq + 1) AND ${last}
-          ORDER BY event_seq LIMIT ${LONGEST_STRETCH})) AS found
-      FROM ${lanes} lane`);
-    const unfinished: typeof counts = [];
-    for (const lane of open) {
-      const [count, seq] = JSON.parse(
-        rows.find(({ state }) => state === lane.state)?.found ?? "[0]",
-      );
-      lane.count += count;
-      lane.seq = seq;
-      if (count === LONGEST_STRETCH) unfinished.push(lane);
-    }
-    open = unfinished;
-  }
-  return counts;
 }

@@ -1,10 +1,10 @@
 import type { Matched } from "../../contract/jobs.js";
 import { fieldProblem, say } from "../../contract/problem.js";
 import { SECOND } from "../../lib/time.js";
+import { findTenants } from "../../platform/d1/tenants.js";
 import { planOf } from "../../platform/plan.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { ANSWER_WITHIN, askShard, listNamesInUse } from "../../platform/shards.js";
-import { findTenants } from "../tenants/directory.sql.js";
 import { countStep, type Lane, ROWS_PER_STEP, type Source } from "./counting.sql.js";
 import type { Audience } from "./job-counts.sql.js";
 

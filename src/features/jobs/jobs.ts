@@ -2,7 +2,7 @@ import type { Environment } from "../../contract/common.js";
 import type { JobId, TenantId } from "../../contract/ids.js";
 import type { Job } from "../../contract/jobs.js";
 import { Problem, say } from "../../contract/problem.js";
-import { FIRST_SHARD } from "../../contract/shards.js";
+import { FIRST_SHARD, type Home } from "../../contract/shards.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { iso, isoOrNull } from "../../lib/time.js";
 import type { Shard } from "../../platform/d1/databases.js";
@@ -12,7 +12,6 @@ import { ANSWER_WITHIN, askShard, listNamesInUse } from "../../platform/shards.j
 import type { JobRow } from "../../platform/tables/index.js";
 import { ADMIN, type Caller, hasScope } from "../access/access.js";
 import type { RecoveryPlan } from "../recovery/recovery.sql.js";
-import type { MoveState } from "../sharding/move.job.js";
 import { findJob, latestJobs } from "./jobs.sql.js";
 import type { TenantJobState } from "./tenant-by-tenant.js";
 
@@ -45,7 +44,7 @@ export type JobDetails = Job & { subject: JobSubject };
 /** `shardName` is where the job is stored, which for a move is the shard that the tenant leaves. */
 function toDetails(row: JobRow, shardName: string): JobDetails {
   if (row.kind === "move") {
-    const { to } = row.state as MoveState;
+    const { to } = row.state as { to: Home };
     const shards = { from: shardName, to: to.shard };
     return { ...toJob(row), subject: { tenantIds: [to.tenantId], shards } };
   }

@@ -3,11 +3,11 @@ import type { AdminEndpoint } from "../../contract/endpoints.js";
 import { within } from "../../lib/within.js";
 import { openShard, type Shard } from "../../platform/d1/databases.js";
 import { toPage } from "../../platform/d1/paging.js";
+import { findTenants } from "../../platform/d1/tenants.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { ANSWER_WITHIN, listNamesInUse } from "../../platform/shards.js";
 import { listEndpointsAcrossTenants } from "../endpoints/endpoints.js";
 import { countEndpointsAcrossTenants, type EndpointState } from "../endpoints/endpoints.sql.js";
-import { findTenants } from "../tenants/directory.sql.js";
 
 const PAGE_SIZE = 50;
 

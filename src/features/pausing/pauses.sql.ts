@@ -1,22 +1,14 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Environment } from "../../contract/common.js";
 import { OPERATOR } from "../../contract/tenants.js";
-import { type Db, jsonTable, type Scope } from "../../platform/d1/db.js";
+import type { Db, Scope } from "../../platform/d1/db.js";
+import { newestPauses, type PauseRow, readPauses } from "../../platform/d1/pause-copies.js";
 
 /*
  * The operator's pauses of an environment. The directory's rows are the truth. Every other shard has
  * a copy, so that a dispatcher learns of a pause from the query that it makes anyway. Ended pauses
  * are kept, because the time spent in them counts towards no deadline.
  */
-
-/** How many of an environment's pauses a shard is told of at once. It keeps the older ones that it has. */
-const COPIED_PAUSES = 50;
-
-export interface PauseRow {
-  environment: Environment;
-  startedAt: number;
-  endedAt: number | null;
-}
 
 /** What pauses mean for one endpoint. */
 export interface OperatorPause {
@@ -25,17 +17,6 @@ export interface OperatorPause {
   endedAt: number | null;
   /** For how long the environment was paused since the endpoint began to fail. */
   msInStreak: number;
-}
-
-function newestPauses(environment: Environment | SQL, limit: number): SQL {
-  return sql`(SELECT * FROM pauses WHERE environment = ${environment}
-    ORDER BY started_at DESC LIMIT ${sql.raw(String(limit))})`;
-}
-
-/** The newest pauses of both environments, newest first within each. */
-export function readPauses(db: Db, limit = COPIED_PAUSES): Promise<PauseRow[]> {
-  return db.all(sql`SELECT environment, started_at AS startedAt, ended_at AS endedAt
-    FROM (SELECT * FROM ${newestPauses("live", limit)} UNION ALL SELECT * FROM ${newestPauses("test", limit)})`);
 }
 
 export async function readOpenPauses(db: Db): Promise<PauseRow[]> {
@@ -53,19 +34,6 @@ export async function startPause(directory: Db, environment: Environment): Promi
 export async function endPause(directory: Db, environment: Environment): Promise<void> {
   await directory.all(sql`UPDATE pauses SET ended_at = max(started_at, ${Date.now()}), released_through = ''
     WHERE environment = ${environment} AND ended_at IS NULL`);
-}
-
-/** A pause only ever goes from open to ended, so a copy that arrives late undoes nothing. */
-export async function copyPauses(shard: Db, pauses: PauseRow[]): Promise<void> {
-  if (pauses.length === 0) return;
-  const rows = jsonTable(pauses, {
-    environment: (pause) => pause.environment,
-    started_at: (pause) => pause.startedAt,
-    ended_at: (pause) => pause.endedAt,
-  });
-  await shard.all(sql`INSERT INTO pauses (environment, started_at, ended_at) SELECT * FROM ${rows} WHERE true
-    ON CONFLICT DO UPDATE SET ended_at = excluded.ended_at, released_through = ''
-    WHERE ended_at IS NULL AND excluded.ended_at IS NOT NULL`);
 }
 
 /** How long the environment has spent in ended pauses since `time`, which may be null. */

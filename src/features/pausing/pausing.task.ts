@@ -1,8 +1,8 @@
 import { FIRST_SHARD } from "../../contract/shards.js";
+import { copyPauses, readPauses } from "../../platform/d1/pause-copies.js";
 import { wakeDispatchers } from "../../platform/dispatchers.js";
 import { AT_ONCE, type Task } from "../../platform/task.js";
 import { restAfterReleasing, SENDS_PER_SECOND } from "../deliveries/pace.js";
-import { copyPauses, readPauses } from "./pauses.sql.js";
 import { type Backlog, findRelease, readBacklogs, releaseThrough } from "./resuming.sql.js";
 
 const ENDPOINTS_PER_STEP = 50;

@@ -3,13 +3,14 @@ import type { PauseState } from "../../contract/pausing.js";
 import { Problem, say } from "../../contract/problem.js";
 import { FIRST_SHARD } from "../../contract/shards.js";
 import { isoOrNull } from "../../lib/time.js";
+import { copyPauses, type PauseRow, readPauses } from "../../platform/d1/pause-copies.js";
 import { hurryTask } from "../../platform/keepers.js";
 import type { Runtime, TenantContext } from "../../platform/runtime.js";
 import { askEveryShard } from "../../platform/shards.js";
 import { auditedDirectory } from "../audit/audit.js";
 import * as store from "./pauses.sql.js";
 
-function stateOf(pauses: store.PauseRow[], environment: Environment): PauseState {
+function stateOf(pauses: PauseRow[], environment: Environment): PauseState {
   const open = pauses.find((one) => one.environment === environment && one.endedAt === null);
   return { environment, paused: open !== undefined, since: isoOrNull(open?.startedAt ?? null) };
 }
@@ -30,10 +31,10 @@ async function tellShards(
   environment: Environment,
   afterTelling?: (shardName: string) => void,
 ): Promise<PauseState> {
-  const pauses = await store.readPauses(rt.directory);
+  const pauses = await readPauses(rt.directory);
   try {
     await askEveryShard(rt, async (shard) => {
-      if (shard.name !== FIRST_SHARD) await store.copyPauses(shard, pauses);
+      if (shard.name !== FIRST_SHARD) await copyPauses(shard, pauses);
       afterTelling?.(shard.name);
     });
   } catch (error) {

@@ -5,15 +5,10 @@ import { SECOND } from "../../lib/time.js";
 import { within } from "../../lib/within.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { isConstraintError } from "../../platform/d1/db.js";
+import { isStaleTenantError } from "../../platform/d1/placement.js";
 import { wakeEndpoints } from "../../platform/dispatchers.js";
 import type { Runtime } from "../../platform/runtime.js";
-import {
-  insertEvents,
-  isStaleTenantError,
-  type NewDelivery,
-  type NewRows,
-  targetsOf,
-} from "./publishing.sql.js";
+import { insertEvents, type NewDelivery, type NewRows, targetsOf } from "./publishing.sql.js";
 
 /*
  * D1 is one thread, and a round trip costs far more than an event does. So publishes that reach an

@@ -3,6 +3,7 @@ import { newId, type TenantId } from "../../contract/ids.js";
 import { fieldProblem, notFound, Problem, say } from "../../contract/problem.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { Fault } from "../../lib/fault.js";
+import { isStaleTenantError } from "../../platform/d1/placement.js";
 import { retryTransient } from "../../platform/d1/retry.js";
 import type { Runtime } from "../../platform/runtime.js";
 import {
@@ -17,7 +18,6 @@ import {
 } from "../access/access.js";
 import { findRefusals, type Rendered } from "./data-checks.js";
 import { type ItemProblem, throwProblems } from "./item-problems.js";
-import { isStaleTenantError } from "./publishing.sql.js";
 import { type Draft, type Origin, render } from "./render.js";
 import { storeEvents } from "./store-events.js";
 

@@ -1,14 +1,13 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
 import type { Target } from "../../contract/shards.js";
-import { causeOf } from "../../lib/log.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { jsonTable, limitTo, type Scope } from "../../platform/d1/db.js";
-import { assertion, isRefused } from "../../platform/d1/guards.js";
+import { assertion } from "../../platform/d1/guards.js";
 import { homeOf, isWritable } from "../../platform/d1/placement.js";
 import type { TenantRow } from "../../platform/tables/index.js";
-import { NOT_DELETED } from "../../platform/tables/row-states.js";
-import { isWithdrawn } from "../deliveries/states.sql.js";
+import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
+import { NEW_DELIVERY_ID } from "../deliveries/states.sql.js";
 import { ENDPOINT_TAKES } from "../endpoints/matching.sql.js";
 
 export interface NewEvent extends Scope {
@@ -47,9 +46,6 @@ export interface NewDelivery {
   endpointId: EndpointId;
   enabled: number;
 }
-
-/** For a delivery of the event `e`. */
-export const NEW_DELIVERY_ID = sql`printf('ent_%012x', e.received_at) || lower(hex(randomblob(10)))`;
 
 const IDENTITY_COLUMNS = {
   tenant_seq: (event: NewEvent) => event.tenant.seq,
@@ -168,14 +164,6 @@ function assertTenantsAsRendered(shard: Shard, events: NewEvent[]): SQL {
   const isAnyStale = sql`EXISTS (SELECT 1 FROM ${namesTable(events)} n
     WHERE NOT EXISTS (SELECT 1 FROM tenants t WHERE ${isAsRendered(shard, "n")}))`;
   return assertion(sql`NOT ${isAnyStale}`, "not_home");
-}
-
-/** Whether a query failed because a tenant was deleted, moved or given another body format meanwhile. */
-export function isStaleTenantError(error: unknown): boolean {
-  return (
-    isRefused(error, "not_home") ||
-    causeOf(error).includes("NOT NULL constraint failed: events.tenant_id")
-  );
 }
 
 /** The enabled endpoints that `insertEvents` made deliveries for. */

@@ -4,7 +4,7 @@ import type { Target } from "../../contract/shards.js";
 import { statusAt } from "../../platform/d1/capacity.js";
 import { openShard, type Shard } from "../../platform/d1/databases.js";
 import { isConstraintError } from "../../platform/d1/db.js";
-import { homeOf } from "../../platform/d1/placement.js";
+import { homeOf, isStaleTenantError } from "../../platform/d1/placement.js";
 import { wakeEndpoints } from "../../platform/dispatchers.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { commit } from "./group-commit.js";
@@ -12,7 +12,6 @@ import { type ItemProblem, throwProblems } from "./item-problems.js";
 import {
   findDuplicates,
   type Identity,
-  isStaleTenantError,
   type NewEvent,
   type StoredEvent,
 } from "./publishing.sql.js";

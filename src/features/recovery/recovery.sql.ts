@@ -11,12 +11,12 @@ import {
 } from "../../platform/d1/db.js";
 import { type SeqRange, seqRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
-import { NOT_DELETED } from "../../platform/tables/row-states.js";
+import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { insertEntry, type NewEntry } from "../audit/audit.sql.js";
 import { bulkStep, startBulkChange } from "../deliveries/bulk-changes.sql.js";
-import { countIn, isWithdrawn, PENDING_STATES } from "../deliveries/states.sql.js";
+import { countIn, HELD_STATES, NEW_DELIVERY_ID, PENDING_STATES } from "../deliveries/states.sql.js";
 import { HAS_ARRIVED } from "../deliveries/traits.sql.js";
-import { enableStatements, HELD_STATES } from "../endpoints/endpoints.sql.js";
+import { enableStatements } from "../endpoints/endpoints.sql.js";
 import { ENDPOINT_TAKES } from "../endpoints/matching.sql.js";
 import {
   eventSource,
@@ -39,7 +39,6 @@ import {
   type JobScope,
   tallyOf,
 } from "../jobs/job-counts.sql.js";
-import { NEW_DELIVERY_ID } from "../publishing/publishing.sql.js";
 
 export interface RecoveryPlan {
   from: number;

@@ -1,11 +1,11 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId, JobId } from "../../contract/ids.js";
 import { COUNT_LIMIT } from "../../contract/limits.js";
-import { inState, retries } from "../../dispatch/queue.sql.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { oneOf } from "../../platform/d1/db.js";
 import { seqRange, type TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
+import { inState, retries } from "../deliveries/states.sql.js";
 import { TRAIT_CODE } from "../deliveries/traits.sql.js";
 import type { JobScope } from "../jobs/job-counts.sql.js";
 

@@ -6,6 +6,8 @@ import { within } from "../../lib/within.js";
 import { hasRoomForMove } from "../../platform/d1/capacity.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { isRefused } from "../../platform/d1/guards.js";
+import { FENCED_PAGES, firstPageOf } from "../../platform/d1/placement.js";
+import { findTenant } from "../../platform/d1/tenants.js";
 import { wakeDispatchers } from "../../platform/dispatchers.js";
 import type { JobRow } from "../../platform/tables/index.js";
 import type { Upkeep } from "../../platform/task.js";
@@ -13,7 +15,7 @@ import { undeletedEndpointIds } from "../endpoints/endpoints.sql.js";
 import { startScrub } from "../erasure/scrubbing.sql.js";
 import { type JobChange, saveStep } from "../jobs/jobs.sql.js";
 import { gatherFigures } from "../monitoring/snapshot.task.js";
-import { findTenant, switchHome } from "../tenants/directory.sql.js";
+import { switchHome } from "../tenants/directory.sql.js";
 import { findCopy } from "../tenants/shard.sql.js";
 import { syncTenant } from "../tenants/sync.js";
 import {
@@ -58,18 +60,12 @@ export interface MoveState {
 
 /** Failed steps in a row, about five minutes' worth, after which a move that still can rolls back. */
 const MAX_FAILURES = 12;
-/** The fence comes down if the last changes take more pages or time than this. */
-const FENCED_PAGES = 3;
+/** The fence comes down if copying the last changes takes longer than this. */
 const FENCED_TIME = 3 * SECOND;
 /** After this many, the move fails, rather than go on pausing the tenant. */
 const MAX_LOST_FENCES = 10;
 /** The wait before another try at the fence, so that the tenant is mostly not paused. */
 const AFTER_FENCE = 10 * SECOND;
-
-/** Pages are numbered through the whole move, and each of its steps has a few numbers. */
-export function firstPageOf(step: number): number {
-  return step * (FENCED_PAGES + 1);
-}
 
 class Move {
   readonly #copy: Copy;

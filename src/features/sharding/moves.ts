@@ -1,22 +1,23 @@
 import { type JobId, newId, type TenantId } from "../../contract/ids.js";
 import type { Job } from "../../contract/jobs.js";
 import { fieldProblem, notFound, Problem, say } from "../../contract/problem.js";
-import type { RebalancePlan } from "../../contract/shards.js";
+import type { RebalancePlan, ShardSummary } from "../../contract/shards.js";
 import { OPERATOR } from "../../contract/tenants.js";
-import { hasRoomForMove, limitBytes } from "../../platform/d1/capacity.js";
+import { hasRoomForMove, limitBytes, statusAt } from "../../platform/d1/capacity.js";
 import { openShard, shardNames } from "../../platform/d1/databases.js";
 import { isRefused } from "../../platform/d1/guards.js";
 import { homeOf } from "../../platform/d1/placement.js";
+import { listShardRows } from "../../platform/d1/shard-rows.js";
+import { findTenant } from "../../platform/d1/tenants.js";
 import { nudgeKeeper } from "../../platform/keepers.js";
 import type { Runtime } from "../../platform/runtime.js";
-import { askShard, listShards, probe } from "../../platform/shards.js";
+import { askShard, namesInUse, probe } from "../../platform/shards.js";
 import type { JobRow, TenantRow } from "../../platform/tables/index.js";
 import { changesBetween, entryFor } from "../audit/audit.js";
 import { withEntry } from "../audit/audit.sql.js";
 import { findScrub } from "../erasure/scrubbing.sql.js";
 import { toJob } from "../jobs/jobs.js";
 import { findJob } from "../jobs/jobs.sql.js";
-import { findTenant } from "../tenants/directory.sql.js";
 import { COPY_START } from "./copying/read.sql.js";
 import { hasTransit } from "./copying/transits.sql.js";
 import type { MoveState } from "./move.job.js";
@@ -93,4 +94,18 @@ export async function planRebalance(rt: Runtime): Promise<RebalancePlan> {
     return { name, size, isFilling: status !== "ok", tenants };
   });
   return planMoves(await Promise.all(loads), limitBytes(rt.env));
+}
+
+export async function listShards({ env, directory }: Runtime): Promise<ShardSummary[]> {
+  const rows = await listShardRows(directory);
+  const summaries = namesInUse(env, rows).map(async (name): Promise<ShardSummary> => {
+    const { sizeBytes = 0, tenants = 0 } = rows.find((row) => row.name === name) ?? {};
+    const found = await probe(env, name);
+    const state =
+      "size" in found
+        ? { status: statusAt(env, found.size), size_bytes: found.size }
+        : { status: "unreachable" as const, size_bytes: sizeBytes, ...found };
+    return { name, ...state, limit_bytes: limitBytes(env), tenants };
+  });
+  return Promise.all(summaries);
 }

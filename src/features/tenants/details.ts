@@ -3,14 +3,16 @@ import type { TenantId } from "../../contract/ids.js";
 import type { Policy, Tenant, TenantInput, TenantQuery } from "../../contract/tenants.js";
 import { shardFor } from "../../platform/d1/databases.js";
 import { mapPage } from "../../platform/d1/paging.js";
+import { findTenant, findTenants } from "../../platform/d1/tenants.js";
 import type { Runtime } from "../../platform/runtime.js";
+import { requireTenant } from "../../platform/runtime.js";
 import type { TenantRow } from "../../platform/tables/index.js";
 import { rulesOf } from "../../profiles/index.js";
 import { existsIn } from "../access/access.js";
 import { countKeys } from "../access/keys.sql.js";
-import { findTenant, findTenants, listTenants } from "./directory.sql.js";
+import { listTenants } from "./directory.sql.js";
 import { countHoldings, type Holdings, hasLiveData } from "./shard.sql.js";
-import { requireTenant, settingsAfter, toTenant } from "./tenants.js";
+import { settingsAfter, toTenant } from "./tenants.js";
 
 /* What the operator's pages tell of a tenant, beyond what the API does. */
 
@@ -80,4 +82,8 @@ export async function tenantNamesOf(
   const wanted = [...new Set(ids.filter(Boolean))] as TenantId[];
   const rows = wanted.length > 0 ? await findTenants(rt.directory, wanted) : [];
   return new Map(rows.flatMap(({ id, name }) => (name ? [[id, name]] : [])));
+}
+
+export async function tenantExists(rt: Runtime, id: TenantId): Promise<boolean> {
+  return (await findTenants(rt.directory, [id])).length > 0;
 }

@@ -1,52 +1,18 @@
-import { and, desc, eq, lt, ne, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, lt, type SQL, sql } from "drizzle-orm";
 import type { Environment, Page } from "../../contract/common.js";
 import type { TenantId } from "../../contract/ids.js";
 import { FIRST_SHARD, type Home } from "../../contract/shards.js";
 import { OPERATOR, type TenantQuery } from "../../contract/tenants.js";
 import { hasEveryWord, searchWords } from "../../lib/text-search.js";
 import type { Directory } from "../../platform/d1/databases.js";
-import { oneOf } from "../../platform/d1/db.js";
 import { findCursor, toPage } from "../../platform/d1/paging.js";
+import { findTenants } from "../../platform/d1/tenants.js";
 import { keys, signIns, type TenantRow, tenants } from "../../platform/tables/index.js";
 import { assertIdIsNoUid, assertUidIsNoId, type Confinement } from "./single-environment.sql.js";
 import { adoptSettings, markUnsynced, type Settings } from "./sync.sql.js";
 
 /** How many tenants a search reads at a time. */
 const SEARCH_STEP = 2000;
-
-export function findTenants(directory: Directory, ids: TenantId[]): Promise<TenantRow[]> {
-  return directory.orm
-    .select()
-    .from(tenants)
-    .where(sql`${tenants.id} IN ${oneOf(ids)}`);
-}
-
-export async function findTenant(
-  directory: Directory,
-  id: TenantId,
-): Promise<TenantRow | undefined> {
-  return (await findTenants(directory, [id]))[0];
-}
-
-/** The next tenants by seq: those of `ids`, or else all but the operator. */
-export function findActiveTenants(
-  directory: Directory,
-  afterSeq: number,
-  limit: number,
-  ids?: TenantId[],
-): Promise<TenantRow[]> {
-  return directory.orm
-    .select()
-    .from(tenants)
-    .where(
-      and(
-        sql`seq > ${afterSeq} AND status = 'active'`,
-        ids ? sql`id IN ${oneOf(ids)}` : ne(tenants.id, OPERATOR),
-      ),
-    )
-    .orderBy(tenants.seq)
-    .limit(limit);
-}
 
 /** Newest first. With `environment`, it leaves out those that are confined to the other. */
 export async function listTenants(

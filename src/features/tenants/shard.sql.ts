@@ -15,12 +15,6 @@ import { markUnsynced } from "./sync.sql.js";
 
 /* A shard keeps its tenants' settings, so that its SQL can refuse a write made under old ones. */
 
-/** True while the tenant is the one that was read: not deleted, made anew or given another profile. */
-export function tenantUnchanged(tenant: TenantRow): SQL {
-  return sql`EXISTS (SELECT 1 FROM tenants
-    WHERE seq = ${tenant.seq} AND profile = ${tenant.profile} AND status = 'active')`;
-}
-
 export function findCopy(shard: Shard, id: TenantId): Promise<TenantRow | undefined> {
   return shard.orm.select().from(tenants).where(eq(tenants.id, id)).get();
 }

@@ -1,17 +1,17 @@
 import type { Environment, Page } from "../../contract/common.js";
 import type { TenantId } from "../../contract/ids.js";
-import { fieldProblem, notFound, Problem, say } from "../../contract/problem.js";
+import { fieldProblem, notFound, say } from "../../contract/problem.js";
 import { OPERATOR, type TenantInput } from "../../contract/tenants.js";
 import { ExpiringMap } from "../../lib/expiring-map.js";
 import { MINUTE, SECOND } from "../../lib/time.js";
 import { shardFor } from "../../platform/d1/databases.js";
 import { toPage, type Walk } from "../../platform/d1/paging.js";
 import { retryTransient } from "../../platform/d1/retry.js";
+import { findTenant } from "../../platform/d1/tenants.js";
 import type { Runtime } from "../../platform/runtime.js";
 import type { TenantRow } from "../../platform/tables/index.js";
-import { type Caller, existsIn } from "../access/access.js";
+import { assertConfined, type Caller, existsIn } from "../access/access.js";
 import { auditedDirectory, changesBetween } from "../audit/audit.js";
-import { findTenant } from "./directory.sql.js";
 import { outdateLookups } from "./shard.sql.js";
 import * as store from "./single-environment.sql.js";
 import { claimTenant, deleteTenant, finishCreating, putTenant } from "./tenants.js";
@@ -111,11 +111,6 @@ export async function findOrCreateConfinedTenant(
     throw fieldProblem("conflict", "id", say.tenantIdInUse);
   await finishCreating(rt, tenant);
   return { tenant, wasCreated };
-}
-
-export function assertConfined({ environment }: TenantRow): void {
-  if (environment) return;
-  throw new Problem("forbidden", say.managedThroughV1);
 }
 
 /** What is left out stays. */

@@ -16,12 +16,13 @@ import type { Shard } from "../../platform/d1/databases.js";
 import { openShard, shardFor } from "../../platform/d1/databases.js";
 import { isRefused } from "../../platform/d1/guards.js";
 import { mapPage } from "../../platform/d1/paging.js";
+import { findTenant } from "../../platform/d1/tenants.js";
 import { refreshDispatcher } from "../../platform/dispatchers.js";
 import { defaultProfile } from "../../platform/env.js";
 import type { Runtime } from "../../platform/runtime.js";
-import { targetOf } from "../../platform/runtime.js";
+import { requireTenant, targetOf } from "../../platform/runtime.js";
 import { unseal } from "../../platform/security/vault.js";
-import { askShard, chooseShard } from "../../platform/shards.js";
+import { askShard } from "../../platform/shards.js";
 import type { EndpointRow, TenantRow } from "../../platform/tables/index.js";
 import { isDeleted } from "../../platform/tables/row-states.js";
 import { PROFILES, rulesOf } from "../../profiles/index.js";
@@ -31,6 +32,7 @@ import { hasLiveKey } from "../access/keys.sql.js";
 import { auditedDirectory, changesBetween, entryFor } from "../audit/audit.js";
 import { withEntry } from "../audit/audit.sql.js";
 import { endpointsOfTenant } from "../endpoints/endpoints.sql.js";
+import { chooseShard } from "./choose-shard.js";
 import * as store from "./directory.sql.js";
 import { findCopy, hasLiveData, outdateLookups, saveSettings } from "./shard.sql.js";
 import type { Confinement } from "./single-environment.sql.js";
@@ -60,10 +62,6 @@ export async function getTenant(rt: Runtime, id: TenantId, caller = ADMIN): Prom
   const row = await requireTenant(rt, id);
   assertVisible(row, caller);
   return toTenant(rt, row);
-}
-
-export async function tenantExists(rt: Runtime, id: TenantId): Promise<boolean> {
-  return (await store.findTenants(rt.directory, [id])).length > 0;
 }
 
 export async function listTenants(
@@ -100,12 +98,6 @@ async function assertSecretsSuit(
 async function refreshAll({ env }: Runtime, tenant: TenantRow, rows: EndpointRow[]): Promise<void> {
   const live = rows.filter((endpoint) => !isDeleted(endpoint));
   await Promise.all(live.map(({ id }) => refreshDispatcher(env, targetOf({ tenant }, id))));
-}
-
-export async function requireTenant(rt: Runtime, id: TenantId): Promise<TenantRow> {
-  const row = await store.findTenant(rt.directory, id);
-  if (!row) throw notFound("tenant");
-  return row;
 }
 
 async function sync(rt: Runtime, tenant: TenantRow): Promise<void> {
@@ -184,7 +176,7 @@ export async function putTenant(
   if (issue) throw fieldProblem("invalid_request", "id", messageOf(issue));
 
   // Of two calls that race to create it, one does, and both then apply their settings.
-  const known = await store.findTenant(rt.directory, id);
+  const known = await findTenant(rt.directory, id);
   if (!known) await claimTenant(rt, id, input);
   return applySettings(rt, caller, known ?? (await requireTenant(rt, id)), input);
 }

@@ -5,9 +5,8 @@ import { OPERATOR } from "../../contract/tenants.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { inScope, oneOf, type Scope } from "../../platform/d1/db.js";
 import { isInTransit } from "../../platform/d1/placement.js";
-import { CANCEL, IS_PENDING, isWithdrawn } from "../deliveries/states.sql.js";
+import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { typeMatches } from "../endpoints/matching.sql.js";
-import { hashKeys } from "../idempotency/event-keys.sql.js";
 import { eventSource, restOfPeriod, type Source } from "../jobs/counting.sql.js";
 import {
   EVENTS_PER_STEP,
@@ -16,28 +15,10 @@ import {
   readEventPage,
 } from "../jobs/event-pages.sql.js";
 import { type Audience, addToTally, type JobScope, tallyOf } from "../jobs/job-counts.sql.js";
+import { withdrawStatements } from "./erasing.sql.js";
 
 /** Which events to withdraw. `to` also keeps a job from taking events that came after it began. */
 export type Selection = { to: number } & ({ reference: string } | { type: string; from: number });
-
-/** A withdrawn event keeps its row, so that its id and keys stay taken, and loses all that it said. */
-export async function withdrawStatements(
-  shard: Shard,
-  scope: Scope,
-  ids: EventId[],
-): Promise<SQL[]> {
-  const isChosen = sql`${inScope(scope)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`;
-  const ofChosen = sql`event_seq IN (SELECT seq FROM events WHERE ${isChosen})`;
-  return [
-    sql`UPDATE deliveries SET ${CANCEL} WHERE ${ofChosen} AND +${IS_PENDING}`,
-    sql`UPDATE deliveries SET is_withdrawn = true, attempts = (
-        SELECT json_group_array(json_set(value, '$.response_body', NULL)) FROM json_each(attempts))
-      WHERE ${ofChosen}`,
-    sql`UPDATE events SET body = '', size = 0, fingerprint = NULL, reference = NULL, channels = NULL
-      WHERE ${isChosen}`,
-    ...(await hashKeys(shard, scope, ids)),
-  ];
-}
 
 /** The step that the latest move of the tenant has reached, if any other shard may have its rows. */
 function moveStepOf(tenantId: TenantId): SQL {

@@ -2,6 +2,7 @@ import type { EventId } from "../../contract/ids.js";
 import type { Job, Matched } from "../../contract/jobs.js";
 import { notFound } from "../../contract/problem.js";
 import type { AdminWithdrawInput, WithdrawInput, Withdrawn } from "../../contract/withdrawals.js";
+import { firstPageOf } from "../../platform/d1/placement.js";
 import { refreshDispatcher } from "../../platform/dispatchers.js";
 import { type Runtime, type TenantContext, targetOf } from "../../platform/runtime.js";
 import { askEveryShard } from "../../platform/shards.js";
@@ -9,7 +10,6 @@ import { auditedShard, changesBetween } from "../audit/audit.js";
 import { type Count, countFor, toMatched } from "../jobs/counting.js";
 import type { Audience } from "../jobs/job-counts.sql.js";
 import { audienceOf, createJob, hurryJobs } from "../jobs/starting.js";
-import { firstPageOf } from "../sharding/move.job.js";
 import * as store from "./withdrawal.sql.js";
 
 /** Returns once no request can start for the event, and no shard has its data. Safe to repeat. */

@@ -1,6 +1,5 @@
 import type { TenantId } from "../../contract/ids.js";
 import { FIRST_SHARD } from "../../contract/shards.js";
-import { copyPauses, readPauses } from "../../features/pausing/pauses.sql.js";
 import { Fault } from "../../lib/fault.js";
 import type { Env } from "../env.js";
 import type { TenantRow } from "../tables/index.js";
@@ -8,6 +7,7 @@ import { Db, type DbOptions } from "./db.js";
 import { assertion } from "./guards.js";
 import { BindingError, identifyDirectory, identifyShard } from "./identity.js";
 import { migrate } from "./migrate.js";
+import { copyPauses, readPauses } from "./pause-copies.js";
 import { isWritableIn, livesIn } from "./placement.js";
 import { retryTransient } from "./retry.js";
 

@@ -1,7 +1,9 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { TenantId } from "../../contract/ids.js";
 import type { Home } from "../../contract/shards.js";
+import { causeOf } from "../../lib/log.js";
 import type { TenantRow } from "../tables/index.js";
+import { isRefused } from "./guards.js";
 
 /*
  * Each database has a `tenants` table. The directory's lists every tenant. Another shard's holds a
@@ -48,4 +50,20 @@ export function isInTransit(tenantId: TenantId | SQL): SQL {
 export function isListedIn(shard: Named, tenantId: SQL): SQL {
   return sql`(${livesIn(shard, tenantId)} OR EXISTS (
     SELECT 1 FROM transits WHERE transits.tenant_id = ${tenantId} AND state = 'leaving'))`;
+}
+
+/** Whether a query failed because a tenant was deleted, moved or given another body format meanwhile. */
+export function isStaleTenantError(error: unknown): boolean {
+  return (
+    isRefused(error, "not_home") ||
+    causeOf(error).includes("NOT NULL constraint failed: events.tenant_id")
+  );
+}
+
+/** A move lowers its fence again if the last changes take more pages than this. */
+export const FENCED_PAGES = 3;
+
+/** Pages are numbered through the whole move, and each of its steps has a few numbers. */
+export function firstPageOf(step: number): number {
+  return step * (FENCED_PAGES + 1);
 }

@@ -1,8 +1,8 @@
 import { fieldProblem, Problem, say } from "../../contract/problem.js";
-import { isStaleTenantError } from "../../features/publishing/publishing.sql.js";
 import { faultKindOf } from "../../lib/fault.js";
 import { isRefused } from "../d1/guards.js";
 import { CursorError } from "../d1/paging.js";
+import { isStaleTenantError } from "../d1/placement.js";
 
 const CURSOR_DETAILS = { unknown: say.unknownCursor, overtaken: say.overtakenCursor };
 

@@ -1,4 +1,4 @@
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import type { EndpointRow } from "./index.js";
 
 /** For a query in which only `endpoints` has a `status`. */
@@ -9,3 +9,8 @@ export function isDeleted(endpoint: Pick<EndpointRow, "status">): boolean {
 }
 
 export const IS_FAILING = sql`(failing_since IS NOT NULL OR fault IS NOT NULL)`;
+
+/** Of a row of `events` by that alias. */
+export function isWithdrawn(event: string): SQL {
+  return sql.raw(`(${event}.size = 0)`);
+}
