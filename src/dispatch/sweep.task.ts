@@ -26,7 +26,7 @@ function withLateness(lateness: Lateness, endpoint: Workload, now: number): Late
 }
 
 /** Wakes each endpoint whose dispatcher, by its own rule, should be at work now. */
-export const sweep: Task = {
+export const wakeOverdueEndpoints: Task = {
   cost: { queries: 2, wakes: ENDPOINTS_PER_STEP },
   isUrgent: true,
   async step({ env, shard, left }) {

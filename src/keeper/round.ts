@@ -1,10 +1,3 @@
-import { sweep } from "../dispatch/sweep.task.js";
-import { reseal } from "../features/endpoints/resealing.task.js";
-import { erase } from "../features/erasure/erasure.task.js";
-import { jobs } from "../features/jobs/jobs.task.js";
-import { figures } from "../features/monitoring/snapshot.task.js";
-import { hearOfPauses, resume } from "../features/pausing/pausing.task.js";
-import { prune } from "../features/retention/retention.task.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { within } from "../lib/within.js";
@@ -12,26 +5,8 @@ import { openDirectory, openShard, type Shard } from "../platform/d1/databases.j
 import type { Env, TaskName } from "../platform/env.js";
 import { planOf } from "../platform/plan.js";
 import { type Allowance, AT_ONCE, type Next, type Task, type Upkeep } from "../platform/task.js";
-import { discard, mail, notices, scrub, settings, storage, tidy } from "./tasks.js";
+import { TASKS } from "./tasks.js";
 
-/** In the order of their first steps in a round. */
-const TASKS = {
-  sweep,
-  jobs,
-  hearOfPauses,
-  resume,
-  settings,
-  storage,
-  figures,
-  notices,
-  mail,
-  discard,
-  erase,
-  reseal,
-  tidy,
-  prune,
-  scrub,
-};
 type Name = keyof typeof TASKS;
 
 /** Kept back for opening the databases, which may need migrating, in a new isolate. */

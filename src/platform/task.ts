@@ -1,3 +1,4 @@
+import { FIRST_SHARD } from "../contract/shards.js";
 import type { Directory, Shard } from "./d1/databases.js";
 import type { Env } from "./env.js";
 
@@ -21,6 +22,7 @@ export interface Upkeep {
 export type Next = number | null;
 
 export const AT_ONCE = 0;
+const ONE_QUERY: Allowance = { queries: 1, wakes: 0 };
 
 export function atOnceIf(hasMore: boolean): Next {
   return hasMore ? AT_ONCE : null;
@@ -33,4 +35,18 @@ export interface Task {
   /** Its steps follow one another with no pause. */
   isUrgent?: boolean;
   step(upkeep: Upkeep): Promise<Next>;
+}
+
+/** Makes a task of a query that deletes expired rows, and says whether more may remain. */
+export function cleanUpTask(deleteExpired: (shard: Shard) => Promise<boolean>): Task {
+  return { cost: ONE_QUERY, step: async ({ shard }) => atOnceIf(await deleteExpired(shard)) };
+}
+
+/** Does the same for a table of the directory's, which the first shard's keeper looks after. */
+export function directoryCleanUpTask(deleteExpired: (db: Directory) => Promise<boolean>): Task {
+  return {
+    cost: ONE_QUERY,
+    step: async ({ directory, shard }) =>
+      atOnceIf(shard.name === FIRST_SHARD && (await deleteExpired(directory))),
+  };
 }

@@ -1,5 +1,6 @@
 import { and, eq, gt, type SQL, sql } from "drizzle-orm";
 import type { Directory } from "../../platform/d1/databases.js";
+import { deleteSome } from "../../platform/d1/db.js";
 import { type SignInRow, signIns } from "../../platform/tables/index.js";
 
 function unexpired(hash: string, kind: SignInRow["kind"]): SQL | undefined {
@@ -32,7 +33,6 @@ export async function deleteSignIn(directory: Directory, hash: string): Promise<
   await directory.orm.delete(signIns).where(eq(signIns.hash, hash));
 }
 
-export async function deleteExpiredSignIns(directory: Directory): Promise<void> {
-  await directory.all(sql`DELETE FROM sign_ins WHERE hash IN (
-    SELECT hash FROM sign_ins WHERE expires_at <= ${Date.now()} LIMIT 1000)`);
+export function deleteExpiredSignIns(directory: Directory): Promise<boolean> {
+  return deleteSome(directory, "sign_ins", sql`expires_at <= ${Date.now()}`);
 }

@@ -4,7 +4,7 @@ import type { Environment } from "../../contract/common.js";
 import { idPrefixAt, newOrderedId, type TenantId } from "../../contract/ids.js";
 import { DAY } from "../../lib/time.js";
 import { Directory, type Shard } from "../../platform/d1/databases.js";
-import { andIf, type Scope } from "../../platform/d1/db.js";
+import { andIf, deleteSome, type Scope } from "../../platform/d1/db.js";
 import { stretches } from "../../platform/d1/paging.js";
 import { isBeingCopied, isListedIn } from "../../platform/d1/placement.js";
 import { maskUrl } from "../../platform/security/urls.js";
@@ -15,8 +15,6 @@ import { maskUrl } from "../../platform/security/urls.js";
  */
 
 const KEPT_FOR = 365 * DAY;
-const STEP_ROWS = 1000;
-
 export interface NewEntry {
   action: AuditAction;
   targetId: string;
@@ -45,13 +43,13 @@ export function maskUrlChange(change: Changes[string]): Changes[string] {
   return { old: mask(change.old), new: mask(change.new) };
 }
 
-function tableOf(db: Directory | Shard): SQL {
-  return sql.raw(db instanceof Directory ? "directory_audit" : "audit");
+function tableOf(db: Directory | Shard): string {
+  return db instanceof Directory ? "directory_audit" : "audit";
 }
 
 /** Writes the entry if `condition` holds. Run twice, it writes one. */
 export function insertEntry(db: Directory | Shard, entry: NewEntry, condition: SQL): SQL {
-  return sql`INSERT OR IGNORE INTO ${tableOf(db)}
+  return sql`INSERT OR IGNORE INTO ${sql.raw(tableOf(db))}
       (id, created_at, action, target_id, tenant_id, environment, actor, changes, request_id)
     SELECT ${newOrderedId("aud")}, ${Date.now()}, ${entry.action}, ${entry.targetId}, ${entry.tenantId},
       ${entry.environment}, ${JSON.stringify(entry.actor)}, ${JSON.stringify(entry.changes)}, ${entry.requestId}
@@ -90,7 +88,7 @@ export async function listEntries(
   let before = starting_after;
   // No index has a tenant with an action or an environment, so its entries are searched in stretches.
   for (const stretch of stretches()) {
-    const rest = sql`${tableOf(db)} entry WHERE ${isIndexed} ${andIf(before, sql`id < ${before}`)}`;
+    const rest = sql`${sql.raw(tableOf(db))} entry WHERE ${isIndexed} ${andIf(before, sql`id < ${before}`)}`;
     const edge = sql`SELECT id FROM ${rest} ORDER BY id DESC LIMIT 1 OFFSET ${stretch}`;
     const [rows, [last]] = await db.batch<[AuditRow[], { id: string }[]]>([
       sql`SELECT * FROM ${rest} AND id >= coalesce((${edge}), '') AND ${isWanted}
@@ -104,22 +102,21 @@ export async function listEntries(
   return found;
 }
 
-async function deleteSome(db: Directory | Shard, where: SQL): Promise<boolean> {
-  const deleted = await db.all(sql`DELETE FROM ${tableOf(db)} WHERE id IN (
-    SELECT id FROM ${tableOf(db)} entry WHERE ${where} LIMIT ${STEP_ROWS}) RETURNING 1`);
-  return deleted.length === STEP_ROWS;
-}
-
 /** Returns whether more may remain. */
 export function deleteOldEntries(db: Directory | Shard): Promise<boolean> {
   const isOld = sql`id < ${idPrefixAt("aud", Date.now() - KEPT_FOR)}`;
-  return deleteSome(db, sql`${isOld} AND NOT ${isBeingCopied(sql`entry.tenant_id`)}`);
+  return deleteSome(
+    db,
+    tableOf(db),
+    sql`${isOld} AND NOT ${isBeingCopied(sql`candidate.tenant_id`)}`,
+  );
 }
 
 /** For a tenant that is being erased. The entry of its deletion stays. Returns whether more may remain. */
 export function deleteEntriesOf(directory: Directory, tenantSeq: number): Promise<boolean> {
   return deleteSome(
     directory,
+    tableOf(directory),
     sql`tenant_id = (SELECT id FROM tenants WHERE seq = ${tenantSeq} AND status = 'deleting')
       AND +action != 'tenant.deleted'`,
   );

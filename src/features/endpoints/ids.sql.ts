@@ -2,6 +2,7 @@ import { sql } from "drizzle-orm";
 import type { EndpointId } from "../../contract/ids.js";
 import { HOUR } from "../../lib/time.js";
 import type { Directory } from "../../platform/d1/databases.js";
+import { deleteSome } from "../../platform/d1/db.js";
 
 /*
  * An endpoint's id names its dispatcher, so it must be unique across shards, which share no
@@ -27,7 +28,6 @@ export async function claimEndpointId(
   return claimed.length > 0;
 }
 
-export async function deleteExpiredClaims(directory: Directory): Promise<void> {
-  await directory.all(sql`DELETE FROM endpoint_id_claims WHERE id IN (
-    SELECT id FROM endpoint_id_claims WHERE expires_at <= ${Date.now()} LIMIT 1000)`);
+export function deleteExpiredClaims(directory: Directory): Promise<boolean> {
+  return deleteSome(directory, "endpoint_id_claims", sql`expires_at <= ${Date.now()}`);
 }

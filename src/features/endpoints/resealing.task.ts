@@ -57,4 +57,4 @@ async function step(upkeep: Upkeep): Promise<Next> {
   );
 }
 
-export const reseal: Task = { cost: { queries: 4, wakes: 0 }, step };
+export const resealSecrets: Task = { cost: { queries: 4, wakes: 0 }, step };

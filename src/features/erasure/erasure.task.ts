@@ -12,9 +12,10 @@ import {
   findTenantToErase,
   isDeleting,
 } from "./erasure.sql.js";
+import { findScrub, takeScrubStep } from "./scrubbing.sql.js";
 
 /** Erases deleted tenants from D1 and their dispatchers. */
-export const erase: Task = {
+export const eraseTenants: Task = {
   cost: { queries: 9, wakes: 20 },
   async step({ env, directory, shard, left, open }) {
     const startedAt = Date.now();
@@ -32,6 +33,16 @@ export const erase: Task = {
       await forgetTenant(directory, tenant);
       await eraseCopy(shard, tenant);
     }
+    return AT_ONCE;
+  },
+};
+
+export const scrubOldRows: Task = {
+  cost: { queries: 4, wakes: 0 },
+  async step({ shard }) {
+    const found = await findScrub(shard);
+    if (!found || found.dueAt > Date.now()) return null;
+    await takeScrubStep(shard, found);
     return AT_ONCE;
   },
 };

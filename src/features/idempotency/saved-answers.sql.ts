@@ -1,12 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
 import { DAY } from "../../lib/time.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { andIf, inScope, type Scope } from "../../platform/d1/db.js";
+import { andIf, deleteSome, inScope, type Scope } from "../../platform/d1/db.js";
 import { isWritableIn } from "../../platform/d1/placement.js";
 
 const KEPT_FOR = DAY;
-const STEP_ROWS = 1000;
-
 export interface AnswerName extends Scope {
   key: string;
 }
@@ -48,11 +46,8 @@ export async function replaceAnswer(
   return replaced.length > 0;
 }
 
-/** Returns whether more may remain. */
-export async function deleteOldAnswers(shard: Shard): Promise<boolean> {
-  const deleted = await shard.all(sql`DELETE FROM saved_answers WHERE rowid IN (
-    SELECT rowid FROM saved_answers WHERE expires_at <= ${Date.now()} LIMIT ${STEP_ROWS}) RETURNING 1`);
-  return deleted.length === STEP_ROWS;
+export function deleteOldAnswers(shard: Shard): Promise<boolean> {
+  return deleteSome(shard, "saved_answers", sql`expires_at <= ${Date.now()}`);
 }
 
 export type SealedAnswer = AnswerName & { sealed: string };

@@ -4,6 +4,7 @@ import type { JobId, TenantId } from "../../contract/ids.js";
 import { idPrefixAt } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import type { Scope } from "../../platform/d1/db.js";
+import { deleteSome } from "../../platform/d1/db.js";
 import { JOBS_KEPT_FOR } from "./jobs.sql.js";
 
 /*
@@ -33,12 +34,9 @@ export function tallyOf(scope: JobScope): SQL {
   return sql`coalesce((SELECT done FROM job_tallies WHERE ${isOwn(scope)}), 0)`;
 }
 
-/** Returns whether more may remain. */
-export async function deleteOldTallies(shard: Shard): Promise<boolean> {
-  const deleted =
-    await shard.all(sql`DELETE FROM job_tallies WHERE rowid IN (SELECT rowid FROM job_tallies
-    WHERE job_id < ${idPrefixAt("job", Date.now() - JOBS_KEPT_FOR)} LIMIT 1000) RETURNING 1`);
-  return deleted.length === 1000;
+export function deleteOldTallies(shard: Shard): Promise<boolean> {
+  const oldest = idPrefixAt("job", Date.now() - JOBS_KEPT_FOR);
+  return deleteSome(shard, "job_tallies", sql`job_id < ${oldest}`);
 }
 
 /** The tenants that a job, or its dry run, is for. With no `tenantIds` it is all but the operator. */

@@ -2,6 +2,7 @@ import { desc, eq, type SQL, sql } from "drizzle-orm";
 import type { JobId } from "../../contract/ids.js";
 import { DAY } from "../../lib/time.js";
 import type { Directory, Shard } from "../../platform/d1/databases.js";
+import { deleteSome } from "../../platform/d1/db.js";
 import { assertion } from "../../platform/d1/guards.js";
 import { type JobRow, jobs } from "../../platform/tables/index.js";
 
@@ -70,7 +71,7 @@ export async function saveStep(
   ]);
 }
 
-export async function deleteOldJobs(shard: Shard): Promise<void> {
-  await shard.all(sql`DELETE FROM jobs WHERE id IN (SELECT id FROM jobs
-    WHERE due_at IS NULL AND finished_at < ${Date.now() - JOBS_KEPT_FOR} LIMIT 1000)`);
+export function deleteOldJobs(shard: Shard): Promise<boolean> {
+  const oldest = Date.now() - JOBS_KEPT_FOR;
+  return deleteSome(shard, "jobs", sql`due_at IS NULL AND finished_at < ${oldest}`);
 }

@@ -11,6 +11,7 @@ import type { Upkeep } from "../../platform/task.js";
 import type { EventPlace } from "./event-pages.sql.js";
 import type { Audience, JobScope } from "./job-counts.sql.js";
 import { saveStep } from "./jobs.sql.js";
+import type { JobRunner } from "./jobs.task.js";
 
 /*
  * Runs a job that works on tenant after tenant. It is stored in `DB`, and asks the directory at each
@@ -104,7 +105,7 @@ function restAfter(steps: TenantStep[]): number {
   return Math.min(Math.round(asked), LONGEST_REST);
 }
 
-export async function stepTenantJob<Plan>(
+async function stepTenantJob<Plan>(
   { env, directory, shard, left, open }: Upkeep,
   job: JobRow,
   workOn: (work: Work<Plan>) => Promise<Progress>,
@@ -181,4 +182,9 @@ export async function stepTenantJob<Plan>(
     detail,
     dueAt: Math.max(firstDueAt, now + (othersWait ? restAfter(steps) : 0)),
   });
+}
+
+/** Makes a kind of job from a function that does a bounded step of one account's share. */
+export function tenantByTenant<Plan>(workOn: (work: Work<Plan>) => Promise<Progress>): JobRunner {
+  return { step: (upkeep, job) => stepTenantJob(upkeep, job, workOn) };
 }

@@ -77,7 +77,7 @@ export async function gatherFigures(
   return { saving: saveFigures(gathered, hasMore ? [] : found.newcomers), hasMore };
 }
 
-export const figures: Task = {
+export const gatherMetrics: Task = {
   cost: { queries: 3, wakes: 0 },
   async step(upkeep) {
     const { saving, hasMore } = await gatherFigures(upkeep);

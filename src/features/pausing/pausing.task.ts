@@ -10,7 +10,7 @@ const ENDPOINTS_PER_STEP = 50;
 const WAKES_PER_STEP = 2 * ENDPOINTS_PER_STEP;
 
 /** Tells a shard of a pause or a resume that didn't reach it when it was made. */
-export const hearOfPauses: Task = {
+export const catchUpOnPauses: Task = {
   cost: { queries: 2, wakes: 0 },
   async step({ directory, shard }) {
     if (shard.name !== FIRST_SHARD) await copyPauses(shard, await readPauses(directory));
@@ -31,7 +31,7 @@ function oneSecondOf(backlogs: Backlog[]): { taken: Backlog[]; toSend: number } 
 }
 
 /** After a pause, lets the endpoints go a few at a time. */
-export const resume: Task = {
+export const releaseEndpoints: Task = {
   cost: { queries: 3, wakes: WAKES_PER_STEP },
   async step({ env, shard, left }) {
     const release = await findRelease(shard);

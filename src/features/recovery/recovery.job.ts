@@ -2,6 +2,7 @@ import { homeOf } from "../../platform/d1/placement.js";
 import { wakeDispatchers } from "../../platform/dispatchers.js";
 import { restAfterReleasing } from "../deliveries/pace.js";
 import type { Progress, Work } from "../jobs/tenant-by-tenant.js";
+import { tenantByTenant } from "../jobs/tenant-by-tenant.js";
 import {
   findDisabledForFailing,
   findMissed,
@@ -11,15 +12,8 @@ import {
 } from "./recovery.sql.js";
 
 /** Queues some of an account's deliveries again, and after those some that it missed. */
-export async function recoverStep({
-  env,
-  left,
-  shard,
-  tenant,
-  scope,
-  plan,
-  after,
-}: Work<RecoveryPlan>): Promise<Progress> {
+export async function recoverStep(work: Work<RecoveryPlan>): Promise<Progress> {
+  const { env, left, shard, tenant, scope, plan, after } = work;
   const toEnable = plan.enabledBy ? await findDisabledForFailing(shard, scope) : [];
   const { done, hasMore, endpointIds, toSend } = await requeueStep(shard, scope, plan, toEnable);
   let progress: Progress = { done, after, status: hasMore ? "more" : "finished" };
@@ -39,3 +33,5 @@ export async function recoverStep({
   );
   return { ...progress, rest: restAfterReleasing(toSend) };
 }
+
+export const recoveryJob = tenantByTenant(recoverStep);

@@ -27,7 +27,7 @@ function fitting(events: ExpiredEvent[], rows: number): ExpiredEvent[] {
 }
 
 /** Removes what retention no longer keeps. A scope with more to prune goes to the back of the line. */
-export const prune: Task = {
+export const pruneHistory: Task = {
   cost: { queries: 3, wakes: 0 },
   async step({ shard }) {
     const scopes = await findDueScopes(shard, SCOPES_PER_STEP);

@@ -14,6 +14,7 @@ import type { Upkeep } from "../../platform/task.js";
 import { undeletedEndpointIds } from "../endpoints/endpoints.sql.js";
 import { startScrub } from "../erasure/scrubbing.sql.js";
 import { type JobChange, saveStep } from "../jobs/jobs.sql.js";
+import type { JobRunner } from "../jobs/jobs.task.js";
 import { gatherFigures } from "../monitoring/snapshot.task.js";
 import { switchHome } from "../tenants/directory.sql.js";
 import { findCopy } from "../tenants/shard.sql.js";
@@ -220,11 +221,8 @@ class Move {
   }
 }
 
-export function stepMove(upkeep: Upkeep, job: JobRow): Promise<void> {
-  return new Move(upkeep, job).step();
-}
-
-/** Whether the tenant is paused or between homes, so that a failed step must soon be tried again. */
-export function isHoldingTenant({ kind, state }: JobRow): boolean {
-  return kind === "move" && ["fence", "handover"].includes((state as MoveState).phase);
-}
+export const moveJob: JobRunner = {
+  step: (upkeep, job) => new Move(upkeep, job).step(),
+  // In these phases the tenant's writes are refused, or it is between two shards.
+  isUrgent: ({ state }) => ["fence", "handover"].includes((state as MoveState).phase),
+};

@@ -2,18 +2,12 @@ import { homeOf } from "../../platform/d1/placement.js";
 import { refreshDispatcher } from "../../platform/dispatchers.js";
 import { undeletedEndpointIds } from "../endpoints/endpoints.sql.js";
 import type { Progress, Work } from "../jobs/tenant-by-tenant.js";
+import { tenantByTenant } from "../jobs/tenant-by-tenant.js";
 import { findToWithdraw, type Selection, withdrawPage } from "./withdrawal.sql.js";
 
 /** Withdraws one page of an account's events. */
-export async function withdrawStep({
-  env,
-  left,
-  shard,
-  tenant,
-  scope,
-  plan,
-  after,
-}: Work<Selection>): Promise<Progress> {
+async function withdrawStep(work: Work<Selection>): Promise<Progress> {
+  const { env, left, shard, tenant, scope, plan, after } = work;
   const { ids, next } = await findToWithdraw(shard, scope, plan, after);
   const { done, isMoving } = await withdrawPage(shard, scope, ids);
   if (next) return { done, after: next, status: "more" };
@@ -27,3 +21,5 @@ export async function withdrawStep({
   await Promise.all(endpointIds.map((id) => refreshDispatcher(env, { id, home: homeOf(tenant) })));
   return { done, after, status: "finished" };
 }
+
+export const withdrawalJob = tenantByTenant(withdrawStep);

@@ -176,3 +176,12 @@ export function distinctValues(
       UNION ALL SELECT ${next(sql`found.value`)} FROM found WHERE value IS NOT NULL)
     SELECT value FROM found WHERE value IS NOT NULL)`;
 }
+
+const DELETED_AT_ONCE = 1000;
+
+/** Deletes a bounded number of the rows that meet `where`, and returns whether more may remain. */
+export async function deleteSome(db: Db, table: string, where: SQL): Promise<boolean> {
+  const deleted = await db.all(sql`DELETE FROM ${sql.raw(table)} WHERE rowid IN (
+    SELECT rowid FROM ${sql.raw(table)} candidate WHERE ${where} LIMIT ${DELETED_AT_ONCE}) RETURNING 1`);
+  return deleted.length === DELETED_AT_ONCE;
+}
