@@ -198,6 +198,5 @@ export type Inspection = z.infer<typeof Inspection>;
 /** An endpoint's latest attempt, which may be a test's. */
 export interface LastAttempt extends Pick<Attempt, "status_code" | "error"> {
   endedAt: number;
-  /** The endpoint's `streakEpoch` at the time. */
-  epoch: number;
+  streakEpoch: number;
 }

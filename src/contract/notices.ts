@@ -40,8 +40,8 @@ interface NoticeOf<Type extends keyof typeof NOTICE_DATA> {
   data: z.infer<(typeof NOTICE_DATA)[Type]>;
 }
 
-/** These are mailed too. `epoch` names the streak that the notice is about. */
-export type EndpointNotice = { epoch: number } & (
+/** These are mailed too. `streakEpoch` names the streak that the notice is about. */
+export type EndpointNotice = { streakEpoch: number } & (
   | NoticeOf<"endpoint.failing">
   | NoticeOf<"endpoint.recovered">
   | NoticeOf<"endpoint.disabled">

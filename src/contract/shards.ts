@@ -4,17 +4,17 @@ import { type EndpointId, TenantId } from "./ids.js";
 /** The binding that is the directory, and the first shard too. */
 export const FIRST_SHARD = "DB";
 
-/** Where a tenant's data is. `epoch` counts its moves, so a home that it left and came back to differs. */
-export interface Home {
+/** Where a tenant's data is. `epoch` counts its moves, so a placement that it left and came back to differs. */
+export interface Placement {
   tenantId: TenantId;
   shard: string;
   epoch: number;
 }
 
 /** An endpoint whose dispatcher is to be woken. */
-export interface Target {
+export interface WakeTarget {
   id: EndpointId;
-  home: Home;
+  placement: Placement;
 }
 
 export const ShardStatus = z.enum(["ok", "filling", "full", "unreachable"]);

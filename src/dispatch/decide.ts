@@ -3,7 +3,7 @@ import type { EndpointId, TenantId } from "../contract/ids.js";
 import type { EndpointNotice, Notice } from "../contract/notices.js";
 import type { StoredAttempt } from "../features/deliveries/past-urls.sql.js";
 import { iso } from "../lib/time.js";
-import type { Pause } from "../platform/dispatchers.js";
+import type { ReceiverPause } from "../platform/env.js";
 import { rulesOf } from "../profiles/index.js";
 import { requestedPause, retryAt } from "./backoff.js";
 import type { AttemptRecord } from "./outcomes.sql.js";
@@ -13,7 +13,7 @@ import { afterFailure, type Deadlines, NO_STREAK } from "./streak.js";
 
 /** Everything that follows from one attempt. Stored as JSON while D1 refuses it. */
 export interface Outcome extends AttemptRecord {
-  epoch: number;
+  streakEpoch: number;
   /** The streak after this attempt. */
   streak: Streak;
   notices: Notice[];
@@ -24,7 +24,7 @@ function subject(endpoint: EndpointSnapshot): {
   endpoint_id: EndpointId;
   url: string;
 } {
-  return { tenant_id: endpoint.home.tenantId, endpoint_id: endpoint.id, url: endpoint.url };
+  return { tenant_id: endpoint.placement.tenantId, endpoint_id: endpoint.id, url: endpoint.url };
 }
 
 export function failingNotice(
@@ -39,7 +39,7 @@ export function failingNotice(
   return {
     type: "endpoint.failing",
     environment: endpoint.environment,
-    epoch: endpoint.streakEpoch,
+    streakEpoch: endpoint.streakEpoch,
     data,
   };
 }
@@ -52,7 +52,7 @@ export function disabledNotice(
   return {
     type: "endpoint.disabled",
     environment: endpoint.environment,
-    epoch: endpoint.streakEpoch,
+    streakEpoch: endpoint.streakEpoch,
     data,
   };
 }
@@ -65,7 +65,7 @@ function recoveredNotices(endpoint: EndpointSnapshot, { warned, failingSince }: 
     {
       type: "endpoint.recovered",
       environment: endpoint.environment,
-      epoch: endpoint.streakEpoch,
+      streakEpoch: endpoint.streakEpoch,
       data,
     },
   ];
@@ -112,11 +112,11 @@ export function decideOutcome(
     notices: Notice[] = [],
   ): Outcome => ({
     eventSeq,
-    homeEpoch: endpoint.home.epoch,
+    placementEpoch: endpoint.placement.epoch,
     deliveryId: delivery.id,
     revision,
     attempt,
-    epoch: endpoint.streakEpoch,
+    streakEpoch: endpoint.streakEpoch,
     step,
     nextAttemptAt: null,
     state,
@@ -155,7 +155,7 @@ export function decideOutcome(
 export function decidePause(
   { endpoint, delivery, reply }: AttemptResult,
   now: number,
-): Pause | null {
+): ReceiverPause | null {
   if (!reply.retryAfter || delivery.state === "test") return null;
   const wait = requestedPause(rulesOf(endpoint.tenant), reply, now);
   return wait > 0 ? { until: now + wait, streakEpoch: endpoint.streakEpoch } : null;

@@ -2,7 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import { EndpointFault, type Inspection, type LastAttempt } from "../contract/endpoints.js";
 import type { EndpointId } from "../contract/ids.js";
 import type { Notice } from "../contract/notices.js";
-import { FIRST_SHARD, type Home } from "../contract/shards.js";
+import { FIRST_SHARD, type Placement } from "../contract/shards.js";
 import { recordFault } from "../features/endpoints/endpoints.sql.js";
 import { sendOwedMail } from "../features/notices/mail.js";
 import { relayNotices } from "../features/notices/relay.js";
@@ -16,7 +16,7 @@ import { describe } from "./inspection.js";
 import { DeliveryLoop } from "./loop.js";
 import { nextAlarm } from "./next-alarm.js";
 import type { LoopState } from "./next-step.js";
-import { openHome } from "./placement.js";
+import { openPlacedShard } from "./placement.js";
 import { readSnapshotAndBacklog } from "./queue.sql.js";
 import { logReset, StateStore } from "./state.js";
 
@@ -49,11 +49,11 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   #isRunning = false;
 
   /** There may be work in D1. Returns at once, and the work goes on. */
-  async wake(endpointId: EndpointId, home?: Home): Promise<void> {
+  async wake(endpointId: EndpointId, placement?: Placement): Promise<void> {
     const saved = this.#store.current;
     // A wake that was sent before a move may arrive after it.
-    if (home && home.epoch > (saved.home?.epoch ?? -1)) {
-      saved.home = home;
+    if (placement && placement.epoch > (saved.placement?.epoch ?? -1)) {
+      saved.placement = placement;
       this.#loop?.notify("isStale");
     }
     this.#loop?.notify("isWoken");
@@ -61,9 +61,9 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   }
 
   /** Once this returns, no request starts from anything that was read before it was called. */
-  refresh(endpointId: EndpointId, home?: Home): Promise<void> {
+  refresh(endpointId: EndpointId, placement?: Placement): Promise<void> {
     this.#loop?.notify("isStale");
-    return this.wake(endpointId, home);
+    return this.wake(endpointId, placement);
   }
 
   override async alarm(): Promise<void> {
@@ -79,10 +79,10 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
 
   async inspect(
     endpointId: EndpointId,
-    home?: Home,
+    placement?: Placement,
     countUpTo?: number,
   ): Promise<Inspection | null> {
-    const shard = await openShard(this.env, home?.shard ?? FIRST_SHARD);
+    const shard = await openShard(this.env, placement?.shard ?? FIRST_SHARD);
     const { endpoint, pending } = await readSnapshotAndBacklog(shard, endpointId, countUpTo);
     const alarmAt = await this.ctx.storage.getAlarm();
     const inFlight = this.#loop?.state.inFlight.size ?? 0;
@@ -104,7 +104,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   async #run(endpointId: EndpointId): Promise<void> {
     const saved = this.#store.current;
     saved.endpointId = endpointId;
-    if (saved.fault) saved.outageMs += Math.max(0, Date.now() - saved.fault.at);
+    if (saved.previousFault) saved.outageMs += Math.max(0, Date.now() - saved.previousFault.at);
     this.#loop ??= new DeliveryLoop(this.env, endpointId, this.#store);
 
     this.#isRunning = true;
@@ -121,9 +121,13 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   }
 
   async #saveAndReschedule(state: LoopState): Promise<void> {
-    const { saved, fault, page } = state;
+    const { saved, currentFault: fault, page } = state;
     const now = Date.now();
-    saved.fault = fault && { kind: fault, count: (saved.fault?.count ?? 0) + 1, at: now };
+    saved.previousFault = fault && {
+      kind: fault,
+      count: (saved.previousFault?.count ?? 0) + 1,
+      at: now,
+    };
     // While there is a queue, what a wake brought waits behind it, for the queue's own alarm.
     const hasUnread = state.isStale || (state.isWoken && page.queue.length === 0);
     const hasLooseEnds = hasUnread || state.inFlight.size > 0 || saved.unrecorded.length > 0;
@@ -144,11 +148,11 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   }
 
   /** Lets lists and the health check see that a fault has begun or ended. If this fails, the next run does it. */
-  async #reportFault({ fault, page, saved }: LoopState): Promise<void> {
-    const known = EndpointFault.nullable().safeParse(fault);
+  async #reportFault({ currentFault, page, saved }: LoopState): Promise<void> {
+    const known = EndpointFault.nullable().safeParse(currentFault);
     if (!page.endpoint || !known.success || known.data === page.endpoint.fault) return;
     try {
-      await recordFault(await openHome(this.env, saved), page.endpoint.id, known.data);
+      await recordFault(await openPlacedShard(this.env, saved), page.endpoint.id, known.data);
     } catch (error) {
       log("warn", "fault.unreported", { endpoint_id: page.endpoint.id, cause: causeOf(error) });
     }
@@ -159,7 +163,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     if (!first) return;
     const { env } = this;
     try {
-      const shard = await openHome(env, this.#store.current);
+      const shard = await openPlacedShard(env, this.#store.current);
       const { targets } = await relayNotices(shard, await openShard(env, FIRST_SHARD));
       await wakeDispatchers(env, targets);
       const isMailed = [first, ...others].some((notice) => notice.type !== "delivery.exhausted");

@@ -1,4 +1,5 @@
-import { type Pause, pausedUntil } from "../platform/dispatchers.js";
+import { pausedUntil } from "../platform/dispatchers.js";
+import type { ReceiverPause } from "../platform/env.js";
 import type { Mode, Workload } from "./queue.sql.js";
 
 /* Which of an endpoint's deliveries may be sent, and when the first of them is due. */
@@ -9,7 +10,7 @@ function modeOf({ status, ordering }: Workload): Mode {
 }
 
 /** A test event passes a pause, as it passes a disabled endpoint: someone is waiting for it. */
-export function modeAt(endpoint: Workload, pause: Pause | null, now: number): Mode {
+export function modeAt(endpoint: Workload, pause: ReceiverPause | null, now: number): Mode {
   return now < pausedUntil(pause, endpoint) ? "tests_only" : modeOf(endpoint);
 }
 

@@ -1,6 +1,6 @@
 import type { EndpointId } from "../contract/ids.js";
 import type { Notice } from "../contract/notices.js";
-import type { Home } from "../contract/shards.js";
+import type { Placement } from "../contract/shards.js";
 import { isEnvironmentPaused } from "../features/pausing/pauses.sql.js";
 import { faultKindOf } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
@@ -20,7 +20,7 @@ import {
 import { modeAt } from "./due.js";
 import { type FetchStep, isPageFresh, type LoopState, nextStep, type Step } from "./next-step.js";
 import { emptyPage, toPage } from "./page.js";
-import { findNewHome, openHome } from "./placement.js";
+import { findNewPlacement, openPlacedShard } from "./placement.js";
 import { RequestPreparer } from "./prepare.js";
 import {
   type DueDelivery,
@@ -67,7 +67,7 @@ export class DeliveryLoop {
       isStale: true,
       isFetching: false,
       inFlight: new Set(),
-      fault: null,
+      currentFault: null,
     };
   }
 
@@ -83,7 +83,7 @@ export class DeliveryLoop {
     // A page is kept only if the last invocation left it unfinished, within the last second.
     state.isStale ||= state.page.queue.length === 0 || !isPageFresh(state, Date.now());
     state.budget = newBudget(planOf(this.env), Date.now());
-    state.fault = null;
+    state.currentFault = null;
     for (;;) {
       const step = nextStep(state, Date.now());
       if (step.do === "stop") break;
@@ -120,7 +120,7 @@ export class DeliveryLoop {
     const { state } = this;
     const { saved, page, inFlight } = state;
     if (!keepsQueue) page.queue = [];
-    const { home } = saved;
+    const { placement } = saved;
     const outcomes = [...saved.unrecorded];
     const request: PageRequest = {
       mode: page.endpoint ? modeAt(page.endpoint, saved.pause, Date.now()) : "unordered",
@@ -133,11 +133,11 @@ export class DeliveryLoop {
     Object.assign(state, { isFetching: true, isWoken: false, isStale: false });
     state.budget.queries--;
     try {
-      const fetched = await recordAndFetch(await openHome(this.env, this.state.saved), {
+      const fetched = await recordAndFetch(await openPlacedShard(this.env, this.state.saved), {
         endpointId: this.endpointId,
-        home,
+        placement,
         // After a fault, D1 may hold a write whose answer never came.
-        storedStreak: saved.fault ? undefined : page.endpoint?.streak,
+        storedStreak: saved.previousFault ? undefined : page.endpoint?.streak,
         hasBulkChange: Boolean(page.endpoint?.hasBulkChange),
         outcomes,
         notices,
@@ -149,10 +149,10 @@ export class DeliveryLoop {
       this.store.forgetRecorded(outcomes.length);
       if (fetched.endpoint?.streak.failingSince === null) saved.outageMs = 0;
       state.page = toPage(page, request, fetched, saved.pause, Date.now());
-      saved.home ??= fetched.endpoint?.home ?? null;
+      saved.placement ??= fetched.endpoint?.placement ?? null;
       this.#raised.push(...fetched.raised);
     } catch (error) {
-      await this.#followTenant(home, error);
+      await this.#followTenant(placement, error);
     } finally {
       state.isFetching = false;
     }
@@ -187,11 +187,11 @@ export class DeliveryLoop {
   }
 
   /** After a slow query or a slow look-up, a pause may have begun since the page was read. */
-  async #checkForPause({ home, environment }: EndpointSnapshot): Promise<void> {
+  async #checkForPause({ placement, environment }: EndpointSnapshot): Promise<void> {
     const askedAt = Date.now();
     this.state.budget.queries--;
-    const shard = await openHome(this.env, this.state.saved);
-    if (await isEnvironmentPaused(shard, { tenantId: home.tenantId, environment }))
+    const shard = await openPlacedShard(this.env, this.state.saved);
+    if (await isEnvironmentPaused(shard, { tenantId: placement.tenantId, environment }))
       this.state.isStale = true;
     else this.#askedAboutPauseAt = askedAt;
   }
@@ -201,7 +201,9 @@ export class DeliveryLoop {
     const { state } = this;
     const { saved } = state;
     const now = Date.now();
-    const latest = saved.unrecorded.findLast(({ epoch }) => epoch === result.endpoint.streakEpoch);
+    const latest = saved.unrecorded.findLast(
+      ({ streakEpoch }) => streakEpoch === result.endpoint.streakEpoch,
+    );
     const { streak } = latest ?? state.page.endpoint ?? result.endpoint;
     const outcome = decideOutcome(result, streak, now, Math.random());
     const pause = decidePause(result, now);
@@ -209,24 +211,24 @@ export class DeliveryLoop {
     state.inFlight.delete(result.delivery.id);
     saved.unrecorded.push(outcome);
     const { status_code, error } = outcome.attempt;
-    saved.lastAttempt = { status_code, error, endedAt: now, epoch: outcome.epoch };
+    saved.lastAttempt = { status_code, error, endedAt: now, streakEpoch: outcome.streakEpoch };
     if (error) saved.lastError = error;
     else Object.assign(saved, { lastSuccessAt: now, outageMs: 0 });
     if (pause && pause.until > pausedUntil(saved.pause, result.endpoint)) saved.pause = pause;
     const disables = outcome.notices.some((notice) => notice.type === "endpoint.disabled");
     if (pause || disables) state.isStale = true;
-    if (blocksRecording(state.fault)) this.store.save();
+    if (blocksRecording(state.currentFault)) this.store.save();
   }
 
   /** The tenant may have moved, in which case the outcomes are kept for its new shard. */
-  async #followTenant(from: Home | null, error: unknown): Promise<void> {
+  async #followTenant(from: Placement | null, error: unknown): Promise<void> {
     const { state } = this;
     state.budget.queries--;
-    const home = await findNewHome(this.env, from, error);
-    if (home) state.saved.home = home;
+    const placement = await findNewPlacement(this.env, from, error);
+    if (placement) state.saved.placement = placement;
     else state.saved.unrecorded = [];
     state.page = emptyPage(null, Date.now());
-    state.isStale = home !== null;
+    state.isStale = placement !== null;
   }
 
   #raise(notice: Notice): Promise<void> {
@@ -237,7 +239,7 @@ export class DeliveryLoop {
   async #giveLastChance(endpoint: EndpointSnapshot): Promise<void> {
     this.state.budget.queries--;
     const delivery = await findNewestExhausted(
-      await openHome(this.env, this.state.saved),
+      await openPlacedShard(this.env, this.state.saved),
       endpoint.id,
     );
     if (!delivery) return this.#raise(disabledNotice(endpoint, "failing"));
@@ -256,12 +258,12 @@ export class DeliveryLoop {
   /** Recado is at fault. The page is dropped, and D1 still has its deliveries as pending. */
   #fail(error: unknown): void {
     const { state } = this;
-    const kind = isRefused(error, "not_home") ? "moving" : faultKindOf(error);
+    const kind = isRefused(error, "wrong_shard") ? "moving" : faultKindOf(error);
     const fields = { endpoint_id: this.endpointId, fault: kind ?? "unexpected" };
     if (kind !== "moving") log("error", "dispatcher.fault", { ...fields, cause: causeOf(error) });
-    if (!blocksRecording(state.fault))
-      state.fault = !kind || kind === "dispatcher" ? "storage" : kind;
+    if (!blocksRecording(state.currentFault))
+      state.currentFault = !kind || kind === "dispatcher" ? "storage" : kind;
     this.notify("isStale");
-    if (blocksRecording(state.fault)) this.store.save();
+    if (blocksRecording(state.currentFault)) this.store.save();
   }
 }

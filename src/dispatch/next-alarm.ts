@@ -15,7 +15,7 @@ export interface Alarm {
 /** The earliest thing that the dispatcher has to do, which may be in the past. */
 export function nextAlarm(
   endpoint: Workload | null,
-  { fault, throttleClearAt, pause, outageMs }: DispatcherState,
+  { previousFault: fault, throttleClearAt, pause, outageMs }: DispatcherState,
   now: number,
 ): Alarm | null {
   // No deadline passes while Recado itself is at fault.

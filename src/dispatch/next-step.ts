@@ -17,7 +17,7 @@ const PAGE_LASTS = SECOND;
 /** The highest `max_in_flight`, so that even the smallest page fills every slot. */
 const SMALLEST_PAGE = 6;
 
-/** `budget` and `fault` are renewed for each invocation. The rest carries over. */
+/** `budget` and `currentFault` are renewed for each invocation. The rest carries over. */
 export interface LoopState {
   saved: DispatcherState;
   budget: Budget;
@@ -30,8 +30,8 @@ export interface LoopState {
   isFetching: boolean;
   /** The deliveries whose requests are open. */
   inFlight: Set<DeliveryId>;
-  /** Recado's own failure in this invocation, which ends its sending. `saved.fault` is the last one's. */
-  fault: DispatchFault | null;
+  /** Recado's own failure in this invocation, which ends its sending. */
+  currentFault: DispatchFault | null;
 }
 
 export interface FetchStep {
@@ -56,7 +56,7 @@ export function nextStep(state: LoopState, now: number): Step {
   if (endpoint && delivery && isPageFresh(state, now) && hasRoom(state, now)) {
     return { do: "send", endpoint, delivery };
   }
-  const canAskD1 = !state.isFetching && !blocksRecording(state.fault);
+  const canAskD1 = !state.isFetching && !blocksRecording(state.currentFault);
   if (canAskD1 && (mustRecord(state, now) || mustFetch(state, now))) return fetchStep(state, now);
 
   // Deadlines come last, so that whatever was due has had its chance to end the streak.
@@ -80,7 +80,7 @@ function crashAllowance({ budget, saved, inFlight }: LoopState): number {
 function hasRoom(state: LoopState, now: number): boolean {
   const { endpoint } = state.page;
   if (!endpoint || endpoint.operatorPause?.isInForce) return false;
-  if (state.fault || !hasBudget(state.budget, now)) return false;
+  if (state.currentFault || !hasBudget(state.budget, now)) return false;
   if (state.inFlight.size >= endpoint.maxInFlight || crashAllowance(state) <= 0) return false;
   return !isThrottled(state.saved.throttleClearAt, endpoint.rateLimit, now);
 }
@@ -95,7 +95,7 @@ function mustRecord(state: LoopState, now: number): boolean {
 
 function mustFetch(state: LoopState, now: number): boolean {
   const { endpoint, queue, moreAt } = state.page;
-  if (state.fault || !hasBudget(state.budget, now)) return false;
+  if (state.currentFault || !hasBudget(state.budget, now)) return false;
   // Each round trip takes one step of a bulk change, and nothing is sent until that is done.
   if (state.isStale || endpoint?.hasBulkChange) return true;
   if (needsRefill(state, now)) return true;
@@ -121,7 +121,7 @@ function fetchStep(state: LoopState, now: number): FetchStep {
     burstSize(page.endpoint?.rateLimit ?? null),
   );
   const isBlocked =
-    state.fault || page.endpoint?.hasBulkChange || page.endpoint?.operatorPause?.isInForce;
+    state.currentFault || page.endpoint?.hasBulkChange || page.endpoint?.operatorPause?.isInForce;
   const wantsMore = !isBlocked && (!keepsQueue || needsRefill(state, now));
   return { do: "recordAndFetch", limit: wantsMore ? limit : 0, keepsQueue };
 }
@@ -129,7 +129,7 @@ function fetchStep(state: LoopState, now: number): FetchStep {
 /** What a failing endpoint's deadlines call for now, if anything. */
 function deadlineStep(state: LoopState, now: number): Step | null {
   const { endpoint } = state.page;
-  if (!endpoint || endpoint.hasBulkChange || state.fault || state.isStale) return null;
+  if (!endpoint || endpoint.hasBulkChange || state.currentFault || state.isStale) return null;
   const deadlines = deadlinesOf(endpoint, state.saved.outageMs);
   if (!deadlines) return null;
   if (now < deadlines.disableAt) {

@@ -14,7 +14,7 @@ import type { Streak } from "./queue.sql.js";
 export interface AttemptRecord {
   eventSeq: number;
   /** The move after which `eventSeq` was read. Format 1 stored none. */
-  homeEpoch?: number;
+  placementEpoch?: number;
   deliveryId: DeliveryId;
   /** The delivery's revision when it was read. */
   revision: number;
@@ -31,11 +31,12 @@ export interface AttemptRecord {
  */
 export function recordOutcomes(
   endpointId: EndpointId,
-  homeEpoch: number,
+  placementEpoch: number,
   outcomes: AttemptRecord[],
 ): SQL[] {
   const identity = {
-    event_seq: (o: AttemptRecord) => ((o.homeEpoch ?? 0) === homeEpoch ? o.eventSeq : null),
+    event_seq: (o: AttemptRecord) =>
+      (o.placementEpoch ?? 0) === placementEpoch ? o.eventSeq : null,
     delivery_id: (o: AttemptRecord) => o.deliveryId,
     number: (o: AttemptRecord) => o.attempt.number,
   };
@@ -85,9 +86,9 @@ export function recordOutcomes(
   ];
 }
 
-export function recordStreak(endpointId: EndpointId, epoch: number, streak: Streak): SQL {
+export function recordStreak(endpointId: EndpointId, streakEpoch: number, streak: Streak): SQL {
   return sql`UPDATE endpoints SET failures = ${streak.failures},
       failing_since = ${streak.failingSince}, warned = ${Number(streak.warned)},
       last_error = ${streak.lastError ?? null}
-    WHERE id = ${endpointId} AND streak_epoch = ${epoch} AND ${NOT_DELETED}`;
+    WHERE id = ${endpointId} AND streak_epoch = ${streakEpoch} AND ${NOT_DELETED}`;
 }

@@ -1,4 +1,5 @@
-import { type Pause, pausedUntil } from "../platform/dispatchers.js";
+import { pausedUntil } from "../platform/dispatchers.js";
+import type { ReceiverPause } from "../platform/env.js";
 import { modeAt } from "./due.js";
 import type { DueDelivery, EndpointSnapshot, PageRequest } from "./queue.sql.js";
 import type { Fetched } from "./record-and-fetch.js";
@@ -25,7 +26,7 @@ export function toPage(
   before: Page,
   request: PageRequest,
   { endpoint, deliveries, isFull }: Fetched,
-  pause: Pause | null,
+  pause: ReceiverPause | null,
   now: number,
 ): Page {
   if (endpoint?.operatorPause?.isInForce) return emptyPage(endpoint, now);

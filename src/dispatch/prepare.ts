@@ -52,7 +52,7 @@ async function decrypt(env: Env, endpoint: EndpointSnapshot): Promise<Credential
 }
 
 /** What the requests of one page have in common. */
-interface Target extends Rules {
+interface RequestSettings extends Rules {
   endpoint: EndpointSnapshot;
   url: URL;
   addressRules: AddressRules;
@@ -63,7 +63,7 @@ interface Target extends Rules {
 
 /** Checks a delivery's address and signs it. */
 export class RequestPreparer {
-  #target: Target | undefined;
+  #settings: RequestSettings | undefined;
 
   constructor(
     private readonly env: Env,
@@ -76,8 +76,8 @@ export class RequestPreparer {
     endpoint: EndpointSnapshot,
     delivery: DueDelivery,
   ): Promise<PreparedRequest | Refusal> {
-    if (this.#target?.endpoint !== endpoint) this.#target = await this.#targetOf(endpoint);
-    const { url, profile, policy, credentials, addressRules } = this.#target;
+    if (this.#settings?.endpoint !== endpoint) this.#settings = await this.#settingsOf(endpoint);
+    const { url, profile, policy, credentials, addressRules } = this.#settings;
     const refusal = await checkAddress(url, addressRules);
     if (refusal) return refusal;
 
@@ -106,8 +106,8 @@ export class RequestPreparer {
     };
   }
 
-  async #targetOf(endpoint: EndpointSnapshot): Promise<Target> {
-    const last = this.#target;
+  async #settingsOf(endpoint: EndpointSnapshot): Promise<RequestSettings> {
+    const last = this.#settings;
     const sealed = JSON.stringify([endpoint.secrets, endpoint.headers, endpoint.tenant]);
     const rules = rulesOf(endpoint.tenant);
     return {

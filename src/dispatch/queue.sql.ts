@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { AttemptError } from "../contract/deliveries.js";
 import type { DeliveryId, EndpointId, EventId } from "../contract/ids.js";
-import type { Home } from "../contract/shards.js";
+import type { Placement } from "../contract/shards.js";
 import { countIn, inState, PENDING_STATES, retries } from "../features/deliveries/states.sql.js";
 import { OPERATOR_PAUSE_JSON, type OperatorPause } from "../features/pausing/pauses.sql.js";
 import type { Shard } from "../platform/d1/databases.js";
@@ -42,7 +42,7 @@ export interface EndpointSnapshot
     | "fault"
     | "streakEpoch"
   > {
-  home: Home;
+  placement: Placement;
   streak: Streak;
   tenant: Pick<TenantRow, "profile" | "policy">;
   hasBulkChange: boolean;
@@ -80,7 +80,7 @@ export const SNAPSHOT_JSON = (() => {
   const bool = (test: SQL): SQL => sql`json(iif(${test}, 'true', 'false'))`;
   return sql`json_object(
     'id', ep.id, 'environment', ep.environment, 'url', ep.url, 'urlVersion', ep.url_version,
-    'home', json_object('tenantId', t.id, 'shard', t.shard, 'epoch', t.epoch),
+    'placement', json_object('tenantId', t.id, 'shard', t.shard, 'epoch', t.epoch),
     'headers', json(ep.headers), 'secrets', json(ep.secrets), 'ordering', ep.ordering,
     'maxInFlight', ep.max_in_flight, 'rateLimit', ep.rate_limit, 'status', ep.status,
     'streakEpoch', ep.streak_epoch,
@@ -100,16 +100,22 @@ export const SNAPSHOT_JSON = (() => {
 
 /**
  * Yields no snapshot once the endpoint is gone, or its tenant is being deleted. Fails its whole
- * transaction unless this shard is `home` and may be written to. A dispatcher from format 1 knows
- * no home, and means `DB` before any move.
+ * transaction unless this shard is `placement` and may be written to. A dispatcher from format 1 knows
+ * no placement, and means `DB` before any move.
  */
-export function selectSnapshot(shard: Shard, endpointId: EndpointId, home: Home | null): SQL {
-  const isHome = sql`${isWritable(shard, "t")} AND t.epoch = ${home?.epoch ?? 0}`;
-  const isTrulyGone = home ? isWritableIn(shard, home.tenantId, home.epoch) : sql`true`;
+export function selectSnapshot(
+  shard: Shard,
+  endpointId: EndpointId,
+  placement: Placement | null,
+): SQL {
+  const isPlacedHere = sql`${isWritable(shard, "t")} AND t.epoch = ${placement?.epoch ?? 0}`;
+  const isTrulyGone = placement
+    ? isWritableIn(shard, placement.tenantId, placement.epoch)
+    : sql`true`;
   return sql`SELECT coalesce(
-    (SELECT iif(${mustHold(isHome, "not_home")} AND t.status = 'active', ${SNAPSHOT_JSON}, 'null')
+    (SELECT iif(${mustHold(isPlacedHere, "wrong_shard")} AND t.status = 'active', ${SNAPSHOT_JSON}, 'null')
       FROM endpoints ep CROSS JOIN tenants t WHERE ep.id = ${endpointId} AND t.id = ep.tenant_id),
-    iif(${mustHold(isTrulyGone, "not_home")}, 'null', NULL)) AS snapshot`;
+    iif(${mustHold(isTrulyGone, "wrong_shard")}, 'null', NULL)) AS snapshot`;
 }
 
 export function decodeSnapshot([row]: { snapshot: string }[]): EndpointSnapshot | null {
@@ -196,7 +202,7 @@ export async function readSnapshotAndBacklog(
   const [snapshot, [count]] = await shard.batch<[{ snapshot: string }[], { pending: number }[]]>([
     sql`SELECT ${SNAPSHOT_JSON} AS snapshot FROM endpoints ep CROSS JOIN tenants t
       WHERE ep.id = ${endpointId} AND t.id = ep.tenant_id AND t.status = 'active'
-        AND ${mustHold(sql`t.shard = ${shard.name}`, "not_home")}`,
+        AND ${mustHold(sql`t.shard = ${shard.name}`, "wrong_shard")}`,
     sql`SELECT ${countIn(PENDING_STATES, endpointId, countUpTo)} AS pending`,
   ]);
   return { endpoint: decodeSnapshot(snapshot), pending: count?.pending ?? 0 };

@@ -1,7 +1,7 @@
 import type { SQL } from "drizzle-orm";
 import type { EndpointId } from "../contract/ids.js";
 import type { Notice } from "../contract/notices.js";
-import type { Home } from "../contract/shards.js";
+import type { Placement } from "../contract/shards.js";
 import { bulkStep } from "../features/deliveries/bulk-changes.sql.js";
 import { recordNotice } from "../features/notices/outbox.sql.js";
 import { log } from "../lib/log.js";
@@ -21,7 +21,7 @@ import {
 
 export interface RoundTrip {
   endpointId: EndpointId;
-  home: Home | null;
+  placement: Placement | null;
   /** The streak that D1 has, if that is known. */
   storedStreak: Streak | undefined;
   hasBulkChange: boolean;
@@ -44,10 +44,10 @@ export interface Fetched {
 
 /** Writes the streak unless it stands as it is stored, which is the usual case. */
 function streakStatements({ endpointId, storedStreak, outcomes }: RoundTrip): SQL[] {
-  const epoch = Math.max(...outcomes.map((outcome) => outcome.epoch));
-  const streak = outcomes.findLast((outcome) => outcome.epoch === epoch)?.streak;
+  const streakEpoch = Math.max(...outcomes.map((outcome) => outcome.streakEpoch));
+  const streak = outcomes.findLast((outcome) => outcome.streakEpoch === streakEpoch)?.streak;
   if (!streak || JSON.stringify(streak) === JSON.stringify(storedStreak)) return [];
-  return [recordStreak(endpointId, epoch, streak)];
+  return [recordStreak(endpointId, streakEpoch, streak)];
 }
 
 function logRecorded({ endpointId, outcomes }: RoundTrip, notices: Notice[]): void {
@@ -69,13 +69,13 @@ function logRecorded({ endpointId, outcomes }: RoundTrip, notices: Notice[]): vo
 
 /** One round trip to D1: records what happened, then reads what to do next. Safe to repeat. */
 export async function recordAndFetch(shard: Shard, request: RoundTrip): Promise<Fetched> {
-  const { endpointId, home, outcomes } = request;
+  const { endpointId, placement, outcomes } = request;
   const notices = [...outcomes.flatMap((outcome) => outcome.notices), ...request.notices];
-  const snapshot = selectSnapshot(shard, endpointId, home);
+  const snapshot = selectSnapshot(shard, endpointId, placement);
   const page = request.page.limit > 0 ? selectPage(endpointId, request.page) : undefined;
   const statements = [
     ...notices.flatMap((notice) => recordNotice(shard, notice, request.byMail)),
-    ...(outcomes.length > 0 ? recordOutcomes(endpointId, home?.epoch ?? 0, outcomes) : []),
+    ...(outcomes.length > 0 ? recordOutcomes(endpointId, placement?.epoch ?? 0, outcomes) : []),
     ...streakStatements(request),
     ...(request.hasBulkChange ? bulkStep(endpointId) : []),
     snapshot,

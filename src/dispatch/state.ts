@@ -1,10 +1,11 @@
 import type { AttemptError } from "../contract/deliveries.js";
 import type { LastAttempt } from "../contract/endpoints.js";
 import type { EndpointId } from "../contract/ids.js";
-import type { Home } from "../contract/shards.js";
+import type { Placement } from "../contract/shards.js";
 import { causeOf, log } from "../lib/log.js";
-import type { Pause } from "../platform/dispatchers.js";
+import type { ReceiverPause } from "../platform/env.js";
 import type { Outcome } from "./decide.js";
+import { fromDisk, toDisk } from "./stored-names.js";
 
 /** The ways in which Recado itself can fail to send. None of them costs the receiver an attempt. */
 export type DispatchFault = "storage" | "resolver" | "secret" | "platform_limit" | "moving";
@@ -18,17 +19,17 @@ export function blocksRecording(fault: DispatchFault | null): boolean {
 export interface DispatcherState {
   endpointId: EndpointId | null;
   /** Where its tenant was last known to be. Format 1 stored none, which means `DB`. */
-  home: Home | null;
+  placement: Placement | null;
   throttleClearAt: number;
   /** The last pause that the receiver asked for. */
-  pause: Pause | null;
+  pause: ReceiverPause | null;
   lastSuccessAt: number | null;
   lastError: AttemptError | null;
   lastAttempt: LastAttempt | null;
   /** Whether a due retry goes ahead of the next first attempt. */
   retriesLead: boolean;
   /** Recado's own failure, how many invocations in a row it has ended, and when it last did. */
-  fault: { kind: DispatchFault; count: number; at: number } | null;
+  previousFault: { kind: DispatchFault; count: number; at: number } | null;
   /** How long faults have lasted during this streak. Its deadlines are later by as much. */
   outageMs: number;
   /** Outcomes that D1 doesn't have yet, oldest first. They are saved at once if it refuses them. */
@@ -38,14 +39,14 @@ export interface DispatcherState {
 export function blankState(): DispatcherState {
   return {
     endpointId: null,
-    home: null,
+    placement: null,
     throttleClearAt: 0,
     pause: null,
     lastSuccessAt: null,
     lastError: null,
     lastAttempt: null,
     retriesLead: true,
-    fault: null,
+    previousFault: null,
     outageMs: 0,
     unrecorded: [],
   };
@@ -65,9 +66,7 @@ export class StateStore {
       const { sql } = this.storage;
       const rows = this.#hasTable() ? sql.exec<{ json: string }>("SELECT json FROM memory") : [];
       this.#onDisk = [...rows][0]?.json;
-      // Format 1 stored `outageMs` as `excusedMs`.
-      const { excusedMs: outageMs = 0, ...stored } = JSON.parse(this.#onDisk ?? "{}");
-      this.#state = { ...blankState(), outageMs, ...stored } as DispatcherState;
+      this.#state = { ...blankState(), ...fromDisk(this.#onDisk ?? "{}") };
       this.#hasOutcomesOnDisk = this.#state.unrecorded.length > 0;
     }
     return this.#state;
@@ -76,7 +75,7 @@ export class StateStore {
   /** Does nothing once the object is erased, though a request that was open may yet end. */
   save(): void {
     if (!this.current.endpointId) return;
-    const json = JSON.stringify(this.current);
+    const json = toDisk(this.current);
     if (json === this.#onDisk) return;
     const { sql } = this.storage;
     if (!this.#onDisk) {

@@ -1,8 +1,8 @@
 import type { EndpointId } from "../contract/ids.js";
-import type { Target } from "../contract/shards.js";
+import type { WakeTarget } from "../contract/shards.js";
 import { Fault } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
-import { type Dispatcher, type Env, placementOf } from "./env.js";
+import { type Dispatcher, type Env, locationOf, type ReceiverPause } from "./env.js";
 import { nudgeKeeper } from "./keepers.js";
 import { planOf } from "./plan.js";
 import type { Runtime } from "./runtime.js";
@@ -15,7 +15,7 @@ export async function callDispatcher<Result>(
 ): Promise<Result> {
   for (let tries = 1; ; tries++) {
     try {
-      return await call(env.ENDPOINTS.getByName(endpointId, placementOf(env)));
+      return await call(env.ENDPOINTS.getByName(endpointId, locationOf(env)));
     } catch (error) {
       const { retryable, overloaded } = error as { retryable?: boolean; overloaded?: boolean };
       if (tries > 1 || !retryable || overloaded) throw new Fault("dispatcher", error);
@@ -35,15 +35,15 @@ export interface WakeOptions {
  */
 export async function wakeDispatchers(
   env: Env,
-  targets: Target[],
+  targets: WakeTarget[],
   options: WakeOptions = {},
-): Promise<Target[]> {
+): Promise<WakeTarget[]> {
   const { left = { wakes: planOf(env).wakes }, how = "wake" } = options;
   const waiting = [...new Map(targets.map((target) => [target.id, target])).values()];
   const woken = waiting.splice(0, left.wakes);
   left.wakes -= woken.length;
-  const wake = ({ id, home }: Target): Promise<void> =>
-    callDispatcher(env, id, (stub) => stub[how](id, home)).catch((error) =>
+  const wake = ({ id, placement }: WakeTarget): Promise<void> =>
+    callDispatcher(env, id, (stub) => stub[how](id, placement)).catch((error) =>
       log("warn", "wake.lost", { endpoint_id: id, cause: causeOf(error) }),
     );
   await Promise.all(woken.map(wake));
@@ -51,25 +51,22 @@ export async function wakeDispatchers(
 }
 
 /** Returns once the dispatcher has dropped what it read before. Throws a `Fault` if it can't. */
-export function refreshDispatcher(env: Env, { id, home }: Target): Promise<void> {
-  return callDispatcher(env, id, (stub) => stub.refresh(id, home));
+export function refreshDispatcher(env: Env, { id, placement }: WakeTarget): Promise<void> {
+  return callDispatcher(env, id, (stub) => stub.refresh(id, placement));
 }
 
 /** Wakes as many as a request may. The keepers of the rest sweep their shards at once. Never throws. */
-export async function wakeEndpoints({ env, left }: Runtime, targets: Target[]): Promise<void> {
+export async function wakeEndpoints({ env, left }: Runtime, targets: WakeTarget[]): Promise<void> {
   const unwoken = await wakeDispatchers(env, targets, { left });
   if (unwoken.length === 0) return;
-  const shards = new Set(unwoken.map(({ home }) => home.shard));
+  const shards = new Set(unwoken.map(({ placement }) => placement.shard));
   await Promise.all([...shards].map((name) => nudgeKeeper(env, name, "sweep")));
 }
 
-/** A receiver's request to be left alone. It ends with its streak, as on enabling or a new URL. */
-export interface Pause {
-  until: number;
-  streakEpoch: number;
-}
-
 /** When the receiver's pause ends, or 0 if there is none. */
-export function pausedUntil(pause: Pause | null, endpoint: { streakEpoch: number }): number {
+export function pausedUntil(
+  pause: ReceiverPause | null,
+  endpoint: { streakEpoch: number },
+): number {
   return pause?.streakEpoch === endpoint.streakEpoch ? pause.until : 0;
 }

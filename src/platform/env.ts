@@ -2,7 +2,7 @@ import type { Inspection, LastAttempt } from "../contract/endpoints.js";
 import type { DeliveryId, EndpointId } from "../contract/ids.js";
 import { say } from "../contract/messages/index.js";
 import type { ErrorMessage } from "../contract/messages/message.js";
-import type { Home } from "../contract/shards.js";
+import type { Placement } from "../contract/shards.js";
 import { PROFILE_NAMES, type ProfileName } from "../contract/tenants.js";
 
 /** What a dispatcher knows of its sending, and D1 doesn't. */
@@ -10,14 +10,18 @@ export interface DispatcherActivity {
   /** The deliveries whose requests have left, and whose outcomes have yet to reach D1. */
   inFlight: DeliveryId[];
   /** The last pause that the receiver asked for. */
-  pause: { until: number; streakEpoch: number } | null;
+  pause: ReceiverPause | null;
 }
 
 /** What can be asked of an endpoint's Durable Object. */
 export interface Dispatcher extends Rpc.DurableObjectBranded {
-  wake(endpointId: EndpointId, home?: Home): Promise<void>;
-  refresh(endpointId: EndpointId, home?: Home): Promise<void>;
-  inspect(endpointId: EndpointId, home?: Home, countUpTo?: number): Promise<Inspection | null>;
+  wake(endpointId: EndpointId, placement?: Placement): Promise<void>;
+  refresh(endpointId: EndpointId, placement?: Placement): Promise<void>;
+  inspect(
+    endpointId: EndpointId,
+    placement?: Placement,
+    countUpTo?: number,
+  ): Promise<Inspection | null>;
   lastAttempt(): Promise<LastAttempt | null>;
   activity(): Promise<DispatcherActivity>;
   erase(): Promise<void>;
@@ -113,6 +117,12 @@ export function defaultProfile(env: Env): ProfileName {
 }
 
 /** The options for getting a Durable Object. The hint counts only when the object is first made. */
-export function placementOf(env: Env): { locationHint?: Env["LOCATION_HINT"] } {
+export function locationOf(env: Env): { locationHint?: Env["LOCATION_HINT"] } {
   return env.LOCATION_HINT ? { locationHint: env.LOCATION_HINT } : {};
+}
+
+/** A receiver's request to be left alone. It ends with its streak, as on enabling or a new URL. */
+export interface ReceiverPause {
+  until: number;
+  streakEpoch: number;
 }

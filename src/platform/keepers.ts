@@ -1,10 +1,10 @@
 import { causeOf, log } from "../lib/log.js";
-import { type Env, placementOf, type TaskName } from "./env.js";
+import { type Env, locationOf, type TaskName } from "./env.js";
 import type { Runtime } from "./runtime.js";
 
 /** Throws if the keeper can't be reached. */
 export async function startKeeper(env: Env, shardName: string, only?: TaskName): Promise<void> {
-  await env.KEEPERS.getByName(shardName, placementOf(env)).start(shardName, only);
+  await env.KEEPERS.getByName(shardName, locationOf(env)).start(shardName, only);
 }
 
 /** Hurries a task along. Never throws, since the next round does it anyway. */

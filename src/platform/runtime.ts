@@ -2,10 +2,10 @@ import type { Actor } from "../contract/audit.js";
 import type { EndpointId, TenantId } from "../contract/ids.js";
 import type { LimitedAction } from "../contract/messages/access.js";
 import { notFound, Problem, say } from "../contract/problem.js";
-import type { Target } from "../contract/shards.js";
+import type { WakeTarget } from "../contract/shards.js";
 import type { Directory, Shard } from "./d1/databases.js";
 import type { Scope } from "./d1/db.js";
-import { homeOf } from "./d1/placement.js";
+import { placementOf } from "./d1/placement.js";
 import { findTenant } from "./d1/tenants.js";
 import type { Env } from "./env.js";
 import type { TenantRow } from "./tables/index.js";
@@ -32,8 +32,8 @@ export interface TenantContext extends Runtime, Account {
 }
 
 /** One of the account's endpoints, as its dispatcher is to be told of it. */
-export function targetOf({ tenant }: Pick<Account, "tenant">, id: EndpointId): Target {
-  return { id, home: homeOf(tenant) };
+export function targetOf({ tenant }: Pick<Account, "tenant">, id: EndpointId): WakeTarget {
+  return { id, placement: placementOf(tenant) };
 }
 
 /** Throws a 429 when `subject` has done `action` far more often than normal use does. */

@@ -89,10 +89,14 @@ test.each([
   ["a bulk change", { endpoint: { hasBulkChange: true } }, fetch(0)],
   [
     "a resolver's fault",
-    { page: queued, fault: "resolver", saved: { unrecorded: some(1) } },
+    { page: queued, currentFault: "resolver", saved: { unrecorded: some(1) } },
     fetch(0, true),
   ],
-  ["a fault of D1's", { page: queued, fault: "storage", saved: { unrecorded: some(1) } }, stop],
+  [
+    "a fault of D1's",
+    { page: queued, currentFault: "storage", saved: { unrecorded: some(1) } },
+    stop,
+  ],
   ["half the deadline", { endpoint: failingFor(2) }, { do: "warn" }],
   ["the deadline, with nothing pending", { endpoint: failingFor(3) }, { do: "lastChance" }],
   [
@@ -106,7 +110,7 @@ test.each([
     { endpoint: failingFor(3, { queued: { dueAt: 0 } }), budget: { endsAt: NOW }, inFlight: 1 },
     wait,
   ],
-  ["the deadline, during a fault", { endpoint: failingFor(3), fault: "secret" }, stop],
+  ["the deadline, during a fault", { endpoint: failingFor(3), currentFault: "secret" }, stop],
 ])("the step after %s", (_, changes, step) => {
   expect(nextStep(stateWith(changes), NOW)).toMatchObject(step);
 });

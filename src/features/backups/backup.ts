@@ -99,8 +99,8 @@ async function readTenant(
   backupId: string,
 ): Promise<BackupAnswer> {
   const shard = await openShard(rt.env, tenant.shard);
-  const { id, seq, epoch } = tenant;
-  if (tenant.isPaused && (await isHalfRestored(rt.directory, id))) {
+  const { id, seq, placementEpoch: epoch } = tenant;
+  if (tenant.isFenced && (await isHalfRestored(rt.directory, id))) {
     throw new Problem("conflict", say.tenantBeingRestored(id));
   }
   const copy = { id: backupId, tenantId: id };
@@ -149,7 +149,7 @@ export async function continueBackup(rt: Runtime, request: BackupRequest): Promi
 
   // A tenant that was moved or deleted, or whose lease ran out, is dropped or read from its start.
   const tenant = await findNextTenant(rt.directory, cursor.lastSeq);
-  if (reading && (reading.seq !== tenant?.seq || reading.epoch !== tenant.epoch))
+  if (reading && (reading.seq !== tenant?.seq || reading.epoch !== tenant.placementEpoch))
     return startOver(rt, cursor, request.backup_id);
   if (!tenant) return readDirectory(rt, cursor, 0, 0);
   return readTenant(rt, cursor, tenant, request.backup_id).catch((error) => {

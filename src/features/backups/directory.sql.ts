@@ -141,7 +141,7 @@ export async function insertRestoredTenant(
     locale: "en",
     profile: "standard",
     policy: {},
-    isPaused: true,
+    isFenced: true,
   } as const;
   await directory.batch([
     // A uid that changed hands during the backup stays with the tenant that was read later.

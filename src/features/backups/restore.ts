@@ -12,7 +12,7 @@ import { OPERATOR } from "../../contract/tenants.js";
 import { statusAt } from "../../platform/d1/capacity.js";
 import { openShard } from "../../platform/d1/databases.js";
 import { isRefused } from "../../platform/d1/guards.js";
-import { homeOf } from "../../platform/d1/placement.js";
+import { placementOf } from "../../platform/d1/placement.js";
 import { saveShardSize } from "../../platform/d1/shard-rows.js";
 import { findTenant } from "../../platform/d1/tenants.js";
 import type { Runtime } from "../../platform/runtime.js";
@@ -113,7 +113,7 @@ async function restorePage(
     });
   }
   if (!part.tenant) return;
-  await finishArrival(shard, copy, homeOf(tenant));
+  await finishArrival(shard, copy, placementOf(tenant));
   await syncTenant(rt.directory, shard, tenant);
   await store.resumeTenant(rt.directory, tenant.id);
   await closeArrival(shard, copy);

@@ -170,7 +170,7 @@ export async function inspectEndpoint(
 ): Promise<Inspection> {
   await requireEndpoint(ctx, id);
   const inspection = await callDispatcher(ctx.env, id, async (stub) =>
-    stub.inspect(id, targetOf(ctx, id).home, countUpTo ?? COUNT_LIMIT),
+    stub.inspect(id, targetOf(ctx, id).placement, countUpTo ?? COUNT_LIMIT),
   );
   if (!inspection) throw notFound("endpoint");
   if (countUpTo !== undefined || inspection.pending < COUNT_LIMIT) return inspection;

@@ -103,7 +103,7 @@ export async function notePage(
       ON CONFLICT DO UPDATE SET event_ids = excluded.event_ids, ends_at = excluded.ends_at`);
   } catch (error) {
     // Polling goes on through the seconds in which a move refuses writes.
-    if (!isRefused(error, "not_home")) throw error;
+    if (!isRefused(error, "wrong_shard")) throw error;
   }
 }
 

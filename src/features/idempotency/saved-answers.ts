@@ -1,9 +1,9 @@
 import type { SQL } from "drizzle-orm";
 import { fieldProblem, say } from "../../contract/problem.js";
 import { sha256Hex } from "../../lib/bytes.js";
+import { canonical } from "../../lib/json-text.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import { seal, unseal } from "../../platform/security/vault.js";
-import { canonical } from "../catalog/schemas/values.js";
 import { findSavedAnswer, ownerOf, saveAnswer } from "./saved-answers.sql.js";
 
 /** Gives the statements that save an answer, which belong in the transaction that makes the change. */

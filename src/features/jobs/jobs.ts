@@ -1,17 +1,18 @@
 import type { Environment } from "../../contract/common.js";
-import type { JobId, TenantId } from "../../contract/ids.js";
+import type { EndpointId, JobId, TenantId } from "../../contract/ids.js";
 import type { Job } from "../../contract/jobs.js";
 import { Problem, say } from "../../contract/problem.js";
-import { FIRST_SHARD, type Home } from "../../contract/shards.js";
+import { FIRST_SHARD, type Placement } from "../../contract/shards.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { iso, isoOrNull } from "../../lib/time.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { mergePages } from "../../platform/d1/paging.js";
+import type { TimeRange } from "../../platform/d1/seq-range.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { ANSWER_WITHIN, askShard, listNamesInUse } from "../../platform/shards.js";
 import type { JobRow } from "../../platform/tables/index.js";
+import type { DeliveryState } from "../../platform/tables/shard.js";
 import { ADMIN, type Caller, hasScope } from "../access/access.js";
-import type { RecoveryPlan } from "../recovery/recovery.sql.js";
 import { findJob, latestJobs } from "./jobs.sql.js";
 import type { TenantJobState } from "./tenant-by-tenant.js";
 
@@ -30,7 +31,11 @@ export function toJob({
 }
 
 /** What a job works on. One that version 0.1.0 finished has kept none of this, unless it is a move. */
-export interface JobSubject extends Partial<RecoveryPlan> {
+export interface JobSubject extends TimeRange {
+  endpointId?: EndpointId;
+  states?: DeliveryState[];
+  missing?: boolean;
+  enabledBy?: object;
   environment?: Environment;
   /** Absent if it is for every tenant. */
   tenantIds?: TenantId[];
@@ -44,7 +49,7 @@ export type JobDetails = Job & { subject: JobSubject };
 /** `shardName` is where the job is stored, which for a move is the shard that the tenant leaves. */
 function toDetails(row: JobRow, shardName: string): JobDetails {
   if (row.kind === "move") {
-    const { to } = row.state as { to: Home };
+    const { to } = row.state as { to: Placement };
     const shards = { from: shardName, to: to.shard };
     return { ...toJob(row), subject: { tenantIds: [to.tenantId], shards } };
   }

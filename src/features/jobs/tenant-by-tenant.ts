@@ -95,7 +95,7 @@ async function settle(before: OpenTenant, work: Promise<Progress>): Promise<Tena
     if (status === "more") return { gained, rest, open: { ...before, done, after, dueAt: 0 } };
     return { gained, open: { ...before, done, after, dueAt: later() }, detail: BEING_MOVED };
   } catch (error) {
-    const detail = isRefused(error, "not_home") ? BEING_MOVED : causeOf(error).slice(0, 200);
+    const detail = isRefused(error, "wrong_shard") ? BEING_MOVED : causeOf(error).slice(0, 200);
     return { gained: 0, open: { ...before, dueAt: later() }, detail };
   }
 }
@@ -143,11 +143,11 @@ async function stepTenantJob<Plan>(
     const askAt = avoidUntil[tenant.shard] ?? 0;
     if (askAt > now) return unanswered(before, askAt);
     const scope = { jobId: job.id, tenantId: tenant.id, environment: audience.environment };
-    const work = open(tenant.shard).then((home) =>
+    const work = open(tenant.shard).then((tenantShard) =>
       workOn({
         env,
         left,
-        shard: guardedFor(home, tenant.id),
+        shard: guardedFor(tenantShard, tenant.id),
         tenant,
         scope,
         plan,

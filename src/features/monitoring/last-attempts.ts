@@ -12,7 +12,7 @@ import { recentTotals, type Totals } from "./stats.js";
 export type LastResult = "succeeded" | "failed" | null;
 
 function resultOf(attempt: LastAttempt | null, streakEpoch: number): LastResult {
-  if (attempt?.epoch !== streakEpoch) return null;
+  if (attempt?.streakEpoch !== streakEpoch) return null;
   return attempt.error ? "failed" : "succeeded";
 }
 

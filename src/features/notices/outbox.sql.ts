@@ -37,7 +37,7 @@ function meaningOf(notice: Notice): { guard: SQL; change?: SQL } {
             sql`true`,
             sql`status = 'disabled', disabled_reason = ${notice.data.reason}, disabled_at = ${Date.now()}`,
           ];
-  const target = sql`id = ${endpointId} AND streak_epoch = ${notice.epoch} AND status = 'enabled' AND ${condition}`;
+  const target = sql`id = ${endpointId} AND streak_epoch = ${notice.streakEpoch} AND status = 'enabled' AND ${condition}`;
   return {
     guard: sql`EXISTS (SELECT 1 FROM endpoints WHERE ${target})`,
     change: sql`UPDATE endpoints SET ${set} WHERE ${target}`,

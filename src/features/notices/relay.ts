@@ -1,4 +1,4 @@
-import type { Target } from "../../contract/shards.js";
+import type { WakeTarget } from "../../contract/shards.js";
 import { FIRST_SHARD } from "../../contract/shards.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { utf8 } from "../../lib/bytes.js";
@@ -23,7 +23,7 @@ const OPERATOR_TENANT = {
   profile: "standard",
   policy: {},
   shard: FIRST_SHARD,
-  epoch: 0,
+  placementEpoch: 0,
 } as const;
 
 function toEvent({ id, notice, createdAt: time }: OutgoingNotice): NewEvent {
@@ -54,10 +54,10 @@ function toEvent({ id, notice, createdAt: time }: OutgoingNotice): NewEvent {
 export async function relayNotices(
   shard: Shard,
   firstShard: Shard,
-): Promise<{ targets: Target[]; hasMore: boolean }> {
+): Promise<{ targets: WakeTarget[]; hasMore: boolean }> {
   const outgoing = await readOutbox(shard, NOTICES_PER_STEP);
   if (outgoing.length === 0) return { targets: [], hasMore: false };
-  const insert = async (events: NewEvent[]): Promise<Target[]> =>
+  const insert = async (events: NewEvent[]): Promise<WakeTarget[]> =>
     targetsOf(events, await insertEvents(firstShard, { events, extraKeys: [] }));
 
   const events = outgoing.map(toEvent);

@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Environment } from "../../contract/common.js";
 import type { EndpointId } from "../../contract/ids.js";
-import type { Home, Target } from "../../contract/shards.js";
+import type { Placement, WakeTarget } from "../../contract/shards.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { countIn, endpointsIn, PENDING_STATES } from "../deliveries/states.sql.js";
 
@@ -56,9 +56,9 @@ export async function releaseThrough(
   release: Release,
   last: EndpointId | null,
   limit: number,
-): Promise<Target[]> {
+): Promise<WakeTarget[]> {
   const { environment, startedAt, through } = release;
-  const [, rows] = await shard.batch<[never[], ({ id: EndpointId } & Home)[]]>([
+  const [, rows] = await shard.batch<[never[], ({ id: EndpointId } & Placement)[]]>([
     sql`UPDATE pauses SET released_through = ${last}
       WHERE environment = ${environment} AND started_at = ${startedAt} AND released_through = ${through}`,
     sql`SELECT ep.id, t.id AS tenantId, t.shard, t.epoch
@@ -66,5 +66,5 @@ export async function releaseThrough(
       WHERE ep.id = found.id AND ep.environment = ${environment} AND coalesce(ep.id <= ${last}, true)
         AND t.id = ep.tenant_id AND t.shard = ${shard.name}`,
   ]);
-  return rows.map(({ id, ...home }) => ({ id, home }));
+  return rows.map(({ id, ...placement }) => ({ id, placement }));
 }

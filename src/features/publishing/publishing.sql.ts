@@ -1,10 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
-import type { Target } from "../../contract/shards.js";
+import type { WakeTarget } from "../../contract/shards.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { jsonTable, limitTo, type Scope } from "../../platform/d1/db.js";
 import { assertion } from "../../platform/d1/guards.js";
-import { homeOf, isWritable } from "../../platform/d1/placement.js";
+import { isWritable, placementOf } from "../../platform/d1/placement.js";
 import type { TenantRow } from "../../platform/tables/index.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { NEW_DELIVERY_ID } from "../deliveries/states.sql.js";
@@ -12,7 +12,7 @@ import { ENDPOINT_TAKES } from "../endpoints/matching.sql.js";
 
 export interface NewEvent extends Scope {
   /** The tenant as it was when the body was rendered. */
-  tenant: Pick<TenantRow, "id" | "seq" | "profile" | "policy" | "shard" | "epoch">;
+  tenant: Pick<TenantRow, "id" | "seq" | "profile" | "policy" | "shard" | "placementEpoch">;
   /** Set if the tenant was found by a remembered name, which a change after this time may have passed to another. */
   namedAsOf?: number;
   id: EventId;
@@ -163,16 +163,16 @@ export async function insertEvents(
 function assertTenantsAsRendered(shard: Shard, events: NewEvent[]): SQL {
   const isAnyStale = sql`EXISTS (SELECT 1 FROM ${namesTable(events)} n
     WHERE NOT EXISTS (SELECT 1 FROM tenants t WHERE ${isAsRendered(shard, "n")}))`;
-  return assertion(sql`NOT ${isAnyStale}`, "not_home");
+  return assertion(sql`NOT ${isAnyStale}`, "wrong_shard");
 }
 
 /** The enabled endpoints that `insertEvents` made deliveries for. */
-export function targetsOf(events: NewEvent[], created: NewDelivery[][]): Target[] {
+export function targetsOf(events: NewEvent[], created: NewDelivery[][]): WakeTarget[] {
   return events.flatMap(({ tenant }, index) => {
-    const home = homeOf(tenant);
+    const placement = placementOf(tenant);
     return (created[index] ?? [])
       .filter((one) => one.enabled)
-      .map((one) => ({ id: one.endpointId, home }));
+      .map((one) => ({ id: one.endpointId, placement }));
   });
 }
 

@@ -1,10 +1,10 @@
 import type { Published } from "../../contract/events.js";
 import { Problem, say } from "../../contract/problem.js";
-import type { Target } from "../../contract/shards.js";
+import type { WakeTarget } from "../../contract/shards.js";
 import { statusAt } from "../../platform/d1/capacity.js";
 import { openShard, type Shard } from "../../platform/d1/databases.js";
 import { isConstraintError } from "../../platform/d1/db.js";
-import { homeOf, isStaleTenantError } from "../../platform/d1/placement.js";
+import { isStaleTenantError, placementOf } from "../../platform/d1/placement.js";
 import { wakeEndpoints } from "../../platform/dispatchers.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { commit } from "./group-commit.js";
@@ -29,9 +29,9 @@ function isFull(rt: Runtime, shard: Shard): boolean {
 
 /** The publish that stored these may have ended before it woke anyone. */
 function wakeAgain(rt: Runtime, items: NewEvent[], stored: StoredEvent[]): void {
-  const targets = stored.flatMap(({ tenantId, endpointIds }): Target[] => {
+  const targets = stored.flatMap(({ tenantId, endpointIds }): WakeTarget[] => {
     const tenant = items.find((item) => item.tenantId === tenantId)?.tenant;
-    return tenant ? endpointIds.map((id) => ({ id, home: homeOf(tenant) })) : [];
+    return tenant ? endpointIds.map((id) => ({ id, placement: placementOf(tenant) })) : [];
   });
   if (targets.length > 0) rt.defer(wakeEndpoints(rt, targets));
 }

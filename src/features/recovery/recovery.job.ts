@@ -1,4 +1,4 @@
-import { homeOf } from "../../platform/d1/placement.js";
+import { placementOf } from "../../platform/d1/placement.js";
 import { wakeDispatchers } from "../../platform/dispatchers.js";
 import { restAfterReleasing } from "../deliveries/pace.js";
 import type { Progress, Work } from "../jobs/tenant-by-tenant.js";
@@ -28,7 +28,7 @@ export async function recoverStep(work: Work<RecoveryPlan>): Promise<Progress> {
   if (progress.done === 0 && !hasMore && toEnable.length === 0) return progress;
   await wakeDispatchers(
     env,
-    endpointIds.map((id) => ({ id, home: homeOf(tenant) })),
+    endpointIds.map((id) => ({ id, placement: placementOf(tenant) })),
     { left },
   );
   return { ...progress, rest: restAfterReleasing(toSend) };

@@ -13,13 +13,14 @@ export interface DueScope extends Scope {
   scanSeq: number;
   scanTime: number;
   rewoundAt: number;
-  tenant: Pick<TenantRow, "profile" | "policy" | "epoch">;
+  tenant: Pick<TenantRow, "profile" | "policy" | "placementEpoch">;
 }
 
 export async function findDueScopes(shard: Shard, limit: number): Promise<DueScope[]> {
   const { tenantId, environment, scanSeq, scanTime, rewoundAt } = retention;
   const now = Date.now();
-  const tenant = { profile: tenants.profile, policy: tenants.policy, epoch: tenants.epoch };
+  const { profile, policy, placementEpoch } = tenants;
+  const tenant = { profile, policy, placementEpoch };
   const scopes = await shard.orm
     .select({ tenantId, environment, scanSeq, scanTime, rewoundAt, tenant })
     .from(retention)
@@ -80,12 +81,12 @@ export function findExpired(
 export function assertPrunable(shard: Shard, passes: Pass[]): SQL {
   const read = jsonTable(passes, {
     id: ({ scope }) => scope.tenantId,
-    epoch: ({ scope }) => scope.tenant.epoch,
+    epoch: ({ scope }) => scope.tenant.placementEpoch,
   });
   const isPrunable = sql`${isWritableIn(shard, sql`was.id`, sql`was.epoch`)} AND NOT ${isBeingCopied(sql`was.id`)}`;
   return assertion(
     sql`NOT EXISTS (SELECT 1 FROM ${read} was WHERE NOT (${isPrunable}))`,
-    "not_home",
+    "wrong_shard",
   );
 }
 

@@ -48,7 +48,7 @@ export const pruneHistory: Task = {
       .batch([assertPrunable(shard, passes), ...deleteExpired(taken.flat()), ...afterDeleting])
       .catch((error) => {
         // The next step passes over that tenant.
-        if (!isRefused(error, "not_home")) throw error;
+        if (!isRefused(error, "wrong_shard")) throw error;
       });
     return AT_ONCE;
   },

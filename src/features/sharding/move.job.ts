@@ -1,5 +1,5 @@
 import type { SQL } from "drizzle-orm";
-import type { Home } from "../../contract/shards.js";
+import type { Placement } from "../../contract/shards.js";
 import { log } from "../../lib/log.js";
 import { SECOND } from "../../lib/time.js";
 import { within } from "../../lib/within.js";
@@ -16,7 +16,7 @@ import { startScrub } from "../erasure/scrubbing.sql.js";
 import { type JobChange, saveStep } from "../jobs/jobs.sql.js";
 import type { JobRunner } from "../jobs/jobs.task.js";
 import { gatherFigures } from "../monitoring/snapshot.task.js";
-import { switchHome } from "../tenants/directory.sql.js";
+import { switchPlacement } from "../tenants/directory.sql.js";
 import { findCopy } from "../tenants/shard.sql.js";
 import { syncTenant } from "../tenants/sync.js";
 import {
@@ -34,7 +34,7 @@ import {
   startDiscarding,
   writePage,
 } from "./copying/transits.sql.js";
-import { leave, setPaused } from "./moves.sql.js";
+import { leave, setFence } from "./moves.sql.js";
 
 /*
  * Moves a tenant out of this keeper's shard.
@@ -51,7 +51,7 @@ import { leave, setPaused } from "./moves.sql.js";
 export interface MoveState {
   phase: "copy" | "fence" | "handover" | "cleanup" | "rollback";
   tenantSeq: number;
-  to: Home;
+  to: Placement;
   cursor: CopyCursor;
   /** How often the fence has come down again. */
   lostFences?: number;
@@ -144,7 +144,7 @@ class Move {
       return false;
     };
     const fencedAt = Date.now();
-    await this.#save("fence", {}, [setPaused(shard, tenantId, true)]);
+    await this.#save("fence", {}, [setFence(shard, tenantId, true)]);
     const isWhole = await within(FENCED_TIME, copyRest()).catch(async (error) => {
       await this.#lowerFence(0);
       throw error;
@@ -156,7 +156,7 @@ class Move {
   }
 
   #lowerFence(wait: number): Promise<void> {
-    const lower = setPaused(this.upkeep.shard, this.#copy.tenantId, false);
+    const lower = setFence(this.upkeep.shard, this.#copy.tenantId, false);
     this.#state = { ...this.#state, lostFences: (this.#state.lostFences ?? 0) + 1 };
     const detail = "The last changes were not copied in time. It will try again.";
     return this.#save("copy", { dueAt: Date.now() + wait, detail }, [lower]);
@@ -167,7 +167,7 @@ class Move {
     const { to, tenantSeq } = this.#state;
     const target = await this.#openTarget();
     await finishArrival(target, this.#copy, to);
-    await switchHome(directory, tenantSeq, to);
+    await switchPlacement(directory, tenantSeq, to);
     const pause = fencedAt && Date.now() - fencedAt;
     log("info", "tenant.moved", { tenant_id: to.tenantId, shard: to.shard, paused_ms: pause });
 
@@ -177,7 +177,7 @@ class Move {
     const ids = await undeletedEndpointIds(target, to.tenantId);
     await wakeDispatchers(
       env,
-      ids.map((id) => ({ id, home: to })),
+      ids.map((id) => ({ id, placement: to })),
       { left },
     );
     // What the tenant did here since the last gathering is counted before its rows go.

@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { TenantId } from "../../contract/ids.js";
-import type { Home } from "../../contract/shards.js";
+import type { Placement } from "../../contract/shards.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { assertion } from "../../platform/d1/guards.js";
 import { isInTransit, isWritableIn } from "../../platform/d1/placement.js";
@@ -14,26 +14,26 @@ import { openTransit } from "./copying/transits.sql.js";
 export async function insertMove(
   shard: Shard,
   job: NewJob,
-  { tenantId, epoch }: Home,
+  { tenantId, epoch }: Placement,
 ): Promise<void> {
   // Only a move's copy has no expiry.
   const isMoving = sql`EXISTS (SELECT 1 FROM copies WHERE tenant_id = ${tenantId} AND expires_at IS NULL)`;
   await shard.batch([
     assertion(sql`NOT ${isMoving} AND NOT ${isInTransit(tenantId)}`, "in_transit"),
-    assertion(isWritableIn(shard, tenantId, epoch), "not_home"),
+    assertion(isWritableIn(shard, tenantId, epoch), "wrong_shard"),
     startCopy({ id: job.id, tenantId }, null),
     insertJob(shard, job),
   ]);
 }
 
 /** The fence. While it is up, the shard refuses the tenant's writes. */
-export function setPaused(shard: Shard, tenantId: TenantId, isPaused: boolean): SQL {
-  return sql`UPDATE tenants SET is_paused = ${Number(isPaused)}
-    WHERE id = ${tenantId} AND shard = ${shard.name} AND is_paused != ${Number(isPaused)}`;
+export function setFence(shard: Shard, tenantId: TenantId, isFenced: boolean): SQL {
+  return sql`UPDATE tenants SET is_paused = ${Number(isFenced)}
+    WHERE id = ${tenantId} AND shard = ${shard.name} AND is_paused != ${Number(isFenced)}`;
 }
 
-/** The point of no return: this shard stops being the tenant's home, and keeps its rows for now. */
-export function leave(copy: Copy, tenantSeq: number, to: Home): SQL[] {
+/** The point of no return: this shard stops being the tenant's placement, and keeps its rows for now. */
+export function leave(copy: Copy, tenantSeq: number, to: Placement): SQL[] {
   return [
     sql`UPDATE tenants SET shard = ${to.shard}, epoch = ${to.epoch}, is_paused = false WHERE seq = ${tenantSeq}`,
     endCopy(copy),

@@ -6,7 +6,7 @@ import { OPERATOR } from "../../contract/tenants.js";
 import { hasRoomForMove, limitBytes, statusAt } from "../../platform/d1/capacity.js";
 import { openShard, shardNames } from "../../platform/d1/databases.js";
 import { isRefused } from "../../platform/d1/guards.js";
-import { homeOf } from "../../platform/d1/placement.js";
+import { placementOf } from "../../platform/d1/placement.js";
 import { listShardRows } from "../../platform/d1/shard-rows.js";
 import { findTenant } from "../../platform/d1/tenants.js";
 import { nudgeKeeper } from "../../platform/keepers.js";
@@ -63,7 +63,7 @@ export async function moveTenant(rt: Runtime, tenantId: TenantId, to: string): P
   const state: MoveState = {
     phase: "copy",
     tenantSeq: tenant.seq,
-    to: { tenantId, shard: to, epoch: tenant.epoch + 1 },
+    to: { tenantId, shard: to, epoch: tenant.placementEpoch + 1 },
     cursor: COPY_START,
     isScrubbed: !(await findScrub(source)),
   };
@@ -77,7 +77,7 @@ export async function moveTenant(rt: Runtime, tenantId: TenantId, to: string): P
   await insertMove(
     withEntry(source, entry),
     { id, kind: "move", matched, state },
-    homeOf(tenant),
+    placementOf(tenant),
   ).catch((error) => {
     throw isRefused(error, "in_transit") ? beingMoved() : error;
   });

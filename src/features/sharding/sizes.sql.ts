@@ -13,12 +13,12 @@ const ROW_OVERHEAD = 350;
  */
 export async function estimateSizes(shard: Shard): Promise<Map<TenantId, number>> {
   // Seqs have gaps, so each probe counts only the events in a short range, and an empty one nothing.
-  const rows = await shard.all<{ tenantId: TenantId; bytes: number; isHome: number }>(sql`
+  const rows = await shard.all<{ tenantId: TenantId; bytes: number; isPlacedHere: number }>(sql`
     WITH RECURSIVE
       span(first, width) AS (SELECT (SELECT min(seq) FROM events),
         max(4, ((SELECT max(seq) FROM events) - (SELECT min(seq) FROM events)) / ${SAMPLES} + 1)),
       probes(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM probes WHERE n + 1 < ${SAMPLES})
-    SELECT e.tenant_id AS tenantId, ${livesIn(shard, sql`e.tenant_id`)} AS isHome,
+    SELECT e.tenant_id AS tenantId, ${livesIn(shard, sql`e.tenant_id`)} AS isPlacedHere,
       sum(e.size + ${ROW_OVERHEAD} + (SELECT total(octet_length(attempts) + ${ROW_OVERHEAD})
         FROM deliveries WHERE event_seq = e.seq)) AS bytes
     FROM span CROSS JOIN probes CROSS JOIN events e
@@ -27,7 +27,7 @@ export async function estimateSizes(shard: Shard): Promise<Map<TenantId, number>
   const sampled = rows.reduce((sum, row) => sum + row.bytes, 0);
   return new Map(
     rows
-      .filter((row) => row.isHome)
+      .filter((row) => row.isPlacedHere)
       .map((row) => [row.tenantId, Math.round((shard.sizeBytes * row.bytes) / sampled)]),
   );
 }

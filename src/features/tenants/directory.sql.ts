@@ -1,7 +1,7 @@
 import { and, desc, eq, lt, type SQL, sql } from "drizzle-orm";
 import type { Environment, Page } from "../../contract/common.js";
 import type { TenantId } from "../../contract/ids.js";
-import { FIRST_SHARD, type Home } from "../../contract/shards.js";
+import { FIRST_SHARD, type Placement } from "../../contract/shards.js";
 import { OPERATOR, type TenantQuery } from "../../contract/tenants.js";
 import { hasEveryWord, searchWords } from "../../lib/text-search.js";
 import type { Directory } from "../../platform/d1/databases.js";
@@ -99,13 +99,17 @@ export async function forgetTenant(
   ]);
 }
 
-/** Points the directory at a tenant's new home. A repeat that comes after a later move does nothing. */
-export async function switchHome(directory: Directory, seq: number, home: Home): Promise<void> {
+/** Points the directory at a tenant's new placement. A repeat that comes after a later move does nothing. */
+export async function switchPlacement(
+  directory: Directory,
+  seq: number,
+  placement: Placement,
+): Promise<void> {
   await directory.batch([
-    sql`UPDATE tenants SET shard = ${home.shard}, epoch = ${home.epoch}, is_paused = false
-      WHERE seq = ${seq} AND epoch < ${home.epoch}`,
+    sql`UPDATE tenants SET shard = ${placement.shard}, epoch = ${placement.epoch}, is_paused = false
+      WHERE seq = ${seq} AND epoch < ${placement.epoch}`,
     // It may have been deleted while it was between homes.
-    markUnsynced(home.tenantId),
+    markUnsynced(placement.tenantId),
   ]);
 }
 
@@ -118,6 +122,6 @@ export async function finishSync(
   await directory.batch([
     ...(row.shard === FIRST_SHARD ? [] : [adoptSettings(copy)]),
     sql`DELETE FROM unsynced_tenants WHERE tenant_id = (SELECT id FROM tenants
-      WHERE seq = ${row.seq} AND status = ${row.status} AND epoch = ${row.epoch})`,
+      WHERE seq = ${row.seq} AND status = ${row.status} AND epoch = ${row.placementEpoch})`,
   ]);
 }

@@ -31,13 +31,13 @@ export function insertCopy(shard: Shard, row: TenantRow): SQL[] {
 /** Brings the directory's news to the tenant's shard: that it exists, or is being deleted. */
 export async function receiveTenant(shard: Shard, row: TenantRow): Promise<void> {
   // Whatever an erased tenant's move left here would be taken for the new one's.
-  const isNew = row.version === 0 && row.epoch === 0;
+  const isNew = row.version === 0 && row.placementEpoch === 0;
   const hasLeftovers = sql`EXISTS (SELECT 1 FROM transits
     WHERE tenant_id = ${row.id} AND tenant_seq != ${row.seq})`;
   await shard.batch([
     assertion(sql`NOT ${hasLeftovers}`, "in_transit"),
     ...(isNew ? insertCopy(shard, row) : []),
-    assertion(livesIn(shard, row.id), "not_home"),
+    assertion(livesIn(shard, row.id), "wrong_shard"),
     // From here on it is not new, so a shard that loses its row is never given an empty one.
     sql`UPDATE tenants SET version = 1 WHERE seq = ${row.seq} AND version = 0`,
     sql`UPDATE tenants SET status = 'deleting' WHERE seq = ${row.seq} AND ${row.status} = 'deleting'`,

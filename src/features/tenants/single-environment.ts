@@ -75,7 +75,7 @@ export async function recallTenant(
   const tenant = await findNamedTenant(rt, platform, uidOrId);
   if (!tenant) return undefined;
   // The publish that created it may have failed half-way, or may still be running.
-  if (!tenant.isPaused) await finishCreating(rt, tenant);
+  if (!tenant.isFenced) await finishCreating(rt, tenant);
   const asOf = Math.max(tenant.updatedAt ?? 0, askedAt - CHANGE_ENDS_WITHIN);
   idsByName.set(name, { id: tenant.id, asOf }, askedAt + REMEMBER_NAME_FOR);
   return { id: tenant.id };

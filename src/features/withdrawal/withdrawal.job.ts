@@ -1,4 +1,4 @@
-import { homeOf } from "../../platform/d1/placement.js";
+import { placementOf } from "../../platform/d1/placement.js";
 import { refreshDispatcher } from "../../platform/dispatchers.js";
 import { undeletedEndpointIds } from "../endpoints/endpoints.sql.js";
 import type { Progress, Work } from "../jobs/tenant-by-tenant.js";
@@ -18,7 +18,9 @@ async function withdrawStep(work: Work<Selection>): Promise<Progress> {
   const endpointIds = await undeletedEndpointIds(shard, tenant.id, scope.environment);
   if (endpointIds.length > left.wakes) return { done, after, status: "more" };
   left.wakes -= endpointIds.length;
-  await Promise.all(endpointIds.map((id) => refreshDispatcher(env, { id, home: homeOf(tenant) })));
+  await Promise.all(
+    endpointIds.map((id) => refreshDispatcher(env, { id, placement: placementOf(tenant) })),
+  );
   return { done, after, status: "finished" };
 }
 

@@ -107,7 +107,8 @@ export async function openShard(env: Env, name: string): Promise<Shard> {
  */
 export function guardedFor(shard: Shard, tenantId: TenantId): Shard {
   return shard.with({
-    guard: (isWrite) => assertion((isWrite ? isWritableIn : livesIn)(shard, tenantId), "not_home"),
+    guard: (isWrite) =>
+      assertion((isWrite ? isWritableIn : livesIn)(shard, tenantId), "wrong_shard"),
   });
 }
 

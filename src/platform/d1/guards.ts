@@ -8,7 +8,7 @@ import { causeOf } from "../../lib/log.js";
 
 export type Refusal =
   /** The tenant doesn't live in this shard, or its writes are paused. */
-  | "not_home"
+  | "wrong_shard"
   /** A later step, or another move or backup, has taken over. */
   | "superseded"
   /** A move of this tenant is under way, or its leftovers are still being deleted. */

@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { TenantId } from "../../contract/ids.js";
-import type { Home } from "../../contract/shards.js";
+import type { Placement } from "../../contract/shards.js";
 import { causeOf } from "../../lib/log.js";
 import type { TenantRow } from "../tables/index.js";
 import { isRefused } from "./guards.js";
@@ -8,20 +8,20 @@ import { isRefused } from "./guards.js";
 /*
  * Each database has a `tenants` table. The directory's lists every tenant. Another shard's holds a
  * copy for each tenant that lives there, and a stub for those that are arriving or have left. In
- * both, a tenant's data in a shard counts only while that shard's own row names it as the home.
+ * both, a tenant's data in a shard counts only while that shard's own row names it as the placement.
  */
 
 interface Named {
   name: string;
 }
 
-export function homeOf({ id, shard, epoch }: Pick<TenantRow, "id" | "shard" | "epoch">): Home {
-  return { tenantId: id, shard, epoch };
+export function placementOf(tenant: Pick<TenantRow, "id" | "shard" | "placementEpoch">): Placement {
+  return { tenantId: tenant.id, shard: tenant.shard, epoch: tenant.placementEpoch };
 }
 
 /** Whether the tenant lives in this shard. `tenantId` may be a column of the enclosing query. */
 export function livesIn(shard: Named, tenantId: TenantId | SQL): SQL {
-  return sql`EXISTS (SELECT 1 FROM tenants home WHERE home.id = ${tenantId} AND home.shard = ${shard.name})`;
+  return sql`EXISTS (SELECT 1 FROM tenants placement WHERE placement.id = ${tenantId} AND placement.shard = ${shard.name})`;
 }
 
 /** Of a row of `tenants` by that alias: it lives in this shard, and its writes are not paused. */
@@ -32,8 +32,8 @@ export function isWritable(shard: Named, alias: string): SQL {
 
 /** Give `epoch` when the write relies on seqs that were read earlier, since a move changes them. */
 export function isWritableIn(shard: Named, tenantId: TenantId | SQL, epoch?: number | SQL): SQL {
-  return sql`EXISTS (SELECT 1 FROM tenants home WHERE home.id = ${tenantId} AND ${isWritable(shard, "home")}
-    ${epoch === undefined ? sql`` : sql`AND home.epoch = ${epoch}`})`;
+  return sql`EXISTS (SELECT 1 FROM tenants placement WHERE placement.id = ${tenantId} AND ${isWritable(shard, "placement")}
+    ${epoch === undefined ? sql`` : sql`AND placement.epoch = ${epoch}`})`;
 }
 
 /** Whether a move or a backup is reading the tenant. None of its rows may be deleted meanwhile. */
@@ -55,7 +55,7 @@ export function isListedIn(shard: Named, tenantId: SQL): SQL {
 /** Whether a query failed because a tenant was deleted, moved or given another body format meanwhile. */
 export function isStaleTenantError(error: unknown): boolean {
   return (
-    isRefused(error, "not_home") ||
+    isRefused(error, "wrong_shard") ||
     causeOf(error).includes("NOT NULL constraint failed: events.tenant_id")
   );
 }

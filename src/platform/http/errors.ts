@@ -12,7 +12,11 @@ export function toProblem(error: unknown): Problem {
   if (error instanceof CursorError) {
     return fieldProblem("cursor_expired", "starting_after", CURSOR_DETAILS[error.reason]);
   }
-  if (isRefused(error, "not_home") || isRefused(error, "in_transit") || isStaleTenantError(error)) {
+  if (
+    isRefused(error, "wrong_shard") ||
+    isRefused(error, "in_transit") ||
+    isStaleTenantError(error)
+  ) {
     return new Problem("tenant_moving", say.tenantMoving);
   }
   const kind = faultKindOf(error);

@@ -30,12 +30,12 @@ export const tenants = sqliteTable(
     policy: json<Partial<Policy>>(),
     status: text().$type<"active" | "deleting">().notNull().default("active"),
     createdAt: integer().notNull(),
-    /** Its home. home.ts says what a row means in each database. */
+    /** Its placement. placement.ts says what a row means in each database. */
     shard: text().notNull().default("DB"),
     /** Rises with each move. */
-    epoch: integer().notNull().default(0),
+    placementEpoch: integer("epoch").notNull().default(0),
     /** Its writes are refused, for the end of a move or during a restore. */
-    isPaused: flag(),
+    isFenced: integer("is_paused", { mode: "boolean" }).notNull().default(false),
     /** Rises with each change of its settings. */
     version: integer().notNull().default(0),
     /** Set on creation if it is confined to one environment. Others exist in both. */

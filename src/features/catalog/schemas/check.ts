@@ -2,11 +2,11 @@ import type { OutputUnit, Schema } from "@cfworker/json-schema";
 import { say } from "../../../contract/messages/index.js";
 import { type ErrorMessage, englishOnly } from "../../../contract/messages/message.js";
 import type { BadField } from "../../../contract/problem.js";
-import { findRepeatedKey } from "../../../lib/json-text.js";
+import { findRepeatedKey, isObject } from "../../../lib/json-text.js";
 import { Budget, OverBudget } from "./budget.js";
 import type { Rule } from "./compile.js";
 import { errorsOf, NO_ALTERNATIVE, Unfolder } from "./unfold.js";
-import { fieldAt, isObject, keysOf, type Path } from "./values.js";
+import { fieldAt, keysOf, type Path } from "./values.js";
 
 /* A check's steps grow with its data alone, so the limit on a request bounds a whole batch too. */
 const BASE_STEPS = 50_000;

@@ -2,9 +2,10 @@ import type { Schema } from "@cfworker/json-schema";
 import { englishOnly } from "../../../contract/messages/message.js";
 import { fieldProblem, type Problem } from "../../../contract/problem.js";
 import { utf8 } from "../../../lib/bytes.js";
+import { canonical, isObject } from "../../../lib/json-text.js";
 import { Assertions, checkedFormat, Keywords, whyUnenforced } from "./keywords.js";
 import { type Pattern, parsePattern } from "./pattern.js";
-import { canonical, fieldAt, isObject, keysOf, type Path, pointerTo } from "./values.js";
+import { fieldAt, keysOf, type Path, pointerTo } from "./values.js";
 
 export const MAX_SCHEMA_BYTES = 64 * 1024;
 /** Subschemas within subschemas, as written. */

@@ -1,8 +1,8 @@
 import { type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
+import { canonical, isObject } from "../../../lib/json-text.js";
 import type { Budget } from "./budget.js";
 import type { Rule } from "./compile.js";
 import { matches } from "./pattern.js";
-import { canonical, isObject } from "./values.js";
 
 /*
  * The library can't be interrupted, and its work has no bound: patterns backtrack, `uniqueItems`

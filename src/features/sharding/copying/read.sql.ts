@@ -233,7 +233,7 @@ export async function renewCopy(
   const { id, tenantId } = copy;
   const isActive = sql`(SELECT status FROM tenants WHERE id = ${tenantId} AND shard = ${shard.name}) = 'active'`;
   await shard.batch([
-    assertion(isActive, "not_home"),
+    assertion(isActive, "wrong_shard"),
     isNew
       ? startCopy(copy, expiresAt)
       : sql`UPDATE copies SET expires_at = ${expiresAt} WHERE tenant_id = ${tenantId} AND id = ${id}`,

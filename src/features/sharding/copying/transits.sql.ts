@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { TenantId } from "../../../contract/ids.js";
-import { FIRST_SHARD, type Home } from "../../../contract/shards.js";
+import { FIRST_SHARD, type Placement } from "../../../contract/shards.js";
 import type { Shard } from "../../../platform/d1/databases.js";
 import { assertion } from "../../../platform/d1/guards.js";
 import { isInTransit, livesIn } from "../../../platform/d1/placement.js";
@@ -14,8 +14,8 @@ import { LAST_EVENT_SEQ, writeHistory, writeRetention } from "./write.sql.js";
 /*
  * A transit is a shard's note that its rows of a tenant belong to a move or a restore:
  *
- *   in the new home   arriving → arrived → (none), or arriving → discarding if the move fails
- *   in the old home   leaving → discarding → (none)
+ *   in the new placement   arriving → arrived → (none), or arriving → discarding if the move fails
+ *   in the old placement   leaving → discarding → (none)
  *
  * Every write names its transit, so one that comes late, from a stalled query or a keeper that has
  * been replaced, is refused or does nothing.
@@ -39,9 +39,9 @@ export async function hasTransit(shard: Shard, tenantId: TenantId): Promise<bool
   return (await shard.all(sql`SELECT 1 WHERE ${isInTransit(tenantId)}`)).length > 0;
 }
 
-/** Readies a shard for a tenant's pages. `tenant` still names its present home. Safe to repeat. */
+/** Readies a shard for a tenant's pages. `tenant` still names its present placement. Safe to repeat. */
 export async function startArrival(shard: Shard, copy: Copy, tenant: TenantRow): Promise<void> {
-  const hasMovedSince = sql`EXISTS (SELECT 1 FROM tenants WHERE seq = ${tenant.seq} AND epoch > ${tenant.epoch})`;
+  const hasMovedSince = sql`EXISTS (SELECT 1 FROM tenants WHERE seq = ${tenant.seq} AND epoch > ${tenant.placementEpoch})`;
   await shard.batch([
     assertion(sql`NOT ${hasMovedSince} AND NOT ${livesIn(shard, tenant.id)}`, "superseded"),
     openTransit(copy, tenant.seq, "arriving"),
@@ -95,12 +95,12 @@ export async function writePage(
   return results.at(-1)?.[0]?.events ?? 0;
 }
 
-/** Makes this shard the tenant's home. Safe to repeat. */
-export async function finishArrival(shard: Shard, copy: Copy, home: Home): Promise<void> {
+/** Makes this shard the tenant's placement. Safe to repeat. */
+export async function finishArrival(shard: Shard, copy: Copy, placement: Placement): Promise<void> {
   await shard.batch([
-    sql`UPDATE tenants SET shard = ${home.shard}, epoch = ${home.epoch}, is_paused = false,
+    sql`UPDATE tenants SET shard = ${placement.shard}, epoch = ${placement.epoch}, is_paused = false,
         copied_seq = ${LAST_EVENT_SEQ}
-      WHERE id = ${home.tenantId} AND ${isIn("arriving", copy)}`,
+      WHERE id = ${placement.tenantId} AND ${isIn("arriving", copy)}`,
     change(copy, "arriving", "arrived"),
   ]);
 }
@@ -128,7 +128,7 @@ export async function discardStep(shard: Shard, copy: Copy): Promise<boolean> {
   const { tenantId } = copy;
   const guard = isIn("discarding", copy);
   if (await deleteHistoryStep(shard, tenantId, guard)) return true;
-  // A stub stays, whose seq and epoch keep a late write from making this the tenant's home again.
+  // A stub stays, whose seq and epoch keep a late write from making this the tenant's placement again.
   const blankStub = [
     sql`UPDATE tenants SET name = NULL, contact_email = NULL WHERE id = ${tenantId} AND ${guard}`,
     sql`DELETE FROM unsynced_tenants WHERE tenant_id = ${tenantId} AND ${guard}`,
