@@ -13,7 +13,7 @@ import { assertBrandValid, runtimeOf } from "../platform/http/context.js";
 import { sameToken } from "../platform/security/tokens.js";
 import { PREFERENCES, readCookie, writeCookie } from "./cookies.js";
 import { isRedraw, TENANT_STAMP } from "./forms/own-fields.js";
-import { Refusal } from "./forms/refusals.js";
+import { FormProblem } from "./forms/refusals.js";
 import { HeldForm } from "./pages/held-form.js";
 import { SIGN_IN, withQuery } from "./ui.js";
 import {
@@ -46,7 +46,7 @@ export const openVisit: Guard = async (c, next) => {
   c.set("ui", uiFor(c, null, ""));
   const isPost = c.req.method === "POST";
   if (isPost) {
-    if (isCrossSite(c)) throw new Refusal("forbidden", c.var.ui.t.problem.expired);
+    if (isCrossSite(c)) throw new FormProblem("forbidden", c.var.ui.t.problem.expired);
     c.set("form", new URLSearchParams(await readText(c.req.raw)));
     // The form may choose another language or theme.
     c.set("ui", uiFor(c, null, ""));
@@ -75,7 +75,7 @@ function hasOwnForm(c: Visit): boolean {
 /** For a page that is not this sign-in's, which is also what an old tab's form meets. */
 function turnAway(c: Visit, cause?: string): Response | Promise<Response> {
   if (hasOwnForm(c)) return render(c, <HeldForm values={c.var.form} cause={cause} />, 404);
-  throw cause ? new Refusal("not_found", cause) : notFound("page");
+  throw cause ? new FormProblem("not_found", cause) : notFound("page");
 }
 
 /** A browser has one sign-in, so a second link takes it from the first one's tabs. No other tenant is looked up. */
@@ -119,7 +119,7 @@ export const operatorOnly: Guard = async (c, next) =>
 export const writerOnly: Guard = async (c, next) => {
   if (c.var.ui.role !== "reader") return next();
   if (hasOwnForm(c)) return render(c, <HeldForm values={c.var.form} />, 403);
-  throw new Refusal("forbidden", c.var.ui.t.problem.readOnly);
+  throw new FormProblem("forbidden", c.var.ui.t.problem.readOnly);
 };
 
 /** A tenant's pages. Its id and environment are in the path, so two tabs never mix them up. */
@@ -133,7 +133,7 @@ export const openPlace: Guard = async (c, next) => {
   const account = await openAccount(rt, caller, { tenant, environment });
   const stamp = iso(account.tenant.createdAt);
   if ((c.var.form?.get(TENANT_STAMP) ?? stamp) !== stamp)
-    throw new Refusal("not_found", ui.t.forms.otherTenant);
+    throw new FormProblem("not_found", ui.t.forms.otherTenant);
   c.set("account", account);
   c.set("tenantId", account.tenantId);
   const [endpoints, isPaused] = await Promise.all([
@@ -159,6 +159,6 @@ export const existingEndpoint: Guard = async (c, next) => {
   const id = c.req.param("id") as EndpointId;
   const isListed = ui.place?.endpoints.some((endpoint) => endpoint.id === id);
   if (!isListed && (await wasDeleted(account, id)))
-    throw new Refusal("not_found", ui.t.problem.endpointDeleted);
+    throw new FormProblem("not_found", ui.t.problem.endpointDeleted);
   return next();
 };

@@ -1,7 +1,7 @@
 import type { Problem } from "../contract/problem.js";
 import { databaseOf } from "../lib/fault.js";
 import { reportError } from "../platform/http/context.js";
-import { Refusal } from "./forms/refusals.js";
+import { FormProblem } from "./forms/refusals.js";
 import { plain, type Visit } from "./visit.js";
 
 /** What a reader is told of any error. The API's words for an outage are for a program that was writing. */
@@ -14,9 +14,12 @@ export function problemOf(c: Visit, error: unknown): Problem {
   if (problem.code === "storage_unavailable") {
     const shard = role === "operator" && databaseOf(error);
     const cause = shard ? words.shardDown(shard) : words.storageDown;
-    return new Refusal(problem.code, `${cause} ${isReading ? words.tryLater : words.mayBeSaved}`);
+    return new FormProblem(
+      problem.code,
+      `${cause} ${isReading ? words.tryLater : words.mayBeSaved}`,
+    );
   }
   if (problem.code === "dispatcher_unavailable" && isReading)
-    return new Refusal(problem.code, `${words.senderDown} ${words.tryLater}`);
+    return new FormProblem(problem.code, `${words.senderDown} ${words.tryLater}`);
   return problem;
 }

@@ -12,7 +12,7 @@ import type { Reply } from "./send.js";
 import { afterFailure, type Deadlines, NO_STREAK } from "./streak.js";
 
 /** Everything that follows from one attempt. Stored as JSON while D1 refuses it. */
-export interface Outcome extends AttemptRecord {
+export interface AttemptOutcome extends AttemptRecord {
   streakEpoch: number;
   /** The streak after this attempt. */
   streak: Streak;
@@ -90,7 +90,7 @@ export function decideOutcome(
   before: Streak,
   now: number,
   random: number,
-): Outcome {
+): AttemptOutcome {
   const { endpoint, delivery, startedAt, reply } = result;
   const { eventSeq, revision, step } = delivery;
   const attempt: StoredAttempt = {
@@ -110,7 +110,7 @@ export function decideOutcome(
     state: AttemptRecord["state"],
     streak: Streak,
     notices: Notice[] = [],
-  ): Outcome => ({
+  ): AttemptOutcome => ({
     eventSeq,
     placementEpoch: endpoint.placement.epoch,
     deliveryId: delivery.id,

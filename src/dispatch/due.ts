@@ -1,16 +1,16 @@
 import { pausedUntil } from "../platform/dispatchers.js";
 import type { ReceiverPause } from "../platform/env.js";
-import type { Mode, Workload } from "./queue.sql.js";
+import type { SendingMode, Workload } from "./queue.sql.js";
 
 /* Which of an endpoint's deliveries may be sent, and when the first of them is due. */
 
-function modeOf({ status, ordering }: Workload): Mode {
+function modeOf({ status, ordering }: Workload): SendingMode {
   if (status !== "enabled") return "tests_only";
   return ordering === "strict" ? "strict" : "unordered";
 }
 
 /** A test event passes a pause, as it passes a disabled endpoint: someone is waiting for it. */
-export function modeAt(endpoint: Workload, pause: ReceiverPause | null, now: number): Mode {
+export function modeAt(endpoint: Workload, pause: ReceiverPause | null, now: number): SendingMode {
   return now < pausedUntil(pause, endpoint) ? "tests_only" : modeOf(endpoint);
 }
 

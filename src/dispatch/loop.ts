@@ -5,7 +5,7 @@ import { isEnvironmentPaused } from "../features/pausing/pauses.sql.js";
 import { faultKindOf } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
-import { isRefused } from "../platform/d1/guards.js";
+import { failedGuard } from "../platform/d1/guards.js";
 import { pausedUntil } from "../platform/dispatchers.js";
 import type { Env } from "../platform/env.js";
 import { planOf } from "../platform/plan.js";
@@ -258,7 +258,7 @@ export class DeliveryLoop {
   /** Recado is at fault. The page is dropped, and D1 still has its deliveries as pending. */
   #fail(error: unknown): void {
     const { state } = this;
-    const kind = isRefused(error, "wrong_shard") ? "moving" : faultKindOf(error);
+    const kind = failedGuard(error, "wrong_shard") ? "moving" : faultKindOf(error);
     const fields = { endpoint_id: this.endpointId, fault: kind ?? "unexpected" };
     if (kind !== "moving") log("error", "dispatcher.fault", { ...fields, cause: causeOf(error) });
     if (!blocksRecording(state.currentFault))

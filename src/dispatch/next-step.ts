@@ -3,7 +3,7 @@ import { SECOND } from "../lib/time.js";
 import { pausedUntil } from "../platform/dispatchers.js";
 import { type Budget, hasBudget } from "./budget.js";
 import { nextDueAt } from "./due.js";
-import type { Page } from "./page.js";
+import type { QueuePage } from "./page.js";
 import type { DueDelivery, EndpointSnapshot } from "./queue.sql.js";
 import { blocksRecording, type DispatcherState, type DispatchFault } from "./state.js";
 import { type Deadlines, deadlinesOf } from "./streak.js";
@@ -21,7 +21,7 @@ const SMALLEST_PAGE = 6;
 export interface LoopState {
   saved: DispatcherState;
   budget: Budget;
-  page: Page;
+  page: QueuePage;
   /** A wake has come since the last fetch began, so there may be new deliveries. */
   isWoken: boolean;
   /** The page may be wrong, as after an edit, so nothing more is sent from it. */

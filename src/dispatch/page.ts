@@ -5,7 +5,7 @@ import type { DueDelivery, EndpointSnapshot, PageRequest } from "./queue.sql.js"
 import type { Fetched } from "./record-and-fetch.js";
 
 /** What D1 last said. */
-export interface Page {
+export interface QueuePage {
   /** Null before the first fetch, and once the endpoint is gone. */
   endpoint: EndpointSnapshot | null;
   /** Due deliveries whose requests have not started, in order. */
@@ -17,18 +17,18 @@ export interface Page {
   refillAt: number;
 }
 
-export function emptyPage(endpoint: EndpointSnapshot | null, fetchedAt: number): Page {
+export function emptyPage(endpoint: EndpointSnapshot | null, fetchedAt: number): QueuePage {
   return { endpoint, queue: [], fetchedAt, moreAt: 0, refillAt: 0 };
 }
 
 /** The page after a fetch. Whatever is left in the queue of `before` stays ahead. */
 export function toPage(
-  before: Page,
+  before: QueuePage,
   request: PageRequest,
   { endpoint, deliveries, isFull }: Fetched,
   pause: ReceiverPause | null,
   now: number,
-): Page {
+): QueuePage {
   if (endpoint?.operatorPause?.isInForce) return emptyPage(endpoint, now);
   // To save a round trip, deliveries are asked for by the settings that the last page showed.
   // If this one shows others, they are the wrong deliveries.

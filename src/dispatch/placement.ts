@@ -1,6 +1,6 @@
 import { FIRST_SHARD, type Placement } from "../contract/shards.js";
 import { openDirectory, openShard, type Shard } from "../platform/d1/databases.js";
-import { isRefused } from "../platform/d1/guards.js";
+import { failedGuard } from "../platform/d1/guards.js";
 import { placementOf } from "../platform/d1/placement.js";
 import { findTenant } from "../platform/d1/tenants.js";
 import type { Env } from "../platform/env.js";
@@ -20,7 +20,7 @@ export async function findNewPlacement(
   error: unknown,
 ): Promise<Placement | null> {
   // If `DB` itself is down, so is the directory.
-  if (!placement || (placement.shard === FIRST_SHARD && !isRefused(error, "wrong_shard")))
+  if (!placement || (placement.shard === FIRST_SHARD && !failedGuard(error, "wrong_shard")))
     throw error;
   const tenant = await findTenant(await openDirectory(env), placement.tenantId);
   if (!tenant) return null;

@@ -4,8 +4,8 @@ import type { Env } from "../platform/env.js";
 import {
   type AddressRules,
   addressRules,
+  type BlockedAddress,
   checkAddress,
-  type Refusal,
 } from "../platform/security/address.js";
 import { isOwnedHeader, USER_AGENT } from "../platform/security/headers.js";
 import { mapValues, unseal } from "../platform/security/vault.js";
@@ -75,7 +75,7 @@ export class RequestPreparer {
   async prepare(
     endpoint: EndpointSnapshot,
     delivery: DueDelivery,
-  ): Promise<PreparedRequest | Refusal> {
+  ): Promise<PreparedRequest | BlockedAddress> {
     if (this.#settings?.endpoint !== endpoint) this.#settings = await this.#settingsOf(endpoint);
     const { url, profile, policy, credentials, addressRules } = this.#settings;
     const refusal = await checkAddress(url, addressRules);

@@ -10,7 +10,7 @@ import { mustHold } from "../platform/d1/guards.js";
 import { isWritable, isWritableIn } from "../platform/d1/placement.js";
 import type { DeliveryState, EndpointRow, TenantRow } from "../platform/tables/index.js";
 
-/* What a dispatcher reads. It is named after its endpoint, whose id is therefore its scope. */
+/* What a dispatcher reads. It is named after its endpoint, whose id is therefore its account. */
 
 /** A page ends with the body that takes it past this. Dispatchers share an isolate's 128 MB. */
 const PAGE_BYTES = 512 * 1024;
@@ -69,7 +69,7 @@ export interface DueDelivery {
 }
 
 /** Which deliveries may be sent. */
-export type Mode = "unordered" | "strict" | "tests_only";
+export type SendingMode = "unordered" | "strict" | "tests_only";
 
 /** An `EndpointSnapshot`, for a query over `endpoints ep` and its tenant `t`. */
 export const SNAPSHOT_JSON = (() => {
@@ -126,7 +126,7 @@ const DUE_COLUMNS = sql`d.event_seq AS eventSeq, d.id, d.state, d.attempt_count 
   d.step, d.revision, e.id AS eventId, e.type AS eventType, e.size, e.body, e.is_bare AS isBare`;
 
 export interface PageRequest {
-  mode: Mode;
+  mode: SendingMode;
   limit: number;
   /** Retries that are due by this time are included. */
   dueBy: number;

@@ -6,7 +6,7 @@ import { bulkStep } from "../features/deliveries/bulk-changes.sql.js";
 import { recordNotice } from "../features/notices/outbox.sql.js";
 import { log } from "../lib/log.js";
 import type { Shard } from "../platform/d1/databases.js";
-import type { Outcome } from "./decide.js";
+import type { AttemptOutcome } from "./decide.js";
 import { recordOutcomes, recordStreak } from "./outcomes.sql.js";
 import {
   type DueDelivery,
@@ -25,7 +25,7 @@ export interface RoundTrip {
   /** The streak that D1 has, if that is known. */
   storedStreak: Streak | undefined;
   hasBulkChange: boolean;
-  outcomes: Outcome[];
+  outcomes: AttemptOutcome[];
   /** The notices of deadlines. Each outcome carries its own. */
   notices: Notice[];
   byMail: boolean;

@@ -4,7 +4,7 @@ import { utf8 } from "../lib/bytes.js";
 import { Fault, isPlatformLimit } from "../lib/fault.js";
 import { causeOf } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
-import type { Refusal } from "../platform/security/address.js";
+import type { BlockedAddress } from "../platform/security/address.js";
 import type { PreparedRequest } from "./prepare.js";
 import { Watchdog } from "./watchdog.js";
 
@@ -122,7 +122,7 @@ export class Sender {
    * The request starts before this function returns. Whatever the receiver or the network does is
    * a reply, and only a limit of Cloudflare's is thrown.
    */
-  send(request: PreparedRequest | Refusal): Promise<Reply> {
+  send(request: PreparedRequest | BlockedAddress): Promise<Reply> {
     if ("error" in request) return Promise.resolve(noResponse(request.error, request.reason));
     const { timeoutMs } = request;
     const free = this.#watchdogs.find((one) => one.isReusable && one.timeoutMs === timeoutMs);

@@ -4,7 +4,7 @@ import type { EndpointId } from "../contract/ids.js";
 import type { Placement } from "../contract/shards.js";
 import { causeOf, log } from "../lib/log.js";
 import type { ReceiverPause } from "../platform/env.js";
-import type { Outcome } from "./decide.js";
+import type { AttemptOutcome } from "./decide.js";
 import { fromDisk, toDisk } from "./stored-names.js";
 
 /** The ways in which Recado itself can fail to send. None of them costs the receiver an attempt. */
@@ -33,7 +33,7 @@ export interface DispatcherState {
   /** How long faults have lasted during this streak. Its deadlines are later by as much. */
   outageMs: number;
   /** Outcomes that D1 doesn't have yet, oldest first. They are saved at once if it refuses them. */
-  unrecorded: Outcome[];
+  unrecorded: AttemptOutcome[];
 }
 
 export function blankState(): DispatcherState {

@@ -4,7 +4,13 @@ import { within } from "../lib/within.js";
 import { openDirectory, openShard, type Shard } from "../platform/d1/databases.js";
 import type { Env, TaskName } from "../platform/env.js";
 import { planOf } from "../platform/plan.js";
-import { type Allowance, AT_ONCE, type Next, type Task, type Upkeep } from "../platform/task.js";
+import {
+  type Allowance,
+  AT_ONCE,
+  type Next,
+  type Task,
+  type TaskContext,
+} from "../platform/task.js";
 import { TASKS } from "./tasks.js";
 
 type Name = keyof typeof TASKS;
@@ -98,7 +104,7 @@ export class Round {
     return failures > 0 ? null : next;
   }
 
-  async #open(left: Allowance): Promise<Upkeep> {
+  async #open(left: Allowance): Promise<TaskContext> {
     const { env } = this;
     const open = async (name: string): Promise<Shard> =>
       (await openShard(env, name)).with({ meter: left });

@@ -4,7 +4,7 @@ import type { LimitedAction } from "../contract/messages/access.js";
 import { notFound, Problem, say } from "../contract/problem.js";
 import type { WakeTarget } from "../contract/shards.js";
 import type { Directory, Shard } from "./d1/databases.js";
-import type { Scope } from "./d1/db.js";
+import type { AccountRef } from "./d1/db.js";
 import { placementOf } from "./d1/placement.js";
 import { findTenant } from "./d1/tenants.js";
 import type { Env } from "./env.js";
@@ -23,7 +23,7 @@ export interface Runtime {
 }
 
 /** A tenant in one environment. */
-export interface Account extends Scope {
+export interface Account extends AccountRef {
   tenant: TenantRow;
 }
 

@@ -9,7 +9,7 @@ export interface Allowance {
 }
 
 /** What a step works with. Its databases count their queries against `left`. */
-export interface Upkeep {
+export interface TaskContext {
   env: Env;
   directory: Directory;
   shard: Shard;
@@ -34,7 +34,7 @@ export interface Task {
   cost: Allowance;
   /** Its steps follow one another with no pause. */
   isUrgent?: boolean;
-  step(upkeep: Upkeep): Promise<Next>;
+  step(upkeep: TaskContext): Promise<Next>;
 }
 
 /** Makes a task of a query that deletes expired rows, and says whether more may remain. */

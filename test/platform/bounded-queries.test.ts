@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { EVENTS_PER_STEP } from "../../src/features/jobs/event-pages.sql.js";
 import { iso, SECOND } from "../../src/lib/time.js";
-import { LONGEST_STRETCH } from "../../src/platform/d1/paging.js";
+import { LONGEST_SCAN } from "../../src/platform/d1/paging.js";
 import { account, admin, tenant } from "../support/api.js";
 import { settle, skip } from "../support/clock.js";
 import { d1, resetCounts, rows, seed } from "../support/d1.js";
@@ -27,7 +27,7 @@ test("no query reads more when the history has doubled, and the answers stay exa
   const dryRun = async (path, body) =>
     (await shop.post(path, { since, dry_run: true, ...body })).matched;
   const count = async (query) => (await shop.deliveries(query)).length;
-  const size = 1.25 * LONGEST_STRETCH;
+  const size = 1.25 * LONGEST_SCAN;
   const reads = {};
   for (const stored of [size, 2 * size]) {
     await seedOverTime(shop, tried.id, size, "exhausted");
@@ -61,7 +61,7 @@ test("nor does a poll past withdrawn events, or a search of the audit", async ()
   const shop = await tenant();
   const { id } = await shop.endpoint();
   const ids = [(await shop.publish()).id];
-  const size = 1.25 * LONGEST_STRETCH;
+  const size = 1.25 * LONGEST_SCAN;
   const reads = [];
   for (const round of [1, 2]) {
     await seedOverTime(shop, id, round * size, "canceled");

@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { expect, test, vi } from "vitest";
-import { STORIES, STORY_GROUPS } from "../../src/features/history/display-states.js";
+import { DISPLAY_GROUPS, DISPLAY_STATES } from "../../src/features/history/display-states.js";
 import { DAY, HOUR, iso, MINUTE } from "../../src/lib/time.js";
 import { admin, tenant } from "../support/api.js";
 import { alarmOf, cron, deliverWake, fireAlarm, settle, skip } from "../support/clock.js";
@@ -103,7 +103,7 @@ test("rows read don't grow with history or with a disabled endpoint's backlog", 
     PLACE/event-types admin admin/tenants admin/tenants/TENANT admin/tenants/TENANT/delete
     admin/incidents?show=disabled admin/jobs admin/notices admin/audit admin/deliveries?reference=2207
     PLACE/deliveries?reference=first PLACE/endpoints/BUSY/recovery?job=JOB admin/jobs/JOB
-    ${[...STORIES, ...STORY_GROUPS].map((story) => `PLACE/deliveries?status=${story}`).join(" ")}`;
+    ${[...DISPLAY_STATES, ...DISPLAY_GROUPS].map((story) => `PLACE/deliveries?status=${story}`).join(" ")}`;
   const open = async (page) => {
     const path = `/dashboard/${page.replace(/[A-Z]{3,}/g, (name) => named[name])}`;
     expect((await operator.get(path)).status, page).toBe(200);

@@ -6,12 +6,12 @@ import { englishOnly } from "../../contract/messages/message.js";
 import { fieldProblem, notFound } from "../../contract/problem.js";
 import { authorize } from "../../features/access/access.js";
 import {
-  deleteConfinedTenant,
+  deleteEnvironmentTenant,
   findNamedTenant,
-  findOrCreateConfinedTenant,
-  listConfinedTenants,
+  findOrCreateEnvironmentTenant,
+  listEnvironmentTenants,
   type TenantRow,
-  updateConfinedTenant,
+  updateEnvironmentTenant,
 } from "../../features/tenants/single-environment.js";
 import { iso } from "../../lib/time.js";
 import type { Runtime } from "../../platform/runtime.js";
@@ -57,7 +57,7 @@ async function create(
 ): Promise<{ tenant: TenantRow; isNew: boolean }> {
   const labels = { uid, metadata: metadata ?? {} };
   const id = keptId ?? `app_${ksuid}`;
-  const { tenant, wasCreated } = await findOrCreateConfinedTenant(
+  const { tenant, wasCreated } = await findOrCreateEnvironmentTenant(
     rt,
     platform,
     id as TenantId,
@@ -109,7 +109,7 @@ export const applicationRoutes: Route[] = [
     async (rt, { platform, query }) =>
       listResponse(
         query,
-        await listConfinedTenants(rt, platform, walkOf(query)),
+        await listEnvironmentTenants(rt, platform, walkOf(query)),
         ({ id }) => id,
         (tenant) => JSON.stringify(toApplication(tenant)),
       ),
@@ -151,7 +151,7 @@ export const applicationRoutes: Route[] = [
       const { platform, body } = call;
       const known = await findNamedTenant(rt, platform, call.param("app_id"));
       const whole = { name: body.name, uid: body.uid ?? null, metadata: body.metadata ?? {} };
-      if (known) return toApplication(await updateConfinedTenant(rt, platform, known, whole));
+      if (known) return toApplication(await updateEnvironmentTenant(rt, platform, known, whole));
       const { tenant, isNew } = await create(rt, call, body);
       if (!isNew) throw taken("uid");
       return new WithStatus(201, toApplication(tenant));
@@ -169,7 +169,7 @@ export const applicationRoutes: Route[] = [
       const { name, uid, metadata } = call.body;
       const patch = { name, uid, metadata: metadata === null ? {} : metadata };
       const tenant = await requireTenant(rt, call);
-      return toApplication(await updateConfinedTenant(rt, call.platform, tenant, patch));
+      return toApplication(await updateEnvironmentTenant(rt, call.platform, tenant, patch));
     },
   ),
   svixRoute(
@@ -180,6 +180,6 @@ export const applicationRoutes: Route[] = [
       method: "delete",
       summary: "Delete an application and erase its data",
     },
-    async (rt, call) => deleteConfinedTenant(rt, await requireTenant(rt, call)),
+    async (rt, call) => deleteEnvironmentTenant(rt, await requireTenant(rt, call)),
   ),
 ];

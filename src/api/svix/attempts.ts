@@ -4,11 +4,11 @@ import { notFound } from "../../contract/problem.js";
 import {
   type AttemptEntry,
   type AttemptFilter,
+  browseAttempts,
   type EndpointRecord,
   endpointRecords,
   eraseResponse,
   findEvents,
-  walkAttempts,
   withinPageBytes,
 } from "../../features/history/browsing.js";
 import type { TenantContext } from "../../platform/runtime.js";
@@ -96,7 +96,7 @@ async function listAttempts(
   // An attempt is stored once it has ended, so it has none of the other statuses.
   const canMatch = query.status === undefined || /success|fail/.test(`${STATUSES[query.status]}`);
   const found = canMatch
-    ? await walkAttempts(ctx, filter, { ...walk, from: walk.from?.replace(PREFIX, "") })
+    ? await browseAttempts(ctx, filter, { ...walk, from: walk.from?.replace(PREFIX, "") })
     : { data: [], has_more: false };
 
   const events = query.with_msg
@@ -131,7 +131,7 @@ async function listAttempts(
 async function requireAttempt(ctx: TenantContext, { param }: Call): Promise<AttemptEntry> {
   const { id: eventId } = await requireMessage(ctx, param("msg_id"));
   const key = param("attempt_id").replace(PREFIX, "");
-  const [attempt] = (await walkAttempts(ctx, { eventId, key }, { order: "desc", limit: 1 })).data;
+  const [attempt] = (await browseAttempts(ctx, { eventId, key }, { order: "desc", limit: 1 })).data;
   if (!attempt) throw notFound("attempt");
   return attempt;
 }

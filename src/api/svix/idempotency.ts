@@ -7,7 +7,7 @@ import { newKsuid } from "./ids.js";
 
 export const KEY_LASTS = 12 * HOUR;
 
-export interface Reply {
+export interface SvixAnswer {
   status: 200 | 201 | 202 | 204;
   text: string;
 }
@@ -20,8 +20,8 @@ export function replyOnce(
   rt: Runtime,
   { keyId }: Platform,
   { key, c }: { key: string; c: AppContext },
-  work: (ksuid: string) => Promise<Reply>,
-): Promise<Reply> {
+  work: (ksuid: string) => Promise<SvixAnswer>,
+): Promise<SvixAnswer> {
   const once = { name: [keyId, key, c.req.url], keptFor: KEY_LASTS, seed: newKsuid() };
   return doOnce(rt, { ...once, aboutTenant: () => c.get("tenantId") }, work);
 }

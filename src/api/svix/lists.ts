@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Stretch, Walk } from "../../features/history/browsing.js";
+import type { CursorPage, CursorQuery } from "../../features/history/browsing.js";
 import { RawText } from "../route.js";
 
 /* An iterator names a place in a list. With `-` before it, it asks for the page that ends there. */
@@ -36,7 +36,7 @@ function goesBack({ iterator }: Paging): boolean {
   return iterator?.startsWith("-") ?? false;
 }
 
-export function walkOf(paging: Paging): Walk {
+export function walkOf(paging: Paging): CursorQuery {
   return {
     order: (paging.order === "ascending") !== goesBack(paging) ? "asc" : "desc",
     from: paging.iterator?.replace(/^-/, "") || undefined,
@@ -49,7 +49,7 @@ export function walkThrough<Item>(
   items: Item[],
   placeOf: (item: Item) => string,
   paging: Paging,
-): Stretch<Item> {
+): CursorPage<Item> {
   const { order, from, limit } = walkOf(paging);
   const comesAfter = (one: string, other: string): boolean =>
     order === "asc" ? one > other : one < other;
@@ -62,7 +62,7 @@ export function walkThrough<Item>(
 /** `render` gives an item's JSON text. */
 export function listResponse<Item>(
   paging: Paging,
-  { data, has_more, stoppedAt }: Stretch<Item>,
+  { data, has_more, stoppedAt }: CursorPage<Item>,
   placeOf: (item: Item) => string,
   render: (item: Item) => string,
 ): RawText {

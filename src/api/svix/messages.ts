@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { sendEventTo } from "../../features/deliveries/deliveries.js";
 import {
+  browseEvents,
   deliveriesOfEvent,
   type EventFilter,
   endpointRecords,
-  walkEvents,
   withinPageBytes,
 } from "../../features/history/browsing.js";
 import { withdrawEvent } from "../../features/withdrawal/withdrawal.js";
@@ -31,7 +31,7 @@ async function listMessages(
   filter: EventFilter,
   query: Paging & { with_content: boolean; expanded_statuses?: boolean },
 ): Promise<RawText> {
-  const found = await walkEvents(ctx, filter, walkOf(query));
+  const found = await browseEvents(ctx, filter, walkOf(query));
   const page = query.with_content ? withinPageBytes(found, ({ size }) => size) : found;
   const render = await messageRenderer(ctx, page.data, query.with_content);
   return listResponse(

@@ -16,7 +16,7 @@ import { IdempotencyHeader, idempotencyKeyOf } from "../idempotency.js";
 import { actorIn, callerOf, jsonResponse, RawText, type Route, type Spec } from "../route.js";
 import { ErrorOut, errorResponse } from "./errors.js";
 import { fields } from "./fields.js";
-import { type Reply, replyOnce } from "./idempotency.js";
+import { replyOnce, type SvixAnswer } from "./idempotency.js";
 import { newKsuid } from "./ids.js";
 
 export const ROOT = "/api/v1";
@@ -47,7 +47,7 @@ export interface Call<Query = unknown, Body = unknown> {
 /** A result whose status is not the route's usual one. */
 export class WithStatus<Result> {
   constructor(
-    readonly status: Reply["status"],
+    readonly status: SvixAnswer["status"],
     readonly result: Result,
   ) {}
 }
@@ -95,7 +95,7 @@ async function readBody(
   return { value, written };
 }
 
-function toReply(answer: unknown, usual: Reply["status"]): Reply {
+function toReply(answer: unknown, usual: SvixAnswer["status"]): SvixAnswer {
   const { status, result } =
     answer instanceof WithStatus ? answer : { status: usual, result: answer };
   return { status, text: result instanceof RawText ? result.text : JSON.stringify(result ?? null) };
@@ -115,7 +115,7 @@ export function svixRoute<
     body: spec.body ?? NoFields,
   });
 
-  async function reply(c: AppContext): Promise<Reply> {
+  async function reply(c: AppContext): Promise<SvixAnswer> {
     const rt = await runtimeOf(c);
     const platform = await platformOf(c, rt, spec.needs, spec.isPublish);
     if (!spec.isPublish) rt.actor = actorIn(c, platform);
@@ -125,7 +125,7 @@ export function svixRoute<
       "query" | "body"
     >;
     const param = (name: string): string => c.req.param(name) ?? "";
-    const work = async (ksuid: string): Promise<Reply> =>
+    const work = async (ksuid: string): Promise<SvixAnswer> =>
       toReply(
         await handle(rt, { ...input, param, written, platform, ksuid, c }),
         spec.status ?? 200,

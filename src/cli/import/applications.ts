@@ -5,7 +5,7 @@ import { TenantInput } from "../../contract/tenants.js";
 import { importEndpoints } from "./endpoints.js";
 import { applicationExtras } from "./extras.js";
 import { assertFits, fitMetadata, fitText, fitUid } from "./fit.js";
-import { changed, type Loss, type Outcome, type Run, Unfit } from "./run.js";
+import { changed, type ImportResult, type Loss, type Run, Unfit } from "./run.js";
 import { orNothing } from "./server.js";
 
 const AT_ONCE = 4;
@@ -27,7 +27,7 @@ const rateOf = (app: Application): number | undefined =>
 async function findOrCreate(
   { target, dryRun }: Run,
   body: { id: string; uid?: string },
-): Promise<{ id: string; outcome: Outcome }> {
+): Promise<{ id: string; outcome: ImportResult }> {
   if (!dryRun) {
     const path = "/app?get_if_exists=true";
     const { status, result } = await target.post(path, JSON.stringify(body), Application);
@@ -40,7 +40,11 @@ async function findOrCreate(
   return { id: body.id, outcome: "created" };
 }
 
-async function importApplication(run: Run, app: Application, losses: Loss[]): Promise<Outcome> {
+async function importApplication(
+  run: Run,
+  app: Application,
+  losses: Loss[],
+): Promise<ImportResult> {
   assertFits("id", importedId("app"), app.id);
   const body = {
     id: app.id,

@@ -2,8 +2,8 @@ import { isIP } from "node:net";
 import { RecadoError } from "../../client/index.js";
 import { Policy } from "../../contract/tenants.js";
 import { copyOf, Endpoint, type EndpointCopy, SecretOut } from "./endpoint-body.js";
-import { type Loss, type Outcome, type Run, Unfit } from "./run.js";
-import { orNothing, Refusal, type Server } from "./server.js";
+import { type ImportResult, type Loss, type Run, Unfit } from "./run.js";
+import { orNothing, type Server, ServerError } from "./server.js";
 
 const MAX_ENDPOINTS = Policy.shape.max_endpoints.maxValue as number;
 
@@ -64,12 +64,16 @@ export async function importEndpoints(run: Run, appId: string, appRate?: number)
   const wanted = new Set([...held, ...endpoints].map(({ id }) => id)).size;
   let stored = held.length;
 
-  async function create(body: Endpoint, losses: Loss[], mayRaiseLimit = true): Promise<Outcome> {
+  async function create(
+    body: Endpoint,
+    losses: Loss[],
+    mayRaiseLimit = true,
+  ): Promise<ImportResult> {
     try {
       await target.post(path, JSON.stringify(body), Endpoint);
       return "created";
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof ServerError)) throw error;
       if (error.reason === "limit_reached" && mayRaiseLimit) {
         await raiseLimit();
         return create(body, losses, false);

@@ -8,8 +8,8 @@ import { memberOf, membersOf, minify } from "../../lib/json-text.js";
 import { withData } from "../../profiles/profile.js";
 import { eventTypeExtras } from "./extras.js";
 import { assertFits, fitText } from "./fit.js";
-import { changed, type Loss, type Outcome, type Run } from "./run.js";
-import { orNothing, Refusal } from "./server.js";
+import { changed, type ImportResult, type Loss, type Run } from "./run.js";
+import { orNothing, ServerError } from "./server.js";
 
 const EventType = z.object({
   name: z.string(),
@@ -50,7 +50,7 @@ async function importType(
   type: EventType,
   text: string,
   losses: Loss[],
-): Promise<Outcome> {
+): Promise<ImportResult> {
   assertFits("name", EventTypeName, type.name);
   const rule = EventTypeInput.shape.description;
   const fields = {
@@ -79,7 +79,7 @@ async function importType(
       .post("/event-type", withData(fields, "schemas", schemas), EventType)
       .catch(orNothing(409));
   await create(schemas).catch((error) => {
-    const mayBeSchema = error instanceof Refusal && [413, 422].includes(error.status);
+    const mayBeSchema = error instanceof ServerError && [413, 422].includes(error.status);
     if (!mayBeSchema || schemas === NO_SCHEMAS) throw error;
     losses.push(changed(`its schema is left out: ${error.message}`));
     return create(NO_SCHEMAS);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { changed, disabling, type Loss } from "./run.js";
-import { Refusal, type Server } from "./server.js";
+import { type Server, ServerError } from "./server.js";
 
 /* What Svix keeps behind routes of their own, and Recado has no place for. Each is listed as a loss. */
 
@@ -21,7 +21,7 @@ async function lookFor(
   try {
     return await read();
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof ServerError)) throw error;
     if (ABSENT.includes(error.status)) return [];
     if (error.status >= 500) throw error;
     return [asLoss(`it may have ${what}: ${error.message}`)];

@@ -10,7 +10,7 @@ export interface Run {
   /** Whether the target is on this machine, where it may send to loopback addresses. */
   isLocal: boolean;
   /** Does `work`, then counts and lists what came of it. It is false if the thing was not imported. */
-  track(subject: Subject, work: (losses: Loss[]) => Promise<Outcome>): Promise<boolean>;
+  track(subject: Subject, work: (losses: Loss[]) => Promise<ImportResult>): Promise<boolean>;
 }
 
 export interface Subject {
@@ -19,7 +19,7 @@ export interface Subject {
   application?: string;
 }
 
-export type Outcome = "created" | "existing";
+export type ImportResult = "created" | "existing";
 
 /** Something that Recado doesn't have as Svix has it. */
 export interface Loss {

@@ -30,7 +30,7 @@ const Page = z.object({
 });
 
 /** An error answer about one thing, after which the others can still be tried. */
-export class Refusal extends CliError {
+export class ServerError extends CliError {
   constructor(
     message: string,
     readonly status: number,
@@ -43,7 +43,7 @@ export class Refusal extends CliError {
 /** For a promise's `catch`, where these statuses mean that there is nothing to read. */
 export function orNothing(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {
-    if (!(error instanceof Refusal && statuses.includes(error.status))) throw error;
+    if (!(error instanceof ServerError && statuses.includes(error.status))) throw error;
   };
 }
 
@@ -171,10 +171,10 @@ export class Server {
     const body = ErrorBody.safeParse(jsonIn(text)).data;
     if (!body) {
       const advice = status < 500 ? `, and not as ${name} does. Check ${urlFlag}` : "";
-      return new Refusal(`${url} answered ${status}${advice}.`, status);
+      return new ServerError(`${url} answered ${status}${advice}.`, status);
     }
     // A server may quote the request in its error.
     const detail = body.detail.replaceAll(token, "[token]").slice(0, 500);
-    return new Refusal(`${name} answered ${status}: ${detail}`, status, body.code);
+    return new ServerError(`${name} answered ${status}: ${detail}`, status, body.code);
   }
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { OPERATOR } from "../../contract/tenants.js";
 import type { Connection } from "../connection.js";
 import { CliError, UsageError } from "../output.js";
-import { orNothing, Refusal, Server } from "./server.js";
+import { orNothing, Server, ServerError } from "./server.js";
 
 const TOKEN_VARIABLES = ["SVIX_AUTH_TOKEN", "SVIX_TOKEN"];
 
@@ -36,7 +36,7 @@ export function targetAt({ url, key }: Connection): Server {
 
 function ifForbidden(message: string): (error: unknown) => never {
   return (error) => {
-    throw error instanceof Refusal && error.status === 403 ? new CliError(message) : error;
+    throw error instanceof ServerError && error.status === 403 ? new CliError(message) : error;
   };
 }
 

@@ -4,8 +4,8 @@ import { count, countOf, offerToGoOn, progressNotes } from "../progress.js";
 import { importApplications } from "./applications.js";
 import { isLoopback } from "./endpoints.js";
 import { importEventTypes } from "./event-types.js";
-import { type Loss, type Outcome, type Run, type Subject, Unfit } from "./run.js";
-import { Refusal } from "./server.js";
+import { type ImportResult, type Loss, type Run, type Subject, Unfit } from "./run.js";
+import { ServerError } from "./server.js";
 import { baseOf, checkAccess, sourceAt, targetAt } from "./servers.js";
 
 interface Options extends Connection {
@@ -13,7 +13,7 @@ interface Options extends Connection {
   dryRun?: boolean;
 }
 
-type Tally = Record<Outcome | "not_imported", number>;
+type Tally = Record<ImportResult | "not_imported", number>;
 type Tallies = Record<Subject["kind"], Tally>;
 
 const LABELS: Record<Loss["effect"], string> = {
@@ -37,7 +37,7 @@ function tracker(tallies: Tallies, report: Report): Run["track"] {
   return async (subject, work) => {
     let losses: Loss[] = [];
     const outcome = await work(losses).catch((error) => {
-      if (!(error instanceof Refusal || error instanceof Unfit)) throw error;
+      if (!(error instanceof ServerError || error instanceof Unfit)) throw error;
       losses = [{ effect: "not_imported", detail: error.message }];
       return "not_imported" as const;
     });

@@ -14,7 +14,7 @@ import { countedPages, type Preview, periodText, previewCount } from "../forms/c
 import { splitWords } from "../forms/lists.js";
 import { field, gather, readPeriod } from "../forms/read.js";
 import { refuseField } from "../forms/refusals.js";
-import type { Outcome } from "../forms/submit.js";
+import type { FormResult } from "../forms/submit.js";
 import { asCounted, countedPeriod, isAskedFor, readRecovery } from "../pages/recover.js";
 import { ADMIN_HOME, type Ui } from "../ui.js";
 import type { Visit } from "../visit.js";
@@ -45,7 +45,7 @@ function audienceFacts({ t }: Ui, { environment, tenant_ids }: Audience): Previe
   ];
 }
 
-function toJobPage(job: Job | Matched): Outcome {
+function toJobPage(job: Job | Matched): FormResult {
   return { to: "id" in job ? `${JOBS}/${job.id}` : JOBS };
 }
 

@@ -2,8 +2,8 @@ import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import { PageQuery } from "../../contract/common.js";
 import { parse } from "../../contract/parse.js";
-import { type FoundDelivery, searchStories } from "../../features/history/delivery-log.js";
-import { searchUntaken } from "../../features/history/unmatched.js";
+import { type FoundDelivery, searchLog } from "../../features/history/delivery-log.js";
+import { searchUnmatched } from "../../features/history/unmatched.js";
 import { type TenantNames, tenantNamesOf } from "../../features/tenants/details.js";
 import { lastResultOf } from "../components/delivery-table.js";
 import { endpointLabel, type NamedEndpoint } from "../components/endpoint-label.js";
@@ -12,9 +12,9 @@ import { QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Card, Empty, Pager, Table, Time } from "../components/parts.js";
-import { StoryBadge } from "../components/story-badge.js";
+import { StateBadge } from "../components/state-badge.js";
 import { TenantLink } from "../components/tenant-link.js";
-import { UntakenEvents } from "../components/untaken.js";
+import { UntakenEvents } from "../components/unmatched.js";
 import { field } from "../forms/read.js";
 import { readNames } from "../forms/references.js";
 import { answerQuery } from "../forms/submit.js";
@@ -58,7 +58,7 @@ const Found: FC<{ deliveries: FoundDelivery[]; tenants: TenantNames }> = ({
         return (
           <tr>
             <td>
-              <StoryBadge delivery={delivery} />
+              <StateBadge delivery={delivery} />
             </td>
             <td class="type">
               {delivery.isTenantDeleting ? (
@@ -89,8 +89,8 @@ async function answer(c: Visit): Promise<Child> {
   if (!names) return <SearchPage />;
   const query = parse(PageQuery, { starting_after: field(c, "starting_after") });
   const [page, untaken] = await Promise.all([
-    searchStories(rt, names, query),
-    query.starting_after ? { data: [], has_more: false } : searchUntaken(rt, names),
+    searchLog(rt, names, query),
+    query.starting_after ? { data: [], has_more: false } : searchUnmatched(rt, names),
   ]);
   const found = [...page.data, ...untaken.data];
   const tenants = await tenantNamesOf(

@@ -14,8 +14,8 @@ import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Facts } from "../components/parts.js";
 import { field, gather } from "../forms/read.js";
-import { Refusal, refuseField } from "../forms/refusals.js";
-import { done, type Outcome, submit } from "../forms/submit.js";
+import { FormProblem, refuseField } from "../forms/refusals.js";
+import { done, type FormResult, submit } from "../forms/submit.js";
 import { useUi } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 import { KEYS, keyTable, ownedBy } from "./key-table.js";
@@ -88,7 +88,7 @@ async function readKey(c: Visit, tenant?: TenantDetails): Promise<KeyInput> {
   return input;
 }
 
-async function issueKey(c: Visit, input: KeyInput): Promise<Outcome> {
+async function issueKey(c: Visit, input: KeyInput): Promise<FormResult> {
   const { secret } = await createKey(c.var.rt, ADMIN, input);
   return { kind: "key", secret, next: listOf(input.tenant_id ?? undefined) };
 }
@@ -127,11 +127,11 @@ async function revokePage(c: Visit, key: Key): Promise<Child> {
 
 async function confirmationPage(c: Visit): Promise<Child> {
   const key = await visitedKey(c);
-  if (!key) throw new Refusal("not_found", c.var.ui.t.keys.gone);
+  if (!key) throw new FormProblem("not_found", c.var.ui.t.keys.gone);
   return revokePage(c, key);
 }
 
-async function revoke(c: Visit, key: Key | undefined): Promise<Outcome> {
+async function revoke(c: Visit, key: Key | undefined): Promise<FormResult> {
   const words = c.var.ui.t.keys;
   if (!key) return done(listOf(ownerOf(c)), words.gone, "warn");
   await revokeKey(c.var.rt, ADMIN, key.id);

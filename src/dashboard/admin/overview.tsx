@@ -2,8 +2,8 @@ import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import {
   type Overview,
+  type PlatformTotals,
   readOverview,
-  type Totals,
   type Traffic,
 } from "../../features/monitoring/overview.js";
 import { iso, MINUTE } from "../../lib/time.js";
@@ -92,7 +92,7 @@ const Verdict: FC<Overview> = ({ problems, paused, shards, totals }) => {
   );
 };
 
-const Figures: FC<{ totals: Totals }> = ({ totals }) => {
+const MetricsSnapshot: FC<{ totals: PlatformTotals }> = ({ totals }) => {
   const { t, format } = useUi();
   const words = t.overview;
   const since = format.time(iso(totals.attemptsSince));
@@ -189,7 +189,11 @@ export const overviewPages = new Hono<PageEnv>().get("/", async (c) => {
       </div>
       <Live id="figures" class="columns">
         <Card title={t.overview.traffic}>
-          {totals ? <Figures totals={totals} /> : <p class="muted">{t.overview.noFigures}</p>}
+          {totals ? (
+            <MetricsSnapshot totals={totals} />
+          ) : (
+            <p class="muted">{t.overview.noFigures}</p>
+          )}
         </Card>
         <Storage {...overview} />
       </Live>

@@ -14,8 +14,8 @@ import { Form, QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { splitList } from "../forms/lists.js";
 import { field, gather } from "../forms/read.js";
-import { Refusal, refuseField } from "../forms/refusals.js";
-import { done, formKey, type Outcome, submit } from "../forms/submit.js";
+import { FormProblem, refuseField } from "../forms/refusals.js";
+import { done, type FormResult, formKey, submit } from "../forms/submit.js";
 import { operatorOnly } from "../guards.js";
 import { homeOf } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
@@ -111,7 +111,7 @@ async function readEvent(c: Visit): Promise<TypedEvent> {
   return { ...input, data };
 }
 
-async function publishEvent(c: Visit, typed: TypedEvent): Promise<Outcome> {
+async function publishEvent(c: Visit, typed: TypedEvent): Promise<FormResult> {
   const { account, ui } = c.var;
   const words = ui.t.publishing;
   const [event] = await publish(account, ADMIN, {
@@ -120,7 +120,7 @@ async function publishEvent(c: Visit, typed: TypedEvent): Promise<Outcome> {
     inBatch: false,
   }).catch((error) => {
     const isUsed = error instanceof Problem && error.code === "idempotency_conflict";
-    throw isUsed ? new Refusal(error.code, words.usedForm) : error;
+    throw isUsed ? new FormProblem(error.code, words.usedForm) : error;
   });
   const to = `${homeOf(account)}/events/${event?.id}`;
   return event?.deliveries

@@ -3,7 +3,7 @@ import { footprintOf, policyAfter, type TenantDetails } from "../../features/ten
 import { updateTenant } from "../../features/tenants/tenants.js";
 import { DAY } from "../../lib/time.js";
 import { requireConsent } from "../forms/read.js";
-import { done, type Outcome } from "../forms/submit.js";
+import { done, type FormResult } from "../forms/submit.js";
 import type { Visit } from "../visit.js";
 import { tenantPath } from "./tenant-parts.js";
 
@@ -45,7 +45,7 @@ export async function saveChanges(
   c: Visit,
   tenant: TenantDetails,
   input: TenantInput,
-): Promise<Outcome> {
+): Promise<FormResult> {
   const { forms } = c.var.ui.t;
   if (Object.keys(input).length === 0) return done(tenantPath(tenant.id), forms.unchanged, "warn");
   await updateTenant(c.var.rt, tenant.id, input);

@@ -9,7 +9,7 @@ import { Page } from "../components/layout.js";
 import { countText, Facts } from "../components/parts.js";
 import { field } from "../forms/read.js";
 import { refuseField } from "../forms/refusals.js";
-import { type Outcome, submit } from "../forms/submit.js";
+import { type FormResult, submit } from "../forms/submit.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 import { nameAndId, TenantStamp, tenantPath, withChangeableTenant } from "./tenant-parts.js";
 
@@ -48,7 +48,7 @@ function checkConfirmation(c: Visit, { id }: TenantDetails): void {
 }
 
 /** It leaves no report, since the tenant's page tells how far the deletion has got. */
-async function startDeleting(c: Visit, { id }: TenantDetails): Promise<Outcome> {
+async function startDeleting(c: Visit, { id }: TenantDetails): Promise<FormResult> {
   await deleteTenant(c.var.rt, id);
   return { to: tenantPath(id) };
 }

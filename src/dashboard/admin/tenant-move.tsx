@@ -8,7 +8,7 @@ import { Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { field } from "../forms/read.js";
 import { refuseField } from "../forms/refusals.js";
-import { done, type Outcome, submit } from "../forms/submit.js";
+import { done, type FormResult, submit } from "../forms/submit.js";
 import { ADMIN_HOME } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 import { nameAndId, TenantStamp, tenantPath, withChangeableTenant } from "./tenant-parts.js";
@@ -44,7 +44,7 @@ function readShard(c: Visit): string {
   return shard;
 }
 
-async function startMove(c: Visit, tenant: TenantDetails, shard: string): Promise<Outcome> {
+async function startMove(c: Visit, tenant: TenantDetails, shard: string): Promise<FormResult> {
   const words = c.var.ui.t.move;
   const job = await moveTenant(c.var.rt, tenant.id, shard);
   return done(`${ADMIN_HOME}/jobs/${job.id}`, words.started(nameAndId(tenant), shard));

@@ -20,7 +20,7 @@ import { Live } from "../components/live.js";
 import { Empty, Pager, Table, Time } from "../components/parts.js";
 import { field, gather } from "../forms/read.js";
 import { refuseField } from "../forms/refusals.js";
-import { answerQuery, done, type Outcome, submit } from "../forms/submit.js";
+import { answerQuery, done, type FormResult, submit } from "../forms/submit.js";
 import { useUi } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 import { NEW_TENANT, OpenLinks, TENANTS, TenantFields, tenantPath } from "./tenant-parts.js";
@@ -131,7 +131,7 @@ function readNewTenant(c: Visit): Promise<NewTenant> {
   });
 }
 
-async function addTenant(c: Visit, { id, input }: NewTenant): Promise<Outcome> {
+async function addTenant(c: Visit, { id, input }: NewTenant): Promise<FormResult> {
   await putTenant(c.var.rt, ADMIN, id, input);
   return done(tenantPath(id), c.var.ui.t.tenants.added);
 }

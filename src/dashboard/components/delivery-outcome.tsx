@@ -5,7 +5,7 @@ import type { FollowedDelivery } from "../../features/history/delivery-log.js";
 import { usePlace } from "../ui.js";
 import type { Words } from "../words/index.js";
 import { obstacleText } from "./obstacles.js";
-import { fateOfResend, STORY_TONES } from "./story-badge.js";
+import { fateOfResend, STATE_TONES } from "./state-badge.js";
 
 interface OutcomeProps {
   delivery: FollowedDelivery;
@@ -52,14 +52,14 @@ function useSentences(props: OutcomeProps): Child[] {
   const { t, canWrite } = usePlace();
   const words = t.delivery;
   const { delivery, endpoint } = props;
-  const { story, traits, isInFlight } = delivery;
+  const { displayState, traits, isInFlight } = delivery;
   const wait = useWait(props);
   const cause = causeOf(t, delivery);
   const maybe = traits.hasTimedOut && words.mayHaveArrived;
   const adviceFor = (ending: "exhausted" | "unconfirmed" | "canceled"): string =>
     endpoint ? (canWrite ? words.advice : words.readerAdvice)[ending] : words.endpointDeleted;
 
-  switch (story) {
+  switch (displayState) {
     case "delivered": {
       if (delivery.withdrawn) return [words.withdrawn, words.withdrawnLate];
       const resend = fateOfResend(delivery);
@@ -74,12 +74,16 @@ function useSentences(props: OutcomeProps): Child[] {
     case "withdrawn":
       return [words.withdrawn, isInFlight ? words.hasLeft : maybe];
     case "canceled":
-      return isInFlight ? [words.hasLeft] : [words.canceled, maybe, cause, adviceFor(story)];
+      return isInFlight ? [words.hasLeft] : [words.canceled, maybe, cause, adviceFor(displayState)];
     case "unconfirmed":
-      return [words.unconfirmed, adviceFor(story), cause];
+      return [words.unconfirmed, adviceFor(displayState), cause];
     case "exhausted": {
       const mayHaveBroken = delivery.attempts.some(({ error }) => error === "connection");
-      return [mayHaveBroken ? words.neverConfirmed : words.exhausted, cause, adviceFor(story)];
+      return [
+        mayHaveBroken ? words.neverConfirmed : words.exhausted,
+        cause,
+        adviceFor(displayState),
+      ];
     }
     case "sending":
       return wait;
@@ -90,10 +94,12 @@ function useSentences(props: OutcomeProps): Child[] {
 
 /** What became of a delivery, why, and what happens next. */
 export const DeliveryOutcome: FC<OutcomeProps> = (props) => {
-  const { story, isInFlight } = props.delivery;
+  const { displayState, isInFlight } = props.delivery;
   const [first, ...rest] = useSentences(props).filter(Boolean);
   return (
-    <p class={`notice ${isInFlight && story !== "delivered" ? "warn" : STORY_TONES[story]}`}>
+    <p
+      class={`notice ${isInFlight && displayState !== "delivered" ? "warn" : STATE_TONES[displayState]}`}
+    >
       <strong>{first}</strong>
       {rest.map((sentence) => (
         <> {sentence}</>

@@ -1,11 +1,11 @@
 import type { FC } from "hono/jsx";
 import type { Attempt } from "../../contract/deliveries.js";
-import type { StoriedDelivery } from "../../features/history/delivery-log.js";
+import type { LoggedDelivery } from "../../features/history/delivery-log.js";
 import { usePlace } from "../ui.js";
 import type { Words } from "../words/index.js";
 import { endpointLabel } from "./endpoint-label.js";
 import { Table, Time } from "./parts.js";
-import { StoryBadge } from "./story-badge.js";
+import { StateBadge } from "./state-badge.js";
 
 export function resultOf(
   t: Words,
@@ -16,14 +16,14 @@ export function resultOf(
     .join(" · ");
 }
 
-export function lastResultOf(t: Words, { attempts, status, isInFlight }: StoriedDelivery): string {
+export function lastResultOf(t: Words, { attempts, status, isInFlight }: LoggedDelivery): string {
   const last = attempts.at(-1);
   if (last) return resultOf(t, last);
   return status === "pending" && !isInFlight ? t.deliveries.notTried : "–";
 }
 
 interface DeliveryTableProps {
-  deliveries: StoriedDelivery[];
+  deliveries: LoggedDelivery[];
   ofOneEndpoint?: boolean;
   ofOneEvent?: boolean;
 }
@@ -52,7 +52,7 @@ export const DeliveryTable: FC<DeliveryTableProps> = ({
         return (
           <tr>
             <td>
-              <StoryBadge delivery={delivery} />
+              <StateBadge delivery={delivery} />
             </td>
             {!ofOneEvent && (
               <>

@@ -89,7 +89,7 @@ export const Form: FC<FormProps> = ({ to, submit, look = "primary", cancel, edit
   const { t, here, sent: posted } = useUi();
   const isAnswered = posted?.method === "POST" && new URL(to, here).pathname === here.pathname;
   const sent = isAnswered ? posted : undefined;
-  const isRefused = sent?.warning || Object.keys(sent?.errors ?? {}).length > 0;
+  const failedGuard = sent?.warning || Object.keys(sent?.errors ?? {}).length > 0;
   return (
     <FormContext.Provider value={{ sent, initial: edits ?? {}, placed: new Set() }}>
       <form
@@ -103,7 +103,7 @@ export const Form: FC<FormProps> = ({ to, submit, look = "primary", cancel, edit
         {/* Enter presses a form's first button, which must be this form's own. */}
         <input type="submit" hidden />
         <Tokens />
-        {isRefused && <Hidden values={[[WAS_REFUSED, sent?.values.get(WAS_REFUSED) ?? ""]]} />}
+        {failedGuard && <Hidden values={[[WAS_REFUSED, sent?.values.get(WAS_REFUSED) ?? ""]]} />}
         {edits && <Hidden values={[[SEEN, sent?.values.get(SEEN) ?? seenOf(edits)]]} />}
         {children}
         <OtherErrors />

@@ -1,5 +1,5 @@
 import type { Child, FC } from "hono/jsx";
-import type { StoriedDelivery } from "../../features/history/delivery-log.js";
+import type { LoggedDelivery } from "../../features/history/delivery-log.js";
 import { iso, SECOND } from "../../lib/time.js";
 import { useUi } from "../ui.js";
 
@@ -8,8 +8,8 @@ export const PACES = { fast: 1.5 * SECOND, slow: 10 * SECOND };
 export type Pace = keyof typeof PACES;
 
 /** A page asks often while a request is in flight or about to leave, and otherwise seldom. */
-export function paceFor(deliveries: StoriedDelivery[]): Pace {
-  const isAtWork = ({ isInFlight, next_attempt_at: next }: StoriedDelivery): boolean =>
+export function paceFor(deliveries: LoggedDelivery[]): Pace {
+  const isAtWork = ({ isInFlight, next_attempt_at: next }: LoggedDelivery): boolean =>
     isInFlight || (next !== null && Math.abs(Date.parse(next) - Date.now()) < 30 * SECOND);
   return deliveries.some(isAtWork) ? "fast" : "slow";
 }

@@ -6,7 +6,7 @@ import { ANSWERED, Hidden } from "./forms.js";
 import { Page } from "./layout.js";
 import { CopyButton } from "./parts.js";
 
-export interface NewSecret {
+export interface ShownSecret {
   kind: "secret" | "key";
   secret: string;
   next: string;
@@ -15,7 +15,7 @@ export interface NewSecret {
 }
 
 /** The answer to the form that made a secret, which is the only page ever to show it. */
-export const SecretPage: FC<NewSecret> = ({ kind, secret, next, overlaps }) => {
+export const SecretPage: FC<ShownSecret> = ({ kind, secret, next, overlaps }) => {
   const { t, here, sent } = useUi();
   const words = t.secret;
   return (

@@ -3,7 +3,7 @@ import { FieldError } from "../../contract/common.js";
 import { PROBLEMS, Problem, type ProblemCode } from "../../contract/problem.js";
 import type { Visit } from "../visit.js";
 import { WAS_REFUSED } from "./own-fields.js";
-import { Refusal } from "./refusals.js";
+import { FormProblem } from "./refusals.js";
 
 /*
  * Some refusals come only from acting, such as a limit that was reached. Showing the form in another
@@ -23,7 +23,7 @@ const Carried = z.object({
 
 /** Throws `error` again. */
 export function carryRefusal(c: Visit, error: unknown): never {
-  if (error instanceof Problem && !(error instanceof Refusal)) {
+  if (error instanceof Problem && !(error instanceof FormProblem)) {
     const { code, detail, errors } = error;
     c.var.form.set(WAS_REFUSED, JSON.stringify({ code, detail, errors }));
   }

@@ -8,7 +8,7 @@ import type { Ui } from "../ui.js";
 import type { PageEnv, Visit } from "../visit.js";
 import { asFirstSent, TENANT_STAMP } from "./own-fields.js";
 import { field, sentValues } from "./read.js";
-import { answerQuery, type Outcome, submit } from "./submit.js";
+import { answerQuery, type FormResult, submit } from "./submit.js";
 
 /** An action on many things, in two pages: choose them, then see how many they are and confirm. */
 export interface CountedAction<Input> {
@@ -17,7 +17,7 @@ export interface CountedAction<Input> {
   /** From the query on the second page, and from the same fields when that page is sent. */
   read(c: Visit): Promise<Input>;
   preview(c: Visit, input: Input, countedAt: number): Promise<Preview>;
-  act(c: Visit, input: Input, countedAt: number): Promise<Outcome>;
+  act(c: Visit, input: Input, countedAt: number): Promise<FormResult>;
 }
 
 export interface Preview {

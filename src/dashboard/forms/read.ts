@@ -5,7 +5,7 @@ import { iso } from "../../lib/time.js";
 import { problemOf } from "../problems.js";
 import type { Visit } from "../visit.js";
 import { isRedraw } from "./own-fields.js";
-import { errorsOf, NeedsConsent, Refusal, refuseField } from "./refusals.js";
+import { errorsOf, FormProblem, NeedsConsent, refuseField } from "./refusals.js";
 
 /* Reads what a form sent: a POST's body, or the query of a form that filters. */
 
@@ -58,7 +58,7 @@ export async function gather<Readers extends Record<string, () => unknown>>(
   if (!problems[0]) return values as Awaited<ReturnType<typeof gather<Readers>>>;
   const byField = Object.assign({}, ...problems.toReversed().map((one) => errorsOf(c.var.ui, one)));
   const errors = Object.entries<string>(byField).map(([field, detail]) => ({ field, detail }));
-  throw new Refusal(problems[0].code, errors.map(({ detail }) => detail).join(" "), errors);
+  throw new FormProblem(problems[0].code, errors.map(({ detail }) => detail).join(" "), errors);
 }
 
 /** One end of a period. A date with no time stands for the whole day, and a time for the whole minute. */
@@ -130,7 +130,7 @@ export function changedFields(c: Visit, current: Values, combined: Values = {}):
   }
   if (form.has(SEEN)) form.set(SEEN, seen.toString());
   if (!errors[0]) return changed;
-  throw new Refusal("conflict", errors[0].detail, errors);
+  throw new FormProblem("conflict", errors[0].detail, errors);
 }
 
 export function seenOf(values: Values): string {

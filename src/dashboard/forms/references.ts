@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { Id } from "../../contract/common.js";
 import { parse } from "../../contract/parse.js";
-import type { Names } from "../../features/history/delivery-log.js";
+import type { SearchTerms } from "../../features/history/delivery-log.js";
 import type { Visit } from "../visit.js";
 import { field } from "./read.js";
 
 const Search = z.object({ reference: Id.optional() });
 
 /** What the search box holds, which may be a reference, an event's id or a delivery's. */
-export function readNames(c: Visit): Names | undefined {
+export function readNames(c: Visit): SearchTerms | undefined {
   const { reference: text } = parse(Search, { reference: field(c, "reference") });
   if (!text) return undefined;
   // People write order 1100 as `#1100`, but a reference may also really start with that sign.

@@ -4,7 +4,7 @@ import { NotFound, Problem, type ProblemCode } from "../../contract/problem.js";
 import type { Sent, Ui } from "../ui.js";
 
 /** A refusal that is already in the reader's language. */
-export class Refusal extends Problem {
+export class FormProblem extends Problem {
   constructor(code: ProblemCode, detail: string, errors: FieldError[] = []) {
     const asIs = (text: string): ErrorMessage => ({ en: text, pt: text });
     const fields = errors.map((error) => ({ ...error, detail: asIs(error.detail) }));
@@ -13,7 +13,7 @@ export class Refusal extends Problem {
 }
 
 /** Not an error, but something that the reader must agree to first. */
-export class NeedsConsent extends Refusal {
+export class NeedsConsent extends FormProblem {
   constructor(readonly warning: NonNullable<Sent["warning"]>) {
     super("conflict", warning.text);
   }
@@ -23,8 +23,8 @@ export function refuseField(
   field: string,
   detail: string,
   code: ProblemCode = "invalid_request",
-): Refusal {
-  return new Refusal(code, detail, [{ field, detail }]);
+): FormProblem {
+  return new FormProblem(code, detail, [{ field, detail }]);
 }
 
 export function explain({ t, locale }: Ui, problem: Problem): string {
@@ -37,7 +37,7 @@ export function errorsOf(ui: Ui, problem: Problem): Record<string, string> {
   if (problem instanceof NeedsConsent) return {};
   if (problem.errors.length === 0) return { "": explain(ui, problem) };
   const { errors } = problem.worded(ui.locale);
-  if (problem instanceof Refusal)
+  if (problem instanceof FormProblem)
     return Object.fromEntries(errors.map(({ field, detail }) => [field, detail]));
   const entries = errors.map(({ field, detail }) => {
     const [name = "", part] = field.replace(/\[\d+\]/, "").split(/\.(.*)/s);

@@ -1,7 +1,7 @@
 import type { Child } from "hono/jsx";
 import { SESSION_LASTS } from "../../features/access/sign-ins.js";
 import { doOnce, recallResult } from "../../features/idempotency/once.js";
-import { type NewSecret, SecretPage } from "../components/secret-page.js";
+import { SecretPage, type ShownSecret } from "../components/secret-page.js";
 import { problemOf } from "../problems.js";
 import { leaveReport } from "../report.js";
 import type { Report } from "../ui.js";
@@ -12,14 +12,14 @@ import { sentValues } from "./read.js";
 import { errorsOf, explain, NeedsConsent } from "./refusals.js";
 
 /** What an action came to: a page to go to, with what really happened, or a secret to show. */
-export type Outcome = { to: string; report?: Report } | NewSecret;
+export type FormResult = { to: string; report?: Report } | ShownSecret;
 
-export function done(to: string, text: string, tone: Report["tone"] = "good"): Outcome {
+export function done(to: string, text: string, tone: Report["tone"] = "good"): FormResult {
   return { to, report: { text, tone } };
 }
 
 type Page = () => Child | Promise<Child>;
-type Act = () => Promise<Outcome>;
+type Act = () => Promise<FormResult>;
 
 /** Two sendings are the same if they come from one showing of a page, with the same values. */
 function nameOfSending(c: Visit): unknown[] | undefined {
@@ -33,14 +33,14 @@ export function formKey(c: Visit): string | undefined {
   return page ? `page-${page.slice(0, 100)}` : undefined;
 }
 
-async function outcomeOf(c: Visit, act: Act): Promise<Outcome | undefined> {
+async function outcomeOf(c: Visit, act: Act): Promise<FormResult | undefined> {
   const name = nameOfSending(c);
   if (isRedraw(c.var.form)) return name && recallResult(c.var.rt, name);
   if (!name) return act();
   return doOnce(c.var.rt, { name, keptFor: SESSION_LASTS, aboutTenant: () => c.var.tenantId }, act);
 }
 
-function show(c: Visit, outcome: Outcome): Response | Promise<Response> {
+function show(c: Visit, outcome: FormResult): Response | Promise<Response> {
   if ("secret" in outcome) {
     c.var.ui.sent = { method: "POST", values: c.var.form, errors: {} };
     return render(c, <SecretPage {...outcome} />);
@@ -65,7 +65,7 @@ export interface FormHandler<Input> {
   page: Page;
   /** Reads and checks the form, and changes nothing. */
   read(): Input | Promise<Input>;
-  act(input: Input): Promise<Outcome>;
+  act(input: Input): Promise<FormResult>;
 }
 
 /** Acts on a form, once. If that fails, its page comes back with what was typed and the errors beside it. */
@@ -73,7 +73,7 @@ export async function submit<Input>(
   c: Visit,
   { page, read, act }: FormHandler<Input>,
 ): Promise<Response> {
-  let outcome: Outcome | undefined;
+  let outcome: FormResult | undefined;
   if (!isRedraw(c.var.form)) c.var.form.delete(WAS_REFUSED);
   try {
     outcome = await outcomeOf(c, async () =>

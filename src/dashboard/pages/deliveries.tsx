@@ -4,9 +4,9 @@ import { z } from "zod";
 import { DeliveryQuery } from "../../contract/deliveries.js";
 import { parse } from "../../contract/parse.js";
 import { typeNamesOf } from "../../features/catalog/event-types.js";
-import { listStories, type StoryQuery } from "../../features/history/delivery-log.js";
-import { STORIES, STORY_GROUPS } from "../../features/history/display-states.js";
-import { listUntaken } from "../../features/history/unmatched.js";
+import { type LogQuery, listLog } from "../../features/history/delivery-log.js";
+import { DISPLAY_GROUPS, DISPLAY_STATES } from "../../features/history/display-states.js";
+import { listUnmatched } from "../../features/history/unmatched.js";
 import { iso } from "../../lib/time.js";
 import { DeliveryTable } from "../components/delivery-table.js";
 import { endpointLabel } from "../components/endpoint-label.js";
@@ -15,7 +15,7 @@ import { FilteredList } from "../components/filtered-list.js";
 import { Page } from "../components/layout.js";
 import { type Pace, paceFor } from "../components/live.js";
 import { Empty, Pager } from "../components/parts.js";
-import { UntakenEvents } from "../components/untaken.js";
+import { UntakenEvents } from "../components/unmatched.js";
 import { field, gather, readPeriod } from "../forms/read.js";
 import { readNames } from "../forms/references.js";
 import { answerQuery } from "../forms/submit.js";
@@ -25,8 +25,8 @@ import type { PageEnv, Visit } from "../visit.js";
 const PERIOD: [string, string] = ["created_after", "created_before"];
 const FILTERS = ["endpoint_id", "status", "event_type", "reference", ...PERIOD];
 
-const StoryFilter = z.enum([...STORIES, ...STORY_GROUPS]);
-const PlainFilters = DeliveryQuery.extend({ status: StoryFilter.optional() }).pick({
+const DisplayFilter = z.enum([...DISPLAY_STATES, ...DISPLAY_GROUPS]);
+const PlainFilters = DeliveryQuery.extend({ status: DisplayFilter.optional() }).pick({
   endpoint_id: true,
   status: true,
   event_type: true,
@@ -42,7 +42,9 @@ const Filters: FC<{ types: string[] }> = ({ types }) => {
     endpoints.map((one) => [one.id, endpointLabel(one, endpoints)]),
   );
   const deleted = chosen ? { [chosen]: words.deletedEndpoint } : {};
-  const stories = Object.fromEntries(StoryFilter.options.map((name) => [name, t.stories[name]]));
+  const displayStates = Object.fromEntries(
+    DisplayFilter.options.map((name) => [name, t.displayStates[name]]),
+  );
   return (
     <>
       <Field
@@ -50,7 +52,7 @@ const Filters: FC<{ types: string[] }> = ({ types }) => {
         label={words.endpoint}
         options={{ "": words.any, ...deleted, ...labels }}
       />
-      <Field name="status" label={words.status} options={{ "": words.any, ...stories }} />
+      <Field name="status" label={words.status} options={{ "": words.any, ...displayStates }} />
       <Field name="event_type" label={words.type} suggestions={types} />
       <Field name="reference" label={words.referenceOrId} />
       <PeriodFields names={PERIOD} hints={[undefined, t.forms.wholeDay]} />
@@ -70,7 +72,7 @@ async function listPage(c: Visit, results?: Child, refresh?: Pace): Promise<Chil
   );
 }
 
-function emptyState(c: Visit, { names }: StoryQuery): Child {
+function emptyState(c: Visit, { names }: LogQuery): Child {
   const words = c.var.ui.t.deliveries;
   const inUse = FILTERS.filter((name) => field(c, name)).length;
   if (names && inUse === 1)
@@ -78,7 +80,7 @@ function emptyState(c: Visit, { names }: StoryQuery): Child {
   return <Empty title={words.emptyTitle} text={inUse > 0 ? words.noMatch : words.empty} />;
 }
 
-async function readQuery(c: Visit): Promise<StoryQuery> {
+async function readQuery(c: Visit): Promise<LogQuery> {
   const given = ["endpoint_id", "status", "event_type", "starting_after"];
   const { plain, names, period } = await gather(c, {
     plain: () =>
@@ -86,11 +88,11 @@ async function readQuery(c: Visit): Promise<StoryQuery> {
     names: () => readNames(c),
     period: () => readPeriod(c, PERIOD),
   });
-  const { status: story, ...others } = plain;
+  const { status: displayState, ...others } = plain;
   // The API's two bounds are exclusive.
   return {
     ...others,
-    story,
+    displayState,
     names,
     created_after: period.since && iso(Date.parse(period.since) - 1),
     created_before: period.until && iso(Date.parse(period.until) + 1),
@@ -100,11 +102,11 @@ async function readQuery(c: Visit): Promise<StoryQuery> {
 async function answer(c: Visit): Promise<Child> {
   const { account, ui } = c.var;
   const query = await readQuery(c);
-  // An event that went nowhere has no story to be filtered by.
-  const isWholeOrder = !(query.story ?? query.starting_after);
+  // An event that went nowhere has no displayState to be filtered by.
+  const isWholeOrder = !(query.displayState ?? query.starting_after);
   const [page, untaken] = await Promise.all([
-    listStories(account, query),
-    query.names && isWholeOrder ? listUntaken(account, query.names, query) : undefined,
+    listLog(account, query),
+    query.names && isWholeOrder ? listUnmatched(account, query.names, query) : undefined,
   ]);
   const { data, stoppedAt, resendsCheckedBackTo: checkedTo } = page;
   const isEmpty = data.length === 0 && !stoppedAt && !untaken?.data.length;

@@ -13,7 +13,7 @@ import { Page } from "../components/layout.js";
 import { Live, paceFor } from "../components/live.js";
 import { Facts, Time } from "../components/parts.js";
 import { RequestBody } from "../components/request-body.js";
-import { StoryBadge } from "../components/story-badge.js";
+import { StateBadge } from "../components/state-badge.js";
 import { done, perform } from "../forms/submit.js";
 import { homeOf, usePlace } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
@@ -54,7 +54,7 @@ const DeliveryPage: FC<{ delivery: FollowedDelivery; body: string | null }> = ({
         <Live id="facts" class="card">
           <Facts
             facts={[
-              [t.deliveries.status, <StoryBadge delivery={delivery} />],
+              [t.deliveries.status, <StateBadge delivery={delivery} />],
               [t.deliveries.reference, delivery.reference],
               [
                 t.deliveries.endpoint,

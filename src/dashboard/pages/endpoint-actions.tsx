@@ -19,12 +19,12 @@ import { Page } from "../components/layout.js";
 import { countText } from "../components/parts.js";
 import { RotationFields } from "../components/signing.js";
 import { field, numberField } from "../forms/read.js";
-import { done, type Outcome, perform, submit } from "../forms/submit.js";
+import { done, type FormResult, perform, submit } from "../forms/submit.js";
 import { writerOnly } from "../guards.js";
 import { homeOf } from "../ui.js";
 import { type PageEnv, render, type Visit, visitedEndpoint } from "../visit.js";
 
-type Act = (c: Visit, id: EndpointId, path: string) => Promise<Outcome>;
+type Act = (c: Visit, id: EndpointId, path: string) => Promise<FormResult>;
 
 export const endpointActionPages = new Hono<PageEnv>();
 
@@ -39,7 +39,7 @@ function immediate(name: string, act: Act): void {
 interface ConfirmedAction<Input> {
   fields(c: Visit, id: EndpointId): Child | Promise<Child>;
   read(c: Visit): Input;
-  act(c: Visit, id: EndpointId, path: string, input: Input): Promise<Outcome>;
+  act(c: Visit, id: EndpointId, path: string, input: Input): Promise<FormResult>;
 }
 
 /** An action that asks first, on a page of its own. */

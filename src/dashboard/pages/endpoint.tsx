@@ -7,7 +7,7 @@ import { parse } from "../../contract/parse.js";
 import { type Stats, StatsQuery } from "../../contract/stats.js";
 import { inspectEndpoint } from "../../features/endpoints/endpoints.js";
 import { currentRotation } from "../../features/endpoints/secrets.js";
-import { listStories, type StoriedDelivery } from "../../features/history/delivery-log.js";
+import { type LoggedDelivery, listLog } from "../../features/history/delivery-log.js";
 import { obstacleOf } from "../../features/history/display-states.js";
 import { readSituations, type Situation } from "../../features/history/situations.js";
 import { type LastResult, lastAttemptOf } from "../../features/monitoring/last-attempts.js";
@@ -77,7 +77,7 @@ interface Props extends VisitedEndpoint {
   last: LastResult;
   rotation: string | null;
   stats: Stats;
-  recent: StoriedDelivery[];
+  recent: LoggedDelivery[];
   situation?: Situation;
   recovery?: RunningRecoveryProps;
 }
@@ -192,7 +192,7 @@ export const endpointPages = new Hono<PageEnv>().get("/:id", async (c) => {
     lastAttemptOf(account, id),
     currentRotation(account, id),
     readStats(c, id),
-    listStories(account, { endpoint_id: id, limit: 10 }),
+    listLog(account, { endpoint_id: id, limit: 10 }),
   ]);
   // A recent delivery that is pending has brought it already, which saves a call to the dispatcher.
   const known = recent.find((delivery) => delivery.situation)?.situation;

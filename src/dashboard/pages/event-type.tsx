@@ -10,7 +10,7 @@ import { Page } from "../components/layout.js";
 import { Card, Code, CopyButton } from "../components/parts.js";
 import { field, numberField } from "../forms/read.js";
 import { refuseField } from "../forms/refusals.js";
-import { done, type Outcome } from "../forms/submit.js";
+import { done, type FormResult } from "../forms/submit.js";
 import { homeOf, usePlace } from "../ui.js";
 import type { Visit } from "../visit.js";
 
@@ -100,7 +100,7 @@ export async function sendExample(
   c: Visit,
   type: CatalogEntry,
   { index, endpointId }: ExampleChoice,
-): Promise<Outcome> {
+): Promise<FormResult> {
   const { account, ui } = c.var;
   const draft = await exampleDraft(account, type.name, index);
   const { id } = await sendTestEvent(account, endpointId, draft);

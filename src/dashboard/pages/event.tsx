@@ -5,7 +5,7 @@ import { EventId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
 import { notFound } from "../../contract/problem.js";
 import { type EventRecord, findEvents } from "../../features/history/browsing.js";
-import { listStories, type StoryPage } from "../../features/history/delivery-log.js";
+import { type LogPage, listLog } from "../../features/history/delivery-log.js";
 import { getRequestBody } from "../../features/history/polling.js";
 import { type Miss, missesOf } from "../../features/history/unmatched.js";
 import { iso } from "../../lib/time.js";
@@ -14,14 +14,14 @@ import { Page } from "../components/layout.js";
 import { Live, paceFor } from "../components/live.js";
 import { Card, Chips, Facts, Pager, Time } from "../components/parts.js";
 import { RequestBody } from "../components/request-body.js";
-import { Misses } from "../components/untaken.js";
+import { Misses } from "../components/unmatched.js";
 import { field } from "../forms/read.js";
 import { usePlace } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 
 interface EventPageProps {
   event: EventRecord;
-  deliveries: StoryPage;
+  deliveries: LogPage;
   misses: Miss[];
   body: string | null;
 }
@@ -77,7 +77,7 @@ export const eventPages = new Hono<PageEnv>().get("/:id", async (c) => {
   if (!event) throw notFound("event");
   const query = parse(PageQuery, { starting_after: field(c, "starting_after") });
   const [deliveries, misses, body] = await Promise.all([
-    listStories(account, { ...query, event_id: event.id }),
+    listLog(account, { ...query, event_id: event.id }),
     missesOf(account, event.id),
     event.isWithdrawn ? null : getRequestBody(account, event.id),
   ]);

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import type { JobId } from "../../contract/ids.js";
 import { notFound, Problem } from "../../contract/problem.js";
-import type { Story } from "../../features/history/display-states.js";
+import type { DisplayState } from "../../features/history/display-states.js";
 import { getJobDetails, type JobDetails } from "../../features/jobs/jobs.js";
 import {
   findRunningRecovery,
@@ -103,10 +103,10 @@ const RecoveryPage: FC<RecoveryPageProps> = ({ endpoint, path, job, report }) =>
     created_after: format.minuteOf(Math.max(0, from)),
     created_before: format.minuteOf(Math.max(0, to)),
   })}`;
-  const leftOverFacts = (Object.entries(leftOver) as [Story, number][]).map(
-    ([story, matched]): [string, Child] => [
-      story === "canceled" ? words.skipped : t.stories[story],
-      <a href={`${list}&status=${story}`}>{count(matched)}</a>,
+  const leftOverFacts = (Object.entries(leftOver) as [DisplayState, number][]).map(
+    ([displayState, matched]): [string, Child] => [
+      displayState === "canceled" ? words.skipped : t.displayStates[displayState],
+      <a href={`${list}&status=${displayState}`}>{count(matched)}</a>,
     ],
   );
   return (

@@ -1,9 +1,9 @@
 import type { AttemptError } from "../../contract/deliveries.js";
-import type { Story, StoryFilter } from "../../features/history/display-states.js";
+import type { DisplayFilter, DisplayState } from "../../features/history/display-states.js";
 
 export const en = {
   /** Each is a badge, and the filter that finds it. The last three are filters alone. */
-  stories: {
+  displayStates: {
     queued: "Queued",
     sending: "Sending",
     retrying: "Retrying",
@@ -18,7 +18,7 @@ export const en = {
     pending: "All that are pending",
     failing: "All that failed and have yet to arrive",
     last_failed: "All whose last attempt failed, in any state",
-  } satisfies Record<Story | StoryFilter, string>,
+  } satisfies Record<DisplayState | DisplayFilter, string>,
   obstacles: {
     disabled: "Held, because the endpoint is disabled.",
     fault: "Held, and nothing is lost.",
@@ -138,7 +138,7 @@ export const en = {
 };
 
 export const ptBR: typeof en = {
-  stories: {
+  displayStates: {
     queued: "Na fila",
     sending: "Enviando",
     retrying: "Tentando de novo",

@@ -182,7 +182,7 @@ export async function accountOf(
   return { ...rt, tenant, tenantId, environment, shard: await shardFor(rt.env, tenant) };
 }
 
-export function assertConfined({ environment }: TenantRow): void {
+export function assertSingleEnvironment({ environment }: TenantRow): void {
   if (environment) return;
   throw new Problem("forbidden", say.managedThroughV1);
 }

@@ -4,8 +4,8 @@ import type { Environment } from "../../contract/common.js";
 import { idPrefixAt, newOrderedId, type TenantId } from "../../contract/ids.js";
 import { DAY } from "../../lib/time.js";
 import { Directory, type Shard } from "../../platform/d1/databases.js";
-import { andIf, deleteSome, type Scope } from "../../platform/d1/db.js";
-import { stretches } from "../../platform/d1/paging.js";
+import { type AccountRef, andIf, deleteSome } from "../../platform/d1/db.js";
+import { scanSizes } from "../../platform/d1/paging.js";
 import { isBeingCopied, isListedIn } from "../../platform/d1/placement.js";
 import { maskUrl } from "../../platform/security/urls.js";
 
@@ -72,24 +72,24 @@ export function withEntry<Database extends Directory | Shard>(
 /** Newest first, with one row to spare. An account also sees its tenant's entries for both environments. */
 export async function listEntries(
   db: Directory | Shard,
-  scope: Scope | undefined,
+  account: AccountRef | undefined,
   query: AuditQuery,
 ): Promise<AuditRow[]> {
   const { target_id, action, starting_after, limit } = query;
   const isWanted = sql`${db instanceof Directory ? sql`true` : isListedIn(db, sql`entry.tenant_id`)}
-    ${andIf(scope, sql`+tenant_id = ${scope?.tenantId} AND coalesce(environment = ${scope?.environment}, true)`)}
+    ${andIf(account, sql`+tenant_id = ${account?.tenantId} AND coalesce(environment = ${account?.environment}, true)`)}
     ${andIf(action, sql`+action = ${action}`)}`;
   const isIndexed = target_id
     ? sql`target_id = ${target_id}`
-    : scope
-      ? sql`tenant_id = ${scope.tenantId}`
+    : account
+      ? sql`tenant_id = ${account.tenantId}`
       : sql`true ${andIf(action, sql`action = ${action}`)}`;
   const found: AuditRow[] = [];
   let before = starting_after;
   // No index has a tenant with an action or an environment, so its entries are searched in stretches.
-  for (const stretch of stretches()) {
+  for (const scanSize of scanSizes()) {
     const rest = sql`${sql.raw(tableOf(db))} entry WHERE ${isIndexed} ${andIf(before, sql`id < ${before}`)}`;
-    const edge = sql`SELECT id FROM ${rest} ORDER BY id DESC LIMIT 1 OFFSET ${stretch}`;
+    const edge = sql`SELECT id FROM ${rest} ORDER BY id DESC LIMIT 1 OFFSET ${scanSize}`;
     const [rows, [last]] = await db.batch<[AuditRow[], { id: string }[]]>([
       sql`SELECT * FROM ${rest} AND id >= coalesce((${edge}), '') AND ${isWanted}
         ORDER BY id DESC LIMIT ${limit + 1 - found.length}`,

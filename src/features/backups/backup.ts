@@ -11,7 +11,7 @@ import { Problem, say } from "../../contract/problem.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { MINUTE } from "../../lib/time.js";
 import { openShard } from "../../platform/d1/databases.js";
-import { isRefused } from "../../platform/d1/guards.js";
+import { failedGuard } from "../../platform/d1/guards.js";
 import { listShardRows } from "../../platform/d1/shard-rows.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { tagOf } from "../../platform/security/vault.js";
@@ -153,7 +153,7 @@ export async function continueBackup(rt: Runtime, request: BackupRequest): Promi
     return startOver(rt, cursor, request.backup_id);
   if (!tenant) return readDirectory(rt, cursor, 0, 0);
   return readTenant(rt, cursor, tenant, request.backup_id).catch((error) => {
-    if (isRefused(error, "superseded")) return startOver(rt, cursor, request.backup_id);
+    if (failedGuard(error, "superseded")) return startOver(rt, cursor, request.backup_id);
     throw error;
   });
 }

@@ -13,9 +13,9 @@ import {
   tenants,
 } from "../../platform/tables/index.js";
 import { PAGE_BYTES, PAGE_ROWS } from "../sharding/copying/read.sql.js";
-import type { Row } from "../sharding/copying/tables.js";
+import type { CopiedRow } from "../sharding/copying/tables.js";
 import { insertRows } from "../sharding/copying/write.sql.js";
-import type { Confinement } from "../tenants/single-environment.sql.js";
+import type { SingleEnvironment } from "../tenants/single-environment.sql.js";
 
 /* The directory's side of a backup and a restore. Sign-ins last an hour, and are left out. */
 
@@ -48,9 +48,9 @@ export function readDirectoryRows(
   directory: Directory,
   table: DirectoryTable,
   after: number,
-): Promise<Row[]> {
+): Promise<CopiedRow[]> {
   const owner = sql`, (SELECT created_at FROM tenants WHERE id = t.tenant_id) AS tenant_created_at`;
-  return directory.all<Row>(sql`SELECT t.*, t.rowid AS position ${table === "keys" ? owner : sql``}
+  return directory.all<CopiedRow>(sql`SELECT t.*, t.rowid AS position ${table === "keys" ? owner : sql``}
     FROM (SELECT position, sum(bytes) OVER (ORDER BY position) - bytes AS bytes_before FROM (
         SELECT rowid AS position, ${BYTES[table]} AS bytes FROM ${sql.raw(table)}
         WHERE rowid > ${after} ORDER BY rowid LIMIT ${PAGE_ROWS})) page
@@ -61,7 +61,7 @@ export function readDirectoryRows(
 export async function writeDirectoryRows(
   directory: Directory,
   table: DirectoryTable,
-  rows: Row[],
+  rows: CopiedRow[],
 ): Promise<void> {
   const pausedHereAt = sql`(SELECT max(started_at) FROM pauses WHERE environment = r.environment)`;
   const ways = {
@@ -133,7 +133,7 @@ export async function advanceRestore(
 export async function insertRestoredTenant(
   directory: Directory,
   tenant: Pick<TenantRow, "id" | "createdAt" | "shard"> &
-    Partial<Confinement & Pick<TenantRow, "updatedAt">>,
+    Partial<SingleEnvironment & Pick<TenantRow, "updatedAt">>,
 ): Promise<void> {
   // The last page brings its settings.
   const row = {

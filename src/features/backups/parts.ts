@@ -14,7 +14,7 @@ const Row = z.record(z.string(), z.union([z.string(), z.number(), z.null()]));
 
 const Rows = z.partialRecord(z.enum([...HISTORY_NAMES, "retention"]), z.array(Row));
 
-const Confinement = z.object({
+const SingleEnvironment = z.object({
   environment: Environment,
   uid: z.string().nullable(),
   metadata: z.record(z.string(), z.string()).nullable(),
@@ -26,7 +26,7 @@ export const Part = z.discriminatedUnion("kind", [
     kind: z.literal("tenant"),
     id: TenantId,
     created_at: z.number(),
-    confinement: Confinement.optional(),
+    confinement: SingleEnvironment.optional(),
   }),
   z.object({
     kind: z.literal("page"),

@@ -11,7 +11,7 @@ import { fieldProblem, Problem, say } from "../../contract/problem.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { statusAt } from "../../platform/d1/capacity.js";
 import { openShard } from "../../platform/d1/databases.js";
-import { isRefused } from "../../platform/d1/guards.js";
+import { failedGuard } from "../../platform/d1/guards.js";
 import { placementOf } from "../../platform/d1/placement.js";
 import { saveShardSize } from "../../platform/d1/shard-rows.js";
 import { findTenant } from "../../platform/d1/tenants.js";
@@ -108,7 +108,7 @@ async function restorePage(
   // A last page may come again after the tenant has arrived, if its answer was lost.
   if (!part.tenant || (await isArriving(shard, copy))) {
     await writePage(shard, copy, number, part).catch((error) => {
-      if (!isRefused(error, "name_taken")) throw error;
+      if (!failedGuard(error, "name_taken")) throw error;
       throw new Problem("conflict", say.endpointIdClash(tenant.id, shard.name));
     });
   }

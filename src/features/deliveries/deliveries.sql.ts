@@ -2,7 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { Delivery } from "../../contract/deliveries.js";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { inScope, jsonEach, type Scope } from "../../platform/d1/db.js";
+import { type AccountRef, inAccount, jsonEach } from "../../platform/d1/db.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { PAST_URLS } from "./past-urls.sql.js";
@@ -26,23 +26,23 @@ export const COLUMNS = sql`d.id, d.endpoint_id, e.id AS event_id, e.type AS even
   d.attempt_count, d.event_seq, d.state, d.next_attempt_at, e.received_at, d.attempts, d.is_withdrawn,
   ${PAST_URLS} AS past_urls, ${TRAIT_CODE} AS trait_code`;
 
-export function selectOne(scope: Scope, id: DeliveryId): SQL {
+export function selectOne(account: AccountRef, id: DeliveryId): SQL {
   return sql`SELECT ${COLUMNS} FROM deliveries d CROSS JOIN events e
-    WHERE d.id = ${id} AND e.seq = d.event_seq AND ${inScope(scope)}`;
+    WHERE d.id = ${id} AND e.seq = d.event_seq AND ${inAccount(account)}`;
 }
 
 export async function findDelivery(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   id: DeliveryId,
 ): Promise<DeliveryRow | undefined> {
-  return (await shard.all<DeliveryRow>(selectOne(scope, id)))[0];
+  return (await shard.all<DeliveryRow>(selectOne(account, id)))[0];
 }
 
 /** The first in its endpoint's line, if that is another. A test event stands in no line. */
 export async function findDeliveryAhead(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   { endpoint_id, event_seq, state }: DeliveryRow,
 ): Promise<DeliveryRow | undefined> {
   const inLine: DeliveryState[] = ["queued", "retry"];
@@ -52,7 +52,7 @@ export async function findDeliveryAhead(
     WHERE d.endpoint_id = ${endpoint_id} AND d.event_seq = (
         SELECT min(event_seq) FROM deliveries INDEXED BY deliveries_by_state
         WHERE state = line.value AND endpoint_id = ${endpoint_id})
-      AND +d.event_seq < ${event_seq} AND e.seq = d.event_seq AND ${inScope(scope)}
+      AND +d.event_seq < ${event_seq} AND e.seq = d.event_seq AND ${inAccount(account)}
     ORDER BY +d.event_seq LIMIT 1`);
   return first;
 }
@@ -64,7 +64,7 @@ export interface Changed {
 
 async function change(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   id: DeliveryId,
   set: SQL,
   guard: SQL,
@@ -73,28 +73,36 @@ async function change(
     sql`UPDATE deliveries SET ${set},
         last_bulk_seq = (SELECT coalesce(max(seq), 0) FROM bulk_changes)
       WHERE id = ${id} AND EXISTS (
-        SELECT 1 FROM endpoints ep WHERE ep.id = endpoint_id AND ${inScope(scope)} AND ${guard})
+        SELECT 1 FROM endpoints ep WHERE ep.id = endpoint_id AND ${inAccount(account)} AND ${guard})
       RETURNING id`,
-    selectOne(scope, id),
+    selectOne(account, id),
   ]);
   return { delivery: rows[0], changed: updated.length > 0 };
 }
 
 /** Changes nothing if its endpoint was deleted, or its event withdrawn. */
-export function requeueDelivery(shard: Shard, scope: Scope, id: DeliveryId): Promise<Changed> {
+export function requeueDelivery(
+  shard: Shard,
+  account: AccountRef,
+  id: DeliveryId,
+): Promise<Changed> {
   const resend = sql`${requeueAt(Date.now())}, resend_revision = revision + 1`;
-  return change(shard, scope, id, resend, sql`${NOT_DELETED} AND NOT is_withdrawn`);
+  return change(shard, account, id, resend, sql`${NOT_DELETED} AND NOT is_withdrawn`);
 }
 
 /** Changes nothing unless it is pending. */
-export function cancelDelivery(shard: Shard, scope: Scope, id: DeliveryId): Promise<Changed> {
-  return change(shard, scope, id, CANCEL, IS_PENDING);
+export function cancelDelivery(
+  shard: Shard,
+  account: AccountRef,
+  id: DeliveryId,
+): Promise<Changed> {
+  return change(shard, account, id, CANCEL, IS_PENDING);
 }
 
 /** Queues an event for an endpoint that never had it, whatever its filters. False if nothing was queued. */
 export async function insertDelivery(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   eventId: EventId,
   endpointId: EndpointId,
 ): Promise<boolean> {
@@ -102,8 +110,8 @@ export async function insertDelivery(
     INSERT OR IGNORE INTO deliveries (event_seq, endpoint_id, id, state, next_attempt_at)
     SELECT e.seq, ep.id, ${NEW_DELIVERY_ID}, iif(e.is_test, 'test', 'queued'), ${Date.now()}
     FROM events e CROSS JOIN endpoints ep
-    WHERE ${inScope(scope, "e")} AND e.id = ${eventId} AND NOT ${isWithdrawn("e")}
-      AND ${inScope(scope, "ep")} AND ep.id = ${endpointId} AND ${NOT_DELETED}
+    WHERE ${inAccount(account, "e")} AND e.id = ${eventId} AND NOT ${isWithdrawn("e")}
+      AND ${inAccount(account, "ep")} AND ep.id = ${endpointId} AND ${NOT_DELETED}
     RETURNING 1`);
   return inserted.length > 0;
 }

@@ -7,8 +7,15 @@ import {
 } from "../../contract/deliveries.js";
 import type { DeliveryId, EndpointId, TenantId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { andIf, inScope, jsonEach, jsonTable, oneOf, type Scope } from "../../platform/d1/db.js";
-import { findCursor, LONGEST_STRETCH, stretches, toPage } from "../../platform/d1/paging.js";
+import {
+  type AccountRef,
+  andIf,
+  inAccount,
+  jsonEach,
+  jsonTable,
+  oneOf,
+} from "../../platform/d1/db.js";
+import { findCursor, LONGEST_SCAN, scanSizes, toPage } from "../../platform/d1/paging.js";
 import { isListedIn } from "../../platform/d1/placement.js";
 import { createdRange, MAX_SEQ, seqRange, type TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
@@ -28,7 +35,7 @@ const FAILING_STATES: DeliveryState[] = ["exhausted", "retry"];
 const IS_FAILING = sql`(d.state IN ('exhausted', 'retry') AND ${HAS_LAST_FAILED})`;
 
 /** No index serves a search by traits, so it stops once it has passed over 10,000 rows of one run. */
-const TRAIT_STRETCHES = [100, 900, 9000];
+const TRAIT_SCANS = [100, 900, 9000];
 
 interface Search {
   /** Selects keys that include the next page, among the events whose seq is within `range`. */
@@ -59,7 +66,7 @@ function andHasFared({ failing, traits }: DeliveryFilter): SQL {
 }
 
 /** Goes by one of the indexes of `events`. */
-function searchByEvent(scope: Scope, filter: DeliveryFilter): Search {
+function searchByEvent(account: AccountRef, filter: DeliveryFilter): Search {
   const { id, endpoint_id, reference, event_type } = filter;
   const eventId = id
     ? sql`(SELECT id FROM events WHERE seq = (SELECT event_seq FROM deliveries WHERE id = ${id}))`
@@ -73,7 +80,7 @@ function searchByEvent(scope: Scope, filter: DeliveryFilter): Search {
   return {
     // The spare rows are for the deliveries of the cursor's own event, which may all be behind it.
     keys: (range) => sql`SELECT d.event_seq, d.endpoint_id FROM ${events} CROSS JOIN deliveries d
-      WHERE ${inScope(scope)} AND ${isIndexed} AND e.seq ${range} AND d.event_seq = e.seq
+      WHERE ${inAccount(account)} AND ${isIndexed} AND e.seq ${range} AND d.event_seq = e.seq
         AND +d.state IN ${oneOf(statesOf(filter))}
         ${andIf(id, sql`+d.id = ${id}`)}
         ${andIf(reference, sql`e.reference = ${reference}`)}
@@ -83,22 +90,22 @@ function searchByEvent(scope: Scope, filter: DeliveryFilter): Search {
     edge: eventId
       ? undefined
       : (range, rows) => sql`SELECT e.seq FROM ${events}
-          WHERE ${inScope(scope)} AND ${isIndexed} AND e.seq ${range} ORDER BY e.seq DESC LIMIT 1 OFFSET ${rows}`,
+          WHERE ${inAccount(account)} AND ${isIndexed} AND e.seq ${range} ORDER BY e.seq DESC LIMIT 1 OFFSET ${rows}`,
     passed:
       filter.traits && index === "events_by_type"
         ? (from, to) => sql`SELECT e.seq FROM ${events}
-            WHERE ${inScope(scope)} AND ${isIndexed} AND e.seq BETWEEN ${from} AND ${to}`
+            WHERE ${inAccount(account)} AND ${isIndexed} AND e.seq BETWEEN ${from} AND ${to}`
         : undefined,
   };
 }
 
 /** Goes by lanes, each of which is one endpoint's deliveries in one state. */
-function searchByLane(scope: Scope, filter: DeliveryFilter): Search {
+function searchByLane(account: AccountRef, filter: DeliveryFilter): Search {
   const { endpoint_id, event_type, failing, traits } = filter;
   const isWanted = sql`${andIf(event_type, sql`(SELECT type FROM events WHERE seq = d.event_seq) = ${event_type}`)}
     ${andHasFared(filter)}`;
   const lanes = sql`endpoints ep CROSS JOIN ${jsonEach(statesOf(filter))} states`;
-  const isChosen = sql`${inScope(scope)} ${andIf(endpoint_id, sql`ep.id = ${endpoint_id}`)}
+  const isChosen = sql`${inAccount(account)} ${andIf(endpoint_id, sql`ep.id = ${endpoint_id}`)}
     ${traits ? sql`AND ${wantedCodes(traits.atRest, sql`ep.id`, sql`states.value`)} IS NOT NULL` : sql``}`;
   const ofLane = (
     range: SQL,
@@ -131,11 +138,11 @@ function searchByLane(scope: Scope, filter: DeliveryFilter): Search {
   };
 }
 
-function searchFor(scope: Scope, filter: DeliveryFilter): Search {
+function searchFor(account: AccountRef, filter: DeliveryFilter): Search {
   // Deliveries that have not arrived are usually far fewer than the events of a type.
   const goesByType = filter.event_type !== undefined && statesOf(filter).includes("delivered");
   const namesEvents = (filter.id ?? filter.event_id ?? filter.reference) !== undefined;
-  return (namesEvents || goesByType ? searchByEvent : searchByLane)(scope, filter);
+  return (namesEvents || goesByType ? searchByEvent : searchByLane)(account, filter);
 }
 
 export interface DeliveryPage<Item = DeliveryRow> extends Page<Item> {
@@ -156,25 +163,25 @@ async function findLastPassed(shard: Shard, seqs: SQL): Promise<DeliveryPage["st
 /** No one query reads more as history grows. A search that finds little takes more of them. */
 export async function listDeliveries(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   filter: DeliveryFilter,
 ): Promise<DeliveryPage> {
   const cursor = await findCursor(filter.starting_after as DeliveryId | undefined, (id) =>
-    shard.all<DeliveryRow>(selectOne(scope, id)),
+    shard.all<DeliveryRow>(selectOne(account, id)),
   );
   const cursorSeq = cursor?.event_seq ?? MAX_SEQ;
-  const { first, last } = seqRange(scope, createdRange(filter));
+  const { first, last } = seqRange(account, createdRange(filter));
   const between = (from: number, to: number): SQL =>
     sql`BETWEEN max(${first}, ${from}) AND min(${last}, ${to})`;
-  const { keys, edge, passed } = searchFor(scope, filter);
-  const planned = passed ? [...TRAIT_STRETCHES] : [];
-  const unplanned = stretches();
+  const { keys, edge, passed } = searchFor(account, filter);
+  const planned = passed ? [...TRAIT_SCANS] : [];
+  const unplanned = scanSizes();
   const found: DeliveryRow[] = [];
   let to = cursorSeq;
   for (;;) {
-    const stretch = planned.shift() ?? unplanned.next().value;
+    const scanSize = planned.shift() ?? unplanned.next().value;
     const [beyond] = edge
-      ? await shard.all<{ seq: number | null }>(edge(between(0, to), stretch))
+      ? await shard.all<{ seq: number | null }>(edge(between(0, to), scanSize))
       : [];
     const from = beyond?.seq ?? 0;
     const rows = await shard.all<DeliveryRow>(sql`
@@ -226,12 +233,12 @@ export function searchDeliveries(
 /** How many deliveries an endpoint has in each state, of the events that were received in the period. */
 export async function countByState(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   endpointId: EndpointId,
   states: DeliveryState[],
   period: TimeRange = {},
 ): Promise<{ state: DeliveryState; count: number }[]> {
-  const { first, last } = seqRange(scope, period);
+  const { first, last } = seqRange(account, period);
   const counts = states.map((state) => ({ state, count: 0, seq: 0 }));
   for (let open = counts; open.length > 0; ) {
     const lanes = jsonTable(open, { state: (lane) => lane.state, seq: (lane) => lane.seq });
@@ -240,7 +247,7 @@ export async function countByState(
           SELECT event_seq FROM deliveries INDEXED BY deliveries_by_state
           WHERE state = lane.state AND endpoint_id = ${endpointId}
             AND event_seq BETWEEN max(${first}, lane.seq + 1) AND ${last}
-          ORDER BY event_seq LIMIT ${LONGEST_STRETCH})) AS found
+          ORDER BY event_seq LIMIT ${LONGEST_SCAN})) AS found
       FROM ${lanes} lane`);
     const unfinished: typeof counts = [];
     for (const lane of open) {
@@ -249,7 +256,7 @@ export async function countByState(
       );
       lane.count += count;
       lane.seq = seq;
-      if (count === LONGEST_STRETCH) unfinished.push(lane);
+      if (count === LONGEST_SCAN) unfinished.push(lane);
     }
     open = unfinished;
   }

@@ -2,7 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { Attempt } from "../../contract/deliveries.js";
 import type { EndpointId } from "../../contract/ids.js";
 import { MINUTE } from "../../lib/time.js";
-import { asBookkeeping, inScope, type Scope } from "../../platform/d1/db.js";
+import { type AccountRef, asBookkeeping, inAccount } from "../../platform/d1/db.js";
 
 /* An attempt doesn't store its URL. Editing a URL stores the old one, once, for the attempts that went there. */
 
@@ -31,7 +31,7 @@ export function toAttempt(
 }
 
 /** Those that were replaced before the account's oldest event, which no attempt can have gone to. */
-export function deleteUnusedPastUrls(scope: Scope): SQL {
-  return sql`DELETE FROM past_urls WHERE endpoint_id IN (SELECT id FROM endpoints WHERE ${inScope(scope)})
-    AND replaced_at < (SELECT coalesce(min(received_at), ${Date.now()}) - ${MINUTE} FROM events WHERE ${inScope(scope)})`;
+export function deleteUnusedPastUrls(account: AccountRef): SQL {
+  return sql`DELETE FROM past_urls WHERE endpoint_id IN (SELECT id FROM endpoints WHERE ${inAccount(account)})
+    AND replaced_at < (SELECT coalesce(min(received_at), ${Date.now()}) - ${MINUTE} FROM events WHERE ${inAccount(account)})`;
 }

@@ -6,7 +6,7 @@ import { ALL_STATES, PENDING_STATES } from "./states.sql.js";
 
 /* The SQL here is about a row of `deliveries` with the alias `d`. */
 
-/** All that a delivery's own row says of how it has fared. operations/stories.ts reads these. */
+/** All that a delivery's own row says of how it has fared. operations/displayStates.ts reads these. */
 export interface Traits {
   state: DeliveryState;
   /** Some attempt succeeded. The state doesn't say, since a resend takes it back to pending. */

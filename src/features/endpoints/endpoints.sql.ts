@@ -4,7 +4,7 @@ import type { AdminEndpointQuery, EndpointFault, EndpointQuery } from "../../con
 import type { EndpointId, TenantId } from "../../contract/ids.js";
 import { COUNT_LIMIT, MAX_COUNTED } from "../../contract/limits.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { andIf, inScope, isConstraintError, type Scope } from "../../platform/d1/db.js";
+import { type AccountRef, andIf, inAccount, isConstraintError } from "../../platform/d1/db.js";
 import { findCursor, toPage } from "../../platform/d1/paging.js";
 import { isListedIn, isWritableIn, livesIn } from "../../platform/d1/placement.js";
 import { tenantUnchanged } from "../../platform/d1/tenants.js";
@@ -14,17 +14,17 @@ import { bulkStep, startBulkChange } from "../deliveries/bulk-changes.sql.js";
 import { keepPastUrl } from "../deliveries/past-urls.sql.js";
 import { countIn, HELD_STATES, PENDING_STATES } from "../deliveries/states.sql.js";
 
-function owned(scope: Scope, id: EndpointId): SQL {
-  return sql`id = ${id} AND ${inScope(scope)}`;
+function owned(account: AccountRef, id: EndpointId): SQL {
+  return sql`id = ${id} AND ${inAccount(account)}`;
 }
 
 /** Deleted ones included. */
 export function findEndpoint(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   id: EndpointId,
 ): Promise<EndpointRow | undefined> {
-  return shard.orm.select().from(endpoints).where(owned(scope, id)).get();
+  return shard.orm.select().from(endpoints).where(owned(account, id)).get();
 }
 
 /** Whoever owns it, and deleted or not. */
@@ -56,18 +56,18 @@ export async function undeletedEndpointIds(
 
 export async function listEndpoints(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   query: EndpointQuery,
 ): Promise<Page<EndpointRow>> {
   const cursor = await findCursor(query.starting_after as EndpointId | undefined, (id) =>
-    shard.orm.select().from(endpoints).where(owned(scope, id)),
+    shard.orm.select().from(endpoints).where(owned(account, id)),
   );
   const rows = await shard.orm
     .select()
     .from(endpoints)
     .where(
       and(
-        inScope(scope),
+        inAccount(account),
         NOT_DELETED,
         cursor && lt(endpoints.seq, cursor.seq),
         query.uid === undefined ? undefined : eq(endpoints.uid, query.uid),
@@ -138,18 +138,18 @@ export async function listEndpointsAcrossTenants(
 
 export async function findEndpointIdByUid(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   uid: string,
 ): Promise<EndpointId | undefined> {
-  return (await shard.all<{ id: EndpointId }>(selectByUid(scope, uid)))[0]?.id;
+  return (await shard.all<{ id: EndpointId }>(selectByUid(account, uid)))[0]?.id;
 }
 
-function selectByUid(scope: Scope, uid: string): SQL {
-  return sql`SELECT id FROM endpoints WHERE ${inScope(scope)} AND ${NOT_DELETED} AND uid = ${uid}`;
+function selectByUid(account: AccountRef, uid: string): SQL {
+  return sql`SELECT id FROM endpoints WHERE ${inAccount(account)} AND ${NOT_DELETED} AND uid = ${uid}`;
 }
 
-function isUidFree(scope: Scope, uid: string | null | undefined): SQL {
-  return uid ? sql`NOT EXISTS (${selectByUid(scope, uid)})` : sql`true`;
+function isUidFree(account: AccountRef, uid: string | null | undefined): SQL {
+  return uid ? sql`NOT EXISTS (${selectByUid(account, uid)})` : sql`true`;
 }
 
 /**
@@ -163,7 +163,7 @@ export async function insertEndpoint(
   maxEndpoints: number,
   alongside: SQL[],
 ): Promise<boolean> {
-  const taken = sql`(SELECT count(*) FROM endpoints WHERE ${inScope(endpoint)} AND ${NOT_DELETED})`;
+  const taken = sql`(SELECT count(*) FROM endpoints WHERE ${inAccount(endpoint)} AND ${NOT_DELETED})`;
   // Past the guard the status is null, which the table refuses.
   const status = sql`(SELECT ${endpoint.status} WHERE ${taken} < ${maxEndpoints}
     AND ${isUidFree(endpoint, endpoint.uid)} AND ${tenantUnchanged(tenant)})`;
@@ -197,7 +197,7 @@ export type EndpointEdit = Partial<
 >;
 
 export type NewEndpoint = Required<EndpointEdit> &
-  Scope &
+  AccountRef &
   Pick<EndpointRow, "id" | "createdAt" | "status" | "disabledReason" | "disabledAt">;
 
 const newStreak = {
@@ -237,7 +237,7 @@ export async function editEndpoint(
 /** False if it was not enabled. */
 export async function disableEndpoint(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   id: EndpointId,
 ): Promise<boolean> {
   const changed = await shard.orm
@@ -248,7 +248,7 @@ export async function disableEndpoint(
       disabledAt: Date.now(),
       updatedAt: Date.now(),
     })
-    .where(and(owned(scope, id), eq(endpoints.status, "enabled")))
+    .where(and(owned(account, id), eq(endpoints.status, "enabled")))
     .returning({ id: endpoints.id });
   return changed.length > 0;
 }
@@ -273,11 +273,11 @@ export function enableStatements(shard: Shard, target: SQL, backlog: "send" | "s
 /** Returns how many deliveries it held, counted up to `COUNT_LIMIT`, or null if it was not disabled. */
 export async function enableEndpoint(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   id: EndpointId,
   backlog: "send" | "skip",
 ): Promise<number | null> {
-  const target = sql`${owned(scope, id)} AND status = 'disabled'`;
+  const target = sql`${owned(account, id)} AND status = 'disabled'`;
   const [[row]] = await shard.batch<[{ held: number }[]]>([
     sql`SELECT ${countIn(HELD_STATES, id, COUNT_LIMIT)} AS held FROM endpoints WHERE ${target}`,
     ...enableStatements(shard, target, backlog),
@@ -299,10 +299,10 @@ export async function recordFault(
 
 export async function startDeletingEndpoint(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   id: EndpointId,
 ): Promise<void> {
-  const target = sql`${owned(scope, id)} AND ${NOT_DELETED}`;
+  const target = sql`${owned(account, id)} AND ${NOT_DELETED}`;
   await shard.batch([
     startBulkChange(target, "cancel", PENDING_STATES),
     shard.orm
@@ -315,8 +315,8 @@ export async function startDeletingEndpoint(
 
 export async function finishDeletingEndpoint(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   id: EndpointId,
 ): Promise<void> {
-  await shard.orm.update(endpoints).set({ status: "deleted" }).where(owned(scope, id));
+  await shard.orm.update(endpoints).set({ status: "deleted" }).where(owned(account, id));
 }

@@ -12,9 +12,9 @@ import { type EndpointEdit, findEndpointIdByUid } from "./endpoints.sql.js";
 import { conditionsOf } from "./filter-conditions.js";
 import { moveCredentials } from "./url-credentials.js";
 
-export type Settings = Required<Omit<EndpointEdit, "secrets">>;
+export type EndpointSettings = Required<Omit<EndpointEdit, "secrets">>;
 
-export const DEFAULT_SETTINGS: Omit<Settings, "url"> = {
+export const DEFAULT_SETTINGS: Omit<EndpointSettings, "url"> = {
   description: null,
   eventTypes: ["*"],
   headers: {},
@@ -71,9 +71,9 @@ function orKept<Value>(given: Value | undefined, kept: Value): Value {
 export async function patchSettings(
   ctx: TenantContext,
   id: EndpointId,
-  current: Settings,
+  current: EndpointSettings,
   asSent: EndpointPatch,
-): Promise<Settings> {
+): Promise<EndpointSettings> {
   const patch = moveCredentials(asSent, maskValues(current.headers));
   const url = patch.url ?? current.url;
   const sameOrigin = new URL(url).origin === new URL(current.url).origin;

@@ -2,7 +2,7 @@ import type { EndpointId } from "../../contract/ids.js";
 import { notFound } from "../../contract/problem.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import { mapValues, unseal } from "../../platform/security/vault.js";
-import { assertConfined } from "../access/access.js";
+import { assertSingleEnvironment } from "../access/access.js";
 import { entryFor } from "../audit/audit.js";
 import { recordEntry } from "../audit/audit.sql.js";
 import { requireEndpoint } from "./editing.js";
@@ -11,7 +11,7 @@ import { requireEndpoint } from "./editing.js";
 
 /** What the receiver verifies with. Nothing is shown unless the audit has its entry. */
 export async function revealSecret(ctx: TenantContext, id: EndpointId): Promise<string> {
-  assertConfined(ctx.tenant);
+  assertSingleEnvironment(ctx.tenant);
   const [current] = (await requireEndpoint(ctx, id)).secrets;
   if (!current) throw notFound("endpoint");
   const secret = current.publicKey ?? (await unseal(ctx.env, id, current.sealed));
@@ -25,7 +25,7 @@ export async function revealHeaders(
   id: EndpointId,
   names: string[],
 ): Promise<Record<string, string>> {
-  assertConfined(ctx.tenant);
+  assertSingleEnvironment(ctx.tenant);
   const stored = Object.entries((await requireEndpoint(ctx, id)).headers);
   const asked = Object.fromEntries(stored.filter(([name]) => names.includes(name)));
   const values = await mapValues(asked, (sealed) => unseal(ctx.env, id, sealed));

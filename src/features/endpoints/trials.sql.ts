@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EventId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { inScope, jsonTable, type Scope } from "../../platform/d1/db.js";
+import { type AccountRef, inAccount, jsonTable } from "../../platform/d1/db.js";
 import type { Condition } from "./filter-conditions.js";
 import { ENDPOINT_TAKES } from "./matching.sql.js";
 
@@ -26,9 +26,9 @@ export interface ProbedEvent {
 }
 
 /** Selects the seq of the latest events, or of the latest with one of `names` as id or reference. */
-function candidates(scope: Scope, names: string[]): SQL {
+function candidates(account: AccountRef, names: string[]): SQL {
   const latest = (index: string, condition: SQL, sort = sql``): SQL => sql`SELECT * FROM (
-    SELECT seq FROM events INDEXED BY ${sql.raw(index)} WHERE ${inScope(scope)} AND ${condition}
+    SELECT seq FROM events INDEXED BY ${sql.raw(index)} WHERE ${inAccount(account)} AND ${condition}
     ORDER BY ${sort} seq DESC LIMIT ${TRIED_EVENTS})`;
   if (names.length === 0) return latest("events_by_time", sql`true`, sql`received_at DESC,`);
   const searches = names.flatMap((name) => [
@@ -41,7 +41,7 @@ function candidates(scope: Scope, names: string[]): SQL {
 /** Matches a few stored events against each probe, as a publish would. Newest first. */
 export function probeEvents(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   probes: Probe[],
   names: string[],
 ): Promise<ProbedEvent[]> {
@@ -53,6 +53,6 @@ export function probeEvents(
   });
   return shard.all(sql`SELECT e.id, e.type, e.reference, e.received_at AS receivedAt, e.body,
       (SELECT json_group_array(ep.position) FROM ${endpoints} ep WHERE NOT ${ENDPOINT_TAKES}) AS refusedBy
-    FROM events e WHERE e.seq IN (${candidates(scope, names)})
+    FROM events e WHERE e.seq IN (${candidates(account, names)})
     ORDER BY e.seq DESC LIMIT ${TRIED_EVENTS}`);
 }

@@ -30,7 +30,8 @@ export async function checkPatch(
 }
 
 /** A reason why an endpoint would not get an event. */
-export type Miss = { setting: "event_types" | "channels" } | { setting: "filter"; part: Filter };
+export type SettingMismatch =
+  { setting: "event_types" | "channels" } | { setting: "filter"; part: Filter };
 
 export interface TriedEvent {
   id: EventId;
@@ -39,7 +40,7 @@ export interface TriedEvent {
   receivedAt: string;
   /** JSON text, or null if the event was withdrawn. */
   data: string | null;
-  misses: Miss[];
+  misses: SettingMismatch[];
 }
 
 /** Which of the latest events these settings would take. `names` narrows them by id or reference. */
@@ -49,7 +50,7 @@ export async function trySubscription(
   names: string[] = [],
 ): Promise<TriedEvent[]> {
   const parts = Object.entries(filter ?? {}).map(([path, wanted]) => ({ [path]: wanted }));
-  const checks: (Probe & { miss: Miss })[] = [
+  const checks: (Probe & { miss: SettingMismatch })[] = [
     { miss: { setting: "event_types" }, eventTypes: event_types },
     { miss: { setting: "channels" }, channels: channels?.length ? channels : undefined },
     ...parts.map((part) => ({

@@ -60,22 +60,25 @@ export function deleteRemainder(tenantId: TenantId, guard: SQL): SQL[] {
   ];
 }
 
-export type Doomed = Pick<TenantRow, "id" | "seq">;
+export type DeletingTenant = Pick<TenantRow, "id" | "seq">;
 
-export function isDeleting({ seq }: Doomed): SQL {
+export function isDeleting({ seq }: DeletingTenant): SQL {
   return sql`EXISTS (SELECT 1 FROM tenants WHERE seq = ${seq} AND status = 'deleting')`;
 }
 
 /** Chosen at random, so that a tenant with a long history holds up no other. */
-export async function findTenantToErase(shard: Shard): Promise<Doomed | undefined> {
-  const [tenant] = await shard.all<Doomed>(sql`
+export async function findTenantToErase(shard: Shard): Promise<DeletingTenant | undefined> {
+  const [tenant] = await shard.all<DeletingTenant>(sql`
     SELECT id, seq FROM tenants t INDEXED BY tenants_deleting
     WHERE status = 'deleting' AND ${isWritable(shard, "t")} AND NOT ${isBeingCopied(sql`t.id`)}
     ORDER BY random() LIMIT 1`);
   return tenant;
 }
 
-export async function findEndpointsToErase(shard: Shard, tenant: Doomed): Promise<EndpointId[]> {
+export async function findEndpointsToErase(
+  shard: Shard,
+  tenant: DeletingTenant,
+): Promise<EndpointId[]> {
   const rows = await shard.all<{ id: EndpointId }>(sql`SELECT id FROM endpoints
     WHERE tenant_id = ${tenant.id} AND ${isDeleting(tenant)} LIMIT ${STEP_ENDPOINTS}`);
   return rows.map((row) => row.id);
@@ -84,7 +87,7 @@ export async function findEndpointsToErase(shard: Shard, tenant: Doomed): Promis
 /** Deletes endpoints whose dispatchers are erased. Returns whether the tenant's data is all gone. */
 export async function eraseEndpoints(
   shard: Shard,
-  tenant: Doomed,
+  tenant: DeletingTenant,
   ids: EndpointId[],
 ): Promise<boolean> {
   const isLast = ids.length < STEP_ENDPOINTS;
@@ -96,7 +99,7 @@ export async function eraseEndpoints(
   return isLast;
 }
 
-export async function eraseCopy(shard: Shard, tenant: Doomed): Promise<void> {
+export async function eraseTenantInShard(shard: Shard, tenant: DeletingTenant): Promise<void> {
   if (shard.name === FIRST_SHARD) return;
   await shard.batch([
     sql`DELETE FROM unsynced_tenants WHERE tenant_id = ${tenant.id} AND ${isDeleting(tenant)}`,

@@ -6,8 +6,8 @@ import { forgetTenant } from "../tenants/directory.sql.js";
 import { withdrawNoticesAbout } from "../withdrawal/withdrawal.sql.js";
 import {
   deleteHistoryStep,
-  eraseCopy,
   eraseEndpoints,
+  eraseTenantInShard,
   findEndpointsToErase,
   findTenantToErase,
   isDeleting,
@@ -31,7 +31,7 @@ export const eraseTenants: Task = {
     if (await eraseEndpoints(shard, tenant, ids)) {
       // The shard's row goes last, since it is what brings a later step back to this tenant.
       await forgetTenant(directory, tenant);
-      await eraseCopy(shard, tenant);
+      await eraseTenantInShard(shard, tenant);
     }
     return AT_ONCE;
   },

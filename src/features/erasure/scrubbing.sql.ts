@@ -2,7 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { EventId } from "../../contract/ids.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { jsonTable, type Scope } from "../../platform/d1/db.js";
+import { type AccountRef, jsonTable } from "../../platform/d1/db.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { maskUrlChange } from "../audit/audit.sql.js";
 import { withdrawStatements } from "../withdrawal/erasing.sql.js";
@@ -42,7 +42,7 @@ export async function startScrub(shard: Shard): Promise<void> {
 async function scrubEvents(shard: Shard, afterSeq: number): Promise<Step> {
   const isOrphanedNotice = sql`e.tenant_id = ${OPERATOR} AND e.reference IS NOT NULL AND NOT EXISTS (
     SELECT 1 FROM tenants WHERE id = e.reference AND created_at <= e.received_at)`;
-  const events = await shard.all<Scope & { seq: number; id: EventId; isWanted: number }>(sql`
+  const events = await shard.all<AccountRef & { seq: number; id: EventId; isWanted: number }>(sql`
     SELECT seq, tenant_id AS tenantId, environment, id, ${isWithdrawn("e")} OR (${isOrphanedNotice}) AS isWanted
     FROM events e WHERE seq > ${afterSeq} ORDER BY seq LIMIT ${STEP_ROWS}`);
   const wanted = events.filter(({ isWanted }) => isWanted);

@@ -1,8 +1,13 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { andIf, inScope, type Scope } from "../../platform/d1/db.js";
-import { CursorError, type Stretch, toPage, type Walk } from "../../platform/d1/paging.js";
+import { type AccountRef, andIf, inAccount } from "../../platform/d1/db.js";
+import {
+  CursorError,
+  type CursorPage,
+  type CursorQuery,
+  toPage,
+} from "../../platform/d1/paging.js";
 import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
 import { PAST_URLS } from "../deliveries/past-urls.sql.js";
 import { andHasTraits, type EventTraits } from "./events.sql.js";
@@ -60,13 +65,13 @@ function readPlace(place: string): { key: string; span?: Span } {
 /** The span that starts at the time `edge`, and goes on in that order. */
 async function spanFrom(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   edge: number,
-  order: Walk["order"],
+  order: CursorQuery["order"],
 ): Promise<Span> {
   const [far] = await shard.all<{ time: number }>(sql`SELECT received_at AS time
     FROM events INDEXED BY events_by_time
-    WHERE ${inScope(scope)} AND received_at ${sql.raw(order === "asc" ? ">=" : "<=")} ${edge}
+    WHERE ${inAccount(account)} AND received_at ${sql.raw(order === "asc" ? ">=" : "<=")} ${edge}
     ORDER BY received_at ${sql.raw(order)} LIMIT 1 OFFSET ${EVENTS_PER_SPAN}`);
   return order === "asc"
     ? { from: edge, to: far?.time ?? MAX_SEQ }
@@ -76,23 +81,23 @@ async function spanFrom(
 /** For a walk whose place names no span. The account may have grown since it was given that place. */
 async function firstSpan(
   shard: Shard,
-  scope: Scope,
-  order: Walk["order"],
+  account: AccountRef,
+  order: CursorQuery["order"],
   key: string | undefined,
 ): Promise<Span> {
-  if (!key) return spanFrom(shard, scope, order === "asc" ? 0 : MAX_SEQ, order);
-  const newest = await spanFrom(shard, scope, MAX_SEQ, "desc");
+  if (!key) return spanFrom(shard, account, order === "asc" ? 0 : MAX_SEQ, order);
+  const newest = await spanFrom(shard, account, MAX_SEQ, "desc");
   if (newest.from === 0) return newest;
   // Events that came after the key's time have only later attempts, so the key divides just this span.
-  return spanFrom(shard, scope, Number.parseInt(key.slice(0, 11), 16), "desc");
+  return spanFrom(shard, account, Number.parseInt(key.slice(0, 11), 16), "desc");
 }
 
 async function readSpan(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   filter: AttemptFilter,
   span: Span,
-  { order, from, limit }: Walk,
+  { order, from, limit }: CursorQuery,
 ): Promise<AttemptRow[]> {
   const { eventId, endpointId, key, period = {}, succeeded, statusClass } = filter;
   const events: SQL = eventId
@@ -102,7 +107,7 @@ async function readSpan(
     SELECT ${KEY} AS "key", d.id AS deliveryId, d.endpoint_id AS endpointId, e.id AS eventId,
       d.is_withdrawn AS isWithdrawn, a.value AS attempt, ${PAST_URLS} AS pastUrls
     FROM events e CROSS JOIN deliveries d CROSS JOIN json_each(d.attempts) a
-    WHERE ${inScope(scope, "e")} AND ${events} ${andHasTraits(filter)}
+    WHERE ${inAccount(account, "e")} AND ${events} ${andHasTraits(filter)}
       AND d.event_seq = e.seq ${andIf(endpointId, sql`d.endpoint_id = ${endpointId}`)}
       AND ${STARTED_AT} BETWEEN ${period.from ?? 0} AND ${period.to ?? MAX_SEQ}
       ${andIf(succeeded, sql`(a.value ->> 'error' IS NULL) = ${Number(succeeded)}`)}
@@ -113,24 +118,24 @@ async function readSpan(
   return rows.map((row) => ({ ...row, place: placeAt(row.key, span) }));
 }
 
-export async function walkAttempts(
+export async function browseAttempts(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   filter: AttemptFilter,
-  { order, from, limit }: Walk,
-): Promise<Stretch<AttemptRow>> {
+  { order, from, limit }: CursorQuery,
+): Promise<CursorPage<AttemptRow>> {
   const start = from === undefined ? undefined : readPlace(from);
   let key = start?.key;
   let span = filter.eventId
     ? { from: 0, to: MAX_SEQ }
-    : (start?.span ?? (await firstSpan(shard, scope, order, key)));
+    : (start?.span ?? (await firstSpan(shard, account, order, key)));
   const found: AttemptRow[] = [];
   for (let spans = 0; spans < SPANS_PER_PAGE; spans++) {
     const rest = { order, from: key, limit: limit + 1 - found.length };
-    found.push(...(await readSpan(shard, scope, filter, span, rest)));
+    found.push(...(await readSpan(shard, account, filter, span, rest)));
     const isLast = order === "asc" ? span.to >= MAX_SEQ : span.from === 0;
     if (found.length > limit || isLast) return toPage(found, limit);
-    span = await spanFrom(shard, scope, order === "asc" ? span.to + 1 : span.from - 1, order);
+    span = await spanFrom(shard, account, order === "asc" ? span.to + 1 : span.from - 1, order);
     key = undefined;
   }
   return { data: found, has_more: true, stoppedAt: placeAt(KEY_BEFORE_ALL[order], span) };

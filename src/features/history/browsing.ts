@@ -2,7 +2,7 @@ import type { Attempt } from "../../contract/deliveries.js";
 import type { Endpoint } from "../../contract/endpoints.js";
 import type { EndpointId, EventId } from "../../contract/ids.js";
 import { iso } from "../../lib/time.js";
-import { mapPage, type Stretch, type Walk } from "../../platform/d1/paging.js";
+import { type CursorPage, type CursorQuery, mapPage } from "../../platform/d1/paging.js";
 import { createdRange, type TimeRange } from "../../platform/d1/seq-range.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
@@ -20,7 +20,7 @@ import { PAGE_BYTES } from "./polling.sql.js";
 
 /* An account's past, to browse in either direction: its endpoints, events and attempts. */
 
-export { createdRange, type DeliveryState, type Stretch, type Walk };
+export { type CursorPage, type CursorQuery, createdRange, type DeliveryState };
 export type EventRecord = events.EventRecord;
 export type EventFilter = events.EventFilter;
 export type AttemptFilter = attempts.AttemptFilter;
@@ -66,19 +66,19 @@ export async function readData(ctx: TenantContext, ids: EventId[]): Promise<Map<
   return new Map(rows.map(({ id, body }) => [id, dataOf(body)]));
 }
 
-export function walkEvents(
+export function browseEvents(
   ctx: TenantContext,
   filter: EventFilter,
-  walk: Walk,
-): Promise<Stretch<EventRecord & events.DeliveryOfEvent>> {
-  return events.walkEvents(ctx.shard, ctx, filter, walk);
+  walk: CursorQuery,
+): Promise<CursorPage<EventRecord & events.DeliveryOfEvent>> {
+  return events.browseEvents(ctx.shard, ctx, filter, walk);
 }
 
 /** Ends a stretch early if the data of its events would be too much to read at once. */
 export function withinPageBytes<Item>(
-  stretch: Stretch<Item>,
+  stretch: CursorPage<Item>,
   sizeOf: (item: Item) => number,
-): Stretch<Item> {
+): CursorPage<Item> {
   let bytes = 0;
   const data = stretch.data.filter((item) => {
     const fits = bytes < PAGE_BYTES;
@@ -88,12 +88,12 @@ export function withinPageBytes<Item>(
   return data.length < stretch.data.length ? { data, has_more: true } : stretch;
 }
 
-export async function walkAttempts(
+export async function browseAttempts(
   ctx: TenantContext,
   filter: AttemptFilter,
-  walk: Walk,
-): Promise<Stretch<AttemptEntry>> {
-  const stretch = await attempts.walkAttempts(ctx.shard, ctx, filter, walk);
+  walk: CursorQuery,
+): Promise<CursorPage<AttemptEntry>> {
+  const stretch = await attempts.browseAttempts(ctx.shard, ctx, filter, walk);
   return {
     ...stretch,
     ...mapPage(stretch, ({ attempt, pastUrls, ...row }) => ({

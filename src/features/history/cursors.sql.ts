@@ -1,8 +1,8 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EventId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { inScope, type Scope } from "../../platform/d1/db.js";
-import { isRefused } from "../../platform/d1/guards.js";
+import { type AccountRef, inAccount } from "../../platform/d1/db.js";
+import { failedGuard } from "../../platform/d1/guards.js";
 import { CursorError } from "../../platform/d1/paging.js";
 
 /*
@@ -18,7 +18,7 @@ import { CursorError } from "../../platform/d1/paging.js";
  */
 
 /** An account, and the key that polls it. */
-export interface Poller extends Scope {
+export interface Poller extends AccountRef {
   keyId: string;
   /** The types that it asks for. */
   pattern: string;
@@ -30,7 +30,7 @@ function readerOf({ keyId, pattern }: Poller): string {
 
 /** Of `events e`: a poller was served its id before it was received, and this one has not been since. */
 function isNamesake(poller: Poller): SQL {
-  const pages = sql`SELECT 1 FROM poller_pages p WHERE ${inScope(poller, "p")}
+  const pages = sql`SELECT 1 FROM poller_pages p WHERE ${inAccount(poller, "p")}
     AND instr(p.event_ids, json_quote(e.id))`;
   return sql`(e.named_by IS NOT NULL AND EXISTS (${pages} AND p.ends_at < e.received_at)
     AND NOT EXISTS (${pages} AND p.ends_at >= e.received_at AND p.reader = ${readerOf(poller)}))`;
@@ -53,10 +53,10 @@ export interface Pruned extends Position {
 export function selectPruned(poller: Poller): SQL {
   return sql`SELECT pruned_seq AS seq, pruned_time AS time, pruned_id AS id, coalesce((
       SELECT e.seq FROM poller_places p CROSS JOIN events e
-      WHERE ${inScope(poller, "p")} AND p.key_id = ${poller.keyId}
+      WHERE ${inAccount(poller, "p")} AND p.key_id = ${poller.keyId}
         AND p.pruned_id = r.pruned_id AND p.pruned_time = r.pruned_time
-        AND ${inScope(poller, "e")} AND e.id = p.event_id), 0) AS servedSeq
-    FROM retention r WHERE ${inScope(poller, "r")}`;
+        AND ${inAccount(poller, "e")} AND e.id = p.event_id), 0) AS servedSeq
+    FROM retention r WHERE ${inAccount(poller, "r")}`;
 }
 
 export async function findPosition(
@@ -67,7 +67,7 @@ export async function findPosition(
 ): Promise<Position> {
   const [[event], [pruned]] = await shard.batch<[(Position & { isNamesake: number })[], Pruned[]]>([
     sql`SELECT seq, received_at AS time, iif(named_by IS NULL, NULL, id) AS ownId, ${isNamesake(poller)} AS isNamesake
-      FROM events e WHERE ${inScope(poller, "e")} AND id = ${id}`,
+      FROM events e WHERE ${inAccount(poller, "e")} AND id = ${id}`,
     selectPruned(poller),
   ]);
   if (pruned?.id === id && (!event || (order === "asc" && pruned.servedSeq < event.seq)))
@@ -103,7 +103,7 @@ export async function notePage(
       ON CONFLICT DO UPDATE SET event_ids = excluded.event_ids, ends_at = excluded.ends_at`);
   } catch (error) {
     // Polling goes on through the seconds in which a move refuses writes.
-    if (!isRefused(error, "wrong_shard")) throw error;
+    if (!failedGuard(error, "wrong_shard")) throw error;
   }
 }
 

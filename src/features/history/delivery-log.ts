@@ -13,25 +13,30 @@ import { type DeliveryRow, findDelivery, findDeliveryAhead } from "../deliveries
 import * as lists from "../deliveries/lists.sql.js";
 import { PENDING_STATES } from "../deliveries/states.sql.js";
 import { type Traits, traitFilter, traitsOf } from "../deliveries/traits.sql.js";
-import { isUnderFilter, type Story, type StoryFilter, storyOf } from "./display-states.js";
+import {
+  type DisplayFilter,
+  type DisplayState,
+  displayStateOf,
+  isUnderFilter,
+} from "./display-states.js";
 import { readSituations, type Situation } from "./situations.js";
 
-/* Deliveries as the dashboard shows them, each with its story. */
+/* Deliveries as the dashboard shows them, each with its displayState. */
 
-export interface StoriedDelivery extends Delivery {
-  story: Story;
+export interface LoggedDelivery extends Delivery {
+  displayState: DisplayState;
   traits: Traits;
   isInFlight: boolean;
   /** Its endpoint's, if it is pending. */
   situation?: Situation;
 }
 
-function withStory(row: DeliveryRow, situations: Situation[]): StoriedDelivery {
+function toLogged(row: DeliveryRow, situations: Situation[]): LoggedDelivery {
   const traits = traitsOf(row.state, row.trait_code);
   const situation = situations.find(({ id }) => id === row.endpoint_id);
   const isInFlight = situation?.inFlight.includes(row.id) ?? false;
-  const story = storyOf(traits, situation, isInFlight);
-  return { ...toDelivery(row), story, traits, isInFlight, situation };
+  const displayState = displayStateOf(traits, situation, isInFlight);
+  return { ...toDelivery(row), displayState, traits, isInFlight, situation };
 }
 
 function situationsFor(
@@ -42,7 +47,7 @@ function situationsFor(
   return readSituations(where, [...new Set(pending.map((row) => row.endpoint_id))]);
 }
 
-export interface FollowedDelivery extends StoriedDelivery {
+export interface FollowedDelivery extends LoggedDelivery {
   /** The delivery that must end first, under strict order. */
   heldUpBy?: Delivery;
 }
@@ -54,7 +59,7 @@ export async function followDelivery(
 ): Promise<FollowedDelivery> {
   const first = await findDelivery(ctx.shard, ctx, id);
   if (!first) throw notFound("delivery");
-  if (first.state === "delivered" || first.state === "exhausted") return withStory(first, []);
+  if (first.state === "delivered" || first.state === "exhausted") return toLogged(first, []);
   // One that was canceled too late is in flight too, and its outcome may be stored while we ask.
   const situations = await readSituations(ctx, [first.endpoint_id]);
   const row = (await findDelivery(ctx.shard, ctx, id)) ?? first;
@@ -62,11 +67,11 @@ export async function followDelivery(
   const ahead = isStrict ? await findDeliveryAhead(ctx.shard, ctx, row) : undefined;
   const hasOutcome = row.attempt_count > first.attempt_count;
   const current = situations.map((one) => (hasOutcome ? { ...one, inFlight: [] } : one));
-  return { ...withStory(row, current), heldUpBy: ahead && toDelivery(ahead) };
+  return { ...toLogged(row, current), heldUpBy: ahead && toDelivery(ahead) };
 }
 
 /** The ways in which a reader's text may name deliveries. */
-export interface Names {
+export interface SearchTerms {
   references: string[];
   /** An event's id, or a delivery's. */
   id: string;
@@ -75,17 +80,17 @@ export interface Names {
 function filtersFor({
   references,
   id,
-}: Names): Pick<lists.DeliveryFilter, "reference" | "event_id" | "id">[] {
+}: SearchTerms): Pick<lists.DeliveryFilter, "reference" | "event_id" | "id">[] {
   const byReference = references.map((reference) => ({ reference }));
   return [...byReference, { event_id: id as EventId }, { id: id as DeliveryId }];
 }
 
-export type StoryQuery = Omit<lists.DeliveryFilter, "id" | "reference" | "statuses" | "traits"> & {
-  story?: StoryFilter;
-  names?: Names;
+export type LogQuery = Omit<lists.DeliveryFilter, "id" | "reference" | "statuses" | "traits"> & {
+  displayState?: DisplayFilter;
+  names?: SearchTerms;
 };
 
-export interface StoryPage<Item = StoriedDelivery> extends lists.DeliveryPage<Item> {
+export interface LogPage<Item = LoggedDelivery> extends lists.DeliveryPage<Item> {
   /** Before this time, the page leaves out any delivery that arrived and whose resend didn't. */
   resendsCheckedBackTo?: number;
 }
@@ -98,7 +103,7 @@ async function fillWithDelivered(
   ctx: TenantContext,
   filter: lists.DeliveryFilter,
   page: lists.DeliveryPage,
-): Promise<StoryPage<DeliveryRow>> {
+): Promise<LogPage<DeliveryRow>> {
   const { data, stoppedAt } = page;
   if (!stoppedAt || filter.event_type || data.length === filter.limit) return page;
   const rest = await lists.listDeliveries(ctx.shard, ctx, {
@@ -115,7 +120,7 @@ async function fillWithDelivered(
 async function listNamed(
   ctx: TenantContext,
   filter: lists.DeliveryFilter,
-  names: Names,
+  names: SearchTerms,
 ): Promise<lists.DeliveryPage> {
   const pages = await Promise.all(
     filtersFor(names).map((named) => lists.listDeliveries(ctx.shard, ctx, { ...filter, ...named })),
@@ -128,29 +133,29 @@ async function listNamed(
   return { data, has_more: has_more || pages.some((page) => page.has_more) };
 }
 
-export async function listStories(
+export async function listLog(
   ctx: TenantContext,
-  { story, names, ...query }: StoryQuery,
-): Promise<StoryPage> {
+  { displayState, names, ...query }: LogQuery,
+): Promise<LogPage> {
   // The situations that choose the rows also badge them, so that the two can't disagree.
-  const all = story && (await readSituations(ctx, ctx));
+  const all = displayState && (await readSituations(ctx, ctx));
   const traits =
     all &&
     traitFilter(
       all.filter(({ id }) => id === (query.endpoint_id ?? id)),
       (traits, situation, isInFlight) =>
-        isUnderFilter(story, storyOf(traits, situation, isInFlight), traits),
+        isUnderFilter(displayState, displayStateOf(traits, situation, isInFlight), traits),
     );
   const filter = { ...query, traits };
   const found = await (names
     ? listNamed(ctx, filter, names)
     : lists.listDeliveries(ctx.shard, ctx, filter));
-  const page = story === "delivered" ? await fillWithDelivered(ctx, query, found) : found;
+  const page = displayState === "delivered" ? await fillWithDelivered(ctx, query, found) : found;
   const situations = all ?? (await situationsFor(ctx, page.data));
-  return { ...page, data: page.data.map((row) => withStory(row, situations)) };
+  return { ...page, data: page.data.map((row) => toLogged(row, situations)) };
 }
 
-export interface FoundDelivery extends StoriedDelivery {
+export interface FoundDelivery extends LoggedDelivery {
   tenantId: TenantId;
   environment: Environment;
   endpointUrl: string;
@@ -158,9 +163,9 @@ export interface FoundDelivery extends StoriedDelivery {
 }
 
 /** Across tenants, newest first. */
-export async function searchStories(
+export async function searchLog(
   rt: Runtime,
-  names: Names,
+  names: SearchTerms,
   page: { limit: number; starting_after?: string },
 ): Promise<Page<FoundDelivery>> {
   const parts = await askEveryShard(rt, async (shard) => {
@@ -169,7 +174,7 @@ export async function searchStories(
     );
     const situations = await situationsFor({ env: rt.env, shard }, found.flat());
     return found.flat().map((row) => ({
-      ...withStory(row, situations),
+      ...toLogged(row, situations),
       tenantId: row.tenant_id,
       environment: row.environment,
       endpointUrl: row.endpoint_url,

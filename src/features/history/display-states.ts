@@ -3,13 +3,13 @@ import type { Traits } from "../deliveries/traits.sql.js";
 import type { Situation } from "./situations.js";
 
 /*
- * A delivery's story is its state for people. The API's status says only which queue it is in, so
+ * A delivery's displayState is its state for people. The API's status says only which queue it is in, so
  * "pending" covers a request in flight, a backlog that can't leave, and an event that arrived and was
- * resent. Every badge, filter and count of the dashboard goes by `storyOf`.
+ * resent. Every badge, filter and count of the dashboard goes by `displayStateOf`.
  */
 
 /** Those that an account's own pages can show, in the order in which a filter offers them. */
-export const STORIES = [
+export const DISPLAY_STATES = [
   "queued",
   "sending",
   "retrying",
@@ -23,17 +23,17 @@ export const STORIES = [
 ] as const;
 
 /** `deleting` is for a tenant that is being deleted, which only the operator's search reaches. */
-export type Story = (typeof STORIES)[number] | "deleting";
+export type DisplayState = (typeof DISPLAY_STATES)[number] | "deleting";
 
 /** A held delivery waits for someone to mend something. A paused one waits for a pause to end. */
-const STORY_OF_OBSTACLE = {
+const STATE_OF_OBSTACLE = {
   disabled: "held",
   fault: "held",
   operator_pause: "paused",
   receiver_pause: "paused",
-} satisfies Record<string, Story>;
+} satisfies Record<string, DisplayState>;
 
-export type Obstacle = keyof typeof STORY_OF_OBSTACLE;
+export type Obstacle = keyof typeof STATE_OF_OBSTACLE;
 
 /** What keeps an endpoint's deliveries from leaving. A test passes a disabled endpoint and a receiver's pause. */
 export function obstacleOf(situation: Situation, isTest = false): Obstacle | undefined {
@@ -44,11 +44,11 @@ export function obstacleOf(situation: Situation, isTest = false): Obstacle | und
 }
 
 /** The first rule that applies wins. Only a pending delivery needs its endpoint's situation. */
-export function storyOf(
+export function displayStateOf(
   traits: Traits,
   situation: Situation | undefined,
   isInFlight: boolean,
-): Story {
+): DisplayState {
   const { state } = traits;
   if (traits.hasArrived) return "delivered";
   if (traits.isWithdrawn) return "withdrawn";
@@ -57,26 +57,31 @@ export function storyOf(
   if (isInFlight) return "sending";
   if (situation?.status === "tenant_deleting") return "deleting";
   const obstacle = situation && obstacleOf(situation, state === "test");
-  if (obstacle) return STORY_OF_OBSTACLE[obstacle];
+  if (obstacle) return STATE_OF_OBSTACLE[obstacle];
   return traits.hasLastFailed ? "retrying" : "queued";
 }
 
-const NOTHING_TO_MEND: Story[] = ["delivered", "canceled", "withdrawn"];
+const NOTHING_TO_MEND: DisplayState[] = ["delivered", "canceled", "withdrawn"];
 
-/** Filters that take several stories. */
+/** Filters that take several displayStates. */
 const GROUPS = {
   /** What an endpoint's count of pending deliveries counts. */
   pending: (_, { state }) => PENDING_STATES.includes(state),
-  failing: (story, { hasLastFailed }) => hasLastFailed && !NOTHING_TO_MEND.includes(story),
+  failing: (displayState, { hasLastFailed }) =>
+    hasLastFailed && !NOTHING_TO_MEND.includes(displayState),
   /** What made an endpoint fail, even if it has since been withdrawn or was only a resend. */
   last_failed: (_, { hasLastFailed }) => hasLastFailed,
-} satisfies Record<string, (story: Story, traits: Traits) => boolean>;
+} satisfies Record<string, (displayState: DisplayState, traits: Traits) => boolean>;
 
 type Group = keyof typeof GROUPS;
-export const STORY_GROUPS = Object.keys(GROUPS) as Group[];
+export const DISPLAY_GROUPS = Object.keys(GROUPS) as Group[];
 
-export type StoryFilter = (typeof STORIES)[number] | Group;
+export type DisplayFilter = (typeof DISPLAY_STATES)[number] | Group;
 
-export function isUnderFilter(filter: StoryFilter, story: Story, traits: Traits): boolean {
-  return filter in GROUPS ? GROUPS[filter as Group](story, traits) : filter === story;
+export function isUnderFilter(
+  filter: DisplayFilter,
+  displayState: DisplayState,
+  traits: Traits,
+): boolean {
+  return filter in GROUPS ? GROUPS[filter as Group](displayState, traits) : filter === displayState;
 }

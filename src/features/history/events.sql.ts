@@ -1,8 +1,8 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EndpointId, EventId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { andIf, inScope, oneOf, type Scope } from "../../platform/d1/db.js";
-import { findCursor, type Stretch, toPage, type Walk } from "../../platform/d1/paging.js";
+import { type AccountRef, andIf, inAccount, oneOf } from "../../platform/d1/db.js";
+import { type CursorPage, type CursorQuery, findCursor, toPage } from "../../platform/d1/paging.js";
 import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
@@ -58,69 +58,69 @@ export function andHasTraits({ types, channel }: EventTraits): SQL {
     ${andIf(channel, sql`${channel} IN (SELECT value FROM json_each(e.channels))`)}`;
 }
 
-function selectRecords(scope: Scope, condition: SQL): SQL {
-  return sql`SELECT ${COLUMNS} FROM events e WHERE ${inScope(scope, "e")} AND ${condition}`;
+function selectRecords(account: AccountRef, condition: SQL): SQL {
+  return sql`SELECT ${COLUMNS} FROM events e WHERE ${inAccount(account, "e")} AND ${condition}`;
 }
 
 export function findEventRecords(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   ids: EventId[],
 ): Promise<EventRecord[]> {
-  return shard.all(selectRecords(scope, sql`e.id IN ${oneOf(ids)}`));
+  return shard.all(selectRecords(account, sql`e.id IN ${oneOf(ids)}`));
 }
 
-function selectHolders(scope: Scope, keys: string[]): SQL {
-  return sql`SELECT event_id FROM extra_keys WHERE ${inScope(scope)} AND key IN ${oneOf(keys)}`;
+function selectHolders(account: AccountRef, keys: string[]): SQL {
+  return sql`SELECT event_id FROM extra_keys WHERE ${inAccount(account)} AND key IN ${oneOf(keys)}`;
 }
 
 /** A withdrawn event is still found by its alias, which it no longer shows. */
 export async function findEventByIdOrAlias(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   name: string,
 ): Promise<EventRecord | undefined> {
   const key = ALIAS_MARK + name;
-  const aliased = selectHolders(scope, [key, await hashOfKey(scope, key)]);
+  const aliased = selectHolders(account, [key, await hashOfKey(account, key)]);
   const rows = await shard.all<EventRecord>(
-    selectRecords(scope, sql`e.id IN (SELECT ${name} UNION ALL ${aliased})`),
+    selectRecords(account, sql`e.id IN (SELECT ${name} UNION ALL ${aliased})`),
   );
   return rows.find(({ id }) => id === name) ?? rows[0];
 }
 
 export async function findEventByKey(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   key: string,
 ): Promise<EventRecord | undefined> {
-  const withdrawn = selectHolders(scope, [await hashOfKey(scope, key)]);
+  const withdrawn = selectHolders(account, [await hashOfKey(account, key)]);
   const [[holder], [withdrawnHolder]] = await shard.batch<[EventRecord[], EventRecord[]]>([
-    selectRecords(scope, sql`e.idempotency_key = ${key}`),
-    selectRecords(scope, sql`e.id IN (${withdrawn})`),
+    selectRecords(account, sql`e.idempotency_key = ${key}`),
+    selectRecords(account, sql`e.id IN (${withdrawn})`),
   ]);
   return holder ?? withdrawnHolder;
 }
 
 export async function releaseKey(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   id: EventId,
   key: string,
 ): Promise<void> {
   await shard.batch([
-    sql`UPDATE events SET idempotency_key = NULL WHERE ${inScope(scope)} AND id = ${id}`,
+    sql`UPDATE events SET idempotency_key = NULL WHERE ${inAccount(account)} AND id = ${id}`,
     sql`DELETE FROM extra_keys
-      WHERE ${inScope(scope)} AND key = ${await hashOfKey(scope, key)} AND event_id = ${id}`,
+      WHERE ${inAccount(account)} AND key = ${await hashOfKey(account, key)} AND event_id = ${id}`,
   ]);
 }
 
 export function readBodies(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   ids: EventId[],
 ): Promise<{ id: EventId; body: string }[]> {
   return shard.all(sql`SELECT id, body FROM events
-    WHERE ${inScope(scope)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`);
+    WHERE ${inAccount(account)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`);
 }
 
 interface Position {
@@ -130,22 +130,22 @@ interface Position {
 }
 
 /** In the order of publishing. A place is an event's id. */
-export async function walkEvents(
+export async function browseEvents(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   { period, sentTo, ...traits }: EventFilter,
-  { order, from, limit }: Walk,
-): Promise<Stretch<EventRecord & DeliveryOfEvent>> {
+  { order, from, limit }: CursorQuery,
+): Promise<CursorPage<EventRecord & DeliveryOfEvent>> {
   const position = sql`e.id, e.seq, e.received_at AS time`;
   const start = await findCursor(from, (id) =>
     shard.all<Position>(
-      sql`SELECT ${position} FROM events e WHERE ${inScope(scope)} AND id = ${id}`,
+      sql`SELECT ${position} FROM events e WHERE ${inAccount(account)} AND id = ${id}`,
     ),
   );
   /** Beyond the start, and up to `end`. The times let the index seek, and the seqs are exact. */
   const isWithin = (end?: Position): SQL => {
     const [first, last] = order === "asc" ? [start, end] : [end, start];
-    return sql`${inScope(scope, "e")}
+    return sql`${inAccount(account, "e")}
       AND e.received_at BETWEEN ${Math.max(period.from ?? 0, first?.time ?? 0)}
         AND ${Math.min(period.to ?? MAX_SEQ, last?.time ?? MAX_SEQ)}
       AND +e.seq BETWEEN ${first?.seq ?? 0} AND ${last?.seq ?? MAX_SEQ} AND +e.seq != ${start?.seq ?? 0}`;
@@ -170,10 +170,10 @@ export async function walkEvents(
 
 export function deliveriesOfEvent(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   id: EventId,
 ): Promise<(DeliveryOfEvent & { endpointId: EndpointId })[]> {
   return shard.all(sql`SELECT d.endpoint_id AS endpointId, d.state, d.next_attempt_at AS nextAttemptAt
     FROM events e CROSS JOIN deliveries d
-    WHERE ${inScope(scope, "e")} AND e.id = ${id} AND d.event_seq = e.seq`);
+    WHERE ${inAccount(account, "e")} AND e.id = ${id} AND d.event_seq = e.seq`);
 }

@@ -3,8 +3,8 @@ import type { Page } from "../../contract/common.js";
 import type { EventQuery } from "../../contract/events.js";
 import type { EventId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { distinctValues, inScope, oneOf, type Scope } from "../../platform/d1/db.js";
-import { stretches } from "../../platform/d1/paging.js";
+import { type AccountRef, distinctValues, inAccount, oneOf } from "../../platform/d1/db.js";
+import { scanSizes } from "../../platform/d1/paging.js";
 import { createdRange, MAX_SEQ, seqRange } from "../../platform/d1/seq-range.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { typeMatches } from "../endpoints/matching.sql.js";
@@ -32,11 +32,11 @@ export interface StoredBody {
 
 export async function findEventBody(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   id: EventId,
 ): Promise<StoredBody | undefined> {
   const [event] = await shard.all<StoredBody>(sql`
-    SELECT id, body, is_bare AS isBare FROM events WHERE ${inScope(scope)} AND id = ${id}`);
+    SELECT id, body, is_bare AS isBare FROM events WHERE ${inAccount(account)} AND id = ${id}`);
   return event;
 }
 
@@ -49,7 +49,7 @@ function isServed({ type = "*" }: EventQuery): SQL {
 
 /** Selects the seq of the next `count` events, through the index that suits the filter. */
 function candidates(
-  scope: Scope,
+  account: AccountRef,
   query: EventQuery,
   cursor: Place | undefined,
   count: number,
@@ -59,9 +59,9 @@ function candidates(
   const after = order === "asc" ? cursor : undefined;
   const before = order === "desc" ? cursor : undefined;
   const range = createdRange(query);
-  const { first, last } = seqRange(scope, range);
+  const { first, last } = seqRange(account, range);
   const from = (index: string): SQL =>
-    sql`events INDEXED BY ${sql.raw(index)} WHERE ${inScope(scope)}`;
+    sql`events INDEXED BY ${sql.raw(index)} WHERE ${inAccount(account)}`;
   const next = (index: string, filter: SQL, sort = sql``): SQL => sql`
     SELECT seq FROM ${from(index)} AND ${filter}
       AND seq >= max(${first}, ${(after?.seq ?? 0) + 1})
@@ -86,22 +86,22 @@ function candidates(
 /** The seqs of the next `limit + 1` events that are served, however many withdrawn ones lie between. */
 async function searchServed(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   query: EventQuery,
   cursor?: Place,
 ): Promise<number[]> {
   const found: number[] = [];
   const far = sql.raw(query.order === "asc" ? "max" : "min");
   let place = cursor;
-  for (const stretch of stretches()) {
+  for (const scanSize of scanSizes()) {
     const [row] = await shard.all<Place & { read: number; served: string }>(sql`
       SELECT count(*) AS read, ${far}(seq) AS seq, ${far}(received_at) AS time,
         json_group_array(seq) FILTER (WHERE ${isServed(query)}) AS served
-      FROM events WHERE seq IN (${candidates(scope, query, place, stretch)})`);
+      FROM events WHERE seq IN (${candidates(account, query, place, scanSize)})`);
     const served: number[] = JSON.parse(row?.served ?? "[]");
     served.sort((a, b) => (query.order === "asc" ? a - b : b - a));
     found.push(...served.slice(0, query.limit + 1 - found.length));
-    if (row?.read !== stretch || found.length > query.limit) break;
+    if (row?.read !== scanSize || found.length > query.limit) break;
     place = row;
   }
   return found;

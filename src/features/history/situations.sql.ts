@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import type { EndpointId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { inScope, oneOf, type Scope } from "../../platform/d1/db.js";
+import { type AccountRef, inAccount, oneOf } from "../../platform/d1/db.js";
 import type { EndpointRow } from "../../platform/tables/index.js";
 import { countIn, PENDING_STATES } from "../deliveries/states.sql.js";
 import { OPERATOR_PAUSE_JSON } from "../pausing/pauses.sql.js";
@@ -17,7 +17,7 @@ export interface SituationRow extends Pick<EndpointRow, "id" | "status" | "fault
 /** Of these endpoints, or of all that an account has had. Deleted ones are included. */
 export function findSituations(
   shard: Shard,
-  endpoints: EndpointId[] | Scope,
+  endpoints: EndpointId[] | AccountRef,
 ): Promise<SituationRow[]> {
   return shard.all(sql`SELECT ep.id, ep.status, ep.fault, ep.streak_epoch AS streakEpoch,
       ep.secrets ->> '$[0].sealed' AS sealedSecret,
@@ -25,5 +25,5 @@ export function findSituations(
       ${OPERATOR_PAUSE_JSON} ->> 'isInForce' AS isPausedByOperator,
       ${countIn(PENDING_STATES, sql`ep.id`, 1)} AS hasPending
     FROM endpoints ep
-    WHERE ${Array.isArray(endpoints) ? sql`ep.id IN ${oneOf(endpoints)}` : inScope(endpoints)}`);
+    WHERE ${Array.isArray(endpoints) ? sql`ep.id IN ${oneOf(endpoints)}` : inAccount(endpoints)}`);
 }

@@ -4,7 +4,7 @@ import { sha256Hex } from "../../lib/bytes.js";
 import { causeOf, log } from "../../lib/log.js";
 import { within } from "../../lib/within.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import type { Scope } from "../../platform/d1/db.js";
+import type { AccountRef } from "../../platform/d1/db.js";
 import { callDispatcher, pausedUntil } from "../../platform/dispatchers.js";
 import type { DispatcherActivity, Env } from "../../platform/env.js";
 import type { TenantContext } from "../../platform/runtime.js";
@@ -80,7 +80,7 @@ async function toSituation(env: Env, row: SituationRow, mayBeBusy: boolean): Pro
 /** Of these endpoints, or of all of an account's. Among all, only those with something pending cost a call. */
 export async function readSituations(
   { env, shard }: { env: Env; shard: Shard },
-  endpoints: EndpointId[] | Scope,
+  endpoints: EndpointId[] | AccountRef,
 ): Promise<Situation[]> {
   const areNamed = Array.isArray(endpoints);
   if (areNamed && endpoints.length === 0) return [];

@@ -2,7 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import { Environment } from "../../contract/common.js";
 import type { EndpointId, EventId, TenantId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { andIf, inScope, jsonEach, type Scope } from "../../platform/d1/db.js";
+import { type AccountRef, andIf, inAccount, jsonEach } from "../../platform/d1/db.js";
 import { isListedIn } from "../../platform/d1/placement.js";
 import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
@@ -37,14 +37,14 @@ const MISSES = sql`(SELECT json_group_array(json_object(
     AND NOT EXISTS (SELECT 1 FROM deliveries WHERE event_seq = e.seq AND endpoint_id = ep.id))`;
 
 /** None for a test, which is meant for one endpoint, or for a withdrawn event, whose data is gone. */
-export async function findMisses(shard: Shard, scope: Scope, id: EventId): Promise<Miss[]> {
+export async function findMisses(shard: Shard, account: AccountRef, id: EventId): Promise<Miss[]> {
   const [row] = await shard.all<{ misses: string }>(
-    sql`SELECT ${MISSES} AS misses FROM events e WHERE ${inScope(scope, "e")} AND e.id = ${id}`,
+    sql`SELECT ${MISSES} AS misses FROM events e WHERE ${inAccount(account, "e")} AND e.id = ${id}`,
   );
   return JSON.parse(row?.misses ?? "[]");
 }
 
-export interface UntakenEvent {
+export interface UnmatchedEvent {
   id: EventId;
   tenantId: TenantId;
   environment: Environment;
@@ -55,7 +55,7 @@ export interface UntakenEvent {
   misses: Miss[];
 }
 
-export interface UntakenQuery {
+export interface UnmatchedQuery {
   references: string[];
   id: string;
   /** Asks for the events that didn't go to this endpoint, whether or not they went to another. */
@@ -65,14 +65,14 @@ export interface UntakenQuery {
   limit: number;
 }
 
-/** Newest first. Without `scope`, of every account in the shard. */
-export async function findUntaken(
+/** Newest first. Without `account`, of every account in the shard. */
+export async function findUnmatched(
   shard: Shard,
-  scope: Scope | undefined,
-  { references, id, endpointId, type, period = {}, limit }: UntakenQuery,
-): Promise<UntakenEvent[]> {
-  const accounts = scope
-    ? sql`SELECT ${scope.tenantId} AS tenant_id, ${scope.environment} AS environment`
+  account: AccountRef | undefined,
+  { references, id, endpointId, type, period = {}, limit }: UnmatchedQuery,
+): Promise<UnmatchedEvent[]> {
+  const accounts = account
+    ? sql`SELECT ${account.tenantId} AS tenant_id, ${account.environment} AS environment`
     : sql`SELECT t.id AS tenant_id, environments.value AS environment
         FROM tenants t CROSS JOIN ${jsonEach(Environment.options)} environments
         WHERE ${isListedIn(shard, sql`t.id`)} AND t.status = 'active'`;
@@ -85,7 +85,7 @@ export async function findUntaken(
     latest("events_by_id", sql`id = ${id}`),
     ...references.map((one) => latest("events_by_reference", sql`reference = ${one}`)),
   ];
-  const rows = await shard.all<Omit<UntakenEvent, "misses"> & { misses: string }>(sql`
+  const rows = await shard.all<Omit<UnmatchedEvent, "misses"> & { misses: string }>(sql`
     SELECT e.id, e.tenant_id AS tenantId, e.environment, e.type, e.reference, e.received_at AS receivedAt,
       ${isWithdrawn("e")} AS isWithdrawn, ${MISSES} AS misses
     FROM (

@@ -4,27 +4,27 @@ import { mergePages, toPage } from "../../platform/d1/paging.js";
 import { createdRange } from "../../platform/d1/seq-range.js";
 import type { Runtime, TenantContext } from "../../platform/runtime.js";
 import { askEveryShard } from "../../platform/shards.js";
-import type { Names, StoryQuery } from "./delivery-log.js";
+import type { LogQuery, SearchTerms } from "./delivery-log.js";
 import * as store from "./unmatched.sql.js";
 
 export type Miss = store.Miss;
 export type MissReason = store.MissReason;
-export type UntakenEvent = store.UntakenEvent;
+export type UnmatchedEvent = store.UnmatchedEvent;
 
 const MOST_SHOWN = 20;
 
 /** The latest events with one of these names that went to no endpoint, or not to the one that is asked about. */
-export async function listUntaken(
+export async function listUnmatched(
   ctx: TenantContext,
-  names: Names,
-  query: Pick<StoryQuery, "endpoint_id" | "event_type" | "created_after" | "created_before">,
-): Promise<Page<UntakenEvent>> {
+  names: SearchTerms,
+  query: Pick<LogQuery, "endpoint_id" | "event_type" | "created_after" | "created_before">,
+): Promise<Page<UnmatchedEvent>> {
   const narrowing = {
     endpointId: query.endpoint_id,
     type: query.event_type,
     period: createdRange(query),
   };
-  const found = await store.findUntaken(ctx.shard, ctx, {
+  const found = await store.findUnmatched(ctx.shard, ctx, {
     ...names,
     ...narrowing,
     limit: MOST_SHOWN + 1,
@@ -33,9 +33,12 @@ export async function listUntaken(
 }
 
 /** The same across tenants. */
-export async function searchUntaken(rt: Runtime, names: Names): Promise<Page<UntakenEvent>> {
+export async function searchUnmatched(
+  rt: Runtime,
+  names: SearchTerms,
+): Promise<Page<UnmatchedEvent>> {
   const parts = await askEveryShard(rt, async (shard) => {
-    const events = await store.findUntaken(shard, undefined, { ...names, limit: MOST_SHOWN + 1 });
+    const events = await store.findUnmatched(shard, undefined, { ...names, limit: MOST_SHOWN + 1 });
     // A publisher chooses its events' ids, so two accounts may share one.
     return events.map((event) => ({
       id: `${event.tenantId} ${event.environment} ${event.id}`,

@@ -1,5 +1,5 @@
 import { sha256Hex } from "../../lib/bytes.js";
-import type { Scope } from "../../platform/d1/db.js";
+import type { AccountRef } from "../../platform/d1/db.js";
 
 /*
  * An idempotency key or an alias may say what its event said, as `cpf-111` does. So a withdrawal
@@ -9,6 +9,9 @@ import type { Scope } from "../../platform/d1/db.js";
 /** No caller's key can start like this. */
 export const HASH_MARK = "\t";
 
-export async function hashOfKey({ tenantId, environment }: Scope, key: string): Promise<string> {
+export async function hashOfKey(
+  { tenantId, environment }: AccountRef,
+  key: string,
+): Promise<string> {
   return HASH_MARK + (await sha256Hex(JSON.stringify([tenantId, environment, key])));
 }

@@ -1,16 +1,16 @@
 import { type SQL, sql } from "drizzle-orm";
 import { DAY } from "../../lib/time.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { andIf, deleteSome, inScope, type Scope } from "../../platform/d1/db.js";
+import { type AccountRef, andIf, deleteSome, inAccount } from "../../platform/d1/db.js";
 import { isWritableIn } from "../../platform/d1/placement.js";
 
 const KEPT_FOR = DAY;
-export interface AnswerName extends Scope {
+export interface AnswerName extends AccountRef {
   key: string;
 }
 
 function named(name: AnswerName): SQL {
-  return sql`${inScope(name)} AND key = ${name.key}`;
+  return sql`${inAccount(name)} AND key = ${name.key}`;
 }
 
 /** What the answer is sealed for, so that it opens under no other name. */

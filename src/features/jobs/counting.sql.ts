@@ -2,7 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { EndpointId, TenantId } from "../../contract/ids.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { type AnyScope, jsonTable, oneOf } from "../../platform/d1/db.js";
+import { type AnyAccountRef, jsonTable, oneOf } from "../../platform/d1/db.js";
 import type { TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import type { Audience } from "./job-counts.sql.js";
@@ -29,7 +29,7 @@ export interface Lane {
 }
 
 /** Some rows to count. */
-export interface Source {
+export interface CountSource {
   /** Selects `tenant_id`, `endpoint_id` and `state` for each lane of the tenants `t`. */
   lanes(tenants: SQL): SQL;
   /** Selects, in order, `seq`, `time` and `matches` for the rows of `lane` past its `seq` and `time`. */
@@ -42,8 +42,8 @@ export function lanePerTenant(tenants: SQL): SQL {
   return sql`SELECT t.id AS tenant_id, NULL AS endpoint_id, NULL AS state FROM ${tenants} t`;
 }
 
-/** For a `Source` to name the account of the lane that is being read. */
-export function scopeOfLane({ environment }: Audience): AnyScope {
+/** For a `CountSource` to name the account of the lane that is being read. */
+export function accountOfLane({ environment }: Audience): AnyAccountRef {
   return { tenantId: sql`lane.tenant_id`, environment };
 }
 
@@ -54,7 +54,7 @@ export function eventSource(
   where: SQL,
   matches: SQL,
   rowsPerStep = ROWS_PER_STEP,
-): Source {
+): CountSource {
   const isByTime = index === "events_by_time";
   return {
     lanes: lanePerTenant,
@@ -71,7 +71,7 @@ export function restOfPeriod({ from, to }: Required<TimeRange>): SQL {
   return sql`e.received_at BETWEEN max(${from}, lane.time) AND ${to}`;
 }
 
-export interface Step {
+export interface CountStep {
   matched: number;
   /** The most rows that it read of a lane. */
   depth: number;
@@ -83,9 +83,9 @@ export interface Step {
 export async function countStep(
   shard: Shard,
   { tenantIds }: Audience,
-  source: Source,
+  source: CountSource,
   open?: Lane[],
-): Promise<Step> {
+): Promise<CountStep> {
   const tenants = sql`(SELECT id FROM tenants WHERE shard = ${shard.name} AND status = 'active'
     AND ${tenantIds ? sql`id IN ${oneOf(tenantIds)}` : sql`id != ${OPERATOR}`})`;
   const lanes = open
@@ -99,7 +99,7 @@ export async function countStep(
     : sql`(SELECT *, 0 AS seq, 0 AS time FROM (${source.lanes(tenants)}))`;
   const { rowsPerStep } = source;
   const depth = sql`(SELECT depth FROM sized)`;
-  const [row] = await shard.all<Omit<Step, "open"> & { open: string }>(sql`SELECT * FROM (
+  const [row] = await shard.all<Omit<CountStep, "open"> & { open: string }>(sql`SELECT * FROM (
     WITH lanes AS MATERIALIZED (SELECT * FROM ${lanes}),
     sized AS MATERIALIZED (SELECT CAST(min(${rowsPerStep}, 2 + ${WHOLE_LANES * rowsPerStep} / max(count(*), 1)) AS INTEGER) AS depth
       FROM lanes),

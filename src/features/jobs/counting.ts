@@ -5,7 +5,7 @@ import { findTenants } from "../../platform/d1/tenants.js";
 import { planOf } from "../../platform/plan.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { ANSWER_WITHIN, askShard, listNamesInUse } from "../../platform/shards.js";
-import { countStep, type Lane, ROWS_PER_STEP, type Source } from "./counting.sql.js";
+import { type CountSource, countStep, type Lane, ROWS_PER_STEP } from "./counting.sql.js";
 import type { Audience } from "./job-counts.sql.js";
 
 /* How much a withdrawal or a recovery would touch, over all the shards of its tenants. */
@@ -48,7 +48,7 @@ async function shardsOf(rt: Runtime, { tenantIds }: Audience): Promise<string[]>
 export async function countFor(
   rt: Runtime,
   audience: Audience,
-  sources: Source[],
+  sources: CountSource[],
   purpose: keyof typeof EFFORTS,
 ): Promise<Count> {
   const { time, rows = Infinity, waitsFor }: Effort = EFFORTS[purpose];
@@ -57,7 +57,7 @@ export async function countFor(
   let spareQueries = planOf(rt.env).queries - OTHER_QUERIES - names.length * sources.length;
   const count = { matched: 0, isPartial: false };
 
-  async function countIn(name: string, source: Source): Promise<void> {
+  async function countIn(name: string, source: CountSource): Promise<void> {
     let open: Lane[] | undefined;
     for (let read = 0; ; ) {
       const step = await askShard(

@@ -1,39 +1,39 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EventId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { inScope, type Scope } from "../../platform/d1/db.js";
+import { type AccountRef, inAccount } from "../../platform/d1/db.js";
 import type { TimeRange } from "../../platform/d1/seq-range.js";
 
 /* How a job walks through a period's events. Its place is a time and an id, which a move keeps. */
 
 export const EVENTS_PER_STEP = 200;
 
-export interface EventPlace {
+export interface EventCursor {
   id: EventId;
   receivedAt: number;
 }
 
-export interface EventPage {
+export interface JobPage {
   /** Those of the page that meet the condition. */
   ids: EventId[];
   /** Null at the period's end. */
-  next: EventPlace | null;
+  next: EventCursor | null;
 }
 
 /** Reads a bounded number of events, however few of them meet `condition`, which is about `e`. */
 export async function readEventPage(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   period: Required<TimeRange>,
-  after: EventPlace | null,
+  after: EventCursor | null,
   condition: SQL,
-): Promise<EventPage> {
-  const afterSeq = sql`coalesce((SELECT seq FROM events WHERE ${inScope(scope)} AND id = ${after?.id ?? ""}
+): Promise<JobPage> {
+  const afterSeq = sql`coalesce((SELECT seq FROM events WHERE ${inAccount(account)} AND id = ${after?.id ?? ""}
     AND received_at = ${after?.receivedAt ?? 0}), 0)`;
-  const rows = await shard.all<EventPlace & { isWanted: number }>(sql`
+  const rows = await shard.all<EventCursor & { isWanted: number }>(sql`
     SELECT e.id, e.received_at AS receivedAt, (${condition}) AS isWanted
     FROM events e INDEXED BY events_by_time
-    WHERE ${inScope(scope, "e")} AND e.received_at BETWEEN ${after?.receivedAt ?? period.from} AND ${period.to}
+    WHERE ${inAccount(account, "e")} AND e.received_at BETWEEN ${after?.receivedAt ?? period.from} AND ${period.to}
       AND +e.seq > ${afterSeq}
     ORDER BY e.received_at, e.seq LIMIT ${EVENTS_PER_STEP}`);
   const last = rows.length === EVENTS_PER_STEP ? rows.at(-1) : undefined;

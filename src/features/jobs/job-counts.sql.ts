@@ -3,7 +3,7 @@ import type { Environment } from "../../contract/common.js";
 import type { JobId, TenantId } from "../../contract/ids.js";
 import { idPrefixAt } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import type { Scope } from "../../platform/d1/db.js";
+import type { AccountRef } from "../../platform/d1/db.js";
 import { deleteSome } from "../../platform/d1/db.js";
 import { JOBS_KEPT_FOR } from "./jobs.sql.js";
 
@@ -13,28 +13,28 @@ import { JOBS_KEPT_FOR } from "./jobs.sql.js";
  */
 
 /** One job's work on one account. */
-export interface JobScope extends Scope {
+export interface JobAccount extends AccountRef {
   jobId: JobId;
 }
 
-function isOwn({ jobId, tenantId }: JobScope): SQL {
+function isOwn({ jobId, tenantId }: JobAccount): SQL {
   return sql`tenant_id = ${tenantId} AND job_id = ${jobId}`;
 }
 
-export function hasTally(scope: JobScope): SQL {
-  return sql`EXISTS (SELECT 1 FROM job_tallies WHERE ${isOwn(scope)})`;
+export function hasJobCount(account: JobAccount): SQL {
+  return sql`EXISTS (SELECT 1 FROM job_tallies WHERE ${isOwn(account)})`;
 }
 
-export function addToTally({ jobId, tenantId }: JobScope, count: SQL): SQL {
+export function addToJobCount({ jobId, tenantId }: JobAccount, count: SQL): SQL {
   return sql`INSERT INTO job_tallies (tenant_id, job_id, done) VALUES (${tenantId}, ${jobId}, ${count})
     ON CONFLICT DO UPDATE SET done = done + excluded.done`;
 }
 
-export function tallyOf(scope: JobScope): SQL {
-  return sql`coalesce((SELECT done FROM job_tallies WHERE ${isOwn(scope)}), 0)`;
+export function jobCountOf(account: JobAccount): SQL {
+  return sql`coalesce((SELECT done FROM job_tallies WHERE ${isOwn(account)}), 0)`;
 }
 
-export function deleteOldTallies(shard: Shard): Promise<boolean> {
+export function deleteOldJobCounts(shard: Shard): Promise<boolean> {
   const oldest = idPrefixAt("job", Date.now() - JOBS_KEPT_FOR);
   return deleteSome(shard, "job_tallies", sql`job_id < ${oldest}`);
 }

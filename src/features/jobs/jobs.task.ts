@@ -2,8 +2,8 @@ import type { JobKind } from "../../contract/jobs.js";
 import { causeOf, log } from "../../lib/log.js";
 import { MINUTE, SECOND } from "../../lib/time.js";
 import type { JobRow } from "../../platform/tables/index.js";
-import { AT_ONCE, cleanUpTask, type Task, type Upkeep } from "../../platform/task.js";
-import { deleteOldTallies } from "./job-counts.sql.js";
+import { AT_ONCE, cleanUpTask, type Task, type TaskContext } from "../../platform/task.js";
+import { deleteOldJobCounts } from "./job-counts.sql.js";
 import { claimJob, deleteOldJobs, nextJobAt, saveStep } from "./jobs.sql.js";
 
 /** What the keeper needs to know of a kind of job. keeper/tasks.ts lists one for each kind. */
@@ -12,7 +12,7 @@ export interface JobRunner {
    * Takes one bounded step, and ends with `saveStep`, which stores its work and its progress together.
    * A step that throws is tried again later, and finds the count in `job.failures`.
    */
-  step(upkeep: Upkeep, job: JobRow): Promise<void>;
+  step(context: TaskContext, job: JobRow): Promise<void>;
   /** Whether a tenant can't work until the job goes on, so that a failed step is retried soon. */
   isUrgent?(job: JobRow): boolean;
 }
@@ -21,13 +21,13 @@ export interface JobRunner {
 export function runJobs(runners: Record<JobKind, JobRunner>): Task {
   return {
     cost: { queries: 24, wakes: 200 },
-    async step(upkeep) {
-      const { shard } = upkeep;
+    async step(context) {
+      const { shard } = context;
       const job = await claimJob(shard);
       if (!job) return nextJobAt(shard);
       const runner = runners[job.kind];
       try {
-        await runner.step(upkeep, job);
+        await runner.step(context, job);
       } catch (error) {
         const cause = causeOf(error);
         log("error", "job.step_failed", { job_id: job.id, kind: job.kind, cause });
@@ -42,4 +42,4 @@ export function runJobs(runners: Record<JobKind, JobRunner>): Task {
 }
 
 export const expireJobs = cleanUpTask(deleteOldJobs);
-export const expireJobCounts = cleanUpTask(deleteOldTallies);
+export const expireJobCounts = cleanUpTask(deleteOldJobCounts);

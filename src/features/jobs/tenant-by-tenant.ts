@@ -3,13 +3,13 @@ import { causeOf } from "../../lib/log.js";
 import { SECOND } from "../../lib/time.js";
 import { within } from "../../lib/within.js";
 import { guardedFor, type Shard } from "../../platform/d1/databases.js";
-import { isRefused } from "../../platform/d1/guards.js";
+import { failedGuard } from "../../platform/d1/guards.js";
 import { findActiveTenants, findTenants } from "../../platform/d1/tenants.js";
 import type { Env } from "../../platform/env.js";
 import type { JobRow, TenantRow } from "../../platform/tables/index.js";
-import type { Upkeep } from "../../platform/task.js";
-import type { EventPlace } from "./event-pages.sql.js";
-import type { Audience, JobScope } from "./job-counts.sql.js";
+import type { TaskContext } from "../../platform/task.js";
+import type { EventCursor } from "./event-pages.sql.js";
+import type { Audience, JobAccount } from "./job-counts.sql.js";
 import { saveStep } from "./jobs.sql.js";
 import type { JobRunner } from "./jobs.task.js";
 
@@ -38,16 +38,16 @@ export interface Work<Plan> {
   left: { wakes: number };
   shard: Shard;
   tenant: TenantRow;
-  scope: JobScope;
+  account: JobAccount;
   plan: Plan;
   /** Where the last step left off. */
-  after: EventPlace | null;
+  after: EventCursor | null;
 }
 
 export interface Progress {
   /** This account's count so far. */
   done: number;
-  after: EventPlace | null;
+  after: EventCursor | null;
   status: "finished" | "more" | "waiting";
   /** How long to wait before other tenants get their turn, in ms. */
   rest?: number;
@@ -95,7 +95,7 @@ async function settle(before: OpenTenant, work: Promise<Progress>): Promise<Tena
     if (status === "more") return { gained, rest, open: { ...before, done, after, dueAt: 0 } };
     return { gained, open: { ...before, done, after, dueAt: later() }, detail: BEING_MOVED };
   } catch (error) {
-    const detail = isRefused(error, "wrong_shard") ? BEING_MOVED : causeOf(error).slice(0, 200);
+    const detail = failedGuard(error, "wrong_shard") ? BEING_MOVED : causeOf(error).slice(0, 200);
     return { gained: 0, open: { ...before, dueAt: later() }, detail };
   }
 }
@@ -106,7 +106,7 @@ function restAfter(steps: TenantStep[]): number {
 }
 
 async function stepTenantJob<Plan>(
-  { env, directory, shard, left, open }: Upkeep,
+  { env, directory, shard, left, open }: TaskContext,
   job: JobRow,
   workOn: (work: Work<Plan>) => Promise<Progress>,
 ): Promise<void> {
@@ -142,14 +142,14 @@ async function stepTenantJob<Plan>(
     };
     const askAt = avoidUntil[tenant.shard] ?? 0;
     if (askAt > now) return unanswered(before, askAt);
-    const scope = { jobId: job.id, tenantId: tenant.id, environment: audience.environment };
+    const account = { jobId: job.id, tenantId: tenant.id, environment: audience.environment };
     const work = open(tenant.shard).then((tenantShard) =>
       workOn({
         env,
         left,
         shard: guardedFor(tenantShard, tenant.id),
         tenant,
-        scope,
+        account,
         plan,
         after: before.after,
       }),
@@ -186,5 +186,5 @@ async function stepTenantJob<Plan>(
 
 /** Makes a kind of job from a function that does a bounded step of one account's share. */
 export function tenantByTenant<Plan>(workOn: (work: Work<Plan>) => Promise<Progress>): JobRunner {
-  return { step: (upkeep, job) => stepTenantJob(upkeep, job, workOn) };
+  return { step: (context, job) => stepTenantJob(context, job, workOn) };
 }

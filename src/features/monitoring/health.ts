@@ -9,7 +9,7 @@ import { listShardRows } from "../../platform/d1/shard-rows.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { ANSWER_WITHIN, namesInUse } from "../../platform/shards.js";
 import { listPauseStates } from "../pausing/pausing.js";
-import { type Figures, type Lateness, readFigures } from "./snapshot.sql.js";
+import { type Lateness, type MetricsSnapshot, readMetricsSnapshot } from "./snapshot.sql.js";
 
 /** Two cron runs, and time for the second to get there. */
 const STALLED_AFTER = 2.5 * MINUTE;
@@ -17,14 +17,14 @@ const LATE_AFTER = 5 * MINUTE;
 
 export type ShardReport = { name: string } & (
   | { unreachable: string }
-  | { size: number; figures: Figures | null; lateness: Lateness | null }
+  | { size: number; snapshot: MetricsSnapshot | null; lateness: Lateness | null }
 );
 
 /** One row from each shard, as its keeper last gathered it. */
 export async function readReports({ env, directory }: Runtime): Promise<ShardReport[]> {
   const read = async (name: string): Promise<ShardReport> => {
     const shard = await openShard(env, name);
-    return { name, ...(await readFigures(shard)), size: shard.sizeBytes };
+    return { name, ...(await readMetricsSnapshot(shard)), size: shard.sizeBytes };
   };
   // If the directory is down, `DB` is then reported like any other shard.
   const listed = (await within(ANSWER_WITHIN, listShardRows(directory)).catch(() => [])) ?? [];
@@ -55,7 +55,7 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
       detail: `${name} is unreachable: ${report.unreachable}.`,
     };
   }
-  const { size, figures, lateness } = report;
+  const { size, snapshot, lateness } = report;
   const storage = warningAt(env, size);
   if (storage) {
     const share = Math.floor((100 * size) / storage.limitBytes);
@@ -67,15 +67,15 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
       detail: `${name} is at ${share}% of its limit. ${cure}`,
     };
   }
-  if (!figures || Date.now() - figures.gatheredAt > STALLED_AFTER) {
-    const when = figures ? `last ran at ${iso(figures.gatheredAt)}` : "has not run yet";
+  if (!snapshot || Date.now() - snapshot.gatheredAt > STALLED_AFTER) {
+    const when = snapshot ? `last ran at ${iso(snapshot.gatheredAt)}` : "has not run yet";
     return yield {
       code: "upkeep_stalled",
-      figure: figures?.gatheredAt,
+      figure: snapshot?.gatheredAt,
       detail: `The upkeep of ${name} ${when}. Check the cron trigger.`,
     };
   }
-  const { secret, resolver } = figures.faults;
+  const { secret, resolver } = snapshot.faults;
   if (secret) {
     yield {
       code: "secret",
@@ -90,7 +90,7 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
       detail: `The resolver at DOH_URL is holding up ${resolver} endpoints in ${name}.`,
     };
   }
-  const waited = figures.gatheredAt - (lateness?.oldestUnexplained ?? Infinity);
+  const waited = snapshot.gatheredAt - (lateness?.oldestUnexplained ?? Infinity);
   if (waited > LATE_AFTER) {
     yield {
       code: "deliveries_late",

@@ -4,7 +4,7 @@ import { causeOf, log } from "../../lib/log.js";
 import { callDispatcher } from "../../platform/dispatchers.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import { requireEndpoint } from "../endpoints/editing.js";
-import { recentTotals, type Totals } from "./stats.js";
+import { type AttemptTotals, recentTotals } from "./stats.js";
 
 /* A failed test starts no streak, and a new URL ends one, so a streak alone can't say that an endpoint is well. */
 
@@ -29,7 +29,7 @@ export async function lastAttemptOf(
   return { attempt, result: resultOf(attempt, streakEpoch) };
 }
 
-export interface Activity extends Totals {
+export interface Activity extends AttemptTotals {
   result: LastResult;
 }
 
@@ -38,7 +38,11 @@ export async function recentActivity(
   ctx: TenantContext,
   endpoints: Endpoint[],
 ): Promise<Activity[]> {
-  const lastResult = async ({ endpointId, failed, streakEpoch }: Totals): Promise<LastResult> => {
+  const lastResult = async ({
+    endpointId,
+    failed,
+    streakEpoch,
+  }: AttemptTotals): Promise<LastResult> => {
     const endpoint = endpoints.find(({ id }) => id === endpointId);
     if (endpoint?.status !== "enabled" || endpoint.failing_since) return null;
     if (failed === 0 && streakEpoch === 0) return "succeeded";

@@ -4,7 +4,7 @@ import { SECOND } from "../../lib/time.js";
 import { limitBytes } from "../../platform/d1/capacity.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { pauseStatesOrNone, readReports } from "./health.js";
-import { entriesOf, type Figures, type Lateness, total } from "./snapshot.sql.js";
+import { entriesOf, type Lateness, type MetricsSnapshot, total } from "./snapshot.sql.js";
 
 /* Prometheus's text format. No label's value comes from a user, so none needs escaping. */
 
@@ -40,23 +40,23 @@ type Sample = [
 function* samplesOf(
   shard: string,
   environment: Environment,
-  figures: Figures,
+  snapshot: MetricsSnapshot,
   lateness: Lateness | null,
 ): Generator<Sample> {
   const labels = { shard, environment };
-  yield ["recado_events_total", labels, figures.events[environment] ?? 0];
-  yield ["recado_deliveries_pending", labels, figures.pending[environment] ?? 0];
+  yield ["recado_events_total", labels, snapshot.events[environment] ?? 0];
+  yield ["recado_deliveries_pending", labels, snapshot.pending[environment] ?? 0];
   const dueAt = lateness?.oldestDue[environment] ?? Infinity;
-  yield ["recado_oldest_due_seconds", labels, Math.max(0, figures.gatheredAt - dueAt) / SECOND];
+  yield ["recado_oldest_due_seconds", labels, Math.max(0, snapshot.gatheredAt - dueAt) / SECOND];
   for (const state of ["healthy", "failing", "disabled"]) {
     yield [
       "recado_endpoints",
       { ...labels, state },
-      figures.endpoints[`${environment} ${state}`] ?? 0,
+      snapshot.endpoints[`${environment} ${state}`] ?? 0,
     ];
   }
 
-  const attempts = entriesOf(figures.attempts, environment).map(
+  const attempts = entriesOf(snapshot.attempts, environment).map(
     ({ labels: [outcome = "", ms], count }) => ({
       outcome,
       seconds: Number(ms) / SECOND,
@@ -94,14 +94,14 @@ export async function renderMetrics(rt: Runtime): Promise<string> {
   const samples = reports.flatMap((report): Sample[] => {
     const shard = report.name;
     if ("unreachable" in report) return [["recado_shard_up", { shard }, 0]];
-    const { size, figures, lateness } = report;
+    const { size, snapshot, lateness } = report;
     return [
       ["recado_shard_up", { shard }, 1],
       ["recado_shard_size_bytes", { shard }, size],
       ["recado_shard_limit_bytes", { shard }, limitBytes(rt.env)],
-      ["recado_upkeep_timestamp_seconds", { shard }, (figures?.gatheredAt ?? 0) / SECOND],
+      ["recado_upkeep_timestamp_seconds", { shard }, (snapshot?.gatheredAt ?? 0) / SECOND],
       ...Environment.options.flatMap((one) =>
-        figures ? [...samplesOf(shard, one, figures, lateness)] : [],
+        snapshot ? [...samplesOf(shard, one, snapshot, lateness)] : [],
       ),
     ];
   });

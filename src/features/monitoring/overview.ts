@@ -4,7 +4,7 @@ import { HOUR } from "../../lib/time.js";
 import { limitBytes } from "../../platform/d1/capacity.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { type Finding, pauseStatesOrNone, problemsOf, readReports } from "./health.js";
-import { entriesOf, type Figures, type Lateness, total } from "./snapshot.sql.js";
+import { entriesOf, type Lateness, type MetricsSnapshot, total } from "./snapshot.sql.js";
 
 export interface Traffic {
   events: number;
@@ -18,24 +18,24 @@ export interface Traffic {
   givenUp: number;
 }
 
-/** The keepers' figures, added up. Each time is that of the shard whose figures are oldest. */
-export interface Totals extends Record<Environment, Traffic> {
+/** The keepers' snapshot, added up. Each time is that of the shard whose snapshot are oldest. */
+export interface PlatformTotals extends Record<Environment, Traffic> {
   gatheredAt: number;
   pendingCountedAt: number;
   attemptsSince: number;
-  /** The shards that are not counted, since they are down or have no figures yet. */
+  /** The shards that are not counted, since they are down or have no snapshot yet. */
   missing: string[];
 }
 
 export interface Overview {
   problems: (Finding & { shard: string })[];
   paused: PauseState[];
-  totals: Totals | null;
+  totals: PlatformTotals | null;
   shards: ({ name: string } & ({ size: number } | { unreachable: string }))[];
   limitBytes: number;
 }
 
-type Gathering = Figures & { lateness: Lateness | null };
+type Gathering = MetricsSnapshot & { lateness: Lateness | null };
 
 function trafficOf(gatherings: Gathering[], environment: Environment, since: number): Traffic {
   const sum = (series: "events" | "pending" | "endpoints" | "givenUp", key: string): number =>
@@ -62,7 +62,7 @@ function trafficOf(gatherings: Gathering[], environment: Environment, since: num
   };
 }
 
-function totalsOf(gatherings: Gathering[], missing: string[]): Totals {
+function totalsOf(gatherings: Gathering[], missing: string[]): PlatformTotals {
   const times = gatherings.map(({ gatheredAt }) => gatheredAt);
   // Attempts are kept by the hour, and the present hour alone may be seconds old.
   const attemptsSince = Math.floor(Math.max(...times) / HOUR - 1) * HOUR;
@@ -82,8 +82,8 @@ export async function readOverview(rt: Runtime): Promise<Overview> {
   const gatherings: Gathering[] = [];
   const missing: string[] = [];
   for (const report of reports) {
-    if ("unreachable" in report || !report.figures) missing.push(report.name);
-    else gatherings.push({ ...report.figures, lateness: report.lateness });
+    if ("unreachable" in report || !report.snapshot) missing.push(report.name);
+    else gatherings.push({ ...report.snapshot, lateness: report.lateness });
   }
   return {
     problems: reports.flatMap((report) =>

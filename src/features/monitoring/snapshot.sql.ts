@@ -30,7 +30,7 @@ export function entriesOf(
 export const total = (entries: { count: number }[]): number =>
   entries.reduce((sum, { count }) => sum + count, 0);
 
-export interface Figures {
+export interface MetricsSnapshot {
   gatheredAt: number;
   events: Series;
   /** The last event that was counted. */
@@ -56,28 +56,28 @@ export interface Lateness {
   oldestUnexplained?: number;
 }
 
-export async function readFigures(
+export async function readMetricsSnapshot(
   shard: Shard,
-): Promise<{ figures: Figures | null; lateness: Lateness | null }> {
+): Promise<{ snapshot: MetricsSnapshot | null; lateness: Lateness | null }> {
   const [row] = await shard.all<{ figures: string | null; lateness: string | null }>(
     sql`SELECT figures, lateness FROM identity`,
   );
   return {
-    figures: JSON.parse(row?.figures ?? "null"),
+    snapshot: JSON.parse(row?.figures ?? "null"),
     lateness: JSON.parse(row?.lateness ?? "null"),
   };
 }
 
 /** `newcomers` are the tenants whose arrival these figures have taken in. */
-export function saveFigures(figures: Figures, newcomers: TenantId[]): SQL[] {
+export function saveMetricsSnapshot(snapshot: MetricsSnapshot, newcomers: TenantId[]): SQL[] {
   const settle = sql`UPDATE tenants SET copied_seq = NULL WHERE id IN ${oneOf(newcomers)}`;
   return [
-    sql`UPDATE identity SET figures = ${JSON.stringify(figures)}`,
+    sql`UPDATE identity SET figures = ${JSON.stringify(snapshot)}`,
     ...(newcomers.length > 0 ? [settle] : []),
   ];
 }
 
-export interface Gathering {
+export interface SnapshotQuery {
   afterSeq: number;
   sinceHour: number;
   countsPending: boolean;
@@ -87,29 +87,29 @@ export interface Gathering {
   departing?: TenantId;
 }
 
-export interface Count {
+export interface LabelledCount {
   labels: string;
   count: number;
 }
 
 export const EVENTS_PER_GATHERING = 100_000;
 
-export interface Gathered {
+export interface SnapshotRows {
   lastSeq: number;
-  events: Count[];
+  events: LabelledCount[];
   /** Of the tenants that were here at the last gathering, to be compared with its sums. */
-  attempts: Count[];
+  attempts: LabelledCount[];
   /** Of those that will be here at the next. */
-  attemptsToKeep: Count[];
+  attemptsToKeep: LabelledCount[];
   newcomers: TenantId[];
-  endpoints: Count[];
-  givenUp: Count[];
-  faults: Count[];
-  pending: Count[];
+  endpoints: LabelledCount[];
+  givenUp: LabelledCount[];
+  faults: LabelledCount[];
+  pending: LabelledCount[];
 }
 
 /** One transaction. It reads the new events, each endpoint with its recent hours, and maybe the backlog. */
-export async function gather(shard: Shard, asked: Gathering): Promise<Gathered> {
+export async function gather(shard: Shard, asked: SnapshotQuery): Promise<SnapshotRows> {
   const isHere = sql`${NOT_DELETED} AND ${livesIn(shard, sql`ep.tenant_id`)}`;
   const fresh = sql`(SELECT seq, tenant_id, environment, is_test FROM events
     WHERE seq > ${asked.afterSeq} ORDER BY seq LIMIT ${EVENTS_PER_GATHERING})`;
@@ -121,10 +121,10 @@ export async function gather(shard: Shard, asked: Gathering): Promise<Gathered> 
     sql`(SELECT copied_seq FROM tenants WHERE id = ${sql.raw(alias)}.tenant_id)`;
   const [events, attempts, endpoints, pending, newcomers] = await shard.batch<
     [
-      (Count & { lastSeq: number })[],
-      (Count & { isNew: number; stays: number })[],
-      (Count & { cause: string | null; givenUpIn: string | null })[],
-      Count[],
+      (LabelledCount & { lastSeq: number })[],
+      (LabelledCount & { isNew: number; stays: number })[],
+      (LabelledCount & { cause: string | null; givenUpIn: string | null })[],
+      LabelledCount[],
       { id: TenantId }[],
     ]
   >([

@@ -2,15 +2,15 @@ import type { SQL } from "drizzle-orm";
 import type { TenantId } from "../../contract/ids.js";
 import { HOUR, MINUTE } from "../../lib/time.js";
 import { knownTags } from "../../platform/security/vault.js";
-import { atOnceIf, type Task, type Upkeep } from "../../platform/task.js";
+import { atOnceIf, type Task, type TaskContext } from "../../platform/task.js";
 import {
-  type Count,
   EVENTS_PER_GATHERING,
-  type Figures,
   gather,
-  readFigures,
+  type LabelledCount,
+  type MetricsSnapshot,
+  readMetricsSnapshot,
   type Series,
-  saveFigures,
+  saveMetricsSnapshot,
 } from "./snapshot.sql.js";
 
 /** An outcome that is recorded later than this after its attempt is not counted. */
@@ -18,7 +18,7 @@ const RECENT = 2 * HOUR;
 /** Counting what is pending reads it all, so a large backlog is counted less often. */
 const PENDING_ROWS = { always: 100, perMinute: 10_000 };
 
-const NONE: Figures = {
+const NONE: MetricsSnapshot = {
   gatheredAt: 0,
   events: {},
   eventSeq: 0,
@@ -30,7 +30,7 @@ const NONE: Figures = {
   faults: {},
 };
 
-function add(series: Series, counts: Count[]): Series {
+function add(series: Series, counts: LabelledCount[]): Series {
   const sums = { ...series };
   for (const { labels, count } of counts) sums[labels] = (sums[labels] ?? 0) + count;
   return sums;
@@ -40,11 +40,11 @@ function add(series: Series, counts: Count[]): Series {
  * Gathers a shard's figures, and gives the statements that save them. Counters only ever have
  * something added, so pruning can't lower one.
  */
-export async function gatherFigures(
-  { env, shard }: Upkeep,
+export async function takeMetricsSnapshot(
+  { env, shard }: TaskContext,
   departing?: TenantId,
 ): Promise<{ saving: SQL[]; hasMore: boolean }> {
-  const last = (await readFigures(shard)).figures ?? NONE;
+  const last = (await readMetricsSnapshot(shard)).snapshot ?? NONE;
   const now = Date.now();
   const backlog = Object.values(last.pending).reduce((sum, count) => sum + count, 0);
   const minutes = (now - last.pendingCountedAt) / MINUTE;
@@ -74,14 +74,14 @@ export async function gatherFigures(
     pendingCountedAt: countsPending ? now : last.pendingCountedAt,
   };
   const hasMore = found.lastSeq - last.eventSeq >= EVENTS_PER_GATHERING;
-  return { saving: saveFigures(gathered, hasMore ? [] : found.newcomers), hasMore };
+  return { saving: saveMetricsSnapshot(gathered, hasMore ? [] : found.newcomers), hasMore };
 }
 
 export const gatherMetrics: Task = {
   cost: { queries: 3, wakes: 0 },
-  async step(upkeep) {
-    const { saving, hasMore } = await gatherFigures(upkeep);
-    await upkeep.shard.batch(saving);
+  async step(context) {
+    const { saving, hasMore } = await takeMetricsSnapshot(context);
+    await context.shard.batch(saving);
     return atOnceIf(hasMore);
   },
 };

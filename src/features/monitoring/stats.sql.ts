@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import type { EndpointId } from "../../contract/ids.js";
 import { BUCKET_RATIO } from "../../contract/stats.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { inScope, jsonTable, type Scope } from "../../platform/d1/db.js";
+import { type AccountRef, inAccount, jsonTable } from "../../platform/d1/db.js";
 
 /** The upper end of the histogram's bucket for a duration. */
 export function bucketOf(milliseconds: number): number {
@@ -27,7 +27,7 @@ export interface Span {
 /** The buckets of each period, fastest first. */
 export function readBuckets(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   endpointId: EndpointId,
   spans: Span[],
 ): Promise<Bucket[]> {
@@ -35,12 +35,12 @@ export function readBuckets(
   return shard.all<Bucket>(sql`
     SELECT period.since AS start, outcome, up_to_ms AS upToMs, sum(count) AS count
     FROM ${periods} period CROSS JOIN attempt_stats
-    WHERE endpoint_id = (SELECT id FROM endpoints WHERE id = ${endpointId} AND ${inScope(scope)})
+    WHERE endpoint_id = (SELECT id FROM endpoints WHERE id = ${endpointId} AND ${inAccount(account)})
       AND hour BETWEEN period.since AND period.until
     GROUP BY start, outcome, up_to_ms ORDER BY up_to_ms`);
 }
 
-export interface Totals {
+export interface AttemptTotals {
   endpointId: EndpointId;
   streakEpoch: number;
   succeeded: number;
@@ -48,11 +48,15 @@ export interface Totals {
 }
 
 /** Attempts from the hour `start` on, for each endpoint that made any. */
-export function readTotals(shard: Shard, scope: Scope, start: number): Promise<Totals[]> {
-  return shard.all<Totals>(sql`
+export function readTotals(
+  shard: Shard,
+  account: AccountRef,
+  start: number,
+): Promise<AttemptTotals[]> {
+  return shard.all<AttemptTotals>(sql`
     SELECT ep.id AS endpointId, ep.streak_epoch AS streakEpoch,
       total(count) FILTER (WHERE outcome = 'success') AS succeeded,
       total(count) FILTER (WHERE outcome != 'success') AS failed
     FROM endpoints ep CROSS JOIN attempt_stats
-    WHERE ${inScope(scope)} AND endpoint_id = ep.id AND hour >= ${start} GROUP BY ep.id`);
+    WHERE ${inAccount(account)} AND endpoint_id = ep.id AND hour >= ${start} GROUP BY ep.id`);
 }

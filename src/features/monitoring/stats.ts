@@ -5,9 +5,15 @@ import type { Stats, StatsPeriod, StatsQuery } from "../../contract/stats.js";
 import { DAY, HOUR, iso } from "../../lib/time.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import { requireEndpoint } from "../endpoints/editing.js";
-import { type Bucket, readBuckets, readTotals, type Span, type Totals } from "./stats.sql.js";
+import {
+  type AttemptTotals,
+  type Bucket,
+  readBuckets,
+  readTotals,
+  type Span,
+} from "./stats.sql.js";
 
-export type { Totals };
+export type { AttemptTotals };
 
 const INTERVALS = { hour: { period: HOUR, usual: 24 }, day: { period: DAY, usual: 30 } };
 const MAX_PERIODS = 31 * 24;
@@ -71,7 +77,7 @@ export async function endpointStats(
 }
 
 /** Each endpoint's attempts in the last 24 hours, the one under way included. */
-export function recentTotals(ctx: TenantContext): Promise<Totals[]> {
+export function recentTotals(ctx: TenantContext): Promise<AttemptTotals[]> {
   return readTotals(
     ctx.shard,
     ctx,

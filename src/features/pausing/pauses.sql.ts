@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Environment } from "../../contract/common.js";
 import { OPERATOR } from "../../contract/tenants.js";
-import type { Db, Scope } from "../../platform/d1/db.js";
+import type { AccountRef, Db } from "../../platform/d1/db.js";
 import { newestPauses, type PauseRow, readPauses } from "../../platform/d1/pause-copies.js";
 
 /*
@@ -43,7 +43,7 @@ export function pausedMsSince(environment: Environment | SQL, time: SQL): SQL {
 }
 
 /** Whether some of the account's endpoints may be held by a pause. */
-export function isHeldByPause({ tenantId, environment }: Scope): SQL {
+export function isHeldByPause({ tenantId, environment }: AccountRef): SQL {
   return sql`(${tenantId} != ${OPERATOR} AND EXISTS (SELECT 1 FROM ${newestPauses(environment, 1)}
     WHERE ended_at IS NULL OR released_through IS NOT NULL))`;
 }
@@ -59,7 +59,7 @@ export const OPERATOR_PAUSE_JSON = sql`json((
 
 export async function isEnvironmentPaused(
   db: Db,
-  { tenantId, environment }: Scope,
+  { tenantId, environment }: AccountRef,
 ): Promise<boolean> {
   if (tenantId === OPERATOR) return false;
   return (await readOpenPauses(db)).some((pause) => pause.environment === environment);

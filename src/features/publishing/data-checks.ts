@@ -12,19 +12,21 @@ export interface Rendered {
   data: string;
 }
 
-export function refusalOfShape({ event, data }: Rendered): Problem | null {
+export function shapeProblemOf({ event, data }: Rendered): Problem | null {
   if (event.isBare || !data.trimStart().startsWith("[")) return null;
   return fieldProblem("invalid_request", "data", say.arrayNeedsNoEnvelope);
 }
 
-async function refusalOfSchema(rt: Runtime, { event, data }: Rendered): Promise<Problem | null> {
+async function schemaProblemOf(rt: Runtime, { event, data }: Rendered): Promise<Problem | null> {
   const mismatches = await mismatchesOf(rt, event.type, data);
   return mismatches.length > 0 ? fieldsProblem("schema_mismatch", mismatches) : null;
 }
 
-export async function findRefusals(rt: Runtime, items: Rendered[]): Promise<ItemProblem[]> {
-  const refusals = await Promise.all(
-    items.map((item) => refusalOfShape(item) ?? refusalOfSchema(rt, item)),
+export async function findDataProblems(rt: Runtime, items: Rendered[]): Promise<ItemProblem[]> {
+  const dataProblems = await Promise.all(
+    items.map((item) => shapeProblemOf(item) ?? schemaProblemOf(rt, item)),
   );
-  return refusals.flatMap((refusal, index): ItemProblem[] => (refusal ? [[index, refusal]] : []));
+  return dataProblems.flatMap((problem, index): ItemProblem[] =>
+    problem ? [[index, problem]] : [],
+  );
 }

@@ -16,7 +16,7 @@ import {
   reauthenticate,
   tenantIdOf,
 } from "../access/access.js";
-import { findRefusals, type Rendered } from "./data-checks.js";
+import { findDataProblems, type Rendered } from "./data-checks.js";
 import { type ItemProblem, throwProblems } from "./item-problems.js";
 import { type Draft, type Origin, render } from "./render.js";
 import { storeEvents } from "./store-events.js";
@@ -99,11 +99,11 @@ export async function publish(
   const publishAs = async (who: Caller): Promise<Published[]> => {
     const rendered = await renderAll(rt, who, publication, items);
     const events = rendered.map(({ event }) => event);
-    const refusals = await findRefusals(rt, rendered);
+    const dataProblems = await findDataProblems(rt, rendered);
     try {
       return await storeEvents(rt, events, {
         inBatch: publication.inBatch,
-        refusals,
+        dataProblems,
         onStored: (index, { id }) => stored.set(index, id),
       });
     } catch (error) {

@@ -2,7 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
 import type { WakeTarget } from "../../contract/shards.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { jsonTable, limitTo, type Scope } from "../../platform/d1/db.js";
+import { type AccountRef, jsonTable, limitTo } from "../../platform/d1/db.js";
 import { assertion } from "../../platform/d1/guards.js";
 import { isWritable, placementOf } from "../../platform/d1/placement.js";
 import type { TenantRow } from "../../platform/tables/index.js";
@@ -10,7 +10,7 @@ import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { NEW_DELIVERY_ID } from "../deliveries/states.sql.js";
 import { ENDPOINT_TAKES } from "../endpoints/matching.sql.js";
 
-export interface NewEvent extends Scope {
+export interface NewEvent extends AccountRef {
   /** The tenant as it was when the body was rendered. */
   tenant: Pick<TenantRow, "id" | "seq" | "profile" | "policy" | "shard" | "placementEpoch">;
   /** Set if the tenant was found by a remembered name, which a change after this time may have passed to another. */
@@ -176,14 +176,14 @@ export function targetsOf(events: NewEvent[], created: NewDelivery[][]): WakeTar
   });
 }
 
-export type Identity = Scope &
+export type EventIdentity = AccountRef &
   Pick<NewEvent, "id" | "namedBy" | "type" | "idempotencyKey" | "fingerprint" | "createdAt"> & {
     isWithdrawn?: number;
     /** A stored event's is read only if an item may spell the same data otherwise. */
     body: string | null;
   };
 
-export type StoredEvent = Identity & { endpointIds: EndpointId[] };
+export type StoredEvent = EventIdentity & { endpointIds: EndpointId[] };
 
 /** An escape such as \u0041 takes six times the bytes of its character. */
 const MOST_INFLATION = 6;
@@ -193,7 +193,7 @@ export async function findDuplicates(shard: Shard, events: NewEvent[]): Promise<
   const isOwn = (table: string): SQL =>
     sql.raw(`${table}.tenant_id = n.tenant_id AND ${table}.environment = n.environment`);
   const mayBeRespelled = sql`e.fingerprint != n.fingerprint AND e.size <= ${MOST_INFLATION} * n.size`;
-  const [, rows] = await shard.batch<[never[], (Identity & { endpointIds: string })[]]>([
+  const [, rows] = await shard.batch<[never[], (EventIdentity & { endpointIds: string })[]]>([
     assertTenantsAsRendered(shard, events),
     sql`
     WITH names AS MATERIALIZED ${namesTable(events)},

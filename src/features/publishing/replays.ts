@@ -1,24 +1,27 @@
 import { type BadField, fieldsProblem, say } from "../../contract/problem.js";
 import { canonicalText } from "../../lib/json-text.js";
 import { dataOf } from "../../profiles/profile.js";
-import type { Identity, NewEvent, NewRows, StoredEvent } from "./publishing.sql.js";
+import type { EventIdentity, NewEvent, NewRows, StoredEvent } from "./publishing.sql.js";
 import { fingerprintOf } from "./render.js";
 
 export interface Sorted extends NewRows {
   /** The event that each item is, and whether an earlier call or item made it. */
-  answers: { event: Identity; replayed: boolean }[];
+  answers: { event: EventIdentity; replayed: boolean }[];
 }
 
 /** An id and a key are each unique within a tenant's environment. */
-function namesOf({ tenantId, environment, id, idempotencyKey }: Identity): string[] {
-  const scope = `${tenantId} ${environment}`;
+function namesOf({ tenantId, environment, id, idempotencyKey }: EventIdentity): string[] {
+  const account = `${tenantId} ${environment}`;
   return idempotencyKey
-    ? [`${scope} id ${id}`, `${scope} key ${idempotencyKey}`]
-    : [`${scope} id ${id}`];
+    ? [`${account} id ${id}`, `${account} key ${idempotencyKey}`]
+    : [`${account} id ${id}`];
 }
 
 /** Languages write the same data differently: with `\u00e9` for `é`, or the keys in another order. */
-async function isRespelling(item: NewEvent, { body, fingerprint }: Identity): Promise<boolean> {
+async function isRespelling(
+  item: NewEvent,
+  { body, fingerprint }: EventIdentity,
+): Promise<boolean> {
   if (!body) return false;
   const data = dataOf(body);
   const hasSameTerms = fingerprint === (await fingerprintOf(item.terms, data));
@@ -34,7 +37,7 @@ export async function sortOutReplays(
   stored: StoredEvent[],
   inBatch: boolean,
 ): Promise<Sorted> {
-  const byName = new Map<string, Identity>(
+  const byName = new Map<string, EventIdentity>(
     stored.flatMap((event) => namesOf(event).map((name) => [name, event] as const)),
   );
   const sorted: Sorted = { answers: [], events: [], extraKeys: [] };
@@ -44,7 +47,7 @@ export async function sortOutReplays(
   for (const [index, item] of items.entries()) {
     const [idName = "", keyName] = namesOf(item);
     const withKey = keyName ? byName.get(keyName) : undefined;
-    const event: Identity = withKey ?? byName.get(idName) ?? item;
+    const event: EventIdentity = withKey ?? byName.get(idName) ?? item;
     // What a withdrawn event said is erased, so a repeat of it can't be told from a correction.
     const isSame =
       !event.isWithdrawn &&

@@ -10,8 +10,8 @@ import type { Runtime } from "../../platform/runtime.js";
 import { commit } from "./group-commit.js";
 import { type ItemProblem, throwProblems } from "./item-problems.js";
 import {
+  type EventIdentity,
   findDuplicates,
-  type Identity,
   type NewEvent,
   type StoredEvent,
 } from "./publishing.sql.js";
@@ -42,7 +42,7 @@ async function commitAll(
   shards: Shard[],
   sorted: Sorted,
   onStored: (event: NewEvent) => void,
-): Promise<[Identity, number][]> {
+): Promise<[EventIdentity, number][]> {
   const full = shards.find(
     (shard) => isFull(rt, shard) && inShard(shard, sorted.events).length > 0,
   );
@@ -57,7 +57,10 @@ async function commitAll(
         extraKeys: inShard(shard, sorted.extraKeys),
       });
       events.forEach(onStored);
-      return events.map((event, index): [Identity, number] => [event, created[index]?.length ?? 0]);
+      return events.map((event, index): [EventIdentity, number] => [
+        event,
+        created[index]?.length ?? 0,
+      ]);
     }),
   );
   return results.flatMap((result) => {
@@ -69,7 +72,7 @@ async function commitAll(
 export interface StoreOptions {
   inBatch: boolean;
   /** The items that may be replays, but can't be stored as new events. */
-  refusals: ItemProblem[];
+  dataProblems: ItemProblem[];
   onStored(index: number, event: NewEvent): void;
 }
 
@@ -80,7 +83,7 @@ export interface StoreOptions {
 export async function storeEvents(
   rt: Runtime,
   items: NewEvent[],
-  { inBatch, refusals, onStored }: StoreOptions,
+  { inBatch, dataProblems, onStored }: StoreOptions,
 ): Promise<Published[]> {
   const names = [...new Set(items.map((item) => item.tenant.shard))];
   const shards = await Promise.all(names.map((name) => openShard(rt.env, name)));
@@ -90,16 +93,16 @@ export async function storeEvents(
   // Shards share no transaction, so a batch over several is checked whole before any is written.
   // A full shard still answers a replay, and the read measures it anew.
   const checksFirst =
-    shards.length > 1 || refusals.length > 0 || shards.some((shard) => isFull(rt, shard));
+    shards.length > 1 || dataProblems.length > 0 || shards.some((shard) => isFull(rt, shard));
   let stored = checksFirst ? await readStored() : [];
   for (let tries = 1; ; tries++) {
     const sorted = await sortOutReplays(items, stored, inBatch);
     throwProblems(
-      refusals.filter(([index]) => sorted.events.includes(items[index] as NewEvent)),
+      dataProblems.filter(([index]) => sorted.events.includes(items[index] as NewEvent)),
       inBatch,
     );
     try {
-      const deliveries = new Map<Identity, number>([
+      const deliveries = new Map<EventIdentity, number>([
         ...stored.map((event) => [event, event.endpointIds.length] as const),
         ...(await commitAll(rt, shards, sorted, (event) => onStored(items.indexOf(event), event))),
       ]);

@@ -9,7 +9,7 @@ import { auditedShard } from "../audit/audit.js";
 import { exampleOf } from "../catalog/event-types.js";
 import { getDelivery } from "../deliveries/deliveries.js";
 import { requireEndpoint } from "../endpoints/editing.js";
-import { refusalOfShape } from "./data-checks.js";
+import { shapeProblemOf } from "./data-checks.js";
 import { insertEvents } from "./publishing.sql.js";
 import { type Draft, render } from "./render.js";
 
@@ -48,8 +48,8 @@ export async function sendTestEvent(
   await requireEndpoint(ctx, endpointId);
   await limitTenantRate(ctx, "tests");
   const event = await render(ctx, draft, { requestId: ctx.requestId, generatedId: newId("evt") });
-  const refusal = refusalOfShape({ event, data: draft.data });
-  if (refusal) throw refusal;
+  const problem = shapeProblemOf({ event, data: draft.data });
+  if (problem) throw problem;
   const shard = auditedShard(ctx, "endpoint.tested", endpointId);
   const [created] = (
     await insertEvents(shard, { events: [event], extraKeys: [] }, endpointId)

@@ -13,14 +13,14 @@ import {
 
 /** Queues some of an account's deliveries again, and after those some that it missed. */
 export async function recoverStep(work: Work<RecoveryPlan>): Promise<Progress> {
-  const { env, left, shard, tenant, scope, plan, after } = work;
-  const toEnable = plan.enabledBy ? await findDisabledForFailing(shard, scope) : [];
-  const { done, hasMore, endpointIds, toSend } = await requeueStep(shard, scope, plan, toEnable);
+  const { env, left, shard, tenant, account, plan, after } = work;
+  const toEnable = plan.enabledBy ? await findDisabledForFailing(shard, account) : [];
+  const { done, hasMore, endpointIds, toSend } = await requeueStep(shard, account, plan, toEnable);
   let progress: Progress = { done, after, status: hasMore ? "more" : "finished" };
   if (plan.missing && !hasMore) {
-    const { ids, next } = await findMissed(shard, scope, plan, after);
+    const { ids, next } = await findMissed(shard, account, plan, after);
     progress = {
-      done: await queueMissed(shard, scope, plan, ids),
+      done: await queueMissed(shard, account, plan, ids),
       after: next,
       status: next ? "more" : "finished",
     };

@@ -2,12 +2,12 @@ import { type SQL, sql } from "drizzle-orm";
 import type { EndpointId, EventId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import {
-  type AnyScope,
+  type AccountRef,
+  type AnyAccountRef,
   andIf,
-  inScope,
+  inAccount,
   jsonEach,
   oneOf,
-  type Scope,
 } from "../../platform/d1/db.js";
 import { type SeqRange, seqRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
@@ -19,25 +19,25 @@ import { HAS_ARRIVED } from "../deliveries/traits.sql.js";
 import { enableStatements } from "../endpoints/endpoints.sql.js";
 import { ENDPOINT_TAKES } from "../endpoints/matching.sql.js";
 import {
+  accountOfLane,
+  type CountSource,
   eventSource,
   lanePerTenant,
   ROWS_PER_STEP,
   restOfPeriod,
-  type Source,
-  scopeOfLane,
 } from "../jobs/counting.sql.js";
 import {
   EVENTS_PER_STEP,
-  type EventPage,
-  type EventPlace,
+  type EventCursor,
+  type JobPage,
   readEventPage,
 } from "../jobs/event-pages.sql.js";
 import {
   type Audience,
-  addToTally,
-  hasTally,
-  type JobScope,
-  tallyOf,
+  addToJobCount,
+  hasJobCount,
+  type JobAccount,
+  jobCountOf,
 } from "../jobs/job-counts.sql.js";
 
 export interface RecoveryPlan {
@@ -71,7 +71,7 @@ function deliverySource(
   states: DeliveryState[],
   { first, last }: SeqRange,
   matches: SQL,
-): Source {
+): CountSource {
   return {
     lanes: (tenants) => sql`SELECT ep.tenant_id, ep.id AS endpoint_id, states.value AS state
       FROM ${tenants} t CROSS JOIN endpoints ep CROSS JOIN ${jsonEach(states)} states
@@ -91,8 +91,8 @@ function isSkipped({ skipsArrived }: RecoveryPlan): SQL {
 }
 
 /** Of the held delivery `d`: the recovery would not have queued it, and only enabling lets it go. */
-function isOnlyReleased(scope: AnyScope, plan: RecoveryPlan): SQL {
-  const { first, last } = seqRange(scope, plan);
+function isOnlyReleased(account: AnyAccountRef, plan: RecoveryPlan): SQL {
+  const { first, last } = seqRange(account, plan);
   return sql`NOT (+d.state IN ${oneOf(plan.states)} AND +d.event_seq BETWEEN ${first} AND ${last}
     AND NOT ${isSkipped(plan)})`;
 }
@@ -102,22 +102,22 @@ export function rowsToRecover(
   audience: Audience,
   plan: RecoveryPlan,
   isFiltered = false,
-): Source[] {
-  const scope = scopeOfLane(audience);
+): CountSource[] {
+  const account = accountOfLane(audience);
   const chosen = sql`${NOT_DELETED} ${andIf(plan.endpointId, sql`ep.id = ${plan.endpointId}`)}`;
   const mayBeResent = sql`SELECT NOT e.is_test AND NOT ${isWithdrawn("e")} AND NOT ${isSkipped(plan)}
     FROM events e WHERE e.seq = d.event_seq`;
   const sources = [
-    deliverySource(audience, chosen, plan.states, seqRange(scope, plan), mayBeResent),
+    deliverySource(audience, chosen, plan.states, seqRange(account, plan), mayBeResent),
   ];
   if (plan.enabledBy) {
-    const isReleased = isOnlyReleased(scope, plan);
+    const isReleased = isOnlyReleased(account, plan);
     sources.push(
       deliverySource(
         audience,
         IS_DISABLED_FOR_FAILING,
         HELD_STATES,
-        seqRange(scope, {}),
+        seqRange(account, {}),
         isReleased,
       ),
     );
@@ -139,7 +139,7 @@ export function rowsToRecover(
 }
 
 /** The endpoints that a recovery would enable, to be counted. */
-export function endpointsToEnable({ environment }: Audience): Source {
+export function endpointsToEnable({ environment }: Audience): CountSource {
   return {
     lanes: lanePerTenant,
     rows: sql`SELECT seq, 0 AS time, true AS matches FROM endpoints
@@ -149,21 +149,24 @@ export function endpointsToEnable({ environment }: Audience): Source {
   };
 }
 
-export async function findDisabledForFailing(shard: Shard, scope: Scope): Promise<EndpointId[]> {
+export async function findDisabledForFailing(
+  shard: Shard,
+  account: AccountRef,
+): Promise<EndpointId[]> {
   const rows = await shard.all<{ id: EndpointId }>(sql`SELECT id FROM endpoints
-    WHERE ${inScope(scope)} AND ${IS_DISABLED_FOR_FAILING}`);
+    WHERE ${inAccount(account)} AND ${IS_DISABLED_FOR_FAILING}`);
   return rows.map(({ id }) => id);
 }
 
 function enableForRecovery(
   shard: Shard,
-  scope: JobScope,
+  account: JobAccount,
   ids: EndpointId[],
   by: RecoveryPlan["enabledBy"],
 ): SQL[] {
   if (!by || ids.length === 0) return [];
-  const target = sql`id IN ${oneOf(ids)} AND status = 'disabled' AND NOT ${hasTally(scope)}`;
-  const { tenantId, environment } = scope;
+  const target = sql`id IN ${oneOf(ids)} AND status = 'disabled' AND NOT ${hasJobCount(account)}`;
+  const { tenantId, environment } = account;
   const entry = { ...by, tenantId, environment, action: "endpoint.enabled", changes: {} } as const;
   return [
     ...ids.map((id) =>
@@ -193,27 +196,27 @@ export interface RequeueProgress {
 /** Starts the job's bulk changes for an account, once, and takes a step for each state. Dispatchers take steps too. */
 export async function requeueStep(
   shard: Shard,
-  scope: JobScope,
+  account: JobAccount,
   plan: RecoveryPlan,
   disabled: EndpointId[],
 ): Promise<RequeueProgress> {
-  const chosen = sql`${inScope(scope)} AND ${NOT_DELETED} ${andIf(plan.endpointId, sql`id = ${plan.endpointId}`)}`;
+  const chosen = sql`${inAccount(account)} AND ${NOT_DELETED} ${andIf(plan.endpointId, sql`id = ${plan.endpointId}`)}`;
   const unfinished = sql`(SELECT b.endpoint_id FROM endpoints ep CROSS JOIN bulk_changes b
-    WHERE ${inScope(scope)} AND b.endpoint_id = ep.id AND b.job_id = ${scope.jobId} ORDER BY b.seq LIMIT 1)`;
-  const released = sql`iif(${hasTally(scope)}, 0, (SELECT count(*) FROM deliveries d INDEXED BY deliveries_by_state
-    WHERE d.state IN ${oneOf(HELD_STATES)} AND d.endpoint_id IN ${oneOf(disabled)} AND ${isOnlyReleased(scope, plan)}))`;
+    WHERE ${inAccount(account)} AND b.endpoint_id = ep.id AND b.job_id = ${account.jobId} ORDER BY b.seq LIMIT 1)`;
+  const released = sql`iif(${hasJobCount(account)}, 0, (SELECT count(*) FROM deliveries d INDEXED BY deliveries_by_state
+    WHERE d.state IN ${oneOf(HELD_STATES)} AND d.endpoint_id IN ${oneOf(disabled)} AND ${isOnlyReleased(account, plan)}))`;
   const results = await shard.batch([
     startBulkChange(
-      sql`${chosen} AND NOT ${hasTally(scope)}`,
+      sql`${chosen} AND NOT ${hasJobCount(account)}`,
       "requeue",
       plan.states,
-      seqRange(scope, plan),
-      { jobId: scope.jobId, skipsArrived: plan.skipsArrived },
+      seqRange(account, plan),
+      { jobId: account.jobId, skipsArrived: plan.skipsArrived },
     ),
-    ...enableForRecovery(shard, scope, disabled, plan.enabledBy),
-    addToTally(scope, released),
+    ...enableForRecovery(shard, account, disabled, plan.enabledBy),
+    addToJobCount(account, released),
     ...plan.states.flatMap(() => bulkStep(unfinished)),
-    sql`SELECT ${tallyOf(scope)} AS done, ${unfinished} AS unfinished,
+    sql`SELECT ${jobCountOf(account)} AS done, ${unfinished} AS unfinished,
       (SELECT json_group_array(id) FROM endpoints WHERE ${chosen}) AS endpointIds,
       (SELECT total(${countIn(PENDING_STATES, sql`ep.id`, COUNT_UP_TO)}) FROM endpoints ep
         WHERE ${chosen} AND status = 'enabled') AS toSend`,
@@ -234,27 +237,27 @@ export async function requeueStep(
 
 export function findMissed(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   plan: RecoveryPlan,
-  after: EventPlace | null,
-): Promise<EventPage> {
-  return readEventPage(shard, scope, plan, after, isMissedBy(plan.endpointId));
+  after: EventCursor | null,
+): Promise<JobPage> {
+  return readEventPage(shard, account, plan, after, isMissedBy(plan.endpointId));
 }
 
 /** Returns the job's count for this tenant so far. */
 export async function queueMissed(
   shard: Shard,
-  scope: JobScope,
+  account: JobAccount,
   { endpointId }: RecoveryPlan,
   ids: EventId[],
 ): Promise<number> {
-  const missed = sql`events e WHERE ${inScope(scope, "e")} AND e.id IN ${oneOf(ids)} AND ${isMissedBy(endpointId)}`;
+  const missed = sql`events e WHERE ${inAccount(account, "e")} AND e.id IN ${oneOf(ids)} AND ${isMissedBy(endpointId)}`;
   const [, , [tally]] = await shard.batch<[never[], never[], [{ done: number }]]>([
-    addToTally(scope, sql`(SELECT count(*) FROM ${missed})`),
+    addToJobCount(account, sql`(SELECT count(*) FROM ${missed})`),
     sql`INSERT INTO deliveries (event_seq, endpoint_id, id, state, next_attempt_at, recovery_ids)
-      SELECT e.seq, ${endpointId}, ${NEW_DELIVERY_ID}, 'queued', ${Date.now()}, json_array(${scope.jobId})
+      SELECT e.seq, ${endpointId}, ${NEW_DELIVERY_ID}, 'queued', ${Date.now()}, json_array(${account.jobId})
       FROM ${missed}`,
-    sql`SELECT ${tallyOf(scope)} AS done`,
+    sql`SELECT ${jobCountOf(account)} AS done`,
   ]);
   return tally.done;
 }

@@ -7,7 +7,7 @@ import { changesBetween } from "../audit/audit.js";
 import { STATES_OF } from "../deliveries/states.sql.js";
 import { requireEndpoint } from "../endpoints/editing.js";
 import { type Count, countFor, toMatched } from "../jobs/counting.js";
-import type { Source } from "../jobs/counting.sql.js";
+import type { CountSource } from "../jobs/counting.sql.js";
 import type { Audience } from "../jobs/job-counts.sql.js";
 import { audienceOf, createJob, hurryJobs } from "../jobs/starting.js";
 import { recoverStep } from "./recovery.job.js";
@@ -40,7 +40,7 @@ async function forEndpoint(
   endpointId: EndpointId,
   input: Omit<RecoverInput, "dry_run">,
   options: RecoveryOptions,
-): Promise<{ audience: Audience; plan: RecoveryPlan; sources: Source[] }> {
+): Promise<{ audience: Audience; plan: RecoveryPlan; sources: CountSource[] }> {
   const { filter } = await requireEndpoint(ctx, endpointId);
   const audience = audienceOf(ctx);
   const plan = { ...planOf(input, options), endpointId, missing: input.missing };
@@ -105,8 +105,8 @@ export async function recoverEndpoint(
   const { id: jobId } = await createJob(ctx, { kind: "recovery", audience, plan, matched, audit });
   // Most recoveries are small, and are then whole by the time of the answer. If this step fails the
   // job takes it again, so the caller is told of the job and has nothing to repeat.
-  const scope = { jobId, tenantId: ctx.tenantId, environment: ctx.environment };
-  const first = await recoverStep({ ...ctx, scope, plan, after: null }).catch(() => null);
+  const account = { jobId, tenantId: ctx.tenantId, environment: ctx.environment };
+  const first = await recoverStep({ ...ctx, account, plan, after: null }).catch(() => null);
   hurryJobs(ctx);
   return { endpoint_id: endpointId, done: first?.status === "finished", ...count, job_id: jobId };
 }

@@ -7,7 +7,7 @@ import { seqRange, type TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import { inState, retries } from "../deliveries/states.sql.js";
 import { TRAIT_CODE } from "../deliveries/traits.sql.js";
-import type { JobScope } from "../jobs/job-counts.sql.js";
+import type { JobAccount } from "../jobs/job-counts.sql.js";
 
 /*
  * What has come of a recovery's own deliveries. Each carries the job's id in `recovery_ids` until it
@@ -54,14 +54,14 @@ export interface RecoveryRows {
 /** One transaction, so that no delivery is counted twice or missed. */
 export async function readRecoveryRows(
   shard: Shard,
-  scope: JobScope,
+  account: JobAccount,
   plan: TimeRange,
   endpoint: { id: EndpointId; inFlight: DeliveryId[] },
 ): Promise<RecoveryRows> {
-  const { first, last } = seqRange(scope, plan);
+  const { first, last } = seqRange(account, plan);
   const inPeriod = sql`event_seq BETWEEN ${first} AND ${last}`;
   const groupsIn = (state: DeliveryState): SQL => sql`
-    SELECT d.state, ${TRAIT_CODE} AS traitCode, coalesce(instr(d.recovery_ids, ${scope.jobId}) > 0, false) AS isOwn,
+    SELECT d.state, ${TRAIT_CODE} AS traitCode, coalesce(instr(d.recovery_ids, ${account.jobId}) > 0, false) AS isOwn,
       ${IS_UNTRIED} AS isUntried, coalesce(d.next_attempt_at <= ${Date.now()}, false) AS isDue,
       d.id IN ${oneOf(endpoint.inFlight)} AS isInFlight, count(*) AS count
     FROM ${lane(endpoint.id, state, COUNT_LIMIT, inPeriod)} d GROUP BY 2, 3, 4, 5, 6`;
@@ -69,7 +69,7 @@ export async function readRecoveryRows(
     [Omit<RecoveryRows, "groups">[], ...DeliveryGroup[][]]
   >([
     sql`SELECT done AS queued, arrived FROM job_tallies
-      WHERE tenant_id = ${scope.tenantId} AND job_id = ${scope.jobId}`,
+      WHERE tenant_id = ${account.tenantId} AND job_id = ${account.jobId}`,
     ...(["queued", "retry", "exhausted", "canceled"] as const).map(groupsIn),
   ]);
   return { queued: 0, arrived: 0, ...tally, groups: groups.flat() };

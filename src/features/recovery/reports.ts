@@ -5,7 +5,7 @@ import { notFound } from "../../contract/problem.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import { traitsOf } from "../deliveries/traits.sql.js";
 import { inspectEndpoint } from "../endpoints/endpoints.js";
-import { type Story, storyOf } from "../history/display-states.js";
+import { type DisplayState, displayStateOf } from "../history/display-states.js";
 import { readSituations, type Situation } from "../history/situations.js";
 import type { JobDetails } from "../jobs/jobs.js";
 import * as store from "./reports.sql.js";
@@ -19,8 +19,8 @@ export interface RecoveryReport {
   arrived: number;
   /** Those that have yet to be tried, or are being tried now. */
   toGo: number;
-  /** How many of the others have each story. */
-  leftOver: Partial<Record<Story, number>>;
+  /** How many of the others have each displayState. */
+  leftOver: Partial<Record<DisplayState, number>>;
   /** Too many have not arrived to look at each, so `toGo` and `leftOver` may be too low. */
   isPartial: boolean;
   situation: Situation;
@@ -49,10 +49,10 @@ export async function reportOnRecovery(
 ): Promise<RecoveryReport> {
   const [situation] = await readSituations(ctx, [endpoint.id]);
   if (!situation) throw notFound("endpoint");
-  const scope = { jobId: job.id, tenantId: ctx.tenantId, environment: ctx.environment };
+  const account = { jobId: job.id, tenantId: ctx.tenantId, environment: ctx.environment };
   const { queued, arrived, groups } = await store.readRecoveryRows(
     ctx.shard,
-    scope,
+    account,
     job.subject,
     situation,
   );
@@ -62,8 +62,12 @@ export async function reportOnRecovery(
   const leftOver: RecoveryReport["leftOver"] = {};
   for (const { state, traitCode, count } of own.filter((group) => !isToGo(group))) {
     // The API can recover what has arrived before, and here only an arrival since then counts.
-    const story = storyOf({ ...traitsOf(state, traitCode), hasArrived: false }, situation, false);
-    leftOver[story] = (leftOver[story] ?? 0) + count;
+    const displayState = displayStateOf(
+      { ...traitsOf(state, traitCode), hasArrived: false },
+      situation,
+      false,
+    );
+    leftOver[displayState] = (leftOver[displayState] ?? 0) + count;
   }
   const toGo = sumOf(own.filter(isToGo));
   const isPartial = arrived + sumOf(own) < queued;

@@ -1,7 +1,7 @@
 import { and, eq, lte, type SQL, sql } from "drizzle-orm";
 import { DAY, HOUR } from "../../lib/time.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { inScope, jsonTable, oneOf, type Scope } from "../../platform/d1/db.js";
+import { type AccountRef, inAccount, jsonTable, oneOf } from "../../platform/d1/db.js";
 import { assertion } from "../../platform/d1/guards.js";
 import { isBeingCopied, isWritable, isWritableIn } from "../../platform/d1/placement.js";
 import { retention, type TenantRow, tenants } from "../../platform/tables/index.js";
@@ -9,19 +9,19 @@ import { deleteUnusedPastUrls } from "../deliveries/past-urls.sql.js";
 import { CANCEL, IN_ANY_STATE, IS_PENDING } from "../deliveries/states.sql.js";
 import { isHeldByPause, pausedMsSince } from "../pausing/pauses.sql.js";
 
-export interface DueScope extends Scope {
+export interface DueAccount extends AccountRef {
   scanSeq: number;
   scanTime: number;
   rewoundAt: number;
   tenant: Pick<TenantRow, "profile" | "policy" | "placementEpoch">;
 }
 
-export async function findDueScopes(shard: Shard, limit: number): Promise<DueScope[]> {
+export async function findDueAccounts(shard: Shard, limit: number): Promise<DueAccount[]> {
   const { tenantId, environment, scanSeq, scanTime, rewoundAt } = retention;
   const now = Date.now();
   const { profile, policy, placementEpoch } = tenants;
   const tenant = { profile, policy, placementEpoch };
-  const scopes = await shard.orm
+  const accounts = await shard.orm
     .select({ tenantId, environment, scanSeq, scanTime, rewoundAt, tenant })
     .from(retention)
     .crossJoin(tenants)
@@ -36,7 +36,9 @@ export async function findDueScopes(shard: Shard, limit: number): Promise<DueSco
     .orderBy(retention.dueAt)
     .limit(limit);
   const rewound = { scanSeq: 0, scanTime: 0, rewoundAt: now };
-  return scopes.map((scope) => (scope.rewoundAt > now - DAY ? scope : { ...scope, ...rewound }));
+  return accounts.map((account) =>
+    account.rewoundAt > now - DAY ? account : { ...account, ...rewound },
+  );
 }
 
 export interface ExpiredEvent {
@@ -48,9 +50,9 @@ export interface ExpiredEvent {
   isPending: number;
 }
 
-/** One scope's pass over the events that are older than `period`. */
+/** One account's pass over the events that are older than `period`. */
 export interface Pass {
-  scope: DueScope;
+  account: DueAccount;
   period: number;
 }
 
@@ -66,11 +68,11 @@ export function findExpired(
   const now = Date.now();
   return shard.batch<ExpiredEvent[][]>(
     passes.map(
-      ({ scope, period }) => sql`
+      ({ account, period }) => sql`
         SELECT seq, id, is_test AS isTest, received_at AS receivedAt, ${HAS_PENDING} AS isPending,
           (SELECT count(*) FROM deliveries WHERE event_seq = seq) AS deliveries
         FROM events INDEXED BY events_by_time
-        WHERE ${inScope(scope)} AND received_at >= ${scope.scanTime} AND +seq > ${scope.scanSeq}
+        WHERE ${inAccount(account)} AND received_at >= ${account.scanTime} AND +seq > ${account.scanSeq}
           AND received_at < ${now - period}
         ORDER BY received_at, seq LIMIT ${limit}`,
     ),
@@ -80,8 +82,8 @@ export function findExpired(
 /** Fails a step if a tenant has moved, or begun to be copied, since its events were read. */
 export function assertPrunable(shard: Shard, passes: Pass[]): SQL {
   const read = jsonTable(passes, {
-    id: ({ scope }) => scope.tenantId,
-    epoch: ({ scope }) => scope.tenant.placementEpoch,
+    id: ({ account }) => account.tenantId,
+    epoch: ({ account }) => account.tenant.placementEpoch,
   });
   const isPrunable = sql`${isWritableIn(shard, sql`was.id`, sql`was.epoch`)} AND NOT ${isBeingCopied(sql`was.id`)}`;
   return assertion(
@@ -104,12 +106,12 @@ export function deleteExpired(events: ExpiredEvent[]): SQL[] {
 }
 
 /** After `deleteExpired`: notes the newest event that went, cancels the oldest, and moves the pass on. */
-export function advancePass({ scope, period }: Pass, events: ExpiredEvent[]): SQL[] {
+export function advancePass({ account, period }: Pass, events: ExpiredEvent[]): SQL[] {
   const last = events.at(-1);
   const now = Date.now();
-  const place = sql`UPDATE retention SET scan_seq = ${last?.seq ?? scope.scanSeq},
-      scan_time = ${last?.receivedAt ?? scope.scanTime}, rewound_at = ${scope.rewoundAt}, due_at = ${now}
-    WHERE ${inScope(scope)}`;
+  const place = sql`UPDATE retention SET scan_seq = ${last?.seq ?? account.scanSeq},
+      scan_time = ${last?.receivedAt ?? account.scanTime}, rewound_at = ${account.rewoundAt}, due_at = ${now}
+    WHERE ${inAccount(account)}`;
   if (!last) return [place];
 
   const polled = jsonTable(
@@ -125,13 +127,13 @@ export function advancePass({ scope, period }: Pass, events: ExpiredEvent[]): SQ
     events.filter((event) => event.isPending && event.receivedAt < giveUpBefore),
   );
   // Time spent paused doesn't count.
-  const abandoned = sql`(SELECT seq FROM events old WHERE seq IN ${overdue} AND NOT ${isHeldByPause(scope)}
-    AND received_at + ${pausedMsSince(scope.environment, sql`old.received_at`)} < ${giveUpBefore})`;
+  const abandoned = sql`(SELECT seq FROM events old WHERE seq IN ${overdue} AND NOT ${isHeldByPause(account)}
+    AND received_at + ${pausedMsSince(account.environment, sql`old.received_at`)} < ${giveUpBefore})`;
   return [
     sql`UPDATE retention SET pruned_seq = gone.seq, pruned_time = gone.received_at, pruned_id = gone.id
       FROM (SELECT * FROM ${polled} e WHERE NOT EXISTS (SELECT 1 FROM events WHERE events.seq = e.seq)
         ORDER BY e.seq DESC LIMIT 1) gone
-      WHERE ${inScope(scope)} AND gone.seq > pruned_seq`,
+      WHERE ${inAccount(account)} AND gone.seq > pruned_seq`,
     sql`UPDATE events SET keep_until = ${now + DAY} WHERE seq IN ${abandoned} AND ${HAS_PENDING}`,
     sql`UPDATE deliveries SET ${CANCEL} WHERE event_seq IN ${abandoned} AND +${IS_PENDING}`,
     place,
@@ -139,24 +141,24 @@ export function advancePass({ scope, period }: Pass, events: ExpiredEvent[]): SQ
 }
 
 /** Ends a pass: drops old stats and spent endpoints, and sets when the next pass can find work. */
-export function endPassStatements({ scope, period }: Pass): SQL[] {
+export function endPassStatements({ account, period }: Pass): SQL[] {
   const now = Date.now();
-  const spent = sql`SELECT id FROM endpoints WHERE ${inScope(scope)} AND status = 'deleted'
+  const spent = sql`SELECT id FROM endpoints WHERE ${inAccount(account)} AND status = 'deleted'
     AND NOT EXISTS (SELECT 1 FROM deliveries INDEXED BY deliveries_by_state
       WHERE ${IN_ANY_STATE} AND endpoint_id = endpoints.id)`;
   return [
     sql`DELETE FROM attempt_stats WHERE hour < ${now - period - HOUR}
-      AND endpoint_id IN (SELECT id FROM endpoints WHERE ${inScope(scope)})`,
+      AND endpoint_id IN (SELECT id FROM endpoints WHERE ${inAccount(account)})`,
     sql`DELETE FROM attempt_stats WHERE endpoint_id IN (${spent})`,
-    deleteUnusedPastUrls(scope),
+    deleteUnusedPastUrls(account),
     sql`DELETE FROM past_urls WHERE endpoint_id IN (${spent})`,
     sql`DELETE FROM bulk_changes WHERE endpoint_id IN (${spent})`,
     // An import may name an id of Svix's again, and must not bring the endpoint back.
     sql`INSERT OR IGNORE INTO deleted_endpoint_ids (id, tenant_id)
-      SELECT id, ${scope.tenantId} FROM (${spent}) WHERE id GLOB 'ep_*'`,
+      SELECT id, ${account.tenantId} FROM (${spent}) WHERE id GLOB 'ep_*'`,
     sql`DELETE FROM endpoints WHERE id IN (${spent})`,
     sql`UPDATE retention SET due_at = max(${now + HOUR}, ${period}
-        + (SELECT coalesce(min(received_at), ${now}) FROM events WHERE ${inScope(scope)}))
-      WHERE ${inScope(scope)}`,
+        + (SELECT coalesce(min(received_at), ${now}) FROM events WHERE ${inAccount(account)}))
+      WHERE ${inAccount(account)}`,
   ];
 }

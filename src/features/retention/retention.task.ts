@@ -1,6 +1,6 @@
 import type { SQL } from "drizzle-orm";
 import { DAY } from "../../lib/time.js";
-import { isRefused } from "../../platform/d1/guards.js";
+import { failedGuard } from "../../platform/d1/guards.js";
 import { AT_ONCE, type Task } from "../../platform/task.js";
 import { rulesOf } from "../../profiles/index.js";
 import {
@@ -9,12 +9,12 @@ import {
   deleteExpired,
   type ExpiredEvent,
   endPassStatements,
-  findDueScopes,
+  findDueAccounts,
   findExpired,
 } from "./retention.sql.js";
 
-const SCOPES_PER_STEP = 20;
-/** Events and deliveries together, shared among the step's scopes. */
+const ACCOUNTS_PER_STEP = 20;
+/** Events and deliveries together, shared among the step's accounts. */
 const ROWS_PER_STEP = 3000;
 
 /** The first events that fit in `rows` with their deliveries, and one at least. */
@@ -26,15 +26,15 @@ function fitting(events: ExpiredEvent[], rows: number): ExpiredEvent[] {
   });
 }
 
-/** Removes what retention no longer keeps. A scope with more to prune goes to the back of the line. */
+/** Removes what retention no longer keeps. An account with more to prune goes to the back of the line. */
 export const pruneHistory: Task = {
   cost: { queries: 3, wakes: 0 },
   async step({ shard }) {
-    const scopes = await findDueScopes(shard, SCOPES_PER_STEP);
-    if (scopes.length === 0) return null;
-    const passes = scopes.map((scope) => ({
-      scope,
-      period: rulesOf(scope.tenant).policy.retention_days * DAY,
+    const accounts = await findDueAccounts(shard, ACCOUNTS_PER_STEP);
+    if (accounts.length === 0) return null;
+    const passes = accounts.map((account) => ({
+      account,
+      period: rulesOf(account.tenant).policy.retention_days * DAY,
     }));
     const share = Math.floor(ROWS_PER_STEP / passes.length);
     const expired = await findExpired(shard, passes, share);
@@ -48,7 +48,7 @@ export const pruneHistory: Task = {
       .batch([assertPrunable(shard, passes), ...deleteExpired(taken.flat()), ...afterDeleting])
       .catch((error) => {
         // The next step passes over that tenant.
-        if (!isRefused(error, "wrong_shard")) throw error;
+        if (!failedGuard(error, "wrong_shard")) throw error;
       });
     return AT_ONCE;
   },

@@ -5,19 +5,19 @@ import { SECOND } from "../../lib/time.js";
 import { within } from "../../lib/within.js";
 import { hasRoomForMove } from "../../platform/d1/capacity.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { isRefused } from "../../platform/d1/guards.js";
+import { failedGuard } from "../../platform/d1/guards.js";
 import { FENCED_PAGES, firstPageOf } from "../../platform/d1/placement.js";
 import { findTenant } from "../../platform/d1/tenants.js";
 import { wakeDispatchers } from "../../platform/dispatchers.js";
 import type { JobRow } from "../../platform/tables/index.js";
-import type { Upkeep } from "../../platform/task.js";
+import type { TaskContext } from "../../platform/task.js";
 import { undeletedEndpointIds } from "../endpoints/endpoints.sql.js";
 import { startScrub } from "../erasure/scrubbing.sql.js";
 import { type JobChange, saveStep } from "../jobs/jobs.sql.js";
 import type { JobRunner } from "../jobs/jobs.task.js";
-import { gatherFigures } from "../monitoring/snapshot.task.js";
+import { takeMetricsSnapshot } from "../monitoring/snapshot.task.js";
 import { switchPlacement } from "../tenants/directory.sql.js";
-import { findCopy } from "../tenants/shard.sql.js";
+import { findTenantInShard } from "../tenants/shard.sql.js";
 import { syncTenant } from "../tenants/sync.js";
 import {
   type Copy,
@@ -75,7 +75,7 @@ class Move {
   #pages = 0;
 
   constructor(
-    private readonly upkeep: Upkeep,
+    private readonly context: TaskContext,
     private readonly job: JobRow,
   ) {
     this.#state = job.state as MoveState;
@@ -89,7 +89,7 @@ class Move {
     if (phase === "cleanup") return this.#cleanUp();
     if (phase === "rollback") return this.#rollBack();
     return this.#copyOrFence().catch((error) => {
-      if (!isRefused(error, "name_taken")) throw error;
+      if (!failedGuard(error, "name_taken")) throw error;
       const { shard } = this.#state.to;
       return this.#fail(
         `Another tenant in ${shard} has an endpoint with the id of one of its own.`,
@@ -98,11 +98,11 @@ class Move {
   }
 
   async #copyOrFence(): Promise<void> {
-    const { env, shard } = this.upkeep;
+    const { env, shard } = this.context;
     const { tenantId } = this.#copy;
     // A step that crashed has left the fence up. Nothing that may be slow is tried behind it.
     if (this.#state.phase === "fence") return this.#lowerFence(0);
-    const tenant = await findCopy(shard, tenantId);
+    const tenant = await findTenantInShard(shard, tenantId);
     if (tenant?.status !== "active") return this.#fail("The tenant was deleted.");
     if (this.job.failures >= MAX_FAILURES) return this.#fail(`It kept failing: ${this.job.detail}`);
     if ((this.#state.lostFences ?? 0) >= MAX_LOST_FENCES)
@@ -129,7 +129,7 @@ class Move {
 
   /** Returns whether that was all there was. */
   async #copyPage(target: Shard): Promise<boolean> {
-    const page = await readCopyPage(this.upkeep.shard, this.#copy, this.#state.cursor);
+    const page = await readCopyPage(this.context.shard, this.#copy, this.#state.cursor);
     const step = firstPageOf(this.job.step) + this.#pages++;
     this.#copiedEvents = await writePage(target, this.#copy, step, page);
     this.#state = { ...this.#state, cursor: page.next };
@@ -137,7 +137,7 @@ class Move {
   }
 
   async #fence(target: Shard): Promise<void> {
-    const { shard } = this.upkeep;
+    const { shard } = this.context;
     const { tenantId } = this.#copy;
     const copyRest = async (): Promise<boolean> => {
       for (let page = 0; page < FENCED_PAGES; page++) if (await this.#copyPage(target)) return true;
@@ -156,14 +156,14 @@ class Move {
   }
 
   #lowerFence(wait: number): Promise<void> {
-    const lower = setFence(this.upkeep.shard, this.#copy.tenantId, false);
+    const lower = setFence(this.context.shard, this.#copy.tenantId, false);
     this.#state = { ...this.#state, lostFences: (this.#state.lostFences ?? 0) + 1 };
     const detail = "The last changes were not copied in time. It will try again.";
     return this.#save("copy", { dueAt: Date.now() + wait, detail }, [lower]);
   }
 
   async #handOver(fencedAt?: number): Promise<void> {
-    const { env, directory, left } = this.upkeep;
+    const { env, directory, left } = this.context;
     const { to, tenantSeq } = this.#state;
     const target = await this.#openTarget();
     await finishArrival(target, this.#copy, to);
@@ -181,12 +181,12 @@ class Move {
       { left },
     );
     // What the tenant did here since the last gathering is counted before its rows go.
-    const { saving } = await gatherFigures(this.upkeep, to.tenantId);
+    const { saving } = await takeMetricsSnapshot(this.context, to.tenantId);
     await this.#save("cleanup", {}, [...saving, startDiscarding(this.#copy, "leaving")]);
   }
 
   async #cleanUp(): Promise<void> {
-    if (await discardStep(this.upkeep.shard, this.#copy)) return this.#save("cleanup");
+    if (await discardStep(this.context.shard, this.#copy)) return this.#save("cleanup");
     await closeArrival(await this.#openTarget(), this.#copy);
     const ended = { status: "finished", finishedAt: Date.now(), dueAt: null } as const;
     await this.#save("cleanup", { ...ended, matched: this.#copiedEvents });
@@ -207,7 +207,7 @@ class Move {
   }
 
   #openTarget(): Promise<Shard> {
-    return this.upkeep.open(this.#state.to.shard);
+    return this.context.open(this.#state.to.shard);
   }
 
   #save(phase: MoveState["phase"], change: JobChange = {}, work: SQL[] = []): Promise<void> {
@@ -217,12 +217,12 @@ class Move {
       done,
       matched: Math.max(done, this.job.matched),
     };
-    return saveStep(this.upkeep.shard, this.job, { ...progress, detail: null, ...change }, work);
+    return saveStep(this.context.shard, this.job, { ...progress, detail: null, ...change }, work);
   }
 }
 
 export const moveJob: JobRunner = {
-  step: (upkeep, job) => new Move(upkeep, job).step(),
+  step: (context, job) => new Move(context, job).step(),
   // In these phases the tenant's writes are refused, or it is between two shards.
   isUrgent: ({ state }) => ["fence", "handover"].includes((state as MoveState).phase),
 };

@@ -5,7 +5,7 @@ import type { RebalancePlan, ShardSummary } from "../../contract/shards.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { hasRoomForMove, limitBytes, statusAt } from "../../platform/d1/capacity.js";
 import { openShard, shardNames } from "../../platform/d1/databases.js";
-import { isRefused } from "../../platform/d1/guards.js";
+import { failedGuard } from "../../platform/d1/guards.js";
 import { placementOf } from "../../platform/d1/placement.js";
 import { listShardRows } from "../../platform/d1/shard-rows.js";
 import { findTenant } from "../../platform/d1/tenants.js";
@@ -79,7 +79,7 @@ export async function moveTenant(rt: Runtime, tenantId: TenantId, to: string): P
     { id, kind: "move", matched, state },
     placementOf(tenant),
   ).catch((error) => {
-    throw isRefused(error, "in_transit") ? beingMoved() : error;
+    throw failedGuard(error, "in_transit") ? beingMoved() : error;
   });
   const job = (await findJob(source, id)) as JobRow;
   rt.defer(nudgeKeeper(rt.env, source.name, "jobs"));

@@ -8,8 +8,12 @@ import type { Directory } from "../../platform/d1/databases.js";
 import { findCursor, toPage } from "../../platform/d1/paging.js";
 import { findTenants } from "../../platform/d1/tenants.js";
 import { keys, signIns, type TenantRow, tenants } from "../../platform/tables/index.js";
-import { assertIdIsNoUid, assertUidIsNoId, type Confinement } from "./single-environment.sql.js";
-import { adoptSettings, markUnsynced, type Settings } from "./sync.sql.js";
+import {
+  assertIdIsNoUid,
+  assertUidIsNoId,
+  type SingleEnvironment,
+} from "./single-environment.sql.js";
+import { adoptSettings, markUnsynced, type TenantSettings } from "./sync.sql.js";
 
 /** How many tenants a search reads at a time. */
 const SEARCH_STEP = 2000;
@@ -54,7 +58,7 @@ export async function listTenants(
  */
 export async function insertTenant(
   directory: Directory,
-  tenant: Settings & Pick<TenantRow, "id" | "shard"> & Partial<Confinement>,
+  tenant: TenantSettings & Pick<TenantRow, "id" | "shard"> & Partial<SingleEnvironment>,
 ): Promise<boolean> {
   const [inserted] = await directory.batch<[unknown[]]>([
     directory.orm

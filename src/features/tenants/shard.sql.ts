@@ -5,7 +5,7 @@ import { MAX_COUNTED } from "../../contract/limits.js";
 import { FIRST_SHARD } from "../../contract/shards.js";
 import type { TenantInput } from "../../contract/tenants.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { asBookkeeping, inScope, jsonEach } from "../../platform/d1/db.js";
+import { asBookkeeping, inAccount, jsonEach } from "../../platform/d1/db.js";
 import { assertion } from "../../platform/d1/guards.js";
 import { livesIn } from "../../platform/d1/placement.js";
 import { type TenantRow, tenants } from "../../platform/tables/index.js";
@@ -15,12 +15,12 @@ import { markUnsynced } from "./sync.sql.js";
 
 /* A shard keeps its tenants' settings, so that its SQL can refuse a write made under old ones. */
 
-export function findCopy(shard: Shard, id: TenantId): Promise<TenantRow | undefined> {
+export function findTenantInShard(shard: Shard, id: TenantId): Promise<TenantRow | undefined> {
   return shard.orm.select().from(tenants).where(eq(tenants.id, id)).get();
 }
 
 /** Makes the shard's row for a tenant, in place of the stub of an earlier one with that id. */
-export function insertCopy(shard: Shard, row: TenantRow): SQL[] {
+export function insertTenantInShard(shard: Shard, row: TenantRow): SQL[] {
   // The first shard's row is the directory's own.
   if (shard.name === FIRST_SHARD) return [];
   const copy = { ...row, uid: null, metadata: null };
@@ -36,7 +36,7 @@ export async function receiveTenant(shard: Shard, row: TenantRow): Promise<void>
     WHERE tenant_id = ${row.id} AND tenant_seq != ${row.seq})`;
   await shard.batch([
     assertion(sql`NOT ${hasLeftovers}`, "in_transit"),
-    ...(isNew ? insertCopy(shard, row) : []),
+    ...(isNew ? insertTenantInShard(shard, row) : []),
     assertion(livesIn(shard, row.id), "wrong_shard"),
     // From here on it is not new, so a shard that loses its row is never given an empty one.
     sql`UPDATE tenants SET version = 1 WHERE seq = ${row.seq} AND version = 0`,
@@ -110,7 +110,7 @@ export async function outdateLookups(shard: Shard, { seq, updatedAt }: TenantRow
 }
 
 export async function hasLiveData(shard: Shard, tenantId: TenantId): Promise<boolean> {
-  const isLive = inScope({ tenantId, environment: "live" });
+  const isLive = inAccount({ tenantId, environment: "live" });
   const found = await shard.all(sql`SELECT 1 FROM endpoints WHERE ${isLive} AND ${NOT_DELETED}
     UNION ALL SELECT 1 FROM events WHERE ${isLive} LIMIT 1`);
   return found.length > 0;

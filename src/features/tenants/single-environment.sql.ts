@@ -2,12 +2,12 @@ import { asc, desc, type SQL, sql } from "drizzle-orm";
 import type { Environment } from "../../contract/common.js";
 import type { Directory } from "../../platform/d1/databases.js";
 import { andIf, isConstraintError } from "../../platform/d1/db.js";
-import { assertion, isRefused } from "../../platform/d1/guards.js";
-import type { Walk } from "../../platform/d1/paging.js";
+import { assertion, failedGuard } from "../../platform/d1/guards.js";
+import type { CursorQuery } from "../../platform/d1/paging.js";
 import { type TenantRow, tenants } from "../../platform/tables/index.js";
 
 export type Labels = Pick<TenantRow, "uid" | "metadata">;
-export type Confinement = Labels & Pick<TenantRow, "environment">;
+export type SingleEnvironment = Labels & Pick<TenantRow, "environment">;
 
 /*
  * Svix's API finds a tenant by its uid or by its id, so no uid may be the id of a tenant in the same
@@ -42,10 +42,10 @@ export function findTenantByUid(
 }
 
 /** By id, so that a walk can go on from a tenant that has been erased. With one row to spare. */
-export function listConfinedTenants(
+export function listEnvironmentTenants(
   directory: Directory,
   environment: Environment,
-  { order, from, limit }: Walk,
+  { order, from, limit }: CursorQuery,
 ): Promise<TenantRow[]> {
   const isBeyond = order === "asc" ? sql`id > ${from}` : sql`id < ${from}`;
   return directory.orm
@@ -73,7 +73,7 @@ export async function saveLabels(
     ]);
     return true;
   } catch (error) {
-    if (isConstraintError(error) || isRefused(error, "name_taken")) return false;
+    if (isConstraintError(error) || failedGuard(error, "name_taken")) return false;
     throw error;
   }
 }

@@ -5,12 +5,12 @@ import { OPERATOR, type TenantInput } from "../../contract/tenants.js";
 import { ExpiringMap } from "../../lib/expiring-map.js";
 import { MINUTE, SECOND } from "../../lib/time.js";
 import { shardFor } from "../../platform/d1/databases.js";
-import { toPage, type Walk } from "../../platform/d1/paging.js";
+import { type CursorQuery, toPage } from "../../platform/d1/paging.js";
 import { retryTransient } from "../../platform/d1/retry.js";
 import { findTenant } from "../../platform/d1/tenants.js";
 import type { Runtime } from "../../platform/runtime.js";
 import type { TenantRow } from "../../platform/tables/index.js";
-import { assertConfined, type Caller, existsIn } from "../access/access.js";
+import { assertSingleEnvironment, type Caller, existsIn } from "../access/access.js";
 import { auditedDirectory, changesBetween } from "../audit/audit.js";
 import { outdateLookups } from "./shard.sql.js";
 import * as store from "./single-environment.sql.js";
@@ -81,16 +81,16 @@ export async function recallTenant(
   return { id: tenant.id };
 }
 
-export async function listConfinedTenants(
+export async function listEnvironmentTenants(
   rt: Runtime,
   { environment }: Platform,
-  walk: Walk,
+  walk: CursorQuery,
 ): Promise<Page<TenantRow>> {
-  return toPage(await store.listConfinedTenants(rt.directory, environment, walk), walk.limit);
+  return toPage(await store.listEnvironmentTenants(rt.directory, environment, walk), walk.limit);
 }
 
 /** The confined tenant with this id. If there is none, it is made, unless its uid has a holder, which is then returned. */
-export async function findOrCreateConfinedTenant(
+export async function findOrCreateEnvironmentTenant(
   rt: Runtime,
   { environment }: Platform,
   id: TenantId,
@@ -114,13 +114,13 @@ export async function findOrCreateConfinedTenant(
 }
 
 /** What is left out stays. */
-export async function updateConfinedTenant(
+export async function updateEnvironmentTenant(
   rt: Runtime,
   platform: Platform,
   tenant: TenantRow,
   { name = tenant.name, ...labels }: Partial<Labels & Pick<TenantRow, "name">>,
 ): Promise<TenantRow> {
-  assertConfined(tenant);
+  assertSingleEnvironment(tenant);
   const { id, uid, metadata } = tenant;
   const after = {
     uid: labels.uid === undefined ? uid : labels.uid,
@@ -142,7 +142,7 @@ export async function updateConfinedTenant(
   return updated;
 }
 
-export async function deleteConfinedTenant(rt: Runtime, tenant: TenantRow): Promise<void> {
-  assertConfined(tenant);
+export async function deleteEnvironmentTenant(rt: Runtime, tenant: TenantRow): Promise<void> {
+  assertSingleEnvironment(tenant);
   await deleteTenant(rt, tenant.id).finally(forgetTenantNames);
 }

@@ -5,10 +5,13 @@ import type { TenantRow } from "../../platform/tables/index.js";
 
 /* What the directory and a shard both do to their `tenants` table. */
 
-export type Settings = Pick<TenantRow, "name" | "contactEmail" | "locale" | "profile" | "policy">;
+export type TenantSettings = Pick<
+  TenantRow,
+  "name" | "contactEmail" | "locale" | "profile" | "policy"
+>;
 
 /** Gives this database's row the settings of another's, unless its own are newer. */
-export function adoptSettings(from: Settings & Pick<TenantRow, "seq" | "version">): SQL {
+export function adoptSettings(from: TenantSettings & Pick<TenantRow, "seq" | "version">): SQL {
   return sql`UPDATE tenants SET name = ${from.name}, contact_email = ${from.contactEmail},
       locale = ${from.locale}, profile = ${from.profile}, policy = ${JSON.stringify(from.policy)},
       version = ${from.version}

@@ -1,7 +1,7 @@
 import type { Directory, Shard } from "../../platform/d1/databases.js";
 import type { TenantRow } from "../../platform/tables/index.js";
 import { finishSync } from "./directory.sql.js";
-import { findCopy, markSynced, receiveTenant } from "./shard.sql.js";
+import { findTenantInShard, markSynced, receiveTenant } from "./shard.sql.js";
 
 export const SYNC_QUERIES = 4;
 
@@ -16,7 +16,7 @@ export async function syncTenant(
   row: TenantRow,
 ): Promise<void> {
   await receiveTenant(shard, row);
-  const copy = await findCopy(shard, row.id);
+  const copy = await findTenantInShard(shard, row.id);
   if (copy?.shard !== shard.name) return;
   await finishSync(directory, row, copy);
   await markSynced(shard, copy);

@@ -14,7 +14,7 @@ import {
 import { iso } from "../../lib/time.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { openShard, shardFor } from "../../platform/d1/databases.js";
-import { isRefused } from "../../platform/d1/guards.js";
+import { failedGuard } from "../../platform/d1/guards.js";
 import { mapPage } from "../../platform/d1/paging.js";
 import { findTenant } from "../../platform/d1/tenants.js";
 import { refreshDispatcher } from "../../platform/dispatchers.js";
@@ -34,10 +34,10 @@ import { withEntry } from "../audit/audit.sql.js";
 import { endpointsOfTenant } from "../endpoints/endpoints.sql.js";
 import { chooseShard } from "./choose-shard.js";
 import * as store from "./directory.sql.js";
-import { findCopy, hasLiveData, outdateLookups, saveSettings } from "./shard.sql.js";
-import type { Confinement } from "./single-environment.sql.js";
+import { findTenantInShard, hasLiveData, outdateLookups, saveSettings } from "./shard.sql.js";
+import type { SingleEnvironment } from "./single-environment.sql.js";
 import { syncTenant } from "./sync.js";
-import type { Settings } from "./sync.sql.js";
+import type { TenantSettings } from "./sync.sql.js";
 
 export function toTenant({ env }: Runtime, row: TenantRow): Tenant {
   return {
@@ -104,7 +104,7 @@ async function sync(rt: Runtime, tenant: TenantRow): Promise<void> {
   await syncTenant(rt.directory, await openShard(rt.env, tenant.shard), tenant);
 }
 
-export function settingsAfter(before: Settings, input: TenantInput): Settings {
+export function settingsAfter(before: TenantSettings, input: TenantInput): TenantSettings {
   const overrides = Object.entries({ ...before.policy, ...input.policy });
   return {
     name: input.name === undefined ? before.name : input.name,
@@ -116,7 +116,7 @@ export function settingsAfter(before: Settings, input: TenantInput): Settings {
 }
 
 /** By the API's names, with each override of the policy as a field of its own. */
-function fieldsOf({ name, contactEmail, locale, profile, policy }: Settings): object {
+function fieldsOf({ name, contactEmail, locale, profile, policy }: TenantSettings): object {
   const overrides = Object.entries(policy).map(([field, value]) => [`policy.${field}`, value]);
   return { name, contact_email: contactEmail, locale, profile, ...Object.fromEntries(overrides) };
 }
@@ -126,9 +126,9 @@ export async function claimTenant(
   rt: Runtime,
   id: TenantId,
   input: TenantInput,
-  confinement?: Confinement,
+  singleEnvironment?: SingleEnvironment,
 ): Promise<boolean> {
-  const defaults: Settings = {
+  const defaults: TenantSettings = {
     name: null,
     contactEmail: null,
     locale: "en",
@@ -136,14 +136,14 @@ export async function claimTenant(
     policy: {},
   };
   const settings = settingsAfter(defaults, input);
-  const changes = changesBetween({}, { ...fieldsOf(settings), ...confinement });
+  const changes = changesBetween({}, { ...fieldsOf(settings), ...singleEnvironment });
   const directory = auditedDirectory({ ...rt, tenantId: id }, "tenant.created", id, changes);
   const shard = await chooseShard(rt);
   return store
-    .insertTenant(directory, { id, shard, ...settings, ...confinement })
+    .insertTenant(directory, { id, shard, ...settings, ...singleEnvironment })
     .catch((error) => {
-      if (!isRefused(error, "name_taken")) throw error;
-      throw confinement
+      if (!failedGuard(error, "name_taken")) throw error;
+      throw singleEnvironment
         ? fieldProblem("conflict", "uid", say.uidIsTenantId)
         : fieldProblem("conflict", "id", say.idIsApplicationUid);
     });
@@ -154,7 +154,7 @@ export async function finishCreating(rt: Runtime, row: TenantRow): Promise<void>
   if (row.version === 0) await sync(rt, row);
 }
 
-/** Settings hold for both environments, so a test key must leave alone a tenant that is live. */
+/** TenantSettings hold for both environments, so a test key must leave alone a tenant that is live. */
 async function assertNotLive(rt: Runtime, shard: Shard, id: TenantId): Promise<void> {
   if (!(await hasLiveKey(rt.directory, id)) && !(await hasLiveData(shard, id))) return;
   throw new Problem("forbidden", say.tenantNeedsLiveKey);
@@ -200,7 +200,7 @@ async function applySettings(
 
   const shard = await shardFor(rt.env, row);
   // The shard's copy is the newer, if a change has reached only that.
-  const current = (await findCopy(shard, id)) ?? row;
+  const current = (await findTenantInShard(shard, id)) ?? row;
   const changes = changesBetween(fieldsOf(current), fieldsOf(settingsAfter(current, input)));
   const hasChanges = Object.keys(changes).length > 0;
   if (hasChanges && caller.environment === "test") await assertNotLive(rt, shard, id);

@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EventId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { inScope, jsonTable, oneOf, type Scope } from "../../platform/d1/db.js";
+import { type AccountRef, inAccount, jsonTable, oneOf } from "../../platform/d1/db.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { CANCEL, IS_PENDING } from "../deliveries/states.sql.js";
 import { HASH_MARK, hashOfKey } from "../idempotency/event-keys.sql.js";
@@ -9,21 +9,23 @@ import { HASH_MARK, hashOfKey } from "../idempotency/event-keys.sql.js";
 /* All that a withdrawal erases is decided here. */
 
 /** The statements that leave these events with only the hashes of their keys. */
-export async function hashKeys(shard: Shard, scope: Scope, ids: EventId[]): Promise<SQL[]> {
-  const hasKey = sql`${inScope(scope)} AND id IN ${oneOf(ids)} AND +idempotency_key IS NOT NULL`;
+export async function hashKeys(shard: Shard, account: AccountRef, ids: EventId[]): Promise<SQL[]> {
+  const hasKey = sql`${inAccount(account)} AND id IN ${oneOf(ids)} AND +idempotency_key IS NOT NULL`;
   const plainExtras = sql`extra_keys INDEXED BY extra_keys_by_event
-    WHERE ${inScope(scope)} AND event_id IN ${oneOf(ids)} AND instr(key, ${HASH_MARK}) != 1`;
+    WHERE ${inAccount(account)} AND event_id IN ${oneOf(ids)} AND instr(key, ${HASH_MARK}) != 1`;
   const plain = await shard.all<{ id: EventId; key: string }>(sql`
     SELECT id, idempotency_key AS key FROM events WHERE ${hasKey}
     UNION ALL SELECT event_id, key FROM ${plainExtras}`);
   const hashed = jsonTable(
-    await Promise.all(plain.map(async ({ id, key }) => ({ id, key: await hashOfKey(scope, key) }))),
+    await Promise.all(
+      plain.map(async ({ id, key }) => ({ id, key: await hashOfKey(account, key) })),
+    ),
     { id: ({ id }) => id, key: ({ key }) => key },
   );
   return [
     sql`INSERT OR REPLACE INTO extra_keys (tenant_id, environment, key, event_id)
       SELECT e.tenant_id, e.environment, hashed.key, e.id FROM ${hashed} hashed CROSS JOIN events e
-      WHERE ${inScope(scope, "e")} AND e.id = hashed.id`,
+      WHERE ${inAccount(account, "e")} AND e.id = hashed.id`,
     // A key that a replay has added since the read stays, so that it is never free to be used again.
     sql`DELETE FROM ${plainExtras} AND +key IN ${oneOf(plain.map(({ key }) => key))}`,
     sql`UPDATE events SET idempotency_key = NULL WHERE ${hasKey}`,
@@ -33,10 +35,10 @@ export async function hashKeys(shard: Shard, scope: Scope, ids: EventId[]): Prom
 /** A withdrawn event keeps its row, so that its id and keys stay taken, and loses all that it said. */
 export async function withdrawStatements(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   ids: EventId[],
 ): Promise<SQL[]> {
-  const isChosen = sql`${inScope(scope)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`;
+  const isChosen = sql`${inAccount(account)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`;
   const ofChosen = sql`event_seq IN (SELECT seq FROM events WHERE ${isChosen})`;
   return [
     sql`UPDATE deliveries SET ${CANCEL} WHERE ${ofChosen} AND +${IS_PENDING}`,
@@ -45,6 +47,6 @@ export async function withdrawStatements(
       WHERE ${ofChosen}`,
     sql`UPDATE events SET body = '', size = 0, fingerprint = NULL, reference = NULL, channels = NULL
       WHERE ${isChosen}`,
-    ...(await hashKeys(shard, scope, ids)),
+    ...(await hashKeys(shard, account, ids)),
   ];
 }

@@ -3,18 +3,23 @@ import { Environment } from "../../contract/common.js";
 import type { EndpointId, EventId, TenantId } from "../../contract/ids.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { inScope, oneOf, type Scope } from "../../platform/d1/db.js";
+import { type AccountRef, inAccount, oneOf } from "../../platform/d1/db.js";
 import { isInTransit } from "../../platform/d1/placement.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { typeMatches } from "../endpoints/matching.sql.js";
-import { eventSource, restOfPeriod, type Source } from "../jobs/counting.sql.js";
+import { type CountSource, eventSource, restOfPeriod } from "../jobs/counting.sql.js";
 import {
   EVENTS_PER_STEP,
-  type EventPage,
-  type EventPlace,
+  type EventCursor,
+  type JobPage,
   readEventPage,
 } from "../jobs/event-pages.sql.js";
-import { type Audience, addToTally, type JobScope, tallyOf } from "../jobs/job-counts.sql.js";
+import {
+  type Audience,
+  addToJobCount,
+  type JobAccount,
+  jobCountOf,
+} from "../jobs/job-counts.sql.js";
 import { withdrawStatements } from "./erasing.sql.js";
 
 /** Which events to withdraw. `to` also keeps a job from taking events that came after it began. */
@@ -36,14 +41,14 @@ export interface Withdrawal {
 /** Undefined if there is no such event. Safe to repeat. */
 export async function withdrawEvent(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   id: EventId,
 ): Promise<Withdrawal | undefined> {
   const results = await shard.batch([
-    ...(await withdrawStatements(shard, scope, [id])),
-    sql`SELECT ${moveStepOf(scope.tenantId)} AS moveStep,
+    ...(await withdrawStatements(shard, account, [id])),
+    sql`SELECT ${moveStepOf(account.tenantId)} AS moveStep,
         (SELECT json_group_array(endpoint_id) FROM deliveries WHERE event_seq = seq) AS endpointIds
-      FROM events WHERE ${inScope(scope)} AND id = ${id}`,
+      FROM events WHERE ${inAccount(account)} AND id = ${id}`,
   ]);
   const [found] = results.at(-1) as { moveStep: number | null; endpointIds: string }[];
   return found && { ...found, endpointIds: JSON.parse(found.endpointIds) };
@@ -52,13 +57,13 @@ export async function withdrawEvent(
 /** Erases what a move has put in another shard, and refuses its pages from before `firstPage`. */
 export async function withdrawCopy(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   id: EventId,
   firstPage: number,
 ): Promise<void> {
   await shard.batch([
-    sql`UPDATE transits SET step = max(step, ${firstPage}) WHERE tenant_id = ${scope.tenantId}`,
-    ...(await withdrawStatements(shard, scope, [id])),
+    sql`UPDATE transits SET step = max(step, ${firstPage}) WHERE tenant_id = ${account.tenantId}`,
+    ...(await withdrawStatements(shard, account, [id])),
   ]);
 }
 
@@ -71,7 +76,7 @@ function hasReference({ reference, to }: Selection & { reference: string }): SQL
 }
 
 /** What a withdrawal would erase, to be counted. */
-export function eventsToWithdraw(audience: Audience, selection: Selection): Source {
+export function eventsToWithdraw(audience: Audience, selection: Selection): CountSource {
   return "reference" in selection
     ? eventSource(audience, "events_by_reference", hasReference(selection), sql`true`)
     : eventSource(audience, "events_by_time", restOfPeriod(selection), isOfType(selection.type));
@@ -79,16 +84,16 @@ export function eventsToWithdraw(audience: Audience, selection: Selection): Sour
 
 export async function findToWithdraw(
   shard: Shard,
-  scope: Scope,
+  account: AccountRef,
   selection: Selection,
-  after: EventPlace | null,
-): Promise<EventPage> {
+  after: EventCursor | null,
+): Promise<JobPage> {
   if (!("reference" in selection))
-    return readEventPage(shard, scope, selection, after, isOfType(selection.type));
+    return readEventPage(shard, account, selection, after, isOfType(selection.type));
   // Withdrawing erases the reference, so each page starts from the first that still has it.
-  const rows = await shard.all<EventPlace>(sql`SELECT id, received_at AS receivedAt
+  const rows = await shard.all<EventCursor>(sql`SELECT id, received_at AS receivedAt
     FROM events e INDEXED BY events_by_reference
-    WHERE ${hasReference(selection)} AND ${inScope(scope)} LIMIT ${EVENTS_PER_STEP}`);
+    WHERE ${hasReference(selection)} AND ${inAccount(account)} LIMIT ${EVENTS_PER_STEP}`);
   return { ids: rows.map(({ id }) => id), next: rows[EVENTS_PER_STEP - 1] ?? null };
 }
 
@@ -99,10 +104,10 @@ export async function withdrawNoticesAbout(
   to: number,
 ): Promise<boolean> {
   for (const environment of Environment.options) {
-    const scope = { tenantId: OPERATOR, environment };
-    const { ids } = await findToWithdraw(firstShard, scope, { reference: tenantId, to }, null);
+    const account = { tenantId: OPERATOR, environment };
+    const { ids } = await findToWithdraw(firstShard, account, { reference: tenantId, to }, null);
     if (ids.length === 0) continue;
-    await firstShard.batch(await withdrawStatements(firstShard, scope, ids));
+    await firstShard.batch(await withdrawStatements(firstShard, account, ids));
     return true;
   }
   return false;
@@ -111,16 +116,16 @@ export async function withdrawNoticesAbout(
 /** Returns the job's count for this tenant so far, and whether a move has rows of it elsewhere. */
 export async function withdrawPage(
   shard: Shard,
-  scope: JobScope,
+  account: JobAccount,
   ids: EventId[],
 ): Promise<{ done: number; isMoving: number }> {
   const count = sql`(SELECT count(*) FROM events
-    WHERE ${inScope(scope)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")})`;
+    WHERE ${inAccount(account)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")})`;
   const results = await shard.batch([
     ...(ids.length > 0
-      ? [addToTally(scope, count), ...(await withdrawStatements(shard, scope, ids))]
+      ? [addToJobCount(account, count), ...(await withdrawStatements(shard, account, ids))]
       : []),
-    sql`SELECT ${tallyOf(scope)} AS done, ${moveStepOf(scope.tenantId)} IS NOT NULL AS isMoving`,
+    sql`SELECT ${jobCountOf(account)} AS done, ${moveStepOf(account.tenantId)} IS NOT NULL AS isMoving`,
   ]);
   return results.at(-1)?.[0] as { done: number; isMoving: number };
 }

@@ -7,13 +7,13 @@ import { causeOf } from "../../lib/log.js";
 import { compile, type Statement } from "./compile.js";
 
 /** Whose data a query may touch. */
-export interface Scope {
+export interface AccountRef {
   tenantId: TenantId;
   environment: Environment;
 }
 
-/** A scope whose tenant may be a column of the enclosing query. */
-export type AnyScope = Pick<Scope, "environment"> & { tenantId: TenantId | SQL };
+/** An account whose tenant may be a column of the enclosing query. */
+export type AnyAccountRef = Pick<AccountRef, "environment"> & { tenantId: TenantId | SQL };
 
 /*
  * Two habits of SQLite run through the store's SQL. `CROSS JOIN` is an inner join whose tables
@@ -118,7 +118,7 @@ export function isConstraintError(error: unknown): boolean {
 }
 
 /** For a query in which only one table has these two columns, or with that table's alias. */
-export function inScope({ tenantId, environment }: AnyScope, alias?: string): SQL {
+export function inAccount({ tenantId, environment }: AnyAccountRef, alias?: string): SQL {
   const table = sql.raw(alias ? `${alias}.` : "");
   return sql`${table}tenant_id = ${tenantId} AND ${table}environment = ${environment}`;
 }

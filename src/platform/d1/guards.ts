@@ -6,7 +6,7 @@ import { causeOf } from "../../lib/log.js";
  * that must happen only under some condition includes an assertion, which fails the whole batch.
  */
 
-export type Refusal =
+export type GuardFailure =
   /** The tenant doesn't live in this shard, or its writes are paused. */
   | "wrong_shard"
   /** A later step, or another move or backup, has taken over. */
@@ -17,14 +17,14 @@ export type Refusal =
   | "name_taken";
 
 /** An expression that is true if `condition` is, and otherwise fails. SQLite's error quotes the bad JSON path. */
-export function mustHold(condition: SQL, refusal: Refusal): SQL {
-  return sql`json_extract('1', iif(${condition}, '$', ${sql.raw(`'refused_${refusal}'`)}))`;
+export function mustHold(condition: SQL, failure: GuardFailure): SQL {
+  return sql`json_extract('1', iif(${condition}, '$', ${sql.raw(`'refused_${failure}'`)}))`;
 }
 
-export function assertion(condition: SQL, refusal: Refusal): SQL {
-  return sql`SELECT ${mustHold(condition, refusal)} AS assertion`;
+export function assertion(condition: SQL, failure: GuardFailure): SQL {
+  return sql`SELECT ${mustHold(condition, failure)} AS assertion`;
 }
 
-export function isRefused(error: unknown, refusal: Refusal): boolean {
-  return causeOf(error).includes(`refused_${refusal}`);
+export function failedGuard(error: unknown, failure: GuardFailure): boolean {
+  return causeOf(error).includes(`refused_${failure}`);
 }

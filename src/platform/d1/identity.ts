@@ -4,7 +4,7 @@ import type { Db } from "./db.js";
 
 /* A database stores its own name and its deployment's id, so that a wrong binding is noticed. */
 
-export interface Identity {
+export interface DatabaseIdentity {
   deploymentId: string;
   name: string;
 }
@@ -14,20 +14,20 @@ export class BindingError extends Error {}
 
 const SELECT = sql`SELECT deployment_id AS deploymentId, name FROM identity`;
 
-async function read(db: Db): Promise<Identity | undefined> {
-  return (await db.all<Identity>(SELECT))[0];
+async function read(db: Db): Promise<DatabaseIdentity | undefined> {
+  return (await db.all<DatabaseIdentity>(SELECT))[0];
 }
 
 /** When isolates race to name a new database, the first wins. */
-async function claim(db: Db, { deploymentId, name }: Identity): Promise<Identity> {
-  const [, [stored]] = await db.batch<[never[], [Identity]]>([
+async function claim(db: Db, { deploymentId, name }: DatabaseIdentity): Promise<DatabaseIdentity> {
+  const [, [stored]] = await db.batch<[never[], [DatabaseIdentity]]>([
     sql`INSERT OR IGNORE INTO identity (id, deployment_id, name) VALUES (1, ${deploymentId}, ${name})`,
     SELECT,
   ]);
   return stored;
 }
 
-function assertIs(stored: Identity, { deploymentId, name }: Identity): void {
+function assertIs(stored: DatabaseIdentity, { deploymentId, name }: DatabaseIdentity): void {
   if (stored.deploymentId !== deploymentId) {
     throw new BindingError(`${name} is bound to a database of another deployment`);
   }
@@ -44,7 +44,11 @@ export async function identifyDirectory(db: Db, name: string): Promise<string> {
 }
 
 /** Names a new shard, and throws a `BindingError` for a database that can't be this one. */
-export async function identifyShard(db: Db, directory: Db, expected: Identity): Promise<void> {
+export async function identifyShard(
+  db: Db,
+  directory: Db,
+  expected: DatabaseIdentity,
+): Promise<void> {
   const stored = await read(db);
   if (stored) return assertIs(stored, expected);
 

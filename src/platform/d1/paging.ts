@@ -41,15 +41,15 @@ export function mergePages<Row extends { id: string }>(
 }
 
 /** A page of a list that can be read in either direction. */
-export interface Walk {
+export interface CursorQuery {
   order: "asc" | "desc";
   /** The place that it starts just beyond. */
   from?: string;
   limit: number;
 }
 
-/** What a `Walk` found, in the order in which it went. */
-export interface Stretch<Item> extends Page<Item> {
+/** What a `CursorQuery` found, in the order in which it went. */
+export interface CursorPage<Item> extends Page<Item> {
   /** Set if the search stopped short to bound its work. The next one starts beyond this place. */
   stoppedAt?: string;
 }
@@ -58,9 +58,9 @@ export interface Stretch<Item> extends Page<Item> {
  * The most rows of one run of an index that a search passes over in a query. Free's 50 queries then
  * cover all that its database holds.
  */
-export const LONGEST_STRETCH = 40_000;
+export const LONGEST_SCAN = 40_000;
 
 /** How many rows each query of a search passes over. Most end in the first, which is therefore short. */
-export function* stretches(): Generator<number, never> {
-  for (let rows = 500; ; rows *= 9) yield Math.min(rows, LONGEST_STRETCH);
+export function* scanSizes(): Generator<number, never> {
+  for (let rows = 500; ; rows *= 9) yield Math.min(rows, LONGEST_SCAN);
 }

@@ -3,7 +3,7 @@ import type { TenantId } from "../../contract/ids.js";
 import type { Placement } from "../../contract/shards.js";
 import { causeOf } from "../../lib/log.js";
 import type { TenantRow } from "../tables/index.js";
-import { isRefused } from "./guards.js";
+import { failedGuard } from "./guards.js";
 
 /*
  * Each database has a `tenants` table. The directory's lists every tenant. Another shard's holds a
@@ -55,7 +55,7 @@ export function isListedIn(shard: Named, tenantId: SQL): SQL {
 /** Whether a query failed because a tenant was deleted, moved or given another body format meanwhile. */
 export function isStaleTenantError(error: unknown): boolean {
   return (
-    isRefused(error, "wrong_shard") ||
+    failedGuard(error, "wrong_shard") ||
     causeOf(error).includes("NOT NULL constraint failed: events.tenant_id")
   );
 }

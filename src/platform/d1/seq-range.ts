@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import { type AnyScope, inScope } from "./db.js";
+import { type AnyAccountRef, inAccount } from "./db.js";
 
 /** Both ends are inclusive, and either may be open. */
 export interface TimeRange {
@@ -14,9 +14,9 @@ export interface SeqRange {
 
 export const MAX_SEQ = Number.MAX_SAFE_INTEGER;
 
-/** The events that a scope received in a time, as a range of seq. Any index can then be used. */
-export function seqRange(scope: AnyScope, { from, to }: TimeRange): SeqRange {
-  const events = sql`SELECT seq FROM events INDEXED BY events_by_time WHERE ${inScope(scope)}`;
+/** The events that an account received in a time, as a range of seq. Any index can then be used. */
+export function seqRange(account: AnyAccountRef, { from, to }: TimeRange): SeqRange {
+  const events = sql`SELECT seq FROM events INDEXED BY events_by_time WHERE ${inAccount(account)}`;
   return {
     first:
       from === undefined

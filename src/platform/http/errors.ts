@@ -1,6 +1,6 @@
 import { fieldProblem, Problem, say } from "../../contract/problem.js";
 import { faultKindOf } from "../../lib/fault.js";
-import { isRefused } from "../d1/guards.js";
+import { failedGuard } from "../d1/guards.js";
 import { CursorError } from "../d1/paging.js";
 import { isStaleTenantError } from "../d1/placement.js";
 
@@ -13,8 +13,8 @@ export function toProblem(error: unknown): Problem {
     return fieldProblem("cursor_expired", "starting_after", CURSOR_DETAILS[error.reason]);
   }
   if (
-    isRefused(error, "wrong_shard") ||
-    isRefused(error, "in_transit") ||
+    failedGuard(error, "wrong_shard") ||
+    failedGuard(error, "in_transit") ||
     isStaleTenantError(error)
   ) {
     return new Problem("tenant_moving", say.tenantMoving);

@@ -5,14 +5,17 @@ import type { Env } from "../env.js";
 import { type Resolver, resolve } from "./dns.js";
 import { isPublicAddress } from "./ip.js";
 
-export interface Refusal {
+export interface BlockedAddress {
   error: "blocked_address" | "dns";
   message: ErrorMessage;
   /** The message in English, as an attempt records it. */
   reason: string;
 }
 
-function refusal(message: ErrorMessage, error: Refusal["error"] = "blocked_address"): Refusal {
+function refusal(
+  message: ErrorMessage,
+  error: BlockedAddress["error"] = "blocked_address",
+): BlockedAddress {
   return { error, message, reason: message.en };
 }
 
@@ -45,7 +48,7 @@ function faultInSpelling(url: URL, host: string, rules: AddressRules): ErrorMess
 }
 
 /** Why nothing may be sent to `url`, or null. Throws a `Fault` if the resolver doesn't answer. */
-export async function checkAddress(url: URL, rules: AddressRules): Promise<Refusal | null> {
+export async function checkAddress(url: URL, rules: AddressRules): Promise<BlockedAddress | null> {
   if (url.username || url.password) return refusal(say.urlHasCredentials);
   const isHttp = url.protocol === "http:" || url.protocol === "https:";
   if (rules.allowLoopback && isHttp && LOOPBACK_HOSTS.includes(url.hostname)) return null;

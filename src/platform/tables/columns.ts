@@ -5,7 +5,7 @@ import type { TenantId } from "../../contract/ids.js";
 export const seq = () => integer().primaryKey({ autoIncrement: true });
 export const json = <Value>() => text({ mode: "json" }).$type<Value>().notNull();
 export const flag = () => integer({ mode: "boolean" }).notNull().default(false);
-export const scope = () => ({
+export const accountColumns = () => ({
   tenantId: text().$type<TenantId>().notNull(),
   environment: text().$type<Environment>().notNull(),
 });

@@ -105,7 +105,7 @@ export const transits = sqliteTable("transits", {
 });
 
 /** See shard/tallies.ts. */
-export const jobTallies = sqliteTable(
+export const jobCounts = sqliteTable(
   "job_tallies",
   {
     tenantId: text().$type<TenantId>().notNull(),

@@ -13,7 +13,7 @@ import type { DisabledReason, EndpointFault, Ordering } from "../../contract/end
 import type { Filter } from "../../contract/filters.js";
 import type { DeliveryId, EndpointId, EventId, JobId, TenantId } from "../../contract/ids.js";
 import type { Condition } from "../../features/endpoints/filter-conditions.js";
-import { flag, json, scope, seq } from "./columns.js";
+import { accountColumns, flag, json, seq } from "./columns.js";
 
 /* A tenant's own data. */
 
@@ -30,7 +30,7 @@ export const endpoints = sqliteTable(
   {
     seq: seq(),
     id: text().$type<EndpointId>().notNull().unique(),
-    ...scope(),
+    ...accountColumns(),
     url: text().notNull(),
     description: text(),
     eventTypes: json<string[]>(),
@@ -100,7 +100,7 @@ export const events = sqliteTable(
   "events",
   {
     seq: seq(),
-    ...scope(),
+    ...accountColumns(),
     id: text().$type<EventId>().notNull(),
     type: text().notNull(),
     reference: text(),
@@ -110,7 +110,7 @@ export const events = sqliteTable(
     isTest: flag(),
     /** The time in the body, as written there. */
     createdAt: text().notNull(),
-    /** Never falls within a scope, so ordering by it and then by seq is ordering by seq. */
+    /** Never falls within an accountColumns, so ordering by it and then by seq is ordering by seq. */
     receivedAt: integer().notNull(),
     /** Set when retention cancels its deliveries. */
     keepUntil: integer(),
@@ -143,7 +143,7 @@ export const events = sqliteTable(
  */
 export const extraKeys = sqliteTable(
   "extra_keys",
-  { ...scope(), key: text().notNull(), eventId: text().$type<EventId>().notNull() },
+  { ...accountColumns(), key: text().notNull(), eventId: text().$type<EventId>().notNull() },
   (t) => [
     primaryKey({ columns: [t.tenantId, t.environment, t.key] }),
     index("extra_keys_by_event").on(t.tenantId, t.environment, t.eventId),
@@ -225,11 +225,11 @@ export const bulkChanges = sqliteTable(
   (t) => [index("bulk_changes_by_endpoint").on(t.endpointId)],
 );
 
-/** How far retention has come in each scope. */
+/** How far retention has come in each account. */
 export const retention = sqliteTable(
   "retention",
   {
-    ...scope(),
+    ...accountColumns(),
     dueAt: integer().notNull().default(0),
     /** How far passes have come. Events before that were held, and are seen again once a day. */
     scanSeq: integer().notNull().default(0),
@@ -251,7 +251,7 @@ export const owedMail = sqliteTable(
   "owed_mail",
   {
     id: text().primaryKey(),
-    ...scope(),
+    ...accountColumns(),
     /** JSON. */
     notice: text().notNull(),
     tries: integer().notNull().default(0),
@@ -274,7 +274,7 @@ export const noticeOutbox = sqliteTable("notice_outbox", {
 export const pollerPlaces = sqliteTable(
   "poller_places",
   {
-    ...scope(),
+    ...accountColumns(),
     keyId: text().notNull(),
     eventId: text().notNull(),
     /** The newest pruned event when this was noted. Once that changes, the note is void. */
@@ -288,7 +288,7 @@ export const pollerPlaces = sqliteTable(
 export const pollerPages = sqliteTable(
   "poller_pages",
   {
-    ...scope(),
+    ...accountColumns(),
     /** The key, and the types that it asks for. */
     reader: text().notNull(),
     /** A JSON list of those that their publisher chose. */
@@ -303,7 +303,7 @@ export const pollerPages = sqliteTable(
 export const savedAnswers = sqliteTable(
   "saved_answers",
   {
-    ...scope(),
+    ...accountColumns(),
     key: text().notNull(),
     /** The answer, with a hash of the request. Either may tell a secret. */
     sealed: text().notNull(),

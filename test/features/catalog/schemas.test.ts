@@ -1,7 +1,7 @@
 import { Validator } from "@cfworker/json-schema";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Budget } from "../../../src/features/catalog/schemas/budget.js";
+import { WorkBudget } from "../../../src/features/catalog/schemas/budget.js";
 import { findMismatches } from "../../../src/features/catalog/schemas/check.js";
 import { compileSchema } from "../../../src/features/catalog/schemas/compile.js";
 import { matches, parsePattern } from "../../../src/features/catalog/schemas/pattern.js";
@@ -170,7 +170,9 @@ test("a pattern matches exactly when RegExp says so", () => {
           const isMatch = starts.some((lastIndex) =>
             Object.assign(native, { lastIndex }).test(one),
           );
-          expect(matches(parsed, one, new Budget(Infinity)), `${source} on ${one}`).toBe(isMatch);
+          expect(matches(parsed, one, new WorkBudget(Infinity)), `${source} on ${one}`).toBe(
+            isMatch,
+          );
           verdicts[isMatch]++;
         }
       }
@@ -181,5 +183,5 @@ test("a pattern matches exactly when RegExp says so", () => {
 });
 
 test("punctuation may be escaped, as other languages allow", () => {
-  expect(matches(parsePattern("^\\d\\-\\_\\@$"), "1-_@", new Budget(100))).toBe(true);
+  expect(matches(parsePattern("^\\d\\-\\_\\@$"), "1-_@", new WorkBudget(100))).toBe(true);
 });

@@ -7,8 +7,8 @@ import { type TriedEvent, trySubscription } from "../../../features/endpoints/tr
 import type { EndpointDetails } from "../../../features/history/situations.js";
 import { visitedCatalog } from "../../catalog.js";
 import { field } from "../../forms/read.js";
-import { Refusal } from "../../forms/refusals.js";
-import { answerQuery, done, formKey, type Outcome, submit } from "../../forms/submit.js";
+import { FormProblem } from "../../forms/refusals.js";
+import { answerQuery, done, type FormResult, formKey, submit } from "../../forms/submit.js";
 import { writerOnly } from "../../guards.js";
 import { homeOf } from "../../ui.js";
 import { type PageEnv, render, type Visit, visitedEndpoint } from "../../visit.js";
@@ -20,19 +20,19 @@ async function formFor(c: Visit, endpoint?: EndpointDetails, tried?: TriedEvent[
   return <EndpointForm catalog={await visitedCatalog(c)} endpoint={endpoint} tried={tried} />;
 }
 
-async function add(c: Visit, input: EndpointInput): Promise<Outcome> {
+async function add(c: Visit, input: EndpointInput): Promise<FormResult> {
   const { account, ui } = c.var;
   const { id, secret, public_key } = await createEndpoint(account, input, {
     idempotencyKey: formKey(c),
   }).catch((error) => {
     const isSecondUse = error instanceof Problem && error.code === "idempotency_conflict";
-    throw isSecondUse ? new Refusal(error.code, ui.t.form.usedAlready) : error;
+    throw isSecondUse ? new FormProblem(error.code, ui.t.form.usedAlready) : error;
   });
   const next = `${homeOf(account)}/endpoints/${id}`;
   return public_key ? done(next, ui.t.form.addedWithKey) : { kind: "secret", secret, next };
 }
 
-async function save(c: Visit, patch: EndpointPatch): Promise<Outcome> {
+async function save(c: Visit, patch: EndpointPatch): Promise<FormResult> {
   const { endpoint, path } = visitedEndpoint(c);
   const { forms } = c.var.ui.t;
   if (Object.keys(patch).length === 0) return done(path, forms.unchanged);

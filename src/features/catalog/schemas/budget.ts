@@ -2,7 +2,7 @@
 export class OverBudget extends Error {}
 
 /** Counts a check's work. A step is about what it takes to try one character against a pattern. */
-export class Budget {
+export class WorkBudget {
   constructor(private steps: number) {}
 
   spend(steps: number): void {

@@ -3,7 +3,7 @@ import { say } from "../../../contract/messages/index.js";
 import { type ErrorMessage, englishOnly } from "../../../contract/messages/message.js";
 import type { BadField } from "../../../contract/problem.js";
 import { findRepeatedKey, isObject } from "../../../lib/json-text.js";
-import { Budget, OverBudget } from "./budget.js";
+import { OverBudget, WorkBudget } from "./budget.js";
 import type { Rule } from "./compile.js";
 import { errorsOf, NO_ALTERNATIVE, Unfolder } from "./unfold.js";
 import { fieldAt, keysOf, type Path } from "./values.js";
@@ -109,7 +109,7 @@ export function findMismatches(schema: Rule, text: string, root: string): BadFie
   const repeated = findRepeatedKey(text);
   if (repeated) return [{ field: fieldAt(root, repeated), detail: say.repeatedField }];
   const data = JSON.parse(text, /\\ud[89a-f]/i.test(text) ? withWellFormedKeys : undefined);
-  const budget = new Budget(BASE_STEPS + STEPS_PER_CHARACTER * text.length);
+  const budget = new WorkBudget(BASE_STEPS + STEPS_PER_CHARACTER * text.length);
   try {
     const unfolded = new Unfolder(budget).unfold(schema, data);
     return describe(allErrors(data, unfolded), data, unfolded, root);

@@ -1,4 +1,4 @@
-import type { Budget } from "./budget.js";
+import type { WorkBudget } from "./budget.js";
 
 /*
  * JavaScript's own engine backtracks and can't be interrupted: `^(a+)+$` takes it hours on 50
@@ -67,7 +67,7 @@ function isAnchored(pattern: Pattern | undefined): boolean {
 }
 
 /** Whether the pattern matches anywhere in the text. */
-export function matches(pattern: Pattern, text: string, budget: Budget): boolean {
+export function matches(pattern: Pattern, text: string, budget: WorkBudget): boolean {
   function endsOfRepeat(repeat: Pattern & { kind: "repeat" }, starts: number[]): number[] {
     let latest = starts;
     let count = 0;

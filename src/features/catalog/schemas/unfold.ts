@@ -1,6 +1,6 @@
 import { type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
 import { canonical, isObject } from "../../../lib/json-text.js";
-import type { Budget } from "./budget.js";
+import type { WorkBudget } from "./budget.js";
 import type { Rule } from "./compile.js";
 import { matches } from "./pattern.js";
 
@@ -31,7 +31,7 @@ function failing(detail: string): Schema {
 export class Unfolder {
   #depth = 0;
 
-  constructor(private readonly budget: Budget) {}
+  constructor(private readonly budget: WorkBudget) {}
 
   unfold(rule: Rule, value: unknown): Schema {
     this.#payForVisit(rule, value);

@@ -6,14 +6,14 @@ import { distinctValues, limitTo } from "../../../platform/d1/db.js";
 import { assertion } from "../../../platform/d1/guards.js";
 import { isBeingCopied, livesIn } from "../../../platform/d1/placement.js";
 import {
+  type CopiedRow,
+  type CopiedRows,
   HISTORY_NAMES,
   HISTORY_TABLES,
   type HistoryName,
   type HistoryTable,
   ownersOf,
   quoted,
-  type Row,
-  type Rows,
 } from "./tables.js";
 
 /*
@@ -45,12 +45,12 @@ export type CopyCursor = z.infer<typeof CopyCursor>;
 export const COPY_START: CopyCursor = { scan: 0, after: null, change: 0 };
 
 export interface CopyPage {
-  rows: Rows;
+  rows: CopiedRows;
   /** The identities of rows that earlier pages may have had, and that are gone. */
-  deleted?: Rows;
+  deleted?: CopiedRows;
   next: CopyCursor;
   /** The tenant's row, as SQLite names its columns. Only the page that ends the copy has it. */
-  tenant?: Row;
+  tenant?: CopiedRow;
 }
 
 const SCANS = HISTORY_NAMES.flatMap((name) => {
@@ -113,11 +113,11 @@ function isCurrent(shard: Shard, copy: Copy): SQL {
 async function readScans(shard: Shard, copy: Copy, cursor: CopyCursor): Promise<CopyPage> {
   // Most tenants are small, so a scan that starts afresh brings all the later ones along.
   const indexes = [...SCANS.keys()].slice(cursor.scan, cursor.after ? cursor.scan + 1 : undefined);
-  const [, ...results] = await shard.batch<Row[][]>([
+  const [, ...results] = await shard.batch<CopiedRow[][]>([
     isCurrent(shard, copy),
     ...indexes.map((index) => selectScan(index, copy.tenantId, cursor.after)),
   ]);
-  const rows: Rows = {};
+  const rows: CopiedRows = {};
   let next = cursor;
   let bytes = 0;
   for (const [offset, found] of results.entries()) {
@@ -189,7 +189,7 @@ async function readChanges(shard: Shard, copy: Copy, cursor: CopyCursor): Promis
       AND +seq > t.pruned_seq ORDER BY received_at, seq LIMIT 1)`;
 
   const [, [{ change }], [tenant], retention, ...results] = await shard.batch<
-    [never[], [{ change: number }], Row[], Row[], ...Row[][]]
+    [never[], [{ change: number }], CopiedRow[], CopiedRow[], ...CopiedRow[][]]
   >([
     isCurrent(shard, copy),
     choosePage,
@@ -199,7 +199,7 @@ async function readChanges(shard: Shard, copy: Copy, cursor: CopyCursor): Promis
     ...HISTORY_NAMES.map(selectChanged),
     ...SHRINKING_NAMES.map(selectDeleted),
   ]);
-  const takeResults = (names: HistoryName[]): Rows =>
+  const takeResults = (names: HistoryName[]): CopiedRows =>
     Object.fromEntries(names.map((name) => [name, results.shift()]));
   const rows = { ...takeResults(HISTORY_NAMES), retention };
   return { rows, deleted: takeResults(SHRINKING_NAMES), next: { ...cursor, change }, tenant };

@@ -10,7 +10,7 @@ import { ALL_STATES } from "../../deliveries/states.sql.js";
  * none is copied: rows are matched by their ids, and get new seqs in the order in which they come.
  */
 
-export type Row = Record<string, string | number | null>;
+export type CopiedRow = Record<string, string | number | null>;
 
 /** A table of a tenant's. It is read in pages, and triggers log what changes meanwhile. */
 export interface HistoryTable {
@@ -86,7 +86,7 @@ export const HISTORY_TABLES = {
   owed_mail: { ...keyedById(schema.owedMail, ["notice"]), logsDeletions: true },
   // A notice that was relayed during the copy is relayed again, and its id keeps it single.
   notice_outbox: keyedById(schema.noticeOutbox, ["notice"]),
-  job_tallies: keyedByOwner(schema.jobTallies, "tenant_id", ["job_id"]),
+  job_tallies: keyedByOwner(schema.jobCounts, "tenant_id", ["job_id"]),
   poller_places: keyedByOwner(schema.pollerPlaces, "tenant_id", ["environment", "key_id"]),
   poller_pages: keyedByOwner(
     schema.pollerPages,
@@ -103,7 +103,7 @@ export type HistoryName = keyof typeof HISTORY_TABLES;
 export const HISTORY_NAMES = Object.keys(HISTORY_TABLES) as HistoryName[];
 
 /** Some of a tenant's rows, by table. Its two rows of `retention` come with the last page. */
-export type Rows = Partial<Record<HistoryName | "retention", Row[]>>;
+export type CopiedRows = Partial<Record<HistoryName | "retention", CopiedRow[]>>;
 
 export function columnsOf(table: SQLiteTable): string[] {
   return Object.keys(getTableColumns(table)).map(toSnakeCase);

@@ -6,9 +6,9 @@ import { assertion } from "../../../platform/d1/guards.js";
 import { isInTransit, livesIn } from "../../../platform/d1/placement.js";
 import type { TenantRow, TransitState } from "../../../platform/tables/index.js";
 import { deleteHistoryStep, deleteRemainder } from "../../erasure/erasure.sql.js";
-import { insertCopy } from "../../tenants/shard.sql.js";
+import { insertTenantInShard } from "../../tenants/shard.sql.js";
 import type { Copy, CopyPage } from "./read.sql.js";
-import type { Row } from "./tables.js";
+import type { CopiedRow } from "./tables.js";
 import { LAST_EVENT_SEQ, writeHistory, writeRetention } from "./write.sql.js";
 
 /*
@@ -46,7 +46,7 @@ export async function startArrival(shard: Shard, copy: Copy, tenant: TenantRow):
     assertion(sql`NOT ${hasMovedSince} AND NOT ${livesIn(shard, tenant.id)}`, "superseded"),
     openTransit(copy, tenant.seq, "arriving"),
     assertion(isIn("arriving", copy), "in_transit"),
-    ...insertCopy(shard, tenant),
+    ...insertTenantInShard(shard, tenant),
   ]);
 }
 
@@ -55,7 +55,7 @@ export async function startRestoring(shard: Shard, copy: Copy, tenant: TenantRow
   await shard.batch([
     openTransit(copy, tenant.seq, "arriving"),
     assertion(isIn("arriving", copy), "in_transit"),
-    ...insertCopy(shard, tenant),
+    ...insertTenantInShard(shard, tenant),
   ]);
 }
 
@@ -64,7 +64,7 @@ export async function isArriving(shard: Shard, copy: Copy): Promise<boolean> {
 }
 
 /** In `DB` this row is the directory's, which may have had newer settings since the page was read. */
-function takeSettings(tenantId: TenantId, from: Row): SQL {
+function takeSettings(tenantId: TenantId, from: CopiedRow): SQL {
   const columns = ["name", "contact_email", "locale", "profile", "policy", "version"];
   const assignments = columns.map((column) => sql`${sql.raw(column)} = ${from[column] ?? null}`);
   return sql`UPDATE tenants SET ${sql.join(assignments, sql`, `)},

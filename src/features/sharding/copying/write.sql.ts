@@ -6,13 +6,13 @@ import { jsonTable, oneOf } from "../../../platform/d1/db.js";
 import { assertion } from "../../../platform/d1/guards.js";
 import { retention } from "../../../platform/tables/index.js";
 import {
+  type CopiedRow,
+  type CopiedRows,
   columnsOf,
   HISTORY_NAMES,
   HISTORY_TABLES,
   type HistoryName,
   quoted,
-  type Row,
-  type Rows,
 } from "./tables.js";
 
 /* Writes the pages that read.ts makes. Writing a page twice changes nothing. */
@@ -22,8 +22,8 @@ const CHUNK_BYTES = 1_000_000;
 
 export const LAST_EVENT_SEQ = sql`(SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'events')`;
 
-function inChunks(rows: Row[]): Row[][] {
-  const chunks: Row[][] = [];
+function inChunks(rows: CopiedRow[]): CopiedRow[][] {
+  const chunks: CopiedRow[][] = [];
   let bytes = Infinity;
   for (const row of rows) {
     const size = utf8(JSON.stringify(row)).length;
@@ -38,12 +38,12 @@ function inChunks(rows: Row[]): Row[][] {
 }
 
 /** For `jsonTable`, to give each of these fields a column of its name. */
-function readersOf(fields: string[]): Record<string, (row: Row) => unknown> {
-  return Object.fromEntries(fields.map((field) => [`"${field}"`, (row: Row) => row[field]]));
+function readersOf(fields: string[]): Record<string, (row: CopiedRow) => unknown> {
+  return Object.fromEntries(fields.map((field) => [`"${field}"`, (row: CopiedRow) => row[field]]));
 }
 
 /** The rows as a table, each with its `place`. A lone row may be too large for one parameter. */
-function tableOf(rows: Row[], fields: string[]): SQL {
+function tableOf(rows: CopiedRow[], fields: string[]): SQL {
   const [first] = rows;
   if (first && rows.length === 1) {
     const values = fields.map((field) => sql`${first[field] ?? null} AS ${quoted([field])}`);
@@ -55,7 +55,7 @@ function tableOf(rows: Row[], fields: string[]): SQL {
 export interface Insertion {
   name: string;
   table: SQLiteTable;
-  rows: Row[];
+  rows: CopiedRow[];
   /** Columns that get another value than the row's own, which is `r`. Null leaves one to its default. */
   replace?: Record<string, SQL | null>;
   /** Fields of the rows that are no columns of the table, but are named in SQL. */
@@ -109,7 +109,7 @@ function renumbering(name: HistoryName, tenantId: TenantId): Partial<Insertion> 
 }
 
 /** Format 2 let two tenants in different shards take one id. Their deliveries must never mix. */
-function assertOwnEndpoints(tenantId: TenantId, endpoints: Row[]): SQL {
+function assertOwnEndpoints(tenantId: TenantId, endpoints: CopiedRow[]): SQL {
   const ids = oneOf(endpoints.map(({ id }) => id));
   return assertion(
     sql`NOT EXISTS (SELECT 1 FROM endpoints WHERE id IN ${ids} AND +tenant_id != ${tenantId})`,
@@ -117,7 +117,7 @@ function assertOwnEndpoints(tenantId: TenantId, endpoints: Row[]): SQL {
   );
 }
 
-function deleteRows(name: HistoryName, rows: Row[]): SQL[] {
+function deleteRows(name: HistoryName, rows: CopiedRow[]): SQL[] {
   if (rows.length === 0) return [];
   const { identity } = HISTORY_TABLES[name];
   const gone = jsonTable(rows, readersOf(identity));
@@ -125,7 +125,11 @@ function deleteRows(name: HistoryName, rows: Row[]): SQL[] {
 }
 
 /** Refused as `name_taken` if another tenant here has one of these endpoints' ids. */
-export function writeHistory(tenantId: TenantId, rows: Rows, deleted: Rows = {}): SQL[] {
+export function writeHistory(
+  tenantId: TenantId,
+  rows: CopiedRows,
+  deleted: CopiedRows = {},
+): SQL[] {
   const insert = (name: HistoryName): SQL[] => {
     const { table, identity } = HISTORY_TABLES[name];
     return insertRows({
@@ -161,7 +165,7 @@ function placePruningMark(): { before: SQL[]; prunedSeq: SQL } {
 }
 
 /** Replaces the tenant's rows of `retention` with those of a last page. */
-export function writeRetention(tenantId: TenantId, { retention: rows = [] }: Rows): SQL[] {
+export function writeRetention(tenantId: TenantId, { retention: rows = [] }: CopiedRows): SQL[] {
   const { before, prunedSeq } = placePruningMark();
   return [
     ...before,

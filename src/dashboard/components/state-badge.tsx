@@ -1,9 +1,9 @@
 import type { FC } from "hono/jsx";
-import type { StoriedDelivery } from "../../features/history/delivery-log.js";
-import type { Story } from "../../features/history/display-states.js";
+import type { LoggedDelivery } from "../../features/history/delivery-log.js";
+import type { DisplayState } from "../../features/history/display-states.js";
 import { useUi } from "../ui.js";
 
-export const STORY_TONES: Record<Story, string> = {
+export const STATE_TONES: Record<DisplayState, string> = {
   queued: "warn",
   sending: "warn",
   retrying: "warn",
@@ -19,11 +19,11 @@ export const STORY_TONES: Record<Story, string> = {
 
 /** What became of the resend of an event that had arrived, unless that arrived too. */
 export function fateOfResend({
-  story,
+  displayState,
   status,
   attempts,
-}: StoriedDelivery): "waiting" | "refused" | "failed" | "canceled" | undefined {
-  if (story !== "delivered" || status === "delivered") return undefined;
+}: LoggedDelivery): "waiting" | "refused" | "failed" | "canceled" | undefined {
+  if (displayState !== "delivered" || status === "delivered") return undefined;
   if (status === "canceled") return "canceled";
   const { error, status_code: code } = attempts.at(-1) ?? {};
   if (!error) return "waiting";
@@ -31,15 +31,15 @@ export function fateOfResend({
 }
 
 /** An event that has arrived stays delivered, with a note of what happened to it afterwards. */
-export const StoryBadge: FC<{ delivery: StoriedDelivery }> = ({ delivery }) => {
+export const StateBadge: FC<{ delivery: LoggedDelivery }> = ({ delivery }) => {
   const { t } = useUi();
-  const { story, withdrawn } = delivery;
+  const { displayState, withdrawn } = delivery;
   const resend = fateOfResend(delivery);
-  const note = withdrawn ? t.stories.withdrawn : resend && t.deliveries.resend[resend];
+  const note = withdrawn ? t.displayStates.withdrawn : resend && t.deliveries.resend[resend];
   return (
     <>
-      <span class={`badge ${STORY_TONES[story]}`}>{t.stories[story]}</span>{" "}
-      {note && story === "delivered" && <span class="badge">{note}</span>}
+      <span class={`badge ${STATE_TONES[displayState]}`}>{t.displayStates[displayState]}</span>{" "}
+      {note && displayState === "delivered" && <span class="badge">{note}</span>}
     </>
   );
 };

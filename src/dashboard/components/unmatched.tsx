@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import type { Page } from "../../contract/common.js";
-import type { Miss, UntakenEvent } from "../../features/history/unmatched.js";
+import type { Miss, UnmatchedEvent } from "../../features/history/unmatched.js";
 import type { TenantNames } from "../../features/tenants/details.js";
 import { iso } from "../../lib/time.js";
 import { homeOf, useUi } from "../ui.js";
@@ -35,7 +35,7 @@ export const Misses: FC<{ misses: Miss[]; home: string; most?: number }> = ({
   );
 };
 
-const Why: FC<UntakenEvent> = (event) => {
+const Why: FC<UnmatchedEvent> = (event) => {
   const { t } = useUi();
   if (event.isWithdrawn) return <>{t.delivery.withdrawn}</>;
   if (event.misses.length === 0) return <>{t.untaken.noEndpoint}</>;
@@ -43,7 +43,7 @@ const Why: FC<UntakenEvent> = (event) => {
 };
 
 interface UntakenProps {
-  page: Page<UntakenEvent>;
+  page: Page<UnmatchedEvent>;
   /** Given if the events are of several tenants. */
   tenants?: TenantNames;
   /** The events missed one endpoint, and may have gone to others. */
