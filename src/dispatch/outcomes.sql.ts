@@ -1,9 +1,9 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId } from "../contract/ids.js";
-import { KEPT_ATTEMPTS } from "../contract/limits.js";
 import type { StoredAttempt } from "../features/deliveries/past-urls.sql.js";
-import { HAS_ARRIVED } from "../features/deliveries/traits.sql.js";
+import { applyAttempts } from "../features/deliveries/transitions.sql.js";
 import { bucketOf } from "../features/monitoring/stats.sql.js";
+import { erasedAttempt } from "../features/withdrawal/erasing.sql.js";
 import { HOUR } from "../lib/time.js";
 import { jsonTable } from "../platform/d1/db.js";
 import type { DeliveryState } from "../platform/tables/index.js";
@@ -24,11 +24,7 @@ export interface AttemptRecord {
   step: number;
 }
 
-/**
- * Safe to repeat: an attempt whose number is stored already changes nothing. If the delivery was
- * changed meanwhile, a failed attempt is logged and that change stands. One that arrived makes it
- * delivered, unless a resend has since asked for a further request.
- */
+/** These statements are safe to repeat: an attempt whose number is stored already changes nothing. */
 export function recordOutcomes(
   endpointId: EndpointId,
   placementEpoch: number,
@@ -59,30 +55,14 @@ export function recordOutcomes(
   const seq = sql`coalesce(o.event_seq, (SELECT event_seq FROM deliveries WHERE id = o.delivery_id))`;
   const isUnrecorded = sql`d.event_seq = ${seq} AND d.endpoint_id = ${endpointId}
     AND d.attempt_count < o.number AND +d.id = o.delivery_id`;
-  const isUnchanged = sql`d.revision = o.revision`;
-  const hasArrived = sql`o.state = 'delivered'`;
-  const isResendOwed = sql`d.resend_revision > o.revision AND d.state != 'canceled'`;
-  const standsAsDecided = sql`(${isUnchanged} OR (${hasArrived} AND NOT (${isResendOwed})))`;
+  const logEntry = sql`iif(d.is_withdrawn, ${erasedAttempt(sql`o.attempt`)}, o.attempt)`;
   return [
     sql`INSERT INTO attempt_stats (endpoint_id, hour, outcome, up_to_ms, count)
       SELECT ${endpointId}, o.hour, o.result, o.up_to_ms, count(*)
       FROM ${counts} o CROSS JOIN deliveries d WHERE ${isUnrecorded}
       GROUP BY o.hour, o.result, o.up_to_ms
       ON CONFLICT DO UPDATE SET count = count + excluded.count`,
-    sql`UPDATE deliveries AS d SET
-        attempt_count = o.number,
-        attempts = json_insert(
-          iif(d.attempt_count < ${KEPT_ATTEMPTS}, d.attempts, json_remove(d.attempts, '$[0]')),
-          '$[#]', json(iif(d.is_withdrawn, json_set(o.attempt, '$.response_body', NULL), o.attempt))),
-        arrived_earlier = ${HAS_ARRIVED},
-        recovery_ids = iif(${hasArrived}, NULL, d.recovery_ids),
-        state = CASE
-          WHEN ${standsAsDecided} THEN o.state
-          WHEN d.state = 'queued' THEN 'retry'
-          ELSE d.state END,
-        next_attempt_at = iif(${standsAsDecided}, o.next_attempt_at, d.next_attempt_at),
-        step = iif(${isUnchanged}, o.step, d.step)
-      FROM ${changes} o WHERE ${isUnrecorded}`,
+    applyAttempts(changes, isUnrecorded, logEntry),
   ];
 }
 

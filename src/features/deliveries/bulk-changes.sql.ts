@@ -3,8 +3,8 @@ import type { EndpointId, JobId } from "../../contract/ids.js";
 import { jsonEach } from "../../platform/d1/db.js";
 import type { SeqRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
-import { CANCEL, requeueAt } from "./states.sql.js";
 import { HAS_ARRIVED } from "./traits.sql.js";
+import { cancelDeliveries, requeueDeliveries } from "./transitions.sql.js";
 
 /*
  * Recovering, skipping a backlog and deleting can each touch any number of deliveries. They are
@@ -13,8 +13,6 @@ import { HAS_ARRIVED } from "./traits.sql.js";
  */
 
 const STEP_ROWS = 1000;
-/** How many recoveries a delivery remembers. An earlier one never learns that it has arrived. */
-const KEPT_RECOVERIES = 8;
 const NEWEST = sql`(SELECT coalesce(max(seq), 0) FROM events)`;
 
 /** One change for each endpoint that meets `target` and each of `states` that it has a delivery in. */
@@ -51,8 +49,6 @@ export function bulkStep(endpointId: EndpointId | SQL): SQL[] {
     sql`(event_seq, endpoint_id) IN (SELECT d.event_seq, d.endpoint_id ${rows})`;
   const startedAt = sql`(SELECT created_at FROM bulk_changes WHERE seq = ${oldest})`;
   const jobId = sql`(SELECT job_id FROM bulk_changes WHERE seq = ${oldest})`;
-  const earlierRecoveries = sql`iif(json_array_length(recovery_ids) < ${KEPT_RECOVERIES},
-    recovery_ids, json_remove(coalesce(recovery_ids, '[]'), '$[0]'))`;
   return [
     sql`UPDATE bulk_changes AS b SET step_seq = coalesce((
         SELECT event_seq FROM deliveries INDEXED BY deliveries_by_state
@@ -60,13 +56,11 @@ export function bulkStep(endpointId: EndpointId | SQL): SQL[] {
           AND event_seq > b.done_seq AND event_seq <= b.last_seq
         ORDER BY event_seq LIMIT 1 OFFSET ${STEP_ROWS - 1}), last_seq)
       WHERE seq = ${oldest}`,
-    sql`UPDATE deliveries SET ${CANCEL} WHERE ${isAmong(step("cancel"))}`,
+    cancelDeliveries(isAmong(step("cancel"))),
     sql`UPDATE job_tallies SET done = done + (SELECT count(*) ${toRequeue})
       WHERE (tenant_id, job_id) = (SELECT ep.tenant_id, b.job_id FROM bulk_changes b CROSS JOIN endpoints ep
         WHERE b.seq = ${oldest} AND ep.id = b.endpoint_id)`,
-    sql`UPDATE deliveries SET ${requeueAt(startedAt)},
-        recovery_ids = iif(${jobId} IS NULL, recovery_ids, json_insert(${earlierRecoveries}, '$[#]', ${jobId}))
-      WHERE ${isAmong(toRequeue)}`,
+    requeueDeliveries(isAmong(toRequeue), startedAt, jobId),
     sql`UPDATE bulk_changes SET done_seq = step_seq WHERE seq = ${oldest}`,
     sql`DELETE FROM bulk_changes WHERE seq = ${oldest} AND done_seq >= last_seq`,
   ];

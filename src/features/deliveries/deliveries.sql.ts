@@ -6,8 +6,8 @@ import { type AccountRef, inAccount, jsonEach } from "../../platform/d1/db.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { PAST_URLS } from "./past-urls.sql.js";
-import { CANCEL, IS_PENDING, NEW_DELIVERY_ID, requeueAt } from "./states.sql.js";
 import { TRAIT_CODE } from "./traits.sql.js";
+import { cancelDeliveries, createDeliveries, resendDeliveries } from "./transitions.sql.js";
 
 export interface DeliveryRow
   extends Omit<Delivery, "status" | "next_attempt_at" | "created_at" | "attempts" | "withdrawn"> {
@@ -66,18 +66,18 @@ async function change(
   shard: Shard,
   account: AccountRef,
   id: DeliveryId,
-  set: SQL,
-  guard: SQL,
+  update: SQL,
 ): Promise<Changed> {
   const [updated, rows] = await shard.batch<[unknown[], DeliveryRow[]]>([
-    sql`UPDATE deliveries SET ${set},
-        last_bulk_seq = (SELECT coalesce(max(seq), 0) FROM bulk_changes)
-      WHERE id = ${id} AND EXISTS (
-        SELECT 1 FROM endpoints ep WHERE ep.id = endpoint_id AND ${inAccount(account)} AND ${guard})
-      RETURNING id`,
+    sql`${update} RETURNING id`,
     selectOne(account, id),
   ]);
   return { delivery: rows[0], changed: updated.length > 0 };
+}
+
+function isOwned(account: AccountRef, id: DeliveryId, byEndpoint = sql`true`): SQL {
+  return sql`id = ${id} AND EXISTS (
+    SELECT 1 FROM endpoints ep WHERE ep.id = endpoint_id AND ${inAccount(account)} AND ${byEndpoint})`;
 }
 
 /** Changes nothing if its endpoint was deleted, or its event withdrawn. */
@@ -86,8 +86,7 @@ export function requeueDelivery(
   account: AccountRef,
   id: DeliveryId,
 ): Promise<Changed> {
-  const resend = sql`${requeueAt(Date.now())}, resend_revision = revision + 1`;
-  return change(shard, account, id, resend, sql`${NOT_DELETED} AND NOT is_withdrawn`);
+  return change(shard, account, id, resendDeliveries(isOwned(account, id, NOT_DELETED)));
 }
 
 /** Changes nothing unless it is pending. */
@@ -96,7 +95,7 @@ export function cancelDelivery(
   account: AccountRef,
   id: DeliveryId,
 ): Promise<Changed> {
-  return change(shard, account, id, CANCEL, IS_PENDING);
+  return change(shard, account, id, cancelDeliveries(isOwned(account, id), { isByHand: true }));
 }
 
 /** Queues an event for an endpoint that never had it, whatever its filters. False if nothing was queued. */
@@ -106,12 +105,10 @@ export async function insertDelivery(
   eventId: EventId,
   endpointId: EndpointId,
 ): Promise<boolean> {
-  const inserted = await shard.all(sql`
-    INSERT OR IGNORE INTO deliveries (event_seq, endpoint_id, id, state, next_attempt_at)
-    SELECT e.seq, ep.id, ${NEW_DELIVERY_ID}, iif(e.is_test, 'test', 'queued'), ${Date.now()}
-    FROM events e CROSS JOIN endpoints ep
+  const from = sql`events e CROSS JOIN endpoints ep
     WHERE ${inAccount(account, "e")} AND e.id = ${eventId} AND NOT ${isWithdrawn("e")}
       AND ${inAccount(account, "ep")} AND ep.id = ${endpointId} AND ${NOT_DELETED}
-    RETURNING 1`);
-  return inserted.length > 0;
+    ON CONFLICT DO NOTHING RETURNING 1`;
+  const insert = createDeliveries({ from, isTest: sql`e.is_test`, dueAt: Date.now() });
+  return (await shard.all(insert)).length > 0;
 }

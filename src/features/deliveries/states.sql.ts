@@ -40,17 +40,6 @@ export function endpointsIn(state: DeliveryState, after: string | SQL): SQL {
   return sql`SELECT value AS id FROM ${distinctValues("endpoint_id", index, after)}`;
 }
 
-const IS_TEST = sql`(SELECT is_test FROM events WHERE seq = deliveries.event_seq)`;
-
-/** The assignments that cancel a delivery. */
-export const CANCEL = sql`state = 'canceled', next_attempt_at = NULL, revision = revision + 1`;
-
-/** The assignments that make a delivery due at `time`, with a fresh retry schedule. */
-export function requeueAt(time: SQL | number): SQL {
-  return sql`state = CASE WHEN ${IS_TEST} THEN 'test' WHEN attempt_count = 0 THEN 'queued' ELSE 'retry' END,
-    next_attempt_at = ${time}, step = 0, revision = revision + 1`;
-}
-
 export function inState(endpointId: EndpointId | SQL, state: DeliveryState): SQL {
   return sql`deliveries INDEXED BY deliveries_by_state
     WHERE state = ${sql.raw(`'${state}'`)} AND endpoint_id = ${endpointId}`;
@@ -63,6 +52,3 @@ export function retries(endpointId: EndpointId | SQL): SQL {
 
 /** What a disabled endpoint holds back. */
 export const HELD_STATES: DeliveryState[] = ["queued", "retry"];
-
-/** For a delivery of the event `e`. */
-export const NEW_DELIVERY_ID = sql`printf('ent_%012x', e.received_at) || lower(hex(randomblob(10)))`;

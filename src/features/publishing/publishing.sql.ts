@@ -7,7 +7,7 @@ import { assertion } from "../../platform/d1/guards.js";
 import { isWritable, placementOf } from "../../platform/d1/placement.js";
 import type { TenantRow } from "../../platform/tables/index.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
-import { NEW_DELIVERY_ID } from "../deliveries/states.sql.js";
+import { createDeliveries } from "../deliveries/transitions.sql.js";
 import { ENDPOINT_TAKES } from "../endpoints/matching.sql.js";
 
 export interface NewEvent extends AccountRef {
@@ -113,16 +113,17 @@ function insertStatements(shard: Shard, events: NewEvent[], testOf?: EndpointId)
           WHERE tenant_id = i.tenant_id AND environment = i.environment))
       FROM items i
       RETURNING seq`,
-    sql`INSERT INTO deliveries (event_seq, endpoint_id, id, state, next_attempt_at)
-      SELECT e.seq, ep.id, ${NEW_DELIVERY_ID},
-        ${testOf ? "test" : "queued"}, e.received_at
-      FROM (SELECT seq, tenant_id, environment, type, received_at FROM events
+    createDeliveries({
+      isTest: testOf ? 1 : 0,
+      dueAt: sql`e.received_at`,
+      from: sql`(SELECT seq, tenant_id, environment, type, received_at FROM events
           ORDER BY seq DESC ${limitTo(events.length)}) e
         CROSS JOIN endpoints ep INDEXED BY endpoints_by_scope
       WHERE ep.tenant_id = e.tenant_id AND ep.environment = e.environment
         AND ${NOT_DELETED} AND ${matches}
       RETURNING id, event_seq AS eventSeq, endpoint_id AS endpointId,
         (SELECT status = 'enabled' FROM endpoints WHERE endpoints.id = endpoint_id) AS enabled`,
+    }),
   ];
 }
 

@@ -14,8 +14,9 @@ import type { DeliveryState } from "../../platform/tables/index.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { insertEntry, type NewEntry } from "../audit/audit.sql.js";
 import { bulkStep, startBulkChange } from "../deliveries/bulk-changes.sql.js";
-import { countIn, HELD_STATES, NEW_DELIVERY_ID, PENDING_STATES } from "../deliveries/states.sql.js";
+import { countIn, HELD_STATES, PENDING_STATES } from "../deliveries/states.sql.js";
 import { HAS_ARRIVED } from "../deliveries/traits.sql.js";
+import { createDeliveries } from "../deliveries/transitions.sql.js";
 import { enableStatements } from "../endpoints/endpoints.sql.js";
 import { ENDPOINT_TAKES } from "../endpoints/matching.sql.js";
 import {
@@ -251,12 +252,11 @@ export async function queueMissed(
   { endpointId }: RecoveryPlan,
   ids: EventId[],
 ): Promise<number> {
+  const recoveryId = account.jobId;
   const missed = sql`events e WHERE ${inAccount(account, "e")} AND e.id IN ${oneOf(ids)} AND ${isMissedBy(endpointId)}`;
   const [, , [tally]] = await shard.batch<[never[], never[], [{ done: number }]]>([
     addToJobCount(account, sql`(SELECT count(*) FROM ${missed})`),
-    sql`INSERT INTO deliveries (event_seq, endpoint_id, id, state, next_attempt_at, recovery_ids)
-      SELECT e.seq, ${endpointId}, ${NEW_DELIVERY_ID}, 'queued', ${Date.now()}, json_array(${account.jobId})
-      FROM ${missed}`,
+    createDeliveries({ from: missed, endpointId, isTest: 0, dueAt: Date.now(), recoveryId }),
     sql`SELECT ${jobCountOf(account)} AS done`,
   ]);
   return tally.done;

@@ -6,7 +6,8 @@ import { assertion } from "../../platform/d1/guards.js";
 import { isBeingCopied, isWritable, isWritableIn } from "../../platform/d1/placement.js";
 import { retention, type TenantRow, tenants } from "../../platform/tables/index.js";
 import { deleteUnusedPastUrls } from "../deliveries/past-urls.sql.js";
-import { CANCEL, IN_ANY_STATE, IS_PENDING } from "../deliveries/states.sql.js";
+import { IN_ANY_STATE, IS_PENDING } from "../deliveries/states.sql.js";
+import { cancelDeliveries } from "../deliveries/transitions.sql.js";
 import { isHeldByPause, pausedMsSince } from "../pausing/pauses.sql.js";
 
 export interface DueAccount extends AccountRef {
@@ -135,7 +136,7 @@ export function advancePass({ account, period }: Pass, events: ExpiredEvent[]): 
         ORDER BY e.seq DESC LIMIT 1) gone
       WHERE ${inAccount(account)} AND gone.seq > pruned_seq`,
     sql`UPDATE events SET keep_until = ${now + DAY} WHERE seq IN ${abandoned} AND ${HAS_PENDING}`,
-    sql`UPDATE deliveries SET ${CANCEL} WHERE event_seq IN ${abandoned} AND +${IS_PENDING}`,
+    cancelDeliveries(sql`event_seq IN ${abandoned}`),
     place,
   ];
 }

@@ -3,13 +3,37 @@ import type { EventId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { type AccountRef, inAccount, jsonTable, oneOf } from "../../platform/d1/db.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
-import { CANCEL, IS_PENDING } from "../deliveries/states.sql.js";
+import { cancelDeliveries } from "../deliveries/transitions.sql.js";
 import { HASH_MARK, hashOfKey } from "../idempotency/event-keys.sql.js";
 
 /* All that a withdrawal erases is decided here. */
 
+/** A withdrawn event keeps its row, so that its id and keys stay taken, and loses all that it said. */
+export async function withdrawStatements(
+  shard: Shard,
+  account: AccountRef,
+  ids: EventId[],
+): Promise<SQL[]> {
+  const isChosen = sql`${inAccount(account)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`;
+  const ofChosen = sql`event_seq IN (SELECT seq FROM events WHERE ${isChosen})`;
+  return [
+    cancelDeliveries(ofChosen),
+    sql`UPDATE deliveries SET is_withdrawn = true, attempts = (
+        SELECT json_group_array(${erasedAttempt(sql`value`)}) FROM json_each(attempts))
+      WHERE ${ofChosen}`,
+    sql`UPDATE events SET body = '', size = 0, fingerprint = NULL, reference = NULL, channels = NULL
+      WHERE ${isChosen}`,
+    ...(await hashKeys(shard, account, ids)),
+  ];
+}
+
+/** A receiver's answer may quote the event. An attempt that ends after the withdrawal is erased too. */
+export function erasedAttempt(attempt: SQL): SQL {
+  return sql`json_set(${attempt}, '$.response_body', NULL)`;
+}
+
 /** The statements that leave these events with only the hashes of their keys. */
-export async function hashKeys(shard: Shard, account: AccountRef, ids: EventId[]): Promise<SQL[]> {
+async function hashKeys(shard: Shard, account: AccountRef, ids: EventId[]): Promise<SQL[]> {
   const hasKey = sql`${inAccount(account)} AND id IN ${oneOf(ids)} AND +idempotency_key IS NOT NULL`;
   const plainExtras = sql`extra_keys INDEXED BY extra_keys_by_event
     WHERE ${inAccount(account)} AND event_id IN ${oneOf(ids)} AND instr(key, ${HASH_MARK}) != 1`;
@@ -29,24 +53,5 @@ export async function hashKeys(shard: Shard, account: AccountRef, ids: EventId[]
     // A key that a replay has added since the read stays, so that it is never free to be used again.
     sql`DELETE FROM ${plainExtras} AND +key IN ${oneOf(plain.map(({ key }) => key))}`,
     sql`UPDATE events SET idempotency_key = NULL WHERE ${hasKey}`,
-  ];
-}
-
-/** A withdrawn event keeps its row, so that its id and keys stay taken, and loses all that it said. */
-export async function withdrawStatements(
-  shard: Shard,
-  account: AccountRef,
-  ids: EventId[],
-): Promise<SQL[]> {
-  const isChosen = sql`${inAccount(account)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`;
-  const ofChosen = sql`event_seq IN (SELECT seq FROM events WHERE ${isChosen})`;
-  return [
-    sql`UPDATE deliveries SET ${CANCEL} WHERE ${ofChosen} AND +${IS_PENDING}`,
-    sql`UPDATE deliveries SET is_withdrawn = true, attempts = (
-        SELECT json_group_array(json_set(value, '$.response_body', NULL)) FROM json_each(attempts))
-      WHERE ${ofChosen}`,
-    sql`UPDATE events SET body = '', size = 0, fingerprint = NULL, reference = NULL, channels = NULL
-      WHERE ${isChosen}`,
-    ...(await hashKeys(shard, account, ids)),
   ];
 }
