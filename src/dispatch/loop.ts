@@ -173,7 +173,7 @@ export class DeliveryLoop {
     state.page.queue.shift();
     state.inFlight.add(delivery.id);
     state.budget.fetches--;
-    saved.throttleClearAt = afterSend(saved.throttleClearAt, endpoint.rateLimit, startedAt);
+    saved.throttleClearAt = afterSend(saved.throttleClearAt, endpoint.rate_limit, startedAt);
     saved.retriesLead = delivery.state !== "retry";
     this.#inBackground(
       this.#sender.send(request).then(

@@ -27,7 +27,7 @@ export function nextAlarm(
   // The keeper wakes it when its turn to resume comes.
   if (endpoint.operatorPause?.isInForce) return null;
 
-  const throttled = isThrottled(throttleClearAt, endpoint.rateLimit, now);
+  const throttled = isThrottled(throttleClearAt, endpoint.rate_limit, now);
   const paused = endpoint.heads.test ? 0 : pausedUntil(pause, endpoint);
   /** A request is made at the latest of its own time, the throttle's and the pause's. */
   const held = (alarm: Alarm): Alarm =>

@@ -81,8 +81,8 @@ function hasRoom(state: LoopState, now: number): boolean {
   const { endpoint } = state.page;
   if (!endpoint || endpoint.operatorPause?.isInForce) return false;
   if (state.currentFault || !hasBudget(state.budget, now)) return false;
-  if (state.inFlight.size >= endpoint.maxInFlight || crashAllowance(state) <= 0) return false;
-  return !isThrottled(state.saved.throttleClearAt, endpoint.rateLimit, now);
+  if (state.inFlight.size >= endpoint.max_in_flight || crashAllowance(state) <= 0) return false;
+  return !isThrottled(state.saved.throttleClearAt, endpoint.rate_limit, now);
 }
 
 /** Outcomes wait for the next fetch, unless that is too far off or sending has come to a halt. */
@@ -118,7 +118,7 @@ function fetchStep(state: LoopState, now: number): FetchStep {
   const limit = Math.min(
     budget.unrecordedSends - held,
     isSlow ? SMALLEST_PAGE + 2 * saved.unrecorded.length : Infinity,
-    burstSize(page.endpoint?.rateLimit ?? null),
+    burstSize(page.endpoint?.rate_limit ?? null),
   );
   const isBlocked =
     state.currentFault || page.endpoint?.hasBulkChange || page.endpoint?.operatorPause?.isInForce;

@@ -1,3 +1,4 @@
+import { SEALED_COLUMNS } from "../features/endpoints/settings.js";
 import { Fault } from "../lib/fault.js";
 import { SECOND } from "../lib/time.js";
 import type { Env } from "../platform/env.js";
@@ -108,7 +109,7 @@ export class RequestPreparer {
 
   async #settingsOf(endpoint: EndpointSnapshot): Promise<RequestSettings> {
     const last = this.#settings;
-    const sealed = JSON.stringify([endpoint.secrets, endpoint.headers, endpoint.tenant]);
+    const sealed = JSON.stringify([SEALED_COLUMNS.map((name) => endpoint[name]), endpoint.tenant]);
     const rules = rulesOf(endpoint.tenant);
     return {
       ...rules,

@@ -1,14 +1,17 @@
 import { type SQL, sql } from "drizzle-orm";
+import { toSnakeCase } from "drizzle-orm/casing";
 import type { AttemptError } from "../contract/deliveries.js";
 import type { DeliveryId, EndpointId, EventId } from "../contract/ids.js";
 import type { Placement } from "../contract/shards.js";
 import { countIn, inState, PENDING_STATES, retries } from "../features/deliveries/states.sql.js";
+import { type EndpointRow, endpoints } from "../features/endpoints/endpoints.table.js";
+import { DISPATCHER_SETTINGS, type SEALED_COLUMNS } from "../features/endpoints/settings.js";
 import { OPERATOR_PAUSE_JSON, type OperatorPause } from "../features/pausing/pauses.sql.js";
 import type { Shard } from "../platform/d1/databases.js";
 import { jsonEach, limitTo } from "../platform/d1/db.js";
 import { mustHold } from "../platform/d1/guards.js";
 import { isWritable, isWritableIn } from "../platform/d1/placement.js";
-import type { DeliveryState, EndpointRow, TenantRow } from "../platform/tables/index.js";
+import type { DeliveryState, TenantRow } from "../platform/tables/index.js";
 
 /* What a dispatcher reads. It is named after its endpoint, whose id is therefore its account. */
 
@@ -26,22 +29,12 @@ export interface Streak {
 /** The seq and due time of the first delivery in a queue. */
 type Head = { seq: number; dueAt: number } | null;
 
-export interface EndpointSnapshot
-  extends Pick<
-    EndpointRow,
-    | "id"
-    | "environment"
-    | "url"
-    | "urlVersion"
-    | "headers"
-    | "secrets"
-    | "ordering"
-    | "maxInFlight"
-    | "rateLimit"
-    | "status"
-    | "fault"
-    | "streakEpoch"
-  > {
+const SNAPSHOT_COLUMNS = [
+  ...DISPATCHER_SETTINGS,
+  ...(["id", "environment", "urlVersion", "secrets", "status", "fault", "streakEpoch"] as const),
+];
+
+export interface EndpointSnapshot extends Pick<EndpointRow, (typeof SNAPSHOT_COLUMNS)[number]> {
   placement: Placement;
   streak: Streak;
   tenant: Pick<TenantRow, "profile" | "policy">;
@@ -52,7 +45,7 @@ export interface EndpointSnapshot
 }
 
 /** What decides when an endpoint has work. It leaves out the secrets and headers, which can be large. */
-export type Workload = Omit<EndpointSnapshot, "url" | "secrets" | "headers">;
+export type Workload = Omit<EndpointSnapshot, "url" | (typeof SEALED_COLUMNS)[number]>;
 
 export interface DueDelivery {
   eventSeq: number;
@@ -78,16 +71,15 @@ export const SNAPSHOT_JSON = (() => {
     sql`json((SELECT json_object('seq', event_seq, 'dueAt', next_attempt_at) FROM ${source}
       ORDER BY ${order} LIMIT 1))`;
   const bool = (test: SQL): SQL => sql`json(iif(${test}, 'true', 'false'))`;
-  return sql`json_object(
-    'id', ep.id, 'environment', ep.environment, 'url', ep.url, 'urlVersion', ep.url_version,
+  const columns = SNAPSHOT_COLUMNS.map((name) => {
+    const column = `ep.${toSnakeCase(name)}`;
+    return `'${name}', ${endpoints[name].dataType === "json" ? `json(${column})` : column}`;
+  });
+  return sql`json_object(${sql.raw(columns.join(", "))},
     'placement', json_object('tenantId', t.id, 'shard', t.shard, 'epoch', t.epoch),
-    'headers', json(ep.headers), 'secrets', json(ep.secrets), 'ordering', ep.ordering,
-    'maxInFlight', ep.max_in_flight, 'rateLimit', ep.rate_limit, 'status', ep.status,
-    'streakEpoch', ep.streak_epoch,
     'streak', json_object(
       'failures', ep.failures, 'failingSince', ep.failing_since, 'warned', ${bool(sql`ep.warned`)},
       'lastError', ep.last_error),
-    'fault', ep.fault,
     'tenant', json_object('profile', t.profile, 'policy', json(t.policy)),
     'hasBulkChange', ${bool(sql`EXISTS (SELECT 1 FROM bulk_changes WHERE endpoint_id = ep.id)`)},
     'operatorPause', ${OPERATOR_PAUSE_JSON},

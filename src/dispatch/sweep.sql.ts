@@ -1,5 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { endpointsIn, PENDING_STATES } from "../features/deliveries/states.sql.js";
+import { SEALED_COLUMNS } from "../features/endpoints/settings.js";
 import type { Lateness } from "../features/monitoring/snapshot.sql.js";
 import type { Shard } from "../platform/d1/databases.js";
 import { isWritable } from "../platform/d1/placement.js";
@@ -21,6 +22,7 @@ export interface SweepPage {
 export async function readSweepPage(shard: Shard, limit: number): Promise<SweepPage> {
   const after = sql`(SELECT sweep_after FROM identity)`;
   const first = (source: SQL): SQL => sql`SELECT * FROM (${source} LIMIT ${limit})`;
+  const unneeded = ["url", ...SEALED_COLUMNS].map((name) => `'$.${name}'`);
   const sources = [
     ...PENDING_STATES.map((state) => endpointsIn(state, after)),
     sql`SELECT DISTINCT endpoint_id FROM bulk_changes WHERE endpoint_id > ${after} ORDER BY 1`,
@@ -33,7 +35,7 @@ export async function readSweepPage(shard: Shard, limit: number): Promise<SweepP
     sql`SELECT sweep_lateness AS lateness FROM identity`,
     sql`
     SELECT found.id, (
-        SELECT json_remove(${SNAPSHOT_JSON}, '$.url', '$.secrets', '$.headers')
+        SELECT json_remove(${SNAPSHOT_JSON}, ${sql.raw(unneeded.join())})
         FROM endpoints ep CROSS JOIN tenants t
         WHERE ep.id = found.id AND t.id = ep.tenant_id AND t.status = 'active'
           AND ${isWritable(shard, "t")}) AS workload

@@ -13,10 +13,10 @@ function withLateness(lateness: Lateness, endpoint: Workload, now: number): Late
   const { operatorPause } = endpoint;
   const dueAt = Math.max(nextDueAt(endpoint) ?? Infinity, operatorPause?.endedAt ?? 0);
   if (dueAt > now || operatorPause?.isInForce) return lateness;
-  const { environment, streak, rateLimit } = endpoint;
+  const { environment, streak, rate_limit } = endpoint;
   const { oldestDue, oldestUnexplained } = lateness;
   // A receiver that fails, or asks to be spared, is the reason for its own backlog.
-  const isExplained = streak.failingSince !== null || rateLimit !== null;
+  const isExplained = streak.failingSince !== null || rate_limit !== null;
   return {
     oldestDue: { ...oldestDue, [environment]: Math.min(dueAt, oldestDue[environment] ?? Infinity) },
     oldestUnexplained: isExplained

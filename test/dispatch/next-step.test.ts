@@ -18,8 +18,8 @@ function stateWith({ endpoint, page, saved, budget, inFlight = 0, ...rest }) {
       endpoint: {
         status: "enabled",
         ordering: "none",
-        maxInFlight: 2,
-        rateLimit: null,
+        max_in_flight: 2,
+        rate_limit: null,
         streakEpoch: 0,
         streak: NO_STREAK,
         tenant: { profile: "standard", policy: {} },
@@ -83,7 +83,7 @@ test.each([
   ],
   [
     "the throttle",
-    { page: queued, endpoint: { rateLimit: 1 }, saved: { throttleClearAt: NOW + 1 } },
+    { page: queued, endpoint: { rate_limit: 1 }, saved: { throttleClearAt: NOW + 1 } },
     stop,
   ],
   ["a bulk change", { endpoint: { hasBulkChange: true } }, fetch(0)],

@@ -1,12 +1,11 @@
 import type { AuditAction, Changes } from "../../contract/audit.js";
-import { type Endpoint, MASK } from "../../contract/endpoints.js";
+import type { Endpoint } from "../../contract/endpoints.js";
 import type { EndpointId } from "../../contract/ids.js";
 import { notFound, Problem, say } from "../../contract/problem.js";
 import { iso, isoOrNull } from "../../lib/time.js";
 import { refreshDispatcher } from "../../platform/dispatchers.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import { targetOf } from "../../platform/runtime.js";
-import type { EndpointRow } from "../../platform/tables/index.js";
 import { isDeleted } from "../../platform/tables/row-states.js";
 import { liveSecrets } from "../../profiles/signing.js";
 import { auditedShard, changesBetween } from "../audit/audit.js";
@@ -16,10 +15,8 @@ import {
   findEndpoint,
   type NewEndpoint,
 } from "./endpoints.sql.js";
-
-export function maskValues(headers: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.keys(headers).map((name) => [name, MASK]));
-}
+import type { EndpointRow } from "./endpoints.table.js";
+import { SEALED_SETTINGS, showSettings } from "./settings.js";
 
 type ShownRow = NewEndpoint & Pick<EndpointRow, "failingSince">;
 
@@ -31,17 +28,7 @@ export function toEndpoint(row: ShownRow): Endpoint {
   );
   return {
     id: row.id,
-    url: row.url,
-    event_types: row.eventTypes,
-    description: row.description,
-    headers: maskValues(row.headers),
-    ordering: row.ordering,
-    max_in_flight: row.maxInFlight,
-    rate_limit: row.rateLimit,
-    uid: row.uid,
-    metadata: row.metadata,
-    channels: row.channels ?? [],
-    filter: row.filter,
+    ...showSettings(row),
     signing: publicKey ? "ed25519" : "hmac",
     public_key: publicKey,
     status: row.status === "enabled" ? "enabled" : "disabled",
@@ -65,18 +52,20 @@ export async function wasDeleted(ctx: TenantContext, id: EndpointId): Promise<bo
   return row !== undefined && isDeleted(row);
 }
 
-/** As a read shows them, so with no secret. Masks look alike, so the headers that got a new value are named. */
+/** The audit shows what a read does, and so no secret. Masks look alike, so replaced values are named. */
 function changesOf(before: EndpointRow, after: EndpointRow): Changes {
   const [old, now] = [toEndpoint(before), toEndpoint(after)];
-  const hasNewHeaders = JSON.stringify(before.headers) !== JSON.stringify(after.headers);
-  const replaced = Object.keys(after.headers).filter(
-    (name) => Object.hasOwn(before.headers, name) && before.headers[name] !== after.headers[name],
-  );
-  return {
-    ...changesBetween(old, now),
-    ...(hasNewHeaders && { headers: { old: old.headers, new: now.headers } }),
-    ...(replaced.length > 0 && { replaced_headers: { old: null, new: replaced } }),
-  };
+  const changes = changesBetween(old, now);
+  for (const setting of SEALED_SETTINGS) {
+    const [was, is] = [before[setting], after[setting]];
+    if (JSON.stringify(was) === JSON.stringify(is)) continue;
+    changes[setting] = { old: old[setting], new: now[setting] };
+    const replaced = Object.keys(is).filter(
+      (key) => Object.hasOwn(was, key) && was[key] !== is[key],
+    );
+    if (replaced.length > 0) changes[`replaced_${setting}`] = { old: null, new: replaced };
+  }
+  return changes;
 }
 
 const EDIT_TRIES = 10;

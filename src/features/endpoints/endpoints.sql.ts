@@ -8,11 +8,13 @@ import { type AccountRef, andIf, inAccount, isConstraintError } from "../../plat
 import { findCursor, toPage } from "../../platform/d1/paging.js";
 import { isListedIn, isWritableIn, livesIn } from "../../platform/d1/placement.js";
 import { tenantUnchanged } from "../../platform/d1/tenants.js";
-import { type EndpointRow, endpoints, type TenantRow } from "../../platform/tables/index.js";
+import type { TenantRow } from "../../platform/tables/index.js";
 import { IS_FAILING, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { bulkStep, startBulkChange } from "../deliveries/bulk-changes.sql.js";
 import { keepPastUrl } from "../deliveries/past-urls.sql.js";
 import { countIn, HELD_STATES, PENDING_STATES } from "../deliveries/states.sql.js";
+import { type EndpointRow, endpoints } from "./endpoints.table.js";
+import { type EndpointSettings, INITIAL_SETTINGS, SEALED_SETTINGS } from "./settings.js";
 
 function owned(account: AccountRef, id: EndpointId): SQL {
   return sql`id = ${id} AND ${inAccount(account)}`;
@@ -177,24 +179,7 @@ export async function insertEndpoint(
   return true;
 }
 
-export type EndpointEdit = Partial<
-  Pick<
-    EndpointRow,
-    | "url"
-    | "description"
-    | "eventTypes"
-    | "headers"
-    | "secrets"
-    | "ordering"
-    | "maxInFlight"
-    | "rateLimit"
-    | "uid"
-    | "metadata"
-    | "channels"
-    | "filter"
-    | "conditions"
-  >
->;
+export type EndpointEdit = Partial<EndpointSettings & Pick<EndpointRow, "secrets" | "conditions">>;
 
 export type NewEndpoint = Required<EndpointEdit> &
   AccountRef &
@@ -303,11 +288,12 @@ export async function startDeletingEndpoint(
   id: EndpointId,
 ): Promise<void> {
   const target = sql`${owned(account, id)} AND ${NOT_DELETED}`;
+  const blanked = SEALED_SETTINGS.map((name) => [name, INITIAL_SETTINGS[name]]);
   await shard.batch([
     startBulkChange(target, "cancel", PENDING_STATES),
     shard.orm
       .update(endpoints)
-      .set({ status: "deleting", secrets: [], headers: {}, failingSince: null })
+      .set({ status: "deleting", secrets: [], ...Object.fromEntries(blanked), failingSince: null })
       .where(target),
     ...PENDING_STATES.flatMap(() => bulkStep(id)),
   ]);

@@ -27,8 +27,9 @@ import { answerOnce } from "../idempotency/saved-answers.js";
 import { applyEdit, requireEndpoint, toEndpoint } from "./editing.js";
 import * as store from "./endpoints.sql.js";
 import { idTaken, reserveEndpointId } from "./ids.js";
-import { assertUidFree, assertUrlAllowed, DEFAULT_SETTINGS, patchSettings } from "./patches.js";
+import { assertUidFree, assertUrlAllowed, patchSettings } from "./patches.js";
 import { chooseSecret, forReceiver, toStored } from "./secrets.js";
+import { INITIAL_SETTINGS } from "./settings.js";
 
 export interface CreationOptions {
   idempotencyKey?: string;
@@ -46,7 +47,7 @@ export function createEndpoint(
 ): Promise<CreatedEndpoint> {
   return answerOnce(ctx, idempotencyKey, ["createEndpoint", input], async (save) => {
     const secret = await chooseSecret(ctx, input);
-    const settings = await patchSettings(ctx, id, { ...DEFAULT_SETTINGS, url: input.url }, input);
+    const settings = await patchSettings(ctx, id, { ...INITIAL_SETTINGS, url: input.url }, input);
     await assertUrlAllowed(ctx, settings.url);
     if (isImported) await reserveEndpointId(ctx, id);
 

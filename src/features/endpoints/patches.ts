@@ -1,32 +1,15 @@
 import { type EndpointPatch, MASK } from "../../contract/endpoints.js";
 import type { EndpointId } from "../../contract/ids.js";
-import type { ErrorMessage } from "../../contract/messages/message.js";
 import { fieldProblem, say } from "../../contract/problem.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import { addressRules, checkAddress } from "../../platform/security/address.js";
 import { isOwnedHeader } from "../../platform/security/headers.js";
 import { mapValues, seal } from "../../platform/security/vault.js";
 import { rulesOf } from "../../profiles/index.js";
-import { maskValues } from "./editing.js";
 import { type EndpointEdit, findEndpointIdByUid } from "./endpoints.sql.js";
 import { conditionsOf } from "./filter-conditions.js";
+import { type EndpointSettings, maskValues, SEALED_SETTINGS, withPatch } from "./settings.js";
 import { moveCredentials } from "./url-credentials.js";
-
-export type EndpointSettings = Required<Omit<EndpointEdit, "secrets">>;
-
-export const DEFAULT_SETTINGS: Omit<EndpointSettings, "url"> = {
-  description: null,
-  eventTypes: ["*"],
-  headers: {},
-  ordering: "none",
-  maxInFlight: 1,
-  rateLimit: null,
-  uid: null,
-  metadata: {},
-  channels: null,
-  filter: null,
-  conditions: null,
-};
 
 export async function assertUidFree(ctx: TenantContext, uid: string | null): Promise<void> {
   const holder = uid && (await findEndpointIdByUid(ctx.shard, ctx, uid));
@@ -41,71 +24,46 @@ export async function assertUrlAllowed(ctx: TenantContext, url: string): Promise
   if (refusal) throw fieldProblem("url_not_allowed", "url", refusal.message);
 }
 
-/** Seals each value. A masked one keeps its value in `stored`. */
-function sealHeaders(
-  ctx: TenantContext,
-  id: EndpointId,
-  headers: Record<string, string>,
-  stored: Record<string, string>,
-): Promise<Record<string, string>> {
+function assertHeaderNamesAllowed(ctx: TenantContext, names: string[]): void {
   const prefix = rulesOf(ctx.tenant).policy.header_prefix;
   const seen = new Set<string>();
-  return mapValues(headers, async (value, name) => {
-    const refuse = (detail: ErrorMessage): Error =>
-      fieldProblem("invalid_request", `headers.${name}`, detail);
-    if (isOwnedHeader(name, prefix)) throw refuse(say.reservedHeader);
-    if (seen.has(name.toLowerCase())) throw refuse(say.repeatedHeader);
+  for (const name of names) {
+    const field = `headers.${name}`;
+    if (isOwnedHeader(name, prefix))
+      throw fieldProblem("invalid_request", field, say.reservedHeader);
+    if (seen.has(name.toLowerCase()))
+      throw fieldProblem("invalid_request", field, say.repeatedHeader);
     seen.add(name.toLowerCase());
-    if (value !== MASK) return seal(ctx.env, id, value);
-    if (!Object.hasOwn(stored, name)) throw refuse(say.maskedHeader);
-    return stored[name] as string;
-  });
+  }
 }
 
-/** In a patch null clears a field, and leaving it out keeps it. */
-function orKept<Value>(given: Value | undefined, kept: Value): Value {
-  return given === undefined ? kept : given;
-}
-
-/** `current` with the patch applied, once the two are checked together. */
+/** Gives the columns to store for `current` with the patch applied, once the two are checked together. */
 export async function patchSettings(
   ctx: TenantContext,
   id: EndpointId,
   current: EndpointSettings,
   asSent: EndpointPatch,
-): Promise<EndpointSettings> {
+): Promise<Required<Omit<EndpointEdit, "secrets">>> {
   const patch = moveCredentials(asSent, maskValues(current.headers));
-  const url = patch.url ?? current.url;
-  const sameOrigin = new URL(url).origin === new URL(current.url).origin;
-  const keepsStoredValues = patch.headers
-    ? Object.values(patch.headers).includes(MASK)
-    : Object.keys(current.headers).length > 0;
-  if (!sameOrigin && asSent.headers === undefined && keepsStoredValues) {
-    throw fieldProblem("invalid_request", "headers", say.headersForOtherOrigin);
+  const settings = withPatch(current, patch);
+  const isSameOrigin = new URL(settings.url).origin === new URL(current.url).origin;
+  // A stored credential must not follow the URL to another origin, unless the caller sends it again.
+  for (const name of isSameOrigin ? [] : SEALED_SETTINGS) {
+    const keepsStored = Object.values(patch[name] ?? maskValues(current[name])).includes(MASK);
+    if (asSent[name] === undefined && keepsStored)
+      throw fieldProblem("invalid_request", name, say.headersForOtherOrigin);
   }
-  const ordering = patch.ordering ?? current.ordering;
-  const maxInFlight = patch.max_in_flight ?? current.maxInFlight;
-  if (ordering === "strict" && maxInFlight > 1) {
+  if (settings.ordering === "strict" && settings.max_in_flight > 1)
     throw fieldProblem("invalid_request", "max_in_flight", say.strictNeedsOneInFlight);
+  assertHeaderNamesAllowed(ctx, Object.keys(patch.headers ?? {}));
+
+  for (const name of SEALED_SETTINGS.filter((one) => patch[one])) {
+    const stored = isSameOrigin ? current[name] : {};
+    settings[name] = await mapValues(settings[name], async (value, key) => {
+      if (value !== MASK) return seal(ctx.env, id, value);
+      if (Object.hasOwn(stored, key)) return stored[key] as string;
+      throw fieldProblem("invalid_request", `${name}.${key}`, say.maskedHeader);
+    });
   }
-  const channels = [...new Set(orKept(patch.channels, current.channels))];
-  const filter = orKept(patch.filter, current.filter) ?? {};
-  const hasFilter = Object.keys(filter).length > 0;
-  return {
-    url,
-    uid: orKept(patch.uid, current.uid),
-    metadata: orKept(patch.metadata, current.metadata) ?? {},
-    channels: channels.length > 0 ? channels : null,
-    filter: hasFilter ? filter : null,
-    conditions: hasFilter ? conditionsOf(filter) : null,
-    ordering,
-    maxInFlight,
-    description: orKept(patch.description, current.description),
-    eventTypes: [...new Set(patch.event_types ?? current.eventTypes)],
-    rateLimit: orKept(patch.rate_limit, current.rateLimit),
-    headers:
-      patch.headers === undefined
-        ? current.headers
-        : await sealHeaders(ctx, id, patch.headers ?? {}, sameOrigin ? current.headers : {}),
-  };
+  return { ...settings, conditions: settings.filter && conditionsOf(settings.filter) };
 }

@@ -1,59 +1,41 @@
-import { and, count, eq, type SQL, sql } from "drizzle-orm";
+import { and, type SQL, sql } from "drizzle-orm";
 import type { Shard } from "../../platform/d1/databases.js";
 import { isListedIn, isWritableIn } from "../../platform/d1/placement.js";
-import { type EndpointRow, endpoints } from "../../platform/tables/index.js";
+import { SEALED_START } from "../../platform/security/vault.js";
+import { type EndpointRow, endpoints } from "./endpoints.table.js";
+import { SEALED_COLUMNS } from "./settings.js";
 
-export type SealedValues = Pick<EndpointRow, "id" | "version" | "secrets" | "headers">;
+export type SealedValues = Pick<EndpointRow, (typeof SEALED_COLUMNS)[number]>;
 
 const OWNER = sql`endpoints.tenant_id`;
 
-function anyValue(test: (sealed: SQL) => SQL): SQL {
-  return sql`(EXISTS (SELECT 1 FROM json_each(secrets) WHERE ${test(sql`value ->> 'sealed'`)})
-    OR EXISTS (SELECT 1 FROM json_each(headers) WHERE ${test(sql`value`)}))`;
-}
-
-export function findSealedWith(shard: Shard, tag: string, limit: number): Promise<SealedValues[]> {
-  const { id, version, secrets, headers } = endpoints;
-  return shard.orm
-    .select({ id, version, secrets, headers })
-    .from(endpoints)
-    .where(
-      and(
-        anyValue((sealed) => sql`instr(${sealed}, ${tag}) = 1`),
-        isWritableIn(shard, OWNER),
-      ),
-    )
-    .limit(limit);
-}
-
-export async function countNotSealedWith(shard: Shard, tag: string): Promise<number> {
-  const [row] = await shard.orm
-    .select({ remaining: count() })
-    .from(endpoints)
-    .where(
-      and(
-        anyValue((sealed) => sql`instr(${sealed}, ${tag}) != 1`),
-        isListedIn(shard, OWNER),
-      ),
-    );
-  return row?.remaining ?? 0;
-}
-
-/** Leaves alone an endpoint that was edited or deleted since it was read. */
-export async function replaceSealedValues(shard: Shard, rows: SealedValues[]): Promise<void> {
-  await shard.batch(
-    rows.map(({ id, version, secrets, headers }) =>
-      shard.orm
-        .update(endpoints)
-        .set({ secrets, headers, version: version + 1 })
-        .where(
-          and(
-            eq(endpoints.id, id),
-            eq(endpoints.version, version),
-            sql`secrets != '[]'`,
-            isWritableIn(shard, OWNER),
-          ),
-        ),
-    ),
+/** Whether any text in an endpoint's sealed columns meets `test`, in which that text is `atom`. */
+function anyText(test: SQL): SQL {
+  const tests = SEALED_COLUMNS.map(
+    (name) => sql`EXISTS (SELECT 1 FROM json_tree(${sql.raw(name)}) WHERE ${test})`,
   );
+  return sql`(${sql.join(tests, sql` OR `)})`;
+}
+
+export function findSealedWith(shard: Shard, tag: string, limit: number): Promise<EndpointRow[]> {
+  const isWanted = and(anyText(sql`instr(atom, ${tag}) = 1`), isWritableIn(shard, OWNER));
+  return shard.orm.select().from(endpoints).where(isWanted).limit(limit);
+}
+
+export function countNotSealedWith(shard: Shard, tag: string): Promise<number> {
+  const hasOther = anyText(sql`instr(atom, ${SEALED_START}) = 1 AND instr(atom, ${tag}) != 1`);
+  return shard.orm.$count(endpoints, and(hasOther, isListedIn(shard, OWNER)));
+}
+
+/** An endpoint that was edited or deleted since it was read is left alone. */
+export async function replaceSealedValues(
+  shard: Shard,
+  rows: [EndpointRow, SealedValues][],
+): Promise<void> {
+  const updates = rows.map(([{ id, version }, values]) => {
+    const isAsRead = sql`id = ${id} AND version = ${version} AND secrets != '[]'`;
+    const update = shard.orm.update(endpoints).set({ ...values, version: version + 1 });
+    return update.where(and(isAsRead, isWritableIn(shard, OWNER)));
+  });
+  await shard.batch(updates);
 }

@@ -1,49 +1,39 @@
-import { mapValues, seal, tagOf, unseal } from "../../platform/security/vault.js";
+import { reseal, tagOf } from "../../platform/security/vault.js";
 import { atOnceIf, type Next, type Task, type TaskContext } from "../../platform/task.js";
 import {
   findAnswersSealedWith,
   ownerOf,
   replaceSealedAnswers,
 } from "../idempotency/saved-answers.sql.js";
-import { findSealedWith, replaceSealedValues } from "./resealing.sql.js";
+import type { EndpointRow } from "./endpoints.table.js";
+import { findSealedWith, replaceSealedValues, type SealedValues } from "./resealing.sql.js";
+import { SEALED_COLUMNS } from "./settings.js";
 
-/* Moves what is sealed from SECRETS_KEY_PREVIOUS, whose tag is `previous`, to SECRETS_KEY. */
+/* Moves what is sealed from SECRETS_KEY_PREVIOUS to SECRETS_KEY. */
 
 const ROWS_PER_STEP = 100;
 
-async function renew({ env }: TaskContext, owner: string, sealed: string): Promise<string> {
-  return seal(env, owner, await unseal(env, owner, sealed));
-}
-
 /** Returns whether more may remain. */
-async function resealEndpoints(context: TaskContext, previous: string): Promise<boolean> {
-  const rows = await findSealedWith(context.shard, previous, ROWS_PER_STEP);
-  const resealed = rows.map(async (row) => {
-    const renewOld = async (sealed: string): Promise<string> =>
-      sealed.startsWith(previous) ? renew(context, row.id, sealed) : sealed;
-    const secrets = row.secrets.map(async (secret) => ({
-      ...secret,
-      sealed: await renewOld(secret.sealed),
-    }));
-    return {
-      ...row,
-      secrets: await Promise.all(secrets),
-      headers: await mapValues(row.headers, renewOld),
-    };
+async function resealEndpoints({ env, shard }: TaskContext, oldTag: string): Promise<boolean> {
+  const rows = await findSealedWith(shard, oldTag, ROWS_PER_STEP);
+  const resealed = rows.map(async (row): Promise<[EndpointRow, SealedValues]> => {
+    const values = Object.fromEntries(SEALED_COLUMNS.map((name) => [name, row[name]]));
+    return [row, await reseal(env, row.id, oldTag, values as SealedValues)];
   });
-  if (rows.length > 0) await replaceSealedValues(context.shard, await Promise.all(resealed));
+  if (rows.length > 0) await replaceSealedValues(shard, await Promise.all(resealed));
   return rows.length === ROWS_PER_STEP;
 }
 
 /** Returns whether more may remain. */
-async function resealAnswers(context: TaskContext, previous: string): Promise<boolean> {
-  const rows = await findAnswersSealedWith(context.shard, previous, ROWS_PER_STEP);
-  const resealed = rows.map(async (row) => ({
-    ...row,
-    sealed: await renew(context, ownerOf(row), row.sealed),
-  }));
-  if (rows.length > 0)
-    await replaceSealedAnswers(context.shard, previous, await Promise.all(resealed));
+async function resealAnswers({ env, shard }: TaskContext, oldTag: string): Promise<boolean> {
+  const rows = await findAnswersSealedWith(shard, oldTag, ROWS_PER_STEP);
+  const resealed = await Promise.all(
+    rows.map(async (row) => ({
+      ...row,
+      sealed: await reseal(env, ownerOf(row), oldTag, row.sealed),
+    })),
+  );
+  if (rows.length > 0) await replaceSealedAnswers(shard, oldTag, resealed);
   return rows.length === ROWS_PER_STEP;
 }
 

@@ -6,11 +6,11 @@ import { sha256Hex } from "../../lib/bytes.js";
 import { SECOND } from "../../lib/time.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import { seal, unseal } from "../../platform/security/vault.js";
-import type { EndpointRow, StoredSecret } from "../../platform/tables/index.js";
 import { generatePrivateKey, publicKeyOf } from "../../profiles/ed25519.js";
 import { rulesOf } from "../../profiles/index.js";
 import { generateSecret, liveSecrets } from "../../profiles/signing.js";
 import { applyEdit, requireEndpoint, toEndpoint } from "./editing.js";
+import type { EndpointRow, StoredSecret } from "./endpoints.table.js";
 
 export interface NewSecret {
   /** What Recado signs with. */

@@ -6,7 +6,8 @@ import type { TenantContext } from "../../platform/runtime.js";
 import { dataOf } from "../../profiles/profile.js";
 import { requireEndpoint } from "./editing.js";
 import { conditionsOf } from "./filter-conditions.js";
-import { assertUrlAllowed, DEFAULT_SETTINGS, patchSettings } from "./patches.js";
+import { assertUrlAllowed, patchSettings } from "./patches.js";
+import { INITIAL_SETTINGS } from "./settings.js";
 import { type Probe, probeEvents } from "./trials.sql.js";
 import { moveCredentials } from "./url-credentials.js";
 
@@ -18,7 +19,7 @@ export async function checkUrl(ctx: TenantContext, url: string): Promise<void> {
 }
 
 /** A new endpoint's other settings can be checked while it has no URL yet. */
-const BLANK = { ...DEFAULT_SETTINGS, url: "https://endpoint.invalid" };
+const BLANK = { ...INITIAL_SETTINGS, url: "https://endpoint.invalid" };
 
 /** Refuses a patch as saving it would, except for where its URL leads. With no id, the endpoint is new. */
 export async function checkPatch(

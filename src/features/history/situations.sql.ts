@@ -2,8 +2,8 @@ import { sql } from "drizzle-orm";
 import type { EndpointId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { type AccountRef, inAccount, oneOf } from "../../platform/d1/db.js";
-import type { EndpointRow } from "../../platform/tables/index.js";
 import { countIn, PENDING_STATES } from "../deliveries/states.sql.js";
+import type { EndpointRow } from "../endpoints/endpoints.table.js";
 import { OPERATOR_PAUSE_JSON } from "../pausing/pauses.sql.js";
 
 /** What D1 knows of whether an endpoint's deliveries can leave. */

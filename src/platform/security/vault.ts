@@ -16,6 +16,7 @@ interface VaultKey {
   key: Awaited<ReturnType<typeof crypto.subtle.importKey>>;
 }
 
+export const SEALED_START = "v1.";
 const NONCE_BYTES = 12;
 const derived = new Map<string, VaultKey>();
 
@@ -31,7 +32,7 @@ async function vaultKey(secret: string): Promise<VaultKey> {
     "encrypt",
     "decrypt",
   ]);
-  const result = { tag: `v1.${toHex(bytes.slice(32))}.`, key };
+  const result = { tag: `${SEALED_START}${toHex(bytes.slice(32))}.`, key };
   derived.set(secret, result);
   return result;
 }
@@ -82,4 +83,19 @@ export async function mapValues(
 /** How the values that can be decrypted start. */
 export function knownTags(env: VaultEnv): Promise<string[]> {
   return Promise.all([env.SECRETS_KEY, env.SECRETS_KEY_PREVIOUS || env.SECRETS_KEY].map(tagOf));
+}
+
+/** Gives the same JSON value, in which each text that starts with `oldTag` is sealed with SECRETS_KEY. */
+export async function reseal<Value>(
+  env: VaultEnv,
+  ownerId: string,
+  oldTag: string,
+  value: Value,
+): Promise<Value> {
+  if (typeof value === "string" && value.startsWith(oldTag))
+    return (await seal(env, ownerId, await unseal(env, ownerId, value))) as Value;
+  if (typeof value !== "object" || value === null) return value;
+  const copy = structuredClone(value);
+  for (const key in copy) copy[key] = await reseal(env, ownerId, oldTag, copy[key]);
+  return copy;
 }

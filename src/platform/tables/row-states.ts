@@ -1,10 +1,9 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { EndpointRow } from "./index.js";
 
 /** For a query in which only `endpoints` has a `status`. */
 export const NOT_DELETED = sql`status IN ('enabled', 'disabled')`;
 
-export function isDeleted(endpoint: Pick<EndpointRow, "status">): boolean {
+export function isDeleted(endpoint: { status: string }): boolean {
   return endpoint.status === "deleting" || endpoint.status === "deleted";
 }
 

@@ -3,78 +3,15 @@ import {
   index,
   integer,
   primaryKey,
-  real,
   sqliteTable,
   text,
   uniqueIndex,
 } from "drizzle-orm/sqlite-core";
-import type { Attempt, AttemptError } from "../../contract/deliveries.js";
-import type { DisabledReason, EndpointFault, Ordering } from "../../contract/endpoints.js";
-import type { Filter } from "../../contract/filters.js";
+import type { Attempt } from "../../contract/deliveries.js";
 import type { DeliveryId, EndpointId, EventId, JobId, TenantId } from "../../contract/ids.js";
-import type { Condition } from "../../features/endpoints/filter-conditions.js";
 import { accountColumns, flag, json, seq } from "./columns.js";
 
 /* A tenant's own data. */
-
-export interface StoredSecret {
-  sealed: string;
-  /** Null for the current secret. */
-  expiresAt: number | null;
-  /** Only an Ed25519 key has one. */
-  publicKey?: string;
-}
-
-export const endpoints = sqliteTable(
-  "endpoints",
-  {
-    seq: seq(),
-    id: text().$type<EndpointId>().notNull().unique(),
-    ...accountColumns(),
-    url: text().notNull(),
-    description: text(),
-    eventTypes: json<string[]>(),
-    /** Sealed values by name. */
-    headers: json<Record<string, string>>(),
-    /** Newest first. */
-    secrets: json<StoredSecret[]>(),
-    ordering: text().$type<Ordering>().notNull(),
-    maxInFlight: integer().notNull(),
-    rateLimit: real(),
-    /** `deleting` until its dispatcher has confirmed. The row stays as long as its deliveries. */
-    status: text().$type<"enabled" | "disabled" | "deleting" | "deleted">().notNull(),
-    disabledReason: text().$type<DisabledReason>(),
-    disabledAt: integer(),
-    /** Rises on enabling and with a new URL, so that older attempts can't touch the new streak. */
-    streakEpoch: integer().notNull().default(0),
-    failures: integer().notNull().default(0),
-    failingSince: integer(),
-    warned: flag(),
-    /** The error of the streak's latest failure. */
-    lastError: text().$type<AttemptError>(),
-    /** Recado's own fault, while one holds up its dispatcher. */
-    fault: text().$type<EndpointFault>(),
-    /** Rises with each edit, which is stored only if it started from the latest version. */
-    version: integer().notNull().default(1),
-    createdAt: integer().notNull(),
-    /** Unique among its account's endpoints, which are few enough to check without an index. */
-    uid: text(),
-    metadata: json<Record<string, string>>().default({}),
-    channels: text({ mode: "json" }).$type<string[]>(),
-    filter: text({ mode: "json" }).$type<Filter>(),
-    /** `filter`, in the form that shard/matching.ts reads. */
-    conditions: text({ mode: "json" }).$type<Condition[]>(),
-    /** Null until a caller changes it. */
-    updatedAt: integer(),
-    /** Rises with each new URL. See `pastUrls`. */
-    urlVersion: integer().notNull().default(0),
-  },
-  (t) => [
-    index("endpoints_by_scope").on(t.tenantId, t.environment, t.status),
-    index("endpoints_by_status").on(t.status),
-    index("endpoints_failing").on(t.status).where(sql`failing_since IS NOT NULL`),
-  ],
-);
 
 /** Where an endpoint's attempts went before its URL was edited. An attempt names its version, unless that is 0. */
 export const pastUrls = sqliteTable(
@@ -317,5 +254,3 @@ export const savedAnswers = sqliteTable(
     index("saved_answers_about").on(t.aboutTenant).where(sql`about_tenant IS NOT NULL`),
   ],
 );
-
-export type EndpointRow = typeof endpoints.$inferSelect;

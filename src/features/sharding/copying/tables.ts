@@ -4,6 +4,8 @@ import type { SQLiteTable } from "drizzle-orm/sqlite-core";
 import type { TenantId } from "../../../contract/ids.js";
 import * as schema from "../../../platform/tables/index.js";
 import { ALL_STATES } from "../../deliveries/states.sql.js";
+import { endpoints } from "../../endpoints/endpoints.table.js";
+import { SETTING_NAMES } from "../../endpoints/settings.js";
 
 /*
  * A tenant's rows in a shard, as a move or a backup copies them. A seq belongs to one database, so
@@ -53,12 +55,12 @@ function keyedById(table: SQLiteTable, bulky?: string[]): HistoryTable {
  */
 export const HISTORY_TABLES = {
   endpoints: {
-    table: schema.endpoints,
+    table: endpoints,
     owner: "tenant_id",
     order: ["seq"],
     loggedKey: ["id"],
     identity: ["id"],
-    bulky: ["url", "description", "event_types", "headers", "metadata", "filter", "conditions"],
+    bulky: [...SETTING_NAMES, "conditions"],
   },
   events: {
     table: schema.events,
