@@ -54,15 +54,15 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     // A wake that was sent before a move may arrive after it.
     if (placement && placement.epoch > (saved.placement?.epoch ?? -1)) {
       saved.placement = placement;
-      this.#loop?.notify("isStale");
+      this.#loop?.notify("markStale");
     }
-    this.#loop?.notify("isWoken");
+    this.#loop?.notify("markWoken");
     if (!this.#isRunning) this.ctx.waitUntil(this.#run(endpointId).catch(logReset));
   }
 
   /** Once this returns, no request starts from anything that was read before it was called. */
   refresh(endpointId: EndpointId, placement?: Placement): Promise<void> {
-    this.#loop?.notify("isStale");
+    this.#loop?.notify("markStale");
     return this.wake(endpointId, placement);
   }
 
@@ -73,7 +73,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   }
 
   async erase(): Promise<void> {
-    this.#loop?.notify("isStale");
+    this.#loop?.notify("markStale");
     await this.#store.erase();
   }
 
@@ -129,7 +129,8 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
       at: now,
     };
     // While there is a queue, what a wake brought waits behind it, for the queue's own alarm.
-    const hasUnread = state.isStale || (state.isWoken && page.queue.length === 0);
+    const hasUnread =
+      state.freshness.isStale || (state.freshness.isWoken && page.queue.length === 0);
     const hasLooseEnds = hasUnread || state.inFlight.size > 0 || saved.unrecorded.length > 0;
     const at = hasLooseEnds && !fault ? now : nextAlarm(page.endpoint, saved, now)?.at;
     if (at !== undefined) return this.#setAlarm(at);

@@ -18,6 +18,7 @@ import {
   failingNotice,
 } from "./decide.js";
 import { modeAt } from "./due.js";
+import { Freshness } from "./freshness.js";
 import { type FetchStep, isPageFresh, type LoopState, nextStep, type Step } from "./next-step.js";
 import { emptyPage, toPage } from "./page.js";
 import { findNewPlacement, openPlacedShard } from "./placement.js";
@@ -63,17 +64,15 @@ export class DeliveryLoop {
       saved: store.current,
       budget: newBudget(planOf(env), Date.now()),
       page: emptyPage(null, 0),
-      isWoken: false,
-      isStale: true,
-      isFetching: false,
+      freshness: new Freshness(),
       inFlight: new Set(),
       currentFault: null,
     };
   }
 
   /** Tells a running loop to look at its state again. */
-  notify(news: "isWoken" | "isStale"): void {
-    this.state[news] = true;
+  notify(news: "markWoken" | "markStale"): void {
+    this.state.freshness[news]();
     this.#signal.notify();
   }
 
@@ -81,7 +80,8 @@ export class DeliveryLoop {
   async run(): Promise<Notice[]> {
     const { state } = this;
     // A page is kept only if the last invocation left it unfinished, within the last second.
-    state.isStale ||= state.page.queue.length === 0 || !isPageFresh(state, Date.now());
+    const isKept = state.page.queue.length > 0 && isPageFresh(state, Date.now());
+    if (!isKept) state.freshness.markStale();
     state.budget = newBudget(planOf(this.env), Date.now());
     state.currentFault = null;
     for (;;) {
@@ -130,7 +130,7 @@ export class DeliveryLoop {
       inFlight: [...inFlight],
       retriesLead: saved.retriesLead,
     };
-    Object.assign(state, { isFetching: true, isWoken: false, isStale: false });
+    state.freshness.beginFetch();
     state.budget.queries--;
     try {
       const fetched = await recordAndFetch(await openPlacedShard(this.env, this.state.saved), {
@@ -154,7 +154,7 @@ export class DeliveryLoop {
     } catch (error) {
       await this.#followTenant(placement, error);
     } finally {
-      state.isFetching = false;
+      state.freshness.endFetch();
     }
   }
 
@@ -163,9 +163,9 @@ export class DeliveryLoop {
     const { state } = this;
     const request = await this.#preparer.prepare(endpoint, delivery);
     if (Date.now() - this.#askedAboutPauseAt >= UNPAUSED_LASTS) await this.#checkForPause(endpoint);
-    if (Date.now() - this.#askedAboutPauseAt >= PAUSE_TAKES) state.isStale = true;
+    if (Date.now() - this.#askedAboutPauseAt >= PAUSE_TAKES) state.freshness.markStale();
     // Nothing may be awaited between this check and the request, or an edit could slip in.
-    if (state.isStale || state.page.queue[0] !== delivery) return;
+    if (state.freshness.isStale || state.page.queue[0] !== delivery) return;
     if (endpoint.ordering === "strict") this.store.assertOnlyInstance();
 
     const startedAt = Date.now();
@@ -192,7 +192,7 @@ export class DeliveryLoop {
     this.state.budget.queries--;
     const shard = await openPlacedShard(this.env, this.state.saved);
     if (await isEnvironmentPaused(shard, { tenantId: placement.tenantId, environment }))
-      this.state.isStale = true;
+      this.state.freshness.markStale();
     else this.#askedAboutPauseAt = askedAt;
   }
 
@@ -216,7 +216,7 @@ export class DeliveryLoop {
     else Object.assign(saved, { lastSuccessAt: now, outageMs: 0 });
     if (pause && pause.until > pausedUntil(saved.pause, result.endpoint)) saved.pause = pause;
     const disables = outcome.notices.some((notice) => notice.type === "endpoint.disabled");
-    if (pause || disables) state.isStale = true;
+    if (pause || disables) state.freshness.markStale();
     if (blocksRecording(state.currentFault)) this.store.save();
   }
 
@@ -228,7 +228,8 @@ export class DeliveryLoop {
     if (placement) state.saved.placement = placement;
     else state.saved.unrecorded = [];
     state.page = emptyPage(null, Date.now());
-    state.isStale = placement !== null;
+    if (placement) state.freshness.markStale();
+    else state.freshness.markGone();
   }
 
   #raise(notice: Notice): Promise<void> {
@@ -263,7 +264,7 @@ export class DeliveryLoop {
     if (kind !== "moving") log("error", "dispatcher.fault", { ...fields, cause: causeOf(error) });
     if (!blocksRecording(state.currentFault))
       state.currentFault = !kind || kind === "dispatcher" ? "storage" : kind;
-    this.notify("isStale");
+    this.notify("markStale");
     if (blocksRecording(state.currentFault)) this.store.save();
   }
 }

@@ -3,6 +3,7 @@ import { SECOND } from "../lib/time.js";
 import { pausedUntil } from "../platform/dispatchers.js";
 import { type Budget, hasBudget } from "./budget.js";
 import { nextDueAt } from "./due.js";
+import type { Freshness } from "./freshness.js";
 import type { QueuePage } from "./page.js";
 import type { DueDelivery, EndpointSnapshot } from "./queue.sql.js";
 import { blocksRecording, type DispatcherState, type DispatchFault } from "./state.js";
@@ -22,12 +23,7 @@ export interface LoopState {
   saved: DispatcherState;
   budget: Budget;
   page: QueuePage;
-  /** A wake has come since the last fetch began, so there may be new deliveries. */
-  isWoken: boolean;
-  /** The page may be wrong, as after an edit, so nothing more is sent from it. */
-  isStale: boolean;
-  /** A round trip to D1 is under way. There is one at a time. */
-  isFetching: boolean;
+  freshness: Freshness;
   /** The deliveries whose requests are open. */
   inFlight: Set<DeliveryId>;
   /** Recado's own failure in this invocation, which ends its sending. */
@@ -56,19 +52,20 @@ export function nextStep(state: LoopState, now: number): Step {
   if (endpoint && delivery && isPageFresh(state, now) && hasRoom(state, now)) {
     return { do: "send", endpoint, delivery };
   }
-  const canAskD1 = !state.isFetching && !blocksRecording(state.currentFault);
+  const canAskD1 = !state.freshness.isFetching && !blocksRecording(state.currentFault);
   if (canAskD1 && (mustRecord(state, now) || mustFetch(state, now))) return fetchStep(state, now);
 
   // Deadlines come last, so that whatever was due has had its chance to end the streak.
   const deadline = deadlineStep(state, now);
   // Without budget, open requests are left to the next invocation, which fills the other slots.
   const awaitsRequests = state.inFlight.size > 0 && (hasBudget(state.budget, now) || deadline);
-  if (state.isFetching || awaitsRequests) return { do: "wait", until: nextChange(state, now) };
+  if (state.freshness.isFetching || awaitsRequests)
+    return { do: "wait", until: nextChange(state, now) };
   return deadline ?? { do: "stop" };
 }
 
-export function isPageFresh({ page, isStale }: LoopState, now: number): boolean {
-  return !isStale && now < page.fetchedAt + PAGE_LASTS;
+export function isPageFresh({ page, freshness }: LoopState, now: number): boolean {
+  return !freshness.isStale && now < page.fetchedAt + PAGE_LASTS;
 }
 
 /** How many more requests may start before some outcome has been recorded. */
@@ -97,10 +94,10 @@ function mustFetch(state: LoopState, now: number): boolean {
   const { endpoint, queue, moreAt } = state.page;
   if (state.currentFault || !hasBudget(state.budget, now)) return false;
   // Each round trip takes one step of a bulk change, and nothing is sent until that is done.
-  if (state.isStale || endpoint?.hasBulkChange) return true;
+  if (state.freshness.isStale || endpoint?.hasBulkChange) return true;
   if (needsRefill(state, now)) return true;
   // With room and a queue, only the page's age can have kept its first delivery from being sent.
-  return hasRoom(state, now) && (queue.length > 0 || state.isWoken || now >= moreAt);
+  return hasRoom(state, now) && (queue.length > 0 || state.freshness.isWoken || now >= moreAt);
 }
 
 function needsRefill(state: LoopState, now: number): boolean {
@@ -129,7 +126,8 @@ function fetchStep(state: LoopState, now: number): FetchStep {
 /** What a failing endpoint's deadlines call for now, if anything. */
 function deadlineStep(state: LoopState, now: number): Step | null {
   const { endpoint } = state.page;
-  if (!endpoint || endpoint.hasBulkChange || state.currentFault || state.isStale) return null;
+  if (!endpoint || endpoint.hasBulkChange || state.currentFault || state.freshness.isStale)
+    return null;
   const deadlines = deadlinesOf(endpoint, state.saved.outageMs);
   if (!deadlines) return null;
   if (now < deadlines.disableAt) {

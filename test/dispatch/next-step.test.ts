@@ -10,7 +10,7 @@ const NOW = 100 * DAY;
 const some = (count) => Array.from({ length: count }, (_, eventSeq) => ({ eventSeq }));
 
 /** An idle, healthy endpoint with a fresh page, changed by whatever is given. */
-function stateWith({ endpoint, page, saved, budget, inFlight = 0, ...rest }) {
+function stateWith({ endpoint, page, saved, budget, inFlight = 0, currentFault, ...freshness }) {
   return {
     saved: { ...blankState(), ...saved },
     budget: { ...newBudget(planOf({ PLAN: "paid" }), NOW), ...budget },
@@ -33,7 +33,8 @@ function stateWith({ endpoint, page, saved, budget, inFlight = 0, ...rest }) {
       ...page,
     },
     inFlight: new Set(some(inFlight).keys()),
-    ...rest,
+    currentFault,
+    freshness,
   };
 }
 

@@ -1,0 +1,45 @@
+/** Says whether the page that D1 last gave can be trusted, and whether another is on its way. */
+export class Freshness {
+  #isWoken = false;
+  #isStale = true;
+  #isFetching = false;
+
+  /** A wake has come since the last fetch began, so there may be new deliveries. */
+  get isWoken(): boolean {
+    return this.#isWoken;
+  }
+
+  /** The page may be wrong, as after an edit, so nothing more is sent from it. */
+  get isStale(): boolean {
+    return this.#isStale;
+  }
+
+  /** A round trip to D1 is under way. There is one at a time. */
+  get isFetching(): boolean {
+    return this.#isFetching;
+  }
+
+  markWoken(): void {
+    this.#isWoken = true;
+  }
+
+  markStale(): void {
+    this.#isStale = true;
+  }
+
+  /** The marks are cleared before the fetch, so that one made while it is under way still counts. */
+  beginFetch(): void {
+    this.#isFetching = true;
+    this.#isWoken = false;
+    this.#isStale = false;
+  }
+
+  endFetch(): void {
+    this.#isFetching = false;
+  }
+
+  /** The tenant has been erased, so no later fetch could bring anything. */
+  markGone(): void {
+    this.#isStale = false;
+  }
+}
