@@ -1,6 +1,6 @@
 import type { MiddlewareHandler } from "hono";
 import { SESSION_LASTS } from "../features/access/sign-ins.js";
-import { openMemo } from "../features/idempotency/memos.js";
+import { SavedAnswer } from "../features/idempotency/saved-answers.js";
 import { sha256Hex } from "../lib/bytes.js";
 import { limitRate } from "../platform/runtime.js";
 import { withCursors } from "./ui.js";
@@ -20,11 +20,13 @@ export const foldTrail: MiddlewareHandler<PageEnv> = async (c, next) => {
   if (c.req.method !== "GET") return next();
   const cursor = c.req.query("starting_after");
   const trail = c.req.query("trail")?.split(",") ?? [];
+  const savedTrail = (standIn: string): Promise<SavedAnswer<string[]>> =>
+    SavedAnswer.ofDeployment(rt, `trail ${standIn}`);
   const goTo = (cursors: (string | undefined)[]): Response =>
     c.redirect(withCursors(ui.here, cursors), 303);
 
   if (cursor?.startsWith(STAND_IN)) {
-    const stored = await (await openMemo<string[]>(rt, `trail ${cursor}`)).read();
+    const stored = await (await savedTrail(cursor)).read();
     return goTo(stored?.value ?? []);
   }
   if (trail.length <= LONGEST_TRAIL) return next();
@@ -32,6 +34,6 @@ export const foldTrail: MiddlewareHandler<PageEnv> = async (c, next) => {
   if (trail.length > LONGEST_TRAIL + 1) return goTo([cursor]);
   await limitRate(rt.env, "long lists", caller?.tenant?.id ?? "");
   const standIn = STAND_IN + (await sha256Hex(trail.join()));
-  await (await openMemo<string[]>(rt, `trail ${standIn}`)).create(trail, SESSION_LASTS);
+  await (await savedTrail(standIn)).create(trail, SESSION_LASTS);
   return goTo([standIn, cursor]);
 };

@@ -23,7 +23,7 @@ import { rulesOf } from "../../profiles/index.js";
 import { auditedShard, changesBetween } from "../audit/audit.js";
 import { countByState } from "../deliveries/lists.sql.js";
 import { PENDING_STATES } from "../deliveries/states.sql.js";
-import { answerOnce } from "../idempotency/saved-answers.js";
+import { answerOnce } from "../idempotency/once.js";
 import { applyEdit, requireEndpoint, toEndpoint } from "./editing.js";
 import * as store from "./endpoints.sql.js";
 import { idTaken, reserveEndpointId } from "./ids.js";

@@ -1,10 +1,12 @@
 import { type SQL, sql } from "drizzle-orm";
-import { DAY } from "../../lib/time.js";
+import type { TenantId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { type AccountRef, andIf, deleteSome, inAccount } from "../../platform/d1/db.js";
 import { isWritableIn } from "../../platform/d1/placement.js";
 
-const KEPT_FOR = DAY;
+/** The owner of the answers that are no tenant's. The column can't be null, and no tenant has this id. */
+export const DEPLOYMENT = { tenantId: "" as TenantId, environment: "live" } as const;
+
 export interface AnswerName extends AccountRef {
   key: string;
 }
@@ -25,7 +27,7 @@ export async function findSavedAnswer(shard: Shard, name: AnswerName): Promise<s
 }
 
 /** These break a constraint if the key has an answer already, which undoes their transaction. */
-export function saveAnswer(name: AnswerName, sealed: string, keptFor = KEPT_FOR): SQL[] {
+export function saveAnswer(name: AnswerName, sealed: string, keptFor: number): SQL[] {
   return [
     sql`DELETE FROM saved_answers WHERE ${named(name)} AND expires_at <= ${Date.now()}`,
     sql`INSERT INTO saved_answers (tenant_id, environment, key, sealed, expires_at)

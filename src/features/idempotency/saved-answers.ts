@@ -1,37 +1,67 @@
 import type { SQL } from "drizzle-orm";
-import { fieldProblem, say } from "../../contract/problem.js";
-import { sha256Hex } from "../../lib/bytes.js";
-import { canonical } from "../../lib/json-text.js";
-import type { TenantContext } from "../../platform/runtime.js";
+import { FIRST_SHARD } from "../../contract/shards.js";
+import { openShard, type Shard } from "../../platform/d1/databases.js";
+import { isConstraintError } from "../../platform/d1/db.js";
+import type { Env } from "../../platform/env.js";
+import type { Runtime, TenantContext } from "../../platform/runtime.js";
 import { seal, unseal } from "../../platform/security/vault.js";
-import { findSavedAnswer, ownerOf, saveAnswer } from "./saved-answers.sql.js";
+import * as store from "./saved-answers.sql.js";
 
-/** Gives the statements that save an answer, which belong in the transaction that makes the change. */
-type Save<Answer> = (answer: Answer) => Promise<SQL[]>;
+/** No two sealings are alike, so a value's sealed text tells one writing of it from another. */
+export type Stamp = string;
 
-/** Does `work`, unless the key has an answer from the last day, which is then given again. */
-export async function answerOnce<Answer>(
-  ctx: TenantContext,
-  key: string | undefined,
-  request: unknown,
-  work: (save: Save<Answer>) => Promise<Answer>,
-): Promise<Answer> {
-  if (key === undefined) return work(async () => []);
-  const name = { tenantId: ctx.tenantId, environment: ctx.environment, key };
-  const fingerprint = await sha256Hex(canonical(request));
-  const recall = async (): Promise<Answer | undefined> => {
-    const sealed = await findSavedAnswer(ctx.shard, name);
-    if (sealed === undefined) return undefined;
-    const saved = JSON.parse(await unseal(ctx.env, ownerOf(name), sealed));
-    if (saved.fingerprint === fingerprint) return saved.answer;
-    throw fieldProblem("idempotency_conflict", "Idempotency-Key", say.keyOfOtherRequest);
-  };
-  const save: Save<Answer> = async (answer) =>
-    saveAnswer(name, await seal(ctx.env, ownerOf(name), JSON.stringify({ fingerprint, answer })));
+/** A saved answer is a sealed value that is kept under a key for a while, to be given again. */
+export class SavedAnswer<Value> {
+  private constructor(
+    private readonly env: Env,
+    private readonly shard: Shard,
+    private readonly name: store.AnswerName,
+  ) {}
 
-  return (
-    (await recall()) ??
-    // Of repeats that arrive at once, one is stored, and the others fail on its key.
-    work(save).catch(async (error) => (await recall()) ?? Promise.reject(error))
-  );
+  /** An account's answer is in its shard, and is moved, backed up and erased with its tenant. */
+  static ofAccount<Value>(ctx: TenantContext, key: string): SavedAnswer<Value> {
+    const { env, shard, tenantId, environment } = ctx;
+    return new SavedAnswer(env, shard, { tenantId, environment, key });
+  }
+
+  /** The deployment's answers are in `DB`, and are neither moved nor backed up. */
+  static async ofDeployment<Value>({ env }: Runtime, key: string): Promise<SavedAnswer<Value>> {
+    return new SavedAnswer(env, await openShard(env, FIRST_SHARD), { ...store.DEPLOYMENT, key });
+  }
+
+  async read(): Promise<{ value: Value; stamp: Stamp } | undefined> {
+    const stamp = await store.findSavedAnswer(this.shard, this.name);
+    if (stamp === undefined) return undefined;
+    return { value: JSON.parse(await unseal(this.env, store.ownerOf(this.name), stamp)), stamp };
+  }
+
+  /** These statements fail their whole transaction if the key has an answer already. */
+  async statementsToCreate(value: Value, keptFor: number): Promise<SQL[]> {
+    return store.saveAnswer(this.name, await this.#seal(value), keptFor);
+  }
+
+  /** Returns undefined if the key has an answer already. */
+  async create(value: Value, keptFor: number): Promise<Stamp | undefined> {
+    const stamp = await this.#seal(value);
+    try {
+      await this.shard.batch(store.saveAnswer(this.name, stamp, keptFor));
+      return stamp;
+    } catch (error) {
+      if (isConstraintError(error)) return undefined;
+      throw error;
+    }
+  }
+
+  /** Returns undefined if it was written since `ifStill`. Erasing `aboutTenant` erases it too. */
+  async replace(
+    value: Value,
+    options: { ifStill?: Stamp; aboutTenant?: string },
+  ): Promise<Stamp | undefined> {
+    const stamp = await this.#seal(value);
+    return (await store.replaceAnswer(this.shard, this.name, stamp, options)) ? stamp : undefined;
+  }
+
+  #seal(value: Value): Promise<Stamp> {
+    return seal(this.env, store.ownerOf(this.name), JSON.stringify(value));
+  }
 }

@@ -245,7 +245,7 @@ export const savedAnswers = sqliteTable(
     /** The answer, with a hash of the request. Either may tell a secret. */
     sealed: text().notNull(),
     expiresAt: integer().notNull(),
-    /** For a memo, which belongs to no tenant: the one whose erasure must take it along. */
+    /** An answer of the deployment's is erased with this tenant. */
     aboutTenant: text().$type<TenantId>(),
   },
   (t) => [
