@@ -6,12 +6,8 @@ import { MAX_EVENT_CHANNELS } from "../../contract/limits.js";
 import { englishOnly } from "../../contract/messages/message.js";
 import { fieldProblem, Problem, say } from "../../contract/problem.js";
 import { openAccount } from "../../features/access/access.js";
-import {
-  findEvent,
-  findEventByKey,
-  keyOfAlias,
-  releaseKeyOf,
-} from "../../features/history/browsing.js";
+import { findEvent, findEventByKey, releaseKeyOf } from "../../features/history/browsing.js";
+import { aliasKey, expiringKey } from "../../features/idempotency/event-keys.js";
 import { publish } from "../../features/publishing/publish.js";
 import type { Draft } from "../../features/publishing/render.js";
 import {
@@ -75,10 +71,9 @@ function dataOf({ body, written }: MessageCall): string {
   throw fieldProblem("invalid_request", "transformationsParams.rawPayload", say.notAnObjectOrArray);
 }
 
-/** The line break keeps it apart from the keys that /v1 takes, which never expire. */
 function keyOf({ c }: MessageCall): string | undefined {
   const key = idempotencyKeyOf(c);
-  return key && `${key}\n`;
+  return key && expiringKey(key);
 }
 
 async function publishTo(rt: Runtime, call: MessageCall, lookup: Lookup): Promise<RawText> {
@@ -86,7 +81,7 @@ async function publishTo(rt: Runtime, call: MessageCall, lookup: Lookup): Promis
   const id = `msg_${call.ksuid}` as EventId;
   const draft: Draft = { id, type: eventType, data: dataOf(call), reference: eventId, channels };
   // The second is a replay of the first by id, which stores its key for that event in the same transaction.
-  const keys = eventId ? [keyOf(call), keyOfAlias(eventId)] : [keyOf(call)];
+  const keys = eventId ? [keyOf(call), aliasKey(eventId)] : [keyOf(call)];
   const items = keys.map((key) => ({ read: () => ({ ...draft, idempotency_key: key }) }));
   const [published] = await publish(rt, call.platform, {
     named: { tenant: lookup.id },

@@ -38,11 +38,6 @@ export async function endpointRecords(ctx: TenantContext): Promise<EndpointRecor
     }));
 }
 
-/** The idempotency key that gives an event a second name. */
-export function keyOfAlias(alias: string): string {
-  return events.ALIAS_MARK + alias;
-}
-
 export function findEvent(ctx: TenantContext, idOrAlias: string): Promise<EventRecord | undefined> {
   return events.findEventByIdOrAlias(ctx.shard, ctx, idOrAlias);
 }

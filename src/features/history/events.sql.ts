@@ -6,15 +6,12 @@ import { type CursorPage, type CursorQuery, findCursor, toPage } from "../../pla
 import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
-import { hashOfKey } from "../idempotency/event-keys.sql.js";
+import { ALIAS_IN_KEY, aliasKey, hashOfKey, IS_ALIAS_KEY } from "../idempotency/event-keys.js";
 
 /* An account's events as a record to browse. Unlike a poller, it shows tests and withdrawn ones. */
 
 /** No index serves these filters, so one page looks at this many events at most. */
 const SEARCHED_EVENTS = 20_000;
-
-/** An alias is stored as an extra idempotency key with this start, which no caller's key can have. */
-export const ALIAS_MARK = "\n";
 
 export interface EventRecord {
   id: EventId;
@@ -48,9 +45,9 @@ export interface EventFilter extends EventTraits {
 
 const COLUMNS = sql`e.id, e.type, e.reference, e.channels, e.received_at AS receivedAt, e.size,
   e.created_at AS createdAt, ${isWithdrawn("e")} AS isWithdrawn,
-  (SELECT substr(key, 2) FROM extra_keys k INDEXED BY extra_keys_by_event
+  (SELECT ${ALIAS_IN_KEY} FROM extra_keys k INDEXED BY extra_keys_by_event
     WHERE k.tenant_id = e.tenant_id AND k.environment = e.environment AND k.event_id = e.id
-      AND instr(key, ${ALIAS_MARK}) = 1) AS alias`;
+      AND ${IS_ALIAS_KEY}) AS alias`;
 
 /** ` AND …`, about `events e`. */
 export function andHasTraits({ types, channel }: EventTraits): SQL {
@@ -80,7 +77,7 @@ export async function findEventByIdOrAlias(
   account: AccountRef,
   name: string,
 ): Promise<EventRecord | undefined> {
-  const key = ALIAS_MARK + name;
+  const key = aliasKey(name);
   const aliased = selectHolders(account, [key, await hashOfKey(account, key)]);
   const rows = await shard.all<EventRecord>(
     selectRecords(account, sql`e.id IN (SELECT ${name} UNION ALL ${aliased})`),

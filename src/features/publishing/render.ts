@@ -5,7 +5,7 @@ import { fieldProblem, say } from "../../contract/problem.js";
 import { sha256Hex, utf8 } from "../../lib/bytes.js";
 import type { Account } from "../../platform/runtime.js";
 import { rulesOf } from "../../profiles/index.js";
-import { hashOfKey } from "../idempotency/event-keys.sql.js";
+import { hashOfKey } from "../idempotency/event-keys.js";
 import type { NewEvent } from "./publishing.sql.js";
 
 /** An event to publish, whose `data` is JSON text as it is to be sent. */

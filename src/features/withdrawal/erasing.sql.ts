@@ -4,7 +4,7 @@ import type { Shard } from "../../platform/d1/databases.js";
 import { type AccountRef, inAccount, jsonTable, oneOf } from "../../platform/d1/db.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { cancelDeliveries } from "../deliveries/transitions.sql.js";
-import { HASH_MARK, hashOfKey } from "../idempotency/event-keys.sql.js";
+import { hashOfKey, IS_HASHED_KEY } from "../idempotency/event-keys.js";
 
 /* All that a withdrawal erases is decided here. */
 
@@ -36,7 +36,7 @@ export function erasedAttempt(attempt: SQL): SQL {
 async function hashKeys(shard: Shard, account: AccountRef, ids: EventId[]): Promise<SQL[]> {
   const hasKey = sql`${inAccount(account)} AND id IN ${oneOf(ids)} AND +idempotency_key IS NOT NULL`;
   const plainExtras = sql`extra_keys INDEXED BY extra_keys_by_event
-    WHERE ${inAccount(account)} AND event_id IN ${oneOf(ids)} AND instr(key, ${HASH_MARK}) != 1`;
+    WHERE ${inAccount(account)} AND event_id IN ${oneOf(ids)} AND NOT (${IS_HASHED_KEY})`;
   const plain = await shard.all<{ id: EventId; key: string }>(sql`
     SELECT id, idempotency_key AS key FROM events WHERE ${hasKey}
     UNION ALL SELECT event_id, key FROM ${plainExtras}`);
