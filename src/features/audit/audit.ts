@@ -47,14 +47,14 @@ export function entryFor(
   };
 }
 
-/** The account's shard, for one change. Its entry is written in the same transaction, if anything does change. */
-export function auditedShard(
+/** Gives the context for one change. If anything does change, its entry is written in the same transaction. */
+export function audited(
   ctx: TenantContext,
   action: AuditAction,
   targetId: string,
   changes?: Changes,
-): Shard {
-  return withEntry(ctx.shard, entryFor(ctx, action, targetId, changes));
+): TenantContext {
+  return { ...ctx, shard: withEntry(ctx.shard, entryFor(ctx, action, targetId, changes)) };
 }
 
 /** The same, for a change to the directory. */

@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Delivery } from "../../contract/deliveries.js";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
-import type { Shard } from "../../platform/d1/databases.js";
+import type { AccountInShard } from "../../platform/d1/databases.js";
 import { type AccountRef, inAccount, jsonEach } from "../../platform/d1/db.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
@@ -32,22 +32,20 @@ export function selectOne(account: AccountRef, id: DeliveryId): SQL {
 }
 
 export async function findDelivery(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   id: DeliveryId,
 ): Promise<DeliveryRow | undefined> {
-  return (await shard.all<DeliveryRow>(selectOne(account, id)))[0];
+  return (await account.shard.all<DeliveryRow>(selectOne(account, id)))[0];
 }
 
 /** The first in its endpoint's line, if that is another. A test event stands in no line. */
 export async function findDeliveryAhead(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   { endpoint_id, event_seq, state }: DeliveryRow,
 ): Promise<DeliveryRow | undefined> {
   const inLine: DeliveryState[] = ["queued", "retry"];
   if (!inLine.includes(state)) return undefined;
-  const [first] = await shard.all<DeliveryRow>(sql`
+  const [first] = await account.shard.all<DeliveryRow>(sql`
     SELECT ${COLUMNS} FROM ${jsonEach(inLine)} line CROSS JOIN deliveries d CROSS JOIN events e
     WHERE d.endpoint_id = ${endpoint_id} AND d.event_seq = (
         SELECT min(event_seq) FROM deliveries INDEXED BY deliveries_by_state
@@ -62,13 +60,8 @@ export interface Changed {
   changed: boolean;
 }
 
-async function change(
-  shard: Shard,
-  account: AccountRef,
-  id: DeliveryId,
-  update: SQL,
-): Promise<Changed> {
-  const [updated, rows] = await shard.batch<[unknown[], DeliveryRow[]]>([
+async function change(account: AccountInShard, id: DeliveryId, update: SQL): Promise<Changed> {
+  const [updated, rows] = await account.shard.batch<[unknown[], DeliveryRow[]]>([
     sql`${update} RETURNING id`,
     selectOne(account, id),
   ]);
@@ -81,27 +74,18 @@ function isOwned(account: AccountRef, id: DeliveryId, byEndpoint = sql`true`): S
 }
 
 /** Changes nothing if its endpoint was deleted, or its event withdrawn. */
-export function requeueDelivery(
-  shard: Shard,
-  account: AccountRef,
-  id: DeliveryId,
-): Promise<Changed> {
-  return change(shard, account, id, resendDeliveries(isOwned(account, id, NOT_DELETED)));
+export function requeueDelivery(account: AccountInShard, id: DeliveryId): Promise<Changed> {
+  return change(account, id, resendDeliveries(isOwned(account, id, NOT_DELETED)));
 }
 
 /** Changes nothing unless it is pending. */
-export function cancelDelivery(
-  shard: Shard,
-  account: AccountRef,
-  id: DeliveryId,
-): Promise<Changed> {
-  return change(shard, account, id, cancelDeliveries(isOwned(account, id), { isByHand: true }));
+export function cancelDelivery(account: AccountInShard, id: DeliveryId): Promise<Changed> {
+  return change(account, id, cancelDeliveries(isOwned(account, id), { isByHand: true }));
 }
 
 /** Queues an event for an endpoint that never had it, whatever its filters. False if nothing was queued. */
 export async function insertDelivery(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   eventId: EventId,
   endpointId: EndpointId,
 ): Promise<boolean> {
@@ -110,5 +94,5 @@ export async function insertDelivery(
       AND ${inAccount(account, "ep")} AND ep.id = ${endpointId} AND ${NOT_DELETED}
     ON CONFLICT DO NOTHING RETURNING 1`;
   const insert = createDeliveries({ from, isTest: sql`e.is_test`, dueAt: Date.now() });
-  return (await shard.all(insert)).length > 0;
+  return (await account.shard.all(insert)).length > 0;
 }

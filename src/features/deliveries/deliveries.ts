@@ -8,7 +8,7 @@ import { refreshDispatcher, wakeDispatchers } from "../../platform/dispatchers.j
 import type { Runtime } from "../../platform/runtime.js";
 import { limitTenantRate, type TenantContext, targetOf } from "../../platform/runtime.js";
 import { askEveryShard } from "../../platform/shards.js";
-import { auditedShard, changesBetween } from "../audit/audit.js";
+import { audited, changesBetween } from "../audit/audit.js";
 import * as store from "./deliveries.sql.js";
 import * as lists from "./lists.sql.js";
 import { type StoredAttempt, toAttempt } from "./past-urls.sql.js";
@@ -36,7 +36,7 @@ export function toDelivery({
 }
 
 export async function getDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {
-  const delivery = await store.findDelivery(ctx.shard, ctx, id);
+  const delivery = await store.findDelivery(ctx, id);
   if (!delivery) throw notFound("delivery");
   return toDelivery(delivery);
 }
@@ -45,7 +45,7 @@ export async function listDeliveries(
   ctx: TenantContext,
   filter: lists.DeliveryFilter,
 ): Promise<Page<Delivery>> {
-  return mapPage(await lists.listDeliveries(ctx.shard, ctx, filter), toDelivery);
+  return mapPage(await lists.listDeliveries(ctx, filter), toDelivery);
 }
 
 function withdrawn(): Problem {
@@ -55,8 +55,7 @@ function withdrawn(): Problem {
 export async function resendDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {
   await limitTenantRate(ctx, "resends");
   const { delivery, changed } = await store.requeueDelivery(
-    auditedShard(ctx, "delivery.resent", id),
-    ctx,
+    audited(ctx, "delivery.resent", id),
     id,
   );
   if (!delivery) throw notFound("delivery");
@@ -78,18 +77,14 @@ export async function sendEventTo(
   const known = await find();
   if (known) return void (await resendDelivery(ctx, known.id));
   await limitTenantRate(ctx, "resends");
-  const shard = auditedShard(ctx, "delivery.resent", event_id, changesBetween({}, { endpoint_id }));
-  if (!(await store.insertDelivery(shard, ctx, event_id, endpoint_id)) && !(await find()))
+  const auditedCtx = audited(ctx, "delivery.resent", event_id, changesBetween({}, { endpoint_id }));
+  if (!(await store.insertDelivery(auditedCtx, event_id, endpoint_id)) && !(await find()))
     throw withdrawn();
   ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, endpoint_id)], { how: "refresh" }));
 }
 
 export async function cancelDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {
-  const { delivery } = await store.cancelDelivery(
-    auditedShard(ctx, "delivery.canceled", id),
-    ctx,
-    id,
-  );
+  const { delivery } = await store.cancelDelivery(audited(ctx, "delivery.canceled", id), id);
   if (!delivery) throw notFound("delivery");
   if (delivery.state !== "canceled") {
     throw new Problem("conflict", say.notPending(statusOf(delivery.state)));

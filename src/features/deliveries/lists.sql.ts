@@ -6,7 +6,7 @@ import {
   DeliveryStatus,
 } from "../../contract/deliveries.js";
 import type { DeliveryId, EndpointId, TenantId } from "../../contract/ids.js";
-import type { Shard } from "../../platform/d1/databases.js";
+import type { AccountInShard, Shard } from "../../platform/d1/databases.js";
 import {
   type AccountRef,
   andIf,
@@ -162,12 +162,11 @@ async function findLastPassed(shard: Shard, seqs: SQL): Promise<DeliveryPage["st
 
 /** No one query reads more as history grows. A search that finds little takes more of them. */
 export async function listDeliveries(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   filter: DeliveryFilter,
 ): Promise<DeliveryPage> {
   const cursor = await findCursor(filter.starting_after as DeliveryId | undefined, (id) =>
-    shard.all<DeliveryRow>(selectOne(account, id)),
+    account.shard.all<DeliveryRow>(selectOne(account, id)),
   );
   const cursorSeq = cursor?.event_seq ?? MAX_SEQ;
   const { first, last } = seqRange(account, createdRange(filter));
@@ -181,10 +180,10 @@ export async function listDeliveries(
   for (;;) {
     const scanSize = planned.shift() ?? unplanned.next().value;
     const [beyond] = edge
-      ? await shard.all<{ seq: number | null }>(edge(between(0, to), scanSize))
+      ? await account.shard.all<{ seq: number | null }>(edge(between(0, to), scanSize))
       : [];
     const from = beyond?.seq ?? 0;
-    const rows = await shard.all<DeliveryRow>(sql`
+    const rows = await account.shard.all<DeliveryRow>(sql`
       SELECT ${COLUMNS} FROM (
           SELECT * FROM (${keys(between(from, to))})
           WHERE event_seq < ${cursorSeq} OR endpoint_id < ${cursor?.endpoint_id ?? ""}
@@ -195,7 +194,7 @@ export async function listDeliveries(
     found.push(...rows);
     if (from === 0 || found.length > filter.limit) return toPage(found, filter.limit);
     const stoppedAt =
-      passed && planned.length === 0 && (await findLastPassed(shard, passed(from, to)));
+      passed && planned.length === 0 && (await findLastPassed(account.shard, passed(from, to)));
     if (stoppedAt) return { data: found, has_more: true, stoppedAt };
     to = from - 1;
   }
@@ -232,8 +231,7 @@ export function searchDeliveries(
 
 /** How many deliveries an endpoint has in each state, of the events that were received in the period. */
 export async function countByState(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   endpointId: EndpointId,
   states: DeliveryState[],
   period: TimeRange = {},
@@ -242,7 +240,10 @@ export async function countByState(
   const counts = states.map((state) => ({ state, count: 0, seq: 0 }));
   for (let open = counts; open.length > 0; ) {
     const lanes = jsonTable(open, { state: (lane) => lane.state, seq: (lane) => lane.seq });
-    const rows = await shard.all<{ state: DeliveryState; found: string }>(sql`SELECT lane.state,
+    const rows = await account.shard.all<{
+      state: DeliveryState;
+      found: string;
+    }>(sql`SELECT lane.state,
         (SELECT json_array(count(*), max(event_seq)) FROM (
           SELECT event_seq FROM deliveries INDEXED BY deliveries_by_state
           WHERE state = lane.state AND endpoint_id = ${endpointId}

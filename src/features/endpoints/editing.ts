@@ -8,7 +8,7 @@ import type { TenantContext } from "../../platform/runtime.js";
 import { targetOf } from "../../platform/runtime.js";
 import { isDeleted } from "../../platform/tables/row-states.js";
 import { liveSecrets } from "../../profiles/signing.js";
-import { auditedShard, changesBetween } from "../audit/audit.js";
+import { audited, changesBetween } from "../audit/audit.js";
 import {
   type EndpointEdit,
   editEndpoint,
@@ -41,14 +41,14 @@ export function toEndpoint(row: ShownRow): Endpoint {
 }
 
 export async function requireEndpoint(ctx: TenantContext, id: EndpointId): Promise<EndpointRow> {
-  const row = await findEndpoint(ctx.shard, ctx, id);
+  const row = await findEndpoint(ctx, id);
   if (!row || isDeleted(row)) throw notFound("endpoint");
   return row;
 }
 
 /** False once it has been pruned, as for one that never existed. */
 export async function wasDeleted(ctx: TenantContext, id: EndpointId): Promise<boolean> {
-  const row = await findEndpoint(ctx.shard, ctx, id);
+  const row = await findEndpoint(ctx, id);
   return row !== undefined && isDeleted(row);
 }
 
@@ -80,7 +80,7 @@ export async function applyEdit(
   for (let tries = 0; tries < EDIT_TRIES; tries++) {
     const current = await requireEndpoint(ctx, id);
     const fields = await edit(current);
-    const shard = auditedShard(ctx, action, id, changesOf(current, { ...current, ...fields }));
+    const { shard } = audited(ctx, action, id, changesOf(current, { ...current, ...fields }));
     const edited = await editEndpoint(shard, ctx.tenant, current, fields);
     if (!edited) continue;
     await refreshDispatcher(ctx.env, targetOf(ctx, id));

@@ -3,7 +3,7 @@ import type { Environment, Page } from "../../contract/common.js";
 import type { AdminEndpointQuery, EndpointFault, EndpointQuery } from "../../contract/endpoints.js";
 import type { EndpointId, TenantId } from "../../contract/ids.js";
 import { COUNT_LIMIT, MAX_COUNTED } from "../../contract/limits.js";
-import type { Shard } from "../../platform/d1/databases.js";
+import type { AccountInShard, Shard } from "../../platform/d1/databases.js";
 import { type AccountRef, andIf, inAccount, isConstraintError } from "../../platform/d1/db.js";
 import { findCursor, toPage } from "../../platform/d1/paging.js";
 import { isListedIn, isWritableIn, livesIn } from "../../platform/d1/placement.js";
@@ -22,11 +22,10 @@ function owned(account: AccountRef, id: EndpointId): SQL {
 
 /** Deleted ones included. */
 export function findEndpoint(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   id: EndpointId,
 ): Promise<EndpointRow | undefined> {
-  return shard.orm.select().from(endpoints).where(owned(account, id)).get();
+  return account.shard.orm.select().from(endpoints).where(owned(account, id)).get();
 }
 
 /** Whoever owns it, and deleted or not. */
@@ -57,14 +56,13 @@ export async function undeletedEndpointIds(
 }
 
 export async function listEndpoints(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   query: EndpointQuery,
 ): Promise<Page<EndpointRow>> {
   const cursor = await findCursor(query.starting_after as EndpointId | undefined, (id) =>
-    shard.orm.select().from(endpoints).where(owned(account, id)),
+    account.shard.orm.select().from(endpoints).where(owned(account, id)),
   );
-  const rows = await shard.orm
+  const rows = await account.shard.orm
     .select()
     .from(endpoints)
     .where(
@@ -139,11 +137,10 @@ export async function listEndpointsAcrossTenants(
 }
 
 export async function findEndpointIdByUid(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   uid: string,
 ): Promise<EndpointId | undefined> {
-  return (await shard.all<{ id: EndpointId }>(selectByUid(account, uid)))[0]?.id;
+  return (await account.shard.all<{ id: EndpointId }>(selectByUid(account, uid)))[0]?.id;
 }
 
 function selectByUid(account: AccountRef, uid: string): SQL {
@@ -174,7 +171,7 @@ export async function insertEndpoint(
   } catch (error) {
     if (isConstraintError(error)) return false;
     // It may be stored all the same, and the caller's retry would then make a second one.
-    if (!(await findEndpoint(shard, endpoint, endpoint.id))) throw error;
+    if (!(await findEndpoint({ ...endpoint, shard }, endpoint.id))) throw error;
   }
   return true;
 }
@@ -216,16 +213,12 @@ export async function editEndpoint(
       .returning({ id: endpoints.id }),
     ...(moved ? [keepPastUrl(current)] : []),
   ]);
-  return edited.length > 0 ? findEndpoint(shard, current, current.id) : undefined;
+  return edited.length > 0 ? findEndpoint({ ...current, shard }, current.id) : undefined;
 }
 
 /** False if it was not enabled. */
-export async function disableEndpoint(
-  shard: Shard,
-  account: AccountRef,
-  id: EndpointId,
-): Promise<boolean> {
-  const changed = await shard.orm
+export async function disableEndpoint(account: AccountInShard, id: EndpointId): Promise<boolean> {
+  const changed = await account.shard.orm
     .update(endpoints)
     .set({
       status: "disabled",
@@ -257,15 +250,14 @@ export function enableStatements(shard: Shard, target: SQL, backlog: "send" | "s
 
 /** Returns how many deliveries it held, counted up to `COUNT_LIMIT`, or null if it was not disabled. */
 export async function enableEndpoint(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   id: EndpointId,
   backlog: "send" | "skip",
 ): Promise<number | null> {
   const target = sql`${owned(account, id)} AND status = 'disabled'`;
-  const [[row]] = await shard.batch<[{ held: number }[]]>([
+  const [[row]] = await account.shard.batch<[{ held: number }[]]>([
     sql`SELECT ${countIn(HELD_STATES, id, COUNT_LIMIT)} AS held FROM endpoints WHERE ${target}`,
-    ...enableStatements(shard, target, backlog),
+    ...enableStatements(account.shard, target, backlog),
     ...bulkStep(id),
     ...bulkStep(id),
   ]);
@@ -283,15 +275,14 @@ export async function recordFault(
 }
 
 export async function startDeletingEndpoint(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   id: EndpointId,
 ): Promise<void> {
   const target = sql`${owned(account, id)} AND ${NOT_DELETED}`;
   const blanked = SEALED_SETTINGS.map((name) => [name, INITIAL_SETTINGS[name]]);
-  await shard.batch([
+  await account.shard.batch([
     startBulkChange(target, "cancel", PENDING_STATES),
-    shard.orm
+    account.shard.orm
       .update(endpoints)
       .set({ status: "deleting", secrets: [], ...Object.fromEntries(blanked), failingSince: null })
       .where(target),
@@ -300,9 +291,8 @@ export async function startDeletingEndpoint(
 }
 
 export async function finishDeletingEndpoint(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   id: EndpointId,
 ): Promise<void> {
-  await shard.orm.update(endpoints).set({ status: "deleted" }).where(owned(account, id));
+  await account.shard.orm.update(endpoints).set({ status: "deleted" }).where(owned(account, id));
 }

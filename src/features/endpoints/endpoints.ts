@@ -20,7 +20,7 @@ import type { Runtime, TenantContext } from "../../platform/runtime.js";
 import { targetOf } from "../../platform/runtime.js";
 import { askEveryShard, hasSeveralShards } from "../../platform/shards.js";
 import { rulesOf } from "../../profiles/index.js";
-import { auditedShard, changesBetween } from "../audit/audit.js";
+import { audited, changesBetween } from "../audit/audit.js";
 import { countByState } from "../deliveries/lists.sql.js";
 import { PENDING_STATES } from "../deliveries/states.sql.js";
 import { answerOnce } from "../idempotency/once.js";
@@ -60,7 +60,7 @@ export function createEndpoint(
     const row = { id, tenantId, environment, ...settings, ...state, secrets, createdAt };
     const endpoint = toEndpoint({ ...row, failingSince: null });
     const answer = { ...endpoint, ...forReceiver(secret) };
-    const shard = auditedShard(ctx, "endpoint.created", id, changesBetween({}, endpoint));
+    const { shard } = audited(ctx, "endpoint.created", id, changesBetween({}, endpoint));
     const limit = rulesOf(ctx.tenant).policy.max_endpoints;
     if (await store.insertEndpoint(shard, ctx.tenant, row, limit, await save(answer)))
       return answer;
@@ -79,7 +79,7 @@ export async function listEndpoints(
   ctx: TenantContext,
   query: EndpointQuery,
 ): Promise<Page<Endpoint>> {
-  return mapPage(await store.listEndpoints(ctx.shard, ctx, query), toEndpoint);
+  return mapPage(await store.listEndpoints(ctx, query), toEndpoint);
 }
 
 /** Of every shard, unless it is given those to read. */
@@ -134,8 +134,8 @@ export async function disableEndpoint(
     { status: "enabled" },
     { status: "disabled", disabled_reason: "manual" },
   );
-  const shard = auditedShard(ctx, "endpoint.disabled", id, changes);
-  const wasEnabled = await store.disableEndpoint(shard, ctx, id);
+  const auditedCtx = audited(ctx, "endpoint.disabled", id, changes);
+  const wasEnabled = await store.disableEndpoint(auditedCtx, id);
   return { endpoint: await announceStatus(ctx, id), wasEnabled };
 }
 
@@ -147,19 +147,19 @@ export async function enableEndpoint(
 ): Promise<{ endpoint: Endpoint; held: number | null }> {
   const { status } = await requireEndpoint(ctx, id);
   const changes = changesBetween({ status: "disabled" }, { status: "enabled", backlog });
-  const shard = auditedShard(ctx, "endpoint.enabled", id, changes);
-  const held = status === "enabled" ? null : await store.enableEndpoint(shard, ctx, id, backlog);
+  const auditedCtx = audited(ctx, "endpoint.enabled", id, changes);
+  const held = status === "enabled" ? null : await store.enableEndpoint(auditedCtx, id, backlog);
   return { endpoint: await announceStatus(ctx, id), held };
 }
 
 /** Until the dispatcher has confirmed, a repeated call finds the endpoint and tries again. */
 export async function deleteEndpoint(ctx: TenantContext, id: EndpointId): Promise<Deleted> {
-  const row = await store.findEndpoint(ctx.shard, ctx, id);
+  const row = await store.findEndpoint(ctx, id);
   if (!row || row.status === "deleted") throw notFound("endpoint");
-  const shard = auditedShard(ctx, "endpoint.deleted", id, changesBetween(toEndpoint(row), {}));
-  if (row.status !== "deleting") await store.startDeletingEndpoint(shard, ctx, id);
+  const auditedCtx = audited(ctx, "endpoint.deleted", id, changesBetween(toEndpoint(row), {}));
+  if (row.status !== "deleting") await store.startDeletingEndpoint(auditedCtx, id);
   await refreshDispatcher(ctx.env, targetOf(ctx, id));
-  await store.finishDeletingEndpoint(ctx.shard, ctx, id);
+  await store.finishDeletingEndpoint(ctx, id);
   return { id, deleted: true };
 }
 
@@ -175,6 +175,6 @@ export async function inspectEndpoint(
   );
   if (!inspection) throw notFound("endpoint");
   if (countUpTo !== undefined || inspection.pending < COUNT_LIMIT) return inspection;
-  const counts = await countByState(ctx.shard, ctx, id, PENDING_STATES);
+  const counts = await countByState(ctx, id, PENDING_STATES);
   return { ...inspection, pending: counts.reduce((sum, { count }) => sum + count, 0) };
 }

@@ -12,7 +12,7 @@ import { type EndpointSettings, maskValues, SEALED_SETTINGS, withPatch } from ".
 import { moveCredentials } from "./url-credentials.js";
 
 export async function assertUidFree(ctx: TenantContext, uid: string | null): Promise<void> {
-  const holder = uid && (await findEndpointIdByUid(ctx.shard, ctx, uid));
+  const holder = uid && (await findEndpointIdByUid(ctx, uid));
   if (holder) throw fieldProblem("conflict", "uid", say.endpointUidTaken(holder));
 }
 

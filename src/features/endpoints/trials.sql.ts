@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EventId } from "../../contract/ids.js";
-import type { Shard } from "../../platform/d1/databases.js";
+import type { AccountInShard } from "../../platform/d1/databases.js";
 import { type AccountRef, inAccount, jsonTable } from "../../platform/d1/db.js";
 import type { Condition } from "./filter-conditions.js";
 import { ENDPOINT_TAKES } from "./matching.sql.js";
@@ -40,8 +40,7 @@ function candidates(account: AccountRef, names: string[]): SQL {
 
 /** Matches a few stored events against each probe, as a publish would. Newest first. */
 export function probeEvents(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   probes: Probe[],
   names: string[],
 ): Promise<ProbedEvent[]> {
@@ -51,7 +50,7 @@ export function probeEvents(
     channels: (probe) => probe.channels,
     conditions: (probe) => probe.conditions,
   });
-  return shard.all(sql`SELECT e.id, e.type, e.reference, e.received_at AS receivedAt, e.body,
+  return account.shard.all(sql`SELECT e.id, e.type, e.reference, e.received_at AS receivedAt, e.body,
       (SELECT json_group_array(ep.position) FROM ${endpoints} ep WHERE NOT ${ENDPOINT_TAKES}) AS refusedBy
     FROM events e WHERE e.seq IN (${candidates(account, names)})
     ORDER BY e.seq DESC LIMIT ${TRIED_EVENTS}`);

@@ -59,7 +59,7 @@ export async function trySubscription(
       conditions: conditionsOf(part),
     })),
   ];
-  const events = await probeEvents(ctx.shard, ctx, checks, names);
+  const events = await probeEvents(ctx, checks, names);
   return events.map(({ body, refusedBy, receivedAt, ...event }) => {
     const refusing: number[] = JSON.parse(refusedBy);
     return {

@@ -54,7 +54,7 @@ async function scrubEvents(shard: Shard, afterSeq: number): Promise<Step> {
   );
   const ids = wanted.filter(({ seq }) => seq < (other?.seq ?? Infinity)).map(({ id }) => id);
   return {
-    work: await withdrawStatements(shard, first, ids),
+    work: await withdrawStatements({ ...first, shard }, ids),
     lastRowid: other ? other.seq - 1 : events.at(-1)?.seq,
   };
 }

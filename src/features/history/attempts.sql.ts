@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
-import type { Shard } from "../../platform/d1/databases.js";
-import { type AccountRef, andIf, inAccount } from "../../platform/d1/db.js";
+import type { AccountInShard, Shard } from "../../platform/d1/databases.js";
+import { andIf, inAccount } from "../../platform/d1/db.js";
 import {
   CursorError,
   type CursorPage,
@@ -64,12 +64,11 @@ function readPlace(place: string): { key: string; span?: Span } {
 
 /** The span that starts at the time `edge`, and goes on in that order. */
 async function spanFrom(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   edge: number,
   order: CursorQuery["order"],
 ): Promise<Span> {
-  const [far] = await shard.all<{ time: number }>(sql`SELECT received_at AS time
+  const [far] = await account.shard.all<{ time: number }>(sql`SELECT received_at AS time
     FROM events INDEXED BY events_by_time
     WHERE ${inAccount(account)} AND received_at ${sql.raw(order === "asc" ? ">=" : "<=")} ${edge}
     ORDER BY received_at ${sql.raw(order)} LIMIT 1 OFFSET ${EVENTS_PER_SPAN}`);
@@ -80,21 +79,19 @@ async function spanFrom(
 
 /** For a walk whose place names no span. The account may have grown since it was given that place. */
 async function firstSpan(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   order: CursorQuery["order"],
   key: string | undefined,
 ): Promise<Span> {
-  if (!key) return spanFrom(shard, account, order === "asc" ? 0 : MAX_SEQ, order);
-  const newest = await spanFrom(shard, account, MAX_SEQ, "desc");
+  if (!key) return spanFrom(account, order === "asc" ? 0 : MAX_SEQ, order);
+  const newest = await spanFrom(account, MAX_SEQ, "desc");
   if (newest.from === 0) return newest;
   // Events that came after the key's time have only later attempts, so the key divides just this span.
-  return spanFrom(shard, account, Number.parseInt(key.slice(0, 11), 16), "desc");
+  return spanFrom(account, Number.parseInt(key.slice(0, 11), 16), "desc");
 }
 
 async function readSpan(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   filter: AttemptFilter,
   span: Span,
   { order, from, limit }: CursorQuery,
@@ -103,7 +100,7 @@ async function readSpan(
   const events: SQL = eventId
     ? sql`e.id = ${eventId}`
     : sql`e.received_at BETWEEN ${span.from} AND ${span.to}`;
-  const rows = await shard.all<Omit<AttemptRow, "place">>(sql`
+  const rows = await account.shard.all<Omit<AttemptRow, "place">>(sql`
     SELECT ${KEY} AS "key", d.id AS deliveryId, d.endpoint_id AS endpointId, e.id AS eventId,
       d.is_withdrawn AS isWithdrawn, a.value AS attempt, ${PAST_URLS} AS pastUrls
     FROM events e CROSS JOIN deliveries d CROSS JOIN json_each(d.attempts) a
@@ -119,8 +116,7 @@ async function readSpan(
 }
 
 export async function browseAttempts(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   filter: AttemptFilter,
   { order, from, limit }: CursorQuery,
 ): Promise<CursorPage<AttemptRow>> {
@@ -128,14 +124,14 @@ export async function browseAttempts(
   let key = start?.key;
   let span = filter.eventId
     ? { from: 0, to: MAX_SEQ }
-    : (start?.span ?? (await firstSpan(shard, account, order, key)));
+    : (start?.span ?? (await firstSpan(account, order, key)));
   const found: AttemptRow[] = [];
   for (let spans = 0; spans < SPANS_PER_PAGE; spans++) {
     const rest = { order, from: key, limit: limit + 1 - found.length };
-    found.push(...(await readSpan(shard, account, filter, span, rest)));
+    found.push(...(await readSpan(account, filter, span, rest)));
     const isLast = order === "asc" ? span.to >= MAX_SEQ : span.from === 0;
     if (found.length > limit || isLast) return toPage(found, limit);
-    span = await spanFrom(shard, account, order === "asc" ? span.to + 1 : span.from - 1, order);
+    span = await spanFrom(account, order === "asc" ? span.to + 1 : span.from - 1, order);
     key = undefined;
   }
   return { data: found, has_more: true, stoppedAt: placeAt(KEY_BEFORE_ALL[order], span) };

@@ -8,7 +8,7 @@ import type { TenantContext } from "../../platform/runtime.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import { isDeleted } from "../../platform/tables/row-states.js";
 import { dataOf } from "../../profiles/profile.js";
-import { auditedShard, changesBetween } from "../audit/audit.js";
+import { audited, changesBetween } from "../audit/audit.js";
 import { countByState } from "../deliveries/lists.sql.js";
 import { toAttempt } from "../deliveries/past-urls.sql.js";
 import { ALL_STATES } from "../deliveries/states.sql.js";
@@ -20,10 +20,18 @@ import { PAGE_BYTES } from "./polling.sql.js";
 
 /* An account's past, to browse in either direction: its endpoints, events and attempts. */
 
+export type { AttemptFilter } from "./attempts.sql.js";
+export type { EventFilter, EventRecord } from "./events.sql.js";
+export {
+  browseEvents,
+  deliveriesOfEvent,
+  findEvent,
+  findEventByKey,
+  findEvents,
+  releaseKeyOf,
+} from "./events.sql.js";
 export { type CursorPage, type CursorQuery, createdRange, type DeliveryState };
-export type EventRecord = events.EventRecord;
-export type EventFilter = events.EventFilter;
-export type AttemptFilter = attempts.AttemptFilter;
+
 export type AttemptEntry = Omit<attempts.AttemptRow, "attempt" | "pastUrls"> & Attempt;
 export type EndpointRecord = Endpoint & { updated_at: string; isDeleted: boolean };
 
@@ -38,35 +46,10 @@ export async function endpointRecords(ctx: TenantContext): Promise<EndpointRecor
     }));
 }
 
-export function findEvent(ctx: TenantContext, idOrAlias: string): Promise<EventRecord | undefined> {
-  return events.findEventByIdOrAlias(ctx.shard, ctx, idOrAlias);
-}
-
-export function findEvents(ctx: TenantContext, ids: EventId[]): Promise<EventRecord[]> {
-  return events.findEventRecords(ctx.shard, ctx, ids);
-}
-
-export function findEventByKey(ctx: TenantContext, key: string): Promise<EventRecord | undefined> {
-  return events.findEventByKey(ctx.shard, ctx, key);
-}
-
-/** Frees the idempotency key that the event was published with. */
-export function releaseKeyOf(ctx: TenantContext, id: EventId, key: string): Promise<void> {
-  return events.releaseKey(ctx.shard, ctx, id, key);
-}
-
 /** Each event's `data`, as it was written. A withdrawn one has none. */
 export async function readData(ctx: TenantContext, ids: EventId[]): Promise<Map<string, string>> {
-  const rows = await events.readBodies(ctx.shard, ctx, ids);
+  const rows = await events.readBodies(ctx, ids);
   return new Map(rows.map(({ id, body }) => [id, dataOf(body)]));
-}
-
-export function browseEvents(
-  ctx: TenantContext,
-  filter: EventFilter,
-  walk: CursorQuery,
-): Promise<CursorPage<EventRecord & events.DeliveryOfEvent>> {
-  return events.browseEvents(ctx.shard, ctx, filter, walk);
 }
 
 /** Ends a stretch early if the data of its events would be too much to read at once. */
@@ -85,10 +68,10 @@ export function withinPageBytes<Item>(
 
 export async function browseAttempts(
   ctx: TenantContext,
-  filter: AttemptFilter,
+  filter: attempts.AttemptFilter,
   walk: CursorQuery,
 ): Promise<CursorPage<AttemptEntry>> {
-  const stretch = await attempts.browseAttempts(ctx.shard, ctx, filter, walk);
+  const stretch = await attempts.browseAttempts(ctx, filter, walk);
   return {
     ...stretch,
     ...mapPage(stretch, ({ attempt, pastUrls, ...row }) => ({
@@ -103,7 +86,7 @@ export function eraseResponse(
   { deliveryId, number }: AttemptEntry,
 ): Promise<void> {
   const changes = changesBetween({}, { attempt: number });
-  const shard = auditedShard(ctx, "delivery.response_erased", deliveryId, changes);
+  const { shard } = audited(ctx, "delivery.response_erased", deliveryId, changes);
   return attempts.eraseResponse(shard, deliveryId, number);
 }
 
@@ -113,12 +96,5 @@ export function countDeliveries(
   endpointId: EndpointId,
   period: TimeRange,
 ): Promise<{ state: DeliveryState; count: number }[]> {
-  return countByState(ctx.shard, ctx, endpointId, ALL_STATES, period);
-}
-
-export function deliveriesOfEvent(
-  ctx: TenantContext,
-  id: EventId,
-): Promise<(events.DeliveryOfEvent & { endpointId: EndpointId })[]> {
-  return events.deliveriesOfEvent(ctx.shard, ctx, id);
+  return countByState(ctx, endpointId, ALL_STATES, period);
 }

@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EventId } from "../../contract/ids.js";
-import type { Shard } from "../../platform/d1/databases.js";
-import { type AccountRef, inAccount } from "../../platform/d1/db.js";
+import type { AccountInShard } from "../../platform/d1/databases.js";
+import { inAccount } from "../../platform/d1/db.js";
 import { failedGuard } from "../../platform/d1/guards.js";
 import { CursorError } from "../../platform/d1/paging.js";
 
@@ -18,7 +18,7 @@ import { CursorError } from "../../platform/d1/paging.js";
  */
 
 /** An account, and the key that polls it. */
-export interface Poller extends AccountRef {
+export interface Poller extends AccountInShard {
   keyId: string;
   /** The types that it asks for. */
   pattern: string;
@@ -60,12 +60,13 @@ export function selectPruned(poller: Poller): SQL {
 }
 
 export async function findPosition(
-  shard: Shard,
   poller: Poller,
   id: string,
   order: "asc" | "desc",
 ): Promise<Position> {
-  const [[event], [pruned]] = await shard.batch<[(Position & { isNamesake: number })[], Pruned[]]>([
+  const [[event], [pruned]] = await poller.shard.batch<
+    [(Position & { isNamesake: number })[], Pruned[]]
+  >([
     sql`SELECT seq, received_at AS time, iif(named_by IS NULL, NULL, id) AS ownId, ${isNamesake(poller)} AS isNamesake
       FROM events e WHERE ${inAccount(poller, "e")} AND id = ${id}`,
     selectPruned(poller),
@@ -88,7 +89,6 @@ export interface Served extends Position {
 
 /** The cursor is noted too, since the poller stays on it if this page never arrives. */
 export async function notePage(
-  shard: Shard,
   poller: Poller,
   cursor: Position | undefined,
   served: Served[],
@@ -97,7 +97,7 @@ export async function notePage(
   if (ids.length === 0) return;
   if (cursor?.ownId) ids.push(cursor.ownId);
   try {
-    await shard.all(sql`INSERT INTO poller_pages (tenant_id, environment, reader, event_ids, ends_at)
+    await poller.shard.all(sql`INSERT INTO poller_pages (tenant_id, environment, reader, event_ids, ends_at)
       VALUES (${poller.tenantId}, ${poller.environment}, ${readerOf(poller)}, ${JSON.stringify(ids)},
         ${served.at(-1)?.time})
       ON CONFLICT DO UPDATE SET event_ids = excluded.event_ids, ends_at = excluded.ends_at`);
@@ -108,14 +108,9 @@ export async function notePage(
 }
 
 /** Notes how far a poller has come, if the page that it is being served calls for that. */
-export async function noteServed(
-  shard: Shard,
-  poller: Poller,
-  served: Served[],
-  pruned: Pruned,
-): Promise<void> {
+export async function noteServed(poller: Poller, served: Served[], pruned: Pruned): Promise<void> {
   const last = served.findLast(({ seq, id }) => seq < pruned.seq || id === pruned.id);
   if (!last || last.seq <= pruned.servedSeq) return;
-  await shard.all(sql`INSERT OR REPLACE INTO poller_places (tenant_id, environment, key_id, event_id, pruned_id, pruned_time)
+  await poller.shard.all(sql`INSERT OR REPLACE INTO poller_places (tenant_id, environment, key_id, event_id, pruned_id, pruned_time)
     VALUES (${poller.tenantId}, ${poller.environment}, ${poller.keyId}, ${last.id}, ${pruned.id}, ${pruned.time})`);
 }

@@ -57,14 +57,14 @@ export async function followDelivery(
   id: DeliveryId,
   endpoints: Endpoint[],
 ): Promise<FollowedDelivery> {
-  const first = await findDelivery(ctx.shard, ctx, id);
+  const first = await findDelivery(ctx, id);
   if (!first) throw notFound("delivery");
   if (first.state === "delivered" || first.state === "exhausted") return toLogged(first, []);
   // One that was canceled too late is in flight too, and its outcome may be stored while we ask.
   const situations = await readSituations(ctx, [first.endpoint_id]);
-  const row = (await findDelivery(ctx.shard, ctx, id)) ?? first;
+  const row = (await findDelivery(ctx, id)) ?? first;
   const isStrict = endpoints.find((one) => one.id === row.endpoint_id)?.ordering === "strict";
-  const ahead = isStrict ? await findDeliveryAhead(ctx.shard, ctx, row) : undefined;
+  const ahead = isStrict ? await findDeliveryAhead(ctx, row) : undefined;
   const hasOutcome = row.attempt_count > first.attempt_count;
   const current = situations.map((one) => (hasOutcome ? { ...one, inFlight: [] } : one));
   return { ...toLogged(row, current), heldUpBy: ahead && toDelivery(ahead) };
@@ -106,7 +106,7 @@ async function fillWithDelivered(
 ): Promise<LogPage<DeliveryRow>> {
   const { data, stoppedAt } = page;
   if (!stoppedAt || filter.event_type || data.length === filter.limit) return page;
-  const rest = await lists.listDeliveries(ctx.shard, ctx, {
+  const rest = await lists.listDeliveries(ctx, {
     ...filter,
     statuses: ["delivered"],
     starting_after: stoppedAt.id,
@@ -123,7 +123,7 @@ async function listNamed(
   names: SearchTerms,
 ): Promise<lists.DeliveryPage> {
   const pages = await Promise.all(
-    filtersFor(names).map((named) => lists.listDeliveries(ctx.shard, ctx, { ...filter, ...named })),
+    filtersFor(names).map((named) => lists.listDeliveries(ctx, { ...filter, ...named })),
   );
   const rows = new Map(pages.flatMap(({ data }) => data).map((row) => [row.id, row]));
   const newestFirst = [...rows.values()].sort(
@@ -147,9 +147,7 @@ export async function listLog(
         isUnderFilter(displayState, displayStateOf(traits, situation, isInFlight), traits),
     );
   const filter = { ...query, traits };
-  const found = await (names
-    ? listNamed(ctx, filter, names)
-    : lists.listDeliveries(ctx.shard, ctx, filter));
+  const found = await (names ? listNamed(ctx, filter, names) : lists.listDeliveries(ctx, filter));
   const page = displayState === "delivered" ? await fillWithDelivered(ctx, query, found) : found;
   const situations = all ?? (await situationsFor(ctx, page.data));
   return { ...page, data: page.data.map((row) => toLogged(row, situations)) };

@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EndpointId, EventId } from "../../contract/ids.js";
-import type { Shard } from "../../platform/d1/databases.js";
+import type { AccountInShard } from "../../platform/d1/databases.js";
 import { type AccountRef, andIf, inAccount, oneOf } from "../../platform/d1/db.js";
 import { type CursorPage, type CursorQuery, findCursor, toPage } from "../../platform/d1/paging.js";
 import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
@@ -59,12 +59,8 @@ function selectRecords(account: AccountRef, condition: SQL): SQL {
   return sql`SELECT ${COLUMNS} FROM events e WHERE ${inAccount(account, "e")} AND ${condition}`;
 }
 
-export function findEventRecords(
-  shard: Shard,
-  account: AccountRef,
-  ids: EventId[],
-): Promise<EventRecord[]> {
-  return shard.all(selectRecords(account, sql`e.id IN ${oneOf(ids)}`));
+export function findEvents(account: AccountInShard, ids: EventId[]): Promise<EventRecord[]> {
+  return account.shard.all(selectRecords(account, sql`e.id IN ${oneOf(ids)}`));
 }
 
 function selectHolders(account: AccountRef, keys: string[]): SQL {
@@ -72,39 +68,36 @@ function selectHolders(account: AccountRef, keys: string[]): SQL {
 }
 
 /** A withdrawn event is still found by its alias, which it no longer shows. */
-export async function findEventByIdOrAlias(
-  shard: Shard,
-  account: AccountRef,
+export async function findEvent(
+  account: AccountInShard,
   name: string,
 ): Promise<EventRecord | undefined> {
   const key = aliasKey(name);
   const aliased = selectHolders(account, [key, await hashOfKey(account, key)]);
-  const rows = await shard.all<EventRecord>(
+  const rows = await account.shard.all<EventRecord>(
     selectRecords(account, sql`e.id IN (SELECT ${name} UNION ALL ${aliased})`),
   );
   return rows.find(({ id }) => id === name) ?? rows[0];
 }
 
 export async function findEventByKey(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   key: string,
 ): Promise<EventRecord | undefined> {
   const withdrawn = selectHolders(account, [await hashOfKey(account, key)]);
-  const [[holder], [withdrawnHolder]] = await shard.batch<[EventRecord[], EventRecord[]]>([
+  const [[holder], [withdrawnHolder]] = await account.shard.batch<[EventRecord[], EventRecord[]]>([
     selectRecords(account, sql`e.idempotency_key = ${key}`),
     selectRecords(account, sql`e.id IN (${withdrawn})`),
   ]);
   return holder ?? withdrawnHolder;
 }
 
-export async function releaseKey(
-  shard: Shard,
-  account: AccountRef,
+export async function releaseKeyOf(
+  account: AccountInShard,
   id: EventId,
   key: string,
 ): Promise<void> {
-  await shard.batch([
+  await account.shard.batch([
     sql`UPDATE events SET idempotency_key = NULL WHERE ${inAccount(account)} AND id = ${id}`,
     sql`DELETE FROM extra_keys
       WHERE ${inAccount(account)} AND key = ${await hashOfKey(account, key)} AND event_id = ${id}`,
@@ -112,11 +105,10 @@ export async function releaseKey(
 }
 
 export function readBodies(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   ids: EventId[],
 ): Promise<{ id: EventId; body: string }[]> {
-  return shard.all(sql`SELECT id, body FROM events
+  return account.shard.all(sql`SELECT id, body FROM events
     WHERE ${inAccount(account)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`);
 }
 
@@ -128,14 +120,13 @@ interface Position {
 
 /** In the order of publishing. A place is an event's id. */
 export async function browseEvents(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   { period, sentTo, ...traits }: EventFilter,
   { order, from, limit }: CursorQuery,
 ): Promise<CursorPage<EventRecord & DeliveryOfEvent>> {
   const position = sql`e.id, e.seq, e.received_at AS time`;
   const start = await findCursor(from, (id) =>
-    shard.all<Position>(
+    account.shard.all<Position>(
       sql`SELECT ${position} FROM events e WHERE ${inAccount(account)} AND id = ${id}`,
     ),
   );
@@ -151,10 +142,10 @@ export async function browseEvents(
 
   const isSearch = sentTo || traits.types || traits.channel;
   const [end] = isSearch
-    ? await shard.all<Position>(sql`SELECT ${position} FROM events e INDEXED BY events_by_time
+    ? await account.shard.all<Position>(sql`SELECT ${position} FROM events e INDEXED BY events_by_time
         WHERE ${isWithin()} ${inOrder} LIMIT 1 OFFSET ${SEARCHED_EVENTS}`)
     : [];
-  const rows = await shard.all<EventRecord & DeliveryOfEvent>(sql`
+  const rows = await account.shard.all<EventRecord & DeliveryOfEvent>(sql`
     SELECT ${COLUMNS}, d.state, d.next_attempt_at AS nextAttemptAt
     FROM events e INDEXED BY events_by_time
       LEFT JOIN deliveries d ON d.event_seq = e.seq AND d.endpoint_id = ${sentTo?.endpointId ?? null}
@@ -166,11 +157,10 @@ export async function browseEvents(
 }
 
 export function deliveriesOfEvent(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   id: EventId,
 ): Promise<(DeliveryOfEvent & { endpointId: EndpointId })[]> {
-  return shard.all(sql`SELECT d.endpoint_id AS endpointId, d.state, d.next_attempt_at AS nextAttemptAt
+  return account.shard.all(sql`SELECT d.endpoint_id AS endpointId, d.state, d.next_attempt_at AS nextAttemptAt
     FROM events e CROSS JOIN deliveries d
     WHERE ${inAccount(account, "e")} AND e.id = ${id} AND d.event_seq = e.seq`);
 }

@@ -2,7 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { Page } from "../../contract/common.js";
 import type { EventQuery } from "../../contract/events.js";
 import type { EventId } from "../../contract/ids.js";
-import type { Shard } from "../../platform/d1/databases.js";
+import type { AccountInShard } from "../../platform/d1/databases.js";
 import { type AccountRef, distinctValues, inAccount, oneOf } from "../../platform/d1/db.js";
 import { scanSizes } from "../../platform/d1/paging.js";
 import { createdRange, MAX_SEQ, seqRange } from "../../platform/d1/seq-range.js";
@@ -31,11 +31,10 @@ export interface StoredBody {
 }
 
 export async function findEventBody(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   id: EventId,
 ): Promise<StoredBody | undefined> {
-  const [event] = await shard.all<StoredBody>(sql`
+  const [event] = await account.shard.all<StoredBody>(sql`
     SELECT id, body, is_bare AS isBare FROM events WHERE ${inAccount(account)} AND id = ${id}`);
   return event;
 }
@@ -85,8 +84,7 @@ function candidates(
 
 /** The seqs of the next `limit + 1` events that are served, however many withdrawn ones lie between. */
 async function searchServed(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   query: EventQuery,
   cursor?: Place,
 ): Promise<number[]> {
@@ -94,7 +92,7 @@ async function searchServed(
   const far = sql.raw(query.order === "asc" ? "max" : "min");
   let place = cursor;
   for (const scanSize of scanSizes()) {
-    const [row] = await shard.all<Place & { read: number; served: string }>(sql`
+    const [row] = await account.shard.all<Place & { read: number; served: string }>(sql`
       SELECT count(*) AS read, ${far}(seq) AS seq, ${far}(received_at) AS time,
         json_group_array(seq) FILTER (WHERE ${isServed(query)}) AS served
       FROM events WHERE seq IN (${candidates(account, query, place, scanSize)})`);
@@ -110,14 +108,9 @@ async function searchServed(
 type PageRow = Served & { body: string | null; isBare: number; isServed: number };
 
 /** One transaction, so that nothing is pruned between the two reads. */
-function readPage(
-  shard: Shard,
-  poller: Poller,
-  query: EventQuery,
-  seqs: SQL,
-): Promise<[PageRow[], Pruned[]]> {
+function readPage(poller: Poller, query: EventQuery, seqs: SQL): Promise<[PageRow[], Pruned[]]> {
   const order = sql.raw(query.order);
-  return shard.batch([
+  return poller.shard.batch([
     sql`SELECT sized.seq, sized.id, sized.isServed, e.body, e.is_bare AS isBare,
         e.received_at AS time, e.named_by IS NOT NULL AS hasOwnId
       FROM (SELECT seq, id, ${isServed(query)} AS isServed, sum(size) OVER (ORDER BY seq ${order}) - size AS bytes_before
@@ -130,22 +123,20 @@ function readPage(
 
 /** Bodies, as stored. */
 export async function listEventBodies(
-  shard: Shard,
   poller: Poller,
   query: EventQuery,
 ): Promise<Page<StoredBody>> {
   const { starting_after: after, order } = query;
-  const cursor = after === undefined ? undefined : await findPosition(shard, poller, after, order);
+  const cursor = after === undefined ? undefined : await findPosition(poller, after, order);
   let [rows, [pruned]] = await readPage(
-    shard,
     poller,
     query,
     sql`(${candidates(poller, query, cursor, query.limit + 1)})`,
   );
   // Nearly always the next events are all served, and one read is enough.
   while (rows.some((row) => !row.isServed)) {
-    const seqs = await searchServed(shard, poller, query, cursor);
-    [rows, [pruned]] = await readPage(shard, poller, query, oneOf(seqs));
+    const seqs = await searchServed(poller, query, cursor);
+    [rows, [pruned]] = await readPage(poller, query, oneOf(seqs));
   }
   // The id that a poller stands on may have been published again. The page ends ahead of that event,
   // so that the poller has moved on to another cursor before this one takes its new meaning.
@@ -158,8 +149,8 @@ export async function listEventBodies(
     // A search by reference says nothing of where a poller with the same key stands.
     if (query.reference === undefined) {
       const served = rows.slice(0, data.length);
-      await noteServed(shard, poller, served, pruned);
-      await notePage(shard, poller, cursor, served);
+      await noteServed(poller, served, pruned);
+      await notePage(poller, cursor, served);
     }
   }
   return { data, has_more: rows.length > data.length };

@@ -7,7 +7,7 @@ import { requestBodyOf } from "../../profiles/profile.js";
 import { findEventBody, listEventBodies, type StoredBody } from "./polling.sql.js";
 
 export async function getEvent(ctx: TenantContext, id: EventId): Promise<StoredBody> {
-  const event = await findEventBody(ctx.shard, ctx, id);
+  const event = await findEventBody(ctx, id);
   if (!event) throw notFound("event");
   if (event.body === "") throw new EventGone();
   return event;
@@ -20,5 +20,5 @@ export async function getRequestBody(ctx: TenantContext, id: EventId): Promise<s
 
 export function pollEvents(ctx: TenantContext, query: EventQuery): Promise<Page<StoredBody>> {
   const poller = { ...ctx, keyId: ctx.actor.key_id ?? "admin", pattern: query.type ?? "*" };
-  return listEventBodies(ctx.shard, poller, query);
+  return listEventBodies(poller, query);
 }

@@ -44,7 +44,7 @@ export interface EndpointDetails extends Endpoint {
 
 /** All of an account's endpoints, of which no policy allows more than 100. */
 export async function listEndpointDetails(ctx: TenantContext): Promise<EndpointDetails[]> {
-  const { data } = await listEndpoints(ctx.shard, ctx, { limit: 100 });
+  const { data } = await listEndpoints(ctx, { limit: 100 });
   return Promise.all(
     data.map(async (row) => ({
       ...toEndpoint(row),

@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { Environment } from "../../contract/common.js";
 import type { EndpointId, EventId, TenantId } from "../../contract/ids.js";
-import type { Shard } from "../../platform/d1/databases.js";
+import type { AccountInShard, Shard } from "../../platform/d1/databases.js";
 import { type AccountRef, andIf, inAccount, jsonEach } from "../../platform/d1/db.js";
 import { isListedIn } from "../../platform/d1/placement.js";
 import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
@@ -37,8 +37,8 @@ const MISSES = sql`(SELECT json_group_array(json_object(
     AND NOT EXISTS (SELECT 1 FROM deliveries WHERE event_seq = e.seq AND endpoint_id = ep.id))`;
 
 /** None for a test, which is meant for one endpoint, or for a withdrawn event, whose data is gone. */
-export async function findMisses(shard: Shard, account: AccountRef, id: EventId): Promise<Miss[]> {
-  const [row] = await shard.all<{ misses: string }>(
+export async function missesOf(account: AccountInShard, id: EventId): Promise<Miss[]> {
+  const [row] = await account.shard.all<{ misses: string }>(
     sql`SELECT ${MISSES} AS misses FROM events e WHERE ${inAccount(account, "e")} AND e.id = ${id}`,
   );
   return JSON.parse(row?.misses ?? "[]");

@@ -1,5 +1,4 @@
 import type { Page } from "../../contract/common.js";
-import type { EventId } from "../../contract/ids.js";
 import { mergePages, toPage } from "../../platform/d1/paging.js";
 import { createdRange } from "../../platform/d1/seq-range.js";
 import type { Runtime, TenantContext } from "../../platform/runtime.js";
@@ -7,9 +6,7 @@ import { askEveryShard } from "../../platform/shards.js";
 import type { LogQuery, SearchTerms } from "./delivery-log.js";
 import * as store from "./unmatched.sql.js";
 
-export type Miss = store.Miss;
-export type MissReason = store.MissReason;
-export type UnmatchedEvent = store.UnmatchedEvent;
+export { type Miss, type MissReason, missesOf, type UnmatchedEvent } from "./unmatched.sql.js";
 
 const MOST_SHOWN = 20;
 
@@ -18,7 +15,7 @@ export async function listUnmatched(
   ctx: TenantContext,
   names: SearchTerms,
   query: Pick<LogQuery, "endpoint_id" | "event_type" | "created_after" | "created_before">,
-): Promise<Page<UnmatchedEvent>> {
+): Promise<Page<store.UnmatchedEvent>> {
   const narrowing = {
     endpointId: query.endpoint_id,
     type: query.event_type,
@@ -36,7 +33,7 @@ export async function listUnmatched(
 export async function searchUnmatched(
   rt: Runtime,
   names: SearchTerms,
-): Promise<Page<UnmatchedEvent>> {
+): Promise<Page<store.UnmatchedEvent>> {
   const parts = await askEveryShard(rt, async (shard) => {
     const events = await store.findUnmatched(shard, undefined, { ...names, limit: MOST_SHOWN + 1 });
     // A publisher chooses its events' ids, so two accounts may share one.
@@ -48,9 +45,4 @@ export async function searchUnmatched(
   });
   const { data, has_more } = mergePages(parts, "receivedAt", MOST_SHOWN);
   return { data: data.map(({ event }) => event), has_more };
-}
-
-/** The endpoints that have no delivery of an event, each with the reason. */
-export function missesOf(ctx: TenantContext, id: EventId): Promise<Miss[]> {
-  return store.findMisses(ctx.shard, ctx, id);
 }

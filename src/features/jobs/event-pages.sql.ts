@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EventId } from "../../contract/ids.js";
-import type { Shard } from "../../platform/d1/databases.js";
-import { type AccountRef, inAccount } from "../../platform/d1/db.js";
+import type { AccountInShard } from "../../platform/d1/databases.js";
+import { inAccount } from "../../platform/d1/db.js";
 import type { TimeRange } from "../../platform/d1/seq-range.js";
 
 /* How a job walks through a period's events. Its place is a time and an id, which a move keeps. */
@@ -22,15 +22,14 @@ export interface JobPage {
 
 /** Reads a bounded number of events, however few of them meet `condition`, which is about `e`. */
 export async function readEventPage(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   period: Required<TimeRange>,
   after: EventCursor | null,
   condition: SQL,
 ): Promise<JobPage> {
   const afterSeq = sql`coalesce((SELECT seq FROM events WHERE ${inAccount(account)} AND id = ${after?.id ?? ""}
     AND received_at = ${after?.receivedAt ?? 0}), 0)`;
-  const rows = await shard.all<EventCursor & { isWanted: number }>(sql`
+  const rows = await account.shard.all<EventCursor & { isWanted: number }>(sql`
     SELECT e.id, e.received_at AS receivedAt, (${condition}) AS isWanted
     FROM events e INDEXED BY events_by_time
     WHERE ${inAccount(account, "e")} AND e.received_at BETWEEN ${after?.receivedAt ?? period.from} AND ${period.to}

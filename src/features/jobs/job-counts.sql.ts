@@ -2,8 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { Environment } from "../../contract/common.js";
 import type { JobId, TenantId } from "../../contract/ids.js";
 import { idPrefixAt } from "../../contract/ids.js";
-import type { Shard } from "../../platform/d1/databases.js";
-import type { AccountRef } from "../../platform/d1/db.js";
+import type { AccountInShard, Shard } from "../../platform/d1/databases.js";
 import { deleteSome } from "../../platform/d1/db.js";
 import { JOBS_KEPT_FOR } from "./jobs.sql.js";
 
@@ -13,7 +12,7 @@ import { JOBS_KEPT_FOR } from "./jobs.sql.js";
  */
 
 /** One job's work on one account. */
-export interface JobAccount extends AccountRef {
+export interface JobAccount extends AccountInShard {
   jobId: JobId;
 }
 

@@ -2,7 +2,7 @@ import type { TenantId } from "../../contract/ids.js";
 import { causeOf } from "../../lib/log.js";
 import { SECOND } from "../../lib/time.js";
 import { within } from "../../lib/within.js";
-import { guardedFor, type Shard } from "../../platform/d1/databases.js";
+import { guardedFor } from "../../platform/d1/databases.js";
 import { failedGuard } from "../../platform/d1/guards.js";
 import { findActiveTenants, findTenants } from "../../platform/d1/tenants.js";
 import type { Env } from "../../platform/env.js";
@@ -36,7 +36,6 @@ const BEING_MOVED = "A tenant is being moved.";
 export interface Work<Plan> {
   env: Env;
   left: { wakes: number };
-  shard: Shard;
   tenant: TenantRow;
   account: JobAccount;
   plan: Plan;
@@ -142,18 +141,16 @@ async function stepTenantJob<Plan>(
     };
     const askAt = avoidUntil[tenant.shard] ?? 0;
     if (askAt > now) return unanswered(before, askAt);
-    const account = { jobId: job.id, tenantId: tenant.id, environment: audience.environment };
-    const work = open(tenant.shard).then((tenantShard) =>
-      workOn({
-        env,
-        left,
-        shard: guardedFor(tenantShard, tenant.id),
-        tenant,
-        account,
-        plan,
-        after: before.after,
-      }),
-    );
+    const work = open(tenant.shard).then((opened) => {
+      const { environment } = audience;
+      const account = {
+        jobId: job.id,
+        tenantId: tenant.id,
+        environment,
+        shard: guardedFor(opened, tenant.id),
+      };
+      return workOn({ env, left, tenant, account, plan, after: before.after });
+    });
     const step = await settle(before, work);
     if (step.timedOut) avoidUntil[tenant.shard] = Date.now() + AVOID_FOR;
     return step;

@@ -1,8 +1,8 @@
 import { sql } from "drizzle-orm";
 import type { EndpointId } from "../../contract/ids.js";
 import { BUCKET_RATIO } from "../../contract/stats.js";
-import type { Shard } from "../../platform/d1/databases.js";
-import { type AccountRef, inAccount, jsonTable } from "../../platform/d1/db.js";
+import type { AccountInShard } from "../../platform/d1/databases.js";
+import { inAccount, jsonTable } from "../../platform/d1/db.js";
 
 /** The upper end of the histogram's bucket for a duration. */
 export function bucketOf(milliseconds: number): number {
@@ -26,13 +26,12 @@ export interface Span {
 
 /** The buckets of each period, fastest first. */
 export function readBuckets(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   endpointId: EndpointId,
   spans: Span[],
 ): Promise<Bucket[]> {
   const periods = jsonTable(spans, { since: ({ first }) => first, until: ({ last }) => last });
-  return shard.all<Bucket>(sql`
+  return account.shard.all<Bucket>(sql`
     SELECT period.since AS start, outcome, up_to_ms AS upToMs, sum(count) AS count
     FROM ${periods} period CROSS JOIN attempt_stats
     WHERE endpoint_id = (SELECT id FROM endpoints WHERE id = ${endpointId} AND ${inAccount(account)})
@@ -48,12 +47,8 @@ export interface AttemptTotals {
 }
 
 /** Attempts from the hour `start` on, for each endpoint that made any. */
-export function readTotals(
-  shard: Shard,
-  account: AccountRef,
-  start: number,
-): Promise<AttemptTotals[]> {
-  return shard.all<AttemptTotals>(sql`
+export function readTotals(account: AccountInShard, start: number): Promise<AttemptTotals[]> {
+  return account.shard.all<AttemptTotals>(sql`
     SELECT ep.id AS endpointId, ep.streak_epoch AS streakEpoch,
       total(count) FILTER (WHERE outcome = 'success') AS succeeded,
       total(count) FILTER (WHERE outcome != 'success') AS failed

@@ -54,7 +54,7 @@ export async function statsOfSpans(
   id: EndpointId,
   spans: Span[],
 ): Promise<StatsPeriod[]> {
-  const byStart = Map.groupBy(await readBuckets(ctx.shard, ctx, id, spans), ({ start }) => start);
+  const byStart = Map.groupBy(await readBuckets(ctx, id, spans), ({ start }) => start);
   return spans.map(({ first }) => summarize(first, byStart.get(first) ?? []));
 }
 
@@ -78,9 +78,5 @@ export async function endpointStats(
 
 /** Each endpoint's attempts in the last 24 hours, the one under way included. */
 export function recentTotals(ctx: TenantContext): Promise<AttemptTotals[]> {
-  return readTotals(
-    ctx.shard,
-    ctx,
-    (Math.floor(Date.now() / HOUR) - INTERVALS.hour.usual + 1) * HOUR,
-  );
+  return readTotals(ctx, (Math.floor(Date.now() / HOUR) - INTERVALS.hour.usual + 1) * HOUR);
 }

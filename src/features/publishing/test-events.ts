@@ -5,7 +5,7 @@ import { fieldProblem, notFound, say } from "../../contract/problem.js";
 import { wakeDispatchers } from "../../platform/dispatchers.js";
 import { limitTenantRate, type TenantContext, targetOf } from "../../platform/runtime.js";
 import { rulesOf } from "../../profiles/index.js";
-import { auditedShard } from "../audit/audit.js";
+import { audited } from "../audit/audit.js";
 import { exampleOf } from "../catalog/event-types.js";
 import { getDelivery } from "../deliveries/deliveries.js";
 import { requireEndpoint } from "../endpoints/editing.js";
@@ -50,7 +50,7 @@ export async function sendTestEvent(
   const event = await render(ctx, draft, { requestId: ctx.requestId, generatedId: newId("evt") });
   const problem = shapeProblemOf({ event, data: draft.data });
   if (problem) throw problem;
-  const shard = auditedShard(ctx, "endpoint.tested", endpointId);
+  const { shard } = audited(ctx, "endpoint.tested", endpointId);
   const [created] = (
     await insertEvents(shard, { events: [event], extraKeys: [] }, endpointId)
   ).flat();

@@ -13,14 +13,14 @@ import {
 
 /** Queues some of an account's deliveries again, and after those some that it missed. */
 export async function recoverStep(work: Work<RecoveryPlan>): Promise<Progress> {
-  const { env, left, shard, tenant, account, plan, after } = work;
-  const toEnable = plan.enabledBy ? await findDisabledForFailing(shard, account) : [];
-  const { done, hasMore, endpointIds, toSend } = await requeueStep(shard, account, plan, toEnable);
+  const { env, left, tenant, account, plan, after } = work;
+  const toEnable = plan.enabledBy ? await findDisabledForFailing(account) : [];
+  const { done, hasMore, endpointIds, toSend } = await requeueStep(account, plan, toEnable);
   let progress: Progress = { done, after, status: hasMore ? "more" : "finished" };
   if (plan.missing && !hasMore) {
-    const { ids, next } = await findMissed(shard, account, plan, after);
+    const { ids, next } = await findMissed(account, plan, after);
     progress = {
-      done: await queueMissed(shard, account, plan, ids),
+      done: await queueMissed(account, plan, ids),
       after: next,
       status: next ? "more" : "finished",
     };

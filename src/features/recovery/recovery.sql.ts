@@ -1,14 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EndpointId, EventId } from "../../contract/ids.js";
-import type { Shard } from "../../platform/d1/databases.js";
-import {
-  type AccountRef,
-  type AnyAccountRef,
-  andIf,
-  inAccount,
-  jsonEach,
-  oneOf,
-} from "../../platform/d1/db.js";
+import type { AccountInShard } from "../../platform/d1/databases.js";
+import { type AnyAccountRef, andIf, inAccount, jsonEach, oneOf } from "../../platform/d1/db.js";
 import { type SeqRange, seqRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
@@ -150,17 +143,13 @@ export function endpointsToEnable({ environment }: Audience): CountSource {
   };
 }
 
-export async function findDisabledForFailing(
-  shard: Shard,
-  account: AccountRef,
-): Promise<EndpointId[]> {
-  const rows = await shard.all<{ id: EndpointId }>(sql`SELECT id FROM endpoints
+export async function findDisabledForFailing(account: AccountInShard): Promise<EndpointId[]> {
+  const rows = await account.shard.all<{ id: EndpointId }>(sql`SELECT id FROM endpoints
     WHERE ${inAccount(account)} AND ${IS_DISABLED_FOR_FAILING}`);
   return rows.map(({ id }) => id);
 }
 
 function enableForRecovery(
-  shard: Shard,
   account: JobAccount,
   ids: EndpointId[],
   by: RecoveryPlan["enabledBy"],
@@ -172,12 +161,12 @@ function enableForRecovery(
   return [
     ...ids.map((id) =>
       insertEntry(
-        shard,
+        account.shard,
         { ...entry, targetId: id },
         sql`EXISTS (SELECT 1 FROM endpoints WHERE id = ${id} AND ${target})`,
       ),
     ),
-    ...enableStatements(shard, target, "send"),
+    ...enableStatements(account.shard, target, "send"),
   ];
 }
 
@@ -196,7 +185,6 @@ export interface RequeueProgress {
 
 /** Starts the job's bulk changes for an account, once, and takes a step for each state. Dispatchers take steps too. */
 export async function requeueStep(
-  shard: Shard,
   account: JobAccount,
   plan: RecoveryPlan,
   disabled: EndpointId[],
@@ -206,7 +194,7 @@ export async function requeueStep(
     WHERE ${inAccount(account)} AND b.endpoint_id = ep.id AND b.job_id = ${account.jobId} ORDER BY b.seq LIMIT 1)`;
   const released = sql`iif(${hasJobCount(account)}, 0, (SELECT count(*) FROM deliveries d INDEXED BY deliveries_by_state
     WHERE d.state IN ${oneOf(HELD_STATES)} AND d.endpoint_id IN ${oneOf(disabled)} AND ${isOnlyReleased(account, plan)}))`;
-  const results = await shard.batch([
+  const results = await account.shard.batch([
     startBulkChange(
       sql`${chosen} AND NOT ${hasJobCount(account)}`,
       "requeue",
@@ -214,7 +202,7 @@ export async function requeueStep(
       seqRange(account, plan),
       { jobId: account.jobId, skipsArrived: plan.skipsArrived },
     ),
-    ...enableForRecovery(shard, account, disabled, plan.enabledBy),
+    ...enableForRecovery(account, disabled, plan.enabledBy),
     addToJobCount(account, released),
     ...plan.states.flatMap(() => bulkStep(unfinished)),
     sql`SELECT ${jobCountOf(account)} AS done, ${unfinished} AS unfinished,
@@ -237,24 +225,22 @@ export async function requeueStep(
 }
 
 export function findMissed(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   plan: RecoveryPlan,
   after: EventCursor | null,
 ): Promise<JobPage> {
-  return readEventPage(shard, account, plan, after, isMissedBy(plan.endpointId));
+  return readEventPage(account, plan, after, isMissedBy(plan.endpointId));
 }
 
 /** Returns the job's count for this tenant so far. */
 export async function queueMissed(
-  shard: Shard,
   account: JobAccount,
   { endpointId }: RecoveryPlan,
   ids: EventId[],
 ): Promise<number> {
   const recoveryId = account.jobId;
   const missed = sql`events e WHERE ${inAccount(account, "e")} AND e.id IN ${oneOf(ids)} AND ${isMissedBy(endpointId)}`;
-  const [, , [tally]] = await shard.batch<[never[], never[], [{ done: number }]]>([
+  const [, , [tally]] = await account.shard.batch<[never[], never[], [{ done: number }]]>([
     addToJobCount(account, sql`(SELECT count(*) FROM ${missed})`),
     createDeliveries({ from: missed, endpointId, isTest: 0, dueAt: Date.now(), recoveryId }),
     sql`SELECT ${jobCountOf(account)} AS done`,

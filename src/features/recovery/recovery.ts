@@ -105,7 +105,7 @@ export async function recoverEndpoint(
   const { id: jobId } = await createJob(ctx, { kind: "recovery", audience, plan, matched, audit });
   // Most recoveries are small, and are then whole by the time of the answer. If this step fails the
   // job takes it again, so the caller is told of the job and has nothing to repeat.
-  const account = { jobId, tenantId: ctx.tenantId, environment: ctx.environment };
+  const account = { ...ctx, jobId };
   const first = await recoverStep({ ...ctx, account, plan, after: null }).catch(() => null);
   hurryJobs(ctx);
   return { endpoint_id: endpointId, done: first?.status === "finished", ...count, job_id: jobId };

@@ -53,7 +53,6 @@ export interface RecoveryRows {
 
 /** One transaction, so that no delivery is counted twice or missed. */
 export async function readRecoveryRows(
-  shard: Shard,
   account: JobAccount,
   plan: TimeRange,
   endpoint: { id: EndpointId; inFlight: DeliveryId[] },
@@ -65,7 +64,7 @@ export async function readRecoveryRows(
       ${IS_UNTRIED} AS isUntried, coalesce(d.next_attempt_at <= ${Date.now()}, false) AS isDue,
       d.id IN ${oneOf(endpoint.inFlight)} AS isInFlight, count(*) AS count
     FROM ${lane(endpoint.id, state, COUNT_LIMIT, inPeriod)} d GROUP BY 2, 3, 4, 5, 6`;
-  const [[tally], ...groups] = await shard.batch<
+  const [[tally], ...groups] = await account.shard.batch<
     [Omit<RecoveryRows, "groups">[], ...DeliveryGroup[][]]
   >([
     sql`SELECT done AS queued, arrived FROM job_tallies

@@ -49,13 +49,8 @@ export async function reportOnRecovery(
 ): Promise<RecoveryReport> {
   const [situation] = await readSituations(ctx, [endpoint.id]);
   if (!situation) throw notFound("endpoint");
-  const account = { jobId: job.id, tenantId: ctx.tenantId, environment: ctx.environment };
-  const { queued, arrived, groups } = await store.readRecoveryRows(
-    ctx.shard,
-    account,
-    job.subject,
-    situation,
-  );
+  const account = { ...ctx, jobId: job.id };
+  const { queued, arrived, groups } = await store.readRecoveryRows(account, job.subject, situation);
   const own = groups.filter(({ isOwn }) => isOwn);
   const isToGo = (group: store.DeliveryGroup): boolean =>
     Boolean(group.isUntried || group.isInFlight);

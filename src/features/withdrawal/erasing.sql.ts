@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EventId } from "../../contract/ids.js";
-import type { Shard } from "../../platform/d1/databases.js";
-import { type AccountRef, inAccount, jsonTable, oneOf } from "../../platform/d1/db.js";
+import type { AccountInShard } from "../../platform/d1/databases.js";
+import { inAccount, jsonTable, oneOf } from "../../platform/d1/db.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { cancelDeliveries } from "../deliveries/transitions.sql.js";
 import { hashOfKey, IS_HASHED_KEY } from "../idempotency/event-keys.js";
@@ -9,11 +9,7 @@ import { hashOfKey, IS_HASHED_KEY } from "../idempotency/event-keys.js";
 /* All that a withdrawal erases is decided here. */
 
 /** A withdrawn event keeps its row, so that its id and keys stay taken, and loses all that it said. */
-export async function withdrawStatements(
-  shard: Shard,
-  account: AccountRef,
-  ids: EventId[],
-): Promise<SQL[]> {
+export async function withdrawStatements(account: AccountInShard, ids: EventId[]): Promise<SQL[]> {
   const isChosen = sql`${inAccount(account)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`;
   const ofChosen = sql`event_seq IN (SELECT seq FROM events WHERE ${isChosen})`;
   return [
@@ -23,7 +19,7 @@ export async function withdrawStatements(
       WHERE ${ofChosen}`,
     sql`UPDATE events SET body = '', size = 0, fingerprint = NULL, reference = NULL, channels = NULL
       WHERE ${isChosen}`,
-    ...(await hashKeys(shard, account, ids)),
+    ...(await hashKeys(account, ids)),
   ];
 }
 
@@ -33,11 +29,11 @@ export function erasedAttempt(attempt: SQL): SQL {
 }
 
 /** The statements that leave these events with only the hashes of their keys. */
-async function hashKeys(shard: Shard, account: AccountRef, ids: EventId[]): Promise<SQL[]> {
+async function hashKeys(account: AccountInShard, ids: EventId[]): Promise<SQL[]> {
   const hasKey = sql`${inAccount(account)} AND id IN ${oneOf(ids)} AND +idempotency_key IS NOT NULL`;
   const plainExtras = sql`extra_keys INDEXED BY extra_keys_by_event
     WHERE ${inAccount(account)} AND event_id IN ${oneOf(ids)} AND NOT (${IS_HASHED_KEY})`;
-  const plain = await shard.all<{ id: EventId; key: string }>(sql`
+  const plain = await account.shard.all<{ id: EventId; key: string }>(sql`
     SELECT id, idempotency_key AS key FROM events WHERE ${hasKey}
     UNION ALL SELECT event_id, key FROM ${plainExtras}`);
   const hashed = jsonTable(

@@ -7,15 +7,15 @@ import { findToWithdraw, type Selection, withdrawPage } from "./withdrawal.sql.j
 
 /** Withdraws one page of an account's events. */
 async function withdrawStep(work: Work<Selection>): Promise<Progress> {
-  const { env, left, shard, tenant, account, plan, after } = work;
-  const { ids, next } = await findToWithdraw(shard, account, plan, after);
-  const { done, isMoving } = await withdrawPage(shard, account, ids);
+  const { env, left, tenant, account, plan, after } = work;
+  const { ids, next } = await findToWithdraw(account, plan, after);
+  const { done, isMoving } = await withdrawPage(account, ids);
   if (next) return { done, after: next, status: "more" };
   if (done === 0) return { done, after, status: "finished" };
   // A move has a copy of its own, which is sure to be gone or current only once the move has ended.
   if (isMoving) return { done, after, status: "waiting" };
 
-  const endpointIds = await undeletedEndpointIds(shard, tenant.id, account.environment);
+  const endpointIds = await undeletedEndpointIds(account.shard, tenant.id, account.environment);
   if (endpointIds.length > left.wakes) return { done, after, status: "more" };
   left.wakes -= endpointIds.length;
   await Promise.all(

@@ -2,8 +2,8 @@ import { type SQL, sql } from "drizzle-orm";
 import { Environment } from "../../contract/common.js";
 import type { EndpointId, EventId, TenantId } from "../../contract/ids.js";
 import { OPERATOR } from "../../contract/tenants.js";
-import type { Shard } from "../../platform/d1/databases.js";
-import { type AccountRef, inAccount, oneOf } from "../../platform/d1/db.js";
+import type { AccountInShard, Shard } from "../../platform/d1/databases.js";
+import { inAccount, oneOf } from "../../platform/d1/db.js";
 import { isInTransit } from "../../platform/d1/placement.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { typeMatches } from "../endpoints/matching.sql.js";
@@ -40,12 +40,11 @@ export interface Withdrawal {
 
 /** Undefined if there is no such event. Safe to repeat. */
 export async function withdrawEvent(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   id: EventId,
 ): Promise<Withdrawal | undefined> {
-  const results = await shard.batch([
-    ...(await withdrawStatements(shard, account, [id])),
+  const results = await account.shard.batch([
+    ...(await withdrawStatements(account, [id])),
     sql`SELECT ${moveStepOf(account.tenantId)} AS moveStep,
         (SELECT json_group_array(endpoint_id) FROM deliveries WHERE event_seq = seq) AS endpointIds
       FROM events WHERE ${inAccount(account)} AND id = ${id}`,
@@ -56,14 +55,13 @@ export async function withdrawEvent(
 
 /** Erases what a move has put in another shard, and refuses its pages from before `firstPage`. */
 export async function withdrawCopy(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   id: EventId,
   firstPage: number,
 ): Promise<void> {
-  await shard.batch([
+  await account.shard.batch([
     sql`UPDATE transits SET step = max(step, ${firstPage}) WHERE tenant_id = ${account.tenantId}`,
-    ...(await withdrawStatements(shard, account, [id])),
+    ...(await withdrawStatements(account, [id])),
   ]);
 }
 
@@ -83,15 +81,14 @@ export function eventsToWithdraw(audience: Audience, selection: Selection): Coun
 }
 
 export async function findToWithdraw(
-  shard: Shard,
-  account: AccountRef,
+  account: AccountInShard,
   selection: Selection,
   after: EventCursor | null,
 ): Promise<JobPage> {
   if (!("reference" in selection))
-    return readEventPage(shard, account, selection, after, isOfType(selection.type));
+    return readEventPage(account, selection, after, isOfType(selection.type));
   // Withdrawing erases the reference, so each page starts from the first that still has it.
-  const rows = await shard.all<EventCursor>(sql`SELECT id, received_at AS receivedAt
+  const rows = await account.shard.all<EventCursor>(sql`SELECT id, received_at AS receivedAt
     FROM events e INDEXED BY events_by_reference
     WHERE ${hasReference(selection)} AND ${inAccount(account)} LIMIT ${EVENTS_PER_STEP}`);
   return { ids: rows.map(({ id }) => id), next: rows[EVENTS_PER_STEP - 1] ?? null };
@@ -104,10 +101,10 @@ export async function withdrawNoticesAbout(
   to: number,
 ): Promise<boolean> {
   for (const environment of Environment.options) {
-    const account = { tenantId: OPERATOR, environment };
-    const { ids } = await findToWithdraw(firstShard, account, { reference: tenantId, to }, null);
+    const account = { shard: firstShard, tenantId: OPERATOR, environment };
+    const { ids } = await findToWithdraw(account, { reference: tenantId, to }, null);
     if (ids.length === 0) continue;
-    await firstShard.batch(await withdrawStatements(firstShard, account, ids));
+    await firstShard.batch(await withdrawStatements(account, ids));
     return true;
   }
   return false;
@@ -115,15 +112,14 @@ export async function withdrawNoticesAbout(
 
 /** Returns the job's count for this tenant so far, and whether a move has rows of it elsewhere. */
 export async function withdrawPage(
-  shard: Shard,
   account: JobAccount,
   ids: EventId[],
 ): Promise<{ done: number; isMoving: number }> {
   const count = sql`(SELECT count(*) FROM events
     WHERE ${inAccount(account)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")})`;
-  const results = await shard.batch([
+  const results = await account.shard.batch([
     ...(ids.length > 0
-      ? [addToJobCount(account, count), ...(await withdrawStatements(shard, account, ids))]
+      ? [addToJobCount(account, count), ...(await withdrawStatements(account, ids))]
       : []),
     sql`SELECT ${jobCountOf(account)} AS done, ${moveStepOf(account.tenantId)} IS NOT NULL AS isMoving`,
   ]);

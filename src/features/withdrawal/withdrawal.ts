@@ -6,7 +6,7 @@ import { firstPageOf } from "../../platform/d1/placement.js";
 import { refreshDispatcher } from "../../platform/dispatchers.js";
 import { type Runtime, type TenantContext, targetOf } from "../../platform/runtime.js";
 import { askEveryShard } from "../../platform/shards.js";
-import { auditedShard, changesBetween } from "../audit/audit.js";
+import { audited, changesBetween } from "../audit/audit.js";
 import { type Count, countFor, toMatched } from "../jobs/counting.js";
 import type { Audience } from "../jobs/job-counts.sql.js";
 import { audienceOf, createJob, hurryJobs } from "../jobs/starting.js";
@@ -14,14 +14,14 @@ import * as store from "./withdrawal.sql.js";
 
 /** Returns once no request can start for the event, and no shard has its data. Safe to repeat. */
 export async function withdrawEvent(ctx: TenantContext, id: EventId): Promise<Withdrawn> {
-  const found = await store.withdrawEvent(auditedShard(ctx, "event.withdrawn", id), ctx, id);
+  const found = await store.withdrawEvent(audited(ctx, "event.withdrawn", id), id);
   if (!found) throw notFound("event");
   await Promise.all(found.endpointIds.map((one) => refreshDispatcher(ctx.env, targetOf(ctx, one))));
   if (found.moveStep !== null) {
     // The move's present step may have read the event already. Its next one reads it withdrawn.
     const firstPage = firstPageOf(found.moveStep + 1);
     await askEveryShard(ctx, async (shard) => {
-      if (shard.name !== ctx.shard.name) await store.withdrawCopy(shard, ctx, id, firstPage);
+      if (shard.name !== ctx.shard.name) await store.withdrawCopy({ ...ctx, shard }, id, firstPage);
     });
   }
   return { id, withdrawn: true };

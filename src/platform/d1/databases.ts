@@ -3,7 +3,7 @@ import { FIRST_SHARD } from "../../contract/shards.js";
 import { Fault } from "../../lib/fault.js";
 import type { Env } from "../env.js";
 import type { TenantRow } from "../tables/index.js";
-import { Db, type DbOptions } from "./db.js";
+import { type AccountRef, Db, type DbOptions } from "./db.js";
 import { assertion } from "./guards.js";
 import { BindingError, identifyDirectory, identifyShard } from "./identity.js";
 import { migrate } from "./migrate.js";
@@ -115,4 +115,9 @@ export function guardedFor(shard: Shard, tenantId: TenantId): Shard {
 /** The way to one tenant's data. */
 export async function shardFor(env: Env, tenant: Pick<TenantRow, "id" | "shard">): Promise<Shard> {
   return guardedFor(await openShard(env, tenant.shard), tenant.id);
+}
+
+/** An account, with the shard that holds its data. A request's `TenantContext` is one. */
+export interface AccountInShard extends AccountRef {
+  shard: Shard;
 }
