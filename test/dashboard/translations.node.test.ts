@@ -8,17 +8,6 @@ import { englishOnly } from "../../src/contract/messages/message.js";
 import { parse } from "../../src/contract/parse.js";
 import { fieldProblem, Problem, say } from "../../src/contract/problem.js";
 
-/** No route that answers in Portuguese gives these. A new message gets Portuguese instead. */
-const ENGLISH_ONLY = `alreadyRestored backupOfOtherKey backupTooNew badEventId badReturnUrl
-  batchTooLong createdDuringRestore deploymentNotEmpty endpointIdClash
-  enforceNeedsLiveKey enforceNeedsSchema fullDuringRestore idIsApplicationUid
-  issuesOnly keyNeedsTenant keyNotUtf8 keyOfOtherEvent keyOfWithdrawnEvent
-  managedThroughV1 mayGrantOnly needsPeriodOrReference needsReferenceOrEvent
-  notASchema notAnObjectOrArray onlyRecadoPublishes otherRestoreUnfinished
-  partOutOfOrder periodTooLong periodWithReference restoreNotStarted shardFull
-  tenantBeingRestored tenantCannotMove tenantIdInUse tenantNeedsLiveKey
-  tenantUidTaken typeBusy uidIsTenantId unknownTenant`.split(/\s+/);
-
 function problemOf(schema, value) {
   try {
     parse(schema, value);
@@ -36,12 +25,12 @@ function errorOptionsIn(value, seen = new Set()) {
   return definition?.error ? [definition.error, ...inner] : inner;
 }
 
-test("every message has Portuguese, but for those that are listed", () => {
+test("every message has Portuguese", () => {
   const anyValue = Object.assign(["a"], { en: "a", pt: "a" });
   const untranslated = Object.entries({ ...say, noSuch: say.noSuch("tenant") })
     .filter(([, entry]) => !(typeof entry === "function" ? entry(anyValue, anyValue) : entry).pt)
     .map(([key]) => key);
-  expect(untranslated.sort()).toEqual(ENGLISH_ONLY);
+  expect(untranslated).toEqual([]);
 });
 
 test("no subject's message hides another's with the same key", () => {

@@ -1,5 +1,5 @@
 import type { Environment } from "../common.js";
-import { ENVIRONMENTS, type ErrorMessages, englishOnly } from "./message.js";
+import { ENVIRONMENTS, type ErrorMessages } from "./message.js";
 
 /** The Portuguese for each action whose rate is limited. */
 const ACTIONS = {
@@ -35,10 +35,14 @@ export const access = {
     pt: "é obrigatório, com o valor test ou live",
   },
   tenantRequired: { en: "required with this credential", pt: "é obrigatório com esta credencial" },
-  issuesOnly: (environment: string) => englishOnly(`this key issues ${environment} keys only`),
-  keyNeedsTenant: englishOnly(
-    'is required; for a key that reaches every tenant, send kind: "platform"',
-  ),
+  issuesOnly: (environment: Environment) => ({
+    en: `this key issues ${environment} keys only`,
+    pt: `esta chave só emite chaves de ${ENVIRONMENTS[environment]}`,
+  }),
+  keyNeedsTenant: {
+    en: 'is required; for a key that reaches every tenant, send kind: "platform"',
+    pt: 'é obrigatório; para uma chave que alcance todas as contas, envie kind: "platform"',
+  },
   platformKeyWithTenant: {
     en: "a platform key belongs to no tenant; remove tenant_id or kind",
     pt: "uma chave de plataforma não pertence a nenhuma conta; remova tenant_id ou kind",
@@ -47,12 +51,18 @@ export const access = {
     en: "tenants:write is for platform keys only, and so is monitor:read",
     pt: "tenants:write e monitor:read são apenas para chaves de plataforma",
   },
-  mayGrantOnly: (scopes: string) => englishOnly(`this key may grant ${scopes} only`),
+  mayGrantOnly: (scopes: string[]) => ({
+    en: `this key may grant ${scopes.join(" and ")} only`,
+    pt: `esta chave só pode conceder ${scopes.join(" e ")}`,
+  }),
   keyCannotSignIn: {
     en: "must be a tenant's key with webhooks:read, or ADMIN_TOKEN",
     pt: "deve ser uma chave de conta com webhooks:read, ou o ADMIN_TOKEN",
   },
-  badReturnUrl: englishOnly("must be a full URL, such as https://example.com/panel"),
+  badReturnUrl: {
+    en: "must be a full URL, such as https://example.com/panel",
+    pt: "deve ser uma URL completa, como https://example.com/painel",
+  },
   needsAdmin: { en: "This needs ADMIN_TOKEN.", pt: "Esta ação exige o ADMIN_TOKEN." },
   needsScope: (scope: string) => ({
     en: `This needs a key with the scope ${scope}.`,

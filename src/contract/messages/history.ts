@@ -1,4 +1,4 @@
-import { type ErrorMessages, englishOnly } from "./message.js";
+import type { ErrorMessages } from "./message.js";
 
 /** Messages about stored events and deliveries, and about withdrawing them. */
 export const history = {
@@ -18,12 +18,21 @@ export const history = {
     en: `This delivery is ${status}; only a pending one can be canceled.`,
     pt: "Esta entrega já terminou; só uma entrega pendente pode ser cancelada.",
   }),
-  needsReferenceOrEvent: englishOnly("is required, unless event_id is given"),
-  periodWithReference: englishOnly("can't be combined with reference"),
-  needsPeriodOrReference: englishOnly("is required, unless a reference is given"),
-  periodTooLong: (max: number, interval: string) => ({
+  needsReferenceOrEvent: {
+    en: "is required, unless event_id is given",
+    pt: "é obrigatório, a menos que event_id seja informado",
+  },
+  periodWithReference: {
+    en: "can't be combined with reference",
+    pt: "não pode ser combinado com reference",
+  },
+  needsPeriodOrReference: {
+    en: "is required, unless a reference is given",
+    pt: "é obrigatório, a menos que reference seja informado",
+  },
+  periodTooLong: (max: number, interval: "hour" | "day") => ({
     en: `must be before until, by at most ${max} ${interval}s`,
     plain: `must be before the period's end, by at most ${max} ${interval}s`,
-    pt: null,
+    pt: `deve ser anterior ao fim do período, em no máximo ${max} ${interval === "day" ? "dias" : "horas"}`,
   }),
 } satisfies ErrorMessages;

@@ -8,10 +8,18 @@ export interface ErrorMessage {
   pt: string | null;
 }
 
-/** A message that holds values is a function of them, so both languages get the same ones. */
-export type ErrorMessages = Record<string, ErrorMessage | ((...values: never[]) => ErrorMessage)>;
+type Translated = ErrorMessage & { pt: string };
 
-/** A message that has no Portuguese. The routes that answer in Portuguese must never give one. */
+/** A message that quotes another has Portuguese whenever that one does. */
+type Quoting = (cause: ErrorMessage) => ErrorMessage;
+
+/** A message that holds values is a function of them, so both languages get the same ones. */
+export type ErrorMessages = Record<
+  string,
+  Translated | ((...values: never[]) => Translated) | Quoting
+>;
+
+/** This is for Svix's API and for JSON Schema's findings, which are never shown in Portuguese. */
 export function englishOnly(en: string): ErrorMessage {
   return { en, pt: null };
 }

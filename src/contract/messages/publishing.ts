@@ -1,4 +1,4 @@
-import { type ErrorMessage, type ErrorMessages, englishOnly } from "./message.js";
+import type { ErrorMessage, ErrorMessages } from "./message.js";
 
 /** Messages about events that are being published. */
 export const publishing = {
@@ -6,8 +6,14 @@ export const publishing = {
     en: "must be dot-separated words of A-Za-z0-9_-:/, such as order.paid",
     pt: "deve ter palavras de A-Za-z0-9_-:/ separadas por ponto, como order.paid",
   },
-  badEventId: englishOnly("must be 1 to 64 of A-Za-z0-9_-"),
-  batchTooLong: (max: number) => englishOnly(`holds at most ${max} events; split the batch`),
+  badEventId: {
+    en: "must be 1 to 64 of A-Za-z0-9_-",
+    pt: "deve ter de 1 a 64 caracteres entre A-Za-z0-9_-",
+  },
+  batchTooLong: (max: number) => ({
+    en: `holds at most ${max} events; split the batch`,
+    pt: `aceita no máximo ${max} eventos; divida o lote`,
+  }),
   dataTooLarge: (size: number, max: number) => ({
     en: `is ${size} bytes, over the limit of ${max}; send ids, not whole records`,
     pt: `tem ${size} bytes, acima do limite de ${max}; envie ids, e não registros inteiros`,
@@ -16,7 +22,10 @@ export const publishing = {
     en: "must be a JSON object, unless the tenant's policy has envelope: none",
     pt: "deve ser um objeto JSON, a menos que a política da conta tenha envelope: none",
   },
-  onlyRecadoPublishes: (tenant: string) => englishOnly(`only Recado publishes to ${tenant}`),
+  onlyRecadoPublishes: (tenant: string) => ({
+    en: `only Recado publishes to ${tenant}`,
+    pt: `só o Recado publica em ${tenant}`,
+  }),
   exampleInLive: {
     en: "is for the test environment only, since a receiver would take it for real",
     pt: "só vale no ambiente de teste, pois o destino o tomaria por um evento real",

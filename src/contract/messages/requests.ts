@@ -8,12 +8,16 @@ const THINGS = {
   delivery: "Esta entrega",
   key: "Esta chave",
   page: "Esta página",
+  application: "Esta aplicação",
+  attempt: "Esta tentativa",
+  message: "Esta mensagem",
+  task: "Esta tarefa",
+  recovery: "Esta recuperação",
+  "event type": "Este tipo de evento",
+  "event type of the operator's": "Este tipo de evento do operador",
 };
 
-/** Only the routes that answer in English look for these, or the dashboard words them itself. */
-type EnglishThing =
-  "application" | "attempt" | "message" | "task" | "recovery" | `event type${string}`;
-export type Thing = keyof typeof THINGS | EnglishThing;
+export type Thing = keyof typeof THINGS;
 
 /** Messages about a request's route, body and cursor, whatever it asks for. */
 export const requests = {
@@ -54,10 +58,7 @@ export const requests = {
   },
   noSuch: (thing: Thing) => ({
     en: `No such ${thing}. Check the id, the tenant and the environment.`,
-    pt:
-      thing in THINGS
-        ? `${THINGS[thing as keyof typeof THINGS]} não existe. Confira o id, a conta e o ambiente.`
-        : null,
+    pt: `${THINGS[thing]} não existe. Confira o id, a conta e o ambiente.`,
   }),
   bodyNotJson: (cause: ErrorMessage) => ({
     en: `The body is not valid JSON: ${cause.en}`,

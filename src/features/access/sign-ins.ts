@@ -46,7 +46,7 @@ export async function createPortalLink(
   const allowed = dashboardScopes(caller);
   const scopes = input.scopes ?? allowed;
   if (!scopes.every((scope) => allowed.includes(scope))) {
-    throw fieldProblem("forbidden", "scopes", say.mayGrantOnly(allowed.join(" and ")));
+    throw fieldProblem("forbidden", "scopes", say.mayGrantOnly(allowed));
   }
   await limitTenantRate(ctx, "sign-ins");
   const { tenantId, environment } = ctx;
