@@ -9,8 +9,8 @@ export const en = {
       storage_filling: (percent: string) => `The database is at ${percent}% of its limit.`,
       storage_full: (percent: string) =>
         `The database is at ${percent}% of its limit, and refuses new events.`,
-      stalled: (time: string) => `TaskContext last ran at ${time}.`,
-      neverRan: "TaskContext has not run yet.",
+      stalled: (time: string) => `Upkeep last ran at ${time}.`,
+      neverRan: "Upkeep has not run yet.",
       secret: (count: string) =>
         `Endpoints whose secrets can't be decrypted, and which get nothing: ${count}.`,
       resolver: (count: string) =>
@@ -47,7 +47,7 @@ export const en = {
     gathered: (time: string) => `The figures are from ${time}.`,
     pendingCounted: (time: string) => `The count of pending deliveries is from ${time}.`,
     missing: (shards: string) => `These figures leave out ${shards}.`,
-    noFigures: "There are no figures yet. TaskContext gathers them once a minute.",
+    noFigures: "There are no figures yet. Upkeep gathers them once a minute.",
     storage: "Storage",
     database: "Database",
     size: (size: string, limit: string) => `${size} of ${limit}`,
