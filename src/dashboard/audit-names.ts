@@ -22,13 +22,11 @@ export async function namesIn(
     ...(action.startsWith("key.") ? [target_id] : []),
     ...(actor.key_id ? [actor.key_id] : []),
   ]);
+  const tenantIds = entries.map(({ tenant_id }) => tenant_id);
   const [subjects, keys, tenants] = await Promise.all([
     subjectsOf(by, entries),
     keysById(by, keyIds),
-    tenantNamesOf(
-      by,
-      entries.map(({ tenant_id }) => tenant_id),
-    ),
+    tenantNamesOf(by, tenantIds),
   ]);
   const known = keys.filter(({ tenant_id }) => !("tenantId" in by) || tenant_id === by.tenantId);
   return { subjects, keys: new Map(known.map((key) => [key.id, key])), tenants };

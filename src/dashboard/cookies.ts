@@ -21,7 +21,7 @@ const LIFETIMES = {
   zone: 365 * DAY,
 };
 
-export type CookieName = keyof typeof LIFETIMES;
+type CookieName = keyof typeof LIFETIMES;
 
 export const PREFERENCES = ["lang", "theme", "zone"] as const;
 export type Preference = (typeof PREFERENCES)[number];

@@ -13,8 +13,8 @@ import { assertBrandValid, runtimeOf } from "../platform/http/context.js";
 import { sameToken } from "../platform/security/tokens.js";
 import { PREFERENCES, readCookie, writeCookie } from "./cookies.js";
 import { isRedraw, TENANT_STAMP } from "./forms/own-fields.js";
-import { FormProblem } from "./forms/refusals.js";
 import { HeldForm } from "./pages/held-form.js";
+import { FormProblem } from "./problems.js";
 import { SIGN_IN, withQuery } from "./ui.js";
 import {
   admit,

@@ -9,7 +9,7 @@ import type { Words } from "./words/index.js";
 export const THEMES = ["auto", "light", "dark"] as const;
 
 /** The tenant and environment that a page shows. */
-export interface Place {
+interface Place {
   tenantId: string;
   name: string;
   environment: Environment;

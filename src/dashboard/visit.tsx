@@ -13,6 +13,7 @@ import { brandOf } from "../platform/brand.js";
 import type { AppContext, AppEnv } from "../platform/http/context.js";
 import type { Runtime, TenantContext } from "../platform/runtime.js";
 import { newToken } from "../platform/security/tokens.js";
+import { endpointLabel } from "./components/endpoint-label.js";
 import { type Preference, readCookie, writeCookie } from "./cookies.js";
 import { Format, zoneOrUtc } from "./format.js";
 import { takeReport } from "./report.js";
@@ -111,11 +112,14 @@ export interface VisitedEndpoint {
   endpoint: EndpointDetails;
   /** Of the endpoint's own page. */
   path: string;
+  label: string;
 }
 
 /** The endpoint that the URL names. */
 export function visitedEndpoint(c: Visit): VisitedEndpoint {
-  const endpoint = c.var.ui.place?.endpoints.find(({ id }) => id === c.req.param("id"));
+  const endpoints = c.var.ui.place?.endpoints ?? [];
+  const endpoint = endpoints.find(({ id }) => id === c.req.param("id"));
   if (!endpoint) throw notFound("endpoint");
-  return { endpoint, path: `${homeOf(c.var.account)}/endpoints/${endpoint.id}` };
+  const path = `${homeOf(c.var.account)}/endpoints/${endpoint.id}`;
+  return { endpoint, path, label: endpointLabel(endpoint, endpoints) };
 }

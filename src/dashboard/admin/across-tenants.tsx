@@ -13,9 +13,9 @@ import { Choices, Field, PeriodFields } from "../components/fields.js";
 import { countedPages, type Preview, periodText, previewCount } from "../forms/counted.js";
 import { splitWords } from "../forms/lists.js";
 import { field, gather, readPeriod } from "../forms/read.js";
-import { refuseField } from "../forms/refusals.js";
 import type { FormResult } from "../forms/submit.js";
 import { asCounted, countedPeriod, isAskedFor, readRecovery } from "../pages/recover.js";
+import { refuseField } from "../problems.js";
 import { ADMIN_HOME, type Ui } from "../ui.js";
 import type { Visit } from "../visit.js";
 

@@ -11,7 +11,7 @@ import { Field } from "../components/fields.js";
 import { QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
-import { Card, Empty, Pager, Table, Time } from "../components/parts.js";
+import { Card, Empty, Pager, Table, TimeCell } from "../components/parts.js";
 import { StateBadge } from "../components/state-badge.js";
 import { TenantLink } from "../components/tenant-link.js";
 import { UntakenEvents } from "../components/unmatched.js";
@@ -73,9 +73,7 @@ const Found: FC<{ deliveries: FoundDelivery[]; tenants: TenantNames }> = ({
             </td>
             <td class="whole muted">{endpointLabel(endpointOf(delivery), siblings)}</td>
             <td>{lastResultOf(t, delivery)}</td>
-            <td class="muted">
-              <Time at={delivery.created_at} />
-            </td>
+            <TimeCell at={delivery.created_at} />
           </tr>
         );
       })}
@@ -93,10 +91,8 @@ async function answer(c: Visit): Promise<Child> {
     query.starting_after ? { data: [], has_more: false } : searchUnmatched(rt, names),
   ]);
   const found = [...page.data, ...untaken.data];
-  const tenants = await tenantNamesOf(
-    rt,
-    found.map(({ tenantId }) => tenantId),
-  );
+  const tenantIds = found.map(({ tenantId }) => tenantId);
+  const tenants = await tenantNamesOf(rt, tenantIds);
   return (
     <SearchPage>
       <UntakenEvents page={untaken} tenants={tenants} />
@@ -116,9 +112,5 @@ async function answer(c: Visit): Promise<Child> {
 }
 
 export const deliverySearchPages = new Hono<PageEnv>().get("/", (c) =>
-  answerQuery(
-    c,
-    () => <SearchPage />,
-    () => answer(c),
-  ),
+  answerQuery(c, () => <SearchPage />, answer),
 );

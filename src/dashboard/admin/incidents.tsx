@@ -11,7 +11,15 @@ import {
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
-import { countText, Empty, Pager, Switch, Table, Time } from "../components/parts.js";
+import {
+  countText,
+  Empty,
+  LinkButton,
+  Pager,
+  Switch,
+  Table,
+  TimeCell,
+} from "../components/parts.js";
 import { field } from "../forms/read.js";
 import { ADMIN_HOME, homeOf, useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
@@ -52,9 +60,7 @@ const Row: FC<Incident & { label: string }> = ({ endpoint, isTenantActive, label
         <Cause endpoint={endpoint} />
       </td>
       <td class="unbroken">{t.incidents.pending(countText(ui, endpoint.pending, MAX_COUNTED))}</td>
-      <td class="muted">
-        <Time at={endpoint.disabled_at ?? endpoint.failing_since} />
-      </td>
+      <TimeCell at={endpoint.disabled_at ?? endpoint.failing_since} />
       <td class="unbroken">
         {isTenantActive ? (
           <a href={`${path}/inspector`}>{t.incidents.inspect}</a>
@@ -69,21 +75,18 @@ const Row: FC<Incident & { label: string }> = ({ endpoint, isTenantActive, label
 const IncidentsPage: FC<{ kind: IncidentKind; incidents: Incidents }> = ({ kind, incidents }) => {
   const { t, format } = useUi();
   const words = t.incidents;
+  const columns = ["endpoint", "cause", "backlog", "since", "inspect"] as const;
   const { data, missing } = incidents;
   const { live, test } = incidents.totals;
-  const labelOf = (endpoint: AdminEndpoint): string =>
-    endpointLabel(
-      endpoint,
-      data.map((one) => one.endpoint).filter((one) => one.tenant_id === endpoint.tenant_id),
-    );
+  const endpoints = data.map(({ endpoint }) => endpoint);
+  const labelOf = (endpoint: AdminEndpoint): string => {
+    const siblings = endpoints.filter(({ tenant_id }) => tenant_id === endpoint.tenant_id);
+    return endpointLabel(endpoint, siblings);
+  };
   const actions = (
     <>
-      <a class="button" href={PAUSING}>
-        {t.pausing.link}
-      </a>
-      <a class="button" href={`${ADMIN_HOME}/jobs/recover`}>
-        {words.recover}
-      </a>
+      <LinkButton to={PAUSING} label={t.pausing.link} />
+      <LinkButton to={`${ADMIN_HOME}/jobs/recover`} label={words.recover} />
     </>
   );
   return (
@@ -96,16 +99,7 @@ const IncidentsPage: FC<{ kind: IncidentKind; incidents: Incidents }> = ({ kind,
             <p>
               {words.total(format.number(live + test), format.number(live), format.number(test))}
             </p>
-            <Table
-              headings={[
-                t.admin.tenant,
-                words.endpoint,
-                words.cause,
-                words.backlog,
-                words.since,
-                words.inspect,
-              ]}
-            >
+            <Table headings={[t.admin.tenant, ...columns.map((name) => words[name])]}>
               {data.map((incident) => (
                 <Row {...incident} label={labelOf(incident.endpoint)} />
               ))}

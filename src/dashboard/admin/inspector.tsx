@@ -6,7 +6,6 @@ import { inspectEndpoint } from "../../features/endpoints/endpoints.js";
 import { type LastResult, lastAttemptOf } from "../../features/monitoring/last-attempts.js";
 import { iso } from "../../lib/time.js";
 import { resultOf } from "../components/delivery-table.js";
-import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { faultText } from "../components/obstacles.js";
@@ -21,9 +20,9 @@ interface Props extends VisitedEndpoint {
   result: LastResult;
 }
 
-const Inspector: FC<Props> = ({ endpoint, path, inspection, attempt, result }) => {
+const Inspector: FC<Props> = ({ endpoint, path, label, inspection, attempt, result }) => {
   const ui = usePlace();
-  const { t, format, endpoints } = ui;
+  const { t, format } = ui;
   const words = t.inspector;
   const { state, waiting_for: reason, alarm_at: alarmAt } = inspection;
   const when = (time: string | null): string => (time ? format.timeAndDistance(time) : t.nav.none);
@@ -44,7 +43,7 @@ const Inspector: FC<Props> = ({ endpoint, path, inspection, attempt, result }) =
       narrow
     >
       <p>
-        <a href={path}>{endpointLabel(endpoint, endpoints)}</a>
+        <a href={path}>{label}</a>
       </p>
       <Live id="inspection">
         <Card title={words.states[state]} aside={<HealthBadge endpoint={endpoint} last={result} />}>

@@ -12,7 +12,7 @@ import { type TenantNames, tenantNamesOf } from "../../features/tenants/details.
 import { JobBadge, ProgressBar, progressText } from "../components/job-progress.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
-import { Card, Facts, Table, Time } from "../components/parts.js";
+import { Card, Facts, LinkButton, Table, Time, TimeCell } from "../components/parts.js";
 import { useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 import { JOBS, recoverAcrossPages, withdrawPages } from "./across-tenants.js";
@@ -23,12 +23,8 @@ const JobList: FC<LatestJobs & { names: TenantNames }> = ({ jobs, missing, names
   const words = ui.t.jobs;
   const actions = (
     <>
-      <a class="button primary" href={`${JOBS}/recover`}>
-        {words.recover}
-      </a>
-      <a class="button danger" href={`${JOBS}/withdraw`}>
-        {words.withdraw}
-      </a>
+      <LinkButton to={`${JOBS}/recover`} label={words.recover} look="primary" />
+      <LinkButton to={`${JOBS}/withdraw`} label={words.withdraw} look="danger" />
     </>
   );
   const pace = jobs.some(({ status }) => status === "running") ? "fast" : "slow";
@@ -51,9 +47,7 @@ const JobList: FC<LatestJobs & { names: TenantNames }> = ({ jobs, missing, names
                     <JobBadge job={job} />
                   </td>
                   <td class="whole">{progressText(ui, job)}</td>
-                  <td class="muted">
-                    <Time at={job.created_at} />
-                  </td>
+                  <TimeCell at={job.created_at} />
                 </tr>
               ))}
             </Table>
@@ -101,11 +95,8 @@ const JobPage: FC<{ job: JobDetails; names: TenantNames }> = ({ job, names }) =>
 export const jobPages = new Hono<PageEnv>()
   .get("/", async (c) => {
     const latest = await listLatestJobs(c.var.rt);
-    const names = await tenantNamesOf(
-      c.var.rt,
-      latest.jobs.map(({ subject }) => subject.tenantIds?.[0]),
-    );
-    return render(c, <JobList {...latest} names={names} />);
+    const named = latest.jobs.map(({ subject }) => subject.tenantIds?.[0]);
+    return render(c, <JobList {...latest} names={await tenantNamesOf(c.var.rt, named)} />);
   })
   .route("/recover", recoverAcrossPages)
   .route("/withdraw", withdrawPages)

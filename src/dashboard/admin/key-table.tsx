@@ -4,7 +4,7 @@ import { parse } from "../../contract/parse.js";
 import { ADMIN } from "../../features/access/access.js";
 import { listKeys } from "../../features/access/keys.js";
 import { maskedKey } from "../components/key-label.js";
-import { Card, Pager, Table, Time } from "../components/parts.js";
+import { Card, LinkButton, Pager, Table, TimeCell } from "../components/parts.js";
 import { ADMIN_HOME } from "../ui.js";
 import type { Visit } from "../visit.js";
 
@@ -21,11 +21,7 @@ export async function keyTable(c: Visit, tenantId?: string): Promise<Child> {
   const owner = tenantId ? { tenant_id: tenantId } : { kind: "platform" };
   const query = parse(KeyQuery, { ...owner, starting_after: c.req.query("starting_after") });
   const page = await listKeys(c.var.rt, ADMIN, query);
-  const issue = (
-    <a class="button" href={`${KEYS}/new${ownedBy(tenantId)}`}>
-      {words.issue}
-    </a>
-  );
+  const issue = <LinkButton to={`${KEYS}/new${ownedBy(tenantId)}`} label={words.issue} />;
   return (
     <Card title={words.keys} aside={issue}>
       {page.data.length === 0 ? (
@@ -39,9 +35,7 @@ export async function keyTable(c: Visit, tenantId?: string): Promise<Child> {
                 {key.name && <small>{key.name}</small>}
               </td>
               <td class="whole">{key.scopes.join(", ")}</td>
-              <td class="muted">
-                <Time at={key.created_at} />
-              </td>
+              <TimeCell at={key.created_at} />
               <td class="unbroken">
                 <a href={`${KEYS}/${key.id}/revoke${ownedBy(tenantId)}`}>{words.revoke}</a>
               </td>

@@ -8,14 +8,13 @@ import { ADMIN } from "../../features/access/access.js";
 import { createKey, findKey, revokeKey } from "../../features/access/keys.js";
 import { findTenantDetails, type TenantDetails } from "../../features/tenants/details.js";
 import { Choices, Field } from "../components/fields.js";
-import { Form } from "../components/forms.js";
 import { keyLabel, maskedKey } from "../components/key-label.js";
-import { Page } from "../components/layout.js";
+import { FormPage, Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Facts } from "../components/parts.js";
 import { field, gather } from "../forms/read.js";
-import { FormProblem, refuseField } from "../forms/refusals.js";
 import { done, type FormResult, submit } from "../forms/submit.js";
+import { FormProblem, refuseField } from "../problems.js";
 import { useUi } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 import { KEYS, keyTable, ownedBy } from "./key-table.js";
@@ -38,35 +37,27 @@ const KeyForm: FC<{ tenant?: TenantDetails }> = ({ tenant }) => {
   const { t } = useUi();
   const words = t.admin;
   const scopes = KeyScope.options.filter((scope) => !tenant || !PLATFORM_SCOPES.includes(scope));
-  const environments = (tenant?.environments ?? Environment.options).map((one) => [
-    one,
-    t.environment[one],
-  ]);
+  const environments = tenant?.environments ?? Environment.options;
+  const options = Object.fromEntries(environments.map((name) => [name, t.environment[name]]));
   return (
-    <Page title={words.issue} subtitle={tenant ? nameAndId(tenant) : words.platformKeys} narrow>
-      <div class="card">
-        <Form
-          to={`${KEYS}/new${ownedBy(tenant?.id)}`}
-          submit={words.issue}
-          cancel={listOf(tenant?.id)}
-        >
-          {tenant && <TenantStamp tenant={tenant} />}
-          <Field name="name" label={words.name} />
-          <Field
-            name="environment"
-            label={words.environment}
-            options={Object.fromEntries(environments)}
-          />
-          <Choices
-            name="scopes"
-            type="checkbox"
-            legend={words.scopes}
-            choices={scopes.map((value) => ({ value, note: words.scopeNotes[value] }))}
-            chosen={tenant ? ["webhooks:read", "webhooks:write"] : ["events:write"]}
-          />
-        </Form>
-      </div>
-    </Page>
+    <FormPage
+      title={words.issue}
+      subtitle={tenant ? nameAndId(tenant) : words.platformKeys}
+      to={`${KEYS}/new${ownedBy(tenant?.id)}`}
+      submit={words.issue}
+      cancel={listOf(tenant?.id)}
+    >
+      {tenant && <TenantStamp tenant={tenant} />}
+      <Field name="name" label={words.name} />
+      <Field name="environment" label={words.environment} options={options} />
+      <Choices
+        name="scopes"
+        type="checkbox"
+        legend={words.scopes}
+        choices={scopes.map((value) => ({ value, note: words.scopeNotes[value] }))}
+        chosen={tenant ? ["webhooks:read", "webhooks:write"] : ["events:write"]}
+      />
+    </FormPage>
   );
 };
 
@@ -96,39 +87,32 @@ async function issueKey(c: Visit, input: KeyInput): Promise<FormResult> {
 const visitedKey = (c: Visit): Promise<Key | undefined> =>
   findKey(c.var.rt, parse(KeyId, c.req.param("id")));
 
-async function revokePage(c: Visit, key: Key): Promise<Child> {
+async function revokePage(c: Visit): Promise<Child> {
   const { t, here } = c.var.ui;
+  const key = await visitedKey(c);
+  if (!key) throw new FormProblem("not_found", t.keys.gone);
   const words = t.admin;
   const tenant = key.tenant_id && (await findTenantDetails(c.var.rt, key.tenant_id));
   return (
-    <Page title={t.keys.revokeTitle} narrow>
-      <div class="card">
-        <Form
-          to={here.pathname + here.search}
-          submit={words.revoke}
-          look="danger"
-          cancel={listOf(ownerOf(c))}
-        >
-          <Facts
-            facts={[
-              [words.name, key.name],
-              [t.keys.key, <code>{maskedKey(key)}</code>],
-              [words.environment, t.environment[key.environment]],
-              [words.tenant, tenant ? nameAndId(tenant) : t.keys.everyTenant],
-              [words.scopes, key.scopes.join(", ")],
-            ]}
-          />
-          <p>{t.keys.revokeEffect}</p>
-        </Form>
-      </div>
-    </Page>
+    <FormPage
+      title={t.keys.revokeTitle}
+      to={here.pathname + here.search}
+      submit={words.revoke}
+      look="danger"
+      cancel={listOf(ownerOf(c))}
+    >
+      <Facts
+        facts={[
+          [words.name, key.name],
+          [t.keys.key, <code>{maskedKey(key)}</code>],
+          [words.environment, t.environment[key.environment]],
+          [words.tenant, tenant ? nameAndId(tenant) : t.keys.everyTenant],
+          [words.scopes, key.scopes.join(", ")],
+        ]}
+      />
+      <p>{t.keys.revokeEffect}</p>
+    </FormPage>
   );
-}
-
-async function confirmationPage(c: Visit): Promise<Child> {
-  const key = await visitedKey(c);
-  if (!key) throw new FormProblem("not_found", c.var.ui.t.keys.gone);
-  return revokePage(c, key);
 }
 
 async function revoke(c: Visit, key: Key | undefined): Promise<FormResult> {
@@ -158,11 +142,7 @@ export const keyPages = new Hono<PageEnv>()
       }),
     ),
   )
-  .get("/:id/revoke", async (c) => render(c, await confirmationPage(c)))
+  .get("/:id/revoke", async (c) => render(c, await revokePage(c)))
   .post("/:id/revoke", (c) =>
-    submit(c, {
-      page: () => confirmationPage(c),
-      read: () => visitedKey(c),
-      act: (key) => revoke(c, key),
-    }),
+    submit(c, { page: revokePage, read: () => visitedKey(c), act: (key) => revoke(c, key) }),
   );

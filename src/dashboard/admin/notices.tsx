@@ -1,7 +1,6 @@
 import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import { Environment, PageQuery } from "../../contract/common.js";
-import type { Endpoint } from "../../contract/endpoints.js";
 import { parse } from "../../contract/parse.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { ADMIN, openAccount } from "../../features/access/access.js";
@@ -9,10 +8,10 @@ import { type Subject, subjectsOf } from "../../features/audit/audit.js";
 import { listEndpoints } from "../../features/endpoints/endpoints.js";
 import { listNotices, type StoredNotice } from "../../features/notices/notices.js";
 import { type TenantNames, tenantNamesOf } from "../../features/tenants/details.js";
-import { endpointLabel } from "../components/endpoint-label.js";
+import { endpointLabel, type NamedEndpoint } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
-import { Card, Empty, Pager, Switch, Table, Time } from "../components/parts.js";
+import { Card, Empty, Pager, Switch, Table, TimeCell } from "../components/parts.js";
 import { TenantLink } from "../components/tenant-link.js";
 import { field } from "../forms/read.js";
 import { homeOf, type Ui, useUi } from "../ui.js";
@@ -43,7 +42,7 @@ function targetOf({ type, data }: StoredNotice): string {
   return type === "delivery.exhausted" ? data.delivery_id : data.endpoint_id;
 }
 
-function endpointsIn(notices: StoredNotice[]): Pick<Endpoint, "id" | "url" | "description">[] {
+function endpointsIn(notices: StoredNotice[]): NamedEndpoint[] {
   return notices.flatMap(({ data }) =>
     "url" in data ? { id: data.endpoint_id, url: data.url, description: null } : [],
   );
@@ -67,9 +66,7 @@ const NoticeRow: FC<RowProps> = ({ all, notice, environment, subject, tenants })
     tenantId && subject?.hasPage && `${homeOf({ tenantId, environment })}/${subject.kind}`;
   return (
     <tr>
-      <td class="muted">
-        <Time at={notice.created_at} />
-      </td>
+      <TimeCell at={notice.created_at} />
       <td class="who">
         {tenantId && (subject ? <TenantLink id={tenantId} names={tenants} /> : tenantId)}
       </td>
@@ -117,10 +114,8 @@ export const noticePages = new Hono<PageEnv>().get("/", async (c) => {
       environment,
     })),
   );
-  const tenants = await tenantNamesOf(
-    rt,
-    page.data.map(({ data }) => data.tenant_id),
-  );
+  const tenantIds = page.data.map(({ data }) => data.tenant_id);
+  const tenants = await tenantNamesOf(rt, tenantIds);
   const receivers = endpoints.data.filter(({ status }) => status === "enabled").length;
   const { live, test } = t.environment;
   return render(

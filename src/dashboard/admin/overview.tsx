@@ -11,7 +11,7 @@ import { Field } from "../components/fields.js";
 import { QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
-import { Card } from "../components/parts.js";
+import { Card, Table } from "../components/parts.js";
 import { ADMIN_HOME, type Ui, useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 import { PAUSING } from "./pausing.js";
@@ -114,25 +114,16 @@ const MetricsSnapshot: FC<{ totals: PlatformTotals }> = ({ totals }) => {
       {totals.missing.length > 0 && (
         <p class="notice warn">{words.missing(totals.missing.join(", "))}</p>
       )}
-      <table class="figures">
-        <thead>
+      <Table class="figures" headings={[words.figure, t.environment.live, t.environment.test]}>
+        {rows.map(([label, read]) => (
           <tr>
-            {[words.figure, t.environment.live, t.environment.test].map((heading) => (
-              <th scope="col">{heading}</th>
+            <th scope="row">{label}</th>
+            {[read(totals.live), read(totals.test)].map((value) => (
+              <td>{typeof value === "number" ? format.number(value) : value}</td>
             ))}
           </tr>
-        </thead>
-        <tbody>
-          {rows.map(([label, read]) => (
-            <tr>
-              <th scope="row">{label}</th>
-              {[read(totals.live), read(totals.test)].map((value) => (
-                <td>{typeof value === "number" ? format.number(value) : value}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
+        ))}
+      </Table>
       <small>
         {totals.gatheredAt - totals.pendingCountedAt > MINUTE &&
           words.pendingCounted(format.timeAndDistance(iso(totals.pendingCountedAt)))}

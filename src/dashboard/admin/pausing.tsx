@@ -6,7 +6,7 @@ import { listPauseStates, pause, resume } from "../../features/pausing/pausing.j
 import { Action } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
-import { Card } from "../components/parts.js";
+import { Card, LinkButton } from "../components/parts.js";
 import { done, perform } from "../forms/submit.js";
 import { ADMIN_HOME, useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
@@ -25,9 +25,7 @@ const EnvironmentCard: FC<PauseState> = ({ environment, since }) => {
       </p>
       <div class="row">
         <Action to={`${PAUSING}/${environment}/resume`} label={words.resume(name)} look="primary" />
-        <a class="button" href={`${JOBS}/withdraw`}>
-          {t.jobs.withdraw}
-        </a>
+        <LinkButton to={`${JOBS}/withdraw`} label={t.jobs.withdraw} />
       </div>
     </Card>
   ) : (

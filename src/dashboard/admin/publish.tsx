@@ -14,9 +14,9 @@ import { Form, QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { splitList } from "../forms/lists.js";
 import { field, gather } from "../forms/read.js";
-import { FormProblem, refuseField } from "../forms/refusals.js";
 import { done, type FormResult, formKey, submit } from "../forms/submit.js";
 import { operatorOnly } from "../guards.js";
+import { FormProblem, refuseField } from "../problems.js";
 import { homeOf } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 
@@ -133,7 +133,7 @@ export const publishPages = new Hono<PageEnv>()
   .get("/", async (c) => render(c, await publishPage(c)))
   .post("/", (c) =>
     submit(c, {
-      page: () => publishPage(c),
+      page: publishPage,
       read: () => readEvent(c),
       act: (typed) => publishEvent(c, typed),
     }),

@@ -1,17 +1,15 @@
-import { Hono } from "hono";
 import type { Child } from "hono/jsx";
 import { MAX_COUNTED } from "../../contract/limits.js";
 import { footprintOf, type TenantDetails } from "../../features/tenants/details.js";
 import { deleteTenant } from "../../features/tenants/tenants.js";
 import { Field } from "../components/fields.js";
-import { Form } from "../components/forms.js";
-import { Page } from "../components/layout.js";
+import { FormPage } from "../components/layout.js";
 import { countText, Facts } from "../components/parts.js";
 import { field } from "../forms/read.js";
-import { refuseField } from "../forms/refusals.js";
-import { type FormResult, submit } from "../forms/submit.js";
-import { type PageEnv, render, type Visit } from "../visit.js";
-import { nameAndId, TenantStamp, tenantPath, withChangeableTenant } from "./tenant-parts.js";
+import type { FormResult } from "../forms/submit.js";
+import { refuseField } from "../problems.js";
+import type { Visit } from "../visit.js";
+import { nameAndId, TenantStamp, tenantFormPages, tenantPath } from "./tenant-parts.js";
 
 async function deletionPage(c: Visit, tenant: TenantDetails): Promise<Child> {
   const { rt, ui } = c.var;
@@ -20,25 +18,28 @@ async function deletionPage(c: Visit, tenant: TenantDetails): Promise<Child> {
   const path = tenantPath(tenant.id);
   const { endpoints, liveEndpoints, keys, pending } = await footprintOf(rt, tenant);
   return (
-    <Page title={words.title} subtitle={nameAndId(tenant)} narrow>
-      <div class="card">
-        <Form to={`${path}/delete`} submit={words.submit} look="danger" cancel={path}>
-          <TenantStamp tenant={tenant} />
-          <p class="notice bad">{words.effect}</p>
-          <Facts
-            facts={[
-              [
-                words.endpoints,
-                words.ofWhichLive(format.number(endpoints), format.number(liveEndpoints)),
-              ],
-              [words.keys, format.number(keys)],
-              [words.pending, countText(ui, pending, MAX_COUNTED)],
-            ]}
-          />
-          <Field name="confirmation" label={words.confirm(tenant.id)} />
-        </Form>
-      </div>
-    </Page>
+    <FormPage
+      title={words.title}
+      subtitle={nameAndId(tenant)}
+      to={`${path}/delete`}
+      submit={words.submit}
+      look="danger"
+      cancel={path}
+    >
+      <TenantStamp tenant={tenant} />
+      <p class="notice bad">{words.effect}</p>
+      <Facts
+        facts={[
+          [
+            words.endpoints,
+            words.ofWhichLive(format.number(endpoints), format.number(liveEndpoints)),
+          ],
+          [words.keys, format.number(keys)],
+          [words.pending, countText(ui, pending, MAX_COUNTED)],
+        ]}
+      />
+      <Field name="confirmation" label={words.confirm(tenant.id)} />
+    </FormPage>
   );
 }
 
@@ -53,16 +54,8 @@ async function startDeleting(c: Visit, { id }: TenantDetails): Promise<FormResul
   return { to: tenantPath(id) };
 }
 
-export const tenantDeletionPages = new Hono<PageEnv>()
-  .get("/:id/delete", (c) =>
-    withChangeableTenant(c, async (tenant) => render(c, await deletionPage(c, tenant))),
-  )
-  .post("/:id/delete", (c) =>
-    withChangeableTenant(c, (tenant) =>
-      submit(c, {
-        page: () => deletionPage(c, tenant),
-        read: () => checkConfirmation(c, tenant),
-        act: () => startDeleting(c, tenant),
-      }),
-    ),
-  );
+export const tenantDeletionPages = tenantFormPages("/:id/delete", {
+  page: deletionPage,
+  read: checkConfirmation,
+  act: startDeleting,
+});

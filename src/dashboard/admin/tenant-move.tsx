@@ -4,14 +4,13 @@ import { listShards, moveTenant } from "../../features/sharding/moves.js";
 import type { TenantDetails } from "../../features/tenants/details.js";
 import { hasSeveralShards } from "../../platform/shards.js";
 import { Choices } from "../components/fields.js";
-import { Form } from "../components/forms.js";
-import { Page } from "../components/layout.js";
+import { FormPage } from "../components/layout.js";
 import { field } from "../forms/read.js";
-import { refuseField } from "../forms/refusals.js";
-import { done, type FormResult, submit } from "../forms/submit.js";
+import { done, type FormResult } from "../forms/submit.js";
+import { refuseField } from "../problems.js";
 import { ADMIN_HOME } from "../ui.js";
-import { type PageEnv, render, type Visit } from "../visit.js";
-import { nameAndId, TenantStamp, tenantPath, withChangeableTenant } from "./tenant-parts.js";
+import type { PageEnv, Visit } from "../visit.js";
+import { nameAndId, TenantStamp, tenantFormPages, tenantPath } from "./tenant-parts.js";
 
 async function movePage(c: Visit, tenant: TenantDetails): Promise<Child> {
   const { t, format } = c.var.ui;
@@ -26,15 +25,17 @@ async function movePage(c: Visit, tenant: TenantDetails): Promise<Child> {
           : t.overview.size(format.bytes(size), format.bytes(limit)),
     }));
   return (
-    <Page title={t.move.title} subtitle={nameAndId(tenant)} narrow>
-      <div class="card">
-        <Form to={`${path}/move`} submit={t.move.submit} cancel={path}>
-          <TenantStamp tenant={tenant} />
-          <p>{t.move.intro(tenant.shard)}</p>
-          <Choices name="shard" type="radio" legend={t.move.to} choices={choices} />
-        </Form>
-      </div>
-    </Page>
+    <FormPage
+      title={t.move.title}
+      subtitle={nameAndId(tenant)}
+      to={`${path}/move`}
+      submit={t.move.submit}
+      cancel={path}
+    >
+      <TenantStamp tenant={tenant} />
+      <p>{t.move.intro(tenant.shard)}</p>
+      <Choices name="shard" type="radio" legend={t.move.to} choices={choices} />
+    </FormPage>
   );
 }
 
@@ -54,15 +55,4 @@ export const tenantMovePages = new Hono<PageEnv>()
   .use("/:id/move", async (c, next) =>
     hasSeveralShards(c.var.rt) ? next() : c.redirect(tenantPath(c.req.param("id")), 303),
   )
-  .get("/:id/move", (c) =>
-    withChangeableTenant(c, async (tenant) => render(c, await movePage(c, tenant))),
-  )
-  .post("/:id/move", (c) =>
-    withChangeableTenant(c, (tenant) =>
-      submit(c, {
-        page: () => movePage(c, tenant),
-        read: () => readShard(c),
-        act: (shard) => startMove(c, tenant, shard),
-      }),
-    ),
-  );
+  .route("/", tenantFormPages("/:id/move", { page: movePage, read: readShard, act: startMove }));

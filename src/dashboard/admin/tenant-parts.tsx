@@ -1,4 +1,5 @@
-import type { FC } from "hono/jsx";
+import { Hono } from "hono";
+import type { Child, FC } from "hono/jsx";
 import type { TenantId } from "../../contract/ids.js";
 import { OPERATOR, PROFILE_NAMES } from "../../contract/tenants.js";
 import { findTenantDetails, type TenantDetails } from "../../features/tenants/details.js";
@@ -9,8 +10,9 @@ import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { TENANT_STAMP } from "../forms/own-fields.js";
 import { sentValues } from "../forms/read.js";
+import { type FormResult, submit } from "../forms/submit.js";
 import { ADMIN_HOME, homeOf, useUi } from "../ui.js";
-import { refreshedPageKey, render, type Visit } from "../visit.js";
+import { type PageEnv, refreshedPageKey, render, type Visit } from "../visit.js";
 
 export const TENANTS = `${ADMIN_HOME}/tenants`;
 export const NEW_TENANT = `${ADMIN_HOME}/new-tenant`;
@@ -87,8 +89,24 @@ export async function withTenant(c: Visit, id: string, answer: Answer): Promise<
   return render(c, <ClosedPage id={id} deleting={tenant} />, status);
 }
 
-/** The same for a page that changes the tenant in its path, which the built-in one doesn't have. */
-export function withChangeableTenant(c: Visit, answer: Answer): Response | Promise<Response> {
-  const id = c.req.param("id") ?? "";
-  return id === OPERATOR ? c.redirect(tenantPath(id), 303) : withTenant(c, id, answer);
+interface TenantForm<Input> {
+  page(c: Visit, tenant: TenantDetails): Child | Promise<Child>;
+  read(c: Visit, tenant: TenantDetails): Input | Promise<Input>;
+  act(c: Visit, tenant: TenantDetails, input: Input): Promise<FormResult>;
+}
+
+/** Shows and submits a form that changes the tenant in `path`. The built-in tenant can't be changed. */
+export function tenantFormPages<Input>(path: string, form: TenantForm<Input>): Hono<PageEnv> {
+  return new Hono<PageEnv>().on(["GET", "POST"], path, (c) => {
+    const id = c.req.param("id") ?? "";
+    if (id === OPERATOR) return c.redirect(tenantPath(id), 303);
+    return withTenant(c, id, async (tenant) => {
+      if (c.req.method !== "POST") return render(c, await form.page(c, tenant));
+      return submit(c, {
+        page: () => form.page(c, tenant),
+        read: () => form.read(c, tenant),
+        act: (input) => form.act(c, tenant, input),
+      });
+    });
+  });
 }

@@ -1,21 +1,18 @@
-import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { parse } from "../../contract/parse.js";
 import { Policy, PolicyPatch, type TenantInput } from "../../contract/tenants.js";
 import type { TenantDetails } from "../../features/tenants/details.js";
 import { SECOND } from "../../lib/time.js";
 import { Field } from "../components/fields.js";
-import { Form } from "../components/forms.js";
-import { Page } from "../components/layout.js";
-import { Card, Facts } from "../components/parts.js";
+import { FormPage } from "../components/layout.js";
+import { Card, Facts, LinkButton } from "../components/parts.js";
 import { splitWords } from "../forms/lists.js";
 import { changedFields, field, gather, numberField, type Values } from "../forms/read.js";
-import { refuseField } from "../forms/refusals.js";
-import { submit } from "../forms/submit.js";
+import { refuseField } from "../problems.js";
 import { type Ui, useUi } from "../ui.js";
-import { type PageEnv, render, type Visit } from "../visit.js";
+import type { Visit } from "../visit.js";
 import { confirmChanges, saveChanges } from "./tenant-changes.js";
-import { nameAndId, TenantStamp, tenantPath, withChangeableTenant } from "./tenant-parts.js";
+import { nameAndId, TenantStamp, tenantFormPages, tenantPath } from "./tenant-parts.js";
 
 type Name = keyof Policy;
 const NAMES = Policy.keyof().options;
@@ -45,11 +42,7 @@ export const PolicySummary: FC<{ tenant: TenantDetails }> = ({ tenant }) => {
   const ui = useUi();
   const words = ui.t.policy;
   const overridden = NAMES.filter((name) => name in tenant.overrides);
-  const edit = (
-    <a class="button" href={`${tenantPath(tenant.id)}/policy`}>
-      {words.edit}
-    </a>
-  );
+  const edit = <LinkButton to={`${tenantPath(tenant.id)}/policy`} label={words.edit} />;
   return (
     <Card title={words.title} aside={edit}>
       <p class="muted">
@@ -69,30 +62,26 @@ const PolicyPage: FC<{ tenant: TenantDetails }> = ({ tenant }) => {
   const words = ui.t.policy;
   const path = tenantPath(tenant.id);
   return (
-    <Page title={words.title} subtitle={nameAndId(tenant)} narrow>
-      <div class="card">
-        <Form
-          to={`${path}/policy`}
-          submit={ui.t.forms.save}
-          cancel={path}
-          edits={overridesOf(tenant)}
-        >
-          <TenantStamp tenant={tenant} />
-          <p>{words.intro(tenant.profile)}</p>
-          {NAMES.map((name) => (
-            <Field
-              name={name}
-              label={words.labels[name]}
-              type={typeof tenant.defaults[name] === "number" ? "number" : "text"}
-              options={
-                name === "envelope" ? { "": words.useDefault, ...words.envelopes } : undefined
-              }
-              hint={`${words.default(describe(ui, tenant.defaults, name))} ${words.hints[name]}`}
-            />
-          ))}
-        </Form>
-      </div>
-    </Page>
+    <FormPage
+      title={words.title}
+      subtitle={nameAndId(tenant)}
+      to={`${path}/policy`}
+      submit={ui.t.forms.save}
+      cancel={path}
+      edits={overridesOf(tenant)}
+    >
+      <TenantStamp tenant={tenant} />
+      <p>{words.intro(tenant.profile)}</p>
+      {NAMES.map((name) => (
+        <Field
+          name={name}
+          label={words.labels[name]}
+          type={typeof tenant.defaults[name] === "number" ? "number" : "text"}
+          options={name === "envelope" ? { "": words.useDefault, ...words.envelopes } : undefined}
+          hint={`${words.default(describe(ui, tenant.defaults, name))} ${words.hints[name]}`}
+        />
+      ))}
+    </FormPage>
   );
 };
 
@@ -132,16 +121,8 @@ async function readPolicy(c: Visit, tenant: TenantDetails): Promise<TenantInput>
   return confirmChanges(c, tenant, changed.size > 0 ? { policy } : {});
 }
 
-export const tenantPolicyPages = new Hono<PageEnv>()
-  .get("/:id/policy", (c) =>
-    withChangeableTenant(c, (tenant) => render(c, <PolicyPage tenant={tenant} />)),
-  )
-  .post("/:id/policy", (c) =>
-    withChangeableTenant(c, (tenant) =>
-      submit(c, {
-        page: () => <PolicyPage tenant={tenant} />,
-        read: () => readPolicy(c, tenant),
-        act: (input) => saveChanges(c, tenant, input),
-      }),
-    ),
-  );
+export const tenantPolicyPages = tenantFormPages("/:id/policy", {
+  page: (_c, tenant) => <PolicyPage tenant={tenant} />,
+  read: readPolicy,
+  act: saveChanges,
+});

@@ -7,9 +7,8 @@ import { hasSeveralShards } from "../../platform/shards.js";
 import { Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
-import { Card, Facts, Time } from "../components/parts.js";
+import { Card, Facts, LinkButton, Time } from "../components/parts.js";
 import { changedFields, field, type Values } from "../forms/read.js";
-import { submit } from "../forms/submit.js";
 import { ADMIN_HOME, useUi } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 import { keyTable } from "./key-table.js";
@@ -18,8 +17,8 @@ import {
   OpenLinks,
   TenantFields,
   TenantStamp,
+  tenantFormPages,
   tenantPath,
-  withChangeableTenant,
   withTenant,
 } from "./tenant-parts.js";
 import { PolicySummary } from "./tenant-policy.js";
@@ -45,17 +44,12 @@ const About: FC<{ tenant: TenantDetails; showsShard: boolean }> = ({ tenant, sho
         ]}
       />
       <div class="row">
-        <a class="button" href={`${ADMIN_HOME}/audit?target_id=${encodeURIComponent(tenant.id)}`}>
-          {words.history}
-        </a>
-        {showsShard && (
-          <a class="button" href={`${path}/move`}>
-            {t.move.title}
-          </a>
-        )}
-        <a class="button danger" href={`${path}/delete`}>
-          {t.deletion.submit}
-        </a>
+        <LinkButton
+          to={`${ADMIN_HOME}/audit?target_id=${encodeURIComponent(tenant.id)}`}
+          label={words.history}
+        />
+        {showsShard && <LinkButton to={`${path}/move`} label={t.move.title} />}
+        <LinkButton to={`${path}/delete`} label={t.deletion.submit} look="danger" />
       </div>
     </Card>
   );
@@ -93,10 +87,8 @@ async function tenantPage(c: Visit, tenant: TenantDetails): Promise<Child> {
 }
 
 function readSettings(c: Visit, tenant: TenantDetails): Promise<TenantInput> {
-  const changes = [...changedFields(c, settingsOf(tenant))].map((name) => [
-    name,
-    field(c, name) ?? null,
-  ]);
+  const changed = changedFields(c, settingsOf(tenant));
+  const changes = [...changed].map((name) => [name, field(c, name) ?? null]);
   return confirmChanges(c, tenant, parse(TenantInput, Object.fromEntries(changes)));
 }
 
@@ -104,12 +96,4 @@ export const tenantPages = new Hono<PageEnv>()
   .get("/:id", (c) =>
     withTenant(c, c.req.param("id"), async (tenant) => render(c, await tenantPage(c, tenant))),
   )
-  .post("/:id", (c) =>
-    withChangeableTenant(c, (tenant) =>
-      submit(c, {
-        page: () => tenantPage(c, tenant),
-        read: () => readSettings(c, tenant),
-        act: (input) => saveChanges(c, tenant, input),
-      }),
-    ),
-  );
+  .route("/", tenantFormPages("/:id", { page: tenantPage, read: readSettings, act: saveChanges }));

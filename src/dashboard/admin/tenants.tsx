@@ -14,13 +14,13 @@ import {
 import { putTenant } from "../../features/tenants/tenants.js";
 import { defaultProfile } from "../../platform/env.js";
 import { Field } from "../components/fields.js";
-import { Form, QueryForm } from "../components/forms.js";
-import { Page } from "../components/layout.js";
+import { QueryForm } from "../components/forms.js";
+import { FormPage, Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
-import { Empty, Pager, Table, Time } from "../components/parts.js";
-import { field, gather } from "../forms/read.js";
-import { refuseField } from "../forms/refusals.js";
+import { Empty, LinkButton, Pager, Table, TimeCell } from "../components/parts.js";
+import { field, fieldsNamed, gather } from "../forms/read.js";
 import { answerQuery, done, type FormResult, submit } from "../forms/submit.js";
+import { refuseField } from "../problems.js";
 import { useUi } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 import { NEW_TENANT, OpenLinks, TENANTS, TenantFields, tenantPath } from "./tenant-parts.js";
@@ -36,9 +36,7 @@ export const TenantSearch: FC = () => {
 };
 
 export const AddTenant: FC = () => (
-  <a class="button primary" href={NEW_TENANT}>
-    {useUi().t.tenants.add}
-  </a>
+  <LinkButton to={NEW_TENANT} label={useUi().t.tenants.add} look="primary" />
 );
 
 const TenantTable: FC<{ tenants: TenantDetails[] }> = ({ tenants }) => {
@@ -56,9 +54,7 @@ const TenantTable: FC<{ tenants: TenantDetails[] }> = ({ tenants }) => {
             </small>
           </td>
           <td>{tenant.profile}</td>
-          <td class="muted">
-            <Time at={tenant.created_at} />
-          </td>
+          <TimeCell at={tenant.created_at} />
           <td class="whole">
             {tenant.status === "active" ? (
               <OpenLinks tenant={tenant} />
@@ -92,17 +88,18 @@ const TenantList: FC<{ page?: PageOf<TenantDetails>; q?: string }> = ({ page, q 
   );
 };
 
+async function searchResults(c: Visit): Promise<Child> {
+  const query = parse(TenantQuery, fieldsNamed(c, ["q", "starting_after"]));
+  return <TenantList page={await listTenantDetails(c.var.rt, query)} q={query.q} />;
+}
+
 function newTenantPage(c: Visit): Child {
   const { admin, tenants: words } = c.var.ui.t;
   return (
-    <Page title={words.add} narrow>
-      <div class="card">
-        <Form to={NEW_TENANT} submit={words.add} cancel={TENANTS}>
-          <Field name="id" label={admin.id} hint={words.idHint} />
-          <TenantFields profile={defaultProfile(c.env)} />
-        </Form>
-      </div>
-    </Page>
+    <FormPage title={words.add} to={NEW_TENANT} submit={words.add} cancel={TENANTS}>
+      <Field name="id" label={admin.id} hint={words.idHint} />
+      <TenantFields profile={defaultProfile(c.env)} />
+    </FormPage>
   );
 }
 
@@ -121,13 +118,7 @@ interface NewTenant {
 function readNewTenant(c: Visit): Promise<NewTenant> {
   return gather(c, {
     id: () => readFreeId(c),
-    input: () =>
-      parse(TenantInput, {
-        name: field(c, "name"),
-        contact_email: field(c, "contact_email"),
-        locale: field(c, "locale"),
-        profile: field(c, "profile"),
-      }),
+    input: () => parse(TenantInput, fieldsNamed(c, ["name", "contact_email", "locale", "profile"])),
   });
 }
 
@@ -140,22 +131,12 @@ export const tenantListPages = new Hono<PageEnv>()
   .get("/tenants", (c) => {
     const id = field(c, "id");
     if (id) return c.redirect(tenantPath(id));
-    return answerQuery(
-      c,
-      () => <TenantList />,
-      async () => {
-        const query = parse(TenantQuery, {
-          q: field(c, "q"),
-          starting_after: field(c, "starting_after"),
-        });
-        return <TenantList page={await listTenantDetails(c.var.rt, query)} q={query.q} />;
-      },
-    );
+    return answerQuery(c, () => <TenantList />, searchResults);
   })
   .get("/new-tenant", (c) => render(c, newTenantPage(c)))
   .post("/new-tenant", (c) =>
     submit(c, {
-      page: () => newTenantPage(c),
+      page: newTenantPage,
       read: () => readNewTenant(c),
       act: (tenant) => addTenant(c, tenant),
     }),

@@ -65,16 +65,12 @@ function headerRows({ t }: Ui, { headers, replaced_headers: replaced }: Changes)
   const [old, now] = [Object.keys(headers.old ?? {}), Object.keys(headers.new ?? {})];
   const rowsFor = (names: string[], after: string): Row[] =>
     names.map((name) => ({ label: words.label(name), before: "", after }));
+  const added = now.filter((name) => !old.includes(name));
+  const removed = old.filter((name) => !now.includes(name));
   const rows = [
-    ...rowsFor(
-      now.filter((name) => !old.includes(name)),
-      words.added,
-    ),
+    ...rowsFor(added, words.added),
     ...rowsFor((replaced?.new ?? []) as string[], words.replaced),
-    ...rowsFor(
-      old.filter((name) => !now.includes(name)),
-      words.removed,
-    ),
+    ...rowsFor(removed, words.removed),
   ];
   // Version 0.1.0 didn't record which header got a new value.
   return rows.length > 0 || now.length === 0 ? rows : rowsFor([now.join(words.or)], words.replaced);
@@ -105,12 +101,11 @@ export const AuditChanges: FC<{ changes: Changes }> = ({ changes }) => {
       ))}
     </ul>
   );
-  return rows.length > MOST_IN_VIEW ? (
+  if (rows.length <= MOST_IN_VIEW) return list;
+  return (
     <details>
       <summary class="muted">{words.manyFields(rows.length)}</summary>
       {list}
     </details>
-  ) : (
-    list
   );
 };

@@ -6,7 +6,7 @@ import { ADMIN_HOME, homeOf, useUi, withQuery } from "../ui.js";
 import { AuditChanges } from "./audit-changes.js";
 import { endpointLabel } from "./endpoint-label.js";
 import { keyLabel } from "./key-label.js";
-import { Table, Time } from "./parts.js";
+import { Table, TimeCell } from "./parts.js";
 import { TenantLink } from "./tenant-link.js";
 
 const Who: FC<{ actor: Actor; names: AuditNames }> = ({ actor, names }) => {
@@ -94,9 +94,7 @@ export const AuditTable: FC<TableProps> = (props) => {
     >
       {props.entries.map((entry) => (
         <tr>
-          <td class="muted">
-            <Time at={entry.created_at} />
-          </td>
+          <TimeCell at={entry.created_at} />
           <td class="who">
             <Who actor={entry.actor} names={props.names} />
           </td>

@@ -3,7 +3,7 @@ import { BUCKET_RATIO, type Stats, type StatsPeriod } from "../../contract/stats
 import { SECOND } from "../../lib/time.js";
 import type { Format } from "../format.js";
 import { usePlace, useUi } from "../ui.js";
-import { Card, Switch } from "./parts.js";
+import { Card, Switch, Table } from "./parts.js";
 
 /* Each period is 10 units wide and the plot 100 high. CSS stretches it, so its text is HTML. */
 
@@ -120,6 +120,7 @@ const Lines: FC<Stats> = ({ data }) => {
 
 export const Chart: FC<{ stats: Stats }> = ({ stats }) => {
   const { t, format, canWrite } = usePlace();
+  const headings = [t.chart.period, t.chart.succeeded, t.chart.failed, t.chart.median, t.chart.p95];
   const active = stats.data.filter((period) => period.attempts > 0);
   const start = (period: StatsPeriod | undefined): string =>
     format.period(period?.start ?? "", stats.interval);
@@ -142,36 +143,17 @@ export const Chart: FC<{ stats: Stats }> = ({ stats }) => {
           </div>
           <details>
             <summary>{t.chart.table}</summary>
-            <table class="periods">
-              <thead>
+            <Table class="periods" headings={headings}>
+              {active.map((period) => (
                 <tr>
-                  {[
-                    t.chart.period,
-                    t.chart.succeeded,
-                    t.chart.failed,
-                    t.chart.median,
-                    t.chart.p95,
-                  ].map((name) => (
-                    <th scope="col">{name}</th>
-                  ))}
+                  <td>{start(period)}</td>
+                  <td>{format.number(period.succeeded)}</td>
+                  <td>{format.number(period.failed)}</td>
+                  <td>{percentileText(format, period.p50_ms)}</td>
+                  <td>{percentileText(format, period.p95_ms)}</td>
                 </tr>
-              </thead>
-              <tbody>
-                {active.map((period) => (
-                  <tr>
-                    {[
-                      start(period),
-                      format.number(period.succeeded),
-                      format.number(period.failed),
-                      percentileText(format, period.p50_ms),
-                      percentileText(format, period.p95_ms),
-                    ].map((cell) => (
-                      <td>{cell}</td>
-                    ))}
-                  </tr>
-                ))}
-              </tbody>
-            </table>
+              ))}
+            </Table>
           </details>
         </>
       )}

@@ -3,8 +3,8 @@ import type { Attempt } from "../../contract/deliveries.js";
 import type { LoggedDelivery } from "../../features/history/delivery-log.js";
 import { usePlace } from "../ui.js";
 import type { Words } from "../words/index.js";
-import { endpointLabel } from "./endpoint-label.js";
-import { Table, Time } from "./parts.js";
+import { labelsById } from "./endpoint-label.js";
+import { Table, TimeCell } from "./parts.js";
 import { StateBadge } from "./state-badge.js";
 
 export function resultOf(
@@ -35,7 +35,7 @@ export const DeliveryTable: FC<DeliveryTableProps> = ({
 }) => {
   const { t, home, endpoints } = usePlace();
   const words = t.deliveries;
-  const labels = new Map(endpoints.map((one) => [one.id, endpointLabel(one, endpoints)]));
+  const labels = labelsById(endpoints);
   return (
     <Table
       headings={[
@@ -48,7 +48,7 @@ export const DeliveryTable: FC<DeliveryTableProps> = ({
     >
       {deliveries.map((delivery) => {
         const path = `${home}/deliveries/${delivery.id}`;
-        const label = labels.get(delivery.endpoint_id) ?? words.deletedEndpoint;
+        const label = labels[delivery.endpoint_id] ?? words.deletedEndpoint;
         return (
           <tr>
             <td>
@@ -66,11 +66,7 @@ export const DeliveryTable: FC<DeliveryTableProps> = ({
               <td class="whole muted">{ofOneEvent ? <a href={path}>{label}</a> : label}</td>
             )}
             <td class={ofOneEndpoint ? "whole" : undefined}>{lastResultOf(t, delivery)}</td>
-            {!ofOneEvent && (
-              <td class="muted">
-                <Time at={delivery.created_at} />
-              </td>
-            )}
+            {!ofOneEvent && <TimeCell at={delivery.created_at} />}
           </tr>
         );
       })}

@@ -13,7 +13,7 @@ function cut(text: string, most: number): string {
 const withoutScheme = (url: string): string => url.replace(/^https?:\/\//i, "");
 
 /** Enough of a URL to recognise it. Among an account's endpoints, use `endpointLabel`. */
-export function shortUrl(url: string): string {
+function shortUrl(url: string): string {
   return cut(withoutScheme(url).replace(/[?#].*/, ""), MOST_OF_URL);
 }
 
@@ -43,4 +43,10 @@ export function endpointLabel(endpoint: NamedEndpoint, siblings: readonly NamedE
   const note = noteOf(endpoint);
   const isTelling = note && twins.every((twin) => noteOf(twin) !== note);
   return `${label} (${isTelling ? note : `…${endpoint.id.slice(-6)}`})`;
+}
+
+export function labelsById(endpoints: NamedEndpoint[]): Record<string, string> {
+  return Object.fromEntries(
+    endpoints.map((endpoint) => [endpoint.id, endpointLabel(endpoint, endpoints)]),
+  );
 }

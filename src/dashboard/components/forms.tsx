@@ -2,8 +2,7 @@ import { type Child, createContext, type FC, useContext } from "hono/jsx";
 import { TENANT_STAMP, WAS_REFUSED } from "../forms/own-fields.js";
 import { SEEN, seenOf, type Values } from "../forms/read.js";
 import { type Sent, useUi } from "../ui.js";
-
-type Look = "primary" | "danger" | "quiet";
+import { LinkButton, type Look } from "./parts.js";
 
 /** The id of the form that a page answers, which the footer's buttons send again. */
 export const ANSWERED = "answered";
@@ -71,11 +70,23 @@ const Consent: FC<NonNullable<Sent["warning"]>> = ({ text, token }) => (
   </div>
 );
 
-interface FormProps {
-  to: string;
+interface ButtonsProps {
   submit: string;
   look?: Look;
   cancel?: string;
+}
+
+export const Buttons: FC<ButtonsProps> = ({ submit, look = "primary", cancel }) => (
+  <div class="row">
+    <button type="submit" class={look}>
+      {submit}
+    </button>
+    {cancel && <LinkButton to={cancel} label={useUi().t.forms.cancel} />}
+  </div>
+);
+
+export interface FormProps extends ButtonsProps {
+  to: string;
   /** Makes it an edit: its fields start with these values, and `changedFields` tells which were changed. */
   edits?: Values;
   children?: Child;
@@ -85,8 +96,8 @@ interface FormProps {
  * Its route answers with `submit`. On going back, a browser would put earlier typing into a form that
  * has the server's present values, and saving would take it for new. `autocomplete` forbids that.
  */
-export const Form: FC<FormProps> = ({ to, submit, look = "primary", cancel, edits, children }) => {
-  const { t, here, sent: posted } = useUi();
+export const Form: FC<FormProps> = ({ to, submit, look, cancel, edits, children }) => {
+  const { here, sent: posted } = useUi();
   const isAnswered = posted?.method === "POST" && new URL(to, here).pathname === here.pathname;
   const sent = isAnswered ? posted : undefined;
   const failedGuard = sent?.warning || Object.keys(sent?.errors ?? {}).length > 0;
@@ -108,16 +119,7 @@ export const Form: FC<FormProps> = ({ to, submit, look = "primary", cancel, edit
         {children}
         <OtherErrors />
         {sent?.warning && <Consent {...sent.warning} />}
-        <div class="row">
-          <button type="submit" class={look}>
-            {submit}
-          </button>
-          {cancel && (
-            <a class="button" href={cancel}>
-              {t.forms.cancel}
-            </a>
-          )}
-        </div>
+        <Buttons submit={submit} look={look} cancel={cancel} />
       </form>
     </FormContext.Provider>
   );

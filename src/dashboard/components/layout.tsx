@@ -2,7 +2,7 @@ import type { Child, FC } from "hono/jsx";
 import { ADMIN_HOME, homeOf, usePlace, useUi } from "../ui.js";
 import { Banners } from "./banners.js";
 import { Footer } from "./footer.js";
-import { Action } from "./forms.js";
+import { Action, Form, type FormProps } from "./forms.js";
 import { Live, PACES, type Pace, StaleNotice } from "./live.js";
 import { Tabs } from "./tabs.js";
 
@@ -146,3 +146,11 @@ export const Page: FC<PageProps> = ({
     </html>
   );
 };
+
+export const FormPage: FC<FormProps & { title: string; subtitle?: string }> = (props) => (
+  <Page title={props.title} subtitle={props.subtitle} narrow about={null}>
+    <div class="card">
+      <Form {...props} />
+    </div>
+  </Page>
+);

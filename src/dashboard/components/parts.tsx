@@ -4,6 +4,8 @@ import type { EndpointDetails } from "../../features/history/situations.js";
 import type { LastResult } from "../../features/monitoring/last-attempts.js";
 import { type Ui, useUi, withCursors, withQuery } from "../ui.js";
 
+export type Look = "primary" | "danger" | "quiet";
+
 export const Time: FC<{ at: string | null }> = ({ at }) => {
   const { format } = useUi();
   return at ? (
@@ -14,6 +16,18 @@ export const Time: FC<{ at: string | null }> = ({ at }) => {
     <span class="muted">–</span>
   );
 };
+
+export const TimeCell: FC<{ at: string | null }> = ({ at }) => (
+  <td class="muted">
+    <Time at={at} />
+  </td>
+);
+
+export const LinkButton: FC<{ to: string; label: string; look?: Look }> = ({ to, label, look }) => (
+  <a class={look ? `button ${look}` : "button"} href={to}>
+    {label}
+  </a>
+);
 
 /** A count that stopped at `limit`, so that a page reads no more rows as history grows. */
 export function countText({ t, format }: Ui, count: number, limit: number): string {
@@ -29,11 +43,8 @@ export const HealthBadge: FC<{ endpoint: EndpointDetails; last?: LastResult }> =
   if (endpoint.fault) return <span class="badge bad">{health.held}</span>;
   if (endpoint.failing_since) return <span class="badge warn">{health.failing}</span>;
   if (last === "failed") return <span class="badge warn">{health.lastFailed}</span>;
-  return last === "succeeded" ? (
-    <span class="badge good">{health.healthy}</span>
-  ) : (
-    <span class="badge">{health.quiet}</span>
-  );
+  if (last === "succeeded") return <span class="badge good">{health.healthy}</span>;
+  return <span class="badge">{health.quiet}</span>;
 };
 
 export const Card: FC<{ title: string; aside?: Child; children?: Child }> = ({
@@ -63,8 +74,12 @@ export const Empty: FC<{ title: string; text: string; children?: Child }> = ({
 );
 
 /** Its rows become blocks on a narrow screen, where a cell of the class `whole` gets its own line. */
-export const Table: FC<{ headings: string[]; children?: Child }> = ({ headings, children }) => (
-  <table class="rows">
+export const Table: FC<{ headings: string[]; class?: string; children?: Child }> = ({
+  headings,
+  class: look = "rows",
+  children,
+}) => (
+  <table class={look}>
     <thead>
       <tr>
         {headings.map((heading) => (
@@ -106,21 +121,9 @@ export const Pager: FC<{ page: Page<{ id: string }>; nextAfter?: string }> = ({
   const linkTo = (cursors: string[]): string => withCursors(here, cursors);
   return (
     <div class="row">
-      {trail.length > 1 && (
-        <a class="button" href={linkTo([])}>
-          {t.nav.first}
-        </a>
-      )}
-      {cursor && (
-        <a class="button" href={linkTo(trail.slice(0, -1))}>
-          {t.nav.previous}
-        </a>
-      )}
-      {page.has_more && (
-        <a class="button" href={linkTo([...trail, nextAfter])}>
-          {t.nav.next}
-        </a>
-      )}
+      {trail.length > 1 && <LinkButton to={linkTo([])} label={t.nav.first} />}
+      {cursor && <LinkButton to={linkTo(trail.slice(0, -1))} label={t.nav.previous} />}
+      {page.has_more && <LinkButton to={linkTo([...trail, nextAfter])} label={t.nav.next} />}
     </div>
   );
 };

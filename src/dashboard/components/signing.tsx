@@ -6,7 +6,7 @@ import type { VisitedEndpoint } from "../visit.js";
 import { Choices, Field } from "./fields.js";
 import { Action, Hidden } from "./forms.js";
 import { Live } from "./live.js";
-import { Card, CopyButton } from "./parts.js";
+import { Card, CopyButton, LinkButton } from "./parts.js";
 import { RotationAdvice } from "./secret-page.js";
 
 /** Its buttons are not live, so that Finish rotation stays tied to the rotation that the page was opened in. */
@@ -39,9 +39,7 @@ export const SigningCard: FC<VisitedEndpoint & { rotation: string | null }> = ({
       </Live>
       {canWrite && (
         <div class="row">
-          <a class="button" href={`${path}/rotate`}>
-            {words.rotate}
-          </a>
+          <LinkButton to={`${path}/rotate`} label={words.rotate} />
           {rotation && <Action to={`${path}/finish`} label={words.finish} values={{ rotation }} />}
         </div>
       )}

@@ -5,7 +5,7 @@ import type { TenantNames } from "../../features/tenants/details.js";
 import { iso } from "../../lib/time.js";
 import { homeOf, useUi } from "../ui.js";
 import { endpointLabel } from "./endpoint-label.js";
-import { Card, Table, Time } from "./parts.js";
+import { Card, Table, TimeCell } from "./parts.js";
 import { TenantLink } from "./tenant-link.js";
 
 /** In a table's row. The event's own page names them all. */
@@ -80,9 +80,7 @@ export const UntakenEvents: FC<UntakenProps> = ({
             <td class="whole">
               <Why {...one} />
             </td>
-            <td class="muted">
-              <Time at={iso(one.receivedAt)} />
-            </td>
+            <TimeCell at={iso(one.receivedAt)} />
           </tr>
         ))}
       </Table>

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { FieldError } from "../../contract/common.js";
 import { PROBLEMS, Problem, type ProblemCode } from "../../contract/problem.js";
+import { FormProblem } from "../problems.js";
 import type { Visit } from "../visit.js";
 import { WAS_REFUSED } from "./own-fields.js";
-import { FormProblem } from "./refusals.js";
 
 /*
  * Some refusals come only from acting, such as a limit that was reached. Showing the form in another

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import type { Child } from "hono/jsx";
 import type { Count } from "../../features/jobs/counting.js";
-import { Form, Hidden, QueryForm } from "../components/forms.js";
+import { Buttons, Form, Hidden, QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Facts } from "../components/parts.js";
 import type { Ui } from "../ui.js";
@@ -11,7 +11,7 @@ import { field, sentValues } from "./read.js";
 import { answerQuery, type FormResult, submit } from "./submit.js";
 
 /** An action on many things, in two pages: choose them, then see how many they are and confirm. */
-export interface CountedAction<Input> {
+interface CountedAction<Input> {
   heading(c: Visit): { title: string; subtitle?: string; back: string };
   fields(c: Visit): Child;
   /** From the query on the second page, and from the same fields when that page is sent. */
@@ -60,14 +60,7 @@ export function countedPages<Input>(action: CountedAction<Input>): Hono<PageEnv>
         <QueryForm to={here.pathname} class="card stack">
           <Hidden values={[[COUNT, "1"]]} />
           {action.fields(c)}
-          <div class="row">
-            <button type="submit" class="primary">
-              {t.recover.count}
-            </button>
-            <a class="button" href={back}>
-              {t.forms.cancel}
-            </a>
-          </div>
+          <Buttons submit={t.recover.count} cancel={back} />
         </QueryForm>
       </Page>
     );
@@ -97,16 +90,10 @@ export function countedPages<Input>(action: CountedAction<Input>): Hono<PageEnv>
   }
 
   return new Hono<PageEnv>()
-    .get("/", (c) =>
-      answerQuery(
-        c,
-        () => choosing(c),
-        () => (field(c, COUNT) ? confirming(c) : choosing(c)),
-      ),
-    )
+    .get("/", (c) => answerQuery(c, choosing, field(c, COUNT) ? confirming : choosing))
     .post("/", (c) =>
       submit(c, {
-        page: () => confirming(c),
+        page: confirming,
         read: () => action.read(c),
         act: (input) => action.act(c, input, countedAt(c)),
       }),

@@ -2,10 +2,9 @@ import type { FieldError } from "../../contract/common.js";
 import { Problem } from "../../contract/problem.js";
 import { sha256Hex } from "../../lib/bytes.js";
 import { iso } from "../../lib/time.js";
-import { problemOf } from "../problems.js";
+import { errorsOf, FormProblem, NeedsConsent, problemOf, refuseField } from "../problems.js";
 import type { Visit } from "../visit.js";
 import { isRedraw } from "./own-fields.js";
-import { errorsOf, FormProblem, NeedsConsent, refuseField } from "./refusals.js";
 
 /* Reads what a form sent: a POST's body, or the query of a form that filters. */
 
@@ -24,6 +23,10 @@ function tidy(text: string): string {
 /** A field without the spaces around it, or undefined if it is empty. */
 export function field(c: Visit, name: string): string | undefined {
   return tidy(sentValues(c).get(name) ?? "") || undefined;
+}
+
+export function fieldsNamed(c: Visit, names: string[]): Record<string, string | undefined> {
+  return Object.fromEntries(names.map((name) => [name, field(c, name)]));
 }
 
 /** A comma is a decimal mark only where it can't be taken for a separator of thousands. */

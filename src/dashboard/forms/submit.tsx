@@ -2,14 +2,13 @@ import type { Child } from "hono/jsx";
 import { SESSION_LASTS } from "../../features/access/sign-ins.js";
 import { doOnce, recallResult } from "../../features/idempotency/once.js";
 import { SecretPage, type ShownSecret } from "../components/secret-page.js";
-import { problemOf } from "../problems.js";
+import { errorsOf, explain, NeedsConsent, problemOf } from "../problems.js";
 import { leaveReport } from "../report.js";
 import type { Report } from "../ui.js";
 import { plain, render, type Visit } from "../visit.js";
 import { carryRefusal, repeatRefusal } from "./carried-refusals.js";
 import { asFirstSent, isRedraw, WAS_REFUSED } from "./own-fields.js";
 import { sentValues } from "./read.js";
-import { errorsOf, explain, NeedsConsent } from "./refusals.js";
 
 /** What an action came to: a page to go to, with what really happened, or a secret to show. */
 export type FormResult = { to: string; report?: Report } | ShownSecret;
@@ -18,7 +17,7 @@ export function done(to: string, text: string, tone: Report["tone"] = "good"): F
   return { to, report: { text, tone } };
 }
 
-type Page = () => Child | Promise<Child>;
+type Page = (c: Visit) => Child | Promise<Child>;
 type Act = () => Promise<FormResult>;
 
 /** Two sendings are the same if they come from one showing of a page, with the same values. */
@@ -58,10 +57,10 @@ async function showAgain(c: Visit, page: Page, error?: unknown): Promise<Respons
     errors: problem ? errorsOf(c.var.ui, problem) : {},
     warning: problem instanceof NeedsConsent ? problem.warning : undefined,
   };
-  return render(c, await page(), problem?.status);
+  return render(c, await page(c), problem?.status);
 }
 
-export interface FormHandler<Input> {
+interface FormHandler<Input> {
   page: Page;
   /** Reads and checks the form, and changes nothing. */
   read(): Input | Promise<Input>;

@@ -11,7 +11,7 @@ import { Field } from "../components/fields.js";
 import { FilteredList } from "../components/filtered-list.js";
 import { Page } from "../components/layout.js";
 import { Empty, Pager } from "../components/parts.js";
-import { field } from "../forms/read.js";
+import { fieldsNamed } from "../forms/read.js";
 import { answerQuery } from "../forms/submit.js";
 import type { PageEnv, Visit } from "../visit.js";
 
@@ -60,8 +60,7 @@ async function auditPage(c: Visit, results?: Child): Promise<Child> {
 async function answer(c: Visit): Promise<Child> {
   const { rt, account, ui } = c.var;
   const words = ui.t.audit;
-  const given = [...FILTERS, "starting_after"].map((name) => [name, field(c, name)]);
-  const query = parse(AuditQuery, Object.fromEntries(given));
+  const query = parse(AuditQuery, fieldsNamed(c, [...FILTERS, "starting_after"]));
   const page = await (ui.place ? listAudit(account, query) : listAllAudit(rt, query));
   const names = await namesIn(ui.place ? account : rt, page.data);
   const jobIds = ui.place ? [] : (await listLatestJobs(rt)).jobs.map(({ id }) => id);
@@ -81,10 +80,4 @@ async function answer(c: Visit): Promise<Child> {
   );
 }
 
-export const auditPages = new Hono<PageEnv>().get("/", (c) =>
-  answerQuery(
-    c,
-    () => auditPage(c),
-    () => answer(c),
-  ),
-);
+export const auditPages = new Hono<PageEnv>().get("/", (c) => answerQuery(c, auditPage, answer));

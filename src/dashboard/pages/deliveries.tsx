@@ -9,14 +9,14 @@ import { DISPLAY_GROUPS, DISPLAY_STATES } from "../../features/history/display-s
 import { listUnmatched } from "../../features/history/unmatched.js";
 import { iso } from "../../lib/time.js";
 import { DeliveryTable } from "../components/delivery-table.js";
-import { endpointLabel } from "../components/endpoint-label.js";
+import { labelsById } from "../components/endpoint-label.js";
 import { Field, PeriodFields } from "../components/fields.js";
 import { FilteredList } from "../components/filtered-list.js";
 import { Page } from "../components/layout.js";
 import { type Pace, paceFor } from "../components/live.js";
 import { Empty, Pager } from "../components/parts.js";
 import { UntakenEvents } from "../components/unmatched.js";
-import { field, gather, readPeriod } from "../forms/read.js";
+import { field, fieldsNamed, gather, readPeriod } from "../forms/read.js";
 import { readNames } from "../forms/references.js";
 import { answerQuery } from "../forms/submit.js";
 import { usePlace } from "../ui.js";
@@ -38,9 +38,6 @@ const Filters: FC<{ types: string[] }> = ({ types }) => {
   const { t, here, endpoints } = usePlace();
   const words = t.deliveries;
   const chosen = here.searchParams.get("endpoint_id");
-  const labels = Object.fromEntries(
-    endpoints.map((one) => [one.id, endpointLabel(one, endpoints)]),
-  );
   const deleted = chosen ? { [chosen]: words.deletedEndpoint } : {};
   const displayStates = Object.fromEntries(
     DisplayFilter.options.map((name) => [name, t.displayStates[name]]),
@@ -50,7 +47,7 @@ const Filters: FC<{ types: string[] }> = ({ types }) => {
       <Field
         name="endpoint_id"
         label={words.endpoint}
-        options={{ "": words.any, ...deleted, ...labels }}
+        options={{ "": words.any, ...deleted, ...labelsById(endpoints) }}
       />
       <Field name="status" label={words.status} options={{ "": words.any, ...displayStates }} />
       <Field name="event_type" label={words.type} suggestions={types} />
@@ -83,8 +80,7 @@ function emptyState(c: Visit, { names }: LogQuery): Child {
 async function readQuery(c: Visit): Promise<LogQuery> {
   const given = ["endpoint_id", "status", "event_type", "starting_after"];
   const { plain, names, period } = await gather(c, {
-    plain: () =>
-      parse(PlainFilters, Object.fromEntries(given.map((name) => [name, field(c, name)]))),
+    plain: () => parse(PlainFilters, fieldsNamed(c, given)),
     names: () => readNames(c),
     period: () => readPeriod(c, PERIOD),
   });
@@ -135,9 +131,5 @@ async function answer(c: Visit): Promise<Child> {
 }
 
 export const deliveryListPages = new Hono<PageEnv>().get("/", (c) =>
-  answerQuery(
-    c,
-    () => listPage(c),
-    () => answer(c),
-  ),
+  answerQuery(c, listPage, answer),
 );

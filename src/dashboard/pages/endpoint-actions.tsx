@@ -12,10 +12,8 @@ import {
 } from "../../features/endpoints/endpoints.js";
 import { currentRotation, finishRotation, rotateSecret } from "../../features/endpoints/secrets.js";
 import { sendTest } from "../../features/publishing/test-events.js";
-import { endpointLabel } from "../components/endpoint-label.js";
 import { Choices } from "../components/fields.js";
-import { Form } from "../components/forms.js";
-import { Page } from "../components/layout.js";
+import { FormPage } from "../components/layout.js";
 import { countText } from "../components/parts.js";
 import { RotationFields } from "../components/signing.js";
 import { field, numberField } from "../forms/read.js";
@@ -48,33 +46,26 @@ function confirmed<Input>(
   { fields, read, act }: ConfirmedAction<Input>,
 ): void {
   const page = async (c: Visit): Promise<Child> => {
-    const { endpoint, path } = visitedEndpoint(c);
-    const { t, place } = c.var.ui;
+    const { endpoint, path, label } = visitedEndpoint(c);
+    const { t } = c.var.ui;
     return (
-      <Page
+      <FormPage
         title={t.confirm.titles[name]}
-        subtitle={endpointLabel(endpoint, place?.endpoints ?? [])}
-        narrow
-        about={null}
+        subtitle={label}
+        to={`${path}/${name}`}
+        submit={t.endpoint[name]}
+        cancel={path}
+        look={name === "delete" ? "danger" : "primary"}
       >
-        <div class="card">
-          <Form
-            to={`${path}/${name}`}
-            submit={t.endpoint[name]}
-            cancel={path}
-            look={name === "delete" ? "danger" : "primary"}
-          >
-            {await fields(c, endpoint.id)}
-          </Form>
-        </div>
-      </Page>
+        {await fields(c, endpoint.id)}
+      </FormPage>
     );
   };
   endpointActionPages.get(`/:id/${name}`, writerOnly, async (c) => render(c, await page(c)));
   endpointActionPages.post(`/:id/${name}`, (c) => {
     const { endpoint, path } = visitedEndpoint(c);
     return submit(c, {
-      page: () => page(c),
+      page,
       read: () => read(c),
       act: (input) => act(c, endpoint.id, path, input),
     });

@@ -15,7 +15,6 @@ import { endpointStats, statsOfSpans } from "../../features/monitoring/stats.js"
 import { SECOND } from "../../lib/time.js";
 import { Chart } from "../components/chart.js";
 import { DeliveryTable } from "../components/delivery-table.js";
-import { endpointLabel } from "../components/endpoint-label.js";
 import { Action } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
@@ -28,6 +27,7 @@ import {
   EventTypes,
   Facts,
   HealthBadge,
+  LinkButton,
   Time,
 } from "../components/parts.js";
 import { SigningCard } from "../components/signing.js";
@@ -47,27 +47,15 @@ const Actions: FC<VisitedEndpoint> = ({ endpoint, path }) => {
   return (
     <>
       <Action to={`${path}/test`} label={words.test} look="primary" />
-      <a class="button" href={`${path}/edit`}>
-        {words.edit}
-      </a>
-      <a class="button" href={`${path}/recover`}>
-        {words.recover}
-      </a>
+      <LinkButton to={`${path}/edit`} label={words.edit} />
+      <LinkButton to={`${path}/recover`} label={words.recover} />
       {endpoint.status === "enabled" ? (
         <Action to={`${path}/disable`} label={words.disable} />
       ) : (
-        <a class="button" href={`${path}/enable`}>
-          {words.enable}
-        </a>
+        <LinkButton to={`${path}/enable`} label={words.enable} />
       )}
-      {role === "operator" && (
-        <a class="button" href={`${path}/inspector`}>
-          {words.inspect}
-        </a>
-      )}
-      <a class="button danger" href={`${path}/delete`}>
-        {words.delete}
-      </a>
+      {role === "operator" && <LinkButton to={`${path}/inspector`} label={words.inspect} />}
+      <LinkButton to={`${path}/delete`} label={words.delete} look="danger" />
     </>
   );
 };
@@ -85,17 +73,14 @@ interface Props extends VisitedEndpoint {
 const Settings: FC<Props> = ({ endpoint, inspection: { disable_at, pending }, last }) => {
   const ui = usePlace();
   const { t, format, home } = ui;
-  const { filter, uid } = endpoint;
+  const { channels, filter, rate_limit: rateLimit, uid } = endpoint;
   return (
     <Card title={t.endpoint.settings} aside={<HealthBadge endpoint={endpoint} last={last} />}>
       <Facts
         facts={[
           [t.endpoints.url, endpoint.url],
           [t.endpoints.events, <EventTypes patterns={endpoint.event_types} />],
-          [
-            t.endpoint.channels,
-            endpoint.channels.length > 0 && <Chips items={endpoint.channels} />,
-          ],
+          [t.endpoint.channels, channels.length > 0 && <Chips items={channels} />],
           [
             t.endpoint.filter,
             filter && <Code id="filter" text={JSON.stringify(filter, null, 1)} />,
@@ -105,10 +90,7 @@ const Settings: FC<Props> = ({ endpoint, inspection: { disable_at, pending }, la
           [t.form.headers, Object.keys(endpoint.headers).join(", ")],
           [t.form.ordering, endpoint.ordering === "strict" && t.form.orderings.strict],
           [t.form.maxInFlight, format.number(endpoint.max_in_flight)],
-          [
-            t.form.rateLimit,
-            endpoint.rate_limit ? format.number(endpoint.rate_limit) : t.form.noLimit,
-          ],
+          [t.form.rateLimit, rateLimit ? format.number(rateLimit) : t.form.noLimit],
           [t.endpoint.created, <Time at={endpoint.created_at} />],
           [t.admin.id, <code>{endpoint.id}</code>],
           [t.endpoint.uid, uid && <code>{uid}</code>],
@@ -130,14 +112,14 @@ function isAtWork({ state, waiting_for, next_attempt_at: next }: Inspection): bo
 
 const EndpointPage: FC<Props> = (props) => {
   const ui = usePlace();
-  const { t, home, canWrite, endpoints } = ui;
-  const { endpoint, path, inspection, situation, recovery, rotation, stats, recent } = props;
+  const { t, home, canWrite } = ui;
+  const { endpoint, label, inspection, situation, recovery, stats, recent } = props;
   return (
     <Page
-      title={endpointLabel(endpoint, endpoints)}
+      title={label}
       subtitle={endpoint.description}
       about={endpoint.id}
-      actions={canWrite && <Actions endpoint={endpoint} path={path} />}
+      actions={canWrite && <Actions {...props} />}
       // Thirty days are too many rows to read at the fast pace.
       refresh={isAtWork(inspection) && stats.interval === "hour" ? "fast" : "slow"}
     >
@@ -156,7 +138,7 @@ const EndpointPage: FC<Props> = (props) => {
           <Live id="settings">
             <Settings {...props} />
           </Live>
-          <SigningCard endpoint={endpoint} path={path} rotation={rotation} />
+          <SigningCard {...props} />
         </div>
       </div>
       <Live id="recent">

@@ -4,7 +4,7 @@ import { type Activity, recentActivity } from "../../features/monitoring/last-at
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
-import { Empty, EventTypes, HealthBadge, Table } from "../components/parts.js";
+import { Empty, EventTypes, HealthBadge, LinkButton, Table } from "../components/parts.js";
 import { usePlace } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 
@@ -12,9 +12,7 @@ const EndpointList: FC<{ activity: Activity[] }> = ({ activity }) => {
   const { t, format, home, endpoints, canWrite } = usePlace();
   const words = t.endpoints;
   const add = canWrite && (
-    <a class="button primary" href={`${home}/endpoints/new`}>
-      {words.add}
-    </a>
+    <LinkButton to={`${home}/endpoints/new`} label={words.add} look="primary" />
   );
   return (
     <Page title={t.nav.endpoints} actions={endpoints.length > 0 && add} refresh="slow">

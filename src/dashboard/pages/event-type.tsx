@@ -3,14 +3,14 @@ import type { EndpointId } from "../../contract/ids.js";
 import { type CatalogEntry, examplesIn } from "../../features/catalog/event-types.js";
 import { exampleDraft, sendTestEvent } from "../../features/publishing/test-events.js";
 import { indent } from "../../lib/json-text.js";
-import { endpointLabel } from "../components/endpoint-label.js";
+import { labelsById } from "../components/endpoint-label.js";
 import { Field } from "../components/fields.js";
 import { Form } from "../components/forms.js";
 import { Page } from "../components/layout.js";
-import { Card, Code, CopyButton } from "../components/parts.js";
+import { Card, Code, CopyButton, LinkButton } from "../components/parts.js";
 import { field, numberField } from "../forms/read.js";
-import { refuseField } from "../forms/refusals.js";
 import { done, type FormResult } from "../forms/submit.js";
+import { refuseField } from "../problems.js";
 import { homeOf, usePlace } from "../ui.js";
 import type { Visit } from "../visit.js";
 
@@ -30,9 +30,7 @@ const SendExample: FC<{ name: string; examples: string[] }> = ({ name, examples 
       </p>
     );
   }
-  const targets = Object.fromEntries(
-    endpoints.map((one) => [one.id, endpointLabel(one, endpoints)]),
-  );
+  const targets = labelsById(endpoints);
   const numbers = Object.fromEntries(
     examples.map((_, index) => [index, words.nthExample(index + 1)]),
   );
@@ -48,11 +46,7 @@ export const EventTypePage: FC<{ type: CatalogEntry }> = ({ type }) => {
   const { t, home } = usePlace();
   const words = t.catalog;
   const examples = examplesIn(type);
-  const back = (
-    <a class="button" href={`${home}/event-types`}>
-      {words.all}
-    </a>
-  );
+  const back = <LinkButton to={`${home}/event-types`} label={words.all} />;
   return (
     <Page title={type.name} subtitle={type.description} actions={back} narrow about={null}>
       {type.deprecated && <p class="notice warn">{words.deprecatedNote}</p>}

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { ANSWERED, Hidden } from "../components/forms.js";
+import { ANSWERED, Buttons, Hidden } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { asFirstSent, RESUME_KEY, RESUME_NAME } from "../forms/own-fields.js";
 import { useUi } from "../ui.js";
@@ -29,11 +29,7 @@ export const HeldForm: FC<{ values: URLSearchParams; cause?: string }> = ({ valu
           <label for={RESUME_NAME}>{t.signIn.name}</label>
           <input id={RESUME_NAME} name={RESUME_NAME} value={readerName} />
         </div>
-        <div class="row">
-          <button type="submit" class="primary">
-            {t.signIn.continue}
-          </button>
-        </div>
+        <Buttons submit={t.signIn.continue} />
       </form>
     </Page>
   );

@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import type { Problem } from "../../contract/problem.js";
 import { Page } from "../components/layout.js";
-import { explain } from "../forms/refusals.js";
+import { explain } from "../problems.js";
 import { useUi } from "../ui.js";
 
 export const ProblemPage: FC<{ problem: Problem; requestId: string }> = ({

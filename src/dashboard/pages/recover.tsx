@@ -7,12 +7,11 @@ import {
   recoverEndpoint,
 } from "../../features/recovery/recovery.js";
 import { DAY, iso } from "../../lib/time.js";
-import { endpointLabel } from "../components/endpoint-label.js";
 import { Choices, PeriodFields } from "../components/fields.js";
 import { countedPages, type Preview, periodText, previewCount } from "../forms/counted.js";
 import { readPeriod, sentValues } from "../forms/read.js";
-import { refuseField } from "../forms/refusals.js";
 import { writerOnly } from "../guards.js";
+import { refuseField } from "../problems.js";
 import type { Ui } from "../ui.js";
 import { type PageEnv, type Visit, visitedEndpoint } from "../visit.js";
 import { RunningRecovery, recoveryPath, runningRecoveryOf } from "./recovery.js";
@@ -50,13 +49,8 @@ async function read(c: Visit): Promise<RecoverInput> {
 }
 
 function heading(c: Visit): { title: string; subtitle: string; back: string } {
-  const { endpoint, path } = visitedEndpoint(c);
-  const { t, place } = c.var.ui;
-  return {
-    title: t.recover.title,
-    subtitle: endpointLabel(endpoint, place?.endpoints ?? []),
-    back: path,
-  };
+  const { path, label } = visitedEndpoint(c);
+  return { title: c.var.ui.t.recover.title, subtitle: label, back: path };
 }
 
 async function preview(c: Visit, input: RecoverInput, countedAt: number): Promise<Preview> {
@@ -112,12 +106,8 @@ const form = countedPages<RecoverInput>({
   },
   async act(c, input, countedAt) {
     const { endpoint, path } = visitedEndpoint(c);
-    const { job_id } = await recoverEndpoint(
-      c.var.account,
-      endpoint.id,
-      input,
-      asCounted(countedAt),
-    );
+    const options = asCounted(countedAt);
+    const { job_id } = await recoverEndpoint(c.var.account, endpoint.id, input, options);
     return { to: job_id ? recoveryPath(path, job_id) : path };
   },
 });

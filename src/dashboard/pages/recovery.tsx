@@ -10,12 +10,11 @@ import {
   reportOnRecovery,
 } from "../../features/recovery/reports.js";
 import { iso } from "../../lib/time.js";
-import { endpointLabel } from "../components/endpoint-label.js";
 import { ProgressBar } from "../components/job-progress.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { obstacleText } from "../components/obstacles.js";
-import { Facts } from "../components/parts.js";
+import { Facts, LinkButton } from "../components/parts.js";
 import { periodText, previewCount } from "../forms/counted.js";
 import { field } from "../forms/read.js";
 import { type Ui, usePlace, useUi } from "../ui.js";
@@ -88,9 +87,9 @@ interface RecoveryPageProps extends VisitedEndpoint {
   report: RecoveryReport;
 }
 
-const RecoveryPage: FC<RecoveryPageProps> = ({ endpoint, path, job, report }) => {
+const RecoveryPage: FC<RecoveryPageProps> = ({ endpoint, path, label, job, report }) => {
   const ui = usePlace();
-  const { t, format, home, endpoints } = ui;
+  const { t, format, home } = ui;
   const words = t.recovery;
   const { stage, arrived, toGo, leftOver, isPartial } = report;
   const total = stage === "queuing" ? Math.max(job.matched, report.queued) : report.queued;
@@ -112,7 +111,7 @@ const RecoveryPage: FC<RecoveryPageProps> = ({ endpoint, path, job, report }) =>
   return (
     <Page
       title={t.recover.title}
-      subtitle={endpointLabel(endpoint, endpoints)}
+      subtitle={label}
       narrow
       about={endpoint.id}
       refresh={stage === "ended" || tone === "warn" ? "slow" : "fast"}
@@ -135,9 +134,7 @@ const RecoveryPage: FC<RecoveryPageProps> = ({ endpoint, path, job, report }) =>
           ]}
         />
         <div class="row">
-          <a class="button" href={path}>
-            {words.back}
-          </a>
+          <LinkButton to={path} label={words.back} />
         </div>
       </Live>
     </Page>

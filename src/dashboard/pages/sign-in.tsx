@@ -18,8 +18,8 @@ import { Page } from "../components/layout.js";
 import { readCookie, writeCookie } from "../cookies.js";
 import { RESUME_KEY, RESUME_NAME } from "../forms/own-fields.js";
 import { field } from "../forms/read.js";
-import { refuseField } from "../forms/refusals.js";
 import { submit } from "../forms/submit.js";
+import { refuseField } from "../problems.js";
 import { ADMIN_HOME, homeOf, SIGN_IN, useUi } from "../ui.js";
 import { admit, type PageEnv, plain, render, type Visit } from "../visit.js";
 

@@ -1,5 +1,3 @@
-import type { JobKind, JobStatus } from "../../contract/jobs.js";
-
 export const en = {
   recover: {
     title: "Recover",
@@ -52,15 +50,9 @@ export const en = {
     latest: "Latest jobs",
     none: "No job has run in the last 30 days.",
     kind: "Job",
-    kinds: { move: "Move", withdrawal: "Withdrawal", recovery: "Recovery" } as Record<
-      JobKind,
-      string
-    >,
+    kinds: { move: "Move", withdrawal: "Withdrawal", recovery: "Recovery" },
     status: "Status",
-    statuses: { running: "Running", finished: "Finished", failed: "Failed" } as Record<
-      JobStatus,
-      string
-    >,
+    statuses: { running: "Running", finished: "Finished", failed: "Failed" },
     progress: "Progress",
     counts: {
       move: (done: string, of: string) => `Events copied: ${done} of ${of}`,

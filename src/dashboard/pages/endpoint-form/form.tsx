@@ -5,8 +5,7 @@ import type { EndpointDetails } from "../../../features/history/situations.js";
 import { PROFILES } from "../../../profiles/index.js";
 import { endpointLabel } from "../../components/endpoint-label.js";
 import { Choices, Field, Section } from "../../components/fields.js";
-import { Form } from "../../components/forms.js";
-import { Page } from "../../components/layout.js";
+import { FormPage } from "../../components/layout.js";
 import { usePlace } from "../../ui.js";
 import { Trial } from "./trial.js";
 import { valuesOf } from "./values.js";
@@ -127,26 +126,19 @@ export const EndpointForm: FC<FormProps> = (props) => {
   const { endpoint } = props;
   const back = endpoint ? `${home}/endpoints/${endpoint.id}` : home;
   return (
-    <Page
+    <FormPage
       title={endpoint ? t.form.editTitle : t.endpoints.add}
       subtitle={endpoint && endpointLabel(endpoint, endpoints)}
-      narrow
-      about={null}
+      to={endpoint ? `${back}/edit` : `${home}/endpoints/new`}
+      submit={endpoint ? t.forms.save : t.endpoints.add}
+      cancel={back}
+      edits={endpoint && valuesOf(endpoint)}
     >
-      <div class="card">
-        <Form
-          to={endpoint ? `${back}/edit` : `${home}/endpoints/new`}
-          submit={endpoint ? t.forms.save : t.endpoints.add}
-          cancel={back}
-          edits={endpoint && valuesOf(endpoint)}
-        >
-          <Field name="url" type="url" label={t.endpoints.url} hint={t.form.urlHint} />
-          <Field name="description" type="textarea" rows={2} label={t.form.description} />
-          <TypeFields {...props} />
-          <FilterFields {...props} />
-          <AdvancedFields {...props} />
-        </Form>
-      </div>
-    </Page>
+      <Field name="url" type="url" label={t.endpoints.url} hint={t.form.urlHint} />
+      <Field name="description" type="textarea" rows={2} label={t.form.description} />
+      <TypeFields {...props} />
+      <FilterFields {...props} />
+      <AdvancedFields {...props} />
+    </FormPage>
   );
 };

@@ -7,9 +7,9 @@ import { type TriedEvent, trySubscription } from "../../../features/endpoints/tr
 import type { EndpointDetails } from "../../../features/history/situations.js";
 import { visitedCatalog } from "../../catalog.js";
 import { field } from "../../forms/read.js";
-import { FormProblem } from "../../forms/refusals.js";
 import { answerQuery, done, type FormResult, formKey, submit } from "../../forms/submit.js";
 import { writerOnly } from "../../guards.js";
+import { FormProblem } from "../../problems.js";
 import { homeOf } from "../../ui.js";
 import { type PageEnv, render, type Visit, visitedEndpoint } from "../../visit.js";
 import { EndpointForm } from "./form.js";

@@ -5,7 +5,7 @@ import type { EndpointDetails } from "../../../features/history/situations.js";
 import { assertNoRepeatedKeys, parseData } from "../../../platform/http/json-body.js";
 import { listText, splitList, splitWords } from "../../forms/lists.js";
 import { field, numberField, type Values, versionOf } from "../../forms/read.js";
-import { refuseField } from "../../forms/refusals.js";
+import { refuseField } from "../../problems.js";
 import type { Visit } from "../../visit.js";
 
 /* Each setting as the text of its control, and back. */
@@ -26,14 +26,6 @@ export function valuesOf(endpoint: EndpointDetails): Values {
     max_in_flight: String(endpoint.max_in_flight),
     rate_limit: String(endpoint.rate_limit ?? ""),
   };
-}
-
-function lines(c: Visit, name: string): string[] {
-  return (
-    field(c, name)
-      ?.split("\n")
-      .filter((line) => line.trim()) ?? []
-  );
 }
 
 /** The ticked types and the typed ones are one setting. */
@@ -59,9 +51,8 @@ function readUrl(c: Visit): string {
 
 function readHeaders(c: Visit): Record<string, string> {
   const words = c.var.ui.t.form;
-  const pairs = lines(c, "headers").map((line) =>
-    line.split(/:(.*)/s, 2).map((part) => part.trim()),
-  );
+  const lines = (field(c, "headers") ?? "").split("\n").filter((line) => line.trim());
+  const pairs = lines.map((line) => line.split(/:(.*)/s, 2).map((part) => part.trim()));
   const headers: Record<string, string> = Object.fromEntries(
     pairs.filter((pair) => pair.length === 2),
   );
