@@ -15,7 +15,7 @@ import { tenantMovePages } from "./admin/tenant-move.js";
 import { tenantPolicyPages } from "./admin/tenant-policy.js";
 import { tenantListPages } from "./admin/tenants.js";
 import { assets } from "./assets.js";
-import { existingEndpoint, openPlace, openVisit, operatorOnly, signedIn } from "./guards.js";
+import { existingEndpoint, openAccountPages, openVisit, operatorOnly, signedIn } from "./guards.js";
 import { auditPages } from "./pages/audit.js";
 import { catalogPages } from "./pages/catalog.js";
 import { deliveryListPages } from "./pages/deliveries.js";
@@ -33,8 +33,8 @@ import { problemOf } from "./problems.js";
 import { foldTrail } from "./trail.js";
 import { type PageEnv, render } from "./visit.js";
 
-const place = new Hono<PageEnv>()
-  .use(openPlace)
+const accountPages = new Hono<PageEnv>()
+  .use(openAccountPages)
   .route("/", endpointListPages)
   .route("/event-types", catalogPages)
   .use("/endpoints/:id/*", existingEndpoint)
@@ -66,7 +66,7 @@ const admin = new Hono<PageEnv>()
   .route("/incidents", incidentPages)
   .route("/incidents/pause", pausingPages);
 
-/** Mounted at /dashboard. Each guard covers what is listed after it. */
+/** The dashboard is mounted at /dashboard. Each guard covers the routes that are listed after it. */
 export const dashboard = new Hono<PageEnv>()
   .route("/assets", assets)
   .use(openVisit)
@@ -75,14 +75,14 @@ export const dashboard = new Hono<PageEnv>()
   .use(foldTrail)
   .route("/", signOutPages)
   .get("/", (c) => c.redirect(landingPage(c)))
-  .route("/t/:tenant/:environment", place)
+  .route("/t/:tenant/:environment", accountPages)
   .route("/admin", admin)
   .all("*", () => {
     throw notFound("page");
   })
   .onError((error, c) => {
     const problem = problemOf(c, error);
-    // Whatever form this answers is not on the page, so the footer must not send it again.
+    // The problem page doesn't show the form that was sent, so the footer must not send it again.
     c.var.ui.sent = undefined;
     if (c.req.method === "POST") c.var.ui.here = new URL("/dashboard", c.req.url);
     return render(c, <ProblemPage problem={problem} requestId={c.var.requestId} />, problem.status);

@@ -5,15 +5,15 @@ import { type Subject, subjectsOf } from "../features/audit/audit.js";
 import { type TenantNames, tenantNamesOf } from "../features/tenants/details.js";
 import type { Runtime, TenantContext } from "../platform/runtime.js";
 
-/** The audit stores ids. These are what a reader knows the same things by. */
+/** The audit log stores ids. These are the names by which a reader knows the same things. */
 export interface AuditNames {
-  /** By the entry's id. */
+  /** The key is the audit entry's id. */
   subjects: Map<string, Subject>;
   keys: Map<string, Key>;
   tenants: TenantNames;
 }
 
-/** An account is told of its own keys alone, though the platform's also act on it. */
+/** An account sees the names of its own keys only, though platform keys also act on it. */
 export async function namesIn(
   by: Runtime | TenantContext,
   entries: AuditEntry[],

@@ -1,7 +1,7 @@
 import { type CatalogEntry, entriesOf, isBuiltIn } from "../features/catalog/event-types.js";
 import type { Visit } from "./visit.js";
 
-/** The tenant's event types, with the built-in ones described in the reader's language. */
+/** Lists the tenant's event types, with the built-in ones described in the reader's language. */
 export async function visitedCatalog(c: Visit): Promise<CatalogEntry[]> {
   const { account, ui } = c.var;
   return (await entriesOf(account, account.tenant)).map((type) => ({

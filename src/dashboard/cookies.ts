@@ -4,16 +4,15 @@ import { DAY, HOUR, MINUTE, SECOND } from "../lib/time.js";
 import { brandOf } from "../platform/brand.js";
 import type { AppContext } from "../platform/http/context.js";
 
-/** How long each cookie lasts. */
 const LIFETIMES = {
   session: SESSION_LASTS,
-  /** The forms' token comes from this. It outlasts a sign-in, so that a new one spoils no open form. */
+  /** The CSRF token derives from this. It outlasts a session, so that a new sign-in spoils no open form. */
   browser: 365 * DAY,
-  /** The page to go on to after signing in. */
+  /** This holds the page to go on to after signing in. */
   next: HOUR,
-  /** The way back to the platform's panel, which must outlast the sign-in that brought it. */
+  /** This holds the URL of the platform's panel, and must outlast the sign-in that brought it. */
   return: DAY,
-  /** What the reader called themselves, so that each hour's sign-in need not ask anew. */
+  /** This holds the reader's name, so that each hour's sign-in need not ask for it again. */
   name: 365 * DAY,
   report: MINUTE,
   lang: 365 * DAY,
@@ -27,9 +26,9 @@ export const PREFERENCES = ["lang", "theme", "zone"] as const;
 export type Preference = (typeof PREFERENCES)[number];
 
 /**
- * Lax lets a portal link work from the platform's own site, and only a partitioned cookie works in
- * its frame. The two kinds have different names, since a browser would send both. `__Host-` keeps
- * a neighbouring subdomain from planting one. Plain HTTP is for local runs.
+ * SameSite=Lax lets a portal link work from the platform's own site, but only a partitioned cookie works
+ * in its frame. The two kinds have different names, since a browser would send both. `__Host-` keeps
+ * a neighbouring subdomain from planting a cookie. Plain HTTP is for local runs.
  */
 function kindOf(
   c: AppContext,
@@ -46,7 +45,7 @@ export function readCookie(c: AppContext, name: CookieName): string | undefined 
   return getCookie(c, kindOf(c, name).key) || undefined;
 }
 
-/** Null removes it. */
+/** A null value removes the cookie. */
 export function writeCookie(c: AppContext, name: CookieName, value: string | null): void {
   const { key, secure, partitioned } = kindOf(c, name);
   setCookie(c, key, value?.toWellFormed() ?? "", {

@@ -8,7 +8,7 @@ const UNITS = [
   ["second", SECOND],
 ] as const;
 
-/** The zone that the browser reported, if there is such a zone. */
+/** Returns the time zone that the browser reported, or UTC if there is no such zone. */
 export function zoneOrUtc(timeZone: string | undefined): string {
   try {
     return new Intl.DateTimeFormat("en", { timeZone: timeZone ?? "UTC" }).resolvedOptions()
@@ -18,7 +18,7 @@ export function zoneOrUtc(timeZone: string | undefined): string {
   }
 }
 
-/** Times and numbers in one reader's language and zone. */
+/** Formats times and numbers in one reader's language and time zone. */
 export class Format {
   readonly #times = new Map<boolean, Intl.DateTimeFormat>();
 
@@ -31,7 +31,7 @@ export class Format {
     return value.toLocaleString(this.locale);
   }
 
-  /** In the decimal units that D1's limits use. */
+  /** Uses decimal units, as D1's limits do. */
   bytes(size: number): string {
     const [unit, scale] = size >= 1e9 ? ["gigabyte", 1e9] : ["megabyte", 1e6];
     return (size / scale).toLocaleString(this.locale, {
@@ -41,7 +41,7 @@ export class Format {
     });
   }
 
-  /** Rounded, in the largest unit that it fills. */
+  /** Rounds a duration, in the largest unit that it fills. */
   span(ms: number): string {
     const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? UNITS[3];
     return (ms / size).toLocaleString(this.locale, {
@@ -52,7 +52,7 @@ export class Format {
     });
   }
 
-  /** With its year, unless that is this one. */
+  /** Includes the year, unless it is the current one. */
   time(time: string): string {
     const date = new Date(time);
     const hasYear = date.getUTCFullYear() !== new Date(Date.now()).getUTCFullYear();
@@ -72,24 +72,24 @@ export class Format {
     return format.format(date);
   }
 
-  /** The start of an hour, or one of the reader's days. */
+  /** Labels a chart's period, which is an hour or one of the reader's days. */
   period(start: string, interval: "hour" | "day"): string {
     const day = { month: "short", day: "numeric", timeZone: this.zone } as const;
-    // A day goes by its noon, since a change of the clocks can skip its midnight.
+    // A day is labelled by its noon, since a change of the clocks can skip its midnight.
     if (interval === "day")
       return new Date(Date.parse(start) + DAY / 2).toLocaleString(this.locale, day);
     const hour = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
     return new Date(start).toLocaleString(this.locale, { ...day, ...hour });
   }
 
-  /** The reader's last days, today included, oldest first. */
+  /** Returns the last `count` days in the reader's zone, oldest first and ending with today. */
   lastDays(count: number): { first: number; last: number }[] {
     const today = Date.parse(this.dateOf(Date.now()));
     const dates = Array.from({ length: count }, (_, index) => today - (count - 1 - index) * DAY);
     return dates.flatMap((date) => this.spanOf(iso(date).slice(0, 10)) ?? []);
   }
 
-  /** A time with how far off it is, such as "in 5 minutes". */
+  /** Formats a time along with how far off it is, such as "in 5 minutes". */
   timeAndDistance(time: string): string {
     const distance = Date.parse(time) - Date.now();
     const [unit, size] = UNITS.find(([, size]) => Math.abs(distance) >= 1.5 * size) ?? UNITS[3];
@@ -100,17 +100,17 @@ export class Format {
     return `${this.time(time)} (${relative})`;
   }
 
-  /** The reader's date at that time, as a date input takes it. */
+  /** Returns the date in the reader's zone, in the format of a date input. */
   dateOf(time: number): string {
     return this.minuteOf(time).slice(0, 10);
   }
 
-  /** The reader's date and minute at that time, as a period's field takes them. */
+  /** Returns the date and minute in the reader's zone, in the format that `PeriodFields` takes. */
   minuteOf(time: number): string {
     return iso(time + this.#offsetAt(time)).slice(0, 16);
   }
 
-  /** The first and last instants of one of the reader's days, or of one minute in it. Null if there is no such date. */
+  /** Returns the first and last instants of a day or a minute in the reader's zone. A bad date gives null. */
   spanOf(date: string, time?: string): { first: number; last: number } | null {
     const wall = Date.parse(`${date}T${time ?? "00:00"}Z`);
     if (!/^[12]\d{3}-/.test(date) || Number.isNaN(wall) || iso(wall).slice(0, 10) !== date)

@@ -40,7 +40,7 @@ function isCrossSite(c: Visit): boolean {
   return site !== "same-origin" || (c.req.header("origin") ?? origin) !== origin;
 }
 
-/** Every page: sets its headers, finds who is signed in, and reads a form from this site only. */
+/** Runs for every page. It sets the headers, reads a form from this site only, and finds who is signed in. */
 export const openVisit: Guard = async (c, next) => {
   for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
   c.set("ui", uiFor(c, null, ""));
@@ -67,18 +67,18 @@ export const openVisit: Guard = async (c, next) => {
   return next();
 };
 
-/** Only one of the dashboard's own forms has a token, good or not, and may hold typing worth keeping. */
+/** Only the dashboard's own forms carry a CSRF token, valid or not, and may hold typing worth keeping. */
 function hasOwnForm(c: Visit): boolean {
   return c.req.method === "POST" && Boolean(c.var.form.get("csrf"));
 }
 
-/** For a page that is not this sign-in's, which is also what an old tab's form meets. */
+/** Answers for a page that this session may not see. A form that an old tab sent is held, not lost. */
 function turnAway(c: Visit, cause?: string): Response | Promise<Response> {
   if (hasOwnForm(c)) return render(c, <HeldForm values={c.var.form} cause={cause} />, 404);
   throw cause ? new FormProblem("not_found", cause) : notFound("page");
 }
 
-/** A browser has one sign-in, so a second link takes it from the first one's tabs. No other tenant is looked up. */
+/** Explains that a second sign-in link replaced this tab's session. It looks up no other tenant. */
 function otherAccountCause(
   c: Visit,
   tenantId?: string,
@@ -122,8 +122,8 @@ export const writerOnly: Guard = async (c, next) => {
   throw new FormProblem("forbidden", c.var.ui.t.problem.readOnly);
 };
 
-/** A tenant's pages. Its id and environment are in the path, so two tabs never mix them up. */
-export const openPlace: Guard = async (c, next) => {
+/** Opens the account for its pages. The path names the account, so that two tabs never mix theirs up. */
+export const openAccountPages: Guard = async (c, next) => {
   const { rt, caller, ui } = c.var;
   const tenant = c.req.param("tenant");
   const environment = Environment.safeParse(c.req.param("environment")).data;
@@ -140,24 +140,24 @@ export const openPlace: Guard = async (c, next) => {
     listEndpointDetails(account),
     isAccountPaused(account),
   ]);
-  ui.place = {
+  ui.account = {
     tenantId: account.tenantId,
     name: account.tenant.name ?? account.tenantId,
     environment: account.environment,
     profile: account.tenant.profile,
     stamp,
-    isConfined: account.tenant.environment !== null,
+    isSingleEnvironment: account.tenant.environment !== null,
     isPaused,
     endpoints,
   };
   return c.req.method === "POST" ? writerOnly(c, next) : next();
 };
 
-/** Says so if the endpoint in the path was deleted, which is what its old tabs meet. */
+/** Tells the reader if the endpoint in the path was deleted, as happens to a tab that was left open. */
 export const existingEndpoint: Guard = async (c, next) => {
   const { account, ui } = c.var;
   const id = c.req.param("id") as EndpointId;
-  const isListed = ui.place?.endpoints.some((endpoint) => endpoint.id === id);
+  const isListed = ui.account?.endpoints.some((endpoint) => endpoint.id === id);
   if (!isListed && (await wasDeleted(account, id)))
     throw new FormProblem("not_found", ui.t.problem.endpointDeleted);
   return next();

@@ -6,7 +6,7 @@ import { reportError } from "../platform/http/context.js";
 import type { Sent, Ui } from "./ui.js";
 import { plain, type Visit } from "./visit.js";
 
-/** A refusal that is already in the reader's language. */
+/** This problem's text is already in the reader's language. */
 export class FormProblem extends Problem {
   constructor(code: ProblemCode, detail: string, errors: FieldError[] = []) {
     const asIs = (text: string): ErrorMessage => ({ en: text, pt: text });
@@ -15,7 +15,7 @@ export class FormProblem extends Problem {
   }
 }
 
-/** Not an error, but something that the reader must agree to first. */
+/** This is not an error, but a warning that the reader must agree to before the form acts. */
 export class NeedsConsent extends FormProblem {
   constructor(readonly warning: NonNullable<Sent["warning"]>) {
     super("conflict", warning.text);
@@ -35,7 +35,7 @@ export function explain({ t, locale }: Ui, problem: Problem): string {
   return problem.worded(locale).detail;
 }
 
-/** A sentence for each bad field, by the name of its control, and under `""` for the whole form. */
+/** Returns a sentence for each bad field, by its control's name. The key `""` is for the whole form. */
 export function errorsOf(ui: Ui, problem: Problem): Record<string, string> {
   if (problem instanceof NeedsConsent) return {};
   if (problem.errors.length === 0) return { "": explain(ui, problem) };
@@ -51,7 +51,7 @@ export function errorsOf(ui: Ui, problem: Problem): Record<string, string> {
   return Object.fromEntries(entries.toReversed());
 }
 
-/** What a reader is told of any error. The API's words for an outage are for a program that was writing. */
+/** Turns any error into a problem for the reader. The API's words for an outage suit only a program's write. */
 export function problemOf(c: Visit, error: unknown): Problem {
   const problem = reportError(plain(c), error);
   if (problem === error) return problem;

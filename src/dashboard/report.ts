@@ -5,7 +5,7 @@ import type { Report } from "./ui.js";
 /* What an action did travels to the next page in a cookie, not in its URL, so that it shows once. */
 
 const TONES = ["good", "warn", "bad"] as const;
-/** Escaped, this many characters still fit in a cookie. */
+/** This many characters still fit in a cookie once they are escaped. */
 const MAX_LENGTH = 400;
 
 export function leaveReport(c: AppContext, to: string, { text, tone }: Report): void {
@@ -14,13 +14,13 @@ export function leaveReport(c: AppContext, to: string, { text, tone }: Report): 
   writeCookie(c, "report", JSON.stringify(fields));
 }
 
-/** Only the page that it was left for takes it, since other tabs may load in between. */
+/** Only the page that a report was left for takes it, since other tabs may load in between. */
 export function takeReport(c: AppContext): Report | undefined {
   let left: Partial<Report & { path: string }> | null = null;
   try {
     left = JSON.parse(readCookie(c, "report") ?? "null");
   } catch {
-    // A cookie that the browser cut short says nothing.
+    // A cookie that the browser cut short is ignored.
   }
   if (left?.path !== new URL(c.req.url).pathname) return undefined;
   writeCookie(c, "report", null);

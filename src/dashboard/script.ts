@@ -1,4 +1,4 @@
-/** The dashboard's only script. Without it, pages still work, but show UTC and don't copy or update. */
+/** This is the dashboard's only script. Without it, pages work, but show UTC and don't copy or update. */
 export const SCRIPT = `
 document.addEventListener("click", async ({ target }) => {
   const button = target.closest("[data-copy]");

@@ -8,44 +8,43 @@ import type { Words } from "./words/index.js";
 
 export const THEMES = ["auto", "light", "dark"] as const;
 
-/** The tenant and environment that a page shows. */
-interface Place {
+/** Describes the account that a page shows. */
+interface ShownAccount {
   tenantId: string;
   name: string;
   environment: Environment;
   profile: ProfileName;
-  /** See `TENANT_STAMP`. */
+  /** This is when the tenant was created. See `TENANT_STAMP`. */
   stamp: string;
-  /** Whether it lacks the other environment. */
-  isConfined: boolean;
-  /** Whether the operator has paused its environment. */
+  isSingleEnvironment: boolean;
+  /** This is true while the operator has paused the account's environment. */
   isPaused: boolean;
   endpoints: EndpointDetails[];
 }
 
-/** What every component may know about the request. */
+/** Holds what every component may know about the request. */
 export interface Ui {
   t: Words;
   format: Format;
   locale: Locale;
   theme: (typeof THEMES)[number];
-  /** This page's URL. A form posts to the URL of the page that shows it. */
+  /** This is the page's URL. A form posts to the URL of the page that shows it. */
   here: URL;
   role: "visitor" | "reader" | "merchant" | "operator";
   brand: Brand;
-  /** The way back to the platform's panel. */
+  /** This URL leads back to the platform's panel. */
   returnUrl?: string | null;
-  /** The name that was last given on signing in with a key. */
+  /** This is the name that the reader last gave on signing in with a key. */
   readerName?: string;
-  /** The zone that the browser last reported, which `format` may not know. */
+  /** This is the time zone that the browser last reported, which `format` may not know. */
   reportedZone: string;
   csrf: string;
   /** Names this showing of the page, so that its forms act once however often they are sent. */
   pageKey: string;
-  place?: Place;
-  /** What the action that led here did. */
+  account?: ShownAccount;
+  /** Says what the action that led to this page did. */
   report?: Report;
-  /** The form that this page answers. */
+  /** Holds the submitted form that this page answers. */
   sent?: Sent;
 }
 
@@ -57,9 +56,9 @@ export interface Report {
 export interface Sent {
   method: string;
   values: URLSearchParams;
-  /** By field, with `""` for the form as a whole. */
+  /** The key is a field's name, or `""` for the form as a whole. */
   errors: Record<string, string | undefined>;
-  /** What the reader must agree to before the form acts. */
+  /** The reader must agree to this before the form acts. */
   warning?: { text: string; token: string };
 }
 
@@ -70,20 +69,20 @@ export function useUi(): Ui {
 }
 
 export const SIGN_IN = "/dashboard/sign-in";
-export const ADMIN_HOME = "/dashboard/admin";
+export const ADMIN_PATH = "/dashboard/admin";
 
-export function homeOf({ tenantId, environment }: Pick<Place, "tenantId" | "environment">): string {
-  return `/dashboard/t/${tenantId}/${environment}`;
+export function basePathOf(account: Pick<ShownAccount, "tenantId" | "environment">): string {
+  return `/dashboard/t/${account.tenantId}/${account.environment}`;
 }
 
-/** For components of a tenant's pages. */
-export function usePlace(): Ui & Place & { home: string; canWrite: boolean } {
+/** Only the components of an account's pages may call this. */
+export function useAccount(): Ui & ShownAccount & { basePath: string; canWrite: boolean } {
   const ui = useUi();
-  const place = ui.place as Place;
-  return { ...ui, ...place, home: homeOf(place), canWrite: ui.role !== "reader" };
+  const account = ui.account as ShownAccount;
+  return { ...ui, ...account, basePath: basePathOf(account), canWrite: ui.role !== "reader" };
 }
 
-/** `url` with some query parameters set or, when undefined, removed. */
+/** Returns the path and query of `url`, with some parameters set or, when undefined, removed. */
 export function withQuery(url: URL, changes: Record<string, string | undefined>): string {
   const query = new URLSearchParams(url.search);
   for (const [name, value] of Object.entries(changes)) {
@@ -93,7 +92,7 @@ export function withQuery(url: URL, changes: Record<string, string | undefined>)
   return query.size > 0 ? `${url.pathname}?${query}` : url.pathname;
 }
 
-/** The page of a list that starts after the last of `cursors`. The others are the way back. */
+/** Links to the page of a list that starts after the last of `cursors`. The earlier ones lead back. */
 export function withCursors(url: URL, cursors: (string | undefined)[]): string {
   return withQuery(url, {
     starting_after: cursors.at(-1),

@@ -17,10 +17,10 @@ import { endpointLabel } from "./components/endpoint-label.js";
 import { type Preference, readCookie, writeCookie } from "./cookies.js";
 import { Format, zoneOrUtc } from "./format.js";
 import { takeReport } from "./report.js";
-import { homeOf, THEMES, type Ui, UiContext } from "./ui.js";
+import { basePathOf, THEMES, type Ui, UiContext } from "./ui.js";
 import { WORDS } from "./words/index.js";
 
-/** The guards in `guards.tsx` set these: `account` for a tenant's pages, and `form` for a POST. */
+/** The guards in `guards.tsx` set these. Only an account's pages have `account`, and only a POST has `form`. */
 export interface PageEnv extends AppEnv {
   Variables: AppEnv["Variables"] & {
     rt: Runtime;
@@ -33,17 +33,17 @@ export interface PageEnv extends AppEnv {
 
 export type Visit = Context<PageEnv>;
 
-/** For the helpers that the dashboard shares with the API. */
+/** Casts a visit for the helpers that the dashboard shares with the API. */
 export function plain(c: Visit): AppContext {
   return c as unknown as AppContext;
 }
 
-/** The page's script sends this when it asks for a newer version of the page. */
+/** The page's script sends this header when it asks for a newer version of the page. */
 export function refreshedPageKey(c: Visit): string | undefined {
   return c.req.header("recado-page");
 }
 
-/** The way back that the last link gave, for a reader whose sign-in has ended. */
+/** Returns the return URL that the last sign-in link gave, for a reader whose session has ended. */
 function lastReturnUrl(c: Visit): string | undefined {
   return PortalLinkInput.shape.return_url.safeParse(readCookie(plain(c), "return")).data;
 }
@@ -72,7 +72,7 @@ export function uiFor(c: Visit, session: Session | null, csrf: string): Ui {
   };
 }
 
-/** Makes the rest of the request this caller's. */
+/** Makes the rest of the request act as the session's caller. */
 export async function admit(c: Visit, session: Session): Promise<void> {
   const known = readCookie(plain(c), "browser");
   const browser = known ?? newToken("");
@@ -110,16 +110,15 @@ export function render(
 
 export interface VisitedEndpoint {
   endpoint: EndpointDetails;
-  /** Of the endpoint's own page. */
   path: string;
   label: string;
 }
 
-/** The endpoint that the URL names. */
+/** Finds the endpoint that the URL names, with the path of its page. */
 export function visitedEndpoint(c: Visit): VisitedEndpoint {
-  const endpoints = c.var.ui.place?.endpoints ?? [];
+  const endpoints = c.var.ui.account?.endpoints ?? [];
   const endpoint = endpoints.find(({ id }) => id === c.req.param("id"));
   if (!endpoint) throw notFound("endpoint");
-  const path = `${homeOf(c.var.account)}/endpoints/${endpoint.id}`;
+  const path = `${basePathOf(c.var.account)}/endpoints/${endpoint.id}`;
   return { endpoint, path, label: endpointLabel(endpoint, endpoints) };
 }

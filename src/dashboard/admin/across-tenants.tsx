@@ -16,10 +16,10 @@ import { field, gather, readPeriod } from "../forms/read.js";
 import type { FormResult } from "../forms/submit.js";
 import { asCounted, countedPeriod, isAskedFor, readRecovery } from "../pages/recover.js";
 import { refuseField } from "../problems.js";
-import { ADMIN_HOME, type Ui } from "../ui.js";
+import { ADMIN_PATH, type Ui } from "../ui.js";
 import type { Visit } from "../visit.js";
 
-export const JOBS = `${ADMIN_HOME}/jobs`;
+export const JOBS = `${ADMIN_PATH}/jobs`;
 
 type Audience = Pick<AdminRecoverInput, "environment" | "tenant_ids">;
 

@@ -14,11 +14,11 @@ import { Live } from "../components/live.js";
 import { Card, Empty, Pager, Table, TimeCell } from "../components/parts.js";
 import { StateBadge } from "../components/state-badge.js";
 import { TenantLink } from "../components/tenant-link.js";
-import { UntakenEvents } from "../components/unmatched.js";
+import { UnmatchedEvents } from "../components/unmatched.js";
 import { field } from "../forms/read.js";
 import { readNames } from "../forms/references.js";
 import { answerQuery } from "../forms/submit.js";
-import { homeOf, useUi } from "../ui.js";
+import { basePathOf, useUi } from "../ui.js";
 import type { PageEnv, Visit } from "../visit.js";
 
 /** Each search looks into every tenant, so the page never asks often. */
@@ -54,7 +54,7 @@ const Found: FC<{ deliveries: FoundDelivery[]; tenants: TenantNames }> = ({
     <Table headings={[status, event, reference, t.audit.tenant, endpoint, result, created]}>
       {deliveries.map((delivery) => {
         const { id, tenantId, environment, event_type: type } = delivery;
-        const siblings = deliveries.filter((one) => one.tenantId === tenantId).map(endpointOf);
+        const siblings = deliveries.filter((row) => row.tenantId === tenantId).map(endpointOf);
         return (
           <tr>
             <td>
@@ -64,7 +64,7 @@ const Found: FC<{ deliveries: FoundDelivery[]; tenants: TenantNames }> = ({
               {delivery.isTenantDeleting ? (
                 type
               ) : (
-                <a href={`${homeOf(delivery)}/deliveries/${id}`}>{type}</a>
+                <a href={`${basePathOf(delivery)}/deliveries/${id}`}>{type}</a>
               )}
             </td>
             <td>{delivery.reference}</td>
@@ -86,16 +86,16 @@ async function answer(c: Visit): Promise<Child> {
   const names = readNames(c);
   if (!names) return <SearchPage />;
   const query = parse(PageQuery, { starting_after: field(c, "starting_after") });
-  const [page, untaken] = await Promise.all([
+  const [page, unmatched] = await Promise.all([
     searchLog(rt, names, query),
     query.starting_after ? { data: [], has_more: false } : searchUnmatched(rt, names),
   ]);
-  const found = [...page.data, ...untaken.data];
+  const found = [...page.data, ...unmatched.data];
   const tenantIds = found.map(({ tenantId }) => tenantId);
   const tenants = await tenantNamesOf(rt, tenantIds);
   return (
     <SearchPage>
-      <UntakenEvents page={untaken} tenants={tenants} />
+      <UnmatchedEvents page={unmatched} tenants={tenants} />
       {found.length === 0 && (
         <div class="card">
           <Empty title={ui.t.deliveries.emptyTitle} text={ui.t.deliverySearch.none(names.id)} />

@@ -21,7 +21,7 @@ import {
   TimeCell,
 } from "../components/parts.js";
 import { field } from "../forms/read.js";
-import { ADMIN_HOME, homeOf, useUi } from "../ui.js";
+import { ADMIN_PATH, basePathOf, useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 import { PAUSING } from "./pausing.js";
 import { tenantPath } from "./tenant-parts.js";
@@ -45,7 +45,7 @@ const Row: FC<Incident & { label: string }> = ({ endpoint, isTenantActive, label
   const ui = useUi();
   const { t } = ui;
   const { tenant_id: tenantId, tenant_name: name, environment } = endpoint;
-  const path = `${homeOf({ tenantId, environment })}/endpoints/${endpoint.id}`;
+  const path = `${basePathOf({ tenantId, environment })}/endpoints/${endpoint.id}`;
   return (
     <tr>
       <td class="whole">
@@ -86,7 +86,7 @@ const IncidentsPage: FC<{ kind: IncidentKind; incidents: Incidents }> = ({ kind,
   const actions = (
     <>
       <LinkButton to={PAUSING} label={t.pausing.link} />
-      <LinkButton to={`${ADMIN_HOME}/jobs/recover`} label={words.recover} />
+      <LinkButton to={`${ADMIN_PATH}/jobs/recover`} label={words.recover} />
     </>
   );
   return (

@@ -11,7 +11,7 @@ import { Live } from "../components/live.js";
 import { faultText } from "../components/obstacles.js";
 import { Card, countText, Facts, HealthBadge } from "../components/parts.js";
 import { operatorOnly } from "../guards.js";
-import { usePlace } from "../ui.js";
+import { useAccount } from "../ui.js";
 import { type PageEnv, render, type VisitedEndpoint, visitedEndpoint } from "../visit.js";
 
 interface Props extends VisitedEndpoint {
@@ -21,7 +21,7 @@ interface Props extends VisitedEndpoint {
 }
 
 const Inspector: FC<Props> = ({ endpoint, path, label, inspection, attempt, result }) => {
-  const ui = usePlace();
+  const ui = useAccount();
   const { t, format } = ui;
   const words = t.inspector;
   const { state, waiting_for: reason, alarm_at: alarmAt } = inspection;

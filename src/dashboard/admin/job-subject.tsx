@@ -4,13 +4,13 @@ import type { TenantNames } from "../../features/tenants/details.js";
 import { iso } from "../../lib/time.js";
 import { periodText } from "../forms/counted.js";
 import { recoveryPath } from "../pages/recovery.js";
-import { homeOf, type Ui } from "../ui.js";
+import { basePathOf, type Ui } from "../ui.js";
 import { nameAndId, tenantPath } from "./tenant-parts.js";
 
 /** A job may be for a thousand tenants. */
 export const MOST_TENANTS_NAMED = 20;
 
-/** Whose job it is, in one line. */
+/** Names a job's tenants and environment in one line. */
 export function audienceText({ t }: Ui, { subject }: JobDetails, names: TenantNames): string {
   const { tenantIds, environment } = subject;
   const [first, ...others] = tenantIds ?? [];
@@ -35,17 +35,16 @@ function tenantLinks(ids: string[], names: TenantNames): Child {
   );
 }
 
-/** What a job is about, for its page. */
+/** Lists what a job is about, for its page. */
 export function subjectFacts(ui: Ui, job: JobDetails, names: TenantNames): [string, Child][] {
   const { t } = ui;
   const words = t.jobs;
   const { tenantIds, environment, shards, type, from, to, endpointId, states } = job.subject;
   const tenantId = tenantIds?.[0];
   const isByReference = job.kind === "withdrawal" && environment && !type;
-  const endpoint = endpointId && tenantId && environment && (
-    <a href={recoveryPath(`${homeOf({ tenantId, environment })}/endpoints/${endpointId}`, job.id)}>
-      {words.ofOneEndpoint}
-    </a>
+  const basePath = tenantId && environment && basePathOf({ tenantId, environment });
+  const endpoint = endpointId && basePath && (
+    <a href={recoveryPath(`${basePath}/endpoints/${endpointId}`, job.id)}>{words.ofOneEndpoint}</a>
   );
   return [
     [words.tenants, tenantIds ? tenantLinks(tenantIds, names) : environment && words.everyTenant],

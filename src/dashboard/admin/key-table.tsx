@@ -5,16 +5,16 @@ import { ADMIN } from "../../features/access/access.js";
 import { listKeys } from "../../features/access/keys.js";
 import { maskedKey } from "../components/key-label.js";
 import { Card, LinkButton, Pager, Table, TimeCell } from "../components/parts.js";
-import { ADMIN_HOME } from "../ui.js";
+import { ADMIN_PATH } from "../ui.js";
 import type { Visit } from "../visit.js";
 
-export const KEYS = `${ADMIN_HOME}/keys`;
+export const KEYS = `${ADMIN_PATH}/keys`;
 
 export function ownedBy(tenantId: string | undefined): string {
   return tenantId ? `?tenant_id=${encodeURIComponent(tenantId)}` : "";
 }
 
-/** A tenant's keys or, with no tenant, the platform's. */
+/** Lists a tenant's keys or, with no tenant, the platform's. */
 export async function keyTable(c: Visit, tenantId?: string): Promise<Child> {
   const { t } = c.var.ui;
   const words = t.admin;

@@ -22,7 +22,7 @@ import { nameAndId, TenantStamp, tenantPath, withTenant } from "./tenant-parts.j
 
 const ownerOf = (c: Visit): string | undefined => c.req.query("tenant_id") || undefined;
 
-/** The page that lists a tenant's keys or, with no tenant, the platform's. */
+/** Returns the path of the page that lists a tenant's keys or, with no tenant, the platform's. */
 const listOf = (tenantId: string | undefined): string => (tenantId ? tenantPath(tenantId) : KEYS);
 
 function withOwner(

@@ -14,7 +14,7 @@ import { Live } from "../components/live.js";
 import { Card, Empty, Pager, Switch, Table, TimeCell } from "../components/parts.js";
 import { TenantLink } from "../components/tenant-link.js";
 import { field } from "../forms/read.js";
-import { homeOf, type Ui, useUi } from "../ui.js";
+import { basePathOf, type Ui, useUi } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 
 function sentenceOf({ t, format }: Ui, { type, data }: StoredNotice): string {
@@ -36,7 +36,7 @@ function sentenceOf({ t, format }: Ui, { type, data }: StoredNotice): string {
   }
 }
 
-/** The id of the delivery or the endpoint that a notice is about. */
+/** Returns the id of the delivery or endpoint that a notice is about, or the name of its shard. */
 function targetOf({ type, data }: StoredNotice): string {
   if (type === "storage.filling") return data.shard;
   return type === "delivery.exhausted" ? data.delivery_id : data.endpoint_id;
@@ -49,7 +49,7 @@ function endpointsIn(notices: StoredNotice[]): NamedEndpoint[] {
 }
 
 interface RowProps {
-  /** The whole page, among whose endpoints this one must be told apart. */
+  /** These are all the page's notices, from whose endpoints this row's must be told apart. */
   all: StoredNotice[];
   notice: StoredNotice;
   environment: Environment;
@@ -63,7 +63,7 @@ const NoticeRow: FC<RowProps> = ({ all, notice, environment, subject, tenants })
   const [endpoint] = endpointsIn([notice]);
   const url = endpoint && endpointLabel(endpoint, endpointsIn(all));
   const page =
-    tenantId && subject?.hasPage && `${homeOf({ tenantId, environment })}/${subject.kind}`;
+    tenantId && subject?.hasPage && `${basePathOf({ tenantId, environment })}/${subject.kind}`;
   return (
     <tr>
       <TimeCell at={notice.created_at} />
@@ -78,12 +78,12 @@ const NoticeRow: FC<RowProps> = ({ all, notice, environment, subject, tenants })
   );
 };
 
-/** It points to the other environment if the notices are all there. */
+/** The empty list links to the other environment if that has notices. */
 async function emptyState(c: Visit, shown: Environment): Promise<Child> {
   const { t } = c.var.ui;
   const environment = shown === "live" ? "test" : "live";
-  const other = await openAccount(c.var.rt, ADMIN, { tenant: OPERATOR, environment });
-  const { data } = await listNotices(other, { limit: 1 });
+  const account = await openAccount(c.var.rt, ADMIN, { tenant: OPERATOR, environment });
+  const { data } = await listNotices(account, { limit: 1 });
   return (
     <Empty title={t.noticeList.emptyTitle} text={t.noticeList.empty}>
       {data.length > 0 && (
@@ -126,7 +126,7 @@ export const noticePages = new Hono<PageEnv>().get("/", async (c) => {
       refresh="slow"
     >
       <Live id="notices" class="stack">
-        <Card title={words.receiving} aside={<a href={homeOf(operator)}>{words.manage}</a>}>
+        <Card title={words.receiving} aside={<a href={basePathOf(operator)}>{words.manage}</a>}>
           <p>
             {words.how} {words.receivers(receivers)}
           </p>

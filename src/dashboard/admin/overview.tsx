@@ -12,14 +12,14 @@ import { QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Card, Table } from "../components/parts.js";
-import { ADMIN_HOME, type Ui, useUi } from "../ui.js";
+import { ADMIN_PATH, type Ui, useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 import { PAUSING } from "./pausing.js";
 import { AddTenant, TenantSearch } from "./tenants.js";
 
-const INCIDENTS = `${ADMIN_HOME}/incidents`;
+const INCIDENTS = `${ADMIN_PATH}/incidents`;
 
-/** What is wrong, and what to do about it. */
+/** Says what is wrong, and what to do about it. */
 function wordProblem(
   { t, format }: Ui,
   { code, figure, isGuess }: Overview["problems"][number],
@@ -173,7 +173,7 @@ export const overviewPages = new Hono<PageEnv>().get("/", async (c) => {
       </Live>
       <div class="card halves">
         <TenantSearch />
-        <QueryForm to={`${ADMIN_HOME}/deliveries`} class="lookup">
+        <QueryForm to={`${ADMIN_PATH}/deliveries`} class="lookup">
           <Field name="reference" label={t.overview.findReference} />
           <button type="submit">{t.nav.search}</button>
         </QueryForm>
@@ -183,7 +183,7 @@ export const overviewPages = new Hono<PageEnv>().get("/", async (c) => {
           {totals ? (
             <MetricsSnapshot totals={totals} />
           ) : (
-            <p class="muted">{t.overview.noFigures}</p>
+            <p class="muted">{t.overview.noSnapshot}</p>
           )}
         </Card>
         <Storage {...overview} />

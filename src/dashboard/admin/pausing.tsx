@@ -8,11 +8,11 @@ import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Card, LinkButton } from "../components/parts.js";
 import { done, perform } from "../forms/submit.js";
-import { ADMIN_HOME, useUi } from "../ui.js";
+import { ADMIN_PATH, useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 import { JOBS } from "./across-tenants.js";
 
-export const PAUSING = `${ADMIN_HOME}/incidents/pause`;
+export const PAUSING = `${ADMIN_PATH}/incidents/pause`;
 
 const EnvironmentCard: FC<PauseState> = ({ environment, since }) => {
   const { t, format } = useUi();

@@ -17,7 +17,7 @@ import { field, gather } from "../forms/read.js";
 import { done, type FormResult, formKey, submit } from "../forms/submit.js";
 import { operatorOnly } from "../guards.js";
 import { FormProblem, refuseField } from "../problems.js";
-import { homeOf } from "../ui.js";
+import { basePathOf } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 
 const SAMPLE = {
@@ -29,7 +29,7 @@ async function publishPage(c: Visit): Promise<Child> {
   const { account, ui } = c.var;
   const { t } = ui;
   const words = t.publishing;
-  const path = `${homeOf(account)}/publish`;
+  const path = `${basePathOf(account)}/publish`;
   const { data: catalog } = await listEventTypes(account, account.tenant, { limit: Infinity });
   const samples = catalog.flatMap((type) =>
     examplesIn(type)
@@ -122,7 +122,7 @@ async function publishEvent(c: Visit, typed: TypedEvent): Promise<FormResult> {
     const isUsed = error instanceof Problem && error.code === "idempotency_conflict";
     throw isUsed ? new FormProblem(error.code, words.usedForm) : error;
   });
-  const to = `${homeOf(account)}/events/${event?.id}`;
+  const to = `${basePathOf(account)}/events/${event?.id}`;
   return event?.deliveries
     ? done(to, words.published(event.deliveries))
     : done(to, words.unmatched, "warn");

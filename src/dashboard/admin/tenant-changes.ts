@@ -7,7 +7,7 @@ import { done, type FormResult } from "../forms/submit.js";
 import type { Visit } from "../visit.js";
 import { tenantPath } from "./tenant-parts.js";
 
-/** What the change would break or erase in the live environment. */
+/** Lists what the change would break or erase in the live environment. */
 async function warningsFor(c: Visit, tenant: TenantDetails, input: TenantInput): Promise<string[]> {
   if (!input.profile && !input.policy) return [];
   const { rt, ui } = c.var;
@@ -30,7 +30,7 @@ async function warningsFor(c: Visit, tenant: TenantDetails, input: TenantInput):
   return warnings;
 }
 
-/** Gives `input` back, once any harm in it is agreed to. */
+/** Returns `input` once the reader has agreed to any harm that it would do. */
 export async function confirmChanges(
   c: Visit,
   tenant: TenantDetails,

@@ -48,7 +48,7 @@ function checkConfirmation(c: Visit, { id }: TenantDetails): void {
     throw refuseField("confirmation", c.var.ui.t.deletion.mismatch);
 }
 
-/** It leaves no report, since the tenant's page tells how far the deletion has got. */
+/** Deleting leaves no report, since the tenant's page tells how far the deletion has got. */
 async function startDeleting(c: Visit, { id }: TenantDetails): Promise<FormResult> {
   await deleteTenant(c.var.rt, id);
   return { to: tenantPath(id) };

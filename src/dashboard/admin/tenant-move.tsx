@@ -8,7 +8,7 @@ import { FormPage } from "../components/layout.js";
 import { field } from "../forms/read.js";
 import { done, type FormResult } from "../forms/submit.js";
 import { refuseField } from "../problems.js";
-import { ADMIN_HOME } from "../ui.js";
+import { ADMIN_PATH } from "../ui.js";
 import type { PageEnv, Visit } from "../visit.js";
 import { nameAndId, TenantStamp, tenantFormPages, tenantPath } from "./tenant-parts.js";
 
@@ -48,7 +48,7 @@ function readShard(c: Visit): string {
 async function startMove(c: Visit, tenant: TenantDetails, shard: string): Promise<FormResult> {
   const words = c.var.ui.t.move;
   const job = await moveTenant(c.var.rt, tenant.id, shard);
-  return done(`${ADMIN_HOME}/jobs/${job.id}`, words.started(nameAndId(tenant), shard));
+  return done(`${ADMIN_PATH}/jobs/${job.id}`, words.started(nameAndId(tenant), shard));
 }
 
 export const tenantMovePages = new Hono<PageEnv>()

@@ -11,11 +11,11 @@ import { Live } from "../components/live.js";
 import { TENANT_STAMP } from "../forms/own-fields.js";
 import { sentValues } from "../forms/read.js";
 import { type FormResult, submit } from "../forms/submit.js";
-import { ADMIN_HOME, homeOf, useUi } from "../ui.js";
+import { ADMIN_PATH, basePathOf, useUi } from "../ui.js";
 import { type PageEnv, refreshedPageKey, render, type Visit } from "../visit.js";
 
-export const TENANTS = `${ADMIN_HOME}/tenants`;
-export const NEW_TENANT = `${ADMIN_HOME}/new-tenant`;
+export const TENANTS = `${ADMIN_PATH}/tenants`;
+export const NEW_TENANT = `${ADMIN_PATH}/new-tenant`;
 
 export const tenantPath = (id: string): string => `${TENANTS}/${encodeURIComponent(id)}`;
 
@@ -30,7 +30,7 @@ export const OpenLinks: FC<{ tenant: TenantDetails; class?: string }> = ({
   return (
     <span class="row">
       {tenant.environments.map((environment) => (
-        <a class={look} href={homeOf({ tenantId: tenant.id, environment })}>
+        <a class={look} href={basePathOf({ tenantId: tenant.id, environment })}>
           {t.tenants.open(t.environment[environment])}
         </a>
       ))}
@@ -57,12 +57,12 @@ export const TenantFields: FC<{ profile?: string }> = ({ profile }) => {
   );
 };
 
-/** An erased tenant's id is free again, so a form says which of its holders it was drawn for. */
+/** An erased tenant's id can be used again, so a form carries the creation time of the tenant it is for. */
 export const TenantStamp: FC<{ tenant: TenantDetails }> = ({ tenant }) => (
   <Hidden values={[[TENANT_STAMP, tenant.created_at]]} />
 );
 
-/** Its live part is also on the tenant's usual page, which so learns of a deletion. */
+/** The tenant's usual page has the same `Live` part, and so learns of a deletion when it updates. */
 const ClosedPage: FC<{ id: string; deleting?: TenantDetails }> = ({ id, deleting }) => {
   const words = useUi().t.tenants;
   return (
@@ -78,13 +78,13 @@ const ClosedPage: FC<{ id: string; deleting?: TenantDetails }> = ({ id, deleting
 
 type Answer = (tenant: TenantDetails) => Response | Promise<Response>;
 
-/** Answers for an active tenant. For any other it says what became of it, and offers nothing. */
+/** Calls `answer` for an active tenant. For any other, it renders a page that says what became of it. */
 export async function withTenant(c: Visit, id: string, answer: Answer): Promise<Response> {
   const found = await findTenantDetails(c.var.rt, id as TenantId);
   const stamp = sentValues(c).get(TENANT_STAMP);
   const tenant = stamp && stamp !== found?.created_at ? undefined : found;
   if (tenant?.status === "active") return answer(tenant);
-  // A page that follows a deletion takes a 404 for a failure to update, not for its end.
+  // A page that is watching a deletion would take a 404 for a failed update, not for the deletion's end.
   const status = refreshedPageKey(c) ? 200 : !tenant ? 404 : c.req.method === "POST" ? 409 : 200;
   return render(c, <ClosedPage id={id} deleting={tenant} />, status);
 }

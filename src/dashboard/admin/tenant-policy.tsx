@@ -20,12 +20,12 @@ const NAMES = Policy.keyof().options;
 /** An empty field drops the override, so a schedule with no retries needs a sign of its own. */
 const NO_RETRIES = "-";
 
-/** A value as it is typed. */
+/** Formats a value for its form field. */
 function textOf(value: Policy[Name] | undefined): string {
   return Array.isArray(value) ? value.join(", ") || NO_RETRIES : String(value ?? "");
 }
 
-/** A value as it is read. */
+/** Formats a value for reading. */
 function describe({ t, format }: Ui, policy: Policy, name: Name): string {
   if (name === "envelope") return t.policy.envelopes[policy.envelope];
   const value = policy[name];
@@ -85,20 +85,17 @@ const PolicyPage: FC<{ tenant: TenantDetails }> = ({ tenant }) => {
   );
 };
 
-/** A list like any other, except that `1,800` or `2,5` may mean one wait or two. */
+/** Reads the schedule as a list, but refuses `1,800` or `2,5`, which may mean one wait or two. */
 function readSchedule(c: Visit, text: string): number[] {
   if (text === NO_RETRIES) return [];
   const words = c.var.ui.t.policy;
+  const refuse = (detail: string): Error => refuseField("retry_schedule", detail);
   const [unclear] = text.split(/,?\s+|;/).filter((part) => /\d,\d/.test(part));
-  if (unclear)
-    throw refuseField(
-      "retry_schedule",
-      words.unclearSchedule(unclear, unclear.replaceAll(",", " ")),
-    );
+  if (unclear) throw refuse(words.unclearSchedule(unclear, unclear.replaceAll(",", " ")));
   const waits = splitWords(text);
   if (waits.length > 0 && waits.every((wait) => /^\d+(\.\d{1,2})?$/.test(wait)))
     return waits.map(Number);
-  throw refuseField("retry_schedule", words.badSchedule);
+  throw refuse(words.badSchedule);
 }
 
 function readOverride(c: Visit, tenant: TenantDetails, name: Name): unknown {

@@ -9,7 +9,7 @@ import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Card, Facts, LinkButton, Time } from "../components/parts.js";
 import { changedFields, field, type Values } from "../forms/read.js";
-import { ADMIN_HOME, useUi } from "../ui.js";
+import { ADMIN_PATH, useUi } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 import { keyTable } from "./key-table.js";
 import { confirmChanges, saveChanges } from "./tenant-changes.js";
@@ -38,14 +38,14 @@ const About: FC<{ tenant: TenantDetails; showsShard: boolean }> = ({ tenant, sho
         facts={[
           [t.admin.id, <code>{tenant.id}</code>],
           ["uid", tenant.uid && <code>{tenant.uid}</code>],
-          [t.admin.environment, first && !second && words.confined(t.environment[first])],
+          [t.admin.environment, first && !second && words.singleEnvironment(t.environment[first])],
           [words.shard, showsShard && tenant.shard],
           [words.created, <Time at={tenant.created_at} />],
         ]}
       />
       <div class="row">
         <LinkButton
-          to={`${ADMIN_HOME}/audit?target_id=${encodeURIComponent(tenant.id)}`}
+          to={`${ADMIN_PATH}/audit?target_id=${encodeURIComponent(tenant.id)}`}
           label={words.history}
         />
         {showsShard && <LinkButton to={`${path}/move`} label={t.move.title} />}
@@ -93,6 +93,7 @@ function readSettings(c: Visit, tenant: TenantDetails): Promise<TenantInput> {
 }
 
 export const tenantPages = new Hono<PageEnv>()
+  // The built-in tenant has a page too, so this GET comes before the form's own.
   .get("/:id", (c) =>
     withTenant(c, c.req.param("id"), async (tenant) => render(c, await tenantPage(c, tenant))),
   )

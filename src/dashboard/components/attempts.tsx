@@ -6,7 +6,7 @@ import { useUi } from "../ui.js";
 import { resultOf } from "./delivery-table.js";
 import { Card, Time } from "./parts.js";
 
-/** A character that the cut would split is dropped, which takes up to three bytes off. */
+/** Truncating a response drops a character that it would split, which takes up to three bytes off. */
 const SHORTEST_CUT = KEPT_RESPONSE_BYTES - 3;
 
 const Answer: FC<Attempt> = ({ response_body: body, error_detail: detail, response_erased }) => {

@@ -9,13 +9,13 @@ import { endpointLabel } from "./endpoint-label.js";
 /** More changes than this are folded away, as when an endpoint is created with all its settings. */
 const MOST_IN_VIEW = 3;
 const LONGEST_VALUE = 500;
-/** The entry's own columns say the first two, and `headerRows` the others. */
+/** The entry's own columns show the first two fields, and `headerRows` shows the others. */
 const SAID_ELSEWHERE = ["id", "created_at", "headers", "replaced_headers"];
 
 const wordFor = (words: Record<string, string>, name: string): string | undefined =>
   Object.hasOwn(words, name) ? words[name] : undefined;
 
-/** Empty if there is no value. */
+/** Returns an empty string if there is no value. */
 function textOf(ui: Ui, field: string, value: unknown): string {
   const { t, format } = ui;
   if (typeof value === "boolean") return value ? t.audit.yes : t.audit.no;
@@ -26,7 +26,7 @@ function textOf(ui: Ui, field: string, value: unknown): string {
   if (typeof value === "object") return JSON.stringify(value).replace(/^(null|\{\})$/, "");
   const text = String(value ?? "");
   if (/(_at|since|until)$/.test(field) && Time.safeParse(text).success) return format.time(text);
-  const endpoints = ui.place?.endpoints ?? [];
+  const endpoints = ui.account?.endpoints ?? [];
   const endpoint = field === "endpoint_id" && endpoints.find(({ id }) => id === text);
   if (endpoint) return endpointLabel(endpoint, endpoints);
   if (field === "url") return text.replace(MASK, "…");
@@ -58,7 +58,7 @@ function rowOf(ui: Ui, field: string, change: Changes[string]): Row {
   return { label, before: abridged(before), after: abridged(after) };
 }
 
-/** Values are masked, so each header that changed gets a row that says how. */
+/** Header values are masked, so each header that changed gets a row that says how. */
 function headerRows({ t }: Ui, { headers, replaced_headers: replaced }: Changes): Row[] {
   if (!headers) return [];
   const words = t.audit.headers;
@@ -76,12 +76,12 @@ function headerRows({ t }: Ui, { headers, replaced_headers: replaced }: Changes)
   return rows.length > 0 || now.length === 0 ? rows : rowsFor([now.join(words.or)], words.replaced);
 }
 
-/** Each field's old and new value. Only the operator's pages name a shard. */
+/** Shows each field's old and new value. Only the operator's pages name a shard. */
 export const AuditChanges: FC<{ changes: Changes }> = ({ changes }) => {
   const ui = useUi();
   const words = ui.t.audit;
   const rows = Object.entries(changes)
-    .filter(([field]) => !SAID_ELSEWHERE.includes(field) && !(ui.place && field === "shard"))
+    .filter(([field]) => !SAID_ELSEWHERE.includes(field) && !(ui.account && field === "shard"))
     .map(([field, change]) => rowOf(ui, field, change))
     .filter(({ before, after }) => before || after)
     .concat(headerRows(ui, changes));

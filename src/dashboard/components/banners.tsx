@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import type { EndpointDetails } from "../../features/history/situations.js";
-import { usePlace } from "../ui.js";
+import { useAccount } from "../ui.js";
 import { endpointLabel } from "./endpoint-label.js";
 import { faultText } from "./obstacles.js";
 
@@ -14,16 +14,16 @@ interface Trouble {
 }
 
 function useTrouble(endpoint: EndpointDetails): Trouble {
-  const ui = usePlace();
-  const { t, format, home, canWrite } = ui;
+  const ui = useAccount();
+  const { t, format, basePath, canWrite } = ui;
   const { id, disabled_reason: reason, fault, failing_since: since } = endpoint;
   const words = t.banner;
-  const deliveries = `${home}/deliveries?endpoint_id=${id}`;
+  const deliveries = `${basePath}/deliveries?endpoint_id=${id}`;
   const seeWaiting = { href: `${deliveries}&status=pending`, label: words.seeWaiting };
   if (reason) {
     const advice =
       words.advice[canWrite ? "writer" : "reader"][reason === "manual" ? "enable" : "fix"];
-    const enable = { href: `${home}/endpoints/${id}/enable`, label: t.endpoint.enable };
+    const enable = { href: `${basePath}/endpoints/${id}/enable`, label: t.endpoint.enable };
     const text = `${words.disabled[reason]} ${advice}`;
     return { tone: "bad", text, ...(canWrite ? enable : seeWaiting) };
   }
@@ -36,15 +36,15 @@ const Banner: FC<{ endpoint: EndpointDetails }> = ({ endpoint }) => {
   const { tone, text, href, label } = useTrouble(endpoint);
   return (
     <p class={`notice ${tone}`}>
-      <strong>{endpointLabel(endpoint, usePlace().endpoints)}</strong> {text}{" "}
+      <strong>{endpointLabel(endpoint, useAccount().endpoints)}</strong> {text}{" "}
       <a href={href}>{label}</a>
     </p>
   );
 };
 
-/** What is wrong with each endpoint in trouble, and what to do about it. */
+/** Says what is wrong with each endpoint in trouble, and what to do about it. */
 export const Banners: FC<{ about?: string }> = ({ about }) => {
-  const { t, home, endpoints } = usePlace();
+  const { t, basePath, endpoints } = useAccount();
   const troubled = endpoints.filter(
     ({ id, disabled_reason, fault, failing_since }) =>
       (about ?? id) === id && (disabled_reason || fault || failing_since),
@@ -56,7 +56,7 @@ export const Banners: FC<{ about?: string }> = ({ about }) => {
       ))}
       {troubled.length > MOST_SHOWN && (
         <p class="notice warn">
-          {t.banner.more(troubled.length - MOST_SHOWN)} <a href={home}>{t.banner.seeAll}</a>
+          {t.banner.more(troubled.length - MOST_SHOWN)} <a href={basePath}>{t.banner.seeAll}</a>
         </p>
       )}
     </>

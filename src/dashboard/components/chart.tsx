@@ -2,10 +2,10 @@ import type { FC } from "hono/jsx";
 import { BUCKET_RATIO, type Stats, type StatsPeriod } from "../../contract/stats.js";
 import { SECOND } from "../../lib/time.js";
 import type { Format } from "../format.js";
-import { usePlace, useUi } from "../ui.js";
+import { useAccount, useUi } from "../ui.js";
 import { Card, Switch, Table } from "./parts.js";
 
-/* Each period is 10 units wide and the plot 100 high. CSS stretches it, so its text is HTML. */
+/* Each period is 10 units wide, and the plot is 100 high. CSS stretches the plot, so its labels are HTML. */
 
 function toTwoDigits(ms: number, round: (value: number) => number): number {
   const step = 10 ** Math.max(0, Math.floor(Math.log10(ms)) - 1);
@@ -119,7 +119,7 @@ const Lines: FC<Stats> = ({ data }) => {
 };
 
 export const Chart: FC<{ stats: Stats }> = ({ stats }) => {
-  const { t, format, canWrite } = usePlace();
+  const { t, format, canWrite } = useAccount();
   const headings = [t.chart.period, t.chart.succeeded, t.chart.failed, t.chart.median, t.chart.p95];
   const active = stats.data.filter((period) => period.attempts > 0);
   const start = (period: StatsPeriod | undefined): string =>

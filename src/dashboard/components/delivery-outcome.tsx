@@ -2,14 +2,14 @@ import type { Child, FC } from "hono/jsx";
 import type { Delivery } from "../../contract/deliveries.js";
 import type { Endpoint } from "../../contract/endpoints.js";
 import type { FollowedDelivery } from "../../features/history/delivery-log.js";
-import { usePlace } from "../ui.js";
+import { useAccount } from "../ui.js";
 import type { Words } from "../words/index.js";
 import { obstacleText } from "./obstacles.js";
 import { fateOfResend, STATE_TONES } from "./state-badge.js";
 
 interface OutcomeProps {
   delivery: FollowedDelivery;
-  /** Absent once it is deleted. */
+  /** This is absent once the endpoint is deleted. */
   endpoint?: Endpoint;
 }
 
@@ -27,9 +27,9 @@ function causeOf(t: Words, { attempts }: Delivery): string | undefined {
   return last?.error ? t.causes[CAUSE_OF_STATUS[last.status_code ?? 0] ?? last.error] : undefined;
 }
 
-/** What a pending delivery is waiting for. */
+/** Says what a pending delivery is waiting for. */
 function useWait({ delivery }: OutcomeProps): Child[] {
-  const ui = usePlace();
+  const ui = useAccount();
   const words = ui.t.delivery;
   const { situation, traits, heldUpBy, next_attempt_at: next } = delivery;
   if (delivery.isInFlight) return [words.sending];
@@ -41,7 +41,7 @@ function useWait({ delivery }: OutcomeProps): Child[] {
   }
   if (heldUpBy) {
     const name = [heldUpBy.event_type, heldUpBy.reference].filter(Boolean).join(" · ");
-    return [words.heldUp, <a href={`${ui.home}/deliveries/${heldUpBy.id}`}>{name}</a>];
+    return [words.heldUp, <a href={`${ui.basePath}/deliveries/${heldUpBy.id}`}>{name}</a>];
   }
   const isLater = next && Date.parse(next) > Date.now();
   return [isLater ? words.retry(ui.format.timeAndDistance(next)) : words.queued];
@@ -49,7 +49,7 @@ function useWait({ delivery }: OutcomeProps): Child[] {
 
 /** The first sentence is the answer, and the rest say why and what comes next. */
 function useSentences(props: OutcomeProps): Child[] {
-  const { t, canWrite } = usePlace();
+  const { t, canWrite } = useAccount();
   const words = t.delivery;
   const { delivery, endpoint } = props;
   const { displayState, traits, isInFlight } = delivery;
@@ -65,11 +65,8 @@ function useSentences(props: OutcomeProps): Child[] {
       const resend = fateOfResend(delivery);
       if (!resend) return [words.delivered];
       const why = resend === "refused" ? words.duplicate : resend === "failed" && cause;
-      return [
-        words.arrived[resend],
-        why,
-        ...(delivery.status === "pending" && endpoint ? wait : []),
-      ];
+      const isWaiting = delivery.status === "pending" && endpoint;
+      return [words.arrived[resend], why, ...(isWaiting ? wait : [])];
     }
     case "withdrawn":
       return [words.withdrawn, isInFlight ? words.hasLeft : maybe];
@@ -79,11 +76,8 @@ function useSentences(props: OutcomeProps): Child[] {
       return [words.unconfirmed, adviceFor(displayState), cause];
     case "exhausted": {
       const mayHaveBroken = delivery.attempts.some(({ error }) => error === "connection");
-      return [
-        mayHaveBroken ? words.neverConfirmed : words.exhausted,
-        cause,
-        adviceFor(displayState),
-      ];
+      const verdict = mayHaveBroken ? words.neverConfirmed : words.exhausted;
+      return [verdict, cause, adviceFor(displayState)];
     }
     case "sending":
       return wait;
@@ -92,14 +86,13 @@ function useSentences(props: OutcomeProps): Child[] {
   }
 }
 
-/** What became of a delivery, why, and what happens next. */
+/** Says what became of a delivery, why, and what happens next. */
 export const DeliveryOutcome: FC<OutcomeProps> = (props) => {
   const { displayState, isInFlight } = props.delivery;
   const [first, ...rest] = useSentences(props).filter(Boolean);
+  const tone = isInFlight && displayState !== "delivered" ? "warn" : STATE_TONES[displayState];
   return (
-    <p
-      class={`notice ${isInFlight && displayState !== "delivered" ? "warn" : STATE_TONES[displayState]}`}
-    >
+    <p class={`notice ${tone}`}>
       <strong>{first}</strong>
       {rest.map((sentence) => (
         <> {sentence}</>

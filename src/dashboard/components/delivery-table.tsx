@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import type { Attempt } from "../../contract/deliveries.js";
 import type { LoggedDelivery } from "../../features/history/delivery-log.js";
-import { usePlace } from "../ui.js";
+import { useAccount } from "../ui.js";
 import type { Words } from "../words/index.js";
 import { labelsById } from "./endpoint-label.js";
 import { Table, TimeCell } from "./parts.js";
@@ -33,7 +33,7 @@ export const DeliveryTable: FC<DeliveryTableProps> = ({
   ofOneEndpoint,
   ofOneEvent,
 }) => {
-  const { t, home, endpoints } = usePlace();
+  const { t, basePath, endpoints } = useAccount();
   const words = t.deliveries;
   const labels = labelsById(endpoints);
   return (
@@ -47,7 +47,7 @@ export const DeliveryTable: FC<DeliveryTableProps> = ({
       ]}
     >
       {deliveries.map((delivery) => {
-        const path = `${home}/deliveries/${delivery.id}`;
+        const path = `${basePath}/deliveries/${delivery.id}`;
         const label = labels[delivery.endpoint_id] ?? words.deletedEndpoint;
         return (
           <tr>

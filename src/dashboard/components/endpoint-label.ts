@@ -12,12 +12,12 @@ function cut(text: string, most: number): string {
 
 const withoutScheme = (url: string): string => url.replace(/^https?:\/\//i, "");
 
-/** Enough of a URL to recognise it. Among an account's endpoints, use `endpointLabel`. */
+/** Keeps enough of a URL to recognise it. */
 function shortUrl(url: string): string {
   return cut(withoutScheme(url).replace(/[?#].*/, ""), MOST_OF_URL);
 }
 
-/** A URL's start, and then the segment or parameter in which it first differs from `others`. */
+/** Returns a URL's start, and then the segment or parameter in which it first differs from `others`. */
 function showDifference(url: string, others: string[]): string {
   if (url.length <= MOST_OF_URL) return url;
   let at = 0;
@@ -27,7 +27,7 @@ function showDifference(url: string, others: string[]): string {
   return cut(url, MOST_OF_DETAIL) + cut(url.slice(start), MOST_OF_DETAIL);
 }
 
-/** Its short URL, with as much more as tells it from its siblings, which may include itself. */
+/** Returns an endpoint's short URL, with enough detail to tell it from `siblings`, which may include it. */
 export function endpointLabel(endpoint: NamedEndpoint, siblings: readonly NamedEndpoint[]): string {
   const short = shortUrl(endpoint.url);
   const alike = siblings.filter(({ id, url }) => id !== endpoint.id && shortUrl(url) === short);

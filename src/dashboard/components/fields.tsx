@@ -2,17 +2,17 @@ import { type Child, type FC, useContext } from "hono/jsx";
 import { useUi } from "../ui.js";
 import { FormContext } from "./forms.js";
 
-/* The controls of a `Form` or a `QueryForm`. Each shows what was typed into it, and its error. */
+/* These are the controls of a `Form` or a `QueryForm`. Each shows what was typed into it, and its error. */
 
 interface SectionProps {
   summary: string;
-  /** What each of its fields holds while it is not in use. */
+  /** Gives the value that each of the section's fields holds while it is not in use. */
   blank?: Record<string, string>;
   isOpen?: boolean;
   children?: Child;
 }
 
-/** Fields that most readers don't need. It is open if one has a value or an error, so that nothing is saved unseen. */
+/** Folds away rarely needed fields. It opens if one has a value or an error, so nothing is saved unseen. */
 export const Section: FC<SectionProps> = ({ summary, blank = {}, isOpen, children }) => {
   const { sent, initial } = useContext(FormContext);
   const isInUse = Object.entries(blank).some(([name, unused]) => {
@@ -39,7 +39,7 @@ const Notes: FC<{ name: string; hint?: string }> = ({ name, hint }) => {
   );
 };
 
-/** What a control shows: what was typed, or else its first value. */
+/** Returns what was typed into a control, or else its initial value. */
 function useValue(name: string, value?: string | number | null): string {
   const { sent, initial } = useContext(FormContext);
   return sent?.values.get(name) ?? String(value ?? initial[name] ?? "");
@@ -57,13 +57,13 @@ interface FieldProps {
   hint?: string;
   type?: "text" | "url" | "email" | "password" | "number" | "textarea";
   rows?: number;
-  /** Makes it a select, with these labels by value. */
+  /** Makes the field a select, with these labels by value. */
   options?: Record<string, string>;
-  /** Offered while typing, though any other text is allowed too. */
+  /** These are offered while typing, though any other text is allowed too. */
   suggestions?: string[];
 }
 
-/** A password is never sent back. A number is typed as text, since a browser sends a mistyped one as empty. */
+/** A password is never sent back. A number uses a text input, since a browser sends a mistyped one as empty. */
 export const Field: FC<FieldProps> = ({
   name,
   label,
@@ -112,7 +112,7 @@ export const Field: FC<FieldProps> = ({
   );
 };
 
-/** Two controls, since a browser sends a `datetime-local` that lacks its time as empty. */
+/** Date and time are two controls, since a browser sends a `datetime-local` that lacks its time as empty. */
 const Moment: FC<{ name: string; label: string; date?: string; hint?: string }> = ({
   name,
   label,
@@ -140,12 +140,12 @@ const Moment: FC<{ name: string; label: string; date?: string; hint?: string }> 
 
 interface PeriodProps {
   names?: [from: string, to: string];
-  /** A time on the first day. */
+  /** The period initially starts on the day of this time. */
   from?: number;
   hints?: [from?: string, to?: string];
 }
 
-/** A period in the reader's zone, for `readPeriod`. */
+/** Asks for a period in the reader's zone, which `readPeriod` reads. */
 export const PeriodFields: FC<PeriodProps> = ({ names = ["since", "until"], from, hints = [] }) => {
   const { t, format } = useUi();
   const date = from === undefined ? undefined : format.dateOf(from);

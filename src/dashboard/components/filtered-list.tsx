@@ -4,14 +4,14 @@ import { QueryForm } from "./forms.js";
 import { Live } from "./live.js";
 
 interface FilteredListProps {
-  /** The query parameters that narrow the list. */
+  /** These query parameters narrow the list. */
   names: readonly string[];
   fields: Child;
-  /** The results. There are none if the query was refused. */
+  /** The children are the results. There are none if the query was refused. */
   children?: Child;
 }
 
-/** A list that follows the server, with its filters. On a narrow screen the list comes first. */
+/** Shows a list that updates itself, with its filters. On a narrow screen the list comes first. */
 export const FilteredList: FC<FilteredListProps> = ({ names, fields, children }) => {
   const { t, here } = useUi();
   const inUse = names.filter((name) => here.searchParams.get(name)).length;

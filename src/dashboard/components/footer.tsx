@@ -13,7 +13,7 @@ interface ChoiceProps {
   resends: boolean;
 }
 
-/** A link would lose what a page that answers a form holds, so there it sends that form again. */
+/** On a page that answers a form, a link would lose what was typed, so a button sends the form again. */
 const Choice: FC<ChoiceProps> = ({ name, value, label, isCurrent, resends }) => {
   const common = {
     lang: name === "lang" ? value : undefined,

@@ -4,13 +4,13 @@ import { SEEN, seenOf, type Values } from "../forms/read.js";
 import { type Sent, useUi } from "../ui.js";
 import { LinkButton, type Look } from "./parts.js";
 
-/** The id of the form that a page answers, which the footer's buttons send again. */
+/** The form that a page answers has this id, so that the footer's buttons can send it again. */
 export const ANSWERED = "answered";
 
 interface FormState {
   sent?: Sent;
   initial: Values;
-  /** The fields that have shown their own error. */
+  /** These fields have shown their own error. */
   placed: Set<string>;
 }
 
@@ -25,8 +25,8 @@ export const Hidden: FC<{ values: Iterable<[string, string]> }> = ({ values }) =
 );
 
 const Tokens: FC = () => {
-  const { csrf, pageKey, place } = useUi();
-  const tokens = { csrf, page: pageKey, ...(place && { [TENANT_STAMP]: place.stamp }) };
+  const { csrf, pageKey, account } = useUi();
+  const tokens = { csrf, page: pageKey, ...(account && { [TENANT_STAMP]: account.stamp }) };
   return <Hidden values={Object.entries(tokens)} />;
 };
 
@@ -34,11 +34,11 @@ interface ActionProps {
   to: string;
   label: string;
   look?: Look;
-  /** What the page showed, for an action that must refuse if that has changed. */
+  /** Carries what the page showed, for an action that must refuse if that has changed. */
   values?: Record<string, string>;
 }
 
-/** A button that posts. Its route answers with `perform`. */
+/** Renders a button that posts. Its route answers with `perform`. */
 export const Action: FC<ActionProps> = ({ to, label, look, values = {} }) => (
   <form method="post" action={to}>
     <Tokens />
@@ -49,7 +49,7 @@ export const Action: FC<ActionProps> = ({ to, label, look, values = {} }) => (
   </form>
 );
 
-/** It comes after the fields, since only then is it known which errors have no field to stand beside. */
+/** Shows the errors that no field has shown. It must come after the fields to know which those are. */
 const OtherErrors: FC = () => {
   const { sent, placed } = useContext(FormContext);
   const others = Object.entries(sent?.errors ?? {}).filter(([name]) => !placed.has(name));
@@ -87,20 +87,20 @@ export const Buttons: FC<ButtonsProps> = ({ submit, look = "primary", cancel }) 
 
 export interface FormProps extends ButtonsProps {
   to: string;
-  /** Makes it an edit: its fields start with these values, and `changedFields` tells which were changed. */
+  /** An edit form's fields start with these values, and `changedFields` tells which were changed. */
   edits?: Values;
   children?: Child;
 }
 
 /**
- * Its route answers with `submit`. On going back, a browser would put earlier typing into a form that
- * has the server's present values, and saving would take it for new. `autocomplete` forbids that.
+ * A form's route answers with `submit`. On going back, a browser would put earlier typing into a form
+ * that has the server's current values, and saving would take it for a change. `autocomplete` forbids that.
  */
 export const Form: FC<FormProps> = ({ to, submit, look, cancel, edits, children }) => {
   const { here, sent: posted } = useUi();
   const isAnswered = posted?.method === "POST" && new URL(to, here).pathname === here.pathname;
   const sent = isAnswered ? posted : undefined;
-  const failedGuard = sent?.warning || Object.keys(sent?.errors ?? {}).length > 0;
+  const isRefused = sent?.warning || Object.keys(sent?.errors ?? {}).length > 0;
   return (
     <FormContext.Provider value={{ sent, initial: edits ?? {}, placed: new Set() }}>
       <form
@@ -114,7 +114,7 @@ export const Form: FC<FormProps> = ({ to, submit, look, cancel, edits, children 
         {/* Enter presses a form's first button, which must be this form's own. */}
         <input type="submit" hidden />
         <Tokens />
-        {failedGuard && <Hidden values={[[WAS_REFUSED, sent?.values.get(WAS_REFUSED) ?? ""]]} />}
+        {isRefused && <Hidden values={[[WAS_REFUSED, sent?.values.get(WAS_REFUSED) ?? ""]]} />}
         {edits && <Hidden values={[[SEEN, sent?.values.get(SEEN) ?? seenOf(edits)]]} />}
         {children}
         <OtherErrors />
@@ -125,7 +125,7 @@ export const Form: FC<FormProps> = ({ to, submit, look, cancel, edits, children 
   );
 };
 
-/** A form that changes nothing, and whose fields are the URL's query. Its route answers with `answerQuery`. */
+/** This form changes nothing, and its fields are the URL's query. Its route answers with `answerQuery`. */
 export const QueryForm: FC<{ to: string; class?: string; children?: Child }> = ({
   to,
   class: look = "stack",

@@ -1,5 +1,5 @@
 import type { Child, FC } from "hono/jsx";
-import { ADMIN_HOME, homeOf, usePlace, useUi } from "../ui.js";
+import { ADMIN_PATH, basePathOf, useAccount, useUi } from "../ui.js";
 import { Banners } from "./banners.js";
 import { Footer } from "./footer.js";
 import { Action, Form, type FormProps } from "./forms.js";
@@ -9,14 +9,14 @@ import { Tabs } from "./tabs.js";
 const ICON = "/dashboard/assets/icon.svg";
 
 const EnvironmentBar: FC = () => {
-  const { t, tenantId, environment, role, isConfined } = usePlace();
-  const other = environment === "live" ? "test" : "live";
+  const { t, tenantId, environment, role, isSingleEnvironment } = useAccount();
+  const switchTo = environment === "live" ? "test" : "live";
   return (
     <aside class={`environment ${environment}`} aria-label={t.admin.environment}>
       {t.environmentBar[environment]}
-      {role === "operator" && !isConfined && (
-        <a href={homeOf({ tenantId, environment: other })}>
-          {t.environmentBar.switchTo(t.environment[other])}
+      {role === "operator" && !isSingleEnvironment && (
+        <a href={basePathOf({ tenantId, environment: switchTo })}>
+          {t.environmentBar.switchTo(t.environment[switchTo])}
         </a>
       )}
     </aside>
@@ -24,7 +24,7 @@ const EnvironmentBar: FC = () => {
 };
 
 const Masthead: FC = () => {
-  const { t, place, role, brand, returnUrl } = useUi();
+  const { t, account, role, brand, returnUrl } = useUi();
   return (
     <header class="masthead">
       <div class="wrap row spread">
@@ -33,8 +33,8 @@ const Masthead: FC = () => {
             <img src={brand.logoUrl ?? ICON} alt="" height="24" />
             {brand.name ?? "Recado"}
           </a>
-          {role === "operator" && <a href={ADMIN_HOME}>{t.nav.operator}</a>}
-          {place && <p>{place.name}</p>}
+          {role === "operator" && <a href={ADMIN_PATH}>{t.nav.operator}</a>}
+          {account && <p>{account.name}</p>}
           {role === "reader" && <span class="badge">{t.nav.readOnly}</span>}
           {returnUrl && (
             <a href={returnUrl} target="_top">
@@ -47,9 +47,9 @@ const Masthead: FC = () => {
         )}
       </div>
       <div class="wrap row spread">
-        {(place || role === "operator") && <Tabs />}
-        {place && (
-          <form class="row search" action={`${homeOf(place)}/deliveries`} autocomplete="off">
+        {(account || role === "operator") && <Tabs />}
+        {account && (
+          <form class="row search" action={`${basePathOf(account)}/deliveries`} autocomplete="off">
             <input
               type="search"
               name="reference"
@@ -70,11 +70,11 @@ interface PageProps {
   subtitle?: Child;
   actions?: Child;
   narrow?: boolean;
-  /** Keeps its `Live` parts, its heading and its banners current. */
+  /** Keeps the page's `Live` parts, heading and banners current. */
   refresh?: Pace;
-  /** For a page that holds a form to send again, though it answers none. */
+  /** Set this if the page holds a form for the footer to send again, though it answers none. */
   resends?: boolean;
-  /** What it shows has been erased, so an open copy of it is updated even under a selection. */
+  /** The page's content has been erased, so an open tab updates even where text is selected. */
   isErased?: boolean;
   /** Limits the banners to one endpoint's, or with null shows none. */
   about?: string | null;
@@ -92,9 +92,9 @@ export const Page: FC<PageProps> = ({
   about,
   children,
 }) => {
-  const { t, locale, theme, place, brand, report, sent, pageKey, reportedZone } = useUi();
+  const { t, locale, theme, account, brand, report, sent, pageKey, reportedZone } = useUi();
   const answersForm = resends || sent?.method === "POST";
-  const mode = place ? `[${t.environment[place.environment]}] ` : "";
+  const mode = account ? `[${t.environment[account.environment]}] ` : "";
   return (
     <html lang={locale} data-theme={theme}>
       <head>
@@ -115,7 +115,7 @@ export const Page: FC<PageProps> = ({
         <a class="skip" href="#main">
           {t.nav.skip}
         </a>
-        {place && <EnvironmentBar />}
+        {account && <EnvironmentBar />}
         <Masthead />
         <main id="main" tabindex={-1} class={`wrap stack${narrow ? " narrow" : ""}`}>
           {refresh && <StaleNotice />}
@@ -129,8 +129,8 @@ export const Page: FC<PageProps> = ({
             </p>
           )}
           <Live id="banners" class="stack tight">
-            {place?.isPaused && <p class="notice warn">{t.pausing.banner}</p>}
-            {place && about !== null && <Banners about={about} />}
+            {account?.isPaused && <p class="notice warn">{t.pausing.banner}</p>}
+            {account && about !== null && <Banners about={about} />}
           </Live>
           <Live id="heading" class="row spread">
             <div class="stack tight">

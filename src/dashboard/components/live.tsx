@@ -3,7 +3,7 @@ import type { LoggedDelivery } from "../../features/history/delivery-log.js";
 import { iso, SECOND } from "../../lib/time.js";
 import { useUi } from "../ui.js";
 
-/** How often a page asks for its newer version: `fast` while work that it shows is under way. */
+/** A page asks for its newer version at one of these intervals: `fast` while it shows work under way. */
 export const PACES = { fast: 1.5 * SECOND, slow: 10 * SECOND };
 export type Pace = keyof typeof PACES;
 
@@ -14,7 +14,7 @@ export function paceFor(deliveries: LoggedDelivery[]): Pace {
   return deliveries.some(isAtWork) ? "fast" : "slow";
 }
 
-/** A part of a page that follows the server. It must hold nothing to type in. */
+/** The script keeps this part of a page current, so it must hold nothing to type in. */
 export const Live: FC<{ id: string; class?: string; role?: "status"; children?: Child }> = ({
   children,
   ...attributes

@@ -9,7 +9,7 @@ export function faultText({ t, role }: Ui, fault: EndpointFault): string {
   return role === "operator" ? `${t.incidents.faults[fault]}.` : t.obstacles.ourFault;
 }
 
-/** Why an endpoint's deliveries can't leave, if they can't. Every page says it in these words. */
+/** Says why an endpoint's deliveries can't be sent, if they can't. Every page uses these words. */
 export function obstacleText(ui: Ui, situation: Situation, isTest = false): string | undefined {
   const words = ui.t.obstacles;
   const { fault, receiverPauseEndsAt } = situation;

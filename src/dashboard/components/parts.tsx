@@ -29,7 +29,7 @@ export const LinkButton: FC<{ to: string; label: string; look?: Look }> = ({ to,
   </a>
 );
 
-/** A count that stopped at `limit`, so that a page reads no more rows as history grows. */
+/** Formats a count that stops at `limit`, so that a page reads no more rows as history grows. */
 export function countText({ t, format }: Ui, count: number, limit: number): string {
   return count < limit ? format.number(count) : t.nav.moreThan(format.number(limit - 1));
 }
@@ -73,7 +73,7 @@ export const Empty: FC<{ title: string; text: string; children?: Child }> = ({
   </div>
 );
 
-/** Its rows become blocks on a narrow screen, where a cell of the class `whole` gets its own line. */
+/** By default, rows become blocks on a narrow screen, where a cell of the class `whole` gets its own line. */
 export const Table: FC<{ headings: string[]; class?: string; children?: Child }> = ({
   headings,
   class: look = "rows",
@@ -106,7 +106,7 @@ export const Facts: FC<{ facts: [name: string, value: Child][] }> = ({ facts }) 
   </dl>
 );
 
-/** A list goes one way only, so the way back is the trail of the cursors that led here. See ../trail.ts. */
+/** Cursors only lead forward, so the way back is the trail of those that led here. See ../trail.ts. */
 export const Pager: FC<{ page: Page<{ id: string }>; nextAfter?: string }> = ({
   page,
   nextAfter = page.data.at(-1)?.id ?? "",
@@ -128,7 +128,7 @@ export const Pager: FC<{ page: Page<{ id: string }>; nextAfter?: string }> = ({
   );
 };
 
-/** Links that set one query parameter. */
+/** Renders links that each set one query parameter. */
 export const Switch: FC<{ name: string; value: string; options: Record<string, string> }> = ({
   name,
   value,
@@ -172,7 +172,7 @@ export const EventTypes: FC<{ patterns: string[]; most?: number }> = ({
   );
 };
 
-/** Each in a box of its own, since an item may have a comma or a space in it. */
+/** Puts each item in a box of its own, since an item may have a comma or a space in it. */
 export const Chips: FC<{ items: string[] }> = ({ items }) => (
   <ul class="chips">
     {items.map((item) => (

@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import { PROFILES } from "../../profiles/index.js";
 import { asFirstSent } from "../forms/own-fields.js";
-import { usePlace, useUi } from "../ui.js";
+import { useAccount, useUi } from "../ui.js";
 import { ANSWERED, Hidden } from "./forms.js";
 import { Page } from "./layout.js";
 import { CopyButton } from "./parts.js";
@@ -10,11 +10,11 @@ export interface ShownSecret {
   kind: "secret" | "key";
   secret: string;
   next: string;
-  /** Whether an older secret goes on signing. */
+  /** This is true if an older secret goes on signing. */
   overlaps?: boolean;
 }
 
-/** The answer to the form that made a secret, which is the only page ever to show it. */
+/** This page answers the form that made a secret, and is the only page ever to show it. */
 export const SecretPage: FC<ShownSecret> = ({ kind, secret, next, overlaps }) => {
   const { t, here, sent } = useUi();
   const words = t.secret;
@@ -38,9 +38,9 @@ export const SecretPage: FC<ShownSecret> = ({ kind, secret, next, overlaps }) =>
   );
 };
 
-/** Shown where the tenant's receivers stay on the old secret until a rotation is finished. */
+/** Warns if the tenant's receivers stay on the old secret until a rotation is finished. */
 export const RotationAdvice: FC = () => {
-  const { t, profile } = usePlace();
+  const { t, profile } = useAccount();
   return PROFILES[profile].readsLastSignatureOnly ? (
     <p class="notice warn">{t.endpoint.lastSignature}</p>
   ) : null;

@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import { type Endpoint, Signing } from "../../contract/endpoints.js";
 import { PROFILES } from "../../profiles/index.js";
-import { usePlace } from "../ui.js";
+import { useAccount } from "../ui.js";
 import type { VisitedEndpoint } from "../visit.js";
 import { Choices, Field } from "./fields.js";
 import { Action, Hidden } from "./forms.js";
@@ -9,13 +9,13 @@ import { Live } from "./live.js";
 import { Card, CopyButton, LinkButton } from "./parts.js";
 import { RotationAdvice } from "./secret-page.js";
 
-/** Its buttons are not live, so that Finish rotation stays tied to the rotation that the page was opened in. */
+/** The buttons don't update, so that Finish rotation stays tied to the rotation that the page first showed. */
 export const SigningCard: FC<VisitedEndpoint & { rotation: string | null }> = ({
   endpoint,
   path,
   rotation,
 }) => {
-  const { t, format, canWrite } = usePlace();
+  const { t, format, canWrite } = useAccount();
   const words = t.endpoint;
   const { public_key: publicKey, rotation_ends_at: endsAt } = endpoint;
   return (
@@ -48,7 +48,7 @@ export const SigningCard: FC<VisitedEndpoint & { rotation: string | null }> = ({
 };
 
 export const RotationFields: FC<{ endpoint: Endpoint }> = ({ endpoint }) => {
-  const { t, format, profile } = usePlace();
+  const { t, format, profile } = useAccount();
   const words = t.confirm;
   const { rotation_ends_at: endsAt, signing } = endpoint;
   return (

@@ -17,7 +17,7 @@ export const STATE_TONES: Record<DisplayState, string> = {
   deleting: "plain",
 };
 
-/** What became of the resend of an event that had arrived, unless that arrived too. */
+/** Says what became of the resend of an event that had arrived, unless the resend arrived too. */
 export function fateOfResend({
   displayState,
   status,

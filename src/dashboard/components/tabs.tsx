@@ -1,17 +1,17 @@
 import type { FC } from "hono/jsx";
 import { OPERATOR } from "../../contract/tenants.js";
-import { ADMIN_HOME, homeOf, useUi } from "../ui.js";
+import { ADMIN_PATH, basePathOf, useUi } from "../ui.js";
 
 export const Tabs: FC = () => {
-  const { t, place, role, here } = useUi();
-  const home = place ? homeOf(place) : ADMIN_HOME;
-  const tabs = place
+  const { t, account, role, here } = useUi();
+  const basePath = account ? basePathOf(account) : ADMIN_PATH;
+  const tabs = account
     ? {
         "": t.nav.endpoints,
         "/deliveries": t.nav.deliveries,
         "/event-types": t.nav.catalog,
         "/activity": t.nav.activity,
-        ...(role === "operator" && place.tenantId !== OPERATOR && { "/publish": t.nav.publish }),
+        ...(role === "operator" && account.tenantId !== OPERATOR && { "/publish": t.nav.publish }),
       }
     : {
         "": t.nav.overview,
@@ -22,16 +22,17 @@ export const Tabs: FC = () => {
         "/audit": t.nav.audit,
         "/keys": t.nav.keys,
       };
+  const isOfTenant = here.searchParams.has("tenant_id");
   // These pages are not under the path of the tab that they belong to.
   const shown = here.pathname
-    .replace(`${home}/events/`, `${home}/deliveries/`)
-    .replace(`${home}/new-tenant`, `${home}/tenants`)
-    .replace(`${home}/keys/`, here.searchParams.has("tenant_id") ? `${home}/tenants/` : "$&");
-  const current = Object.keys(tabs).findLast((path) => shown.startsWith(home + path));
+    .replace(`${basePath}/events/`, `${basePath}/deliveries/`)
+    .replace(`${basePath}/new-tenant`, `${basePath}/tenants`)
+    .replace(`${basePath}/keys/`, isOfTenant ? `${basePath}/tenants/` : "$&");
+  const current = Object.keys(tabs).findLast((path) => shown.startsWith(basePath + path));
   return (
     <nav class="row tabs" aria-label={t.nav.main}>
       {Object.entries(tabs).map(([path, name]) => (
-        <a href={home + path} aria-current={path === current ? "page" : undefined}>
+        <a href={basePath + path} aria-current={path === current ? "page" : undefined}>
           {name}
         </a>
       ))}

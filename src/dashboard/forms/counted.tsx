@@ -10,11 +10,11 @@ import { asFirstSent, TENANT_STAMP } from "./own-fields.js";
 import { field, sentValues } from "./read.js";
 import { answerQuery, type FormResult, submit } from "./submit.js";
 
-/** An action on many things, in two pages: choose them, then see how many they are and confirm. */
+/** An action on many things takes two pages: the reader chooses them, then sees their count and confirms. */
 interface CountedAction<Input> {
   heading(c: Visit): { title: string; subtitle?: string; back: string };
   fields(c: Visit): Child;
-  /** From the query on the second page, and from the same fields when that page is sent. */
+  /** Reads the choice from the second page's query, and from the same fields when that page is submitted. */
   read(c: Visit): Promise<Input>;
   preview(c: Visit, input: Input, countedAt: number): Promise<Preview>;
   act(c: Visit, input: Input, countedAt: number): Promise<FormResult>;
@@ -23,13 +23,13 @@ interface CountedAction<Input> {
 export interface Preview {
   facts: [name: string, value: Child][];
   message: Child;
-  /** Absent if there is nothing to confirm. */
+  /** There is no button if there is nothing to confirm. */
   button?: { label: string; look?: "danger" };
 }
 
-/** The query has this once the reader has asked for the count. */
+/** The query has this parameter once the reader has asked for the count. */
 const COUNT = "count";
-/** When the count was made. */
+/** This hidden field holds the time at which the count was made. */
 const COUNTED_AT = "counted_at";
 
 function countedAt(c: Visit): number {
@@ -45,10 +45,11 @@ export function periodText({ t, format }: Ui, since: string, until: string): str
   return t.recover.between(format.time(since), format.time(until));
 }
 
-/** What the reader chose, without the fields that carry it from page to page. */
+/** Returns what the reader chose, without the fields that the dashboard adds. */
 function choiceOf(c: Visit): URLSearchParams {
-  const own = [COUNT, COUNTED_AT, "csrf", "page", TENANT_STAMP];
-  return new URLSearchParams(asFirstSent(sentValues(c)).filter(([name]) => !own.includes(name)));
+  const ownFields = [COUNT, COUNTED_AT, "csrf", "page", TENANT_STAMP];
+  const chosen = asFirstSent(sentValues(c)).filter(([name]) => !ownFields.includes(name));
+  return new URLSearchParams(chosen);
 }
 
 export function countedPages<Input>(action: CountedAction<Input>): Hono<PageEnv> {

@@ -1,5 +1,5 @@
 /*
- * How every field that takes a list is typed. Commas, semicolons and line breaks all end an item.
+ * In every field that takes a list, commas, semicolons and line breaks all end an item.
  * An item that has one of those in it goes in double quotes, as in a spreadsheet's CSV.
  */
 
@@ -12,12 +12,12 @@ export function splitList(text: string): string[] {
   return items.map((item) => item.trim()).filter(Boolean);
 }
 
-/** For ids, types and numbers, which can't have a space in them, so that a space ends one too. */
+/** Splits at spaces too, for ids, types and numbers, which can't contain one. */
 export function splitWords(text: string): string[] {
   return splitList(text).flatMap((item) => item.split(/\s+/));
 }
 
-/** What `splitList` reads back as these items. */
+/** Writes the text that `splitList` reads back as these items. */
 export function listText(items: string[], separator: ", " | "\n"): string {
   const written = items.map((item) =>
     /[,;]|^"/.test(item) ? `"${item.replaceAll('"', '""')}"` : item,

@@ -6,9 +6,9 @@ import { errorsOf, FormProblem, NeedsConsent, problemOf, refuseField } from "../
 import type { Visit } from "../visit.js";
 import { isRedraw } from "./own-fields.js";
 
-/* Reads what a form sent: a POST's body, or the query of a form that filters. */
+/* These functions read what a form sent: a POST's body, or the query of a form that filters. */
 
-/** What a form's controls show, by name. A list is for checkboxes. */
+/** Holds what a form's controls show, by name. Checkboxes have a list. */
 export type Values = Record<string, string | string[]>;
 
 export function sentValues(c: Visit): URLSearchParams {
@@ -20,7 +20,7 @@ function tidy(text: string): string {
   return text.replace(/\r\n?/g, "\n").trim();
 }
 
-/** A field without the spaces around it, or undefined if it is empty. */
+/** Returns a field's trimmed text, or undefined if it is empty. */
 export function field(c: Visit, name: string): string | undefined {
   return tidy(sentValues(c).get(name) ?? "") || undefined;
 }
@@ -37,7 +37,7 @@ export function numberField(c: Visit, name: string): number | undefined {
   return Number(text.replace(",", "."));
 }
 
-/** Runs every reader, so that one answer has the errors of all. For a field, the earliest reader's counts. */
+/** Runs every reader, so that one answer has all their errors. Each field keeps its earliest error. */
 export async function gather<Readers extends Record<string, () => unknown>>(
   c: Visit,
   readers: Readers,
@@ -55,16 +55,17 @@ export async function gather<Readers extends Record<string, () => unknown>>(
   }
   if (failures.length > 0) {
     if (problems.length === 0) throw failures[0];
-    // A check that can't be made, as while the resolver is down, hides no other's error.
+    // A check that can't be made, as while the resolver is down, must not hide the other checks' errors.
     problems.push(problemOf(c, failures[0]));
   }
   if (!problems[0]) return values as Awaited<ReturnType<typeof gather<Readers>>>;
-  const byField = Object.assign({}, ...problems.toReversed().map((one) => errorsOf(c.var.ui, one)));
+  const earliestLast = problems.toReversed().map((problem) => errorsOf(c.var.ui, problem));
+  const byField = Object.assign({}, ...earliestLast);
   const errors = Object.entries<string>(byField).map(([field, detail]) => ({ field, detail }));
   throw new FormProblem(problems[0].code, errors.map(({ detail }) => detail).join(" "), errors);
 }
 
-/** One end of a period. A date with no time stands for the whole day, and a time for the whole minute. */
+/** Reads one end of a period. A date alone stands for the whole day, and a time for the whole minute. */
 function readEdge(c: Visit, name: string, edge: "first" | "last"): number | undefined {
   const { t, format } = c.var.ui;
   const [date, ownTime] = field(c, name)?.split("T") ?? [];
@@ -76,7 +77,7 @@ function readEdge(c: Visit, name: string, edge: "first" | "last"): number | unde
   return span[edge];
 }
 
-/** What `PeriodFields` sent, as inclusive ISO times. */
+/** Reads what `PeriodFields` sent, as inclusive ISO times. */
 export async function readPeriod(
   c: Visit,
   [from, to] = ["since", "until"],
@@ -95,16 +96,16 @@ export async function readPeriod(
 const comparable = (value: string | string[] | null | undefined): string =>
   [value ?? []].flat().map(tidy).filter(Boolean).sort().join(", ");
 
-/** The hidden field in which an edit form carries what it first showed. */
+/** In this hidden field an edit form carries the values that it first showed. */
 export const SEEN = "seen";
-/** The name under which `Values` has the version of a field that shows masks, which hide a change. */
+/** Names the entry of `Values` that holds a masked field's version, since a mask hides a change. */
 export const versionOf = (name: string): string => `${name}.version`;
 
-/** Within `SEEN`: the fields whose conflict the form is showing. */
+/** This key within `SEEN` lists the fields whose conflict the form is showing. */
 const IN_CONFLICT = "in_conflict";
 
 /**
- * The fields that the reader changed, so that an old tab saves those alone. `current` is what the
+ * Returns the fields that the reader changed, so that an old tab saves only those. `current` is what the
  * form would show now. A field that someone else has changed too is refused, once. `combined` has
  * what was sent for a field that takes several controls.
  */
@@ -141,7 +142,7 @@ export function seenOf(values: Values): string {
   return new URLSearchParams(entries).toString();
 }
 
-/** If there are warnings, goes on only once the reader has agreed to these very words. */
+/** Throws unless there are no warnings, or the reader has agreed to these exact ones. */
 export async function requireConsent(c: Visit, warnings: string[]): Promise<void> {
   if (warnings.length === 0) return;
   const text = warnings.join(" ");

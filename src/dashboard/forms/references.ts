@@ -7,7 +7,7 @@ import { field } from "./read.js";
 
 const Search = z.object({ reference: Id.optional() });
 
-/** What the search box holds, which may be a reference, an event's id or a delivery's. */
+/** Reads the search box, which may hold a reference, an event's id or a delivery's id. */
 export function readNames(c: Visit): SearchTerms | undefined {
   const { reference: text } = parse(Search, { reference: field(c, "reference") });
   if (!text) return undefined;

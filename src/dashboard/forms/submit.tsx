@@ -6,11 +6,11 @@ import { errorsOf, explain, NeedsConsent, problemOf } from "../problems.js";
 import { leaveReport } from "../report.js";
 import type { Report } from "../ui.js";
 import { plain, render, type Visit } from "../visit.js";
-import { carryRefusal, repeatRefusal } from "./carried-refusals.js";
+import { carryProblem, repeatProblem } from "./carried-problems.js";
 import { asFirstSent, isRedraw, WAS_REFUSED } from "./own-fields.js";
 import { sentValues } from "./read.js";
 
-/** What an action came to: a page to go to, with what really happened, or a secret to show. */
+/** An action ends in a redirect, with a report of what really happened, or in a secret to show. */
 export type FormResult = { to: string; report?: Report } | ShownSecret;
 
 export function done(to: string, text: string, tone: Report["tone"] = "good"): FormResult {
@@ -20,33 +20,33 @@ export function done(to: string, text: string, tone: Report["tone"] = "good"): F
 type Page = (c: Visit) => Child | Promise<Child>;
 type Act = () => Promise<FormResult>;
 
-/** Two sendings are the same if they come from one showing of a page, with the same values. */
-function nameOfSending(c: Visit): unknown[] | undefined {
+/** Two submissions are the same if they come from one showing of a page, with the same values. */
+function nameOfSubmission(c: Visit): unknown[] | undefined {
   const { form, ui } = c.var;
   return ui.csrf && form.has("page") ? [ui.csrf, c.req.url, asFirstSent(form)] : undefined;
 }
 
-/** For an operation that can keep an idempotency key in its own transaction. */
+/** Returns an idempotency key, for an operation that can keep one in its own transaction. */
 export function formKey(c: Visit): string | undefined {
   const page = c.var.form.get("page");
   return page ? `page-${page.slice(0, 100)}` : undefined;
 }
 
-async function outcomeOf(c: Visit, act: Act): Promise<FormResult | undefined> {
-  const name = nameOfSending(c);
+async function resultOf(c: Visit, act: Act): Promise<FormResult | undefined> {
+  const name = nameOfSubmission(c);
   if (isRedraw(c.var.form)) return name && recallResult(c.var.rt, name);
   if (!name) return act();
   return doOnce(c.var.rt, { name, keptFor: SESSION_LASTS, aboutTenant: () => c.var.tenantId }, act);
 }
 
-function show(c: Visit, outcome: FormResult): Response | Promise<Response> {
-  if ("secret" in outcome) {
+function show(c: Visit, result: FormResult): Response | Promise<Response> {
+  if ("secret" in result) {
     c.var.ui.sent = { method: "POST", values: c.var.form, errors: {} };
-    return render(c, <SecretPage {...outcome} />);
+    return render(c, <SecretPage {...result} />);
   }
-  if (outcome.report) leaveReport(plain(c), outcome.to, outcome.report);
+  if (result.report) leaveReport(plain(c), result.to, result.report);
   // A redirect keeps a reload from repeating the action.
-  return c.redirect(outcome.to, 303);
+  return c.redirect(result.to, 303);
 }
 
 async function showAgain(c: Visit, page: Page, error?: unknown): Promise<Response> {
@@ -72,34 +72,34 @@ export async function submit<Input>(
   c: Visit,
   { page, read, act }: FormHandler<Input>,
 ): Promise<Response> {
-  let outcome: FormResult | undefined;
+  let result: FormResult | undefined;
   if (!isRedraw(c.var.form)) c.var.form.delete(WAS_REFUSED);
   try {
-    outcome = await outcomeOf(c, async () =>
-      act(await read()).catch((error) => carryRefusal(c, error)),
+    result = await resultOf(c, async () =>
+      act(await read()).catch((error) => carryProblem(c, error)),
     );
-    // It is only being shown again, as in another language, and keeps its errors.
-    if (!outcome && c.var.form.has(WAS_REFUSED)) {
+    // The form is only being shown again, as in another language, and keeps its errors.
+    if (!result && c.var.form.has(WAS_REFUSED)) {
       await read();
-      repeatRefusal(c);
+      repeatProblem(c);
     }
   } catch (error) {
     return showAgain(c, page, error);
   }
-  return outcome ? show(c, outcome) : showAgain(c, page);
+  return result ? show(c, result) : showAgain(c, page);
 }
 
-/** The same for a lone button, whose failure is reported on the page `back`. */
+/** Acts once on a lone button, and reports a failure on the page `back`. */
 export async function perform(c: Visit, back: string, act: Act): Promise<Response> {
-  const outcome = await outcomeOf(c, act).catch((error) => {
+  const result = await resultOf(c, act).catch((error) => {
     const problem = problemOf(c, error);
     if (problem.code === "not_found") throw problem;
     return done(back, explain(c.var.ui, problem), "bad");
   });
-  return show(c, outcome ?? done(back, c.var.ui.t.forms.notDone, "warn"));
+  return show(c, result ?? done(back, c.var.ui.t.forms.notDone, "warn"));
 }
 
-/** For a page with a `QueryForm`. If `answer` refuses the query, `page` shows the errors. */
+/** Renders a page that has a `QueryForm`. If `answer` throws, `page` shows the errors. */
 export async function answerQuery(c: Visit, page: Page, answer: Page): Promise<Response> {
   try {
     return await showAgain(c, answer);

@@ -15,22 +15,22 @@ import { fieldsNamed } from "../forms/read.js";
 import { answerQuery } from "../forms/submit.js";
 import type { PageEnv, Visit } from "../visit.js";
 
-/* One page in two places: inside an account it shows that account, and outside, everyone. */
+/* This page is mounted twice. Inside an account it shows that account, and for the operator, all of them. */
 
 const FILTERS = ["action", "target_id"];
 const OPERATORS_OWN =
   /^(backup\.|restore\.|recovery\.|environment\.|event_type\.|tenant\.(deleted|move))/;
 
-/** The actions that this reader can expect to find. */
+/** Lists the actions that this reader can expect to find. */
 function actionsOffered(c: Visit): AuditAction[] {
   const all = AuditAction.options;
-  if (c.var.ui.place) return all.filter((action) => !OPERATORS_OWN.test(action));
+  if (c.var.ui.account) return all.filter((action) => !OPERATORS_OWN.test(action));
   const canMove = hasSeveralShards(c.var.rt);
   return all.filter((action) => canMove || action !== "tenant.move_started");
 }
 
 async function auditPage(c: Visit, results?: Child): Promise<Child> {
-  const { t, place } = c.var.ui;
+  const { t, account } = c.var.ui;
   const words = t.audit;
   const actions = actionsOffered(c).map((action) => [action, words.actions[action]]);
   const fields = (
@@ -45,7 +45,7 @@ async function auditPage(c: Visit, results?: Child): Promise<Child> {
   );
   return (
     <Page
-      title={place ? t.nav.activity : t.nav.audit}
+      title={account ? t.nav.activity : t.nav.audit}
       subtitle={words.intro}
       refresh={results ? "slow" : undefined}
       about={null}
@@ -61,9 +61,9 @@ async function answer(c: Visit): Promise<Child> {
   const { rt, account, ui } = c.var;
   const words = ui.t.audit;
   const query = parse(AuditQuery, fieldsNamed(c, [...FILTERS, "starting_after"]));
-  const page = await (ui.place ? listAudit(account, query) : listAllAudit(rt, query));
-  const names = await namesIn(ui.place ? account : rt, page.data);
-  const jobIds = ui.place ? [] : (await listLatestJobs(rt)).jobs.map(({ id }) => id);
+  const page = await (ui.account ? listAudit(account, query) : listAllAudit(rt, query));
+  const names = await namesIn(ui.account ? account : rt, page.data);
+  const jobIds = ui.account ? [] : (await listLatestJobs(rt)).jobs.map(({ id }) => id);
   const isFiltered = query.action ?? query.target_id;
   return auditPage(
     c,

@@ -10,19 +10,19 @@ import { Page } from "../components/layout.js";
 import { Empty, Pager, Table } from "../components/parts.js";
 import { field } from "../forms/read.js";
 import { submit } from "../forms/submit.js";
-import { usePlace } from "../ui.js";
+import { useAccount } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 import { EventTypePage, pathOfType, readExampleChoice, sendExample } from "./event-type.js";
 
 const PAGE_SIZE = 50;
 
 const Row: FC<{ type: CatalogEntry }> = ({ type }) => {
-  const { t, home } = usePlace();
+  const { t, basePath } = useAccount();
   const words = t.catalog;
   return (
     <tr>
       <td class="whole type">
-        <a href={pathOfType(home, type.name)}>{type.name}</a>
+        <a href={pathOfType(basePath, type.name)}>{type.name}</a>
       </td>
       <td class="whole">{type.description}</td>
       <td>
@@ -40,7 +40,7 @@ const CatalogPage: FC<{ catalog: CatalogEntry[]; search?: string }> = ({
   catalog,
   search = "",
 }) => {
-  const { t, home, here, role } = usePlace();
+  const { t, basePath, here, role } = useAccount();
   const words = t.catalog;
   const wanted = searchWords(search);
   const found = catalog.filter(({ name, description }) =>
@@ -57,7 +57,7 @@ const CatalogPage: FC<{ catalog: CatalogEntry[]; search?: string }> = ({
             text={role === "operator" ? words.emptyForOperator : words.empty}
           />
         ) : (
-          <QueryForm to={`${home}/event-types`} class="row finder">
+          <QueryForm to={`${basePath}/event-types`} class="row finder">
             <Field name="q" label={words.search} value={search} />
             <button type="submit">{words.find}</button>
           </QueryForm>

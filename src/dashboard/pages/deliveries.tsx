@@ -15,11 +15,11 @@ import { FilteredList } from "../components/filtered-list.js";
 import { Page } from "../components/layout.js";
 import { type Pace, paceFor } from "../components/live.js";
 import { Empty, Pager } from "../components/parts.js";
-import { UntakenEvents } from "../components/unmatched.js";
+import { UnmatchedEvents } from "../components/unmatched.js";
 import { field, fieldsNamed, gather, readPeriod } from "../forms/read.js";
 import { readNames } from "../forms/references.js";
 import { answerQuery } from "../forms/submit.js";
-import { usePlace } from "../ui.js";
+import { useAccount } from "../ui.js";
 import type { PageEnv, Visit } from "../visit.js";
 
 const PERIOD: [string, string] = ["created_after", "created_before"];
@@ -35,7 +35,7 @@ const PlainFilters = DeliveryQuery.extend({ status: DisplayFilter.optional() }).
 });
 
 const Filters: FC<{ types: string[] }> = ({ types }) => {
-  const { t, here, endpoints } = usePlace();
+  const { t, here, endpoints } = useAccount();
   const words = t.deliveries;
   const chosen = here.searchParams.get("endpoint_id");
   const deleted = chosen ? { [chosen]: words.deletedEndpoint } : {};
@@ -98,21 +98,21 @@ async function readQuery(c: Visit): Promise<LogQuery> {
 async function answer(c: Visit): Promise<Child> {
   const { account, ui } = c.var;
   const query = await readQuery(c);
-  // An event that went nowhere has no displayState to be filtered by.
+  // An unmatched event has no display state to be filtered by.
   const isWholeOrder = !(query.displayState ?? query.starting_after);
-  const [page, untaken] = await Promise.all([
+  const [page, unmatched] = await Promise.all([
     listLog(account, query),
     query.names && isWholeOrder ? listUnmatched(account, query.names, query) : undefined,
   ]);
   const { data, stoppedAt, resendsCheckedBackTo: checkedTo } = page;
-  const isEmpty = data.length === 0 && !stoppedAt && !untaken?.data.length;
+  const isEmpty = data.length === 0 && !stoppedAt && !unmatched?.data.length;
   const results = (
     <>
-      {untaken && <UntakenEvents page={untaken} ofOneEndpoint={Boolean(query.endpoint_id)} />}
+      {unmatched && <UnmatchedEvents page={unmatched} ofOneEndpoint={Boolean(query.endpoint_id)} />}
       {isEmpty && <div class="card">{emptyState(c, query)}</div>}
       {data.length > 0 && (
         <div class="card stack">
-          {untaken?.data[0] && <h2>{ui.t.nav.deliveries}</h2>}
+          {unmatched?.data[0] && <h2>{ui.t.nav.deliveries}</h2>}
           <DeliveryTable deliveries={data} />
         </div>
       )}

@@ -15,16 +15,16 @@ import { Facts, Time } from "../components/parts.js";
 import { RequestBody } from "../components/request-body.js";
 import { StateBadge } from "../components/state-badge.js";
 import { done, perform } from "../forms/submit.js";
-import { homeOf, usePlace } from "../ui.js";
+import { basePathOf, useAccount } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
 
 const DeliveryPage: FC<{ delivery: FollowedDelivery; body: string | null }> = ({
   delivery,
   body,
 }) => {
-  const { t, home, endpoints, canWrite } = usePlace();
+  const { t, basePath, endpoints, canWrite } = useAccount();
   const endpoint = endpoints.find(({ id }) => id === delivery.endpoint_id);
-  const path = `${home}/deliveries/${delivery.id}`;
+  const path = `${basePath}/deliveries/${delivery.id}`;
   const actions = canWrite && endpoint && !delivery.withdrawn && (
     <>
       {!delivery.isInFlight && (
@@ -59,7 +59,7 @@ const DeliveryPage: FC<{ delivery: FollowedDelivery; body: string | null }> = ({
               [
                 t.deliveries.endpoint,
                 endpoint ? (
-                  <a href={`${home}/endpoints/${endpoint.id}`}>
+                  <a href={`${basePath}/endpoints/${endpoint.id}`}>
                     {endpointLabel(endpoint, endpoints)}
                   </a>
                 ) : (
@@ -69,7 +69,7 @@ const DeliveryPage: FC<{ delivery: FollowedDelivery; body: string | null }> = ({
               [t.deliveries.created, <Time at={delivery.created_at} />],
               [
                 t.delivery.eventId,
-                <a href={`${home}/events/${delivery.event_id}`}>
+                <a href={`${basePath}/events/${delivery.event_id}`}>
                   <code>{delivery.event_id}</code>
                 </a>,
               ],
@@ -85,10 +85,10 @@ const DeliveryPage: FC<{ delivery: FollowedDelivery; body: string | null }> = ({
 const idOf = (c: Visit): DeliveryId => parse(DeliveryId, c.req.param("id"));
 
 const pathOf = (c: Visit): string =>
-  `${homeOf(c.var.account)}/deliveries/${encodeURIComponent(idOf(c))}`;
+  `${basePathOf(c.var.account)}/deliveries/${encodeURIComponent(idOf(c))}`;
 
 const follow = (c: Visit): Promise<FollowedDelivery> =>
-  followDelivery(c.var.account, idOf(c), c.var.ui.place?.endpoints ?? []);
+  followDelivery(c.var.account, idOf(c), c.var.ui.account?.endpoints ?? []);
 
 export const deliveryPages = new Hono<PageEnv>()
   .get("/:id", async (c) => {

@@ -19,14 +19,14 @@ import { RotationFields } from "../components/signing.js";
 import { field, numberField } from "../forms/read.js";
 import { done, type FormResult, perform, submit } from "../forms/submit.js";
 import { writerOnly } from "../guards.js";
-import { homeOf } from "../ui.js";
+import { basePathOf } from "../ui.js";
 import { type PageEnv, render, type Visit, visitedEndpoint } from "../visit.js";
 
 type Act = (c: Visit, id: EndpointId, path: string) => Promise<FormResult>;
 
 export const endpointActionPages = new Hono<PageEnv>();
 
-/** An action that one press of a button takes. */
+/** Adds the route of an action that takes one press of a button. */
 function immediate(name: string, act: Act): void {
   endpointActionPages.post(`/:id/${name}`, (c) => {
     const { endpoint, path } = visitedEndpoint(c);
@@ -40,7 +40,7 @@ interface ConfirmedAction<Input> {
   act(c: Visit, id: EndpointId, path: string, input: Input): Promise<FormResult>;
 }
 
-/** An action that asks first, on a page of its own. */
+/** Adds the routes of an action that asks first, on a page of its own. */
 function confirmed<Input>(
   name: "enable" | "rotate" | "delete",
   { fields, read, act }: ConfirmedAction<Input>,
@@ -79,7 +79,7 @@ async function backlogOf(c: Visit, id: EndpointId): Promise<string> {
 
 immediate("test", async (c, id) => {
   const delivery = await sendTest(c.var.account, id);
-  return { to: `${homeOf(c.var.account)}/deliveries/${delivery.id}` };
+  return { to: `${basePathOf(c.var.account)}/deliveries/${delivery.id}` };
 });
 
 immediate("disable", async (c, id, path) => {
@@ -128,7 +128,7 @@ confirmed("rotate", {
   read: (c) =>
     parse(RotateInput, {
       overlap_seconds: numberField(c, "overlap_seconds"),
-      // An old tab must not undo a change of kind that it never showed.
+      // An old tab must not undo a change of the signature's kind that it never showed.
       signing: field(c, "signing") === field(c, "signing_shown") ? undefined : field(c, "signing"),
     }),
   async act(c, id, path, input) {
@@ -144,6 +144,6 @@ confirmed("delete", {
   read: () => undefined,
   async act(c, id) {
     await deleteEndpoint(c.var.account, id);
-    return done(homeOf(c.var.account), c.var.ui.t.endpointDone.deleted);
+    return done(basePathOf(c.var.account), c.var.ui.t.endpointDone.deleted);
   },
 });

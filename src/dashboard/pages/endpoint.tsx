@@ -31,7 +31,7 @@ import {
   Time,
 } from "../components/parts.js";
 import { SigningCard } from "../components/signing.js";
-import { usePlace, useUi } from "../ui.js";
+import { useAccount, useUi } from "../ui.js";
 import {
   type PageEnv,
   render,
@@ -71,8 +71,8 @@ interface Props extends VisitedEndpoint {
 }
 
 const Settings: FC<Props> = ({ endpoint, inspection: { disable_at, pending }, last }) => {
-  const ui = usePlace();
-  const { t, format, home } = ui;
+  const ui = useAccount();
+  const { t, format, basePath } = ui;
   const { channels, filter, rate_limit: rateLimit, uid } = endpoint;
   return (
     <Card title={t.endpoint.settings} aside={<HealthBadge endpoint={endpoint} last={last} />}>
@@ -97,13 +97,13 @@ const Settings: FC<Props> = ({ endpoint, inspection: { disable_at, pending }, la
         ]}
       />
       <p>
-        <a href={`${home}/activity?target_id=${endpoint.id}`}>{t.endpoint.activity}</a>
+        <a href={`${basePath}/activity?target_id=${endpoint.id}`}>{t.endpoint.activity}</a>
       </p>
     </Card>
   );
 };
 
-/** Whether something is being sent, or is about to be. */
+/** Tells whether something is being sent, or is about to be. */
 function isAtWork({ state, waiting_for, next_attempt_at: next }: Inspection): boolean {
   if (state === "sending" || waiting_for === "bulk_change") return true;
   const isDue = next !== null && Date.parse(next) < Date.now() + 10 * SECOND;
@@ -111,9 +111,10 @@ function isAtWork({ state, waiting_for, next_attempt_at: next }: Inspection): bo
 }
 
 const EndpointPage: FC<Props> = (props) => {
-  const ui = usePlace();
-  const { t, home, canWrite } = ui;
+  const ui = useAccount();
+  const { t, basePath, canWrite } = ui;
   const { endpoint, label, inspection, situation, recovery, stats, recent } = props;
+  const logPath = `${basePath}/deliveries?endpoint_id=${endpoint.id}`;
   return (
     <Page
       title={label}
@@ -142,10 +143,7 @@ const EndpointPage: FC<Props> = (props) => {
         </div>
       </div>
       <Live id="recent">
-        <Card
-          title={t.endpoint.recent}
-          aside={<a href={`${home}/deliveries?endpoint_id=${endpoint.id}`}>{t.endpoint.seeAll}</a>}
-        >
+        <Card title={t.endpoint.recent} aside={<a href={logPath}>{t.endpoint.seeAll}</a>}>
           {recent.length > 0 ? (
             <DeliveryTable deliveries={recent} ofOneEndpoint />
           ) : (
@@ -157,7 +155,7 @@ const EndpointPage: FC<Props> = (props) => {
   );
 };
 
-/** The API's days are UTC's, and these are the reader's. */
+/** The API counts days in UTC, but the chart counts them in the reader's zone. */
 async function readStats(c: Visit, id: EndpointId): Promise<Stats> {
   const { account, ui } = c.var;
   const query = parse(StatsQuery, { interval: c.req.query("interval") });
@@ -176,7 +174,7 @@ export const endpointPages = new Hono<PageEnv>().get("/:id", async (c) => {
     readStats(c, id),
     listLog(account, { endpoint_id: id, limit: 10 }),
   ]);
-  // A recent delivery that is pending has brought it already, which saves a call to the dispatcher.
+  // A recent pending delivery already has the endpoint's situation, which saves a call to the dispatcher.
   const known = recent.find((delivery) => delivery.situation)?.situation;
   const [[situation], recovery] =
     inspection.pending > 0 || inspection.waiting_for === "bulk_change"

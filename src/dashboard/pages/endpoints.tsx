@@ -5,14 +5,14 @@ import { endpointLabel } from "../components/endpoint-label.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Empty, EventTypes, HealthBadge, LinkButton, Table } from "../components/parts.js";
-import { usePlace } from "../ui.js";
+import { useAccount } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 
 const EndpointList: FC<{ activity: Activity[] }> = ({ activity }) => {
-  const { t, format, home, endpoints, canWrite } = usePlace();
+  const { t, format, basePath, endpoints, canWrite } = useAccount();
   const words = t.endpoints;
   const add = canWrite && (
-    <LinkButton to={`${home}/endpoints/new`} label={words.add} look="primary" />
+    <LinkButton to={`${basePath}/endpoints/new`} label={words.add} look="primary" />
   );
   return (
     <Page title={t.nav.endpoints} actions={endpoints.length > 0 && add} refresh="slow">
@@ -28,7 +28,7 @@ const EndpointList: FC<{ activity: Activity[] }> = ({ activity }) => {
               return (
                 <tr>
                   <td class="whole">
-                    <a href={`${home}/endpoints/${endpoint.id}`}>
+                    <a href={`${basePath}/endpoints/${endpoint.id}`}>
                       {endpointLabel(endpoint, endpoints)}
                     </a>
                     {endpoint.description && <small>{endpoint.description}</small>}
@@ -57,6 +57,6 @@ const EndpointList: FC<{ activity: Activity[] }> = ({ activity }) => {
 };
 
 export const endpointListPages = new Hono<PageEnv>().get("/", async (c) => {
-  const activity = await recentActivity(c.var.account, c.var.ui.place?.endpoints ?? []);
+  const activity = await recentActivity(c.var.account, c.var.ui.account?.endpoints ?? []);
   return render(c, <EndpointList activity={activity} />);
 });

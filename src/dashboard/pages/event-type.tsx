@@ -11,22 +11,22 @@ import { Card, Code, CopyButton, LinkButton } from "../components/parts.js";
 import { field, numberField } from "../forms/read.js";
 import { done, type FormResult } from "../forms/submit.js";
 import { refuseField } from "../problems.js";
-import { homeOf, usePlace } from "../ui.js";
+import { basePathOf, useAccount } from "../ui.js";
 import type { Visit } from "../visit.js";
 
-export function pathOfType(home: string, name: string): string {
-  return `${home}/event-types?${new URLSearchParams({ type: name })}`;
+export function pathOfType(basePath: string, name: string): string {
+  return `${basePath}/event-types?${new URLSearchParams({ type: name })}`;
 }
 
 const SendExample: FC<{ name: string; examples: string[] }> = ({ name, examples }) => {
-  const { t, home, environment, canWrite, endpoints } = usePlace();
+  const { t, basePath, environment, canWrite, endpoints } = useAccount();
   const words = t.catalog;
   if (environment === "live") return <p>{words.notInLive}</p>;
   if (!canWrite) return <p>{words.notForReader}</p>;
   if (endpoints.length === 0) {
     return (
       <p>
-        {words.noEndpoint} <a href={`${home}/endpoints/new`}>{t.endpoints.add}</a>
+        {words.noEndpoint} <a href={`${basePath}/endpoints/new`}>{t.endpoints.add}</a>
       </p>
     );
   }
@@ -35,7 +35,7 @@ const SendExample: FC<{ name: string; examples: string[] }> = ({ name, examples 
     examples.map((_, index) => [index, words.nthExample(index + 1)]),
   );
   return (
-    <Form to={pathOfType(home, name)} submit={words.send}>
+    <Form to={pathOfType(basePath, name)} submit={words.send}>
       <Field name="endpoint_id" label={words.endpoint} hint={words.sendHint} options={targets} />
       {examples.length > 1 && <Field name="example" label={words.example} options={numbers} />}
     </Form>
@@ -43,10 +43,10 @@ const SendExample: FC<{ name: string; examples: string[] }> = ({ name, examples 
 };
 
 export const EventTypePage: FC<{ type: CatalogEntry }> = ({ type }) => {
-  const { t, home } = usePlace();
+  const { t, basePath } = useAccount();
   const words = t.catalog;
   const examples = examplesIn(type);
-  const back = <LinkButton to={`${home}/event-types`} label={words.all} />;
+  const back = <LinkButton to={`${basePath}/event-types`} label={words.all} />;
   return (
     <Page title={type.name} subtitle={type.description} actions={back} narrow about={null}>
       {type.deprecated && <p class="notice warn">{words.deprecatedNote}</p>}
@@ -85,7 +85,7 @@ export function readExampleChoice(c: Visit, type: CatalogEntry): ExampleChoice {
   const words = ui.t.catalog;
   const index = numberField(c, "example") ?? 0;
   if (!examplesIn(type)[index]) throw refuseField("example", words.noExample);
-  const endpoint = ui.place?.endpoints.find(({ id }) => id === field(c, "endpoint_id"));
+  const endpoint = ui.account?.endpoints.find(({ id }) => id === field(c, "endpoint_id"));
   if (!endpoint) throw refuseField("endpoint_id", words.endpointGone);
   return { index, endpointId: endpoint.id };
 }
@@ -98,5 +98,5 @@ export async function sendExample(
   const { account, ui } = c.var;
   const draft = await exampleDraft(account, type.name, index);
   const { id } = await sendTestEvent(account, endpointId, draft);
-  return done(`${homeOf(account)}/deliveries/${id}`, ui.t.catalog.queued(type.name));
+  return done(`${basePathOf(account)}/deliveries/${id}`, ui.t.catalog.queued(type.name));
 }

@@ -16,7 +16,7 @@ import { Card, Chips, Facts, Pager, Time } from "../components/parts.js";
 import { RequestBody } from "../components/request-body.js";
 import { Misses } from "../components/unmatched.js";
 import { field } from "../forms/read.js";
-import { usePlace } from "../ui.js";
+import { useAccount } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 
 interface EventPageProps {
@@ -27,7 +27,7 @@ interface EventPageProps {
 }
 
 const EventPage: FC<EventPageProps> = ({ event, deliveries, misses, body }) => {
-  const { t, home } = usePlace();
+  const { t, basePath } = useAccount();
   const words = t.eventPage;
   const channels: string[] = JSON.parse(event.channels ?? "[]");
   return (
@@ -43,13 +43,13 @@ const EventPage: FC<EventPageProps> = ({ event, deliveries, misses, body }) => {
           {deliveries.data.length > 0 ? (
             <DeliveryTable deliveries={deliveries.data} ofOneEvent />
           ) : (
-            <p class="muted">{words.untaken}</p>
+            <p class="muted">{words.unmatched}</p>
           )}
         </Card>
         <Pager page={deliveries} />
         {misses.length > 0 && (
           <Card title={words.missed}>
-            <Misses misses={misses} home={home} />
+            <Misses misses={misses} basePath={basePath} />
           </Card>
         )}
       </Live>

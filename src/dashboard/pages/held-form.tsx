@@ -4,7 +4,7 @@ import { Page } from "../components/layout.js";
 import { asFirstSent, RESUME_KEY, RESUME_NAME } from "../forms/own-fields.js";
 import { useUi } from "../ui.js";
 
-/** Keeps a form that its sender may not send now. Going on only shows it again, filled in. */
+/** Keeps a form that its sender may not submit now. Continuing only shows it again, filled in. */
 export const HeldForm: FC<{ values: URLSearchParams; cause?: string }> = ({ values, cause }) => {
   const { t, here, role, readerName } = useUi();
   return (

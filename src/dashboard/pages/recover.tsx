@@ -16,12 +16,12 @@ import type { Ui } from "../ui.js";
 import { type PageEnv, type Visit, visitedEndpoint } from "../visit.js";
 import { RunningRecovery, recoveryPath, runningRecoveryOf } from "./recovery.js";
 
-/** What is sent is the period that was counted, and nothing whose badge says Delivered. */
+/** A recovery sends only the period that was counted, and nothing whose badge says Delivered. */
 export function asCounted(countedAt: number): RecoveryOptions {
   return { countedAt, skipsArrived: true };
 }
 
-/** The period, which ends when it was counted at the latest. */
+/** Describes the period, which ends no later than the time of the count. */
 export function countedPeriod(
   ui: Ui,
   { since, until }: Pick<RecoverInput, "since" | "until">,
@@ -30,7 +30,7 @@ export function countedPeriod(
   return periodText(ui, since, iso(Math.min(countedAt, until ? Date.parse(until) : Infinity)));
 }
 
-/** For the operator's form too. What was canceled on purpose is left out unless it is asked for. */
+/** The operator's form uses this too. Canceled deliveries are left out unless the reader asks for them. */
 export async function readRecovery(
   c: Visit,
 ): Promise<Pick<RecoverInput, "since" | "until" | "statuses">> {

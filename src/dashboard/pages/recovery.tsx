@@ -17,7 +17,7 @@ import { obstacleText } from "../components/obstacles.js";
 import { Facts, LinkButton } from "../components/parts.js";
 import { periodText, previewCount } from "../forms/counted.js";
 import { field } from "../forms/read.js";
-import { type Ui, usePlace, useUi } from "../ui.js";
+import { type Ui, useAccount, useUi } from "../ui.js";
 import {
   type PageEnv,
   render,
@@ -31,7 +31,7 @@ import {
 export const recoveryPath = (endpointPath: string, jobId: JobId): string =>
   `${endpointPath}/recovery?job=${jobId}`;
 
-/** Undefined unless the job is a recovery of the visited endpoint alone, which this reader may see. */
+/** Returns the job only if it recovers the visited endpoint alone, and this reader may see it. */
 async function findOwnJob(c: Visit, id: JobId): Promise<JobDetails | undefined> {
   const { account, caller } = c.var;
   if (!caller) return undefined;
@@ -43,7 +43,7 @@ async function findOwnJob(c: Visit, id: JobId): Promise<JobDetails | undefined> 
 }
 
 export interface RunningRecoveryProps {
-  /** One across tenants has no page here. */
+  /** A recovery across tenants has no page here, and so no link. */
   href?: string;
 }
 
@@ -88,15 +88,15 @@ interface RecoveryPageProps extends VisitedEndpoint {
 }
 
 const RecoveryPage: FC<RecoveryPageProps> = ({ endpoint, path, label, job, report }) => {
-  const ui = usePlace();
-  const { t, format, home } = ui;
+  const ui = useAccount();
+  const { t, format, basePath } = ui;
   const words = t.recovery;
   const { stage, arrived, toGo, leftOver, isPartial } = report;
   const total = stage === "queuing" ? Math.max(job.matched, report.queued) : report.queued;
   const { tone, text } = verdictOn(ui, report);
   const count = (matched: number): string => previewCount(ui, { matched, isPartial });
   const { from = 0, to = 0 } = job.subject;
-  const list = `${home}/deliveries?${new URLSearchParams({
+  const list = `${basePath}/deliveries?${new URLSearchParams({
     endpoint_id: endpoint.id,
     // The API takes years that a date's field doesn't.
     created_after: format.minuteOf(Math.max(0, from)),

@@ -20,13 +20,13 @@ import { RESUME_KEY, RESUME_NAME } from "../forms/own-fields.js";
 import { field } from "../forms/read.js";
 import { submit } from "../forms/submit.js";
 import { refuseField } from "../problems.js";
-import { ADMIN_HOME, homeOf, SIGN_IN, useUi } from "../ui.js";
+import { ADMIN_PATH, basePathOf, SIGN_IN, useUi } from "../ui.js";
 import { admit, type PageEnv, plain, render, type Visit } from "../visit.js";
 
 interface SignInProps {
   isInterrupted?: boolean;
   signedInTo?: string;
-  /** The platform's panel, for a reader who came from there and so has no key. */
+  /** This leads to the platform's panel, for a reader who came from there and so has no key. */
   panelUrl?: string;
 }
 
@@ -70,7 +70,7 @@ const SignIn: FC<SignInProps> = ({ isInterrupted, signedInTo, panelUrl }) => {
 
 const isFramed = (c: Visit): boolean => c.req.header("sec-fetch-dest") === "iframe";
 
-/** A link that gave no way back still tells, inside a frame, that the page around it is the platform's. */
+/** If the sign-in link gave no return URL, a frame still shows that the page around it is the platform's. */
 function panelUrlOf(c: Visit): string | undefined {
   const { caller, ui } = c.var;
   if (caller) return undefined;
@@ -94,7 +94,7 @@ function readName(c: Visit): string | null {
 
 async function signInWith(c: Visit, key: string, name: string | null): Promise<string> {
   await limitSignIns(c);
-  // The frame would refuse every later page, the one to sign out on too.
+  // The operator's pages can't be framed, so even the page to sign out on would be blocked.
   if (isFramed(c) && (await authenticate(c.var.rt, key).catch(() => null)) === ADMIN)
     throw refuseField("key", c.var.ui.t.signIn.notInFrame, "forbidden");
   const token = await signInWithKey(c.var.rt, key, name).catch((error) => {
@@ -107,15 +107,16 @@ async function signInWith(c: Visit, key: string, name: string | null): Promise<s
   return token;
 }
 
-/** The page that the reader was on their way to, if it is theirs, or else their first page. */
+/** Returns the page that the reader was on their way to, if they may see it, or else their first page. */
 export function landingPage(c: Visit): string {
   const { tenant, environment } = c.var.caller ?? {};
-  const home = tenant && environment ? homeOf({ tenantId: tenant.id, environment }) : ADMIN_HOME;
+  const basePath =
+    tenant && environment ? basePathOf({ tenantId: tenant.id, environment }) : ADMIN_PATH;
   const next = readCookie(plain(c), "next");
-  if (!next) return home;
+  if (!next) return basePath;
   writeCookie(plain(c), "next", null);
-  const isOwn = next.startsWith(c.var.caller === ADMIN ? "/dashboard/" : `${home}/`);
-  return isOwn && /^[!-~]+$/.test(next) ? next : home;
+  const isOwn = next.startsWith(c.var.caller === ADMIN ? "/dashboard/" : `${basePath}/`);
+  return isOwn && /^[!-~]+$/.test(next) ? next : basePath;
 }
 
 export const signInPages = new Hono<PageEnv>()
@@ -132,7 +133,7 @@ export const signInPages = new Hono<PageEnv>()
     );
   })
   .post("/sign-in", (c) => {
-    // A cookie can't be given again from a saved outcome, and signing in twice does no harm.
+    // A saved answer can't set the cookie again, and signing in twice does no harm.
     c.var.form.delete("page");
     return submit(c, {
       page: () => <SignIn />,
@@ -154,10 +155,8 @@ export const signInPages = new Hono<PageEnv>()
     if (session.locale) writeCookie(plain(c), "lang", null);
     return c.redirect("/dashboard", 303);
   })
-  .post("/sign-out", async (c, next) => {
-    // With no sign-in left there is nothing to guard, and no reason to hold the form.
-    return c.var.caller ? next() : c.redirect(SIGN_IN, 303);
-  })
+  // With no sign-in left there is nothing to guard, and no reason to hold the form.
+  .post("/sign-out", async (c, next) => (c.var.caller ? next() : c.redirect(SIGN_IN, 303)))
   .post("*", async (c, next) => {
     // A held form may bring a key. If that is bad, the form is held again, and says so.
     const key = field(c, RESUME_KEY);

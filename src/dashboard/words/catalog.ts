@@ -32,7 +32,7 @@ export const en = {
     endpointGone: "That endpoint no longer exists. Choose another.",
     queued: (type: string) => `The example of ${type} was queued.`,
   },
-  /** For the built-in types whose own description is in the other language. */
+  /** These translate the built-in types whose own description is in the other language. */
   builtInTypes: {
     "cobranca.criada": "A charge was created.",
     "cobranca.paga": "A charge was paid.",

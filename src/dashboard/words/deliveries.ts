@@ -2,7 +2,7 @@ import type { AttemptError } from "../../contract/deliveries.js";
 import type { DisplayFilter, DisplayState } from "../../features/history/display-states.js";
 
 export const en = {
-  /** Each is a badge, and the filter that finds it. The last three are filters alone. */
+  /** Each names a badge and the filter that finds it. The last three are only filters. */
   displayStates: {
     queued: "Queued",
     sending: "Sending",

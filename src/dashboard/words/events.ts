@@ -5,10 +5,10 @@ export const en = {
     type: "Type",
     channels: "Channels",
     published: "Published",
-    untaken: "No endpoint took this event.",
+    unmatched: "No endpoint took this event.",
     missed: "Endpoints that didn't get it",
   },
-  untaken: {
+  unmatched: {
     title: "Events that went to no endpoint",
     titleOfOne: "Events that didn't go to this endpoint",
     why: "Why",
@@ -48,10 +48,10 @@ export const ptBR: typeof en = {
     type: "Tipo",
     channels: "Canais",
     published: "Publicado em",
-    untaken: "Nenhum endpoint recebeu este evento.",
+    unmatched: "Nenhum endpoint recebeu este evento.",
     missed: "Endpoints que não o receberam",
   },
-  untaken: {
+  unmatched: {
     title: "Eventos que não foram para nenhum endpoint",
     titleOfOne: "Eventos que não foram para este endpoint",
     why: "Motivo",

@@ -6,7 +6,7 @@ import { PROFILES } from "../../../profiles/index.js";
 import { endpointLabel } from "../../components/endpoint-label.js";
 import { Choices, Field, Section } from "../../components/fields.js";
 import { FormPage } from "../../components/layout.js";
-import { usePlace } from "../../ui.js";
+import { useAccount } from "../../ui.js";
 import { Trial } from "./trial.js";
 import { valuesOf } from "./values.js";
 
@@ -17,7 +17,7 @@ interface FormProps {
 }
 
 const TypeFields: FC<FormProps> = ({ catalog, endpoint }) => {
-  const { t } = usePlace();
+  const { t } = useAccount();
   const words = t.form;
   const patterns = endpoint?.event_types ?? ["*"];
   const others = patterns.filter((pattern) => !catalog.some(({ name }) => name === pattern));
@@ -52,7 +52,7 @@ const TypeFields: FC<FormProps> = ({ catalog, endpoint }) => {
 };
 
 const FilterFields: FC<FormProps> = ({ tried }) => {
-  const words = usePlace().t.form;
+  const words = useAccount().t.form;
   const blank = { channels: "", filter: "", tried_event: "" };
   return (
     <Section summary={words.narrowing} blank={blank} isOpen={Boolean(tried)}>
@@ -70,7 +70,7 @@ const FilterFields: FC<FormProps> = ({ tried }) => {
 };
 
 const SigningFields: FC = () => {
-  const { t, profile } = usePlace();
+  const { t, profile } = useAccount();
   const words = t.form;
   return (
     <>
@@ -98,7 +98,7 @@ const ADVANCED = {
 };
 
 const AdvancedFields: FC<FormProps> = ({ endpoint }) => {
-  const words = usePlace().t.form;
+  const words = useAccount().t.form;
   return (
     <Section summary={words.advanced} blank={ADVANCED}>
       <Field name="headers" type="textarea" label={words.headers} hint={words.headersHint} />
@@ -122,14 +122,14 @@ const AdvancedFields: FC<FormProps> = ({ endpoint }) => {
 };
 
 export const EndpointForm: FC<FormProps> = (props) => {
-  const { t, home, endpoints } = usePlace();
+  const { t, basePath, endpoints } = useAccount();
   const { endpoint } = props;
-  const back = endpoint ? `${home}/endpoints/${endpoint.id}` : home;
+  const back = endpoint ? `${basePath}/endpoints/${endpoint.id}` : basePath;
   return (
     <FormPage
       title={endpoint ? t.form.editTitle : t.endpoints.add}
       subtitle={endpoint && endpointLabel(endpoint, endpoints)}
-      to={endpoint ? `${back}/edit` : `${home}/endpoints/new`}
+      to={endpoint ? `${back}/edit` : `${basePath}/endpoints/new`}
       submit={endpoint ? t.forms.save : t.endpoints.add}
       cancel={back}
       edits={endpoint && valuesOf(endpoint)}

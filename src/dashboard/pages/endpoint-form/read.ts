@@ -8,7 +8,7 @@ import type { Visit } from "../../visit.js";
 import { READERS, readPatterns, type Setting, valuesOf } from "./values.js";
 import { confirmWarnings } from "./warnings.js";
 
-/* Reads the form and checks it as saving would, but finds every error where saving stops at one. */
+/* These functions check the form as saving would, but find every error where saving stops at one. */
 
 /** Adds to `patch` each of these settings that is valid by itself, and then refuses the others. */
 async function readInto(c: Visit, names: Setting[], patch: EndpointPatch): Promise<EndpointPatch> {
@@ -59,7 +59,7 @@ export async function readNewEndpoint(c: Visit): Promise<EndpointInput> {
   return input;
 }
 
-/** Only what the reader changed. */
+/** Returns only the settings that the reader changed. */
 export async function readChanges(c: Visit, endpoint: EndpointDetails): Promise<EndpointPatch> {
   const changed = changedFields(c, valuesOf(endpoint), { event_types: readPatterns(c) });
   const patch = await readSettings(c, [...changed] as Setting[], endpoint);
@@ -67,7 +67,7 @@ export async function readChanges(c: Visit, endpoint: EndpointDetails): Promise<
   return patch;
 }
 
-/** The settings that decide which events an endpoint gets. */
+/** Reads the settings that decide which events an endpoint gets. */
 export function readSubscription(c: Visit): Promise<EndpointPatch> {
   return readInto(c, ["event_types", "channels", "filter"], {});
 }

@@ -10,7 +10,7 @@ import { field } from "../../forms/read.js";
 import { answerQuery, done, type FormResult, formKey, submit } from "../../forms/submit.js";
 import { writerOnly } from "../../guards.js";
 import { FormProblem } from "../../problems.js";
-import { homeOf } from "../../ui.js";
+import { basePathOf } from "../../ui.js";
 import { type PageEnv, render, type Visit, visitedEndpoint } from "../../visit.js";
 import { EndpointForm } from "./form.js";
 import { readChanges, readNewEndpoint, readSubscription } from "./read.js";
@@ -28,7 +28,7 @@ async function add(c: Visit, input: EndpointInput): Promise<FormResult> {
     const isSecondUse = error instanceof Problem && error.code === "idempotency_conflict";
     throw isSecondUse ? new FormProblem(error.code, ui.t.form.usedAlready) : error;
   });
-  const next = `${homeOf(account)}/endpoints/${id}`;
+  const next = `${basePathOf(account)}/endpoints/${id}`;
   return public_key ? done(next, ui.t.form.addedWithKey) : { kind: "secret", secret, next };
 }
 

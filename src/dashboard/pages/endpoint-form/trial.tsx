@@ -9,10 +9,10 @@ import { useUi } from "../../ui.js";
 
 const SHOWN_CHARACTERS = 10_000;
 
-/** A form that shows a trial has this. */
+/** A form that shows a trial has this field. */
 export const SHOWS_TRIAL = "shows_trial";
 
-/** Whether the form was sent by its second button, or to show that button's answer in another language. */
+/** Tells whether the form was sent by its Try button, or to show a trial again in another language. */
 export function isTrial(form: URLSearchParams): boolean {
   return form.has("try") || (form.has(SHOWS_TRIAL) && isRedraw(form));
 }
@@ -53,10 +53,11 @@ const Result: FC<TriedEvent> = ({ id, type, reference, receivedAt, data, misses 
   );
 };
 
-/** The button that tries the form's types, channels and filter, and what came of it. */
+/** Renders the button that tries the form's types, channels and filter, and the trial's results. */
 export const Trial: FC<{ tried?: TriedEvent[] }> = ({ tried }) => {
   const { t, sent } = useUi();
   const words = t.trial;
+  const passed = tried?.filter(({ data, misses }) => data && misses.length === 0) ?? [];
   const none = sent?.values.get("tried_event")?.trim() ? words.notFound : words.noEvents;
   return (
     <>
@@ -72,13 +73,7 @@ export const Trial: FC<{ tried?: TriedEvent[] }> = ({ tried }) => {
       {tried && (
         <div id="tried" class="stack">
           <p class="notice plain" role="status" tabindex={-1} data-attention>
-            {tried.length > 0
-              ? words.summary(
-                  tried.filter(({ data, misses }) => data && misses.length === 0).length,
-                  tried.length,
-                )
-              : none}{" "}
-            {words.unsaved}
+            {tried.length > 0 ? words.summary(passed.length, tried.length) : none} {words.unsaved}
           </p>
           {tried.map((event) => (
             <Result {...event} />

@@ -8,7 +8,7 @@ import { field, numberField, type Values, versionOf } from "../../forms/read.js"
 import { refuseField } from "../../problems.js";
 import type { Visit } from "../../visit.js";
 
-/* Each setting as the text of its control, and back. */
+/* These functions turn each setting into the text of its control, and back. */
 
 export type Setting = keyof typeof READERS;
 
@@ -85,7 +85,7 @@ function readMaxInFlight(c: Visit): number {
   throw refuseField("max_in_flight", c.var.ui.t.form.inFlightRange(MAX_IN_FLIGHT));
 }
 
-/** They give what the API would be sent, which its schema has yet to check. */
+/** Each reader returns what the API would be sent, which the API's schema has yet to check. */
 export const READERS = {
   url: readUrl,
   description: (c) => field(c, "description") ?? null,

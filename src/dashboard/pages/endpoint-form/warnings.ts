@@ -4,10 +4,10 @@ import { nearest } from "../../../lib/nearest.js";
 import { requireConsent } from "../../forms/read.js";
 import type { Visit } from "../../visit.js";
 
-/** Each suggestion compares with the whole catalog. */
+/** Suggestions are limited, since each one searches the whole catalog. */
 const MOST_SUGGESTIONS = 5;
 
-/** The groups that take a type: `a.b.c` is in `a.*` and `a.b.*`. */
+/** Lists the groups that include a type: `a.b.c` is in `a.*` and `a.b.*`. */
 function groupsOf(name: string): string[] {
   return [...name.matchAll(/\./g)].map(({ index }) => `${name.slice(0, index)}.*`);
 }
@@ -27,15 +27,15 @@ async function unknownTypeWarnings(c: Visit, patterns: string[]): Promise<string
   return [...sentences, ui.t.form.unknownTypeEffect];
 }
 
-/** Where a request to the URL goes, however it was spelt. */
+/** Returns where a request to the URL goes, however the URL was spelt. */
 function destinationOf(url: string): string {
   const { origin, pathname, search } = new URL(url);
   return origin + pathname + search;
 }
 
 function sameUrlWarnings(c: Visit, url: string, ownId?: string): string[] {
-  const { t, place } = c.var.ui;
-  const twin = place?.endpoints.find(
+  const { t, account } = c.var.ui;
+  const twin = account?.endpoints.find(
     (other) => other.id !== ownId && destinationOf(other.url) === destinationOf(url),
   );
   return twin ? [t.form.sameUrl] : [];

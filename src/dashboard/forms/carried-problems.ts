@@ -6,8 +6,8 @@ import type { Visit } from "../visit.js";
 import { WAS_REFUSED } from "./own-fields.js";
 
 /*
- * Some refusals come only from acting, such as a limit that was reached. Showing the form in another
- * language must not act, so the form carries such a refusal in every wording.
+ * Some problems come only from acting, such as a limit that was reached. Showing the form in another
+ * language must not act, so the form carries such a problem in every wording.
  */
 
 const Detail = z.object({
@@ -21,8 +21,8 @@ const Carried = z.object({
   errors: z.array(FieldError.extend({ detail: Detail })),
 });
 
-/** Throws `error` again. */
-export function carryRefusal(c: Visit, error: unknown): never {
+/** Saves a problem in the form, unless it is already in the reader's language, and throws `error` again. */
+export function carryProblem(c: Visit, error: unknown): never {
   if (error instanceof Problem && !(error instanceof FormProblem)) {
     const { code, detail, errors } = error;
     c.var.form.set(WAS_REFUSED, JSON.stringify({ code, detail, errors }));
@@ -30,11 +30,11 @@ export function carryRefusal(c: Visit, error: unknown): never {
   throw error;
 }
 
-/** Throws the refusal that the form carries, if any. */
-export function repeatRefusal(c: Visit): void {
+/** Throws the problem that the form carries, if any. */
+export function repeatProblem(c: Visit): void {
   const text = c.var.form.get(WAS_REFUSED);
   if (!text) return;
-  // A page that an earlier release drew may carry another shape, and is shown without its refusal.
+  // A page that an earlier release drew may carry another shape, and is shown without its problem.
   const { data } = Carried.safeParse(JSON.parse(text));
   if (data) throw new Problem(data.code, data.detail, data.errors);
 }
