@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { Actor, AuditAction, AuditQuery, Changes } from "../../contract/audit.js";
+import type { Actor, AuditAction, AuditEntry, AuditQuery, Changes } from "../../contract/audit.js";
 import type { Environment } from "../../contract/common.js";
 import { idPrefixAt, newOrderedId, type TenantId } from "../../contract/ids.js";
 import { DAY } from "../../lib/time.js";
@@ -10,11 +10,12 @@ import { isBeingCopied, isListedIn } from "../../platform/d1/placement.js";
 import { maskUrl } from "../../platform/security/urls.js";
 
 /*
- * An entry is stored in the database that has the change, so that one transaction makes both. The
- * directory's are a table apart, which a move out of `DB` leaves alone.
+ * An audit entry is stored in the database that the change is made in, so one transaction writes both.
+ * The directory's entries have a separate table, which a tenant's move out of `DB` leaves alone.
  */
 
 const KEPT_FOR = 365 * DAY;
+
 export interface NewEntry {
   action: AuditAction;
   targetId: string;
@@ -25,19 +26,13 @@ export interface NewEntry {
   requestId: string | null;
 }
 
-export interface AuditRow {
-  id: string;
+export interface AuditRow extends Omit<AuditEntry, "created_at" | "actor" | "changes"> {
   created_at: number;
-  action: AuditAction;
-  target_id: string;
-  tenant_id: string | null;
-  environment: Environment | null;
   actor: string;
   changes: string;
-  request_id: string | null;
 }
 
-/** An entry keeps a URL's origin, and by being there says that the rest changed. */
+/** Masks both URLs down to their origins. The change itself still shows that the URL was edited. */
 export function maskUrlChange(change: Changes[string]): Changes[string] {
   const mask = (url: unknown): unknown => (typeof url === "string" ? maskUrl(url) : url);
   return { old: mask(change.old), new: mask(change.new) };
@@ -47,7 +42,7 @@ function tableOf(db: Directory | Shard): string {
   return db instanceof Directory ? "directory_audit" : "audit";
 }
 
-/** Writes the entry if `condition` holds. Run twice, it writes one. */
+/** Writes the entry if `condition` holds. Running the statement twice still writes only one entry. */
 export function insertEntry(db: Directory | Shard, entry: NewEntry, condition: SQL): SQL {
   return sql`INSERT OR IGNORE INTO ${sql.raw(tableOf(db))}
       (id, created_at, action, target_id, tenant_id, environment, actor, changes, request_id)
@@ -56,12 +51,12 @@ export function insertEntry(db: Directory | Shard, entry: NewEntry, condition: S
     WHERE ${condition}`;
 }
 
-/** For something that is worth recording though it changes nothing. */
+/** Writes an entry for an action that changes nothing, such as reading a secret. */
 export async function recordEntry(db: Directory | Shard, entry: NewEntry): Promise<void> {
   await db.all(insertEntry(db, entry, sql`true`));
 }
 
-/** The same database, where a transaction that changes any row writes the entry too. */
+/** Wraps the database so that a transaction that changes any row also writes the entry. */
 export function withEntry<Database extends Directory | Shard>(
   db: Database,
   entry: NewEntry,
@@ -69,7 +64,10 @@ export function withEntry<Database extends Directory | Shard>(
   return db.with({ afterEachWrite: insertEntry(db, entry, sql`changes() > 0`) }) as Database;
 }
 
-/** Newest first, with one row to spare. An account also sees its tenant's entries for both environments. */
+/**
+ * Lists entries newest first, with one extra row to show that there are more. An account also sees the
+ * entries that concern its tenant in both environments.
+ */
 export async function listEntries(
   db: Directory | Shard,
   account: AccountRef | undefined,
@@ -86,12 +84,12 @@ export async function listEntries(
       : sql`true ${andIf(action, sql`action = ${action}`)}`;
   const found: AuditRow[] = [];
   let before = starting_after;
-  // No index has a tenant with an action or an environment, so its entries are searched in stretches.
+  // No index pairs a tenant with an action or an environment, so entries are read in bounded scans.
   for (const scanSize of scanSizes()) {
-    const rest = sql`${sql.raw(tableOf(db))} entry WHERE ${isIndexed} ${andIf(before, sql`id < ${before}`)}`;
-    const edge = sql`SELECT id FROM ${rest} ORDER BY id DESC LIMIT 1 OFFSET ${scanSize}`;
+    const remaining = sql`${sql.raw(tableOf(db))} entry WHERE ${isIndexed} ${andIf(before, sql`id < ${before}`)}`;
+    const edge = sql`SELECT id FROM ${remaining} ORDER BY id DESC LIMIT 1 OFFSET ${scanSize}`;
     const [rows, [last]] = await db.batch<[AuditRow[], { id: string }[]]>([
-      sql`SELECT * FROM ${rest} AND id >= coalesce((${edge}), '') AND ${isWanted}
+      sql`SELECT * FROM ${remaining} AND id >= coalesce((${edge}), '') AND ${isWanted}
         ORDER BY id DESC LIMIT ${limit + 1 - found.length}`,
       edge,
     ]);
@@ -102,22 +100,16 @@ export async function listEntries(
   return found;
 }
 
-/** Returns whether more may remain. */
+/** Deletes some expired entries, and returns whether more may remain. */
 export function deleteOldEntries(db: Directory | Shard): Promise<boolean> {
   const isOld = sql`id < ${idPrefixAt("aud", Date.now() - KEPT_FOR)}`;
-  return deleteSome(
-    db,
-    tableOf(db),
-    sql`${isOld} AND NOT ${isBeingCopied(sql`candidate.tenant_id`)}`,
-  );
+  const isInUse = isBeingCopied(sql`candidate.tenant_id`);
+  return deleteSome(db, tableOf(db), sql`${isOld} AND NOT ${isInUse}`);
 }
 
-/** For a tenant that is being erased. The entry of its deletion stays. Returns whether more may remain. */
+/** Deletes some of an erased tenant's entries, but not that of its deletion. Returns whether more may remain. */
 export function deleteEntriesOf(directory: Directory, tenantSeq: number): Promise<boolean> {
-  return deleteSome(
-    directory,
-    tableOf(directory),
-    sql`tenant_id = (SELECT id FROM tenants WHERE seq = ${tenantSeq} AND status = 'deleting')
-      AND +action != 'tenant.deleted'`,
-  );
+  const isErased = sql`tenant_id = (SELECT id FROM tenants WHERE seq = ${tenantSeq} AND status = 'deleting')
+      AND +action != 'tenant.deleted'`;
+  return deleteSome(directory, tableOf(directory), isErased);
 }

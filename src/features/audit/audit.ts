@@ -14,40 +14,33 @@ import {
 } from "./audit.sql.js";
 import { findSubjects, type Mention, type Subject } from "./subjects.sql.js";
 
-/** Whose change it is. A `TenantContext` says so itself, and a change to the deployment is no one's. */
-type Owned = Runtime & Partial<Pick<NewEntry, "tenantId" | "environment">>;
+/** Names the account that a change belongs to, as a `TenantContext` does. A deployment's change has none. */
+type AuditContext = Runtime & Partial<Pick<NewEntry, "tenantId" | "environment">>;
 
-/** The fields that differ. Pass `{}` for the side on which the thing doesn't exist. */
+/** Returns the fields that differ. Pass `{}` for the side on which the thing doesn't exist. */
 export function changesBetween(before: object, after: object): Changes {
   const [old, now] = [before, after] as [Record<string, unknown>, Record<string, unknown>];
   const changes = Object.keys({ ...old, ...now }).map(
     (field) => [field, { old: old[field] ?? null, new: now[field] ?? null }] as const,
   );
   return Object.fromEntries(
-    changes.filter(([, one]) => JSON.stringify(one.old) !== JSON.stringify(one.new)),
+    changes.filter(([, change]) => JSON.stringify(change.old) !== JSON.stringify(change.new)),
   );
 }
 
 export function entryFor(
-  by: Owned,
+  ctx: AuditContext,
   action: AuditAction,
   targetId: string,
   changes: Changes = {},
 ): NewEntry {
-  const { actor, requestId, tenantId = null, environment = null } = by;
+  const { actor, requestId, tenantId = null, environment = null } = ctx;
   const url = changes.url && maskUrlChange(changes.url);
-  return {
-    action,
-    targetId,
-    tenantId,
-    environment,
-    actor,
-    changes: { ...changes, ...(url && { url }) },
-    requestId,
-  };
+  const masked = url ? { ...changes, url } : changes;
+  return { action, targetId, tenantId, environment, actor, changes: masked, requestId };
 }
 
-/** Gives the context for one change. If anything does change, its entry is written in the same transaction. */
+/** Returns a context whose shard writes the audit entry in the same transaction as any change. */
 export function audited(
   ctx: TenantContext,
   action: AuditAction,
@@ -57,14 +50,14 @@ export function audited(
   return { ...ctx, shard: withEntry(ctx.shard, entryFor(ctx, action, targetId, changes)) };
 }
 
-/** The same, for a change to the directory. */
+/** Returns a directory that writes the audit entry in the same transaction as any change. */
 export function auditedDirectory(
-  by: Owned,
+  ctx: AuditContext,
   action: AuditAction,
   targetId: string,
   changes?: Changes,
 ): Directory {
-  return withEntry(by.directory, entryFor(by, action, targetId, changes));
+  return withEntry(ctx.directory, entryFor(ctx, action, targetId, changes));
 }
 
 function toPageOfEntries(lists: AuditRow[][], { limit }: AuditQuery): Page<AuditEntry> {
@@ -89,7 +82,7 @@ export async function listAllAudit(rt: Runtime, query: AuditQuery): Promise<Page
 
 export type { Subject };
 
-/** What each mention is about, by the mention's id, unless that has since been deleted or pruned. */
+/** Maps each mention's id to the thing that it names, unless that has since been deleted or pruned. */
 export async function subjectsOf(
   rt: Runtime | TenantContext,
   mentions: Mention[],

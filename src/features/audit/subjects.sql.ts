@@ -4,19 +4,19 @@ import type { Shard } from "../../platform/d1/databases.js";
 import { jsonTable } from "../../platform/d1/db.js";
 import { NOT_DELETED } from "../../platform/tables/row-states.js";
 
-/** An audit entry or a notice, either of which can outlive the thing that it names. */
+/** A mention is an audit entry or a notice, either of which can outlive the thing that it names. */
 export type Mention = Pick<AuditEntry, "id" | "target_id" | "tenant_id" | "environment">;
 
 export interface Subject {
   mentionId: string;
   kind: "endpoints" | "deliveries" | "events";
-  /** An endpoint's URL, or else the event's type and reference. */
+  /** The name is an endpoint's URL, or else the event's type and reference. */
   name: string;
   /** A deleted endpoint keeps its name for as long as it has deliveries, but has no page. */
   hasPage: number;
 }
 
-/** The endpoints, deliveries and events that are mentioned, and that this shard still has. */
+/** Finds the mentioned endpoints, deliveries and events that this shard still has. */
 export function findSubjects(shard: Shard, mentions: Mention[]): Promise<Subject[]> {
   const mentioned = jsonTable(mentions, {
     id: (mention) => mention.id,
@@ -24,14 +24,14 @@ export function findSubjects(shard: Shard, mentions: Mention[]): Promise<Subject
     tenant_id: (mention) => mention.tenant_id,
     environment: (mention) => mention.environment,
   });
-  const isOwn = sql`owned.tenant_id = m.tenant_id AND owned.environment = m.environment`;
+  const isInAccount = sql`owned.tenant_id = m.tenant_id AND owned.environment = m.environment`;
   const eventName = sql`owned.type || coalesce(' · ' || owned.reference, '')`;
   return shard.all(sql`WITH m AS ${mentioned}
     SELECT m.id AS mentionId, 'endpoints' AS kind, owned.url AS name, ${NOT_DELETED} AS hasPage
-      FROM m CROSS JOIN endpoints owned WHERE owned.id = m.target_id AND ${isOwn}
+      FROM m CROSS JOIN endpoints owned WHERE owned.id = m.target_id AND ${isInAccount}
     UNION ALL SELECT m.id, 'deliveries', ${eventName}, true
       FROM m CROSS JOIN deliveries d CROSS JOIN events owned
-      WHERE d.id = m.target_id AND owned.seq = d.event_seq AND ${isOwn}
+      WHERE d.id = m.target_id AND owned.seq = d.event_seq AND ${isInAccount}
     UNION ALL SELECT m.id, 'events', ${eventName}, true
-      FROM m CROSS JOIN events owned INDEXED BY events_by_id WHERE owned.id = m.target_id AND ${isOwn}`);
+      FROM m CROSS JOIN events owned INDEXED BY events_by_id WHERE owned.id = m.target_id AND ${isInAccount}`);
 }
