@@ -18,7 +18,7 @@ export const aliasKey = (alias: string): string => ALIAS_START + alias;
 /** Svix's idempotency keys can be used again after a while, where those of /v1 never can. */
 export const expiringKey = (key: string): string => key + EXPIRING_END;
 
-/** A key may say what its event said, as `cpf-111` does. So a withdrawal keeps only this hash of it. */
+/** A key may hold personal data from its event, as `cpf-111` does, so a withdrawal keeps only this hash. */
 export async function hashOfKey(
   { tenantId, environment }: AccountRef,
   key: string,
@@ -26,7 +26,7 @@ export async function hashOfKey(
   return HASH_START + (await sha256Hex(JSON.stringify([tenantId, environment, key])));
 }
 
-/* These are about the column `key` of `extra_keys`. */
+/* These expressions read the column `key` of `extra_keys`. */
 export const IS_HASHED_KEY = sql`instr(key, ${HASH_START}) = 1`;
 export const IS_ALIAS_KEY = sql`instr(key, ${ALIAS_START}) = 1`;
 export const ALIAS_IN_KEY = sql`substr(key, 2)`;

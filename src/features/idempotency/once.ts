@@ -7,8 +7,8 @@ import type { Runtime, TenantContext } from "../../platform/runtime.js";
 import { SavedAnswer, type Stamp } from "./saved-answers.js";
 
 /*
- * These give a repeated request the first one's answer. `answerOnce` is for work that is one transaction
- * in an account's shard. `doOnce` is for any other, and claims the request before the work begins.
+ * These functions give a repeated request the first request's answer. `answerOnce` is for work that is
+ * one transaction in an account's shard. `doOnce` is for any other work, and claims the request first.
  */
 
 /**
@@ -31,16 +31,16 @@ export async function answerOnce<Answer>(
   };
   const save = (answer: Answer): Promise<SQL[]> =>
     saved.statementsToCreate({ fingerprint, answer }, DAY);
-  // Of repeats that arrive at once, one is stored, and the others fail on its key.
+  // When repeats arrive together, one saves its answer and the others fail on the unique key.
   const recallOrFail = async (error: unknown): Promise<Answer> =>
     (await recall()) ?? Promise.reject(error);
   return (await recall()) ?? work(save).catch(recallOrFail);
 }
 
-/** How long a repeat waits for the try that came first. */
+/** A repeat waits for the first try by polling at these intervals. */
 const WAITS_MS = [50, 100, 200, 400, 800, 1600, 2 * SECOND];
 
-/** A try that has run this long has been cut off. */
+/** A try that has run this long is assumed to have been cut off. */
 const LONGEST_TRY = 30 * SECOND;
 
 interface Claim<Result> {
@@ -50,16 +50,16 @@ interface Claim<Result> {
 }
 
 export interface Once {
-  /** Everything that makes two tries the same request. */
+  /** The name holds everything that makes two tries the same request. */
   name: unknown[];
   keptFor: number;
-  /** Each try gets the first one's. Work that names what it creates by this is not doubled after failing half-way. */
+  /** Every try gets the first try's seed. Work that derives its ids from it creates nothing twice on a retry. */
   seed?: string;
-  /** The tenant that the result tells of, if any, once the work is done. */
+  /** Once the work is done, this returns the tenant that the result is about, if there is one. */
   aboutTenant(): string | undefined;
 }
 
-async function claimOf<Result>(rt: Runtime, name: unknown[]): Promise<SavedAnswer<Claim<Result>>> {
+async function claimFor<Result>(rt: Runtime, name: unknown[]): Promise<SavedAnswer<Claim<Result>>> {
   return SavedAnswer.ofDeployment(rt, await sha256Hex(JSON.stringify(name)));
 }
 
@@ -71,20 +71,20 @@ export async function recallResult<Result>(
   rt: Runtime,
   name: unknown[],
 ): Promise<Result | undefined> {
-  return (await (await claimOf<Result>(rt, name)).read())?.value.result;
+  return (await (await claimFor<Result>(rt, name)).read())?.value.result;
 }
 
-/** Waits until an earlier try has a result, or else until this one is the only one that may run. */
+/** Waits until an earlier try has a result, or until this try is the only one that may run. */
 async function takeTurn<Result>(
   saved: SavedAnswer<Claim<Result>>,
-  { keptFor, seed: ownSeed = "" }: Once,
+  { keptFor, seed: newSeed = "" }: Once,
 ): Promise<{ result: Result } | { seed: string; stamp: Stamp }> {
   let earlier: Awaited<ReturnType<typeof saved.read>>;
   for (const wait of [0, ...WAITS_MS, undefined]) {
     if (earlier?.value.result) return { result: earlier.value.result };
     if (!isRunning(earlier?.value)) {
-      const claim = { seed: earlier?.value.seed ?? ownSeed, runningSince: Date.now() };
-      // Of the repeats that find a failed try, one replaces it.
+      const claim = { seed: earlier?.value.seed ?? newSeed, runningSince: Date.now() };
+      // When several repeats find a failed try, only one of them replaces its claim.
       const stamp = await (earlier
         ? saved.replace(claim, { ifStill: earlier.stamp })
         : saved.create(claim, keptFor));
@@ -103,7 +103,7 @@ export async function doOnce<Result>(
   once: Once,
   work: (seed: string) => Promise<Result>,
 ): Promise<Result> {
-  const saved = await claimOf<Result>(rt, once.name);
+  const saved = await claimFor<Result>(rt, once.name);
   const turn = await takeTurn(saved, once);
   if ("result" in turn) return turn.result;
   const claim: Claim<Result> = { seed: turn.seed };
@@ -111,8 +111,8 @@ export async function doOnce<Result>(
     claim.result = await work(claim.seed);
     return claim.result;
   } finally {
-    // A failure must not replace what a later try has written. And the caller is better served by
-    // the real result than by a failure to remember it.
+    // A failed try must not overwrite what a later try has written. An error in saving is ignored, since
+    // the real result is of more use to the caller.
     const ifStill = claim.result ? undefined : turn.stamp;
     await saved.replace(claim, { ifStill, aboutTenant: once.aboutTenant() }).catch(() => {});
   }

@@ -4,38 +4,38 @@ import type { Shard } from "../../platform/d1/databases.js";
 import { type AccountRef, andIf, deleteSome, inAccount } from "../../platform/d1/db.js";
 import { isWritableIn } from "../../platform/d1/placement.js";
 
-/** The owner of the answers that are no tenant's. The column can't be null, and no tenant has this id. */
+/** This account owns the answers of no tenant. The column can't be null, and no tenant has this id. */
 export const DEPLOYMENT = { tenantId: "" as TenantId, environment: "live" } as const;
 
 export interface AnswerName extends AccountRef {
   key: string;
 }
 
-function named(name: AnswerName): SQL {
+function hasName(name: AnswerName): SQL {
   return sql`${inAccount(name)} AND key = ${name.key}`;
 }
 
-/** What the answer is sealed for, so that it opens under no other name. */
+/** Returns the owner that an answer is sealed for, so that it can't be unsealed under another name. */
 export function ownerOf({ tenantId, environment, key }: AnswerName): string {
   return JSON.stringify([tenantId, environment, key]);
 }
 
 export async function findSavedAnswer(shard: Shard, name: AnswerName): Promise<string | undefined> {
   const [row] = await shard.all<{ sealed: string }>(sql`
-    SELECT sealed FROM saved_answers WHERE ${named(name)} AND expires_at > ${Date.now()}`);
+    SELECT sealed FROM saved_answers WHERE ${hasName(name)} AND expires_at > ${Date.now()}`);
   return row?.sealed;
 }
 
-/** These break a constraint if the key has an answer already, which undoes their transaction. */
+/** These statements break a constraint if the key already has an answer, which undoes their transaction. */
 export function saveAnswer(name: AnswerName, sealed: string, keptFor: number): SQL[] {
   return [
-    sql`DELETE FROM saved_answers WHERE ${named(name)} AND expires_at <= ${Date.now()}`,
+    sql`DELETE FROM saved_answers WHERE ${hasName(name)} AND expires_at <= ${Date.now()}`,
     sql`INSERT INTO saved_answers (tenant_id, environment, key, sealed, expires_at)
       VALUES (${name.tenantId}, ${name.environment}, ${name.key}, ${sealed}, ${Date.now() + keptFor})`,
   ];
 }
 
-/** With `ifStill`, it returns false and writes nothing unless that is the stored value. */
+/** If `ifStill` is given and is not the stored value, this writes nothing and returns false. */
 export async function replaceAnswer(
   shard: Shard,
   name: AnswerName,
@@ -44,7 +44,7 @@ export async function replaceAnswer(
 ): Promise<boolean> {
   const replaced = await shard.all(sql`UPDATE saved_answers SET sealed = ${sealed}
     ${aboutTenant ? sql`, about_tenant = ${aboutTenant}` : sql``}
-    WHERE ${named(name)} ${andIf(ifStill, sql`sealed = ${ifStill}`)} RETURNING 1`);
+    WHERE ${hasName(name)} ${andIf(ifStill, sql`sealed = ${ifStill}`)} RETURNING 1`);
   return replaced.length > 0;
 }
 
@@ -63,16 +63,14 @@ export function findAnswersSealedWith(
     WHERE instr(sealed, ${tag}) = 1 AND ${isWritableIn(shard, sql`saved_answers.tenant_id`)} LIMIT ${limit}`);
 }
 
-/** Leaves alone a key that has been given a newer answer since. */
+/** Stores resealed answers, but skips any key that has been given a newer answer meanwhile. */
 export async function replaceSealedAnswers(
   shard: Shard,
   tag: string,
   answers: SealedAnswer[],
 ): Promise<void> {
-  await shard.batch(
-    answers.map(
-      (answer) => sql`UPDATE saved_answers SET sealed = ${answer.sealed}
-        WHERE ${named(answer)} AND instr(sealed, ${tag}) = 1`,
-    ),
-  );
+  const update = (answer: SealedAnswer): SQL =>
+    sql`UPDATE saved_answers SET sealed = ${answer.sealed}
+        WHERE ${hasName(answer)} AND instr(sealed, ${tag}) = 1`;
+  await shard.batch(answers.map(update));
 }

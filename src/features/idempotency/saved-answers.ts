@@ -7,7 +7,7 @@ import type { Runtime, TenantContext } from "../../platform/runtime.js";
 import { seal, unseal } from "../../platform/security/vault.js";
 import * as store from "./saved-answers.sql.js";
 
-/** No two sealings are alike, so a value's sealed text tells one writing of it from another. */
+/** A stamp is a value's sealed text. Sealing never gives the same text twice, so it identifies one write. */
 export type Stamp = string;
 
 /** A saved answer is a sealed value that is kept under a key for a while, to be given again. */
@@ -52,7 +52,7 @@ export class SavedAnswer<Value> {
     }
   }
 
-  /** Returns undefined if it was written since `ifStill`. Erasing `aboutTenant` erases it too. */
+  /** Returns undefined if the stamp is no longer `ifStill`. Erasing `aboutTenant` erases the answer too. */
   async replace(
     value: Value,
     options: { ifStill?: Stamp; aboutTenant?: string },
