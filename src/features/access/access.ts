@@ -15,7 +15,7 @@ import { sameToken } from "../../platform/security/tokens.js";
 import type { TenantRow } from "../../platform/tables/index.js";
 import { findKey } from "./keys.sql.js";
 
-/** Who is calling. The admin has no key; a platform key has no tenant. */
+/** A caller is whoever makes a request. The admin has no key, and a platform key has no tenant. */
 export interface Caller {
   keyId: KeyId | null;
   tenant: TenantRow | null;
@@ -23,7 +23,7 @@ export interface Caller {
   scopes: KeyScope[];
 }
 
-/** The tenant and environment that a request names, unchecked. */
+/** These are the tenant and environment that a request names, before they are checked. */
 export interface NamedAccount {
   tenant?: string;
   environment?: string;
@@ -37,9 +37,9 @@ export const ADMIN: Caller = {
 };
 
 /*
- * Only publishing reads from these caches, because its SQL checks that the tenant is still as it
- * was read, and still in that shard. Nothing checks a key, so its time leaves room for a slow read
- * within the 5 s that a revoked key may last.
+ * Only publishing reads from these caches, because its SQL checks that the tenant is unchanged and still
+ * in that shard. Nothing rechecks a key, so keys are cached briefly enough that, even after a slow read,
+ * a revoked key stops working within 5 s.
  */
 const REMEMBER_KEY_FOR = 3 * SECOND;
 const REMEMBER_TENANT_FOR = 5 * MINUTE;
@@ -83,7 +83,7 @@ export async function authenticate(rt: Runtime, token: string, cached = false): 
   return caller;
 }
 
-/** The same caller as it is now, with its tenant. */
+/** Reads the caller's key and tenant again, and throws if the key no longer works. */
 export async function reauthenticate(rt: Runtime, caller: Caller): Promise<Caller> {
   const current = caller.keyId ? await callerOfKey(rt, { id: caller.keyId }) : caller;
   if (!current) throw unknownKey();
@@ -98,7 +98,7 @@ export function actorOf({ keyId }: Caller, name: string | null = null): Actor {
   return { kind: keyId ? "key" : "admin", key_id: keyId, name };
 }
 
-/** What a route asks of a credential. */
+/** A need is what a route requires of a credential. */
 export type Need = KeyScope | "admin" | "any";
 
 export function authorize(caller: Caller, need: Need): void {
@@ -107,7 +107,7 @@ export function authorize(caller: Caller, need: Need): void {
   throw new Problem("forbidden", need === "admin" ? say.needsAdmin : say.needsScope(need));
 }
 
-/** `_operator` is open to the admin and to its own keys alone. */
+/** Throws unless the caller may act for the tenant. Only the admin and its own keys reach `_operator`. */
 export function assertReaches(caller: Caller, tenantId: TenantId, field: string): void {
   if (caller.tenant && caller.tenant.id !== tenantId) {
     throw fieldProblem("forbidden", field, say.keyOfOtherTenant);
@@ -117,7 +117,7 @@ export function assertReaches(caller: Caller, tenantId: TenantId, field: string)
   }
 }
 
-/** The environment that a request is for: the key's own, or the one that the admin names. */
+/** Returns the request's environment, which is the key's or else the one that the admin names. */
 export function environmentOf(caller: Caller, named: string | undefined): Environment {
   const field = "Recado-Environment";
   if (caller.environment && named !== undefined && named !== caller.environment) {
@@ -128,12 +128,12 @@ export function environmentOf(caller: Caller, named: string | undefined): Enviro
   return environment;
 }
 
-/** The admin, who has no environment, finds every tenant. */
+/** Returns whether the tenant exists in the environment. The admin passes null, and finds every tenant. */
 export function existsIn(tenant: TenantRow, environment: Environment | null): boolean {
   return !environment || (tenant.environment ?? environment) === environment;
 }
 
-/** The active tenants among `ids`. */
+/** Returns the active tenants among `ids`. A tenant's key gets only that tenant. */
 export async function loadTenants(
   { directory }: Runtime,
   caller: Caller,
@@ -149,7 +149,7 @@ export async function loadTenants(
   return new Map([...known, ...active].map((tenant) => [tenant.id, tenant]));
 }
 
-/** The tenant that a request is for: the key's own, or the one that is named. */
+/** Returns the request's tenant, which is the one that it names or else the key's. */
 export function tenantIdOf(
   caller: Caller,
   named: string | undefined,
@@ -178,11 +178,9 @@ export async function accountOf(
   tenant: TenantRow,
   environment: Environment,
 ): Promise<TenantContext> {
-  const tenantId = tenant.id;
-  return { ...rt, tenant, tenantId, environment, shard: await shardFor(rt.env, tenant) };
+  return { ...rt, tenant, tenantId: tenant.id, environment, shard: await shardFor(rt.env, tenant) };
 }
 
 export function assertSingleEnvironment({ environment }: TenantRow): void {
-  if (environment) return;
-  throw new Problem("forbidden", say.managedThroughV1);
+  if (!environment) throw new Problem("forbidden", say.managedThroughV1);
 }

@@ -8,19 +8,20 @@ import { isConstraintError, oneOf } from "../../platform/d1/db.js";
 import { findCursor, toPage } from "../../platform/d1/paging.js";
 import { type KeyRow, keys } from "../../platform/tables/index.js";
 
-/** A key that is not revoked. */
-export function findKey(
+function selectKeys(directory: Directory, where: SQL | undefined): Promise<KeyRow[]> {
+  return directory.orm.select().from(keys).where(where);
+}
+
+/** Returns undefined if the key is unknown or revoked. */
+export async function findKey(
   directory: Directory,
   by: { hash: string } | { id: KeyId },
 ): Promise<KeyRow | undefined> {
-  return directory.orm
-    .select()
-    .from(keys)
-    .where(and("hash" in by ? eq(keys.hash, by.hash) : eq(keys.id, by.id), isNull(keys.revokedAt)))
-    .get();
+  const isWanted = "hash" in by ? eq(keys.hash, by.hash) : eq(keys.id, by.id);
+  return (await selectKeys(directory, and(isWanted, isNull(keys.revokedAt))))[0];
 }
 
-/** Undefined if its tenant doesn't exist or is being deleted. */
+/** Returns undefined if the key's tenant doesn't exist or is being deleted. */
 export async function insertKey(
   directory: Directory,
   key: typeof keys.$inferInsert,
@@ -29,22 +30,19 @@ export async function insertKey(
   const hash = key.tenantId
     ? sql`(SELECT ${key.hash} FROM tenants WHERE id = ${key.tenantId} AND status = 'active')`
     : key.hash;
+  const row = { ...key, hash };
   try {
-    return await directory.orm
-      .insert(keys)
-      .values({ ...key, hash })
-      .returning()
-      .get();
+    return await directory.orm.insert(keys).values(row).returning().get();
   } catch (error) {
     if (isConstraintError(error)) return undefined;
     throw error;
   }
 }
 
-/** The admin (null) manages every key; a platform key, the tenant keys of its environment. */
-function managedFrom(environment: Environment | null): SQL | undefined {
-  if (!environment) return undefined;
-  return and(eq(keys.environment, environment), ne(keys.tenantId, OPERATOR));
+/** The admin (null) manages every key. A platform key manages the tenant keys of its environment. */
+function isManagedBy(manager: Environment | null): SQL | undefined {
+  if (!manager) return undefined;
+  return and(eq(keys.environment, manager), ne(keys.tenantId, OPERATOR));
 }
 
 export async function listKeys(
@@ -53,10 +51,7 @@ export async function listKeys(
   query: KeyQuery,
 ): Promise<Page<KeyRow>> {
   const cursor = await findCursor(query.starting_after as KeyId | undefined, (id) =>
-    directory.orm
-      .select()
-      .from(keys)
-      .where(and(eq(keys.id, id), managedFrom(manager))),
+    selectKeys(directory, and(eq(keys.id, id), isManagedBy(manager))),
   );
   const rows = await directory.orm
     .select()
@@ -64,7 +59,7 @@ export async function listKeys(
     .where(
       and(
         isNull(keys.revokedAt),
-        managedFrom(manager),
+        isManagedBy(manager),
         query.tenant_id ? eq(keys.tenantId, query.tenant_id) : undefined,
         query.kind && (query.kind === "platform" ? isNull : isNotNull)(keys.tenantId),
         cursor && lt(keys.seq, cursor.seq),
@@ -83,7 +78,7 @@ export async function revokeKey(
   const revoked = await directory.orm
     .update(keys)
     .set({ revokedAt: Date.now() })
-    .where(and(eq(keys.id, id), isNull(keys.revokedAt), managedFrom(manager)))
+    .where(and(eq(keys.id, id), isNull(keys.revokedAt), isManagedBy(manager)))
     .returning({ id: keys.id });
   return revoked.length > 0;
 }
@@ -100,10 +95,7 @@ export async function countKeys(directory: Directory, tenantId: TenantId): Promi
   return row?.count ?? 0;
 }
 
-/** Revoked ones included. */
+/** The result includes revoked keys. */
 export function findKeys(directory: Directory, ids: string[]): Promise<KeyRow[]> {
-  return directory.orm
-    .select()
-    .from(keys)
-    .where(sql`id IN ${oneOf(ids)}`);
+  return selectKeys(directory, sql`id IN ${oneOf(ids)}`);
 }

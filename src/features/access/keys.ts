@@ -13,7 +13,7 @@ import { auditedDirectory, changesBetween } from "../audit/audit.js";
 import { assertReaches, authorize, type Caller, existsIn, forgetAccess } from "./access.js";
 import * as store from "./keys.sql.js";
 
-export function toKey(row: KeyRow): Key {
+function toKey(row: KeyRow): Key {
   return {
     id: row.id,
     kind: row.tenantId ? "tenant" : "platform",
@@ -27,31 +27,29 @@ export function toKey(row: KeyRow): Key {
 }
 
 export async function createKey(rt: Runtime, caller: Caller, input: KeyInput): Promise<CreatedKey> {
-  if (input.tenant_id) assertReaches(caller, input.tenant_id, "tenant_id");
+  const { environment, scopes, name, tenant_id: tenantId } = input;
+  if (tenantId) assertReaches(caller, tenantId, "tenant_id");
   else authorize(caller, "admin");
-  if (caller.environment && caller.environment !== input.environment) {
+  if (caller.environment && caller.environment !== environment) {
     throw fieldProblem("forbidden", "environment", say.issuesOnly(caller.environment));
   }
-  const tenant = input.tenant_id && (await findTenant(rt.directory, input.tenant_id));
-  if (tenant && !existsIn(tenant, input.environment))
-    throw fieldProblem("not_found", "tenant_id", say.noTenantIn(input.environment));
-  const secret = newToken(`hk_${input.environment}_sec_`);
+  const tenant = tenantId && (await findTenant(rt.directory, tenantId));
+  if (tenant && !existsIn(tenant, environment))
+    throw fieldProblem("not_found", "tenant_id", say.noTenantIn(environment));
+  const secret = newToken(`hk_${environment}_sec_`);
   const id = newId("key");
-  const { environment, scopes, name, tenant_id: tenantId } = input;
   const changes = changesBetween({}, { scopes, name });
-  const row = await store.insertKey(
-    auditedDirectory({ ...rt, tenantId, environment }, "key.created", id, changes),
-    {
-      id,
-      hash: await sha256Hex(secret),
-      last4: secret.slice(-4),
-      tenantId: input.tenant_id || null,
-      environment: input.environment,
-      scopes: [...new Set(input.scopes)],
-      name: input.name,
-      createdAt: Date.now(),
-    },
-  );
+  const directory = auditedDirectory({ ...rt, tenantId, environment }, "key.created", id, changes);
+  const row = await store.insertKey(directory, {
+    id,
+    hash: await sha256Hex(secret),
+    last4: secret.slice(-4),
+    tenantId: tenantId || null,
+    environment,
+    scopes: [...new Set(scopes)],
+    name,
+    createdAt: Date.now(),
+  });
   if (!row) throw fieldProblem("not_found", "tenant_id", say.createTenantFirst);
   return { ...toKey(row), secret };
 }
@@ -60,7 +58,7 @@ export async function listKeys(rt: Runtime, caller: Caller, query: KeyQuery): Pr
   return mapPage(await store.listKeys(rt.directory, caller.environment, query), toKey);
 }
 
-/** Undefined once it is revoked. */
+/** Returns undefined once the key is revoked. */
 export async function findKey(rt: Runtime, id: KeyId): Promise<Key | undefined> {
   const row = await store.findKey(rt.directory, { id });
   return row && toKey(row);
@@ -74,7 +72,7 @@ export async function revokeKey(rt: Runtime, caller: Caller, id: KeyId): Promise
   return { id, deleted: true };
 }
 
-/** Revoked keys are included. */
+/** The result includes revoked keys. */
 export async function keysById(rt: Runtime, ids: string[]): Promise<Key[]> {
   return ids.length > 0 ? (await store.findKeys(rt.directory, ids)).map(toKey) : [];
 }

@@ -11,7 +11,7 @@ export async function insertSignIn(directory: Directory, row: SignInRow): Promis
   await directory.orm.insert(signIns).values(row);
 }
 
-/** Turns a link into a session in one statement, so that it works once. */
+/** Turns a link into a session in one statement, so that the link works only once. */
 export async function redeemLink(
   directory: Directory,
   linkHash: string,

@@ -20,7 +20,7 @@ function dashboardScopes(caller: Caller): KeyScope[] {
   return (["webhooks:read", "webhooks:write"] as const).filter((scope) => hasScope(caller, scope));
 }
 
-/** Changes with ADMIN_TOKEN, which ends the sign-ins that the old one vouched for. */
+/** The admin's issuer changes with ADMIN_TOKEN, which ends the sign-ins made with the old token. */
 async function adminIssuer({ env }: Runtime): Promise<string> {
   return `admin_${await sha256Hex(`${env.SECRETS_KEY} ${env.ADMIN_TOKEN}`)}`;
 }
@@ -28,11 +28,11 @@ async function adminIssuer({ env }: Runtime): Promise<string> {
 /** Stores a sign-in and returns its token. */
 async function issue(
   rt: Runtime,
-  by: Caller,
+  caller: Caller,
   row: Omit<SignInRow, "hash" | "issuer">,
 ): Promise<string> {
   const token = newToken("");
-  const issuer = by.keyId ?? (await adminIssuer(rt));
+  const issuer = caller.keyId ?? (await adminIssuer(rt));
   await store.insertSignIn(rt.directory, { ...row, issuer, hash: await sha256Hex(token) });
   return token;
 }
@@ -52,12 +52,8 @@ export async function createPortalLink(
   const { tenantId, environment } = ctx;
   const expiresAt = Date.now() + LINK_LASTS;
   const actor = { kind: "portal", key_id: caller.keyId, name: input.actor ?? null } as const;
-  const directory = auditedDirectory(
-    ctx,
-    "portal_link.created",
-    tenantId,
-    changesBetween({}, { scopes, actor: actor.name }),
-  );
+  const changes = changesBetween({}, { scopes, actor: actor.name });
+  const directory = auditedDirectory(ctx, "portal_link.created", tenantId, changes);
   const token = await issue({ ...ctx, directory }, caller, {
     kind: "link",
     actor,
@@ -71,14 +67,14 @@ export async function createPortalLink(
   return { url: `${origin}/dashboard/link/${token}`, expires_at: iso(expiresAt) };
 }
 
-/** A sign-in to the dashboard. */
+/** A session is a sign-in to the dashboard. */
 export interface Session extends Pick<SignInRow, "locale" | "returnUrl"> {
   caller: Caller;
-  /** Who the audit says it is. */
+  /** The audit log attributes the session's changes to this actor. */
   actor: Actor;
 }
 
-/** The new session, or null if the link is unknown, used or too old. */
+/** Returns the new session, or null if the link is unknown, used or expired. */
 export async function signInWithLink(
   { directory }: Runtime,
   link: string,
@@ -89,7 +85,7 @@ export async function signInWithLink(
   return redeemed ? { token, locale: redeemed.locale, returnUrl: redeemed.returnUrl } : null;
 }
 
-/** The new session's token. `name` is the reader's own word for who they are. */
+/** Returns the new session's token. `name` is what the user typed to say who they are. */
 export async function signInWithKey(
   rt: Runtime,
   key: string,
@@ -112,27 +108,23 @@ export async function signInWithKey(
   });
 }
 
-/** Who a session is, while it, its key and its tenant all last. */
+/** Returns null once the session has expired, its key is revoked or its tenant is deleted. */
 export async function resumeSession(rt: Runtime, token: string): Promise<Session | null> {
   const session = await store.findSession(rt.directory, await sha256Hex(token));
   if (!session) return null;
   const { issuer, tenantId, environment, scopes, locale, returnUrl } = session;
-  const voucher =
+  const issuedBy =
     issuer === (await adminIssuer(rt)) ? ADMIN : await callerOfKey(rt, { id: issuer as KeyId });
-  if (!voucher) return null;
+  if (!issuedBy) return null;
   if (tenantId === null) {
     const actor = session.actor ?? actorOf(ADMIN);
-    return voucher === ADMIN ? { caller: ADMIN, actor, locale, returnUrl } : null;
+    return issuedBy === ADMIN ? { caller: ADMIN, actor, locale, returnUrl } : null;
   }
-  const tenant = voucher.tenant ?? (await findTenants(rt.directory, [tenantId]))[0];
+  const tenant = issuedBy.tenant ?? (await findTenants(rt.directory, [tenantId]))[0];
   if (tenant?.status !== "active") return null;
-  const actor = session.actor ?? { kind: "portal", key_id: voucher.keyId, name: null };
-  return {
-    caller: { keyId: voucher.keyId, tenant, environment, scopes },
-    actor,
-    locale,
-    returnUrl,
-  };
+  const actor = session.actor ?? { kind: "portal", key_id: issuedBy.keyId, name: null };
+  const caller = { keyId: issuedBy.keyId, tenant, environment, scopes };
+  return { caller, actor, locale, returnUrl };
 }
 
 export async function signOut({ directory }: Runtime, token: string): Promise<void> {
