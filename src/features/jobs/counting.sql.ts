@@ -8,33 +8,33 @@ import type { DeliveryState } from "../../platform/tables/index.js";
 import type { Audience } from "./job-counts.sql.js";
 
 /*
- * D1 runs one query at a time, so a long count would keep every tenant of its shard from publishing.
- * A count is therefore made in steps. Each reads a bounded stretch of some lanes, where a lane is a
- * run of an index: one tenant's events, or one endpoint's deliveries in one state.
+ * D1 runs one query at a time, so a long count would keep every tenant of its shard from publishing. A
+ * count is therefore made in steps. Each step scans a bounded number of rows in some lanes. A lane is a
+ * range of an index: one tenant's events, or one endpoint's deliveries in one state.
  */
 
 export const ROWS_PER_STEP = 10_000;
-/** A step over more lanes than this reads so much less of each. */
+/** A step reads this many lanes at full depth. With more lanes, it reads proportionally less of each. */
 const WHOLE_LANES = 5;
-/** A first step reads every lane, and a later one this many of those that had more. */
+/** The first step reads every lane. A later step reads at most this many of the unfinished lanes. */
 const LANES_PER_STEP = 5000;
 
 export interface Lane {
   tenantId: TenantId;
   endpointId: EndpointId | null;
   state: DeliveryState | null;
-  /** Of the last row that was counted. */
+  /** `seq` and `time` are those of the last row that was counted. */
   seq: number;
   time: number;
 }
 
-/** Some rows to count. */
+/** A source describes the rows to count. */
 export interface CountSource {
   /** Selects `tenant_id`, `endpoint_id` and `state` for each lane of the tenants `t`. */
   lanes(tenants: SQL): SQL;
   /** Selects, in order, `seq`, `time` and `matches` for the rows of `lane` past its `seq` and `time`. */
   rows: SQL;
-  /** Of one lane. */
+  /** A step reads at most this many rows of one lane. */
   rowsPerStep: number;
 }
 
@@ -42,12 +42,12 @@ export function lanePerTenant(tenants: SQL): SQL {
   return sql`SELECT t.id AS tenant_id, NULL AS endpoint_id, NULL AS state FROM ${tenants} t`;
 }
 
-/** For a `CountSource` to name the account of the lane that is being read. */
+/** Returns the account of the lane that is being read, for use in a `CountSource`'s SQL. */
 export function accountOfLane({ environment }: Audience): AnyAccountRef {
   return { tenantId: sql`lane.tenant_id`, environment };
 }
 
-/** The events of `lane` that an index has in the order of publishing, and that `where` selects. */
+/** Builds a source of the events that `where` selects, read through an index in the order of publishing. */
 export function eventSource(
   audience: Audience,
   index: "events_by_time" | "events_by_reference",
@@ -66,30 +66,29 @@ export function eventSource(
   };
 }
 
-/** A `where` for `events_by_time`, which lets the index seek to where the lane stands. */
+/** Builds a `where` for `events_by_time` that lets the index seek to the lane's cursor. */
 export function restOfPeriod({ from, to }: Required<TimeRange>): SQL {
   return sql`e.received_at BETWEEN max(${from}, lane.time) AND ${to}`;
 }
 
-export interface CountStep {
+interface CountStep {
   matched: number;
-  /** The most rows that it read of a lane. */
+  /** The step read at most this many rows of each lane. */
   depth: number;
-  /** The lanes that have more. */
-  open: Lane[];
+  unfinished: Lane[];
 }
 
-/** Without `open` it is the first step. */
+/** Takes one step of a count. The first step is called without `unfinished`. */
 export async function countStep(
   shard: Shard,
   { tenantIds }: Audience,
   source: CountSource,
-  open?: Lane[],
+  unfinished?: Lane[],
 ): Promise<CountStep> {
   const tenants = sql`(SELECT id FROM tenants WHERE shard = ${shard.name} AND status = 'active'
     AND ${tenantIds ? sql`id IN ${oneOf(tenantIds)}` : sql`id != ${OPERATOR}`})`;
-  const lanes = open
-    ? jsonTable(open.slice(0, LANES_PER_STEP), {
+  const lanes = unfinished
+    ? jsonTable(unfinished.slice(0, LANES_PER_STEP), {
         tenant_id: (lane) => lane.tenantId,
         endpoint_id: (lane) => lane.endpointId,
         state: (lane) => lane.state,
@@ -99,7 +98,8 @@ export async function countStep(
     : sql`(SELECT *, 0 AS seq, 0 AS time FROM (${source.lanes(tenants)}))`;
   const { rowsPerStep } = source;
   const depth = sql`(SELECT depth FROM sized)`;
-  const [row] = await shard.all<Omit<CountStep, "open"> & { open: string }>(sql`SELECT * FROM (
+  type Row = { matched: number; depth: number; open: string };
+  const [row] = await shard.all<Row>(sql`SELECT * FROM (
     WITH lanes AS MATERIALIZED (SELECT * FROM ${lanes}),
     sized AS MATERIALIZED (SELECT CAST(min(${rowsPerStep}, 2 + ${WHOLE_LANES * rowsPerStep} / max(count(*), 1)) AS INTEGER) AS depth
       FROM lanes),
@@ -114,6 +114,6 @@ export async function countStep(
   return {
     matched: row?.matched ?? 0,
     depth: row?.depth ?? 0,
-    open: [...(open?.slice(LANES_PER_STEP) ?? []), ...JSON.parse(row?.open ?? "[]")],
+    unfinished: [...(unfinished?.slice(LANES_PER_STEP) ?? []), ...JSON.parse(row?.open ?? "[]")],
   };
 }

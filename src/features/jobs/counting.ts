@@ -8,7 +8,7 @@ import { ANSWER_WITHIN, askShard, listNamesInUse } from "../../platform/shards.j
 import { type CountSource, countStep, type Lane, ROWS_PER_STEP } from "./counting.sql.js";
 import type { Audience } from "./job-counts.sql.js";
 
-/* How much a withdrawal or a recovery would touch, over all the shards of its tenants. */
+/* This file counts what a withdrawal or a recovery would touch, in all the shards of its tenants. */
 
 export interface Count {
   matched: number;
@@ -19,22 +19,22 @@ export interface Count {
 interface Effort {
   /** No further step is begun after this many ms. */
   time: number;
-  /** Or once this many rows of a lane have been read. */
+  /** No further step is begun once this many rows of a lane have been read. */
   rows?: number;
-  /** If it is given, a shard that is slower than this, or down, is left out and fails nothing. */
+  /** If this is set, a shard that is down or takes longer is left out, instead of failing the count. */
   waitsFor?: number;
 }
 
 const EFFORTS = {
-  /** Exact, unless that takes about as long as a client waits. */
+  /** A dry run counts exactly, unless that takes about as long as a client will wait. */
   dryRun: { time: 20 * SECOND },
-  /** For a page, whose cost must not grow with history. */
+  /** A preview is shown on a page, whose cost must not grow with history. */
   preview: { time: 2 * SECOND, rows: ROWS_PER_STEP },
-  /** For a job that is starting, and that counts exactly as it goes. */
+  /** A starting job needs only an estimate, since it counts exactly as it runs. */
   estimate: { time: SECOND, waitsFor: ANSWER_WITHIN },
 } satisfies Record<string, Effort>;
 
-/** Kept back from the invocation's queries for what comes before and after a count. */
+/** This many of the invocation's queries are reserved for the work before and after a count. */
 const OTHER_QUERIES = 20;
 
 async function shardsOf(rt: Runtime, { tenantIds }: Audience): Promise<string[]> {
@@ -58,18 +58,18 @@ export async function countFor(
   const count = { matched: 0, isPartial: false };
 
   async function countIn(name: string, source: CountSource): Promise<void> {
-    let open: Lane[] | undefined;
+    let unfinished: Lane[] | undefined;
     for (let read = 0; ; ) {
       const step = await askShard(
         rt.env,
         name,
-        (shard) => countStep(shard, audience, source, open),
+        (shard) => countStep(shard, audience, source, unfinished),
         waitsFor,
       );
       count.matched += step.matched;
       read += step.depth;
-      open = step.open;
-      if (open.length === 0) return;
+      unfinished = step.unfinished;
+      if (unfinished.length === 0) return;
       if (read >= rows || Date.now() >= endsAt || spareQueries-- <= 0) break;
     }
     count.isPartial = true;

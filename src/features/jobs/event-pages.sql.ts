@@ -4,7 +4,7 @@ import type { AccountInShard } from "../../platform/d1/databases.js";
 import { inAccount } from "../../platform/d1/db.js";
 import type { TimeRange } from "../../platform/d1/seq-range.js";
 
-/* How a job walks through a period's events. Its place is a time and an id, which a move keeps. */
+/* A job pages through a period's events with a cursor of a time and an id, since a move keeps both. */
 
 export const EVENTS_PER_STEP = 200;
 
@@ -14,13 +14,13 @@ export interface EventCursor {
 }
 
 export interface JobPage {
-  /** Those of the page that meet the condition. */
+  /** These are the page's events that meet the condition. */
   ids: EventId[];
-  /** Null at the period's end. */
+  /** The cursor is null at the end of the period. */
   next: EventCursor | null;
 }
 
-/** Reads a bounded number of events, however few of them meet `condition`, which is about `e`. */
+/** Reads a bounded number of events, however few of them meet `condition`, which names each event `e`. */
 export async function readEventPage(
   account: AccountInShard,
   period: Required<TimeRange>,

@@ -11,30 +11,30 @@ export const JOBS_KEPT_FOR = 30 * DAY;
 export type NewJob = Pick<JobRow, "id" | "kind" | "matched" | "state"> &
   Partial<Pick<JobRow, "tenantId" | "environment">>;
 
-function running(job: NewJob): typeof jobs.$inferInsert {
+function toRunningRow(job: NewJob): typeof jobs.$inferInsert {
   return { ...job, status: "running", createdAt: Date.now(), dueAt: Date.now() };
 }
 
-/** For the transaction that starts the work. */
+/** Returns a statement for the transaction that starts the job's work. */
 export function insertJob(shard: Shard, job: NewJob): SQL {
-  return shard.orm.insert(jobs).values(running(job)).getSQL();
+  return shard.orm.insert(jobs).values(toRunningRow(job)).getSQL();
 }
 
-/** For a job over tenants, which the keeper of `DB` runs. */
+/** Stores a job over tenants, which the keeper of `DB` runs. */
 export function storeJob(directory: Directory, job: NewJob): Promise<JobRow> {
-  return directory.orm.insert(jobs).values(running(job)).returning().get();
+  return directory.orm.insert(jobs).values(toRunningRow(job)).returning().get();
 }
 
 export function findJob(shard: Shard, id: JobId): Promise<JobRow | undefined> {
   return shard.orm.select().from(jobs).where(eq(jobs.id, id)).get();
 }
 
-/** An id starts with the time, so these are the newest. */
+/** An id starts with the time, so the highest ids are the newest jobs. */
 export function latestJobs(shard: Shard, limit: number): Promise<JobRow[]> {
   return shard.orm.select().from(jobs).orderBy(desc(jobs.id)).limit(limit);
 }
 
-/** Begins a step of the job that has waited longest. Any earlier step of it can then save nothing. */
+/** Begins a step of the job that has waited longest. An earlier step that is still running can't save now. */
 export function claimJob(shard: Shard): Promise<JobRow | undefined> {
   const now = Date.now();
   return shard.orm
@@ -61,14 +61,10 @@ export async function saveStep(
   change: JobChange,
   work: SQL[] = [],
 ): Promise<void> {
-  await shard.batch([
-    assertion(sql`(SELECT step FROM jobs WHERE id = ${job.id}) = ${job.step}`, "superseded"),
-    ...work,
-    shard.orm
-      .update(jobs)
-      .set({ failures: 0, ...change })
-      .where(eq(jobs.id, job.id)),
-  ]);
+  const isLatest = sql`(SELECT step FROM jobs WHERE id = ${job.id}) = ${job.step}`;
+  const fields = { failures: 0, ...change };
+  const update = shard.orm.update(jobs).set(fields).where(eq(jobs.id, job.id));
+  await shard.batch([assertion(isLatest, "superseded"), ...work, update]);
 }
 
 export function deleteOldJobs(shard: Shard): Promise<boolean> {

@@ -6,14 +6,14 @@ import { AT_ONCE, cleanUpTask, type Task, type TaskContext } from "../../platfor
 import { deleteOldJobCounts } from "./job-counts.sql.js";
 import { claimJob, deleteOldJobs, nextJobAt, saveStep } from "./jobs.sql.js";
 
-/** What the keeper needs to know of a kind of job. keeper/tasks.ts lists one for each kind. */
+/** A runner tells the keeper how to run one kind of job. keeper/tasks.ts lists one for each kind. */
 export interface JobRunner {
   /**
    * Takes one bounded step, and ends with `saveStep`, which stores its work and its progress together.
    * A step that throws is tried again later, and finds the count in `job.failures`.
    */
   step(context: TaskContext, job: JobRow): Promise<void>;
-  /** Whether a tenant can't work until the job goes on, so that a failed step is retried soon. */
+  /** Returns true if a tenant is blocked until the job goes on. A failed step is then retried sooner. */
   isUrgent?(job: JobRow): boolean;
 }
 

@@ -10,36 +10,27 @@ import { mergePages } from "../../platform/d1/paging.js";
 import type { TimeRange } from "../../platform/d1/seq-range.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { ANSWER_WITHIN, askShard, listNamesInUse } from "../../platform/shards.js";
-import type { JobRow } from "../../platform/tables/index.js";
-import type { DeliveryState } from "../../platform/tables/shard.js";
+import type { DeliveryState, JobRow } from "../../platform/tables/index.js";
 import { ADMIN, type Caller, hasScope } from "../access/access.js";
 import { findJob, latestJobs } from "./jobs.sql.js";
 import type { TenantJobState } from "./tenant-by-tenant.js";
 
-export function toJob({
-  id,
-  kind,
-  status,
-  matched,
-  done,
-  detail,
-  createdAt,
-  finishedAt,
-}: JobRow): Job {
+export function toJob(row: JobRow): Job {
+  const { id, kind, status, matched, done, detail, createdAt, finishedAt } = row;
   const times = { created_at: iso(createdAt), finished_at: isoOrNull(finishedAt) };
   return { id, kind, status, matched, done, detail, ...times };
 }
 
-/** What a job works on. One that version 0.1.0 finished has kept none of this, unless it is a move. */
-export interface JobSubject extends TimeRange {
+/** A subject is what a job works on. Of the jobs that version 0.1.0 finished, only moves have kept theirs. */
+interface JobSubject extends TimeRange {
   endpointId?: EndpointId;
   states?: DeliveryState[];
   missing?: boolean;
   enabledBy?: object;
   environment?: Environment;
-  /** Absent if it is for every tenant. */
+  /** This is absent if the job is for every tenant. */
   tenantIds?: TenantId[];
-  /** The type that a withdrawal chose its events by, unless it chose them by a reference. */
+  /** This is the type that a withdrawal chose its events by, unless it chose them by a reference. */
   type?: string;
   shards?: { from: string; to: string };
 }
@@ -69,7 +60,7 @@ export async function getJob(rt: Runtime, caller: Caller, id: JobId): Promise<Jo
   return job;
 }
 
-/** A job is stored in the shard whose keeper runs it. A shard that is down hides no other's jobs. */
+/** A job is stored in the shard whose keeper runs it. It is found even if another shard is down. */
 export async function getJobDetails(rt: Runtime, caller: Caller, id: JobId): Promise<JobDetails> {
   const noSuchJob = new Problem("not_found", say.noSuchJob);
   // An account's jobs are all in `DB`.
@@ -88,11 +79,11 @@ const LISTED_JOBS = 30;
 
 export interface LatestJobs {
   jobs: JobDetails[];
-  /** The shards that didn't answer, whose moves are left out. */
+  /** These shards didn't answer, so their moves are left out. */
   missing: string[];
 }
 
-/** For the admin, newest first. A shard that is down hides only its own. */
+/** Lists the latest jobs for the admin, newest first. A shard that is down hides only the jobs in it. */
 export async function listLatestJobs(rt: Runtime): Promise<LatestJobs> {
   const names = await listNamesInUse(rt);
   const lists = await Promise.allSettled(

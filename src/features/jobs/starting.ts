@@ -1,5 +1,5 @@
 import type { AuditAction, Changes } from "../../contract/audit.js";
-import { type JobId, newId } from "../../contract/ids.js";
+import { newId } from "../../contract/ids.js";
 import type { Job, JobKind } from "../../contract/jobs.js";
 import { FIRST_SHARD } from "../../contract/shards.js";
 import { hurryTask } from "../../platform/keepers.js";
@@ -14,7 +14,7 @@ export function audienceOf({ tenantId, environment }: TenantContext): Audience {
   return { environment, tenantIds: [tenantId] };
 }
 
-export interface NewTenantJob {
+interface NewTenantJob {
   kind: JobKind;
   audience: Audience;
   plan: unknown;
@@ -22,15 +22,15 @@ export interface NewTenantJob {
   audit: { action: AuditAction; targetId?: string; changes: Changes };
 }
 
-/** The job is the account's own if `by` is one. Otherwise only the admin sees it. */
+/** The job belongs to the account if `ctx` has one. Otherwise only the admin sees it. */
 export async function createJob(
-  by: Runtime | TenantContext,
+  ctx: Runtime | TenantContext,
   { kind, audience, plan, matched, audit }: NewTenantJob,
 ): Promise<Job> {
-  const id: JobId = newId("job");
+  const id = newId("job");
   const state: TenantJobState = { audience, plan, lastSeq: 0, open: [] };
-  const owner = "tenantId" in by ? { tenantId: by.tenantId, environment: by.environment } : {};
-  const directory = auditedDirectory(by, audit.action, audit.targetId ?? id, audit.changes);
+  const owner = "tenantId" in ctx ? { tenantId: ctx.tenantId, environment: ctx.environment } : {};
+  const directory = auditedDirectory(ctx, audit.action, audit.targetId ?? id, audit.changes);
   return toJob(await storeJob(directory, { id, kind, matched, state, ...owner }));
 }
 

@@ -14,16 +14,16 @@ import { saveStep } from "./jobs.sql.js";
 import type { JobRunner } from "./jobs.task.js";
 
 /*
- * Runs a job that works on tenant after tenant. It is stored in `DB`, and asks the directory at each
- * step where a tenant is now, so it follows moves. A tenant that has more to do, or whose shard is
- * down, goes to the back of the line and holds up no other.
+ * This file runs jobs that work on one tenant after another. Such a job is stored in `DB`, and looks up
+ * each tenant's placement at every step, so it follows moves. A tenant that has more to do, or whose
+ * shard is down, goes to the back of the line, so that it doesn't hold up the others.
  */
 
-/** Each takes four queries at most. */
+/** Each tenant takes four queries at most. */
 const TENANTS_PER_STEP = 5;
-/** With this many unfinished, no further tenant is begun. It bounds the job's row. */
+/** No further tenant is begun while this many are unfinished, which bounds the size of the job's row. */
 const MAX_OPEN = 1000;
-/** A few large backlogs don't hold up the tenants behind them for long. */
+/** Rests are capped so that a few large backlogs don't delay the tenants behind them for long. */
 const LONGEST_REST = 2 * SECOND;
 const RETRY_AFTER = 2 * SECOND;
 const ANSWER_WITHIN = 10 * SECOND;
@@ -32,23 +32,23 @@ const AVOID_FOR = 60 * SECOND;
 const NO_ANSWER = "a database did not answer in time";
 const BEING_MOVED = "A tenant is being moved.";
 
-/** One account's share of a job. */
+/** This describes a job's work on one account. */
 export interface Work<Plan> {
   env: Env;
   left: { wakes: number };
   tenant: TenantRow;
   account: JobAccount;
   plan: Plan;
-  /** Where the last step left off. */
+  /** The last step left off at this cursor. */
   after: EventCursor | null;
 }
 
 export interface Progress {
-  /** This account's count so far. */
+  /** This is the account's job count so far. */
   done: number;
   after: EventCursor | null;
   status: "finished" | "more" | "waiting";
-  /** How long to wait before other tenants get their turn, in ms. */
+  /** The job waits this many ms before other tenants get their turn. */
   rest?: number;
 }
 
@@ -60,19 +60,19 @@ interface OpenTenant extends Pick<Progress, "done" | "after"> {
 export interface TenantJobState<Plan = unknown> {
   audience: Audience;
   plan: Plan;
-  /** The last tenant that was begun, or null once all have been. */
+  /** This is the seq of the last tenant that was begun, or null once all have been. */
   lastSeq: number | null;
   open: OpenTenant[];
-  /** For each shard that gave no answer, when to ask it again. */
+  /** This maps each shard that gave no answer to the time at which to ask it again. */
   avoidUntil?: Record<string, number>;
 }
 
 interface TenantStep {
   gained: number;
   rest?: number;
-  /** Absent once the tenant is finished. */
+  /** This is absent once the tenant is finished. */
   open?: OpenTenant;
-  /** What holds it up. */
+  /** This says what is holding the tenant up. */
   detail?: string;
   timedOut?: boolean;
 }
@@ -81,12 +81,13 @@ function unanswered(before: OpenTenant, dueAt: number): TenantStep {
   return { gained: 0, open: { ...before, dueAt }, detail: NO_ANSWER };
 }
 
-/** What one tenant's work comes to. Never throws: work that failed or is slow is simply done again. */
+/** Waits for one tenant's work. It never throws, since work that fails or is slow is done again later. */
 async function settle(before: OpenTenant, work: Promise<Progress>): Promise<TenantStep> {
   const later = (): number => Date.now() + RETRY_AFTER;
   try {
     const progress = await within(ANSWER_WITHIN, work);
-    // It waits longer than its shard, so that the others there get a turn if the fault is its own.
+    // The tenant waits longer than its shard is avoided, so the shard's other tenants go first in case
+    // this tenant caused the timeout.
     if (!progress) return { ...unanswered(before, Date.now() + 2 * AVOID_FOR), timedOut: true };
     const { status, done, after, rest } = progress;
     const gained = done - before.done;
@@ -111,60 +112,44 @@ async function stepTenantJob<Plan>(
 ): Promise<void> {
   const state = job.state as TenantJobState<Plan>;
   const { audience, plan } = state;
+  const { environment, tenantIds } = audience;
   const now = Date.now();
   const mayBegin = state.lastSeq !== null && state.open.length < MAX_OPEN;
   const resumed = state.open
     .filter(({ dueAt }) => dueAt <= now)
     .slice(0, mayBegin ? 2 : TENANTS_PER_STEP);
   const room = TENANTS_PER_STEP - resumed.length;
-  const begun = mayBegin
-    ? await findActiveTenants(directory, state.lastSeq ?? 0, room, audience.tenantIds)
-    : [];
-  const rows = [
-    ...begun,
-    ...(resumed.length > 0
-      ? await findTenants(
-          directory,
-          resumed.map(({ id }) => id),
-        )
-      : []),
-  ];
+  const afterSeq = state.lastSeq ?? 0;
+  const begun = mayBegin ? await findActiveTenants(directory, afterSeq, room, tenantIds) : [];
+  const resumedIds = resumed.map(({ id }) => id);
+  const rows = [...begun, ...(resumed.length > 0 ? await findTenants(directory, resumedIds) : [])];
   const lastSeq = !mayBegin ? state.lastSeq : (begun[room - 1]?.seq ?? null);
 
   const avoidUntil = { ...state.avoidUntil };
   const stepOf = async (tenant: TenantRow): Promise<TenantStep> => {
-    const before = resumed.find(({ id }) => id === tenant.id) ?? {
-      id: tenant.id,
-      done: 0,
-      after: null,
-      dueAt: 0,
-    };
+    const unstarted = { id: tenant.id, done: 0, after: null, dueAt: 0 };
+    const before = resumed.find(({ id }) => id === tenant.id) ?? unstarted;
     const askAt = avoidUntil[tenant.shard] ?? 0;
     if (askAt > now) return unanswered(before, askAt);
     const work = open(tenant.shard).then((opened) => {
-      const { environment } = audience;
-      const account = {
-        jobId: job.id,
-        tenantId: tenant.id,
-        environment,
-        shard: guardedFor(opened, tenant.id),
-      };
+      const guarded = guardedFor(opened, tenant.id);
+      const account = { jobId: job.id, tenantId: tenant.id, environment, shard: guarded };
       return workOn({ env, left, tenant, account, plan, after: before.after });
     });
     const step = await settle(before, work);
     if (step.timedOut) avoidUntil[tenant.shard] = Date.now() + AVOID_FOR;
     return step;
   };
-  // A deleted tenant is dropped: its erasure does more than any job would.
+  // A deleted tenant is skipped, since its erasure does more than any job would.
   const steps = await Promise.all(rows.filter(({ status }) => status === "active").map(stepOf));
   const done = steps.reduce((sum, { gained }) => sum + gained, job.done);
-  const passedOver = state.open.filter((one) => !resumed.includes(one));
+  const passedOver = state.open.filter((tenant) => !resumed.includes(tenant));
   const stillOpen = [...passedOver, ...steps.flatMap((step) => step.open ?? [])];
   const isHeldUp = passedOver.some(({ dueAt }) => dueAt > now);
   const detail = steps.find((step) => step.detail)?.detail ?? (isHeldUp ? job.detail : null);
 
   if (lastSeq === null && stillOpen.length === 0) {
-    // The job's page goes on saying what it was about, but a reference is among what was to be erased.
+    // The plan is kept for the job's page, without its reference, which a withdrawal has to erase.
     const kept = { audience, plan: { ...plan, reference: undefined } };
     const ended = { status: "finished", dueAt: null, finishedAt: Date.now() } as const;
     return saveStep(shard, job, { ...ended, state: kept, done, matched: done, detail: null });
@@ -181,7 +166,7 @@ async function stepTenantJob<Plan>(
   });
 }
 
-/** Makes a kind of job from a function that does a bounded step of one account's share. */
+/** Makes a job runner from a function that does one bounded step of the work on one account. */
 export function tenantByTenant<Plan>(workOn: (work: Work<Plan>) => Promise<Progress>): JobRunner {
   return { step: (context, job) => stepTenantJob(context, job, workOn) };
 }
