@@ -7,15 +7,15 @@ import { HAS_ARRIVED } from "./traits.sql.js";
 import { cancelDeliveries, requeueDeliveries } from "./transitions.sql.js";
 
 /*
- * Recovering, skipping a backlog and deleting can each touch any number of deliveries. They are
- * stored as bulk changes: the request takes the first steps and the dispatcher the rest, and it
- * sends nothing until they are done.
+ * Recovering, skipping a backlog and deleting an endpoint can each touch any number of deliveries, so
+ * they are stored as bulk changes. The request takes the first steps and the dispatcher takes the rest.
+ * The dispatcher sends nothing until they are done.
  */
 
 const STEP_ROWS = 1000;
 const NEWEST = sql`(SELECT coalesce(max(seq), 0) FROM events)`;
 
-/** One change for each endpoint that meets `target` and each of `states` that it has a delivery in. */
+/** Stores a bulk change for each endpoint that meets `target` and each of `states` that it has deliveries in. */
 export function startBulkChange(
   target: SQL,
   action: "requeue" | "cancel",
@@ -34,7 +34,7 @@ export function startBulkChange(
     ORDER BY states.key`;
 }
 
-/** Takes one step of an endpoint's oldest bulk change. Safe to run from two places at once. */
+/** Takes one step of an endpoint's oldest bulk change. Two callers may safely run it at once. */
 export function bulkStep(endpointId: EndpointId | SQL): SQL[] {
   const oldest = sql`(SELECT min(seq) FROM bulk_changes WHERE endpoint_id = ${endpointId})`;
   const step = (action: string): SQL => sql`

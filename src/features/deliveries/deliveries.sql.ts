@@ -6,6 +6,7 @@ import { type AccountRef, inAccount, jsonEach } from "../../platform/d1/db.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { PAST_URLS } from "./past-urls.sql.js";
+import { HELD_STATES } from "./states.sql.js";
 import { TRAIT_CODE } from "./traits.sql.js";
 import { cancelDeliveries, createDeliveries, resendDeliveries } from "./transitions.sql.js";
 
@@ -21,12 +22,12 @@ export interface DeliveryRow
   trait_code: string;
 }
 
-/** A `DeliveryRow`, from the delivery `d` and its event `e`. */
+/** These columns make a `DeliveryRow` from the delivery `d` and its event `e`. */
 export const COLUMNS = sql`d.id, d.endpoint_id, e.id AS event_id, e.type AS event_type, e.reference,
   d.attempt_count, d.event_seq, d.state, d.next_attempt_at, e.received_at, d.attempts, d.is_withdrawn,
   ${PAST_URLS} AS past_urls, ${TRAIT_CODE} AS trait_code`;
 
-export function selectOne(account: AccountRef, id: DeliveryId): SQL {
+export function selectDelivery(account: AccountRef, id: DeliveryId): SQL {
   return sql`SELECT ${COLUMNS} FROM deliveries d CROSS JOIN events e
     WHERE d.id = ${id} AND e.seq = d.event_seq AND ${inAccount(account)}`;
 }
@@ -35,18 +36,17 @@ export async function findDelivery(
   account: AccountInShard,
   id: DeliveryId,
 ): Promise<DeliveryRow | undefined> {
-  return (await account.shard.all<DeliveryRow>(selectOne(account, id)))[0];
+  return (await account.shard.all<DeliveryRow>(selectDelivery(account, id)))[0];
 }
 
-/** The first in its endpoint's line, if that is another. A test event stands in no line. */
+/** Returns the first delivery in the endpoint's queue if it is ahead of this one. Test events don't queue. */
 export async function findDeliveryAhead(
   account: AccountInShard,
   { endpoint_id, event_seq, state }: DeliveryRow,
 ): Promise<DeliveryRow | undefined> {
-  const inLine: DeliveryState[] = ["queued", "retry"];
-  if (!inLine.includes(state)) return undefined;
+  if (!HELD_STATES.includes(state)) return undefined;
   const [first] = await account.shard.all<DeliveryRow>(sql`
-    SELECT ${COLUMNS} FROM ${jsonEach(inLine)} line CROSS JOIN deliveries d CROSS JOIN events e
+    SELECT ${COLUMNS} FROM ${jsonEach(HELD_STATES)} line CROSS JOIN deliveries d CROSS JOIN events e
     WHERE d.endpoint_id = ${endpoint_id} AND d.event_seq = (
         SELECT min(event_seq) FROM deliveries INDEXED BY deliveries_by_state
         WHERE state = line.value AND endpoint_id = ${endpoint_id})
@@ -55,15 +55,15 @@ export async function findDeliveryAhead(
   return first;
 }
 
-export interface Changed {
+interface ChangeResult {
   delivery: DeliveryRow | undefined;
   changed: boolean;
 }
 
-async function change(account: AccountInShard, id: DeliveryId, update: SQL): Promise<Changed> {
+async function change(account: AccountInShard, id: DeliveryId, update: SQL): Promise<ChangeResult> {
   const [updated, rows] = await account.shard.batch<[unknown[], DeliveryRow[]]>([
     sql`${update} RETURNING id`,
-    selectOne(account, id),
+    selectDelivery(account, id),
   ]);
   return { delivery: rows[0], changed: updated.length > 0 };
 }
@@ -73,17 +73,17 @@ function isOwned(account: AccountRef, id: DeliveryId, byEndpoint = sql`true`): S
     SELECT 1 FROM endpoints ep WHERE ep.id = endpoint_id AND ${inAccount(account)} AND ${byEndpoint})`;
 }
 
-/** Changes nothing if its endpoint was deleted, or its event withdrawn. */
-export function requeueDelivery(account: AccountInShard, id: DeliveryId): Promise<Changed> {
+/** Changes nothing if the delivery's endpoint was deleted or its event was withdrawn. */
+export function requeueDelivery(account: AccountInShard, id: DeliveryId): Promise<ChangeResult> {
   return change(account, id, resendDeliveries(isOwned(account, id, NOT_DELETED)));
 }
 
-/** Changes nothing unless it is pending. */
-export function cancelDelivery(account: AccountInShard, id: DeliveryId): Promise<Changed> {
+/** Changes nothing unless the delivery is pending. */
+export function cancelDelivery(account: AccountInShard, id: DeliveryId): Promise<ChangeResult> {
   return change(account, id, cancelDeliveries(isOwned(account, id), { isByHand: true }));
 }
 
-/** Queues an event for an endpoint that never had it, whatever its filters. False if nothing was queued. */
+/** Queues an event for an endpoint that never had it, ignoring filters. Returns whether it was queued. */
 export async function insertDelivery(
   account: AccountInShard,
   eventId: EventId,

@@ -5,8 +5,8 @@ import { notFound, Problem, say } from "../../contract/problem.js";
 import { iso, isoOrNull } from "../../lib/time.js";
 import { mapPage, mergePages } from "../../platform/d1/paging.js";
 import { refreshDispatcher, wakeDispatchers } from "../../platform/dispatchers.js";
-import type { Runtime } from "../../platform/runtime.js";
-import { limitTenantRate, type TenantContext, targetOf } from "../../platform/runtime.js";
+import type { Runtime, TenantContext } from "../../platform/runtime.js";
+import { limitTenantRate, targetOf } from "../../platform/runtime.js";
 import { askEveryShard } from "../../platform/shards.js";
 import { audited, changesBetween } from "../audit/audit.js";
 import * as store from "./deliveries.sql.js";
@@ -31,7 +31,7 @@ export function toDelivery({
     withdrawn: Boolean(is_withdrawn),
     next_attempt_at: isoOrNull(next_attempt_at),
     created_at: iso(received_at),
-    attempts: JSON.parse(attempts).map((one: StoredAttempt) => toAttempt(one, past_urls)),
+    attempts: JSON.parse(attempts).map((attempt: StoredAttempt) => toAttempt(attempt, past_urls)),
   };
 }
 
@@ -48,25 +48,23 @@ export async function listDeliveries(
   return mapPage(await lists.listDeliveries(ctx, filter), toDelivery);
 }
 
-function withdrawn(): Problem {
+function withdrawnProblem(): Problem {
   return new Problem("event_withdrawn", say.deliveryWithdrawn);
 }
 
 export async function resendDelivery(ctx: TenantContext, id: DeliveryId): Promise<Delivery> {
   await limitTenantRate(ctx, "resends");
-  const { delivery, changed } = await store.requeueDelivery(
-    audited(ctx, "delivery.resent", id),
-    id,
-  );
+  const auditedCtx = audited(ctx, "delivery.resent", id);
+  const { delivery, changed } = await store.requeueDelivery(auditedCtx, id);
   if (!delivery) throw notFound("delivery");
-  if (delivery.is_withdrawn) throw withdrawn();
+  if (delivery.is_withdrawn) throw withdrawnProblem();
   if (!changed) throw new Problem("conflict", say.deliveryEndpointDeleted);
-  // It may be waiting in the page being sent, and would then leave twice.
+  // The delivery may be in the page that the dispatcher has read, and without a refresh would go twice.
   ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, delivery.endpoint_id)], { how: "refresh" }));
   return toDelivery(delivery);
 }
 
-/** Resends an event that exists to an endpoint that exists, or sends it there for the first time. */
+/** Resends an event to an endpoint, or sends it there for the first time. Both must exist. */
 export async function sendEventTo(
   ctx: TenantContext,
   event_id: EventId,
@@ -79,7 +77,7 @@ export async function sendEventTo(
   await limitTenantRate(ctx, "resends");
   const auditedCtx = audited(ctx, "delivery.resent", event_id, changesBetween({}, { endpoint_id }));
   if (!(await store.insertDelivery(auditedCtx, event_id, endpoint_id)) && !(await find()))
-    throw withdrawn();
+    throw withdrawnProblem();
   ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, endpoint_id)], { how: "refresh" }));
 }
 

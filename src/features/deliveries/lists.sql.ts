@@ -19,7 +19,7 @@ import { findCursor, LONGEST_SCAN, scanSizes, toPage } from "../../platform/d1/p
 import { isListedIn } from "../../platform/d1/placement.js";
 import { createdRange, MAX_SEQ, seqRange, type TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
-import { COLUMNS, type DeliveryRow, selectOne } from "./deliveries.sql.js";
+import { COLUMNS, type DeliveryRow, selectDelivery } from "./deliveries.sql.js";
 import { STATES_OF } from "./states.sql.js";
 import { HAS_LAST_FAILED, meetsTraitFilter, type TraitFilter, wantedCodes } from "./traits.sql.js";
 
@@ -31,22 +31,22 @@ export type DeliveryFilter = Omit<DeliveryQuery, "status"> & {
 
 const FAILING_STATES: DeliveryState[] = ["exhausted", "retry"];
 
-/** Of the delivery `d`. A retry may also be a delivery that arrived, and was resent. */
+/** Tests whether the delivery `d` is failing. A retry isn't enough, as it may have arrived and been resent. */
 const IS_FAILING = sql`(d.state IN ('exhausted', 'retry') AND ${HAS_LAST_FAILED})`;
 
-/** No index serves a search by traits, so it stops once it has passed over 10,000 rows of one run. */
+/** No index serves a search by traits, so it stops after scanning 10,000 rows of one index range. */
 const TRAIT_SCANS = [100, 900, 9000];
 
 interface Search {
-  /** Selects keys that include the next page, among the events whose seq is within `range`. */
+  /** Selects delivery keys that include the next page, among the events whose seq is within `range`. */
   keys(range: SQL): SQL;
   /**
-   * Selects the `seq` of the row that comes after so many in the index that `keys` goes by. It is
-   * given if no index serves the whole filter, so that `keys` may pass over any number of rows.
+   * Selects the `seq` at which a scan of `rows` rows ends, in the index that `keys` uses. It is set when
+   * no index serves the whole filter, since `keys` could otherwise scan any number of rows.
    */
   edge?(range: SQL, rows: number): SQL;
-  /** Given if the search may stop short. It selects the `seq` of events that it passed between these two. */
-  passed?(from: number, to: number): SQL;
+  /** Selects the `seq` of the events scanned between these two. It is set if the search may stop early. */
+  scanned?(from: number, to: number): SQL;
 }
 
 function statesOf({
@@ -59,13 +59,13 @@ function statesOf({
     .filter((state) => failing !== "false" || state !== "exhausted");
 }
 
-/** ` AND …`, for what the filter asks of the delivery `d` beyond its state and its endpoint. */
-function andHasFared({ failing, traits }: DeliveryFilter): SQL {
+/** Returns ` AND …` for what the filter asks of the delivery `d` beyond its state and its endpoint. */
+function andMatchesOutcome({ failing, traits }: DeliveryFilter): SQL {
   return sql`${andIf(failing, failing === "true" ? IS_FAILING : sql`NOT ${IS_FAILING}`)}
     ${traits ? sql`AND ${meetsTraitFilter(traits)}` : sql``}`;
 }
 
-/** Goes by one of the indexes of `events`. */
+/** Searches through one of the indexes of `events`. */
 function searchByEvent(account: AccountRef, filter: DeliveryFilter): Search {
   const { id, endpoint_id, reference, event_type } = filter;
   const eventId = id
@@ -78,20 +78,20 @@ function searchByEvent(account: AccountRef, filter: DeliveryFilter): Search {
       : ["events_by_type", sql`e.type = ${event_type}`];
   const events = sql`events e INDEXED BY ${sql.raw(index)}`;
   return {
-    // The spare rows are for the deliveries of the cursor's own event, which may all be behind it.
+    // The extra rows allow for the deliveries of the cursor's event, which may all have been listed.
     keys: (range) => sql`SELECT d.event_seq, d.endpoint_id FROM ${events} CROSS JOIN deliveries d
       WHERE ${inAccount(account)} AND ${isIndexed} AND e.seq ${range} AND d.event_seq = e.seq
         AND +d.state IN ${oneOf(statesOf(filter))}
         ${andIf(id, sql`+d.id = ${id}`)}
         ${andIf(reference, sql`e.reference = ${reference}`)}
         ${andIf(endpoint_id, sql`d.endpoint_id = ${endpoint_id}`)}
-        ${andIf(event_type, sql`e.type = ${event_type}`)} ${andHasFared(filter)}
+        ${andIf(event_type, sql`e.type = ${event_type}`)} ${andMatchesOutcome(filter)}
       ORDER BY e.seq DESC, d.endpoint_id DESC LIMIT ${filter.limit + 201}`,
     edge: eventId
       ? undefined
       : (range, rows) => sql`SELECT e.seq FROM ${events}
           WHERE ${inAccount(account)} AND ${isIndexed} AND e.seq ${range} ORDER BY e.seq DESC LIMIT 1 OFFSET ${rows}`,
-    passed:
+    scanned:
       filter.traits && index === "events_by_type"
         ? (from, to) => sql`SELECT e.seq FROM ${events}
             WHERE ${inAccount(account)} AND ${isIndexed} AND e.seq BETWEEN ${from} AND ${to}`
@@ -99,42 +99,37 @@ function searchByEvent(account: AccountRef, filter: DeliveryFilter): Search {
   };
 }
 
-/** Goes by lanes, each of which is one endpoint's deliveries in one state. */
+/** Searches by lanes, each of which is one endpoint's deliveries in one state. */
 function searchByLane(account: AccountRef, filter: DeliveryFilter): Search {
   const { endpoint_id, event_type, failing, traits } = filter;
   const isWanted = sql`${andIf(event_type, sql`(SELECT type FROM events WHERE seq = d.event_seq) = ${event_type}`)}
-    ${andHasFared(filter)}`;
+    ${andMatchesOutcome(filter)}`;
   const lanes = sql`endpoints ep CROSS JOIN ${jsonEach(statesOf(filter))} states`;
   const isChosen = sql`${inAccount(account)} ${andIf(endpoint_id, sql`ep.id = ${endpoint_id}`)}
     ${traits ? sql`AND ${wantedCodes(traits.atRest, sql`ep.id`, sql`states.value`)} IS NOT NULL` : sql``}`;
-  const ofLane = (
-    range: SQL,
-  ): SQL => sql`SELECT event_seq FROM deliveries d INDEXED BY deliveries_by_state
+  const ofLane = (range: SQL): SQL =>
+    sql`SELECT event_seq FROM deliveries d INDEXED BY deliveries_by_state
     WHERE state = states.value AND endpoint_id = ep.id AND event_seq ${range}`;
-  // Those in flight are the oldest of a backlog, so they are found by their ids.
+  // Deliveries in flight are the oldest of a backlog, so they are found by their ids.
   const orInFlight = (range: SQL): SQL =>
     traits
       ? sql`UNION SELECT d.event_seq, d.endpoint_id FROM ${jsonEach(traits.inFlightIds)} open CROSS JOIN deliveries d
           WHERE d.id = open.value AND +d.event_seq ${range} ${isWanted}`
       : sql``;
-  const passesOverAnyState = event_type !== undefined || traits !== undefined;
+  const skipsInAnyState = event_type !== undefined || traits !== undefined;
+  // The `failing` filter only ever skips rows in the `retry` state.
+  const edge = (range: SQL, rows: number): SQL =>
+    sql`SELECT max((${ofLane(range)} ORDER BY event_seq DESC LIMIT 1 OFFSET ${rows})) AS seq
+            FROM ${lanes} WHERE ${isChosen} ${skipsInAnyState ? sql`` : sql`AND states.value = 'retry'`}`;
   return {
-    // The newest of each lane. One of them may be the cursor's own event.
+    // This takes each lane's newest deliveries, one of which may be of the cursor's event.
     keys: (range) => sql`SELECT newest.value AS event_seq, ep.id AS endpoint_id
       FROM ${lanes} CROSS JOIN json_each((SELECT json_group_array(event_seq) FROM (
         ${ofLane(range)} ${isWanted} ORDER BY event_seq DESC LIMIT ${filter.limit + 2}))) newest
       WHERE ${isChosen} ${orInFlight(range)}`,
-    // `failing` passes over retries alone.
-    edge:
-      passesOverAnyState || failing !== undefined
-        ? (
-            range,
-            rows,
-          ) => sql`SELECT max((${ofLane(range)} ORDER BY event_seq DESC LIMIT 1 OFFSET ${rows})) AS seq
-            FROM ${lanes} WHERE ${isChosen} ${passesOverAnyState ? sql`` : sql`AND states.value = 'retry'`}`
-        : undefined,
-    // The edge of a lane is a delivery, so its event alone will do.
-    passed: traits && ((from) => sql`SELECT ${from} AS seq`),
+    edge: skipsInAnyState || failing !== undefined ? edge : undefined,
+    // A lane's edge is always a delivery, so that delivery's event is enough.
+    scanned: traits && ((from) => sql`SELECT ${from} AS seq`),
   };
 }
 
@@ -146,12 +141,12 @@ function searchFor(account: AccountRef, filter: DeliveryFilter): Search {
 }
 
 export interface DeliveryPage<Item = DeliveryRow> extends Page<Item> {
-  /** If the search stopped short: the last delivery that it passed, after which the next page starts. */
+  /** If the search stopped early, this is the last delivery that it scanned. The next page starts after it. */
   stoppedAt?: { id: DeliveryId; receivedAt: number };
 }
 
-/** Undefined if none of those events has a delivery, which a cursor must be. */
-async function findLastPassed(shard: Shard, seqs: SQL): Promise<DeliveryPage["stoppedAt"]> {
+/** Returns undefined if none of those events has a delivery, since a cursor must be a delivery. */
+async function findLastScanned(shard: Shard, seqs: SQL): Promise<DeliveryPage["stoppedAt"]> {
   const [last] = await shard.all<DeliveryPage["stoppedAt"]>(sql`
     SELECT d.id, e.received_at AS receivedAt FROM events e CROSS JOIN deliveries d
     WHERE d.event_seq = e.seq AND e.seq = (SELECT seq FROM (${seqs}) passed
@@ -160,20 +155,20 @@ async function findLastPassed(shard: Shard, seqs: SQL): Promise<DeliveryPage["st
   return last;
 }
 
-/** No one query reads more as history grows. A search that finds little takes more of them. */
+/** No single query reads more as history grows. A search that finds little takes more queries instead. */
 export async function listDeliveries(
   account: AccountInShard,
   filter: DeliveryFilter,
 ): Promise<DeliveryPage> {
   const cursor = await findCursor(filter.starting_after as DeliveryId | undefined, (id) =>
-    account.shard.all<DeliveryRow>(selectOne(account, id)),
+    account.shard.all<DeliveryRow>(selectDelivery(account, id)),
   );
   const cursorSeq = cursor?.event_seq ?? MAX_SEQ;
   const { first, last } = seqRange(account, createdRange(filter));
   const between = (from: number, to: number): SQL =>
     sql`BETWEEN max(${first}, ${from}) AND min(${last}, ${to})`;
-  const { keys, edge, passed } = searchFor(account, filter);
-  const planned = passed ? [...TRAIT_SCANS] : [];
+  const { keys, edge, scanned } = searchFor(account, filter);
+  const planned = scanned ? [...TRAIT_SCANS] : [];
   const unplanned = scanSizes();
   const found: DeliveryRow[] = [];
   let to = cursorSeq;
@@ -194,25 +189,23 @@ export async function listDeliveries(
     found.push(...rows);
     if (from === 0 || found.length > filter.limit) return toPage(found, filter.limit);
     const stoppedAt =
-      passed && planned.length === 0 && (await findLastPassed(account.shard, passed(from, to)));
+      scanned && planned.length === 0 && (await findLastScanned(account.shard, scanned(from, to)));
     if (stoppedAt) return { data: found, has_more: true, stoppedAt };
     to = from - 1;
   }
 }
 
-export type AdminDeliveryFilter = AdminDeliveryQuery & { id?: DeliveryId };
-
-export type AdminDeliveryRow = DeliveryRow & {
+type AdminDeliveryRow = DeliveryRow & {
   tenant_id: TenantId;
   environment: Environment;
   endpoint_url: string;
   is_tenant_deleting: number;
 };
 
-/** One shard's part of a search, newest first, with one row to spare. It seeks tenant by tenant. */
+/** Returns one shard's part of a search, newest first, with one extra row. It seeks tenant by tenant. */
 export function searchDeliveries(
   shard: Shard,
-  query: AdminDeliveryFilter,
+  query: AdminDeliveryQuery & { id?: DeliveryId },
 ): Promise<AdminDeliveryRow[]> {
   const { id, event_id, reference, environment, starting_after } = query;
   const index = sql.raw(event_id ? "events_by_id" : "events_by_reference");
@@ -229,7 +222,7 @@ export function searchDeliveries(
     ORDER BY +d.id DESC LIMIT ${query.limit + 1}`);
 }
 
-/** How many deliveries an endpoint has in each state, of the events that were received in the period. */
+/** Counts an endpoint's deliveries in each state, among the events that were received in the period. */
 export async function countByState(
   account: AccountInShard,
   endpointId: EndpointId,
@@ -240,21 +233,17 @@ export async function countByState(
   const counts = states.map((state) => ({ state, count: 0, seq: 0 }));
   for (let open = counts; open.length > 0; ) {
     const lanes = jsonTable(open, { state: (lane) => lane.state, seq: (lane) => lane.seq });
-    const rows = await account.shard.all<{
-      state: DeliveryState;
-      found: string;
-    }>(sql`SELECT lane.state,
+    const rows = await account.shard.all<Record<"state" | "found", string>>(sql`SELECT lane.state,
         (SELECT json_array(count(*), max(event_seq)) FROM (
           SELECT event_seq FROM deliveries INDEXED BY deliveries_by_state
           WHERE state = lane.state AND endpoint_id = ${endpointId}
             AND event_seq BETWEEN max(${first}, lane.seq + 1) AND ${last}
           ORDER BY event_seq LIMIT ${LONGEST_SCAN})) AS found
       FROM ${lanes} lane`);
+    const foundIn = new Map(rows.map(({ state, found }) => [state, found]));
     const unfinished: typeof counts = [];
     for (const lane of open) {
-      const [count, seq] = JSON.parse(
-        rows.find(({ state }) => state === lane.state)?.found ?? "[0]",
-      );
+      const [count, seq] = JSON.parse(foundIn.get(lane.state) ?? "[0]");
       lane.count += count;
       lane.seq = seq;
       if (count === LONGEST_SCAN) unfinished.push(lane);

@@ -1,13 +1,13 @@
 import { SECOND } from "../../lib/time.js";
 
 /**
- * Queueing is far quicker than sending. Unpaced, a recovery or a resume would set every endpoint to
- * work at once and crowd out publishes. This is about the slowest rate that releases 100,000 in two
+ * Queueing is far quicker than sending. Without pacing, a recovery or a resume would start every endpoint
+ * at once and crowd out publishes. This is about the slowest rate that releases 100,000 deliveries in two
  * minutes.
  */
 export const SENDS_PER_SECOND = 900;
 
-/** How long to rest, in ms, after setting that many deliveries going. */
+/** Returns how many ms to rest after releasing this many deliveries. */
 export function restAfterReleasing(deliveries: number): number {
   return Math.round((deliveries * SECOND) / SENDS_PER_SECOND);
 }

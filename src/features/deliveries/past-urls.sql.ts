@@ -4,12 +4,12 @@ import type { EndpointId } from "../../contract/ids.js";
 import { MINUTE } from "../../lib/time.js";
 import { type AccountRef, asBookkeeping, inAccount } from "../../platform/d1/db.js";
 
-/* An attempt doesn't store its URL. Editing a URL stores the old one, once, for the attempts that went there. */
+/* An attempt doesn't store its URL. Instead, editing a URL stores the old one for the attempts that used it. */
 
-/** An attempt inside its delivery's row. */
+/** This is an attempt as it is stored in its delivery's row. */
 export type StoredAttempt = Omit<Attempt, "url"> & { url_version?: number };
 
-/** Goes after the edit of `before`, and does nothing if that was not stored. */
+/** Stores an endpoint's old URL. It must follow the edit, and does nothing if the edit was not stored. */
 export function keepPastUrl(before: { id: EndpointId; url: string; urlVersion: number }): SQL {
   const { origin, pathname } = new URL(before.url);
   return asBookkeeping(sql`INSERT OR IGNORE INTO past_urls (endpoint_id, version, url, replaced_at)
@@ -17,7 +17,7 @@ export function keepPastUrl(before: { id: EndpointId; url: string; urlVersion: n
     WHERE id = ${before.id} AND url_version > ${before.urlVersion}`);
 }
 
-/** For the delivery `d`: JSON text with the past URLs of its attempts, by version, or null. */
+/** Selects the past URLs of the delivery `d`'s attempts, as a JSON object by version, or NULL. */
 export const PAST_URLS = sql`iif(EXISTS (SELECT 1 FROM past_urls WHERE endpoint_id = d.endpoint_id), (
   SELECT json_group_object(version, url) FROM past_urls WHERE endpoint_id = d.endpoint_id
     AND version IN (SELECT coalesce(value ->> 'url_version', 0) FROM json_each(d.attempts))), NULL)`;
@@ -30,7 +30,7 @@ export function toAttempt(
   return url ? { ...attempt, url } : attempt;
 }
 
-/** Those that were replaced before the account's oldest event, which no attempt can have gone to. */
+/** Deletes the URLs that were replaced before the account's oldest event, since no attempt can need them. */
 export function deleteUnusedPastUrls(account: AccountRef): SQL {
   return sql`DELETE FROM past_urls WHERE endpoint_id IN (SELECT id FROM endpoints WHERE ${inAccount(account)})
     AND replaced_at < (SELECT coalesce(min(received_at), ${Date.now()}) - ${MINUTE} FROM events WHERE ${inAccount(account)})`;

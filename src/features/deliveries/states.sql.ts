@@ -25,10 +25,10 @@ function stateIn(states: DeliveryState[]): SQL {
 
 export const IS_PENDING = stateIn(PENDING_STATES);
 
-/** Always true. It lets a query by endpoint use `deliveries_by_state`, which starts with the state. */
+/** This is always true. It lets a query by endpoint use `deliveries_by_state`, which starts with the state. */
 export const IN_ANY_STATE = stateIn(ALL_STATES);
 
-/** How many deliveries an endpoint has in these states. Without `upTo`, it reads them all. */
+/** Counts an endpoint's deliveries in these states. Without `upTo`, it reads them all. */
 export function countIn(states: DeliveryState[], endpointId: EndpointId | SQL, upTo = -1): SQL {
   return sql`(SELECT count(*) FROM (SELECT 1 FROM deliveries INDEXED BY deliveries_by_state
     WHERE ${stateIn(states)} AND endpoint_id = ${endpointId} LIMIT ${upTo}))`;
@@ -50,5 +50,5 @@ export function retries(endpointId: EndpointId | SQL): SQL {
     WHERE state = 'retry' AND endpoint_id = ${endpointId}`;
 }
 
-/** What a disabled endpoint holds back. */
+/** Deliveries in these states wait in their endpoint's queue, so a disabled endpoint holds them back. */
 export const HELD_STATES: DeliveryState[] = ["queued", "retry"];

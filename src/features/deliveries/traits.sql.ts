@@ -6,7 +6,7 @@ import { ALL_STATES, PENDING_STATES } from "./states.sql.js";
 
 /* The SQL here is about a row of `deliveries` with the alias `d`. */
 
-/** All that a delivery's own row says of how it has fared. operations/displayStates.ts reads these. */
+/** Traits are what a delivery's row says of how it has fared. history/display-states.ts reads them. */
 export interface Traits {
   state: DeliveryState;
   /** Some attempt succeeded. The state doesn't say, since a resend takes it back to pending. */
@@ -17,18 +17,18 @@ export interface Traits {
   isWithdrawn: boolean;
 }
 
-/* A quote inside a receiver's answer is stored escaped, so these can only match an attempt's own fields. */
+/* Quotes in a receiver's answer are stored escaped, so these patterns match only an attempt's fields. */
 export const HAS_ARRIVED = sql`(d.state = 'delivered' OR d.arrived_earlier OR instr(d.attempts, '"error":null') > 0)`;
 const HAS_TIMED_OUT = sql`(instr(d.attempts, '"error":"timeout"') > 0 OR instr(d.attempts, '"status_code":504') > 0)`;
 export const HAS_LAST_FAILED = sql`(d.state = 'exhausted' OR d.attempts ->> '$[#-1].error' IS NOT NULL)`;
 
-/** A digit for each trait but the state, such as `0110`. */
+/** A trait code has a digit for each trait but the state, such as `0110`. */
 export const TRAIT_CODE = sql`printf('%d%d%d%d', ${HAS_ARRIVED}, ${HAS_TIMED_OUT}, ${HAS_LAST_FAILED}, d.is_withdrawn)`;
 
 const TRAIT_CODES = Array.from({ length: 16 }, (_, bits) => bits.toString(2).padStart(4, "0"));
 
 export function traitsOf(state: DeliveryState, code: string): Traits {
-  const has = (place: number): boolean => code[place] === "1";
+  const has = (digit: number): boolean => code[digit] === "1";
   return {
     state,
     hasArrived: has(0),
@@ -38,7 +38,7 @@ export function traitsOf(state: DeliveryState, code: string): Traits {
   };
 }
 
-/** Leaving out what can't occur keeps a search from reading a backlog for it. */
+/** Rules out impossible combinations, so that a search doesn't read a whole backlog looking for them. */
 function canOccur({ state, hasArrived, hasLastFailed, isWithdrawn }: Traits): boolean {
   if (state === "delivered") return hasArrived && !hasLastFailed;
   if (state === "exhausted") return hasLastFailed;
@@ -46,10 +46,10 @@ function canOccur({ state, hasArrived, hasLastFailed, isWithdrawn }: Traits): bo
   return !(isWithdrawn && PENDING_STATES.includes(state));
 }
 
-/** For each endpoint and state that has any, the codes that are wanted, with spaces between them. */
+/** This maps an endpoint and a state to their wanted trait codes, if any, separated by spaces. */
 type WantedCodes = Record<string, Partial<Record<DeliveryState, string>>>;
 
-/** The deliveries that some function accepts, in a form that SQL can search by. */
+/** A trait filter describes the deliveries that a function accepts, in a form that SQL can search by. */
 export interface TraitFilter {
   states: DeliveryState[];
   atRest: WantedCodes;
@@ -57,7 +57,7 @@ export interface TraitFilter {
   inFlightIds: DeliveryId[];
 }
 
-/** Traits have few combinations, so `accepts` is asked about each, and its rule is not written twice. */
+/** Traits have few combinations, so `accepts` is asked about each, and its rule isn't repeated in SQL. */
 export function traitFilter<Endpoint extends { id: EndpointId; inFlight: DeliveryId[] }>(
   endpoints: Endpoint[],
   accepts: (traits: Traits, endpoint: Endpoint, isInFlight: boolean) => boolean,
@@ -76,14 +76,15 @@ export function traitFilter<Endpoint extends { id: EndpointId; inFlight: Deliver
     }
     return wanted;
   };
+  const wantedBy = (list: Endpoint[], isInFlight: boolean): WantedCodes =>
+    Object.fromEntries(list.map((endpoint) => [endpoint.id, wantedOf(endpoint, isInFlight)]));
   const sending = endpoints.filter(({ inFlight }) => inFlight.length > 0);
-  const atRest = Object.fromEntries(endpoints.map((one) => [one.id, wantedOf(one, false)]));
-  const inFlight = Object.fromEntries(sending.map((one) => [one.id, wantedOf(one, true)]));
-  const inFlightIds = sending.flatMap((one) => one.inFlight);
+  const [atRest, inFlight] = [wantedBy(endpoints, false), wantedBy(sending, true)];
+  const inFlightIds = sending.flatMap((endpoint) => endpoint.inFlight);
   return { states: [...states], atRest, inFlight, inFlightIds };
 }
 
-/** Null if the endpoint has no wanted delivery in that state. */
+/** Selects the wanted codes, or NULL if the endpoint has no wanted delivery in that state. */
 export function wantedCodes(wanted: WantedCodes, endpointId: SQL, state: SQL): SQL {
   return sql`(${JSON.stringify(wanted)} ->> printf('$."%s".%s', ${endpointId}, ${state}))`;
 }

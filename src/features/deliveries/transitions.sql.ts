@@ -15,11 +15,11 @@ import { HAS_ARRIVED } from "./traits.sql.js";
  * A cancel or a requeue raises the delivery's revision, so that an attempt in flight can't undo it.
  */
 
-/** A delivery remembers this many recoveries. An earlier one never learns that it has arrived. */
+/** A delivery remembers this many recoveries. An older recovery never learns that the delivery arrived. */
 const KEPT_RECOVERIES = 8;
 
 interface NewDeliveries {
-  /** What follows FROM. It names each event `e`, and each endpoint `ep` unless `endpointId` is given. */
+  /** This SQL follows FROM. It names each event `e`, and each endpoint `ep` unless `endpointId` is given. */
   from: SQL;
   endpointId?: EndpointId;
   isTest: SQL | number;
@@ -59,7 +59,7 @@ export function applyAttempts(attempts: SQL, where: SQL, logEntry: SQL): SQL {
     FROM ${attempts} o WHERE ${where}`;
 }
 
-/** A change that someone makes to one delivery outlasts the bulk changes that began before it. */
+/** A change that someone makes to one delivery overrides the bulk changes that began before it. */
 const OVERRIDES_BULK = sql`last_bulk_seq = (SELECT coalesce(max(seq), 0) FROM bulk_changes)`;
 
 /** Only pending deliveries are canceled. */
@@ -82,7 +82,7 @@ export function resendDeliveries(where: SQL): SQL {
   return requeue(where, Date.now(), sql`resend_revision = revision + 1, ${OVERRIDES_BULK}`);
 }
 
-/** This is a bulk change's requeue. If `recoveryId` isn't NULL, that recovery counts the arrivals. */
+/** Requeues deliveries for a bulk change. If `recoveryId` isn't NULL, that recovery counts their arrivals. */
 export function requeueDeliveries(where: SQL, dueAt: SQL, recoveryId: SQL): SQL {
   const earlier = sql`iif(json_array_length(recovery_ids) < ${KEPT_RECOVERIES},
     recovery_ids, json_remove(coalesce(recovery_ids, '[]'), '$[0]'))`;
