@@ -34,12 +34,10 @@ export async function putEventType(
   return written.length > 0;
 }
 
-/** A live key has saved the type as it was, and so relies on it. */
+/** Ends a type's test-only status. A live key has saved the type unchanged, and so relies on it. */
 export async function adoptEventType(directory: Directory, name: string): Promise<void> {
-  await directory.orm
-    .update(eventTypes)
-    .set({ isTestOnly: false })
-    .where(eq(eventTypes.name, name));
+  const isNamed = eq(eventTypes.name, name);
+  await directory.orm.update(eventTypes).set({ isTestOnly: false }).where(isNamed);
 }
 
 export async function deleteEventType(
@@ -52,22 +50,17 @@ export async function deleteEventType(
   return deleted.length > 0;
 }
 
-/** Each change to the catalog is audited in its own transaction, so this changes whenever the catalog does. */
+/** Every change to the catalog writes an audit entry in its transaction, so this changes with the catalog. */
 const VERSION: SQL = sql`coalesce((SELECT id FROM directory_audit ORDER BY rowid DESC LIMIT 1), '')`;
 
-export interface EnforcedSchemas {
-  version: string;
-  /** Null if the version is the known one. The catalog is then not read at all. */
-  schemas: { name: string; schema: string }[] | null;
-}
+type NamedSchema = { name: string; schema: string };
 
+/** `schemas` is null if the version is the known one, and the catalog is then not read at all. */
 export async function readEnforcedSchemas(
   directory: Directory,
   knownVersion: string | null,
-): Promise<EnforcedSchemas> {
-  const [[{ version }], schemas] = await directory.batch<
-    [[{ version: string }], { name: string; schema: string }[]]
-  >([
+): Promise<{ version: string; schemas: NamedSchema[] | null }> {
+  const [[{ version }], schemas] = await directory.batch<[[{ version: string }], NamedSchema[]]>([
     sql`SELECT ${VERSION} AS version`,
     sql`SELECT name, schema FROM event_types WHERE enforce AND schema IS NOT NULL
       LIMIT iif(${VERSION} IS ${knownVersion}, 0, -1)`,

@@ -16,11 +16,11 @@ import * as store from "./event-types.sql.js";
 import { findMismatches } from "./schemas/check.js";
 import { compileSchema, MAX_SCHEMA_BYTES } from "./schemas/compile.js";
 
-/** A type whose `example` and `schema` are minified JSON text, as they were written. */
+/** An entry's `example` and `schema` are minified JSON text, as they were written. */
 export type CatalogEntry = store.EventTypeRow;
 
-/** `schema`, `enforce` and the fields after them stay if they are left out, since a program may not know of them. */
-export interface CatalogChange {
+/** `schema` and the fields after it keep their values if left out, since a client may not know of them. */
+interface CatalogChange {
   description: string;
   example?: string | null;
   archived?: boolean;
@@ -44,7 +44,7 @@ const BLANK = {
 
 const SAVE_TRIES = 3;
 
-/** The operator's types, archived ones included. */
+/** Lists the types that the operator has defined, including archived ones. */
 export function listOwnEventTypes(rt: Runtime): Promise<CatalogEntry[]> {
   return store.listEventTypes(rt.directory);
 }
@@ -53,20 +53,20 @@ export function findEventType(rt: Runtime, name: string): Promise<CatalogEntry |
   return store.findEventType(rt.directory, name);
 }
 
-/** The types that a tenant may expect, by name. The operator's words replace the profile's. */
+/** Lists the types that a tenant may expect, by name. An operator's type replaces the profile's. */
 export async function entriesOf(rt: Runtime, tenant: TenantRow | null): Promise<CatalogEntry[]> {
   const isOperator = tenant?.id === OPERATOR;
   const profile = PROFILES[tenant?.profile ?? defaultProfile(rt.env)];
   const builtIn = Object.entries(isOperator ? NOTICE_TYPES : profile.eventTypes).map(
     ([name, description]) => ({ ...BLANK, name, description }),
   );
-  const own = isOperator ? [] : await listOwnEventTypes(rt);
-  const current = own.filter((type) => !type.archived);
+  const defined = isOperator ? [] : await listOwnEventTypes(rt);
+  const current = defined.filter((type) => !type.archived);
   const byName = new Map([...builtIn, ...current].map((type) => [type.name, type]));
   return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-/** Whether its description is a profile's or a notice's, and not in the operator's words. */
+/** Returns whether the description comes from a profile or a notice, and not from the operator. */
 export function isBuiltIn({ name, description }: CatalogEntry): boolean {
   const lists = [NOTICE_TYPES, ...Object.values(PROFILES).map(({ eventTypes }) => eventTypes)];
   return lists.some((types) => types[name] === description);
@@ -81,14 +81,11 @@ export async function listEventTypes(
   tenant: TenantRow | null,
   { limit, starting_after = "" }: PageQuery,
 ): Promise<Page<CatalogEntry>> {
-  const catalog = await entriesOf(rt, tenant);
-  return toPage(
-    catalog.filter((type) => type.name > starting_after),
-    limit,
-  );
+  const later = (await entriesOf(rt, tenant)).filter((type) => type.name > starting_after);
+  return toPage(later, limit);
 }
 
-/** The type's own example, then those of its schema that can be an event's data, as they were written. */
+/** Returns the type's example, then its schema's examples that can be an event's data, as they were written. */
 export function examplesIn({ example, schema }: CatalogEntry): string[] {
   const listed = memberOf(schema ?? "{}", "examples");
   const ofSchema = listed?.startsWith("[") ? elementsOf(listed) : [];
@@ -100,7 +97,7 @@ export async function exampleOf(rt: Runtime, name: string, index = 0): Promise<s
   return (type && examplesIn(type)[index]) ?? null;
 }
 
-/** Both environments share the catalog, so a test key must leave alone what live traffic goes by. */
+/** Both environments share the catalog, so a test key must not change what live traffic relies on. */
 function isTestKey(caller: Caller): boolean {
   return caller.environment === "test";
 }
@@ -123,10 +120,8 @@ function abridged(changes: Changes): Changes {
       ? `${text.slice(0, MAX_SCHEMA_BYTES).toWellFormed()}…`
       : text;
   const { example } = changes;
-  return {
-    ...changes,
-    ...(example && { example: { old: cut(example.old), new: cut(example.new) } }),
-  };
+  if (!example) return changes;
+  return { ...changes, example: { old: cut(example.old), new: cut(example.new) } };
 }
 
 function applyChange(
@@ -136,21 +131,12 @@ function applyChange(
   const { description, example = null, archived = false } = change;
   const { schema = before.schema, enforce = before.enforce } = change;
   const { schemaVersion = before.schemaVersion, deprecated = before.deprecated } = change;
-  // A type that no catalog shows must not go on refusing events.
-  const isEnforced = Boolean(enforce) && !archived;
-  return {
-    ...before,
-    description,
-    example,
-    archived,
-    schema,
-    enforce: isEnforced,
-    schemaVersion,
-    deprecated,
-  };
+  const fields = { description, example, archived, schema, schemaVersion, deprecated };
+  // An archived type is shown in no catalog, so it must not go on refusing events.
+  return { ...before, ...fields, enforce: Boolean(enforce) && !archived };
 }
 
-/** A change that depends on the type is given as a function, which sees the version that it replaces. */
+/** A change that depends on the stored type is given as a function, which sees the version that it replaces. */
 export async function putEventType(
   rt: Runtime,
   caller: Caller,
@@ -159,10 +145,8 @@ export async function putEventType(
 ): Promise<CatalogEntry> {
   for (let tries = 0; tries < SAVE_TRIES; tries++) {
     const before = await store.findEventType(rt.directory, name);
-    const changed = applyChange(
-      { ...(before ?? BLANK), name },
-      typeof change === "function" ? change(before) : change,
-    );
+    const wanted = typeof change === "function" ? change(before) : change;
+    const changed = applyChange({ ...(before ?? BLANK), name }, wanted);
     const changes = changesBetween(before ?? BLANK, changed);
     if (Object.keys(changes).length === 0) {
       if (changed.isTestOnly && !isTestKey(caller)) await store.adoptEventType(rt.directory, name);

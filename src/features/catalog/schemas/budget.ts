@@ -1,4 +1,4 @@
-/** Thrown when a check has used up its steps. */
+/** A check throws this when it has used up its steps. */
 export class OverBudget extends Error {}
 
 /** Counts a check's work. A step is about what it takes to try one character against a pattern. */

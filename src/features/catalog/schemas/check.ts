@@ -8,20 +8,20 @@ import type { Rule } from "./compile.js";
 import { errorsOf, NO_ALTERNATIVE, Unfolder } from "./unfold.js";
 import { fieldAt, keysOf, type Path } from "./values.js";
 
-/* A check's steps grow with its data alone, so the limit on a request bounds a whole batch too. */
+/* A check's budget depends only on its data's size, so the limit on a request bounds a whole batch too. */
 const BASE_STEPS = 50_000;
 const STEPS_PER_CHARACTER = 12;
 
-export const MAX_MISMATCHES = 20;
+const MAX_MISMATCHES = 20;
 const MAX_ERRORS_READ = 200;
 
 const TOO_COSTLY =
   "takes too much work to check against its schema; simplify the schema or send less";
 
-/** These errors only say that the ones after them exist. */
+/** Errors with these keywords only announce the errors that follow them. */
 const WRAPPERS = new Set(["properties", "prefixItems", "allOf", "unevaluatedProperties"]);
 
-/** The library's own messages quote the data, so these are made from the schema alone. */
+/** The library's messages quote the data, so these messages are made from the schema alone. */
 const DEMANDS: Record<string, (schema: Schema) => string> = {
   type: ({ type }) => `must be of type ${[type].flat().join(" or ")}`,
   minimum: ({ minimum }) => `must be at least ${minimum}`,
@@ -45,12 +45,10 @@ const DEMANDS: Record<string, (schema: Schema) => string> = {
 function withWellFormedKeys(_: string, value: unknown): unknown {
   if (!isObject(value)) return value;
   const entries = Object.entries(value).map(([key, member], index) => {
-    let name = key;
+    if (key.isWellFormed()) return [key, member];
     // The index keeps two such keys apart.
-    if (!key.isWellFormed()) {
-      name = `${key.toWellFormed()}${index}\ufffd`;
-      while (Object.hasOwn(value, name)) name += "\ufffd";
-    }
+    let name = `${key.toWellFormed()}${index}\ufffd`;
+    while (Object.hasOwn(value, name)) name += "\ufffd";
     return [name, member];
   });
   return Object.fromEntries(entries);
@@ -82,7 +80,7 @@ function describe(errors: OutputUnit[], data: unknown, unfolded: Schema, root: s
   const details = new Map<string, ErrorMessage>();
   let union: string | undefined;
   for (const error of direct.length > 0 ? direct : causes) {
-    // Why each alternative failed would name paths that may be right for another.
+    // An alternative's errors are skipped, since they name paths that may be right for another.
     if (union && error.keywordLocation.startsWith(union)) continue;
     if (error.keyword === "anyOf" || error.keyword === "oneOf") union = `${error.keywordLocation}/`;
     const field = fieldAt(root, pathOf(error, data));
@@ -93,7 +91,7 @@ function describe(errors: OutputUnit[], data: unknown, unfolded: Schema, root: s
   return [...details].map(([field, detail]) => ({ field, detail }));
 }
 
-/** The library overflows the stack when it has some 100,000 errors. The first ones then have to do. */
+/** The library overflows the stack at about 100,000 errors. Only the first errors are returned then. */
 function allErrors(data: unknown, unfolded: Schema): OutputUnit[] {
   try {
     return errorsOf(data, unfolded, false);
@@ -103,7 +101,7 @@ function allErrors(data: unknown, unfolded: Schema): OutputUnit[] {
   }
 }
 
-/** One error for each path of the JSON text that doesn't fit. Fields start with `root`. */
+/** Returns one error for each path of the JSON text that doesn't fit. Field names start with `root`. */
 export function findMismatches(schema: Rule, text: string, root: string): BadField[] {
   // The check would see the last of two equal keys, and an endpoint's filter the first.
   const repeated = findRepeatedKey(text);

@@ -6,11 +6,11 @@ const CHECKED_FORMATS = [
   ...["uri", "uri-reference", "uri-template", "json-pointer", "relative-json-pointer"],
 ];
 
-/** These only describe a value. */
+/** These formats only describe a value, and are not checked. */
 const ANNOTATING_FORMATS =
   /^(u?int(8|16|32|64)?|float|double|decimal|byte|binary|password|regex|iri(-reference)?|idn-(email|hostname))$/;
 
-/** The library's name for a format that is checked. Its own `url` takes exponential time. */
+/** Returns the library's name for a checked format. `url` becomes `uri`, as its check takes exponential time. */
 export function checkedFormat(name: string | undefined): string | undefined {
   return name === "url" ? "uri" : CHECKED_FORMATS.find((format) => format === name);
 }
@@ -25,11 +25,11 @@ const TYPES = ["object", "array", "string", "number", "integer", "boolean", "nul
 const Type = z.enum(TYPES);
 const Count = z.number().int().min(0);
 const Names = z.array(z.string().refine((name) => name.isWellFormed(), "must be valid Unicode"));
-/** A subschema is checked when its own turn comes. */
+/** A subschema is validated later, when the compiler reaches it. */
 const Subschema = z.unknown();
 const Subschemas = z.array(Subschema).min(1);
 
-/** What the library checks on one value, with no subschema. */
+/** The library checks these keywords on one value, with no subschema. */
 export const Assertions = z
   .object({
     type: z.union(
@@ -52,8 +52,8 @@ export const Assertions = z
   })
   .partial();
 
-/** These say nothing about whether data fits. */
-export const Annotations = z
+/** These keywords say nothing about whether data fits. */
+const Annotations = z
   .object({
     $schema: z.string().regex(DRAFT, "must name draft-07, 2019-09 or 2020-12 of json-schema.org"),
     $id: z.string(),
@@ -77,7 +77,7 @@ export const Annotations = z
   })
   .partial();
 
-/** Every keyword that a schema may use, apart from its own `x-…`. */
+/** A schema may use only these keywords, and any that start with `x-`. */
 export const Keywords = z
   .object({
     ...Annotations.shape,
@@ -122,7 +122,7 @@ const INSTEAD = new Map([
   ),
 ]);
 
-/** Why a keyword would check nothing where it stands, if that is so. */
+/** Returns the reason why a keyword would check nothing where it stands, or undefined if it is fine. */
 export function whyUnenforced(
   keyword: string,
   schema: Record<string, unknown>,

@@ -1,14 +1,14 @@
 import type { WorkBudget } from "./budget.js";
 
 /*
- * JavaScript's own engine backtracks and can't be interrupted: `^(a+)+$` takes it hours on 50
+ * JavaScript's regex engine backtracks and can't be interrupted: `^(a+)+$` takes it hours on 50
  * characters, and an ordinary e-mail pattern a minute on 256 KiB. So it is asked only about single
- * characters. A pattern is matched here by carrying the set of positions that it can have reached
- * through its parts, which tries no position twice in a row and can be counted.
+ * characters. This matcher carries the set of reachable positions through a pattern's parts, so it tries
+ * no position twice in a row, and its work can be counted.
  */
 
 export type Pattern =
-  /** One character, or a boundary such as `^` or `\b`. */
+  /** An atom is one character, or a boundary such as `^` or `\b`. */
   | { kind: "atom"; sticky: RegExp }
   | { kind: "sequence" | "choice"; parts: Pattern[] }
   | { kind: "repeat"; part: Pattern; min: number; max: number }
@@ -66,7 +66,7 @@ function isAnchored(pattern: Pattern | undefined): boolean {
   return pattern?.kind === "atom" && pattern.sticky.source === "^";
 }
 
-/** Whether the pattern matches anywhere in the text. */
+/** Returns whether the pattern matches anywhere in the text. */
 export function matches(pattern: Pattern, text: string, budget: WorkBudget): boolean {
   function endsOfRepeat(repeat: Pattern & { kind: "repeat" }, starts: number[]): number[] {
     let latest = starts;
@@ -80,7 +80,7 @@ export function matches(pattern: Pattern, text: string, budget: WorkBudget): boo
     return [...reached];
   }
 
-  /** Where a match of `part` can end, if it begins at one of `starts`. */
+  /** Returns the positions at which a match of `part` can end, if it begins at one of `starts`. */
   function endsOf(part: Pattern, starts: number[]): number[] {
     if (starts.length === 0) return starts;
     budget.spend(1 + starts.length);

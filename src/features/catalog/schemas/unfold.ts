@@ -12,9 +12,9 @@ import { matches } from "./pattern.js";
  * unfolded subschema once.
  */
 
-/** The steps for the library's visit to one subschema, or for one error. */
+/** It costs this many steps for the library to visit one subschema, or to make one error. */
 const VISIT = 10;
-/** How many characters can be scanned or copied in one step. */
+/** This many characters can be scanned or copied in one step. */
 const CHARACTERS_PER_STEP = 8;
 
 export const NO_ALTERNATIVE = "fits none of the schema's alternatives";
@@ -23,7 +23,7 @@ export function errorsOf(value: unknown, unfolded: Schema, stopsEarly = true): O
   return validate(value, unfolded, "2020-12", {}, stopsEarly).errors;
 }
 
-/** A subschema that nothing fits, and the reason to give. */
+/** Returns a subschema that nothing fits, with the reason to give. */
 function failing(detail: string): Schema {
   return { not: {}, detail };
 }
@@ -41,9 +41,9 @@ export class Unfolder {
     const allOf = rule.allOf.map((part) => this.unfold(part, value));
     const schema: Schema = { ...rule.assertions };
     for (const keyword of ["anyOf", "oneOf"] as const) {
-      const open = rule[keyword]?.filter((choice) => !this.#isRuledOut(choice, value));
-      if (!open) continue;
-      const choices = open.map((choice) => this.unfold(choice, value));
+      const possible = rule[keyword]?.filter((choice) => !this.#isRuledOut(choice, value));
+      if (!possible) continue;
+      const choices = possible.map((choice) => this.unfold(choice, value));
       if (choices.length > 1) schema[keyword] = choices;
       else allOf.push(choices[0] ?? failing(NO_ALTERNATIVE));
     }
@@ -94,8 +94,9 @@ export class Unfolder {
   }
 
   /**
-   * Whether an alternative is plainly for another type, or another value of a tag such as `kind`.
-   * Dropping those keeps a tree of unions cheap, and lets errors name paths in the one that is left.
+   * Returns whether an alternative is plainly for another type, or another value of a tag such as `kind`.
+   * Dropping those keeps a tree of unions cheap, and lets errors name paths in the alternative that is
+   * left.
    */
   #isRuledOut(rule: Rule, value: unknown): boolean {
     this.budget.spend(2);
@@ -112,7 +113,7 @@ export class Unfolder {
     return rule.allOf.some((part) => this.#isRuledOut(part, value));
   }
 
-  /** Only the branch that is taken is unfolded. A test that is met stays, for `unevaluatedProperties`. */
+  /** Only the branch that is taken is unfolded. A test that passes is kept too, for `unevaluatedProperties`. */
   #unfoldCondition(condition: NonNullable<Rule["condition"]>, value: unknown): Schema[] {
     const { test, ifMet, otherwise } = condition;
     const taken = this.#fits(test, value) ? [test, ifMet] : [otherwise];
@@ -134,7 +135,7 @@ export class Unfolder {
       for (const [pattern, matched] of rule.patternProperties)
         if (matches(pattern, key, this.budget)) rules.push(matched);
       if (rules.length === 0 && additionalProperties) rules.push(additionalProperties);
-      const [first, ...more] = rules.map((one) => this.unfold(one, value));
+      const [first, ...more] = rules.map((applied) => this.unfold(applied, value));
       if (first) properties[key] = more.length > 0 ? { allOf: [first, ...more] } : first;
       // The library then refuses the keys that neither this nor another subschema has taken.
       else if (unevaluatedProperties && this.#fits(unevaluatedProperties, value))
@@ -146,7 +147,7 @@ export class Unfolder {
     return Object.assign(properties, badNames);
   }
 
-  /** Settles the keywords that are too costly to leave to the library. */
+  /** Checks the keywords that are too costly to leave to the library, and returns the first failure. */
   #failureOf(rule: Rule, value: unknown): string | undefined {
     const { pattern, uniqueItems, contains } = rule;
     const listed = this.#unlisted(rule, value);

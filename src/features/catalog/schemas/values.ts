@@ -1,17 +1,17 @@
 export type Path = (string | number)[];
 
-/** A JSON Pointer, such as `/properties/a~1b`. */
+/** Returns a JSON Pointer, such as `/properties/a~1b`. */
 export function pointerTo(path: Path): string {
   return path.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
 }
 
-/** The keys of a pointer in a URL's fragment, such as `#/a%20b/0`. */
+/** Returns the keys of a pointer in a URL's fragment, such as `#/a%20b/0`. */
 export function keysOf(fragment: string): string[] {
   const keys = fragment.split("/").slice(1);
   return keys.map((key) => decodeURIComponent(key).replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
-/** As errors name a field: `data.items[0].sku`. */
+/** Returns a field's name as errors spell it, such as `data.items[0].sku`. */
 export function fieldAt(root: string, path: Path): string {
   const parts = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${key}`));
   return (root + parts.join("")).slice(0, 200).toWellFormed();
