@@ -4,28 +4,18 @@ import type { EndpointId } from "../../contract/ids.js";
 import { notFound, Problem, say } from "../../contract/problem.js";
 import { iso, isoOrNull } from "../../lib/time.js";
 import { refreshDispatcher } from "../../platform/dispatchers.js";
-import type { TenantContext } from "../../platform/runtime.js";
-import { targetOf } from "../../platform/runtime.js";
+import { type TenantContext, targetOf } from "../../platform/runtime.js";
 import { isDeleted } from "../../platform/tables/row-states.js";
 import { liveSecrets } from "../../profiles/signing.js";
 import { audited, changesBetween } from "../audit/audit.js";
-import {
-  type EndpointEdit,
-  editEndpoint,
-  findEndpoint,
-  type NewEndpoint,
-} from "./endpoints.sql.js";
+import * as store from "./endpoints.sql.js";
 import type { EndpointRow } from "./endpoints.table.js";
 import { SEALED_SETTINGS, showSettings } from "./settings.js";
 
-type ShownRow = NewEndpoint & Pick<EndpointRow, "failingSince">;
-
-export function toEndpoint(row: ShownRow): Endpoint {
+export function toEndpoint(row: store.NewEndpoint & Pick<EndpointRow, "failingSince">): Endpoint {
   const publicKey = row.secrets[0]?.publicKey ?? null;
-  const rotationEndsAt = Math.max(
-    0,
-    ...liveSecrets(row.secrets).map((secret) => secret.expiresAt ?? 0),
-  );
+  const expiries = liveSecrets(row.secrets).map((secret) => secret.expiresAt ?? 0);
+  const rotationEndsAt = Math.max(0, ...expiries);
   return {
     id: row.id,
     ...showSettings(row),
@@ -41,18 +31,18 @@ export function toEndpoint(row: ShownRow): Endpoint {
 }
 
 export async function requireEndpoint(ctx: TenantContext, id: EndpointId): Promise<EndpointRow> {
-  const row = await findEndpoint(ctx, id);
+  const row = await store.findEndpoint(ctx, id);
   if (!row || isDeleted(row)) throw notFound("endpoint");
   return row;
 }
 
-/** False once it has been pruned, as for one that never existed. */
+/** Returns false once the deleted endpoint has been pruned, as it does for one that never existed. */
 export async function wasDeleted(ctx: TenantContext, id: EndpointId): Promise<boolean> {
-  const row = await findEndpoint(ctx, id);
+  const row = await store.findEndpoint(ctx, id);
   return row !== undefined && isDeleted(row);
 }
 
-/** The audit shows what a read does, and so no secret. Masks look alike, so replaced values are named. */
+/** The audit shows only what the API does, so no secret. Masks look alike, so replaced values are named. */
 function changesOf(before: EndpointRow, after: EndpointRow): Changes {
   const [old, now] = [toEndpoint(before), toEndpoint(after)];
   const changes = changesBetween(old, now);
@@ -70,18 +60,18 @@ function changesOf(before: EndpointRow, after: EndpointRow): Changes {
 
 const EDIT_TRIES = 10;
 
-/** Stores an edit made from the latest row, and returns once the dispatcher obeys it. */
+/** Stores an edit made from the latest row, and returns once the dispatcher has picked it up. */
 export async function applyEdit(
   ctx: TenantContext,
   id: EndpointId,
   action: AuditAction,
-  edit: (current: EndpointRow) => Promise<EndpointEdit>,
+  edit: (current: EndpointRow) => Promise<store.EndpointEdit>,
 ): Promise<EndpointRow> {
   for (let tries = 0; tries < EDIT_TRIES; tries++) {
     const current = await requireEndpoint(ctx, id);
     const fields = await edit(current);
     const { shard } = audited(ctx, action, id, changesOf(current, { ...current, ...fields }));
-    const edited = await editEndpoint(shard, ctx.tenant, current, fields);
+    const edited = await store.editEndpoint(shard, ctx.tenant, current, fields);
     if (!edited) continue;
     await refreshDispatcher(ctx.env, targetOf(ctx, id));
     return edited;

@@ -16,29 +16,26 @@ import { countIn, HELD_STATES, PENDING_STATES } from "../deliveries/states.sql.j
 import { type EndpointRow, endpoints } from "./endpoints.table.js";
 import { type EndpointSettings, INITIAL_SETTINGS, SEALED_SETTINGS } from "./settings.js";
 
-function owned(account: AccountRef, id: EndpointId): SQL {
+function isOwned(account: AccountRef, id: EndpointId): SQL {
   return sql`id = ${id} AND ${inAccount(account)}`;
 }
 
-/** Deleted ones included. */
+/** Finds the endpoint even if it has been deleted. */
 export function findEndpoint(
   account: AccountInShard,
   id: EndpointId,
 ): Promise<EndpointRow | undefined> {
-  return account.shard.orm.select().from(endpoints).where(owned(account, id)).get();
+  return account.shard.orm.select().from(endpoints).where(isOwned(account, id)).get();
 }
 
-/** Whoever owns it, and deleted or not. */
+/** Returns whether the id is taken in this shard by any tenant's endpoint, even a deleted one. */
 export async function hasEndpoint(shard: Shard, id: EndpointId): Promise<boolean> {
-  return (
-    (
-      await shard.all(sql`SELECT 1 FROM endpoints WHERE id = ${id}
-    UNION ALL SELECT 1 FROM deleted_endpoint_ids WHERE id = ${id}`)
-    ).length > 0
-  );
+  const found = await shard.all(sql`SELECT 1 FROM endpoints WHERE id = ${id}
+    UNION ALL SELECT 1 FROM deleted_endpoint_ids WHERE id = ${id}`);
+  return found.length > 0;
 }
 
-/** Of both environments, deleted ones included. */
+/** Returns the tenant's endpoints in both environments, including deleted ones. */
 export function endpointsOfTenant(shard: Shard, tenantId: TenantId): Promise<EndpointRow[]> {
   return shard.orm.select().from(endpoints).where(eq(endpoints.tenantId, tenantId));
 }
@@ -60,7 +57,7 @@ export async function listEndpoints(
   query: EndpointQuery,
 ): Promise<Page<EndpointRow>> {
   const cursor = await findCursor(query.starting_after as EndpointId | undefined, (id) =>
-    account.shard.orm.select().from(endpoints).where(owned(account, id)),
+    account.shard.orm.select().from(endpoints).where(isOwned(account, id)),
   );
   const rows = await account.shard.orm
     .select()
@@ -96,8 +93,8 @@ export function countEndpointsAcrossTenants(
 }
 
 /**
- * One shard's part of a list across tenants, newest first, with one row to spare. A seq means
- * nothing in another shard, so a list over several goes by id, which starts with the time.
+ * Returns one shard's part of a list across tenants, newest first, with one extra row. A seq means
+ * nothing in another shard, so a list over several shards is ordered by id, which starts with the time.
  */
 export async function listEndpointsAcrossTenants(
   shard: Shard,
@@ -105,17 +102,11 @@ export async function listEndpointsAcrossTenants(
   orderBy: "seq" | "id",
 ): Promise<(EndpointRow & { tenantName: string | null; pending: number })[]> {
   const after = query.starting_after as EndpointId | undefined;
-  const cursor =
-    orderBy === "id"
-      ? after
-      : (
-          await findCursor(after, (id) =>
-            shard.orm.select().from(endpoints).where(eq(endpoints.id, id)),
-          )
-        )?.seq;
-  const tenantName = sql<
-    string | null
-  >`(SELECT name FROM tenants WHERE tenants.id = endpoints.tenant_id)`;
+  const findRows = (id: EndpointId): Promise<EndpointRow[]> =>
+    shard.orm.select().from(endpoints).where(eq(endpoints.id, id));
+  const cursor = orderBy === "id" ? after : (await findCursor(after, findRows))?.seq;
+  const tenantName: SQL<string | null> =
+    sql`(SELECT name FROM tenants WHERE tenants.id = endpoints.tenant_id)`;
   const pending = countIn(PENDING_STATES, sql`endpoints.id`, MAX_COUNTED).mapWith(Number);
   return shard.orm
     .select({
@@ -152,8 +143,8 @@ function isUidFree(account: AccountRef, uid: string | null | undefined): SQL {
 }
 
 /**
- * False if the environment is full, the uid is taken, the tenant changed since it was read, or one
- * of the statements that go with it broke a constraint.
+ * Returns false if the account has too many endpoints, the uid is taken, the tenant changed since it was
+ * read, or a statement in `alongside` broke a constraint.
  */
 export async function insertEndpoint(
   shard: Shard,
@@ -163,14 +154,14 @@ export async function insertEndpoint(
   alongside: SQL[],
 ): Promise<boolean> {
   const taken = sql`(SELECT count(*) FROM endpoints WHERE ${inAccount(endpoint)} AND ${NOT_DELETED})`;
-  // Past the guard the status is null, which the table refuses.
+  // If a condition fails, the status is null, which the table refuses.
   const status = sql`(SELECT ${endpoint.status} WHERE ${taken} < ${maxEndpoints}
     AND ${isUidFree(endpoint, endpoint.uid)} AND ${tenantUnchanged(tenant)})`;
   try {
     await shard.batch([shard.orm.insert(endpoints).values({ ...endpoint, status }), ...alongside]);
   } catch (error) {
     if (isConstraintError(error)) return false;
-    // It may be stored all the same, and the caller's retry would then make a second one.
+    // The endpoint may be stored despite the error, and the caller's retry would then make a second one.
     if (!(await findEndpoint({ ...endpoint, shard }, endpoint.id))) throw error;
   }
   return true;
@@ -182,7 +173,7 @@ export type NewEndpoint = Required<EndpointEdit> &
   AccountRef &
   Pick<EndpointRow, "id" | "createdAt" | "status" | "disabledReason" | "disabledAt">;
 
-const newStreak = {
+const NEW_STREAK = {
   streakEpoch: sql`streak_epoch + 1`,
   failures: 0,
   failingSince: null,
@@ -190,14 +181,14 @@ const newStreak = {
   lastError: null,
 };
 
-/** Undefined if the endpoint or its tenant changed since they were read, or its new uid is taken. */
+/** Returns undefined if the endpoint or its tenant changed since they were read, or the new uid is taken. */
 export async function editEndpoint(
   shard: Shard,
   tenant: TenantRow,
   current: EndpointRow,
   edit: EndpointEdit,
 ): Promise<EndpointRow | undefined> {
-  const moved = edit.url !== undefined && edit.url !== current.url;
+  const hasNewUrl = edit.url !== undefined && edit.url !== current.url;
   const unchanged = and(eq(endpoints.version, current.version), tenantUnchanged(tenant));
   const newUid = edit.uid === current.uid ? null : edit.uid;
   const [edited] = await shard.batch<[unknown[]]>([
@@ -205,56 +196,47 @@ export async function editEndpoint(
       .update(endpoints)
       .set({
         ...edit,
-        ...(moved && { ...newStreak, urlVersion: current.urlVersion + 1 }),
+        ...(hasNewUrl && { ...NEW_STREAK, urlVersion: current.urlVersion + 1 }),
         version: current.version + 1,
         updatedAt: Date.now(),
       })
-      .where(and(owned(current, current.id), NOT_DELETED, unchanged, isUidFree(current, newUid)))
+      .where(and(isOwned(current, current.id), NOT_DELETED, unchanged, isUidFree(current, newUid)))
       .returning({ id: endpoints.id }),
-    ...(moved ? [keepPastUrl(current)] : []),
+    ...(hasNewUrl ? [keepPastUrl(current)] : []),
   ]);
   return edited.length > 0 ? findEndpoint({ ...current, shard }, current.id) : undefined;
 }
 
-/** False if it was not enabled. */
+/** Returns false if the endpoint was not enabled. */
 export async function disableEndpoint(account: AccountInShard, id: EndpointId): Promise<boolean> {
+  const now = Date.now();
   const changed = await account.shard.orm
     .update(endpoints)
-    .set({
-      status: "disabled",
-      disabledReason: "manual",
-      disabledAt: Date.now(),
-      updatedAt: Date.now(),
-    })
-    .where(and(owned(account, id), eq(endpoints.status, "enabled")))
+    .set({ status: "disabled", disabledReason: "manual", disabledAt: now, updatedAt: now })
+    .where(and(isOwned(account, id), eq(endpoints.status, "enabled")))
     .returning({ id: endpoints.id });
   return changed.length > 0;
 }
 
 /** `target` must hold only for disabled endpoints, so that a repeated call skips no newer events. */
 export function enableStatements(shard: Shard, target: SQL, backlog: "send" | "skip"): SQL[] {
-  const enabled = {
-    status: "enabled",
-    disabledReason: null,
-    disabledAt: null,
-    updatedAt: Date.now(),
-    ...newStreak,
-  } as const;
+  const enabled = { status: "enabled", disabledReason: null, disabledAt: null } as const;
+  const fields = { ...enabled, updatedAt: Date.now(), ...NEW_STREAK };
   return [
     backlog === "skip"
       ? startBulkChange(target, "cancel", HELD_STATES)
       : startBulkChange(target, "requeue", ["retry"]),
-    shard.orm.update(endpoints).set(enabled).where(target).getSQL(),
+    shard.orm.update(endpoints).set(fields).where(target).getSQL(),
   ];
 }
 
-/** Returns how many deliveries it held, counted up to `COUNT_LIMIT`, or null if it was not disabled. */
+/** Returns the size of the held backlog, up to `COUNT_LIMIT`, or null if the endpoint was not disabled. */
 export async function enableEndpoint(
   account: AccountInShard,
   id: EndpointId,
   backlog: "send" | "skip",
 ): Promise<number | null> {
-  const target = sql`${owned(account, id)} AND status = 'disabled'`;
+  const target = sql`${isOwned(account, id)} AND status = 'disabled'`;
   const [[row]] = await account.shard.batch<[{ held: number }[]]>([
     sql`SELECT ${countIn(HELD_STATES, id, COUNT_LIMIT)} AS held FROM endpoints WHERE ${target}`,
     ...enableStatements(account.shard, target, backlog),
@@ -264,7 +246,7 @@ export async function enableEndpoint(
   return row?.held ?? null;
 }
 
-/** For its dispatcher, which alone knows. */
+/** Stores or clears an endpoint's fault. Only its dispatcher knows of one, and calls this. */
 export async function recordFault(
   shard: Shard,
   id: EndpointId,
@@ -278,7 +260,7 @@ export async function startDeletingEndpoint(
   account: AccountInShard,
   id: EndpointId,
 ): Promise<void> {
-  const target = sql`${owned(account, id)} AND ${NOT_DELETED}`;
+  const target = sql`${isOwned(account, id)} AND ${NOT_DELETED}`;
   const blanked = SEALED_SETTINGS.map((name) => [name, INITIAL_SETTINGS[name]]);
   await account.shard.batch([
     startBulkChange(target, "cancel", PENDING_STATES),
@@ -294,5 +276,5 @@ export async function finishDeletingEndpoint(
   account: AccountInShard,
   id: EndpointId,
 ): Promise<void> {
-  await account.shard.orm.update(endpoints).set({ status: "deleted" }).where(owned(account, id));
+  await account.shard.orm.update(endpoints).set({ status: "deleted" }).where(isOwned(account, id));
 }

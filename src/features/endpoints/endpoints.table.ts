@@ -9,9 +9,9 @@ import { SETTING_COLUMNS } from "./settings.js";
 
 export interface StoredSecret {
   sealed: string;
-  /** Null for the current secret. */
+  /** This is null for the current secret. */
   expiresAt: number | null;
-  /** Only an Ed25519 key has one. */
+  /** Only an Ed25519 secret has a public key. */
   publicKey?: string;
 }
 
@@ -22,29 +22,29 @@ export const endpoints = sqliteTable(
     id: text().$type<EndpointId>().notNull().unique(),
     ...accountColumns(),
     ...SETTING_COLUMNS,
-    /** Newest first. */
+    /** The newest secret comes first. */
     secrets: json<StoredSecret[]>(),
-    /** `deleting` until its dispatcher has confirmed. The row stays as long as its deliveries. */
+    /** The status is `deleting` until the dispatcher confirms. The row stays as long as its deliveries do. */
     status: text().$type<"enabled" | "disabled" | "deleting" | "deleted">().notNull(),
     disabledReason: text().$type<DisabledReason>(),
     disabledAt: integer(),
-    /** Rises on enabling and with a new URL, so that older attempts can't touch the new streak. */
+    /** The streak epoch rises on enabling and with a new URL, so older attempts can't touch the new streak. */
     streakEpoch: integer().notNull().default(0),
     failures: integer().notNull().default(0),
     failingSince: integer(),
     warned: flag(),
-    /** The error of the streak's latest failure. */
+    /** This is the error of the streak's latest failure. */
     lastError: text().$type<AttemptError>(),
-    /** Recado's own fault, while one holds up its dispatcher. */
+    /** This is set while a fault on Recado's side holds up the endpoint's dispatcher. */
     fault: text().$type<EndpointFault>(),
-    /** Rises with each edit, which is stored only if it started from the latest version. */
+    /** The version rises with each edit. An edit is stored only if it started from the latest version. */
     version: integer().notNull().default(1),
     createdAt: integer().notNull(),
-    /** `filter`, in the form that matching.sql.ts reads. */
+    /** This holds `filter` in the form that matching.sql.ts reads. */
     conditions: text({ mode: "json" }).$type<Condition[]>(),
-    /** Null until a caller changes it. */
+    /** This is null until a caller changes the endpoint. */
     updatedAt: integer(),
-    /** Rises with each new URL. See `pastUrls`. */
+    /** This rises with each new URL. See deliveries/past-urls.sql.ts. */
     urlVersion: integer().notNull().default(0),
   },
   (t) => [

@@ -16,8 +16,7 @@ import { notFound, Problem, say } from "../../contract/problem.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { mapPage, mergePages } from "../../platform/d1/paging.js";
 import { callDispatcher, refreshDispatcher } from "../../platform/dispatchers.js";
-import type { Runtime, TenantContext } from "../../platform/runtime.js";
-import { targetOf } from "../../platform/runtime.js";
+import { type Runtime, type TenantContext, targetOf } from "../../platform/runtime.js";
 import { askEveryShard, hasSeveralShards } from "../../platform/shards.js";
 import { rulesOf } from "../../profiles/index.js";
 import { audited, changesBetween } from "../audit/audit.js";
@@ -31,7 +30,7 @@ import { assertUidFree, assertUrlAllowed, patchSettings } from "./patches.js";
 import { chooseSecret, forReceiver, toStored } from "./secrets.js";
 import { INITIAL_SETTINGS } from "./settings.js";
 
-export interface CreationOptions {
+interface CreationOptions {
   idempotencyKey?: string;
   id?: EndpointId;
   /** The caller chose the id, which must then be shown to be free in every shard. */
@@ -39,7 +38,7 @@ export interface CreationOptions {
   startsDisabled?: boolean;
 }
 
-/** `secret` is what its receiver verifies with, and so the public key of an ed25519 endpoint. */
+/** The answer's `secret` is what the receiver verifies with, which for Ed25519 is the public key. */
 export function createEndpoint(
   ctx: TenantContext,
   input: EndpointInput,
@@ -82,7 +81,7 @@ export async function listEndpoints(
   return mapPage(await store.listEndpoints(ctx, query), toEndpoint);
 }
 
-/** Of every shard, unless it is given those to read. */
+/** Reads every shard, or only those in `among` if it is given. */
 export async function listEndpointsAcrossTenants(
   rt: Runtime,
   query: AdminEndpointQuery,
@@ -119,7 +118,7 @@ export async function patchEndpoint(
   return toEndpoint(edited);
 }
 
-/** It follows a call that changed nothing too, since that may repeat one whose refresh was lost. */
+/** Refreshes the dispatcher even if nothing changed, since the call may repeat one whose refresh was lost. */
 async function announceStatus(ctx: TenantContext, id: EndpointId): Promise<Endpoint> {
   const endpoint = await getEndpoint(ctx, id);
   await refreshDispatcher(ctx.env, targetOf(ctx, id));
@@ -130,16 +129,14 @@ export async function disableEndpoint(
   ctx: TenantContext,
   id: EndpointId,
 ): Promise<{ endpoint: Endpoint; wasEnabled: boolean }> {
-  const changes = changesBetween(
-    { status: "enabled" },
-    { status: "disabled", disabled_reason: "manual" },
-  );
+  const disabled = { status: "disabled", disabled_reason: "manual" };
+  const changes = changesBetween({ status: "enabled" }, disabled);
   const auditedCtx = audited(ctx, "endpoint.disabled", id, changes);
   const wasEnabled = await store.disableEndpoint(auditedCtx, id);
   return { endpoint: await announceStatus(ctx, id), wasEnabled };
 }
 
-/** `held` is the backlog that was sent or skipped, up to `COUNT_LIMIT`. It is null if the endpoint was enabled already. */
+/** `held` counts the backlog sent or skipped, up to `COUNT_LIMIT`, or is null if the endpoint was enabled. */
 export async function enableEndpoint(
   ctx: TenantContext,
   id: EndpointId,

@@ -1,8 +1,8 @@
 import { type Filter, isIndex, type Operators, type Scalar } from "../../contract/filters.js";
 
-/** One test of an event's data, in the form that is stored and that matching.ts reads. */
+/** A condition is one test of an event's data, in the form that is stored and that matching.sql.ts reads. */
 export interface Condition {
-  /** SQLite's JSON paths below `data`, of which at most one leads anywhere. */
+  /** These are SQLite JSON paths below `data`, of which at most one leads to a value. */
   paths: string[];
   test: Exclude<keyof Operators, "$ne" | "$nin">;
   isNegated: boolean;

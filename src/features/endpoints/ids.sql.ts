@@ -5,14 +5,14 @@ import type { Directory } from "../../platform/d1/databases.js";
 import { deleteSome } from "../../platform/d1/db.js";
 
 /*
- * An endpoint's id names its dispatcher, so it must be unique across shards, which share no
- * transaction. A tenant that chooses an id first claims it here. The claim outlasts any request, and
- * by its end the endpoint is in a shard, where later callers look for it.
+ * An endpoint's id names its dispatcher, so it must be unique across shards, which share no transaction.
+ * A tenant that chooses an id first claims it in the directory. The claim outlasts any request, so by the
+ * time it expires the endpoint is in a shard, where later callers look for it.
  */
 
 const CLAIM_LASTS = HOUR;
 
-/** False if another tenant has claimed it. */
+/** Returns false if another tenant has claimed the id. */
 export async function claimEndpointId(
   directory: Directory,
   id: EndpointId,

@@ -9,7 +9,7 @@ export function idTaken(): Problem {
   return fieldProblem("conflict", "id", say.endpointIdTaken);
 }
 
-/** For an id that the caller chose. Throws unless it is this tenant's to use. */
+/** Reserves an id that the caller chose, and throws if it is claimed or used in any shard. */
 export async function reserveEndpointId(ctx: TenantContext, id: EndpointId): Promise<void> {
   if (!(await claimEndpointId(ctx.directory, id, ctx.tenant.seq))) throw idTaken();
   if ((await askEveryShard(ctx, (shard) => hasEndpoint(shard, id))).includes(true)) throw idTaken();

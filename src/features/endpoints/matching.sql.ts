@@ -1,9 +1,9 @@
 import { type SQL, sql } from "drizzle-orm";
 import { PROFILES } from "../../profiles/index.js";
 
-/* Which endpoints an event goes to. A publish and a replay of missed events both go by this. */
+/* This file decides which endpoints an event goes to, both in a publish and in a replay of missed events. */
 
-/** Whether `pattern` takes `type`. Not GLOB, whose patterns D1 limits to 50 bytes. */
+/** Tests whether `pattern` matches `type`. It avoids GLOB, whose patterns D1 limits to 50 bytes. */
 export function typeMatches(pattern: SQL, type: SQL): SQL {
   return sql`(${pattern} = ${type} OR (substr(${pattern}, -1) = '*'
     AND instr(${type}, substr(${pattern}, 1, length(${pattern}) - 1)) = 1))`;
@@ -11,14 +11,15 @@ export function typeMatches(pattern: SQL, type: SQL): SQL {
 
 const DATA_KEYS = [...new Set(Object.values(PROFILES).map((profile) => profile.dataKey))];
 
-/** The JSON text at `path.value` within the data of `stored.body`, or NULL. */
+/** Selects the JSON text at `path.value` within the data of `stored.body`, or NULL. */
 const AT_PATH = sql.raw(
   `coalesce(${DATA_KEYS.map((key) => `stored.body -> ('$.${key}' || path.value)`).join(", ")})`,
 );
 
 /*
- * These are about one `Condition`, `c`, from conditions.ts. `json_each` gives a scalar as one row
- * with no key, an array's elements with numbers as keys, and an object's members with text keys.
+ * The expressions below test one `Condition`, `c`, from filter-conditions.ts. `json_each` gives a scalar
+ * as one row with no key, an array's elements with numbers as keys, and an object's members with text
+ * keys.
  */
 const TEST = sql`c.value ->> 'test'`;
 const FOUND = sql`(SELECT max(${AT_PATH}) FROM json_each(c.value, '$.paths') path)`;
@@ -44,16 +45,17 @@ const COMPARES = sql`EXISTS (
 const HOLDS = sql`(c.value ->> 'isNegated' != CASE ${TEST}
   WHEN '$exists' THEN ${FOUND} IS NOT NULL WHEN '$in' THEN ${IS_LISTED} ELSE ${COMPARES} END)`;
 
-/** Whether the event with this seq meets each of a JSON list of conditions. */
-export function meetsConditions(eventSeq: SQL, conditions: SQL): SQL {
+/** Tests whether the event with this seq meets every condition in a JSON list. */
+function meetsConditions(eventSeq: SQL, conditions: SQL): SQL {
   // A withdrawn event's body is empty, which is not JSON.
   return sql`NOT EXISTS (SELECT 1 FROM events stored CROSS JOIN json_each(${conditions}) c
     WHERE stored.seq = ${eventSeq} AND iif(stored.size = 0, true, NOT ${HOLDS}))`;
 }
 
 /**
- * Whether each setting of the endpoint `ep` takes the event `e`, of which they need only `seq` and
- * `type`. The rest is read for the endpoints that ask for it, so that the others cost no more rows.
+ * Each entry tests whether one setting of the endpoint `ep` takes the event `e`, which needs only `seq`
+ * and `type`. The rest of the event is read only for endpoints that use the setting, so others cost no
+ * more rows.
  */
 export const SETTING_TAKES = {
   event_types: sql`(ep.event_types = '["*"]' OR EXISTS (

@@ -17,11 +17,9 @@ export async function assertUidFree(ctx: TenantContext, uid: string | null): Pro
 }
 
 export async function assertUrlAllowed(ctx: TenantContext, url: string): Promise<void> {
-  const refusal = await checkAddress(
-    new URL(url),
-    addressRules(ctx.env, rulesOf(ctx.tenant).profile),
-  );
-  if (refusal) throw fieldProblem("url_not_allowed", "url", refusal.message);
+  const rules = addressRules(ctx.env, rulesOf(ctx.tenant).profile);
+  const blocked = await checkAddress(new URL(url), rules);
+  if (blocked) throw fieldProblem("url_not_allowed", "url", blocked.message);
 }
 
 function assertHeaderNamesAllowed(ctx: TenantContext, names: string[]): void {
@@ -37,7 +35,7 @@ function assertHeaderNamesAllowed(ctx: TenantContext, names: string[]): void {
   }
 }
 
-/** Gives the columns to store for `current` with the patch applied, once the two are checked together. */
+/** Applies the patch to `current`, checks the result, and returns the columns to store. */
 export async function patchSettings(
   ctx: TenantContext,
   id: EndpointId,
@@ -57,7 +55,7 @@ export async function patchSettings(
     throw fieldProblem("invalid_request", "max_in_flight", say.strictNeedsOneInFlight);
   assertHeaderNamesAllowed(ctx, Object.keys(patch.headers ?? {}));
 
-  for (const name of SEALED_SETTINGS.filter((one) => patch[one])) {
+  for (const name of SEALED_SETTINGS.filter((setting) => patch[setting])) {
     const stored = isSameOrigin ? current[name] : {};
     settings[name] = await mapValues(settings[name], async (value, key) => {
       if (value !== MASK) return seal(ctx.env, id, value);

@@ -9,7 +9,7 @@ export type SealedValues = Pick<EndpointRow, (typeof SEALED_COLUMNS)[number]>;
 
 const OWNER = sql`endpoints.tenant_id`;
 
-/** Whether any text in an endpoint's sealed columns meets `test`, in which that text is `atom`. */
+/** Tests whether any text in an endpoint's sealed columns meets `test`, which names that text `atom`. */
 function anyText(test: SQL): SQL {
   const tests = SEALED_COLUMNS.map(
     (name) => sql`EXISTS (SELECT 1 FROM json_tree(${sql.raw(name)}) WHERE ${test})`,
@@ -23,8 +23,8 @@ export function findSealedWith(shard: Shard, tag: string, limit: number): Promis
 }
 
 export function countNotSealedWith(shard: Shard, tag: string): Promise<number> {
-  const hasOther = anyText(sql`instr(atom, ${SEALED_START}) = 1 AND instr(atom, ${tag}) != 1`);
-  return shard.orm.$count(endpoints, and(hasOther, isListedIn(shard, OWNER)));
+  const hasOtherTag = anyText(sql`instr(atom, ${SEALED_START}) = 1 AND instr(atom, ${tag}) != 1`);
+  return shard.orm.$count(endpoints, and(hasOtherTag, isListedIn(shard, OWNER)));
 }
 
 /** An endpoint that was edited or deleted since it was read is left alone. */

@@ -9,7 +9,7 @@ import type { EndpointRow } from "./endpoints.table.js";
 import { findSealedWith, replaceSealedValues, type SealedValues } from "./resealing.sql.js";
 import { SEALED_COLUMNS } from "./settings.js";
 
-/* Moves what is sealed from SECRETS_KEY_PREVIOUS to SECRETS_KEY. */
+/* This task re-encrypts with SECRETS_KEY the values that were sealed with SECRETS_KEY_PREVIOUS. */
 
 const ROWS_PER_STEP = 100;
 
@@ -27,24 +27,20 @@ async function resealEndpoints({ env, shard }: TaskContext, oldTag: string): Pro
 /** Returns whether more may remain. */
 async function resealAnswers({ env, shard }: TaskContext, oldTag: string): Promise<boolean> {
   const rows = await findAnswersSealedWith(shard, oldTag, ROWS_PER_STEP);
-  const resealed = await Promise.all(
-    rows.map(async (row) => ({
-      ...row,
-      sealed: await reseal(env, ownerOf(row), oldTag, row.sealed),
-    })),
-  );
-  if (rows.length > 0) await replaceSealedAnswers(shard, oldTag, resealed);
+  const resealed = rows.map(async (row) => ({
+    ...row,
+    sealed: await reseal(env, ownerOf(row), oldTag, row.sealed),
+  }));
+  if (rows.length > 0) await replaceSealedAnswers(shard, oldTag, await Promise.all(resealed));
   return rows.length === ROWS_PER_STEP;
 }
 
 async function step(context: TaskContext): Promise<Next> {
   const { SECRETS_KEY, SECRETS_KEY_PREVIOUS } = context.env;
   if (!SECRETS_KEY_PREVIOUS || SECRETS_KEY_PREVIOUS === SECRETS_KEY) return null;
-  const previous = await tagOf(SECRETS_KEY_PREVIOUS);
-  // The operator waits for the count of endpoints to reach 0, so those go last.
-  return atOnceIf(
-    (await resealAnswers(context, previous)) || (await resealEndpoints(context, previous)),
-  );
+  const tag = await tagOf(SECRETS_KEY_PREVIOUS);
+  // The operator waits for the count of endpoints to reach 0, so endpoints are resealed last.
+  return atOnceIf((await resealAnswers(context, tag)) || (await resealEndpoints(context, tag)));
 }
 
 export const resealSecrets: Task = { cost: { queries: 4, wakes: 0 }, step };

@@ -5,11 +5,10 @@ import { askEveryShard } from "../../platform/shards.js";
 import { countNotSealedWith } from "./resealing.sql.js";
 
 export async function encryptionStatus(rt: Runtime): Promise<EncryptionStatus> {
-  const { env } = rt;
-  const tag = await tagOf(env.SECRETS_KEY);
+  const tag = await tagOf(rt.env.SECRETS_KEY);
   const counts = await askEveryShard(rt, (shard) => countNotSealedWith(shard, tag));
   return {
-    previous_key_set: Boolean(env.SECRETS_KEY_PREVIOUS),
+    previous_key_set: Boolean(rt.env.SECRETS_KEY_PREVIOUS),
     remaining: counts.reduce((sum, count) => sum + count, 0),
   };
 }

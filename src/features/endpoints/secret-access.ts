@@ -7,9 +7,9 @@ import { entryFor } from "../audit/audit.js";
 import { recordEntry } from "../audit/audit.sql.js";
 import { requireEndpoint } from "./editing.js";
 
-/* Sealed values are shown again only for a confined tenant, which was never promised otherwise. */
+/* Only single-environment tenants may read sealed values again. They were never promised otherwise. */
 
-/** What the receiver verifies with. Nothing is shown unless the audit has its entry. */
+/** Returns what the receiver verifies with, but only once the read is in the audit log. */
 export async function revealSecret(ctx: TenantContext, id: EndpointId): Promise<string> {
   assertSingleEnvironment(ctx.tenant);
   const [current] = (await requireEndpoint(ctx, id)).secrets;

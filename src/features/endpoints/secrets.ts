@@ -12,31 +12,29 @@ import { generateSecret, liveSecrets } from "../../profiles/signing.js";
 import { applyEdit, requireEndpoint, toEndpoint } from "./editing.js";
 import type { EndpointRow, StoredSecret } from "./endpoints.table.js";
 
-export interface NewSecret {
-  /** What Recado signs with. */
+interface NewSecret {
+  /** Recado signs with this text. */
   text: string;
   publicKey?: string;
 }
 
-/** The imported secret, if the tenant's signer can use it, or else a new one. */
+/** Returns the imported secret, or a new one if none is given. Throws if the profile can't sign with it. */
 export async function chooseSecret(
   ctx: TenantContext,
   { secret, signing }: { secret?: string; signing?: Signing },
-  usual: Signing = "hmac",
+  defaultKind: Signing = "hmac",
 ): Promise<NewSecret> {
   const { scheme } = rulesOf(ctx.tenant).profile;
-  // Where a profile has no Ed25519, a secret that starts like its keys is an ordinary one.
+  // If the profile has no Ed25519, a secret that starts like an Ed25519 key is an ordinary secret.
   const isPrivateKey = scheme.takesEd25519 && secret?.startsWith("whsk_");
   const kindOfImport = secret && (isPrivateKey ? "ed25519" : "hmac");
-  const kind = signing ?? kindOfImport ?? usual;
+  const kind = signing ?? kindOfImport ?? defaultKind;
   if (kind === "hmac") {
     const text = secret ?? generateSecret();
     if (!scheme.keyOf(text)) throw fieldProblem("invalid_request", "secret", scheme.secretRule);
     return { text };
   }
-  if (!scheme.takesEd25519) {
-    throw fieldProblem("invalid_request", "signing", say.hmacOnly);
-  }
+  if (!scheme.takesEd25519) throw fieldProblem("invalid_request", "signing", say.hmacOnly);
   const text = secret ?? generatePrivateKey();
   const publicKey = await publicKeyOf(text);
   if (publicKey) return { text, publicKey };
@@ -51,7 +49,7 @@ export async function toStored(
   return { sealed: await seal(ctx.env, id, text), expiresAt: null, publicKey };
 }
 
-/** What a receiver verifies with, as `secret`. A private key never leaves. */
+/** Returns as `secret` what the receiver verifies with. A private key is never returned. */
 export function forReceiver({ text, publicKey }: NewSecret): ReceiverKey {
   return { secret: publicKey ?? text, public_key: publicKey ?? null };
 }
@@ -59,8 +57,8 @@ export function forReceiver({ text, publicKey }: NewSecret): ReceiverKey {
 export type ReceiverKey = SigningSecret & Pick<Endpoint, "public_key">;
 
 /**
- * The endpoint signs as it did unless told otherwise, since its receiver may know no other way.
- * Secrets that earlier rotations retired keep their own deadlines, unless `signsAlone` is set.
+ * The endpoint keeps its way of signing unless told otherwise, since its receiver may know no other.
+ * Secrets that earlier rotations retired keep their deadlines, unless `signsAlone` is set.
  */
 export async function rotateSecret(
   ctx: TenantContext,
@@ -94,13 +92,13 @@ async function rotationIdOf({ secrets }: EndpointRow): Promise<string> {
   return (await sha256Hex(secrets[0]?.sealed ?? "")).slice(0, 16);
 }
 
-/** Names the rotation that is under way, if one is. */
+/** Returns an id for the rotation that is under way, or null if there is none. */
 export async function currentRotation(ctx: TenantContext, id: EndpointId): Promise<string | null> {
   const row = await requireEndpoint(ctx, id);
   return liveSecrets(row.secrets).length > 1 ? rotationIdOf(row) : null;
 }
 
-/** With `only`, from `currentRotation`, it refuses to finish any other. */
+/** If `only` is given, an id from `currentRotation`, this refuses to finish any other rotation. */
 export async function finishRotation(
   ctx: TenantContext,
   id: EndpointId,

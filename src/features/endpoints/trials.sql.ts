@@ -7,21 +7,21 @@ import { ENDPOINT_TAKES } from "./matching.sql.js";
 
 const TRIED_EVENTS = 5;
 
-/** An endpoint that is stored nowhere. What it leaves out takes every event. */
+/** A probe is an endpoint's settings that aren't stored. A setting that is left out takes every event. */
 export interface Probe {
   eventTypes?: string[];
   channels?: string[];
   conditions?: Condition[];
 }
 
-export interface ProbedEvent {
+interface ProbedEvent {
   id: EventId;
   type: string;
   reference: string | null;
   receivedAt: number;
-  /** In its envelope. Empty if the event was withdrawn. */
+  /** The body includes its envelope, and is empty if the event was withdrawn. */
   body: string;
-  /** A JSON list with the index of each probe that would not take it. */
+  /** This JSON list has the index of each probe that would not take the event. */
   refusedBy: string;
 }
 
@@ -38,7 +38,7 @@ function candidates(account: AccountRef, names: string[]): SQL {
   return sql.join(searches, sql` UNION `);
 }
 
-/** Matches a few stored events against each probe, as a publish would. Newest first. */
+/** Matches a few stored events, newest first, against each probe as a publish would. */
 export function probeEvents(
   account: AccountInShard,
   probes: Probe[],

@@ -11,7 +11,7 @@ import { INITIAL_SETTINGS } from "./settings.js";
 import { type Probe, probeEvents } from "./trials.sql.js";
 import { moveCredentials } from "./url-credentials.js";
 
-/* What an endpoint's settings would do, found out without saving them. */
+/* These functions find out what an endpoint's settings would do, without saving them. */
 
 /** Refuses a URL as saving it would. */
 export async function checkUrl(ctx: TenantContext, url: string): Promise<void> {
@@ -30,7 +30,7 @@ export async function checkPatch(
   await patchSettings(ctx, id ?? newId("whk"), id ? await requireEndpoint(ctx, id) : BLANK, patch);
 }
 
-/** A reason why an endpoint would not get an event. */
+/** A mismatch is a reason why an endpoint would not get an event. */
 export type SettingMismatch =
   { setting: "event_types" | "channels" } | { setting: "filter"; part: Filter };
 
@@ -39,12 +39,12 @@ export interface TriedEvent {
   type: string;
   reference: string | null;
   receivedAt: string;
-  /** JSON text, or null if the event was withdrawn. */
+  /** The data is JSON text, or null if the event was withdrawn. */
   data: string | null;
   misses: SettingMismatch[];
 }
 
-/** Which of the latest events these settings would take. `names` narrows them by id or reference. */
+/** Finds which of the latest events these settings would take. `names` narrows them by id or reference. */
 export async function trySubscription(
   ctx: TenantContext,
   { event_types, channels, filter }: Pick<EndpointPatch, "event_types" | "channels" | "filter">,

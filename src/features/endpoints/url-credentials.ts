@@ -5,7 +5,7 @@ import { toBase64 } from "../../lib/bytes.js";
 
 const isAuthorization = (name: string): boolean => name.toLowerCase() === "authorization";
 
-/** The URL parser has left only ASCII, with other bytes as escapes. A `%` that starts none stays. */
+/** Decodes percent escapes. The URL parser has left only ASCII, and a `%` that starts no escape is kept. */
 function bytesOf(encoded: string): Uint8Array {
   const parts = encoded.match(/%[0-9a-f]{2}|./gi) ?? [];
   return Uint8Array.from(parts, (part) =>
@@ -23,19 +23,17 @@ export function moveCredentials(
 ): EndpointPatch {
   const url = patch.url === undefined ? undefined : new URL(patch.url);
   if (!url?.username && !url?.password) return patch;
-  if (/%3a/i.test(url.username)) {
-    throw fieldProblem("invalid_request", "url", say.colonInUser);
-  }
+  if (/%3a/i.test(url.username)) throw fieldProblem("invalid_request", "url", say.colonInUser);
   const headers = Object.entries(patch.headers === undefined ? stored : (patch.headers ?? {}));
   if (headers.some(([name, value]) => isAuthorization(name) && value !== MASK)) {
     throw fieldProblem("invalid_request", "url", say.credentialsTwice);
   }
-  const others = headers.filter(([name]) => !isAuthorization(name));
-  if (others.length >= MAX_CUSTOM_HEADERS) {
+  const kept = headers.filter(([name]) => !isAuthorization(name));
+  if (kept.length >= MAX_CUSTOM_HEADERS) {
     throw fieldProblem("invalid_request", "headers", say.tooManyHeaders(MAX_CUSTOM_HEADERS));
   }
   const Authorization = `Basic ${toBase64(bytesOf(`${url.username}:${url.password}`))}`;
   url.username = "";
   url.password = "";
-  return { ...patch, url: url.href, headers: { ...Object.fromEntries(others), Authorization } };
+  return { ...patch, url: url.href, headers: { ...Object.fromEntries(kept), Authorization } };
 }
