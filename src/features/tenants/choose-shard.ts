@@ -5,11 +5,11 @@ import { listShardRows } from "../../platform/d1/shard-rows.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { probe } from "../../platform/shards.js";
 
-/** What a tenant counts for beside its bytes, so that new tenants, which have none yet, spread out. */
+/** Each tenant adds this much to its shard's load, so that new tenants, which have no data yet, spread out. */
 const BYTES_PER_TENANT = 1_000_000;
 
 /**
- * The shard for a new tenant: the emptiest that answers. `DB` comes after the others that have
+ * Chooses the emptiest shard that answers for a new tenant. `DB` comes after the other shards that have
  * room, since every request depends on it.
  */
 export async function chooseShard({ env, directory }: Runtime): Promise<string> {

@@ -4,8 +4,7 @@ import type { Policy, Tenant, TenantInput, TenantQuery } from "../../contract/te
 import { shardFor } from "../../platform/d1/databases.js";
 import { mapPage } from "../../platform/d1/paging.js";
 import { findTenant, findTenants } from "../../platform/d1/tenants.js";
-import type { Runtime } from "../../platform/runtime.js";
-import { requireTenant } from "../../platform/runtime.js";
+import { type Runtime, requireTenant } from "../../platform/runtime.js";
 import type { TenantRow } from "../../platform/tables/index.js";
 import { rulesOf } from "../../profiles/index.js";
 import { existsIn } from "../access/access.js";
@@ -14,14 +13,14 @@ import { listTenants } from "./directory.sql.js";
 import { countHoldings, type Holdings, hasLiveData } from "./shard.sql.js";
 import { settingsAfter, toTenant } from "./tenants.js";
 
-/* What the operator's pages tell of a tenant, beyond what the API does. */
+/* These functions give the operator's pages the details of a tenant that the API leaves out. */
 
 export interface TenantDetails extends Tenant {
-  /** Only one, for a confined tenant. */
+  /** A single-environment tenant has only one. */
   environments: Environment[];
   uid: string | null;
   overrides: Partial<Policy>;
-  /** Its profile's policy, with no override. */
+  /** This is the policy of the tenant's profile, with no overrides. */
   defaults: Policy;
 }
 
@@ -50,18 +49,18 @@ export async function listTenantDetails(
   return mapPage(await listTenants(rt.directory, query, null), (row) => toDetails(rt, row));
 }
 
-/** The policy that would be in force after a change. */
+/** Returns the policy that would be in force after a change. */
 export async function policyAfter(rt: Runtime, id: TenantId, input: TenantInput): Promise<Policy> {
   return rulesOf(settingsAfter(await requireTenant(rt, id), input)).policy;
 }
 
-export interface Footprint extends Holdings {
+interface Footprint extends Holdings {
   keys: number;
-  /** Whether it has a live endpoint or event. */
+  /** This is true if the tenant has a live endpoint or event. */
   isLive: boolean;
 }
 
-/** What changing or deleting a tenant would touch. */
+/** Returns what changing or deleting a tenant would touch. */
 export async function footprintOf(rt: Runtime, tenant: Tenant): Promise<Footprint> {
   const shard = await shardFor(rt.env, tenant);
   const [holdings, isLive, keys] = await Promise.all([
@@ -72,7 +71,7 @@ export async function footprintOf(rt: Runtime, tenant: Tenant): Promise<Footprin
   return { ...holdings, isLive, keys };
 }
 
-/** By id, for those that exist and have a name. */
+/** This maps ids to names, for the tenants that exist and have a name. */
 export type TenantNames = Map<string, string>;
 
 export async function tenantNamesOf(

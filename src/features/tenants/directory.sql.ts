@@ -15,10 +15,10 @@ import {
 } from "./single-environment.sql.js";
 import { adoptSettings, markUnsynced, type TenantSettings } from "./sync.sql.js";
 
-/** How many tenants a search reads at a time. */
-const SEARCH_STEP = 2000;
+/** A search reads this many tenants at a time. */
+const SCAN_SIZE = 2000;
 
-/** Newest first. With `environment`, it leaves out those that are confined to the other. */
+/** Lists tenants newest first. `environment` leaves out the other environment's single-environment tenants. */
 export async function listTenants(
   directory: Directory,
   query: TenantQuery,
@@ -37,7 +37,7 @@ export async function listTenants(
       .limit(limit);
   if (!query.q) return toPage(await read(cursor, query.limit + 1), query.limit);
 
-  // SQLite folds ASCII alone, so a name with another character or an apostrophe is a candidate too.
+  // SQLite lowercases only ASCII, so a name with any other character or an apostrophe is a candidate too.
   const words = searchWords(query.q);
   const [longest] = words.toSorted((a, b) => b.length - a.length);
   if (!longest) return toPage([], query.limit);
@@ -45,16 +45,17 @@ export async function listTenants(
     OR name GLOB ${"*['`]*"} OR length(name) < length(CAST(name AS BLOB)))`;
   const found: TenantRow[] = [];
   for (let before = cursor; ; ) {
-    const rows = await read(before, SEARCH_STEP, isCandidate);
+    const rows = await read(before, SCAN_SIZE, isCandidate);
     found.push(...rows.filter(({ id, name }) => hasEveryWord(`${id} ${name ?? ""}`, words)));
-    if (rows.length < SEARCH_STEP || found.length > query.limit) return toPage(found, query.limit);
+    if (rows.length < SCAN_SIZE || found.length > query.limit) return toPage(found, query.limit);
     before = rows.at(-1);
   }
 }
 
 /**
- * Claims an id, and a uid if it has one. False if another call got to either first, and its tenant
- * then stands. Refused as `name_taken` if the id is another tenant's uid, or the uid another's id.
+ * Claims an id, and a uid if there is one. Returns false if another call claimed either first, and keeps
+ * that call's tenant. The guard `name_taken` fails if the id is another tenant's uid, or the uid
+ * another's id.
  */
 export async function insertTenant(
   directory: Directory,
@@ -74,18 +75,16 @@ export async function insertTenant(
 }
 
 export async function markTenantDeleting(directory: Directory, id: TenantId): Promise<void> {
+  const isActive = and(eq(tenants.id, id), eq(tenants.status, "active"));
   await directory.batch([
-    directory.orm
-      .update(tenants)
-      .set({ status: "deleting", uid: null })
-      .where(and(eq(tenants.id, id), eq(tenants.status, "active"))),
+    directory.orm.update(tenants).set({ status: "deleting", uid: null }).where(isActive),
     directory.orm.delete(keys).where(eq(keys.tenantId, id)),
     directory.orm.delete(signIns).where(eq(signIns.tenantId, id)),
     markUnsynced(id),
   ]);
 }
 
-/** The last step of an erasure, which frees the id. */
+/** Takes the last step of an erasure, which frees the tenant's id. */
 export async function forgetTenant(
   directory: Directory,
   { id, seq }: Pick<TenantRow, "id" | "seq">,
@@ -96,7 +95,7 @@ export async function forgetTenant(
       (table) => sql`DELETE FROM ${sql.raw(table)} WHERE tenant_id = ${id} AND ${isThatTenant}`,
     ),
     sql`DELETE FROM saved_answers WHERE about_tenant = ${id} AND ${isThatTenant}`,
-    // The entry of its deletion now belongs to the deployment, and not to the id's next holder.
+    // The audit entry of the deletion now belongs to the deployment, and not to the id's next holder.
     sql`UPDATE directory_audit SET tenant_id = NULL WHERE tenant_id = ${id} AND ${isThatTenant}
       AND +action = 'tenant.deleted'`,
     sql`DELETE FROM tenants WHERE seq = ${seq} AND status = 'deleting'`,
@@ -112,19 +111,19 @@ export async function switchPlacement(
   await directory.batch([
     sql`UPDATE tenants SET shard = ${placement.shard}, epoch = ${placement.epoch}, is_paused = false
       WHERE seq = ${seq} AND epoch < ${placement.epoch}`,
-    // It may have been deleted while it was between homes.
+    // The tenant may have been deleted during the move, which its new shard must then be told.
     markUnsynced(placement.tenantId),
   ]);
 }
 
-/** Takes the shard's settings if they are newer, and ends the sync unless `row` has changed since. */
+/** Takes the shard's settings if they are newer, and ends the sync unless `row` has changed meanwhile. */
 export async function finishSync(
   directory: Directory,
   row: TenantRow,
-  copy: TenantRow,
+  shardRow: TenantRow,
 ): Promise<void> {
   await directory.batch([
-    ...(row.shard === FIRST_SHARD ? [] : [adoptSettings(copy)]),
+    ...(row.shard === FIRST_SHARD ? [] : [adoptSettings(shardRow)]),
     sql`DELETE FROM unsynced_tenants WHERE tenant_id = (SELECT id FROM tenants
       WHERE seq = ${row.seq} AND status = ${row.status} AND epoch = ${row.placementEpoch})`,
   ]);

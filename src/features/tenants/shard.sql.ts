@@ -19,18 +19,18 @@ export function findTenantInShard(shard: Shard, id: TenantId): Promise<TenantRow
   return shard.orm.select().from(tenants).where(eq(tenants.id, id)).get();
 }
 
-/** Makes the shard's row for a tenant, in place of the stub of an earlier one with that id. */
+/** Inserts the shard's row for a tenant, replacing the stub of any earlier tenant with that id. */
 export function insertTenantInShard(shard: Shard, row: TenantRow): SQL[] {
-  // The first shard's row is the directory's own.
+  // The first shard shares the directory's row.
   if (shard.name === FIRST_SHARD) return [];
-  const copy = { ...row, uid: null, metadata: null };
-  const replace = { target: tenants.id, set: copy, setWhere: sql`seq < ${row.seq}` };
-  return [shard.orm.insert(tenants).values(copy).onConflictDoUpdate(replace).getSQL()];
+  const shardRow = { ...row, uid: null, metadata: null };
+  const replace = { target: tenants.id, set: shardRow, setWhere: sql`seq < ${row.seq}` };
+  return [shard.orm.insert(tenants).values(shardRow).onConflictDoUpdate(replace).getSQL()];
 }
 
-/** Brings the directory's news to the tenant's shard: that it exists, or is being deleted. */
+/** Tells the tenant's shard what the directory knows: that the tenant exists, or is being deleted. */
 export async function receiveTenant(shard: Shard, row: TenantRow): Promise<void> {
-  // Whatever an erased tenant's move left here would be taken for the new one's.
+  // Rows left here by the move of an erased tenant with this id would be mistaken for this tenant's.
   const isNew = row.version === 0 && row.placementEpoch === 0;
   const hasLeftovers = sql`EXISTS (SELECT 1 FROM transits
     WHERE tenant_id = ${row.id} AND tenant_seq != ${row.seq})`;
@@ -38,7 +38,7 @@ export async function receiveTenant(shard: Shard, row: TenantRow): Promise<void>
     assertion(sql`NOT ${hasLeftovers}`, "in_transit"),
     ...(isNew ? insertTenantInShard(shard, row) : []),
     assertion(livesIn(shard, row.id), "wrong_shard"),
-    // From here on it is not new, so a shard that loses its row is never given an empty one.
+    // The tenant is no longer new after this, so a shard that loses its row is never given an empty one.
     sql`UPDATE tenants SET version = 1 WHERE seq = ${row.seq} AND version = 0`,
     sql`UPDATE tenants SET status = 'deleting' WHERE seq = ${row.seq} AND ${row.status} = 'deleting'`,
     sql`INSERT OR IGNORE INTO retention (tenant_id, environment)
@@ -46,19 +46,19 @@ export async function receiveTenant(shard: Shard, row: TenantRow): Promise<void>
   ]);
 }
 
-export interface TenantChange {
-  id: TenantId;
-  input: TenantInput;
-  /** The sum of its endpoints' versions when their secrets were checked against a new profile. */
-  checkedVersions: number;
-}
-
-/** False if the tenant is being deleted, or its profile can't change now. */
-export async function saveSettings(shard: Shard, change: TenantChange): Promise<boolean> {
-  const { id, input } = change;
+/**
+ * Returns false if the tenant is being deleted, or its profile can't change now. `checkedVersions` is the
+ * sum of its endpoints' versions when their secrets were checked against a new profile.
+ */
+export async function saveSettings(
+  shard: Shard,
+  id: TenantId,
+  input: TenantInput,
+  checkedVersions: number,
+): Promise<boolean> {
   const policy = sql`json_patch(policy, ${JSON.stringify(input.policy ?? {})})`;
   const profileMayChange = sql`(
-    (SELECT total(version) FROM endpoints WHERE tenant_id = ${id}) = ${change.checkedVersions}
+    (SELECT total(version) FROM endpoints WHERE tenant_id = ${id}) = ${checkedVersions}
     AND NOT EXISTS (
       SELECT 1 FROM endpoints ep CROSS JOIN deliveries d
       WHERE ep.tenant_id = ${id} AND d.endpoint_id = ep.id AND ${IS_PENDING}))`;
@@ -89,20 +89,20 @@ export async function saveSettings(shard: Shard, change: TenantChange): Promise<
   return saved.length > 0;
 }
 
-/** The directory has `copy`'s settings. If there are newer ones by now, they are still owed. */
-export async function markSynced(shard: Shard, copy: TenantRow): Promise<void> {
+/** Records that the directory has `shardRow`'s settings. If newer ones exist by now, they stay unsynced. */
+export async function markSynced(shard: Shard, shardRow: TenantRow): Promise<void> {
   if (shard.name === FIRST_SHARD) return;
   await shard.all(sql`DELETE FROM unsynced_tenants WHERE tenant_id = (
-    SELECT id FROM tenants WHERE seq = ${copy.seq} AND version = ${copy.version})`);
+    SELECT id FROM tenants WHERE seq = ${shardRow.seq} AND version = ${shardRow.version})`);
 }
 
 /**
- * Goes before a change of a tenant's uid in the directory. From then on this shard refuses a publish
- * that found the tenant by an earlier look-up. Returns the `updatedAt` for the directory's row.
+ * Call this before changing a tenant's uid in the directory. The shard then refuses any publish that
+ * found the tenant by an earlier look-up. Returns the `updatedAt` for the directory's row.
  */
 export async function outdateLookups(shard: Shard, { seq, updatedAt }: TenantRow): Promise<number> {
   const time = Math.max(Date.now(), (updatedAt ?? 0) + 1);
-  // The first shard's row is the directory's own, and changes with the uid.
+  // The first shard shares the directory's row, which changes with the uid.
   if (shard.name === FIRST_SHARD) return time;
   const [row] = await shard.all<{ time: number }>(sql`UPDATE tenants
     SET updated_at = max(${time}, coalesce(updated_at, 0) + 1) WHERE seq = ${seq} RETURNING updated_at AS time`);
@@ -119,7 +119,7 @@ export async function hasLiveData(shard: Shard, tenantId: TenantId): Promise<boo
 export interface Holdings {
   endpoints: number;
   liveEndpoints: number;
-  /** Counted up to `MAX_COUNTED`. */
+  /** Pending deliveries are counted up to `MAX_COUNTED`. */
   pending: number;
 }
 

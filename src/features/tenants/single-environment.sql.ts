@@ -11,22 +11,18 @@ export type SingleEnvironment = Labels & Pick<TenantRow, "environment">;
 
 /*
  * Svix's API finds a tenant by its uid or by its id, so no uid may be the id of a tenant in the same
- * environment. Each of these goes in the transaction that takes the name.
+ * environment. Each of the two guards below goes in the transaction that takes the name.
  */
 
 export function assertUidIsNoId(environment: Environment | null, uid: string): SQL {
-  return assertion(
-    sql`NOT EXISTS (SELECT 1 FROM tenants
-      WHERE id = ${uid} AND status = 'active' AND coalesce(environment = ${environment}, true))`,
-    "name_taken",
-  );
+  const isFree = sql`NOT EXISTS (SELECT 1 FROM tenants
+      WHERE id = ${uid} AND status = 'active' AND coalesce(environment = ${environment}, true))`;
+  return assertion(isFree, "name_taken");
 }
 
 export function assertIdIsNoUid(id: string): SQL {
-  return assertion(
-    sql`NOT EXISTS (SELECT 1 FROM tenants WHERE environment IN ('test', 'live') AND uid = ${id})`,
-    "name_taken",
-  );
+  const isFree = sql`NOT EXISTS (SELECT 1 FROM tenants WHERE environment IN ('test', 'live') AND uid = ${id})`;
+  return assertion(isFree, "name_taken");
 }
 
 export function findTenantByUid(
@@ -34,14 +30,11 @@ export function findTenantByUid(
   environment: Environment,
   uid: string,
 ): Promise<TenantRow | undefined> {
-  return directory.orm
-    .select()
-    .from(tenants)
-    .where(sql`environment = ${environment} AND uid = ${uid}`)
-    .get();
+  const hasUid = sql`environment = ${environment} AND uid = ${uid}`;
+  return directory.orm.select().from(tenants).where(hasUid).get();
 }
 
-/** By id, so that a walk can go on from a tenant that has been erased. With one row to spare. */
+/** Lists by id, so that a cursor still works after its tenant is erased. It reads one extra row. */
 export function listEnvironmentTenants(
   directory: Directory,
   environment: Environment,
@@ -56,7 +49,7 @@ export function listEnvironmentTenants(
     .limit(limit + 1);
 }
 
-/** False if the uid is taken. */
+/** Returns false if the uid is taken. */
 export async function saveLabels(
   directory: Directory,
   { seq, environment, uid }: TenantRow,

@@ -17,25 +17,24 @@ import * as store from "./single-environment.sql.js";
 import { claimTenant, deleteTenant, finishCreating, putTenant } from "./tenants.js";
 
 /*
- * A confined tenant exists in one environment only. It has a uid there, and that environment's
- * platform keys own it, so they may delete it and read its secrets again.
+ * A single-environment tenant is one made through Svix's API. It has a uid in its environment, and that
+ * environment's platform keys own it, so they may delete it and read its secrets again.
  */
 
 export type { TenantRow };
-export type Labels = store.Labels;
 
-/** The holder of a platform key. */
+/** A platform is a caller that holds a platform key. */
 export type Platform = Caller & { environment: Environment };
 
-/** The tenant that a name stands for. */
+/** A look-up gives the tenant that a uid or an id stands for. */
 export interface Lookup {
   id: TenantId;
-  /** Set if it was remembered: the publish's SQL then refuses it if the tenant was changed after this time. */
+  /** This is set for a cached look-up. A publish's SQL refuses it if the tenant changed after this time. */
   asOf?: number;
 }
 
 const REMEMBER_NAME_FOR = 3 * SECOND;
-/** A change of uid marks the shard first. If the directory hasn't followed by now, it was refused or failed. */
+/** A change of uid marks the shard first. If the directory hasn't followed within this time, it has failed. */
 const CHANGE_ENDS_WITHIN = MINUTE;
 const idsByName = new ExpiringMap<Lookup>(10_000);
 
@@ -44,8 +43,8 @@ export function forgetTenantNames(): void {
 }
 
 /**
- * Any active tenant that the platform reaches. The uid goes first: a test key can make a tenant with
- * any id, and must not draw off what is published to a live uid.
+ * Finds any active tenant that the platform may reach. The uid is tried first, because a test key can
+ * make a tenant with any id, and must not capture what is published to a live uid.
  */
 export async function findNamedTenant(
   { directory }: Runtime,
@@ -62,7 +61,7 @@ export async function findNamedTenant(
   return isReached ? tenant : undefined;
 }
 
-/** For publishing, which can't afford a look-up for each event. */
+/** Finds a tenant through a cache, since publishing can't afford a look-up for each event. */
 export async function recallTenant(
   rt: Runtime,
   platform: Platform,
@@ -74,7 +73,7 @@ export async function recallTenant(
   const askedAt = Date.now();
   const tenant = await findNamedTenant(rt, platform, uidOrId);
   if (!tenant) return undefined;
-  // The publish that created it may have failed half-way, or may still be running.
+  // The publish that created the tenant may have failed half-way, or may still be running.
   if (!tenant.isFenced) await finishCreating(rt, tenant);
   const asOf = Math.max(tenant.updatedAt ?? 0, askedAt - CHANGE_ENDS_WITHIN);
   idsByName.set(name, { id: tenant.id, asOf }, askedAt + REMEMBER_NAME_FOR);
@@ -84,18 +83,18 @@ export async function recallTenant(
 export async function listEnvironmentTenants(
   rt: Runtime,
   { environment }: Platform,
-  walk: CursorQuery,
+  query: CursorQuery,
 ): Promise<Page<TenantRow>> {
-  return toPage(await store.listEnvironmentTenants(rt.directory, environment, walk), walk.limit);
+  return toPage(await store.listEnvironmentTenants(rt.directory, environment, query), query.limit);
 }
 
-/** The confined tenant with this id. If there is none, it is made, unless its uid has a holder, which is then returned. */
+/** Returns the single-environment tenant with this id, or else with this uid, and creates it if there is none. */
 export async function findOrCreateEnvironmentTenant(
   rt: Runtime,
   { environment }: Platform,
   id: TenantId,
   settings: TenantInput,
-  labels: Labels,
+  labels: store.Labels,
 ): Promise<{ tenant: TenantRow; wasCreated: boolean }> {
   const find = async (): Promise<TenantRow | undefined> =>
     (await findTenant(rt.directory, id)) ??
@@ -113,12 +112,12 @@ export async function findOrCreateEnvironmentTenant(
   return { tenant, wasCreated };
 }
 
-/** What is left out stays. */
+/** Fields that are left out keep their values. */
 export async function updateEnvironmentTenant(
   rt: Runtime,
   platform: Platform,
   tenant: TenantRow,
-  { name = tenant.name, ...labels }: Partial<Labels & Pick<TenantRow, "name">>,
+  { name = tenant.name, ...labels }: Partial<store.Labels & Pick<TenantRow, "name">>,
 ): Promise<TenantRow> {
   assertSingleEnvironment(tenant);
   const { id, uid, metadata } = tenant;

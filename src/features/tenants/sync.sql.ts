@@ -3,14 +3,14 @@ import type { TenantId } from "../../contract/ids.js";
 import { asBookkeeping, type Db } from "../../platform/d1/db.js";
 import type { TenantRow } from "../../platform/tables/index.js";
 
-/* What the directory and a shard both do to their `tenants` table. */
+/* The directory and a shard both run this SQL on their `tenants` tables. */
 
 export type TenantSettings = Pick<
   TenantRow,
   "name" | "contactEmail" | "locale" | "profile" | "policy"
 >;
 
-/** Gives this database's row the settings of another's, unless its own are newer. */
+/** Copies the settings of another database's row into this database's, unless those here are newer. */
 export function adoptSettings(from: TenantSettings & Pick<TenantRow, "seq" | "version">): SQL {
   return sql`UPDATE tenants SET name = ${from.name}, contact_email = ${from.contactEmail},
       locale = ${from.locale}, profile = ${from.profile}, policy = ${JSON.stringify(from.policy)},
@@ -18,7 +18,7 @@ export function adoptSettings(from: TenantSettings & Pick<TenantRow, "seq" | "ve
     WHERE seq = ${from.seq} AND version <= ${from.version}`;
 }
 
-/** Notes, in the transaction that changes a tenant's row, that the other database has yet to hear. */
+/** Marks a tenant as not yet synced to its other database. It goes in the transaction that changes the row. */
 export function markUnsynced(id: TenantId): SQL {
   return asBookkeeping(
     sql`INSERT OR IGNORE INTO unsynced_tenants (tenant_id) SELECT id FROM tenants WHERE id = ${id}`,

@@ -6,9 +6,9 @@ import { findTenantInShard, markSynced, receiveTenant } from "./shard.sql.js";
 export const SYNC_QUERIES = 4;
 
 /**
- * Makes the directory's row and the shard's copy agree. Creation and deletion start in the
- * directory. A change of settings starts in the shard, which alone can tell whether it is allowed.
- * Safe to repeat, and the keeper does so for a change that failed half-way.
+ * Makes the directory's row and the shard's row agree. Creation and deletion start in the directory. A
+ * change of settings starts in the shard, which alone can tell whether it is allowed. This is safe to
+ * repeat, and the keeper repeats it for a change that failed half-way.
  */
 export async function syncTenant(
   directory: Directory,
@@ -16,8 +16,8 @@ export async function syncTenant(
   row: TenantRow,
 ): Promise<void> {
   await receiveTenant(shard, row);
-  const copy = await findTenantInShard(shard, row.id);
-  if (copy?.shard !== shard.name) return;
-  await finishSync(directory, row, copy);
-  await markSynced(shard, copy);
+  const shardRow = await findTenantInShard(shard, row.id);
+  if (shardRow?.shard !== shard.name) return;
+  await finishSync(directory, row, shardRow);
+  await markSynced(shard, shardRow);
 }

@@ -12,15 +12,13 @@ import {
   type TenantQuery,
 } from "../../contract/tenants.js";
 import { iso } from "../../lib/time.js";
-import type { Shard } from "../../platform/d1/databases.js";
-import { openShard, shardFor } from "../../platform/d1/databases.js";
+import { openShard, type Shard, shardFor } from "../../platform/d1/databases.js";
 import { failedGuard } from "../../platform/d1/guards.js";
 import { mapPage } from "../../platform/d1/paging.js";
 import { findTenant } from "../../platform/d1/tenants.js";
 import { refreshDispatcher } from "../../platform/dispatchers.js";
 import { defaultProfile } from "../../platform/env.js";
-import type { Runtime } from "../../platform/runtime.js";
-import { requireTenant, targetOf } from "../../platform/runtime.js";
+import { type Runtime, requireTenant, targetOf } from "../../platform/runtime.js";
 import { unseal } from "../../platform/security/vault.js";
 import { askShard } from "../../platform/shards.js";
 import type { TenantRow } from "../../platform/tables/index.js";
@@ -78,7 +76,7 @@ function assertNotBuiltIn(id: TenantId): void {
   if (id === OPERATOR) throw fieldProblem("invalid_request", "id", say.tenantBuiltIn(OPERATOR));
 }
 
-async function assertSecretsSuit(
+async function assertSecretsFit(
   rt: Runtime,
   rows: EndpointRow[],
   name: ProfileName,
@@ -96,9 +94,9 @@ async function assertSecretsSuit(
   }
 }
 
-async function refreshAll({ env }: Runtime, tenant: TenantRow, rows: EndpointRow[]): Promise<void> {
+async function refreshAll(rt: Runtime, tenant: TenantRow, rows: EndpointRow[]): Promise<void> {
   const live = rows.filter((endpoint) => !isDeleted(endpoint));
-  await Promise.all(live.map(({ id }) => refreshDispatcher(env, targetOf({ tenant }, id))));
+  await Promise.all(live.map(({ id }) => refreshDispatcher(rt.env, targetOf({ tenant }, id))));
 }
 
 async function sync(rt: Runtime, tenant: TenantRow): Promise<void> {
@@ -116,13 +114,13 @@ export function settingsAfter(before: TenantSettings, input: TenantInput): Tenan
   };
 }
 
-/** By the API's names, with each override of the policy as a field of its own. */
+/** Returns the settings under the API's names, with each policy override as a separate field. */
 function fieldsOf({ name, contactEmail, locale, profile, policy }: TenantSettings): object {
   const overrides = Object.entries(policy).map(([field, value]) => [`policy.${field}`, value]);
   return { name, contact_email: contactEmail, locale, profile, ...Object.fromEntries(overrides) };
 }
 
-/** False if there is a tenant with this id, or one with this uid. */
+/** Returns false if a tenant already has this id or this uid. */
 export async function claimTenant(
   rt: Runtime,
   id: TenantId,
@@ -139,31 +137,28 @@ export async function claimTenant(
   const settings = settingsAfter(defaults, input);
   const changes = changesBetween({}, { ...fieldsOf(settings), ...singleEnvironment });
   const directory = auditedDirectory({ ...rt, tenantId: id }, "tenant.created", id, changes);
-  const shard = await chooseShard(rt);
-  return store
-    .insertTenant(directory, { id, shard, ...settings, ...singleEnvironment })
-    .catch((error) => {
-      if (!failedGuard(error, "name_taken")) throw error;
-      throw singleEnvironment
-        ? fieldProblem("conflict", "uid", say.uidIsTenantId)
-        : fieldProblem("conflict", "id", say.idIsApplicationUid);
-    });
+  const tenant = { id, shard: await chooseShard(rt), ...settings, ...singleEnvironment };
+  return store.insertTenant(directory, tenant).catch((error) => {
+    if (!failedGuard(error, "name_taken")) throw error;
+    throw singleEnvironment
+      ? fieldProblem("conflict", "uid", say.uidIsTenantId)
+      : fieldProblem("conflict", "id", say.idIsApplicationUid);
+  });
 }
 
-/** Its shard may not have heard of it yet. */
+/** Syncs a new tenant, whose shard may not have a row for it yet. */
 export async function finishCreating(rt: Runtime, row: TenantRow): Promise<void> {
   if (row.version === 0) await sync(rt, row);
 }
 
-/** TenantSettings hold for both environments, so a test key must leave alone a tenant that is live. */
+/** Settings apply to both environments, so a test key must not change a tenant that is live. */
 async function assertNotLive(rt: Runtime, shard: Shard, id: TenantId): Promise<void> {
   if (!(await hasLiveKey(rt.directory, id)) && !(await hasLiveData(shard, id))) return;
   throw new Problem("forbidden", say.tenantNeedsLiveKey);
 }
 
 function assertNotDeleting({ status }: Pick<TenantRow, "status">): void {
-  if (status === "active") return;
-  throw new Problem("conflict", say.tenantIdNotFreeYet);
+  if (status !== "active") throw new Problem("conflict", say.tenantIdNotFreeYet);
 }
 
 export async function putTenant(
@@ -176,13 +171,13 @@ export async function putTenant(
   const issue = NewTenantId.safeParse(id).error?.issues[0];
   if (issue) throw fieldProblem("invalid_request", "id", messageOf(issue));
 
-  // Of two calls that race to create it, one does, and both then apply their settings.
+  // If two calls race to create the tenant, one creates it, and both then apply their settings.
   const known = await findTenant(rt.directory, id);
   if (!known) await claimTenant(rt, id, input);
   return applySettings(rt, caller, known ?? (await requireTenant(rt, id)), input);
 }
 
-/** Unlike `putTenant`, this never makes one. */
+/** Unlike `putTenant`, this never creates a tenant. */
 export async function updateTenant(rt: Runtime, id: TenantId, input: TenantInput): Promise<Tenant> {
   assertNotBuiltIn(id);
   return applySettings(rt, ADMIN, await requireTenant(rt, id), input);
@@ -200,43 +195,36 @@ async function applySettings(
   await finishCreating(rt, row);
 
   const shard = await shardFor(rt.env, row);
-  // The shard's copy is the newer, if a change has reached only that.
+  // The shard's row is the newer one if a change has not yet reached the directory.
   const current = (await findTenantInShard(shard, id)) ?? row;
   const changes = changesBetween(fieldsOf(current), fieldsOf(settingsAfter(current, input)));
   const hasChanges = Object.keys(changes).length > 0;
   if (hasChanges && caller.environment === "test") await assertNotLive(rt, shard, id);
 
   const endpoints = input.profile || input.policy ? await endpointsOfTenant(shard, id) : [];
-  if (input.profile) await assertSecretsSuit(rt, endpoints, input.profile);
+  if (input.profile) await assertSecretsFit(rt, endpoints, input.profile);
   const checkedVersions = endpoints.reduce((sum, endpoint) => sum + endpoint.version, 0);
+  const entry = entryFor({ ...rt, tenantId: id }, "tenant.updated", id, changes);
   const isSaved =
-    !hasChanges ||
-    (await saveSettings(
-      withEntry(shard, entryFor({ ...rt, tenantId: id }, "tenant.updated", id, changes)),
-      { id, input, checkedVersions },
-    ));
+    !hasChanges || (await saveSettings(withEntry(shard, entry), id, input, checkedVersions));
   if (row.shard !== FIRST_SHARD) await sync(rt, row);
 
   const tenant = await getTenant(rt, id);
   assertNotDeleting(tenant);
-  if (!isSaved) {
-    throw fieldProblem("conflict", "profile", say.deliveriesPending);
-  }
+  if (!isSaved) throw fieldProblem("conflict", "profile", say.deliveriesPending);
   await refreshAll(rt, row, endpoints);
   return tenant;
 }
 
-/** Stops access and sending at once. Its shard's keeper erases the data. */
+/** Stops the tenant's access and sending at once. Its shard's keeper erases the data later. */
 export async function deleteTenant(rt: Runtime, id: TenantId): Promise<Tenant> {
   assertNotBuiltIn(id);
   const row: TenantRow = { ...(await requireTenant(rt, id)), status: "deleting" };
-  // Deleting frees its uid. A shard that is down takes no publish anyway, and must not stop this.
+  // Deleting frees the uid. A shard that is down takes no publish anyway, so it must not stop the deletion.
   if (row.uid)
     await askShard(rt.env, row.shard, (shard) => outdateLookups(shard, row)).catch(() => {});
-  await store.markTenantDeleting(
-    auditedDirectory({ ...rt, tenantId: id }, "tenant.deleted", id),
-    id,
-  );
+  const directory = auditedDirectory({ ...rt, tenantId: id }, "tenant.deleted", id);
+  await store.markTenantDeleting(directory, id);
   forgetAccess();
   await sync(rt, row);
   await refreshAll(rt, row, await endpointsOfTenant(await shardFor(rt.env, row), id));
