@@ -17,7 +17,7 @@ app.notFound((c) => problemResponse(new Problem("not_found", say.noSuchRoute), c
 
 for (const { method, path, respond } of Object.values(ROUTES).flat()) {
   const pattern = path.replace(/\{(\w+)\}/g, ":$1");
-  // A type's name may hold slashes, which not every client encodes.
+  // An event type's name may hold slashes, which not every client encodes.
   app.on(method, pattern.replace(/\/event-types\/:name$/, "$&{.+}"), respond);
 }
 

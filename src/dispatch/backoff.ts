@@ -3,21 +3,21 @@ import { DAY, MINUTE, SECOND } from "../lib/time.js";
 import type { Rules } from "../profiles/index.js";
 import type { Reply } from "./send.js";
 
-/** Milliseconds that a `Retry-After` header asks for; 0 if it says nothing usable. */
+/** Returns the milliseconds that a `Retry-After` header asks for, up to a day, or 0 if it is unusable. */
 function requestedWait(header: string | null, now: number): number {
   return Math.min(retryAfterMs(header, now) ?? 0, DAY);
 }
 
 export interface Failure {
-  /** Waits used so far. */
+  /** How many waits of the retry schedule the delivery has used. */
   step: number;
   retryAfter: string | null;
   now: number;
-  /** From 0 up to 1. */
+  /** A number from 0 up to 1, which sets the jitter. */
   random: number;
 }
 
-/** When to try again, or null once the schedule is used up. */
+/** Returns when to retry a delivery, or null once its retry schedule is used up. */
 export function retryAt({ profile, policy }: Rules, failure: Failure): number | null {
   const { step, retryAfter, now, random } = failure;
   const seconds = policy.retry_schedule[step];
@@ -33,7 +33,7 @@ export function retryAt({ profile, policy }: Rules, failure: Failure): number | 
  */
 const LONGEST_PAUSE: Record<number, number> = { 429: 15 * MINUTE, 503: MINUTE };
 
-/** Milliseconds for which a reply asks that nothing more be sent. */
+/** Returns the milliseconds for which a reply asks that nothing more be sent. */
 export function requestedPause({ profile }: Rules, reply: Reply, now: number): number {
   if (!profile.honorsRetryAfter) return 0;
   return Math.min(requestedWait(reply.retryAfter, now), LONGEST_PAUSE[reply.statusCode ?? 0] ?? 0);

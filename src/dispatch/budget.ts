@@ -2,12 +2,12 @@ import { SECOND } from "../lib/time.js";
 import type { Plan } from "../platform/plan.js";
 import { MAX_LOOKUP_FETCHES } from "../platform/security/dns.js";
 
-/** Kept back for the outcomes of requests still in flight, and for deadlines, notices and mail. */
+/** These queries are kept for the outcomes of requests in flight, and for deadlines, notices and mail. */
 const RESERVED_QUERIES = 26;
-/** Far below the 30 s of CPU that an invocation has, and the minute after which it may be evicted. */
+/** This is far below an invocation's 30 s of CPU, and the minute after which it may be evicted. */
 const SENDING_TIME = 10 * SECOND;
 
-/** What one invocation, a wake or an alarm, may still spend before an alarm has to take over. */
+/** A budget is what one invocation, a wake or an alarm, may still spend before an alarm takes over. */
 export interface Budget {
   fetches: number;
   queries: number;
@@ -24,7 +24,7 @@ export function newBudget({ fetches, queries, unrecordedSends }: Plan, now: numb
   };
 }
 
-/** Whether there is enough for one more request, and for the DNS look-up that it may need. */
+/** Returns whether the budget covers one more request, and the DNS look-up that it may need. */
 export function hasBudget({ fetches, queries, endsAt }: Budget, now: number): boolean {
   return fetches > MAX_LOOKUP_FETCHES && queries > 0 && now < endsAt;
 }

@@ -11,10 +11,10 @@ import type { DueDelivery, EndpointSnapshot, Streak } from "./queue.sql.js";
 import type { Reply } from "./send.js";
 import { afterFailure, type Deadlines, NO_STREAK } from "./streak.js";
 
-/** Everything that follows from one attempt. Stored as JSON while D1 refuses it. */
+/** An outcome is all that follows from one attempt. The dispatcher stores it as JSON while D1 refuses it. */
 export interface AttemptOutcome extends AttemptRecord {
   streakEpoch: number;
-  /** The streak after this attempt. */
+  /** The endpoint's streak of failures, as it is after this attempt. */
   streak: Streak;
   notices: Notice[];
 }
@@ -57,7 +57,7 @@ export function disabledNotice(
   };
 }
 
-/** Only those who were warned are told. */
+/** Announces an endpoint's recovery only if a warning about its failures went out. */
 function recoveredNotices(endpoint: EndpointSnapshot, { warned, failingSince }: Streak): Notice[] {
   if (!warned || failingSince === null) return [];
   const data = { ...subject(endpoint), failing_since: iso(failingSince) };
@@ -77,7 +77,7 @@ function reasonToDisable({ tenant }: EndpointSnapshot, reply: Reply): AutomaticR
 }
 
 export interface AttemptResult {
-  /** The settings that the request was made under. */
+  /** The endpoint's settings as they were when the request was made. */
   endpoint: EndpointSnapshot;
   delivery: DueDelivery;
   startedAt: number;
@@ -102,7 +102,7 @@ export function decideOutcome(
     response_body: reply.body,
     error_detail: reply.detail,
     url_version: endpoint.urlVersion || undefined,
-    // Only queuing it again takes a delivery that has been tried back to the schedule's start.
+    // A delivery that has been tried is back at the schedule's start only if it was queued again.
     resent:
       (step === 0 && delivery.attemptCount > 0 && delivery.state !== "exhausted") || undefined,
   };
@@ -151,7 +151,7 @@ export function decideOutcome(
   return ended("exhausted", streak, notices);
 }
 
-/** The pause that an attempt's reply asks for, if any. A test event changes nothing. */
+/** Returns the pause that the receiver's reply asks for, if any. A reply to a test event pauses nothing. */
 export function decidePause(
   { endpoint, delivery, reply }: AttemptResult,
   now: number,

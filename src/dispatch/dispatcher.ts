@@ -37,7 +37,7 @@ import { logReset, StateStore } from "./state.js";
  *            pending. The safety alarm or the sweep starts the loop again, and they are repeated.
  */
 
-/** Work that ends sooner sets no alarm, since each one is a billed write. */
+/** A run that ends sooner than this sets no safety alarm, since each alarm is a billed write. */
 const SAFETY_ALARM_AFTER = SECOND;
 /** An object that gets no call and no alarm for 70 s may be evicted, even in mid-request. */
 const SAFETY_ALARM_IN = 30 * SECOND;
@@ -48,7 +48,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   #loop: DeliveryLoop | undefined;
   #isRunning = false;
 
-  /** There may be work in D1. Returns at once, and the work goes on. */
+  /** Tells the dispatcher that D1 may have work for it. Returns at once, and the work goes on. */
   async wake(endpointId: EndpointId, placement?: Placement): Promise<void> {
     const saved = this.#store.current;
     // A wake that was sent before a move may arrive after it.
@@ -100,7 +100,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     return this.#store.current.lastAttempt;
   }
 
-  /** One invocation, with one budget. */
+  /** Runs the loop for one invocation, on one budget. */
   async #run(endpointId: EndpointId): Promise<void> {
     const saved = this.#store.current;
     saved.endpointId = endpointId;
@@ -128,7 +128,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
       count: (saved.previousFault?.count ?? 0) + 1,
       at: now,
     };
-    // While there is a queue, what a wake brought waits behind it, for the queue's own alarm.
+    // Deliveries that a wake announced wait behind the page's queue, so the queue's alarm covers them.
     const hasUnread =
       state.freshness.isStale || (state.freshness.isWoken && page.queue.length === 0);
     const hasLooseEnds = hasUnread || state.inFlight.size > 0 || saved.unrecorded.length > 0;
@@ -148,7 +148,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     if ((await this.ctx.storage.getAlarm()) !== time) await this.ctx.storage.setAlarm(time);
   }
 
-  /** Lets lists and the health check see that a fault has begun or ended. If this fails, the next run does it. */
+  /** Tells lists and the health check, through D1, that a fault began or ended. The next run retries it. */
   async #reportFault({ currentFault, page, saved }: LoopState): Promise<void> {
     const known = EndpointFault.nullable().safeParse(currentFault);
     if (!page.endpoint || !known.success || known.data === page.endpoint.fault) return;
@@ -159,7 +159,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     }
   }
 
-  /** Hurries notices along. They are in D1 already, so the keeper makes up for a failure here. */
+  /** Relays and mails new notices now. They are in D1 already, so the keeper makes up for a failure here. */
   async #announce([first, ...others]: Notice[]): Promise<void> {
     if (!first) return;
     const { env } = this;

@@ -2,19 +2,19 @@ import { pausedUntil } from "../platform/dispatchers.js";
 import type { ReceiverPause } from "../platform/env.js";
 import type { SendingMode, Workload } from "./queue.sql.js";
 
-/* Which of an endpoint's deliveries may be sent, and when the first of them is due. */
+/* These functions say which of an endpoint's deliveries may be sent, and when the first is due. */
 
 function modeOf({ status, ordering }: Workload): SendingMode {
   if (status !== "enabled") return "tests_only";
   return ordering === "strict" ? "strict" : "unordered";
 }
 
-/** A test event passes a pause, as it passes a disabled endpoint: someone is waiting for it. */
+/** A test event is sent even while the receiver has paused or is disabled, since someone waits for it. */
 export function modeAt(endpoint: Workload, pause: ReceiverPause | null, now: number): SendingMode {
   return now < pausedUntil(pause, endpoint) ? "tests_only" : modeOf(endpoint);
 }
 
-/** When the next delivery that may be sent is due, whatever the throttle or a pause says. */
+/** Returns when the next delivery that may be sent is due, ignoring the throttle and any pause. */
 export function nextDueAt(endpoint: Workload): number | null {
   const { test, queued, oldestRetry, soonestRetry } = endpoint.heads;
   const oldest = queued && (!oldestRetry || queued.seq < oldestRetry.seq) ? queued : oldestRetry;

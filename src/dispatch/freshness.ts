@@ -1,4 +1,4 @@
-/** Says whether the page that D1 last gave can be trusted, and whether another is on its way. */
+/** Tracks whether the page that D1 last gave can be trusted, and whether another is on its way. */
 export class Freshness {
   #isWoken = false;
   #isStale = true;
@@ -27,7 +27,7 @@ export class Freshness {
     this.#isStale = true;
   }
 
-  /** The marks are cleared before the fetch, so that one made while it is under way still counts. */
+  /** Clears the marks before the fetch, so that a mark that is made during the fetch still counts. */
   beginFetch(): void {
     this.#isFetching = true;
     this.#isWoken = false;
@@ -38,7 +38,7 @@ export class Freshness {
     this.#isFetching = false;
   }
 
-  /** The tenant has been erased, so no later fetch could bring anything. */
+  /** Clears the stale mark once the tenant has been erased, since no later fetch could bring anything. */
   markGone(): void {
     this.#isStale = false;
   }

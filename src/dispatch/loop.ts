@@ -35,9 +35,9 @@ import { blocksRecording, logReset, type StateStore } from "./state.js";
 import { afterSend } from "./throttle.js";
 import { WakeSignal } from "./wake-signal.js";
 
-/** No request starts later than this after a pause. */
+/** No request starts later than this after the operator has paused the environment. */
 const PAUSE_TAKES = 5 * SECOND;
-/** No call tells a dispatcher of a pause, so it asks D1 again once its last word is this old. */
+/** No call tells a dispatcher of the operator's pause, so it asks D1 again once its answer is this old. */
 const UNPAUSED_LASTS = 3 * SECOND;
 
 /**
@@ -51,7 +51,7 @@ export class DeliveryLoop {
   readonly #sender = new Sender();
   readonly #preparer: RequestPreparer;
   readonly #raised: Notice[] = [];
-  /** When the latest query that would have shown a pause was sent. */
+  /** When the loop last sent a query that would have shown an operator's pause. */
   #askedAboutPauseAt = 0;
 
   constructor(
@@ -76,7 +76,7 @@ export class DeliveryLoop {
     this.#signal.notify();
   }
 
-  /** One invocation's work. Never throws. Returns the notices that it stored. */
+  /** Does one invocation's work, and returns the notices that it stored. It never throws. */
   async run(): Promise<Notice[]> {
     const { state } = this;
     // A page is kept only if the last invocation left it unfinished, within the last second.
@@ -115,7 +115,7 @@ export class DeliveryLoop {
     }
   }
 
-  /** Fetch, and record: the outcomes so far ride on the round trip that fetches the next page. */
+  /** Records the outcomes so far and fetches the next page, in one round trip to D1. */
   async #recordAndFetch({ limit, keepsQueue }: FetchStep, notices: Notice[] = []): Promise<void> {
     const { state } = this;
     const { saved, page, inFlight } = state;
@@ -158,7 +158,7 @@ export class DeliveryLoop {
     }
   }
 
-  /** Prepare, and send. Only the preparing is awaited, which keeps requests in order. */
+  /** Prepares a request and sends it. Only the preparing is awaited, which keeps requests in order. */
   async #prepareAndSend(endpoint: EndpointSnapshot, delivery: DueDelivery): Promise<void> {
     const { state } = this;
     const request = await this.#preparer.prepare(endpoint, delivery);
@@ -196,7 +196,7 @@ export class DeliveryLoop {
     else this.#askedAboutPauseAt = askedAt;
   }
 
-  /** Decide. The outcome waits in memory until the next round trip records it. */
+  /** Decides an attempt's outcome, which waits in memory until the next round trip records it. */
   #decide(result: AttemptResult): void {
     const { state } = this;
     const { saved } = state;
@@ -220,7 +220,7 @@ export class DeliveryLoop {
     if (blocksRecording(state.currentFault)) this.store.save();
   }
 
-  /** The tenant may have moved, in which case the outcomes are kept for its new shard. */
+  /** Looks for the tenant after a failed round trip. If it has moved, the outcomes go to its new shard. */
   async #followTenant(from: Placement | null, error: unknown): Promise<void> {
     const { state } = this;
     state.budget.queries--;
@@ -256,7 +256,7 @@ export class DeliveryLoop {
       .catch(logReset);
   }
 
-  /** Recado is at fault. The page is dropped, and D1 still has its deliveries as pending. */
+  /** Handles a fault of Recado's own. The page is dropped, and D1 still has its deliveries as pending. */
   #fail(error: unknown): void {
     const { state } = this;
     const kind = failedGuard(error, "wrong_shard") ? "moving" : faultKindOf(error);

@@ -12,7 +12,7 @@ export interface Alarm {
   reason: WaitReason;
 }
 
-/** The earliest thing that the dispatcher has to do, which may be in the past. */
+/** Returns the earliest thing that the dispatcher has to do. Its time may be in the past. */
 export function nextAlarm(
   endpoint: Workload | null,
   { previousFault: fault, throttleClearAt, pause, outageMs }: DispatcherState,
@@ -24,12 +24,12 @@ export function nextAlarm(
   }
   if (!endpoint) return null;
   if (endpoint.hasBulkChange) return { at: now, reason: "bulk_change" };
-  // The keeper wakes it when its turn to resume comes.
+  // The keeper wakes a paused endpoint when its turn to resume comes.
   if (endpoint.operatorPause?.isInForce) return null;
 
   const throttled = isThrottled(throttleClearAt, endpoint.rate_limit, now);
   const paused = endpoint.heads.test ? 0 : pausedUntil(pause, endpoint);
-  /** A request is made at the latest of its own time, the throttle's and the pause's. */
+  /** Postpones an alarm that needs a request until the throttle and the receiver's pause allow one. */
   const held = (alarm: Alarm): Alarm =>
     [
       alarm,

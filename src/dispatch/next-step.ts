@@ -11,11 +11,11 @@ import { type Deadlines, deadlinesOf } from "./streak.js";
 import { burstSize, isThrottled } from "./throttle.js";
 
 /**
- * A page is trusted for this long. Replacing it records the outcomes so far, so this is also how
- * long one stays unrecorded, and how long a test event or a cancel by retention goes unseen.
+ * A page is trusted for this long. Replacing it records the outcomes so far, so this is also how long an
+ * outcome stays unrecorded, and how long a test event or a cancel by retention goes unseen.
  */
 const PAGE_LASTS = SECOND;
-/** The highest `max_in_flight`, so that even the smallest page fills every slot. */
+/** This equals the highest `max_in_flight`, so that even the smallest page fills every slot. */
 const SMALLEST_PAGE = 6;
 
 /** `budget` and `currentFault` are renewed for each invocation. The rest carries over. */
@@ -26,15 +26,15 @@ export interface LoopState {
   freshness: Freshness;
   /** The deliveries whose requests are open. */
   inFlight: Set<DeliveryId>;
-  /** Recado's own failure in this invocation, which ends its sending. */
+  /** A fault of Recado's own ends this invocation's sending. */
   currentFault: DispatchFault | null;
 }
 
 export interface FetchStep {
-  /** One round trip: record the outcomes so far, then fetch up to `limit` deliveries. */
+  /** One round trip records the outcomes so far, and then fetches up to `limit` deliveries. */
   do: "recordAndFetch";
   limit: number;
-  /** Whether they are added to the queue. Otherwise they replace it. */
+  /** If this is true, the fetched deliveries are added to the queue. Otherwise they replace it. */
   keepsQueue: boolean;
 }
 
@@ -45,7 +45,7 @@ export type Step =
   | { do: "warn" | "lastChance" | "disable"; endpoint: EndpointSnapshot; deadlines: Deadlines }
   | { do: "stop" };
 
-/** The loop's one decision. The first rule that applies wins. */
+/** Picks what the loop does next. The first rule that applies wins. */
 export function nextStep(state: LoopState, now: number): Step {
   const { endpoint, queue } = state.page;
   const [delivery] = queue;
@@ -68,12 +68,12 @@ export function isPageFresh({ page, freshness }: LoopState, now: number): boolea
   return !freshness.isStale && now < page.fetchedAt + PAGE_LASTS;
 }
 
-/** How many more requests may start before some outcome has been recorded. */
+/** Returns how many more requests may start before an outcome is recorded. A crash would repeat them. */
 function crashAllowance({ budget, saved, inFlight }: LoopState): number {
   return budget.unrecordedSends - saved.unrecorded.length - inFlight.size;
 }
 
-/** Whether a request could start, if there were one to make. */
+/** Returns whether a request could start now, if there were one to make. */
 function hasRoom(state: LoopState, now: number): boolean {
   const { endpoint } = state.page;
   if (!endpoint || endpoint.operatorPause?.isInForce) return false;
@@ -123,7 +123,7 @@ function fetchStep(state: LoopState, now: number): FetchStep {
   return { do: "recordAndFetch", limit: wantsMore ? limit : 0, keepsQueue };
 }
 
-/** What a failing endpoint's deadlines call for now, if anything. */
+/** Returns the step that a failing endpoint's deadlines call for now, if any. */
 function deadlineStep(state: LoopState, now: number): Step | null {
   const { endpoint } = state.page;
   if (!endpoint || endpoint.hasBulkChange || state.currentFault || state.freshness.isStale)
@@ -140,7 +140,7 @@ function deadlineStep(state: LoopState, now: number): Step | null {
   return maySend ? { do: "lastChance", endpoint, deadlines } : null;
 }
 
-/** The next time at which the clock alone can change what `nextStep` picks. */
+/** Returns the next time at which the clock alone can change what `nextStep` picks. */
 function nextChange({ page, saved, budget }: LoopState, now: number): number {
   const times = [page.fetchedAt + PAGE_LASTS, page.moreAt, saved.throttleClearAt, budget.endsAt];
   return Math.min(...times.filter((time) => time > now));

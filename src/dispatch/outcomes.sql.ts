@@ -10,10 +10,10 @@ import type { DeliveryState } from "../platform/tables/index.js";
 import { NOT_DELETED } from "../platform/tables/row-states.js";
 import type { Streak } from "./queue.sql.js";
 
-/** An attempt, and what it does to its delivery. */
+/** Holds an attempt, and the change that it makes to its delivery. */
 export interface AttemptRecord {
   eventSeq: number;
-  /** The move after which `eventSeq` was read. Format 1 stored none. */
+  /** The placement epoch in which `eventSeq` was read. Format 1 stored none. */
   placementEpoch?: number;
   deliveryId: DeliveryId;
   /** The delivery's revision when it was read. */

@@ -4,11 +4,11 @@ import { modeAt } from "./due.js";
 import type { DueDelivery, EndpointSnapshot, PageRequest } from "./queue.sql.js";
 import type { Fetched } from "./record-and-fetch.js";
 
-/** What D1 last said. */
+/** A page holds the endpoint and its due deliveries, as D1 last gave them. */
 export interface QueuePage {
-  /** Null before the first fetch, and once the endpoint is gone. */
+  /** This is null before the first fetch, and once the endpoint is gone. */
   endpoint: EndpointSnapshot | null;
-  /** Due deliveries whose requests have not started, in order. */
+  /** The due deliveries whose requests have not started, in the order of sending. */
   queue: DueDelivery[];
   fetchedAt: number;
   /** From this time on, another fetch may find more to send. 0 means that it may now. */
@@ -21,7 +21,7 @@ export function emptyPage(endpoint: EndpointSnapshot | null, fetchedAt: number):
   return { endpoint, queue: [], fetchedAt, moreAt: 0, refillAt: 0 };
 }
 
-/** The page after a fetch. Whatever is left in the queue of `before` stays ahead. */
+/** Builds the page that follows a fetch. What is left in the queue of `before` stays at the front. */
 export function toPage(
   before: QueuePage,
   request: PageRequest,
@@ -30,8 +30,8 @@ export function toPage(
   now: number,
 ): QueuePage {
   if (endpoint?.operatorPause?.isInForce) return emptyPage(endpoint, now);
-  // To save a round trip, deliveries are asked for by the settings that the last page showed.
-  // If this one shows others, they are the wrong deliveries.
+  // To save a round trip, deliveries are asked for by the settings that the last page showed. If the settings
+  // have changed since, the wrong deliveries were fetched.
   const isUsable =
     endpoint && !endpoint.hasBulkChange && modeAt(endpoint, pause, now) === request.mode;
   if (!isUsable) return emptyPage(endpoint, now);
@@ -43,7 +43,7 @@ export function toPage(
     queue: [...before.queue, ...deliveries],
     fetchedAt: now,
     moreAt: isFull ? 0 : Math.min(...later.filter((time) => time > request.dueBy)),
-    // A quarter of the newest page, so that memory never holds more than two.
+    // Refilling at a quarter of the newest page means that memory never holds more than two pages.
     refillAt: isFull ? Math.floor(deliveries.length / 4) : 0,
   };
 }

@@ -11,8 +11,8 @@ export function openPlacedShard(env: Env, { placement }: DispatcherState): Promi
 }
 
 /**
- * After a shard has refused the dispatcher or failed, asks the directory where the tenant is now.
- * Returns its new placement, or null if it has been erased. Throws `error` if it is where it was.
+ * Asks the directory where the tenant is, after its shard has refused the dispatcher or failed. Returns the
+ * new placement, or null if the tenant has been erased. Throws `error` if the tenant has not moved.
  */
 export async function findNewPlacement(
   env: Env,

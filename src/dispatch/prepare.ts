@@ -24,7 +24,7 @@ export interface PreparedRequest {
   takesInstructions?: boolean;
 }
 
-/** An endpoint's secrets and custom headers, decrypted. */
+/** Holds an endpoint's secrets and custom headers, decrypted. */
 interface Credentials {
   keys: { key: SigningKey; expiresAt: number | null }[];
   headers: Record<string, string>;
@@ -38,7 +38,7 @@ async function decrypt(env: Env, endpoint: EndpointSnapshot): Promise<Credential
     const key = publicKey ? importPrivateKey(secret) : importSecret(profile.scheme, secret);
     return { key: await key, expiresAt };
   });
-  // A name that was free when it was saved may have become Recado's, with a new prefix.
+  // A custom header's name may have become one of Recado's own, if the tenant's prefix has changed.
   const custom = Object.entries(endpoint.headers).filter(
     ([name]) => !isOwnedHeader(name, policy.header_prefix),
   );
@@ -52,7 +52,7 @@ async function decrypt(env: Env, endpoint: EndpointSnapshot): Promise<Credential
   }
 }
 
-/** What the requests of one page have in common. */
+/** Holds what the requests of one page have in common. */
 interface RequestSettings extends Rules {
   endpoint: EndpointSnapshot;
   url: URL;
@@ -68,7 +68,7 @@ export class RequestPreparer {
 
   constructor(
     private readonly env: Env,
-    /** Called for each request to the resolver, so that the budget can count it. */
+    /** This is called for each request to the resolver, so that the budget can count it. */
     private readonly onFetch: () => void,
   ) {}
 

@@ -13,20 +13,20 @@ import { mustHold } from "../platform/d1/guards.js";
 import { isWritable, isWritableIn } from "../platform/d1/placement.js";
 import type { DeliveryState, TenantRow } from "../platform/tables/index.js";
 
-/* What a dispatcher reads. It is named after its endpoint, whose id is therefore its account. */
+/* A dispatcher is named after its endpoint, so its reads go by the endpoint's id and need no account. */
 
-/** A page ends with the body that takes it past this. Dispatchers share an isolate's 128 MB. */
+/** A page ends with the body that takes it past this size, since dispatchers share an isolate's 128 MB. */
 const PAGE_BYTES = 512 * 1024;
 
 export interface Streak {
   failures: number;
   failingSince: number | null;
   warned: boolean;
-  /** Format 1 stored none. */
+  /** Format 1 did not store this field. */
   lastError?: AttemptError | null;
 }
 
-/** The seq and due time of the first delivery in a queue. */
+/** A head is the seq and due time of a queue's first delivery, or null if the queue is empty. */
 type Head = { seq: number; dueAt: number } | null;
 
 const SNAPSHOT_COLUMNS = [
@@ -39,12 +39,12 @@ export interface EndpointSnapshot extends Pick<EndpointRow, (typeof SNAPSHOT_COL
   streak: Streak;
   tenant: Pick<TenantRow, "profile" | "policy">;
   hasBulkChange: boolean;
-  /** Null if its environment was never paused. */
+  /** This is null if the endpoint's environment was never paused. */
   operatorPause: OperatorPause | null;
   heads: { test: Head; queued: Head; oldestRetry: Head; soonestRetry: Head };
 }
 
-/** What decides when an endpoint has work. It leaves out the secrets and headers, which can be large. */
+/** A workload decides when an endpoint has work. It omits the secrets and headers, which can be large. */
 export type Workload = Omit<EndpointSnapshot, "url" | (typeof SEALED_COLUMNS)[number]>;
 
 export interface DueDelivery {
@@ -61,10 +61,9 @@ export interface DueDelivery {
   isBare: number;
 }
 
-/** Which deliveries may be sent. */
 export type SendingMode = "unordered" | "strict" | "tests_only";
 
-/** An `EndpointSnapshot`, for a query over `endpoints ep` and its tenant `t`. */
+/** Builds an `EndpointSnapshot` as JSON, in a query over `endpoints ep` and its tenant `t`. */
 export const SNAPSHOT_JSON = (() => {
   const id = sql`ep.id`;
   const head = (source: SQL, order = sql`event_seq`): SQL =>
@@ -91,9 +90,9 @@ export const SNAPSHOT_JSON = (() => {
 })();
 
 /**
- * Yields no snapshot once the endpoint is gone, or its tenant is being deleted. Fails its whole
- * transaction unless this shard is `placement` and may be written to. A dispatcher from format 1 knows
- * no placement, and means `DB` before any move.
+ * Yields no snapshot once the endpoint is gone, or its tenant is being deleted. Fails its whole transaction
+ * unless this shard is `placement` and the tenant is not fenced. A dispatcher from format 1 knows no
+ * placement, and means `DB` before any move.
  */
 export function selectSnapshot(
   shard: Shard,
@@ -122,11 +121,11 @@ export interface PageRequest {
   limit: number;
   /** Retries that are due by this time are included. */
   dueBy: number;
-  /** The events of the queue that is being added to. */
+  /** The event seqs of the deliveries that the loop has in its queue already. */
   queued: number[];
-  /** These go by id, since a request may have been open since before a move, which changes seqs. */
+  /** Open requests go by delivery id, since one may have begun before a move, which changes seqs. */
   inFlight: DeliveryId[];
-  /** Whose turn it is, which matters when only one delivery of a page gets to leave. */
+  /** Says whether a retry goes first, which matters when only one delivery of a page gets sent. */
   retriesLead: boolean;
 }
 
@@ -185,7 +184,7 @@ export async function findNewestExhausted(
   return newest;
 }
 
-/** For looking only, so it works while the tenant is paused. */
+/** Reads an endpoint for inspection. It writes nothing, so it works while the tenant is fenced. */
 export async function readSnapshotAndBacklog(
   shard: Shard,
   endpointId: EndpointId,

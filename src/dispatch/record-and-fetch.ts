@@ -26,23 +26,23 @@ export interface RoundTrip {
   storedStreak: Streak | undefined;
   hasBulkChange: boolean;
   outcomes: AttemptOutcome[];
-  /** The notices of deadlines. Each outcome carries its own. */
+  /** The notices that deadlines raised. An attempt's notices are in its outcome. */
   notices: Notice[];
   byMail: boolean;
   page: PageRequest;
 }
 
 export interface Fetched {
-  /** Null if the endpoint or its tenant is gone. */
+  /** This is null if the endpoint or its tenant is gone. */
   endpoint: EndpointSnapshot | null;
   deliveries: DueDelivery[];
-  /** Whether more may be due than the page could hold. */
+  /** A full page means that more deliveries may be due. */
   isFull: boolean;
-  /** The notices that were written. */
+  /** The notices that this round trip stored. */
   raised: Notice[];
 }
 
-/** Writes the streak unless it stands as it is stored, which is the usual case. */
+/** Writes the latest streak unless D1 has the same one already, which is the usual case. */
 function streakStatements({ endpointId, storedStreak, outcomes }: RoundTrip): SQL[] {
   const streakEpoch = Math.max(...outcomes.map((outcome) => outcome.streakEpoch));
   const streak = outcomes.findLast((outcome) => outcome.streakEpoch === streakEpoch)?.streak;
@@ -67,7 +67,7 @@ function logRecorded({ endpointId, outcomes }: RoundTrip, notices: Notice[]): vo
   }
 }
 
-/** One round trip to D1: records what happened, then reads what to do next. Safe to repeat. */
+/** Records what happened and reads what to do next, in one round trip to D1. It is safe to repeat. */
 export async function recordAndFetch(shard: Shard, request: RoundTrip): Promise<Fetched> {
   const { endpointId, placement, outcomes } = request;
   const notices = [...outcomes.flatMap((outcome) => outcome.notices), ...request.notices];

@@ -11,7 +11,7 @@ import { Watchdog } from "./watchdog.js";
 export interface Reply {
   statusCode: number | null;
   error: AttemptError | null;
-  /** The cause, when there was no response. */
+  /** Says why there was no response. */
   detail?: string;
   body: string | null;
   retryAfter: string | null;
@@ -20,7 +20,7 @@ export interface Reply {
   durationMs: number;
 }
 
-/** The status has decided the outcome by then, so a dripping body is not worth waiting for. */
+/** The status has already decided the outcome, so a slow response body gets only this long. */
 const BODY_TIMEOUT = SECOND;
 
 /** In production, Cloudflare reports network failures as responses. */
@@ -50,7 +50,7 @@ function decoderFor({ headers }: Response): TextDecoder {
   }
 }
 
-/** The start of a body, as text of at most `KEPT_RESPONSE_BYTES`. The rest is never read. */
+/** Reads the start of a body, as text of at most `KEPT_RESPONSE_BYTES`. The rest is never read. */
 async function readPrefix(response: Response): Promise<string> {
   if (response.headers.get("content-length") === "0" || !response.body) return "";
   const reader = response.body.getReader();
@@ -131,7 +131,7 @@ export class Sender {
     return post(request, watchdog);
   }
 
-  /** A pending timer would keep the object in memory, and billed. */
+  /** Stops the idle watchdogs, since a pending timer would keep the object in memory, and billed. */
   clearIdleTimers(): void {
     for (const watchdog of this.#watchdogs) if (!watchdog.isWatching) watchdog.stop();
     this.#watchdogs = this.#watchdogs.filter((watchdog) => watchdog.isWatching);

@@ -7,18 +7,18 @@ import type { ReceiverPause } from "../platform/env.js";
 import type { AttemptOutcome } from "./decide.js";
 import { fromDisk, toDisk } from "./stored-names.js";
 
-/** The ways in which Recado itself can fail to send. None of them costs the receiver an attempt. */
+/** These are the ways in which Recado itself can fail to send. None costs the receiver an attempt. */
 export type DispatchFault = "storage" | "resolver" | "secret" | "platform_limit" | "moving";
 
-/** Whether D1 is taking no outcomes, which are then kept on disk. */
+/** Returns whether the fault keeps outcomes from reaching D1. They are then kept on disk. */
 export function blocksRecording(fault: DispatchFault | null): boolean {
   return fault === "storage" || fault === "moving";
 }
 
-/** All that a dispatcher keeps on disk. It holds no payload; D1 has the rest. */
+/** This is all that a dispatcher keeps on disk. It holds no payload, and D1 has the rest. */
 export interface DispatcherState {
   endpointId: EndpointId | null;
-  /** Where its tenant was last known to be. Format 1 stored none, which means `DB`. */
+  /** Where the tenant was last known to be. Format 1 stored no placement, which means `DB`. */
   placement: Placement | null;
   throttleClearAt: number;
   /** The last pause that the receiver asked for. */
@@ -26,13 +26,13 @@ export interface DispatcherState {
   lastSuccessAt: number | null;
   lastError: AttemptError | null;
   lastAttempt: LastAttempt | null;
-  /** Whether a due retry goes ahead of the next first attempt. */
+  /** Says whether a due retry goes ahead of the next first attempt. */
   retriesLead: boolean;
-  /** Recado's own failure, how many invocations in a row it has ended, and when it last did. */
+  /** Holds Recado's own fault, how many invocations in a row it has ended, and when it last ended one. */
   previousFault: { kind: DispatchFault; count: number; at: number } | null;
-  /** How long faults have lasted during this streak. Its deadlines are later by as much. */
+  /** How long Recado's faults have lasted during this streak. The streak's deadlines are that much later. */
   outageMs: number;
-  /** Outcomes that D1 doesn't have yet, oldest first. They are saved at once if it refuses them. */
+  /** The outcomes that D1 doesn't have yet, oldest first. They go to disk at once if D1 refuses them. */
   unrecorded: AttemptOutcome[];
 }
 
@@ -86,7 +86,7 @@ export class StateStore {
     this.#hasOutcomesOnDisk = this.current.unrecorded.length > 0;
   }
 
-  /** Drops the oldest outcomes. Left on disk, a crash would record their streak over a newer one. */
+  /** Drops the oldest outcomes. If they stayed on disk, a crash would record their streak over a newer one. */
   forgetRecorded(count: number): void {
     this.current.unrecorded.splice(0, count);
     if (this.#hasOutcomesOnDisk) this.save();
@@ -97,7 +97,7 @@ export class StateStore {
     this.#hasTable();
   }
 
-  /** Removes the alarm too. */
+  /** Deletes the state, and the alarm with it. */
   async erase(): Promise<void> {
     Object.assign(this.current, blankState());
     this.#onDisk = undefined;

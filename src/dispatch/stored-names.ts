@@ -11,10 +11,10 @@ const ON_DISK = {
 };
 const IN_CODE = {
   ...Object.fromEntries(Object.entries(ON_DISK).map(([name, stored]) => [stored, name])),
-  // Format 1 had this name for it.
+  // Format 1 stored `outageMs` under this name.
   excusedMs: "outageMs",
 };
-/** The fields whose objects have renamed fields too. A placement's own `epoch` is not one of those. */
+/** These fields hold objects that have renamed fields too. A placement's `epoch` is not renamed. */
 const NESTED = ["lastAttempt", "unrecorded", "notices"];
 
 function rename(value: unknown, names: Record<string, string>): unknown {

@@ -21,12 +21,12 @@ export function afterFailure(streak: Streak, startedAt: number, lastError: Attem
 
 export interface Deadlines {
   failingSince: number;
-  /** Null once the warning is out. */
+  /** This is null once the warning has gone out. */
   warnAt: number | null;
   disableAt: number;
 }
 
-/** Null until an enabled endpoint's streak is long enough to arm them, and while it is paused. */
+/** Returns null if the endpoint is not enabled, is paused, or has not yet failed often enough. */
 export function deadlinesOf(
   endpoint: Pick<Workload, "status" | "streak" | "tenant" | "operatorPause">,
   outageMs: number,

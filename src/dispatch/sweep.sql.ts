@@ -8,16 +8,16 @@ import { SNAPSHOT_JSON, type Workload } from "./queue.sql.js";
 
 export interface SweepPage {
   workloads: Workload[];
-  /** The endpoint after which the sweep goes on, or null at its end. */
+  /** The id of the endpoint after which the sweep goes on, or null on the last page. */
   next: string | null;
-  /** What its earlier pages found. */
+  /** The lateness that this sweep's earlier pages found. */
   lateness: Lateness;
 }
 
 /**
- * The next endpoints, by id, that have anything pending or are failing. It reads a few rows for
- * each, however long its backlog or its history. The place is stored, so that a cron run that has
- * spent its wakes is followed by one that goes on from there.
+ * Reads the next endpoints, by id, that have anything pending or are failing. It reads a few rows for each,
+ * however long its backlog or its history. The sweep's cursor is stored, so that when a cron run has spent
+ * its wakes, the next run goes on from there.
  */
 export async function readSweepPage(shard: Shard, limit: number): Promise<SweepPage> {
   const after = sql`(SELECT sweep_after FROM identity)`;
@@ -49,7 +49,7 @@ export async function readSweepPage(shard: Shard, limit: number): Promise<SweepP
   };
 }
 
-/** Stores the sweep's place. At its end, what it found becomes what health and metrics show. */
+/** Stores the sweep's cursor. When a sweep ends, health and metrics show the lateness that it found. */
 export async function saveSweep(
   shard: Shard,
   next: string | null,

@@ -15,7 +15,7 @@ function withLateness(lateness: Lateness, endpoint: Workload, now: number): Late
   if (dueAt > now || operatorPause?.isInForce) return lateness;
   const { environment, streak, rate_limit } = endpoint;
   const { oldestDue, oldestUnexplained } = lateness;
-  // A receiver that fails, or asks to be spared, is the reason for its own backlog.
+  // A receiver that is failing, or has a rate limit, is the reason for its own backlog.
   const isExplained = streak.failingSince !== null || rate_limit !== null;
   return {
     oldestDue: { ...oldestDue, [environment]: Math.min(dueAt, oldestDue[environment] ?? Infinity) },

@@ -6,7 +6,7 @@ export class Watchdog {
   readonly #controller = new AbortController();
   readonly signal = this.#controller.signal;
   #timer: number | null = null;
-  /** Of the request under way. */
+  /** This is null while no request is under way. */
   #deadline: { at: number } | null = null;
 
   constructor(readonly timeoutMs: number) {}

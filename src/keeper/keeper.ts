@@ -3,8 +3,8 @@ import type { Env, Keeper, TaskName } from "../platform/env.js";
 import { Round } from "./round.js";
 
 /**
- * Does one shard's upkeep. It stores only its alarm and its shard's name: what there is to do is
- * all in D1, so a keeper that was restarted simply begins a whole round.
+ * Runs one shard's tasks. It stores only its alarm and its shard's name. The work itself is all in D1, so a
+ * keeper that was restarted simply begins a whole round.
  */
 export class ShardKeeper extends DurableObject<Env> implements Keeper {
   #round: Round | undefined;

@@ -15,13 +15,13 @@ import { TASKS } from "./tasks.js";
 
 type Name = keyof typeof TASKS;
 
-/** Kept back for opening the databases, which may need migrating, in a new isolate. */
+/** These queries are kept for opening the databases, which a new isolate may have to migrate. */
 const OPENING_QUERIES = 12;
 /** After this long an invocation ends, well within its 30 s of CPU. */
 const WORKING_TIME = 10 * SECOND;
-/** A step that waits on a stalled database is left behind. Its writes are guarded, so it may end late. */
+/** A step that takes longer, as on a stalled database, is abandoned. Guards make its late writes safe. */
 const LONGEST_STEP = 15 * SECOND;
-/** A step is followed by a pause this many times as long, which leaves the shard mostly to publishing. */
+/** The keeper rests this many times as long as a step took, which leaves the shard mostly to publishing. */
 const PAUSE_RATIO = 2;
 const LONGEST_PAUSE = SECOND;
 /** A task that fails is tried again this soon, a few times, and then waits for the next round. */
@@ -31,11 +31,11 @@ const RETRIES = 3;
 interface Owed {
   dueAt: number;
   failures: number;
-  /** It was asked for again while under way, and what it had passed may have new work. */
+  /** The task was asked for again while under way, so the rows that it has passed may have new work. */
   mustRerun: boolean;
 }
 
-/** The upkeep that one shard is owed. The tasks take turns, a step each, until none has any left. */
+/** A round holds the tasks that one shard is due. They take turns, a step each, until all are done. */
 export class Round {
   readonly #owed = new Map<Name, Owed>();
 
@@ -51,7 +51,7 @@ export class Round {
     }
   }
 
-  /** When there is next something to do. */
+  /** Returns when the next step is due, or null if the round is over. */
   get dueAt(): Next {
     return this.#owed.size > 0
       ? Math.min(...[...this.#owed.values()].map(({ dueAt }) => dueAt))
@@ -97,7 +97,7 @@ export class Round {
     }
     const mustRerun = this.#owed.get(name)?.mustRerun ?? false;
     const hasEnded = next !== AT_ONCE && failures === 0;
-    // It goes to the back of the line.
+    // Deleting the task and adding it again sends it to the back of the line.
     this.#owed.delete(name);
     if (hasEnded && mustRerun) this.#owed.set(name, { dueAt: AT_ONCE, failures, mustRerun: false });
     else if (next !== null) this.#owed.set(name, { dueAt: next, failures, mustRerun });

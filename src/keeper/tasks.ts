@@ -17,7 +17,7 @@ import { discardMovedRows, expireCopies } from "../features/sharding/sharding.ta
 import { finishTenantSyncs } from "../features/tenants/tenants.task.js";
 import { withdrawalJob } from "../features/withdrawal/withdrawal.job.js";
 
-/** Every task of a keeper's, in the order of their first steps in a round. Logs show these names. */
+/** Lists a keeper's tasks, in the order of their first steps in a round. Logs show these names. */
 export const TASKS = {
   sweep: wakeOverdueEndpoints,
   // A new kind of job is listed here, and the compiler asks for it once `JobKind` has it.

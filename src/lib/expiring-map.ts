@@ -1,4 +1,4 @@
-/** A small cache for one isolate. When it is full, the oldest entry goes. */
+/** Caches a few values within one isolate. When it is full, the oldest entry is dropped. */
 export class ExpiringMap<Value> {
   readonly #entries = new Map<string, { value: Value; expiresAt: number }>();
 

@@ -3,7 +3,7 @@ import { causeOf } from "./log.js";
 
 export type FaultKind = "storage" | "resolver" | "secret" | "platform_limit" | "dispatcher";
 
-/** Something on Recado's side failed. It costs a receiver no attempt, and a caller may retry. */
+/** A fault is a failure on Recado's side. It costs a receiver no attempt, and a caller may retry. */
 export class Fault extends Error {
   constructor(
     readonly kind: FaultKind,
@@ -25,7 +25,7 @@ export function databaseOf(error: unknown): string | undefined {
   return fault instanceof Fault ? fault.database : undefined;
 }
 
-/** What `fetch` throws at one of Cloudflare's own limits, before any server has seen the request. */
+/** Matches what `fetch` throws at one of Cloudflare's own limits, before any server sees the request. */
 const PLATFORM_LIMIT =
   /too many (subrequests|api requests)|subrequest depth limit|connection limit|exceeded (its )?(cpu|memory|resource)/i;
 

@@ -9,7 +9,7 @@ const isOpener = (code: number): boolean => code === 0x7b || code === 0x5b;
 const isCloser = (code: number): boolean => code === 0x7d || code === 0x5d;
 const [QUOTE, COMMA, BACKSLASH] = [0x22, 0x2c, 0x5c];
 
-/** The index after the string that opens at `start`. */
+/** Returns the index after the string that opens at `start`. */
 function endOfString(text: string, start: number): number {
   for (let end = text.indexOf('"', start + 1); ; end = text.indexOf('"', end + 1)) {
     let escapes = 0;
@@ -18,7 +18,7 @@ function endOfString(text: string, start: number): number {
   }
 }
 
-/** The same tokens, with no white space between them. */
+/** Removes the white space between tokens. */
 export function minify(text: string): string {
   let result = "";
   let from = 0;
@@ -34,7 +34,7 @@ export function minify(text: string): string {
   return result + text.slice(from);
 }
 
-/** The text of each element of an array, or of each `"key":value` of an object. */
+/** Returns the text of each element of an array, or of each `"key":value` of an object. */
 export function elementsOf(text: string): string[] {
   const elements: string[] = [];
   let depth = 0;
@@ -52,7 +52,7 @@ export function elementsOf(text: string): string[] {
   return elements;
 }
 
-/** An object's keys, with the text of their values. A repeated key comes twice. */
+/** Returns an object's keys, with the text of their values. A repeated key comes twice. */
 export function membersOf(text: string): [key: string, value: string][] {
   return elementsOf(text).map((member) => {
     const end = endOfString(member, 0);
@@ -60,12 +60,11 @@ export function membersOf(text: string): [key: string, value: string][] {
   });
 }
 
-/** The text of one key's value. */
 export function memberOf(text: string, key: string): string | undefined {
   return membersOf(text).find(([name]) => name === key)?.[1];
 }
 
-/** The same text for the same value, whatever its spaces, escapes and order of keys. Numbers keep their digits. */
+/** Gives equal values the same text, whatever their spaces, escapes and key order. Numbers stay as written. */
 export function canonicalText(written: string): string {
   const text = written.trim();
   if (text.startsWith('"')) return JSON.stringify(JSON.parse(text));
@@ -77,9 +76,9 @@ export function canonicalText(written: string): string {
   return `{${members.join(",")}}`;
 }
 
-/** The path to the first key that its object has twice, if there is one. */
+/** Returns the path to the first key that its object has twice, if there is one. */
 export function findRepeatedKey(text: string): (string | number)[] | undefined {
-  /** Each open object with its keys so far, or open array, and the place that has been reached in it. */
+  /** Stacks the open objects and arrays, each with its current key or index. Only an object has `keys`. */
   const open: { keys?: Set<string>; place: string | number }[] = [];
   let expectsKey = false;
   for (let at = 0; at < text.length; at++) {
@@ -107,7 +106,7 @@ export function findRepeatedKey(text: string): (string | number)[] | undefined {
   return undefined;
 }
 
-/** The same tokens, with a line for each member and element. */
+/** Puts each member and element on a line of its own, and changes no token. */
 export function indent(text: string, margin = "\n"): string {
   const items = isOpener(text.charCodeAt(0)) ? elementsOf(text) : [];
   if (items.length === 0) return text;
@@ -120,7 +119,7 @@ export function indent(text: string, margin = "\n"): string {
   return text[0] + inner + lines.join(`,${inner}`) + margin + text.at(-1);
 }
 
-/** The same text for values that JSON Schema holds equal, whatever the order of their keys. */
+/** Gives the same text for values that JSON Schema holds equal, whatever the order of their keys. */
 export function canonical(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonical).join(",")}]`;
   if (!isObject(value)) return typeof value === "string" ? JSON.stringify(value) : String(value);

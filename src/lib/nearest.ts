@@ -1,4 +1,4 @@
-/** How many characters must be added, removed or replaced to turn one text into the other. */
+/** Counts the characters that must be added, removed or replaced to turn `from` into `to`. */
 function editDistance(one: string, other: string): number {
   let row = Array.from({ length: other.length + 1 }, (_, index) => index);
   for (const [line, character] of [...one].entries()) {
@@ -14,7 +14,7 @@ function editDistance(one: string, other: string): number {
 
 const MOST_EDITS = 3;
 
-/** The candidate of which `typed` is most likely a misspelling, if any is close. */
+/** Returns the candidate of which `typed` is most likely a misspelling, if any is close. */
 export function nearest(typed: string, candidates: string[]): string | undefined {
   const most = Math.min(MOST_EDITS, typed.length / 3);
   return candidates

@@ -1,4 +1,4 @@
-/* Searching names as people type them: in any order, and without case, accents or apostrophes. */
+/* A search matches names as people type them: in any order, and without case, accents or apostrophes. */
 
 function fold(text: string): string {
   // The apostrophes go first, since decomposing would turn ´ into a space.

@@ -1,4 +1,4 @@
-/** What `work` gives, or undefined if that takes longer than `ms`. The work itself goes on. */
+/** Returns the result of `work`, or undefined if that takes longer than `ms`. The work itself goes on. */
 export async function within<Result>(
   ms: number,
   work: Promise<Result>,

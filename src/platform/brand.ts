@@ -4,7 +4,7 @@ import { say } from "../contract/messages/index.js";
 import type { ErrorMessage } from "../contract/messages/message.js";
 import type { Env } from "./env.js";
 
-/** Plain enough to stand in a Content-Security-Policy, where `;`, `,` or `*` would mean more. */
+/** Matches an origin that is safe in a Content-Security-Policy, where `;`, `,` or `*` would mean more. */
 const ORIGIN = /^(https:\/\/[a-z0-9.-]+|http:\/\/(localhost|127\.0\.0\.1))(:\d+)?$/;
 
 function hasPlainOrigin(url: string): boolean {
@@ -47,20 +47,20 @@ function read(env: Env, name: Name): z.ZodSafeParseResult<string> | undefined {
   return text ? SETTINGS[name].schema.safeParse(text) : undefined;
 }
 
-/** A sentence for each bad setting. These close the dashboard, but stop no event. */
+/** Returns a message for each bad brand setting. A bad one closes the dashboard, but stops no event. */
 export function brandErrors(env: Env): ErrorMessage[] {
   return (Object.keys(SETTINGS) as Name[])
     .filter((name) => read(env, name)?.error)
     .map((name) => SETTINGS[name].error);
 }
 
-/** How the platform shows itself to its merchants. A bad setting reads as unset. */
+/** The brand is how the platform shows itself to its merchants. A bad setting reads as unset. */
 export interface Brand {
   name?: string;
-  /** As `#rrggbb`. */
+  /** The colour is written as `#rrggbb`. */
   color?: string;
   logoUrl?: string;
-  /** Origins, separated by spaces. */
+  /** The origins are separated by spaces. */
   frameAncestors?: string;
 }
 

@@ -30,8 +30,8 @@ export interface WakeOptions {
 }
 
 /**
- * Returns those that there were no calls left for. Never throws: the work is in D1, and the sweep
- * makes up for a wake that is lost.
+ * Wakes dispatchers, and returns the targets that there were no calls left for. It never throws, because the
+ * work is in D1, and the sweep makes up for a wake that is lost.
  */
 export async function wakeDispatchers(
   env: Env,
@@ -55,7 +55,7 @@ export function refreshDispatcher(env: Env, { id, placement }: WakeTarget): Prom
   return callDispatcher(env, id, (stub) => stub.refresh(id, placement));
 }
 
-/** Wakes as many as a request may. The keepers of the rest sweep their shards at once. Never throws. */
+/** Wakes as many dispatchers as a request may, and has the keepers sweep for the rest. It never throws. */
 export async function wakeEndpoints({ env, left }: Runtime, targets: WakeTarget[]): Promise<void> {
   const unwoken = await wakeDispatchers(env, targets, { left });
   if (unwoken.length === 0) return;
@@ -63,7 +63,7 @@ export async function wakeEndpoints({ env, left }: Runtime, targets: WakeTarget[
   await Promise.all([...shards].map((name) => nudgeKeeper(env, name, "sweep")));
 }
 
-/** When the receiver's pause ends, or 0 if there is none. */
+/** Returns when the receiver's pause ends, or 0 if there is none. */
 export function pausedUntil(
   pause: ReceiverPause | null,
   endpoint: { streakEpoch: number },

@@ -5,7 +5,7 @@ import type { ErrorMessage } from "../contract/messages/message.js";
 import type { Placement } from "../contract/shards.js";
 import { PROFILE_NAMES, type ProfileName } from "../contract/tenants.js";
 
-/** What a dispatcher knows of its sending, and D1 doesn't. */
+/** Holds what a dispatcher knows of its sending, and D1 doesn't. */
 export interface DispatcherActivity {
   /** The deliveries whose requests have left, and whose outcomes have yet to reach D1. */
   inFlight: DeliveryId[];
@@ -13,7 +13,7 @@ export interface DispatcherActivity {
   pause: ReceiverPause | null;
 }
 
-/** What can be asked of an endpoint's Durable Object. */
+/** These are the calls that an endpoint's Durable Object takes. */
 export interface Dispatcher extends Rpc.DurableObjectBranded {
   wake(endpointId: EndpointId, placement?: Placement): Promise<void>;
   refresh(endpointId: EndpointId, placement?: Placement): Promise<void>;
@@ -27,10 +27,10 @@ export interface Dispatcher extends Rpc.DurableObjectBranded {
   erase(): Promise<void>;
 }
 
-/** The tasks that a keeper can be asked to do ahead of its next round. */
+/** A keeper can be asked to do these tasks ahead of its next round. */
 export type TaskName = "sweep" | "jobs" | "resume";
 
-/** What can be asked of a shard's Durable Object. */
+/** These are the calls that a shard's Durable Object takes. */
 export interface Keeper extends Rpc.DurableObjectBranded {
   start(shardName: string, only?: TaskName): Promise<void>;
 }
@@ -38,12 +38,12 @@ export interface Keeper extends Rpc.DurableObjectBranded {
 const LOCATION_HINTS = ["wnam", "enam", "sam", "weur", "eeur", "apac", "oc", "afr", "me"] as const;
 
 export interface Env {
-  /** The directory, and the first shard. */
+  /** This database is both the directory and the first shard. */
   DB: D1Database;
   [shard: `SHARD_${number}`]: D1Database | undefined;
   ENDPOINTS: DurableObjectNamespace<Dispatcher>;
   KEEPERS: DurableObjectNamespace<Keeper>;
-  /** Needed only with `EMAIL_FROM`. */
+  /** This binding is needed only with `EMAIL_FROM`. */
   EMAIL?: SendEmail;
   /** Limits tests, resends, recoveries and sign-ins. Without it they are unlimited. */
   RATE_LIMITER?: RateLimit;
@@ -51,29 +51,29 @@ export interface Env {
   ADMIN_TOKEN: string;
   /** Encrypts signing secrets and custom header values. */
   SECRETS_KEY: string;
-  /** Only decrypts, while cron re-encrypts with `SECRETS_KEY`. */
+  /** This key only decrypts, while the keepers re-encrypt with `SECRETS_KEY`. */
   SECRETS_KEY_PREVIOUS?: string;
-  /** The Workers plan, which sets what one invocation may spend. Unset means Free's budgets. */
+  /** The Workers plan sets what one invocation may spend. If it is unset, Free's budgets apply. */
   PLAN?: "free" | "paid";
   /** Overrides the plan's limit on a database's size. */
   SHARD_LIMIT_MB?: string | number;
-  /** Where new Durable Objects start, to keep them beside D1. */
+  /** Says where new Durable Objects start, to keep them beside D1. */
   LOCATION_HINT?: (typeof LOCATION_HINTS)[number];
-  /** The origin of the links that Recado makes. Unset means the request's. */
+  /** Recado's links start with this origin, or with the request's if it is unset. */
   PUBLIC_URL?: string;
-  /** What merchants see in the dashboard and in mail. */
+  /** Merchants see the brand in the dashboard and in mail. */
   BRAND_NAME?: string;
   BRAND_COLOR?: string;
   BRAND_LOGO_URL?: string;
-  /** The origins that may show a merchant's pages in a frame. */
+  /** These origins may show a merchant's pages in a frame. */
   FRAME_ANCESTORS?: string;
-  /** The profile of a new tenant. */
+  /** A new tenant gets this profile. */
   DEFAULT_PROFILE?: ProfileName;
-  /** A DNS-over-HTTPS resolver with the JSON API. */
+  /** Names a DNS-over-HTTPS resolver that has the JSON API. */
   DOH_URL?: string;
-  /** The sender of notices to merchants. Unset means no mail. */
+  /** Notices to merchants are mailed from this address. If it is unset, no mail is sent. */
   EMAIL_FROM?: string;
-  /** `true` admits receivers on this machine. For local runs only. */
+  /** `true` admits receivers on this machine. Use it for local runs only. */
   ALLOW_LOOPBACK?: string | boolean;
 }
 
@@ -86,7 +86,7 @@ function isOrigin(text: string): boolean {
   return ["https:", "http:"].includes(protocol) && href === `${origin}/`;
 }
 
-/** A sentence for each setting that keeps Recado from working. */
+/** Returns a message for each setting that keeps Recado from working. */
 export function configurationErrors(env: Env): ErrorMessage[] {
   const errors: ErrorMessage[] = (["ADMIN_TOKEN", "SECRETS_KEY"] as const)
     .filter((name) => (env[name] ?? "").length < MIN_SECRET_LENGTH)
@@ -107,7 +107,7 @@ export function configurationErrors(env: Env): ErrorMessage[] {
   return errors;
 }
 
-/** The base of every link that Recado makes, with no slash at its end. */
+/** Returns the base of every link that Recado makes, with no slash at its end. */
 export function publicUrl(env: Env, request: Request): string {
   return new URL(env.PUBLIC_URL || request.url).origin;
 }
@@ -116,12 +116,12 @@ export function defaultProfile(env: Env): ProfileName {
   return env.DEFAULT_PROFILE || "standard";
 }
 
-/** The options for getting a Durable Object. The hint counts only when the object is first made. */
+/** Returns the options for getting a Durable Object. The hint counts only when the object is first made. */
 export function locationOf(env: Env): { locationHint?: Env["LOCATION_HINT"] } {
   return env.LOCATION_HINT ? { locationHint: env.LOCATION_HINT } : {};
 }
 
-/** A receiver's request to be left alone. It ends with its streak, as on enabling or a new URL. */
+/** A receiver has asked for a pause. A new streak epoch ends it, as after enabling or a new URL. */
 export interface ReceiverPause {
   until: number;
   streakEpoch: number;

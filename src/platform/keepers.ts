@@ -7,7 +7,7 @@ export async function startKeeper(env: Env, shardName: string, only?: TaskName):
   await env.KEEPERS.getByName(shardName, locationOf(env)).start(shardName, only);
 }
 
-/** Hurries a task along. Never throws, since the next round does it anyway. */
+/** Asks a keeper to do a task now. It never throws, since the next round does the task anyway. */
 export function nudgeKeeper(env: Env, shardName: string, task: TaskName): Promise<void> {
   return startKeeper(env, shardName, task).catch((error) =>
     log("warn", "wake.lost", { shard: shardName, cause: causeOf(error) }),

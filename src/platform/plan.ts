@@ -1,14 +1,14 @@
 import type { Env } from "./env.js";
 
-/** What one invocation may spend. Nothing tells a Worker its plan, so `PLAN` does. */
+/** A plan says what one invocation may spend. Nothing tells a Worker its plan, so `PLAN` does. */
 export interface Plan {
-  /** Requests to receivers and to the resolver. */
+  /** Counts requests to receivers and to the resolver. */
   fetches: number;
-  /** D1 queries. A batch is one. */
+  /** Counts D1 queries, with a batch as one. */
   queries: number;
-  /** Calls to dispatchers. */
+  /** Counts calls to dispatchers. */
   wakes: number;
-  /** Sends whose outcomes may be unrecorded at once, and so how many a crash can repeat. */
+  /** This many sends may be unrecorded at once, so a crash can repeat as many. */
   unrecordedSends: number;
 }
 

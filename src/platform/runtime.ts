@@ -13,16 +13,16 @@ import type { TenantRow } from "./tables/index.js";
 export interface Runtime {
   env: Env;
   directory: Directory;
-  /** The calls to dispatchers that this request may still make. */
+  /** Counts the calls to dispatchers that this request may still make. */
   left: { wakes: number };
   requestId: string;
-  /** Who the audit says is calling. It is set once the caller is known. */
+  /** The audit names this actor as the caller. It is set once the caller is known. */
   actor: Actor;
   /** Lets work go on after the response. */
   defer(work: Promise<unknown>): void;
 }
 
-/** A tenant in one environment. */
+/** An account is a tenant in one environment. */
 export interface Account extends AccountRef {
   tenant: TenantRow;
 }
@@ -31,7 +31,7 @@ export interface TenantContext extends Runtime, Account {
   shard: Shard;
 }
 
-/** One of the account's endpoints, as its dispatcher is to be told of it. */
+/** Pairs an endpoint's id with its tenant's placement, which a call to its dispatcher needs. */
 export function targetOf({ tenant }: Pick<Account, "tenant">, id: EndpointId): WakeTarget {
   return { id, placement: placementOf(tenant) };
 }

@@ -10,13 +10,13 @@ import type { Env } from "./env.js";
 import type { Runtime } from "./runtime.js";
 
 export const ANSWER_WITHIN = 2 * SECOND;
-/** For a count or a list, which may read many rows. */
+/** A count or a list gets longer to answer, since it may read many rows. */
 const READ_WITHIN = 8 * SECOND;
 export function hasSeveralShards({ env }: Runtime): boolean {
   return shardNames(env).length > 1;
 }
 
-/** A shard's size now, or why it can't be had. */
+/** Returns a shard's size now, or the reason why it can't be measured. */
 export async function probe(
   env: Env,
   name: string,
@@ -32,7 +32,7 @@ export async function probe(
   }
 }
 
-/** The bound shards, and those that have tenants but no binding. */
+/** Returns the names of the bound shards, and of those that have tenants but no binding. */
 export function namesInUse(env: Env, rows: ShardRow[]): string[] {
   return [
     ...new Set([
@@ -46,7 +46,7 @@ export async function listNamesInUse({ env, directory }: Runtime): Promise<strin
   return namesInUse(env, await listShardRows(directory));
 }
 
-/** What `ask` gives. A shard that is unbound, down or too slow is a 503 that names it. */
+/** Runs `ask` on a shard. If the shard is unbound, down or too slow, it throws a 503 that names it. */
 export async function askShard<Result>(
   env: Env,
   name: string,
@@ -65,7 +65,7 @@ export async function askShard<Result>(
   return answer.result;
 }
 
-/** One shard that fails fails the whole, so that no count or list loses rows unseen. The others finish first. */
+/** Throws if any shard fails, so that no count or list silently loses rows. The other shards finish first. */
 export async function askEveryShard<Result>(
   rt: Runtime,
   ask: (shard: Shard) => Promise<Result>,

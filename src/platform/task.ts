@@ -2,23 +2,23 @@ import { FIRST_SHARD } from "../contract/shards.js";
 import type { Directory, Shard } from "./d1/databases.js";
 import type { Env } from "./env.js";
 
-/** D1 queries, and calls to dispatchers. */
+/** Counts D1 queries, and calls to dispatchers. */
 export interface Allowance {
   queries: number;
   wakes: number;
 }
 
-/** What a step works with. Its databases count their queries against `left`. */
+/** Holds what a task's step works with. Its databases count their queries against `left`. */
 export interface TaskContext {
   env: Env;
   directory: Directory;
   shard: Shard;
   left: Allowance;
-  /** Another shard, counted the same way. */
+  /** Opens another shard, whose queries are counted the same way. */
   open(name: string): Promise<Shard>;
 }
 
-/** When a task has its next step: at a time, `AT_ONCE`, or null for not again in this round. */
+/** Says when a task has its next step: at a time, `AT_ONCE`, or null for not again in this round. */
 export type Next = number | null;
 
 export const AT_ONCE = 0;
@@ -28,11 +28,11 @@ export function atOnceIf(hasMore: boolean): Next {
   return hasMore ? AT_ONCE : null;
 }
 
-/** One kind of upkeep, done in bounded steps that are each safe to repeat. */
+/** A task is one kind of work for the keeper, done in bounded steps that are each safe to repeat. */
 export interface Task {
-  /** The most that one step spends. A step starts only if that much is left. */
+  /** One step spends at most this much, and starts only if this much is left. */
   cost: Allowance;
-  /** Its steps follow one another with no pause. */
+  /** The keeper doesn't rest between the steps of an urgent task. */
   isUrgent?: boolean;
   step(upkeep: TaskContext): Promise<Next>;
 }
@@ -42,7 +42,7 @@ export function cleanUpTask(deleteExpired: (shard: Shard) => Promise<boolean>): 
   return { cost: ONE_QUERY, step: async ({ shard }) => atOnceIf(await deleteExpired(shard)) };
 }
 
-/** Does the same for a table of the directory's, which the first shard's keeper looks after. */
+/** Makes such a task for a table of the directory's, which the first shard's keeper looks after. */
 export function directoryCleanUpTask(deleteExpired: (db: Directory) => Promise<boolean>): Task {
   return {
     cost: ONE_QUERY,

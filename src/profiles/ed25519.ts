@@ -1,13 +1,13 @@
 import { fromBase64, randomBytes, toBase64 } from "../lib/bytes.js";
 
-/* Keys as Standard Webhooks writes them: `whsk_` or `whpk_`, then base64. */
+/* Keys are written as in Standard Webhooks: `whsk_` or `whpk_`, and then base64. */
 
 type Key = Awaited<ReturnType<typeof crypto.subtle.importKey>>;
 
 const SEED_BYTES = 32;
 /** WebCrypto takes no raw private key. This DER header makes a seed into PKCS #8. */
 const PKCS8_HEADER = fromBase64("MC4CAQAwBQYDK2VwBCIEIA==");
-/** The seed alone, or the seed and then the public key. */
+/** A private key holds the seed alone, or the seed and then the public key. */
 const PRIVATE_KEY = /^whsk_([A-Za-z0-9+/]{43}=?|[A-Za-z0-9+/]{86}(==)?)$/;
 
 export function generatePrivateKey(): string {
@@ -21,7 +21,7 @@ export function importPrivateKey(privateKey: string): Promise<Key> {
   return crypto.subtle.importKey("pkcs8", pkcs8, "Ed25519", true, ["sign"]);
 }
 
-/** Null unless this is a private key, whose two halves agree if it has both. */
+/** Returns null if the text is no private key, or if it includes a public key that doesn't match. */
 export async function publicKeyOf(privateKey: string): Promise<string | null> {
   if (!PRIVATE_KEY.test(privateKey)) return null;
   const jwk = await crypto.subtle.exportKey("jwk", await importPrivateKey(privateKey));

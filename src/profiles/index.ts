@@ -7,7 +7,7 @@ import { svix } from "./svix.js";
 
 export const PROFILES: Record<ProfileName, Profile> = { standard, loja, qorvie, svix };
 
-/** The part of a policy that a profile need not state. */
+/** A profile gets these parts of its policy unless it states its own. */
 export const COMMON_POLICY = {
   envelope: "profile",
   disable_after_seconds: 259_200,
@@ -21,7 +21,7 @@ export interface Rules {
   policy: Policy;
 }
 
-/** A tenant's profile, and that profile's policy with the tenant's overrides. */
+/** Returns a tenant's profile, and that profile's policy with the tenant's overrides. */
 export function rulesOf(tenant: { profile: ProfileName; policy: Partial<Policy> }): Rules {
   const profile = PROFILES[tenant.profile];
   return { profile, policy: { ...COMMON_POLICY, ...profile.policy, ...tenant.policy } };

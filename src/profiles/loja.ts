@@ -2,7 +2,7 @@ import { iso } from "../lib/time.js";
 import { type Profile, withData } from "./profile.js";
 import { timestamped } from "./timestamped.js";
 
-/** What loja.gg publishes. */
+/** Follows the format and the rules that loja.gg publishes. */
 export const loja: Profile = {
   formatTime: (time) => iso(time).replace(/\.\d+Z$/, "Z"),
   render: ({ id, type, createdAt, environment, data }) =>

@@ -4,7 +4,7 @@ import { timestamped } from "./timestamped.js";
 
 const AMBIENTE = { test: "teste", live: "producao" };
 
-/** What Qorvie Pay publishes. */
+/** Follows the format and the rules that Qorvie Pay publishes. */
 export const qorvie: Profile = {
   formatTime: iso,
   render: ({ id, type, createdAt, environment, data }) =>

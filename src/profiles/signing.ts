@@ -3,7 +3,7 @@ import type { Message, Scheme, Signature } from "./profile.js";
 
 export type SigningKey = Awaited<ReturnType<typeof crypto.subtle.importKey>>;
 
-/** A secret that suits every scheme. */
+/** Makes a secret that suits every scheme. */
 export function generateSecret(): string {
   return `whsec_${toBase64(randomBytes(32))}`;
 }
@@ -17,11 +17,11 @@ export async function importSecret(scheme: Scheme, secret: string): Promise<Sign
 export interface Signer {
   scheme: Scheme;
   prefix: string;
-  /** Newest first. */
+  /** The newest key comes first. */
   keys: SigningKey[];
 }
 
-/** The headers that identify and sign one request. */
+/** Returns the headers that identify and sign one request. */
 export async function signedHeaders(
   { scheme, prefix, keys }: Signer,
   message: Message,
@@ -41,7 +41,7 @@ export async function signedHeaders(
   return headers;
 }
 
-/** The secrets that sign now: the current one, and retired ones until their overlap ends. */
+/** Returns the secrets that sign now: the current one, and retired ones until their overlap ends. */
 export function liveSecrets<Secret extends { expiresAt: number | null }>(
   secrets: Secret[],
 ): Secret[] {

@@ -8,7 +8,7 @@ const SECRET =
 
 const VERSIONS = { hmac: "v1", ed25519: "v1a" };
 
-/** The Standard Webhooks specification. */
+/** Follows the Standard Webhooks specification. */
 export const standard: Profile = {
   formatTime: iso,
   render: ({ id, type, createdAt, environment, data }) =>

@@ -1,7 +1,7 @@
 import type { Profile } from "./profile.js";
 import { standard } from "./standard.js";
 
-/** For receivers that Svix served. */
+/** Suits receivers that were written for Svix. */
 export const svix: Profile = {
   ...standard,
   eventIdPrefix: "msg",

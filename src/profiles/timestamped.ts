@@ -2,7 +2,7 @@ import { say } from "../contract/messages/index.js";
 import { toHex, utf8 } from "../lib/bytes.js";
 import type { Scheme } from "./profile.js";
 
-/** `t=<seconds>,v1=<hex>`, keyed with the whole secret. Shared by loja and qorvie. */
+/** Signs as `t=<seconds>,v1=<hex>`, keyed with the whole secret. The loja and qorvie profiles share it. */
 export const timestamped: Scheme = {
   keyOf: (secret) => (secret ? utf8(secret) : null),
   secretRule: say.empty,

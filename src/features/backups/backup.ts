@@ -40,17 +40,17 @@ import type { Part } from "./parts.js";
  * instant. The caller holds the cursor, and the Worker only a lease on the tenant being read.
  */
 
-/** A tenant is not pruned or erased under a lease. An abandoned one ends after this long. */
+/** A tenant is not pruned or erased while a backup has a lease on it. An abandoned lease lasts this long. */
 const LEASE = 15 * MINUTE;
 
 const Cursor = z.object({
-  /** The seq of the last tenant that is whole, and how many are. */
+  /** `lastSeq` is the seq of the last tenant that was read in full, and `tenants` counts those tenants. */
   lastSeq: z.number().default(0),
   tenants: z.number().default(0),
   reading: z
     .object({ id: TenantId, seq: z.number(), shard: z.string(), epoch: z.number(), at: CopyCursor })
     .optional(),
-  /** Once the tenants are done: an index into `DIRECTORY_TABLES`, and the last row read. */
+  /** After the tenants, this holds an index into `DIRECTORY_TABLES` and the position of the last row read. */
   directory: z.object({ table: z.number().int().min(0), after: z.number() }).optional(),
 });
 type Cursor = z.infer<typeof Cursor>;
@@ -116,7 +116,7 @@ async function readTenant(
     return page;
   };
   let page = await read(cursor.reading?.at ?? COPY_START);
-  // This makes a small tenant one request.
+  // Reading on into the change log lets one request back up a small tenant.
   if (!page.tenant && hasScanned(page.next)) page = await read(page.next);
   if (!page.tenant) {
     const reading = { id, seq, shard: shard.name, epoch, at: page.next };
@@ -131,7 +131,7 @@ async function readTenant(
 async function startOver(rt: Runtime, cursor: Cursor, backupId: string): Promise<BackupAnswer> {
   const { reading, ...whole } = cursor;
   if (reading) {
-    // The shard that it left may be down by now, and the lease then just runs out.
+    // The shard that the tenant left may be down by now, and the lease then just runs out.
     await openShard(rt.env, reading.shard)
       .then((shard) => shard.all(endCopy({ id: backupId, tenantId: reading.id })))
       .catch(() => {});
@@ -139,7 +139,6 @@ async function startOver(rt: Runtime, cursor: Cursor, backupId: string): Promise
   return answer(whole, [], true);
 }
 
-/** The next parts of a backup. */
 export async function continueBackup(rt: Runtime, request: BackupRequest): Promise<BackupAnswer> {
   const cursor = parse(Cursor, request.cursor ?? {});
   if (!request.cursor)

@@ -17,12 +17,12 @@ import type { CopiedRow } from "../sharding/copying/tables.js";
 import { insertRows } from "../sharding/copying/write.sql.js";
 import type { SingleEnvironment } from "../tenants/single-environment.sql.js";
 
-/* The directory's side of a backup and a restore. Sign-ins last an hour, and are left out. */
+/* This is the directory's side of a backup and a restore. Sign-ins last an hour, and are left out. */
 
 export const DIRECTORY_TABLES = ["event_types", "directory_audit", "pauses", "keys"] as const;
 export type DirectoryTable = (typeof DIRECTORY_TABLES)[number];
 
-/** The part of a row that can be large. */
+/** Measures the columns that can make a row of each table large. */
 const BYTES: Record<DirectoryTable, SQL> = {
   event_types: sql`octet_length(description) + coalesce(octet_length(example), 0) + coalesce(octet_length(schema), 0)`,
   directory_audit: sql`octet_length(changes)`,
@@ -43,7 +43,7 @@ export function findNextTenant(
     .get();
 }
 
-/** Each row has its `position`. A key has its tenant's age, since the id may have had another owner. */
+/** Each row gets a `position`. A key also gets its tenant's creation time, since tenant ids can be reused. */
 export function readDirectoryRows(
   directory: Directory,
   table: DirectoryTable,
@@ -129,13 +129,13 @@ export async function advanceRestore(
     WHERE backup_id = ${backupId} AND next_part = ${number}`);
 }
 
-/** Lists a tenant whose data is about to be restored. Until then its shard refuses every write. */
+/** Adds a tenant whose data is about to be restored. It is fenced until then, so that writes are refused. */
 export async function insertRestoredTenant(
   directory: Directory,
   tenant: Pick<TenantRow, "id" | "createdAt" | "shard"> &
     Partial<SingleEnvironment & Pick<TenantRow, "updatedAt">>,
 ): Promise<void> {
-  // The last page brings its settings.
+  // These settings are placeholders until the tenant's last page brings the real ones.
   const row = {
     ...tenant,
     locale: "en",
@@ -151,7 +151,7 @@ export async function insertRestoredTenant(
   ]);
 }
 
-/** A move pauses a tenant too, but it is then being copied. */
+/** Returns whether a restore has the tenant fenced. A move fences a tenant too, but is then copying it. */
 export async function isHalfRestored(directory: Directory, id: TenantId): Promise<boolean> {
   const found = await directory.all(sql`SELECT 1 FROM tenants, restores
     WHERE tenants.id = ${id} AND is_paused AND next_part < parts AND NOT ${isBeingCopied(id)}`);

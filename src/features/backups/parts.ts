@@ -5,9 +5,9 @@ import { HISTORY_NAMES } from "../sharding/copying/tables.js";
 import { DIRECTORY_TABLES } from "./directory.sql.js";
 
 /*
- * What a backup holds, in order: for each tenant a `tenant` part and its `page` parts, the last of
- * which has its settings; then the `directory` parts. Keys come last, so that nothing can be
- * published to a deployment until it is whole.
+ * A backup holds, for each tenant, a `tenant` part and then `page` parts, the last of which has the tenant's
+ * settings. The `directory` parts follow. Keys come last, so that nothing can be published to a deployment
+ * until it is wholly restored.
  */
 
 const Row = z.record(z.string(), z.union([z.string(), z.number(), z.null()]));

@@ -102,7 +102,7 @@ async function restorePage(
   const copy = { id: backup_id, tenantId: tenant.id };
   await shard.measure();
   if (statusAt(rt.env, shard.sizeBytes) === "full") {
-    // Not `storage_full`, which a client would wait out: nothing frees room during a restore.
+    // The code is not `storage_full`, which a client would wait out: nothing frees room during a restore.
     throw new Problem("conflict", say.fullDuringRestore(shard.name, tenant.id));
   }
   // A last page may come again after the tenant has arrived, if its answer was lost.
@@ -121,7 +121,7 @@ async function restorePage(
   await saveShardSize(rt.directory, shard.name, shard.sizeBytes);
 }
 
-/** Parts are taken in order. One that has been taken already changes nothing. */
+/** Restores one part of a backup. Parts are taken in order, and a repeated part changes nothing. */
 export async function restorePart(rt: Runtime, input: RestorePart): Promise<RestoreProgress> {
   const restore = await store.findRestore(rt.directory);
   if (restore?.backupId !== input.backup_id) {

@@ -53,19 +53,19 @@ export interface MoveState {
   tenantSeq: number;
   to: Placement;
   cursor: CopyCursor;
-  /** How often the fence has come down again. */
+  /** Counts the times that the fence was lowered without a handover. */
   lostFences?: number;
-  /** Whether the old shard had nothing left to scrub when the move began. */
+  /** This is true if the old shard had nothing left to scrub when the move began. */
   isScrubbed?: boolean;
 }
 
-/** Failed steps in a row, about five minutes' worth, after which a move that still can rolls back. */
+/** After this many failed steps in a row, about five minutes' worth, a move rolls back if it still can. */
 const MAX_FAILURES = 12;
 /** The fence comes down if copying the last changes takes longer than this. */
 const FENCED_TIME = 3 * SECOND;
-/** After this many, the move fails, rather than go on pausing the tenant. */
+/** After this many lost fences the move fails, rather than go on blocking the tenant's writes. */
 const MAX_LOST_FENCES = 10;
-/** The wait before another try at the fence, so that the tenant is mostly not paused. */
+/** A move waits this long before it fences again, so that the tenant can write most of the time. */
 const AFTER_FENCE = 10 * SECOND;
 
 class Move {
@@ -100,7 +100,7 @@ class Move {
   async #copyOrFence(): Promise<void> {
     const { env, shard } = this.context;
     const { tenantId } = this.#copy;
-    // A step that crashed has left the fence up. Nothing that may be slow is tried behind it.
+    // A step that crashed has left the fence up. It is lowered before anything that may be slow.
     if (this.#state.phase === "fence") return this.#lowerFence(0);
     const tenant = await findTenantInShard(shard, tenantId);
     if (tenant?.status !== "active") return this.#fail("The tenant was deleted.");
@@ -117,7 +117,7 @@ class Move {
     const hasCaughtUp = await this.#copyPage(target);
     if (!hasRoomForMove(env, target.sizeBytes)) return this.#fail(`${target.name} has filled up.`);
     if (hasCaughtUp) return this.#fence(target);
-    // With no change to copy, it is waiting for a recovery or a skip to end.
+    // If there was no change to copy, the move is waiting for a recovery or a skip to end.
     const isWaiting = wasScanned && this.#state.cursor.change === before;
     await this.#save(
       "copy",
@@ -127,7 +127,7 @@ class Move {
     );
   }
 
-  /** Returns whether that was all there was. */
+  /** Copies one page, and returns whether it was the last. */
   async #copyPage(target: Shard): Promise<boolean> {
     const page = await readCopyPage(this.context.shard, this.#copy, this.#state.cursor);
     const step = firstPageOf(this.job.step) + this.#pages++;
@@ -180,7 +180,7 @@ class Move {
       ids.map((id) => ({ id, placement: to })),
       { left },
     );
-    // What the tenant did here since the last gathering is counted before its rows go.
+    // What the tenant did here since the last metrics snapshot is counted before its rows are deleted.
     const { saving } = await takeMetricsSnapshot(this.context, to.tenantId);
     await this.#save("cleanup", {}, [...saving, startDiscarding(this.#copy, "leaving")]);
   }

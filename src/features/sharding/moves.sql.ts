@@ -8,9 +8,9 @@ import { insertJob, type NewJob } from "../jobs/jobs.sql.js";
 import { type Copy, endCopy, startCopy } from "./copying/read.sql.js";
 import { openTransit } from "./copying/transits.sql.js";
 
-/* What a move does in the shard that the tenant is leaving. */
+/* These statements run in the shard that the tenant is leaving. */
 
-/** Refused as `in_transit` while another move of the tenant is under way. */
+/** Stores a move's job. It fails as `in_transit` while another move of the tenant is under way. */
 export async function insertMove(
   shard: Shard,
   job: NewJob,
@@ -26,13 +26,13 @@ export async function insertMove(
   ]);
 }
 
-/** The fence. While it is up, the shard refuses the tenant's writes. */
+/** Raises or lowers the fence. While it is up, the shard refuses the tenant's writes. */
 export function setFence(shard: Shard, tenantId: TenantId, isFenced: boolean): SQL {
   return sql`UPDATE tenants SET is_paused = ${Number(isFenced)}
     WHERE id = ${tenantId} AND shard = ${shard.name} AND is_paused != ${Number(isFenced)}`;
 }
 
-/** The point of no return: this shard stops being the tenant's placement, and keeps its rows for now. */
+/** Points the tenant's row at its new shard, after which there is no rollback. Its data stays for now. */
 export function leave(copy: Copy, tenantSeq: number, to: Placement): SQL[] {
   return [
     sql`UPDATE tenants SET shard = ${to.shard}, epoch = ${to.epoch}, is_paused = false WHERE seq = ${tenantSeq}`,

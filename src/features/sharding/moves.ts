@@ -52,7 +52,7 @@ async function assertMayMove({ env }: Runtime, tenant: TenantRow, to: string): P
   }
 }
 
-/** Starts the job. The keeper of the tenant's present shard does the work. */
+/** Starts a move's job, which the keeper of the tenant's present shard then runs. */
 export async function moveTenant(rt: Runtime, tenantId: TenantId, to: string): Promise<Job> {
   const tenant = await findTenant(rt.directory, tenantId);
   if (!tenant) throw notFound("tenant");

@@ -1,25 +1,25 @@
 import type { TenantId } from "../../contract/ids.js";
 import { FIRST_SHARD, type RebalancePlan } from "../../contract/shards.js";
 
-/** Far enough below the 70% of a warning that a shard isn't soon filling again. */
+/** This share of the limit is far enough below the warning at 70% that a shard isn't soon filling again. */
 const GOAL = 0.6;
 
 export interface ShardLoad {
   name: string;
   size: number;
   isFilling: boolean;
-  /** Estimated bytes, which are 0 for a tenant that is too small to be measured. */
+  /** Estimates each tenant's bytes. A tenant that is too small to be measured has 0. */
   tenants: Map<TenantId, number>;
 }
 
-/** The moves that bring each filling shard under the goal, and take no other shard over it. */
+/** Plans the moves that bring each filling shard under the goal, and take no other shard over it. */
 export function planMoves(shards: ShardLoad[], limit: number): RebalancePlan {
   const plan: RebalancePlan = { moves: [], unresolved: [], too_large: [] };
   const goal = limit * GOAL;
   const receivers = shards
     .filter((shard) => !shard.isFilling)
     .map(({ name, size }) => ({ name, size }));
-  /** The emptiest with room, and `DB` only if no other has any. */
+  /** Returns the emptiest shard with room, which is `DB` only if no other has room. */
   const receiverFor = (bytes: number): (typeof receivers)[number] | undefined =>
     receivers
       .filter(({ size }) => size + bytes < goal)
@@ -38,7 +38,7 @@ export function planMoves(shards: ShardLoad[], limit: number): RebalancePlan {
     if (tooLarge.length === 0) tenants = tenants.filter(([, bytes]) => bytes > 0);
     while (excess >= 0) {
       tenants = tenants.filter(([, bytes]) => receiverFor(bytes));
-      // The smallest tenant that is enough by itself, or else the largest, keeps the copying short.
+      // To keep the copying short, take the smallest tenant that is enough by itself, or else the largest.
       const chosen = tenants.findLast(([, bytes]) => bytes > excess) ?? tenants[0];
       const receiver = chosen && receiverFor(chosen[1]);
       if (!chosen || !receiver) break;

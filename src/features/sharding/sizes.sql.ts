@@ -4,15 +4,15 @@ import type { Shard } from "../../platform/d1/databases.js";
 import { livesIn } from "../../platform/d1/placement.js";
 
 const SAMPLES = 1000;
-/** What an event's indexes, and a delivery with its own, take beside their text. */
+/** An event's indexes take about this many bytes beside its text, and so do a delivery and its indexes. */
 const ROW_OVERHEAD = 350;
 
 /**
- * Each tenant's share of a shard's bytes, from events sampled evenly by the time at which they were
+ * Estimates each tenant's share of a shard's bytes, from events sampled evenly by the time at which they were
  * stored here. A tenant with under a thousandth of the shard may be missed.
  */
 export async function estimateSizes(shard: Shard): Promise<Map<TenantId, number>> {
-  // Seqs have gaps, so each probe counts only the events in a short range, and an empty one nothing.
+  // Seqs have gaps, so each probe counts only the events in a short range, which may be empty.
   const rows = await shard.all<{ tenantId: TenantId; bytes: number; isPlacedHere: number }>(sql`
     WITH RECURSIVE
       span(first, width) AS (SELECT (SELECT min(seq) FROM events),
@@ -32,7 +32,7 @@ export async function estimateSizes(shard: Shard): Promise<Map<TenantId, number>
   );
 }
 
-/** The same, with 0 for each tenant that the sample missed. */
+/** Does what `estimateSizes` does, and adds 0 for each tenant that the sample missed. */
 export async function estimateEveryTenant(shard: Shard): Promise<Map<TenantId, number>> {
   const sampled = await estimateSizes(shard);
   const tenants = await shard.all<{ id: TenantId }>(
@@ -43,7 +43,7 @@ export async function estimateEveryTenant(shard: Shard): Promise<Map<TenantId, n
 
 const COUNT_UP_TO = 100_000;
 
-/** Exact for most tenants. A larger one's count is scaled up from the time that its first events span. */
+/** Counts a tenant's events. Past `COUNT_UP_TO`, it scales up from the time that the counted events span. */
 export async function estimateEvents(shard: Shard, tenantId: TenantId): Promise<number> {
   const [found] = await shard.all<{ events: number }>(sql`
     SELECT total(counted * iif(counted < ${COUNT_UP_TO}, 1, (1.0 + newest - oldest) / (1 + reached - oldest))) AS events

@@ -3,13 +3,13 @@ import type { Env } from "../env.js";
 
 const MB = 1_000_000;
 const FILLING = 0.7;
-/** The rest is kept for recording outcomes and notices, and for canceling and pruning. */
+/** A shard is full at this share. The rest is kept for outcomes and notices, and for canceling and pruning. */
 const FULL = 0.95;
 
 const FREE_LIMIT = 500 * MB;
 const PAID_LIMIT = 10_000 * MB;
 
-/** The size at which D1 refuses to let a database grow. */
+/** Returns the size at which D1 refuses to let a database grow. */
 export function limitBytes(env: Env): number {
   if (env.SHARD_LIMIT_MB) return Math.round(Number(env.SHARD_LIMIT_MB) * MB);
   return env.PLAN === "free" ? FREE_LIMIT : PAID_LIMIT;
@@ -28,7 +28,7 @@ export interface StorageWarning {
 }
 
 /**
- * Without `PLAN`, nothing is refused below Paid's limit. But the account may be on Free, so its limit
+ * Without `PLAN`, nothing is refused below Paid's limit. But the deployment may be on Free, so Free's limit
  * is warned of too, until the database has grown past it.
  */
 export function warningAt(env: Env, sizeBytes: number): StorageWarning | null {

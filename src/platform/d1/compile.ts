@@ -9,7 +9,7 @@ export interface Statement {
 const dialect = new SQLiteAsyncDialect({ casing: "snake_case" });
 
 /**
- * A query as text and parameters. Drizzle's compiler tests each piece against a dozen classes by
+ * Turns a query into text and parameters. Drizzle's compiler tests each piece against a dozen classes by
  * name, which took 5% of a lone event's time, so it is given only the pieces that need it.
  */
 export function compile(query: SQLWrapper): Statement {

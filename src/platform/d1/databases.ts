@@ -43,7 +43,7 @@ export class Shard extends Db {
 
 const SHARD_BINDING = /^SHARD_\d+$/;
 
-/** The shards that are bound, `DB` first. */
+/** Returns the names of the shards that are bound, with `DB` first. */
 export function shardNames(env: Env): string[] {
   const further = Object.keys(env).filter((name) => SHARD_BINDING.test(name));
   return [FIRST_SHARD, ...further.sort((a, b) => a.localeCompare(b, "en", { numeric: true }))];
@@ -78,7 +78,7 @@ export async function openDirectory(env: Env): Promise<Directory> {
   return directory;
 }
 
-/** For work that spans a shard's tenants, whose SQL must itself pass over those that don't live there. */
+/** Opens a shard with no guard, so the caller's SQL must itself skip tenants that don't live there. */
 export async function openShard(env: Env, name: string): Promise<Shard> {
   const d1 =
     name === FIRST_SHARD ? env.DB : SHARD_BINDING.test(name) && env[name as `SHARD_${number}`];
@@ -95,15 +95,15 @@ export async function openShard(env: Env, name: string): Promise<Shard> {
       await copyPauses(db, await readPauses(directory));
     });
   }
-  // Another request may have got here first, and what is keyed by a shard needs there to be one.
+  // Another request may have got here first. Its `Shard` is kept, because shards serve as keys of maps.
   const shard = shards.get(d1) ?? new Shard(d1, name);
   shards.set(d1, shard);
   return shard;
 }
 
 /**
- * Every query made through the result is refused, in its own transaction, if the tenant doesn't live
- * in that shard, and every write while the tenant is paused for a move.
+ * Guards every query that is made through the result, in the query's own transaction. A query fails if the
+ * tenant doesn't live in that shard, and a write also fails while the tenant is fenced.
  */
 export function guardedFor(shard: Shard, tenantId: TenantId): Shard {
   return shard.with({
@@ -112,12 +112,12 @@ export function guardedFor(shard: Shard, tenantId: TenantId): Shard {
   });
 }
 
-/** The way to one tenant's data. */
+/** Opens the shard that holds a tenant's data, guarded for that tenant. */
 export async function shardFor(env: Env, tenant: Pick<TenantRow, "id" | "shard">): Promise<Shard> {
   return guardedFor(await openShard(env, tenant.shard), tenant.id);
 }
 
-/** An account, with the shard that holds its data. A request's `TenantContext` is one. */
+/** Pairs an account with the shard that holds its data. A request's `TenantContext` fits this type. */
 export interface AccountInShard extends AccountRef {
   shard: Shard;
 }

@@ -6,33 +6,32 @@ import { Fault } from "../../lib/fault.js";
 import { causeOf } from "../../lib/log.js";
 import { compile, type Statement } from "./compile.js";
 
-/** Whose data a query may touch. */
+/** Names the account whose data a query may touch. */
 export interface AccountRef {
   tenantId: TenantId;
   environment: Environment;
 }
 
-/** An account whose tenant may be a column of the enclosing query. */
+/** Names an account whose tenant may be a column of the enclosing query. */
 export type AnyAccountRef = Pick<AccountRef, "environment"> & { tenantId: TenantId | SQL };
 
 /*
- * Two habits of SQLite run through the store's SQL. `CROSS JOIN` is an inner join whose tables
- * SQLite may not reorder, and `+column` keeps it from using that column's index. Both pin a query
- * to the plan that reads no more rows as history grows.
+ * Two habits of SQLite run through Recado's SQL. `CROSS JOIN` is an inner join whose tables SQLite may not
+ * reorder, and `+column` keeps it from using that column's index. Both pin a query to the plan that reads no
+ * more rows as history grows.
  */
 
-/** Counts down with each query. */
 export interface Meter {
   queries: number;
 }
 
 export interface DbOptions {
-  /** A statement that goes first in every transaction, and can refuse it. */
+  /** Returns a statement that goes first in every transaction, and can make it fail. */
   guard?(isWrite: boolean): SQL;
-  /** A statement that follows each one that writes, and whose rows are not returned. */
+  /** This statement follows each one that writes, and its rows are not returned. */
   afterEachWrite?: SQL;
   meter?: Meter;
-  /** The name of its binding, for its faults. */
+  /** Names the database's binding in the faults that its queries throw. */
   binding?: string;
 }
 
@@ -44,7 +43,7 @@ export function asBookkeeping(query: SQL): SQL {
   return query;
 }
 
-/** Each database's size, as the latest answer from it gave it. */
+/** Remembers each database's size, as its latest answer gave it. */
 const sizes = new WeakMap<D1Database, number>();
 
 export class Db {
@@ -55,7 +54,7 @@ export class Db {
     protected readonly options: DbOptions = {},
   ) {}
 
-  /** Drizzle's query builder. Its queries take the same way as `batch`, past the guard and the meter. */
+  /** Returns Drizzle's query builder. Its queries go through the guard and the meter, as a batch does. */
   get orm(): SqliteRemoteDatabase {
     this.#orm ??= drizzle(
       async (text, params, method) => {
@@ -73,7 +72,7 @@ export class Db {
     return sizes.get(this.d1) ?? 0;
   }
 
-  /** One transaction and one round trip, returning each statement's rows as SQLite names them. */
+  /** Runs the queries in one transaction and round trip. Returns each one's rows, as SQLite names them. */
   batch<Rows extends unknown[][] = unknown[][]>(queries: SQLWrapper[]): Promise<Rows> {
     const isBookkeeping = queries.map((query) => bookkeeping.has(query));
     return this.#run(queries.map(compile), isBookkeeping) as Promise<Rows>;
@@ -84,7 +83,7 @@ export class Db {
     return rows;
   }
 
-  /** The size now, which also shows that the database answers. */
+  /** Returns the database's size now, which also shows that it answers. */
   async measure(): Promise<number> {
     await this.all(sql`SELECT 1`);
     return this.sizeBytes;
@@ -117,19 +116,19 @@ export function isConstraintError(error: unknown): boolean {
   return causeOf(error).includes("constraint failed");
 }
 
-/** For a query in which only one table has these two columns, or with that table's alias. */
+/** Matches an account's rows. Give `alias` if more than one table of the query has these two columns. */
 export function inAccount({ tenantId, environment }: AnyAccountRef, alias?: string): SQL {
   const table = sql.raw(alias ? `${alias}.` : "");
   return sql`${table}tenant_id = ${tenantId} AND ${table}environment = ${environment}`;
 }
 
-/** A list as one parameter, since a statement takes only 100. */
+/** Binds a list as one parameter, since a statement takes only 100. */
 export function jsonEach(values: readonly unknown[]): SQL {
   return sql`json_each(${JSON.stringify(values)})`;
 }
 
 /**
- * A list as a table with named columns, bound as one parameter. Rows keep their order. An object
+ * Binds a list as one parameter, and reads it as a table with named columns. Rows keep their order. An object
  * or array in a column arrives as JSON text.
  */
 export function jsonTable<Row>(
@@ -146,19 +145,19 @@ export function oneOf(values: readonly unknown[]): SQL {
   return sql`(SELECT value FROM ${jsonEach(values)})`;
 }
 
-/** For hot queries. SQLite compiles a statement anew on each run if its LIMIT is a bare parameter. */
+/** Use this in hot queries: SQLite compiles a statement anew on each run if its LIMIT is a bare parameter. */
 export function limitTo(count: number): SQL {
   return sql`LIMIT 0 + ${count}`;
 }
 
-/** ` AND condition`, or nothing when the filter is not given. */
+/** Returns ` AND condition`, or nothing when the filter is not given. */
 export function andIf(given: unknown, condition: SQL): SQL {
   return given === undefined ? sql`` : sql` AND ${condition}`;
 }
 
 /**
- * The distinct values of a column, as `value`, at one index seek each. `source` is a table with
- * an index, and a WHERE clause that fixes the index's columns up to `column`.
+ * Selects the distinct values of a column, as `value`, at one index seek each. `source` is a table with an
+ * index, and a WHERE clause that fixes the index's columns up to `column`.
  */
 export function distinctValues(
   column: string,

@@ -7,16 +7,16 @@ import { causeOf } from "../../lib/log.js";
  */
 
 export type GuardFailure =
-  /** The tenant doesn't live in this shard, or its writes are paused. */
+  /** The tenant doesn't live in this shard, or it is fenced. */
   | "wrong_shard"
   /** A later step, or another move or backup, has taken over. */
   | "superseded"
   /** A move of this tenant is under way, or its leftovers are still being deleted. */
   | "in_transit"
-  /** The id or the uid is another's. */
+  /** The id or the uid is already in use. */
   | "name_taken";
 
-/** An expression that is true if `condition` is, and otherwise fails. SQLite's error quotes the bad JSON path. */
+/** Is true if `condition` is, and otherwise fails on a bad JSON path, which SQLite's error then quotes. */
 export function mustHold(condition: SQL, failure: GuardFailure): SQL {
   return sql`json_extract('1', iif(${condition}, '$', ${sql.raw(`'refused_${failure}'`)}))`;
 }

@@ -59,7 +59,7 @@ export async function identifyShard(
   const [foreign] = await db.all(sql`SELECT 1 FROM tenants WHERE seq > 1 LIMIT 1`);
   if (!listed && !foreign) return assertIs(await claim(db, expected), expected);
 
-  // Another isolate may have named it, and given it a tenant, since the first read.
+  // Another isolate may have named the shard, and given it a tenant, since the first read.
   const named = await read(db);
   if (named) return assertIs(named, expected);
   throw new BindingError(

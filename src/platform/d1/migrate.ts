@@ -15,7 +15,7 @@ import recoveries from "../../../migrations/0012_recoveries.sql";
 import triggers from "../../../migrations/0013_triggers.sql";
 import { type Db, isConstraintError } from "./db.js";
 
-/** Every file of migrations/, in order. */
+/** Lists every file of migrations/, in order. */
 export const MIGRATIONS: Record<string, string> = {
   "0000_initial.sql": initial,
   "0001_replays.sql": replays,
@@ -33,7 +33,7 @@ export const MIGRATIONS: Record<string, string> = {
   "0013_triggers.sql": triggers,
 };
 
-/** Wrangler's own ledger, so that `wrangler d1 migrations apply` agrees. */
+/** The ledger is Wrangler's own table, so that `wrangler d1 migrations apply` agrees with it. */
 const LEDGER = sql`CREATE TABLE IF NOT EXISTS d1_migrations (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   name TEXT UNIQUE,
@@ -51,7 +51,7 @@ export async function migrate(db: Db, migrations = MIGRATIONS): Promise<void> {
     if (applied.includes(name)) continue;
     const statements = text.split("--> statement-breakpoint").map((part) => sql.raw(part));
     try {
-      // The ledger's row goes first: when isolates race, it rolls back all but one.
+      // The ledger's row goes first, so that when isolates race, all but one of them roll back.
       await db.batch([sql`INSERT INTO d1_migrations (name) VALUES (${name})`, ...statements]);
     } catch (error) {
       if (!isConstraintError(error) || !(await appliedNames(db)).includes(name)) throw error;

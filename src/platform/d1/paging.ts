@@ -7,7 +7,7 @@ export class CursorError extends Error {
   }
 }
 
-/** Cuts rows that were read with one to spare. */
+/** Makes a page of rows that were read with `limit + 1`. The spare row shows that there are more. */
 export function toPage<Row>(rows: Row[], limit: number): Page<Row> {
   return { data: rows.slice(0, limit), has_more: rows.length > limit };
 }
@@ -16,7 +16,7 @@ export function mapPage<From, To>(page: Page<From>, map: (item: From) => To): Pa
   return { data: page.data.map(map), has_more: page.has_more };
 }
 
-/** The row that `starting_after` names, if it was given. */
+/** Returns the row that `starting_after` names, if it was given. */
 export async function findCursor<Row, Id extends string>(
   id: Id | undefined,
   find: (id: Id) => PromiseLike<Row[]>,
@@ -27,7 +27,7 @@ export async function findCursor<Row, Id extends string>(
   return row;
 }
 
-/** One page from several databases' lists, each newest first by `key`. A row that two hold comes once. */
+/** Merges several databases' lists into one page, newest first by `key`. A row that two hold comes once. */
 export function mergePages<Row extends { id: string }>(
   lists: Row[][],
   key: keyof Row,
@@ -40,27 +40,27 @@ export function mergePages<Row extends { id: string }>(
   );
 }
 
-/** A page of a list that can be read in either direction. */
+/** Asks for a page of a list that can be read in either direction. */
 export interface CursorQuery {
   order: "asc" | "desc";
-  /** The place that it starts just beyond. */
+  /** The page starts just beyond this cursor. */
   from?: string;
   limit: number;
 }
 
-/** What a `CursorQuery` found, in the order in which it went. */
+/** Holds what a `CursorQuery` found, in the order in which it read. */
 export interface CursorPage<Item> extends Page<Item> {
-  /** Set if the search stopped short to bound its work. The next one starts beyond this place. */
+  /** This is set if the scan stopped early to bound its work. The next query starts beyond this cursor. */
   stoppedAt?: string;
 }
 
 /**
- * The most rows of one run of an index that a search passes over in a query. Free's 50 queries then
- * cover all that its database holds.
+ * One query of a search scans at most this many rows of one run of an index. Free's 50 queries then cover all
+ * that its database holds.
  */
 export const LONGEST_SCAN = 40_000;
 
-/** How many rows each query of a search passes over. Most end in the first, which is therefore short. */
+/** Yields how many rows each query of a search scans. Most searches end in the first, so that one is short. */
 export function* scanSizes(): Generator<number, never> {
   for (let rows = 500; ; rows *= 9) yield Math.min(rows, LONGEST_SCAN);
 }

@@ -4,7 +4,7 @@ import { type Db, jsonTable } from "./db.js";
 
 /* A shard is given the directory's pauses when it is opened. features/pausing has the rest. */
 
-/** How many of an environment's pauses a shard is told of at once. It keeps the older ones that it has. */
+/** A shard is told of this many of an environment's pauses at once. It keeps the older ones that it has. */
 const COPIED_PAUSES = 50;
 
 export interface PauseRow {
@@ -18,13 +18,13 @@ export function newestPauses(environment: Environment | SQL, limit: number): SQL
     ORDER BY started_at DESC LIMIT ${sql.raw(String(limit))})`;
 }
 
-/** The newest pauses of both environments, newest first within each. */
+/** Returns the newest pauses of both environments, newest first within each. */
 export function readPauses(db: Db, limit = COPIED_PAUSES): Promise<PauseRow[]> {
   return db.all(sql`SELECT environment, started_at AS startedAt, ended_at AS endedAt
     FROM (SELECT * FROM ${newestPauses("live", limit)} UNION ALL SELECT * FROM ${newestPauses("test", limit)})`);
 }
 
-/** A pause only ever goes from open to ended, so a copy that arrives late undoes nothing. */
+/** A pause only ever goes from open to ended, so a write that arrives late undoes nothing. */
 export async function copyPauses(shard: Db, pauses: PauseRow[]): Promise<void> {
   if (pauses.length === 0) return;
   const rows = jsonTable(pauses, {

@@ -4,7 +4,7 @@ import { SECOND } from "../../lib/time.js";
 const FIRST_WAIT_MS = 25;
 const RETRY_FOR = 3 * SECOND;
 
-/** A lost connection or a reset. More queries would only worsen an overload or a passed limit. */
+/** Matches a lost connection or a reset, but not an overload or a limit, which retries would only worsen. */
 function isTransient(error: unknown): boolean {
   const cause = causeOf(error);
   return (

@@ -14,7 +14,7 @@ export interface SeqRange {
 
 export const MAX_SEQ = Number.MAX_SAFE_INTEGER;
 
-/** The events that an account received in a time, as a range of seq. Any index can then be used. */
+/** Turns a range of time into the range of seqs of an account's events, which any index can then use. */
 export function seqRange(account: AnyAccountRef, { from, to }: TimeRange): SeqRange {
   const events = sql`SELECT seq FROM events INDEXED BY events_by_time WHERE ${inAccount(account)}`;
   return {

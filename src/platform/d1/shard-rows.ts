@@ -4,7 +4,7 @@ import type { Directory } from "./databases.js";
 
 export type ShardRow = typeof shards.$inferSelect;
 
-/** What the directory knows of each shard that has ever had a tenant or been measured. */
+/** Returns what the directory knows of each shard that has ever had a tenant or been measured. */
 export function listShardRows(directory: Directory): Promise<ShardRow[]> {
   return directory.orm.select().from(shards);
 }

@@ -5,7 +5,7 @@ import { type TenantRow, tenants } from "../tables/index.js";
 import type { Directory } from "./databases.js";
 import { oneOf } from "./db.js";
 
-/* Looking a tenant up, which nearly every feature does. */
+/* These look-ups of tenants are in the platform because nearly every feature needs them. */
 
 export function findTenants(directory: Directory, ids: TenantId[]): Promise<TenantRow[]> {
   return directory.orm
@@ -21,7 +21,7 @@ export async function findTenant(
   return (await findTenants(directory, [id]))[0];
 }
 
-/** The next tenants by seq: those of `ids`, or else all but the operator. */
+/** Returns the next active tenants by seq: those of `ids`, or else all but the operator. */
 export function findActiveTenants(
   directory: Directory,
   afterSeq: number,
@@ -41,7 +41,7 @@ export function findActiveTenants(
     .limit(limit);
 }
 
-/** True while the tenant is the one that was read: not deleted, made anew or given another profile. */
+/** Is true while the tenant is as it was read: not deleted, made anew or given another profile. */
 export function tenantUnchanged(tenant: TenantRow): SQL {
   return sql`EXISTS (SELECT 1 FROM tenants
     WHERE seq = ${tenant.seq} AND profile = ${tenant.profile} AND status = 'active')`;

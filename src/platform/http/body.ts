@@ -1,7 +1,7 @@
 import { MAX_REQUEST_BYTES } from "../../contract/limits.js";
 import { Problem, say } from "../../contract/problem.js";
 
-/** One read is much cheaper than a stream. */
+/** A body up to this size is read in one call, which is much cheaper than a stream. */
 const READ_AT_ONCE = 128 * 1024;
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 
@@ -10,8 +10,8 @@ function tooLarge(maxBytes: number): Problem {
 }
 
 /**
- * The body as text. It is refused as soon as it passes the size limit or `inspect` throws,
- * so a large one is never held whole.
+ * Reads the body as text. It is refused as soon as it passes the size limit or `inspect` throws, so a large
+ * one is never held whole.
  */
 export async function readText(
   request: Request,

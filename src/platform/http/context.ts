@@ -38,7 +38,7 @@ export async function runtimeOf(c: AppContext): Promise<Runtime> {
   };
 }
 
-/** For /health and the dashboard. A wrong colour is worth an alarm, but not a refused event. */
+/** Only /health and the dashboard check this. A wrong colour is worth an alarm, but not a refused event. */
 export function assertBrandValid(env: Env): void {
   assertConfigured(brandErrors(env));
 }
@@ -62,7 +62,7 @@ export const traceRequest: MiddlewareHandler<AppEnv> = async (c, next) => {
   });
 };
 
-/** What to tell the caller. The cause of Recado's own failure goes to the log instead. */
+/** Returns the problem to tell the caller. The cause of Recado's own failure goes to the log instead. */
 export function reportError(c: AppContext, error: unknown): Problem {
   const problem = toProblem(error);
   c.set("code", problem.code);

@@ -6,7 +6,7 @@ import { isStaleTenantError } from "../d1/placement.js";
 
 const CURSOR_DETAILS = { unknown: say.unknownCursor, overtaken: say.overtakenCursor };
 
-/** What a caller is told of any error. */
+/** Turns any error into the problem that the caller is told. */
 export function toProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof CursorError) {

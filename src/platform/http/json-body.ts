@@ -20,7 +20,7 @@ export function assertNoRepeatedKeys(text: string, path = ""): void {
   }
 }
 
-/** The value of an event's `data` that was typed into a form. */
+/** Parses an event's `data` that was typed into a form. */
 export function parseData(text: string): unknown {
   depthGauge(0)(utf8(text));
   try {
@@ -39,12 +39,12 @@ function parseBody(body: string): JsonBody {
   }
 }
 
-/** As `readJson`, whatever the Content-Type says. */
+/** Does what `readJson` does, whatever the Content-Type says. */
 export async function readAsJson(request: Request): Promise<JsonBody> {
   return parseBody(await readText(request, depthGauge(EVENT_LEVELS)));
 }
 
-/** No body reads as `{}`. `outerLevels` is how many levels of the body lie around `data`. */
+/** An empty body reads as `{}`. `outerLevels` is how many levels of the body lie around `data`. */
 export async function readJson(
   request: Request,
   outerLevels = EVENT_LEVELS,

@@ -8,7 +8,7 @@ import { isPublicAddress } from "./ip.js";
 export interface BlockedAddress {
   error: "blocked_address" | "dns";
   message: ErrorMessage;
-  /** The message in English, as an attempt records it. */
+  /** This is the message in English, as an attempt records it. */
   reason: string;
 }
 
@@ -36,7 +36,7 @@ export function addressRules(env: Env, profile: Profile, onFetch?: () => void): 
 const LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"];
 const LOCAL_NAME = /(^|\.)(localhost|local|internal|home\.arpa)$/;
 const PUBLIC_NAME = /^(?=.{1,253}$)([a-z0-9_-]{1,63}\.)+[a-z0-9-]{1,63}$/;
-/** The URL parser has already rewritten every spelling of an address to one of these two. */
+/** The URL parser has already rewritten every spelling of an IP address to one of these two forms. */
 const IP_LITERAL = /^\[|^[\d.]+$/;
 
 function faultInSpelling(url: URL, host: string, rules: AddressRules): ErrorMessage | null {
@@ -47,7 +47,7 @@ function faultInSpelling(url: URL, host: string, rules: AddressRules): ErrorMess
   return null;
 }
 
-/** Why nothing may be sent to `url`, or null. Throws a `Fault` if the resolver doesn't answer. */
+/** Returns why nothing may be sent to `url`, or null. Throws a `Fault` if the resolver doesn't answer. */
 export async function checkAddress(url: URL, rules: AddressRules): Promise<BlockedAddress | null> {
   if (url.username || url.password) return refusal(say.urlHasCredentials);
   const isHttp = url.protocol === "http:" || url.protocol === "https:";

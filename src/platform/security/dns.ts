@@ -9,10 +9,10 @@ const TIMEOUT = 5 * SECOND;
 const RECORD_TYPES = { A: 1, AAAA: 28 };
 const [NOERROR, SERVFAIL, NXDOMAIN] = [0, 2, 3];
 const GATEWAY_TIMEOUT = 504;
-/** A name that always resolves, to tell a resolver that is down from a name that is. */
+/** This name always resolves, so it shows whether the resolver or the receiver's name is at fault. */
 const CONTROL_NAME = "example.com";
 
-/** Both record types twice, and the control name. The usual look-up makes two. */
+/** At most, a look-up asks for both record types twice, and for the control name. Most make two requests. */
 export const MAX_LOOKUP_FETCHES = 5;
 
 const Reply = z.object({
@@ -22,16 +22,16 @@ const Reply = z.object({
 
 export interface Resolver {
   url?: string;
-  /** Called for each request to the resolver, so that the caller can count them. */
+  /** This is called for each request to the resolver, so that the caller can count them. */
   onFetch?(): void;
 }
 
 interface Lookup {
   addresses: string[];
   ttlSeconds: number;
-  /** Why a query gave neither records nor a clear "there are none". */
+  /** Says why a query gave neither records nor a clear "there are none". */
   failure?: unknown;
-  /** The query was turned down, which says nothing of the name. Silence or a SERVFAIL may. */
+  /** The query was turned down, which says nothing about the name. Silence or a SERVFAIL might. */
   isRefused?: boolean;
 }
 
@@ -87,8 +87,8 @@ function isInconclusive({ addresses, failure }: Lookup): boolean {
 }
 
 /**
- * The A and AAAA addresses that were found for a name; none if it doesn't resolve. Throws a `Fault`
- * if the resolver, and not the name, is why there are none.
+ * Returns a name's A and AAAA addresses, or none if it doesn't resolve. Throws a `Fault` if the resolver, and
+ * not the name, is why there are none.
  */
 export async function resolve(resolver: Resolver, name: string): Promise<string[]> {
   const cached = answers.get(name);

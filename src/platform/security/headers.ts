@@ -5,10 +5,10 @@ export const USER_AGENT = "Recado/1";
 const HTTP_OWNED =
   /^(host|connection|keep-alive|upgrade|te|trailer|transfer-encoding|expect|user-agent|accept-encoding|cdn-loop|content-(type|length|encoding)|proxy-.*|cf-(?!access-).*)$/;
 
-/** Reserved for every tenant. Another profile's prefix can't join them, since it may be stored already. */
+/** These profiles' headers are reserved for all tenants. Don't add one: its names may be stored already. */
 const RESERVING = [PROFILES.standard, PROFILES.loja, PROFILES.qorvie];
 
-/** Whether HTTP, Cloudflare or a signature owns a name, so that it can't be a custom header. */
+/** Returns whether HTTP, Cloudflare or a signature owns a name, so that it can't be a custom header. */
 export function isOwnedHeader(name: string, tenantPrefix: string): boolean {
   const lower = name.toLowerCase();
   const isSigned = RESERVING.some(({ scheme, policy }) =>

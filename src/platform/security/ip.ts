@@ -16,7 +16,7 @@ const NOT_PUBLIC = [
   "203.0.113.0/24",
   "224.0.0.0/4",
   "240.0.0.0/4",
-  // Everything outside 2000::/3, which also shuts out mapped and NAT64 forms.
+  // The next three cover everything outside 2000::/3, which also shuts out mapped and NAT64 forms.
   "::/3",
   "4000::/2",
   "8000::/1",

@@ -1,6 +1,6 @@
 import { randomBytes, sha256Hex, toHex, utf8 } from "../../lib/bytes.js";
 
-/** A bearer secret with 192 random bits. Only its SHA-256 hash is stored. */
+/** Makes a bearer secret with 192 random bits. Only its SHA-256 hash is stored. */
 export function newToken(prefix: string): string {
   return prefix + toHex(randomBytes(24));
 }

@@ -1,6 +1,6 @@
 import { MASK } from "../../contract/endpoints.js";
 
-/** For a copy of a URL that others read, or that outlives it. Its path or its query often holds a token. */
+/** Hides a URL's path and query, which often hold a token, in records that others read or that outlive it. */
 export function maskUrl(url: string): string {
   const { origin, pathname, search, hash } = new URL(url);
   return pathname + search + hash === "/" ? origin : `${origin}/${MASK}`;

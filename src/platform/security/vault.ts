@@ -37,7 +37,7 @@ async function vaultKey(secret: string): Promise<VaultKey> {
   return result;
 }
 
-/** How every value sealed under `secret` starts. */
+/** Returns the tag with which every value that is sealed under `secret` starts. */
 export async function tagOf(secret: string): Promise<string> {
   return (await vaultKey(secret)).tag;
 }
@@ -80,7 +80,7 @@ export async function mapValues(
   return Object.fromEntries(await Promise.all(entries));
 }
 
-/** How the values that can be decrypted start. */
+/** Returns the tags of the values that this deployment can decrypt. */
 export function knownTags(env: VaultEnv): Promise<string[]> {
   return Promise.all([env.SECRETS_KEY, env.SECRETS_KEY_PREVIOUS || env.SECRETS_KEY].map(tagOf));
 }

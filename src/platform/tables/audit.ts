@@ -1,19 +1,19 @@
 import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
-/* See ../audit.ts for why there are two. */
+/* features/audit/audit.sql.ts says why there are two audit tables. */
 
 const auditTable = (name: string) =>
   sqliteTable(
     name,
     {
-      /** It starts with the time. */
+      /** The id starts with the time. */
       id: text().primaryKey(),
       createdAt: integer().notNull(),
       action: text().notNull(),
       targetId: text().notNull(),
       tenantId: text(),
       environment: text(),
-      /** JSON, and so is `changes`. */
+      /** `actor` and `changes` are JSON. */
       actor: text().notNull(),
       changes: text().notNull(),
       requestId: text(),

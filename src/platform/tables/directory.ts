@@ -15,7 +15,7 @@ import type { Locale, Policy, ProfileName } from "../../contract/tenants.js";
 
 import { flag, json, seq } from "./columns.js";
 
-/* What belongs to the whole deployment. A shard uses `tenants` too, for its copies. */
+/* These tables belong to the whole deployment. A shard also has a row in `tenants` for each of its own. */
 
 export const tenants = sqliteTable(
   "tenants",
@@ -26,25 +26,25 @@ export const tenants = sqliteTable(
     contactEmail: text(),
     locale: text().$type<Locale>().notNull(),
     profile: text().$type<ProfileName>().notNull(),
-    /** Overrides only. */
+    /** Holds only the tenant's overrides of its profile's policy. */
     policy: json<Partial<Policy>>(),
     status: text().$type<"active" | "deleting">().notNull().default("active"),
     createdAt: integer().notNull(),
-    /** Its placement. placement.ts says what a row means in each database. */
+    /** Names the tenant's shard. platform/d1/placement.ts says what a row means in each database. */
     shard: text().notNull().default("DB"),
     /** Rises with each move. */
     placementEpoch: integer("epoch").notNull().default(0),
-    /** Its writes are refused, for the end of a move or during a restore. */
+    /** The tenant's writes are refused, at the end of a move or during a restore. */
     isFenced: integer("is_paused", { mode: "boolean" }).notNull().default(false),
-    /** Rises with each change of its settings. */
+    /** Rises with each change of the tenant's settings. */
     version: integer().notNull().default(0),
-    /** Set on creation if it is confined to one environment. Others exist in both. */
+    /** This is set when a single-environment tenant is created. Other tenants exist in both environments. */
     environment: text().$type<Environment>(),
-    /** A confined tenant's labels, which only the directory keeps. */
+    /** Only the directory keeps a single-environment tenant's `uid` and `metadata`. */
     uid: text(),
     metadata: text({ mode: "json" }).$type<Record<string, string>>(),
     updatedAt: integer(),
-    /** The shard's last event when the tenant arrived, until its figures have passed over the copies. */
+    /** The shard's last event seq when the tenant arrived, until a metrics snapshot skips the copied rows. */
     copiedSeq: integer(),
   },
   (t) => [
@@ -61,7 +61,7 @@ export const keys = sqliteTable(
     id: text().$type<KeyId>().notNull().unique(),
     hash: text().notNull().unique(),
     last4: text().notNull(),
-    /** Null for a platform key. */
+    /** This is null for a platform key. */
     tenantId: text().$type<TenantId>(),
     environment: text().$type<Environment>().notNull(),
     scopes: json<KeyScope[]>(),
@@ -81,46 +81,46 @@ export const eventTypes = sqliteTable("event_types", {
   enforce: flag(),
   /** The caller's own name for this version of the schema. */
   schemaVersion: text(),
-  /** It is left out of tenants' catalogs. */
+  /** An archived type is left out of tenants' catalogs. */
   archived: flag(),
   deprecated: flag(),
-  /** Only test keys have written it, so a test key may change it. */
+  /** Only test keys have written this type, so a test key may change it. */
   isTestOnly: flag(),
   /** Format 1 stored no times. */
   createdAt: integer(),
   updatedAt: integer(),
 });
 
-/** Portal links, and the dashboard sessions that they or a key open. */
+/** Holds portal links, and the dashboard sessions that a link or a key opens. */
 export const signIns = sqliteTable(
   "sign_ins",
   {
     hash: text().primaryKey(),
     kind: text().$type<"link" | "session">().notNull(),
-    /** The id of the key that vouched for it, or the tag of the ADMIN_TOKEN that did. */
+    /** The id of the key that vouched for the sign-in, or the tag of the ADMIN_TOKEN that did. */
     issuer: text().notNull(),
-    /** Null for the operator. */
+    /** This is null for the operator. */
     tenantId: text().$type<TenantId>(),
     environment: text().$type<Environment>(),
     scopes: json<KeyScope[]>(),
     expiresAt: integer().notNull(),
-    /** Who the audit says it is. Format 1 stored none. */
+    /** The audit names this actor as the caller. Format 1 stored none. */
     actor: text({ mode: "json" }).$type<Actor>(),
-    /** What a portal link asked for. */
+    /** A portal link may ask for a locale and a return URL. */
     locale: text().$type<Locale>(),
     returnUrl: text(),
   },
   (t) => [index("sign_ins_by_expiry").on(t.expiresAt)],
 );
 
-/** In the directory. Triggers count the tenants, and keepers report the sizes. */
+/** Only the directory uses this table. Triggers count the tenants, and keepers report the sizes. */
 export const shards = sqliteTable("shards", {
   name: text().primaryKey(),
   tenants: integer().notNull().default(0),
   sizeBytes: integer().notNull().default(0),
 });
 
-/** In the directory: one row, for the last restore that was started. */
+/** The directory keeps one row here, for the last restore that was started. */
 export const restores = sqliteTable("restores", {
   id: integer().primaryKey(),
   backupId: text().notNull(),
@@ -128,21 +128,21 @@ export const restores = sqliteTable("restores", {
   nextPart: integer().notNull(),
 });
 
-/** See ../directory/endpoint-ids.ts. */
+/** Keeps chosen endpoint ids unique across shards. See features/endpoints/ids.sql.ts. */
 export const endpointIdClaims = sqliteTable(
   "endpoint_id_claims",
   { id: text().primaryKey(), tenantSeq: integer().notNull(), expiresAt: integer().notNull() },
   (t) => [index("endpoint_id_claims_by_expiry").on(t.expiresAt)],
 );
 
-/** See ../pauses.ts. */
+/** Holds the operator's pauses of an environment. See features/pausing/pauses.sql.ts. */
 export const pauses = sqliteTable(
   "pauses",
   {
     environment: text().$type<Environment>().notNull(),
     startedAt: integer().notNull(),
     endedAt: integer(),
-    /** While an ended pause lets this shard's endpoints go, in the order of their ids: the last so far. */
+    /** After a pause, a shard's endpoints are released in the order of their ids. This is the last so far. */
     releasedThrough: text(),
   },
   (t) => [primaryKey({ columns: [t.environment, t.startedAt] })],

@@ -5,37 +5,37 @@ import type { JobKind, JobStatus } from "../../contract/jobs.js";
 
 import { json, seq } from "./columns.js";
 
-/* What keepers, jobs and copies work with. */
+/* Keepers, jobs and copies work with these tables. */
 
-/** One row, which says which database this is. */
+/** Holds one row, which says which database this is. */
 export const identity = sqliteTable("identity", {
   id: integer().primaryKey(),
   deploymentId: text().notNull(),
   name: text().notNull(),
-  /** The endpoint after which the sweep goes on. */
+  /** The sweep goes on after the endpoint with this id. */
   sweepAfter: text().notNull().default(""),
   storageWarnedAt: integer().notNull().default(0),
-  /** JSON, from shard/figures.ts: the keeper's figures, and the last sweep's and this one's lateness. */
+  /** These hold JSON: the metrics snapshot, the last sweep's lateness, and the running sweep's. */
   figures: text(),
   lateness: text(),
   sweepLateness: text(),
 });
 
-/** One row, while this database has yet to be scrubbed. See shard/scrubbing.ts. */
+/** Holds one row while this database has yet to be scrubbed. See features/erasure/scrubbing.sql.ts. */
 export const scrubs = sqliteTable("scrubs", {
   id: integer().primaryKey(),
   dueAt: integer().notNull(),
-  /** The table that is being walked, and the last row that was seen. */
+  /** The scrub's cursor is the table that it is scanning, and the last row that it has seen. */
   tableName: text().notNull().default("events"),
   afterRowid: integer().notNull().default(0),
 });
 
-/** Tenants whose row here has news for their row in another database. */
+/** Lists the tenants whose row here has changes that their row in another database lacks. */
 export const unsyncedTenants = sqliteTable("unsynced_tenants", {
   tenantId: text().$type<TenantId>().primaryKey(),
 });
 
-/** Long work, which the shard's keeper does in steps. */
+/** A job is long work, which the shard's keeper does in steps. */
 export const jobs = sqliteTable(
   "jobs",
   {
@@ -45,24 +45,24 @@ export const jobs = sqliteTable(
     matched: integer().notNull(),
     done: integer().notNull().default(0),
     detail: text(),
-    /** Whatever its kind needs in order to go on. */
+    /** Holds whatever the job's kind needs in order to go on. */
     state: json<unknown>(),
     /** Rises as each step begins. */
     step: integer().notNull().default(0),
-    /** Steps in a row that have failed. */
+    /** Counts the steps in a row that have failed. */
     failures: integer().notNull().default(0),
-    /** Null once it has no step left. */
+    /** This is null once the job has no step left. */
     dueAt: integer(),
     createdAt: integer().notNull(),
     finishedAt: integer(),
-    /** The account that started it. Null for the admin. */
+    /** These name the account that started the job, and are null for the admin. */
     tenantId: text().$type<TenantId>(),
     environment: text().$type<Environment>(),
   },
   (t) => [index("jobs_by_due").on(t.dueAt, t.finishedAt)],
 );
 
-/** The moves and backups that are reading a tenant. */
+/** Lists the moves and backups that are reading a tenant. */
 export const copies = sqliteTable(
   "copies",
   {
@@ -75,16 +75,16 @@ export const copies = sqliteTable(
   (t) => [primaryKey({ columns: [t.tenantId, t.id] })],
 );
 
-/** Rows that were written while their tenant was being copied. Triggers fill it. */
+/** Triggers log here the rows that are written while their tenant is being copied. */
 export const changes = sqliteTable(
   "changes",
   {
     seq: seq(),
     tenantId: text().$type<TenantId>().notNull(),
     tableName: text().notNull(),
-    /** A JSON array. */
+    /** Holds the changed row's key, as a JSON array. */
     key: text().notNull(),
-    /** Roughly the row's size when it was written. Only format 2's code reads it. */
+    /** This is roughly the row's size when it was written. Only format 2's code reads it. */
     bytes: integer().notNull(),
   },
   (t) => [index("changes_by_tenant").on(t.tenantId)],
@@ -92,26 +92,26 @@ export const changes = sqliteTable(
 
 export type TransitState = "arriving" | "arrived" | "leaving" | "discarding";
 
-/** See copying/transits.ts. */
+/** Marks a tenant's rows as a move's or a restore's. See features/sharding/copying/transits.sql.ts. */
 export const transits = sqliteTable("transits", {
   tenantId: text().$type<TenantId>().primaryKey(),
   tenantSeq: integer().notNull(),
   copyId: text().notNull(),
   state: text().$type<TransitState>().notNull(),
   step: integer().notNull().default(0),
-  /** How many events have arrived, and the highest seq of the shard when they were last counted. */
+  /** These hold how many events have arrived, and the shard's highest seq when they were last counted. */
   events: integer().notNull().default(0),
   countedSeq: integer().notNull().default(0),
 });
 
-/** See shard/tallies.ts. */
+/** Counts a job's work on each tenant. See features/jobs/job-counts.sql.ts. */
 export const jobCounts = sqliteTable(
   "job_tallies",
   {
     tenantId: text().$type<TenantId>().notNull(),
     jobId: text().$type<JobId>().notNull(),
     done: integer().notNull(),
-    /** For a recovery: how many of those that it queued have arrived since. A trigger counts them. */
+    /** A trigger counts here the deliveries that a recovery queued, and that have since arrived. */
     arrived: integer().notNull().default(0),
   },
   (t) => [primaryKey({ columns: [t.tenantId, t.jobId] }), index("job_tallies_by_job").on(t.jobId)],

@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 
-/** For a query in which only `endpoints` has a `status`. */
+/** Use this in a query in which only `endpoints` has a `status`. */
 export const NOT_DELETED = sql`status IN ('enabled', 'disabled')`;
 
 export function isDeleted(endpoint: { status: string }): boolean {
@@ -9,7 +9,7 @@ export function isDeleted(endpoint: { status: string }): boolean {
 
 export const IS_FAILING = sql`(failing_since IS NOT NULL OR fault IS NOT NULL)`;
 
-/** Of a row of `events` by that alias. */
+/** Is true if the row of `events` with that alias has been withdrawn. */
 export function isWithdrawn(event: string): SQL {
   return sql.raw(`(${event}.size = 0)`);
 }

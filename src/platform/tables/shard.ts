@@ -11,22 +11,22 @@ import type { Attempt } from "../../contract/deliveries.js";
 import type { DeliveryId, EndpointId, EventId, JobId, TenantId } from "../../contract/ids.js";
 import { accountColumns, flag, json, seq } from "./columns.js";
 
-/* A tenant's own data. */
+/* These tables hold a tenant's own data. */
 
-/** Where an endpoint's attempts went before its URL was edited. An attempt names its version, unless that is 0. */
+/** Keeps an endpoint's URLs from before its edits. An attempt names its URL's version, unless that is 0. */
 export const pastUrls = sqliteTable(
   "past_urls",
   {
     endpointId: text().$type<EndpointId>().notNull(),
     version: integer().notNull(),
-    /** Its origin and path. */
+    /** Only the URL's origin and path are kept. */
     url: text().notNull(),
     replacedAt: integer().notNull(),
   },
   (t) => [primaryKey({ columns: [t.endpointId, t.version] })],
 );
 
-/** The ids of pruned endpoints that an import could name again. */
+/** Keeps the ids of pruned endpoints that an import could name again. */
 export const deletedEndpointIds = sqliteTable(
   "deleted_endpoint_ids",
   { id: text().$type<EndpointId>().primaryKey(), tenantId: text().$type<TenantId>().notNull() },
@@ -42,23 +42,23 @@ export const events = sqliteTable(
     type: text().notNull(),
     reference: text(),
     idempotencyKey: text(),
-    /** A hash of what was published, kept when a key or the publisher's id may replay it. */
+    /** This hash of what was published is kept when a key or the publisher's id may replay the event. */
     fingerprint: text(),
     isTest: flag(),
-    /** The time in the body, as written there. */
+    /** Holds the time exactly as the body writes it. */
     createdAt: text().notNull(),
-    /** Never falls within an accountColumns, so ordering by it and then by seq is ordering by seq. */
+    /** Never falls within an account, so ordering by it and then by seq is ordering by seq. */
     receivedAt: integer().notNull(),
-    /** Set when retention cancels its deliveries. */
+    /** This is set when retention cancels the event's deliveries. */
     keepUntil: integer(),
-    /** 0 once it is withdrawn, and then its body is empty. */
+    /** The size is 0 once the event is withdrawn, and its body is then empty. */
     size: integer().notNull(),
-    /** Reading a column that comes after this one walks the body's overflow pages. */
+    /** To read a column that comes after this one, SQLite has to go through the body's overflow pages. */
     body: text().notNull(),
-    /** The request that gave it its own id, which can then tell its own write from a replay. */
+    /** If the publisher chose the id, this names the request, which can then tell its write from a replay. */
     namedBy: text(),
     channels: text({ mode: "json" }).$type<string[]>(),
-    /** Its webhooks carry the `data` of `body` alone. */
+    /** A bare event's webhooks carry only the `data` of `body`. */
     isBare: flag(),
   },
   (t) => [
@@ -75,8 +75,8 @@ export const events = sqliteTable(
 );
 
 /**
- * Idempotency keys that were first seen on a replay by id. Triggers keep a key from being both here
- * and on an event, and delete these with their event.
+ * Holds idempotency keys that were first seen on a replay by id. Triggers keep a key from being both here and
+ * on an event, and delete these with their event.
  */
 export const extraKeys = sqliteTable(
   "extra_keys",
@@ -102,20 +102,20 @@ export const deliveries = sqliteTable(
     state: text().$type<DeliveryState>().notNull(),
     nextAttemptAt: integer(),
     attemptCount: integer().notNull().default(0),
-    /** Waits of the retry schedule used so far. */
+    /** Counts the waits of the retry schedule that have been used. */
     step: integer().notNull().default(0),
     /** Rises with each resend or cancel, so that an attempt in flight can't undo it. */
     revision: integer().notNull().default(0),
-    /** Bulk changes up to this one leave it alone: it was resent or canceled after they began. */
+    /** Bulk changes up to this seq skip the delivery, which was resent or canceled after they began. */
     lastBulkSeq: integer().notNull().default(0),
     attempts: json<Attempt[]>().default([]),
-    /** Its event was withdrawn, so nothing may queue the delivery again. */
+    /** The delivery's event was withdrawn, so nothing may queue it again. */
     isWithdrawn: flag(),
-    /** The revision that its latest resend made. An attempt from before that can't end it, even by arriving. */
+    /** The latest resend made this revision. An older attempt can't end the delivery, even by succeeding. */
     resendRevision: integer().notNull().default(0),
-    /** An attempt before the latest succeeded. This outlasts that attempt's place in `attempts`. */
+    /** An attempt before the latest succeeded. The flag stays after that attempt has left `attempts`. */
     arrivedEarlier: flag(),
-    /** The latest recoveries that have queued it since it last arrived. See shard/recovery-reports.ts. */
+    /** Lists the latest recoveries that queued it since it last arrived. See recovery/reports.sql.ts. */
     recoveryIds: text({ mode: "json" }).$type<JobId[]>(),
   },
   (t) => [
@@ -127,13 +127,13 @@ export const deliveries = sqliteTable(
   ],
 );
 
-/** A histogram of attempts. */
+/** Counts each endpoint's attempts by hour, outcome and duration. */
 export const attemptStats = sqliteTable(
   "attempt_stats",
   {
     endpointId: text().$type<EndpointId>().notNull(),
     hour: integer().notNull(),
-    /** `success`, or the attempt's error. */
+    /** This is `success`, or the attempt's error. */
     outcome: text().notNull(),
     upToMs: integer().notNull(),
     count: integer().notNull(),
@@ -141,7 +141,7 @@ export const attemptStats = sqliteTable(
   (t) => [primaryKey({ columns: [t.endpointId, t.hour, t.outcome, t.upToMs] })],
 );
 
-/** Work on one endpoint's deliveries in one state, done oldest first, a bounded step at a time. */
+/** A bulk change works through one endpoint's deliveries in one state, oldest first, in bounded steps. */
 export const bulkChanges = sqliteTable(
   "bulk_changes",
   {
@@ -154,25 +154,25 @@ export const bulkChanges = sqliteTable(
     stepSeq: integer().notNull(),
     lastSeq: integer().notNull(),
     createdAt: integer().notNull(),
-    /** The job in whose tally it counts. */
+    /** The changed deliveries are added to this job's count. */
     jobId: text().$type<JobId>(),
-    /** It passes over deliveries that have arrived, and of which only a resend failed. */
+    /** The change skips deliveries that have arrived, and of which only a resend failed. */
     skipsArrived: flag(),
   },
   (t) => [index("bulk_changes_by_endpoint").on(t.endpointId)],
 );
 
-/** How far retention has come in each account. */
+/** Tracks how far retention has come in each account. */
 export const retention = sqliteTable(
   "retention",
   {
     ...accountColumns(),
     dueAt: integer().notNull().default(0),
-    /** How far passes have come. Events before that were held, and are seen again once a day. */
+    /** This is pruning's cursor. Events before it were held, and are scanned again once a day. */
     scanSeq: integer().notNull().default(0),
     scanTime: integer().notNull().default(0),
     rewoundAt: integer().notNull().default(0),
-    /** The newest event that was pruned. A cursor before it has missed something. */
+    /** These name the newest event that was pruned. A cursor before it has missed something. */
     prunedSeq: integer().notNull().default(0),
     prunedTime: integer().notNull().default(0),
     prunedId: text(),
@@ -183,13 +183,13 @@ export const retention = sqliteTable(
   ],
 );
 
-/** Notices that have yet to be mailed. */
+/** Holds the notices that have yet to be mailed. */
 export const owedMail = sqliteTable(
   "owed_mail",
   {
     id: text().primaryKey(),
     ...accountColumns(),
-    /** JSON. */
+    /** The notice is stored as JSON. */
     notice: text().notNull(),
     tries: integer().notNull().default(0),
     dueAt: integer().notNull(),
@@ -197,38 +197,38 @@ export const owedMail = sqliteTable(
   (t) => [index("owed_mail_by_due").on(t.dueAt)],
 );
 
-/** Notices that have yet to be relayed to the operator's tenant. */
+/** Holds the notices that have yet to be relayed to the operator's tenant. */
 export const noticeOutbox = sqliteTable("notice_outbox", {
   id: text().primaryKey(),
-  /** Null for a notice about the shard itself. */
+  /** This is null for a notice about the shard itself. */
   tenantId: text().$type<TenantId>(),
-  /** JSON. */
+  /** The notice is stored as JSON. */
   notice: text().notNull(),
   createdAt: integer().notNull(),
 });
 
-/** See shard/cursors.ts. */
+/** Notes how far a polling key has come. See features/history/cursors.sql.ts. */
 export const pollerPlaces = sqliteTable(
   "poller_places",
   {
     ...accountColumns(),
     keyId: text().notNull(),
     eventId: text().notNull(),
-    /** The newest pruned event when this was noted. Once that changes, the note is void. */
+    /** These name the newest pruned event when the note was made. Once that changes, the note is void. */
     prunedId: text().notNull(),
     prunedTime: integer().notNull(),
   },
   (t) => [primaryKey({ columns: [t.tenantId, t.environment, t.keyId] })],
 );
 
-/** See shard/cursors.ts. */
+/** Notes the event ids on each poller's last page. See features/history/cursors.sql.ts. */
 export const pollerPages = sqliteTable(
   "poller_pages",
   {
     ...accountColumns(),
-    /** The key, and the types that it asks for. */
+    /** Names the polling key, and the event types that it asks for. */
     reader: text().notNull(),
-    /** A JSON list of those that their publisher chose. */
+    /** Lists, as JSON, the ids that the events' publisher chose. */
     eventIds: text().notNull(),
     /** When the page's last event was received. */
     endsAt: integer().notNull(),
@@ -236,16 +236,16 @@ export const pollerPages = sqliteTable(
   (t) => [primaryKey({ columns: [t.tenantId, t.environment, t.reader] })],
 );
 
-/** The answers that an idempotency key repeats, for calls other than a publish. */
+/** Holds the answers that an idempotency key repeats, for calls other than a publish. */
 export const savedAnswers = sqliteTable(
   "saved_answers",
   {
     ...accountColumns(),
     key: text().notNull(),
-    /** The answer, with a hash of the request. Either may tell a secret. */
+    /** The answer and a hash of the request are sealed, since either may reveal a secret. */
     sealed: text().notNull(),
     expiresAt: integer().notNull(),
-    /** An answer of the deployment's is erased with this tenant. */
+    /** An answer that belongs to the deployment, and to no account, is erased with this tenant. */
     aboutTenant: text().$type<TenantId>(),
   },
   (t) => [

@@ -2,10 +2,10 @@
 
 type Rgb = number[];
 
-/** A little above WCAG's 4.5, since text lies on the page as well as on a card. */
+/** This is a little above WCAG's 4.5, since text lies on the page as well as on a card. */
 const CONTRAST = 5.2;
 
-/** The cards of the light and of the dark theme. */
+/** These are the backgrounds of cards in each theme. */
 const CARDS = { light: "#ffffff", dark: "#191d24" };
 
 function toRgb(hex: string): Rgb {
@@ -24,7 +24,7 @@ function contrast(one: Rgb, other: Rgb): number {
   return Math.max(...both) / Math.min(...both);
 }
 
-/** The colour, darkened or lightened only as far as the theme needs. */
+/** Darkens or lightens a colour, only as far as the theme needs. */
 export function readableOn(theme: keyof typeof CARDS, hex: string): string {
   const extreme = theme === "light" ? 0 : 255;
   for (let share = 0; ; share += 0.02) {
@@ -34,7 +34,7 @@ export function readableOn(theme: keyof typeof CARDS, hex: string): string {
   }
 }
 
-/** Follows THEME in a style sheet. */
+/** Returns the brand's styles, which must follow `THEME` in a style sheet. */
 export function accentStyles(hex: string): string {
   return `:root { --brand: ${hex}; --accent: light-dark(${readableOn("light", hex)}, ${readableOn("dark", hex)}); }`;
 }

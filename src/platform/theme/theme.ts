@@ -1,4 +1,4 @@
-/** Colours, type and tables, shared by the API reference and the dashboard. */
+/** The API reference and the dashboard share these styles for colours, type and tables. */
 export const THEME = `
 :root {
   color-scheme: light dark;

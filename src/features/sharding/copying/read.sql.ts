@@ -17,25 +17,25 @@ import {
 } from "./tables.js";
 
 /*
- * Reads a tenant while it works on. First every table is scanned. Then the rows that the change log
- * names are read again, until one transaction reaches the log's end. All the pages together, taken
+ * A copy reads a tenant while the tenant stays in use. First every table is scanned. Then the rows that the
+ * change log names are read again, until one transaction reaches the log's end. All the pages together, taken
  * in order, are then the tenant exactly as it was in that transaction.
  */
 
 export const PAGE_ROWS = 500;
-/** A page ends with the row that takes it past this. */
+/** A page ends with the row that takes it past this size. */
 export const PAGE_BYTES = 512 * 1024;
 
-/** A move or a backup that is reading a tenant. While one exists, its changes are logged. */
+/** A copy is a move or a backup that is reading a tenant. Meanwhile, the tenant's changes are logged. */
 export interface Copy {
   id: string;
   tenantId: TenantId;
 }
 
 export const CopyCursor = z.object({
-  /** An index into `SCANS`. Past the last, the change log is being read. */
+  /** This is an index into `SCANS`. Once it is past the last scan, the change log is being read. */
   scan: z.number().int().min(0),
-  /** The last row that the scan has read. */
+  /** The key of the last row that the scan has read. */
   after: z.array(z.union([z.string(), z.number()])).nullable(),
   /** The last entry of the change log that has been read. */
   change: z.number().int(),
@@ -46,7 +46,7 @@ export const COPY_START: CopyCursor = { scan: 0, after: null, change: 0 };
 
 export interface CopyPage {
   rows: CopiedRows;
-  /** The identities of rows that earlier pages may have had, and that are gone. */
+  /** Identifies the rows that earlier pages may have held, and that have since been deleted. */
   deleted?: CopiedRows;
   next: CopyCursor;
   /** The tenant's row, as SQLite names its columns. Only the page that ends the copy has it. */
@@ -82,7 +82,7 @@ function selectScan(index: number, tenantId: TenantId, after: CopyCursor["after"
     WHERE ${part} AND ${owner} IN ${ownersOf(table, tenantId)} AND ${condition}
     ORDER BY ${quoted(order, "t.")} ${limitTo(PAGE_ROWS)})`;
   const [lastOwner = "", ...rest] = after ?? [];
-  // In two pieces, because SQLite can seek by the rest of a key only within one owner.
+  // The query has two pieces, because SQLite can seek by the rest of a key only within one owner.
   const pieces = [keysWhere(sql`${owner} > ${lastOwner}`)];
   if (after) {
     const values = sql.join(
@@ -111,7 +111,7 @@ function isCurrent(shard: Shard, copy: Copy): SQL {
 }
 
 async function readScans(shard: Shard, copy: Copy, cursor: CopyCursor): Promise<CopyPage> {
-  // Most tenants are small, so a scan that starts afresh brings all the later ones along.
+  // Most tenants are small, so when a scan starts, all the later scans share its round trip.
   const indexes = [...SCANS.keys()].slice(cursor.scan, cursor.after ? cursor.scan + 1 : undefined);
   const [, ...results] = await shard.batch<CopiedRow[][]>([
     isCurrent(shard, copy),
@@ -137,14 +137,14 @@ async function readScans(shard: Shard, copy: Copy, cursor: CopyCursor): Promise<
   return { rows, next };
 }
 
-/** Of the row `t` of that table and the entry `c` of the change log. */
+/** Is true if the change log's entry `c` names the row `t` of that table. */
 function isLoggedRow(name: HistoryName): SQL {
   const { loggedKey } = HISTORY_TABLES[name];
   const logged = sql.raw(loggedKey.map((_, index) => `c.key ->> ${index}`).join(", "));
   return sql`(${quoted(loggedKey, "t.")}) = (${logged})`;
 }
 
-/** The size that the row of the entry `c` has now, since it may have grown after it was logged. */
+/** Measures the row that the log entry `c` names as it is now, since it may have grown after logging. */
 const LOGGED_BYTES = sql`coalesce(CASE c.table_name ${sql.join(
   HISTORY_NAMES.map(
     (name) => sql`WHEN ${sql.raw(`'${name}'`)}
@@ -170,7 +170,7 @@ async function readChanges(shard: Shard, copy: Copy, cursor: CopyCursor): Promis
   const logged = (name: HistoryName): SQL => sql`(
     SELECT key, min(seq) AS first_seq FROM ${unread} AND seq <= ${pageEnd} AND table_name = ${name}
     GROUP BY key) c`;
-  // In the order of each row's first change, which for new rows is the order of their seqs.
+  // Rows come in the order of their first changes, which for new rows is the order of their seqs.
   const selectChanged = (name: HistoryName): SQL => sql`SELECT ${columnsToRead(name)}
     FROM ${logged(name)} CROSS JOIN ${sql.raw(name)} t WHERE ${isLoggedRow(name)} ORDER BY c.first_seq`;
   const selectDeleted = (name: HistoryName): SQL => {
@@ -180,7 +180,7 @@ async function readChanges(shard: Shard, copy: Copy, cursor: CopyCursor): Promis
     return sql`SELECT ${sql.raw(columns.join(", "))} FROM ${logged(name)}
       WHERE NOT EXISTS (SELECT 1 FROM ${sql.raw(name)} t WHERE ${isLoggedRow(name)})`;
   };
-  // A bulk change counts by seq, so it can't be copied. Its dispatcher soon finishes it.
+  // A bulk change counts by seq, so it can't be copied. The copy waits for its dispatcher to finish it.
   const isLast = sql`(NOT EXISTS (SELECT 1 FROM ${unread} AND seq > ${pageEnd})
     AND NOT EXISTS (SELECT 1 FROM endpoints ep CROSS JOIN bulk_changes b
       WHERE ep.tenant_id = ${tenantId} AND b.endpoint_id = ep.id))`;
@@ -209,7 +209,7 @@ export function hasScanned(cursor: CopyCursor): boolean {
   return cursor.scan >= SCANS.length;
 }
 
-/** One round trip. It is refused as `superseded` if the copy has ended or the tenant has left. */
+/** Reads a page in one round trip. It fails as `superseded` if the copy has ended or the tenant has left. */
 export function readCopyPage(shard: Shard, copy: Copy, cursor: CopyCursor): Promise<CopyPage> {
   return (hasScanned(cursor) ? readChanges : readScans)(shard, copy, cursor);
 }
@@ -223,7 +223,7 @@ export function endCopy({ id, tenantId }: Copy): SQL {
   return sql`DELETE FROM copies WHERE tenant_id = ${tenantId} AND id = ${id}`;
 }
 
-/** Starts a backup's copy, or extends it. One that has ended stays so, since changes went unlogged. */
+/** Starts or extends a backup's copy. An ended copy stays ended, since later changes were not logged. */
 export async function renewCopy(
   shard: Shard,
   copy: Copy,

@@ -8,20 +8,20 @@ import { endpoints } from "../../endpoints/endpoints.table.js";
 import { SETTING_NAMES } from "../../endpoints/settings.js";
 
 /*
- * A tenant's rows in a shard, as a move or a backup copies them. A seq belongs to one database, so
- * none is copied: rows are matched by their ids, and get new seqs in the order in which they come.
+ * This file lists the tables that a move or a backup copies. A seq belongs to one database, so none is
+ * copied: rows are matched by their ids, and get new seqs in the order in which they come.
  */
 
 export type CopiedRow = Record<string, string | number | null>;
 
-/** A table of a tenant's. It is read in pages, and triggers log what changes meanwhile. */
+/** Describes a table of a tenant's rows. It is read in pages, and triggers log what changes meanwhile. */
 export interface HistoryTable {
   table: SQLiteTable;
-  /** The column, first in `order` too, by which a row belongs to a tenant. */
+  /** A row belongs to a tenant by this column, which is also the first that rows are sorted by. */
   owner: "tenant_id" | "endpoint_id";
-  /** The rest of the order in which rows are read, which an index must give. */
+  /** Rows are read in the order of `owner` and then of these columns. An index must give that order. */
   order: string[];
-  /** Conditions that each pick a part of the table, where that index starts with another column. */
+  /** If that index starts with another column, each of these conditions picks one part of the table. */
   parts?: SQL[];
   /** The columns that the table's triggers log, to find a changed row again. */
   loggedKey: string[];
@@ -29,11 +29,11 @@ export interface HistoryTable {
   identity: string[];
   /** The columns that can make a row large. */
   bulky?: string[];
-  /** Its rows may be deleted during a copy, which must then lose them too. Its logged key is its identity. */
+  /** Rows may be deleted during a copy, which must then drop them too. `loggedKey` must be `identity`. */
   logsDeletions?: boolean;
 }
 
-/** A table whose primary key is its owner and then `order`. */
+/** Describes a table whose primary key is its owner and then `order`. */
 function keyedByOwner(
   table: SQLiteTable,
   owner: HistoryTable["owner"],
@@ -44,14 +44,14 @@ function keyedByOwner(
   return { table, owner, order, loggedKey: key, identity: key, bulky };
 }
 
-/** A table of a tenant's whose primary key is `id` alone. */
+/** Describes a table whose primary key is `id` alone. */
 function keyedById(table: SQLiteTable, bulky?: string[]): HistoryTable {
   return { table, owner: "tenant_id", order: ["id"], loggedKey: ["id"], identity: ["id"], bulky };
 }
 
 /**
- * In the order in which they are copied: a delivery needs its event to be there. A move under way
- * stores its place in this list, so a new table goes at the end.
+ * The tables are copied in this order, since a delivery needs its event to be there. A move under way stores
+ * its index into this list, so a new table goes at the end.
  */
 export const HISTORY_TABLES = {
   endpoints: {
@@ -86,7 +86,7 @@ export const HISTORY_TABLES = {
   attempt_stats: keyedByOwner(schema.attemptStats, "endpoint_id", ["hour", "outcome", "up_to_ms"]),
   audit: keyedById(schema.audit, ["changes", "actor"]),
   owed_mail: { ...keyedById(schema.owedMail, ["notice"]), logsDeletions: true },
-  // A notice that was relayed during the copy is relayed again, and its id keeps it single.
+  // A notice that was relayed during the copy is relayed again, and its id prevents a duplicate.
   notice_outbox: keyedById(schema.noticeOutbox, ["notice"]),
   job_tallies: keyedByOwner(schema.jobCounts, "tenant_id", ["job_id"]),
   poller_places: keyedByOwner(schema.pollerPlaces, "tenant_id", ["environment", "key_id"]),
@@ -104,7 +104,7 @@ export const HISTORY_TABLES = {
 export type HistoryName = keyof typeof HISTORY_TABLES;
 export const HISTORY_NAMES = Object.keys(HISTORY_TABLES) as HistoryName[];
 
-/** Some of a tenant's rows, by table. Its two rows of `retention` come with the last page. */
+/** Holds some of a tenant's rows, by table. The two rows of `retention` come with the last page. */
 export type CopiedRows = Partial<Record<HistoryName | "retention", CopiedRow[]>>;
 
 export function columnsOf(table: SQLiteTable): string[] {
@@ -115,7 +115,7 @@ export function quoted(columns: string[], prefix = ""): SQL {
   return sql.raw(columns.map((column) => `${prefix}"${column}"`).join(", "));
 }
 
-/** The values of `owner` that are the tenant's. */
+/** Selects the values of a table's `owner` column that belong to the tenant. */
 export function ownersOf({ owner }: HistoryTable, tenantId: TenantId): SQL {
   return owner === "tenant_id"
     ? sql`(${tenantId})`

@@ -39,7 +39,7 @@ export async function hasTransit(shard: Shard, tenantId: TenantId): Promise<bool
   return (await shard.all(sql`SELECT 1 WHERE ${isInTransit(tenantId)}`)).length > 0;
 }
 
-/** Readies a shard for a tenant's pages. `tenant` still names its present placement. Safe to repeat. */
+/** Readies a shard for a tenant's pages. `tenant` still names its old placement. It is safe to repeat. */
 export async function startArrival(shard: Shard, copy: Copy, tenant: TenantRow): Promise<void> {
   const hasMovedSince = sql`EXISTS (SELECT 1 FROM tenants WHERE seq = ${tenant.seq} AND epoch > ${tenant.placementEpoch})`;
   await shard.batch([
@@ -50,7 +50,7 @@ export async function startArrival(shard: Shard, copy: Copy, tenant: TenantRow):
   ]);
 }
 
-/** Readies a tenant's shard for the pages of a backup. `tenant` is paused, and has no data yet. */
+/** Readies a tenant's shard for the pages of a backup. `tenant` is fenced, and has no data yet. */
 export async function startRestoring(shard: Shard, copy: Copy, tenant: TenantRow): Promise<void> {
   await shard.batch([
     openTransit(copy, tenant.seq, "arriving"),
@@ -63,7 +63,7 @@ export async function isArriving(shard: Shard, copy: Copy): Promise<boolean> {
   return (await shard.all(sql`SELECT 1 WHERE ${isIn("arriving", copy)}`)).length > 0;
 }
 
-/** In `DB` this row is the directory's, which may have had newer settings since the page was read. */
+/** Takes the page's settings unless the row has newer ones, as it may in `DB`, where it is the directory's. */
 function takeSettings(tenantId: TenantId, from: CopiedRow): SQL {
   const columns = ["name", "contact_email", "locale", "profile", "policy", "version"];
   const assignments = columns.map((column) => sql`${sql.raw(column)} = ${from[column] ?? null}`);
@@ -73,8 +73,8 @@ function takeSettings(tenantId: TenantId, from: CopiedRow): SQL {
 }
 
 /**
- * Returns how many events have arrived in all. `step` rises from page to page, so that a page that
- * was stalled can't overwrite a later one.
+ * Writes a page, and returns how many events have arrived in all. `step` rises from page to page, so that a
+ * page that was stalled can't overwrite a later one.
  */
 export async function writePage(
   shard: Shard,
@@ -95,7 +95,7 @@ export async function writePage(
   return results.at(-1)?.[0]?.events ?? 0;
 }
 
-/** Makes this shard the tenant's placement. Safe to repeat. */
+/** Makes this shard the tenant's placement. It is safe to repeat. */
 export async function finishArrival(shard: Shard, copy: Copy, placement: Placement): Promise<void> {
   await shard.batch([
     sql`UPDATE tenants SET shard = ${placement.shard}, epoch = ${placement.epoch}, is_paused = false,
@@ -105,7 +105,7 @@ export async function finishArrival(shard: Shard, copy: Copy, placement: Placeme
   ]);
 }
 
-/** Lets the tenant be moved again. */
+/** Ends the transit, which lets the tenant be moved again. */
 export async function closeArrival(shard: Shard, copy: Copy): Promise<void> {
   await shard.all(
     sql`DELETE FROM transits WHERE tenant_id = ${copy.tenantId} AND ${isIn("arrived", copy)}`,
@@ -123,12 +123,12 @@ export async function findDiscarding(shard: Shard): Promise<Copy | undefined> {
   return found;
 }
 
-/** Deletes some of a copy that is no longer wanted. Returns whether more remains. */
+/** Deletes some of a tenant's rows that this shard has given up. Returns whether more remain. */
 export async function discardStep(shard: Shard, copy: Copy): Promise<boolean> {
   const { tenantId } = copy;
   const guard = isIn("discarding", copy);
   if (await deleteHistoryStep(shard, tenantId, guard)) return true;
-  // A stub stays, whose seq and epoch keep a late write from making this the tenant's placement again.
+  // A stub row stays. Its seq and placement epoch keep a late write from placing the tenant here again.
   const blankStub = [
     sql`UPDATE tenants SET name = NULL, contact_email = NULL WHERE id = ${tenantId} AND ${guard}`,
     sql`DELETE FROM unsynced_tenants WHERE tenant_id = ${tenantId} AND ${guard}`,

@@ -15,9 +15,9 @@ import {
   quoted,
 } from "./tables.js";
 
-/* Writes the pages that read.ts makes. Writing a page twice changes nothing. */
+/* These statements write the pages that read.sql.ts makes. Writing a page twice changes nothing. */
 
-/** Half of what D1 allows in one parameter. */
+/** This is half of what D1 allows in one parameter. */
 const CHUNK_BYTES = 1_000_000;
 
 export const LAST_EVENT_SEQ = sql`(SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'events')`;
@@ -37,12 +37,12 @@ function inChunks(rows: CopiedRow[]): CopiedRow[][] {
   return chunks;
 }
 
-/** For `jsonTable`, to give each of these fields a column of its name. */
+/** Returns readers for `jsonTable` that give each field a column of the same name. */
 function readersOf(fields: string[]): Record<string, (row: CopiedRow) => unknown> {
   return Object.fromEntries(fields.map((field) => [`"${field}"`, (row: CopiedRow) => row[field]]));
 }
 
-/** The rows as a table, each with its `place`. A lone row may be too large for one parameter. */
+/** Makes a table of the rows, numbered by `place`. A lone row may be too large for one JSON parameter. */
 function tableOf(rows: CopiedRow[], fields: string[]): SQL {
   const [first] = rows;
   if (first && rows.length === 1) {
@@ -56,17 +56,20 @@ export interface Insertion {
   name: string;
   table: SQLiteTable;
   rows: CopiedRow[];
-  /** Columns that get another value than the row's own, which is `r`. Null leaves one to its default. */
+  /** Gives these columns other values than the row `r` has. Null leaves a column to its default. */
   replace?: Record<string, SQL | null>;
-  /** Fields of the rows that are no columns of the table, but are named in SQL. */
+  /** Names the rows' fields that are not columns of the table, but that `replace` or `filter` uses. */
   extraFields?: string[];
-  /** What follows `FROM … r`, with a WHERE clause. */
+  /** This SQL follows `FROM … r`, and must have a WHERE clause. */
   filter?: SQL;
-  /** A row that is already there under these columns is updated, unless it is another tenant's. Without them it is left alone. */
+  /**
+   * An existing row that matches in these columns is updated, unless it is another tenant's. Without
+   * `identity`, an existing row is left alone.
+   */
   identity?: string[];
 }
 
-/** Only the table's own column names reach the SQL. One that an older backup lacks gets its default. */
+/** Only the table's own column names reach the SQL. A column that an older backup lacks gets its default. */
 export function insertRows(insertion: Insertion): SQL[] {
   const {
     name,
@@ -96,7 +99,7 @@ export function insertRows(insertion: Insertion): SQL[] {
 }
 
 function renumbering(name: HistoryName, tenantId: TenantId): Partial<Insertion> {
-  // Every other seq is left unused, for `placePruningMark`.
+  // Every other seq is left unused, so that `writeRetention` can give one to a pruned event.
   if (name === "events") return { replace: { seq: sql`${LAST_EVENT_SEQ} + 2 * r.place` } };
   if (name !== "deliveries") return { replace: { seq: null } };
   // A delivery whose event has not come yet is newer than the scan, and the change log brings both.
@@ -124,7 +127,7 @@ function deleteRows(name: HistoryName, rows: CopiedRow[]): SQL[] {
   return [sql`DELETE FROM ${sql.raw(name)} WHERE (${quoted(identity)}) IN ${gone}`];
 }
 
-/** Refused as `name_taken` if another tenant here has one of these endpoints' ids. */
+/** Writes a page's rows. It fails as `name_taken` if another tenant here has one of the endpoints' ids. */
 export function writeHistory(
   tenantId: TenantId,
   rows: CopiedRows,
@@ -148,8 +151,9 @@ export function writeHistory(
 }
 
 /**
- * The newest pruned event's seq decides which cursors have expired, and that event is gone. So it
- * gets the unused seq before the first event that was kept, or else a new one after them all.
+ * Replaces the tenant's rows of `retention` with those of a last page. The newest pruned event's seq decides
+ * which cursors have expired, but that event is gone. So it gets the unused seq before the first event that
+ * was kept, or else a new seq after them all.
  */
 function placePruningMark(): { before: SQL[]; prunedSeq: SQL } {
   return {
@@ -164,7 +168,6 @@ function placePruningMark(): { before: SQL[]; prunedSeq: SQL } {
   };
 }
 
-/** Replaces the tenant's rows of `retention` with those of a last page. */
 export function writeRetention(tenantId: TenantId, { retention: rows = [] }: CopiedRows): SQL[] {
   const { before, prunedSeq } = placePruningMark();
   return [
@@ -174,7 +177,7 @@ export function writeRetention(tenantId: TenantId, { retention: rows = [] }: Cop
       name: "retention",
       table: retention,
       rows,
-      // Pruning starts over, since how far it had come was a seq too.
+      // Pruning starts over, since its cursor was a seq of the old shard.
       replace: { pruned_seq: prunedSeq, scan_seq: null, scan_time: null, due_at: null },
       extraFields: ["first_kept_id"],
     }),
