@@ -8,17 +8,17 @@ function requestedWait(header: string | null, now: number): number {
   return Math.min(retryAfterMs(header, now) ?? 0, DAY);
 }
 
-export interface Failure {
-  /** How many waits of the retry schedule the delivery has used. */
+export interface FailedAttempt {
+  /** Counts the waits of the retry schedule that the delivery has used. */
   step: number;
   retryAfter: string | null;
   now: number;
-  /** A number from 0 up to 1, which sets the jitter. */
+  /** This number, from 0 up to 1, sets the jitter. */
   random: number;
 }
 
 /** Returns when to retry a delivery, or null once its retry schedule is used up. */
-export function retryAt({ profile, policy }: Rules, failure: Failure): number | null {
+export function retryAt({ profile, policy }: Rules, failure: FailedAttempt): number | null {
   const { step, retryAfter, now, random } = failure;
   const seconds = policy.retry_schedule[step];
   if (seconds === undefined) return null;

@@ -1,6 +1,5 @@
 import type { AutomaticReason } from "../contract/endpoints.js";
-import type { EndpointId, TenantId } from "../contract/ids.js";
-import type { EndpointNotice, Notice } from "../contract/notices.js";
+import type { Notice } from "../contract/notices.js";
 import type { StoredAttempt } from "../features/deliveries/past-urls.sql.js";
 import { iso } from "../lib/time.js";
 import type { ReceiverPause } from "../platform/env.js";
@@ -14,61 +13,39 @@ import { afterFailure, type Deadlines, NO_STREAK } from "./streak.js";
 /** An outcome is all that follows from one attempt. The dispatcher stores it as JSON while D1 refuses it. */
 export interface AttemptOutcome extends AttemptRecord {
   streakEpoch: number;
-  /** The endpoint's streak of failures, as it is after this attempt. */
+  /** Holds the endpoint's streak of failures as it is after this attempt. */
   streak: Streak;
   notices: Notice[];
 }
 
-function subject(endpoint: EndpointSnapshot): {
-  tenant_id: TenantId;
-  endpoint_id: EndpointId;
-  url: string;
-} {
+type Subject = Pick<Notice["data"], "tenant_id" | "endpoint_id" | "url">;
+
+function subjectOf(endpoint: EndpointSnapshot): Subject {
   return { tenant_id: endpoint.placement.tenantId, endpoint_id: endpoint.id, url: endpoint.url };
 }
 
-export function failingNotice(
-  endpoint: EndpointSnapshot,
-  { failingSince, disableAt }: Deadlines,
-): EndpointNotice {
+export function failingNotice(endpoint: EndpointSnapshot, deadlines: Deadlines): Notice {
+  const { environment, streakEpoch } = endpoint;
   const data = {
-    ...subject(endpoint),
-    failing_since: iso(failingSince),
-    disable_at: iso(disableAt),
+    ...subjectOf(endpoint),
+    failing_since: iso(deadlines.failingSince),
+    disable_at: iso(deadlines.disableAt),
   };
-  return {
-    type: "endpoint.failing",
-    environment: endpoint.environment,
-    streakEpoch: endpoint.streakEpoch,
-    data,
-  };
+  return { type: "endpoint.failing", environment, streakEpoch, data };
 }
 
-export function disabledNotice(
-  endpoint: EndpointSnapshot,
-  reason: AutomaticReason,
-): EndpointNotice {
-  const data = { ...subject(endpoint), reason };
-  return {
-    type: "endpoint.disabled",
-    environment: endpoint.environment,
-    streakEpoch: endpoint.streakEpoch,
-    data,
-  };
+export function disabledNotice(endpoint: EndpointSnapshot, reason: AutomaticReason): Notice {
+  const { environment, streakEpoch } = endpoint;
+  const data = { ...subjectOf(endpoint), reason };
+  return { type: "endpoint.disabled", environment, streakEpoch, data };
 }
 
 /** Announces an endpoint's recovery only if a warning about its failures went out. */
 function recoveredNotices(endpoint: EndpointSnapshot, { warned, failingSince }: Streak): Notice[] {
   if (!warned || failingSince === null) return [];
-  const data = { ...subject(endpoint), failing_since: iso(failingSince) };
-  return [
-    {
-      type: "endpoint.recovered",
-      environment: endpoint.environment,
-      streakEpoch: endpoint.streakEpoch,
-      data,
-    },
-  ];
+  const { environment, streakEpoch } = endpoint;
+  const data = { ...subjectOf(endpoint), failing_since: iso(failingSince) };
+  return [{ type: "endpoint.recovered", environment, streakEpoch, data }];
 }
 
 function reasonToDisable({ tenant }: EndpointSnapshot, reply: Reply): AutomaticReason | null {
@@ -77,7 +54,7 @@ function reasonToDisable({ tenant }: EndpointSnapshot, reply: Reply): AutomaticR
 }
 
 export interface AttemptResult {
-  /** The endpoint's settings as they were when the request was made. */
+  /** The request was made under these settings. */
   endpoint: EndpointSnapshot;
   delivery: DueDelivery;
   startedAt: number;
@@ -106,7 +83,7 @@ export function decideOutcome(
     resent:
       (step === 0 && delivery.attemptCount > 0 && delivery.state !== "exhausted") || undefined,
   };
-  const ended = (
+  const outcome = (
     state: AttemptRecord["state"],
     streak: Streak,
     notices: Notice[] = [],
@@ -126,29 +103,29 @@ export function decideOutcome(
   const reason = delivery.state === "test" ? null : reasonToDisable(endpoint, reply);
   const notices: Notice[] = reason ? [disabledNotice(endpoint, reason)] : [];
   if (!reply.error) {
-    return ended("delivered", NO_STREAK, [...recoveredNotices(endpoint, before), ...notices]);
+    return outcome("delivered", NO_STREAK, [...recoveredNotices(endpoint, before), ...notices]);
   }
-  if (delivery.state === "test") return ended("exhausted", before);
+  if (delivery.state === "test") return outcome("exhausted", before);
 
   const rules = rulesOf(endpoint.tenant);
   const streak = afterFailure(before, startedAt, reply.error);
   // An exhausted delivery is sent only as the endpoint's last chance.
   if (delivery.state === "exhausted") {
-    return ended("exhausted", streak, [disabledNotice(endpoint, "failing")]);
+    return outcome("exhausted", streak, [disabledNotice(endpoint, "failing")]);
   }
   const isAborted = reply.instruction === "abort-message";
   const nextAttemptAt = retryAt(rules, { step, retryAfter: reply.retryAfter, now, random });
   if (nextAttemptAt !== null && !isAborted) {
-    return { ...ended("retry", streak, notices), nextAttemptAt, step: step + 1 };
+    return { ...outcome("retry", streak, notices), nextAttemptAt, step: step + 1 };
   }
   notices.push({
     type: "delivery.exhausted",
     environment: endpoint.environment,
     revision,
     attempt: attempt.number,
-    data: { ...subject(endpoint), delivery_id: delivery.id, event_id: delivery.eventId },
+    data: { ...subjectOf(endpoint), delivery_id: delivery.id, event_id: delivery.eventId },
   });
-  return ended("exhausted", streak, notices);
+  return outcome("exhausted", streak, notices);
 }
 
 /** Returns the pause that the receiver's reply asks for, if any. A reply to a test event pauses nothing. */

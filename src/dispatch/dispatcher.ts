@@ -12,7 +12,7 @@ import { openShard } from "../platform/d1/databases.js";
 import { wakeDispatchers } from "../platform/dispatchers.js";
 import type { Dispatcher, DispatcherActivity, Env } from "../platform/env.js";
 import { isDeleted } from "../platform/tables/row-states.js";
-import { describe } from "./inspection.js";
+import { toInspection } from "./inspection.js";
 import { DeliveryLoop } from "./loop.js";
 import { nextAlarm } from "./next-alarm.js";
 import type { LoopState } from "./next-step.js";
@@ -21,7 +21,7 @@ import { readSnapshotAndBacklog } from "./queue.sql.js";
 import { logReset, StateStore } from "./state.js";
 
 /*
- * Start here, then read loop.ts and next-step.ts.
+ * A dispatcher sends one endpoint's deliveries. Start here, then read loop.ts and next-step.ts.
  *
  * A wake     runs the loop at once: fetch a page from D1, then prepare, send and decide each
  *            delivery, and record the outcomes with the next fetch. The loop stops when nothing
@@ -42,7 +42,6 @@ const SAFETY_ALARM_AFTER = SECOND;
 /** An object that gets no call and no alarm for 70 s may be evicted, even in mid-request. */
 const SAFETY_ALARM_IN = 30 * SECOND;
 
-/** Sends one endpoint's deliveries. */
 export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher {
   readonly #store = new StateStore(this.ctx.storage);
   #loop: DeliveryLoop | undefined;
@@ -87,7 +86,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     const alarmAt = await this.ctx.storage.getAlarm();
     const inFlight = this.#loop?.state.inFlight.size ?? 0;
     const saved = this.#store.current;
-    return endpoint && describe({ endpoint, saved, pending, inFlight, alarmAt });
+    return endpoint && toInspection({ endpoint, saved, pending, inFlight, alarmAt });
   }
 
   async activity(): Promise<DispatcherActivity> {
@@ -123,11 +122,8 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   async #saveAndReschedule(state: LoopState): Promise<void> {
     const { saved, currentFault: fault, page } = state;
     const now = Date.now();
-    saved.previousFault = fault && {
-      kind: fault,
-      count: (saved.previousFault?.count ?? 0) + 1,
-      at: now,
-    };
+    const count = (saved.previousFault?.count ?? 0) + 1;
+    saved.previousFault = fault && { kind: fault, count, at: now };
     // Deliveries that a wake announced wait behind the page's queue, so the queue's alarm covers them.
     const hasUnread =
       state.freshness.isStale || (state.freshness.isWoken && page.queue.length === 0);
@@ -160,20 +156,18 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   }
 
   /** Relays and mails new notices now. They are in D1 already, so the keeper makes up for a failure here. */
-  async #announce([first, ...others]: Notice[]): Promise<void> {
-    if (!first) return;
+  async #announce(notices: Notice[]): Promise<void> {
+    if (!notices[0]) return;
+    const { tenant_id, endpoint_id } = notices[0].data;
     const { env } = this;
     try {
       const shard = await openPlacedShard(env, this.#store.current);
       const { targets } = await relayNotices(shard, await openShard(env, FIRST_SHARD));
       await wakeDispatchers(env, targets);
-      const isMailed = [first, ...others].some((notice) => notice.type !== "delivery.exhausted");
-      if (isMailed && env.EMAIL_FROM) await sendOwedMail(env, shard, first.data.tenant_id);
+      const isMailed = notices.some((notice) => notice.type !== "delivery.exhausted");
+      if (isMailed && env.EMAIL_FROM) await sendOwedMail(env, shard, tenant_id);
     } catch (error) {
-      log("warn", "notices.delayed", {
-        endpoint_id: first.data.endpoint_id,
-        cause: causeOf(error),
-      });
+      log("warn", "notices.delayed", { endpoint_id, cause: causeOf(error) });
     }
   }
 }

@@ -9,7 +9,7 @@ function modeOf({ status, ordering }: Workload): SendingMode {
   return ordering === "strict" ? "strict" : "unordered";
 }
 
-/** A test event is sent even while the receiver has paused or is disabled, since someone waits for it. */
+/** A test event is sent even during a receiver's pause or to a disabled endpoint: someone is waiting. */
 export function modeAt(endpoint: Workload, pause: ReceiverPause | null, now: number): SendingMode {
   return now < pausedUntil(pause, endpoint) ? "tests_only" : modeOf(endpoint);
 }

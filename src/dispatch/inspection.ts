@@ -14,7 +14,8 @@ export interface Observed {
   alarmAt: number | null;
 }
 
-export function describe({ endpoint, saved, pending, inFlight, alarmAt }: Observed): Inspection {
+export function toInspection(observed: Observed): Inspection {
+  const { endpoint, saved, pending, inFlight, alarmAt } = observed;
   const reason = endpoint.operatorPause?.isInForce
     ? "paused"
     : (nextAlarm(endpoint, saved, Date.now())?.reason ?? null);

@@ -20,7 +20,7 @@ import {
 import { modeAt } from "./due.js";
 import { Freshness } from "./freshness.js";
 import { type FetchStep, isPageFresh, type LoopState, nextStep, type Step } from "./next-step.js";
-import { emptyPage, toPage } from "./page.js";
+import { emptyPage, pageAfter } from "./page.js";
 import { findNewPlacement, openPlacedShard } from "./placement.js";
 import { RequestPreparer } from "./prepare.js";
 import {
@@ -36,9 +36,9 @@ import { afterSend } from "./throttle.js";
 import { WakeSignal } from "./wake-signal.js";
 
 /** No request starts later than this after the operator has paused the environment. */
-const PAUSE_TAKES = 5 * SECOND;
+const MAX_PAUSE_DELAY = 5 * SECOND;
 /** No call tells a dispatcher of the operator's pause, so it asks D1 again once its answer is this old. */
-const UNPAUSED_LASTS = 3 * SECOND;
+const PAUSE_CHECK_LASTS = 3 * SECOND;
 
 /**
  * Carries out the steps that `nextStep` picks: fetch, prepare, send, decide, record. Requests and
@@ -51,8 +51,8 @@ export class DeliveryLoop {
   readonly #sender = new Sender();
   readonly #preparer: RequestPreparer;
   readonly #raised: Notice[] = [];
-  /** When the loop last sent a query that would have shown an operator's pause. */
-  #askedAboutPauseAt = 0;
+  /** At this time the loop last sent a query that would have shown an operator's pause. */
+  #pauseCheckedAt = 0;
 
   constructor(
     private readonly env: Env,
@@ -145,10 +145,10 @@ export class DeliveryLoop {
         page: request,
       });
       this.store.assertOnlyInstance();
-      this.#askedAboutPauseAt = request.dueBy;
+      this.#pauseCheckedAt = request.dueBy;
       this.store.forgetRecorded(outcomes.length);
       if (fetched.endpoint?.streak.failingSince === null) saved.outageMs = 0;
-      state.page = toPage(page, request, fetched, saved.pause, Date.now());
+      state.page = pageAfter(page, request, fetched, saved.pause, Date.now());
       saved.placement ??= fetched.endpoint?.placement ?? null;
       this.#raised.push(...fetched.raised);
     } catch (error) {
@@ -162,8 +162,8 @@ export class DeliveryLoop {
   async #prepareAndSend(endpoint: EndpointSnapshot, delivery: DueDelivery): Promise<void> {
     const { state } = this;
     const request = await this.#preparer.prepare(endpoint, delivery);
-    if (Date.now() - this.#askedAboutPauseAt >= UNPAUSED_LASTS) await this.#checkForPause(endpoint);
-    if (Date.now() - this.#askedAboutPauseAt >= PAUSE_TAKES) state.freshness.markStale();
+    if (Date.now() - this.#pauseCheckedAt >= PAUSE_CHECK_LASTS) await this.#checkForPause(endpoint);
+    if (Date.now() - this.#pauseCheckedAt >= MAX_PAUSE_DELAY) state.freshness.markStale();
     // Nothing may be awaited between this check and the request, or an edit could slip in.
     if (state.freshness.isStale || state.page.queue[0] !== delivery) return;
     if (endpoint.ordering === "strict") this.store.assertOnlyInstance();
@@ -193,7 +193,7 @@ export class DeliveryLoop {
     const shard = await openPlacedShard(this.env, this.state.saved);
     if (await isEnvironmentPaused(shard, { tenantId: placement.tenantId, environment }))
       this.state.freshness.markStale();
-    else this.#askedAboutPauseAt = askedAt;
+    else this.#pauseCheckedAt = askedAt;
   }
 
   /** Decides an attempt's outcome, which waits in memory until the next round trip records it. */

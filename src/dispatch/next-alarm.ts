@@ -30,7 +30,7 @@ export function nextAlarm(
   const throttled = isThrottled(throttleClearAt, endpoint.rate_limit, now);
   const paused = endpoint.heads.test ? 0 : pausedUntil(pause, endpoint);
   /** Postpones an alarm that needs a request until the throttle and the receiver's pause allow one. */
-  const held = (alarm: Alarm): Alarm =>
+  const postponed = (alarm: Alarm): Alarm =>
     [
       alarm,
       { at: throttled ? Math.ceil(throttleClearAt) : 0, reason: "throttle" } as const,
@@ -39,10 +39,10 @@ export function nextAlarm(
 
   const alarms: Alarm[] = [];
   const dueAt = nextDueAt(endpoint);
-  if (dueAt !== null) alarms.push(held({ at: dueAt, reason: "delivery" }));
+  if (dueAt !== null) alarms.push(postponed({ at: dueAt, reason: "delivery" }));
   const deadlines = deadlinesOf(endpoint, outageMs);
   if (deadlines?.warnAt) alarms.push({ at: deadlines.warnAt, reason: "warning_deadline" });
   // Disabling may need one last request.
-  if (deadlines) alarms.push(held({ at: deadlines.disableAt, reason: "disable_deadline" }));
+  if (deadlines) alarms.push(postponed({ at: deadlines.disableAt, reason: "disable_deadline" }));
   return alarms.sort((a, b) => a.at - b.at)[0] ?? null;
 }

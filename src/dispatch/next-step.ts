@@ -24,7 +24,7 @@ export interface LoopState {
   budget: Budget;
   page: QueuePage;
   freshness: Freshness;
-  /** The deliveries whose requests are open. */
+  /** These deliveries have open requests. */
   inFlight: Set<DeliveryId>;
   /** A fault of Recado's own ends this invocation's sending. */
   currentFault: DispatchFault | null;

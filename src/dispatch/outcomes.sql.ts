@@ -13,10 +13,10 @@ import type { Streak } from "./queue.sql.js";
 /** Holds an attempt, and the change that it makes to its delivery. */
 export interface AttemptRecord {
   eventSeq: number;
-  /** The placement epoch in which `eventSeq` was read. Format 1 stored none. */
+  /** `eventSeq` was read in this placement epoch. Format 1 stored none. */
   placementEpoch?: number;
   deliveryId: DeliveryId;
-  /** The delivery's revision when it was read. */
+  /** The delivery had this revision when it was read. */
   revision: number;
   attempt: StoredAttempt;
   state: DeliveryState;

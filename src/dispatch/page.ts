@@ -8,7 +8,7 @@ import type { Fetched } from "./record-and-fetch.js";
 export interface QueuePage {
   /** This is null before the first fetch, and once the endpoint is gone. */
   endpoint: EndpointSnapshot | null;
-  /** The due deliveries whose requests have not started, in the order of sending. */
+  /** Lists the due deliveries whose requests have not started, in the order of sending. */
   queue: DueDelivery[];
   fetchedAt: number;
   /** From this time on, another fetch may find more to send. 0 means that it may now. */
@@ -22,7 +22,7 @@ export function emptyPage(endpoint: EndpointSnapshot | null, fetchedAt: number):
 }
 
 /** Builds the page that follows a fetch. What is left in the queue of `before` stays at the front. */
-export function toPage(
+export function pageAfter(
   before: QueuePage,
   request: PageRequest,
   { endpoint, deliveries, isFull }: Fetched,

@@ -58,7 +58,7 @@ interface RequestSettings extends Rules {
   url: URL;
   addressRules: AddressRules;
   credentials: Credentials;
-  /** The encrypted form of `credentials`, which are decrypted again only when this changes. */
+  /** Holds the encrypted form of `credentials`, which are decrypted again only when this changes. */
   sealed: string;
 }
 
@@ -79,8 +79,8 @@ export class RequestPreparer {
   ): Promise<PreparedRequest | BlockedAddress> {
     if (this.#settings?.endpoint !== endpoint) this.#settings = await this.#settingsOf(endpoint);
     const { url, profile, policy, credentials, addressRules } = this.#settings;
-    const refusal = await checkAddress(url, addressRules);
-    if (refusal) return refusal;
+    const blocked = await checkAddress(url, addressRules);
+    if (blocked) return blocked;
 
     const body = requestBodyOf(delivery);
     const keys = liveSecrets(credentials.keys).map(({ key }) => key);
@@ -98,13 +98,8 @@ export class RequestPreparer {
     headers["user-agent"] = USER_AGENT;
     Object.assign(headers, credentials.headers);
     const timeoutMs = policy.timeout_seconds * SECOND;
-    return {
-      url: url.href,
-      headers,
-      body,
-      timeoutMs,
-      takesInstructions: profile.takesInstructions,
-    };
+    const { takesInstructions } = profile;
+    return { url: url.href, headers, body, timeoutMs, takesInstructions };
   }
 
   async #settingsOf(endpoint: EndpointSnapshot): Promise<RequestSettings> {

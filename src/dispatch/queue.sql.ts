@@ -121,7 +121,7 @@ export interface PageRequest {
   limit: number;
   /** Retries that are due by this time are included. */
   dueBy: number;
-  /** The event seqs of the deliveries that the loop has in its queue already. */
+  /** Lists the event seqs of the deliveries that the loop has in its queue already. */
   queued: number[];
   /** Open requests go by delivery id, since one may have begun before a move, which changes seqs. */
   inFlight: DeliveryId[];

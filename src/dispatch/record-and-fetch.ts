@@ -22,11 +22,11 @@ import {
 export interface RoundTrip {
   endpointId: EndpointId;
   placement: Placement | null;
-  /** The streak that D1 has, if that is known. */
+  /** D1 has this streak. It is undefined if that is not known. */
   storedStreak: Streak | undefined;
   hasBulkChange: boolean;
   outcomes: AttemptOutcome[];
-  /** The notices that deadlines raised. An attempt's notices are in its outcome. */
+  /** Deadlines raised these notices. An attempt's notices are in its outcome. */
   notices: Notice[];
   byMail: boolean;
   page: PageRequest;
@@ -38,7 +38,7 @@ export interface Fetched {
   deliveries: DueDelivery[];
   /** A full page means that more deliveries may be due. */
   isFull: boolean;
-  /** The notices that this round trip stored. */
+  /** The round trip stored these notices. */
   raised: Notice[];
 }
 
@@ -69,28 +69,21 @@ function logRecorded({ endpointId, outcomes }: RoundTrip, notices: Notice[]): vo
 
 /** Records what happened and reads what to do next, in one round trip to D1. It is safe to repeat. */
 export async function recordAndFetch(shard: Shard, request: RoundTrip): Promise<Fetched> {
-  const { endpointId, placement, outcomes } = request;
+  const { endpointId, placement, outcomes, page } = request;
   const notices = [...outcomes.flatMap((outcome) => outcome.notices), ...request.notices];
-  const snapshot = selectSnapshot(shard, endpointId, placement);
-  const page = request.page.limit > 0 ? selectPage(endpointId, request.page) : undefined;
-  const statements = [
+  const writes = [
     ...notices.flatMap((notice) => recordNotice(shard, notice, request.byMail)),
     ...(outcomes.length > 0 ? recordOutcomes(endpointId, placement?.epoch ?? 0, outcomes) : []),
     ...streakStatements(request),
     ...(request.hasBulkChange ? bulkStep(endpointId) : []),
-    snapshot,
-    ...(page ? [page] : []),
   ];
-  const results = await shard.batch(statements);
-  const rowsOf = <Row>(statement: SQL | undefined): Row[] =>
-    (statement ? results[statements.indexOf(statement)] : []) as Row[];
+  const reads = [selectSnapshot(shard, endpointId, placement)];
+  if (page.limit > 0) reads.push(selectPage(endpointId, page));
+  const results = await shard.batch([...writes, ...reads]);
   logRecorded(request, notices);
 
-  const deliveries = rowsOf<DueDelivery>(page);
-  return {
-    endpoint: decodeSnapshot(rowsOf(snapshot)),
-    deliveries,
-    isFull: isPageFull(deliveries, request.page),
-    raised: notices,
-  };
+  const snapshot = results[writes.length] as { snapshot: string }[];
+  const deliveries = (results[writes.length + 1] ?? []) as DueDelivery[];
+  const isFull = isPageFull(deliveries, page);
+  return { endpoint: decodeSnapshot(snapshot), deliveries, isFull, raised: notices };
 }

@@ -15,7 +15,7 @@ export interface Reply {
   detail?: string;
   body: string | null;
   retryAfter: string | null;
-  /** The `webhook-delivery` header, if the profile lets receivers steer their deliveries by it. */
+  /** Holds the `webhook-delivery` header, if the profile lets receivers steer their deliveries by it. */
   instruction?: string;
   durationMs: number;
 }
@@ -125,7 +125,7 @@ export class Sender {
   send(request: PreparedRequest | BlockedAddress): Promise<Reply> {
     if ("error" in request) return Promise.resolve(noResponse(request.error, request.reason));
     const { timeoutMs } = request;
-    const free = this.#watchdogs.find((one) => one.isReusable && one.timeoutMs === timeoutMs);
+    const free = this.#watchdogs.find((timer) => timer.isReusable && timer.timeoutMs === timeoutMs);
     const watchdog = free ?? new Watchdog(timeoutMs);
     if (!free) this.#watchdogs.push(watchdog);
     return post(request, watchdog);

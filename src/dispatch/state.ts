@@ -18,10 +18,10 @@ export function blocksRecording(fault: DispatchFault | null): boolean {
 /** This is all that a dispatcher keeps on disk. It holds no payload, and D1 has the rest. */
 export interface DispatcherState {
   endpointId: EndpointId | null;
-  /** Where the tenant was last known to be. Format 1 stored no placement, which means `DB`. */
+  /** The tenant was last known to be here. Format 1 stored no placement, which means `DB`. */
   placement: Placement | null;
   throttleClearAt: number;
-  /** The last pause that the receiver asked for. */
+  /** Holds the last pause that the receiver asked for. */
   pause: ReceiverPause | null;
   lastSuccessAt: number | null;
   lastError: AttemptError | null;
@@ -30,9 +30,9 @@ export interface DispatcherState {
   retriesLead: boolean;
   /** Holds Recado's own fault, how many invocations in a row it has ended, and when it last ended one. */
   previousFault: { kind: DispatchFault; count: number; at: number } | null;
-  /** How long Recado's faults have lasted during this streak. The streak's deadlines are that much later. */
+  /** Recado's faults have lasted this long during the streak, whose deadlines are that much later. */
   outageMs: number;
-  /** The outcomes that D1 doesn't have yet, oldest first. They go to disk at once if D1 refuses them. */
+  /** D1 doesn't have these outcomes yet. The oldest is first. They go to disk at once if D1 refuses them. */
   unrecorded: AttemptOutcome[];
 }
 

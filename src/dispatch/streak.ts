@@ -27,10 +27,7 @@ export interface Deadlines {
 }
 
 /** Returns null if the endpoint is not enabled, is paused, or has not yet failed often enough. */
-export function deadlinesOf(
-  endpoint: Pick<Workload, "status" | "streak" | "tenant" | "operatorPause">,
-  outageMs: number,
-): Deadlines | null {
+export function deadlinesOf(endpoint: Workload, outageMs: number): Deadlines | null {
   const { failures, failingSince, warned } = endpoint.streak;
   const { status, operatorPause } = endpoint;
   if (status !== "enabled" || failingSince === null || operatorPause?.isInForce) return null;

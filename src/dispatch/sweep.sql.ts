@@ -8,9 +8,9 @@ import { SNAPSHOT_JSON, type Workload } from "./queue.sql.js";
 
 export interface SweepPage {
   workloads: Workload[];
-  /** The id of the endpoint after which the sweep goes on, or null on the last page. */
+  /** The sweep goes on after the endpoint with this id. It is null on the last page. */
   next: string | null;
-  /** The lateness that this sweep's earlier pages found. */
+  /** Holds the lateness that this sweep's earlier pages found. */
   lateness: Lateness;
 }
 
@@ -41,10 +41,9 @@ export async function readSweepPage(shard: Shard, limit: number): Promise<SweepP
           AND ${isWritable(shard, "t")}) AS workload
       FROM (${sql.join(sources.map(first), sql` UNION `)} ORDER BY 1 LIMIT ${limit}) found`,
   ]);
-  const last = rows[limit - 1];
   return {
     workloads: rows.flatMap(({ workload }) => (workload ? JSON.parse(workload) : [])),
-    next: last?.id ?? null,
+    next: rows[limit - 1]?.id ?? null,
     lateness: JSON.parse(sweep?.lateness ?? '{"oldestDue":{}}'),
   };
 }

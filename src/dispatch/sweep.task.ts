@@ -36,11 +36,9 @@ export const wakeOverdueEndpoints: Task = {
       (endpoint) => (nextAlarm(endpoint, blankState(), now)?.at ?? Infinity) <= now,
     );
     await wakeDispatchers(env, overdue, { left });
-    await saveSweep(
-      shard,
-      next,
-      workloads.reduce((soFar, endpoint) => withLateness(soFar, endpoint, now), lateness),
-    );
+    let found = lateness;
+    for (const endpoint of workloads) found = withLateness(found, endpoint, now);
+    await saveSweep(shard, next, found);
     return atOnceIf(next !== null);
   },
 };

@@ -6,10 +6,10 @@ import { SECOND } from "../lib/time.js";
  * widened to match, so no second ever holds more than the limit.
  */
 
-const BURST = 50;
+const BURST_MS = 50;
 
 function burstOf(rateLimit: number): number {
-  return rateLimit * BURST >= SECOND ? BURST : 0;
+  return rateLimit * BURST_MS >= SECOND ? BURST_MS : 0;
 }
 
 export function isThrottled(clearAt: number, rateLimit: number | null, now: number): boolean {
@@ -24,5 +24,5 @@ export function afterSend(clearAt: number, rateLimit: number | null, now: number
 
 /** Returns how many requests can leave without a wait, and so how many deliveries are worth reading. */
 export function burstSize(rateLimit: number | null): number {
-  return rateLimit === null ? Infinity : 1 + Math.floor((rateLimit * BURST) / SECOND);
+  return rateLimit === null ? Infinity : 1 + Math.floor((rateLimit * BURST_MS) / SECOND);
 }

@@ -4,13 +4,7 @@ import { within } from "../lib/within.js";
 import { openDirectory, openShard, type Shard } from "../platform/d1/databases.js";
 import type { Env, TaskName } from "../platform/env.js";
 import { planOf } from "../platform/plan.js";
-import {
-  type Allowance,
-  AT_ONCE,
-  type Next,
-  type Task,
-  type TaskContext,
-} from "../platform/task.js";
+import { type Allowance, AT_ONCE, type Next, type TaskContext } from "../platform/task.js";
 import { TASKS } from "./tasks.js";
 
 type Name = keyof typeof TASKS;
@@ -22,13 +16,13 @@ const WORKING_TIME = 10 * SECOND;
 /** A step that takes longer, as on a stalled database, is abandoned. Guards make its late writes safe. */
 const LONGEST_STEP = 15 * SECOND;
 /** The keeper rests this many times as long as a step took, which leaves the shard mostly to publishing. */
-const PAUSE_RATIO = 2;
-const LONGEST_PAUSE = SECOND;
+const REST_RATIO = 2;
+const LONGEST_REST = SECOND;
 /** A task that fails is tried again this soon, a few times, and then waits for the next round. */
 const RETRY_AFTER = 2 * SECOND;
 const RETRIES = 3;
 
-interface Owed {
+interface QueuedTask {
   dueAt: number;
   failures: number;
   /** The task was asked for again while under way, so the rows that it has passed may have new work. */
@@ -37,7 +31,7 @@ interface Owed {
 
 /** A round holds the tasks that one shard is due. They take turns, a step each, until all are done. */
 export class Round {
-  readonly #owed = new Map<Name, Owed>();
+  readonly #queue = new Map<Name, QueuedTask>();
 
   constructor(
     private readonly env: Env,
@@ -47,15 +41,14 @@ export class Round {
   /** Asks for one task, or for all. */
   add(only?: TaskName): void {
     for (const name of only ? [only] : (Object.keys(TASKS) as Name[])) {
-      this.#owed.set(name, { dueAt: AT_ONCE, failures: 0, mustRerun: this.#owed.has(name) });
+      this.#queue.set(name, { dueAt: AT_ONCE, failures: 0, mustRerun: this.#queue.has(name) });
     }
   }
 
   /** Returns when the next step is due, or null if the round is over. */
   get dueAt(): Next {
-    return this.#owed.size > 0
-      ? Math.min(...[...this.#owed.values()].map(({ dueAt }) => dueAt))
-      : null;
+    const times = [...this.#queue.values()].map(({ dueAt }) => dueAt);
+    return times.length > 0 ? Math.min(...times) : null;
   }
 
   /** Takes steps until none is due, or the invocation's allowance or time runs out. It never throws. */
@@ -66,17 +59,16 @@ export class Round {
     while (Date.now() < endsAt) {
       const name = this.#nextTask(left);
       if (!name) return;
-      const task: Task = TASKS[name];
       const startedAt = Date.now();
       const next = await this.#step(name, left);
-      if (next !== null && !task.isUrgent) {
-        await scheduler.wait(Math.min(PAUSE_RATIO * (Date.now() - startedAt), LONGEST_PAUSE));
+      if (next !== null && !TASKS[name].isUrgent) {
+        await scheduler.wait(Math.min(REST_RATIO * (Date.now() - startedAt), LONGEST_REST));
       }
     }
   }
 
   #nextTask(left: Allowance): Name | undefined {
-    return [...this.#owed].find(([name, { dueAt }]) => {
+    return [...this.#queue].find(([name, { dueAt }]) => {
       const { cost } = TASKS[name];
       return dueAt <= Date.now() && cost.queries <= left.queries && cost.wakes <= left.wakes;
     })?.[0];
@@ -86,21 +78,22 @@ export class Round {
     let next: Next;
     let failures = 0;
     try {
-      const step = this.#open(left).then((upkeep) => TASKS[name].step(upkeep));
+      const step = this.#open(left).then((context) => TASKS[name].step(context));
       const result = await within(LONGEST_STEP, step);
       if (result === undefined) throw new Error("a database did not answer in time");
       next = result;
     } catch (error) {
       log("error", "cron.failed", { job: name, shard: this.shardName, cause: causeOf(error) });
-      failures = (this.#owed.get(name)?.failures ?? 0) + 1;
+      failures = (this.#queue.get(name)?.failures ?? 0) + 1;
       next = failures <= RETRIES ? Date.now() + RETRY_AFTER : null;
     }
-    const mustRerun = this.#owed.get(name)?.mustRerun ?? false;
+    const mustRerun = this.#queue.get(name)?.mustRerun ?? false;
     const hasEnded = next !== AT_ONCE && failures === 0;
     // Deleting the task and adding it again sends it to the back of the line.
-    this.#owed.delete(name);
-    if (hasEnded && mustRerun) this.#owed.set(name, { dueAt: AT_ONCE, failures, mustRerun: false });
-    else if (next !== null) this.#owed.set(name, { dueAt: next, failures, mustRerun });
+    this.#queue.delete(name);
+    if (hasEnded && mustRerun)
+      this.#queue.set(name, { dueAt: AT_ONCE, failures, mustRerun: false });
+    else if (next !== null) this.#queue.set(name, { dueAt: next, failures, mustRerun });
     return failures > 0 ? null : next;
   }
 
