@@ -72,17 +72,13 @@ function answer(cursor: Cursor, parts: Part[], rewind = false): BackupAnswer {
   return { rewind, parts, checkpoint: !cursor.reading, tenants: cursor.tenants, cursor };
 }
 
-async function readDirectory(
-  rt: Runtime,
-  cursor: Cursor,
-  index: number,
-  after: number,
-): Promise<BackupAnswer> {
+async function readDirectory(rt: Runtime, cursor: Cursor): Promise<BackupAnswer> {
+  const { table: index, after } = cursor.directory ?? { table: 0, after: 0 };
   const table = DIRECTORY_TABLES[index];
   if (!table) return { ...answer(cursor, []), cursor: undefined };
   const rows = await readDirectoryRows(rt.directory, table, after);
   const last = rows.at(-1);
-  if (!last) return readDirectory(rt, cursor, index + 1, 0);
+  if (!last) return readDirectory(rt, { ...cursor, directory: { table: index + 1, after: 0 } });
   const directory = { table: index, after: Number(last.position) };
   return answer({ ...cursor, directory }, [{ kind: "directory", table, rows }]);
 }
@@ -144,13 +140,13 @@ export async function continueBackup(rt: Runtime, request: BackupRequest): Promi
   if (!request.cursor)
     await recordEntry(rt.directory, entryFor(rt, "backup.started", request.backup_id));
   const { reading, directory } = cursor;
-  if (directory) return readDirectory(rt, cursor, directory.table, directory.after);
+  if (directory) return readDirectory(rt, cursor);
 
   // A tenant that was moved or deleted, or whose lease ran out, is dropped or read from its start.
   const tenant = await findNextTenant(rt.directory, cursor.lastSeq);
   if (reading && (reading.seq !== tenant?.seq || reading.epoch !== tenant.placementEpoch))
     return startOver(rt, cursor, request.backup_id);
-  if (!tenant) return readDirectory(rt, cursor, 0, 0);
+  if (!tenant) return readDirectory(rt, cursor);
   return readTenant(rt, cursor, tenant, request.backup_id).catch((error) => {
     if (failedGuard(error, "superseded")) return startOver(rt, cursor, request.backup_id);
     throw error;

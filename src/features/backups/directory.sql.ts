@@ -1,4 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
+import type { RestoreInput, RestorePart } from "../../contract/backups.js";
 import type { TenantId } from "../../contract/ids.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import type { Directory } from "../../platform/d1/databases.js";
@@ -64,7 +65,7 @@ export async function writeDirectoryRows(
   rows: CopiedRow[],
 ): Promise<void> {
   const pausedHereAt = sql`(SELECT max(started_at) FROM pauses WHERE environment = r.environment)`;
-  const ways = {
+  const insertions = {
     event_types: { table: eventTypes, identity: ["name"] },
     directory_audit: {
       table: directoryAudit,
@@ -88,7 +89,7 @@ export async function writeDirectoryRows(
             WHERE id = r.tenant_id AND created_at = r.tenant_created_at AND status = 'active')`,
     },
   };
-  const statements = insertRows({ name: table, rows, ...ways[table] });
+  const statements = insertRows({ name: table, rows, ...insertions[table] });
   if (statements.length > 0) await directory.batch(statements);
 }
 
@@ -99,11 +100,8 @@ export function findRestore(directory: Directory): Promise<RestoreRow | undefine
 }
 
 /** Does nothing if the deployment has tenants, or another restore is writing to `_operator`. */
-export async function insertRestore(
-  directory: Directory,
-  backupId: string,
-  parts: number,
-): Promise<void> {
+export async function insertRestore(directory: Directory, input: RestoreInput): Promise<void> {
+  const { backup_id: backupId, parts } = input;
   const isEmpty = sql`NOT EXISTS (SELECT 1 FROM tenants WHERE id != ${OPERATOR})`;
   await directory.all(sql`INSERT OR REPLACE INTO restores (id, backup_id, parts, next_part)
     SELECT 1, ${backupId}, ${parts}, 0 WHERE ${isEmpty}
@@ -111,20 +109,14 @@ export async function insertRestore(
 }
 
 /** A later version of the command may send the rest of a backup in more parts. */
-export async function recountRestore(
-  directory: Directory,
-  backupId: string,
-  parts: number,
-): Promise<void> {
+export async function recountRestore(directory: Directory, input: RestoreInput): Promise<void> {
+  const { backup_id: backupId, parts } = input;
   await directory.all(sql`UPDATE restores SET parts = ${parts}
     WHERE backup_id = ${backupId} AND next_part < ${parts} AND parts != ${parts}`);
 }
 
-export async function advanceRestore(
-  directory: Directory,
-  backupId: string,
-  number: number,
-): Promise<void> {
+export async function advanceRestore(directory: Directory, part: RestorePart): Promise<void> {
+  const { backup_id: backupId, number } = part;
   await directory.all(sql`UPDATE restores SET next_part = ${number + 1}
     WHERE backup_id = ${backupId} AND next_part = ${number}`);
 }
@@ -136,13 +128,8 @@ export async function insertRestoredTenant(
     Partial<SingleEnvironment & Pick<TenantRow, "updatedAt">>,
 ): Promise<void> {
   // These settings are placeholders until the tenant's last page brings the real ones.
-  const row = {
-    ...tenant,
-    locale: "en",
-    profile: "standard",
-    policy: {},
-    isFenced: true,
-  } as const;
+  const settings = { locale: "en", profile: "standard", policy: {} } as const;
+  const row = { ...tenant, ...settings, isFenced: true };
   await directory.batch([
     // A uid that changed hands during the backup stays with the tenant that was read later.
     sql`UPDATE tenants SET uid = NULL
@@ -158,6 +145,6 @@ export async function isHalfRestored(directory: Directory, id: TenantId): Promis
   return found.length > 0;
 }
 
-export async function resumeTenant(directory: Directory, id: TenantId): Promise<void> {
+export async function lowerFence(directory: Directory, id: TenantId): Promise<void> {
   await directory.all(sql`UPDATE tenants SET is_paused = false WHERE id = ${id}`);
 }

@@ -35,12 +35,6 @@ import { Part } from "./parts.js";
 
 /* A restore writes each tenant's pages as a move does, to whichever shard is emptiest now. */
 
-async function assertCanDecrypt({ env }: Runtime, tags: string[]): Promise<void> {
-  const known = await knownTags(env);
-  if (tags.every((tag) => known.includes(tag))) return;
-  throw new Problem("conflict", say.backupOfOtherKey);
-}
-
 function whyOccupied(earlier: store.RestoreRow | undefined, backupId: string): ErrorMessage {
   if (earlier?.backupId === backupId) return say.alreadyRestored;
   return earlier && earlier.nextPart < earlier.parts
@@ -56,18 +50,17 @@ export async function startRestore(rt: Runtime, input: RestoreInput): Promise<Re
   if (input.format > BACKUP_FORMAT) {
     throw fieldProblem("invalid_request", "format", say.backupTooNew);
   }
-  await assertCanDecrypt(rt, input.key_tags);
+  const known = await knownTags(rt.env);
+  if (!input.key_tags.every((tag) => known.includes(tag))) {
+    throw new Problem("conflict", say.backupOfOtherKey);
+  }
   const isUnfinished = (restore?: store.RestoreRow): boolean =>
     restore?.backupId === input.backup_id && restore.nextPart < restore.parts;
 
   let restore = await store.findRestore(rt.directory);
-  if (isUnfinished(restore)) await store.recountRestore(rt.directory, input.backup_id, input.parts);
+  if (isUnfinished(restore)) await store.recountRestore(rt.directory, input);
   else {
-    await store.insertRestore(
-      auditedDirectory(rt, "restore.started", input.backup_id),
-      input.backup_id,
-      input.parts,
-    );
+    await store.insertRestore(auditedDirectory(rt, "restore.started", input.backup_id), input);
     restore = await store.findRestore(rt.directory);
   }
   if (!restore || !isUnfinished(restore))
@@ -115,7 +108,7 @@ async function restorePage(
   if (!part.tenant) return;
   await finishArrival(shard, copy, placementOf(tenant));
   await syncTenant(rt.directory, shard, tenant);
-  await store.resumeTenant(rt.directory, tenant.id);
+  await store.lowerFence(rt.directory, tenant.id);
   await closeArrival(shard, copy);
   // The next tenant is placed by these sizes, which a keeper saves only once a minute.
   await saveShardSize(rt.directory, shard.name, shard.sizeBytes);
@@ -139,6 +132,6 @@ export async function restorePart(rt: Runtime, input: RestorePart): Promise<Rest
   const directory = isLast
     ? auditedDirectory(rt, "restore.finished", input.backup_id)
     : rt.directory;
-  await store.advanceRestore(directory, input.backup_id, input.number);
+  await store.advanceRestore(directory, input);
   return { next_part: input.number + 1 };
 }

@@ -34,15 +34,15 @@ import {
   startDiscarding,
   writePage,
 } from "./copying/transits.sql.js";
-import { leave, setFence } from "./moves.sql.js";
+import { leaveShard, setFence } from "./moves.sql.js";
 
 /*
  * Moves a tenant out of this keeper's shard.
  *
- *   copy       Pages go to the new shard while the tenant works on.
- *   fence      Its writes are paused, the last changes are copied, and the old shard lets it go.
+ *   copy       Pages go to the new shard while the tenant stays in use.
+ *   fence      Its writes are refused, the last changes are copied, and the old shard lets it go.
  *   handover   The new shard takes it, and the directory points there.
- *   cleanup    The old copy is deleted.
+ *   cleanup    The tenant's rows in the old shard are deleted.
  *   rollback   In place of a handover: the tenant stays, and the new shard's rows are given up.
  *
  * The job is stored in the old shard, so the phase changes in the transaction that makes it true.
@@ -66,7 +66,7 @@ const FENCED_TIME = 3 * SECOND;
 /** After this many lost fences the move fails, rather than go on blocking the tenant's writes. */
 const MAX_LOST_FENCES = 10;
 /** A move waits this long before it fences again, so that the tenant can write most of the time. */
-const AFTER_FENCE = 10 * SECOND;
+const FENCE_RETRY_WAIT = 10 * SECOND;
 
 class Move {
   readonly #copy: Copy;
@@ -119,12 +119,8 @@ class Move {
     if (hasCaughtUp) return this.#fence(target);
     // If there was no change to copy, the move is waiting for a recovery or a skip to end.
     const isWaiting = wasScanned && this.#state.cursor.change === before;
-    await this.#save(
-      "copy",
-      isWaiting
-        ? { dueAt: Date.now() + SECOND, detail: "A recovery or a skip has to end first." }
-        : {},
-    );
+    const wait = { dueAt: Date.now() + SECOND, detail: "A recovery or a skip has to end first." };
+    await this.#save("copy", isWaiting ? wait : {});
   }
 
   /** Copies one page, and returns whether it was the last. */
@@ -149,9 +145,9 @@ class Move {
       await this.#lowerFence(0);
       throw error;
     });
-    if (!isWhole) return this.#lowerFence(AFTER_FENCE);
+    if (!isWhole) return this.#lowerFence(FENCE_RETRY_WAIT);
 
-    await this.#save("handover", {}, leave(this.#copy, this.#state.tenantSeq, this.#state.to));
+    await this.#save("handover", {}, leaveShard(this.#copy, this.#state.tenantSeq, this.#state.to));
     await this.#handOver(fencedAt);
   }
 
@@ -168,18 +164,15 @@ class Move {
     const target = await this.#openTarget();
     await finishArrival(target, this.#copy, to);
     await switchPlacement(directory, tenantSeq, to);
-    const pause = fencedAt && Date.now() - fencedAt;
-    log("info", "tenant.moved", { tenant_id: to.tenantId, shard: to.shard, paused_ms: pause });
+    const fencedMs = fencedAt && Date.now() - fencedAt;
+    log("info", "tenant.moved", { tenant_id: to.tenantId, shard: to.shard, paused_ms: fencedMs });
 
     const tenant = await findTenant(directory, to.tenantId);
     if (tenant?.seq === tenantSeq) await syncTenant(directory, target, tenant);
     if (!this.#state.isScrubbed) await startScrub(target);
     const ids = await undeletedEndpointIds(target, to.tenantId);
-    await wakeDispatchers(
-      env,
-      ids.map((id) => ({ id, placement: to })),
-      { left },
-    );
+    const endpoints = ids.map((id) => ({ id, placement: to }));
+    await wakeDispatchers(env, endpoints, { left });
     // What the tenant did here since the last metrics snapshot is counted before its rows are deleted.
     const { saving } = await takeMetricsSnapshot(this.context, to.tenantId);
     await this.#save("cleanup", {}, [...saving, startDiscarding(this.#copy, "leaving")]);
@@ -212,12 +205,9 @@ class Move {
 
   #save(phase: MoveState["phase"], change: JobChange = {}, work: SQL[] = []): Promise<void> {
     const done = this.#copiedEvents;
-    const progress = {
-      state: { ...this.#state, phase },
-      done,
-      matched: Math.max(done, this.job.matched),
-    };
-    return saveStep(this.context.shard, this.job, { ...progress, detail: null, ...change }, work);
+    const state = { ...this.#state, phase };
+    const progress = { state, done, matched: Math.max(done, this.job.matched), detail: null };
+    return saveStep(this.context.shard, this.job, { ...progress, ...change }, work);
   }
 }
 

@@ -33,7 +33,7 @@ export function setFence(shard: Shard, tenantId: TenantId, isFenced: boolean): S
 }
 
 /** Points the tenant's row at its new shard, after which there is no rollback. Its data stays for now. */
-export function leave(copy: Copy, tenantSeq: number, to: Placement): SQL[] {
+export function leaveShard(copy: Copy, tenantSeq: number, to: Placement): SQL[] {
   return [
     sql`UPDATE tenants SET shard = ${to.shard}, epoch = ${to.epoch}, is_paused = false WHERE seq = ${tenantSeq}`,
     endCopy(copy),

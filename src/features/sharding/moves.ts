@@ -1,6 +1,6 @@
 import { type JobId, newId, type TenantId } from "../../contract/ids.js";
 import type { Job } from "../../contract/jobs.js";
-import { fieldProblem, notFound, Problem, say } from "../../contract/problem.js";
+import { fieldProblem, Problem, say } from "../../contract/problem.js";
 import type { RebalancePlan, ShardSummary } from "../../contract/shards.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { hasRoomForMove, limitBytes, statusAt } from "../../platform/d1/capacity.js";
@@ -8,9 +8,8 @@ import { openShard, shardNames } from "../../platform/d1/databases.js";
 import { failedGuard } from "../../platform/d1/guards.js";
 import { placementOf } from "../../platform/d1/placement.js";
 import { listShardRows } from "../../platform/d1/shard-rows.js";
-import { findTenant } from "../../platform/d1/tenants.js";
-import { nudgeKeeper } from "../../platform/keepers.js";
-import type { Runtime } from "../../platform/runtime.js";
+import { hurryTask } from "../../platform/keepers.js";
+import { type Runtime, requireTenant } from "../../platform/runtime.js";
 import { askShard, namesInUse, probe } from "../../platform/shards.js";
 import type { JobRow, TenantRow } from "../../platform/tables/index.js";
 import { changesBetween, entryFor } from "../audit/audit.js";
@@ -54,8 +53,7 @@ async function assertMayMove({ env }: Runtime, tenant: TenantRow, to: string): P
 
 /** Starts a move's job, which the keeper of the tenant's present shard then runs. */
 export async function moveTenant(rt: Runtime, tenantId: TenantId, to: string): Promise<Job> {
-  const tenant = await findTenant(rt.directory, tenantId);
-  if (!tenant) throw notFound("tenant");
+  const tenant = await requireTenant(rt, tenantId);
   await assertMayMove(rt, tenant, to);
 
   const source = await openShard(rt.env, tenant.shard);
@@ -68,21 +66,14 @@ export async function moveTenant(rt: Runtime, tenantId: TenantId, to: string): P
     isScrubbed: !(await findScrub(source)),
   };
   const matched = await estimateEvents(source, tenantId);
-  const entry = entryFor(
-    { ...rt, tenantId },
-    "tenant.move_started",
-    tenantId,
-    changesBetween({ shard: tenant.shard }, { shard: to }),
-  );
-  await insertMove(
-    withEntry(source, entry),
-    { id, kind: "move", matched, state },
-    placementOf(tenant),
-  ).catch((error) => {
+  const changes = changesBetween({ shard: tenant.shard }, { shard: to });
+  const entry = entryFor({ ...rt, tenantId }, "tenant.move_started", tenantId, changes);
+  const newJob = { id, kind: "move", matched, state } as const;
+  await insertMove(withEntry(source, entry), newJob, placementOf(tenant)).catch((error) => {
     throw failedGuard(error, "in_transit") ? beingMoved() : error;
   });
   const job = (await findJob(source, id)) as JobRow;
-  rt.defer(nudgeKeeper(rt.env, source.name, "jobs"));
+  hurryTask(rt, source.name, "jobs");
   return toJob(job);
 }
 

@@ -35,9 +35,9 @@ export interface Copy {
 export const CopyCursor = z.object({
   /** This is an index into `SCANS`. Once it is past the last scan, the change log is being read. */
   scan: z.number().int().min(0),
-  /** The key of the last row that the scan has read. */
+  /** The scan goes on after the row with this key. */
   after: z.array(z.union([z.string(), z.number()])).nullable(),
-  /** The last entry of the change log that has been read. */
+  /** The change log has been read up to the entry with this seq. */
   change: z.number().int(),
 });
 export type CopyCursor = z.infer<typeof CopyCursor>;
@@ -49,7 +49,7 @@ export interface CopyPage {
   /** Identifies the rows that earlier pages may have held, and that have since been deleted. */
   deleted?: CopiedRows;
   next: CopyCursor;
-  /** The tenant's row, as SQLite names its columns. Only the page that ends the copy has it. */
+  /** Holds the tenant's row, as SQLite names its columns. Only the page that ends the copy has it. */
   tenant?: CopiedRow;
 }
 
@@ -59,9 +59,8 @@ const SCANS = HISTORY_NAMES.flatMap((name) => {
 });
 
 function bytesOf({ bulky = [] }: HistoryTable): SQL {
-  return sql.raw(
-    ["0", ...bulky.map((column) => `octet_length(coalesce(t.${column}, ''))`)].join(" + "),
-  );
+  const lengths = bulky.map((column) => `octet_length(coalesce(t.${column}, ''))`);
+  return sql.raw(["0", ...lengths].join(" + "));
 }
 
 /** A delivery names its event by id, since the event gets another seq. */
@@ -85,13 +84,9 @@ function selectScan(index: number, tenantId: TenantId, after: CopyCursor["after"
   // The query has two pieces, because SQLite can seek by the rest of a key only within one owner.
   const pieces = [keysWhere(sql`${owner} > ${lastOwner}`)];
   if (after) {
-    const values = sql.join(
-      rest.map((value) => sql`${value}`),
-      sql`, `,
-    );
-    pieces.push(
-      keysWhere(sql`${owner} = ${lastOwner} AND (${quoted(table.order, "t.")}) > (${values})`),
-    );
+    const values = rest.map((value) => sql`${value}`);
+    const isLater = sql`(${quoted(table.order, "t.")}) > (${sql.join(values, sql`, `)})`;
+    pieces.push(keysWhere(sql`${owner} = ${lastOwner} AND ${isLater}`));
   }
   return sql`SELECT ${columnsToRead(name)}, page.bytes_so_far FROM (
       SELECT *, sum(bytes) OVER (ORDER BY ${quoted(order)}) AS bytes_so_far
@@ -102,7 +97,7 @@ function selectScan(index: number, tenantId: TenantId, after: CopyCursor["after"
     ORDER BY ${quoted(order, "page.")}`;
 }
 
-function isCurrent(shard: Shard, copy: Copy): SQL {
+function assertCurrent(shard: Shard, copy: Copy): SQL {
   return assertion(
     sql`${livesIn(shard, copy.tenantId)}
       AND EXISTS (SELECT 1 FROM copies WHERE tenant_id = ${copy.tenantId} AND id = ${copy.id})`,
@@ -114,7 +109,7 @@ async function readScans(shard: Shard, copy: Copy, cursor: CopyCursor): Promise<
   // Most tenants are small, so when a scan starts, all the later scans share its round trip.
   const indexes = [...SCANS.keys()].slice(cursor.scan, cursor.after ? cursor.scan + 1 : undefined);
   const [, ...results] = await shard.batch<CopiedRow[][]>([
-    isCurrent(shard, copy),
+    assertCurrent(shard, copy),
     ...indexes.map((index) => selectScan(index, copy.tenantId, cursor.after)),
   ]);
   const rows: CopiedRows = {};
@@ -191,7 +186,7 @@ async function readChanges(shard: Shard, copy: Copy, cursor: CopyCursor): Promis
   const [, [{ change }], [tenant], retention, ...results] = await shard.batch<
     [never[], [{ change: number }], CopiedRow[], CopiedRow[], ...CopiedRow[][]]
   >([
-    isCurrent(shard, copy),
+    assertCurrent(shard, copy),
     choosePage,
     sql`SELECT * FROM tenants WHERE id = ${tenantId} AND ${isLast}`,
     sql`SELECT t.*, ${firstKept} AS first_kept_id FROM retention t

@@ -23,11 +23,11 @@ export interface HistoryTable {
   order: string[];
   /** If that index starts with another column, each of these conditions picks one part of the table. */
   parts?: SQL[];
-  /** The columns that the table's triggers log, to find a changed row again. */
+  /** The table's triggers log these columns, by which a changed row is found again. */
   loggedKey: string[];
-  /** The columns that identify a row in any database. */
+  /** These columns identify a row in any database. */
   identity: string[];
-  /** The columns that can make a row large. */
+  /** These columns can make a row large. */
   bulky?: string[];
   /** Rows may be deleted during a copy, which must then drop them too. `loggedKey` must be `identity`. */
   logsDeletions?: boolean;

@@ -14,20 +14,20 @@ import { LAST_EVENT_SEQ, writeHistory, writeRetention } from "./write.sql.js";
 /*
  * A transit is a shard's note that its rows of a tenant belong to a move or a restore:
  *
- *   in the new placement   arriving → arrived → (none), or arriving → discarding if the move fails
- *   in the old placement   leaving → discarding → (none)
+ *   in the new shard   arriving → arrived → (none), or arriving → discarding if the move fails
+ *   in the old shard   leaving → discarding → (none)
  *
  * Every write names its transit, so one that comes late, from a stalled query or a keeper that has
  * been replaced, is refused or does nothing.
  */
 
-function isIn(state: TransitState, { id, tenantId }: Copy): SQL {
+function isInState(state: TransitState, { id, tenantId }: Copy): SQL {
   return sql`EXISTS (SELECT 1 FROM transits
     WHERE tenant_id = ${tenantId} AND copy_id = ${id} AND state = ${state})`;
 }
 
-function change(copy: Copy, from: TransitState, to: TransitState): SQL {
-  return sql`UPDATE transits SET state = ${to} WHERE tenant_id = ${copy.tenantId} AND ${isIn(from, copy)}`;
+function changeState(copy: Copy, from: TransitState, to: TransitState): SQL {
+  return sql`UPDATE transits SET state = ${to} WHERE tenant_id = ${copy.tenantId} AND ${isInState(from, copy)}`;
 }
 
 export function openTransit(copy: Copy, tenantSeq: number, state: TransitState): SQL {
@@ -45,7 +45,7 @@ export async function startArrival(shard: Shard, copy: Copy, tenant: TenantRow):
   await shard.batch([
     assertion(sql`NOT ${hasMovedSince} AND NOT ${livesIn(shard, tenant.id)}`, "superseded"),
     openTransit(copy, tenant.seq, "arriving"),
-    assertion(isIn("arriving", copy), "in_transit"),
+    assertion(isInState("arriving", copy), "in_transit"),
     ...insertTenantInShard(shard, tenant),
   ]);
 }
@@ -54,13 +54,13 @@ export async function startArrival(shard: Shard, copy: Copy, tenant: TenantRow):
 export async function startRestoring(shard: Shard, copy: Copy, tenant: TenantRow): Promise<void> {
   await shard.batch([
     openTransit(copy, tenant.seq, "arriving"),
-    assertion(isIn("arriving", copy), "in_transit"),
+    assertion(isInState("arriving", copy), "in_transit"),
     ...insertTenantInShard(shard, tenant),
   ]);
 }
 
 export async function isArriving(shard: Shard, copy: Copy): Promise<boolean> {
-  return (await shard.all(sql`SELECT 1 WHERE ${isIn("arriving", copy)}`)).length > 0;
+  return (await shard.all(sql`SELECT 1 WHERE ${isInState("arriving", copy)}`)).length > 0;
 }
 
 /** Takes the page's settings unless the row has newer ones, as it may in `DB`, where it is the directory's. */
@@ -85,7 +85,7 @@ export async function writePage(
   const { tenantId } = copy;
   const isLatest = sql`(SELECT step FROM transits WHERE tenant_id = ${tenantId}) <= ${step}`;
   const results = await shard.batch<{ events: number }[][]>([
-    assertion(sql`${isIn("arriving", copy)} AND ${isLatest}`, "superseded"),
+    assertion(sql`${isInState("arriving", copy)} AND ${isLatest}`, "superseded"),
     sql`UPDATE transits SET step = ${step}, counted_seq = ${LAST_EVENT_SEQ} WHERE tenant_id = ${tenantId}`,
     ...writeHistory(tenantId, rows, deleted),
     ...(tenant ? [...writeRetention(tenantId, rows), takeSettings(tenantId, tenant)] : []),
@@ -100,21 +100,21 @@ export async function finishArrival(shard: Shard, copy: Copy, placement: Placeme
   await shard.batch([
     sql`UPDATE tenants SET shard = ${placement.shard}, epoch = ${placement.epoch}, is_paused = false,
         copied_seq = ${LAST_EVENT_SEQ}
-      WHERE id = ${placement.tenantId} AND ${isIn("arriving", copy)}`,
-    change(copy, "arriving", "arrived"),
+      WHERE id = ${placement.tenantId} AND ${isInState("arriving", copy)}`,
+    changeState(copy, "arriving", "arrived"),
   ]);
 }
 
 /** Ends the transit, which lets the tenant be moved again. */
 export async function closeArrival(shard: Shard, copy: Copy): Promise<void> {
   await shard.all(
-    sql`DELETE FROM transits WHERE tenant_id = ${copy.tenantId} AND ${isIn("arrived", copy)}`,
+    sql`DELETE FROM transits WHERE tenant_id = ${copy.tenantId} AND ${isInState("arrived", copy)}`,
   );
 }
 
 /** Gives up this shard's rows of the tenant, which `discardStep` then deletes. */
 export function startDiscarding(copy: Copy, from: "arriving" | "leaving"): SQL {
-  return change(copy, from, "discarding");
+  return changeState(copy, from, "discarding");
 }
 
 export async function findDiscarding(shard: Shard): Promise<Copy | undefined> {
@@ -126,7 +126,7 @@ export async function findDiscarding(shard: Shard): Promise<Copy | undefined> {
 /** Deletes some of a tenant's rows that this shard has given up. Returns whether more remain. */
 export async function discardStep(shard: Shard, copy: Copy): Promise<boolean> {
   const { tenantId } = copy;
-  const guard = isIn("discarding", copy);
+  const guard = isInState("discarding", copy);
   if (await deleteHistoryStep(shard, tenantId, guard)) return true;
   // A stub row stays. Its seq and placement epoch keep a late write from placing the tenant here again.
   const blankStub = [

@@ -62,24 +62,14 @@ export interface Insertion {
   extraFields?: string[];
   /** This SQL follows `FROM … r`, and must have a WHERE clause. */
   filter?: SQL;
-  /**
-   * An existing row that matches in these columns is updated, unless it is another tenant's. Without
-   * `identity`, an existing row is left alone.
-   */
+  /** A row that matches in these columns is updated, unless it is another tenant's. By default none is. */
   identity?: string[];
 }
 
 /** Only the table's own column names reach the SQL. A column that an older backup lacks gets its default. */
 export function insertRows(insertion: Insertion): SQL[] {
-  const {
-    name,
-    table,
-    rows,
-    replace = {},
-    extraFields = [],
-    filter = sql`WHERE true`,
-    identity,
-  } = insertion;
+  const { name, table, rows, identity } = insertion;
+  const { replace = {}, extraFields = [], filter = sql`WHERE true` } = insertion;
   const given = columnsOf(table).filter((column) => column in (rows[0] ?? {}));
   const written = given.filter((column) => replace[column] !== null);
   const values = written.map((column) => replace[column] ?? sql.raw(`r."${column}"`));
@@ -135,13 +125,8 @@ export function writeHistory(
 ): SQL[] {
   const insert = (name: HistoryName): SQL[] => {
     const { table, identity } = HISTORY_TABLES[name];
-    return insertRows({
-      name,
-      table,
-      identity,
-      rows: rows[name] ?? [],
-      ...renumbering(name, tenantId),
-    });
+    const renumbered = renumbering(name, tenantId);
+    return insertRows({ name, table, identity, rows: rows[name] ?? [], ...renumbered });
   };
   return [
     assertOwnEndpoints(tenantId, rows.endpoints ?? []),
@@ -155,23 +140,14 @@ export function writeHistory(
  * which cursors have expired, but that event is gone. So it gets the unused seq before the first event that
  * was kept, or else a new seq after them all.
  */
-function placePruningMark(): { before: SQL[]; prunedSeq: SQL } {
-  return {
-    before: [
-      sql`INSERT INTO sqlite_sequence (name, seq) SELECT 'events', 0
-        WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'events')`,
-      sql`UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'events'`,
-    ],
-    prunedSeq: sql`iif(r.pruned_seq = 0, 0, coalesce((SELECT seq - 1 FROM events
-      WHERE tenant_id = r.tenant_id AND environment = r.environment AND id = r.first_kept_id),
-      ${LAST_EVENT_SEQ}))`,
-  };
-}
-
 export function writeRetention(tenantId: TenantId, { retention: rows = [] }: CopiedRows): SQL[] {
-  const { before, prunedSeq } = placePruningMark();
+  const prunedSeq = sql`iif(r.pruned_seq = 0, 0, coalesce((SELECT seq - 1 FROM events
+      WHERE tenant_id = r.tenant_id AND environment = r.environment AND id = r.first_kept_id),
+      ${LAST_EVENT_SEQ}))`;
   return [
-    ...before,
+    sql`INSERT INTO sqlite_sequence (name, seq) SELECT 'events', 0
+        WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'events')`,
+    sql`UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'events'`,
     sql`DELETE FROM retention WHERE tenant_id = ${tenantId}`,
     ...insertRows({
       name: "retention",
