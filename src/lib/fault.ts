@@ -8,7 +8,7 @@ export class Fault extends Error {
   constructor(
     readonly kind: FaultKind,
     cause: unknown,
-    /** The binding of the database that failed, if that is known. */
+    /** Names the binding of the database that failed, if that is known. */
     readonly database?: string,
   ) {
     super(`${kind} fault`, { cause });

@@ -71,7 +71,7 @@ export function canonicalText(written: string): string {
   if (text.startsWith("[")) return `[${elementsOf(text).map(canonicalText).join(",")}]`;
   if (!text.startsWith("{")) return text;
   const members = membersOf(text)
-    .sort(([one], [other]) => Number(one > other) - Number(one < other))
+    .sort(([a], [b]) => Number(a > b) - Number(a < b))
     .map(([key, value]) => `${JSON.stringify(key)}:${canonicalText(value)}`);
   return `{${members.join(",")}}`;
 }
@@ -79,24 +79,24 @@ export function canonicalText(written: string): string {
 /** Returns the path to the first key that its object has twice, if there is one. */
 export function findRepeatedKey(text: string): (string | number)[] | undefined {
   /** Stacks the open objects and arrays, each with its current key or index. Only an object has `keys`. */
-  const open: { keys?: Set<string>; place: string | number }[] = [];
+  const open: { keys?: Set<string>; segment: string | number }[] = [];
   let expectsKey = false;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     const inner = open.at(-1);
     if (isOpener(code)) {
       expectsKey = text[at] === "{";
-      open.push({ keys: expectsKey ? new Set() : undefined, place: 0 });
+      open.push({ keys: expectsKey ? new Set() : undefined, segment: 0 });
     } else if (isCloser(code)) open.pop();
     else if (code === COMMA && inner) {
       expectsKey = inner.keys !== undefined;
-      if (!expectsKey) inner.place = Number(inner.place) + 1;
+      if (!expectsKey) inner.segment = Number(inner.segment) + 1;
     } else if (code === QUOTE) {
       const end = endOfString(text, at);
       if (expectsKey && inner?.keys) {
         const key: string = JSON.parse(text.slice(at, end));
-        inner.place = key;
-        if (inner.keys.has(key)) return open.map(({ place }) => place);
+        inner.segment = key;
+        if (inner.keys.has(key)) return open.map(({ segment }) => segment);
         inner.keys.add(key);
       }
       expectsKey = false;

@@ -7,9 +7,9 @@ import { PROFILE_NAMES, type ProfileName } from "../contract/tenants.js";
 
 /** Holds what a dispatcher knows of its sending, and D1 doesn't. */
 export interface DispatcherActivity {
-  /** The deliveries whose requests have left, and whose outcomes have yet to reach D1. */
+  /** These deliveries' requests have left, and their outcomes have yet to reach D1. */
   inFlight: DeliveryId[];
-  /** The last pause that the receiver asked for. */
+  /** Holds the last pause that the receiver asked for. */
   pause: ReceiverPause | null;
 }
 
@@ -47,7 +47,7 @@ export interface Env {
   EMAIL?: SendEmail;
   /** Limits tests, resends, recoveries and sign-ins. Without it they are unlimited. */
   RATE_LIMITER?: RateLimit;
-  /** The operator's credential. */
+  /** The operator authenticates with this token. */
   ADMIN_TOKEN: string;
   /** Encrypts signing secrets and custom header values. */
   SECRETS_KEY: string;

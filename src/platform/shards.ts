@@ -12,6 +12,7 @@ import type { Runtime } from "./runtime.js";
 export const ANSWER_WITHIN = 2 * SECOND;
 /** A count or a list gets longer to answer, since it may read many rows. */
 const READ_WITHIN = 8 * SECOND;
+
 export function hasSeveralShards({ env }: Runtime): boolean {
   return shardNames(env).length > 1;
 }
@@ -22,10 +23,8 @@ export async function probe(
   name: string,
 ): Promise<{ size: number } | { detail: string }> {
   try {
-    const size = await within(
-      ANSWER_WITHIN,
-      openShard(env, name).then((shard) => shard.measure()),
-    );
+    const measuring = openShard(env, name).then((shard) => shard.measure());
+    const size = await within(ANSWER_WITHIN, measuring);
     return size === undefined ? { detail: `${name} did not answer in time` } : { size };
   } catch (error) {
     return { detail: causeOf(error) };
@@ -34,12 +33,8 @@ export async function probe(
 
 /** Returns the names of the bound shards, and of those that have tenants but no binding. */
 export function namesInUse(env: Env, rows: ShardRow[]): string[] {
-  return [
-    ...new Set([
-      ...shardNames(env),
-      ...rows.filter((row) => row.tenants > 0).map((row) => row.name),
-    ]),
-  ];
+  const occupied = rows.filter((row) => row.tenants > 0).map((row) => row.name);
+  return [...new Set([...shardNames(env), ...occupied])];
 }
 
 export async function listNamesInUse({ env, directory }: Runtime): Promise<string[]> {

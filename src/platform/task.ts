@@ -34,7 +34,7 @@ export interface Task {
   cost: Allowance;
   /** The keeper doesn't rest between the steps of an urgent task. */
   isUrgent?: boolean;
-  step(upkeep: TaskContext): Promise<Next>;
+  step(context: TaskContext): Promise<Next>;
 }
 
 /** Makes a task of a query that deletes expired rows, and says whether more may remain. */

@@ -1,8 +1,7 @@
 import { fromBase64, randomBytes, toBase64 } from "../lib/bytes.js";
+import type { SigningKey } from "./signing.js";
 
 /* Keys are written as in Standard Webhooks: `whsk_` or `whpk_`, and then base64. */
-
-type Key = Awaited<ReturnType<typeof crypto.subtle.importKey>>;
 
 const SEED_BYTES = 32;
 /** WebCrypto takes no raw private key. This DER header makes a seed into PKCS #8. */
@@ -16,7 +15,7 @@ export function generatePrivateKey(): string {
 
 const bytesOf = (privateKey: string): Uint8Array => fromBase64(privateKey.slice("whsk_".length));
 
-export function importPrivateKey(privateKey: string): Promise<Key> {
+export function importPrivateKey(privateKey: string): Promise<SigningKey> {
   const pkcs8 = Uint8Array.of(...PKCS8_HEADER, ...bytesOf(privateKey).slice(0, SEED_BYTES));
   return crypto.subtle.importKey("pkcs8", pkcs8, "Ed25519", true, ["sign"]);
 }

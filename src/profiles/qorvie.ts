@@ -7,12 +7,10 @@ const AMBIENTE = { test: "teste", live: "producao" };
 /** Follows the format and the rules that Qorvie Pay publishes. */
 export const qorvie: Profile = {
   formatTime: iso,
-  render: ({ id, type, createdAt, environment, data }) =>
-    withData(
-      { id, tipo: type, criadoEm: createdAt, ambiente: AMBIENTE[environment] },
-      "dados",
-      data,
-    ),
+  render: ({ id, type, createdAt, environment, data }) => {
+    const fields = { id, tipo: type, criadoEm: createdAt, ambiente: AMBIENTE[environment] };
+    return withData(fields, "dados", data);
+  },
   dataKey: "dados",
   scheme: timestamped,
   policy: {

@@ -70,9 +70,7 @@ async function prepare<Result>(
 export async function openDirectory(env: Env): Promise<Directory> {
   const known = directories.get(env.DB);
   if (known) return known;
-  const deploymentId = await prepare(env.DB, FIRST_SHARD, (db) =>
-    identifyDirectory(db, FIRST_SHARD),
-  );
+  const deploymentId = await prepare(env.DB, FIRST_SHARD, identifyDirectory);
   const directory = new Directory(env.DB, deploymentId);
   directories.set(env.DB, directory);
   return directory;
@@ -95,7 +93,7 @@ export async function openShard(env: Env, name: string): Promise<Shard> {
       await copyPauses(db, await readPauses(directory));
     });
   }
-  // Another request may have got here first. Its `Shard` is kept, because shards serve as keys of maps.
+  // Another request may have got here first. Its `Shard` is kept, since a map is keyed by that object.
   const shard = shards.get(d1) ?? new Shard(d1, name);
   shards.set(d1, shard);
   return shard;

@@ -21,16 +21,13 @@ export type AnyAccountRef = Pick<AccountRef, "environment"> & { tenantId: Tenant
  * more rows as history grows.
  */
 
-export interface Meter {
-  queries: number;
-}
-
 export interface DbOptions {
   /** Returns a statement that goes first in every transaction, and can make it fail. */
   guard?(isWrite: boolean): SQL;
   /** This statement follows each one that writes, and its rows are not returned. */
   afterEachWrite?: SQL;
-  meter?: Meter;
+  /** Each round trip takes one from this count. */
+  meter?: { queries: number };
   /** Names the database's binding in the faults that its queries throw. */
   binding?: string;
 }
@@ -94,18 +91,16 @@ export class Db {
     const isRead = (statement: Statement): boolean => /^\s*select/i.test(statement.sql);
     const ahead = guard ? [compile(guard(!statements.every(isRead)))] : [];
     const after = afterEachWrite ? [compile(afterEachWrite)] : [];
-    const all = [
-      ...ahead,
-      ...statements.flatMap((one, index) =>
-        isRead(one) || isBookkeeping[index] ? one : [one, ...after],
-      ),
-    ];
-    const prepared = all.map((one) => this.d1.prepare(one.sql).bind(...one.params));
+    const followed = statements.flatMap((statement, index) =>
+      isRead(statement) || isBookkeeping[index] ? statement : [statement, ...after],
+    );
+    const all = [...ahead, ...followed];
+    const prepared = all.map(({ sql: text, params }) => this.d1.prepare(text).bind(...params));
     if (meter) meter.queries--;
     try {
       const results = await this.d1.batch(prepared);
       sizes.set(this.d1, results.at(-1)?.meta.size_after ?? 0);
-      return statements.map((one) => results[all.indexOf(one)]?.results ?? []);
+      return statements.map((statement) => results[all.indexOf(statement)]?.results ?? []);
     } catch (cause) {
       throw new Fault("storage", cause, binding);
     }

@@ -1,4 +1,5 @@
 import { sql } from "drizzle-orm";
+import { FIRST_SHARD } from "../../contract/shards.js";
 import { randomBytes, toHex } from "../../lib/bytes.js";
 import type { Db } from "./db.js";
 
@@ -36,10 +37,10 @@ function assertIs(stored: DatabaseIdentity, { deploymentId, name }: DatabaseIden
 }
 
 /** Returns the deployment's id, which is made on first use. */
-export async function identifyDirectory(db: Db, name: string): Promise<string> {
-  const stored =
-    (await read(db)) ?? (await claim(db, { deploymentId: toHex(randomBytes(16)), name }));
-  assertIs(stored, { ...stored, name });
+export async function identifyDirectory(db: Db): Promise<string> {
+  const fresh = { deploymentId: toHex(randomBytes(16)), name: FIRST_SHARD };
+  const stored = (await read(db)) ?? (await claim(db, fresh));
+  assertIs(stored, { ...stored, name: FIRST_SHARD });
   return stored.deploymentId;
 }
 

@@ -34,10 +34,8 @@ export function mergePages<Row extends { id: string }>(
   limit: number,
 ): Page<Row> {
   const rows = [...new Map(lists.flat().map((row) => [row.id, row])).values()];
-  return toPage(
-    rows.sort((a, b) => (a[key] < b[key] ? 1 : -1)),
-    limit,
-  );
+  rows.sort((a, b) => (a[key] < b[key] ? 1 : -1));
+  return toPage(rows, limit);
 }
 
 /** Asks for a page of a list that can be read in either direction. */

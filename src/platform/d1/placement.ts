@@ -3,6 +3,7 @@ import type { TenantId } from "../../contract/ids.js";
 import type { Placement } from "../../contract/shards.js";
 import { causeOf } from "../../lib/log.js";
 import type { TenantRow } from "../tables/index.js";
+import type { Shard } from "./databases.js";
 import { failedGuard } from "./guards.js";
 
 /*
@@ -11,27 +12,23 @@ import { failedGuard } from "./guards.js";
  * in a shard counts only while that shard's own row names it as the placement.
  */
 
-interface Named {
-  name: string;
-}
-
 export function placementOf(tenant: Pick<TenantRow, "id" | "shard" | "placementEpoch">): Placement {
   return { tenantId: tenant.id, shard: tenant.shard, epoch: tenant.placementEpoch };
 }
 
 /** Is true if the tenant lives in this shard. `tenantId` may be a column of the enclosing query. */
-export function livesIn(shard: Named, tenantId: TenantId | SQL): SQL {
+export function livesIn(shard: Shard, tenantId: TenantId | SQL): SQL {
   return sql`EXISTS (SELECT 1 FROM tenants placement WHERE placement.id = ${tenantId} AND placement.shard = ${shard.name})`;
 }
 
 /** Is true if the row of `tenants` with that alias lives in this shard, and is not fenced. */
-export function isWritable(shard: Named, alias: string): SQL {
+export function isWritable(shard: Shard, alias: string): SQL {
   const row = sql.raw(alias);
   return sql`${row}.shard = ${shard.name} AND NOT ${row}.is_paused`;
 }
 
 /** Give the placement epoch if the write relies on seqs that were read earlier, since a move changes them. */
-export function isWritableIn(shard: Named, tenantId: TenantId | SQL, epoch?: number | SQL): SQL {
+export function isWritableIn(shard: Shard, tenantId: TenantId | SQL, epoch?: number | SQL): SQL {
   return sql`EXISTS (SELECT 1 FROM tenants placement WHERE placement.id = ${tenantId} AND ${isWritable(shard, "placement")}
     ${epoch === undefined ? sql`` : sql`AND placement.epoch = ${epoch}`})`;
 }
@@ -47,7 +44,7 @@ export function isInTransit(tenantId: TenantId | SQL): SQL {
 }
 
 /** Lists across shards use this. During a handover a tenant counts in both shards, so that none misses it. */
-export function isListedIn(shard: Named, tenantId: SQL): SQL {
+export function isListedIn(shard: Shard, tenantId: SQL): SQL {
   return sql`(${livesIn(shard, tenantId)} OR EXISTS (
     SELECT 1 FROM transits WHERE transits.tenant_id = ${tenantId} AND state = 'leaving'))`;
 }

@@ -12,11 +12,7 @@ export function toProblem(error: unknown): Problem {
   if (error instanceof CursorError) {
     return fieldProblem("cursor_expired", "starting_after", CURSOR_DETAILS[error.reason]);
   }
-  if (
-    failedGuard(error, "wrong_shard") ||
-    failedGuard(error, "in_transit") ||
-    isStaleTenantError(error)
-  ) {
+  if (isStaleTenantError(error) || failedGuard(error, "in_transit")) {
     return new Problem("tenant_moving", say.tenantMoving);
   }
   const kind = faultKindOf(error);

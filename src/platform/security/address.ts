@@ -12,7 +12,7 @@ export interface BlockedAddress {
   reason: string;
 }
 
-function refusal(
+function blocked(
   message: ErrorMessage,
   error: BlockedAddress["error"] = "blocked_address",
 ): BlockedAddress {
@@ -39,7 +39,7 @@ const PUBLIC_NAME = /^(?=.{1,253}$)([a-z0-9_-]{1,63}\.)+[a-z0-9-]{1,63}$/;
 /** The URL parser has already rewritten every spelling of an IP address to one of these two forms. */
 const IP_LITERAL = /^\[|^[\d.]+$/;
 
-function faultInSpelling(url: URL, host: string, rules: AddressRules): ErrorMessage | null {
+function problemInSpelling(url: URL, host: string, rules: AddressRules): ErrorMessage | null {
   if (url.protocol !== "https:") return say.notHttps;
   if (IP_LITERAL.test(host)) return say.hostIsIp;
   if (LOCAL_NAME.test(host) || !PUBLIC_NAME.test(host)) return say.hostNotPublic;
@@ -49,15 +49,15 @@ function faultInSpelling(url: URL, host: string, rules: AddressRules): ErrorMess
 
 /** Returns why nothing may be sent to `url`, or null. Throws a `Fault` if the resolver doesn't answer. */
 export async function checkAddress(url: URL, rules: AddressRules): Promise<BlockedAddress | null> {
-  if (url.username || url.password) return refusal(say.urlHasCredentials);
+  if (url.username || url.password) return blocked(say.urlHasCredentials);
   const isHttp = url.protocol === "http:" || url.protocol === "https:";
   if (rules.allowLoopback && isHttp && LOOPBACK_HOSTS.includes(url.hostname)) return null;
 
   const host = url.hostname.replace(/\.$/, "");
-  const fault = faultInSpelling(url, host, rules);
-  if (fault) return refusal(fault);
+  const problem = problemInSpelling(url, host, rules);
+  if (problem) return blocked(problem);
 
   const addresses = await resolve(rules.resolver, host);
-  if (addresses.length === 0) return refusal(say.hostNotFound(host), "dns");
-  return addresses.every(isPublicAddress) ? null : refusal(say.addressNotPublic(host));
+  if (addresses.length === 0) return blocked(say.hostNotFound(host), "dns");
+  return addresses.every(isPublicAddress) ? null : blocked(say.addressNotPublic(host));
 }

@@ -15,7 +15,7 @@ const CONTROL_NAME = "example.com";
 /** At most, a look-up asks for both record types twice, and for the control name. Most make two requests. */
 export const MAX_LOOKUP_FETCHES = 5;
 
-const Reply = z.object({
+const DnsReply = z.object({
   Status: z.number(),
   Answer: z.array(z.object({ type: z.number(), TTL: z.number(), data: z.string() })).nullish(),
 });
@@ -52,7 +52,7 @@ async function query(resolver: Resolver, name: string, type: string): Promise<Lo
     const text = await response.text();
     hasAnswered = response.status !== GATEWAY_TIMEOUT;
     if (!response.ok) throw new Error(`the resolver answered ${response.status}`);
-    const { Status, Answer } = Reply.parse(JSON.parse(text));
+    const { Status, Answer } = DnsReply.parse(JSON.parse(text));
     if (Status !== NOERROR && Status !== NXDOMAIN) {
       const failure = new Error(`the resolver gave the DNS status ${Status}`);
       return { ...nothing, failure, isRefused: Status !== SERVFAIL };
@@ -70,14 +70,14 @@ async function query(resolver: Resolver, name: string, type: string): Promise<Lo
 }
 
 async function lookUp(resolver: Resolver, name: string): Promise<Lookup> {
-  const both = await Promise.all(
+  const lookups = await Promise.all(
     Object.keys(RECORD_TYPES).map((type) => query(resolver, name, type)),
   );
   return {
-    addresses: both.flatMap((one) => one.addresses),
-    ttlSeconds: Math.min(...both.map((one) => one.ttlSeconds)),
-    failure: both.find((one) => one.failure)?.failure,
-    isRefused: both.some((one) => one.isRefused),
+    addresses: lookups.flatMap((lookup) => lookup.addresses),
+    ttlSeconds: Math.min(...lookups.map((lookup) => lookup.ttlSeconds)),
+    failure: lookups.find((lookup) => lookup.failure)?.failure,
+    isRefused: lookups.some((lookup) => lookup.isRefused),
   };
 }
 

@@ -23,15 +23,12 @@ const derived = new Map<string, VaultKey>();
 async function vaultKey(secret: string): Promise<VaultKey> {
   const known = derived.get(secret);
   if (known) return known;
-  const material = await crypto.subtle.importKey("raw", utf8(secret), "HKDF", false, [
-    "deriveBits",
-  ]);
+  const { subtle } = crypto;
+  const material = await subtle.importKey("raw", utf8(secret), "HKDF", false, ["deriveBits"]);
   const hkdf = { name: "HKDF", hash: "SHA-256", salt: utf8("recado"), info: utf8("vault v1") };
-  const bytes = new Uint8Array(await crypto.subtle.deriveBits(hkdf, material, 36 * 8));
-  const key = await crypto.subtle.importKey("raw", bytes.slice(0, 32), "AES-GCM", false, [
-    "encrypt",
-    "decrypt",
-  ]);
+  const bytes = new Uint8Array(await subtle.deriveBits(hkdf, material, 36 * 8));
+  const keyBytes = bytes.slice(0, 32);
+  const key = await subtle.importKey("raw", keyBytes, "AES-GCM", false, ["encrypt", "decrypt"]);
   const result = { tag: `${SEALED_START}${toHex(bytes.slice(32))}.`, key };
   derived.set(secret, result);
   return result;

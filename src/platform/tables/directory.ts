@@ -12,7 +12,6 @@ import type { Environment } from "../../contract/common.js";
 import type { KeyId, TenantId } from "../../contract/ids.js";
 import type { KeyScope } from "../../contract/keys.js";
 import type { Locale, Policy, ProfileName } from "../../contract/tenants.js";
-
 import { flag, json, seq } from "./columns.js";
 
 /* These tables belong to the whole deployment. A shard also has a row in `tenants` for each of its own. */
@@ -44,7 +43,7 @@ export const tenants = sqliteTable(
     uid: text(),
     metadata: text({ mode: "json" }).$type<Record<string, string>>(),
     updatedAt: integer(),
-    /** The shard's last event seq when the tenant arrived, until a metrics snapshot skips the copied rows. */
+    /** Marks the shard's last event when the tenant arrived, until a metrics snapshot skips the copied rows. */
     copiedSeq: integer(),
   },
   (t) => [
@@ -79,7 +78,7 @@ export const eventTypes = sqliteTable("event_types", {
   example: text(),
   schema: text(),
   enforce: flag(),
-  /** The caller's own name for this version of the schema. */
+  /** Holds the caller's own name for this version of the schema. */
   schemaVersion: text(),
   /** An archived type is left out of tenants' catalogs. */
   archived: flag(),
@@ -97,7 +96,7 @@ export const signIns = sqliteTable(
   {
     hash: text().primaryKey(),
     kind: text().$type<"link" | "session">().notNull(),
-    /** The id of the key that vouched for the sign-in, or the tag of the ADMIN_TOKEN that did. */
+    /** Holds the id of the key that vouched for the sign-in, or the tag of the ADMIN_TOKEN that did. */
     issuer: text().notNull(),
     /** This is null for the operator. */
     tenantId: text().$type<TenantId>(),

@@ -2,7 +2,6 @@ import { index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlit
 import type { Environment } from "../../contract/common.js";
 import type { JobId, TenantId } from "../../contract/ids.js";
 import type { JobKind, JobStatus } from "../../contract/jobs.js";
-
 import { json, seq } from "./columns.js";
 
 /* Keepers, jobs and copies work with these tables. */
@@ -69,7 +68,7 @@ export const copies = sqliteTable(
     tenantId: text().$type<TenantId>().notNull(),
     id: text().notNull(),
     expiresAt: integer(),
-    /** The last entry of the change log in the page that is being read. */
+    /** The page that is being read ends at this entry of the change log. */
     pageEnd: integer(),
   },
   (t) => [primaryKey({ columns: [t.tenantId, t.id] })],

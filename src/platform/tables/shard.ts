@@ -115,7 +115,7 @@ export const deliveries = sqliteTable(
     resendRevision: integer().notNull().default(0),
     /** An attempt before the latest succeeded. The flag stays after that attempt has left `attempts`. */
     arrivedEarlier: flag(),
-    /** Lists the latest recoveries that queued it since it last arrived. See recovery/reports.sql.ts. */
+    /** Lists the latest recoveries to queue it since it last arrived. See features/recovery/reports.sql.ts. */
     recoveryIds: text({ mode: "json" }).$type<JobId[]>(),
   },
   (t) => [
@@ -230,7 +230,7 @@ export const pollerPages = sqliteTable(
     reader: text().notNull(),
     /** Lists, as JSON, the ids that the events' publisher chose. */
     eventIds: text().notNull(),
-    /** When the page's last event was received. */
+    /** The page's last event was received at this time. */
     endsAt: integer().notNull(),
   },
   (t) => [primaryKey({ columns: [t.tenantId, t.environment, t.reader] })],

@@ -19,8 +19,8 @@ function luminance(color: Rgb): number {
   return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
 }
 
-function contrast(one: Rgb, other: Rgb): number {
-  const both = [luminance(one) + 0.05, luminance(other) + 0.05];
+function contrast(text: Rgb, background: Rgb): number {
+  const both = [luminance(text) + 0.05, luminance(background) + 0.05];
   return Math.max(...both) / Math.min(...both);
 }
 
