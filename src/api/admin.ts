@@ -5,16 +5,15 @@ import { EncryptionStatus } from "../contract/tenants.js";
 import { searchDeliveries } from "../features/deliveries/deliveries.js";
 import { listEndpointsAcrossTenants } from "../features/endpoints/endpoints.js";
 import { encryptionStatus } from "../features/endpoints/resealing.js";
-import { platformRoute, type Route } from "./route.js";
+import { ADMIN_READ, platformRoute, type Route } from "./route.js";
 
 export const adminRoutes: Route[] = [
   platformRoute(
     {
+      ...ADMIN_READ,
       name: "listAllEndpoints",
-      method: "get",
       path: "/v1/admin/endpoints",
       summary: "List endpoints across tenants",
-      needs: "admin",
       query: AdminEndpointQuery,
       result: pageOf(AdminEndpoint),
     },
@@ -22,11 +21,10 @@ export const adminRoutes: Route[] = [
   ),
   platformRoute(
     {
+      ...ADMIN_READ,
       name: "searchDeliveries",
-      method: "get",
       path: "/v1/admin/deliveries",
       summary: "Find deliveries across tenants, by reference or event",
-      needs: "admin",
       query: AdminDeliveryQuery,
       result: pageOf(AdminDelivery),
     },
@@ -34,11 +32,10 @@ export const adminRoutes: Route[] = [
   ),
   platformRoute(
     {
+      ...ADMIN_READ,
       name: "getEncryptionStatus",
-      method: "get",
       path: "/v1/admin/encryption",
       summary: "Follow a rotation of SECRETS_KEY",
-      needs: "admin",
       result: EncryptionStatus,
     },
     (rt) => encryptionStatus(rt),

@@ -1,12 +1,7 @@
 import { pageOf } from "../contract/common.js";
 import { Delivery, DeliveryQuery } from "../contract/deliveries.js";
 import { DeliveryId } from "../contract/ids.js";
-import {
-  cancelDelivery,
-  getDelivery,
-  listDeliveries,
-  resendDelivery,
-} from "../features/deliveries/deliveries.js";
+import * as deliveries from "../features/deliveries/deliveries.js";
 import { byId, READ, type Route, tenantRoute, WRITE } from "./route.js";
 
 export const deliveryRoutes: Route[] = [
@@ -19,7 +14,8 @@ export const deliveryRoutes: Route[] = [
       query: DeliveryQuery,
       result: pageOf(Delivery),
     },
-    (ctx, { query }) => listDeliveries(ctx, { ...query, statuses: query.status && [query.status] }),
+    (ctx, { query }) =>
+      deliveries.listDeliveries(ctx, { ...query, statuses: query.status && [query.status] }),
   ),
   tenantRoute(
     {
@@ -30,7 +26,7 @@ export const deliveryRoutes: Route[] = [
       summary: "Read a delivery",
       result: Delivery,
     },
-    (ctx, { params }) => getDelivery(ctx, params.id),
+    (ctx, { params }) => deliveries.getDelivery(ctx, params.id),
   ),
   tenantRoute(
     {
@@ -43,7 +39,7 @@ export const deliveryRoutes: Route[] = [
       status: 202,
       result: Delivery,
     },
-    (ctx, { params }) => resendDelivery(ctx, params.id),
+    (ctx, { params }) => deliveries.resendDelivery(ctx, params.id),
   ),
   tenantRoute(
     {
@@ -54,6 +50,6 @@ export const deliveryRoutes: Route[] = [
       summary: "Stop a pending delivery",
       result: Delivery,
     },
-    (ctx, { params }) => cancelDelivery(ctx, params.id),
+    (ctx, { params }) => deliveries.cancelDelivery(ctx, params.id),
   ),
 ];

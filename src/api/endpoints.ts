@@ -1,20 +1,7 @@
 import { z } from "zod";
 import { Deleted, pageOf } from "../contract/common.js";
 import { Delivery, RecoverInput, Recovery } from "../contract/deliveries.js";
-import {
-  CreatedEd25519Endpoint,
-  CreatedEndpoint,
-  EnableInput,
-  Endpoint,
-  EndpointInput,
-  EndpointPatch,
-  EndpointQuery,
-  Inspection,
-  PublicKey,
-  RotateInput,
-  SigningSecret,
-  TestInput,
-} from "../contract/endpoints.js";
+import * as schemas from "../contract/endpoints.js";
 import { EndpointId } from "../contract/ids.js";
 import { Stats, StatsQuery } from "../contract/stats.js";
 import * as endpoints from "../features/endpoints/endpoints.js";
@@ -25,8 +12,11 @@ import { recoverEndpoint } from "../features/recovery/recovery.js";
 import { IdempotencyHeader, idempotencyKeyOf } from "./idempotency.js";
 import { byId, READ, type Route, tenantRoute, WRITE } from "./route.js";
 
-function secretOrPublicKey({ secret, public_key }: ReceiverKey): SigningSecret | PublicKey {
-  return public_key === null ? { secret } : { public_key };
+const READ_ENDPOINT = { ...READ, params: byId(EndpointId) };
+const WRITE_ENDPOINT = { ...WRITE, params: byId(EndpointId) };
+
+function secretOrPublicKey(key: ReceiverKey): schemas.SigningSecret | schemas.PublicKey {
+  return key.public_key === null ? { secret: key.secret } : { public_key: key.public_key };
 }
 
 export const endpointRoutes: Route[] = [
@@ -38,9 +28,9 @@ export const endpointRoutes: Route[] = [
       summary: "Register an endpoint",
       description: "An Idempotency-Key repeats the answer, secret included, for 24 hours.",
       headers: IdempotencyHeader,
-      body: EndpointInput,
+      body: schemas.EndpointInput,
       status: 201,
-      result: z.union([CreatedEndpoint, CreatedEd25519Endpoint]),
+      result: z.union([schemas.CreatedEndpoint, schemas.CreatedEd25519Endpoint]),
     },
     async (ctx, { body, c }) => {
       const { secret, ...endpoint } = await endpoints.createEndpoint(ctx, body, {
@@ -55,43 +45,40 @@ export const endpointRoutes: Route[] = [
       name: "listEndpoints",
       path: "/v1/endpoints",
       summary: "List endpoints",
-      query: EndpointQuery,
-      result: pageOf(Endpoint),
+      query: schemas.EndpointQuery,
+      result: pageOf(schemas.Endpoint),
     },
     (ctx, { query }) => endpoints.listEndpoints(ctx, query),
   ),
   tenantRoute(
     {
-      ...READ,
+      ...READ_ENDPOINT,
       name: "getEndpoint",
       path: "/v1/endpoints/{id}",
-      params: byId(EndpointId),
       summary: "Read an endpoint",
-      result: Endpoint,
+      result: schemas.Endpoint,
     },
     (ctx, { params }) => endpoints.getEndpoint(ctx, params.id),
   ),
   tenantRoute(
     {
-      ...WRITE,
+      ...WRITE_ENDPOINT,
       method: "patch",
       name: "updateEndpoint",
       path: "/v1/endpoints/{id}",
-      params: byId(EndpointId),
       summary: "Edit an endpoint",
       description: "Omitted fields stay. A URL at another origin needs headers again.",
-      body: EndpointPatch,
-      result: Endpoint,
+      body: schemas.EndpointPatch,
+      result: schemas.Endpoint,
     },
     (ctx, { params, body }) => endpoints.patchEndpoint(ctx, params.id, body),
   ),
   tenantRoute(
     {
-      ...WRITE,
+      ...WRITE_ENDPOINT,
       method: "delete",
       name: "deleteEndpoint",
       path: "/v1/endpoints/{id}",
-      params: byId(EndpointId),
       summary: "Delete an endpoint",
       description: "Cancels what is pending. Its deliveries stay in the log.",
       result: Deleted,
@@ -100,13 +87,12 @@ export const endpointRoutes: Route[] = [
   ),
   tenantRoute(
     {
-      ...WRITE,
+      ...WRITE_ENDPOINT,
       name: "testEndpoint",
       path: "/v1/endpoints/{id}/test",
-      params: byId(EndpointId),
       summary: "Send a test event",
       description: "Sent once, whatever the filter, and even while disabled. Pollers don't see it.",
-      body: TestInput,
+      body: schemas.TestInput,
       status: 202,
       result: Delivery,
     },
@@ -114,63 +100,58 @@ export const endpointRoutes: Route[] = [
   ),
   tenantRoute(
     {
-      ...WRITE,
+      ...WRITE_ENDPOINT,
       name: "rotateSecret",
       path: "/v1/endpoints/{id}/rotate-secret",
-      params: byId(EndpointId),
       summary: "Rotate the signing secret",
       description:
         "The old secret also signs until the overlap ends. Five secrets may be live at once.",
-      body: RotateInput,
-      result: z.union([SigningSecret, PublicKey]),
+      body: schemas.RotateInput,
+      result: z.union([schemas.SigningSecret, schemas.PublicKey]),
     },
     async (ctx, { params, body }) => secretOrPublicKey(await rotateSecret(ctx, params.id, body)),
   ),
   tenantRoute(
     {
-      ...WRITE,
+      ...WRITE_ENDPOINT,
       name: "finishRotation",
       path: "/v1/endpoints/{id}/finish-rotation",
-      params: byId(EndpointId),
       summary: "Drop the retired secrets now",
       description:
         "Receivers that read only the last signature, as loja.gg's samples do, need this.",
-      result: Endpoint,
+      result: schemas.Endpoint,
     },
     (ctx, { params }) => finishRotation(ctx, params.id),
   ),
   tenantRoute(
     {
-      ...WRITE,
+      ...WRITE_ENDPOINT,
       name: "enableEndpoint",
       path: "/v1/endpoints/{id}/enable",
-      params: byId(EndpointId),
       summary: "Enable an endpoint",
       description: "Sends its backlog now, or cancels it. Does nothing to an enabled endpoint.",
-      body: EnableInput,
-      result: Endpoint,
+      body: schemas.EnableInput,
+      result: schemas.Endpoint,
     },
     async (ctx, { params, body }) =>
       (await endpoints.enableEndpoint(ctx, params.id, body)).endpoint,
   ),
   tenantRoute(
     {
-      ...WRITE,
+      ...WRITE_ENDPOINT,
       name: "disableEndpoint",
       path: "/v1/endpoints/{id}/disable",
-      params: byId(EndpointId),
       summary: "Disable an endpoint",
       description: "It keeps collecting pending deliveries.",
-      result: Endpoint,
+      result: schemas.Endpoint,
     },
     async (ctx, { params }) => (await endpoints.disableEndpoint(ctx, params.id)).endpoint,
   ),
   tenantRoute(
     {
-      ...WRITE,
+      ...WRITE_ENDPOINT,
       name: "recoverEndpoint",
       path: "/v1/endpoints/{id}/recover",
-      params: byId(EndpointId),
       summary: "Queue a period's deliveries again",
       body: RecoverInput,
       status: 202,
@@ -180,21 +161,19 @@ export const endpointRoutes: Route[] = [
   ),
   tenantRoute(
     {
-      ...READ,
+      ...READ_ENDPOINT,
       name: "inspectEndpoint",
       path: "/v1/endpoints/{id}/inspect",
-      params: byId(EndpointId),
       summary: "See what its dispatcher is doing",
-      result: Inspection,
+      result: schemas.Inspection,
     },
     (ctx, { params }) => endpoints.inspectEndpoint(ctx, params.id),
   ),
   tenantRoute(
     {
-      ...READ,
+      ...READ_ENDPOINT,
       name: "getEndpointStats",
       path: "/v1/endpoints/{id}/stats",
-      params: byId(EndpointId),
       summary: "Count attempts and response times",
       query: StatsQuery,
       result: Stats,

@@ -3,7 +3,7 @@ import { PROBLEMS } from "../contract/problem.js";
 import { type AppContext, reportError } from "../platform/http/context.js";
 import { PORTUGUESE_PATHS } from "./compat/routes.js";
 
-/** RFC 9457. */
+/** Answers with the error as an RFC 9457 problem. */
 export function problemResponse(error: unknown, c: AppContext): Response {
   const problem = reportError(c, error);
   const { code, status, stored } = problem;

@@ -11,12 +11,12 @@ import {
   putEventType,
 } from "../features/catalog/event-types.js";
 import { memberOf, minify } from "../lib/json-text.js";
-import { namedAccount, platformRoute, RawText, type Route } from "./route.js";
+import { namedAccount, platformRoute, RawText, READ, type Route } from "./route.js";
 
-/** `example` and `schema` go in as text, which keeps their numbers and key order. */
+/** Inserts `example` and `schema` as their stored text, which keeps their numbers and key order. */
 function render({ name, description, example, schema, enforce }: CatalogEntry): string {
-  const words = JSON.stringify({ name, description }).slice(1, -1);
-  return `{${words},"example":${example},"schema":${schema},"enforce":${enforce}}`;
+  const fields = JSON.stringify({ name, description }).slice(1, -1);
+  return `{${fields},"example":${example},"schema":${schema},"enforce":${enforce}}`;
 }
 
 function renderPage({ data, has_more }: Page<CatalogEntry>): RawText {
@@ -26,13 +26,12 @@ function renderPage({ data, has_more }: Page<CatalogEntry>): RawText {
 export const eventTypeRoutes: Route[] = [
   platformRoute(
     {
+      ...READ,
       name: "listEventTypes",
-      method: "get",
       path: "/v1/event-types",
       summary: "List the catalog",
       description:
         "The types of the tenant's profile and the operator's, by name. Any well-formed type may be published.",
-      needs: "webhooks:read",
       query: PageQuery,
       result: pageOf(EventType),
     },

@@ -1,17 +1,16 @@
 import { EventBody, EventPage, EventQuery } from "../contract/events.js";
 import { EventId } from "../contract/ids.js";
 import { getEvent, pollEvents } from "../features/history/polling.js";
-import { byId, RawText, type Route, tenantRoute } from "./route.js";
+import { byId, RawText, READ, type Route, tenantRoute } from "./route.js";
 
 export const pollRoute = tenantRoute(
   {
+    ...READ,
     name: "listEvents",
-    method: "get",
     path: "/v1/events",
     summary: "Poll or search events",
     description:
       "Oldest first. Following starting_after yields each event once, or cursor_expired if retention removed one.",
-    needs: "webhooks:read",
     query: EventQuery,
     result: EventPage,
   },
@@ -27,12 +26,11 @@ export const eventRoutes: Route[] = [
   pollRoute,
   tenantRoute(
     {
+      ...READ,
       name: "getEvent",
-      method: "get",
       path: "/v1/events/{id}",
       params: byId(EventId),
       summary: "Read an event",
-      needs: "webhooks:read",
       result: EventBody,
     },
     async (ctx, { params }) => new RawText((await getEvent(ctx, params.id)).body),

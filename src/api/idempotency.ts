@@ -7,7 +7,7 @@ import type { AppContext } from "../platform/http/context.js";
 
 export const IdempotencyHeader = z.object({
   "Idempotency-Key": IdempotencyKey
-    // The runtime turns bytes that aren't UTF-8 into U+FFFD, which would make two keys one.
+    // The runtime turns bytes that aren't UTF-8 into U+FFFD, which could make two different keys equal.
     .refine((key) => !key.includes("\ufffd"), rule(say.keyNotUtf8))
     .optional()
     .describe("The same key and request replay the first answer."),

@@ -3,11 +3,7 @@ import { EventId } from "../contract/ids.js";
 import { JobOrMatched } from "../contract/jobs.js";
 import { AdminWithdrawInput, WithdrawInput, Withdrawn } from "../contract/withdrawals.js";
 import { recoverAcrossTenants } from "../features/recovery/recovery.js";
-import {
-  withdrawAcrossTenants,
-  withdrawEvent,
-  withdrawEvents,
-} from "../features/withdrawal/withdrawal.js";
+import * as withdrawal from "../features/withdrawal/withdrawal.js";
 import { byId, platformRoute, type Route, tenantRoute } from "./route.js";
 
 const STARTS_JOB = { method: "post", status: 202, result: JobOrMatched } as const;
@@ -25,7 +21,7 @@ export const incidentRoutes: Route[] = [
       needs: "events:write",
       result: Withdrawn,
     },
-    (ctx, { params }) => withdrawEvent(ctx, params.id),
+    (ctx, { params }) => withdrawal.withdrawEvent(ctx, params.id),
   ),
   tenantRoute(
     {
@@ -36,7 +32,7 @@ export const incidentRoutes: Route[] = [
       needs: "events:write",
       body: WithdrawInput,
     },
-    (ctx, { body }) => withdrawEvents(ctx, body),
+    (ctx, { body }) => withdrawal.withdrawEvents(ctx, body),
   ),
   platformRoute(
     {
@@ -47,7 +43,7 @@ export const incidentRoutes: Route[] = [
       needs: "admin",
       body: AdminWithdrawInput,
     },
-    (rt, { body }) => withdrawAcrossTenants(rt, body),
+    (rt, { body }) => withdrawal.withdrawAcrossTenants(rt, body),
   ),
   platformRoute(
     {

@@ -9,34 +9,35 @@ import { ActorHeader, type Route } from "./route.js";
 import { ROUTES } from "./routes.js";
 import { isSvixRoute } from "./svix/route.js";
 
-export type OpenApiDocument = ReturnType<OpenAPIHono["getOpenAPI31Document"]>;
+type OpenApiDocument = ReturnType<OpenAPIHono["getOpenAPI31Document"]>;
 
 const AccountHeaders = z.object({
   "Recado-Tenant": Id.optional().describe("Required with a platform key or ADMIN_TOKEN."),
   "Recado-Environment": Environment.optional().describe("Required with ADMIN_TOKEN."),
 });
 
-/** A body that names a shell variable would not fit its schema. */
+/** Leaves out an example's body if it holds a shell variable, which would not fit the schema. */
 function literalBody(example: Example | undefined): Example["body"] {
   return JSON.stringify(example?.body)?.includes('"$') ? undefined : example?.body;
+}
+
+function describeNeed(route: Route): string {
+  if (route.needs === "admin") return "ADMIN_TOKEN";
+  if (route.needs === "any") return "any key";
+  return `${isSvixRoute(route) ? "a platform key with " : ""}the scope ${route.needs}`;
 }
 
 function describeRoute(tag: string, route: Route): RouteConfig {
   const { method, path, summary, params, query, body, status = 200 } = route;
   const example = EXAMPLES[route.name];
-  const needs =
-    route.needs === "admin"
-      ? "ADMIN_TOKEN"
-      : route.needs === "any"
-        ? "any key"
-        : `${isSvixRoute(route) ? "a platform key with " : ""}the scope ${route.needs}`;
+  const answer = { schema: route.result, example: example?.answer };
   return {
     operationId: route.name,
     tags: [tag],
     method,
     path,
     summary,
-    description: `${route.description ?? ""} Needs ${needs}.`.trim(),
+    description: `${route.description ?? ""} Needs ${describeNeed(route)}.`.trim(),
     request: {
       params,
       headers: z.object({
@@ -53,15 +54,7 @@ function describeRoute(tag: string, route: Route): RouteConfig {
     responses: {
       [status]: {
         description: "Success",
-        content:
-          status === 204
-            ? undefined
-            : {
-                [route.contentType ?? "application/json"]: {
-                  schema: route.result,
-                  example: example?.answer,
-                },
-              },
+        content: status === 204 ? undefined : { [route.contentType ?? "application/json"]: answer },
       },
       default: {
         description: "An error",
@@ -75,12 +68,10 @@ function describeRoute(tag: string, route: Route): RouteConfig {
 
 function generate(): OpenApiDocument {
   const api = new OpenAPIHono();
-  api.openAPIRegistry.registerComponent("securitySchemes", "key", {
-    type: "http",
-    scheme: "bearer",
-  });
+  const registry = api.openAPIRegistry;
+  registry.registerComponent("securitySchemes", "key", { type: "http", scheme: "bearer" });
   for (const [tag, routes] of Object.entries(ROUTES)) {
-    for (const route of routes) api.openAPIRegistry.registerPath(describeRoute(tag, route));
+    for (const route of routes) registry.registerPath(describeRoute(tag, route));
   }
   for (const [type, data] of Object.entries(NOTICE_DATA)) {
     const schema = z.object({
@@ -90,7 +81,7 @@ function generate(): OpenApiDocument {
       livemode: z.boolean(),
       data,
     });
-    api.openAPIRegistry.registerWebhook({
+    registry.registerWebhook({
       method: "post",
       path: type,
       summary: data.description,

@@ -39,7 +39,7 @@ async function readItems(c: AppContext, inBatch: boolean): Promise<Item[]> {
   refuseIfTooWide(LooseBatch, value);
   const { events } = parse(LooseBatch, value);
   return elementsOf(uniqueMembers(text).get("events") ?? "").map((itemText, index) => {
-    // The header covers each item without a key of its own. No key can hold a line break.
+    // Items without their own key use the header's and their index. No caller's key holds a line break.
     const shared = {
       idempotency_key: index === 0 ? key : `${key}\n${index}`,
       batchSize: events.length,
@@ -53,11 +53,8 @@ async function respond(c: AppContext, inBatch: boolean): Promise<Response> {
   const caller = await callerOf(c, rt, "events:write", true);
   const named = namedAccount(c);
   c.set("tenantId", caller.tenant?.id ?? named.tenant);
-  const published = await publish(rt, caller, {
-    named,
-    items: await readItems(c, inBatch),
-    inBatch,
-  });
+  const items = await readItems(c, inBatch);
+  const published = await publish(rt, caller, { named, items, inBatch });
   if (published.every((event) => event.replayed)) c.header("idempotent-replayed", "true");
   else c.set("isLogged", true);
   return jsonResponse(c, inBatch ? { data: published } : published[0], 202);

@@ -24,21 +24,21 @@ export const ActorHeader = z.object({
   ),
 });
 
-/** One description of a route drives its checks, the OpenAPI document and the reference. */
+/** A route's spec drives its checks, the OpenAPI document and the reference at /docs. */
 export interface Spec<
   Params = z.ZodObject,
   Query = z.ZodObject,
   Body = z.ZodType,
   Result = z.ZodType,
 > {
-  /** The OpenAPI operation id. */
+  /** This becomes the OpenAPI operation id. */
   name: string;
   method: "get" | "post" | "put" | "patch" | "delete";
   path: string;
   summary: string;
   description?: string;
   needs: Need;
-  /** A field for each `{parameter}` of the path. */
+  /** This schema has a field for each `{parameter}` of the path. */
   params?: Params;
   headers?: z.ZodObject;
   query?: Query;
@@ -47,21 +47,21 @@ export interface Spec<
   maxBodyBytes?: number;
   status?: 200 | 201 | 202 | 204;
   result: Result;
-  /** For an answer whose status depends on it. */
+  /** Chooses the status from the result, in place of `status`. */
   statusOf?(result: z.output<Result>): 200 | 503;
-  /** Unless it is JSON. */
+  /** This is set only if the answer is not JSON. */
   contentType?: string;
 }
 
 export interface Route extends Spec {
-  /** Whether it acts for one tenant and environment. */
+  /** Says whether the route acts for one account, which is a tenant in one environment. */
   scoped: boolean;
-  /** Unless its errors are RFC 9457's. */
+  /** This is set only if the route's errors are not RFC 9457 problems. */
   errorBody?: z.ZodType;
   respond(c: AppContext): Promise<Response>;
 }
 
-/** An answer that is already text, and is sent as it is. */
+/** Holds an answer that is already text, and is sent as it is. */
 export class RawText {
   constructor(readonly text: string) {}
 }
@@ -70,21 +70,16 @@ interface Input<Params, Query, Body> {
   params: z.output<Params>;
   query: z.output<Query>;
   body: z.output<Body>;
-  /** The body as it was written. */
+  /** This is the body's text, before parsing. */
   bodyText: string;
   caller: Caller;
   c: AppContext;
 }
 
-type Handler<Ctx, Params, Query, Body, Result> = (
-  ctx: Ctx,
-  input: Input<Params, Query, Body>,
-) => Promise<z.output<Result> | RawText>;
-
 export async function callerOf(
   c: AppContext,
   rt: Runtime,
-  needs: Spec["needs"],
+  needs: Need,
   cached = false,
 ): Promise<Caller> {
   const token = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
@@ -110,7 +105,7 @@ function decodeName(header: string | undefined): string | undefined {
   }
 }
 
-/** Who the audit says is calling. */
+/** Returns the actor that the audit records for this call. */
 export function actorIn(c: AppContext, caller: Caller): Actor {
   const header = { "Recado-Actor": decodeName(c.req.header("recado-actor")) };
   return actorOf(caller, parse(ActorHeader, header)["Recado-Actor"]);
@@ -146,74 +141,59 @@ export function jsonResponse(
   return c.body(text, status, { "content-type": contentType, "cache-control": "no-store" });
 }
 
-function route<
-  Ctx,
+type RouteMaker<Ctx> = <
   Params extends z.ZodObject,
   Query extends z.ZodObject,
   Body extends z.ZodType,
   Result extends z.ZodType,
 >(
   spec: Spec<Params, Query, Body, Result>,
-  enter: (rt: Runtime, caller: Caller, c: AppContext) => Promise<Ctx>,
-  handle: Handler<Ctx, Params, Query, Body, Result>,
-): Omit<Route, "scoped"> {
-  return {
+  handle: (ctx: Ctx, input: Input<Params, Query, Body>) => Promise<z.output<Result> | RawText>,
+) => Route;
+
+/** Makes one kind of route. `openContext` runs once the key is checked, and before the input is parsed. */
+function routeMaker<Ctx>(
+  scoped: boolean,
+  openContext: (rt: Runtime, caller: Caller, c: AppContext) => Promise<Ctx>,
+): RouteMaker<Ctx> {
+  return (spec, handle) => ({
     ...spec,
+    scoped,
     async respond(c) {
       const rt = await runtimeOf(c);
       const caller = await callerOf(c, rt, spec.needs);
       rt.actor = actorIn(c, caller);
-      const ctx = await enter(rt, caller, c);
-      const params = parse(spec.params ?? Nothing, c.req.param()) as z.output<Params>;
-      const query = readQuery(c, spec.query) as z.output<Query>;
-      const { value, text: bodyText } = await readBody(c, spec);
-      const body = value as z.output<Body>;
-      const result = await handle(ctx, { params, query, body, bodyText, caller, c });
-      const status = spec.statusOf?.(result as z.output<Result>) ?? spec.status;
+      const ctx = await openContext(rt, caller, c);
+      const params = parse(spec.params ?? Nothing, c.req.param());
+      const query = readQuery(c, spec.query);
+      const { value: body, text: bodyText } = await readBody(c, spec);
+      const input = { params, query, body, bodyText, caller, c } as Parameters<typeof handle>[1];
+      const result = await handle(ctx, input);
+      const status = spec.statusOf?.(result as z.output<typeof spec.result>) ?? spec.status;
       return jsonResponse(c, result, status, spec.contentType);
     },
-  };
+  });
 }
 
-/** A route that acts for one tenant and environment. */
-export function tenantRoute<
-  Params extends z.ZodObject,
-  Query extends z.ZodObject,
-  Body extends z.ZodType,
-  Result extends z.ZodType,
->(
-  spec: Spec<Params, Query, Body, Result>,
-  handle: Handler<TenantContext, Params, Query, Body, Result>,
-): Route {
-  const enter = async (rt: Runtime, caller: Caller, c: AppContext): Promise<TenantContext> => {
-    const account = await openAccount(rt, caller, namedAccount(c));
-    c.set("tenantId", account.tenantId);
-    return account;
-  };
-  return { ...route(spec, enter, handle), scoped: true };
-}
+/** Makes a route that acts for one account, which is a tenant in one environment. */
+export const tenantRoute = routeMaker<TenantContext>(true, async (rt, caller, c) => {
+  const account = await openAccount(rt, caller, namedAccount(c));
+  c.set("tenantId", account.tenantId);
+  return account;
+});
 
-/** A route that belongs to no one tenant. */
-export function platformRoute<
-  Params extends z.ZodObject,
-  Query extends z.ZodObject,
-  Body extends z.ZodType,
-  Result extends z.ZodType,
->(
-  spec: Spec<Params, Query, Body, Result>,
-  handle: Handler<Runtime, Params, Query, Body, Result>,
-): Route {
-  const enter = async (rt: Runtime, caller: Caller, c: AppContext): Promise<Runtime> => {
-    if (caller.environment) environmentOf(caller, namedAccount(c).environment);
-    return rt;
-  };
-  return { ...route(spec, enter, handle), scoped: false };
-}
+/** Makes a route that belongs to no single tenant. */
+export const platformRoute = routeMaker<Runtime>(false, async (rt, caller, c) => {
+  if (caller.environment) environmentOf(caller, namedAccount(c).environment);
+  return rt;
+});
 
 export const READ = { method: "get", needs: "webhooks:read" } as const;
 export const WRITE = { method: "post", needs: "webhooks:write" } as const;
+export const ADMIN_READ = { method: "get", needs: "admin" } as const;
+export const ADMIN_WRITE = { method: "post", needs: "admin" } as const;
 
-/** The parameters of a path that ends in `{id}`, or has it in the middle. */
+/** Makes the `params` of a path whose only parameter is `{id}`. */
 export function byId<Id extends z.ZodType>(id: Id): z.ZodObject<{ id: Id }> {
   return z.object({ id });
 }

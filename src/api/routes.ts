@@ -16,7 +16,7 @@ import { svixRoutes } from "./svix/routes.js";
 import { tenantRoutes } from "./tenants.js";
 import { auditRoutes, watchingRoutes } from "./watching.js";
 
-/** Every route that needs a key, by its heading in the reference. */
+/** Lists every route that needs a key, under its heading in the reference. */
 export const ROUTES: Record<string, Route[]> = {
   Events: [...publishRoutes, ...eventRoutes],
   Endpoints: endpointRoutes,

@@ -4,29 +4,27 @@ import { Job } from "../contract/jobs.js";
 import { MoveInput, RebalancePlan, ShardSummary } from "../contract/shards.js";
 import { getJob } from "../features/jobs/jobs.js";
 import { listShards, moveTenant, planRebalance } from "../features/sharding/moves.js";
-import { byId, platformRoute, type Route } from "./route.js";
+import { ADMIN_READ, ADMIN_WRITE, byId, platformRoute, type Route } from "./route.js";
 
 export const shardRoutes: Route[] = [
   platformRoute(
     {
+      ...ADMIN_READ,
       name: "listShards",
-      method: "get",
       path: "/v1/admin/shards",
       summary: "List the databases, with their sizes",
-      needs: "admin",
       result: pageOf(ShardSummary),
     },
     async (rt) => ({ data: await listShards(rt), has_more: false }),
   ),
   platformRoute(
     {
+      ...ADMIN_WRITE,
       name: "moveTenant",
-      method: "post",
       path: "/v1/tenants/{id}/move",
       params: byId(TenantId),
       summary: "Move a tenant to another shard",
       description: "It works on meanwhile. At the end its writes get 503 for a few seconds.",
-      needs: "admin",
       body: MoveInput,
       status: 202,
       result: Job,
@@ -35,12 +33,11 @@ export const shardRoutes: Route[] = [
   ),
   platformRoute(
     {
+      ...ADMIN_READ,
       name: "planRebalance",
-      method: "get",
       path: "/v1/admin/rebalance",
       summary: "Plan the moves that bring each filling shard under 60%",
       description: "The sizes are estimates. Nothing is moved.",
-      needs: "admin",
       result: RebalancePlan,
     },
     (rt) => planRebalance(rt),

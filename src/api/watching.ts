@@ -5,7 +5,7 @@ import { Health } from "../contract/health.js";
 import { listAllAudit, listAudit } from "../features/audit/audit.js";
 import { checkHealth } from "../features/monitoring/health.js";
 import { renderMetrics } from "../features/monitoring/metrics.js";
-import { platformRoute, RawText, READ, type Route, tenantRoute } from "./route.js";
+import { ADMIN_READ, platformRoute, RawText, READ, type Route, tenantRoute } from "./route.js";
 
 export const watchingRoutes: Route[] = [
   platformRoute(
@@ -49,11 +49,10 @@ export const auditRoutes: Route[] = [
   ),
   platformRoute(
     {
+      ...ADMIN_READ,
       name: "listAllAudit",
-      method: "get",
       path: "/v1/admin/audit",
       summary: "List who changed what, across tenants",
-      needs: "admin",
       query: AuditQuery,
       result: pageOf(AuditEntry),
     },

@@ -27,7 +27,10 @@ import {
 /** Errors under these paths are in Portuguese, also where no route matches. */
 export const PORTUGUESE_PATHS = /^\/(v1\/webhooks|storefront)(\/|$)/;
 
-/** The fixed paths come before `/v1/webhooks/{id}`, which would take them. */
+const READ_WEBHOOK = { ...READ, params: byId(EndpointId) };
+const WRITE_WEBHOOK = { ...WRITE, params: byId(EndpointId) };
+
+/** Fixed paths such as `/v1/webhooks/tipos` come first, or `/v1/webhooks/{id}` would match them. */
 export const compatRoutes: Route[] = [
   {
     ...pollRoute,
@@ -104,10 +107,9 @@ export const compatRoutes: Route[] = [
   ),
   tenantRoute(
     {
-      ...READ,
+      ...READ_WEBHOOK,
       name: "consultarWebhook",
       path: "/v1/webhooks/{id}",
-      params: byId(EndpointId),
       summary: "Consultar um webhook",
       result: Webhook,
     },
@@ -115,11 +117,10 @@ export const compatRoutes: Route[] = [
   ),
   tenantRoute(
     {
-      ...WRITE,
+      ...WRITE_WEBHOOK,
       method: "patch",
       name: "editarWebhook",
       path: "/v1/webhooks/{id}",
-      params: byId(EndpointId),
       summary: "Editar, ativar ou desativar um webhook",
       body: EdicaoDeWebhook,
       result: Webhook,
@@ -135,11 +136,10 @@ export const compatRoutes: Route[] = [
   ),
   tenantRoute(
     {
-      ...WRITE,
+      ...WRITE_WEBHOOK,
       method: "delete",
       name: "removerWebhook",
       path: "/v1/webhooks/{id}",
-      params: byId(EndpointId),
       summary: "Remover um webhook",
       result: Deleted,
     },
@@ -147,10 +147,9 @@ export const compatRoutes: Route[] = [
   ),
   tenantRoute(
     {
-      ...WRITE,
+      ...WRITE_WEBHOOK,
       name: "testarWebhook",
       path: "/v1/webhooks/{id}/teste",
-      params: byId(EndpointId),
       summary: "Enviar um evento de teste",
       status: 202,
       result: Entrega,
@@ -159,10 +158,9 @@ export const compatRoutes: Route[] = [
   ),
   tenantRoute(
     {
-      ...WRITE,
+      ...WRITE_WEBHOOK,
       name: "rotacionarSegredo",
       path: "/v1/webhooks/{id}/rotacionar",
-      params: byId(EndpointId),
       summary: "Rotacionar o segredo",
       body: RotateInput,
       result: Segredo,

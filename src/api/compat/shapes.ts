@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Page, PageQuery, Time } from "../../contract/common.js";
-import { AttemptError, type Delivery, type DeliveryStatus } from "../../contract/deliveries.js";
+import { AttemptError, type Delivery, DeliveryStatus } from "../../contract/deliveries.js";
 import { type Endpoint, EndpointInput, type EndpointPatch } from "../../contract/endpoints.js";
 import { EndpointId } from "../../contract/ids.js";
 
@@ -47,9 +47,7 @@ const SITUACAO: Record<DeliveryStatus, Situacao> = {
 };
 
 export function statusesOf(situacao: Situacao): DeliveryStatus[] {
-  return (Object.keys(SITUACAO) as DeliveryStatus[]).filter(
-    (status) => SITUACAO[status] === situacao,
-  );
+  return DeliveryStatus.options.filter((status) => SITUACAO[status] === situacao);
 }
 
 export const FiltroDeEntregas = PageQuery.extend({

@@ -15,13 +15,13 @@ function baseOf(c: AppContext): string {
     : new URL(c.req.url).origin;
 }
 
-/** The page is long and needs no key, so an isolate keeps the last one that it drew. */
-let drawn: { base: string; html: string } | undefined;
+/** The page is long and needs no key, so each isolate caches the last one that it rendered. */
+let cached: { base: string; html: string } | undefined;
 
 export const reference = new Hono<AppEnv>().get("/", (c) => {
   const base = baseOf(c);
-  if (drawn?.base !== base) drawn = { base, html: String(Reference({ base })) };
-  return c.html(drawn.html, 200, { "content-security-policy": POLICY });
+  if (cached?.base !== base) cached = { base, html: String(Reference({ base })) };
+  return c.html(cached.html, 200, { "content-security-policy": POLICY });
 });
 
 for (const [name, type, text] of [

@@ -41,7 +41,7 @@ button {
   th, td { padding-right: 6px; }
 }`;
 
-/** Without this the page has no Copy buttons, and loses nothing else. */
+/** This script only adds the Copy buttons. The rest of the page works without it. */
 export const SCRIPT = `
 for (const button of document.querySelectorAll(".exchange button")) {
   const request = button.closest(".exchange").querySelector(".request");

@@ -3,7 +3,7 @@ import type { Route } from "../route.js";
 import { isSvixRoute } from "../svix/route.js";
 import type { Credential, Example } from "./examples/example.js";
 
-/** The variable for an `{id}`, by the part of the path before it. */
+/** Gives the shell variable for a path's parameter, by the segment before it. */
 const ID_VARIABLES: Record<string, string> = {
   deliveries: "DELIVERY_ID",
   endpoints: "ENDPOINT_ID",
@@ -17,7 +17,7 @@ const ID_VARIABLES: Record<string, string> = {
   webhooks: "ENDPOINT_ID",
 };
 
-/** These hold a number or an object, so they take no quotes in a body. */
+/** These variables hold a number or an object, so they take no quotes in a body. */
 const JSON_VARIABLES = ["PART", "PARTS"];
 
 function usualCredential(route: Route): Credential {
@@ -33,7 +33,7 @@ function pathWithVariables(path: string, id?: string): string {
   );
 }
 
-/** Indented JSON, with each list of plain values on one line. */
+/** Indents JSON, but keeps each list of plain values on one line. */
 export function formatJson(value: unknown): string {
   return JSON.stringify(value, null, 2).replace(/\[\n[^[\]{}]*\]/g, (list) =>
     list.replace(/,\n */g, ", ").replace(/\n */g, ""),
@@ -49,7 +49,7 @@ function quotedBody(body: unknown): string {
   return `'${json.replaceAll("\n", "\n  ")}'`;
 }
 
-/** An example's request, as a command for a POSIX shell. */
+/** Writes an example's request as a command for a POSIX shell. */
 export function curlCommand(base: string, route: Route, example: Example): string {
   const { credential = usualCredential(route), query, body } = example;
   const url = base.replace(/["$`]/g, "\\$&") + pathWithVariables(route.path, example.id);

@@ -3,18 +3,15 @@ import type { Route } from "../route.js";
 import { curlCommand, formatJson } from "./curl.js";
 import type { Example } from "./examples/example.js";
 
-/** A request to copy, and its answer. */
-export function Exchange({
-  base,
-  route,
-  example,
-  isFolded,
-}: {
+interface ExchangeProps {
   base: string;
   route: Route;
   example: Example;
   isFolded?: boolean;
-}): JSX.Element {
+}
+
+/** Shows an example's request, with a button to copy it, and its answer. */
+export function Exchange({ base, route, example, isFolded }: ExchangeProps): JSX.Element {
   const { answer } = example;
   const status = <span class="badge good status">{route.status ?? 200}</span>;
   return (

@@ -1,4 +1,4 @@
-/** The part of JSON Schema that the OpenAPI document uses. */
+/** Covers the part of JSON Schema that the OpenAPI document uses. */
 export interface Schema {
   $ref?: string;
   type?: string | string[];
@@ -53,7 +53,7 @@ function typeOf(schema: Schema, components: Components): string {
 }
 
 function range(least: number | undefined, most: number | undefined, unit = ""): string | undefined {
-  // A whole number with no limit of its own is given the largest that JavaScript can hold.
+  // Zod gives an integer that has no limit the widest range that JavaScript can hold exactly.
   if (most === undefined || most === Number.MAX_SAFE_INTEGER)
     return least === undefined || least === Number.MIN_SAFE_INTEGER
       ? undefined
@@ -86,7 +86,7 @@ export function fieldOf(
   };
 }
 
-/** Every field of a schema, nested ones under dotted names. */
+/** Lists every field of a schema, with nested fields under dotted names. */
 export function fieldsOf(schema: Schema, components: Components, path = ""): Field[] {
   const { properties = {}, required = [] } = resolve(schema, components);
   return Object.entries(properties).flatMap(([name, property]) => {

@@ -12,17 +12,14 @@ import type { Example } from "./examples/example.js";
 import { FIRST_TENANT_EXAMPLE, PLATFORM_KEY_EXAMPLE } from "./examples/operator.js";
 import { Exchange, Keep } from "./exchange.js";
 
-function Step({
-  base,
-  name,
-  example = EXAMPLES[name],
-  children,
-}: {
+interface StepProps {
   base: string;
   name: string;
   example?: Example;
   children: Child;
-}): JSX.Element {
+}
+
+function Step({ base, name, example = EXAMPLES[name], children }: StepProps): JSX.Element {
   const route = Object.values(ROUTES)
     .flat()
     .find((route) => route.name === name);

@@ -1,5 +1,5 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
-import type { OpenApiDocument } from "../openapi.js";
+import { openApiDocument } from "../openapi.js";
 import type { Route } from "../route.js";
 import { EXAMPLES } from "./examples/all.js";
 import { Exchange, Keep } from "./exchange.js";
@@ -14,15 +14,13 @@ interface Operation {
   responses: Record<string, Content>;
 }
 
-function Fields({
-  title,
-  fields,
-  isFolded,
-}: {
+interface FieldsProps {
   title: string;
   fields: Field[];
   isFolded?: boolean;
-}): JSX.Element | null {
+}
+
+function Fields({ title, fields, isFolded }: FieldsProps): JSX.Element | null {
   if (fields.length === 0) return null;
   return (
     <details open={!isFolded}>
@@ -45,20 +43,13 @@ function Fields({
   );
 }
 
-export function OperationCard({
-  base,
-  route,
-  document,
-}: {
-  base: string;
-  route: Route;
-  document: OpenApiDocument;
-}): JSX.Element {
+export function OperationCard({ base, route }: { base: string; route: Route }): JSX.Element {
+  const document = openApiDocument();
   const components = (document.components?.schemas ?? {}) as Components;
   const operation = document.paths?.[route.path]?.[route.method] as Operation;
-  const parameters = (place: string): Field[] =>
+  const parameters = (location: string): Field[] =>
     (operation.parameters ?? [])
-      .filter((parameter) => parameter.in === place)
+      .filter((parameter) => parameter.in === location)
       .map(({ name, schema, required }) => fieldOf(name, schema, required ?? false, components));
   const fields = (body: Content | undefined): Field[] =>
     fieldsOf(body?.content?.["application/json"]?.schema ?? {}, components);

@@ -1,7 +1,6 @@
 import { raw } from "hono/html";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import { PROBLEMS } from "../../contract/problem.js";
-import { openApiDocument } from "../openapi.js";
 import { ROUTES } from "../routes.js";
 import { Basics, Credentials, FirstSteps } from "./guide.js";
 import { OperationCard } from "./operation.js";
@@ -57,9 +56,8 @@ function Contents(): JSX.Element {
   );
 }
 
-/** The API reference. Its examples call the deployment at `base`. */
+/** Renders the API reference, with examples that call the deployment at `base`. */
 export function Reference({ base }: { base: string }): JSX.Element {
-  const document = openApiDocument();
   return (
     <>
       {raw("<!doctype html>")}
@@ -84,7 +82,7 @@ export function Reference({ base }: { base: string }): JSX.Element {
               <>
                 <h2>{heading}</h2>
                 {routes.map((route) => (
-                  <OperationCard base={base} route={route} document={document} />
+                  <OperationCard base={base} route={route} />
                 ))}
               </>
             ))}

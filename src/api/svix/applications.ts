@@ -16,9 +16,9 @@ import {
 import { iso } from "../../lib/time.js";
 import type { Runtime } from "../../platform/runtime.js";
 import type { Route } from "../route.js";
-import { fields, flag } from "./fields.js";
+import { fields, flag, invalidField } from "./fields.js";
 import { importedId, uidBeside } from "./ids.js";
-import { listOf, listResponse, orderOr, PAGING, walkOf } from "./lists.js";
+import { cursorQueryOf, idOf, listOf, listResponse, Order, PAGING } from "./lists.js";
 import { type Call, NO_CONTENT, requireTenant, svixRoute, WithStatus } from "./route.js";
 
 const SETTINGS = { name: line(200), uid: uidBeside("app").nullish(), metadata: Metadata.nullish() };
@@ -48,32 +48,31 @@ function toApplication(tenant: TenantRow): z.infer<typeof ApplicationOut> {
   };
 }
 
-/** `isNew` is false if another application has the id or the uid, and that one is then returned. */
+/** If an application already has the id or the uid, returns that one with `isNew` false. */
 async function create(
   rt: Runtime,
   { platform, ksuid, c }: Call,
   { name, uid = null, metadata }: ApplicationIn,
-  keptId?: string,
+  importId?: string,
 ): Promise<{ tenant: TenantRow; isNew: boolean }> {
-  const labels = { uid, metadata: metadata ?? {} };
-  const id = keptId ?? `app_${ksuid}`;
+  const id = (importId ?? `app_${ksuid}`) as TenantId;
   const { tenant, wasCreated } = await findOrCreateEnvironmentTenant(
     rt,
     platform,
-    id as TenantId,
+    id,
     { name, profile: "svix" },
-    labels,
+    { uid, metadata: metadata ?? {} },
   );
   c.set("tenantId", tenant.id);
-  // An id that Recado made is this call's own, though an earlier try of it may have stored it.
-  return { tenant, isNew: keptId ? wasCreated : tenant.id === id };
+  // A generated id belongs to this call, so it counts as new even if an earlier try stored it.
+  return { tenant, isNew: importId ? wasCreated : tenant.id === id };
 }
 
-function taken(field: "id" | "uid"): Error {
+function alreadyTaken(field: "id" | "uid"): Error {
   return fieldProblem("conflict", field, englishOnly("belongs to an application that exists"));
 }
 
-/** For the routes whose body may describe the application, in case it doesn't exist yet. */
+/** Finds the path's application, or else creates it from the body's `application`, if there is one. */
 export async function findOrCreateTenant(
   rt: Runtime,
   call: Call,
@@ -83,12 +82,7 @@ export async function findOrCreateTenant(
   const known = await findNamedTenant(rt, call.platform, uid);
   if (known) return known;
   if (!application) throw notFound("application");
-  if (application.uid !== uid)
-    throw fieldProblem(
-      "invalid_request",
-      "application.uid",
-      englishOnly("must be the uid in the path"),
-    );
+  if (application.uid !== uid) throw invalidField("application.uid", "must be the uid in the path");
   authorize(call.platform, "tenants:write");
   return (await create(rt, call, application)).tenant;
 }
@@ -103,16 +97,13 @@ export const applicationRoutes: Route[] = [
       method: "get",
       path: "/app",
       summary: "List applications",
-      query: fields({ ...PAGING, order: orderOr("ascending") }),
+      query: fields({ ...PAGING, order: Order.default("ascending") }),
       result: listOf(ApplicationOut),
     },
-    async (rt, { platform, query }) =>
-      listResponse(
-        query,
-        await listEnvironmentTenants(rt, platform, walkOf(query)),
-        ({ id }) => id,
-        (tenant) => JSON.stringify(toApplication(tenant)),
-      ),
+    async (rt, { platform, query }) => {
+      const page = await listEnvironmentTenants(rt, platform, cursorQueryOf(query));
+      return listResponse(query, page, idOf, (tenant) => JSON.stringify(toApplication(tenant)));
+    },
   ),
   svixRoute(
     {
@@ -131,7 +122,7 @@ export const applicationRoutes: Route[] = [
       const { query, body } = call;
       const { tenant, isNew } = await create(rt, call, body, body.id);
       if (isNew) return toApplication(tenant);
-      if (!query.get_if_exists) throw taken(tenant.id === body.id ? "id" : "uid");
+      if (!query.get_if_exists) throw alreadyTaken(tenant.id === body.id ? "id" : "uid");
       return new WithStatus(200, toApplication(tenant));
     },
   ),
@@ -153,7 +144,7 @@ export const applicationRoutes: Route[] = [
       const whole = { name: body.name, uid: body.uid ?? null, metadata: body.metadata ?? {} };
       if (known) return toApplication(await updateEnvironmentTenant(rt, platform, known, whole));
       const { tenant, isNew } = await create(rt, call, body);
-      if (!isNew) throw taken("uid");
+      if (!isNew) throw alreadyTaken("uid");
       return new WithStatus(201, toApplication(tenant));
     },
   ),

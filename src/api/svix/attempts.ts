@@ -16,7 +16,7 @@ import { withData } from "../../profiles/profile.js";
 import { type RawText, READ, type Route, WRITE } from "../route.js";
 import { ONE_ENDPOINT, requireEndpoint } from "./endpoint-shapes.js";
 import { fields, flag } from "./fields.js";
-import { listOf, listResponse, walkOf } from "./lists.js";
+import { cursorQueryOf, listOf, listResponse } from "./lists.js";
 import {
   filterOf,
   HISTORY_QUERY,
@@ -50,6 +50,7 @@ const Query = fields({
   endpoint_id: Id.optional(),
   with_msg: flag(false),
 });
+type Query = z.infer<typeof Query>;
 
 function toAttemptOut(
   attempt: AttemptEntry,
@@ -70,10 +71,10 @@ function toAttemptOut(
   };
 }
 
-/** Of the message and the endpoint that the path or the query names. */
+/** Builds the filter, with the message and the endpoint that the path or the query names. */
 async function filterFor(
   ctx: TenantContext,
-  { param, query }: Call<z.infer<typeof Query>>,
+  { param, query }: Call<Query>,
 ): Promise<AttemptFilter> {
   const [message, endpoint] = [param("msg_id"), param("endpoint_id") || query.endpoint_id];
   const { status, status_code_class: statusClass } = query;
@@ -86,25 +87,18 @@ async function filterFor(
   };
 }
 
-async function listAttempts(
-  ctx: TenantContext,
-  call: Call<z.infer<typeof Query>>,
-): Promise<RawText> {
+async function listAttempts(ctx: TenantContext, call: Call<Query>): Promise<RawText> {
   const { query } = call;
   const filter = await filterFor(ctx, call);
-  const walk = walkOf(query);
-  // An attempt is stored once it has ended, so it has none of the other statuses.
+  const cursor = cursorQueryOf(query);
+  // An attempt is stored only once it has ended, so its status is always success or fail.
   const canMatch = query.status === undefined || /success|fail/.test(`${STATUSES[query.status]}`);
   const found = canMatch
-    ? await browseAttempts(ctx, filter, { ...walk, from: walk.from?.replace(PREFIX, "") })
+    ? await browseAttempts(ctx, filter, { ...cursor, from: cursor.from?.replace(PREFIX, "") })
     : { data: [], has_more: false };
 
-  const events = query.with_msg
-    ? await findEvents(
-        ctx,
-        found.data.map(({ eventId }) => eventId),
-      )
-    : [];
+  const eventIds = found.data.map(({ eventId }) => eventId);
+  const events = query.with_msg ? await findEvents(ctx, eventIds) : [];
   const eventOf = new Map(events.map((event) => [event.id, event]));
   const page = withinPageBytes(
     found,
@@ -113,19 +107,14 @@ async function listAttempts(
   const shown = events.filter(({ id }) => page.data.some(({ eventId }) => eventId === id));
   const renderMessage = await messageRenderer(ctx, shown, query.with_msg && query.with_content);
   const endpoints = await endpointRecords(ctx);
-  return listResponse(
-    query,
-    { ...page, stoppedAt: page.stoppedAt && PREFIX + page.stoppedAt },
-    ({ place }) => PREFIX + place,
-    (attempt) => {
-      const out = {
-        ...toAttemptOut(attempt, endpoints),
-        ...(!query.with_content && { response: "{}" }),
-      };
-      const event = eventOf.get(attempt.eventId);
-      return event ? withData(out, "msg", renderMessage(event)) : JSON.stringify(out);
-    },
-  );
+  const render = (attempt: AttemptEntry): string => {
+    const out = toAttemptOut(attempt, endpoints);
+    if (!query.with_content) out.response = "{}";
+    const event = eventOf.get(attempt.eventId);
+    return event ? withData(out, "msg", renderMessage(event)) : JSON.stringify(out);
+  };
+  const stoppedAt = page.stoppedAt && PREFIX + page.stoppedAt;
+  return listResponse(query, { ...page, stoppedAt }, ({ place }) => PREFIX + place, render);
 }
 
 async function requireAttempt(ctx: TenantContext, { param }: Call): Promise<AttemptEntry> {

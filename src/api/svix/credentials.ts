@@ -10,22 +10,22 @@ import { ONE_ENDPOINT, requireEndpoint } from "./endpoint-shapes.js";
 import { fields } from "./fields.js";
 import { appRoute, NO_CONTENT, WithStatus } from "./route.js";
 
-/* An endpoint's secret and its headers. */
+/* These routes read and change an endpoint's secret and its headers. */
 
 const SecretOut = z.object({ key: z.string() });
 
-/** The headers whose values Svix never shows again. */
+/** Matches the headers whose values Svix never shows again. */
 const SENSITIVE =
   /^(authorization|cookie|www-authenticate|proxy-auth.*|x-auth-token|(x-|x-goog-)?api-key|x-amz-(security-token|signature))$/i;
 
-/** Svix's clients read the new key from 2.6 on. Its document, and some earlier clients, allow no body. */
+/** Svix's clients read the new key from 2.6 on. Its spec, and some older clients, allow no body. */
 function readsNewKey(userAgent = ""): boolean {
   const [major = 0, minor = 0] =
     /^svix-libs\/(\d+)\.(\d+)/.exec(userAgent)?.slice(1).map(Number) ?? [];
   return major > 2 || (major === 2 && minor >= 6);
 }
 
-const headers = { ...WRITE, ...NO_CONTENT, path: `${ONE_ENDPOINT}/headers` };
+const WRITE_HEADERS = { ...WRITE, ...NO_CONTENT, path: `${ONE_ENDPOINT}/headers` };
 
 export const credentialRoutes: Route[] = [
   appRoute(
@@ -71,7 +71,7 @@ export const credentialRoutes: Route[] = [
     {
       ...READ,
       name: "GetHeaders",
-      path: headers.path,
+      path: WRITE_HEADERS.path,
       summary: "Read an endpoint's headers",
       description:
         "Values are shown only for an application that was made here, and with webhooks:write. Other headers, and those that carry credentials, are named in sensitive. Each read of a value is audited.",
@@ -93,7 +93,7 @@ export const credentialRoutes: Route[] = [
   ),
   appRoute(
     {
-      ...headers,
+      ...WRITE_HEADERS,
       name: "PutHeaders",
       method: "put",
       summary: "Replace an endpoint's headers",
@@ -106,7 +106,7 @@ export const credentialRoutes: Route[] = [
   ),
   appRoute(
     {
-      ...headers,
+      ...WRITE_HEADERS,
       name: "PatchHeaders",
       method: "patch",
       summary: "Set or remove some of an endpoint's headers",

@@ -18,7 +18,7 @@ import { SvixError } from "./errors.js";
 import { fields } from "./fields.js";
 import { MessageOut, renderMessage, requireMessage } from "./message-shapes.js";
 import { appRoute, svixRoute } from "./route.js";
-import { STATUS_OF, STATUSES, type Status } from "./statuses.js";
+import { STATUS_OF, STATUSES } from "./statuses.js";
 import { SvixTime, SvixTimeInQuery } from "./times.js";
 
 const STATS_PERIOD = 28 * DAY;
@@ -34,7 +34,7 @@ const TaskOut = z
   .meta({ id: "SvixTask" });
 type Task = z.infer<typeof TaskOut>["task"];
 
-/** A job doesn't say which of the two tasks it is, so a task's id does. */
+/** A job doesn't record whether it is a recovery or a replay, so the prefix of the task's id does. */
 const TASK_PREFIXES: Record<Task, string> = {
   "endpoint.recover": "qtask_c",
   "endpoint.replay": "qtask_p",
@@ -52,11 +52,8 @@ function recoveryRoute(
   return appRoute({ ...WRITE, ...spec, body, status: 202, result: TaskOut }, async (ctx, call) => {
     const { id } = await requireEndpoint(ctx, call.param("endpoint_id"));
     const { since, until } = call.body;
-    const { job_id } = await recoverEndpoint(ctx, id, {
-      since,
-      until: until ?? undefined,
-      ...choice,
-    });
+    const input = { since, until: until ?? undefined, ...choice };
+    const { job_id } = await recoverEndpoint(ctx, id, input);
     const taskId = `${job_id}`.replace("job_", TASK_PREFIXES[task]);
     return { id: taskId, status: "running" as const, task, updatedAt: iso(Date.now()) };
   });
@@ -66,13 +63,9 @@ async function exampleOf(ctx: TenantContext, name: string, index: number): Promi
   if (name === PING.type) return PING;
   const type = await findEventType(ctx, name);
   if (!type) throw notFound("event type");
-  if (index >= examplesIn(type).length)
-    throw new SvixError(
-      400,
-      "invalid_scheme",
-      "This type has no such example. Add one to its schema's examples.",
-    );
-  return exampleDraft(ctx, name, index);
+  if (index < examplesIn(type).length) return exampleDraft(ctx, name, index);
+  const detail = "This type has no such example. Add one to its schema's examples.";
+  throw new SvixError(400, "invalid_scheme", detail);
 }
 
 export const endpointActionRoutes: Route[] = [
@@ -93,13 +86,7 @@ export const endpointActionRoutes: Route[] = [
       const to = query.until ? Date.parse(query.until) : Date.now();
       const from = query.since ? Date.parse(query.since) : to - STATS_PERIOD;
       if (from > to) throw new SvixError(400, "invalid_range", "since must not be after until.");
-      const stats: Record<Status, number> = {
-        success: 0,
-        pending: 0,
-        fail: 0,
-        sending: 0,
-        canceled: 0,
-      };
+      const stats = { success: 0, pending: 0, fail: 0, sending: 0, canceled: 0 };
       for (const { state, count } of await countDeliveries(ctx, id, { from, to }))
         stats[STATUS_OF[state]] += count;
       return stats;
@@ -133,7 +120,7 @@ export const endpointActionRoutes: Route[] = [
     },
     async (rt, { param, platform }) => {
       const id = param("task_id");
-      const task = TaskOut.shape.task.options.find((one) => id.startsWith(TASK_PREFIXES[one]));
+      const task = TaskOut.shape.task.options.find((name) => id.startsWith(TASK_PREFIXES[name]));
       if (!task) throw notFound("task");
       const job = await getJob(rt, platform, id.replace(TASK_PREFIXES[task], "job_") as JobId);
       const updatedAt = job.finished_at ?? job.created_at;

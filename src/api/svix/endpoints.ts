@@ -1,8 +1,6 @@
 import type { z } from "zod";
 import { Secret } from "../../contract/endpoints.js";
 import type { EndpointId } from "../../contract/ids.js";
-import { englishOnly } from "../../contract/messages/message.js";
-import { fieldProblem } from "../../contract/problem.js";
 import { authorize } from "../../features/access/access.js";
 import { typeNamesOf } from "../../features/catalog/event-types.js";
 import * as operations from "../../features/endpoints/endpoints.js";
@@ -20,14 +18,14 @@ import {
   toEndpointOut,
   toPatch,
 } from "./endpoint-shapes.js";
-import { fields } from "./fields.js";
+import { fields, invalidField } from "./fields.js";
 import { importedId } from "./ids.js";
-import { listOf, listResponse, orderOr, PAGING, walkThrough } from "./lists.js";
+import { idOf, listOf, Order, PAGING, wholeListResponse } from "./lists.js";
 import { appRoute, type Call, NO_CONTENT, WithStatus } from "./route.js";
 
 const EndpointIn = fields({ ...SETTINGS, secret: Secret.nullish(), id: importedId("ep") });
 
-/** What a PUT gives the fields that it leaves out. */
+/** A PUT gives these values to the fields that it leaves out. */
 const DEFAULTS = {
   description: null,
   uid: null,
@@ -38,24 +36,19 @@ const DEFAULTS = {
   metadata: null,
 };
 
-/** Svix refuses a subscription to a type that its catalog lacks. One that is there already may stay. */
+/** Refuses a new subscription to a type that the catalog lacks, as Svix does. Existing ones may stay. */
 async function assertCatalogued(
   ctx: TenantContext,
   change: EndpointChange,
-  held: string[],
+  subscribed: string[],
 ): Promise<void> {
-  const added = (change.filterTypes ?? change.eventTypes ?? []).filter(
-    (type) => !held.includes(type),
-  );
+  const wanted = change.filterTypes ?? change.eventTypes ?? [];
+  const added = wanted.filter((type) => !subscribed.includes(type));
   const known = added.length > 0 ? await typeNamesOf(ctx, ctx.tenant) : [];
   const unknown = added.filter((type) => !known.includes(type));
   if (unknown.length === 0) return;
   const field = change.filterTypes ? "filterTypes" : "eventTypes";
-  throw fieldProblem(
-    "invalid_request",
-    field,
-    englishOnly(`these event types don't exist: ${unknown.join(", ")}`),
-  );
+  throw invalidField(field, `these event types don't exist: ${unknown.join(", ")}`);
 }
 
 async function create(
@@ -66,8 +59,8 @@ async function create(
   const id = (body.id ?? `ep_${ksuid}`) as EndpointId;
   if (body.id) authorize(platform, "tenants:write");
   else {
-    const ofEarlierTry = await findEndpoint(ctx, id);
-    if (ofEarlierTry) return toEndpointOut(ofEarlierTry);
+    const alreadyCreated = await findEndpoint(ctx, id);
+    if (alreadyCreated) return toEndpointOut(alreadyCreated);
     await assertCatalogued(ctx, body, []);
   }
   const input = { ...toPatch(body), url: body.url, secret: body.secret ?? undefined };
@@ -92,7 +85,7 @@ async function update(
   return toEndpointOut(await requireEndpoint(ctx, id));
 }
 
-const one = { ...WRITE, path: ONE_ENDPOINT, result: EndpointOut };
+const common = { ...WRITE, path: ONE_ENDPOINT, result: EndpointOut };
 
 export const endpointRoutes: Route[] = [
   appRoute(
@@ -101,18 +94,15 @@ export const endpointRoutes: Route[] = [
       name: "ListEndpoints",
       path: "/endpoint",
       summary: "List an application's endpoints",
-      query: fields({ ...PAGING, order: orderOr("descending") }),
+      query: fields({ ...PAGING, order: Order.default("descending") }),
       result: listOf(EndpointOut),
     },
-    async (ctx, { query }) => {
-      const placeOf = ({ id }: EndpointRecord): string => id;
-      const page = walkThrough(await liveEndpoints(ctx), placeOf, query);
-      return listResponse(query, page, placeOf, (one) => JSON.stringify(toEndpointOut(one)));
-    },
+    async (ctx, { query }) =>
+      wholeListResponse(query, (await liveEndpoints(ctx)).map(toEndpointOut), idOf),
   ),
   appRoute(
     {
-      ...one,
+      ...common,
       name: "CreateEndpoint",
       path: "/endpoint",
       summary: "Create an endpoint",
@@ -122,12 +112,12 @@ export const endpointRoutes: Route[] = [
     (ctx, call) => create(ctx, call, call.body),
   ),
   appRoute(
-    { ...one, ...READ, name: "GetEndpoint", summary: "Read an endpoint" },
+    { ...common, ...READ, name: "GetEndpoint", summary: "Read an endpoint" },
     async (ctx, { param }) => toEndpointOut(await requireEndpoint(ctx, param("endpoint_id"))),
   ),
   appRoute(
     {
-      ...one,
+      ...common,
       name: "PutEndpoint",
       method: "put",
       summary: "Replace or create an endpoint",
@@ -141,7 +131,7 @@ export const endpointRoutes: Route[] = [
   ),
   appRoute(
     {
-      ...one,
+      ...common,
       name: "PatchEndpoint",
       method: "patch",
       summary: "Edit an endpoint",
@@ -153,19 +143,17 @@ export const endpointRoutes: Route[] = [
   ),
   appRoute(
     {
-      ...one,
+      ...common,
       ...NO_CONTENT,
       name: "DeleteEndpoint",
       method: "delete",
       summary: "Delete an endpoint",
     },
     async (ctx, { param }) => {
-      // One whose deletion was cut short is no longer listed, and its id lets a retry finish it.
-      const name = param("endpoint_id");
-      await operations.deleteEndpoint(
-        ctx,
-        (await findEndpoint(ctx, name))?.id ?? (name as EndpointId),
-      );
+      // An endpoint whose deletion was cut short is not listed, but a retry by its id can finish the work.
+      const idOrUid = param("endpoint_id");
+      const endpoint = await findEndpoint(ctx, idOrUid);
+      await operations.deleteEndpoint(ctx, endpoint?.id ?? (idOrUid as EndpointId));
     },
   ),
 ];

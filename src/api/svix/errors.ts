@@ -11,7 +11,7 @@ export const ErrorOut = z
   ])
   .meta({ id: "SvixError" });
 
-/** An error that has no counterpart in Recado's own API. */
+/** Represents an error of Svix's that has no counterpart in Recado's own API. */
 export class SvixError extends Error {
   constructor(
     readonly status: 400 | 409 | 501,
@@ -22,7 +22,7 @@ export class SvixError extends Error {
   }
 }
 
-const ARE_VALIDATION: ProblemCode[] = [
+const VALIDATION_CODES: ProblemCode[] = [
   "invalid_json",
   "invalid_request",
   "cursor_expired",
@@ -30,7 +30,7 @@ const ARE_VALIDATION: ProblemCode[] = [
   "schema_mismatch",
 ];
 
-/** The rest keep Recado's status and code. */
+/** Gives Svix's status and code for a problem. A problem that is not listed keeps Recado's. */
 const RENAMED: Partial<Record<ProblemCode, [status: number, code: string]>> = {
   unauthorized: [401, "authentication_failed"],
   forbidden: [403, "insufficient access"],
@@ -40,8 +40,8 @@ const RENAMED: Partial<Record<ProblemCode, [status: number, code: string]>> = {
   internal_error: [500, "server_error"],
 };
 
-/** Where the fields that the operations name are in Svix's requests. Any other is in the body. */
-const PLACES: Record<string, string[]> = {
+/** Says where each field that a problem may name is in a Svix request. Any other is in the body. */
+const LOCATIONS: Record<string, string[]> = {
   body: ["body"],
   query: ["query"],
   path: ["path"],
@@ -52,20 +52,20 @@ const PLACES: Record<string, string[]> = {
   "Idempotency-Key": ["header", "idempotency-key"],
 };
 
-function placeOf(field: string): string[] {
+function locationOf(field: string): string[] {
   const [first = "", ...rest] = field.replace(/\[(\d+)\]/g, ".$1").split(".");
-  return [...((Object.hasOwn(PLACES, first) && PLACES[first]) || ["body", first]), ...rest];
+  return [...((Object.hasOwn(LOCATIONS, first) && LOCATIONS[first]) || ["body", first]), ...rest];
 }
 
 function translate(problem: Problem): [status: number, body: z.infer<typeof ErrorOut>] {
-  if (!ARE_VALIDATION.includes(problem.code)) {
+  if (!VALIDATION_CODES.includes(problem.code)) {
     const [status, code] = RENAMED[problem.code] ?? [problem.status, problem.code];
     return [status, { code, detail: problem.message }];
   }
   const type = problem.code === "invalid_json" ? "value_error.jsondecode" : "value_error";
   const { errors } = problem.worded("api");
   if (errors.length === 0) errors.push({ field: "body", detail: problem.message });
-  const detail = errors.map(({ field, detail }) => ({ loc: placeOf(field), msg: detail, type }));
+  const detail = errors.map(({ field, detail }) => ({ loc: locationOf(field), msg: detail, type }));
   return [422, { detail }];
 }
 

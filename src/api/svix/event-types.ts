@@ -17,7 +17,7 @@ import { withData } from "../../profiles/profile.js";
 import { RawText, READ, type Route } from "../route.js";
 import { SvixError } from "./errors.js";
 import { fields, flag } from "./fields.js";
-import { listOf, listResponse, orderOr, PAGING, walkThrough } from "./lists.js";
+import { listOf, Order, PAGING, wholeListResponse } from "./lists.js";
 import { type Call, NO_CONTENT, svixRoute, WithStatus } from "./route.js";
 
 const SETTINGS = {
@@ -32,7 +32,7 @@ const SETTINGS = {
 
 const Change = fields({ ...SETTINGS, description: SETTINGS.description.optional() });
 
-/** What a POST or a PUT gives the fields that it leaves out. */
+/** A POST or a PUT gives these values to the fields that it leaves out. */
 const DEFAULTS = { archived: false, deprecated: false, schemas: null };
 
 const EventTypeOut = z
@@ -56,17 +56,17 @@ function render(type: CatalogEntry, withContent = true): string {
 }
 
 /**
- * What `change` leaves out stays, and so do the example and the enforcement, which Svix lacks.
- * `check` sees the version that is being replaced, and may refuse it.
+ * Keeps the fields that `change` leaves out, and `example` and `enforce`, which Svix lacks. `check` is
+ * given the entry that is being replaced, and may throw to refuse the change.
  */
 async function save(
   rt: Runtime,
-  { platform, written }: Call,
+  { platform, fieldTexts }: Call,
   name: string,
   change: z.infer<typeof Change>,
   check: (before: CatalogEntry | undefined) => void,
 ): Promise<RawText> {
-  const [version] = change.schemas ? membersOf(minify(written.get("schemas") ?? "")) : [];
+  const [version] = change.schemas ? membersOf(minify(fieldTexts.get("schemas") ?? "")) : [];
   const [schemaVersion, schema] = version ?? [null, null];
   const saved = await putEventType(rt, platform, name, (before) => {
     check(before);
@@ -91,7 +91,7 @@ function mustBeFree(type: CatalogEntry | undefined): void {
     throw new SvixError(409, "event_type_exists", "An event type with this name exists.");
 }
 
-const one = {
+const common = {
   needs: "tenants:write",
   path: "/event-type/{event_type_name}",
   result: EventTypeOut,
@@ -106,7 +106,7 @@ export const eventTypeRoutes: Route[] = [
       summary: "List event types",
       query: fields({
         ...PAGING,
-        order: orderOr("ascending"),
+        order: Order.default("ascending"),
         include_archived: flag(false),
         with_content: flag(false),
       }),
@@ -116,15 +116,13 @@ export const eventTypeRoutes: Route[] = [
       const types = (await listOwnEventTypes(rt)).filter(
         ({ archived }) => query.include_archived || !archived,
       );
-      const placeOf = ({ name }: CatalogEntry): string => name;
-      return listResponse(query, walkThrough(types, placeOf, query), placeOf, (type) =>
-        render(type, query.with_content),
-      );
+      const nameOf = ({ name }: CatalogEntry): string => name;
+      return wholeListResponse(query, types, nameOf, (type) => render(type, query.with_content));
     },
   ),
   svixRoute(
     {
-      ...one,
+      ...common,
       name: "CreateEventType",
       method: "post",
       path: "/event-type",
@@ -137,13 +135,13 @@ export const eventTypeRoutes: Route[] = [
     (rt, call) => save(rt, call, call.body.name, { ...DEFAULTS, ...call.body }, mustBeFree),
   ),
   svixRoute(
-    { ...one, ...READ, name: "GetEventType", summary: "Read an event type" },
+    { ...common, ...READ, name: "GetEventType", summary: "Read an event type" },
     async (rt, { param }) =>
       new RawText(render(mustExist(await findEventType(rt, param("event_type_name"))))),
   ),
   svixRoute(
     {
-      ...one,
+      ...common,
       name: "PutEventType",
       method: "put",
       summary: "Replace or create an event type",
@@ -163,7 +161,7 @@ export const eventTypeRoutes: Route[] = [
   ),
   svixRoute(
     {
-      ...one,
+      ...common,
       name: "PatchEventType",
       method: "patch",
       summary: "Edit an event type",
@@ -173,7 +171,7 @@ export const eventTypeRoutes: Route[] = [
   ),
   svixRoute(
     {
-      ...one,
+      ...common,
       ...NO_CONTENT,
       name: "DeleteEventType",
       method: "delete",

@@ -1,45 +1,45 @@
 import { z } from "zod";
 import { englishOnly } from "../../contract/messages/message.js";
-import { fieldProblem } from "../../contract/problem.js";
+import { fieldProblem, type Problem } from "../../contract/problem.js";
 
 const NOT_SUPPORTED = "is not supported by Recado; leave it out";
 
-/** What clients send for a field that the caller never set. */
-const UNSET = ["null", "false", '""', '"false"', "[]", "{}"];
-
-/** A field that Recado can't honour. It passes only if it is unset, or at this default, and is then dropped. */
-export function unsupported(usual?: number): z.ZodOptional<z.ZodUnknown> {
-  return z
-    .unknown()
-    .refine((value) => value === usual || UNSET.includes(JSON.stringify(value)), NOT_SUPPORTED)
-    .overwrite(() => undefined)
-    .optional()
-    .describe(`Not supported${usual ? `, except as ${usual}` : ""}.`);
+export function invalidField(field: string, detail: string): Problem {
+  return fieldProblem("invalid_request", field, englishOnly(detail));
 }
 
-/** A body or a query. Svix's clients keep gaining fields, and each that isn't listed is unsupported. */
+/** Svix's clients send these values for a field that the caller never set. */
+const UNSET = ["null", "false", '""', '"false"', "[]", "{}"];
+
+/** Refuses a field that Recado can't honour. If it is unset or equals `byDefault`, it is dropped instead. */
+export function unsupported(byDefault?: number): z.ZodOptional<z.ZodUnknown> {
+  return z
+    .unknown()
+    .refine((value) => value === byDefault || UNSET.includes(JSON.stringify(value)), NOT_SUPPORTED)
+    .overwrite(() => undefined)
+    .optional()
+    .describe(`Not supported${byDefault ? `, except as ${byDefault}` : ""}.`);
+}
+
+/** Makes a body's or a query's schema. Svix's clients keep gaining fields, so unlisted ones are unsupported. */
 export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape> {
   return z
     .object(shape)
     .catchall(unsupported()) as z.ZodObject<z.ZodRawShape> as z.ZodObject<Shape>;
 }
 
-export function flag(usual: boolean): z.ZodDefault<z.ZodCodec<z.ZodString, z.ZodBoolean>> {
-  return z.stringbool().default(usual);
+export function flag(byDefault: boolean): z.ZodDefault<z.ZodCodec<z.ZodString, z.ZodBoolean>> {
+  return z.stringbool().default(byDefault);
 }
 
-/** A field that newer clients call by another name. Null clears it, and undefined keeps it. */
+/** Reads a field that newer clients call by another name. Null clears it, and undefined keeps it. */
 export function eitherName<Body, Name extends keyof Body & string>(
   body: Body,
   older: Name,
   newer: Name,
 ): Body[Name] {
-  const [one, other] = [body[older], body[newer]];
-  if (one && other && String(one) !== String(other))
-    throw fieldProblem(
-      "invalid_request",
-      newer,
-      englishOnly(`differs from ${older}; send one of the two`),
-    );
-  return one ?? (other === undefined ? one : other);
+  const [olderValue, newerValue] = [body[older], body[newer]];
+  if (olderValue && newerValue && String(olderValue) !== String(newerValue))
+    throw invalidField(newer, `differs from ${older}; send one of the two`);
+  return olderValue ?? (newerValue === undefined ? olderValue : newerValue);
 }

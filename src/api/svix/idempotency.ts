@@ -13,8 +13,8 @@ export interface SvixAnswer {
 }
 
 /**
- * Svix's rule: a key repeats the first success of the same token on the same URL, whatever the body.
- * A message keeps its key in the publish's own transaction instead.
+ * Follows Svix's rule: a key repeats the first success of the same token on the same URL, whatever the
+ * body. Publishing doesn't use this, since it stores its key in the same transaction as the message.
  */
 export function replyOnce(
   rt: Runtime,

@@ -5,23 +5,23 @@ import { SECOND } from "../../lib/time.js";
 const KSUID_EPOCH = 1_400_000_000;
 const DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
-let made = 0;
+let idCount = 0;
 
 /**
- * What follows the prefix in Svix's ids: 20 bytes in base 62, the first four of them seconds. Ids
- * that are made here then sort by time among imported ones. A count orders those of one instant.
+ * Makes what follows the prefix in Svix's ids: 20 bytes in base 62, the first four of them seconds. New
+ * ids therefore sort by time among imported ones. A counter orders the ids of one instant.
  */
 export function newKsuid(): string {
   const now = Date.now();
   const hex = (value: number, digits: number): string => value.toString(16).padStart(digits, "0");
   const time = hex(Math.floor(now / SECOND) - KSUID_EPOCH, 8) + hex((now % SECOND) * 65, 4);
-  let rest = BigInt(`0x${time}${hex(made++ % 0x1000000, 6)}${toHex(randomBytes(11))}`);
+  let rest = BigInt(`0x${time}${hex(idCount++ % 0x1000000, 6)}${toHex(randomBytes(11))}`);
   let text = "";
   for (; text.length < 27; rest /= 62n) text = DIGITS[Number(rest % 62n)] + text;
   return text;
 }
 
-/** A field that Svix lacks, with which an import keeps an id. */
+/** Makes the field, which Svix lacks, with which an import keeps an id. */
 export function importedId(prefix: string): z.ZodOptional<z.ZodString> {
   return z
     .string()
@@ -30,7 +30,7 @@ export function importedId(prefix: string): z.ZodOptional<z.ZodString> {
     .describe("Recado's own field: the id to keep in an import. It needs tenants:write.");
 }
 
-/** A caller's own name for something whose ids start with `prefix`. */
+/** Makes the schema of a uid, which is a caller's own name for something whose ids start with `prefix`. */
 export function uidBeside(prefix: string): z.ZodString {
   return z
     .string()

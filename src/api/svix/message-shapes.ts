@@ -31,7 +31,7 @@ export const MessageOut = z
 
 export const WITH_CONTENT = { with_content: flag(true) };
 
-/** What the lists of messages and of attempts share. */
+/** The lists of messages and of attempts share these parameters. */
 export const HISTORY_QUERY = {
   ...PAGING,
   ...WITH_CONTENT,
@@ -56,28 +56,22 @@ export function messageText(
   return withData(message, "payload", payload);
 }
 
-/** Gives the JSON text of any of these events as a message, with any further fields. */
-export type MessageRenderer = (event: EventRecord, further?: object) => string;
-
+/** Reads the events' data once, and returns a function that gives any of them as a message's JSON text. */
 export async function messageRenderer(
   ctx: TenantContext,
   events: EventRecord[],
   withContent: boolean,
-): Promise<MessageRenderer> {
-  const data = withContent
-    ? await readData(
-        ctx,
-        events.map(({ id }) => id),
-      )
-    : null;
-  return ({ id, type, alias, channels, receivedAt }, further) => {
+): Promise<(event: EventRecord, extraFields?: object) => string> {
+  const ids = events.map(({ id }) => id);
+  const data = withContent ? await readData(ctx, ids) : null;
+  return ({ id, type, alias, channels, receivedAt }, extraFields) => {
     const message = {
       id,
       eventType: type,
       eventId: alias,
       channels: JSON.parse(channels ?? "null"),
       timestamp: iso(receivedAt),
-      ...further,
+      ...extraFields,
     };
     return messageText(message, data ? (data.get(id) ?? '{"expired":true}') : "{}");
   };

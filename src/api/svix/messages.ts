@@ -12,7 +12,15 @@ import type { TenantContext } from "../../platform/runtime.js";
 import { type RawText, READ, type Route, WRITE } from "../route.js";
 import { EndpointOut, ONE_ENDPOINT, requireEndpoint, toEndpointOut } from "./endpoint-shapes.js";
 import { fields } from "./fields.js";
-import { listOf, listResponse, PAGING, type Paging, walkOf, walkThrough } from "./lists.js";
+import {
+  cursorQueryOf,
+  idOf,
+  listOf,
+  listResponse,
+  PAGING,
+  type Paging,
+  wholeListResponse,
+} from "./lists.js";
 import {
   filterOf,
   HISTORY_QUERY,
@@ -31,14 +39,11 @@ async function listMessages(
   filter: EventFilter,
   query: Paging & { with_content: boolean; expanded_statuses?: boolean },
 ): Promise<RawText> {
-  const found = await browseEvents(ctx, filter, walkOf(query));
+  const found = await browseEvents(ctx, filter, cursorQueryOf(query));
   const page = query.with_content ? withinPageBytes(found, ({ size }) => size) : found;
   const render = await messageRenderer(ctx, page.data, query.with_content);
-  return listResponse(
-    query,
-    page,
-    ({ id }) => id,
-    (event) => render(event, filter.sentTo && progressOut(event, query.expanded_statuses ?? false)),
+  return listResponse(query, page, idOf, (event) =>
+    render(event, filter.sentTo && progressOut(event, query.expanded_statuses ?? false)),
   );
 }
 
@@ -105,21 +110,15 @@ export const messageRoutes: Route[] = [
       result: listOf(EndpointOut.extend(ProgressOut.shape)),
     },
     async (ctx, { param, query }) => {
-      const deliveries = await deliveriesOfEvent(
-        ctx,
-        (await requireMessage(ctx, param("msg_id"))).id,
-      );
+      const message = await requireMessage(ctx, param("msg_id"));
+      const deliveries = await deliveriesOfEvent(ctx, message.id);
       const items = (await endpointRecords(ctx)).flatMap((endpoint) => {
         const delivery = deliveries.find(({ endpointId }) => endpointId === endpoint.id);
         return delivery
           ? { ...toEndpointOut(endpoint), ...progressOut(delivery, query.expanded_statuses) }
           : [];
       });
-      const paging: Paging = { ...query, order: "ascending" };
-      const placeOf = ({ id }: { id: string }): string => id;
-      return listResponse(paging, walkThrough(items, placeOf, paging), placeOf, (item) =>
-        JSON.stringify(item),
-      );
+      return wholeListResponse({ ...query, order: "ascending" }, items, idOf);
     },
   ),
   appRoute(

@@ -1,13 +1,11 @@
 import { z } from "zod";
-import { englishOnly } from "../../contract/messages/message.js";
-import { fieldProblem } from "../../contract/problem.js";
 import { accountOf } from "../../features/access/access.js";
 import { createPortalLink } from "../../features/access/sign-ins.js";
 import { publicUrl } from "../../platform/env.js";
 import type { Runtime } from "../../platform/runtime.js";
 import type { Route } from "../route.js";
 import { ApplicationIn, findOrCreateTenant } from "./applications.js";
-import { fields, unsupported } from "./fields.js";
+import { fields, invalidField, unsupported } from "./fields.js";
 import { type Call, svixRoute } from "./route.js";
 
 const Capability = z.enum([
@@ -31,17 +29,13 @@ const AccessOut = z.object({
   token: z.string().describe("The last part of the URL. It is no key for the API."),
 });
 
-/** A sign-in may change everything or nothing, so a set that lies between can't be honoured. */
+/** A sign-in may change everything or nothing, so capabilities that allow only some changes are refused. */
 function isReadOnly({ readOnly, capabilities }: z.infer<typeof AccessIn>): boolean {
   if (readOnly || !capabilities?.length) return Boolean(readOnly);
   const changes = ["ManageEndpointSecret", "CreateAttempts", "ManageEndpoint"] as const;
   const granted = changes.filter((change) => capabilities.includes(change));
   if (granted.length === 0 || granted.length === changes.length) return granted.length === 0;
-  throw fieldProblem(
-    "invalid_request",
-    "capabilities",
-    englishOnly(`must hold all of ${changes.join(", ")}, or none`),
-  );
+  throw invalidField("capabilities", `must hold all of ${changes.join(", ")}, or none`);
 }
 
 async function grantAccess(
@@ -57,31 +51,21 @@ async function grantAccess(
   return { url, token: url.slice(url.lastIndexOf("/") + 1) };
 }
 
-const common = {
-  method: "post",
-  description: "The link works once, within 10 minutes, and its sign-in lasts an hour.",
-  needs: "webhooks:read",
-  body: AccessIn,
-  result: AccessOut,
-} as const;
+function portalRoute(name: string, path: string, summary: string): Route {
+  const description = "The link works once, within 10 minutes, and its sign-in lasts an hour.";
+  const spec = { name, path, summary, description, body: AccessIn, result: AccessOut };
+  return svixRoute({ ...spec, method: "post", needs: "webhooks:read" }, grantAccess);
+}
 
 export const portalRoutes: Route[] = [
-  svixRoute(
-    {
-      ...common,
-      name: "AppPortalAccess",
-      path: "/auth/app-portal-access/{app_id}",
-      summary: "Make a link to the dashboard",
-    },
-    grantAccess,
+  portalRoute(
+    "AppPortalAccess",
+    "/auth/app-portal-access/{app_id}",
+    "Make a link to the dashboard",
   ),
-  svixRoute(
-    {
-      ...common,
-      name: "DashboardAccess",
-      path: "/auth/dashboard-access/{app_id}",
-      summary: "Make a link to the dashboard, at the older path",
-    },
-    grantAccess,
+  portalRoute(
+    "DashboardAccess",
+    "/auth/dashboard-access/{app_id}",
+    "Make a link to the dashboard, at the older path",
   ),
 ];

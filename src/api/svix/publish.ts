@@ -64,9 +64,9 @@ function isObjectOrArray(raw: string): boolean {
 }
 
 /** A raw payload keeps its white space. Svix's Java and Kotlin clients send every payload that way. */
-function dataOf({ body, written }: MessageCall): string {
+function dataOf({ body, fieldTexts }: MessageCall): string {
   const raw = body.transformationsParams?.rawPayload;
-  if (raw === undefined || raw === null) return minify(written.get("payload") ?? "");
+  if (raw === undefined || raw === null) return minify(fieldTexts.get("payload") ?? "");
   if (isObjectOrArray(raw)) return raw;
   throw fieldProblem("invalid_request", "transformationsParams.rawPayload", say.notAnObjectOrArray);
 }
@@ -80,7 +80,7 @@ async function publishTo(rt: Runtime, call: MessageCall, lookup: Lookup): Promis
   const { eventType, eventId = null, channels = null } = call.body;
   const id = `msg_${call.ksuid}` as EventId;
   const draft: Draft = { id, type: eventType, data: dataOf(call), reference: eventId, channels };
-  // The second is a replay of the first by id, which stores its key for that event in the same transaction.
+  // A second item replays the first by its id, which stores both keys for the event in one transaction.
   const keys = eventId ? [keyOf(call), aliasKey(eventId)] : [keyOf(call)];
   const items = keys.map((key) => ({ read: () => ({ ...draft, idempotency_key: key }) }));
   const [published] = await publish(rt, call.platform, {
@@ -99,7 +99,7 @@ function withdrawn(field: string): SvixError {
   return new SvixError(409, "event_withdrawn", detail);
 }
 
-/** The key or the eventId is in use. Returns the key's message, or nothing if another try may succeed. */
+/** Handles a key or an eventId that is in use. Returns the key's message, or nothing if a retry may work. */
 async function settleConflict(
   rt: Runtime,
   call: MessageCall,
@@ -110,14 +110,14 @@ async function settleConflict(
   const earlier = key && (await findEventByKey(ctx, key));
   if (earlier && Date.now() - earlier.receivedAt < KEY_LASTS) {
     if (earlier.isWithdrawn) throw withdrawn("idempotency-key");
-    // The first answer had the time of rendering, which is a moment before that of storing.
+    // The first answer gave the time of rendering, which is a moment before the event was stored.
     const asAnswered = { ...earlier, receivedAt: Date.parse(earlier.createdAt) };
     return renderMessage(ctx, asAnswered, call.query.with_content);
   }
   if (earlier) return void (await releaseKeyOf(ctx, earlier.id, key));
-  const namesake = eventId ? await findEvent(ctx, eventId) : undefined;
-  if (namesake?.isWithdrawn) throw withdrawn("eventId");
-  if (namesake && namesake.alias === eventId)
+  const sameEventId = eventId ? await findEvent(ctx, eventId) : undefined;
+  if (sameEventId?.isWithdrawn) throw withdrawn("eventId");
+  if (sameEventId && sameEventId.alias === eventId)
     throw fieldProblem("conflict", "eventId", englishOnly("belongs to a message that exists"));
 }
 
@@ -132,7 +132,7 @@ async function createMessage(rt: Runtime, call: MessageCall): Promise<RawText> {
       return await publishTo(rt, call, lookup);
     } catch (error) {
       const code = error instanceof Problem && tries < TRIES && error.code;
-      // The application that was remembered has changed or gone, and its uid may have a new holder.
+      // The cached application has changed or gone, and its uid may now belong to another.
       if (code === "not_found") forgetTenantNames();
       else if (code !== "idempotency_conflict" && code !== "event_withdrawn") throw error;
       else {

@@ -3,7 +3,7 @@ import { Id } from "../../contract/common.js";
 import { englishOnly } from "../../contract/messages/message.js";
 import { parse, refuseIfTooWide, uniqueMembers } from "../../contract/parse.js";
 import { notFound, Problem } from "../../contract/problem.js";
-import { accountOf } from "../../features/access/access.js";
+import { accountOf, type Caller } from "../../features/access/access.js";
 import {
   findNamedTenant,
   type Platform,
@@ -26,9 +26,9 @@ export function isSvixRoute({ path }: Route): boolean {
 }
 
 interface SvixSpec<Query, Body, Result> extends Omit<Spec<never, Query, Body, Result>, "params"> {
-  /** Its key may be a few seconds old, and it keeps its own idempotency keys. */
+  /** A publish may authenticate from a cache a few seconds old, and stores its own idempotency keys. */
   isPublish?: boolean;
-  /** Whether repeating this request changes nothing, so that its key need not be kept. */
+  /** Says whether repeating this request changes nothing, so that its idempotency key need not be saved. */
   isRepeatable?(input: { query: z.output<Query>; body: z.output<Body> }): boolean;
 }
 
@@ -36,15 +36,15 @@ export interface Call<Query = unknown, Body = unknown> {
   param(name: string): string;
   query: Query;
   body: Body;
-  /** The JSON text of each of the body's fields, as it was written. */
-  written: Map<string, string>;
+  /** Holds the JSON text of each of the body's fields, as it was written. */
+  fieldTexts: Map<string, string>;
   platform: Platform;
-  /** For the id of what the call creates. */
+  /** Whatever the call creates takes its id from this. */
   ksuid: string;
   c: AppContext;
 }
 
-/** A result whose status is not the route's usual one. */
+/** Wraps a result whose status is not the route's usual one. */
 export class WithStatus<Result> {
   constructor(
     readonly status: SvixAnswer["status"],
@@ -59,19 +59,10 @@ type Handler<Ctx, Query, Body, Result> = (
 
 const NoFields = fields({});
 
-async function platformOf(
-  c: AppContext,
-  rt: Runtime,
-  needs: Spec["needs"],
-  cached?: boolean,
-): Promise<Platform> {
-  const caller = await callerOf(c, rt, needs, cached);
-  if (caller.tenant || !caller.environment)
-    throw new Problem(
-      "forbidden",
-      englishOnly("This API takes a platform key. Make one with POST /v1/keys."),
-    );
-  return caller as Platform;
+function asPlatform(caller: Caller): Platform {
+  if (!caller.tenant && caller.environment) return caller as Platform;
+  const detail = "This API takes a platform key. Make one with POST /v1/keys.";
+  throw new Problem("forbidden", englishOnly(detail));
 }
 
 /** A list may come with commas, repeated, or as `name[]` or `name[0]`. */
@@ -79,23 +70,23 @@ function queryOf(c: AppContext): Record<string, string> {
   const pairs = [...new URL(c.req.url).searchParams];
   const byName = Map.groupBy(pairs, ([name]) => name.replace(/\[\d*\]$/, ""));
   return Object.fromEntries(
-    [...byName].map(([name, some]) => [name, some.map(([, value]) => value).join(",")]),
+    [...byName].map(([name, group]) => [name, group.map(([, value]) => value).join(",")]),
   );
 }
 
 async function readBody(
   c: AppContext,
   schema: z.ZodType,
-): Promise<{ value: unknown; written: Map<string, string> }> {
-  const { value, text } = await readAsJson(c.req.raw);
-  refuseIfTooWide(schema, value);
-  const written = text.startsWith("{") ? uniqueMembers(text) : new Map<string, string>();
-  for (const [name, member] of written)
+): Promise<Pick<Call, "body" | "fieldTexts">> {
+  const { value: body, text } = await readAsJson(c.req.raw);
+  refuseIfTooWide(schema, body);
+  const fieldTexts = text.startsWith("{") ? uniqueMembers(text) : new Map<string, string>();
+  for (const [name, member] of fieldTexts)
     if (name !== "payload") assertNoRepeatedKeys(member, `${name}.`);
-  return { value, written };
+  return { body, fieldTexts };
 }
 
-function toReply(answer: unknown, usual: SvixAnswer["status"]): SvixAnswer {
+function toAnswer(answer: unknown, usual: SvixAnswer["status"] = 200): SvixAnswer {
   const { status, result } =
     answer instanceof WithStatus ? answer : { status: usual, result: answer };
   return { status, text: result instanceof RawText ? result.text : JSON.stringify(result ?? null) };
@@ -108,7 +99,7 @@ export function svixRoute<
 >(spec: SvixSpec<Query, Body, Result>, handle: Handler<Runtime, Query, Body, Result>): Route {
   const names = [...spec.path.matchAll(/\{(\w+)\}/g)].map(([, name]) => name);
   const params = z.object(Object.fromEntries(names.map((name) => [name, Id])));
-  // Nested like this, each error's field starts with its place in the request.
+  // With the parts nested like this, each error's field starts with path, query or body.
   const Request = z.object({
     path: params,
     query: spec.query ?? NoFields,
@@ -117,19 +108,14 @@ export function svixRoute<
 
   async function reply(c: AppContext): Promise<SvixAnswer> {
     const rt = await runtimeOf(c);
-    const platform = await platformOf(c, rt, spec.needs, spec.isPublish);
+    const platform = asPlatform(await callerOf(c, rt, spec.needs, spec.isPublish));
     if (!spec.isPublish) rt.actor = actorIn(c, platform);
-    const { value, written } = await readBody(c, Request.shape.body);
-    const input = parse(Request, { path: c.req.param(), query: queryOf(c), body: value }) as Pick<
-      Call<z.output<Query>, z.output<Body>>,
-      "query" | "body"
-    >;
+    const { body, fieldTexts } = await readBody(c, Request.shape.body);
+    const parsed = parse(Request, { path: c.req.param(), query: queryOf(c), body });
+    const input = parsed as { query: z.output<Query>; body: z.output<Body> };
     const param = (name: string): string => c.req.param(name) ?? "";
     const work = async (ksuid: string): Promise<SvixAnswer> =>
-      toReply(
-        await handle(rt, { ...input, param, written, platform, ksuid, c }),
-        spec.status ?? 200,
-      );
+      toAnswer(await handle(rt, { ...input, param, fieldTexts, platform, ksuid, c }), spec.status);
     const keepsKey = spec.method === "post" && !spec.isPublish && !spec.isRepeatable?.(input);
     const key = keepsKey && idempotencyKeyOf(c);
     return key ? replyOnce(rt, platform, { key, c }, work) : work(newKsuid());
@@ -151,7 +137,7 @@ export function svixRoute<
   };
 }
 
-/** The application, or the other tenant, that the path names. */
+/** Returns the tenant that the path names, which need not have been made as an application. */
 export async function requireTenant(rt: Runtime, { platform, param, c }: Call): Promise<TenantRow> {
   const tenant = await findNamedTenant(rt, platform, param("app_id"));
   if (!tenant) throw notFound("application");
@@ -159,7 +145,7 @@ export async function requireTenant(rt: Runtime, { platform, param, c }: Call): 
   return tenant;
 }
 
-/** A route below `/app/{app_id}`. */
+/** Makes a route below `/app/{app_id}`, whose handler gets that application's account. */
 export function appRoute<
   Query extends z.ZodObject,
   Body extends z.ZodType,

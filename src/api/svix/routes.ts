@@ -13,7 +13,7 @@ import { portalRoutes } from "./portal.js";
 import { publishRoute } from "./publish.js";
 import { ROOT } from "./route.js";
 
-/* Svix's API, as translations over Recado's operations. docs/svix.md lists the differences. */
+/* These routes translate Svix's API into Recado's operations. docs/svix.md lists the differences. */
 
 const routes: Route[] = [
   ...applicationRoutes,
@@ -29,28 +29,25 @@ const routes: Route[] = [
 
 const deletes = ({ method }: Route): boolean => method === "delete";
 
-/** The reference shows them in this order, in which no example deletes what a later one needs. */
+/** The reference shows the routes in this order, in which no example deletes what a later one needs. */
 export const svixRoutes = [
   ...routes.filter((route) => !deletes(route)),
   ...routes.filter(deletes).reverse(),
 ];
 
-function refuse(): never {
+function notImplemented(): never {
   // A 404 would read as an application or a message that doesn't exist.
-  throw new SvixError(
-    501,
-    "not_implemented",
-    "Recado does not serve this route of Svix's API. See /docs.",
-  );
+  const detail = "Recado does not serve this route of Svix's API. See /docs.";
+  throw new SvixError(501, "not_implemented", detail);
 }
 
-/** What needs no key, and the answer to every route that isn't served. */
+/** Serves the health checks, which need no key, and answers 501 to Svix's other routes. */
 export const svixRest = new Hono<AppEnv>()
   .get(`${ROOT}/health/ping`, (c) => c.body(null, 204))
   .get(`${ROOT}/health`, async (c) => {
     await (await runtimeOf(c)).directory.measure();
     return c.body(null, c.req.method === "HEAD" ? 200 : 204);
   })
-  .all(`${ROOT}/*`, refuse)
-  .all(`/ingest${ROOT}/*`, refuse)
+  .all(`${ROOT}/*`, notImplemented)
+  .all(`/ingest${ROOT}/*`, notImplemented)
   .onError(errorResponse);

@@ -4,9 +4,9 @@ import type { DeliveryState } from "../../features/history/browsing.js";
 import { isoOrNull } from "../../lib/time.js";
 import { flag } from "./fields.js";
 
-/** A status's number is its place here. */
+/** Svix's number for a status is its index here. */
 export const STATUSES = ["success", "pending", "fail", "sending", "canceled"] as const;
-export type Status = (typeof STATUSES)[number];
+type Status = (typeof STATUSES)[number];
 
 export const STATUS_OF: Record<DeliveryState, Status> = {
   delivered: "success",
@@ -38,7 +38,7 @@ export function statusOut(status: Status): z.infer<typeof StatusOut> {
   return { status: STATUSES.indexOf(status), statusText: status };
 }
 
-/** Older clients know no number for canceled. */
+/** Older clients know no number for canceled, so it reads as failed unless they ask for more. */
 function shownStatus(state: DeliveryState, isExpanded: boolean): Status {
   return state === "canceled" && !isExpanded ? "fail" : STATUS_OF[state];
 }

@@ -1,6 +1,6 @@
 import { restorePlus, timeAfter } from "../../contract/common.js";
 
-/** Java leaves out seconds that are zero, and Python a zone that it wasn't given. Svix reads that as UTC. */
+/** Adds the zero seconds that Java leaves out, and the zone that Python may, which Svix reads as UTC. */
 function complete(time: string): string {
   return time.replace(/(T\d\d:\d\d)(?![:\d])/, "$1:00").replace(/T[\d:.]+$/, "$&Z");
 }

@@ -1,22 +1,22 @@
 export type Credential = "ADMIN_TOKEN" | "PLATFORM_KEY" | "RECADO_KEY";
 
-/** A request to one route, and its answer. A string such as "$SINCE" stands for a shell variable. */
+/** Holds a request to a route and its answer. A string such as "$SINCE" stands for a shell variable. */
 export interface Example {
-  /** Unless it is the usual one for the route. */
+  /** Replaces the route's usual credential. */
   credential?: Credential;
-  /** For the path's last parameter, unless it is the usual variable. */
+  /** Replaces the usual variable for the path's last parameter. */
   id?: string;
   query?: string;
   body?: Record<string, unknown>;
-  /** Absent with a 204. */
+  /** The answer is absent if the status is 204. */
   answer?: unknown;
-  /** What the examples below it need from its answer. */
+  /** Names the field of the answer that later examples need, and the variable to keep it in. */
   keep?: { field: string; as: string };
-  /** What it needs beyond the examples above it. */
+  /** Says what the example needs besides the results of earlier examples. */
   needs?: string;
 }
 
-/** By the route's name. Those that delete take a spare, so that all of them work in the order shown. */
+/** Maps route names to examples. Those that delete use a spare, so that all work in the order shown. */
 export type Examples = Record<string, Example>;
 
 export const NOW = "2026-08-15T14:02:55.000Z";

@@ -41,7 +41,7 @@ const key = {
 const secret = "hk_test_sec_…1b8a";
 const account = { tenant_id: TENANT_ID, environment: "test" };
 
-/** The routes that belong to no one tenant. */
+/** These examples are for the routes that belong to no single tenant. */
 export const OPERATOR_EXAMPLES: Examples = {
   putEventType: { body: { description: eventType.description, example: ORDER }, answer: eventType },
   deleteEventType: { answer: deleted(eventType.name) },

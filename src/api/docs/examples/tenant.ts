@@ -113,7 +113,7 @@ export const auditEntry = {
   request_id: "req_01a005bb9398b15c08e7f3a2946d1c70",
 };
 
-/** The routes that act for one tenant. */
+/** These examples are for the routes that act for one tenant. */
 export const TENANT_EXAMPLES: Examples = {
   publishEvent: { body: draft, answer: published, keep: { field: "id", as: "SPARE_EVENT_ID" } },
   publishBatch: {
