@@ -3,11 +3,11 @@ import { MAX_LINE_BYTES } from "./lines.js";
 export class BrokenArray extends Error {}
 
 /**
- * The bytes of each element of a JSON array, which may be larger than memory. Whoever takes an
- * element checks it. One over `MAX_LINE_BYTES` is cut somewhere past that length.
+ * Yields the bytes of each element of a JSON array, which may be larger than memory. The caller must
+ * validate each element. An element over `MAX_LINE_BYTES` is cut somewhere past that length.
  */
 export async function* elementsIn(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let begun = "";
+  let unfinished = "";
   let depth = 0;
   let [isInString, isEscaped, hasEnded] = [false, false, false];
   for await (const chunk of chunks) {
@@ -25,18 +25,18 @@ export async function* elementsIn(chunks: AsyncIterable<Buffer>): AsyncGenerator
       else if (character === '"') isInString = !isInString;
       else if (isInString) isEscaped = character === "\\";
       else if (character === "[" || character === "{") {
-        if (++depth === 1) [begun, from] = ["", at + 1];
+        if (++depth === 1) [unfinished, from] = ["", at + 1];
       } else if (depth === 1 && (character === "," || character === "]")) {
-        yield Buffer.from(begun + text.slice(from, at), "latin1");
-        [begun, from, hasEnded] = ["", at + 1, character === "]"];
+        yield Buffer.from(unfinished + text.slice(from, at), "latin1");
+        [unfinished, from, hasEnded] = ["", at + 1, character === "]"];
       } else if (depth > 1 && (character === "]" || character === "}")) depth--;
     }
-    if (begun.length <= MAX_LINE_BYTES) begun += text.slice(from);
+    if (unfinished.length <= MAX_LINE_BYTES) unfinished += text.slice(from);
   }
   if (!hasEnded) throw new BrokenArray("The array has no end. The file may have been cut short.");
 }
 
-/** Whether the first character after a BOM and white space opens an array, and the same input again. */
+/** Says whether the input opens an array, after a BOM and white space, and returns the input unconsumed. */
 export async function peekForArray(
   input: AsyncIterable<Buffer>,
 ): Promise<{ isArray: boolean; chunks: AsyncIterable<Buffer> }> {
@@ -50,9 +50,9 @@ export async function peekForArray(
     seen.push(value);
     start = decoder.decode(value, { stream: true }).trim();
   }
-  async function* again(): AsyncGenerator<Buffer> {
+  async function* replay(): AsyncGenerator<Buffer> {
     yield* seen;
     yield* { [Symbol.asyncIterator]: () => rest };
   }
-  return { isArray: start.startsWith("["), chunks: again() };
+  return { isArray: start.startsWith("["), chunks: replay() };
 }

@@ -8,7 +8,7 @@ import { z } from "zod";
  * how much of that is to be trusted, and is replaced only after the parts are on disk.
  */
 
-/** A place in `parts.jsonl`. The digest covers every line before it. */
+/** A mark is a position in `parts.jsonl`, with a digest of every line before it. */
 const Mark = z.object({ bytes: z.number(), parts: z.number(), digest: z.string() });
 export type Mark = z.infer<typeof Mark>;
 
@@ -23,7 +23,7 @@ export const Manifest = z.object({
   finished_at: z.string().nullable(),
   tenants: z.number(),
   end: Mark,
-  /** The end of the last whole tenant. */
+  /** The checkpoint marks the end of the last complete tenant. */
   checkpoint: Mark,
   cursor: z.record(z.string(), z.unknown()).optional(),
 });
@@ -32,7 +32,7 @@ export type Manifest = z.infer<typeof Manifest>;
 export const manifestPath = (dir: string): string => join(dir, "backup.json");
 export const partsPath = (dir: string): string => join(dir, "parts.jsonl");
 
-/** The digest is a chain, so that a backup that goes on need not read what it has. */
+/** Each digest builds on the one before, so that a resumed backup need not reread its parts. */
 export function markAfter({ bytes, parts, digest }: Mark, line: string): Mark {
   return {
     bytes: bytes + Buffer.byteLength(line) + 1,

@@ -5,9 +5,9 @@ import { type Manifest, markAfter, partsPath, readParts, START } from "./backup-
 import { CliError } from "./output.js";
 import { megabytes, progressNotes } from "./progress.js";
 
-/* Turns a backup's lines into the parts that a restore sends. */
+/* This file turns a backup's lines into the parts that a restore sends. */
 
-/** Leaves room for the rest of the request. */
+/** This limit leaves room for the rest of the request. */
 const LARGEST_PART = MAX_PART_BYTES - 1024;
 const PIECE_BYTES = 1024 * 1024;
 
@@ -25,7 +25,7 @@ function inPieces(rows: unknown[]): unknown[][] {
   return pieces;
 }
 
-/** Version 0.1.0 could write a part that is too large to send. Its rows are sent a piece at a time. */
+/** Splits a part that is too large to send, which version 0.1.0 could write, into smaller parts. */
 function split(line: string): string[] {
   if (Buffer.byteLength(line) <= LARGEST_PART) return [line];
   const part = JSON.parse(line);
@@ -38,13 +38,13 @@ function split(line: string): string[] {
   return [...pages, { ...part, rows: { retention } }].map((page) => JSON.stringify(page));
 }
 
-/** Stands in for a part that is left out, so that a restore that an earlier version began keeps its place. */
+/** Stands in for a skipped part, so that a restore begun by an earlier version keeps its part numbers. */
 const EMPTY_PART = JSON.stringify({ kind: "directory", table: "event_types", rows: [] });
 
 export interface Contents {
   parts: number;
   tenants: number;
-  /** The first lines of the tenants that were deleted and made again, and so come again later. */
+  /** Holds the first line's number for each tenant that was deleted and made again, and so appears later too. */
   superseded: Set<number>;
 }
 
@@ -85,7 +85,7 @@ export async function checkParts(dir: string, { end }: Manifest): Promise<Conten
   return { ...contents, tenants: firstLines.size };
 }
 
-/** The JSON text of each part to send, in order. */
+/** Yields the JSON text of each part to send, in order. */
 export async function* partsToRestore(
   dir: string,
   { superseded }: Contents,

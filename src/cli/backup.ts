@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
-import { setTimeout as pause } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { BackupAnswer, BackupStart, Recado } from "../client/index.js";
 import { Manifest, manifestPath, markAfter, partsPath, START } from "./backup-folder.js";
 import { checkParts } from "./backup-parts.js";
@@ -11,7 +11,7 @@ import { count, countOf, megabytes, offerToGoOn, progressNotes } from "./progres
 
 const WAIT_MS = 200;
 
-/** The unfinished backup in `dir`, or a new one. */
+/** Returns the manifest of the unfinished backup in `dir`, or starts a new one. */
 function openManifest(dir: string, { format, deployment_id, key_tags }: BackupStart): Manifest {
   if (dir === "" || statSync(dir, { throwIfNoEntry: false })?.isDirectory() === false)
     throw new CliError(`"${dir}" is not a folder.`);
@@ -75,17 +75,14 @@ export async function backup(client: Recado, dir: string, report: Report): Promi
     show(
       `${count(manifest.tenants)} of ${count(start.tenants)} tenants, ${megabytes(manifest.end.bytes)}`,
     );
-    if (answer.parts.length === 0) await pause(WAIT_MS);
+    if (answer.parts.length === 0) await sleep(WAIT_MS);
   }
   await file.truncate(manifest.end.bytes);
   await file.close();
   const { tenants } = await checkParts(dir, manifest);
   // SECRETS_KEY may have been rotated meanwhile, and the backup then needs both keys.
-  const tags = [
-    ...manifest.key_tags,
-    ...start.key_tags,
-    ...(await client.backups.describe()).key_tags,
-  ];
+  const { key_tags: latestTags } = await client.backups.describe();
+  const tags = [...manifest.key_tags, ...start.key_tags, ...latestTags];
   writeState(manifestPath(dir), {
     ...manifest,
     tenants,

@@ -26,7 +26,7 @@ export function withConnection(command: Command): Command {
     );
 }
 
-/** For a command that acts on the whole deployment. */
+/** Adds the options of a command that acts on the whole deployment. */
 export function withAdmin(command: Command): Command {
   return withKey(command, "the admin token");
 }
@@ -51,7 +51,7 @@ export function connect({ url, key, tenant, environment }: Connection): Recado {
   }
 }
 
-/** The API names its headers, which a command's user sets through flags. */
+/** Rewords the API's message to name the flags that set the headers which it mentions. */
 export function inFlags(message: string): string {
   return message.replace(
     /\bRecado-(Tenant|Environment)\b/g,

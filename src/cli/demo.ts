@@ -1,4 +1,4 @@
-import { setTimeout as pause } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Delivery, Recado } from "../client/index.js";
 import { verify } from "../client/verify.js";
 import type { ProfileName } from "../contract/tenants.js";
@@ -10,14 +10,14 @@ import { CliError, type Report } from "./output.js";
 import { generateSecrets } from "./secrets.js";
 
 async function finishedDelivery(shop: Recado): Promise<Delivery> {
-  for (const giveUpAt = Date.now() + MINUTE; Date.now() < giveUpAt; await pause(100)) {
+  for (const giveUpAt = Date.now() + MINUTE; Date.now() < giveUpAt; await sleep(100)) {
     const [delivery] = (await shop.deliveries.list().page()).data;
     if (delivery && delivery.status !== "pending") return delivery;
   }
   throw new CliError("The delivery was still pending after a minute.");
 }
 
-/** One event's life, through the real Worker and a receiver that fails once. Keeps nothing. */
+/** Sends one event through the real Worker to a receiver that fails once. Nothing is kept afterwards. */
 export async function demo({ profile }: { profile: ProfileName }, report: Report): Promise<void> {
   const secrets = generateSecrets();
   const worker = await startWorker({ secrets });

@@ -17,7 +17,7 @@ export interface DeployOptions {
 const WRANGLER = join(createRequire(import.meta.url).resolve("wrangler"), "../../bin/wrangler.js");
 const SecretList = z.array(z.object({ name: z.string() }));
 
-/** Only a list, or Cloudflare's word that there is no such Worker, counts as an answer. */
+/** Lists the Worker's secrets. It throws unless Cloudflare gives a list or says that the Worker is new. */
 function existingSecrets(target: string[]): string[] {
   const args = [WRANGLER, "secret", "list", "--format", "json", ...target];
   const env = { ...process.env, WRANGLER_LOG: "log" };
@@ -39,9 +39,9 @@ function missingSecrets(target: string[]): [name: string, value: string][] {
   return Object.entries(generateSecrets()).filter(([name]) => !existing.includes(name));
 }
 
-/** Wrangler would only warn, and deploy a second Worker on the first one's database. */
+/** Given an undefined environment, Wrangler only warns, and deploys a second Worker on the same database. */
 async function assertDefined(env: string, config?: string): Promise<void> {
-  // Slow to load, and most deploys name no environment.
+  // Wrangler is slow to load, and most deploys name no environment.
   const { experimental_readRawConfig } = await import("wrangler");
   if (experimental_readRawConfig({ config }).rawConfig.env?.[env]) return;
   throw new UsageError(
@@ -61,7 +61,7 @@ export async function deploy(options: DeployOptions, report: Report): Promise<vo
     process.on("exit", () => rmSync(dir, { recursive: true }));
     writeState(join(dir, "secrets.json"), secrets);
     args.push("--secrets-file", join(dir, "secrets.json"));
-    // Shown first, since a deploy that fails half-way may have stored them.
+    // The secrets are shown first, since a deploy that fails half-way may have stored them.
     const lines = missing.map(([name, value]) => `  ${name}=${value}`).join("\n");
     report({ event: "secrets", secrets }, `Save these now. They are shown once.\n\n${lines}\n`);
   }

@@ -2,8 +2,8 @@ import { hash } from "node:crypto";
 import type { BatchItem } from "../client/index.js";
 
 /**
- * Says how many times it has been given a digest, for up to `capacity` digests. It is a hash table
- * of their first 64 bits, because a `Map` of the digests of a million lines would fill a small heap.
+ * Makes a function that counts how often it has seen a digest, for up to `capacity` digests. It keeps
+ * their first 64 bits in a hash table, because a `Map` of a million digests would fill a small heap.
  */
 function digestCounter(capacity: number): (digest: string) => number {
   const size = 2 * capacity;
@@ -21,8 +21,8 @@ function digestCounter(capacity: number): (digest: string) => number {
 }
 
 /**
- * Gives a key to each event that has no key or id. It comes from the event and from how many equal
- * ones stand before it, so it stays the same when other lines are mended, added or removed.
+ * Gives a key to each event that has no key or id. The key depends on the event and on how many equal
+ * events come before it, so it stays the same when other lines are mended, added or removed.
  */
 export function keyMaker(run: string, total: number): (event: BatchItem) => BatchItem {
   const count = digestCounter(total);

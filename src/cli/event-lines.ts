@@ -11,30 +11,29 @@ import { CliError } from "./output.js";
 import { Spool } from "./spool.js";
 
 export interface EventLine {
-  /** Where it stands in the file: `line 3`, or in an array `event 3`. */
-  place: string;
+  /** Says where the event is in the file: `line 3`, or in an array `event 3`. */
+  location: string;
   event: BatchItem;
 }
 
-const SHOWN_FAULTS = 20;
+const SHOWN_ERRORS = 20;
 const decoder = new TextDecoder("utf-8", { fatal: true });
 
-function explained<Result>(fault: string, read: () => Result): Result {
+function explained<Result>(message: string, read: () => Result): Result {
   try {
     return read();
   } catch {
     // The parser's own message would quote the payload.
-    throw new CliError(fault);
+    throw new CliError(message);
   }
 }
 
-/** Null for a blank line. */
+/** Returns null for a blank line. */
 function eventIn(bytes: Buffer): BatchItem | null {
   if (bytes.length > MAX_LINE_BYTES)
     throw new CliError(`is over ${MAX_LINE_BYTES} bytes, and so is not one event`);
-  const text = explained("is not UTF-8; save the file as UTF-8", () =>
-    decoder.decode(bytes),
-  ).trim();
+  const notUtf8 = "is not UTF-8; save the file as UTF-8";
+  const text = explained(notUtf8, () => decoder.decode(bytes)).trim();
   if (!text) return null;
   const advice = 'is not one whole JSON object, such as {"type":"order.paid","data":{}}';
   if (!text.startsWith("{")) throw new CliError(advice);
@@ -49,39 +48,39 @@ function eventIn(bytes: Buffer): BatchItem | null {
 
 async function* withKeys(lines: Spool<EventLine>, run: string): AsyncGenerator<EventLine> {
   const withKey = keyMaker(run, lines.length);
-  for await (const { place, event } of lines) yield { place, event: withKey(event) };
+  for await (const { location, event } of lines) yield { location, event: withKey(event) };
 }
 
 /**
- * Every event of JSON Lines or of one JSON array, or an error that names the bad ones. They wait on
- * disk, so what is sent is what was checked, also from a pipe or a file that is still growing.
+ * Reads every event of JSON Lines or of one JSON array, or throws an error that names the bad ones.
+ * Events are spooled to disk, so what is sent is what was checked, even from a pipe or a growing file.
  */
 export async function readEventLines(
   input: AsyncIterable<Buffer>,
   run: string,
 ): Promise<{ total: number; lines: AsyncIterable<EventLine> }> {
   const checked = new Spool<EventLine>();
-  const faults: string[] = [];
+  const errors: string[] = [];
   let unshown = 0;
   let number = 0;
   const { isArray, chunks } = await peekForArray(input);
   try {
     for await (const bytes of isArray ? elementsIn(chunks) : linesOf(chunks)) {
-      const place = `${isArray ? "event" : "line"} ${++number}`;
+      const location = `${isArray ? "event" : "line"} ${++number}`;
       let event: BatchItem | null = null;
       try {
         event = eventIn(bytes);
       } catch (error) {
-        if (faults.length === SHOWN_FAULTS) unshown++;
-        else faults.push(`${place}: ${(error as Error).message}`);
+        if (errors.length === SHOWN_ERRORS) unshown++;
+        else errors.push(`${location}: ${(error as Error).message}`);
       }
-      if (event && faults.length === 0) checked.push({ place, event });
+      if (event && errors.length === 0) checked.push({ location, event });
     }
   } catch (error) {
     if (!(error instanceof BrokenArray)) throw error;
-    faults.push(error.message);
+    errors.push(error.message);
   }
-  if (faults.length === 0) return { total: checked.length, lines: withKeys(checked, run) };
+  if (errors.length === 0) return { total: checked.length, lines: withKeys(checked, run) };
   const more = unshown > 0 ? [`and ${unshown} more`] : [];
-  throw new CliError(["Nothing was sent.", ...faults, ...more].join("\n"));
+  throw new CliError(["Nothing was sent.", ...errors, ...more].join("\n"));
 }

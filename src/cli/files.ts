@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import type { z } from "zod";
 import { CliError } from "./output.js";
 
-/** Undefined if the file doesn't exist yet. */
+/** Returns undefined if the file doesn't exist yet. */
 export function readState<State>(path: string, schema: z.ZodType<State>): State | undefined {
   if (!existsSync(path)) return undefined;
   try {
@@ -15,7 +15,7 @@ export function readState<State>(path: string, schema: z.ZodType<State>): State 
   }
 }
 
-/** For its owner's eyes only, and whole or not at all. */
+/** Writes the file atomically, and so that only its owner can read it. */
 export function writeState(path: string, state: object): void {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(`${path}.new`, `${JSON.stringify(state, null, 2)}\n`, { mode: 0o600 });

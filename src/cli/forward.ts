@@ -20,19 +20,19 @@ export interface PolledEvent extends RawEvent {
 
 const BLANK = { id: "", type: "", createdAt: "", environment: "test", data: "{}" } as const;
 const keysOf = (body: string): string => String(membersOf(body).map(([key]) => key));
-const WITH_KEYS = Object.values(PROFILES).map((profile) => ({
+const PROFILES_WITH_KEYS = Object.values(PROFILES).map((profile) => ({
   ...profile,
   keys: keysOf(profile.render(BLANK)),
 }));
 
-/** A body's keys tell its profile, and a bare event's id tells apart those with the same keys. */
+/** Finds the profile by the body's keys. Where profiles share their keys, a bare event's id decides. */
 function profileOf({ id, body, bare }: RawEvent): Profile | undefined {
-  const own = keysOf(body);
-  const alike = WITH_KEYS.filter(({ keys }) => keys === own);
+  const bodyKeys = keysOf(body);
+  const alike = PROFILES_WITH_KEYS.filter(({ keys }) => keys === bodyKeys);
   return alike.find(({ eventIdPrefix }) => bare && id.startsWith(`${eventIdPrefix}_`)) ?? alike[0];
 }
 
-/** Each profile has the type second. */
+/** Adds the event's profile and its type, which is the second field of every profile's envelope. */
 export function identify(event: RawEvent): PolledEvent {
   const profile = profileOf(event);
   const type = membersOf(event.body)[1]?.[1];

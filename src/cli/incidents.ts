@@ -18,14 +18,14 @@ interface Options {
 }
 
 interface Action {
-  /** As in "Withdraw 3 events", and then "Withdrew 3 events". */
+  /** The two forms read as in "Withdraw 3 events" and "Withdrew 3 events". */
   verb: [now: string, past: string];
   unit: string;
   warning?: string;
   call(dry_run: boolean): Promise<Job | Matched>;
 }
 
-/** The API names fields, which a command's user sets through flags. */
+/** Rewords the API's errors about fields to name the flags that set those fields. */
 function asUsageError(error: unknown): never {
   if (!(error instanceof RecadoError) || error.code !== "invalid_request") throw error;
   const flagOf = (field: string): string =>
@@ -43,7 +43,7 @@ async function confirm(question: string): Promise<void> {
   if (!/^y(es)?$/i.test(answer.trim())) throw new CliError("Nothing was changed.");
 }
 
-/** Shows what matches, asks, and follows the job. */
+/** Shows what matches, asks for confirmation, and then starts the job and follows it. */
 async function act(
   client: Recado,
   options: Options,
@@ -77,15 +77,13 @@ type WithdrawOptions = Options & Pick<AdminWithdrawInput, "reference" | "type" |
 export function withdraw(client: Recado, options: WithdrawOptions, report: Report): Promise<void> {
   const { environment, tenant: tenant_ids, reference, type, since, until } = options;
   const input = { environment, tenant_ids, reference, type, since, until };
-  const call = (dry_run: boolean): Promise<Job | Matched> =>
-    client.admin.withdraw({ ...input, dry_run });
-  const warning = " Their data is erased, and this can't be undone.";
-  return act(
-    client,
-    options,
-    { verb: ["Withdraw", "Withdrew"], unit: "events", warning, call },
-    report,
-  );
+  const action: Action = {
+    verb: ["Withdraw", "Withdrew"],
+    unit: "events",
+    warning: " Their data is erased, and this can't be undone.",
+    call: (dry_run) => client.admin.withdraw({ ...input, dry_run }),
+  };
+  return act(client, options, action, report);
 }
 
 type RecoverOptions = Options &
@@ -96,7 +94,6 @@ type RecoverOptions = Options &
 export function recover(client: Recado, options: RecoverOptions, report: Report): Promise<void> {
   const { environment, tenant: tenant_ids, since, until, status: statuses, enable } = options;
   const input = { environment, tenant_ids, since, until, statuses, enable };
-  const call = (dry_run: boolean): Promise<Job | Matched> =>
-    client.admin.recover({ ...input, dry_run });
+  const call: Action["call"] = (dry_run) => client.admin.recover({ ...input, dry_run });
   return act(client, options, { verb: ["Queue", "Queued"], unit: "deliveries", call }, report);
 }

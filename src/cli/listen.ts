@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { join } from "node:path";
-import { setTimeout as pause } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { type Recado, RecadoError } from "../client/index.js";
 import { TypePattern } from "../contract/events.js";
@@ -25,9 +25,9 @@ export interface ListenOptions extends Connection {
 }
 
 const State = z.object({
-  /** Null is before the oldest event that is kept. */
+  /** A null cursor starts before the oldest event that is kept. */
   cursor: z.string().nullable(),
-  /** A digest of whose events, and which, the cursor has passed. */
+  /** This is a digest of the connection and the `--type` with which the cursor was saved. */
   source: z.string(),
   secret: z.string().optional(),
 });
@@ -49,14 +49,14 @@ function checkFlag(flag: string, schema: z.ZodType, value: unknown): void {
   if (issue) throw new UsageError(`${flag}: ${issue.message}.`);
 }
 
-async function cursorAt(client: Recado, place = "start"): Promise<string | null> {
-  if (place === "start") return null;
-  if (place !== "now") return (await client.events.get(place)).id;
+async function cursorAt(client: Recado, from = "start"): Promise<string | null> {
+  if (from === "start") return null;
+  if (from !== "now") return (await client.events.get(from)).id;
   return (await client.events.list({ order: "desc", limit: 1 }).page()).data[0]?.id ?? null;
 }
 
-/** Where to begin. It warns if the saved cursor may pass over events that the user expects. */
-async function position(client: Recado, options: ListenOptions, saved?: State): Promise<State> {
+/** Chooses where to begin, and warns if the saved cursor may skip events that the user expects. */
+async function startState(client: Recado, options: ListenOptions, saved?: State): Promise<State> {
   const { url, key, tenant, environment, type, from, reset } = options;
   const source = hash("sha256", JSON.stringify([url, key, tenant, environment, type]));
   if (!saved || reset) return { cursor: await cursorAt(client, from), source };
@@ -69,12 +69,12 @@ async function position(client: Recado, options: ListenOptions, saved?: State): 
   return { cursor: saved.cursor, source };
 }
 
-/** Filtering here keeps the cursor moving, so that it doesn't expire between rare events. */
-function matches(pattern: string, type: string): boolean {
+/** Types are filtered here, not by the API, so the cursor keeps moving and can't expire between rare events. */
+function matchesType(pattern: string, type: string): boolean {
   return pattern.endsWith("*") ? type.startsWith(pattern.slice(0, -1)) : type === pattern;
 }
 
-/** Later events wait behind one that fails, so none is skipped. */
+/** Retries until the event is taken. Later events wait behind it, so none is skipped. */
 async function deliver(to: Destination, event: PolledEvent, once?: boolean): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     const failure = await forward(to, event, attempt);
@@ -82,12 +82,11 @@ async function deliver(to: Destination, event: PolledEvent, once?: boolean): Pro
     if (once) throw new CliError(`${event.id}: ${failure}. The next run begins with it.`);
     const wait = Math.min(SECOND * 2 ** (attempt - 1), LONGEST_WAIT);
     note(`${event.id}: ${failure}. Trying again in ${wait / SECOND} s.`);
-    await pause(wait);
+    await sleep(wait);
   }
 }
 
-/** Returns if polling should go on. */
-function survive(error: unknown, once?: boolean): void {
+function throwUnlessTemporary(error: unknown, once?: boolean): void {
   if (!(error instanceof RecadoError)) throw error;
   if (error.code === "cursor_expired") {
     error.message =
@@ -108,25 +107,25 @@ export async function listen(
   lockFolder(options.dir);
   const path = join(options.dir, "listen.json");
   const saved = readState(path, State);
-  const { cursor, source } = await position(client, options, saved);
+  const { cursor, source } = await startState(client, options, saved);
   const known = options.secret?.trim() || saved?.secret;
   const secret = known ?? generateSecret();
   const state = { cursor, source, secret: known ? saved?.secret : secret };
   writeState(path, state);
 
-  const place = cursor ? `after ${cursor}` : "from the oldest";
+  const start = cursor ? `after ${cursor}` : "from the oldest";
   report(
     { event: "ready", cursor, secret: known ? undefined : secret },
-    `Forwarding events ${place} to ${url.origin}${url.pathname}.${known ? "" : ` Verify them with ${secret}, kept in ${path}.`}`,
+    `Forwarding events ${start} to ${url.origin}${url.pathname}.${known ? "" : ` Verify them with ${secret}, kept in ${path}.`}`,
   );
   const to = { url, secret, headerPrefix: options.headerPrefix };
-  for (; ; await pause(POLL_MS)) {
+  for (; ; await sleep(POLL_MS)) {
     try {
       const query = { limit: 100, starting_after: state.cursor ?? undefined };
       for await (const raw of client.events.listRaw(query)) {
         const event = identify(raw);
         const { id, type } = event;
-        const isWanted = matches(options.type, type);
+        const isWanted = matchesType(options.type, type);
         if (isWanted) await deliver(to, event, options.once);
         state.cursor = id;
         writeState(path, state);
@@ -134,7 +133,7 @@ export async function listen(
       }
       if (options.once) return;
     } catch (error) {
-      survive(error, options.once);
+      throwUnlessTemporary(error, options.once);
     }
   }
 }

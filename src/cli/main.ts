@@ -4,7 +4,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from "commander
 import { PROFILE_NAMES } from "../contract/tenants.js";
 import { VERSION } from "../version.js";
 import { connect, inFlags, withAdmin, withConnection, withKey } from "./connection.js";
-import { note, type Report, reporter, UsageError } from "./output.js";
+import { note, printable, type Report, UsageError } from "./output.js";
 
 const [FAILED, BAD_USAGE] = [1, 2];
 
@@ -28,7 +28,8 @@ const program = new Command("recado")
   .addHelpText("after", `\nExit codes: 0 done, ${FAILED} failed, ${BAD_USAGE} bad usage.`)
   .exitOverride();
 
-const report: Report = (fact, text) => reporter(program.opts().json)(fact, text);
+const report: Report = (fact, text) =>
+  console.log(printable(program.opts().json ? JSON.stringify(fact) : text));
 const profile = (description: string): Option =>
   new Option("--profile <name>", description).choices(PROFILE_NAMES);
 
@@ -91,7 +92,7 @@ withAdmin(program.command("status"))
   .description("show whether Recado is well, its databases and the failing endpoints")
   .action(async (options) => (await import("./status.js")).status(connect(options), report));
 
-/** For a command that acts on a whole environment, which no variable may choose for it. */
+/** Adds a required `--environment`. No variable may choose it, since the command acts on all of it. */
 const inEnvironment = (command: Command): Command =>
   withAdmin(command).addOption(
     new Option("--environment <name>", "which environment")
@@ -111,7 +112,7 @@ inEnvironment(program.command("resume"))
     (await import("./pausing.js")).resume(connect({ url, key }), { environment }, report),
   );
 
-/** Adds what `withdraw` and `recover` share. */
+/** Adds the options that `withdraw` and `recover` share. */
 const acrossTenants = (command: Command): Command =>
   inEnvironment(command)
     .option("--tenant <id...>", "only these tenants")
@@ -175,7 +176,7 @@ program
 // Dying of a signal would skip the exit hooks, which end workerd and remove locks and secrets.
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
   process.on(signal, () => process.exit(128 + constants.signals[signal]));
-// Its reader has gone, as after `| head`.
+// Standard output fails when its reader has gone, as after `| head`.
 process.stdout.on("error", () => process.exit(FAILED));
 
 try {
@@ -186,7 +187,7 @@ try {
   const error = isCommanders ? new UsageError(thrown.message) : (thrown as NodeJS.ErrnoException);
   const message = inFlags(error.message);
   if (program.opts().json) report({ error: { code: error.code ?? "failed", message } }, message);
-  // Commander has printed its own.
+  // Commander has already printed its own errors.
   else if (!isCommanders) note(`recado: ${message}`);
   process.exit(error instanceof UsageError ? BAD_USAGE : FAILED);
 }

@@ -1,12 +1,12 @@
-/** A failure whose message is all that the user needs. */
+/** Represents a failure whose message is all that the user needs. */
 export class CliError extends Error {}
 
-/** The command was typed wrong, and did nothing. */
+/** Means that the command was typed wrong, and did nothing. */
 export class UsageError extends CliError {
   readonly code = "bad_usage";
 }
 
-/** Text from an API, a file or a receiver must not drive the terminal. */
+/** Escapes control characters, so that text from an API, a file or a receiver can't drive the terminal. */
 export function printable(text: string): string {
   const escaped = (character: string): string =>
     `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
@@ -15,10 +15,6 @@ export function printable(text: string): string {
 
 /** Prints each fact once: as a line of JSON with `--json`, and otherwise as text. */
 export type Report = (fact: object, text: string) => void;
-
-export function reporter(json: boolean | undefined): Report {
-  return (fact, text) => console.log(printable(json ? JSON.stringify(fact) : text));
-}
 
 /** Progress and warnings go to standard error, so that standard output stays data. */
 export function note(text: string): void {

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 
-/** A path inside this package, whether it is a checkout or is installed. */
+/** Resolves a path inside this package, whether it is a checkout or is installed. */
 export function packagePath(path: string): string {
   return fileURLToPath(new URL(`../../${path}`, import.meta.url));
 }

@@ -1,4 +1,4 @@
-import { setTimeout as pause } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Job, Recado } from "../client/index.js";
 import { SECOND } from "../lib/time.js";
 import { CliError, note } from "./output.js";
@@ -7,7 +7,7 @@ const POLL_MS = 250;
 
 export const count = (value: number): string => value.toLocaleString("en");
 
-/** Such as "1 tenant" and "2,000 tenants". */
+/** Writes a count with its noun, such as "1 tenant" or "2,000 tenants". */
 export const countOf = (value: number, noun: string): string =>
   `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 
@@ -26,7 +26,7 @@ export function progressNotes(): (text: string) => void {
   };
 }
 
-/** For a failure in work that keeps its place. */
+/** Says that running the command again resumes the work, and rethrows the error. */
 export function offerToGoOn(error: unknown): never {
   note("Stopped part-way. The same command goes on from here.");
   throw error;
@@ -39,7 +39,7 @@ export async function followJob(client: Recado, started: Job, unit: string): Pro
   while (job.status === "running") {
     const heldUp = job.detail ? `. Held up: ${job.detail}` : "";
     show(`  ${count(job.done)} of about ${count(job.matched)} ${unit}${heldUp}`);
-    await pause(POLL_MS);
+    await sleep(POLL_MS);
     job = await client.jobs.get(job.id);
   }
   if (job.status === "failed") throw new CliError(`The job ${job.id} failed. ${job.detail}`);

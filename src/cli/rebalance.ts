@@ -27,11 +27,8 @@ export async function rebalance(
   if (dryRun && moves.length > 0) note("Nothing was moved. Run this without --dry-run to do so.");
   for (const [index, { tenant_id, to }] of (dryRun ? [] : moves).entries()) {
     note(`Move ${index + 1} of ${moves.length}: ${tenant_id}`);
-    const job = await followJob(
-      client,
-      await client.tenants.move(tenant_id, { shard: to }),
-      "events",
-    );
+    const started = await client.tenants.move(tenant_id, { shard: to });
+    const job = await followJob(client, started, "events");
     report(
       { event: "moved", tenant_id, shard: to, job },
       `Moved ${tenant_id} to ${to}, with ${countOf(job.done, "event")}.`,

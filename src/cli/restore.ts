@@ -20,18 +20,13 @@ secrets, revoked keys and deleted tenants. Then run:
   recado resume --environment live
   recado resume --environment test`;
 
-/** The deployment remembers how far it has come, so running this again goes on from there. */
+/** The deployment remembers which part is next, so running this again resumes the restore. */
 export async function restore(client: Recado, dir: string, report: Report): Promise<void> {
   const manifest = readManifest(dir);
   const contents = await checkParts(dir, manifest);
   const { backup_id, format, key_tags, end, started_at } = manifest;
   const { parts, tenants } = contents;
-  let { next_part: next } = await client.backups.startRestore({
-    backup_id,
-    format,
-    key_tags,
-    parts,
-  });
+  let next = (await client.backups.startRestore({ backup_id, format, key_tags, parts })).next_part;
   if (next > 0) note(`Going on from part ${count(next)} of ${count(parts)}.`);
 
   const show = progressNotes();

@@ -15,14 +15,14 @@ export interface SendOptions {
   run?: string;
 }
 
-/** Says by its place in the file what the API said by index. */
-function inLines(error: RecadoError, batch: EventLine[], sent: number): CliError {
-  const faults = error.errors.flatMap(({ index, field, detail }) => {
+/** Rewords a batch's error to name locations in the file, where the API named indexes. */
+function withLocations(error: RecadoError, batch: EventLine[], sent: number): CliError {
+  const details = error.errors.flatMap(({ index, field, detail }) => {
     const line = batch[index ?? -1];
-    return line ? `${line.place}: ${field.replace(/^events\[\d+\]\./, "")}: ${detail}` : [];
+    return line ? `${line.location}: ${field.replace(/^events\[\d+\]\./, "")}: ${detail}` : [];
   });
-  const stopped = `Stopped at ${batch[0]?.place}. The ${sent} events before it are published, and running again makes no duplicates.`;
-  const message = [stopped, ...(faults.length > 0 ? faults : [error.message])].join("\n");
+  const stopped = `Stopped at ${batch[0]?.location}. The ${sent} events before it are published, and running again makes no duplicates.`;
+  const message = [stopped, ...(details.length > 0 ? details : [error.message])].join("\n");
   return Object.assign(new CliError(message), { code: error.code });
 }
 
@@ -38,7 +38,7 @@ async function sendFile(client: Recado, file: string, run: string, report: Repor
     const answers = await client.events
       .publishBatch(batch.map(({ event }) => event))
       .catch((error) => {
-        throw error instanceof RecadoError ? inLines(error, batch, sent) : error;
+        throw error instanceof RecadoError ? withLocations(error, batch, sent) : error;
       });
     for (const { replayed, deliveries } of answers) {
       totals[replayed ? "replayed" : "published"]++;

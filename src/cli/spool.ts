@@ -16,7 +16,7 @@ function onDisk<Result>(act: () => Result): Result {
   }
 }
 
-/** A list of JSON values that waits on disk, to be read once. */
+/** Keeps a list of JSON values on disk, to be read once. */
 export class Spool<Item> implements AsyncIterable<Item> {
   length = 0;
   readonly #fd: number;
@@ -24,7 +24,7 @@ export class Spool<Item> implements AsyncIterable<Item> {
   constructor() {
     const path = join(tmpdir(), `recado-${randomUUID()}`);
     this.#fd = onDisk(() => openSync(path, "wx+", 0o600));
-    // With no name, the file goes with the process, however that ends.
+    // Once unlinked, the file disappears with the process, however that ends.
     unlinkSync(path);
   }
 

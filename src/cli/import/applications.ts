@@ -23,7 +23,7 @@ type Application = z.infer<typeof Application>;
 const rateOf = (app: Application): number | undefined =>
   app.throttleRate || app.rateLimit || undefined;
 
-/** The application that has this id or else this uid, and whether the run made it. */
+/** Finds the application by its id or else its uid, or creates it, and says which happened. */
 async function findOrCreate(
   { target, dryRun }: Run,
   body: { id: string; uid?: string },
@@ -34,8 +34,8 @@ async function findOrCreate(
     return { id: result.id, outcome: status === 201 ? "created" : "existing" };
   }
   for (const name of body.uid ? [body.id, body.uid] : [body.id]) {
-    const held = await target.get(`/app/${name}`, Application).catch(orNothing(404));
-    if (held) return { id: held.id, outcome: "existing" };
+    const existing = await target.get(`/app/${name}`, Application).catch(orNothing(404));
+    if (existing) return { id: existing.id, outcome: "existing" };
   }
   return { id: body.id, outcome: "created" };
 }
@@ -62,7 +62,7 @@ async function importApplication(
 
 export async function importApplications(run: Run): Promise<void> {
   const applications = run.source.list("/app", Application);
-  // They share one listing, which a failure closes, so each of the others ends its application and stops.
+  // The workers share one listing. A failure closes it, so the others finish their application and stop.
   const work = async (): Promise<void> => {
     for await (const { item: app } of applications) {
       const isImported = await run.track({ kind: "application", id: app.id }, (losses) =>

@@ -6,10 +6,11 @@ import { isOwnedHeader } from "../../platform/security/headers.js";
 import { generatePrivateKey } from "../../profiles/ed25519.js";
 import { svix } from "../../profiles/svix.js";
 import { endpointExtras } from "./extras.js";
-import { assertFits, faultIn, fitMetadata, fitText, fitUid } from "./fit.js";
+import { assertFits, fitMetadata, fitText, fitUid, issueIn } from "./fit.js";
 import { disabling, type Loss, Unfit } from "./run.js";
 import type { Server } from "./server.js";
 
+const Description = EndpointPatch.shape.description.unwrap().unwrap();
 const Names = z.array(z.string()).nullish();
 
 export const Endpoint = z.object({
@@ -38,31 +39,31 @@ function fitHeaders(
     losses.push(disabling(`its header ${name} is left out: Svix doesn't show the value`));
   let kept = {};
   for (const [name, value] of Object.entries(headers)) {
-    const withIt = { ...kept, [name]: value };
-    const isRepeated = Object.keys(kept).some((one) => one.toLowerCase() === name.toLowerCase());
-    const fault =
-      faultIn(CustomHeaders, withIt) ||
+    const withHeader = { ...kept, [name]: value };
+    const isRepeated = Object.keys(kept).some((key) => key.toLowerCase() === name.toLowerCase());
+    const issue =
+      issueIn(CustomHeaders, withHeader) ||
       (isOwnedHeader(name, svix.policy.header_prefix) && "Recado or HTTP sets it") ||
       (isRepeated && "it appears twice") ||
       (value.trim() === MASK && "its value is masked");
-    if (fault) losses.push(disabling(`its header ${name} is left out: ${fault}`));
-    else kept = withIt;
+    if (issue) losses.push(disabling(`its header ${name} is left out: ${issue}`));
+    else kept = withHeader;
   }
   return kept;
 }
 
-/** Undefined has Recado make a secret. */
+/** Returns the secret to import, or undefined to have Recado make one. */
 function fitSecret(key: string, losses: Loss[]): string | undefined {
   if (key.startsWith("whpk_")) {
     losses.push(disabling("it gets a new Ed25519 key: Svix shows only the public half of its own"));
     return generatePrivateKey();
   }
-  const fault = faultIn(Secret, key) || (!svix.scheme.keyOf(key) && svix.scheme.secretRule.en);
-  if (!fault) return key;
-  losses.push(disabling(`it gets a new secret, since Svix's is refused: ${fault}`));
+  const issue = issueIn(Secret, key) || (!svix.scheme.keyOf(key) && svix.scheme.secretRule.en);
+  if (!issue) return key;
+  losses.push(disabling(`it gets a new secret, since Svix's is refused: ${issue}`));
 }
 
-/** An empty list would mean all, so an endpoint that would be left with one is not imported. */
+/** An empty list would mean everything, so an endpoint whose names are all refused is not imported. */
 function fitFilter(
   what: string,
   rule: z.ZodType,
@@ -72,28 +73,28 @@ function fitFilter(
   if (!names?.length) return undefined;
   const kept: string[] = [];
   for (const name of names) {
-    const fault = faultIn(rule, [...kept, name]);
-    if (fault) losses.push(disabling(`its ${what} ${name} is left out: ${fault}`));
+    const issue = issueIn(rule, [...kept, name]);
+    if (issue) losses.push(disabling(`its ${what} ${name} is left out: ${issue}`));
     else kept.push(name);
   }
   if (kept.length === 0) throw new Unfit(`each ${what} that it subscribes to is refused`);
   return kept;
 }
 
-export interface EndpointCopy {
-  /** What creates it in Recado. */
+export interface FittedEndpoint {
+  /** This request body creates the endpoint in Recado. */
   body: Endpoint & { secret?: string; headers: Record<string, string> };
-  /** Whether `body.secret` is Svix's. */
+  /** Says whether `body.secret` is the one from Svix. */
   keepsSecret: boolean;
 }
 
-/** Reads the rest of an endpoint, which is in the source's list at `listPath`. */
-export async function copyOf(
+/** Reads the rest of an endpoint that the source lists at `listPath`, and fits it to Recado's rules. */
+export async function readEndpoint(
   source: Server,
   listPath: string,
   endpoint: Endpoint,
   losses: Loss[],
-): Promise<EndpointCopy> {
+): Promise<FittedEndpoint> {
   const { id, url, description, uid, metadata, filterTypes, eventTypes, channels } = endpoint;
   assertFits("id", importedId("ep"), id);
   assertFits("URL", Url, url);
@@ -105,12 +106,7 @@ export async function copyOf(
   const settings = {
     id,
     url,
-    description: fitText(
-      "description",
-      rules.description.unwrap().unwrap(),
-      description ?? "",
-      losses,
-    ),
+    description: fitText("description", Description, description ?? "", losses),
     uid: fitUid("ep", uid, losses),
     metadata: fitMetadata(metadata, losses),
     filterTypes: fitFilter("event type", rules.event_types, filterTypes ?? eventTypes, losses),

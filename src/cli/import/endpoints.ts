@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import { RecadoError } from "../../client/index.js";
 import { Policy } from "../../contract/tenants.js";
-import { copyOf, Endpoint, type EndpointCopy, SecretOut } from "./endpoint-body.js";
+import { Endpoint, type FittedEndpoint, readEndpoint, SecretOut } from "./endpoint-body.js";
 import { type ImportResult, type Loss, type Run, Unfit } from "./run.js";
 import { orNothing, type Server, ServerError } from "./server.js";
 
@@ -26,28 +26,29 @@ function withoutCredentials(url: string): string {
 async function compare(
   target: Server,
   path: string,
-  held: Endpoint,
-  { body, keepsSecret }: EndpointCopy,
+  existing: Endpoint,
+  { body, keepsSecret }: FittedEndpoint,
   losses: Loss[],
 ): Promise<void> {
-  if (withoutCredentials(held.url) !== withoutCredentials(body.url))
+  if (withoutCredentials(existing.url) !== withoutCredentials(body.url))
     losses.push(differs("its URL in Svix is not the one in Recado"));
-  if (keepsSecret && (await target.get(`${path}/${held.id}/secret`, SecretOut)).key !== body.secret)
+  const secretPath = `${path}/${existing.id}/secret`;
+  if (keepsSecret && (await target.get(secretPath, SecretOut)).key !== body.secret)
     losses.push(differs("its secret in Svix is not the one in Recado"));
 }
 
-/** Only the Worker can run the whole address check, and it does so only when it stores a URL. */
-function foreseeRefusal({ isLocal }: Run, { url, uid }: Endpoint, held: Endpoint[]): void {
+/** Predicts errors for a dry run. Only the Worker runs the whole address check, and only when it stores a URL. */
+function assertAcceptable({ isLocal }: Run, { url, uid }: Endpoint, existing: Endpoint[]): void {
   const { protocol, hostname } = new URL(url);
   const isPlausible = isLoopback(url)
     ? isLocal
     : protocol === "https:" && !isIP(hostname.replace(/[[\]]/g, ""));
   if (!isPlausible) throw new Unfit("its URL must start with https:// and name a public host");
-  const holder = uid && held.find((other) => other.uid === uid);
+  const holder = uid && existing.find((endpoint) => endpoint.uid === uid);
   if (holder) throw new Unfit(`its uid belongs to ${holder.id} in Recado`);
 }
 
-/** `appRate` is the application's rate limit. */
+/** `appRate` is the application's rate limit, which goes to each endpoint that has none. */
 export async function importEndpoints(run: Run, appId: string, appRate?: number): Promise<void> {
   const { source, target, client, dryRun } = run;
   const path = `/app/${appId}/endpoint`;
@@ -59,10 +60,10 @@ export async function importEndpoints(run: Run, appId: string, appRate?: number)
     return;
   }
   if (endpoints.length === 0) return;
-  // After a dry run's application there is none to list.
-  const held = (await listEndpoints(target, path).catch(orNothing(404))) ?? [];
-  const wanted = new Set([...held, ...endpoints].map(({ id }) => id)).size;
-  let stored = held.length;
+  // A dry run creates no application, so the target may answer 404.
+  const existing = (await listEndpoints(target, path).catch(orNothing(404))) ?? [];
+  const wanted = new Set([...existing, ...endpoints].map(({ id }) => id)).size;
+  let stored = existing.length;
 
   async function create(
     body: Endpoint,
@@ -79,7 +80,7 @@ export async function importEndpoints(run: Run, appId: string, appRate?: number)
         return create(body, losses, false);
       }
       if (error.status !== 409) throw error;
-      // It is there if the answer to an earlier try was lost.
+      // The endpoint exists already if the answer to an earlier try was lost.
       if (await target.get(`${path}/${body.id}`, Endpoint).catch(orNothing(404))) return "created";
       if (!error.message.includes(": id: ")) throw error;
       losses.push(differs("it was deleted in Recado, and is not made again"));
@@ -95,20 +96,20 @@ export async function importEndpoints(run: Run, appId: string, appRate?: number)
     });
   }
 
-  // If there is no room for all, those that are in use get it.
+  // If there is no room for all the endpoints, the enabled ones get it.
   endpoints.sort((a, b) => Number(a.disabled ?? false) - Number(b.disabled ?? false));
   for (const endpoint of endpoints) {
     await run.track({ kind: "endpoint", id: endpoint.id, application: appId }, async (losses) => {
-      const copy = await copyOf(source, path, endpoint, losses);
-      const known = held.find(({ id }) => id === endpoint.id);
+      const fitted = await readEndpoint(source, path, endpoint, losses);
+      const known = existing.find(({ id }) => id === endpoint.id);
       if (known) {
-        await compare(target, path, known, copy, losses);
+        await compare(target, path, known, fitted, losses);
         return "existing";
       }
       if (stored >= MAX_ENDPOINTS)
         throw new Unfit(`an application may have ${MAX_ENDPOINTS} endpoints at most`);
-      const body = { ...copy.body, rateLimit: copy.body.rateLimit ?? appRate };
-      if (dryRun) foreseeRefusal(run, body, held);
+      const body = { ...fitted.body, rateLimit: fitted.body.rateLimit ?? appRate };
+      if (dryRun) assertAcceptable(run, body, existing);
       const outcome = dryRun ? "created" : await create(body, losses);
       if (outcome === "created") stored++;
       return outcome;

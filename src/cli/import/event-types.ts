@@ -25,7 +25,7 @@ type EventType = z.infer<typeof EventType>;
 
 const NO_SCHEMAS = "null";
 
-/** The JSON text of `schemas` with its highest version alone, as it was written. */
+/** Returns the JSON text of `schemas` with only its highest version, as that was written. */
 function fitSchemas(written: string, losses: Loss[]): string {
   const versions = membersOf(minify(written)).sort(([a], [b]) =>
     b.localeCompare(a, "en", { numeric: true }),
@@ -67,13 +67,13 @@ async function importType(
   losses.push(...(await eventTypeExtras(source, path)));
 
   // A POST would replace a type that is archived in Recado.
-  const held = await target.get(path, EventType).catch(orNothing(404));
-  if (held && !held.schemas && schemas !== NO_SCHEMAS)
+  const existing = await target.get(path, EventType).catch(orNothing(404));
+  if (existing && !existing.schemas && schemas !== NO_SCHEMAS)
     losses.push({ effect: "differs", detail: "it has a schema in Svix, and none in Recado" });
-  if (held) return "existing";
+  if (existing) return "existing";
   if (dryRun) return "created";
 
-  // A 409 follows a try whose answer was lost.
+  // A 409 means that an earlier try, whose answer was lost, created the type.
   const create = (schemas: string): Promise<unknown> =>
     target
       .post("/event-type", withData(fields, "schemas", schemas), EventType)

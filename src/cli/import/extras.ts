@@ -2,17 +2,17 @@ import { z } from "zod";
 import { changed, disabling, type Loss } from "./run.js";
 import { type Server, ServerError } from "./server.js";
 
-/* What Svix keeps behind routes of their own, and Recado has no place for. Each is listed as a loss. */
+/* These settings have their own routes in Svix, and Recado lacks them. Each is listed as a loss. */
 
 const Transformation = z.object({ code: z.string().nullish(), enabled: z.boolean().nullish() });
 const AnyObject = z.object({});
 const Destination = z.object({ id: z.string(), type: z.string().nullish() });
 const RetrySchedule = z.object({ retrySchedule: z.array(z.number()).nullish() });
 
-/** Nothing is set, the account's plan lacks the feature, or the open-source server lacks the route. */
+/** These statuses mean that nothing is set, or that the plan or the open-source server lacks the feature. */
 const ABSENT = [402, 404, 405, 501];
 
-/** Any other refusal leaves it unknown whether there is one, which counts as having it. */
+/** Reads a setting's losses. If a 4xx leaves it unknown whether the setting exists, that is a loss too. */
 async function lookFor(
   what: string,
   asLoss: (detail: string) => Loss,
@@ -50,12 +50,10 @@ export async function endpointExtras(source: Server, path: string): Promise<Loss
 export function applicationExtras(source: Server, appId: string): Promise<Loss[]> {
   return lookFor("destinations", changed, async () => {
     const losses: Loss[] = [];
-    for await (const { item } of source.list(`/app/${appId}/destination`, Destination))
-      losses.push(
-        changed(
-          `its destination ${item.id}${item.type ? ` (${item.type})` : ""} is left out, and gets nothing`,
-        ),
-      );
+    for await (const { item } of source.list(`/app/${appId}/destination`, Destination)) {
+      const type = item.type ? ` (${item.type})` : "";
+      losses.push(changed(`its destination ${item.id}${type} is left out, and gets nothing`));
+    }
     return losses;
   });
 }
@@ -64,10 +62,7 @@ export function eventTypeExtras(source: Server, path: string): Promise<Loss[]> {
   return lookFor("its own retry schedule", changed, async () => {
     const { retrySchedule } = await source.get(`${path}/retry-schedule`, RetrySchedule);
     if (!retrySchedule) return [];
-    return [
-      changed(
-        `its retry schedule ([${retrySchedule.join(", ")}] s) is left out: each application's policy holds`,
-      ),
-    ];
+    const waits = `[${retrySchedule.join(", ")}] s`;
+    return [changed(`its retry schedule (${waits}) is left out: each application's policy holds`)];
   });
 }

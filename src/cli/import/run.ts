@@ -4,12 +4,12 @@ import type { Server } from "./server.js";
 export interface Run {
   source: Server;
   target: Server;
-  /** The target again, for what only Recado's own API does. */
+  /** This client calls the target too, for what only Recado's own API does. */
   client: Recado;
   dryRun: boolean;
-  /** Whether the target is on this machine, where it may send to loopback addresses. */
+  /** Says whether the target is on this machine, where it may send to loopback addresses. */
   isLocal: boolean;
-  /** Does `work`, then counts and lists what came of it. It is false if the thing was not imported. */
+  /** Does `work`, then counts and lists its outcome. Returns false if the subject was not imported. */
   track(subject: Subject, work: (losses: Loss[]) => Promise<ImportResult>): Promise<boolean>;
 }
 
@@ -21,7 +21,7 @@ export interface Subject {
 
 export type ImportResult = "created" | "existing";
 
-/** Something that Recado doesn't have as Svix has it. */
+/** Describes something that will not be in Recado as it is in Svix. */
 export interface Loss {
   effect: "changed" | "disabled" | "differs" | "not_imported";
   detail: string;
@@ -29,8 +29,8 @@ export interface Loss {
 
 export const changed = (detail: string): Loss => ({ effect: "changed", detail });
 
-/** For a loss with which the receiver would get other requests than it got from Svix. */
+/** Makes a loss that disables the endpoint, whose receiver would get different requests than from Svix. */
 export const disabling = (detail: string): Loss => ({ effect: "disabled", detail });
 
-/** Thrown for a thing that Recado has no way to hold. */
+/** This is thrown for something that Recado has no way to hold. */
 export class Unfit extends Error {}

@@ -1,4 +1,4 @@
-import { setTimeout as pause } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { elementsOf, memberOf } from "../../lib/json-text.js";
 import { retryAfterMs } from "../../lib/retry-after.js";
@@ -29,7 +29,7 @@ const Page = z.object({
   done: z.boolean(),
 });
 
-/** An error answer about one thing, after which the others can still be tried. */
+/** Represents an error answer about one item, after which the other items can still be tried. */
 export class ServerError extends CliError {
   constructor(
     message: string,
@@ -40,7 +40,7 @@ export class ServerError extends CliError {
   }
 }
 
-/** For a promise's `catch`, where these statuses mean that there is nothing to read. */
+/** Makes a handler for a promise's `catch`, which turns these statuses into undefined. */
 export function orNothing(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {
     if (!(error instanceof ServerError && statuses.includes(error.status))) throw error;
@@ -64,15 +64,15 @@ interface Answer {
 
 export interface ServerOptions {
   name: string;
-  /** What comes before `/api/v1`. */
+  /** This is the part of the URL before `/api/v1`. */
   url: string;
   token: string;
-  /** Where the user gave the two, for errors. */
+  /** These two say where the user gave the URL and the token, so that an error can name them. */
   urlFlag: string;
   tokenSetting: string;
 }
 
-/** One side of an import. Both speak Svix's API, and every call that is made is safe to repeat. */
+/** Calls the source or the target of an import. Both speak Svix's API, and every call is safe to repeat. */
 export class Server {
   readonly #options: ServerOptions;
 
@@ -107,12 +107,12 @@ export class Server {
         yield { item: this.#read(path, text, shape), text };
       if (done || (data.length === 0 && !iterator)) return;
       if (!iterator || iterator === query.get("iterator"))
-        throw this.#strange(`${path} with a page that leads to no next one`);
+        throw this.#unexpected(`${path} with a page that leads to no next one`);
       query.set("iterator", iterator);
     }
   }
 
-  #strange(what: string): CliError {
+  #unexpected(what: string): CliError {
     const { name, url, urlFlag } = this.#options;
     return new CliError(`${url} answered ${what}, which ${name} doesn't do. Check ${urlFlag}.`);
   }
@@ -122,7 +122,7 @@ export class Server {
     const { data, error } = shape.safeParse(value);
     if (!error) return data;
     const field = error.issues[0]?.path[0]?.toString();
-    throw this.#strange(`${path} ${field ? `without a valid ${field}` : "with no JSON object"}`);
+    throw this.#unexpected(`${path} ${field ? `without a valid ${field}` : "with no JSON object"}`);
   }
 
   async #call(method: string, path: string, body?: string): Promise<Answer> {
@@ -139,7 +139,7 @@ export class Server {
       const wait = Math.min(asked ?? backoff, MAX_WAIT);
       if (wait >= SECOND)
         note(`  Waiting ${Math.round(wait / SECOND)} s for ${this.#options.name}.`);
-      await pause(wait);
+      await sleep(wait);
     }
   }
 
@@ -165,7 +165,7 @@ export class Server {
   #errorFor({ status, text }: Answer): CliError {
     const { name, url, token, urlFlag, tokenSetting } = this.#options;
     if (status === 0) return new CliError(`No answer from ${url}: ${text}`);
-    if (status < 400) return this.#strange(`with a redirect (${status})`);
+    if (status < 400) return this.#unexpected(`with a redirect (${status})`);
     if (status === 401) return new CliError(`${url} refused the token. Check ${tokenSetting}.`);
     if (status === 429) return new CliError(`${name} keeps answering 429. Try again later.`);
     const body = ErrorBody.safeParse(jsonIn(text)).data;

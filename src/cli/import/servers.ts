@@ -8,7 +8,7 @@ const TOKEN_VARIABLES = ["SVIX_AUTH_TOKEN", "SVIX_TOKEN"];
 
 const AnyList = z.object({ data: z.array(z.unknown()), done: z.boolean() });
 
-/** The URL up to `/api/v1`, however it was pasted. */
+/** Returns the URL up to `/api/v1`, however it was pasted. */
 export function baseOf(pasted: string, flag: string): string {
   const text = pasted.trim();
   if (!/^https?:\/\//i.test(text) || !URL.canParse(text))
@@ -23,7 +23,7 @@ export function sourceAt(from: string): Server {
   const tokenSetting = TOKEN_VARIABLES.find((name) => process.env[name]?.trim());
   if (!tokenSetting) throw new UsageError("Set SVIX_AUTH_TOKEN to the Svix environment's token.");
   const token = process.env[tokenSetting]?.trim() ?? "";
-  // Checked here, because fetch would quote a bad token in its error.
+  // The token is checked here, because fetch would quote a bad one in its error.
   if (/[^!-~]/.test(token))
     throw new UsageError(`${tokenSetting} holds characters that no token has.`);
   return new Server({ name: "Svix", url, token, urlFlag: "--from", tokenSetting });
@@ -46,7 +46,7 @@ export async function checkAccess(source: Server, target: Server): Promise<void>
     "--key must be a platform key with the scopes tenants:write and webhooks:write. Make one with POST /v1/keys.",
   );
   await target.get("/app?limit=1", AnyList).catch(wrongKey);
-  // This needs webhooks:write, and a platform key finds nothing there.
+  // This call only tests for webhooks:write. A platform key that has the scope gets a 404.
   await target
     .get(`/app/${OPERATOR}/endpoint/none/secret`, z.unknown())
     .catch(orNothing(404))

@@ -13,8 +13,8 @@ interface Options extends Connection {
   dryRun?: boolean;
 }
 
-type Tally = Record<ImportResult | "not_imported", number>;
-type Tallies = Record<Subject["kind"], Tally>;
+type Counts = Record<ImportResult | "not_imported", number>;
+type CountsByKind = Record<Subject["kind"], Counts>;
 
 const LABELS: Record<Loss["effect"], string> = {
   changed: "Changed",
@@ -32,7 +32,7 @@ function lineFor({ kind, id, application }: Subject, { effect, detail }: Loss): 
   return `${LABELS[effect]}: ${subject}${rest}: ${detail}`.replaceAll("\n", "\\n");
 }
 
-function tracker(tallies: Tallies, report: Report): Run["track"] {
+function tracker(counts: CountsByKind, report: Report): Run["track"] {
   const show = progressNotes();
   return async (subject, work) => {
     let losses: Loss[] = [];
@@ -42,8 +42,8 @@ function tracker(tallies: Tallies, report: Report): Run["track"] {
       return "not_imported" as const;
     });
     for (const loss of losses) report({ ...subject, ...loss }, lineFor(subject, loss));
-    tallies[subject.kind][outcome]++;
-    const seen = Object.entries(tallies).map(([kind, { created, existing, not_imported }]) =>
+    counts[subject.kind][outcome]++;
+    const seen = Object.entries(counts).map(([kind, { created, existing, not_imported }]) =>
       countOf(created + existing + not_imported, nounOf(kind)),
     );
     show(`  ${seen.join(", ")}`);
@@ -51,8 +51,8 @@ function tracker(tallies: Tallies, report: Report): Run["track"] {
   };
 }
 
-function summaryOf(tallies: Tallies, dryRun: boolean): string {
-  const lines = Object.entries(tallies).map(
+function summaryOf(counts: CountsByKind, dryRun: boolean): string {
+  const lines = Object.entries(counts).map(
     ([kind, { created, existing, not_imported }]) =>
       `${countOf(created, nounOf(kind))} ${dryRun ? "to create" : "created"}, ${count(existing)} imported before, ${count(not_imported)} left out`,
   );
@@ -67,19 +67,19 @@ export async function importSvix(options: Options, report: Report): Promise<void
   const target = targetAt({ url, key });
   await checkAccess(source, target);
 
-  const none = (): Tally => ({ created: 0, existing: 0, not_imported: 0 });
-  const tallies = { event_type: none(), application: none(), endpoint: none() };
-  const track = tracker(tallies, report);
+  const none = (): Counts => ({ created: 0, existing: 0, not_imported: 0 });
+  const counts = { event_type: none(), application: none(), endpoint: none() };
+  const track = tracker(counts, report);
   const run: Run = { source, target, client, dryRun, isLocal: isLoopback(url), track };
   note(`Reading from ${baseOf(from, "--from")}.`);
   await importEventTypes(run)
     .then(() => importApplications(run))
     .catch((error) => (dryRun ? Promise.reject(error) : offerToGoOn(error)));
 
-  const { event_type, application, endpoint } = tallies;
+  const { event_type, application, endpoint } = counts;
   report(
     { dry_run: dryRun, event_types: event_type, applications: application, endpoints: endpoint },
-    summaryOf(tallies, dryRun),
+    summaryOf(counts, dryRun),
   );
   const missed = event_type.not_imported + application.not_imported + endpoint.not_imported;
   if (missed > 0) throw new CliError(`${countOf(missed, "item")} could not be imported.`);

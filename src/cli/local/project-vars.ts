@@ -3,8 +3,8 @@ import { note } from "../output.js";
 import { packagePath } from "../paths.js";
 
 /**
- * The `[vars]` of the Wrangler file that `wrangler deploy` would use from this folder, if there is
- * one. `PUBLIC_URL` is left out, since links to the deployment would not open what runs here.
+ * Returns the `[vars]` of the Wrangler file that `wrangler deploy` would use from this folder, if there
+ * is one. `PUBLIC_URL` is left out, since links to the deployment would not open what runs here.
  */
 export function projectVars(): Record<string, string> {
   const { configPath, rawConfig } = experimental_readRawConfig({});

@@ -15,7 +15,7 @@ export interface Receiver {
   stop(): Promise<void>;
 }
 
-/** A loopback server that answers each request with the status that `answer` returns. */
+/** Starts a loopback server that answers each request with the status that `answer` returns. */
 export async function startReceiver(
   answer: (request: Received) => number | Promise<number>,
   wantedPort = 0,
@@ -23,11 +23,8 @@ export async function startReceiver(
   const server = createServer(async (request, response) => {
     try {
       const body = await buffer(request);
-      response.statusCode = await answer({
-        path: request.url ?? "/",
-        headers: request.headers,
-        body,
-      });
+      const { url: path = "/", headers } = request;
+      response.statusCode = await answer({ path, headers, body });
       response.end();
     } catch {
       response.destroy();

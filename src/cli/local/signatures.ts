@@ -8,7 +8,7 @@ import type { LocalWorker } from "./worker.js";
 
 interface Signer {
   id: string;
-  /** JSON, like `policy`. */
+  /** `secrets` and `policy` are JSON text. */
   secrets: string;
   profile: ProfileName;
   policy: string;
@@ -20,7 +20,7 @@ const SIGNERS = `SELECT e.id, e.secrets, t.profile, t.policy
 
 /**
  * Verifies a request to the local receiver at `port`, for whichever endpoint points there. The API
- * shows a secret only once, so they are read from the local databases.
+ * shows a secret only once, so the secrets are read from the local databases.
  */
 export async function verifyAsAnyEndpoint(
   worker: LocalWorker,
@@ -28,29 +28,20 @@ export async function verifyAsAnyEndpoint(
   port: number,
   { headers, body }: Received,
 ): Promise<Verified<unknown>> {
-  let refusal: unknown = new Error("No endpoint has this receiver's URL.");
+  let failure: unknown = new Error("No endpoint has this receiver's URL.");
   for (const signer of await worker.queryEveryShard<Signer>(SIGNERS, String(port))) {
     const stored: { sealed: string; publicKey?: string }[] = JSON.parse(signer.secrets);
     const secret = await Promise.all(
       stored.map(({ publicKey, sealed }) => publicKey ?? unseal(keys, signer.id, sealed)),
     );
     const { profile } = signer;
-    const { header_prefix, envelope } = rulesOf({
-      profile,
-      policy: JSON.parse(signer.policy),
-    }).policy;
+    const { policy } = rulesOf({ profile, policy: JSON.parse(signer.policy) });
+    const { header_prefix: headerPrefix, envelope } = policy;
     try {
-      return await verify({
-        secret,
-        profile,
-        headerPrefix: header_prefix,
-        envelope,
-        headers,
-        body,
-      });
+      return await verify({ secret, profile, headerPrefix, envelope, headers, body });
     } catch (error) {
-      refusal = error;
+      failure = error;
     }
   }
-  throw refusal;
+  throw failure;
 }

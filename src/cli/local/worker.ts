@@ -10,10 +10,10 @@ import { HOST } from "./ports.js";
 
 export interface LocalOptions {
   secrets: Secrets;
-  /** Where D1 and the Durable Objects are kept. Without it they end with the process. */
+  /** D1 and the Durable Objects are kept in this folder. Without it they end with the process. */
   dataDir?: string;
   port?: number;
-  /** How many databases to bind beside `DB`, as SHARD_1 and so on. */
+  /** This many databases are bound beside `DB`, as SHARD_1 and so on. */
   shards?: number;
   vars?: Record<string, string>;
   onLog?(line: string): void;
@@ -22,7 +22,7 @@ export interface LocalOptions {
 export interface LocalWorker {
   url: string;
   miniflare: Miniflare;
-  /** Starts a round of upkeep. Cron triggers don't fire locally. */
+  /** Runs the cron handler, which starts the keepers' tasks. Cron triggers don't fire locally. */
   runCron(): Promise<void>;
   queryEveryShard<Row>(query: string, ...values: string[]): Promise<Row[]>;
   stop(): Promise<void>;
@@ -79,11 +79,8 @@ export async function startWorker(options: LocalOptions): Promise<LocalWorker> {
     async queryEveryShard<Row>(query: string, ...values: string[]) {
       const found = ["DB", ...shards].map(async (name) => {
         const database = await miniflare.getD1Database(name);
-        const { results } = await database
-          .prepare(query)
-          .bind(...values)
-          .all();
-        return results as Row[];
+        const statement = database.prepare(query).bind(...values);
+        return (await statement.all()).results as Row[];
       });
       // A shard that nothing has used yet has no tables.
       const answers = await Promise.allSettled(found);
