@@ -5,7 +5,7 @@ import type { BatchItem, Published } from "./types.js";
 
 export function eventText({ raw_data, ...fields }: BatchItem): string {
   if (raw_data === undefined) return JSON.stringify(fields);
-  // Throws unless it is one JSON value, so the text can't add fields of its own.
+  // This throws unless `raw_data` is one JSON value, so it can't add fields of its own.
   JSON.parse(raw_data);
   return `${JSON.stringify(fields).slice(0, -1)},"data":${raw_data}}`;
 }
@@ -23,8 +23,8 @@ export function batchText(events: BatchItem[]): string {
 const ROOM = MAX_REQUEST_BYTES - batchText([]).length;
 
 /**
- * Groups items, in order, so that each group's events fit one request. The events have their keys
- * already. One that fits no request goes alone, for the API to refuse.
+ * Groups items, in order, so that each group's events fit one request. The events must have their keys
+ * already. An event that fits no request goes alone, for the API to refuse.
  */
 export async function* batchesOf<Item>(
   items: Iterable<Item> | AsyncIterable<Item>,
@@ -44,8 +44,8 @@ export async function* batchesOf<Item>(
   if (batch.length > 0) yield batch;
 }
 
-/** Says by places in the whole list what the API said by places in one batch. */
-function inList(error: RecadoError, before: Published[], batch: BatchItem[]): RecadoError {
+/** Rewrites a batch's error so that its indexes count from the start of the whole list. */
+function withListIndexes(error: RecadoError, before: Published[], batch: BatchItem[]): RecadoError {
   const start = before.length;
   const shifted = (text: string): string =>
     text.replace(/(?<=(?:^|; )events\[)\d+(?=\])/g, (index) => String(start + Number(index)));
@@ -72,13 +72,13 @@ export async function publishMany(
   events: BatchItem[],
   publishBatch: (batch: BatchItem[]) => Promise<Published[]>,
 ): Promise<Published[]> {
-  // All are measured first, so an event that can't be written as JSON throws with nothing sent.
+  // All batches are made first, so an event that can't be written as JSON throws with nothing sent.
   const batches: BatchItem[][] = [];
   for await (const batch of batchesOf(events.map(withKey), (event) => event)) batches.push(batch);
   const published: Published[] = [];
   for (const batch of batches) {
     const answers = await publishBatch(batch).catch((error) => {
-      throw error instanceof RecadoError ? inList(error, published, batch) : error;
+      throw error instanceof RecadoError ? withListIndexes(error, published, batch) : error;
     });
     published.push(...answers);
   }

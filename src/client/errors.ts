@@ -1,16 +1,16 @@
 import type { FieldError, ProblemBody } from "../contract/common.js";
 
-/** An answer that is not a success, or no answer at all. */
+/** A call throws this if the API answers with an error, or doesn't answer at all. */
 export class RecadoError extends Error {
   override readonly name = "RecadoError";
-  /** Null if no response came. */
+  /** This is the HTTP status, or null if no response came. */
   readonly status: number | null;
-  /** The API's error code, or else `network_error` or `unexpected_response`. */
+  /** This is the API's error code, or else `network_error` or `unexpected_response`. */
   readonly code: string;
   readonly errors: FieldError[];
-  /** The events that were stored though the call failed: by `publishMany`, or a batch over several shards. */
+  /** Lists the events that `publishMany`, or a batch over several shards, stored before it failed. */
   readonly stored: { index: number; id: string }[];
-  /** The places of the events that `publishMany` sent without learning whether they were stored. */
+  /** Lists the indexes of the events that `publishMany` sent without learning whether they were stored. */
   readonly unconfirmed: number[];
   readonly requestId: string | undefined;
 
@@ -28,7 +28,7 @@ export class RecadoError extends Error {
     this.requestId = problem.request_id;
   }
 
-  /** The call got no answer or a 5xx, so it may have been carried out. */
+  /** Is true if the call got no answer or a 5xx, and so may have been carried out. */
   get isUncertain(): boolean {
     return this.status === null || this.status >= 500;
   }

@@ -12,15 +12,15 @@ export type { Listing } from "./listing.js";
 export type { ClientOptions } from "./transport.js";
 export type * from "./types.js";
 
-/** An event with its body as stored, in which large numbers and key order are intact. */
+/** Holds an event's body as the stored text, in which large numbers and key order are intact. */
 export interface RawEvent {
   id: string;
   body: string;
-  /** Set if its webhooks carry its data alone. `body` is the envelope all the same. */
+  /** Is set if the event's webhooks carry only its data. `body` is the whole envelope even then. */
   bare?: true;
 }
 
-/** Runtimes encode a header's other characters differently. */
+/** Only printable ASCII is safe in a header, since runtimes encode other characters differently. */
 const fitsHeader = (text: string): boolean => !/[^ -~]/.test(text);
 
 type BySigning<Signing, WithSecret, WithPublicKey> = Signing extends "ed25519"
@@ -43,12 +43,12 @@ interface RotateSecret {
 }
 
 function at(collection: string, id: string, action = ""): string {
-  // URLs would resolve these to the collection, or above it.
+  // In a URL, an empty id, "." or ".." would resolve to the collection or above it.
   if (/^\.{0,2}$/.test(id ?? "")) throw new TypeError(`"${id}" is not an id.`);
   return `/v1/${collection}/${encodeURIComponent(id)}${action && `/${action}`}`;
 }
 
-/** Recado's API. A call is retried only if repeating it can't act twice. */
+/** Calls Recado's API. A call is retried only if repeating it can't act twice. */
 export class Recado {
   readonly #options: ClientOptions;
   readonly #transport: Transport;
@@ -58,15 +58,15 @@ export class Recado {
     this.#transport = new Transport(options);
   }
 
-  /** The same client, acting for one tenant. */
+  /** Returns a client with the same options that acts for this tenant. */
   forTenant(tenant: string, environment = this.#options.environment): Recado {
     return new Recado({ ...this.#options, tenant, environment });
   }
 
   readonly events = {
-    /** Without `idempotency_key` or `id`, a random key makes this call's own retries safe. */
+    /** Publishes one event. Without `idempotency_key` or `id`, a random key makes this call's retries safe. */
     publish: async ({ idempotency_key, ...event }: T.EventInput): Promise<T.Published> => {
-      // A batch takes the key in its body.
+      // A key that doesn't fit a header goes in the body of a batch of one.
       if (!fitsHeader(idempotency_key ?? "")) {
         const [published] = await this.events.publishBatch([{ ...event, idempotency_key }]);
         return published as T.Published;
@@ -78,25 +78,25 @@ export class Recado {
         idempotencyKey: idempotency_key ?? (event.id ? undefined : crypto.randomUUID()),
       });
     },
-    /** Up to 100 events, all or none. */
+    /** Publishes up to 100 events, and stores all of them or none. */
     publishBatch: async (events: T.BatchItem[]): Promise<T.Published[]> => {
       const body = batchText(events.map(withKey));
       const call: Call = { method: "POST", path: "/v1/events/batch", body };
       return (await this.#transport.json<{ data: T.Published[] }>(call)).data;
     },
     /**
-     * Any number of events, in order, in as many batches as they need. This is not all or none: it
-     * stops at the first batch that fails, and the error's `stored` lists what was stored.
+     * Publishes any number of events, in order, in as many batches as they need. This is not all or
+     * none: it stops at the first batch that fails, and the error's `stored` lists what was stored.
      */
     publishMany: (events: T.BatchItem[]): Promise<T.Published[]> =>
       publishMany(events, this.events.publishBatch),
     get: (id: string): Promise<T.EventBody> => this.#call("GET", at("events", id)),
-    /** Final: it cancels what is pending, and erases the event's data. */
+    /** Cancels the event's pending deliveries and erases its data. This can't be undone. */
     withdraw: (id: string): Promise<T.Withdrawn> =>
       this.#call("POST", at("events", id, "withdraw")),
     withdrawMany: <Input extends T.WithdrawInput>(input: Input): Promise<T.JobOrMatched<Input>> =>
       this.#once("/v1/events/withdraw", input),
-    /** Oldest first, and always in envelopes. A page's `bare` names those sent without one. */
+    /** Lists events in their envelopes, oldest first. A page's `bare` names those sent without an envelope. */
     list: (query?: T.EventQuery): Listing<T.EventBody, T.EventPage> =>
       this.#list("/v1/events", query),
     listRaw: (query?: T.EventQuery): Listing<RawEvent> =>
@@ -117,7 +117,7 @@ export class Recado {
   };
 
   readonly endpoints = {
-    /** With an `idempotency_key` it is safe to repeat for 24 hours, and so is retried. */
+    /** Registers an endpoint. With an `idempotency_key` it is safe to repeat for 24 hours, and so is retried. */
     create: (async ({ idempotency_key: key, ...input }: T.EndpointInput) =>
       this.#transport.json({
         method: "POST",
@@ -133,7 +133,7 @@ export class Recado {
     delete: (id: string): Promise<T.Deleted> => this.#delete("endpoints", id),
     test: (id: string, input?: T.TestInput): Promise<T.Delivery> =>
       this.#once(at("endpoints", id, "test"), input),
-    /** The new secret is made here, so that a retry names the same one and changes nothing. */
+    /** Rotates the signing secret. The client makes the new one, so a retry repeats it and changes nothing. */
     rotateSecret: (async (id: string, input: T.RotateInput = {}) =>
       this.#call("POST", at("endpoints", id, "rotate-secret"), {
         ...input,
@@ -205,7 +205,7 @@ export class Recado {
       this.#list("/v1/admin/deliveries", query),
     listAudit: (query?: T.AuditQuery): Listing<T.AuditEntry> =>
       this.#list("/v1/admin/audit", query),
-    /** No request starts later than 5 s after this returns. Events are still accepted. */
+    /** Pauses an environment. No webhook starts later than 5 s after this returns. Events are still accepted. */
     pause: (input: T.PauseInput): Promise<T.PauseState> =>
       this.#call("POST", "/v1/admin/pause", input),
     resume: (input: T.PauseInput): Promise<T.PauseState> =>
@@ -214,21 +214,21 @@ export class Recado {
       this.#once("/v1/admin/withdraw", input),
     recover: <Input extends T.AdminRecoverInput>(input: Input): Promise<T.JobOrMatched<Input>> =>
       this.#once("/v1/admin/recover", input),
-    /** Also when Recado is degraded, which the API answers with a 503. */
+    /** Returns Recado's health. It doesn't throw when Recado is degraded, though the API then answers 503. */
     health: (): Promise<T.Health> =>
       this.#transport.json({
         method: "GET",
         path: "/v1/admin/health",
         answersWith: "application/json",
       }),
-    /** In Prometheus's text format. */
+    /** Returns the metrics in Prometheus's text format. */
     metrics: (): Promise<string> =>
       this.#transport.text({ method: "GET", path: "/metrics", answersWith: "text/plain; version" }),
     listShards: (): Listing<T.Shard> => this.#list("/v1/admin/shards", {}, "name"),
     planRebalance: (): Promise<T.RebalancePlan> => this.#call("GET", "/v1/admin/rebalance"),
   };
 
-  /** What `recado backup` and `recado restore` call. */
+  /** The commands `recado backup` and `recado restore` make these calls. */
   readonly backups = {
     describe: (): Promise<T.BackupStart> => this.#call("GET", "/v1/admin/backup"),
     read: (input: T.BackupRequest): Promise<T.BackupAnswer> =>

@@ -1,6 +1,6 @@
 import type { Page } from "./types.js";
 
-/** Iterate it for every item, page after page, or call `page()` for the first page alone. */
+/** Iterate a listing to get every item of every page, or call `page()` for the first page alone. */
 export interface Listing<Item, ItsPage = Page<Item>> extends AsyncIterable<Item> {
   page(): Promise<ItsPage>;
 }

@@ -3,23 +3,23 @@ import { retryAfterMs } from "../lib/retry-after.js";
 import { RecadoError } from "./errors.js";
 
 export interface ClientOptions {
-  /** Where the Worker is, such as `https://recado.example.workers.dev`. A `binding` needs none. */
+  /** Give the Worker's URL, such as `https://recado.example.workers.dev`, unless you give a `binding`. */
   url?: string | undefined;
-  /** In a Worker, a service binding to Recado, such as `env.RECADO`. */
+  /** In a Worker, give a service binding to Recado, such as `env.RECADO`. */
   binding?: { fetch(url: string, init: RequestInit): Promise<Response> };
-  /** Like `url`, it may come straight from `process.env`: a missing one is thrown as an error. */
+  /** Give an API key. Like `url`, it may come straight from `process.env`: the client throws if it is missing. */
   key: string | undefined;
-  /** With a platform key or ADMIN_TOKEN. */
+  /** Names the tenant to act for, when the key is a platform key or ADMIN_TOKEN. */
   tenant?: string;
-  /** With ADMIN_TOKEN. */
+  /** Names the environment to act in, when the key is ADMIN_TOKEN. */
   environment?: Environment;
-  /** Who is behind the calls, for the audit. */
+  /** Names who is behind the calls, for the audit. */
   actor?: string;
-  /** Tries after the first, for calls that are safe to repeat. Default 4. */
+  /** Sets how many times a call that is safe to repeat is retried. The default is 4. */
   retries?: number;
-  /** For each try. Default 30,000. */
+  /** Limits the time of each try. The default is 30,000. */
   timeoutMs?: number;
-  /** Used in place of the global `fetch`. */
+  /** Replaces the global `fetch`. */
   fetch?: typeof fetch;
 }
 
@@ -27,14 +27,14 @@ export interface Call {
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
   query?: object;
-  /** JSON text. */
+  /** The body is JSON text. */
   body?: string;
   idempotencyKey?: string;
-  /** Set on a call that would act twice if it were repeated after a lost answer. */
+  /** Marks a call that would act twice if it were repeated after a lost answer. */
   once?: boolean;
-  /** A deletion's answer, for when the first is lost and a repeat finds nothing to delete. */
+  /** A deletion returns this if its first answer was lost and a retry finds nothing to delete. */
   ifGone?: string;
-  /** A content type that marks the answer, whatever its status. Errors have another. */
+  /** A response with this content type is the answer, whatever its status. Errors have another type. */
   answersWith?: string;
 }
 
@@ -77,7 +77,7 @@ export class Transport {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
       throw new TypeError("The URL must be Recado's own, starting with https:// or http://.");
     }
-    // Checked here, because fetch would quote a bad key in its error.
+    // The key is checked here, because fetch would quote a bad one in its error.
     if (!/^[^\p{Cc}\u0100-\u{10ffff}]+$/u.test(this.#key)) {
       throw new TypeError("The key is missing, or holds characters that no key has.");
     }
@@ -85,7 +85,7 @@ export class Transport {
     this.#base = url.replace(/\/+$/, "");
   }
 
-  /** The text of a successful response. Anything else is thrown as a `RecadoError`. */
+  /** Returns the text of a successful response. Anything else is thrown as a `RecadoError`. */
   async text(call: Call): Promise<string> {
     let mayHaveActed = false;
     for (let tries = 0; ; tries++) {
@@ -125,13 +125,8 @@ export class Transport {
       }),
     );
     try {
-      const init = {
-        method,
-        headers,
-        body,
-        redirect: "manual",
-        signal: AbortSignal.timeout(timeoutMs),
-      } as const;
+      const signal = AbortSignal.timeout(timeoutMs);
+      const init = { method, headers, body, redirect: "manual", signal } as const;
       const url = this.#base + path + (search && `?${search}`);
       const response = await (binding ? binding.fetch(url, init) : send(url, init));
       const text = await response.text();
@@ -146,14 +141,11 @@ export class Transport {
       return { error, waitMs: retryAfterMs(response.headers.get("retry-after"), Date.now()) };
     } catch (cause) {
       const { message } = ((cause as Error).cause ?? cause) as Error;
-      // A method that was taken from its object has sent nothing, and never will.
+      // A `fetch` method that was detached from its object has sent nothing, and a retry won't help.
       if (cause instanceof TypeError && message?.startsWith("Illegal invocation"))
         throw new TypeError(USE_BINDING, { cause });
       const detail = `No answer from ${this.#base}${message ? `: ${message}` : ""}`;
-      return {
-        error: new RecadoError({ code: "network_error", detail }, cause),
-        waitMs: null,
-      };
+      return { error: new RecadoError({ code: "network_error", detail }, cause), waitMs: null };
     }
   }
 }

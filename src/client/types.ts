@@ -10,8 +10,7 @@ import type * as stats from "../contract/stats.js";
 import type * as tenants from "../contract/tenants.js";
 import type * as withdrawals from "../contract/withdrawals.js";
 
-/* Every type here is derived from the schemas that the API validates with. Their
- * inputs are used, in which an id is a plain string. */
+/* These types come from the API's schemas. They use the schemas' inputs, in which an id is a plain string. */
 
 export type {
   BackupAnswer,

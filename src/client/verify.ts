@@ -22,33 +22,33 @@ export class VerificationError extends Error {
 }
 
 export interface VerifyOptions {
-  /** The endpoint's secret, or its `whpk_` public key. Give several during a rotation. */
+  /** Give the endpoint's secret, or its `whpk_` public key. Give several during a rotation. */
   secret: string | readonly string[];
-  /** The request's body exactly as it arrived, before any parsing. */
+  /** Give the request's body exactly as it arrived, before any parsing. */
   body: string | Uint8Array | ArrayBuffer;
-  /** A `Headers` object, or Node's `request.headers`. */
+  /** Give a `Headers` object, or Node's `request.headers`. */
   headers: { get(name: string): string | null } | Record<string, string | string[] | undefined>;
-  /** Default `standard`. */
+  /** Names the tenant's profile. The default is `standard`. */
   profile?: Profile;
-  /** Only if the operator changed the profile's. */
+  /** Set this only if the operator changed the profile's header prefix. */
   headerPrefix?: string;
   /** With `none`, even a body that has the keys of an envelope is taken as bare. */
   envelope?: "profile" | "none";
-  /** Default 300. */
+  /** Sets how far the request's timestamp may be from `now`. The default is 300. */
   toleranceSeconds?: number;
-  /** Unix milliseconds. Default now. */
+  /** Sets the current time, in Unix milliseconds. The default is `Date.now()`. */
   now?: number;
 }
 
 export interface Verified<Event> {
   /**
-   * The event's id. Deduplicate by it. It is signed, except for a bare body under `loja` or
-   * `qorvie`, where it comes from the `Event-Id` header.
+   * Deduplicate by this, the event's id. It is signed, except for a bare body under `loja` or `qorvie`,
+   * where it comes from the `Event-Id` header.
    */
   id: string;
   /**
-   * The parsed body, or `undefined` if that is empty or isn't JSON, which Recado never sends.
-   * A number beyond 2^53 is exact only in `text`.
+   * This is the parsed body, or `undefined` if the body is empty or isn't JSON, which Recado never
+   * sends. A number beyond 2^53 is exact only in `text`.
    */
   event: Event;
   text: string;
@@ -69,7 +69,7 @@ const encoder = new TextEncoder();
 
 type Bytes = Uint8Array<ArrayBuffer>;
 
-/** A key or a signature. A key checks only the signatures of its own version. */
+/** Holds a key or a signature. A key checks only the signatures of its own version. */
 interface Versioned {
   version: keyof typeof ALGORITHMS;
   bytes: Bytes;
@@ -77,7 +77,7 @@ interface Versioned {
 
 interface Claim {
   timestamp: string;
-  /** What is signed ahead of the body. */
+  /** The preamble is signed ahead of the body. */
   preamble: string;
   signatures: Versioned[];
 }
@@ -190,7 +190,7 @@ function parseBody(text: string): unknown {
   }
 }
 
-/** A bare body's `id` is its own, and not the event's, so the header's comes first for one. */
+/** Finds the event's id. An `id` in a bare body is not the event's, so the header is preferred there. */
 function timestampedId(
   event: unknown,
   envelopeKeys: string[],
@@ -210,7 +210,7 @@ export async function verify<Event = Record<string, unknown>>(
 ): Promise<Verified<Event>> {
   const { profile: named = "standard", toleranceSeconds = 300, now = Date.now() } = options;
   if (!Object.hasOwn(PREFIXES, named)) throw new TypeError(`Unknown profile: ${named}`);
-  // For a receiver, the two differ in their prefix alone.
+  // For a receiver, the svix and standard profiles differ only in their header prefix.
   const profile = named === "svix" ? "standard" : named;
   const keys = [options.secret].flat().map((secret) => keyOf(secret, profile));
   const body = bytesOf(options.body);

@@ -45,7 +45,7 @@ export const Actor = z.object({
 });
 export type Actor = z.infer<typeof Actor>;
 
-/** For what Recado does by itself, such as disabling an endpoint. */
+/** This is the actor of what Recado does by itself, such as disabling an endpoint. */
 export const RECADO: Actor = { kind: "recado", key_id: null, name: null };
 
 export const Changes = z

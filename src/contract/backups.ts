@@ -3,7 +3,7 @@ import { JsonObject } from "./common.js";
 
 /* A backup is a series of parts. Only the Worker reads what is inside a part or a cursor. */
 
-/** Rises when a later version writes parts that this one could not restore. */
+/** The format rises when a version writes parts that the version before could not restore. */
 export const BACKUP_FORMAT = 2;
 
 const KeyTags = z

@@ -5,7 +5,7 @@ import { rule } from "./messages/zod.js";
 export const Environment = z.enum(["test", "live"]);
 export type Environment = z.infer<typeof Environment>;
 
-/** Free text. NUL and half a surrogate pair are refused, since storage would alter them. */
+/** Accepts free text. NUL and half a surrogate pair are refused, since storage would alter them. */
 export function text(max: number): z.ZodString {
   return z
     .string()
@@ -13,7 +13,7 @@ export function text(max: number): z.ZodString {
     .refine((value) => value.isWellFormed() && !value.includes("\0"), rule(say.notUnicode));
 }
 
-/** One line of text, without the spaces around it. */
+/** Accepts one line of text, and trims the spaces around it. */
 export function line(max: number): z.ZodString {
   return z
     .string()
@@ -34,7 +34,7 @@ function isOutsideFourDigitYears(time: string): boolean {
   return instant < FIRST_INSTANT || instant > LAST_INSTANT;
 }
 
-/** A time, once `repair` and the repairs that every time gets have been made to it. */
+/** Accepts a time after mending it with `repair`, and mending its separator and the form of its zone. */
 export function timeAfter(repair: (time: string) => string): z.ZodString {
   return z
     .string()
@@ -50,7 +50,7 @@ export function timeAfter(repair: (time: string) => string): z.ZodString {
     .meta({ format: "date-time" });
 }
 
-/** Takes a time as databases export it too: `2026-08-15 14:02:55+00`. */
+/** Accepts an ISO 8601 time, or one as databases export it: `2026-08-15 14:02:55+00`. */
 export const TimeInput = timeAfter((time) => time);
 
 /** A `+` that was not encoded arrives as a space, so a zone with a space for its sign is east of UTC. */
@@ -78,7 +78,7 @@ export const JsonObject = z
   )
   .meta({ type: "object", additionalProperties: true });
 
-/** An id that is only looked up. One of the wrong form is simply not found. */
+/** Accepts any id that is only looked up. An id of the wrong form is simply not found. */
 export const Id = z.string().min(1).max(256);
 
 export const PageQuery = z.strictObject({

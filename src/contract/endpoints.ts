@@ -14,7 +14,7 @@ import {
 import { say } from "./messages/index.js";
 import { rule } from "./messages/zod.js";
 
-/** What a read shows in place of a header's value. Sent back in a patch, it keeps that value. */
+/** A read shows this in place of a header's value. Sent back in a patch, it keeps that value. */
 export const MASK = "********";
 
 export const Url = line(MAX_URL_LENGTH).refine((url) => URL.canParse(url), rule(say.notAUrl));
@@ -33,7 +33,7 @@ export const CustomHeaders = z
     rule(say.tooManyHeaders(MAX_CUSTOM_HEADERS)),
   );
 
-export const Uid = line(256);
+const Uid = line(256);
 
 export const Metadata = z
   .record(text(100).min(1, rule(say.empty)), text(500))
@@ -71,7 +71,7 @@ export const EndpointInput = EndpointPatch.extend({
 export type EndpointInput = z.infer<typeof EndpointInput>;
 
 const EndpointStatus = z.enum(["enabled", "disabled"]);
-/** Why Recado disabled an endpoint. `asked` is a receiver's `webhook-delivery: disable`. */
+/** Says why Recado disabled an endpoint. `asked` means that the receiver sent `webhook-delivery: disable`. */
 export const AutomaticReason = z.enum(["failing", "gone", "asked"]);
 export type AutomaticReason = z.infer<typeof AutomaticReason>;
 
@@ -110,7 +110,7 @@ export type SigningSecret = z.infer<typeof SigningSecret>;
 export const CreatedEndpoint = Endpoint.extend(SigningSecret.shape);
 export type CreatedEndpoint = z.infer<typeof CreatedEndpoint>;
 
-/** Takes the place of the secret in the answers about an ed25519 endpoint. */
+/** Replaces the secret in the answers about an ed25519 endpoint. */
 export const PublicKey = z.object({ public_key: z.string() });
 export type PublicKey = z.infer<typeof PublicKey>;
 
@@ -148,7 +148,7 @@ export const AdminEndpointQuery = PageQuery.extend({
 });
 export type AdminEndpointQuery = z.infer<typeof AdminEndpointQuery>;
 
-/** The faults of Recado's own that D1 can be told of. */
+/** Lists the faults of Recado's own that can be recorded for an endpoint in D1. */
 export const EndpointFault = z.enum(["secret", "resolver", "platform_limit"]);
 export type EndpointFault = z.infer<typeof EndpointFault>;
 
@@ -195,7 +195,7 @@ export const Inspection = z
   .meta({ id: "Inspection" });
 export type Inspection = z.infer<typeof Inspection>;
 
-/** An endpoint's latest attempt, which may be a test's. */
+/** Describes an endpoint's latest attempt, which may be a test's. */
 export interface LastAttempt extends Pick<Attempt, "status_code" | "error"> {
   endedAt: number;
   streakEpoch: number;

@@ -6,7 +6,7 @@ import { issueOf, messageOf, rule } from "./messages/zod.js";
 
 const MAX_PATHS = 10;
 const MAX_PATH_KEYS = 10;
-/** Each one doubles the ways in which a path can be read. */
+/** A number in a path may be an index or a key, so each doubles the ways to read the path. */
 const MAX_PATH_INDEXES = 3;
 const MAX_LISTED = 100;
 const MAX_FILTER_LENGTH = 8192;
@@ -27,7 +27,7 @@ const Path = text(200).superRefine((path, ctx) => {
   if (broken) ctx.addIssue(issueOf(broken[1]));
 });
 
-/** A larger one has been rounded by the time that it is parsed, and would match the wrong id. */
+/** A number beyond the safe integers was rounded when it was parsed, and would match the wrong id. */
 const ExactNumber = z
   .number()
   .refine((value) => Math.abs(value) <= Number.MAX_SAFE_INTEGER, rule(say.inexactNumber));
@@ -53,7 +53,7 @@ export const OPERATOR_NAMES = Object.keys(operators).join(", ");
 const Operators = z.object(operators).partial();
 export type Operators = z.infer<typeof Operators>;
 
-/** Checked by hand, since a union would report neither alternative's place. */
+/** This is checked by hand, since a union's error would not say which operator or value is wrong. */
 const Wanted = z
   .custom<Scalar | Operators>()
   .superRefine((wanted, ctx) => {

@@ -33,20 +33,20 @@ interface IdByPrefix {
   req: string;
 }
 
-/** How every id that was made at that time starts. */
+/** Returns the start that all ids made at that time share. */
 export function idPrefixAt(prefix: string, time: number): string {
   return `${prefix}_${time.toString(16).padStart(12, "0")}`;
 }
 
-/** 32 hex digits after the prefix. The time comes first so that index inserts stay close together. */
+/** Makes an id of 32 hex digits after the prefix. The time comes first, to keep index inserts close together. */
 export function newId<Prefix extends keyof IdByPrefix>(prefix: Prefix): IdByPrefix[Prefix] {
   return `${idPrefixAt(prefix, Date.now())}${toHex(randomBytes(10))}` as IdByPrefix[Prefix];
 }
 
-let made = 0;
+let orderedIdCount = 0;
 
-/** An isolate's ids of this kind sort as they were made, though its clock moves only after I/O. */
+/** A counter makes an isolate's ids sort in the order made, since its clock moves only after I/O. */
 export function newOrderedId(prefix: "aud"): string {
-  const place = (made++ % 0x1000000).toString(16).padStart(6, "0");
-  return `${idPrefixAt(prefix, Date.now())}${place}${toHex(randomBytes(7))}`;
+  const counter = (orderedIdCount++ % 0x1000000).toString(16).padStart(6, "0");
+  return `${idPrefixAt(prefix, Date.now())}${counter}${toHex(randomBytes(7))}`;
 }

@@ -27,7 +27,7 @@ export const Job = z
   .meta({ id: "Job" });
 export type Job = z.infer<typeof Job>;
 
-/** The answer to a dry run. */
+/** A dry run answers with this. */
 export const Matched = z.object({
   matched: z.number().int(),
   partial: z.literal(true).optional().describe("The count stopped early, and more may match."),

@@ -1,9 +1,9 @@
 export const MAX_DATA_BYTES = 256 * 1024;
 export const MAX_REQUEST_BYTES = 1024 * 1024;
-/** A part of a backup. Its pages are bounded by bytes, and stay far below this. */
+/** Limits one part of a backup. A backup's pages are bounded by bytes, and stay far below this. */
 export const MAX_PART_BYTES = 24 * 1024 * 1024;
 export const MAX_BATCH_EVENTS = 100;
-/** Counted from `data`, which is level 1. */
+/** Nesting is counted from `data`, which is level 1. */
 export const MAX_NESTING = 100;
 export const MAX_URL_LENGTH = 2048;
 export const MAX_LIVE_SECRETS = 5;
@@ -11,7 +11,7 @@ export const KEPT_ATTEMPTS = 20;
 export const KEPT_RESPONSE_BYTES = 1024;
 /** A list's count of an endpoint's backlog stops here. */
 export const MAX_COUNTED = 1000;
-/** A page counts one further, so that it can say "more than". */
+/** Counting one further lets a page say "more than". */
 export const COUNT_LIMIT = MAX_COUNTED + 1;
 export const MAX_EVENT_CHANNELS = 10;
 export const MAX_ENDPOINT_CHANNELS = 10;

@@ -1,7 +1,7 @@
 import { MAX_NESTING } from "./limits.js";
 import { fieldsProblem, say } from "./problem.js";
 
-/** How many levels lie around `data` in one event, and in a batch's body. */
+/** These count the levels of JSON around `data`, in one event and in a batch's body. */
 export const EVENT_LEVELS = 1;
 export const BATCH_LEVELS = 3;
 
@@ -20,12 +20,12 @@ export function depthGauge(outerLevels: number): (chunk: Uint8Array) => void {
       else if (byte === 0x7d || byte === 0x5d) depth--;
       else if (byte === 0x2c && depth === BATCH_LEVELS - 1) index++;
       else if ((byte === 0x7b || byte === 0x5b) && ++depth > MAX_NESTING + outerLevels) {
-        const place =
+        const location =
           outerLevels === BATCH_LEVELS
             ? { field: `events[${index}].data`, index }
             : { field: "data" };
         const detail = say.nestedTooDeep(MAX_NESTING);
-        throw fieldsProblem("invalid_request", [{ ...place, detail }]);
+        throw fieldsProblem("invalid_request", [{ ...location, detail }]);
       }
     }
   };

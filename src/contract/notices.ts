@@ -5,7 +5,7 @@ import { DeliveryId, EndpointId, EventId, TenantId } from "./ids.js";
 
 const AboutEndpoint = z.object({ tenant_id: TenantId, endpoint_id: EndpointId, url: z.string() });
 
-/** The `data` of each event that Recado publishes to the operator. */
+/** Describes the `data` of each event that Recado publishes to the operator. */
 export const NOTICE_DATA = {
   "endpoint.failing": AboutEndpoint.extend({ failing_since: Time, disable_at: Time }).describe(
     "An endpoint keeps failing, and will be disabled unless it recovers.",
@@ -40,16 +40,16 @@ interface NoticeOf<Type extends keyof typeof NOTICE_DATA> {
   data: z.infer<(typeof NOTICE_DATA)[Type]>;
 }
 
-/** These are mailed too. `streakEpoch` names the streak that the notice is about. */
+/** These notices are mailed too. `streakEpoch` names the run of failures that the notice is about. */
 export type EndpointNotice = { streakEpoch: number } & (
   | NoticeOf<"endpoint.failing">
   | NoticeOf<"endpoint.recovered">
   | NoticeOf<"endpoint.disabled">
 );
 
-/** What a dispatcher raises. */
+/** A dispatcher raises these notices. */
 export type Notice =
   EndpointNotice | (NoticeOf<"delivery.exhausted"> & { revision: number; attempt: number });
 
-/** The one notice that is about a shard, and no tenant. */
+/** This is the only notice that is about a shard, and not about a tenant. */
 export type StorageNotice = NoticeOf<"storage.filling"> & { data: { tenant_id?: never } };

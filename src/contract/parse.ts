@@ -9,7 +9,7 @@ function fieldName(path: PropertyKey[]): string {
 }
 
 const MAX_REPORTED = 20;
-/** Only its input tells an issue about a missing field from one about a wrong type. */
+/** Zod's issue for a missing field differs from that for a wrong type only in its input. */
 const WITH_INPUT = { reportInput: true };
 
 function fieldErrors(issue: z.core.$ZodIssue): BadField[] {
@@ -25,24 +25,27 @@ function fieldErrors(issue: z.core.$ZodIssue): BadField[] {
 }
 
 /** No object of a request has this many fields, outside the JSON that is the caller's own. */
-const MOST_FIELDS = 200;
+const MAX_FIELDS = 200;
 
-/** Checking 60,000 unknown keys one by one would hold up the isolate, and only the first are named. */
+/**
+ * Refuses a body with too many fields, after checking only the first ones. Checking 60,000 unknown keys
+ * one by one would hold up the isolate, and the error names only the first few.
+ */
 export function refuseIfTooWide(schema: z.ZodType, body: unknown): void {
   const keys = typeof body === "object" && body && !Array.isArray(body) ? Object.keys(body) : [];
-  if (keys.length <= MOST_FIELDS) return;
-  const first = keys.slice(0, MOST_FIELDS);
+  if (keys.length <= MAX_FIELDS) return;
+  const first = keys.slice(0, MAX_FIELDS);
   const start = Object.fromEntries(
     first.map((key) => [key, (body as Record<string, unknown>)[key]]),
   );
   const errors = (schema.safeParse(start, WITH_INPUT).error?.issues ?? []).flatMap(fieldErrors);
-  // A field that seems to be missing may be among the rest.
+  // A field that seems to be missing may be among those that were not checked.
   const named = errors.filter(({ field }) => first.includes(field)).slice(0, MAX_REPORTED);
   const tooMany = { field: "body", detail: say.tooManyFields(keys.length) };
   throw fieldsProblem("invalid_request", named.length > 0 ? named : [tooMany]);
 }
 
-/** The parsed value, or a 400 that names each bad field. */
+/** Returns the parsed value, or throws a 400 that names each bad field. */
 export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const result = schema.safeParse(value, WITH_INPUT);
   if (result.success) return result.data;
@@ -50,7 +53,7 @@ export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown):
   throw fieldsProblem("invalid_request", issues.flatMap(fieldErrors).slice(0, MAX_REPORTED));
 }
 
-/** Parsers disagree on which of two equal keys counts, so an object may not have them. */
+/** Returns each member's text, and refuses a repeated key, since parsers disagree on which one counts. */
 export function uniqueMembers(text: string, path = ""): Map<string, string> {
   const members = new Map<string, string>();
   for (const [key, value] of membersOf(text)) {

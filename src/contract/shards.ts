@@ -1,17 +1,17 @@
 import { z } from "zod";
 import { type EndpointId, TenantId } from "./ids.js";
 
-/** The binding that is the directory, and the first shard too. */
+/** This binding is both the directory and the first shard. */
 export const FIRST_SHARD = "DB";
 
-/** Where a tenant's data is. `epoch` counts its moves, so a placement that it left and came back to differs. */
+/** Says which shard holds a tenant. `epoch` counts its moves, so two stays in one shard can be told apart. */
 export interface Placement {
   tenantId: TenantId;
   shard: string;
   epoch: number;
 }
 
-/** An endpoint whose dispatcher is to be woken. */
+/** Names an endpoint whose dispatcher is to be woken. */
 export interface WakeTarget {
   id: EndpointId;
   placement: Placement;

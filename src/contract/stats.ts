@@ -8,7 +8,7 @@ export const StatsQuery = z.strictObject({
 });
 export type StatsQuery = z.infer<typeof StatsQuery>;
 
-/** Each bucket of the histogram of response times ends this much later than it starts. */
+/** In the histogram of response times, each bucket's upper bound is this many times its lower one. */
 export const BUCKET_RATIO = 1.2;
 
 const Percentile = z.number().nullable().describe("Rounded up, by a fifth at most.");

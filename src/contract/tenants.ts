@@ -4,7 +4,7 @@ import { TenantId } from "./ids.js";
 import { say } from "./messages/index.js";
 import { rule } from "./messages/zod.js";
 
-/** The built-in tenant that receives notices. */
+/** This built-in tenant receives the operator's notices. */
 export const OPERATOR = "_operator" as TenantId;
 
 export const PROFILE_NAMES = ["standard", "loja", "qorvie", "svix"] as const;
@@ -14,7 +14,7 @@ export type ProfileName = z.infer<typeof ProfileName>;
 export const Locale = z.enum(["en", "pt-BR"]);
 export type Locale = z.infer<typeof Locale>;
 
-/** The form of an id that a caller gives a new tenant. */
+/** A new tenant's id, which the caller chooses, must have this form. */
 export const NewTenantId = z
   .string()
   .regex(/^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$/, rule(say.badTenantId));

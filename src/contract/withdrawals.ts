@@ -19,7 +19,7 @@ const Selection = z.strictObject({
 });
 export type WithdrawInput = z.infer<typeof Selection>;
 
-/** A field that is left out must never widen what is erased. */
+/** Requires a reference or a whole period, so that leaving out a field never widens what is erased. */
 function checkSelection(input: WithdrawInput, ctx: z.RefinementCtx): void {
   for (const field of PERIOD) {
     const refuse = (message: ErrorMessage): void => ctx.addIssue(issueOf(message, [field]));
