@@ -1,5 +1,6 @@
 import { cloudflareTest } from "@cloudflare/vitest-pool-workers";
 import { defineConfig } from "vitest/config";
+import { bundledSource, bundleRule } from "./scripts/bundled-source.js";
 
 const bindings = {
   ADMIN_TOKEN: "an-admin-token-for-tests-0123456789",
@@ -13,14 +14,14 @@ const bindings = {
 // Tests bind these as SHARD_1 and so on, when they want more than one database.
 const d1Databases = ["SPARE_1", "SPARE_2", "SPARE_3", "SPARE_4"];
 
+// The packages that Worker tests import themselves.
 const PREBUNDLED = [
-  "stripe",
+  "@cfworker/json-schema",
   "drizzle-orm",
-  "drizzle-orm/casing",
-  "drizzle-orm/sqlite-proxy",
-  "drizzle-orm/sqlite-core",
+  "fast-check",
+  "standardwebhooks",
+  "stripe",
   "zod",
-  "@hono/zod-openapi",
 ];
 
 // Wrangler's banner would ask the registry for a newer version.
@@ -41,9 +42,10 @@ export default defineConfig({
     projects: [
       {
         plugins: [
+          bundledSource(),
           cloudflareTest({
             wrangler: { configPath: "wrangler.toml" },
-            miniflare: { bindings, d1Databases },
+            miniflare: { bindings, d1Databases, modulesRules: [bundleRule] },
           }),
         ],
         test: {
