@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { cloudflareTest } from "@cloudflare/vitest-pool-workers";
 import { defineConfig } from "vitest/config";
 import { bundledSource, bundleRule } from "./scripts/bundled-source.js";
@@ -39,6 +40,8 @@ const inNode = (name: string) => ({
 
 export default defineConfig({
   test: {
+    // Vitest's default leaves a core idle, and these tests also wait for disks and other processes.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         plugins: [
@@ -56,6 +59,7 @@ export default defineConfig({
           // Loaded file by file into each test's isolate, these would take seconds.
           deps: { optimizer: { ssr: { enabled: true, include: PREBUNDLED, exclude: ["vitest"] } } },
           testTimeout: 120_000,
+          hookTimeout: 120_000,
         },
       },
       // These run the built package. All but the first need more than Node.
