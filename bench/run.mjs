@@ -1,4 +1,4 @@
-// Measures speed and cost, and holds each figure against its target. docs/performance.md has the method.
+// Measures speed and cost, and holds each figure against its target. docs/internals/performance.md has the method.
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { measureCosts } from "./costs.mjs";

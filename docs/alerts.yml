@@ -1,4 +1,4 @@
-# Example alert rules for Prometheus. docs/operating.md shows how to scrape /metrics.
+# Example alert rules for Prometheus. docs/guides/monitoring.md shows how to scrape /metrics.
 groups:
   - name: recado
     rules:

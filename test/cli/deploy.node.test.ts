@@ -105,7 +105,7 @@ test("the deploy button is asked for the two secrets alone, with no default", ()
 
 test("the docs' staging section has every binding and variable of the top level", () => {
   const [, section] = /```toml\n(\[env\.staging[\s\S]*?)```/.exec(
-    readFileSync("docs/deploying.md", "utf8"),
+    readFileSync("docs/getting-started/deploying.md", "utf8"),
   );
   const config = join(scratch(), "wrangler.toml");
   writeFileSync(config, `${readFileSync("wrangler.toml", "utf8")}\n${section}`);

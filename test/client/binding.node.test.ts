@@ -6,7 +6,7 @@ import { generateSecrets } from "../../dist/cli/secrets.js";
 import { Recado } from "../../dist/client/index.js";
 import { all, eventually } from "../support/local.js";
 
-const manual = readFileSync("docs/package.md", "utf8");
+const manual = readFileSync("docs/reference/package.md", "utf8");
 const consumer = /### From another Worker.*?```js\n(.*?)```/s.exec(manual)[1];
 
 /** Makes one call with the options that the path names, and answers with how that went. */

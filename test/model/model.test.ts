@@ -11,7 +11,7 @@ import { everythingStored, finish, shardOf, shardsHolding, useShards } from "../
 import { anyStep, STEPS, take } from "./steps.js";
 import { openWorld, POLICY, setAddress } from "./world.js";
 
-/* The numbers are those of the promises in docs/guarantees.md. */
+/* The numbers are those of the promises in docs/reference/guarantees.md. */
 
 function endFaults(PLAN) {
   restoreEnv();

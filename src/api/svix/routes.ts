@@ -13,7 +13,7 @@ import { portalRoutes } from "./portal.js";
 import { publishRoute } from "./publish.js";
 import { ROOT } from "./route.js";
 
-/* These routes translate Svix's API into Recado's operations. docs/svix.md lists the differences. */
+/* These routes translate Svix's API into Recado's operations. docs/reference/svix.md lists the differences. */
 
 const routes: Route[] = [
   ...applicationRoutes,

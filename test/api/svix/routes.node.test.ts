@@ -3,10 +3,10 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { service } from "../../support/local.js";
 import { DOCUMENTED, servedRoutes } from "../../support/svix-document.js";
 
-/* Holds the table of routes in docs/svix.md against the real bundle. */
+/* Holds the table of routes in docs/reference/svix.md against the real bundle. */
 
 const rows = [
-  ...readFileSync("docs/svix.md", "utf8").matchAll(
+  ...readFileSync("docs/reference/svix.md", "utf8").matchAll(
     /^\|(.+?)\| (Served|Differs|Refused) +\|(.*)\|$/gm,
   ),
 ].map(([, cell, status, difference]) => ({
