@@ -4,11 +4,11 @@ import { mismatchesOf } from "../catalog/enforcement.js";
 import type { ItemProblem } from "./item-problems.js";
 import type { NewEvent } from "./publishing.sql.js";
 
-/* The rules for `data` that can change, and so must not turn the replay of a stored event into an error. */
+/* These rules for `data` can change, so they must not turn the replay of a stored event into an error. */
 
 export interface Rendered {
   event: NewEvent;
-  /** JSON text. */
+  /** The data is JSON text. */
   data: string;
 }
 
@@ -23,10 +23,8 @@ async function schemaProblemOf(rt: Runtime, { event, data }: Rendered): Promise<
 }
 
 export async function findDataProblems(rt: Runtime, items: Rendered[]): Promise<ItemProblem[]> {
-  const dataProblems = await Promise.all(
+  const problems = await Promise.all(
     items.map((item) => shapeProblemOf(item) ?? schemaProblemOf(rt, item)),
   );
-  return dataProblems.flatMap((problem, index): ItemProblem[] =>
-    problem ? [[index, problem]] : [],
-  );
+  return problems.flatMap((problem, index): ItemProblem[] => (problem ? [[index, problem]] : []));
 }

@@ -16,18 +16,18 @@ import { insertEvents, type NewDelivery, type NewRows, targetsOf } from "./publi
  * A lone publish never waits, and each is answered only once its write has committed.
  */
 
-/** How long a group waits for a write ahead of it, before it writes beside that one. */
+/** A group waits this long for a write ahead of it, and then writes alongside that one. */
 const GATHER_MS = 20;
 /** Right after a shared write its callers come back one by one, so a group waits this much more. */
 const LINGER_MS = 2;
 /** With this many writes unanswered the shard is stalled, and groups wait for one to end. */
 const MAX_OPEN_WRITES = 4;
-/** A write's request is ended 30 s after its caller hangs up, and then no answer ever comes. */
+/** The runtime ends a request 30 s after its caller hangs up, and then its write is never answered. */
 const GIVE_UP_AFTER = 25 * SECOND;
 
 interface Group extends NewRows {
   requestIds: string[];
-  /** Each event's deliveries. */
+  /** Resolves to each event's deliveries. */
   stored: Promise<NewDelivery[][]>;
 }
 
@@ -56,9 +56,9 @@ async function announce(
   });
 }
 
-/** One isolate's writes to one shard. */
+/** Groups one isolate's writes to one shard. */
 class SharedWriter {
-  /** When each unanswered write began. These promises never reject. */
+  /** Maps each unanswered write to when it began. These promises never reject. */
   readonly #openWrites = new Map<Promise<unknown>, number>();
   #gathering: Group | undefined;
   #busyUntil = 0;
@@ -75,13 +75,13 @@ class SharedWriter {
     group.extraKeys.push(...rows.extraKeys);
     group.requestIds.push(rt.requestId);
     try {
-      // A write that is silent may yet commit, so it is waited for and never made again.
+      // An unanswered write may yet commit, so it is waited for and never repeated.
       const created = await within(GIVE_UP_AFTER, group.stored);
       if (!created) throw stalled();
       return created.slice(start, start + rows.events.length);
     } catch (error) {
       if (this.#gathering === group) this.#gathering = undefined;
-      // It may be another publish's replay or tenant that was refused.
+      // The write may have failed on another publish's replay or stale tenant, so this one tries alone.
       const mayBeAnothers = isConstraintError(error) || isStaleTenantError(error);
       if (!mayBeAnothers || group.requestIds.length === 1) throw error;
       return this.#inTurn(() => this.#write(rt, rows, [rt.requestId]));
@@ -94,7 +94,7 @@ class SharedWriter {
       return this.#write(rt, group, group.requestIds);
     });
     const group: Group = { events: [], extraKeys: [], requestIds: [], stored };
-    // The others depend on it, even if this request's caller hangs up.
+    // The group's other publishes depend on this write, even if this request's caller hangs up.
     rt.defer(stored.catch(() => {}));
     return group;
   }

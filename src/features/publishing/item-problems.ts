@@ -2,16 +2,16 @@ import { type BadField, fieldsProblem, type Problem } from "../../contract/probl
 
 export type ItemProblem = [index: number, problem: Problem];
 
-/** One problem that lists every bad item. Its code is theirs if they agree. */
-function batchProblem(problems: [index: number, problem: Problem][]): Problem {
-  const [code, other] = new Set(problems.map(([, problem]) => problem.code));
+/** Makes one problem that lists every bad item. It takes the items' code if they all have the same. */
+function batchProblem(problems: ItemProblem[]): Problem {
+  const [code, secondCode] = new Set(problems.map(([, problem]) => problem.code));
   const errors = problems.flatMap(([index, problem]) =>
     problem.errors.map(({ field, detail }): BadField => {
-      const place = field === "body" ? "" : `.${field}`;
-      return { field: `events[${index}]${place}`, detail, index };
+      const path = field === "body" ? "" : `.${field}`;
+      return { field: `events[${index}]${path}`, detail, index };
     }),
   );
-  return fieldsProblem(code && !other ? code : "invalid_request", errors);
+  return fieldsProblem(code && !secondCode ? code : "invalid_request", errors);
 }
 
 export function throwProblems(problems: ItemProblem[], inBatch: boolean): void {

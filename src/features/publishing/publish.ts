@@ -21,24 +21,24 @@ import { type ItemProblem, throwProblems } from "./item-problems.js";
 import { type Draft, type Origin, render } from "./render.js";
 import { storeEvents } from "./store-events.js";
 
-/** One event of a request. It is read late, so that one answer can list every bad item. */
+/** An item is one event of a request. It is parsed late, so that one answer can list every bad item. */
 export interface Item {
-  /** Its `tenant_id`, unchecked. */
+  /** This is the item's `tenant_id`, not yet validated. */
   namedTenant?: unknown;
   /** Throws a `Problem` if the item is bad. */
   read(): Draft & Pick<BatchItem, "tenant_id">;
 }
 
-export interface Publication {
+interface Publication {
   named: NamedAccount;
-  /** Set if the tenant was found by a remembered name. If it was changed after this time, it is not found. */
+  /** This is set if a cached name gave the tenant. A tenant that has changed since then counts as not found. */
   namedAsOf?: number;
   items: Item[];
-  /** Whether errors name an item by its index. */
+  /** In a batch, errors name an item by its index. */
   inBatch: boolean;
 }
 
-/** Finds each item's tenant, and renders it. Throws if any item is bad. */
+/** Finds each item's tenant, and renders the item's body. Throws if any item is bad. */
 async function renderAll(
   rt: Runtime,
   caller: Caller,
@@ -107,7 +107,7 @@ export async function publish(
         onStored: (index, { id }) => stored.set(index, id),
       });
     } catch (error) {
-      // A cached tenant may have changed, or left the shard that refused or failed.
+      // A cached tenant may have changed, or moved out of the shard that failed the write.
       if (!(error instanceof Problem) || error.status >= 500) {
         forgetTenants(new Set(events.map(({ tenantId }) => tenantId)));
       }

@@ -11,24 +11,24 @@ import { createDeliveries } from "../deliveries/transitions.sql.js";
 import { ENDPOINT_TAKES } from "../endpoints/matching.sql.js";
 
 export interface NewEvent extends AccountRef {
-  /** The tenant as it was when the body was rendered. */
+  /** This is the tenant as it was when the body was rendered. */
   tenant: Pick<TenantRow, "id" | "seq" | "profile" | "policy" | "shard" | "placementEpoch">;
-  /** Set if the tenant was found by a remembered name, which a change after this time may have passed to another. */
+  /** This is set if a cached name gave the tenant. A later change may have passed the name to another. */
   namedAsOf?: number;
   id: EventId;
-  /** The id of the request that gave it its own id. Null if Recado made the id. */
+  /** This is the id of the request in which the publisher chose the event's id, or null if Recado made it. */
   namedBy: string | null;
   type: string;
   reference: string | null;
   idempotencyKey: string | null;
-  /** The form in which a withdrawn event would hold that key. */
+  /** A withdrawn event would hold the idempotency key in this form. */
   hashedKey: string | null;
-  /** What the fingerprint covers beside the data. */
+  /** The fingerprint covers these terms as well as the data. */
   terms: string;
   fingerprint: string | null;
   createdAt: string;
   body: string;
-  /** Of the body in UTF-8, exactly. */
+  /** This must be the body's exact length in UTF-8 bytes. */
   size: number;
   channels: string[] | null;
   isBare: boolean;
@@ -36,7 +36,7 @@ export interface NewEvent extends AccountRef {
 
 export interface NewRows {
   events: NewEvent[];
-  /** Replays by id whose idempotency key is new, and from now on stands for that event. */
+  /** These are replays by id with a new idempotency key, which from now on stands for the stored event. */
   extraKeys: NewEvent[];
 }
 
@@ -57,7 +57,7 @@ const IDENTITY_COLUMNS = {
   id: (event: NewEvent) => event.id,
 };
 
-/** The events without their bodies, which are joined into one parameter and cut apart by SQLite. */
+/** Makes a table of the events without their bodies, which are bound as one parameter that SQLite cuts up. */
 function eventTable(events: NewEvent[]): SQL {
   let bodyEnd = 0;
   return jsonTable(events, {
@@ -79,7 +79,7 @@ function eventTable(events: NewEvent[]): SQL {
   });
 }
 
-/** Of the tenant `t` of an event by that alias: it lives here, and is what the body was rendered for. */
+/** Tests that the tenant `t` is writable here, and unchanged since the event `alias` was rendered for it. */
 function isAsRendered(shard: Shard, alias: string): SQL {
   const event = sql.raw(alias);
   return sql`t.seq = ${event}.tenant_seq AND t.profile = ${event}.profile AND t.status = 'active'
@@ -87,20 +87,20 @@ function isAsRendered(shard: Shard, alias: string): SQL {
     AND coalesce(t.updated_at <= ${event}.named_as_of, true)`;
 }
 
-/** Of an event by that alias. */
+/** Tests whether the key of the event `alias` belongs to a withdrawn event. */
 function isKeyWithdrawn(alias: string): SQL {
   return sql.raw(`(${alias}.hashed_key IS NOT NULL AND EXISTS (SELECT 1 FROM extra_keys k
     WHERE k.tenant_id = ${alias}.tenant_id AND k.environment = ${alias}.environment AND k.key = ${alias}.hashed_key))`);
 }
 
-/** Two statements: the events, then one delivery for each endpoint that matches. */
+/** Returns two statements. One inserts the events, and the other a delivery for each endpoint that matches. */
 function insertStatements(shard: Shard, events: NewEvent[], testOf?: EndpointId): [SQL, SQL] {
   const now = Date.now();
   const bodies = events.map((event) => event.body).join("");
   const matches = testOf ? sql`ep.id = ${testOf}` : ENDPOINT_TAKES;
   return [
-    // If the tenant has changed, tenant_id is null, and if the key is a withdrawn event's, so is
-    // the id. Either rolls the whole batch back.
+    // If the tenant has changed, tenant_id is null. If the key belongs to a withdrawn event, id is null.
+    // Either breaks a constraint, which rolls the whole batch back.
     sql`WITH items AS MATERIALIZED ${eventTable(events)}
       INSERT INTO events (tenant_id, environment, id, named_by, type, reference, idempotency_key,
         fingerprint, created_at, channels, is_bare, size, body, is_test, received_at)
@@ -138,8 +138,8 @@ function namesTable(events: NewEvent[]): SQL {
 }
 
 /**
- * All or none. Returns each event's deliveries, in the events' order. With `testOf` they are test
- * events, which go to that endpoint alone.
+ * Stores all the events or none, and returns each one's deliveries, in the events' order. With `testOf` they
+ * are test events, which go to that endpoint alone.
  */
 export async function insertEvents(
   shard: Shard,
@@ -167,20 +167,20 @@ function assertTenantsAsRendered(shard: Shard, events: NewEvent[]): SQL {
   return assertion(sql`NOT ${isAnyStale}`, "wrong_shard");
 }
 
-/** The enabled endpoints that `insertEvents` made deliveries for. */
+/** Returns the enabled endpoints that `insertEvents` made deliveries for. */
 export function targetsOf(events: NewEvent[], created: NewDelivery[][]): WakeTarget[] {
   return events.flatMap(({ tenant }, index) => {
     const placement = placementOf(tenant);
     return (created[index] ?? [])
-      .filter((one) => one.enabled)
-      .map((one) => ({ id: one.endpointId, placement }));
+      .filter(({ enabled }) => enabled)
+      .map(({ endpointId }) => ({ id: endpointId, placement }));
   });
 }
 
 export type EventIdentity = AccountRef &
   Pick<NewEvent, "id" | "namedBy" | "type" | "idempotencyKey" | "fingerprint" | "createdAt"> & {
     isWithdrawn?: number;
-    /** A stored event's is read only if an item may spell the same data otherwise. */
+    /** A stored event's body is read only if an item may be the same data, spelled differently. */
     body: string | null;
   };
 
@@ -189,9 +189,9 @@ export type StoredEvent = EventIdentity & { endpointIds: EndpointId[] };
 /** An escape such as \u0041 takes six times the bytes of its character. */
 const MOST_INFLATION = 6;
 
-/** The stored events that share an id or a key with any of `events`, once for each such name. */
+/** Finds the stored events that share an id or a key with any of `events`, once for each such name. */
 export async function findDuplicates(shard: Shard, events: NewEvent[]): Promise<StoredEvent[]> {
-  const isOwn = (table: string): SQL =>
+  const inSameAccount = (table: string): SQL =>
     sql.raw(`${table}.tenant_id = n.tenant_id AND ${table}.environment = n.environment`);
   const mayBeRespelled = sql`e.fingerprint != n.fingerprint AND e.size <= ${MOST_INFLATION} * n.size`;
   const [, rows] = await shard.batch<[never[], (EventIdentity & { endpointIds: string })[]]>([
@@ -200,11 +200,11 @@ export async function findDuplicates(shard: Shard, events: NewEvent[]): Promise<
     WITH names AS MATERIALIZED ${namesTable(events)},
     found(seq, key, needs_body) AS (
       SELECT e.seq, e.idempotency_key, ${mayBeRespelled} FROM names n CROSS JOIN events e
-        WHERE ${isOwn("e")} AND e.id = n.id
+        WHERE ${inSameAccount("e")} AND e.id = n.id
       UNION SELECT e.seq, n.key, ${mayBeRespelled} FROM names n CROSS JOIN events e
-        WHERE ${isOwn("e")} AND e.idempotency_key = n.key
+        WHERE ${inSameAccount("e")} AND e.idempotency_key = n.key
       UNION SELECT e.seq, n.key, ${mayBeRespelled} FROM names n CROSS JOIN extra_keys k CROSS JOIN events e
-        WHERE ${isOwn("k")} AND k.key IN (n.key, n.hashed_key) AND ${isOwn("e")} AND e.id = k.event_id)
+        WHERE ${inSameAccount("k")} AND k.key IN (n.key, n.hashed_key) AND ${inSameAccount("e")} AND e.id = k.event_id)
     SELECT tenant_id AS tenantId, environment, id, named_by AS namedBy, type,
       found.key AS idempotencyKey, fingerprint, created_at AS createdAt, ${isWithdrawn("e")} AS isWithdrawn,
       iif(e.seq IN (SELECT seq FROM found WHERE needs_body), e.body, NULL) AS body,

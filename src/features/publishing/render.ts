@@ -8,18 +8,18 @@ import { rulesOf } from "../../profiles/index.js";
 import { hashOfKey } from "../idempotency/event-keys.js";
 import type { NewEvent } from "./publishing.sql.js";
 
-/** An event to publish, whose `data` is JSON text as it is to be sent. */
+/** A draft is an event to publish. Its `data` is JSON text, exactly as it is to be sent. */
 export interface Draft extends Omit<EventInput, "data"> {
   data: string;
   idempotency_key?: string | null;
-  /** Part of what its idempotency key stands for, when a whole batch shares the key. */
+  /** When a whole batch shares one idempotency key, the batch's size is part of what the key stands for. */
   batchSize?: number;
 }
 
-/** What marks an event as made by one call, however often that call has to try. */
+/** An origin marks an event as made by one call, however often that call has to try. */
 export interface Origin {
   requestId: string;
-  /** Used unless the draft has an id of its own. */
+  /** This id is used unless the draft has its own. */
   generatedId: EventId;
 }
 
@@ -62,7 +62,7 @@ export async function render(account: Account, draft: Draft, origin: Origin): Pr
     body,
     channels,
     isBare: policy.envelope === "none",
-    // The envelope is ASCII.
+    // The envelope is ASCII, so its length is its size in bytes.
     size: dataBytes + body.length - data.length,
   };
 }

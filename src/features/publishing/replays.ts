@@ -5,7 +5,7 @@ import type { EventIdentity, NewEvent, NewRows, StoredEvent } from "./publishing
 import { fingerprintOf } from "./render.js";
 
 export interface Sorted extends NewRows {
-  /** The event that each item is, and whether an earlier call or item made it. */
+  /** Gives the event that each item stands for, and whether an earlier call or item made it. */
   answers: { event: EventIdentity; replayed: boolean }[];
 }
 
@@ -18,13 +18,10 @@ function namesOf({ tenantId, environment, id, idempotencyKey }: EventIdentity): 
 }
 
 /** Languages write the same data differently: with `\u00e9` for `é`, or the keys in another order. */
-async function isRespelling(
-  item: NewEvent,
-  { body, fingerprint }: EventIdentity,
-): Promise<boolean> {
-  if (!body) return false;
-  const data = dataOf(body);
-  const hasSameTerms = fingerprint === (await fingerprintOf(item.terms, data));
+async function isRespelling(item: NewEvent, event: EventIdentity): Promise<boolean> {
+  if (!event.body) return false;
+  const data = dataOf(event.body);
+  const hasSameTerms = event.fingerprint === (await fingerprintOf(item.terms, data));
   return hasSameTerms && canonicalText(data) === canonicalText(dataOf(item.body));
 }
 
@@ -48,7 +45,7 @@ export async function sortOutReplays(
     const [idName = "", keyName] = namesOf(item);
     const withKey = keyName ? byName.get(keyName) : undefined;
     const event: EventIdentity = withKey ?? byName.get(idName) ?? item;
-    // What a withdrawn event said is erased, so a repeat of it can't be told from a correction.
+    // A withdrawn event's data is erased, so a repeat of it can't be told from a correction.
     const isSame =
       !event.isWithdrawn &&
       (!item.namedBy || event.id === item.id) &&

@@ -27,7 +27,7 @@ function isFull(rt: Runtime, shard: Shard): boolean {
   return statusAt(rt.env, shard.sizeBytes) === "full";
 }
 
-/** The publish that stored these may have ended before it woke anyone. */
+/** Wakes the stored events' endpoints, since the publish that stored them may have ended before it did. */
 function wakeAgain(rt: Runtime, items: NewEvent[], stored: StoredEvent[]): void {
   const targets = stored.flatMap(({ tenantId, endpointIds }): WakeTarget[] => {
     const tenant = items.find((item) => item.tenantId === tenantId)?.tenant;
@@ -36,42 +36,32 @@ function wakeAgain(rt: Runtime, items: NewEvent[], stored: StoredEvent[]): void 
   if (targets.length > 0) rt.defer(wakeEndpoints(rt, targets));
 }
 
-/** One transaction in each shard. Returns how many deliveries each new event has. */
+/** Commits one transaction in each shard. Returns how many deliveries each new event has. */
 async function commitAll(
   rt: Runtime,
   shards: Shard[],
   sorted: Sorted,
   onStored: (event: NewEvent) => void,
-): Promise<[EventIdentity, number][]> {
+): Promise<(readonly [EventIdentity, number])[]> {
   const full = shards.find(
     (shard) => isFull(rt, shard) && inShard(shard, sorted.events).length > 0,
   );
-  if (full) {
-    throw new Problem("storage_full", say.shardFull(full.name));
-  }
-  const results = await Promise.allSettled(
-    shards.map(async (shard) => {
-      const events = inShard(shard, sorted.events);
-      const created = await commit(rt, shard, {
-        events,
-        extraKeys: inShard(shard, sorted.extraKeys),
-      });
-      events.forEach(onStored);
-      return events.map((event, index): [EventIdentity, number] => [
-        event,
-        created[index]?.length ?? 0,
-      ]);
-    }),
-  );
-  return results.flatMap((result) => {
-    if (result.status === "rejected") throw result.reason;
-    return result.value;
+  if (full) throw new Problem("storage_full", say.shardFull(full.name));
+  const commits = shards.map(async (shard) => {
+    const events = inShard(shard, sorted.events);
+    const extraKeys = inShard(shard, sorted.extraKeys);
+    const created = await commit(rt, shard, { events, extraKeys });
+    events.forEach(onStored);
+    return events.map((event, index) => [event, created[index]?.length ?? 0] as const);
   });
+  // Every shard finishes before a failure is thrown, so that `onStored` has seen all that was stored.
+  await Promise.allSettled(commits);
+  return (await Promise.all(commits)).flat();
 }
 
-export interface StoreOptions {
+interface StoreOptions {
   inBatch: boolean;
-  /** The items that may be replays, but can't be stored as new events. */
+  /** These items may be replays, but can't be stored as new events. */
   dataProblems: ItemProblem[];
   onStored(index: number, event: NewEvent): void;
 }

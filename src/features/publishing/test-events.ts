@@ -18,9 +18,7 @@ export async function exampleDraft(
   type: string,
   index?: number,
 ): Promise<Draft> {
-  if (ctx.environment !== "test") {
-    throw fieldProblem("forbidden", "type", say.exampleInLive);
-  }
+  if (ctx.environment !== "test") throw fieldProblem("forbidden", "type", say.exampleInLive);
   const data = await exampleOf(ctx, type, index);
   if (data === null) throw fieldProblem("invalid_request", "type", say.noExample);
   return { type, data };
@@ -39,7 +37,7 @@ export async function sendTest(
   return sendTestEvent(ctx, endpointId, draft);
 }
 
-/** `draft` is from `exampleDraft`, or of a type that no receiver takes for a real event. */
+/** `draft` must come from `exampleDraft`, or have a type that no receiver takes for a real event. */
 export async function sendTestEvent(
   ctx: TenantContext,
   endpointId: EndpointId,
@@ -51,9 +49,8 @@ export async function sendTestEvent(
   const problem = shapeProblemOf({ event, data: draft.data });
   if (problem) throw problem;
   const { shard } = audited(ctx, "endpoint.tested", endpointId);
-  const [created] = (
-    await insertEvents(shard, { events: [event], extraKeys: [] }, endpointId)
-  ).flat();
+  const rows = { events: [event], extraKeys: [] };
+  const [created] = (await insertEvents(shard, rows, endpointId)).flat();
   if (!created) throw notFound("endpoint");
   const delivery = await getDelivery(ctx, created.id);
   ctx.defer(wakeDispatchers(ctx.env, [targetOf(ctx, endpointId)]));
