@@ -5,17 +5,17 @@ import type { AccountRef, Db } from "../../platform/d1/db.js";
 import { newestPauses, type PauseRow, readPauses } from "../../platform/d1/pause-copies.js";
 
 /*
- * The operator's pauses of an environment. The directory's rows are the truth. Every other shard has
- * a copy, so that a dispatcher learns of a pause from the query that it makes anyway. Ended pauses
- * are kept, because the time spent in them counts towards no deadline.
+ * The operator can pause an environment. The directory's rows are the source of truth. Every other shard has
+ * the same rows, so that a dispatcher learns of a pause from the query that it makes anyway. Ended pauses are
+ * kept, because the time spent in them counts towards no deadline.
  */
 
-/** What pauses mean for one endpoint. */
+/** Describes what the operator's pauses mean for one endpoint. */
 export interface OperatorPause {
   /** The environment is paused, or was resumed and this endpoint's turn has yet to come. */
   isInForce: boolean;
   endedAt: number | null;
-  /** For how long the environment was paused since the endpoint began to fail. */
+  /** This is how long the environment has been paused since the endpoint began to fail. */
   msInStreak: number;
 }
 
@@ -23,7 +23,7 @@ export async function readOpenPauses(db: Db): Promise<PauseRow[]> {
   return (await readPauses(db, 1)).filter(({ endedAt }) => endedAt === null);
 }
 
-/** Does nothing if the environment is paused. Isolates' clocks differ, so it starts after the last one ended. */
+/** Does nothing if already paused. Isolates' clocks differ, so a pause is made to start after the last ended. */
 export async function startPause(directory: Db, environment: Environment): Promise<void> {
   const last = newestPauses(environment, 1);
   await directory.all(sql`INSERT INTO pauses (environment, started_at)
@@ -36,19 +36,19 @@ export async function endPause(directory: Db, environment: Environment): Promise
     WHERE environment = ${environment} AND ended_at IS NULL`);
 }
 
-/** How long the environment has spent in ended pauses since `time`, which may be null. */
+/** Gives how long the environment has spent in ended pauses since `time`, or 0 if `time` is null. */
 export function pausedMsSince(environment: Environment | SQL, time: SQL): SQL {
   return sql`(SELECT total(ended_at - max(started_at, ${time})) FROM pauses
     WHERE ${time} IS NOT NULL AND pauses.environment = ${environment} AND ended_at > ${time})`;
 }
 
-/** Whether some of the account's endpoints may be held by a pause. */
+/** Tests whether a pause may be holding some of the account's endpoints. */
 export function isHeldByPause({ tenantId, environment }: AccountRef): SQL {
   return sql`(${tenantId} != ${OPERATOR} AND EXISTS (SELECT 1 FROM ${newestPauses(environment, 1)}
     WHERE ended_at IS NULL OR released_through IS NOT NULL))`;
 }
 
-/** An `OperatorPause` or null, for a query over `endpoints ep`. */
+/** Selects an `OperatorPause` or null, in a query over `endpoints ep`. */
 export const OPERATOR_PAUSE_JSON = sql`json((
   SELECT json_object(
     'isInForce', json(iif(last.ended_at IS NULL OR ep.id > last.released_through, 'true', 'false')),

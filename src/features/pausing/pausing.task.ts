@@ -6,7 +6,7 @@ import { restAfterReleasing, SENDS_PER_SECOND } from "../deliveries/pace.js";
 import { type Backlog, findRelease, readBacklogs, releaseThrough } from "./resuming.sql.js";
 
 const ENDPOINTS_PER_STEP = 50;
-/** With room for those that get a delivery during the step. The sweep wakes any beyond that. */
+/** This leaves room for endpoints that get a delivery during the step. The sweep wakes any beyond that. */
 const WAKES_PER_STEP = 2 * ENDPOINTS_PER_STEP;
 
 /** Tells a shard of a pause or a resume that didn't reach it when it was made. */
@@ -18,7 +18,7 @@ export const catchUpOnPauses: Task = {
   },
 };
 
-/** The first backlogs that make about a second of sending. */
+/** Takes the first backlogs that add up to about a second of sending. */
 function oneSecondOf(backlogs: Backlog[]): { taken: Backlog[]; toSend: number } {
   const taken: Backlog[] = [];
   let toSend = 0;
@@ -30,7 +30,7 @@ function oneSecondOf(backlogs: Backlog[]): { taken: Backlog[]; toSend: number } 
   return { taken, toSend };
 }
 
-/** After a pause, lets the endpoints go a few at a time. */
+/** Releases the endpoints a few at a time after a pause has ended. */
 export const releaseEndpoints: Task = {
   cost: { queries: 3, wakes: WAKES_PER_STEP },
   async step({ env, shard, left }) {

@@ -11,11 +11,11 @@ import { auditedDirectory } from "../audit/audit.js";
 import * as store from "./pauses.sql.js";
 
 function stateOf(pauses: PauseRow[], environment: Environment): PauseState {
-  const open = pauses.find((one) => one.environment === environment && one.endedAt === null);
+  const open = pauses.find((row) => row.environment === environment && row.endedAt === null);
   return { environment, paused: open !== undefined, since: isoOrNull(open?.startedAt ?? null) };
 }
 
-/** Live first. */
+/** Lists the live environment first. */
 export async function listPauseStates({ directory }: Runtime): Promise<PauseState[]> {
   const pauses = await store.readOpenPauses(directory);
   return Environment.options.toReversed().map((environment) => stateOf(pauses, environment));
@@ -25,7 +25,7 @@ export function isAccountPaused(ctx: TenantContext): Promise<boolean> {
   return store.isEnvironmentPaused(ctx.shard, ctx);
 }
 
-/** Returns once every shard has the directory's pauses. Those that answer get them even if one doesn't. */
+/** Returns once every shard has the directory's pauses. If one shard fails, the others still get them. */
 async function tellShards(
   rt: Runtime,
   environment: Environment,
@@ -44,14 +44,14 @@ async function tellShards(
   return stateOf(pauses, environment);
 }
 
-/** Safe to repeat. */
+/** Pauses the environment, and is safe to repeat. */
 export async function pause(rt: Runtime, environment: Environment): Promise<PauseState> {
   const directory = auditedDirectory({ ...rt, environment }, "environment.paused", environment);
   await store.startPause(directory, environment);
   return tellShards(rt, environment);
 }
 
-/** Safe to repeat. Each shard's keeper then lets its endpoints go, a few at a time. */
+/** Ends the pause, and is safe to repeat. Each shard's keeper then releases its endpoints, a few at a time. */
 export async function resume(rt: Runtime, environment: Environment): Promise<PauseState> {
   const directory = auditedDirectory({ ...rt, environment }, "environment.resumed", environment);
   await store.endPause(directory, environment);

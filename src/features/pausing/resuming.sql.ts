@@ -5,8 +5,8 @@ import type { Placement, WakeTarget } from "../../contract/shards.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { countIn, endpointsIn, PENDING_STATES } from "../deliveries/states.sql.js";
 
-/** An ended pause that still holds the endpoints whose ids come after `through`. */
-export interface Release {
+/** A release is an ended pause that still holds the endpoints whose ids come after `through`. */
+interface Release {
   environment: Environment;
   startedAt: number;
   through: string;
@@ -30,11 +30,11 @@ function nextWithPending({ through }: Release, limit: number): SQL {
 
 export interface Backlog {
   id: EndpointId;
-  /** What it will send once it is released. */
+  /** The endpoint will send this many deliveries once it is released. */
   toSend: number;
 }
 
-/** The next endpoints that have anything pending, each counted up to `countUpTo`. */
+/** Reads the next endpoints that have anything pending, and counts each backlog up to `countUpTo`. */
 export function readBacklogs(
   shard: Shard,
   release: Release,
@@ -48,8 +48,8 @@ export function readBacklogs(
 }
 
 /**
- * Lets go the endpoints up to `last`, or with null all that remain. Returns up to `limit` to wake.
- * They are read again here, since one may have had its first delivery after the backlogs were read.
+ * Releases the endpoints up to `last`, or all that remain if it is null. Returns up to `limit` to wake. They
+ * are read again here, since an endpoint may have had its first delivery after the backlogs were read.
  */
 export async function releaseThrough(
   shard: Shard,
