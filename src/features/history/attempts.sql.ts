@@ -13,23 +13,23 @@ import { PAST_URLS } from "../deliveries/past-urls.sql.js";
 import { andHasTraits, type EventTraits } from "./events.sql.js";
 
 /*
- * Attempts live inside their deliveries' rows, and no index orders them by time. So they are sorted
- * within one span of events at a time. A place names its span, which keeps a walk whole while
- * events arrive, are pruned or are moved. An account with fewer events than a span is in exact order.
+ * Attempts are stored inside their deliveries' rows, and no index orders them by time. So they are sorted
+ * within one span of events at a time. A cursor names its span, so that paging misses nothing while events
+ * arrive, are pruned or are moved. An account with fewer events than a span is listed in exact order.
  */
 
 const EVENTS_PER_SPAN = 5000;
 const SPANS_PER_PAGE = 4;
 
 export interface AttemptRow {
-  /** 27 hex digits, which sort by the attempt's time. */
+  /** The key is 27 hex digits, which sort by the attempt's time. */
   key: string;
   place: string;
   deliveryId: DeliveryId;
   endpointId: EndpointId;
   eventId: EventId;
   isWithdrawn: number;
-  /** JSON. */
+  /** The attempt is JSON text. */
   attempt: string;
   pastUrls: string | null;
 }
@@ -38,36 +38,33 @@ export interface AttemptFilter extends EventTraits {
   eventId?: EventId;
   endpointId?: EndpointId;
   key?: string;
-  /** Of the attempts themselves. */
+  /** The period applies to when the attempts started, not to their events. */
   period?: TimeRange;
   succeeded?: boolean;
-  /** The first digit of the status code, or 0 for no answer. */
+  /** This is the first digit of the status code, or 0 for no answer. */
   statusClass?: number;
 }
 
-/** When the events were received. */
+/** A span holds the events that were received between two times. */
 type Span = Required<TimeRange>;
+type Order = CursorQuery["order"];
 
 const STARTED_AT = sql`CAST(round(unixepoch(a.value ->> 'started_at', 'subsec') * 1000) AS INTEGER)`;
 const KEY = sql`printf('%011x%04x%s', ${STARTED_AT}, (a.value ->> 'number') % 65536, substr(d.id, -12))`;
 const KEY_BEFORE_ALL = { asc: "0".repeat(27), desc: "f".repeat(27) };
 
-function placeAt(key: string, { from, to }: Span): string {
+function cursorAt(key: string, { from, to }: Span): string {
   return from === 0 && to === MAX_SEQ ? key : `${key}.${from}.${to}`;
 }
 
-function readPlace(place: string): { key: string; span?: Span } {
-  const [, key, from, to] = /^([0-9a-f]{27})(?:\.(\d{1,16})\.(\d{1,16}))?$/.exec(place) ?? [];
+function parseCursor(cursor: string): { key: string; span?: Span } {
+  const [, key, from, to] = /^([0-9a-f]{27})(?:\.(\d{1,16})\.(\d{1,16}))?$/.exec(cursor) ?? [];
   if (!key) throw new CursorError("unknown");
   return { key, span: from ? { from: Number(from), to: Number(to) } : undefined };
 }
 
-/** The span that starts at the time `edge`, and goes on in that order. */
-async function spanFrom(
-  account: AccountInShard,
-  edge: number,
-  order: CursorQuery["order"],
-): Promise<Span> {
+/** Finds the span that starts at the time `edge` and extends in that order. */
+async function spanFrom(account: AccountInShard, edge: number, order: Order): Promise<Span> {
   const [far] = await account.shard.all<{ time: number }>(sql`SELECT received_at AS time
     FROM events INDEXED BY events_by_time
     WHERE ${inAccount(account)} AND received_at ${sql.raw(order === "asc" ? ">=" : "<=")} ${edge}
@@ -77,12 +74,8 @@ async function spanFrom(
     : { from: far?.time ?? 0, to: edge };
 }
 
-/** For a walk whose place names no span. The account may have grown since it was given that place. */
-async function firstSpan(
-  account: AccountInShard,
-  order: CursorQuery["order"],
-  key: string | undefined,
-): Promise<Span> {
+/** Finds the span for a query whose cursor names none. The account may have grown since that was issued. */
+async function firstSpan(account: AccountInShard, order: Order, key?: string): Promise<Span> {
   if (!key) return spanFrom(account, order === "asc" ? 0 : MAX_SEQ, order);
   const newest = await spanFrom(account, MAX_SEQ, "desc");
   if (newest.from === 0) return newest;
@@ -112,7 +105,7 @@ async function readSpan(
       ${andIf(key, sql`${KEY} = ${key}`)}
       ${andIf(from, sql`${KEY} ${sql.raw(order === "asc" ? ">" : "<")} ${from}`)}
     ORDER BY 1 ${sql.raw(order)} LIMIT ${limit}`);
-  return rows.map((row) => ({ ...row, place: placeAt(row.key, span) }));
+  return rows.map((row) => ({ ...row, place: cursorAt(row.key, span) }));
 }
 
 export async function browseAttempts(
@@ -120,7 +113,7 @@ export async function browseAttempts(
   filter: AttemptFilter,
   { order, from, limit }: CursorQuery,
 ): Promise<CursorPage<AttemptRow>> {
-  const start = from === undefined ? undefined : readPlace(from);
+  const start = from === undefined ? undefined : parseCursor(from);
   let key = start?.key;
   let span = filter.eventId
     ? { from: 0, to: MAX_SEQ }
@@ -134,7 +127,7 @@ export async function browseAttempts(
     span = await spanFrom(account, order === "asc" ? span.to + 1 : span.from - 1, order);
     key = undefined;
   }
-  return { data: found, has_more: true, stoppedAt: placeAt(KEY_BEFORE_ALL[order], span) };
+  return { data: found, has_more: true, stoppedAt: cursorAt(KEY_BEFORE_ALL[order], span) };
 }
 
 export async function eraseResponse(shard: Shard, id: DeliveryId, number: number): Promise<void> {

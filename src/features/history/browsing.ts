@@ -2,7 +2,7 @@ import type { Attempt } from "../../contract/deliveries.js";
 import type { Endpoint } from "../../contract/endpoints.js";
 import type { EndpointId, EventId } from "../../contract/ids.js";
 import { iso } from "../../lib/time.js";
-import { type CursorPage, type CursorQuery, mapPage } from "../../platform/d1/paging.js";
+import type { CursorPage, CursorQuery } from "../../platform/d1/paging.js";
 import { createdRange, type TimeRange } from "../../platform/d1/seq-range.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
@@ -18,7 +18,7 @@ import * as attempts from "./attempts.sql.js";
 import * as events from "./events.sql.js";
 import { PAGE_BYTES } from "./polling.sql.js";
 
-/* An account's past, to browse in either direction: its endpoints, events and attempts. */
+/* These operations list an account's endpoints, events and attempts, in either direction. */
 
 export type { AttemptFilter } from "./attempts.sql.js";
 export type { EventFilter, EventRecord } from "./events.sql.js";
@@ -35,7 +35,7 @@ export { type CursorPage, type CursorQuery, createdRange, type DeliveryState };
 export type AttemptEntry = Omit<attempts.AttemptRow, "attempt" | "pastUrls"> & Attempt;
 export type EndpointRecord = Endpoint & { updated_at: string; isDeleted: boolean };
 
-/** Deleted ones are kept for as long as their deliveries. */
+/** Includes deleted endpoints, which are kept for as long as their deliveries. */
 export async function endpointRecords(ctx: TenantContext): Promise<EndpointRecord[]> {
   return (await endpointsOfTenant(ctx.shard, ctx.tenantId))
     .filter(({ environment }) => environment === ctx.environment)
@@ -46,39 +46,37 @@ export async function endpointRecords(ctx: TenantContext): Promise<EndpointRecor
     }));
 }
 
-/** Each event's `data`, as it was written. A withdrawn one has none. */
+/** Returns each event's `data` as it was published. Withdrawn events are left out. */
 export async function readData(ctx: TenantContext, ids: EventId[]): Promise<Map<string, string>> {
   const rows = await events.readBodies(ctx, ids);
   return new Map(rows.map(({ id, body }) => [id, dataOf(body)]));
 }
 
-/** Ends a stretch early if the data of its events would be too much to read at once. */
+/** Ends a page early if the data of its events would be too much to read at once. */
 export function withinPageBytes<Item>(
-  stretch: CursorPage<Item>,
+  page: CursorPage<Item>,
   sizeOf: (item: Item) => number,
 ): CursorPage<Item> {
   let bytes = 0;
-  const data = stretch.data.filter((item) => {
+  const data = page.data.filter((item) => {
     const fits = bytes < PAGE_BYTES;
     bytes += sizeOf(item);
     return fits;
   });
-  return data.length < stretch.data.length ? { data, has_more: true } : stretch;
+  return data.length < page.data.length ? { data, has_more: true } : page;
 }
 
 export async function browseAttempts(
   ctx: TenantContext,
   filter: attempts.AttemptFilter,
-  walk: CursorQuery,
+  query: CursorQuery,
 ): Promise<CursorPage<AttemptEntry>> {
-  const stretch = await attempts.browseAttempts(ctx, filter, walk);
-  return {
-    ...stretch,
-    ...mapPage(stretch, ({ attempt, pastUrls, ...row }) => ({
-      ...row,
-      ...toAttempt(JSON.parse(attempt), pastUrls),
-    })),
-  };
+  const page = await attempts.browseAttempts(ctx, filter, query);
+  const data = page.data.map(({ attempt, pastUrls, ...row }) => ({
+    ...row,
+    ...toAttempt(JSON.parse(attempt), pastUrls),
+  }));
+  return { ...page, data };
 }
 
 export function eraseResponse(
@@ -90,7 +88,7 @@ export function eraseResponse(
   return attempts.eraseResponse(shard, deliveryId, number);
 }
 
-/** Of the events that were received in the period. */
+/** Counts the endpoint's deliveries by state, for the events that were received in the period. */
 export function countDeliveries(
   ctx: TenantContext,
   endpointId: EndpointId,

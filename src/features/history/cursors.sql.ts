@@ -6,21 +6,21 @@ import { failedGuard } from "../../platform/d1/guards.js";
 import { CursorError } from "../../platform/d1/paging.js";
 
 /*
- * A cursor is an event's id, and in three cases an id alone doesn't say where a poller stands.
+ * A cursor is an event's id. In three cases the id alone doesn't say how far a poller has read.
  *
- * - A pending delivery has kept its event beyond newer ones. A poller that has stood there since
- *   before those were pruned has missed them, and one that was served it since has not.
+ * - A pending delivery has kept its event while newer ones were pruned. A poller whose cursor has been there
+ *   since before the pruning has missed those, and a poller that was served it since has not.
  * - The newest pruned id has been published again, and may mean the old event or the new.
- * - An older pruned id has been published again, and nothing stored says that it ever was there.
+ * - An older pruned id has been published again, and nothing stored says that it was used before.
  *
- * For the first two, how far a credential has come is noted when a page holds such an event. For the
- * third, the ids that publishers chose are noted from each reader's last page. Other pages write nothing.
+ * For the first two, `noteServed` records a key's progress when a page holds such an event. For the third,
+ * `notePage` records the ids that publishers chose from each reader's last page. Other pages write nothing.
  */
 
-/** An account, and the key that polls it. */
+/** A poller is an account together with the key that polls it. */
 export interface Poller extends AccountInShard {
   keyId: string;
-  /** The types that it asks for. */
+  /** The poller asks for the event types that match this pattern. */
   pattern: string;
 }
 
@@ -28,7 +28,7 @@ function readerOf({ keyId, pattern }: Poller): string {
   return `${keyId} ${pattern}`;
 }
 
-/** Of `events e`: a poller was served its id before it was received, and this one has not been since. */
+/** Tests that the id of `events e` was served before `e` was received, and not to this poller since. */
 function isNamesake(poller: Poller): SQL {
   const pages = sql`SELECT 1 FROM poller_pages p WHERE ${inAccount(poller, "p")}
     AND instr(p.event_ids, json_quote(e.id))`;
@@ -39,14 +39,14 @@ function isNamesake(poller: Poller): SQL {
 export interface Position {
   seq: number;
   time: number;
-  /** Of an event that is still stored, if its publisher chose it. */
+  /** This is the event's id, if the event is still stored and its publisher chose the id. */
   ownId?: EventId | null;
 }
 
-/** The newest pruned event. A cursor before it has missed something. */
+/** Describes the newest pruned event. A cursor before it has missed something. */
 export interface Pruned extends Position {
   id: EventId | null;
-  /** The furthest event that this poller has been served since that was pruned. */
+  /** This is the furthest event that the poller has been served since that pruning. */
   servedSeq: number;
 }
 
@@ -87,7 +87,7 @@ export interface Served extends Position {
   hasOwnId: number;
 }
 
-/** The cursor is noted too, since the poller stays on it if this page never arrives. */
+/** Records the page's publisher-chosen ids, and the cursor, which the poller keeps if the page is lost. */
 export async function notePage(
   poller: Poller,
   cursor: Position | undefined,
@@ -102,12 +102,12 @@ export async function notePage(
         ${served.at(-1)?.time})
       ON CONFLICT DO UPDATE SET event_ids = excluded.event_ids, ends_at = excluded.ends_at`);
   } catch (error) {
-    // Polling goes on through the seconds in which a move refuses writes.
+    // Polling goes on during the seconds in which a move has fenced the tenant.
     if (!failedGuard(error, "wrong_shard")) throw error;
   }
 }
 
-/** Notes how far a poller has come, if the page that it is being served calls for that. */
+/** Records how far a poller has read, if its page holds an event older than the pruned one, or with its id. */
 export async function noteServed(poller: Poller, served: Served[], pruned: Pruned): Promise<void> {
   const last = served.findLast(({ seq, id }) => seq < pruned.seq || id === pruned.id);
   if (!last || last.seq <= pruned.servedSeq) return;

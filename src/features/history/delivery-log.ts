@@ -21,13 +21,13 @@ import {
 } from "./display-states.js";
 import { readSituations, type Situation } from "./situations.js";
 
-/* Deliveries as the dashboard shows them, each with its displayState. */
+/* These operations read deliveries as the dashboard shows them, each with its display state. */
 
 export interface LoggedDelivery extends Delivery {
   displayState: DisplayState;
   traits: Traits;
   isInFlight: boolean;
-  /** Its endpoint's, if it is pending. */
+  /** A pending delivery comes with its endpoint's situation. */
   situation?: Situation;
 }
 
@@ -48,7 +48,7 @@ function situationsFor(
 }
 
 export interface FollowedDelivery extends LoggedDelivery {
-  /** The delivery that must end first, under strict order. */
+  /** Under strict order, this is the delivery that must end first. */
   heldUpBy?: Delivery;
 }
 
@@ -60,27 +60,26 @@ export async function followDelivery(
   const first = await findDelivery(ctx, id);
   if (!first) throw notFound("delivery");
   if (first.state === "delivered" || first.state === "exhausted") return toLogged(first, []);
-  // One that was canceled too late is in flight too, and its outcome may be stored while we ask.
+  // A delivery that was canceled too late is in flight too, and its outcome may be stored while we ask.
   const situations = await readSituations(ctx, [first.endpoint_id]);
   const row = (await findDelivery(ctx, id)) ?? first;
-  const isStrict = endpoints.find((one) => one.id === row.endpoint_id)?.ordering === "strict";
+  const isStrict = endpoints.find(({ id }) => id === row.endpoint_id)?.ordering === "strict";
   const ahead = isStrict ? await findDeliveryAhead(ctx, row) : undefined;
   const hasOutcome = row.attempt_count > first.attempt_count;
-  const current = situations.map((one) => (hasOutcome ? { ...one, inFlight: [] } : one));
+  const current = hasOutcome ? situations.map((old) => ({ ...old, inFlight: [] })) : situations;
   return { ...toLogged(row, current), heldUpBy: ahead && toDelivery(ahead) };
 }
 
-/** The ways in which a reader's text may name deliveries. */
+/** Holds the ways in which a search text may name deliveries. */
 export interface SearchTerms {
   references: string[];
-  /** An event's id, or a delivery's. */
+  /** This may be an event's id or a delivery's. */
   id: string;
 }
 
-function filtersFor({
-  references,
-  id,
-}: SearchTerms): Pick<lists.DeliveryFilter, "reference" | "event_id" | "id">[] {
+type NameFilter = Pick<lists.DeliveryFilter, "reference" | "event_id" | "id">;
+
+function filtersFor({ references, id }: SearchTerms): NameFilter[] {
   const byReference = references.map((reference) => ({ reference }));
   return [...byReference, { event_id: id as EventId }, { id: id as DeliveryId }];
 }
@@ -91,13 +90,13 @@ export type LogQuery = Omit<lists.DeliveryFilter, "id" | "reference" | "statuses
 };
 
 export interface LogPage<Item = LoggedDelivery> extends lists.DeliveryPage<Item> {
-  /** Before this time, the page leaves out any delivery that arrived and whose resend didn't. */
+  /** Before this time, the page leaves out any delivery that arrived but whose resend failed. */
   resendsCheckedBackTo?: number;
 }
 
 /**
- * A delivery whose resend failed has to be looked for among all the failures. After a long outage that
- * stops short, and the rest of the page then comes from the index of those that are plainly delivered.
+ * A delivery that arrived but whose resend failed has to be looked for among all the failures. After a long
+ * outage that scan stops early, and the rest of the page then comes from the index of delivered ones.
  */
 async function fillWithDelivered(
   ctx: TenantContext,
@@ -137,7 +136,7 @@ export async function listLog(
   ctx: TenantContext,
   { displayState, names, ...query }: LogQuery,
 ): Promise<LogPage> {
-  // The situations that choose the rows also badge them, so that the two can't disagree.
+  // The same situations choose the rows and give them their badges, so that the two can't disagree.
   const all = displayState && (await readSituations(ctx, ctx));
   const traits =
     all &&
@@ -160,7 +159,7 @@ export interface FoundDelivery extends LoggedDelivery {
   isTenantDeleting: boolean;
 }
 
-/** Across tenants, newest first. */
+/** Searches every tenant's deliveries, newest first. */
 export async function searchLog(
   rt: Runtime,
   names: SearchTerms,

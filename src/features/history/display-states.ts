@@ -3,12 +3,12 @@ import type { Traits } from "../deliveries/traits.sql.js";
 import type { Situation } from "./situations.js";
 
 /*
- * A delivery's displayState is its state for people. The API's status says only which queue it is in, so
- * "pending" covers a request in flight, a backlog that can't leave, and an event that arrived and was
- * resent. Every badge, filter and count of the dashboard goes by `displayStateOf`.
+ * A delivery's display state is its state as the dashboard shows it. The API's status says only which queue
+ * it is in, so "pending" covers a request in flight, a backlog that can't leave, and an event that arrived
+ * and was resent. Every badge, filter and count of the dashboard goes by `displayStateOf`.
  */
 
-/** Those that an account's own pages can show, in the order in which a filter offers them. */
+/** An account's own pages can show these states. A filter offers them in this order. */
 export const DISPLAY_STATES = [
   "queued",
   "sending",
@@ -25,7 +25,7 @@ export const DISPLAY_STATES = [
 /** `deleting` is for a tenant that is being deleted, which only the operator's search reaches. */
 export type DisplayState = (typeof DISPLAY_STATES)[number] | "deleting";
 
-/** A held delivery waits for someone to mend something. A paused one waits for a pause to end. */
+/** A held delivery waits for someone to fix something. A paused delivery waits for a pause to end. */
 const STATE_OF_OBSTACLE = {
   disabled: "held",
   fault: "held",
@@ -33,9 +33,9 @@ const STATE_OF_OBSTACLE = {
   receiver_pause: "paused",
 } satisfies Record<string, DisplayState>;
 
-export type Obstacle = keyof typeof STATE_OF_OBSTACLE;
+type Obstacle = keyof typeof STATE_OF_OBSTACLE;
 
-/** What keeps an endpoint's deliveries from leaving. A test passes a disabled endpoint and a receiver's pause. */
+/** Says what holds an endpoint's deliveries. A test event is sent despite disabling or a receiver's pause. */
 export function obstacleOf(situation: Situation, isTest = false): Obstacle | undefined {
   if (situation.status === "disabled" && !isTest) return "disabled";
   if (situation.fault) return "fault";
@@ -63,13 +63,13 @@ export function displayStateOf(
 
 const NOTHING_TO_MEND: DisplayState[] = ["delivered", "canceled", "withdrawn"];
 
-/** Filters that take several displayStates. */
+/** Each of these filters matches several display states. */
 const GROUPS = {
-  /** What an endpoint's count of pending deliveries counts. */
+  /** Matches the deliveries that an endpoint's pending count includes. */
   pending: (_, { state }) => PENDING_STATES.includes(state),
   failing: (displayState, { hasLastFailed }) =>
     hasLastFailed && !NOTHING_TO_MEND.includes(displayState),
-  /** What made an endpoint fail, even if it has since been withdrawn or was only a resend. */
+  /** Matches whatever made an endpoint fail, even if it has since been withdrawn or was only a resend. */
   last_failed: (_, { hasLastFailed }) => hasLastFailed,
 } satisfies Record<string, (displayState: DisplayState, traits: Traits) => boolean>;
 

@@ -7,10 +7,11 @@ import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { ALIAS_IN_KEY, aliasKey, hashOfKey, IS_ALIAS_KEY } from "../idempotency/event-keys.js";
+import type { Position } from "./cursors.sql.js";
 
-/* An account's events as a record to browse. Unlike a poller, it shows tests and withdrawn ones. */
+/* These queries browse an account's events. Unlike polling, they include tests and withdrawn events. */
 
-/** No index serves these filters, so one page looks at this many events at most. */
+/** No index serves the filters by type, channel or endpoint, so a page scans this many events at most. */
 const SEARCHED_EVENTS = 20_000;
 
 export interface EventRecord {
@@ -18,7 +19,7 @@ export interface EventRecord {
   alias: string | null;
   type: string;
   reference: string | null;
-  /** JSON. */
+  /** The channels are JSON text. */
   channels: string | null;
   createdAt: string;
   receivedAt: number;
@@ -26,8 +27,8 @@ export interface EventRecord {
   isWithdrawn: number;
 }
 
-/** Null unless the walk is of one endpoint's events. */
-export interface DeliveryOfEvent {
+/** In a list of events, both fields are null unless the filter has `sentTo`. */
+interface DeliveryOfEvent {
   state: DeliveryState | null;
   nextAttemptAt: number | null;
 }
@@ -39,7 +40,7 @@ export interface EventTraits {
 
 export interface EventFilter extends EventTraits {
   period: TimeRange;
-  /** Only the events that have a delivery to this endpoint, in one of these states. */
+  /** Keeps only the events that have a delivery to this endpoint, in one of these states. */
   sentTo?: { endpointId: EndpointId; states: DeliveryState[] };
 }
 
@@ -49,7 +50,7 @@ const COLUMNS = sql`e.id, e.type, e.reference, e.channels, e.received_at AS rece
     WHERE k.tenant_id = e.tenant_id AND k.environment = e.environment AND k.event_id = e.id
       AND ${IS_ALIAS_KEY}) AS alias`;
 
-/** ` AND …`, about `events e`. */
+/** Returns an ` AND …` clause that filters `events e` by type and channel. */
 export function andHasTraits({ types, channel }: EventTraits): SQL {
   return sql`${andIf(types, sql`+e.type IN ${oneOf(types ?? [])}`)}
     ${andIf(channel, sql`${channel} IN (SELECT value FROM json_each(e.channels))`)}`;
@@ -67,7 +68,7 @@ function selectHolders(account: AccountRef, keys: string[]): SQL {
   return sql`SELECT event_id FROM extra_keys WHERE ${inAccount(account)} AND key IN ${oneOf(keys)}`;
 }
 
-/** A withdrawn event is still found by its alias, which it no longer shows. */
+/** Finds an event by id or alias. A withdrawn event is still found by its alias, which it no longer shows. */
 export async function findEvent(
   account: AccountInShard,
   name: string,
@@ -112,13 +113,9 @@ export function readBodies(
     WHERE ${inAccount(account)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`);
 }
 
-interface Position {
-  id: EventId;
-  seq: number;
-  time: number;
-}
+type PositionRow = Position & { id: EventId };
 
-/** In the order of publishing. A place is an event's id. */
+/** Lists events in the order of publishing, or its reverse. A cursor is an event's id. */
 export async function browseEvents(
   account: AccountInShard,
   { period, sentTo, ...traits }: EventFilter,
@@ -126,11 +123,11 @@ export async function browseEvents(
 ): Promise<CursorPage<EventRecord & DeliveryOfEvent>> {
   const position = sql`e.id, e.seq, e.received_at AS time`;
   const start = await findCursor(from, (id) =>
-    account.shard.all<Position>(
+    account.shard.all<PositionRow>(
       sql`SELECT ${position} FROM events e WHERE ${inAccount(account)} AND id = ${id}`,
     ),
   );
-  /** Beyond the start, and up to `end`. The times let the index seek, and the seqs are exact. */
+  /** Matches events past the cursor and up to `end`. The times let the index seek, and the seqs are exact. */
   const isWithin = (end?: Position): SQL => {
     const [first, last] = order === "asc" ? [start, end] : [end, start];
     return sql`${inAccount(account, "e")}
@@ -142,7 +139,7 @@ export async function browseEvents(
 
   const isSearch = sentTo || traits.types || traits.channel;
   const [end] = isSearch
-    ? await account.shard.all<Position>(sql`SELECT ${position} FROM events e INDEXED BY events_by_time
+    ? await account.shard.all<PositionRow>(sql`SELECT ${position} FROM events e INDEXED BY events_by_time
         WHERE ${isWithin()} ${inOrder} LIMIT 1 OFFSET ${SEARCHED_EVENTS}`)
     : [];
   const rows = await account.shard.all<EventRecord & DeliveryOfEvent>(sql`

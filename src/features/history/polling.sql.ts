@@ -20,12 +20,12 @@ import {
   selectPruned,
 } from "./cursors.sql.js";
 
-/** A page ends with the event that takes it past this. */
+/** A page ends with the event that takes it past this size. */
 export const PAGE_BYTES = 2 * 1024 * 1024;
 
 export interface StoredBody {
   id: EventId;
-  /** In its envelope. Empty if the event was withdrawn. */
+  /** The body includes its envelope. It is empty if the event was withdrawn. */
   body: string;
   isBare: number;
 }
@@ -39,9 +39,7 @@ export async function findEventBody(
   return event;
 }
 
-type Place = Pick<Position, "seq" | "time">;
-
-/** Of a row of `events`: a poller gets it. No index says so, or has a reference with a type. */
+/** Tests whether a poller gets a row of `events`. No index covers this, or a reference with a type. */
 function isServed({ type = "*" }: EventQuery): SQL {
   return sql`(NOT is_test AND NOT ${isWithdrawn("events")} AND ${type === "*" ? sql`true` : typeMatches(sql`${type}`, sql`type`)})`;
 }
@@ -50,7 +48,7 @@ function isServed({ type = "*" }: EventQuery): SQL {
 function candidates(
   account: AccountRef,
   query: EventQuery,
-  cursor: Place | undefined,
+  cursor: Position | undefined,
   count: number,
 ): SQL {
   const { type = "*", reference, order } = query;
@@ -82,32 +80,32 @@ function candidates(
     ORDER BY e.seq ${direction} LIMIT ${count}`;
 }
 
-/** The seqs of the next `limit + 1` events that are served, however many withdrawn ones lie between. */
+/** Returns the seqs of the next `limit + 1` events to serve, however many withdrawn ones lie between. */
 async function searchServed(
   account: AccountInShard,
   query: EventQuery,
-  cursor?: Place,
+  cursor?: Position,
 ): Promise<number[]> {
   const found: number[] = [];
   const far = sql.raw(query.order === "asc" ? "max" : "min");
-  let place = cursor;
+  let scannedTo = cursor;
   for (const scanSize of scanSizes()) {
-    const [row] = await account.shard.all<Place & { read: number; served: string }>(sql`
+    const [row] = await account.shard.all<Position & { read: number; served: string }>(sql`
       SELECT count(*) AS read, ${far}(seq) AS seq, ${far}(received_at) AS time,
         json_group_array(seq) FILTER (WHERE ${isServed(query)}) AS served
-      FROM events WHERE seq IN (${candidates(account, query, place, scanSize)})`);
+      FROM events WHERE seq IN (${candidates(account, query, scannedTo, scanSize)})`);
     const served: number[] = JSON.parse(row?.served ?? "[]");
     served.sort((a, b) => (query.order === "asc" ? a - b : b - a));
     found.push(...served.slice(0, query.limit + 1 - found.length));
     if (row?.read !== scanSize || found.length > query.limit) break;
-    place = row;
+    scannedTo = row;
   }
   return found;
 }
 
 type PageRow = Served & { body: string | null; isBare: number; isServed: number };
 
-/** One transaction, so that nothing is pruned between the two reads. */
+/** Reads the page and the newest pruned event in one transaction, so that nothing is pruned in between. */
 function readPage(poller: Poller, query: EventQuery, seqs: SQL): Promise<[PageRow[], Pruned[]]> {
   const order = sql.raw(query.order);
   return poller.shard.batch([
@@ -121,7 +119,6 @@ function readPage(poller: Poller, query: EventQuery, seqs: SQL): Promise<[PageRo
   ]);
 }
 
-/** Bodies, as stored. */
 export async function listEventBodies(
   poller: Poller,
   query: EventQuery,
@@ -138,15 +135,15 @@ export async function listEventBodies(
     const seqs = await searchServed(poller, query, cursor);
     [rows, [pruned]] = await readPage(poller, query, oneOf(seqs));
   }
-  // The id that a poller stands on may have been published again. The page ends ahead of that event,
-  // so that the poller has moved on to another cursor before this one takes its new meaning.
+  // The cursor's id may have been published again. The page then ends just before that event, so that the
+  // poller has moved on to another cursor before this id takes its new meaning.
   const sameId = rows.findIndex(({ id }) => id === after);
   const data = rows
     .slice(0, sameId > 0 ? Math.min(sameId, query.limit) : query.limit)
     .flatMap(({ id, body, isBare }) => (body === null ? [] : { id, body, isBare }));
   if (order === "asc" && pruned) {
     if (cursor) assertNotOvertaken(cursor, pruned);
-    // A search by reference says nothing of where a poller with the same key stands.
+    // A search by reference says nothing of how far a poller with the same key has read.
     if (query.reference === undefined) {
       const served = rows.slice(0, data.length);
       await noteServed(poller, served, pruned);

@@ -13,7 +13,7 @@ export async function getEvent(ctx: TenantContext, id: EventId): Promise<StoredB
   return event;
 }
 
-/** The body that the event's webhooks carry, byte for byte. */
+/** Returns the body that the event's webhooks carry, byte for byte. */
 export async function getRequestBody(ctx: TenantContext, id: EventId): Promise<string> {
   return requestBodyOf(await getEvent(ctx, id));
 }

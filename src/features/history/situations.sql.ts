@@ -6,7 +6,7 @@ import { countIn, PENDING_STATES } from "../deliveries/states.sql.js";
 import type { EndpointRow } from "../endpoints/endpoints.table.js";
 import { OPERATOR_PAUSE_JSON } from "../pausing/pauses.sql.js";
 
-/** What D1 knows of whether an endpoint's deliveries can leave. */
+/** Holds what D1 knows about whether an endpoint's deliveries can leave. */
 export interface SituationRow extends Pick<EndpointRow, "id" | "status" | "fault" | "streakEpoch"> {
   sealedSecret: string | null;
   isTenantDeleting: number;
@@ -14,7 +14,7 @@ export interface SituationRow extends Pick<EndpointRow, "id" | "status" | "fault
   hasPending: number;
 }
 
-/** Of these endpoints, or of all that an account has had. Deleted ones are included. */
+/** Reads the given endpoints, or all of an account's, including deleted ones. */
 export function findSituations(
   shard: Shard,
   endpoints: EndpointId[] | AccountRef,

@@ -15,18 +15,18 @@ import { toEndpoint } from "../endpoints/editing.js";
 import { listEndpoints } from "../endpoints/endpoints.sql.js";
 import { findSituations, type SituationRow } from "./situations.sql.js";
 
-/** How things stand with an endpoint now, as far as that decides whether its deliveries can leave. */
+/** A situation is the part of an endpoint's current state that decides whether its deliveries can leave. */
 export interface Situation {
   id: EndpointId;
   status: "enabled" | "disabled" | "deleted" | "tenant_deleting";
   fault: EndpointFault | null;
   isPausedByOperator: boolean;
-  /** The end of the pause that its receiver asked for, while that lasts. */
+  /** This is null unless a pause that the receiver asked for is still in force. */
   receiverPauseEndsAt: number | null;
   inFlight: DeliveryId[];
 }
 
-/** A dispatcher learns that a secret can't be decrypted only when it has something to sign. */
+/** Checks the secret here, since a dispatcher finds that it can't be decrypted only when it has to sign. */
 async function faultOf(
   env: Env,
   recorded: EndpointFault | null,
@@ -38,11 +38,11 @@ async function faultOf(
 
 export interface EndpointDetails extends Endpoint {
   fault: EndpointFault | null;
-  /** Changes with any header's value, which the masks don't show. */
+  /** This hash changes with any header's value, which the masked headers don't show. */
   headersVersion: string;
 }
 
-/** All of an account's endpoints, of which no policy allows more than 100. */
+/** Lists all of an account's endpoints. No policy allows more than 100. */
 export async function listEndpointDetails(ctx: TenantContext): Promise<EndpointDetails[]> {
   const { data } = await listEndpoints(ctx, { limit: 100 });
   return Promise.all(
@@ -77,7 +77,7 @@ async function toSituation(env: Env, row: SituationRow, mayBeBusy: boolean): Pro
   };
 }
 
-/** Of these endpoints, or of all of an account's. Among all, only those with something pending cost a call. */
+/** Reads the given endpoints, or all of an account's. For an account, it skips dispatchers with no backlog. */
 export async function readSituations(
   { env, shard }: { env: Env; shard: Shard },
   endpoints: EndpointId[] | AccountRef,

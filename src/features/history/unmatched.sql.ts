@@ -8,9 +8,9 @@ import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { SETTING_TAKES } from "../endpoints/matching.sql.js";
 
-/* Events that no endpoint took, which no list of deliveries can show, and why they were passed by. */
+/* An unmatched event went to no endpoint, so no list of deliveries shows it. These queries say why. */
 
-/** How many of a reference's latest events are looked at, in each account. */
+/** A search looks at this many of a reference's latest events in each account. */
 const EVENTS_PER_REFERENCE = 1000;
 
 /** `changed` is for an endpoint that would take the event with the settings that it has now. */
@@ -23,7 +23,7 @@ export interface Miss {
   reason: MissReason;
 }
 
-/** A JSON list with a `Miss` for each endpoint that has no delivery of the event `e`. */
+/** Selects a JSON list with a `Miss` for each endpoint that has no delivery of the event `e`. */
 const MISSES = sql`(SELECT json_group_array(json_object(
     'endpointId', ep.id, 'url', ep.url, 'description', ep.description, 'reason', CASE
       WHEN ep.created_at > e.received_at THEN 'added_later'
@@ -36,7 +36,7 @@ const MISSES = sql`(SELECT json_group_array(json_object(
     AND NOT e.is_test AND NOT ${isWithdrawn("e")}
     AND NOT EXISTS (SELECT 1 FROM deliveries WHERE event_seq = e.seq AND endpoint_id = ep.id))`;
 
-/** None for a test, which is meant for one endpoint, or for a withdrawn event, whose data is gone. */
+/** Returns nothing for a test, which is meant for one endpoint, or a withdrawn event, whose data is gone. */
 export async function missesOf(account: AccountInShard, id: EventId): Promise<Miss[]> {
   const [row] = await account.shard.all<{ misses: string }>(
     sql`SELECT ${MISSES} AS misses FROM events e WHERE ${inAccount(account, "e")} AND e.id = ${id}`,
@@ -55,7 +55,7 @@ export interface UnmatchedEvent {
   misses: Miss[];
 }
 
-export interface UnmatchedQuery {
+interface UnmatchedQuery {
   references: string[];
   id: string;
   /** Asks for the events that didn't go to this endpoint, whether or not they went to another. */
@@ -65,7 +65,7 @@ export interface UnmatchedQuery {
   limit: number;
 }
 
-/** Newest first. Without `account`, of every account in the shard. */
+/** Lists unmatched events, newest first. Without `account`, it searches every account in the shard. */
 export async function findUnmatched(
   shard: Shard,
   account: AccountRef | undefined,
@@ -83,7 +83,7 @@ export async function findUnmatched(
       ORDER BY seq DESC LIMIT ${EVENTS_PER_REFERENCE})`;
   const named = [
     latest("events_by_id", sql`id = ${id}`),
-    ...references.map((one) => latest("events_by_reference", sql`reference = ${one}`)),
+    ...references.map((text) => latest("events_by_reference", sql`reference = ${text}`)),
   ];
   const rows = await shard.all<Omit<UnmatchedEvent, "misses"> & { misses: string }>(sql`
     SELECT e.id, e.tenant_id AS tenantId, e.environment, e.type, e.reference, e.received_at AS receivedAt,
