@@ -6,9 +6,15 @@ import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { cancelDeliveries } from "../deliveries/transitions.sql.js";
 import { hashOfKey, IS_HASHED_KEY } from "../idempotency/event-keys.js";
 
-/* All that a withdrawal erases is decided here. */
+/*
+ * A withdrawal erases an event's body, fingerprint, reference and channels, and the response body of every
+ * attempt to deliver it. It replaces the event's idempotency keys and alias with their hashes.
+ *
+ * It keeps the event's row, with its id, type and times, so that the id and the keys can't be used again. It
+ * also keeps the deliveries and the rest of each attempt, but cancels the deliveries that are pending.
+ */
 
-/** A withdrawn event keeps its row, so that its id and keys stay taken, and loses all that it said. */
+/** Returns the statements that withdraw these events. The caller runs them in one transaction. */
 export async function withdrawStatements(account: AccountInShard, ids: EventId[]): Promise<SQL[]> {
   const isChosen = sql`${inAccount(account)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`;
   const ofChosen = sql`event_seq IN (SELECT seq FROM events WHERE ${isChosen})`;
@@ -23,12 +29,12 @@ export async function withdrawStatements(account: AccountInShard, ids: EventId[]
   ];
 }
 
-/** A receiver's answer may quote the event. An attempt that ends after the withdrawal is erased too. */
+/** Drops the response body, which may quote the event. Attempts that end after a withdrawal get this too. */
 export function erasedAttempt(attempt: SQL): SQL {
   return sql`json_set(${attempt}, '$.response_body', NULL)`;
 }
 
-/** The statements that leave these events with only the hashes of their keys. */
+/** Returns the statements that replace these events' keys with their hashes. */
 async function hashKeys(account: AccountInShard, ids: EventId[]): Promise<SQL[]> {
   const hasKey = sql`${inAccount(account)} AND id IN ${oneOf(ids)} AND +idempotency_key IS NOT NULL`;
   const plainExtras = sql`extra_keys INDEXED BY extra_keys_by_event
@@ -46,7 +52,7 @@ async function hashKeys(account: AccountInShard, ids: EventId[]): Promise<SQL[]>
     sql`INSERT OR REPLACE INTO extra_keys (tenant_id, environment, key, event_id)
       SELECT e.tenant_id, e.environment, hashed.key, e.id FROM ${hashed} hashed CROSS JOIN events e
       WHERE ${inAccount(account, "e")} AND e.id = hashed.id`,
-    // A key that a replay has added since the read stays, so that it is never free to be used again.
+    // A key that a replay has added since the read above is kept, so that it can never be used again.
     sql`DELETE FROM ${plainExtras} AND +key IN ${oneOf(plain.map(({ key }) => key))}`,
     sql`UPDATE events SET idempotency_key = NULL WHERE ${hasKey}`,
   ];

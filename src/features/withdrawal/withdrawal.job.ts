@@ -1,8 +1,7 @@
-import { placementOf } from "../../platform/d1/placement.js";
 import { refreshDispatcher } from "../../platform/dispatchers.js";
+import { targetOf } from "../../platform/runtime.js";
 import { undeletedEndpointIds } from "../endpoints/endpoints.sql.js";
-import type { Progress, Work } from "../jobs/tenant-by-tenant.js";
-import { tenantByTenant } from "../jobs/tenant-by-tenant.js";
+import { type Progress, tenantByTenant, type Work } from "../jobs/tenant-by-tenant.js";
 import { findToWithdraw, type Selection, withdrawPage } from "./withdrawal.sql.js";
 
 /** Withdraws one page of an account's events. */
@@ -12,15 +11,13 @@ async function withdrawStep(work: Work<Selection>): Promise<Progress> {
   const { done, isMoving } = await withdrawPage(account, ids);
   if (next) return { done, after: next, status: "more" };
   if (done === 0) return { done, after, status: "finished" };
-  // A move has a copy of its own, which is sure to be gone or current only once the move has ended.
+  // A move keeps a copy in another shard, which is sure to be gone or current only once the move has ended.
   if (isMoving) return { done, after, status: "waiting" };
 
   const endpointIds = await undeletedEndpointIds(account.shard, tenant.id, account.environment);
   if (endpointIds.length > left.wakes) return { done, after, status: "more" };
   left.wakes -= endpointIds.length;
-  await Promise.all(
-    endpointIds.map((id) => refreshDispatcher(env, { id, placement: placementOf(tenant) })),
-  );
+  await Promise.all(endpointIds.map((id) => refreshDispatcher(env, targetOf(work, id))));
   return { done, after, status: "finished" };
 }
 

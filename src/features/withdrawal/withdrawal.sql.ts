@@ -22,23 +22,23 @@ import {
 } from "../jobs/job-counts.sql.js";
 import { withdrawStatements } from "./erasing.sql.js";
 
-/** Which events to withdraw. `to` also keeps a job from taking events that came after it began. */
+/** Says which events to withdraw. `to` also keeps a job from taking events that came after it began. */
 export type Selection = { to: number } & ({ reference: string } | { type: string; from: number });
 
-/** The step that the latest move of the tenant has reached, if any other shard may have its rows. */
+/** Gives the step that the tenant's latest move has reached, or null if no other shard can have its rows. */
 function moveStepOf(tenantId: TenantId): SQL {
   return sql`coalesce(
     (SELECT max(step) FROM jobs WHERE due_at IS NOT NULL AND kind = 'move' AND state ->> '$.to.tenantId' = ${tenantId}),
     iif(${isInTransit(tenantId)}, 0, NULL))`;
 }
 
-export interface Withdrawal {
-  /** The endpoints whose dispatchers may hold the event. */
+interface Withdrawal {
+  /** These endpoints' dispatchers may hold the event in memory. */
   endpointIds: EndpointId[];
   moveStep: number | null;
 }
 
-/** Undefined if there is no such event. Safe to repeat. */
+/** Returns undefined if there is no such event. It is safe to repeat. */
 export async function withdrawEvent(
   account: AccountInShard,
   id: EventId,
@@ -53,7 +53,7 @@ export async function withdrawEvent(
   return found && { ...found, endpointIds: JSON.parse(found.endpointIds) };
 }
 
-/** Erases what a move has put in another shard, and refuses its pages from before `firstPage`. */
+/** Withdraws the event from a move's copy in another shard, and blocks the move's pages before `firstPage`. */
 export async function withdrawCopy(
   account: AccountInShard,
   id: EventId,
@@ -73,7 +73,7 @@ function hasReference({ reference, to }: Selection & { reference: string }): SQL
   return sql`e.reference = ${reference} AND +e.received_at <= ${to}`;
 }
 
-/** What a withdrawal would erase, to be counted. */
+/** Describes the events that a withdrawal would erase, so that they can be counted. */
 export function eventsToWithdraw(audience: Audience, selection: Selection): CountSource {
   return "reference" in selection
     ? eventSource(audience, "events_by_reference", hasReference(selection), sql`true`)
@@ -87,14 +87,14 @@ export async function findToWithdraw(
 ): Promise<JobPage> {
   if (!("reference" in selection))
     return readEventPage(account, selection, after, isOfType(selection.type));
-  // Withdrawing erases the reference, so each page starts from the first that still has it.
+  // Withdrawing erases the reference, so each page starts from the first event that still has it.
   const rows = await account.shard.all<EventCursor>(sql`SELECT id, received_at AS receivedAt
     FROM events e INDEXED BY events_by_reference
     WHERE ${hasReference(selection)} AND ${inAccount(account)} LIMIT ${EVENTS_PER_STEP}`);
   return { ids: rows.map(({ id }) => id), next: rows[EVENTS_PER_STEP - 1] ?? null };
 }
 
-/** Withdraws some of the operator's notices about a tenant, which hold its URLs. Returns whether more may remain. */
+/** Withdraws some of the operator's notices about a tenant, which hold its URLs. Returns false when done. */
 export async function withdrawNoticesAbout(
   firstShard: Shard,
   tenantId: TenantId,
@@ -110,7 +110,7 @@ export async function withdrawNoticesAbout(
   return false;
 }
 
-/** Returns the job's count for this tenant so far, and whether a move has rows of it elsewhere. */
+/** Returns the job's count for this tenant so far, and whether a move has its rows in another shard. */
 export async function withdrawPage(
   account: JobAccount,
   ids: EventId[],

@@ -12,13 +12,14 @@ import type { Audience } from "../jobs/job-counts.sql.js";
 import { audienceOf, createJob, hurryJobs } from "../jobs/starting.js";
 import * as store from "./withdrawal.sql.js";
 
-/** Returns once no request can start for the event, and no shard has its data. Safe to repeat. */
+/** Returns once no request can start for the event, and no shard has its data. It is safe to repeat. */
 export async function withdrawEvent(ctx: TenantContext, id: EventId): Promise<Withdrawn> {
   const found = await store.withdrawEvent(audited(ctx, "event.withdrawn", id), id);
   if (!found) throw notFound("event");
-  await Promise.all(found.endpointIds.map((one) => refreshDispatcher(ctx.env, targetOf(ctx, one))));
+  const targets = found.endpointIds.map((endpointId) => targetOf(ctx, endpointId));
+  await Promise.all(targets.map((target) => refreshDispatcher(ctx.env, target)));
   if (found.moveStep !== null) {
-    // The move's present step may have read the event already. Its next one reads it withdrawn.
+    // The move's current step may have read the event already. Its next step will read it as withdrawn.
     const firstPage = firstPageOf(found.moveStep + 1);
     await askEveryShard(ctx, async (shard) => {
       if (shard.name !== ctx.shard.name) await store.withdrawCopy({ ...ctx, shard }, id, firstPage);
@@ -36,19 +37,15 @@ function selectionOf(
     : { type, from: Date.parse(since), to: Math.min(Date.parse(until), now) };
 }
 
-/** A dry run that may stop early. */
+/** Counts what a withdrawal would erase, and may stop early. */
 export function previewWithdrawal(
   rt: Runtime,
   input: AdminWithdrawInput,
   now: number,
 ): Promise<Count> {
   const audience = { environment: input.environment, tenantIds: input.tenant_ids };
-  return countFor(
-    rt,
-    audience,
-    [store.eventsToWithdraw(audience, selectionOf(input, now))],
-    "preview",
-  );
+  const sources = [store.eventsToWithdraw(audience, selectionOf(input, now))];
+  return countFor(rt, audience, sources, "preview");
 }
 
 async function withdrawMany(
@@ -65,13 +62,8 @@ async function withdrawMany(
 
   // The reference is among what is to be erased, so the audit says only that one was given.
   const chosen = reference ? { by: "reference" } : { type, since, until };
-  const audit = {
-    action: "withdrawal.started",
-    changes: changesBetween(
-      {},
-      { ...chosen, environment: audience.environment, tenant_ids: audience.tenantIds },
-    ),
-  } as const;
+  const details = { ...chosen, environment: audience.environment, tenant_ids: audience.tenantIds };
+  const audit = { action: "withdrawal.started", changes: changesBetween({}, details) } as const;
   const job = await createJob(by, { kind: "withdrawal", audience, plan, matched, audit });
   hurryJobs(by);
   return job;
@@ -87,10 +79,6 @@ export function withdrawAcrossTenants(
   input: AdminWithdrawInput,
   countedAt?: number,
 ): Promise<Job | Matched> {
-  return withdrawMany(
-    rt,
-    { environment: input.environment, tenantIds: input.tenant_ids },
-    input,
-    countedAt,
-  );
+  const audience = { environment: input.environment, tenantIds: input.tenant_ids };
+  return withdrawMany(rt, audience, input, countedAt);
 }
