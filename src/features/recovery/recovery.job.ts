@@ -1,8 +1,7 @@
-import { placementOf } from "../../platform/d1/placement.js";
 import { wakeDispatchers } from "../../platform/dispatchers.js";
+import { targetOf } from "../../platform/runtime.js";
 import { restAfterReleasing } from "../deliveries/pace.js";
-import type { Progress, Work } from "../jobs/tenant-by-tenant.js";
-import { tenantByTenant } from "../jobs/tenant-by-tenant.js";
+import { type Progress, tenantByTenant, type Work } from "../jobs/tenant-by-tenant.js";
 import {
   findDisabledForFailing,
   findMissed,
@@ -11,26 +10,20 @@ import {
   requeueStep,
 } from "./recovery.sql.js";
 
-/** Queues some of an account's deliveries again, and after those some that it missed. */
+/** Queues some of an account's deliveries again. Once those are done, it creates some that were missed. */
 export async function recoverStep(work: Work<RecoveryPlan>): Promise<Progress> {
-  const { env, left, tenant, account, plan, after } = work;
+  const { env, left, account, plan, after } = work;
   const toEnable = plan.enabledBy ? await findDisabledForFailing(account) : [];
   const { done, hasMore, endpointIds, toSend } = await requeueStep(account, plan, toEnable);
   let progress: Progress = { done, after, status: hasMore ? "more" : "finished" };
   if (plan.missing && !hasMore) {
     const { ids, next } = await findMissed(account, plan, after);
-    progress = {
-      done: await queueMissed(account, plan, ids),
-      after: next,
-      status: next ? "more" : "finished",
-    };
+    const doneWithMissed = await queueMissed(account, plan, ids);
+    progress = { done: doneWithMissed, after: next, status: next ? "more" : "finished" };
   }
   if (progress.done === 0 && !hasMore && toEnable.length === 0) return progress;
-  await wakeDispatchers(
-    env,
-    endpointIds.map((id) => ({ id, placement: placementOf(tenant) })),
-    { left },
-  );
+  const targets = endpointIds.map((id) => targetOf(work, id));
+  await wakeDispatchers(env, targets, { left });
   return { ...progress, rest: restAfterReleasing(toSend) };
 }
 

@@ -37,19 +37,19 @@ import {
 export interface RecoveryPlan {
   from: number;
   to: number;
-  /** `retry` goes first, since the others become that, and would be counted twice. */
+  /** `retry` goes first, since deliveries in the other states become retries, and would be counted twice. */
   states: DeliveryState[];
-  /** Without it, every endpoint of the account. */
+  /** Without an id, the recovery covers every endpoint of the account. */
   endpointId?: EndpointId;
   /** Also makes the deliveries that the endpoint never had. */
   missing?: boolean;
   /** Leaves out the deliveries that have arrived, and of which only a resend failed. */
   skipsArrived?: boolean;
-  /** Who enables the endpoints that were disabled for failing, if they are to be. */
+  /** If this is set, endpoints that were disabled for failing are enabled, and the audit names this actor. */
   enabledBy?: Pick<NewEntry, "actor" | "requestId">;
 }
 
-/** Of `events e`: the endpoint takes it now, and has no delivery of it. */
+/** Tests that the endpoint would take `events e` now, and has no delivery of it. */
 function isMissedBy(endpointId: EndpointId | undefined): SQL {
   return sql`NOT e.is_test AND NOT ${isWithdrawn("e")}
     AND EXISTS (SELECT 1 FROM endpoints ep WHERE ep.id = ${endpointId} AND ${NOT_DELETED} AND ${ENDPOINT_TAKES})
@@ -58,7 +58,7 @@ function isMissedBy(endpointId: EndpointId | undefined): SQL {
 
 const IS_DISABLED_FOR_FAILING = sql`status = 'disabled' AND disabled_reason = 'failing'`;
 
-/** The deliveries in these states, of the endpoints `ep` that meet `chosen`. */
+/** Describes, for counting, the deliveries in these states of the endpoints `ep` that meet `chosen`. */
 function deliverySource(
   { environment }: Audience,
   chosen: SQL,
@@ -79,19 +79,19 @@ function deliverySource(
   };
 }
 
-/** Of the delivery `d`. */
+/** Tests whether the plan leaves out the delivery `d`. */
 function isSkipped({ skipsArrived }: RecoveryPlan): SQL {
   return skipsArrived ? HAS_ARRIVED : sql`false`;
 }
 
-/** Of the held delivery `d`: the recovery would not have queued it, and only enabling lets it go. */
+/** Tests that the recovery would not queue the held delivery `d`, so that only enabling releases it. */
 function isOnlyReleased(account: AnyAccountRef, plan: RecoveryPlan): SQL {
   const { first, last } = seqRange(account, plan);
   return sql`NOT (+d.state IN ${oneOf(plan.states)} AND +d.event_seq BETWEEN ${first} AND ${last}
     AND NOT ${isSkipped(plan)})`;
 }
 
-/** All that a recovery would send, to be counted. No delivery is in two of these. */
+/** Describes, for counting, all that a recovery would send. No delivery is in two of the sources. */
 export function rowsToRecover(
   audience: Audience,
   plan: RecoveryPlan,
@@ -105,34 +105,20 @@ export function rowsToRecover(
     deliverySource(audience, chosen, plan.states, seqRange(account, plan), mayBeResent),
   ];
   if (plan.enabledBy) {
-    const isReleased = isOnlyReleased(account, plan);
-    sources.push(
-      deliverySource(
-        audience,
-        IS_DISABLED_FOR_FAILING,
-        HELD_STATES,
-        seqRange(account, {}),
-        isReleased,
-      ),
-    );
+    const released = isOnlyReleased(account, plan);
+    const allTime = seqRange(account, {});
+    sources.push(deliverySource(audience, IS_DISABLED_FOR_FAILING, HELD_STATES, allTime, released));
   }
   if (plan.missing) {
     // A filter reads each event's body once for each of its paths.
     const rowsPerStep = isFiltered ? EVENTS_PER_STEP : ROWS_PER_STEP;
-    sources.push(
-      eventSource(
-        audience,
-        "events_by_time",
-        restOfPeriod(plan),
-        isMissedBy(plan.endpointId),
-        rowsPerStep,
-      ),
-    );
+    const missed = isMissedBy(plan.endpointId);
+    sources.push(eventSource(audience, "events_by_time", restOfPeriod(plan), missed, rowsPerStep));
   }
   return sources;
 }
 
-/** The endpoints that a recovery would enable, to be counted. */
+/** Describes, for counting, the endpoints that a recovery would enable. */
 export function endpointsToEnable({ environment }: Audience): CountSource {
   return {
     lanes: lanePerTenant,
@@ -170,20 +156,20 @@ function enableForRecovery(
   ];
 }
 
-/** Counting stops here for each endpoint, since this many already earn a recovery's longest rest. */
+/** Counting stops here for each endpoint, since this many deliveries already earn the job's longest rest. */
 const COUNT_UP_TO = 2000;
 
-export interface RequeueProgress {
+interface RequeueProgress {
   done: number;
-  /** Whether the job has bulk changes left for this account. */
+  /** This is true while the job has bulk changes left for this account. */
   hasMore: boolean;
-  /** The endpoints that it is about. */
+  /** The recovery covers these endpoints. */
   endpointIds: EndpointId[];
-  /** What the enabled ones among them have pending, which includes a backlog that enabling let go. */
+  /** Counts the pending deliveries of those that are enabled, including a backlog that enabling released. */
   toSend: number;
 }
 
-/** Starts the job's bulk changes for an account, once, and takes a step for each state. Dispatchers take steps too. */
+/** Starts an account's bulk changes, once, and takes a step for each state. Dispatchers take steps too. */
 export async function requeueStep(
   account: JobAccount,
   plan: RecoveryPlan,
@@ -210,18 +196,10 @@ export async function requeueStep(
       (SELECT total(${countIn(PENDING_STATES, sql`ep.id`, COUNT_UP_TO)}) FROM endpoints ep
         WHERE ${chosen} AND status = 'enabled') AS toSend`,
   ]);
-  const row = results.at(-1)?.[0] as {
-    done: number;
-    unfinished: string | null;
-    endpointIds: string;
-    toSend: number;
-  };
-  return {
-    done: row.done,
-    hasMore: row.unfinished !== null,
-    endpointIds: JSON.parse(row.endpointIds),
-    toSend: row.toSend,
-  };
+  type Row = { done: number; unfinished: string | null; endpointIds: string; toSend: number };
+  const [{ done, toSend, ...row }] = results.at(-1) as [Row];
+  const endpointIds = JSON.parse(row.endpointIds);
+  return { done, hasMore: row.unfinished !== null, endpointIds, toSend };
 }
 
 export function findMissed(
@@ -232,7 +210,7 @@ export function findMissed(
   return readEventPage(account, plan, after, isMissedBy(plan.endpointId));
 }
 
-/** Returns the job's count for this tenant so far. */
+/** Creates the missed deliveries of these events. Returns the job's count for this tenant so far. */
 export async function queueMissed(
   account: JobAccount,
   { endpointId }: RecoveryPlan,
@@ -240,10 +218,10 @@ export async function queueMissed(
 ): Promise<number> {
   const recoveryId = account.jobId;
   const missed = sql`events e WHERE ${inAccount(account, "e")} AND e.id IN ${oneOf(ids)} AND ${isMissedBy(endpointId)}`;
-  const [, , [tally]] = await account.shard.batch<[never[], never[], [{ done: number }]]>([
+  const [, , [jobCount]] = await account.shard.batch<[never[], never[], [{ done: number }]]>([
     addToJobCount(account, sql`(SELECT count(*) FROM ${missed})`),
     createDeliveries({ from: missed, endpointId, isTest: 0, dueAt: Date.now(), recoveryId }),
     sql`SELECT ${jobCountOf(account)} AS done`,
   ]);
-  return tally.done;
+  return jobCount.done;
 }

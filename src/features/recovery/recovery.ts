@@ -13,10 +13,10 @@ import { audienceOf, createJob, hurryJobs } from "../jobs/starting.js";
 import { recoverStep } from "./recovery.job.js";
 import { endpointsToEnable, type RecoveryPlan, rowsToRecover } from "./recovery.sql.js";
 
-/** In the order in which they are queued again. One that awaits its first attempt has nothing to gain. */
+/** States are queued again in this order. A delivery that awaits its first attempt has nothing to gain. */
 const RECOVERABLE: DeliveryState[] = ["retry", "exhausted", "canceled", "delivered"];
 
-/** What the dashboard asks of a recovery, beyond what the API can. */
+/** The dashboard can set these options, which the API doesn't offer. */
 export type RecoveryOptions = Pick<RecoveryPlan, "skipsArrived"> & {
   /** Events that came after this are left alone. */
   countedAt?: number;
@@ -47,7 +47,7 @@ async function forEndpoint(
   return { audience, plan, sources: rowsToRecover(audience, plan, filter !== null) };
 }
 
-/** A dry run that may stop early. */
+/** Counts what a recovery would send, and may stop early. */
 export async function previewRecovery(
   ctx: TenantContext,
   endpointId: EndpointId,
@@ -70,7 +70,7 @@ function acrossTenants(
   };
 }
 
-/** `endpoints` is how many would be enabled, if any are to be. */
+/** In the result, `endpoints` is how many would be enabled, if the input asks for that. */
 export async function countRecoveryAcrossTenants(
   rt: Runtime,
   input: AdminRecoverInput,
@@ -103,8 +103,8 @@ export async function recoverEndpoint(
     changes: changesBetween({}, input),
   } as const;
   const { id: jobId } = await createJob(ctx, { kind: "recovery", audience, plan, matched, audit });
-  // Most recoveries are small, and are then whole by the time of the answer. If this step fails the
-  // job takes it again, so the caller is told of the job and has nothing to repeat.
+  // Most recoveries are small, and this first step finishes them before the answer. If the step fails, the
+  // job takes it again, so the caller still gets the job's id and has nothing to repeat.
   const account = { ...ctx, jobId };
   const first = await recoverStep({ ...ctx, account, plan, after: null }).catch(() => null);
   hurryJobs(ctx);

@@ -1,5 +1,4 @@
 import type { Endpoint } from "../../contract/endpoints.js";
-import type { EndpointId, JobId } from "../../contract/ids.js";
 import { COUNT_LIMIT } from "../../contract/limits.js";
 import { notFound } from "../../contract/problem.js";
 import type { TenantContext } from "../../platform/runtime.js";
@@ -8,29 +7,31 @@ import { inspectEndpoint } from "../endpoints/endpoints.js";
 import { type DisplayState, displayStateOf } from "../history/display-states.js";
 import { readSituations, type Situation } from "../history/situations.js";
 import type { JobDetails } from "../jobs/jobs.js";
-import * as store from "./reports.sql.js";
+import { type DeliveryGroup, readRecoveryRows } from "./reports.sql.js";
 
-/* A recovery's job ends once it has queued everything. This tells how the sending goes. */
+export { findRunningRecovery } from "./reports.sql.js";
+
+/* A recovery's job ends once it has queued everything. A report tells how the sending is going. */
 
 export interface RecoveryReport {
-  /** `blocked` is for strict order, while the first in line waits for a retry. */
+  /** `blocked` means that the endpoint has strict order, and its first delivery is waiting for a retry. */
   stage: "queuing" | "sending" | "blocked" | "ended";
   queued: number;
   arrived: number;
-  /** Those that have yet to be tried, or are being tried now. */
+  /** Counts the deliveries that have yet to be tried, or are being tried now. */
   toGo: number;
-  /** How many of the others have each displayState. */
+  /** Counts, by display state, the other deliveries that have not arrived. */
   leftOver: Partial<Record<DisplayState, number>>;
-  /** Too many have not arrived to look at each, so `toGo` and `leftOver` may be too low. */
+  /** Too many deliveries have not arrived to look at each, so `toGo` and `leftOver` may be too low. */
   isPartial: boolean;
   situation: Situation;
 }
 
-const sumOf = (groups: store.DeliveryGroup[]): number =>
+const sumOf = (groups: DeliveryGroup[]): number =>
   groups.reduce((sum, { count }) => sum + count, 0);
 
-/** Whether a queue has more due than was looked at, so that some of the recovery's may be further back. */
-function hasUnseenDue(groups: store.DeliveryGroup[]): boolean {
+/** Tests whether a queue has more due than was read, so that the recovery's deliveries may be further back. */
+function hasUnseenDue(groups: DeliveryGroup[]): boolean {
   return ["queued", "retry"].some(
     (queue) => sumOf(groups.filter(({ state, isDue }) => state === queue && isDue)) === COUNT_LIMIT,
   );
@@ -50,18 +51,14 @@ export async function reportOnRecovery(
   const [situation] = await readSituations(ctx, [endpoint.id]);
   if (!situation) throw notFound("endpoint");
   const account = { ...ctx, jobId: job.id };
-  const { queued, arrived, groups } = await store.readRecoveryRows(account, job.subject, situation);
+  const { queued, arrived, groups } = await readRecoveryRows(account, job.subject, situation);
   const own = groups.filter(({ isOwn }) => isOwn);
-  const isToGo = (group: store.DeliveryGroup): boolean =>
-    Boolean(group.isUntried || group.isInFlight);
+  const isToGo = (group: DeliveryGroup): boolean => Boolean(group.isUntried || group.isInFlight);
   const leftOver: RecoveryReport["leftOver"] = {};
   for (const { state, traitCode, count } of own.filter((group) => !isToGo(group))) {
-    // The API can recover what has arrived before, and here only an arrival since then counts.
-    const displayState = displayStateOf(
-      { ...traitsOf(state, traitCode), hasArrived: false },
-      situation,
-      false,
-    );
+    // The API can recover a delivery that had already arrived, and only an arrival since then counts here.
+    const traits = { ...traitsOf(state, traitCode), hasArrived: false };
+    const displayState = displayStateOf(traits, situation, false);
     leftOver[displayState] = (leftOver[displayState] ?? 0) + count;
   }
   const toGo = sumOf(own.filter(isToGo));
@@ -72,12 +69,4 @@ export async function reportOnRecovery(
     return (await isBlocked(ctx, endpoint)) ? "blocked" : "sending";
   };
   return { stage: await stageOf(), queued, arrived, toGo, leftOver, isPartial, situation };
-}
-
-/** `endpointId` must be one of the account's. */
-export function findRunningRecovery(
-  ctx: TenantContext,
-  endpointId: EndpointId,
-): Promise<JobId | undefined> {
-  return store.findRunningRecovery(ctx.shard, endpointId);
 }
