@@ -10,7 +10,7 @@ import { IN_ANY_STATE, IS_PENDING } from "../deliveries/states.sql.js";
 import { cancelDeliveries } from "../deliveries/transitions.sql.js";
 import { isHeldByPause, pausedMsSince } from "../pausing/pauses.sql.js";
 
-export interface DueAccount extends AccountRef {
+interface DueAccount extends AccountRef {
   scanSeq: number;
   scanTime: number;
   rewoundAt: number;
@@ -51,8 +51,8 @@ export interface ExpiredEvent {
   isPending: number;
 }
 
-/** One account's pass over the events that are older than `period`. */
-export interface Pass {
+/** A pass scans one account's events that are older than its retention `period`. */
+interface Pass {
   account: DueAccount;
   period: number;
 }
@@ -60,7 +60,7 @@ export interface Pass {
 const HAS_PENDING = sql`EXISTS (
   SELECT 1 FROM deliveries WHERE event_seq = events.seq AND +${IS_PENDING})`;
 
-/** The next expired events of each pass. */
+/** Reads the next expired events of each pass. */
 export function findExpired(
   shard: Shard,
   passes: Pass[],
@@ -95,7 +95,7 @@ export function assertPrunable(shard: Shard, passes: Pass[]): SQL {
 
 const seqsOf = (events: ExpiredEvent[]): SQL => oneOf(events.map((event) => event.seq));
 
-/** Deletes those of `events` that nothing holds. It needs no new page, so it works in a full database. */
+/** Deletes the `events` that nothing still needs. It takes no new disk page, so it works in a full database. */
 export function deleteExpired(events: ExpiredEvent[]): SQL[] {
   const ended = seqsOf(events.filter((event) => !event.isPending));
   return [
@@ -106,28 +106,26 @@ export function deleteExpired(events: ExpiredEvent[]): SQL[] {
   ];
 }
 
-/** After `deleteExpired`: notes the newest event that went, cancels the oldest, and moves the pass on. */
+/** Follows `deleteExpired`. Records the newest pruned event, cancels stale deliveries, and saves the cursor. */
 export function advancePass({ account, period }: Pass, events: ExpiredEvent[]): SQL[] {
   const last = events.at(-1);
   const now = Date.now();
-  const place = sql`UPDATE retention SET scan_seq = ${last?.seq ?? account.scanSeq},
+  const saveCursor = sql`UPDATE retention SET scan_seq = ${last?.seq ?? account.scanSeq},
       scan_time = ${last?.receivedAt ?? account.scanTime}, rewound_at = ${account.rewoundAt}, due_at = ${now}
     WHERE ${inAccount(account)}`;
-  if (!last) return [place];
+  if (!last) return [saveCursor];
 
-  const polled = jsonTable(
-    events.filter((event) => !event.isPending && !event.isTest),
-    {
-      seq: (event) => event.seq,
-      id: (event) => event.id,
-      received_at: (event) => event.receivedAt,
-    },
-  );
+  const pollable = events.filter((event) => !event.isPending && !event.isTest);
+  const polled = jsonTable(pollable, {
+    seq: (event) => event.seq,
+    id: (event) => event.id,
+    received_at: (event) => event.receivedAt,
+  });
   const giveUpBefore = now - 2 * period;
   const overdue = seqsOf(
     events.filter((event) => event.isPending && event.receivedAt < giveUpBefore),
   );
-  // Time spent paused doesn't count.
+  // A pending delivery is canceled after twice the period. Time spent paused doesn't count towards that.
   const abandoned = sql`(SELECT seq FROM events old WHERE seq IN ${overdue} AND NOT ${isHeldByPause(account)}
     AND received_at + ${pausedMsSince(account.environment, sql`old.received_at`)} < ${giveUpBefore})`;
   return [
@@ -137,11 +135,11 @@ export function advancePass({ account, period }: Pass, events: ExpiredEvent[]): 
       WHERE ${inAccount(account)} AND gone.seq > pruned_seq`,
     sql`UPDATE events SET keep_until = ${now + DAY} WHERE seq IN ${abandoned} AND ${HAS_PENDING}`,
     cancelDeliveries(sql`event_seq IN ${abandoned}`),
-    place,
+    saveCursor,
   ];
 }
 
-/** Ends a pass: drops old stats and spent endpoints, and sets when the next pass can find work. */
+/** Ends a pass: drops old stats and deleted endpoints with no deliveries, and sets when the next pass is due. */
 export function endPassStatements({ account, period }: Pass): SQL[] {
   const now = Date.now();
   const spent = sql`SELECT id FROM endpoints WHERE ${inAccount(account)} AND status = 'deleted'
@@ -154,7 +152,7 @@ export function endPassStatements({ account, period }: Pass): SQL[] {
     deleteUnusedPastUrls(account),
     sql`DELETE FROM past_urls WHERE endpoint_id IN (${spent})`,
     sql`DELETE FROM bulk_changes WHERE endpoint_id IN (${spent})`,
-    // An import may name an id of Svix's again, and must not bring the endpoint back.
+    // An import may name the same Svix id again, and must not bring the endpoint back.
     sql`INSERT OR IGNORE INTO deleted_endpoint_ids (id, tenant_id)
       SELECT id, ${account.tenantId} FROM (${spent}) WHERE id GLOB 'ep_*'`,
     sql`DELETE FROM endpoints WHERE id IN (${spent})`,

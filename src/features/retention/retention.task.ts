@@ -14,10 +14,10 @@ import {
 } from "./retention.sql.js";
 
 const ACCOUNTS_PER_STEP = 20;
-/** Events and deliveries together, shared among the step's accounts. */
+/** This counts events and deliveries together, and is shared among the step's accounts. */
 const ROWS_PER_STEP = 3000;
 
-/** The first events that fit in `rows` with their deliveries, and one at least. */
+/** Returns the first events that fit in `rows` with their deliveries, and always at least one. */
 function fitting(events: ExpiredEvent[], rows: number): ExpiredEvent[] {
   let used = 0;
   return events.filter((event, index) => {
@@ -47,7 +47,7 @@ export const pruneHistory: Task = {
     await shard
       .batch([assertPrunable(shard, passes), ...deleteExpired(taken.flat()), ...afterDeleting])
       .catch((error) => {
-        // The next step passes over that tenant.
+        // A tenant has moved or is being copied, and the next step will skip it.
         if (!failedGuard(error, "wrong_shard")) throw error;
       });
     return AT_ONCE;
