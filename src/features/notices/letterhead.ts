@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import type { Locale } from "../../contract/tenants.js";
 import type { Brand } from "../../platform/brand.js";
 
-interface Letter {
+export interface Letter {
   subject: string;
   text: string;
   html?: string;
@@ -18,7 +18,7 @@ export function onLetterhead(
     ? { subject: `${name}: ${letter.subject}`, text: `${letter.text}\n${name}\n` }
     : letter;
   if (!color && !logoUrl) return signed;
-  // Mail programs ignore style sheets.
+  // The styles are inline, because mail programs ignore style sheets.
   const page = html`<div lang="${locale}" style="max-width: 560px; padding-top: 16px; border-top: 4px solid ${color ?? "transparent"}; font-family: sans-serif">
 ${logoUrl && html`<img src="${logoUrl}" alt="" height="32">`}
 ${name && html`<p><strong>${name}</strong></p>`}

@@ -1,6 +1,7 @@
 import type { EndpointNotice } from "../../contract/notices.js";
 import type { Locale } from "../../contract/tenants.js";
 import { maskUrl } from "../../platform/security/urls.js";
+import type { Letter } from "./letterhead.js";
 
 const WORDS = {
   en: {
@@ -51,11 +52,8 @@ const WORDS = {
   },
 };
 
-/** Plain text. */
-export function letterFor(
-  notice: EndpointNotice,
-  locale: Locale,
-): { subject: string; text: string } {
+/** Writes the notice as a plain-text email. */
+export function letterFor(notice: EndpointNotice, locale: Locale): Letter {
   const words = WORDS[locale];
   const environment = words.environment[notice.environment];
   const { host } = new URL(notice.data.url);

@@ -12,12 +12,12 @@ export interface OwedMail {
   id: string;
   notice: EndpointNotice;
   tries: number;
-  /** Null if the tenant no longer has an address. */
+  /** The address is null if the tenant no longer has one. */
   to: string | null;
   locale: Locale;
 }
 
-/** Takes mail that is due and sets its next try, so that no one else sends it meanwhile. */
+/** Claims mail that is due by setting its next try, so that no one else sends it meanwhile. */
 export async function claimMail(
   shard: Shard,
   limit: number,

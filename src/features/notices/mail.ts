@@ -8,7 +8,7 @@ import { letterFor } from "./letters.js";
 import { claimMail, forgetMail, type OwedMail } from "./mail.sql.js";
 
 const LETTERS_PER_RUN = 20;
-/** About three days, at one try an hour. */
+/** This many tries take about three days, at one an hour. */
 const MAX_TRIES = 78;
 
 /** Returns whether the mail is no longer owed. */
@@ -23,15 +23,13 @@ async function send(env: Env, { id, notice, to, locale, tries }: OwedMail): Prom
     return true;
   } catch (error) {
     const abandoned = tries >= MAX_TRIES;
-    log("error", abandoned ? "mail.abandoned" : "mail.failed", {
-      ...fields,
-      cause: causeOf(error),
-    });
+    const cause = causeOf(error);
+    log("error", abandoned ? "mail.abandoned" : "mail.failed", { ...fields, cause });
     return abandoned;
   }
 }
 
-/** Sends the mail that is due. What fails stays owed, for a later try. Returns whether more may be due. */
+/** Sends the mail that is due, and returns whether more may be. Mail that fails is kept for a later try. */
 export async function sendOwedMail(env: Env, shard: Shard, tenantId?: TenantId): Promise<boolean> {
   const settled: string[] = [];
   const due = await claimMail(shard, LETTERS_PER_RUN, tenantId);

@@ -4,7 +4,7 @@ import { atOnceIf, type Task } from "../../platform/task.js";
 import { sendOwedMail } from "./mail.js";
 import { RELAY_QUERIES, relayNotices } from "./relay.js";
 
-/** Relays the notices that their dispatchers didn't. */
+/** Relays any notices that the dispatchers which raised them left in the outbox. */
 export const relayOwedNotices: Task = {
   cost: { queries: RELAY_QUERIES, wakes: 40 },
   async step({ env, shard, left, open }) {

@@ -13,7 +13,7 @@ type Published<Raised> = Raised extends Notice | StorageNotice
 
 export type StoredNotice = Published<Notice | StorageNotice> & { id: EventId; created_at: string };
 
-/** Newest first. `operator` is the account of the tenant `_operator`. */
+/** Lists notices, newest first. `operator` is an account of the tenant `_operator`. */
 export async function listNotices(
   operator: TenantContext,
   query: PageQuery,
@@ -24,13 +24,8 @@ export async function listNotices(
   const data = page.data.flatMap(({ id, body }) => {
     const record = records.get(id);
     if (!record) return [];
-    const { type, receivedAt } = record;
-    return {
-      id,
-      type,
-      created_at: iso(receivedAt),
-      data: JSON.parse(dataOf(body)),
-    } as StoredNotice;
+    const created_at = iso(record.receivedAt);
+    return { id, type: record.type, created_at, data: JSON.parse(dataOf(body)) } as StoredNotice;
   });
   return { data, has_more: page.has_more };
 }

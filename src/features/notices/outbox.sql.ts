@@ -19,7 +19,7 @@ export interface OutgoingNotice {
   createdAt: number;
 }
 
-/** The condition under which a notice is still news, and the change that it reports. */
+/** Returns the condition under which a notice is still news, and the change that it reports. */
 function meaningOf(notice: Notice): { guard: SQL; change?: SQL } {
   const endpointId = notice.data.endpoint_id;
   if (notice.type === "delivery.exhausted") {
@@ -44,21 +44,16 @@ function meaningOf(notice: Notice): { guard: SQL; change?: SQL } {
   };
 }
 
-/** The audit's entry for an endpoint that Recado disables. */
+/** Writes the audit entry for an endpoint that Recado disables. */
 function auditOf(shard: Shard, { type, environment, data }: Notice, guard: SQL): SQL[] {
   if (type !== "endpoint.disabled") return [];
   const changes = {
     status: { old: "enabled", new: "disabled" },
     disabled_reason: { old: null, new: data.reason },
   };
-  const entry = {
-    action: type,
-    targetId: data.endpoint_id,
-    tenantId: data.tenant_id,
-    environment,
-    changes,
-  };
-  return [insertEntry(shard, { ...entry, actor: RECADO, requestId: null }, guard)];
+  const target = { targetId: data.endpoint_id, tenantId: data.tenant_id, environment };
+  const entry = { action: type, ...target, changes, actor: RECADO, requestId: null };
+  return [insertEntry(shard, entry, guard)];
 }
 
 function addToOutbox(id: EventId, notice: OutgoingNotice["notice"], guard: SQL): SQL {
@@ -67,7 +62,7 @@ function addToOutbox(id: EventId, notice: OutgoingNotice["notice"], guard: SQL):
     WHERE ${guard}`;
 }
 
-/** A notice, its mail and its change. They go ahead of the outcomes, which end their guard. */
+/** Stores a notice, its mail and its change. These must run before the outcomes, which make the guard false. */
 export function recordNotice(shard: Shard, notice: Notice, byMail: boolean): SQL[] {
   const { guard, change } = meaningOf(notice);
   const tenantId = notice.data.tenant_id;
@@ -83,7 +78,7 @@ export function recordNotice(shard: Shard, notice: Notice, byMail: boolean): SQL
   return [outgoing, ...audit, ...(byMail ? [mail] : []), change];
 }
 
-/** Once a day at most. Returns whether it was written. */
+/** Stores the notice once a day at most, and returns whether it did. */
 export async function recordStorageNotice(shard: Shard, notice: StorageNotice): Promise<boolean> {
   const isDue = sql`(SELECT storage_warned_at FROM identity) <= ${Date.now() - DAY}`;
   const [, changed] = await shard.batch<[never[], unknown[]]>([
@@ -94,8 +89,8 @@ export async function recordStorageNotice(shard: Shard, notice: StorageNotice): 
 }
 
 /**
- * Oldest first. A move may leave a notice in two outboxes, and its id then keeps it single. Those of
- * a deleted tenant are left to its erasure.
+ * Reads the outbox, oldest first. A move may leave a notice in two outboxes, but its id keeps it from being
+ * published twice. A deleted tenant's notices are skipped, and left for its erasure to remove.
  */
 export async function readOutbox(shard: Shard, limit: number): Promise<OutgoingNotice[]> {
   const rows = await shard.all<Omit<OutgoingNotice, "notice"> & { notice: string }>(sql`

@@ -1,5 +1,4 @@
-import type { WakeTarget } from "../../contract/shards.js";
-import { FIRST_SHARD } from "../../contract/shards.js";
+import { FIRST_SHARD, type WakeTarget } from "../../contract/shards.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { utf8 } from "../../lib/bytes.js";
 import type { Shard } from "../../platform/d1/databases.js";
@@ -50,7 +49,7 @@ function toEvent({ id, notice, createdAt: time }: OutgoingNotice): NewEvent {
   };
 }
 
-/** Publishes some of a shard's notices as the operator's events. Returns whom to wake. */
+/** Publishes some of a shard's notices as the operator's events. Returns the endpoints to wake. */
 export async function relayNotices(
   shard: Shard,
   firstShard: Shard,
@@ -62,14 +61,12 @@ export async function relayNotices(
 
   const events = outgoing.map(toEvent);
   const targets = await insert(events).catch(async (error) => {
-    // An earlier relay stored some of them, and ended before it could say so.
+    // An earlier relay stored some of the events, and ended before it could clear them from the outbox.
     if (!isConstraintError(error)) throw error;
     const stored = new Set((await findDuplicates(firstShard, events)).map(({ id }) => id));
     return insert(events.filter(({ id }) => !stored.has(id)));
   });
-  await forgetNotices(
-    shard,
-    outgoing.map(({ id }) => id),
-  );
+  const relayedIds = outgoing.map(({ id }) => id);
+  await forgetNotices(shard, relayedIds);
   return { targets, hasMore: outgoing.length === NOTICES_PER_STEP };
 }
