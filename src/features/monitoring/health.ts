@@ -11,16 +11,16 @@ import { ANSWER_WITHIN, namesInUse } from "../../platform/shards.js";
 import { listPauseStates } from "../pausing/pausing.js";
 import { type Lateness, type MetricsSnapshot, readMetricsSnapshot } from "./snapshot.sql.js";
 
-/** Two cron runs, and time for the second to get there. */
+/** This allows for two cron runs, and time for the second to take its snapshot. */
 const STALLED_AFTER = 2.5 * MINUTE;
 const LATE_AFTER = 5 * MINUTE;
 
-export type ShardReport = { name: string } & (
+type ShardReport = { name: string } & (
   | { unreachable: string }
   | { size: number; snapshot: MetricsSnapshot | null; lateness: Lateness | null }
 );
 
-/** One row from each shard, as its keeper last gathered it. */
+/** Reads each shard's latest metrics snapshot, which is one row. */
 export async function readReports({ env, directory }: Runtime): Promise<ShardReport[]> {
   const read = async (name: string): Promise<ShardReport> => {
     const shard = await openShard(env, name);
@@ -37,23 +37,21 @@ export async function readReports({ env, directory }: Runtime): Promise<ShardRep
   return Promise.all(reports);
 }
 
-/** A problem of one shard's. */
+/** Describes something that is wrong with one shard. */
 export type Finding = {
   code: Exclude<Health["problems"][number]["code"], "paused">;
   detail: string;
-  /** The number in `detail`, for wording it otherwise: a percentage, endpoints, a wait or a time. */
+  /** This is the number in `detail`, for the dashboard's wording: a percentage, a count, a wait or a time. */
   figure?: number;
-  /** The limit is Free's, for want of `PLAN`. */
+  /** `PLAN` is unset, so the limit is assumed to be the Free plan's. */
   isGuess?: boolean;
 };
 
 export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Finding> {
   const { name } = report;
   if ("unreachable" in report) {
-    return yield {
-      code: "shard_unreachable",
-      detail: `${name} is unreachable: ${report.unreachable}.`,
-    };
+    const detail = `${name} is unreachable: ${report.unreachable}.`;
+    return yield { code: "shard_unreachable", detail };
   }
   const { size, snapshot, lateness } = report;
   const storage = warningAt(env, size);
@@ -100,7 +98,7 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
   }
 }
 
-/** None if the directory is down, which the report of `DB` then says. */
+/** Returns no states if the directory is down, which the report on `DB` then shows. */
 export async function pauseStatesOrNone(rt: Runtime): Promise<PauseState[]> {
   return (await within(ANSWER_WITHIN, listPauseStates(rt)).catch(() => undefined)) ?? [];
 }

@@ -18,7 +18,7 @@ const STATES = {
 export type IncidentKind = keyof typeof STATES;
 
 export interface Incident {
-  /** Its place in the list: the environment and the endpoint's id. */
+  /** The id is the list's cursor, made of the environment and the endpoint's id. */
   id: string;
   endpoint: AdminEndpoint;
   isTenantActive: boolean;
@@ -26,7 +26,7 @@ export interface Incident {
 
 export interface Incidents extends Page<Incident> {
   totals: Record<Environment, number>;
-  /** The shards that didn't answer, whose endpoints are left out. */
+  /** These shards didn't answer, so their endpoints are left out. */
   missing: string[];
 }
 
@@ -41,7 +41,7 @@ async function countByShard(
         shard,
         counts: await countEndpointsAcrossTenants(shard, state),
       }));
-      // With one database there is nothing else to show, so its failure is the page's.
+      // With one database there is nothing else to show, so its failure fails the page.
       return names.length === 1 ? counting : within(ANSWER_WITHIN, counting).catch(() => undefined);
     }),
   );
@@ -55,7 +55,7 @@ async function countByShard(
   };
 }
 
-/** Every tenant's endpoints in trouble: the live ones, and then the test ones. */
+/** Lists every tenant's failing or disabled endpoints: the live ones, and then the test ones. */
 export async function listIncidents(
   rt: Runtime,
   kind: IncidentKind,
@@ -64,25 +64,21 @@ export async function listIncidents(
   const { shards, totals, missing } = await countByShard(rt, STATES[kind]);
   const [reached, afterId] = startingAfter?.split(":") ?? [];
   const found: AdminEndpoint[] = [];
-  for (const environment of reached === "test"
-    ? (["test"] as const)
-    : (["live", "test"] as const)) {
+  const environments: Environment[] = reached === "test" ? ["test"] : ["live", "test"];
+  for (const environment of environments) {
     const limit = PAGE_SIZE + 1 - found.length;
     if (limit === 0) break;
     const starting_after = environment === reached ? afterId : undefined;
     const query = { ...STATES[kind], environment, limit, starting_after };
     found.push(...(await listEndpointsAcrossTenants(rt, query, shards)).data);
   }
-  const tenants = await findTenants(
-    rt.directory,
-    found.map(({ tenant_id }) => tenant_id),
-  );
+  const tenantIds = found.map(({ tenant_id }) => tenant_id);
+  const tenants = await findTenants(rt.directory, tenantIds);
+  const activeTenants = tenants.filter(({ status }) => status === "active");
   const incidents = found.map((endpoint) => ({
     id: `${endpoint.environment}:${endpoint.id}`,
     endpoint,
-    isTenantActive: tenants.some(
-      ({ id, status }) => id === endpoint.tenant_id && status === "active",
-    ),
+    isTenantActive: activeTenants.some(({ id }) => id === endpoint.tenant_id),
   }));
   return { ...toPage(incidents, PAGE_SIZE), totals, missing };
 }

@@ -1,14 +1,15 @@
 import type { Endpoint, LastAttempt } from "../../contract/endpoints.js";
 import type { EndpointId } from "../../contract/ids.js";
 import { causeOf, log } from "../../lib/log.js";
+import { HOUR } from "../../lib/time.js";
 import { callDispatcher } from "../../platform/dispatchers.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import { requireEndpoint } from "../endpoints/editing.js";
-import { type AttemptTotals, recentTotals } from "./stats.js";
+import { type AttemptTotals, readTotals } from "./stats.sql.js";
 
-/* A failed test starts no streak, and a new URL ends one, so a streak alone can't say that an endpoint is well. */
+/* A streak alone can't say that an endpoint is healthy: a failed test starts none, and a new URL ends one. */
 
-/** How the last attempt went. It is null if none was made since the endpoint got its URL or was enabled. */
+/** The result is null if no attempt was made since the endpoint got its URL or was enabled. */
 export type LastResult = "succeeded" | "failed" | null;
 
 function resultOf(attempt: LastAttempt | null, streakEpoch: number): LastResult {
@@ -33,16 +34,13 @@ export interface Activity extends AttemptTotals {
   result: LastResult;
 }
 
-/** For those of `endpoints` that made an attempt in the last 24 hours. A dispatcher is asked only where D1 leaves a doubt. */
+/** Covers the endpoints with an attempt in the last 24 hours. It asks a dispatcher only if D1 leaves doubt. */
 export async function recentActivity(
   ctx: TenantContext,
   endpoints: Endpoint[],
 ): Promise<Activity[]> {
-  const lastResult = async ({
-    endpointId,
-    failed,
-    streakEpoch,
-  }: AttemptTotals): Promise<LastResult> => {
+  const lastResult = async (totals: AttemptTotals): Promise<LastResult> => {
+    const { endpointId, failed, streakEpoch } = totals;
     const endpoint = endpoints.find(({ id }) => id === endpointId);
     if (endpoint?.status !== "enabled" || endpoint.failing_since) return null;
     if (failed === 0 && streakEpoch === 0) return "succeeded";
@@ -53,6 +51,7 @@ export async function recentActivity(
       return null;
     }
   };
-  const totals = await recentTotals(ctx);
-  return Promise.all(totals.map(async (one) => ({ ...one, result: await lastResult(one) })));
+  // The current hour is the last of the 24.
+  const rows = await readTotals(ctx, (Math.floor(Date.now() / HOUR) - 23) * HOUR);
+  return Promise.all(rows.map(async (row) => ({ ...row, result: await lastResult(row) })));
 }

@@ -6,7 +6,7 @@ import type { Runtime } from "../../platform/runtime.js";
 import { pauseStatesOrNone, readReports } from "./health.js";
 import { entriesOf, type Lateness, type MetricsSnapshot, total } from "./snapshot.sql.js";
 
-/* Prometheus's text format. No label's value comes from a user, so none needs escaping. */
+/* This file writes Prometheus's text format. No label's value comes from a user, so none needs escaping. */
 
 const FAMILIES = {
   recado_events_total: ["counter", "Events published."],
@@ -49,43 +49,25 @@ function* samplesOf(
   const dueAt = lateness?.oldestDue[environment] ?? Infinity;
   yield ["recado_oldest_due_seconds", labels, Math.max(0, snapshot.gatheredAt - dueAt) / SECOND];
   for (const state of ["healthy", "failing", "disabled"]) {
-    yield [
-      "recado_endpoints",
-      { ...labels, state },
-      snapshot.endpoints[`${environment} ${state}`] ?? 0,
-    ];
+    const count = snapshot.endpoints[`${environment} ${state}`] ?? 0;
+    yield ["recado_endpoints", { ...labels, state }, count];
   }
 
   const attempts = entriesOf(snapshot.attempts, environment).map(
-    ({ labels: [outcome = "", ms], count }) => ({
-      outcome,
-      seconds: Number(ms) / SECOND,
-      count,
-    }),
+    ({ labels: [outcome = "", ms], count }) => ({ outcome, seconds: Number(ms) / SECOND, count }),
   );
   for (const outcome of ["success", ...AttemptError.options]) {
-    yield [
-      "recado_attempts_total",
-      { ...labels, outcome },
-      total(attempts.filter((one) => one.outcome === outcome)),
-    ];
+    const count = total(attempts.filter((entry) => entry.outcome === outcome));
+    yield ["recado_attempts_total", { ...labels, outcome }, count];
   }
   const timed = attempts.filter(({ outcome }) => hasResponseTime(outcome));
   for (const bound of BUCKETS) {
     const le = bound === Infinity ? "+Inf" : String(bound);
-    yield [
-      "recado_response_seconds",
-      { ...labels, le },
-      total(timed.filter(({ seconds }) => seconds <= bound)),
-      "_bucket",
-    ];
+    const count = total(timed.filter(({ seconds }) => seconds <= bound));
+    yield ["recado_response_seconds", { ...labels, le }, count, "_bucket"];
   }
-  yield [
-    "recado_response_seconds",
-    labels,
-    timed.reduce((sum, one) => sum + one.seconds * one.count, 0),
-    "_sum",
-  ];
+  const totalSeconds = timed.reduce((sum, { seconds, count }) => sum + seconds * count, 0);
+  yield ["recado_response_seconds", labels, totalSeconds, "_sum"];
   yield ["recado_response_seconds", labels, total(timed), "_count"];
 }
 
@@ -100,8 +82,8 @@ export async function renderMetrics(rt: Runtime): Promise<string> {
       ["recado_shard_size_bytes", { shard }, size],
       ["recado_shard_limit_bytes", { shard }, limitBytes(rt.env)],
       ["recado_upkeep_timestamp_seconds", { shard }, (snapshot?.gatheredAt ?? 0) / SECOND],
-      ...Environment.options.flatMap((one) =>
-        snapshot ? [...samplesOf(shard, one, snapshot, lateness)] : [],
+      ...Environment.options.flatMap((environment) =>
+        snapshot ? [...samplesOf(shard, environment, snapshot, lateness)] : [],
       ),
     ];
   });

@@ -11,19 +11,19 @@ export interface Traffic {
   succeeded: number;
   failed: number;
   pending: number;
-  /** For how long the delivery that is longest overdue has been so. */
+  /** This is how long the most overdue delivery has been overdue. */
   overdueMs: number;
   endpoints: Record<"healthy" | "failing" | "disabled", number>;
-  /** The disabled endpoints that Recado disabled, and that nobody has enabled since. */
+  /** Counts the endpoints that Recado disabled, and that nobody has enabled since. */
   givenUp: number;
 }
 
-/** The keepers' snapshot, added up. Each time is that of the shard whose snapshot are oldest. */
+/** Adds up the shards' metrics snapshots. `gatheredAt` and `pendingCountedAt` are the oldest among them. */
 export interface PlatformTotals extends Record<Environment, Traffic> {
   gatheredAt: number;
   pendingCountedAt: number;
   attemptsSince: number;
-  /** The shards that are not counted, since they are down or have no snapshot yet. */
+  /** These shards are not counted, since they are down or have no snapshot yet. */
   missing: string[];
 }
 
@@ -35,16 +35,16 @@ export interface Overview {
   limitBytes: number;
 }
 
-type Gathering = MetricsSnapshot & { lateness: Lateness | null };
+type ShardSnapshot = MetricsSnapshot & { lateness: Lateness | null };
 
-function trafficOf(gatherings: Gathering[], environment: Environment, since: number): Traffic {
+function trafficOf(snapshots: ShardSnapshot[], environment: Environment, since: number): Traffic {
   const sum = (series: "events" | "pending" | "endpoints" | "givenUp", key: string): number =>
-    total(gatherings.map((one) => ({ count: one[series]?.[key] ?? 0 })));
-  const attempts = gatherings
+    total(snapshots.map((snapshot) => ({ count: snapshot[series]?.[key] ?? 0 })));
+  const attempts = snapshots
     .flatMap(({ recentAttempts }) => entriesOf(recentAttempts, environment))
     .filter(({ labels: [, , hour] }) => Number(hour) >= since);
   const succeeded = total(attempts.filter(({ labels: [outcome] }) => outcome === "success"));
-  const waits = gatherings.map(
+  const waits = snapshots.map(
     ({ gatheredAt, lateness }) => gatheredAt - (lateness?.oldestDue[environment] ?? Infinity),
   );
   return {
@@ -62,35 +62,35 @@ function trafficOf(gatherings: Gathering[], environment: Environment, since: num
   };
 }
 
-function totalsOf(gatherings: Gathering[], missing: string[]): PlatformTotals {
-  const times = gatherings.map(({ gatheredAt }) => gatheredAt);
-  // Attempts are kept by the hour, and the present hour alone may be seconds old.
+function totalsOf(snapshots: ShardSnapshot[], missing: string[]): PlatformTotals {
+  const times = snapshots.map(({ gatheredAt }) => gatheredAt);
+  // Attempts are kept by the hour. The current hour may be seconds old, so the one before counts too.
   const attemptsSince = Math.floor(Math.max(...times) / HOUR - 1) * HOUR;
   return {
-    live: trafficOf(gatherings, "live", attemptsSince),
-    test: trafficOf(gatherings, "test", attemptsSince),
+    live: trafficOf(snapshots, "live", attemptsSince),
+    test: trafficOf(snapshots, "test", attemptsSince),
     gatheredAt: Math.min(...times),
-    pendingCountedAt: Math.min(...gatherings.map(({ pendingCountedAt }) => pendingCountedAt)),
+    pendingCountedAt: Math.min(...snapshots.map(({ pendingCountedAt }) => pendingCountedAt)),
     attemptsSince,
     missing,
   };
 }
 
-/** Reads one row from each shard, and bears with any that is down. */
+/** Reads one row from each shard, and tolerates shards that are down. */
 export async function readOverview(rt: Runtime): Promise<Overview> {
   const [pauses, reports] = await Promise.all([pauseStatesOrNone(rt), readReports(rt)]);
-  const gatherings: Gathering[] = [];
+  const snapshots: ShardSnapshot[] = [];
   const missing: string[] = [];
   for (const report of reports) {
     if ("unreachable" in report || !report.snapshot) missing.push(report.name);
-    else gatherings.push({ ...report.snapshot, lateness: report.lateness });
+    else snapshots.push({ ...report.snapshot, lateness: report.lateness });
   }
   return {
     problems: reports.flatMap((report) =>
       [...problemsOf(rt, report)].map((problem) => ({ ...problem, shard: report.name })),
     ),
     paused: pauses.filter(({ paused }) => paused),
-    totals: gatherings.length > 0 ? totalsOf(gatherings, missing) : null,
+    totals: snapshots.length > 0 ? totalsOf(snapshots, missing) : null,
     shards: reports,
     limitBytes: limitBytes(rt.env),
   };

@@ -9,14 +9,14 @@ import { IS_FAILING, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { IS_PENDING } from "../deliveries/states.sql.js";
 
 /*
- * What a keeper gathers for health and metrics. It is one row, so reading it costs the same whatever
- * the history, and nothing is counted in a publish's or a delivery's own transaction.
+ * A metrics snapshot is what a keeper gathers for health and metrics. It is one row, so reading it costs the
+ * same whatever the history, and nothing is counted in a publish's or a delivery's own transaction.
  */
 
-/** Numbers by their labels, which are joined with spaces and start with the environment. */
+/** A series maps labels to numbers. A key is its labels joined with spaces, with the environment first. */
 export type Series = Record<string, number>;
 
-/** The entries of one environment, with their other labels. */
+/** Returns the entries of one environment, with their other labels. */
 export function entriesOf(
   series: Series,
   environment: Environment,
@@ -33,26 +33,26 @@ export const total = (entries: { count: number }[]): number =>
 export interface MetricsSnapshot {
   gatheredAt: number;
   events: Series;
-  /** The last event that was counted. */
+  /** This is the seq of the last event that was counted. */
   eventSeq: number;
-  /** By outcome and response time. */
+  /** Attempts are labelled by outcome and response time. */
   attempts: Series;
-  /** The recent hours' sums as they were last seen, by hour too. Only their growth is counted. */
+  /** Holds the recent sums as last seen, labelled by hour too. Only their growth is added to `attempts`. */
   recentAttempts: Series;
   endpoints: Series;
-  /** How many of the disabled ones Recado disabled. Version 0.1.0 gathered none. */
+  /** Counts the endpoints that Recado itself disabled. Snapshots from version 0.1.0 lack it. */
   givenUp?: Series;
   pending: Series;
   pendingCountedAt: number;
-  /** How many endpoints each of Recado's own faults holds up. */
+  /** Counts the endpoints that each of Recado's own faults holds up. Its keys are the faults. */
   faults: Series;
 }
 
-/** What the last whole sweep found. */
+/** Holds what the last complete sweep found. */
 export interface Lateness {
-  /** When the delivery that has waited longest fell due, by environment. */
+  /** Says, for each environment, when the delivery that has waited longest fell due. */
   oldestDue: Series;
-  /** The same, among endpoints that are neither failing nor rate-limited. */
+  /** This is the oldest due time among endpoints that are neither failing nor rate-limited. */
   oldestUnexplained?: number;
 }
 
@@ -68,7 +68,7 @@ export async function readMetricsSnapshot(
   };
 }
 
-/** `newcomers` are the tenants whose arrival these figures have taken in. */
+/** `newcomers` are the tenants that were copied into the shard, and that this snapshot has accounted for. */
 export function saveMetricsSnapshot(snapshot: MetricsSnapshot, newcomers: TenantId[]): SQL[] {
   const settle = sql`UPDATE tenants SET copied_seq = NULL WHERE id IN ${oneOf(newcomers)}`;
   return [
@@ -77,13 +77,13 @@ export function saveMetricsSnapshot(snapshot: MetricsSnapshot, newcomers: Tenant
   ];
 }
 
-export interface SnapshotQuery {
+interface SnapshotQuery {
   afterSeq: number;
   sinceHour: number;
   countsPending: boolean;
-  /** How the values that can be decrypted start. */
+  /** A sealed value can be decrypted if it starts with one of these tags. */
   keyTags: string[];
-  /** A tenant whose rows are about to be discarded. */
+  /** This tenant's rows are about to be discarded. */
   departing?: TenantId;
 }
 
@@ -92,14 +92,14 @@ export interface LabelledCount {
   count: number;
 }
 
-export const EVENTS_PER_GATHERING = 100_000;
+export const EVENTS_PER_SNAPSHOT = 100_000;
 
-export interface SnapshotRows {
+interface SnapshotRows {
   lastSeq: number;
   events: LabelledCount[];
-  /** Of the tenants that were here at the last gathering, to be compared with its sums. */
+  /** These cover the tenants that were here at the last snapshot, and are compared with its sums. */
   attempts: LabelledCount[];
-  /** Of those that will be here at the next. */
+  /** These cover the tenants that will be here at the next snapshot. */
   attemptsToKeep: LabelledCount[];
   newcomers: TenantId[];
   endpoints: LabelledCount[];
@@ -108,11 +108,11 @@ export interface SnapshotRows {
   pending: LabelledCount[];
 }
 
-/** One transaction. It reads the new events, each endpoint with its recent hours, and maybe the backlog. */
+/** Reads, in one transaction, the new events, each endpoint with its recent hours, and maybe the backlog. */
 export async function gather(shard: Shard, asked: SnapshotQuery): Promise<SnapshotRows> {
   const isHere = sql`${NOT_DELETED} AND ${livesIn(shard, sql`ep.tenant_id`)}`;
   const fresh = sql`(SELECT seq, tenant_id, environment, is_test FROM events
-    WHERE seq > ${asked.afterSeq} ORDER BY seq LIMIT ${EVENTS_PER_GATHERING})`;
+    WHERE seq > ${asked.afterSeq} ORDER BY seq LIMIT ${EVENTS_PER_SNAPSHOT})`;
   const isUnreadable = sql`NOT EXISTS (SELECT 1 FROM ${jsonEach(asked.keyTags)} tag
     WHERE instr(secrets ->> '$[0].sealed', tag.value) = 1)`;
   // What a move or a restore has copied was counted where it happened.

@@ -4,7 +4,7 @@ import { HOUR, MINUTE } from "../../lib/time.js";
 import { knownTags } from "../../platform/security/vault.js";
 import { atOnceIf, type Task, type TaskContext } from "../../platform/task.js";
 import {
-  EVENTS_PER_GATHERING,
+  EVENTS_PER_SNAPSHOT,
   gather,
   type LabelledCount,
   type MetricsSnapshot,
@@ -15,10 +15,10 @@ import {
 
 /** An outcome that is recorded later than this after its attempt is not counted. */
 const RECENT = 2 * HOUR;
-/** Counting what is pending reads it all, so a large backlog is counted less often. */
+/** Counting pending deliveries reads them all, so a large backlog is counted less often. */
 const PENDING_ROWS = { always: 100, perMinute: 10_000 };
 
-const NONE: MetricsSnapshot = {
+const EMPTY_SNAPSHOT: MetricsSnapshot = {
   gatheredAt: 0,
   events: {},
   eventSeq: 0,
@@ -36,15 +36,12 @@ function add(series: Series, counts: LabelledCount[]): Series {
   return sums;
 }
 
-/**
- * Gathers a shard's figures, and gives the statements that save them. Counters only ever have
- * something added, so pruning can't lower one.
- */
+/** Returns the statements that save a new snapshot. Counters are only added to, so pruning can't lower one. */
 export async function takeMetricsSnapshot(
   { env, shard }: TaskContext,
   departing?: TenantId,
 ): Promise<{ saving: SQL[]; hasMore: boolean }> {
-  const last = (await readMetricsSnapshot(shard)).snapshot ?? NONE;
+  const last = (await readMetricsSnapshot(shard)).snapshot ?? EMPTY_SNAPSHOT;
   const now = Date.now();
   const backlog = Object.values(last.pending).reduce((sum, count) => sum + count, 0);
   const minutes = (now - last.pendingCountedAt) / MINUTE;
@@ -73,7 +70,7 @@ export async function takeMetricsSnapshot(
     pending: countsPending ? add({}, found.pending) : last.pending,
     pendingCountedAt: countsPending ? now : last.pendingCountedAt,
   };
-  const hasMore = found.lastSeq - last.eventSeq >= EVENTS_PER_GATHERING;
+  const hasMore = found.lastSeq - last.eventSeq >= EVENTS_PER_SNAPSHOT;
   return { saving: saveMetricsSnapshot(gathered, hasMore ? [] : found.newcomers), hasMore };
 }
 

@@ -4,7 +4,7 @@ import { BUCKET_RATIO } from "../../contract/stats.js";
 import type { AccountInShard } from "../../platform/d1/databases.js";
 import { inAccount, jsonTable } from "../../platform/d1/db.js";
 
-/** The upper end of the histogram's bucket for a duration. */
+/** Returns the upper end of the histogram's bucket for a duration. */
 export function bucketOf(milliseconds: number): number {
   if (milliseconds <= 1) return 1;
   const power = Math.ceil(Math.log(milliseconds) / Math.log(BUCKET_RATIO));
@@ -18,13 +18,13 @@ export interface Bucket {
   count: number;
 }
 
-/** The first and last instants of a period. An hour counts in the period in which it starts. */
+/** Holds the first and last instants of a period. An hour counts in the period in which it starts. */
 export interface Span {
   first: number;
   last: number;
 }
 
-/** The buckets of each period, fastest first. */
+/** Reads the buckets of each period, fastest first. */
 export function readBuckets(
   account: AccountInShard,
   endpointId: EndpointId,
@@ -46,7 +46,7 @@ export interface AttemptTotals {
   failed: number;
 }
 
-/** Attempts from the hour `start` on, for each endpoint that made any. */
+/** Counts the attempts from the hour `start` on, for each endpoint that made any. */
 export function readTotals(account: AccountInShard, start: number): Promise<AttemptTotals[]> {
   return account.shard.all<AttemptTotals>(sql`
     SELECT ep.id AS endpointId, ep.streak_epoch AS streakEpoch,

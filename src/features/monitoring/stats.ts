@@ -5,24 +5,13 @@ import type { Stats, StatsPeriod, StatsQuery } from "../../contract/stats.js";
 import { DAY, HOUR, iso } from "../../lib/time.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import { requireEndpoint } from "../endpoints/editing.js";
-import {
-  type AttemptTotals,
-  type Bucket,
-  readBuckets,
-  readTotals,
-  type Span,
-} from "./stats.sql.js";
-
-export type { AttemptTotals };
+import { total } from "./snapshot.sql.js";
+import { type Bucket, readBuckets, type Span } from "./stats.sql.js";
 
 const INTERVALS = { hour: { period: HOUR, usual: 24 }, day: { period: DAY, usual: 30 } };
 const MAX_PERIODS = 31 * 24;
 
-function total(buckets: Bucket[]): number {
-  return buckets.reduce((sum, bucket) => sum + bucket.count, 0);
-}
-
-/** `buckets` come fastest first. */
+/** `buckets` must be sorted with the fastest first. */
 function percentile(buckets: Bucket[], share: number): number | null {
   let remaining = Math.ceil(total(buckets) * share);
   for (const bucket of buckets) {
@@ -41,14 +30,14 @@ function summarize(start: number, buckets: Bucket[]): StatsPeriod {
     attempts: total(buckets),
     succeeded: total(buckets) - total(failures),
     failed: total(failures),
-    errors: Object.fromEntries([...byError].map(([error, some]) => [error, total(some)])),
+    errors: Object.fromEntries([...byError].map(([error, group]) => [error, total(group)])),
     p50_ms: percentile(timed, 0.5),
     p95_ms: percentile(timed, 0.95),
     p99_ms: percentile(timed, 0.99),
   };
 }
 
-/** For periods of the caller's own, such as a reader's days. */
+/** Summarizes periods that the caller chooses, such as days in a reader's time zone. */
 export async function statsOfSpans(
   ctx: TenantContext,
   id: EndpointId,
@@ -74,9 +63,4 @@ export async function endpointStats(
   const starts = Array.from({ length }, (_, index) => (first + index) * period);
   const spans = starts.map((start) => ({ first: start, last: start + period - 1 }));
   return { interval: query.interval, data: await statsOfSpans(ctx, id, spans) };
-}
-
-/** Each endpoint's attempts in the last 24 hours, the one under way included. */
-export function recentTotals(ctx: TenantContext): Promise<AttemptTotals[]> {
-  return readTotals(ctx, (Math.floor(Date.now() / HOUR) - INTERVALS.hour.usual + 1) * HOUR);
 }

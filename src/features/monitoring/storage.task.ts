@@ -6,7 +6,7 @@ import { saveShardSize } from "../../platform/d1/shard-rows.js";
 import type { Task } from "../../platform/task.js";
 import { recordStorageNotice } from "../notices/outbox.sql.js";
 
-/** Tells the directory the shard's size, and the operator when it is filling. */
+/** Records the shard's size in the directory, and warns the operator when the shard is filling. */
 export const watchStorage: Task = {
   cost: { queries: 3, wakes: 0 },
   async step({ env, directory, shard }) {
