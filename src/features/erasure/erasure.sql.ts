@@ -8,15 +8,15 @@ import type { TenantRow } from "../../platform/tables/index.js";
 import { IN_ANY_STATE } from "../deliveries/states.sql.js";
 
 /*
- * Deletes all that a shard has of a tenant, in bounded steps: when the tenant is erased, and when a
- * move has left a copy behind. Each step takes a `guard`, because two runs can overlap, and by the
- * slower one the rows with that tenant's id may be wanted again.
+ * Deletes all of a tenant's rows in a shard, in bounded steps: when the tenant is erased, and when a move has
+ * left its old rows behind. Each step takes a `guard` condition, because two runs can overlap, and the rows
+ * with that tenant's id may be in use again by the time the slower run deletes.
  */
 
 const STEP_ROWS = 1000;
 const STEP_ENDPOINTS = 20;
 
-/** The tables of a tenant's that need nothing else to be deleted before or after them. */
+/** A tenant's rows in these tables can be deleted in any order. */
 const SIDE_TABLES = [
   "owed_mail",
   "notice_outbox",
@@ -27,35 +27,35 @@ const SIDE_TABLES = [
   "deleted_endpoint_ids",
 ];
 
-/** Returns whether any history may remain. */
+/** Deletes some of the tenant's history, and returns whether more may remain. */
 export async function deleteHistoryStep(
   shard: Shard,
   tenantId: TenantId,
   guard: SQL,
 ): Promise<boolean> {
   const ofEndpoints = sql`endpoint_id IN (SELECT id FROM endpoints WHERE tenant_id = ${tenantId})`;
-  const some = (table: string, key: string, where: SQL): SQL => sql`
+  const deleteFrom = (table: string, key: string, where: SQL): SQL => sql`
     DELETE FROM ${sql.raw(table)} WHERE (${sql.raw(key)}) IN (
       SELECT ${sql.raw(key)} FROM ${sql.raw(table)} WHERE ${where} AND ${guard} LIMIT ${STEP_ROWS})
     RETURNING 1`;
   const results = await shard.batch([
-    some("deliveries", "event_seq, endpoint_id", sql`${IN_ANY_STATE} AND ${ofEndpoints}`),
-    some("attempt_stats", "endpoint_id, hour, outcome, up_to_ms", ofEndpoints),
-    some("past_urls", "rowid", ofEndpoints),
-    ...SIDE_TABLES.map((table) => some(table, "rowid", sql`tenant_id = ${tenantId}`)),
-    some("audit", "id", sql`tenant_id = ${tenantId}`),
-    some("events", "seq", sql`tenant_id = ${tenantId}`),
+    deleteFrom("deliveries", "event_seq, endpoint_id", sql`${IN_ANY_STATE} AND ${ofEndpoints}`),
+    deleteFrom("attempt_stats", "endpoint_id, hour, outcome, up_to_ms", ofEndpoints),
+    deleteFrom("past_urls", "rowid", ofEndpoints),
+    ...SIDE_TABLES.map((table) => deleteFrom(table, "rowid", sql`tenant_id = ${tenantId}`)),
+    deleteFrom("audit", "id", sql`tenant_id = ${tenantId}`),
+    deleteFrom("events", "seq", sql`tenant_id = ${tenantId}`),
   ]);
   return results.some((rows) => rows.length === STEP_ROWS);
 }
 
-/** The few rows that are left. Its endpoints go last, since its history is found through them. */
+/** Deletes the few rows that are left. Endpoints go last, since the history is found through them. */
 export function deleteRemainder(tenantId: TenantId, guard: SQL): SQL[] {
-  const isOwn = sql`tenant_id = ${tenantId} AND ${guard}`;
+  const ofTenant = sql`tenant_id = ${tenantId} AND ${guard}`;
   return [
-    sql`DELETE FROM bulk_changes WHERE endpoint_id IN (SELECT id FROM endpoints WHERE ${isOwn})`,
+    sql`DELETE FROM bulk_changes WHERE endpoint_id IN (SELECT id FROM endpoints WHERE ${ofTenant})`,
     ...[...SIDE_TABLES, "retention", "endpoints"].map(
-      (table) => sql`DELETE FROM ${sql.raw(table)} WHERE ${isOwn}`,
+      (table) => sql`DELETE FROM ${sql.raw(table)} WHERE ${ofTenant}`,
     ),
   ];
 }
@@ -66,7 +66,7 @@ export function isDeleting({ seq }: DeletingTenant): SQL {
   return sql`EXISTS (SELECT 1 FROM tenants WHERE seq = ${seq} AND status = 'deleting')`;
 }
 
-/** Chosen at random, so that a tenant with a long history holds up no other. */
+/** Picks a deleted tenant at random, so that one with a long history doesn't hold up the others. */
 export async function findTenantToErase(shard: Shard): Promise<DeletingTenant | undefined> {
   const [tenant] = await shard.all<DeletingTenant>(sql`
     SELECT id, seq FROM tenants t INDEXED BY tenants_deleting

@@ -29,7 +29,7 @@ export const eraseTenants: Task = {
     left.wakes -= ids.length;
     await Promise.all(ids.map((id) => callDispatcher(env, id, (stub) => stub.erase())));
     if (await eraseEndpoints(shard, tenant, ids)) {
-      // The shard's row goes last, since it is what brings a later step back to this tenant.
+      // The tenant's row in the shard goes last, since a later step finds the tenant by that row.
       await forgetTenant(directory, tenant);
       await eraseTenantInShard(shard, tenant);
     }
@@ -40,9 +40,9 @@ export const eraseTenants: Task = {
 export const scrubOldRows: Task = {
   cost: { queries: 4, wakes: 0 },
   async step({ shard }) {
-    const found = await findScrub(shard);
-    if (!found || found.dueAt > Date.now()) return null;
-    await takeScrubStep(shard, found);
+    const scrub = await findScrub(shard);
+    if (!scrub || scrub.dueAt > Date.now()) return null;
+    await takeScrubStep(shard, scrub);
     return AT_ONCE;
   },
 };

@@ -8,9 +8,9 @@ import { maskUrlChange } from "../audit/audit.sql.js";
 import { withdrawStatements } from "../withdrawal/erasing.sql.js";
 
 /*
- * Format 2 kept what should have gone: the keys of withdrawn events, the notices about erased
- * tenants, and the paths of URLs in the audit. No index finds those, so a scrub walks the tables once,
- * in steps. A migration starts it, and so does a restore, or a move out of a shard that isn't done.
+ * Format 2 kept data that it should have erased: the keys of withdrawn events, the notices about erased
+ * tenants, and the paths of URLs in the audit. No index finds those, so a scrub scans the tables once, in
+ * steps. A migration starts a scrub, and so does a restore, or a move out of a shard with one unfinished.
  */
 
 const TABLES = ["events", "audit", "directory_audit"];
@@ -24,7 +24,7 @@ interface Scrub {
 
 interface Step {
   work: SQL[];
-  /** Undefined at the table's end. */
+  /** This is undefined once the scan has reached the end of the table. */
   lastRowid?: number;
 }
 
@@ -48,14 +48,14 @@ async function scrubEvents(shard: Shard, afterSeq: number): Promise<Step> {
   const wanted = events.filter(({ isWanted }) => isWanted);
   const [first] = wanted;
   if (!first) return { work: [], lastRowid: events.at(-1)?.seq };
-  // A withdrawal is of one account, so the step ends where another's event comes.
-  const other = wanted.find(
-    (one) => one.tenantId !== first.tenantId || one.environment !== first.environment,
+  // A withdrawal covers one account, so the step ends before the first wanted event of another account.
+  const foreign = wanted.find(
+    (event) => event.tenantId !== first.tenantId || event.environment !== first.environment,
   );
-  const ids = wanted.filter(({ seq }) => seq < (other?.seq ?? Infinity)).map(({ id }) => id);
+  const ids = wanted.filter(({ seq }) => seq < (foreign?.seq ?? Infinity)).map(({ id }) => id);
   return {
     work: await withdrawStatements({ ...first, shard }, ids),
-    lastRowid: other ? other.seq - 1 : events.at(-1)?.seq,
+    lastRowid: foreign ? foreign.seq - 1 : events.at(-1)?.seq,
   };
 }
 
@@ -79,7 +79,7 @@ export async function takeScrubStep(shard: Shard, scrub: Scrub): Promise<void> {
     ? scrubEvents(shard, afterRowid)
     : scrubAudit(shard, scrub));
   const nextTable = lastRowid === undefined ? TABLES[TABLES.indexOf(tableName) + 1] : tableName;
-  // The scrub may have been started anew meanwhile.
+  // The scrub may have been restarted meanwhile, and then its cursor must not be advanced.
   const isUnmoved = sql`table_name = ${tableName} AND after_rowid = ${afterRowid}`;
   await shard.batch([
     ...work,
