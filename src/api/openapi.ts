@@ -43,7 +43,7 @@ function describeRoute(tag: string, route: Route): RouteConfig {
       headers: z.object({
         ...route.headers?.shape,
         ...(method !== "get" && !route.name.startsWith("publish") && ActorHeader.shape),
-        ...(route.scoped && AccountHeaders.shape),
+        ...(route.actsForAccount && AccountHeaders.shape),
       }),
       query,
       body: body && {

@@ -60,7 +60,12 @@ async function respond(c: AppContext, inBatch: boolean): Promise<Response> {
   return jsonResponse(c, inBatch ? { data: published } : published[0], 202);
 }
 
-const common = { method: "post", needs: "events:write", status: 202, scoped: true } as const;
+const common = {
+  method: "post",
+  needs: "events:write",
+  status: 202,
+  actsForAccount: true,
+} as const;
 
 export const publishRoutes: Route[] = [
   {

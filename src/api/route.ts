@@ -55,7 +55,7 @@ export interface Spec<
 
 export interface Route extends Spec {
   /** Says whether the route acts for one account, which is a tenant in one environment. */
-  scoped: boolean;
+  actsForAccount: boolean;
   /** This is set only if the route's errors are not RFC 9457 problems. */
   errorBody?: z.ZodType;
   respond(c: AppContext): Promise<Response>;
@@ -153,12 +153,12 @@ type RouteMaker<Ctx> = <
 
 /** Makes one kind of route. `openContext` runs once the key is checked, and before the input is parsed. */
 function routeMaker<Ctx>(
-  scoped: boolean,
+  actsForAccount: boolean,
   openContext: (rt: Runtime, caller: Caller, c: AppContext) => Promise<Ctx>,
 ): RouteMaker<Ctx> {
   return (spec, handle) => ({
     ...spec,
-    scoped,
+    actsForAccount,
     async respond(c) {
       const rt = await runtimeOf(c);
       const caller = await callerOf(c, rt, spec.needs);

@@ -64,7 +64,7 @@ export function hasOrderedPeriod({ since, until }: { since?: string; until?: str
   return !(Date.parse(since ?? "") > Date.parse(until ?? ""));
 }
 
-export const UPSIDE_DOWN = { path: ["until"], ...rule(say.untilBeforeSince) };
+export const UNTIL_BEFORE_SINCE = { path: ["until"], ...rule(say.untilBeforeSince) };
 
 export const DryRun = z
   .boolean()

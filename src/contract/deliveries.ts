@@ -7,7 +7,7 @@ import {
   PageQuery,
   Time,
   TimeInput,
-  UPSIDE_DOWN,
+  UNTIL_BEFORE_SINCE,
 } from "./common.js";
 import { EventTypeName, Reference } from "./events.js";
 import { DeliveryId, EndpointId, EventId, JobId, TenantId } from "./ids.js";
@@ -95,7 +95,7 @@ export const RecoverInput = Period.extend({
     .boolean()
     .optional()
     .describe("Also sends the period's events that match the endpoint now, and that it never had."),
-}).refine(hasOrderedPeriod, UPSIDE_DOWN);
+}).refine(hasOrderedPeriod, UNTIL_BEFORE_SINCE);
 export type RecoverInput = z.infer<typeof RecoverInput>;
 
 export const AdminRecoverInput = Period.extend({
@@ -107,7 +107,7 @@ export const AdminRecoverInput = Period.extend({
     .describe(
       "First enables the endpoints that were disabled for failing, which sends all that they hold.",
     ),
-}).refine(hasOrderedPeriod, UPSIDE_DOWN);
+}).refine(hasOrderedPeriod, UNTIL_BEFORE_SINCE);
 export type AdminRecoverInput = z.infer<typeof AdminRecoverInput>;
 
 export const Recovery = z.object({

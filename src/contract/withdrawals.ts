@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DryRun, hasOrderedPeriod, TimeInput, UPSIDE_DOWN } from "./common.js";
+import { DryRun, hasOrderedPeriod, TimeInput, UNTIL_BEFORE_SINCE } from "./common.js";
 import { Reference, TypePattern } from "./events.js";
 import { AcrossTenants } from "./jobs.js";
 import { say } from "./messages/index.js";
@@ -30,12 +30,12 @@ function checkSelection(input: WithdrawInput, ctx: z.RefinementCtx): void {
 
 export const WithdrawInput = Selection.superRefine(checkSelection).refine(
   hasOrderedPeriod,
-  UPSIDE_DOWN,
+  UNTIL_BEFORE_SINCE,
 );
 
 export const AdminWithdrawInput = Selection.extend(AcrossTenants)
   .superRefine(checkSelection)
-  .refine(hasOrderedPeriod, UPSIDE_DOWN);
+  .refine(hasOrderedPeriod, UNTIL_BEFORE_SINCE);
 export type AdminWithdrawInput = z.infer<typeof AdminWithdrawInput>;
 
 export const Withdrawn = z.object({ id: z.string(), withdrawn: z.literal(true) });

@@ -3,7 +3,7 @@ import { toSnakeCase } from "drizzle-orm/casing";
 import type { AttemptError } from "../contract/deliveries.js";
 import type { DeliveryId, EndpointId, EventId } from "../contract/ids.js";
 import type { Placement } from "../contract/shards.js";
-import { countIn, inState, PENDING_STATES, retries } from "../features/deliveries/states.sql.js";
+import { countIn, inState, PENDING_STATES, retriesOf } from "../features/deliveries/states.sql.js";
 import { type EndpointRow, endpoints } from "../features/endpoints/endpoints.table.js";
 import { DISPATCHER_SETTINGS, type SEALED_COLUMNS } from "../features/endpoints/settings.js";
 import { OPERATOR_PAUSE_JSON, type OperatorPause } from "../features/pausing/pauses.sql.js";
@@ -86,7 +86,7 @@ export const SNAPSHOT_JSON = (() => {
       'test', ${head(inState(id, "test"))},
       'queued', ${head(inState(id, "queued"))},
       'oldestRetry', ${head(inState(id, "retry"))},
-      'soonestRetry', ${head(retries(id), sql`next_attempt_at`)}))`;
+      'soonestRetry', ${head(retriesOf(id), sql`next_attempt_at`)}))`;
 })();
 
 /**
@@ -150,7 +150,7 @@ export function selectPage(endpointId: EndpointId, request: PageRequest): SQL {
 
   const queues = [queue(inState(endpointId, "test"), sql`event_seq`, sql`0`)];
   if (mode === "unordered") {
-    const due = sql`${retries(endpointId)} AND next_attempt_at <= ${dueBy}`;
+    const due = sql`${retriesOf(endpointId)} AND next_attempt_at <= ${dueBy}`;
     queues.push(inTurn(due, sql`next_attempt_at, event_seq`, retriesLead));
     queues.push(inTurn(inState(endpointId, "queued"), sql`event_seq`, !retriesLead));
   } else if (mode === "strict") {

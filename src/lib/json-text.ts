@@ -120,11 +120,11 @@ export function indent(text: string, margin = "\n"): string {
 }
 
 /** Gives the same text for values that JSON Schema holds equal, whatever the order of their keys. */
-export function canonical(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonical).join(",")}]`;
+export function canonicalValue(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(canonicalValue).join(",")}]`;
   if (!isObject(value)) return typeof value === "string" ? JSON.stringify(value) : String(value);
   const keys = Object.keys(value).sort();
-  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`).join(",")}}`;
+  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonicalValue(value[key])}`).join(",")}}`;
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {

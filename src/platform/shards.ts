@@ -18,7 +18,7 @@ export function hasSeveralShards({ env }: Runtime): boolean {
 }
 
 /** Returns a shard's size now, or the reason why it can't be measured. */
-export async function probe(
+export async function measureShard(
   env: Env,
   name: string,
 ): Promise<{ size: number } | { detail: string }> {
@@ -32,13 +32,13 @@ export async function probe(
 }
 
 /** Returns the names of the bound shards, and of those that have tenants but no binding. */
-export function namesInUse(env: Env, rows: ShardRow[]): string[] {
+export function shardNamesInUse(env: Env, rows: ShardRow[]): string[] {
   const occupied = rows.filter((row) => row.tenants > 0).map((row) => row.name);
   return [...new Set([...shardNames(env), ...occupied])];
 }
 
-export async function listNamesInUse({ env, directory }: Runtime): Promise<string[]> {
-  return namesInUse(env, await listShardRows(directory));
+export async function listShardNamesInUse({ env, directory }: Runtime): Promise<string[]> {
+  return shardNamesInUse(env, await listShardRows(directory));
 }
 
 /** Runs `ask` on a shard. If the shard is unbound, down or too slow, it throws a 503 that names it. */
@@ -65,7 +65,7 @@ export async function askEveryShard<Result>(
   rt: Runtime,
   ask: (shard: Shard) => Promise<Result>,
 ): Promise<Result[]> {
-  const answers = (await listNamesInUse(rt)).map((name) => askShard(rt.env, name, ask));
+  const answers = (await listShardNamesInUse(rt)).map((name) => askShard(rt.env, name, ask));
   await Promise.allSettled(answers);
   return Promise.all(answers);
 }

@@ -8,7 +8,7 @@ import { svix } from "./svix.js";
 export const PROFILES: Record<ProfileName, Profile> = { standard, loja, qorvie, svix };
 
 /** A profile gets these parts of its policy unless it states its own. */
-export const COMMON_POLICY = {
+const COMMON_POLICY = {
   envelope: "profile",
   disable_after_seconds: 259_200,
   warn_after_seconds: 3600,

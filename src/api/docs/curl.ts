@@ -54,7 +54,7 @@ export function curlCommand(base: string, route: Route, example: Example): strin
   const { credential = usualCredential(route), query, body } = example;
   const url = base.replace(/["$`]/g, "\\$&") + pathWithVariables(route.path, example.id);
   const method = route.method === "get" ? "" : `-X ${route.method.toUpperCase()} `;
-  const namesTenant = route.scoped && credential !== "RECADO_KEY";
+  const namesTenant = route.actsForAccount && credential !== "RECADO_KEY";
   const lines = [
     `curl ${method}"${url}${query ? `?${query}` : ""}"`,
     `-H "Authorization: Bearer $${credential}"`,

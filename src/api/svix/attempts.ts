@@ -114,7 +114,7 @@ async function listAttempts(ctx: TenantContext, call: Call<Query>): Promise<RawT
     return event ? withData(out, "msg", renderMessage(event)) : JSON.stringify(out);
   };
   const stoppedAt = page.stoppedAt && PREFIX + page.stoppedAt;
-  return listResponse(query, { ...page, stoppedAt }, ({ place }) => PREFIX + place, render);
+  return listResponse(query, { ...page, stoppedAt }, (attempt) => PREFIX + attempt.cursor, render);
 }
 
 async function requireAttempt(ctx: TenantContext, { param }: Call): Promise<AttemptEntry> {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { hasOrderedPeriod, Time, UPSIDE_DOWN } from "../../contract/common.js";
+import { hasOrderedPeriod, Time, UNTIL_BEFORE_SINCE } from "../../contract/common.js";
 import type { RecoverInput } from "../../contract/deliveries.js";
 import { EventTypeName } from "../../contract/events.js";
 import type { JobId } from "../../contract/ids.js";
@@ -47,7 +47,7 @@ function recoveryRoute(
 ): Route {
   const body = fields({ since: SvixTime, until: SvixTime.nullish() }).refine(
     ({ since, until }) => hasOrderedPeriod({ since, until: until ?? undefined }),
-    UPSIDE_DOWN,
+    UNTIL_BEFORE_SINCE,
   );
   return appRoute({ ...WRITE, ...spec, body, status: 202, result: TaskOut }, async (ctx, call) => {
     const { id } = await requireEndpoint(ctx, call.param("endpoint_id"));

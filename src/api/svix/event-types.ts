@@ -7,7 +7,7 @@ import {
   type CatalogEntry,
   deleteEventType,
   findEventType,
-  listOwnEventTypes,
+  listOperatorEventTypes,
   putEventType,
 } from "../../features/catalog/event-types.js";
 import { membersOf, minify } from "../../lib/json-text.js";
@@ -113,7 +113,7 @@ export const eventTypeRoutes: Route[] = [
       result: listOf(EventTypeOut),
     },
     async (rt, { query }) => {
-      const types = (await listOwnEventTypes(rt)).filter(
+      const types = (await listOperatorEventTypes(rt)).filter(
         ({ archived }) => query.include_archived || !archived,
       );
       const nameOf = ({ name }: CatalogEntry): string => name;

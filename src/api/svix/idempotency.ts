@@ -1,5 +1,5 @@
 import { doOnce } from "../../features/idempotency/once.js";
-import type { Platform } from "../../features/tenants/single-environment.js";
+import type { PlatformCaller } from "../../features/tenants/single-environment.js";
 import { HOUR } from "../../lib/time.js";
 import type { AppContext } from "../../platform/http/context.js";
 import type { Runtime } from "../../platform/runtime.js";
@@ -18,7 +18,7 @@ export interface SvixAnswer {
  */
 export function replyOnce(
   rt: Runtime,
-  { keyId }: Platform,
+  { keyId }: PlatformCaller,
   { key, c }: { key: string; c: AppContext },
   work: (ksuid: string) => Promise<SvixAnswer>,
 ): Promise<SvixAnswer> {

@@ -11,9 +11,9 @@ import { aliasKey, expiringKey } from "../../features/idempotency/event-keys.js"
 import { publish } from "../../features/publishing/publish.js";
 import type { Draft } from "../../features/publishing/render.js";
 import {
+  findCachedTenant,
   forgetTenantNames,
   type Lookup,
-  recallTenant,
 } from "../../features/tenants/single-environment.js";
 import { minify } from "../../lib/json-text.js";
 import { parseData } from "../../platform/http/json-body.js";
@@ -125,7 +125,7 @@ async function createMessage(rt: Runtime, call: MessageCall): Promise<RawText> {
   const { platform, param, body, c } = call;
   for (let tries = 1; ; tries++) {
     const lookup: Lookup =
-      (await recallTenant(rt, platform, param("app_id"))) ??
+      (await findCachedTenant(rt, platform, param("app_id"))) ??
       (await findOrCreateTenant({ ...rt, actor: actorIn(c, platform) }, call, body.application));
     c.set("tenantId", lookup.id);
     try {

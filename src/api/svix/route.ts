@@ -6,7 +6,7 @@ import { notFound, Problem } from "../../contract/problem.js";
 import { accountOf, type Caller } from "../../features/access/access.js";
 import {
   findNamedTenant,
-  type Platform,
+  type PlatformCaller,
   type TenantRow,
 } from "../../features/tenants/single-environment.js";
 import { type AppContext, runtimeOf } from "../../platform/http/context.js";
@@ -38,7 +38,7 @@ export interface Call<Query = unknown, Body = unknown> {
   body: Body;
   /** Holds the JSON text of each of the body's fields, as it was written. */
   fieldTexts: Map<string, string>;
-  platform: Platform;
+  platform: PlatformCaller;
   /** Whatever the call creates takes its id from this. */
   ksuid: string;
   c: AppContext;
@@ -59,8 +59,8 @@ type Handler<Ctx, Query, Body, Result> = (
 
 const NoFields = fields({});
 
-function asPlatform(caller: Caller): Platform {
-  if (!caller.tenant && caller.environment) return caller as Platform;
+function asPlatform(caller: Caller): PlatformCaller {
+  if (!caller.tenant && caller.environment) return caller as PlatformCaller;
   const detail = "This API takes a platform key. Make one with POST /v1/keys.";
   throw new Problem("forbidden", englishOnly(detail));
 }
@@ -127,7 +127,7 @@ export function svixRoute<
     path: ROOT + spec.path,
     params,
     headers: spec.method === "post" ? IdempotencyHeader : undefined,
-    scoped: false,
+    actsForAccount: false,
     errorBody: ErrorOut,
     respond: (c) =>
       reply(c).then(

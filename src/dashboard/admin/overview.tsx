@@ -22,11 +22,11 @@ const INCIDENTS = `${ADMIN_PATH}/incidents`;
 /** Says what is wrong, and what to do about it. */
 function wordProblem(
   { t, format }: Ui,
-  { code, figure, isGuess }: Overview["problems"][number],
+  { code, value, isGuess }: Overview["problems"][number],
   isSharded: boolean,
 ): [what: string, cure: string] {
   const { problems: what, cures } = t.overview;
-  const count = format.number(figure ?? 0);
+  const count = format.number(value ?? 0);
   switch (code) {
     case "shard_unreachable":
       return [what.unreachable, cures.unreachable];
@@ -35,9 +35,9 @@ function wordProblem(
       if (isGuess) return [what[code](count), cures.setPlan];
       return [what[code](count), isSharded ? cures.storageSharded : cures.storage];
     case "upkeep_stalled":
-      return [figure ? what.stalled(format.time(iso(figure))) : what.neverRan, cures.stalled];
+      return [value ? what.stalled(format.time(iso(value))) : what.neverRan, cures.stalled];
     case "deliveries_late":
-      return [what.late(format.span(figure ?? 0)), cures.late];
+      return [what.late(format.span(value ?? 0)), cures.late];
     default:
       return [what[code](count), cures[code]];
   }

@@ -45,7 +45,7 @@ const BLANK = {
 const SAVE_TRIES = 3;
 
 /** Lists the types that the operator has defined, including archived ones. */
-export function listOwnEventTypes(rt: Runtime): Promise<CatalogEntry[]> {
+export function listOperatorEventTypes(rt: Runtime): Promise<CatalogEntry[]> {
   return store.listEventTypes(rt.directory);
 }
 
@@ -54,13 +54,13 @@ export function findEventType(rt: Runtime, name: string): Promise<CatalogEntry |
 }
 
 /** Lists the types that a tenant may expect, by name. An operator's type replaces the profile's. */
-export async function entriesOf(rt: Runtime, tenant: TenantRow | null): Promise<CatalogEntry[]> {
+export async function catalogOf(rt: Runtime, tenant: TenantRow | null): Promise<CatalogEntry[]> {
   const isOperator = tenant?.id === OPERATOR;
   const profile = PROFILES[tenant?.profile ?? defaultProfile(rt.env)];
   const builtIn = Object.entries(isOperator ? NOTICE_TYPES : profile.eventTypes).map(
     ([name, description]) => ({ ...BLANK, name, description }),
   );
-  const defined = isOperator ? [] : await listOwnEventTypes(rt);
+  const defined = isOperator ? [] : await listOperatorEventTypes(rt);
   const current = defined.filter((type) => !type.archived);
   const byName = new Map([...builtIn, ...current].map((type) => [type.name, type]));
   return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -73,7 +73,7 @@ export function isBuiltIn({ name, description }: CatalogEntry): boolean {
 }
 
 export async function typeNamesOf(rt: Runtime, tenant: TenantRow): Promise<string[]> {
-  return (await entriesOf(rt, tenant)).map(({ name }) => name);
+  return (await catalogOf(rt, tenant)).map(({ name }) => name);
 }
 
 export async function listEventTypes(
@@ -81,7 +81,7 @@ export async function listEventTypes(
   tenant: TenantRow | null,
   { limit, starting_after = "" }: PageQuery,
 ): Promise<Page<CatalogEntry>> {
-  const later = (await entriesOf(rt, tenant)).filter((type) => type.name > starting_after);
+  const later = (await catalogOf(rt, tenant)).filter((type) => type.name > starting_after);
   return toPage(later, limit);
 }
 

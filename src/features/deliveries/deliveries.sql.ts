@@ -6,7 +6,7 @@ import { type AccountRef, inAccount, jsonEach } from "../../platform/d1/db.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { PAST_URLS } from "./past-urls.sql.js";
-import { HELD_STATES } from "./states.sql.js";
+import { QUEUE_STATES } from "./states.sql.js";
 import { TRAIT_CODE } from "./traits.sql.js";
 import { cancelDeliveries, createDeliveries, resendDeliveries } from "./transitions.sql.js";
 
@@ -44,9 +44,9 @@ export async function findDeliveryAhead(
   account: AccountInShard,
   { endpoint_id, event_seq, state }: DeliveryRow,
 ): Promise<DeliveryRow | undefined> {
-  if (!HELD_STATES.includes(state)) return undefined;
+  if (!QUEUE_STATES.includes(state)) return undefined;
   const [first] = await account.shard.all<DeliveryRow>(sql`
-    SELECT ${COLUMNS} FROM ${jsonEach(HELD_STATES)} line CROSS JOIN deliveries d CROSS JOIN events e
+    SELECT ${COLUMNS} FROM ${jsonEach(QUEUE_STATES)} line CROSS JOIN deliveries d CROSS JOIN events e
     WHERE d.endpoint_id = ${endpoint_id} AND d.event_seq = (
         SELECT min(event_seq) FROM deliveries INDEXED BY deliveries_by_state
         WHERE state = line.value AND endpoint_id = ${endpoint_id})

@@ -45,10 +45,10 @@ export function inState(endpointId: EndpointId | SQL, state: DeliveryState): SQL
     WHERE state = ${sql.raw(`'${state}'`)} AND endpoint_id = ${endpointId}`;
 }
 
-export function retries(endpointId: EndpointId | SQL): SQL {
+export function retriesOf(endpointId: EndpointId | SQL): SQL {
   return sql`deliveries INDEXED BY deliveries_by_due
     WHERE state = 'retry' AND endpoint_id = ${endpointId}`;
 }
 
 /** Deliveries in these states wait in their endpoint's queue, so a disabled endpoint holds them back. */
-export const HELD_STATES: DeliveryState[] = ["queued", "retry"];
+export const QUEUE_STATES: DeliveryState[] = ["queued", "retry"];

@@ -12,7 +12,7 @@ import type { TenantRow } from "../../platform/tables/index.js";
 import { IS_FAILING, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { bulkStep, startBulkChange } from "../deliveries/bulk-changes.sql.js";
 import { keepPastUrl } from "../deliveries/past-urls.sql.js";
-import { countIn, HELD_STATES, PENDING_STATES } from "../deliveries/states.sql.js";
+import { countIn, PENDING_STATES, QUEUE_STATES } from "../deliveries/states.sql.js";
 import { type EndpointRow, endpoints } from "./endpoints.table.js";
 import { type EndpointSettings, INITIAL_SETTINGS, SEALED_SETTINGS } from "./settings.js";
 
@@ -224,7 +224,7 @@ export function enableStatements(shard: Shard, target: SQL, backlog: "send" | "s
   const fields = { ...enabled, updatedAt: Date.now(), ...NEW_STREAK };
   return [
     backlog === "skip"
-      ? startBulkChange(target, "cancel", HELD_STATES)
+      ? startBulkChange(target, "cancel", QUEUE_STATES)
       : startBulkChange(target, "requeue", ["retry"]),
     shard.orm.update(endpoints).set(fields).where(target).getSQL(),
   ];
@@ -238,7 +238,7 @@ export async function enableEndpoint(
 ): Promise<number | null> {
   const target = sql`${isOwned(account, id)} AND status = 'disabled'`;
   const [[row]] = await account.shard.batch<[{ held: number }[]]>([
-    sql`SELECT ${countIn(HELD_STATES, id, COUNT_LIMIT)} AS held FROM endpoints WHERE ${target}`,
+    sql`SELECT ${countIn(QUEUE_STATES, id, COUNT_LIMIT)} AS held FROM endpoints WHERE ${target}`,
     ...enableStatements(account.shard, target, backlog),
     ...bulkStep(id),
     ...bulkStep(id),

@@ -2,8 +2,8 @@ import { reseal, tagOf } from "../../platform/security/vault.js";
 import { atOnceIf, type Next, type Task, type TaskContext } from "../../platform/task.js";
 import {
   findAnswersSealedWith,
-  ownerOf,
   replaceSealedAnswers,
+  sealOwnerOf,
 } from "../idempotency/saved-answers.sql.js";
 import type { EndpointRow } from "./endpoints.table.js";
 import { findSealedWith, replaceSealedValues, type SealedValues } from "./resealing.sql.js";
@@ -29,7 +29,7 @@ async function resealAnswers({ env, shard }: TaskContext, oldTag: string): Promi
   const rows = await findAnswersSealedWith(shard, oldTag, ROWS_PER_STEP);
   const resealed = rows.map(async (row) => ({
     ...row,
-    sealed: await reseal(env, ownerOf(row), oldTag, row.sealed),
+    sealed: await reseal(env, sealOwnerOf(row), oldTag, row.sealed),
   }));
   if (rows.length > 0) await replaceSealedAnswers(shard, oldTag, await Promise.all(resealed));
   return rows.length === ROWS_PER_STEP;

@@ -41,7 +41,7 @@ export interface TriedEvent {
   receivedAt: string;
   /** The data is JSON text, or null if the event was withdrawn. */
   data: string | null;
-  misses: SettingMismatch[];
+  mismatches: SettingMismatch[];
 }
 
 /** Finds which of the latest events these settings would take. `names` narrows them by id or reference. */
@@ -66,7 +66,7 @@ export async function trySubscription(
       ...event,
       receivedAt: iso(receivedAt),
       data: body ? dataOf(body) : null,
-      misses: checks.filter((_, index) => refusing.includes(index)).map(({ miss }) => miss),
+      mismatches: checks.filter((_, index) => refusing.includes(index)).map(({ miss }) => miss),
     };
   });
 }

@@ -24,7 +24,7 @@ const SPANS_PER_PAGE = 4;
 export interface AttemptRow {
   /** The key is 27 hex digits, which sort by the attempt's time. */
   key: string;
-  place: string;
+  cursor: string;
   deliveryId: DeliveryId;
   endpointId: EndpointId;
   eventId: EventId;
@@ -93,7 +93,7 @@ async function readSpan(
   const events: SQL = eventId
     ? sql`e.id = ${eventId}`
     : sql`e.received_at BETWEEN ${span.from} AND ${span.to}`;
-  const rows = await account.shard.all<Omit<AttemptRow, "place">>(sql`
+  const rows = await account.shard.all<Omit<AttemptRow, "cursor">>(sql`
     SELECT ${KEY} AS "key", d.id AS deliveryId, d.endpoint_id AS endpointId, e.id AS eventId,
       d.is_withdrawn AS isWithdrawn, a.value AS attempt, ${PAST_URLS} AS pastUrls
     FROM events e CROSS JOIN deliveries d CROSS JOIN json_each(d.attempts) a
@@ -105,7 +105,7 @@ async function readSpan(
       ${andIf(key, sql`${KEY} = ${key}`)}
       ${andIf(from, sql`${KEY} ${sql.raw(order === "asc" ? ">" : "<")} ${from}`)}
     ORDER BY 1 ${sql.raw(order)} LIMIT ${limit}`);
-  return rows.map((row) => ({ ...row, place: cursorAt(row.key, span) }));
+  return rows.map((row) => ({ ...row, cursor: cursorAt(row.key, span) }));
 }
 
 export async function browseAttempts(

@@ -1,7 +1,7 @@
 import type { SQL } from "drizzle-orm";
 import { fieldProblem, Problem, say } from "../../contract/problem.js";
 import { sha256Hex } from "../../lib/bytes.js";
-import { canonical } from "../../lib/json-text.js";
+import { canonicalValue } from "../../lib/json-text.js";
 import { DAY, SECOND } from "../../lib/time.js";
 import type { Runtime, TenantContext } from "../../platform/runtime.js";
 import { SavedAnswer, type Stamp } from "./saved-answers.js";
@@ -23,7 +23,7 @@ export async function answerOnce<Answer>(
 ): Promise<Answer> {
   if (key === undefined) return work(async () => []);
   const saved = SavedAnswer.ofAccount<{ fingerprint: string; answer: Answer }>(ctx, key);
-  const fingerprint = await sha256Hex(canonical(request));
+  const fingerprint = await sha256Hex(canonicalValue(request));
   const recall = async (): Promise<Answer | undefined> => {
     const earlier = (await saved.read())?.value;
     if (!earlier || earlier.fingerprint === fingerprint) return earlier?.answer;

@@ -16,7 +16,7 @@ function hasName(name: AnswerName): SQL {
 }
 
 /** Returns the owner that an answer is sealed for, so that it can't be unsealed under another name. */
-export function ownerOf({ tenantId, environment, key }: AnswerName): string {
+export function sealOwnerOf({ tenantId, environment, key }: AnswerName): string {
   return JSON.stringify([tenantId, environment, key]);
 }
 

@@ -32,7 +32,10 @@ export class SavedAnswer<Value> {
   async read(): Promise<{ value: Value; stamp: Stamp } | undefined> {
     const stamp = await store.findSavedAnswer(this.shard, this.name);
     if (stamp === undefined) return undefined;
-    return { value: JSON.parse(await unseal(this.env, store.ownerOf(this.name), stamp)), stamp };
+    return {
+      value: JSON.parse(await unseal(this.env, store.sealOwnerOf(this.name), stamp)),
+      stamp,
+    };
   }
 
   /** These statements fail their whole transaction if the key has an answer already. */
@@ -62,6 +65,6 @@ export class SavedAnswer<Value> {
   }
 
   #seal(value: Value): Promise<Stamp> {
-    return seal(this.env, store.ownerOf(this.name), JSON.stringify(value));
+    return seal(this.env, store.sealOwnerOf(this.name), JSON.stringify(value));
   }
 }

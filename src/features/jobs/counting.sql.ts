@@ -5,7 +5,7 @@ import type { Shard } from "../../platform/d1/databases.js";
 import { type AnyAccountRef, jsonTable, oneOf } from "../../platform/d1/db.js";
 import type { TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
-import type { Audience } from "./job-counts.sql.js";
+import type { Audience } from "./jobs.sql.js";
 
 /*
  * D1 runs one query at a time, so a long count would keep every tenant of its shard from publishing. A

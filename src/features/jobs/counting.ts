@@ -4,9 +4,9 @@ import { SECOND } from "../../lib/time.js";
 import { findTenants } from "../../platform/d1/tenants.js";
 import { planOf } from "../../platform/plan.js";
 import type { Runtime } from "../../platform/runtime.js";
-import { ANSWER_WITHIN, askShard, listNamesInUse } from "../../platform/shards.js";
+import { ANSWER_WITHIN, askShard, listShardNamesInUse } from "../../platform/shards.js";
 import { type CountSource, countStep, type Lane, ROWS_PER_STEP } from "./counting.sql.js";
-import type { Audience } from "./job-counts.sql.js";
+import type { Audience } from "./jobs.sql.js";
 
 /* This file counts what a withdrawal or a recovery would touch, in all the shards of its tenants. */
 
@@ -38,7 +38,7 @@ const EFFORTS = {
 const OTHER_QUERIES = 20;
 
 async function shardsOf(rt: Runtime, { tenantIds }: Audience): Promise<string[]> {
-  if (!tenantIds) return listNamesInUse(rt);
+  if (!tenantIds) return listShardNamesInUse(rt);
   const named = await findTenants(rt.directory, tenantIds);
   const unknown = tenantIds.find((id) => !named.some((tenant) => tenant.id === id));
   if (unknown) throw fieldProblem("not_found", "tenant_ids", say.unknownTenant(unknown));

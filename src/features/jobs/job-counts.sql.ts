@@ -1,6 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { Environment } from "../../contract/common.js";
-import { idPrefixAt, type JobId, type TenantId } from "../../contract/ids.js";
+import { idPrefixAt, type JobId } from "../../contract/ids.js";
 import type { AccountInShard, Shard } from "../../platform/d1/databases.js";
 import { deleteSome } from "../../platform/d1/db.js";
 import { JOBS_KEPT_FOR } from "./jobs.sql.js";
@@ -35,10 +34,4 @@ export function jobCountOf(account: JobAccount): SQL {
 export function deleteOldJobCounts(shard: Shard): Promise<boolean> {
   const oldest = idPrefixAt("job", Date.now() - JOBS_KEPT_FOR);
   return deleteSome(shard, "job_tallies", sql`job_id < ${oldest}`);
-}
-
-/** An audience is the tenants that a job or a dry run covers: `tenantIds`, or else all but the operator. */
-export interface Audience {
-  environment: Environment;
-  tenantIds?: TenantId[];
 }

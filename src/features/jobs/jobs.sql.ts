@@ -1,5 +1,6 @@
 import { desc, eq, type SQL, sql } from "drizzle-orm";
-import type { JobId } from "../../contract/ids.js";
+import type { Environment } from "../../contract/common.js";
+import type { JobId, TenantId } from "../../contract/ids.js";
 import { DAY } from "../../lib/time.js";
 import type { Directory, Shard } from "../../platform/d1/databases.js";
 import { deleteSome } from "../../platform/d1/db.js";
@@ -70,4 +71,10 @@ export async function saveStep(
 export function deleteOldJobs(shard: Shard): Promise<boolean> {
   const oldest = Date.now() - JOBS_KEPT_FOR;
   return deleteSome(shard, "jobs", sql`due_at IS NULL AND finished_at < ${oldest}`);
+}
+
+/** An audience is the tenants that a job or a dry run covers: `tenantIds`, or else all but the operator. */
+export interface Audience {
+  environment: Environment;
+  tenantIds?: TenantId[];
 }

@@ -9,7 +9,7 @@ import type { Shard } from "../../platform/d1/databases.js";
 import { mergePages } from "../../platform/d1/paging.js";
 import type { TimeRange } from "../../platform/d1/seq-range.js";
 import type { Runtime } from "../../platform/runtime.js";
-import { ANSWER_WITHIN, askShard, listNamesInUse } from "../../platform/shards.js";
+import { ANSWER_WITHIN, askShard, listShardNamesInUse } from "../../platform/shards.js";
 import type { DeliveryState, JobRow } from "../../platform/tables/index.js";
 import { ADMIN, type Caller, hasScope } from "../access/access.js";
 import { findJob, latestJobs } from "./jobs.sql.js";
@@ -64,7 +64,7 @@ export async function getJob(rt: Runtime, caller: Caller, id: JobId): Promise<Jo
 export async function getJobDetails(rt: Runtime, caller: Caller, id: JobId): Promise<JobDetails> {
   const noSuchJob = new Problem("not_found", say.noSuchJob);
   // An account's jobs are all in `DB`.
-  const names = caller === ADMIN ? await listNamesInUse(rt) : [FIRST_SHARD];
+  const names = caller === ADMIN ? await listShardNamesInUse(rt) : [FIRST_SHARD];
   const searches = names.map(async (name) => {
     const job = await askShard(rt.env, name, (shard) => findJob(shard, id));
     if (!job || !maySee(caller, job)) throw noSuchJob;
@@ -85,7 +85,7 @@ export interface LatestJobs {
 
 /** Lists the latest jobs for the admin, newest first. A shard that is down hides only the jobs in it. */
 export async function listLatestJobs(rt: Runtime): Promise<LatestJobs> {
-  const names = await listNamesInUse(rt);
+  const names = await listShardNamesInUse(rt);
   const lists = await Promise.allSettled(
     names.map(async (name) => {
       const read = (shard: Shard): Promise<JobRow[]> => latestJobs(shard, LISTED_JOBS);

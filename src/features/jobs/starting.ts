@@ -5,9 +5,8 @@ import { FIRST_SHARD } from "../../contract/shards.js";
 import { hurryTask } from "../../platform/keepers.js";
 import type { Runtime, TenantContext } from "../../platform/runtime.js";
 import { auditedDirectory } from "../audit/audit.js";
-import type { Audience } from "./job-counts.sql.js";
 import { toJob } from "./jobs.js";
-import { storeJob } from "./jobs.sql.js";
+import { type Audience, storeJob } from "./jobs.sql.js";
 import type { TenantJobState } from "./tenant-by-tenant.js";
 
 export function audienceOf({ tenantId, environment }: TenantContext): Audience {

@@ -9,8 +9,8 @@ import type { Env } from "../../platform/env.js";
 import type { JobRow, TenantRow } from "../../platform/tables/index.js";
 import type { TaskContext } from "../../platform/task.js";
 import type { EventCursor } from "./event-pages.sql.js";
-import type { Audience, JobAccount } from "./job-counts.sql.js";
-import { saveStep } from "./jobs.sql.js";
+import type { JobAccount } from "./job-counts.sql.js";
+import { type Audience, saveStep } from "./jobs.sql.js";
 import type { JobRunner } from "./jobs.task.js";
 
 /*

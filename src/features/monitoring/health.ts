@@ -7,7 +7,7 @@ import { SET_PLAN, warningAt } from "../../platform/d1/capacity.js";
 import { openShard } from "../../platform/d1/databases.js";
 import { listShardRows } from "../../platform/d1/shard-rows.js";
 import type { Runtime } from "../../platform/runtime.js";
-import { ANSWER_WITHIN, namesInUse } from "../../platform/shards.js";
+import { ANSWER_WITHIN, shardNamesInUse } from "../../platform/shards.js";
 import { listPauseStates } from "../pausing/pausing.js";
 import { type Lateness, type MetricsSnapshot, readMetricsSnapshot } from "./snapshot.sql.js";
 
@@ -28,7 +28,7 @@ export async function readReports({ env, directory }: Runtime): Promise<ShardRep
   };
   // If the directory is down, `DB` is then reported like any other shard.
   const listed = (await within(ANSWER_WITHIN, listShardRows(directory)).catch(() => [])) ?? [];
-  const reports = namesInUse(env, listed).map((name) =>
+  const reports = shardNamesInUse(env, listed).map((name) =>
     within(ANSWER_WITHIN, read(name)).then(
       (report) => report ?? { name, unreachable: "it did not answer in time" },
       (error) => ({ name, unreachable: causeOf(error) }),
@@ -42,7 +42,7 @@ export type Finding = {
   code: Exclude<Health["problems"][number]["code"], "paused">;
   detail: string;
   /** This is the number in `detail`, for the dashboard's wording: a percentage, a count, a wait or a time. */
-  figure?: number;
+  value?: number;
   /** `PLAN` is unset, so the limit is assumed to be the Free plan's. */
   isGuess?: boolean;
 };
@@ -60,7 +60,7 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
     const cure = storage.isGuess ? SET_PLAN : "Move a tenant, or shorten retention.";
     yield {
       code: `storage_${storage.status}`,
-      figure: share,
+      value: share,
       isGuess: storage.isGuess,
       detail: `${name} is at ${share}% of its limit. ${cure}`,
     };
@@ -69,7 +69,7 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
     const when = snapshot ? `last ran at ${iso(snapshot.gatheredAt)}` : "has not run yet";
     return yield {
       code: "upkeep_stalled",
-      figure: snapshot?.gatheredAt,
+      value: snapshot?.gatheredAt,
       detail: `The upkeep of ${name} ${when}. Check the cron trigger.`,
     };
   }
@@ -77,14 +77,14 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
   if (secret) {
     yield {
       code: "secret",
-      figure: secret,
+      value: secret,
       detail: `SECRETS_KEY can't decrypt the secrets of ${secret} endpoints in ${name}. Put the old key in SECRETS_KEY_PREVIOUS.`,
     };
   }
   if (resolver) {
     yield {
       code: "resolver",
-      figure: resolver,
+      value: resolver,
       detail: `The resolver at DOH_URL is holding up ${resolver} endpoints in ${name}.`,
     };
   }
@@ -92,7 +92,7 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
   if (waited > LATE_AFTER) {
     yield {
       code: "deliveries_late",
-      figure: waited,
+      value: waited,
       detail: `A delivery in ${name} has been due for ${Math.round(waited / SECOND)} s, to an endpoint that is neither failing nor rate-limited.`,
     };
   }

@@ -5,7 +5,7 @@ import { openShard, type Shard } from "../../platform/d1/databases.js";
 import { toPage } from "../../platform/d1/paging.js";
 import { findTenants } from "../../platform/d1/tenants.js";
 import type { Runtime } from "../../platform/runtime.js";
-import { ANSWER_WITHIN, listNamesInUse } from "../../platform/shards.js";
+import { ANSWER_WITHIN, listShardNamesInUse } from "../../platform/shards.js";
 import { listEndpointsAcrossTenants } from "../endpoints/endpoints.js";
 import { countEndpointsAcrossTenants, type EndpointState } from "../endpoints/endpoints.sql.js";
 
@@ -34,7 +34,7 @@ async function countByShard(
   rt: Runtime,
   state: EndpointState,
 ): Promise<Pick<Incidents, "totals" | "missing"> & { shards: Shard[] }> {
-  const names = await listNamesInUse(rt);
+  const names = await listShardNamesInUse(rt);
   const answers = await Promise.all(
     names.map((name) => {
       const counting = openShard(rt.env, name).then(async (shard) => ({

@@ -40,7 +40,7 @@ function add(series: Series, counts: LabelledCount[]): Series {
 export async function takeMetricsSnapshot(
   { env, shard }: TaskContext,
   departing?: TenantId,
-): Promise<{ saving: SQL[]; hasMore: boolean }> {
+): Promise<{ statements: SQL[]; hasMore: boolean }> {
   const last = (await readMetricsSnapshot(shard)).snapshot ?? EMPTY_SNAPSHOT;
   const now = Date.now();
   const backlog = Object.values(last.pending).reduce((sum, count) => sum + count, 0);
@@ -71,14 +71,14 @@ export async function takeMetricsSnapshot(
     pendingCountedAt: countsPending ? now : last.pendingCountedAt,
   };
   const hasMore = found.lastSeq - last.eventSeq >= EVENTS_PER_SNAPSHOT;
-  return { saving: saveMetricsSnapshot(gathered, hasMore ? [] : found.newcomers), hasMore };
+  return { statements: saveMetricsSnapshot(gathered, hasMore ? [] : found.newcomers), hasMore };
 }
 
 export const gatherMetrics: Task = {
   cost: { queries: 3, wakes: 0 },
   async step(context) {
-    const { saving, hasMore } = await takeMetricsSnapshot(context);
-    await context.shard.batch(saving);
+    const { statements, hasMore } = await takeMetricsSnapshot(context);
+    await context.shard.batch(statements);
     return atOnceIf(hasMore);
   },
 };

@@ -7,7 +7,7 @@ import type { DeliveryState } from "../../platform/tables/index.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { insertEntry, type NewEntry } from "../audit/audit.sql.js";
 import { bulkStep, startBulkChange } from "../deliveries/bulk-changes.sql.js";
-import { countIn, HELD_STATES, PENDING_STATES } from "../deliveries/states.sql.js";
+import { countIn, PENDING_STATES, QUEUE_STATES } from "../deliveries/states.sql.js";
 import { HAS_ARRIVED } from "../deliveries/traits.sql.js";
 import { createDeliveries } from "../deliveries/transitions.sql.js";
 import { enableStatements } from "../endpoints/endpoints.sql.js";
@@ -26,13 +26,8 @@ import {
   type JobPage,
   readEventPage,
 } from "../jobs/event-pages.sql.js";
-import {
-  type Audience,
-  addToJobCount,
-  hasJobCount,
-  type JobAccount,
-  jobCountOf,
-} from "../jobs/job-counts.sql.js";
+import { addToJobCount, hasJobCount, type JobAccount, jobCountOf } from "../jobs/job-counts.sql.js";
+import type { Audience } from "../jobs/jobs.sql.js";
 
 export interface RecoveryPlan {
   from: number;
@@ -107,7 +102,9 @@ export function rowsToRecover(
   if (plan.enabledBy) {
     const released = isOnlyReleased(account, plan);
     const allTime = seqRange(account, {});
-    sources.push(deliverySource(audience, IS_DISABLED_FOR_FAILING, HELD_STATES, allTime, released));
+    sources.push(
+      deliverySource(audience, IS_DISABLED_FOR_FAILING, QUEUE_STATES, allTime, released),
+    );
   }
   if (plan.missing) {
     // A filter reads each event's body once for each of its paths.
@@ -179,7 +176,7 @@ export async function requeueStep(
   const unfinished = sql`(SELECT b.endpoint_id FROM endpoints ep CROSS JOIN bulk_changes b
     WHERE ${inAccount(account)} AND b.endpoint_id = ep.id AND b.job_id = ${account.jobId} ORDER BY b.seq LIMIT 1)`;
   const released = sql`iif(${hasJobCount(account)}, 0, (SELECT count(*) FROM deliveries d INDEXED BY deliveries_by_state
-    WHERE d.state IN ${oneOf(HELD_STATES)} AND d.endpoint_id IN ${oneOf(disabled)} AND ${isOnlyReleased(account, plan)}))`;
+    WHERE d.state IN ${oneOf(QUEUE_STATES)} AND d.endpoint_id IN ${oneOf(disabled)} AND ${isOnlyReleased(account, plan)}))`;
   const results = await account.shard.batch([
     startBulkChange(
       sql`${chosen} AND NOT ${hasJobCount(account)}`,

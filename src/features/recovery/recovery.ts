@@ -8,7 +8,7 @@ import { STATES_OF } from "../deliveries/states.sql.js";
 import { requireEndpoint } from "../endpoints/editing.js";
 import { type Count, countFor, toMatched } from "../jobs/counting.js";
 import type { CountSource } from "../jobs/counting.sql.js";
-import type { Audience } from "../jobs/job-counts.sql.js";
+import type { Audience } from "../jobs/jobs.sql.js";
 import { audienceOf, createJob, hurryJobs } from "../jobs/starting.js";
 import { recoverStep } from "./recovery.job.js";
 import { endpointsToEnable, type RecoveryPlan, rowsToRecover } from "./recovery.sql.js";

@@ -5,7 +5,7 @@ import type { AccountInShard } from "../../platform/d1/databases.js";
 import { oneOf } from "../../platform/d1/db.js";
 import { seqRange, type TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
-import { inState, retries } from "../deliveries/states.sql.js";
+import { inState, retriesOf } from "../deliveries/states.sql.js";
 import { TRAIT_CODE } from "../deliveries/traits.sql.js";
 import type { JobAccount } from "../jobs/job-counts.sql.js";
 
@@ -27,7 +27,7 @@ function lane(
 ): SQL {
   const rows =
     state === "retry"
-      ? sql`${retries(endpointId)} ORDER BY next_attempt_at`
+      ? sql`${retriesOf(endpointId)} ORDER BY next_attempt_at`
       : sql`${inState(endpointId, state)} AND ${within} ORDER BY event_seq`;
   return sql`(SELECT * FROM ${rows} LIMIT ${limit})`;
 }

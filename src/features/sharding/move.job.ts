@@ -174,8 +174,8 @@ class Move {
     const endpoints = ids.map((id) => ({ id, placement: to }));
     await wakeDispatchers(env, endpoints, { left });
     // What the tenant did here since the last metrics snapshot is counted before its rows are deleted.
-    const { saving } = await takeMetricsSnapshot(this.context, to.tenantId);
-    await this.#save("cleanup", {}, [...saving, startDiscarding(this.#copy, "leaving")]);
+    const { statements } = await takeMetricsSnapshot(this.context, to.tenantId);
+    await this.#save("cleanup", {}, [...statements, startDiscarding(this.#copy, "leaving")]);
   }
 
   async #cleanUp(): Promise<void> {

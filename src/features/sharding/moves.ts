@@ -10,7 +10,7 @@ import { placementOf } from "../../platform/d1/placement.js";
 import { listShardRows } from "../../platform/d1/shard-rows.js";
 import { hurryTask } from "../../platform/keepers.js";
 import { type Runtime, requireTenant } from "../../platform/runtime.js";
-import { askShard, namesInUse, probe } from "../../platform/shards.js";
+import { askShard, measureShard, shardNamesInUse } from "../../platform/shards.js";
 import type { JobRow, TenantRow } from "../../platform/tables/index.js";
 import { changesBetween, entryFor } from "../audit/audit.js";
 import { withEntry } from "../audit/audit.sql.js";
@@ -40,7 +40,7 @@ async function assertMayMove({ env }: Runtime, tenant: TenantRow, to: string): P
   if (await hasTransit(source, tenant.id)) throw beingMoved();
   if (to === tenant.shard) throw fieldProblem("conflict", "shard", say.alreadyInShard);
 
-  const found = await probe(env, to);
+  const found = await measureShard(env, to);
   if ("detail" in found)
     throw fieldProblem("conflict", "shard", say.shardUnreachable(found.detail));
   if (await hasTransit(await openShard(env, to), tenant.id)) throw beingMoved();
@@ -89,9 +89,9 @@ export async function planRebalance(rt: Runtime): Promise<RebalancePlan> {
 
 export async function listShards({ env, directory }: Runtime): Promise<ShardSummary[]> {
   const rows = await listShardRows(directory);
-  const summaries = namesInUse(env, rows).map(async (name): Promise<ShardSummary> => {
+  const summaries = shardNamesInUse(env, rows).map(async (name): Promise<ShardSummary> => {
     const { sizeBytes = 0, tenants = 0 } = rows.find((row) => row.name === name) ?? {};
-    const found = await probe(env, name);
+    const found = await measureShard(env, name);
     const state =
       "size" in found
         ? { status: statusAt(env, found.size), size_bytes: found.size }

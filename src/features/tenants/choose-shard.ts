@@ -3,7 +3,7 @@ import { statusAt } from "../../platform/d1/capacity.js";
 import { shardNames } from "../../platform/d1/databases.js";
 import { listShardRows } from "../../platform/d1/shard-rows.js";
 import type { Runtime } from "../../platform/runtime.js";
-import { probe } from "../../platform/shards.js";
+import { measureShard } from "../../platform/shards.js";
 
 /** Each tenant adds this much to its shard's load, so that new tenants, which have no data yet, spread out. */
 const BYTES_PER_TENANT = 1_000_000;
@@ -26,7 +26,7 @@ export async function chooseShard({ env, directory }: Runtime): Promise<string> 
 
   let leastFull = { name: FIRST_SHARD, size: Infinity };
   for (const { name } of candidates) {
-    const found = await probe(env, name);
+    const found = await measureShard(env, name);
     if (!("size" in found)) continue;
     if (statusAt(env, found.size) === "ok") return name;
     if (found.size < leastFull.size) leastFull = { name, size: found.size };

@@ -24,7 +24,7 @@ import { claimTenant, deleteTenant, finishCreating, putTenant } from "./tenants.
 export type { TenantRow };
 
 /** A platform is a caller that holds a platform key. */
-export type Platform = Caller & { environment: Environment };
+export type PlatformCaller = Caller & { environment: Environment };
 
 /** A look-up gives the tenant that a uid or an id stands for. */
 export interface Lookup {
@@ -48,7 +48,7 @@ export function forgetTenantNames(): void {
  */
 export async function findNamedTenant(
   { directory }: Runtime,
-  { environment }: Platform,
+  { environment }: PlatformCaller,
   uidOrId: string,
 ): Promise<TenantRow | undefined> {
   const tenant = await retryTransient(
@@ -62,9 +62,9 @@ export async function findNamedTenant(
 }
 
 /** Finds a tenant through a cache, since publishing can't afford a look-up for each event. */
-export async function recallTenant(
+export async function findCachedTenant(
   rt: Runtime,
-  platform: Platform,
+  platform: PlatformCaller,
   uidOrId: string,
 ): Promise<Lookup | undefined> {
   const name = `${platform.environment} ${uidOrId}`;
@@ -82,7 +82,7 @@ export async function recallTenant(
 
 export async function listEnvironmentTenants(
   rt: Runtime,
-  { environment }: Platform,
+  { environment }: PlatformCaller,
   query: CursorQuery,
 ): Promise<Page<TenantRow>> {
   return toPage(await store.listEnvironmentTenants(rt.directory, environment, query), query.limit);
@@ -91,7 +91,7 @@ export async function listEnvironmentTenants(
 /** Returns the single-environment tenant with this id, or else with this uid, and creates it if there is none. */
 export async function findOrCreateEnvironmentTenant(
   rt: Runtime,
-  { environment }: Platform,
+  { environment }: PlatformCaller,
   id: TenantId,
   settings: TenantInput,
   labels: store.Labels,
@@ -115,7 +115,7 @@ export async function findOrCreateEnvironmentTenant(
 /** Fields that are left out keep their values. */
 export async function updateEnvironmentTenant(
   rt: Runtime,
-  platform: Platform,
+  platform: PlatformCaller,
   tenant: TenantRow,
   { name = tenant.name, ...labels }: Partial<store.Labels & Pick<TenantRow, "name">>,
 ): Promise<TenantRow> {

@@ -14,12 +14,8 @@ import {
   type JobPage,
   readEventPage,
 } from "../jobs/event-pages.sql.js";
-import {
-  type Audience,
-  addToJobCount,
-  type JobAccount,
-  jobCountOf,
-} from "../jobs/job-counts.sql.js";
+import { addToJobCount, type JobAccount, jobCountOf } from "../jobs/job-counts.sql.js";
+import type { Audience } from "../jobs/jobs.sql.js";
 import { withdrawStatements } from "./erasing.sql.js";
 
 /** Says which events to withdraw. `to` also keeps a job from taking events that came after it began. */

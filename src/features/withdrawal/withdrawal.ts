@@ -8,7 +8,7 @@ import { type Runtime, type TenantContext, targetOf } from "../../platform/runti
 import { askEveryShard } from "../../platform/shards.js";
 import { audited, changesBetween } from "../audit/audit.js";
 import { type Count, countFor, toMatched } from "../jobs/counting.js";
-import type { Audience } from "../jobs/job-counts.sql.js";
+import type { Audience } from "../jobs/jobs.sql.js";
 import { audienceOf, createJob, hurryJobs } from "../jobs/starting.js";
 import * as store from "./withdrawal.sql.js";
 

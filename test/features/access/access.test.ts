@@ -86,7 +86,7 @@ describe.each([
 
     const idFor = ({ path }) =>
       (/deliveries|entregas/.test(path) ? delivery : /events/.test(path) ? published : endpoint).id;
-    for (const route of routes.filter(({ scoped }) => scoped)) {
+    for (const route of routes.filter(({ actsForAccount }) => actsForAccount)) {
       if (route.path.includes("{")) {
         const body = route.name === "recoverEndpoint" ? { since: iso(0) } : undefined;
         expectProblem(
@@ -119,7 +119,7 @@ describe.each([
     const shop = await tenant();
     const stranger = await open(shop);
     const headers = { "recado-tenant": shop.id, "recado-environment": "live" };
-    for (const route of routes.filter(({ scoped }) => scoped)) {
+    for (const route of routes.filter(({ actsForAccount }) => actsForAccount)) {
       const body =
         route.name === "publishBatch"
           ? { events: [event] }

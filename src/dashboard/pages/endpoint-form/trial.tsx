@@ -17,11 +17,11 @@ export function isTrial(form: URLSearchParams): boolean {
   return form.has("try") || (form.has(SHOWS_TRIAL) && isRedraw(form));
 }
 
-const Result: FC<TriedEvent> = ({ id, type, reference, receivedAt, data, misses }) => {
+const Result: FC<TriedEvent> = ({ id, type, reference, receivedAt, data, mismatches }) => {
   const words = useUi().t.trial;
   const [look, verdict] = !data
     ? ["", words.withdrawn]
-    : misses.length > 0
+    : mismatches.length > 0
       ? ["warn", words.fails]
       : ["good", words.passes];
   return (
@@ -36,7 +36,7 @@ const Result: FC<TriedEvent> = ({ id, type, reference, receivedAt, data, misses 
       </div>
       {data && (
         <>
-          {misses.map((miss) => (
+          {mismatches.map((miss) => (
             <p>
               {words.misses[miss.setting]}{" "}
               {"part" in miss && <code>{JSON.stringify(miss.part).slice(1, -1)}</code>}
@@ -57,7 +57,7 @@ const Result: FC<TriedEvent> = ({ id, type, reference, receivedAt, data, misses 
 export const Trial: FC<{ tried?: TriedEvent[] }> = ({ tried }) => {
   const { t, sent } = useUi();
   const words = t.trial;
-  const passed = tried?.filter(({ data, misses }) => data && misses.length === 0) ?? [];
+  const passed = tried?.filter(({ data, mismatches }) => data && mismatches.length === 0) ?? [];
   const none = sent?.values.get("tried_event")?.trim() ? words.notFound : words.noEvents;
   return (
     <>

@@ -2,7 +2,7 @@ import type { Schema } from "@cfworker/json-schema";
 import { englishOnly } from "../../../contract/messages/message.js";
 import { fieldProblem, type Problem } from "../../../contract/problem.js";
 import { utf8 } from "../../../lib/bytes.js";
-import { canonical, isObject } from "../../../lib/json-text.js";
+import { canonicalValue, isObject } from "../../../lib/json-text.js";
 import { Assertions, checkedFormat, Keywords, whyUnenforced } from "./keywords.js";
 import { type Pattern, parsePattern } from "./pattern.js";
 import { fieldAt, keysOf, type Path, pointerTo } from "./values.js";
@@ -131,7 +131,7 @@ class Compiler {
       takesNull: keywords.nullable && !keywords.type,
       assertions: assertionsOf(keywords),
       allowed: [keywords.enum, keywords.const === undefined ? undefined : [keywords.const]].flatMap(
-        (values) => (values ? [new Set(values.map(canonical))] : []),
+        (values) => (values ? [new Set(values.map(canonicalValue))] : []),
       ),
       pattern:
         source === undefined

@@ -1,5 +1,5 @@
 import { type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
-import { canonical, isObject } from "../../../lib/json-text.js";
+import { canonicalValue, isObject } from "../../../lib/json-text.js";
 import type { WorkBudget } from "./budget.js";
 import type { Rule } from "./compile.js";
 import { matches } from "./pattern.js";
@@ -83,14 +83,14 @@ export class Unfolder {
     return errorsOf(value, this.unfold(rule, value)).length === 0;
   }
 
-  #canonical(value: unknown): string {
-    const text = canonical(value);
+  #canonicalValue(value: unknown): string {
+    const text = canonicalValue(value);
     this.budget.spend(1 + text.length / (typeof value === "string" ? CHARACTERS_PER_STEP : 1));
     return text;
   }
 
   #unlisted({ allowed }: Rule, value: unknown): Set<string> | undefined {
-    return allowed.find((texts) => !texts.has(this.#canonical(value)));
+    return allowed.find((texts) => !texts.has(this.#canonicalValue(value)));
   }
 
   /**
@@ -160,7 +160,7 @@ export class Unfolder {
     if (typeof value === "string" && pattern && !matches(pattern.parsed, value, this.budget))
       return `must match ${pattern.source}`;
     if (!Array.isArray(value)) return undefined;
-    if (uniqueItems && new Set(value.map((item) => this.#canonical(item))).size < value.length)
+    if (uniqueItems && new Set(value.map((item) => this.#canonicalValue(item))).size < value.length)
       return "must not hold an item twice";
     if (!contains) return undefined;
     const count = value.filter((item) => this.#fits(contains.rule, item)).length;
