@@ -1,4 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
+import * as entry from "../../src/index.js";
 
 /**
  * Whenever the pool makes a Durable Object, it wraps the prototype of the object's class in one more
@@ -15,4 +16,14 @@ export function wrapPrototypesOnce() {
       return proxy;
     },
   });
+}
+
+/**
+ * For every call to a Durable Object the pool imports the Worker's entry again, which takes a round
+ * trip to Vitest's own process just to resolve the path. This answers with the module at hand.
+ */
+export function importEntryOnce() {
+  const { moduleRunner } = globalThis.__vitest_mocker__;
+  const realImport = moduleRunner.import.bind(moduleRunner);
+  moduleRunner.import = async (path) => (path.endsWith("/src/index.ts") ? entry : realImport(path));
 }

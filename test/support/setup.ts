@@ -4,9 +4,10 @@ import { watchD1 } from "./d1.js";
 import { restoreEnv } from "./env.js";
 import { captureLogs, logs } from "./logs.js";
 import { mockNetwork } from "./network.js";
-import { wrapPrototypesOnce } from "./pool.js";
+import { importEntryOnce, wrapPrototypesOnce } from "./pool.js";
 
 wrapPrototypesOnce();
+importEntryOnce();
 
 // The pool looks at the bindings of Durable Objects once, and must see them before a test replaces one.
 beforeAll(() => alarmOf("none"));
