@@ -28,10 +28,14 @@ const PREBUNDLED = [
 // Wrangler's banner would ask the registry for a newer version.
 const env = { WRANGLER_HIDE_BANNER: "true", WRANGLER_SEND_ERROR_REPORTS: "false" };
 
+// Node parses these certificates at every start, and the tests start it hundreds of times. Only the
+// package's test needs them, since it alone leaves loopback, for the registry.
+const noCertificates = { NODE_EXTRA_CA_CERTS: "" };
+
 const inNode = (name: string) => ({
   test: {
     name,
-    env,
+    env: name === "package" ? env : { ...env, ...noCertificates },
     include: [`test/**/*.${name}.test.ts`],
     testTimeout: 120_000,
     hookTimeout: 120_000,
