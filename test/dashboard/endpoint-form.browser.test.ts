@@ -1,7 +1,6 @@
-import axe from "axe-core";
 import { expect, test } from "vitest";
 import { Recado } from "../../dist/client/index.js";
-import { press, sees, useDashboard } from "../support/browser.js";
+import { axeViolations, press, sees, useDashboard } from "../support/browser.js";
 import { eventually, listener } from "../support/local.js";
 
 const stage = useDashboard();
@@ -19,14 +18,7 @@ async function signIn(shop, screen = "wide") {
 async function expectFitsAndPassesAxe(page, name) {
   const folder = process.env.SCREENSHOTS;
   if (folder) await page.screenshot({ path: `${folder}/${name}.png`, fullPage: true });
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate("axe.run()");
-  expect
-    .soft(
-      violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-      name,
-    )
-    .toEqual([]);
+  expect.soft(await axeViolations(page), name).toEqual([]);
   expect
     .soft(await page.evaluate("document.documentElement.scrollWidth"), name)
     .toBe(page.viewportSize().width);

@@ -1,7 +1,6 @@
-import axe from "axe-core";
 import { beforeAll, expect, test } from "vitest";
 import { startReceiver } from "../../dist/cli/local/receiver.js";
-import { useDashboard } from "../support/browser.js";
+import { axeViolations, useDashboard } from "../support/browser.js";
 import { all } from "../support/local.js";
 
 /* With SCREENSHOTS=<folder>, this also saves a picture of every page. */
@@ -193,10 +192,7 @@ test.each([
           path: `${folder}/${screen}-${name.replace(/\W/g, "-")}.png`,
           fullPage: true,
         });
-      await page.evaluate(axe.source);
-      const { violations } = await page.evaluate("axe.run()");
-      const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
-      expect.soft(found, name).toEqual([]);
+      expect.soft(await axeViolations(page), name).toEqual([]);
       expect
         .soft(await page.evaluate("document.documentElement.scrollWidth"), name)
         .toBe(options.viewport.width);

@@ -1,4 +1,6 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { service } from "./local.js";
@@ -62,3 +64,15 @@ export function press(page, name) {
 }
 
 export const sees = (page, text) => page.getByText(text).first().waitFor();
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+
+/** Runs all of axe's rules on a page, and gives each broken one with its first element. */
+export async function axeViolations(page) {
+  await page.evaluate(AXE);
+  // Describing every element that passes, and copying that out of the page, would only add time.
+  return page.evaluate(async () => {
+    const { violations } = await axe.run({ resultTypes: ["violations"] });
+    return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
+  });
+}
