@@ -1,15 +1,7 @@
 import type { ErrorMessages } from "./message.js";
 
-/** Messages about stored events and deliveries, and about withdrawing them. */
+/** Messages about stored events and deliveries. */
 export const history = {
-  eventWithdrawn: {
-    en: "This event was withdrawn, and its data is erased.",
-    pt: "Este evento foi retirado, e os seus dados foram apagados.",
-  },
-  deliveryWithdrawn: {
-    en: "This delivery's event was withdrawn, and can't be sent again.",
-    pt: "O evento desta entrega foi retirado e não pode ser enviado de novo.",
-  },
   deliveryEndpointDeleted: {
     en: "This delivery's endpoint was deleted.",
     pt: "O endpoint desta entrega foi excluído.",
@@ -21,14 +13,6 @@ export const history = {
   needsReferenceOrEvent: {
     en: "is required, unless event_id is given",
     pt: "é obrigatório, a menos que event_id seja informado",
-  },
-  periodWithReference: {
-    en: "can't be combined with reference",
-    pt: "não pode ser combinado com reference",
-  },
-  needsPeriodOrReference: {
-    en: "is required, unless a reference is given",
-    pt: "é obrigatório, a menos que reference seja informado",
   },
   periodTooLong: (max: number, interval: "hour" | "day") => ({
     en: `must be before until, by at most ${max} ${interval}s`,

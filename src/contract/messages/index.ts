@@ -15,6 +15,7 @@ import { secrets } from "./secrets.js";
 import { settings } from "./settings.js";
 import { sharding } from "./sharding.js";
 import { tenants } from "./tenants.js";
+import { withdrawal } from "./withdrawal.js";
 
 /** Every error message, by its key. */
 export const say = {
@@ -35,4 +36,5 @@ export const say = {
   ...settings,
   ...sharding,
   ...tenants,
+  ...withdrawal,
 };

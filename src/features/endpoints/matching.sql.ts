@@ -1,4 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
+import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { PROFILES } from "../../profiles/index.js";
 
 /* This file decides which endpoints an event goes to, both in a publish and in a replay of missed events. */
@@ -49,7 +50,7 @@ const HOLDS = sql`(c.value ->> 'isNegated' != CASE ${TEST}
 function meetsConditions(eventSeq: SQL, conditions: SQL): SQL {
   // A withdrawn event's body is empty, which is not JSON.
   return sql`NOT EXISTS (SELECT 1 FROM events stored CROSS JOIN json_each(${conditions}) c
-    WHERE stored.seq = ${eventSeq} AND iif(stored.size = 0, true, NOT ${HOLDS}))`;
+    WHERE stored.seq = ${eventSeq} AND iif(${isWithdrawn("stored")}, true, NOT ${HOLDS}))`;
 }
 
 /**

@@ -47,7 +47,7 @@ export interface Progress {
   /** This is the account's job count so far. */
   done: number;
   after: EventCursor | null;
-  status: "finished" | "more" | "waiting";
+  status: "finished" | "more" | "waitingForMove";
   /** The job waits this many ms before other tenants get their turn. */
   rest?: number;
 }
@@ -109,6 +109,7 @@ async function stepTenantJob<Plan>(
   { env, directory, shard, left, open }: TaskContext,
   job: JobRow,
   workOn: (work: Work<Plan>) => Promise<Progress>,
+  planToKeep: (plan: Plan) => unknown,
 ): Promise<void> {
   const state = job.state as TenantJobState<Plan>;
   const { audience, plan } = state;
@@ -149,8 +150,7 @@ async function stepTenantJob<Plan>(
   const detail = steps.find((step) => step.detail)?.detail ?? (isHeldUp ? job.detail : null);
 
   if (lastSeq === null && stillOpen.length === 0) {
-    // The plan is kept for the job's page, without its reference, which a withdrawal has to erase.
-    const kept = { audience, plan: { ...plan, reference: undefined } };
+    const kept = { audience, plan: planToKeep(plan) };
     const ended = { status: "finished", dueAt: null, finishedAt: Date.now() } as const;
     return saveStep(shard, job, { ...ended, state: kept, done, matched: done, detail: null });
   }
@@ -166,7 +166,13 @@ async function stepTenantJob<Plan>(
   });
 }
 
-/** Makes a job runner from a function that does one bounded step of the work on one account. */
-export function tenantByTenant<Plan>(workOn: (work: Work<Plan>) => Promise<Progress>): JobRunner {
-  return { step: (context, job) => stepTenantJob(context, job, workOn) };
+/**
+ * Makes a job runner from a function that does one bounded step of the work on one account. A job that
+ * has ended keeps its plan for its page, or only what `planToKeep` gives of it.
+ */
+export function tenantByTenant<Plan>(
+  workOn: (work: Work<Plan>) => Promise<Progress>,
+  planToKeep = (plan: Plan): unknown => plan,
+): JobRunner {
+  return { step: (context, job) => stepTenantJob(context, job, workOn, planToKeep) };
 }

@@ -12,6 +12,9 @@ import { hashOfKey, IS_HASHED_KEY } from "../idempotency/event-keys.js";
  *
  * It keeps the event's row, with its id, type and times, so that the id and the keys can't be used again. It
  * also keeps the deliveries and the rest of each attempt, but cancels the deliveries that are pending.
+ *
+ * The body and the reference must go. An empty body, of size 0, is what marks an event as withdrawn, and a
+ * job finds its next page by the references that remain. An event that is marked is not erased again.
  */
 
 /** Returns the statements that withdraw these events. The caller runs them in one transaction. */
@@ -32,6 +35,11 @@ export async function withdrawStatements(account: AccountInShard, ids: EventId[]
 /** Drops the response body, which may quote the event. Attempts that end after a withdrawal get this too. */
 export function erasedAttempt(attempt: SQL): SQL {
   return sql`json_set(${attempt}, '$.response_body', NULL)`;
+}
+
+/** A job that has ended keeps its selection, without the reference. */
+export function erasedSelection(selection: object): object {
+  return { ...selection, reference: undefined };
 }
 
 /** Returns the statements that replace these events' keys with their hashes. */
