@@ -1,4 +1,5 @@
 import { adminRoutes } from "./admin.js";
+import { auditRoutes } from "./audit.js";
 import { backupRoutes } from "./backups.js";
 import { compatRoutes } from "./compat/routes.js";
 import { deliveryRoutes } from "./deliveries.js";
@@ -6,15 +7,16 @@ import { endpointRoutes } from "./endpoints.js";
 import { eventTypeRoutes } from "./event-types.js";
 import { eventRoutes } from "./events.js";
 import { incidentRoutes } from "./incidents.js";
+import { jobRoutes } from "./jobs.js";
 import { keyRoutes } from "./keys.js";
+import { monitoringRoutes } from "./monitoring.js";
 import { pausingRoutes } from "./pausing.js";
 import { portalRoutes } from "./portal-links.js";
 import { publishRoutes } from "./publish.js";
 import type { Route } from "./route.js";
-import { jobRoutes, shardRoutes } from "./shards.js";
+import { shardRoutes } from "./shards.js";
 import { svixRoutes } from "./svix/routes.js";
 import { tenantRoutes } from "./tenants.js";
-import { auditRoutes, watchingRoutes } from "./watching.js";
 
 /** Lists every route that needs a key, under its heading in the reference. */
 export const ROUTES: Record<string, Route[]> = {
@@ -28,7 +30,7 @@ export const ROUTES: Record<string, Route[]> = {
   Pausing: pausingRoutes,
   "Withdrawing and recovering": incidentRoutes,
   Jobs: jobRoutes,
-  Watching: watchingRoutes,
+  Watching: monitoringRoutes,
   Audit: auditRoutes,
   Admin: adminRoutes,
   Shards: shardRoutes,

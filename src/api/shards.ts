@@ -1,8 +1,7 @@
 import { pageOf } from "../contract/common.js";
-import { JobId, TenantId } from "../contract/ids.js";
+import { TenantId } from "../contract/ids.js";
 import { Job } from "../contract/jobs.js";
 import { MoveInput, RebalancePlan, ShardSummary } from "../contract/shards.js";
-import { getJob } from "../features/jobs/jobs.js";
 import { listShards, moveTenant, planRebalance } from "../features/sharding/moves.js";
 import { ADMIN_READ, ADMIN_WRITE, byId, platformRoute, type Route } from "./route.js";
 
@@ -41,21 +40,5 @@ export const shardRoutes: Route[] = [
       result: RebalancePlan,
     },
     (rt) => planRebalance(rt),
-  ),
-];
-
-export const jobRoutes: Route[] = [
-  platformRoute(
-    {
-      name: "getJob",
-      method: "get",
-      path: "/v1/jobs/{id}",
-      params: byId(JobId),
-      summary: "Follow a job",
-      description: "The admin sees every job, and an account those that it started.",
-      needs: "any",
-      result: Job,
-    },
-    (rt, { params, caller }) => getJob(rt, caller, params.id),
   ),
 ];

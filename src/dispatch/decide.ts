@@ -2,7 +2,7 @@ import type { AutomaticReason } from "../contract/endpoints.js";
 import type { Notice } from "../contract/notices.js";
 import type { StoredAttempt } from "../features/deliveries/past-urls.sql.js";
 import { iso } from "../lib/time.js";
-import type { ReceiverPause } from "../platform/env.js";
+import type { ReceiverPause } from "../platform/objects.js";
 import { rulesOf } from "../profiles/index.js";
 import { requestedPause, retryAt } from "./backoff.js";
 import type { AttemptRecord } from "./outcomes.sql.js";

@@ -1,5 +1,5 @@
 import { pausedUntil } from "../platform/dispatchers.js";
-import type { ReceiverPause } from "../platform/env.js";
+import type { ReceiverPause } from "../platform/objects.js";
 import type { SendingMode, Workload } from "./queue.sql.js";
 
 /* These functions say which of an endpoint's deliveries may be sent, and when the first is due. */

@@ -1,5 +1,5 @@
 import { pausedUntil } from "../platform/dispatchers.js";
-import type { ReceiverPause } from "../platform/env.js";
+import type { ReceiverPause } from "../platform/objects.js";
 import { modeAt } from "./due.js";
 import type { DueDelivery, EndpointSnapshot, PageRequest } from "./queue.sql.js";
 import type { Fetched } from "./record-and-fetch.js";

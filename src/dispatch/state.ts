@@ -3,7 +3,7 @@ import type { LastAttempt } from "../contract/endpoints.js";
 import type { EndpointId } from "../contract/ids.js";
 import type { Placement } from "../contract/shards.js";
 import { causeOf, log } from "../lib/log.js";
-import type { ReceiverPause } from "../platform/env.js";
+import type { ReceiverPause } from "../platform/objects.js";
 import type { AttemptOutcome } from "./decide.js";
 import { fromDisk, toDisk } from "./stored-names.js";
 

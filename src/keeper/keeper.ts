@@ -1,5 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
-import type { Env, Keeper, TaskName } from "../platform/env.js";
+import type { Env } from "../platform/env.js";
+import type { Keeper, TaskName } from "../platform/objects.js";
 import { Round } from "./round.js";
 
 /**

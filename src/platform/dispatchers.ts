@@ -2,8 +2,9 @@ import type { EndpointId } from "../contract/ids.js";
 import type { WakeTarget } from "../contract/shards.js";
 import { Fault } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
-import { type Dispatcher, type Env, locationOf, type ReceiverPause } from "./env.js";
+import { type Env, locationOf } from "./env.js";
 import { nudgeKeeper } from "./keepers.js";
+import type { Dispatcher, ReceiverPause } from "./objects.js";
 import { planOf } from "./plan.js";
 import type { Runtime } from "./runtime.js";
 

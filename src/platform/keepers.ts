@@ -1,5 +1,6 @@
 import { causeOf, log } from "../lib/log.js";
-import { type Env, locationOf, type TaskName } from "./env.js";
+import { type Env, locationOf } from "./env.js";
+import type { TaskName } from "./objects.js";
 import type { Runtime } from "./runtime.js";
 
 /** Throws if the keeper can't be reached. */

@@ -1,13 +1,10 @@
 import { z } from "zod";
-import { AuditEntry, AuditQuery } from "../contract/audit.js";
-import { pageOf } from "../contract/common.js";
 import { Health } from "../contract/health.js";
-import { listAllAudit, listAudit } from "../features/audit/audit.js";
 import { checkHealth } from "../features/monitoring/health.js";
 import { renderMetrics } from "../features/monitoring/metrics.js";
-import { ADMIN_READ, platformRoute, RawText, READ, type Route, tenantRoute } from "./route.js";
+import { platformRoute, RawText, type Route } from "./route.js";
 
-export const watchingRoutes: Route[] = [
+export const monitoringRoutes: Route[] = [
   platformRoute(
     {
       name: "getHealth",
@@ -32,30 +29,5 @@ export const watchingRoutes: Route[] = [
       contentType: "text/plain; version=0.0.4",
     },
     async (rt) => new RawText(await renderMetrics(rt)),
-  ),
-];
-
-export const auditRoutes: Route[] = [
-  tenantRoute(
-    {
-      ...READ,
-      name: "listAudit",
-      path: "/v1/audit",
-      summary: "List who changed what",
-      query: AuditQuery,
-      result: pageOf(AuditEntry),
-    },
-    (ctx, { query }) => listAudit(ctx, query),
-  ),
-  platformRoute(
-    {
-      ...ADMIN_READ,
-      name: "listAllAudit",
-      path: "/v1/admin/audit",
-      summary: "List who changed what, across tenants",
-      query: AuditQuery,
-      result: pageOf(AuditEntry),
-    },
-    (rt, { query }) => listAllAudit(rt, query),
   ),
 ];
