@@ -91,7 +91,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   }
 
   async activity(): Promise<DispatcherActivity> {
-    const { unrecorded, pause } = this.#store.current;
+    const { unrecorded, receiverPause: pause } = this.#store.current;
     const open = this.#loop?.state.inFlight ?? [];
     return { inFlight: [...open, ...unrecorded.map(({ deliveryId }) => deliveryId)], pause };
   }

@@ -123,7 +123,7 @@ export class DeliveryLoop {
     const { placement } = saved;
     const outcomes = [...saved.unrecorded];
     const request: PageRequest = {
-      mode: page.endpoint ? modeAt(page.endpoint, saved.pause, Date.now()) : "unordered",
+      mode: page.endpoint ? modeAt(page.endpoint, saved.receiverPause, Date.now()) : "unordered",
       limit,
       dueBy: Date.now(),
       queued: page.queue.map((delivery) => delivery.eventSeq),
@@ -148,7 +148,7 @@ export class DeliveryLoop {
       this.#pauseCheckedAt = request.dueBy;
       this.store.forgetRecorded(outcomes.length);
       if (fetched.endpoint?.streak.failingSince === null) saved.outageMs = 0;
-      state.page = pageAfter(page, request, fetched, saved.pause, Date.now());
+      state.page = pageAfter(page, request, fetched, saved.receiverPause, Date.now());
       saved.placement ??= fetched.endpoint?.placement ?? null;
       this.#raised.push(...fetched.raised);
     } catch (error) {
@@ -214,7 +214,8 @@ export class DeliveryLoop {
     saved.lastAttempt = { status_code, error, endedAt: now, streakEpoch: outcome.streakEpoch };
     if (error) saved.lastError = error;
     else Object.assign(saved, { lastSuccessAt: now, outageMs: 0 });
-    if (pause && pause.until > pausedUntil(saved.pause, result.endpoint)) saved.pause = pause;
+    if (pause && pause.until > pausedUntil(saved.receiverPause, result.endpoint))
+      saved.receiverPause = pause;
     const disables = outcome.notices.some((notice) => notice.type === "endpoint.disabled");
     if (pause || disables) state.freshness.markStale();
     if (blocksRecording(state.currentFault)) this.store.save();

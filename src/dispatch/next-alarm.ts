@@ -2,7 +2,7 @@ import type { WaitReason } from "../contract/endpoints.js";
 import { MINUTE, SECOND } from "../lib/time.js";
 import { pausedUntil } from "../platform/dispatchers.js";
 import { nextDueAt } from "./due.js";
-import type { Workload } from "./queue.sql.js";
+import type { SchedulingSnapshot } from "./queue.sql.js";
 import type { DispatcherState } from "./state.js";
 import { deadlinesOf } from "./streak.js";
 import { isThrottled } from "./throttle.js";
@@ -14,8 +14,8 @@ export interface Alarm {
 
 /** Returns the earliest thing that the dispatcher has to do. Its time may be in the past. */
 export function nextAlarm(
-  endpoint: Workload | null,
-  { previousFault: fault, throttleClearAt, pause, outageMs }: DispatcherState,
+  endpoint: SchedulingSnapshot | null,
+  { previousFault: fault, throttleClearAt, receiverPause, outageMs }: DispatcherState,
   now: number,
 ): Alarm | null {
   // No deadline passes while Recado itself is at fault.
@@ -28,7 +28,7 @@ export function nextAlarm(
   if (endpoint.operatorPause?.isInForce) return null;
 
   const throttled = isThrottled(throttleClearAt, endpoint.rate_limit, now);
-  const paused = endpoint.heads.test ? 0 : pausedUntil(pause, endpoint);
+  const paused = endpoint.heads.test ? 0 : pausedUntil(receiverPause, endpoint);
   /** Postpones an alarm that needs a request until the throttle and the receiver's pause allow one. */
   const postponed = (alarm: Alarm): Alarm =>
     [

@@ -69,7 +69,7 @@ export function isPageFresh({ page, freshness }: LoopState, now: number): boolea
 }
 
 /** Returns how many more requests may start before an outcome is recorded. A crash would repeat them. */
-function crashAllowance({ budget, saved, inFlight }: LoopState): number {
+function unrecordedSendsLeft({ budget, saved, inFlight }: LoopState): number {
   return budget.unrecordedSends - saved.unrecorded.length - inFlight.size;
 }
 
@@ -78,7 +78,8 @@ function hasRoom(state: LoopState, now: number): boolean {
   const { endpoint } = state.page;
   if (!endpoint || endpoint.operatorPause?.isInForce) return false;
   if (state.currentFault || !hasBudget(state.budget, now)) return false;
-  if (state.inFlight.size >= endpoint.max_in_flight || crashAllowance(state) <= 0) return false;
+  if (state.inFlight.size >= endpoint.max_in_flight || unrecordedSendsLeft(state) <= 0)
+    return false;
   return !isThrottled(state.saved.throttleClearAt, endpoint.rate_limit, now);
 }
 
@@ -86,7 +87,7 @@ function hasRoom(state: LoopState, now: number): boolean {
 function mustRecord(state: LoopState, now: number): boolean {
   if (state.saved.unrecorded.length === 0) return false;
   const hasHalted =
-    state.inFlight.size === 0 || crashAllowance(state) <= 0 || !hasBudget(state.budget, now);
+    state.inFlight.size === 0 || unrecordedSendsLeft(state) <= 0 || !hasBudget(state.budget, now);
   return hasHalted || !isPageFresh(state, now);
 }
 
@@ -110,7 +111,7 @@ function fetchStep(state: LoopState, now: number): FetchStep {
   const { page, saved, budget, inFlight } = state;
   const keepsQueue = page.queue.length > 0 && isPageFresh(state, now);
   const held = inFlight.size + (keepsQueue ? page.queue.length : 0);
-  // A receiver that didn't finish its page in time gets twice what it did take, and no more.
+  // A receiver that didn't finish its page in time is next given the smallest page, plus twice what it did take.
   const isSlow = saved.unrecorded.length > 0 && now >= page.fetchedAt + PAGE_LASTS;
   const limit = Math.min(
     budget.unrecordedSends - held,
@@ -136,7 +137,7 @@ function deadlineStep(state: LoopState, now: number): Step | null {
   }
   if (nextDueAt(endpoint) !== null) return { do: "disable", endpoint, deadlines };
   // With nothing pending, the receiver may have recovered unseen, so it gets one more request.
-  const maySend = hasRoom(state, now) && now >= pausedUntil(state.saved.pause, endpoint);
+  const maySend = hasRoom(state, now) && now >= pausedUntil(state.saved.receiverPause, endpoint);
   return maySend ? { do: "lastChance", endpoint, deadlines } : null;
 }
 

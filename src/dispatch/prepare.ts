@@ -21,7 +21,7 @@ export interface PreparedRequest {
   headers: Record<string, string>;
   body: string;
   timeoutMs: number;
-  takesInstructions?: boolean;
+  honorsDeliveryHeader?: boolean;
 }
 
 /** Holds an endpoint's secrets and custom headers, decrypted. */
@@ -98,8 +98,8 @@ export class RequestPreparer {
     headers["user-agent"] = USER_AGENT;
     Object.assign(headers, credentials.headers);
     const timeoutMs = policy.timeout_seconds * SECOND;
-    const { takesInstructions } = profile;
-    return { url: url.href, headers, body, timeoutMs, takesInstructions };
+    const { honorsDeliveryHeader } = profile;
+    return { url: url.href, headers, body, timeoutMs, honorsDeliveryHeader };
   }
 
   async #settingsOf(endpoint: EndpointSnapshot): Promise<RequestSettings> {

@@ -45,7 +45,7 @@ export interface EndpointSnapshot extends Pick<EndpointRow, (typeof SNAPSHOT_COL
 }
 
 /** A workload decides when an endpoint has work. It omits the secrets and headers, which can be large. */
-export type Workload = Omit<EndpointSnapshot, "url" | (typeof SEALED_COLUMNS)[number]>;
+export type SchedulingSnapshot = Omit<EndpointSnapshot, "url" | (typeof SEALED_COLUMNS)[number]>;
 
 export interface DueDelivery {
   eventSeq: number;

@@ -80,7 +80,7 @@ function noResponse(error: AttemptError, detail: string, durationMs = 0): Reply 
 }
 
 async function post(request: PreparedRequest, watchdog: Watchdog): Promise<Reply> {
-  const { url, headers, body, takesInstructions } = request;
+  const { url, headers, body, honorsDeliveryHeader } = request;
   const startedAt = Date.now();
   const elapsed = (): number => Math.max(0, Date.now() - startedAt);
   const { signal } = watchdog;
@@ -92,7 +92,7 @@ async function post(request: PreparedRequest, watchdog: Watchdog): Promise<Reply
     const statusCode = response.status;
     const error = errorOf(statusCode);
     const retryAfter = error && response.headers.get("retry-after");
-    const instruction = takesInstructions
+    const instruction = honorsDeliveryHeader
       ? response.headers.get("webhook-delivery")?.toLowerCase()
       : undefined;
     const answer = await readPrefix(response);

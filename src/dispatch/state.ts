@@ -22,7 +22,7 @@ export interface DispatcherState {
   placement: Placement | null;
   throttleClearAt: number;
   /** Holds the last pause that the receiver asked for. */
-  pause: ReceiverPause | null;
+  receiverPause: ReceiverPause | null;
   lastSuccessAt: number | null;
   lastError: AttemptError | null;
   lastAttempt: LastAttempt | null;
@@ -41,7 +41,7 @@ export function blankState(): DispatcherState {
     endpointId: null,
     placement: null,
     throttleClearAt: 0,
-    pause: null,
+    receiverPause: null,
     lastSuccessAt: null,
     lastError: null,
     lastAttempt: null,

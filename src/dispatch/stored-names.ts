@@ -7,6 +7,7 @@ const ON_DISK = {
   placement: "home",
   placementEpoch: "homeEpoch",
   previousFault: "fault",
+  receiverPause: "pause",
   streakEpoch: "epoch",
 };
 const IN_CODE = {

@@ -1,7 +1,7 @@
 import type { AttemptError } from "../contract/deliveries.js";
 import { SECOND } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
-import type { Streak, Workload } from "./queue.sql.js";
+import type { SchedulingSnapshot, Streak } from "./queue.sql.js";
 
 export const NO_STREAK: Streak = {
   failures: 0,
@@ -27,7 +27,7 @@ export interface Deadlines {
 }
 
 /** Returns null if the endpoint is not enabled, is paused, or has not yet failed often enough. */
-export function deadlinesOf(endpoint: Workload, outageMs: number): Deadlines | null {
+export function deadlinesOf(endpoint: SchedulingSnapshot, outageMs: number): Deadlines | null {
   const { failures, failingSince, warned } = endpoint.streak;
   const { status, operatorPause } = endpoint;
   if (status !== "enabled" || failingSince === null || operatorPause?.isInForce) return null;

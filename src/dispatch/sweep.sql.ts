@@ -4,10 +4,10 @@ import { SEALED_COLUMNS } from "../features/endpoints/settings.js";
 import type { Lateness } from "../features/monitoring/snapshot.sql.js";
 import type { Shard } from "../platform/d1/databases.js";
 import { isWritable } from "../platform/d1/placement.js";
-import { SNAPSHOT_JSON, type Workload } from "./queue.sql.js";
+import { type SchedulingSnapshot, SNAPSHOT_JSON } from "./queue.sql.js";
 
 export interface SweepPage {
-  workloads: Workload[];
+  workloads: SchedulingSnapshot[];
   /** The sweep goes on after the endpoint with this id. It is null on the last page. */
   next: string | null;
   /** Holds the lateness that this sweep's earlier pages found. */

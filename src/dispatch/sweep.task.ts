@@ -3,13 +3,13 @@ import { wakeDispatchers } from "../platform/dispatchers.js";
 import { atOnceIf, type Task } from "../platform/task.js";
 import { nextDueAt } from "./due.js";
 import { nextAlarm } from "./next-alarm.js";
-import type { Workload } from "./queue.sql.js";
+import type { SchedulingSnapshot } from "./queue.sql.js";
 import { blankState } from "./state.js";
 import { readSweepPage, saveSweep } from "./sweep.sql.js";
 
 const ENDPOINTS_PER_STEP = 200;
 
-function withLateness(lateness: Lateness, endpoint: Workload, now: number): Lateness {
+function withLateness(lateness: Lateness, endpoint: SchedulingSnapshot, now: number): Lateness {
   const { operatorPause } = endpoint;
   const dueAt = Math.max(nextDueAt(endpoint) ?? Infinity, operatorPause?.endedAt ?? 0);
   if (dueAt > now || operatorPause?.isInForce) return lateness;

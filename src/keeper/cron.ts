@@ -12,5 +12,5 @@ export async function runCron(env: Env): Promise<void> {
       failed.push(`the keeper of ${name}`);
     });
   await Promise.all(shardNames(env).map(start));
-  if (failed.length > 0) throw new Error(`Cron jobs failed: ${failed.join(", ")}`);
+  if (failed.length > 0) throw new Error(`Cron could not start ${failed.join(", ")}`);
 }

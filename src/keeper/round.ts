@@ -5,7 +5,7 @@ import { openDirectory, openShard, type Shard } from "../platform/d1/databases.j
 import type { Env } from "../platform/env.js";
 import type { TaskName } from "../platform/objects.js";
 import { planOf } from "../platform/plan.js";
-import { type Allowance, AT_ONCE, type Next, type TaskContext } from "../platform/task.js";
+import { type Allowance, AT_ONCE, type NextStepAt, type TaskContext } from "../platform/task.js";
 import { TASKS } from "./tasks.js";
 
 type Name = keyof typeof TASKS;
@@ -47,7 +47,7 @@ export class Round {
   }
 
   /** Returns when the next step is due, or null if the round is over. */
-  get dueAt(): Next {
+  get dueAt(): NextStepAt {
     const times = [...this.#queue.values()].map(({ dueAt }) => dueAt);
     return times.length > 0 ? Math.min(...times) : null;
   }
@@ -75,8 +75,8 @@ export class Round {
     })?.[0];
   }
 
-  async #step(name: Name, left: Allowance): Promise<Next> {
-    let next: Next;
+  async #step(name: Name, left: Allowance): Promise<NextStepAt> {
+    let next: NextStepAt;
     let failures = 0;
     try {
       const step = this.#open(left).then((context) => TASKS[name].step(context));
@@ -84,7 +84,7 @@ export class Round {
       if (result === undefined) throw new Error("a database did not answer in time");
       next = result;
     } catch (error) {
-      log("error", "cron.failed", { job: name, shard: this.shardName, cause: causeOf(error) });
+      log("error", "cron.failed", { task: name, shard: this.shardName, cause: causeOf(error) });
       failures = (this.#queue.get(name)?.failures ?? 0) + 1;
       next = failures <= RETRIES ? Date.now() + RETRY_AFTER : null;
     }

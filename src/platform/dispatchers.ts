@@ -57,7 +57,7 @@ export function refreshDispatcher(env: Env, { id, placement }: WakeTarget): Prom
 }
 
 /** Wakes as many dispatchers as a request may, and has the keepers sweep for the rest. It never throws. */
-export async function wakeEndpoints({ env, left }: Runtime, targets: WakeTarget[]): Promise<void> {
+export async function wakeOrSweep({ env, left }: Runtime, targets: WakeTarget[]): Promise<void> {
   const unwoken = await wakeDispatchers(env, targets, { left });
   if (unwoken.length === 0) return;
   const shards = new Set(unwoken.map(({ placement }) => placement.shard));

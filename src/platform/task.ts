@@ -19,12 +19,12 @@ export interface TaskContext {
 }
 
 /** Says when a task has its next step: at a time, `AT_ONCE`, or null for not again in this round. */
-export type Next = number | null;
+export type NextStepAt = number | null;
 
 export const AT_ONCE = 0;
 const ONE_QUERY: Allowance = { queries: 1, wakes: 0 };
 
-export function atOnceIf(hasMore: boolean): Next {
+export function atOnceIf(hasMore: boolean): NextStepAt {
   return hasMore ? AT_ONCE : null;
 }
 
@@ -34,7 +34,7 @@ export interface Task {
   cost: Allowance;
   /** The keeper doesn't rest between the steps of an urgent task. */
   isUrgent?: boolean;
-  step(context: TaskContext): Promise<Next>;
+  step(context: TaskContext): Promise<NextStepAt>;
 }
 
 /** Makes a task of a query that deletes expired rows, and says whether more may remain. */

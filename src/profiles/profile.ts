@@ -60,7 +60,7 @@ export interface Profile {
   goneDisables: boolean;
   honorsRetryAfter: boolean;
   /** A receiver may answer with `webhook-delivery: abort-message` or `disable`. */
-  takesInstructions?: boolean;
+  honorsDeliveryHeader?: boolean;
   testEventType: string;
   /** The profile's receivers read only the last signature, and so need `finish-rotation`. */
   readsLastSignatureOnly: boolean;

@@ -16,5 +16,5 @@ export const svix: Profile = {
     retention_days: 90,
   },
   goneDisables: false,
-  takesInstructions: true,
+  honorsDeliveryHeader: true,
 };

@@ -20,6 +20,7 @@ test("a dispatcher's row has the names that format 2's code reads", async () => 
   expect(JSON.parse(json)).toMatchObject({
     home: { tenantId: shop.id, shard: "DB", epoch: 0 },
     fault: { kind: "storage" },
+    pause: null,
     lastAttempt: { status_code: 410, epoch: 0 },
     unrecorded: [{ homeEpoch: 0, epoch: 0, notices: [{ type: "endpoint.disabled", epoch: 0 }] }],
   });

@@ -42,7 +42,7 @@ export async function wasDeleted(ctx: TenantContext, id: EndpointId): Promise<bo
   return row !== undefined && isDeleted(row);
 }
 
-/** The audit shows only what the API does, so no secret. Masks look alike, so replaced values are named. */
+/** Sealed values are masked in the audit, as in the API, so the keys whose values changed are listed. */
 function changesOf(before: EndpointRow, after: EndpointRow): Changes {
   const [old, now] = [toEndpoint(before), toEndpoint(after)];
   const changes = changesBetween(old, now);

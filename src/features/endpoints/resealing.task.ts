@@ -1,5 +1,5 @@
 import { reseal, tagOf } from "../../platform/security/vault.js";
-import { atOnceIf, type Next, type Task, type TaskContext } from "../../platform/task.js";
+import { atOnceIf, type NextStepAt, type Task, type TaskContext } from "../../platform/task.js";
 import {
   findAnswersSealedWith,
   replaceSealedAnswers,
@@ -35,7 +35,7 @@ async function resealAnswers({ env, shard }: TaskContext, oldTag: string): Promi
   return rows.length === ROWS_PER_STEP;
 }
 
-async function step(context: TaskContext): Promise<Next> {
+async function step(context: TaskContext): Promise<NextStepAt> {
   const { SECRETS_KEY, SECRETS_KEY_PREVIOUS } = context.env;
   if (!SECRETS_KEY_PREVIOUS || SECRETS_KEY_PREVIOUS === SECRETS_KEY) return null;
   const tag = await tagOf(SECRETS_KEY_PREVIOUS);

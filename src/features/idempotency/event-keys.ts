@@ -3,9 +3,9 @@ import { sha256Hex } from "../../lib/bytes.js";
 import type { AccountRef } from "../../platform/d1/db.js";
 
 /*
- * An event can have four kinds of key, which share one unique index. A key that /v1 takes is stored as
- * it came. The others are marked by a control character, which no caller's key can hold, and only this
- * file knows the marks.
+ * An event can have four kinds of key, which are unique together across `events` and `extra_keys`. A key
+ * that /v1 takes is stored as it came. The others are marked by a control character, which no caller's
+ * key can hold, and only this file knows the marks.
  */
 
 const ALIAS_START = "\n";

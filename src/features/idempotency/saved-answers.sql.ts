@@ -4,7 +4,7 @@ import type { Shard } from "../../platform/d1/databases.js";
 import { type AccountRef, andIf, deleteSome, inAccount } from "../../platform/d1/db.js";
 import { isWritableIn } from "../../platform/d1/placement.js";
 
-/** This account owns the answers of no tenant. The column can't be null, and no tenant has this id. */
+/** The deployment's own answers are stored under this placeholder, because the columns can't be null. */
 export const DEPLOYMENT = { tenantId: "" as TenantId, environment: "live" } as const;
 
 export interface AnswerName extends AccountRef {

@@ -13,7 +13,7 @@ export interface EventCursor {
   receivedAt: number;
 }
 
-export interface JobPage {
+export interface JobEvents {
   /** These are the page's events that meet the condition. */
   ids: EventId[];
   /** The cursor is null at the end of the period. */
@@ -26,7 +26,7 @@ export async function readEventPage(
   period: Required<TimeRange>,
   after: EventCursor | null,
   condition: SQL,
-): Promise<JobPage> {
+): Promise<JobEvents> {
   const afterSeq = sql`coalesce((SELECT seq FROM events WHERE ${inAccount(account)} AND id = ${after?.id ?? ""}
     AND received_at = ${after?.receivedAt ?? 0}), 0)`;
   const rows = await account.shard.all<EventCursor & { isWanted: number }>(sql`

@@ -6,7 +6,7 @@ import { within } from "../../lib/within.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { isConstraintError } from "../../platform/d1/db.js";
 import { isStaleTenantError } from "../../platform/d1/placement.js";
-import { wakeEndpoints } from "../../platform/dispatchers.js";
+import { wakeOrSweep } from "../../platform/dispatchers.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { insertEvents, type NewDelivery, type NewRows, targetsOf } from "./publishing.sql.js";
 
@@ -48,7 +48,7 @@ async function announce(
   requestIds: string[],
   created: NewDelivery[][],
 ): Promise<void> {
-  await wakeEndpoints(rt, targetsOf(rows.events, created));
+  await wakeOrSweep(rt, targetsOf(rows.events, created));
   if (rows.events.length === 0) return;
   log("info", "events.stored", {
     request_ids: requestIds,

@@ -5,7 +5,7 @@ import { statusAt } from "../../platform/d1/capacity.js";
 import { openShard, type Shard } from "../../platform/d1/databases.js";
 import { isConstraintError } from "../../platform/d1/db.js";
 import { isStaleTenantError, placementOf } from "../../platform/d1/placement.js";
-import { wakeEndpoints } from "../../platform/dispatchers.js";
+import { wakeOrSweep } from "../../platform/dispatchers.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { commit } from "./group-commit.js";
 import { type ItemProblem, throwProblems } from "./item-problems.js";
@@ -33,7 +33,7 @@ function wakeAgain(rt: Runtime, items: NewEvent[], stored: StoredEvent[]): void 
     const tenant = items.find((item) => item.tenantId === tenantId)?.tenant;
     return tenant ? endpointIds.map((id) => ({ id, placement: placementOf(tenant) })) : [];
   });
-  if (targets.length > 0) rt.defer(wakeEndpoints(rt, targets));
+  if (targets.length > 0) rt.defer(wakeOrSweep(rt, targets));
 }
 
 /** Commits one transaction in each shard. Returns how many deliveries each new event has. */

@@ -23,7 +23,7 @@ import {
 import {
   EVENTS_PER_STEP,
   type EventCursor,
-  type JobPage,
+  type JobEvents,
   readEventPage,
 } from "../jobs/event-pages.sql.js";
 import { addToJobCount, hasJobCount, type JobAccount, jobCountOf } from "../jobs/job-counts.sql.js";
@@ -203,7 +203,7 @@ export function findMissed(
   account: AccountInShard,
   plan: RecoveryPlan,
   after: EventCursor | null,
-): Promise<JobPage> {
+): Promise<JobEvents> {
   return readEventPage(account, plan, after, isMissedBy(plan.endpointId));
 }
 

@@ -11,7 +11,7 @@ import { type CountSource, eventSource, restOfPeriod } from "../jobs/counting.sq
 import {
   EVENTS_PER_STEP,
   type EventCursor,
-  type JobPage,
+  type JobEvents,
   readEventPage,
 } from "../jobs/event-pages.sql.js";
 import { addToJobCount, type JobAccount, jobCountOf } from "../jobs/job-counts.sql.js";
@@ -80,7 +80,7 @@ export async function findToWithdraw(
   account: AccountInShard,
   selection: Selection,
   after: EventCursor | null,
-): Promise<JobPage> {
+): Promise<JobEvents> {
   if (!("reference" in selection))
     return readEventPage(account, selection, after, isOfType(selection.type));
   // Withdrawing erases the reference, so each page starts from the first event that still has it.

@@ -21,7 +21,7 @@ export function livesIn(shard: Shard, tenantId: TenantId | SQL): SQL {
   return sql`EXISTS (SELECT 1 FROM tenants placement WHERE placement.id = ${tenantId} AND placement.shard = ${shard.name})`;
 }
 
-/** Is true if the row of `tenants` with that alias lives in this shard, and is not fenced. */
+/** Is true if the row of `tenants` with that alias lives in this shard, and is not fenced (`is_paused`). */
 export function isWritable(shard: Shard, alias: string): SQL {
   const row = sql.raw(alias);
   return sql`${row}.shard = ${shard.name} AND NOT ${row}.is_paused`;
