@@ -45,7 +45,9 @@ export function applyAttempts(attempts: SQL, where: SQL, logEntry: SQL): SQL {
   const isUnchanged = sql`d.revision = o.revision`;
   const hasArrived = sql`o.state = 'delivered'`;
   const isResendOwed = sql`d.resend_revision > o.revision AND d.state != 'canceled'`;
-  const standsAsDecided = sql`(${isUnchanged} OR (${hasArrived} AND NOT (${isResendOwed})))`;
+  // After D1 is restored to an earlier time, a withdrawal can bring back the attempt's own revision.
+  const mayStand = sql`${isUnchanged} AND NOT (d.is_withdrawn AND o.state = 'retry')`;
+  const standsAsDecided = sql`((${mayStand}) OR (${hasArrived} AND NOT (${isResendOwed})))`;
   return sql`UPDATE deliveries AS d SET
       attempt_count = o.number,
       attempts = json_insert(

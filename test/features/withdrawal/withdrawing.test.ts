@@ -2,7 +2,7 @@ import { beforeEach, expect, test, vi } from "vitest";
 import { DAY, HOUR, iso, MINUTE, SECOND } from "../../../src/lib/time.js";
 import { account, admin, expectProblem, tenant } from "../../support/api.js";
 import { advance, runKeepers, settle, skip, until } from "../../support/clock.js";
-import { d1, failOnce, failShard, seed } from "../../support/d1.js";
+import { d1, failOnce, failShard, rows, seed } from "../../support/d1.js";
 import { setEnv } from "../../support/env.js";
 import { everythingStored, finish, startMove, tenantIn, useShards } from "../../support/shards.js";
 
@@ -95,6 +95,20 @@ test("with a request in flight, the rest of the page stays unsent and the late a
     { status: "canceled", attempts: [{ status_code: 500, response_body: null }] },
   ]);
   await expectErased("bia");
+});
+
+test("a late failure never queues a withdrawn delivery again, even at its own revision", async () => {
+  const shop = await tenant();
+  const { id, host } = await shop.endpoint(async () => {
+    await shop.post("/v1/events/late/withdraw");
+    // A database that was restored to an earlier time can reach the attempt's revision this way.
+    await rows("UPDATE deliveries SET revision = 0 WHERE endpoint_id = ?", id);
+    return 500;
+  });
+  await shop.publish({ id: "late" });
+  await advance(HOUR);
+  expect(host.requests).toHaveLength(1);
+  expect(await shop.deliveries()).toMatchObject([{ status: "canceled", attempt_count: 1 }]);
 });
 
 test("it is a 503 until the dispatchers confirm", async () => {
