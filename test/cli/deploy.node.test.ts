@@ -37,7 +37,10 @@ test("a first deploy makes a working service, and a second keeps its secrets and
       contents,
     })),
     compatibilityDate: metadata.compatibility_date,
-    durableObjects: { ENDPOINTS: { className: "EndpointDispatcher", useSQLite: true } },
+    durableObjects: {
+      ENDPOINTS: { className: "EndpointDispatcher", useSQLite: true },
+      KEEPERS: { className: "ShardKeeper", useSQLite: true },
+    },
     bindings: account.secrets,
   });
   const admin = new Recado({ url, key: secrets.ADMIN_TOKEN });

@@ -148,3 +148,8 @@ test.each([
     await erase([old, mover]);
   },
 );
+
+test("without the KEEPERS binding, cron fails by its name", async () => {
+  setEnv({ KEEPERS: undefined });
+  await expect(triggerCron()).rejects.toThrow("The KEEPERS binding is missing");
+});

@@ -163,6 +163,7 @@ test("a keeper stays within the limits, with more work than one invocation can d
     return withinLimits(invoke);
   });
   expect(runs).toBeGreaterThan(1);
+  expect(runs).toBeLessThanOrEqual(40);
   expect(await left()).toEqual([]);
   expect(await admin.get("/v1/admin/encryption")).toMatchObject({ remaining: 0 });
 });

@@ -2,7 +2,7 @@
 import type * as T from "recado/client";
 import { Recado, RecadoError } from "recado/client";
 import { type Refusal, VerificationError, verify } from "recado/verify";
-import worker, { type EndpointDispatcher, type Env } from "recado/worker";
+import worker, { type EndpointDispatcher, type Env, type ShardKeeper } from "recado/worker";
 
 declare const id: string;
 declare const text: string;
@@ -72,5 +72,7 @@ try {
 }
 
 declare const bindings: { DB: D1Database; ENDPOINTS: DurableObjectNamespace<EndpointDispatcher> };
-({ ...bindings, ADMIN_TOKEN: text, SECRETS_KEY: text }) satisfies Env;
+// This binding is the one step that the changelog asks of such a program.
+declare const KEEPERS: DurableObjectNamespace<ShardKeeper>;
+({ ...bindings, KEEPERS, ADMIN_TOKEN: text, SECRETS_KEY: text }) satisfies Env;
 worker satisfies ExportedHandler<Env>;
