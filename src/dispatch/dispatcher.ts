@@ -49,10 +49,10 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   #isRunning = false;
 
   /** Tells the dispatcher that D1 may have work for it. Returns at once, and the work goes on. */
-  async wake(endpointId: EndpointId, placement?: Placement): Promise<void> {
+  async wake(endpointId: EndpointId, placement: Placement): Promise<void> {
     const saved = this.#store.current;
     // A wake that was sent before a move may arrive after it.
-    if (placement && placement.epoch > (saved.placement?.epoch ?? -1)) {
+    if (placement.epoch > (saved.placement?.epoch ?? -1)) {
       saved.placement = placement;
       this.#loop?.notify("markStale");
     }
@@ -61,7 +61,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   }
 
   /** Once this returns, no request starts from anything that was read before it was called. */
-  refresh(endpointId: EndpointId, placement?: Placement): Promise<void> {
+  refresh(endpointId: EndpointId, placement: Placement): Promise<void> {
     this.#loop?.notify("markStale");
     return this.wake(endpointId, placement);
   }
@@ -79,10 +79,10 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
 
   async inspect(
     endpointId: EndpointId,
-    placement?: Placement,
+    placement: Placement,
     countUpTo?: number,
   ): Promise<Inspection | null> {
-    const shard = await openShard(this.env, placement?.shard ?? FIRST_SHARD);
+    const shard = await openShard(this.env, placement.shard);
     const { endpoint, pending } = await readSnapshotAndBacklog(shard, endpointId, countUpTo);
     const alarmAt = await this.ctx.storage.getAlarm();
     const inFlight = this.#loop?.state.inFlight.size ?? 0;

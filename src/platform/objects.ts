@@ -14,11 +14,11 @@ export interface DispatcherActivity {
 
 /** These are the calls that an endpoint's Durable Object takes. */
 export interface Dispatcher extends Rpc.DurableObjectBranded {
-  wake(endpointId: EndpointId, placement?: Placement): Promise<void>;
-  refresh(endpointId: EndpointId, placement?: Placement): Promise<void>;
+  wake(endpointId: EndpointId, placement: Placement): Promise<void>;
+  refresh(endpointId: EndpointId, placement: Placement): Promise<void>;
   inspect(
     endpointId: EndpointId,
-    placement?: Placement,
+    placement: Placement,
     countUpTo?: number,
   ): Promise<Inspection | null>;
   lastAttempt(): Promise<LastAttempt | null>;

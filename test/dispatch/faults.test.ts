@@ -109,8 +109,10 @@ test.each([
   const { path } = await shop.endpoint();
   const real = env.ENDPOINTS;
   let refreshes = 0;
-  const refresh = (id) =>
-    ++refreshes === 1 ? Promise.reject(new Error("reset")) : real.getByName(id).refresh(id);
+  const refresh = (id, placement) =>
+    ++refreshes === 1
+      ? Promise.reject(new Error("reset"))
+      : real.getByName(id).refresh(id, placement);
   setEnv({ ENDPOINTS: { getByName: () => ({ refresh }) } });
   expectProblem(await shop.call(method, path + action, body), 503, "dispatcher_unavailable");
   expect((await shop.call(method, path + action, body)).status).toBe(200);

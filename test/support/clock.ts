@@ -41,7 +41,9 @@ export const alarmOf = (id) =>
  * A wake starts work that goes on after the call, which would race with the rest of a test. So a
  * wake to a dispatcher at rest is slow to arrive: it does when the test lets time pass.
  */
-export const heldWakes = new Map();
+export const heldWakes = new Set<string>();
+/** Each wake names a placement, and a test that repeats a wake repeats the latest. */
+const placements = new Map();
 const running = new Set<string>();
 const realStart = ShardKeeper.prototype.start;
 const realWake = EndpointDispatcher.prototype.wake;
@@ -53,9 +55,10 @@ export function holdWakes() {
     keepers.add(args[0]);
     return realStart.apply(this, args);
   });
-  vi.spyOn(EndpointDispatcher.prototype, "wake").mockImplementation(async function (id, ...rest) {
-    if (running.has(id)) return realWake.call(this, id, ...rest);
-    heldWakes.set(id, rest);
+  vi.spyOn(EndpointDispatcher.prototype, "wake").mockImplementation(async function (id, placement) {
+    placements.set(id, placement);
+    if (running.has(id)) return realWake.call(this, id, placement);
+    heldWakes.add(id);
   });
 }
 
@@ -70,12 +73,12 @@ async function invoke(id, invocation) {
 
 /** Wakes a dispatcher now, and waits for the work that this starts. */
 export function deliverWake(id) {
-  const rest = heldWakes.get(id) ?? [];
+  const placement = placements.get(id);
   heldWakes.delete(id);
   return invoke(id, () =>
     runInDurableObject(stubOf(id), async (instance, state) => {
       const waitUntil = vi.spyOn(state, "waitUntil");
-      await realWake.call(instance, id, ...rest);
+      await realWake.call(instance, id, placement);
       const started = waitUntil.mock.calls.map(([work]) => work);
       waitUntil.mockRestore();
       await Promise.all(started);
