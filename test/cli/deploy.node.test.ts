@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { unstable_readConfig } from "wrangler";
 import { Recado } from "../../dist/client/index.js";
 import { cloudflare } from "../support/cloudflare.js";
-import { recado, scratch, serveBundle } from "../support/local.js";
+import { durableObjects, recado, scratch, serveBundle } from "../support/local.js";
 
 const LOOKUP = "GET workers/scripts/recado/secrets";
 
@@ -37,10 +37,7 @@ test("a first deploy makes a working service, and a second keeps its secrets and
       contents,
     })),
     compatibilityDate: metadata.compatibility_date,
-    durableObjects: {
-      ENDPOINTS: { className: "EndpointDispatcher", useSQLite: true },
-      KEEPERS: { className: "ShardKeeper", useSQLite: true },
-    },
+    durableObjects,
     bindings: account.secrets,
   });
   const admin = new Recado({ url, key: secrets.ADMIN_TOKEN });

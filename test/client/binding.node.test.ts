@@ -4,7 +4,7 @@ import { Miniflare } from "miniflare";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { generateSecrets } from "../../dist/cli/secrets.js";
 import { Recado } from "../../dist/client/index.js";
-import { all, eventually } from "../support/local.js";
+import { all, durableObjects, eventually } from "../support/local.js";
 
 const manual = readFileSync("docs/reference/package.md", "utf8");
 const consumer = /### From another Worker.*?```js\n(.*?)```/s.exec(manual)[1];
@@ -43,7 +43,7 @@ const recado = {
   modulesRules: [{ type: "Text", include: ["**/*.sql"] }],
   scriptPath: "dist/bundle/index.js",
   d1Databases: ["DB"],
-  durableObjects: { ENDPOINTS: { className: "EndpointDispatcher", useSQLite: true } },
+  durableObjects,
   bindings: secrets,
 };
 const user = (name, script, RECADO_KEY) => ({

@@ -3,7 +3,15 @@ import { brotliDecompressSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { generateSecrets } from "../../dist/cli/secrets.js";
 import { Recado } from "../../dist/client/index.js";
-import { all, eventually, listener, scratch, serveBundle, service } from "../support/local.js";
+import {
+  all,
+  durableObjects,
+  eventually,
+  listener,
+  scratch,
+  serveBundle,
+  service,
+} from "../support/local.js";
 
 /** Runs a release's `dist/bundle`, whose modules the fixture has by name, the main one first. */
 function serveReleased(format, options) {
@@ -17,7 +25,7 @@ function serveReleased(format, options) {
       contents,
     })),
     compatibilityDate: "2026-04-26",
-    durableObjects: { ENDPOINTS: { className: "EndpointDispatcher", useSQLite: true } },
+    durableObjects,
     ...options,
   });
 }

@@ -1,7 +1,7 @@
 import { copyFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratch, serveBundle, start } from "../support/local.js";
+import { durableObjects, scratch, serveBundle, start } from "../support/local.js";
 
 const { devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const TOOLS = ["typescript", "@types/node", "@cloudflare/workers-types"];
@@ -35,7 +35,7 @@ test("the tarball installs in an empty folder, where its command and imports wor
     modulesRules: [{ type: "Text", include: ["**/*.sql"] }],
     scriptPath: join(cwd, "bundle/index.js"),
     compatibilityDate: "2026-04-26",
-    durableObjects: { ENDPOINTS: { className: "EndpointDispatcher", useSQLite: true } },
+    durableObjects,
     bindings: { ADMIN_TOKEN, SECRETS_KEY: ADMIN_TOKEN, ALLOW_LOOPBACK: "true" },
   });
   const args = ["platform.js", url, ADMIN_TOKEN];

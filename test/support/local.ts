@@ -127,3 +127,9 @@ export async function dev(args, options) {
   await eventually(() => run.facts().map(({ event }) => event)).toContain("verified");
   return { run, ...run.facts().find(({ event }) => event === "ready") };
 }
+
+/** These are the Durable Objects that wrangler.toml binds, for a test that starts Miniflare itself. */
+export const durableObjects = {
+  ENDPOINTS: { className: "EndpointDispatcher", useSQLite: true },
+  KEEPERS: { className: "ShardKeeper", useSQLite: true },
+};
