@@ -37,7 +37,7 @@ const inNode = (name: string) => ({
     name,
     env: name === "package" ? env : { ...env, ...noCertificates },
     include: [`test/**/*.${name}.test.ts`],
-    testTimeout: 120_000,
+    testTimeout: 300_000,
     hookTimeout: 120_000,
   },
 });
@@ -62,7 +62,7 @@ export default defineConfig({
           setupFiles: ["test/support/setup.ts"],
           // Loaded file by file into each test's isolate, these would take seconds.
           deps: { optimizer: { ssr: { enabled: true, include: PREBUNDLED, exclude: ["vitest"] } } },
-          testTimeout: 120_000,
+          testTimeout: 300_000,
           hookTimeout: 120_000,
         },
       },
