@@ -42,8 +42,8 @@ export const alarmOf = (id) =>
  * wake to a dispatcher at rest is slow to arrive: it does when the test lets time pass.
  */
 export const heldWakes = new Set<string>();
-/** Each wake names a placement, and a test that repeats a wake repeats the latest. */
-const placements = new Map();
+/** Each wake names a placement, and a test's own wake names the latest that was seen or seeded. */
+export const placements = new Map();
 const running = new Set<string>();
 const realStart = ShardKeeper.prototype.start;
 const realWake = EndpointDispatcher.prototype.wake;

@@ -1,5 +1,6 @@
 import { env } from "cloudflare:workers";
 import { expect, onTestFinished, vi } from "vitest";
+import { placements } from "./clock.js";
 
 /**
  * Counts what reaches the real D1, and can fail it. `fault` sees each query's SQL and binding, and returns
@@ -134,7 +135,8 @@ export async function dump(shard = "DB") {
 export async function seed(account, endpointId, count, state) {
   const attempts = state === "queued" ? 0 : 1;
   const due = ["queued", "retry"].includes(state) ? Date.now() : null;
-  const [{ shard }] = await rows("SELECT shard FROM tenants WHERE id = ?", account.id);
+  const [{ shard, epoch }] = await rows("SELECT * FROM tenants WHERE id = ?", account.id);
+  placements.set(endpointId, { tenantId: account.id, shard, epoch });
   const db = env[shard];
   await db.batch([
     db
