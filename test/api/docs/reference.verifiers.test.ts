@@ -162,7 +162,7 @@ async function runUpkeep() {
 
 function routeExample(name, html) {
   const example = exampleOf(sectionOf(name, html));
-  expect(example.command, `${name} needs an example in src/reference/examples`).toBeDefined();
+  expect(example.command, `${name} needs an example in src/api/docs/examples`).toBeDefined();
   const schema = operations[name].responses[example.status]?.["application/json"];
   if (schema) expect(departures(schema, JSON.parse(example.answer))).toEqual([]);
   return example;
@@ -209,7 +209,14 @@ test("against recado dev, the first steps deliver an event, and every example wo
   const shown = [...html.matchAll(/<section[^>]* id="(\w+)"/g)].map(([, name]) => name);
   const names = shown.filter((name) => name in operations && !RESTORE.includes(name));
   expect(names).toHaveLength(Object.keys(operations).length - RESTORE.length);
+  const stillSending = async () => {
+    const path = "/v1/admin/endpoints?status=enabled";
+    const { data } = await call("GET", path, local.admin_token, undefined, local);
+    return data.filter(({ url, pending }) => url.startsWith(local.receiver_url) && pending > 0);
+  };
   for (const name of names) {
+    // The receiver looks up secrets when a request arrives, and a reader is too slow to drop one first.
+    if (/rotat|delete/i.test(name)) await eventually(stillSending).toEqual([]);
     await follow(exampleOf(sectionOf(name, html)));
     // A move refuses writes for a moment, which a reader wouldn't be quick enough to meet.
     if (name === "moveTenant")
