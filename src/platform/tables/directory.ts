@@ -34,7 +34,7 @@ export const tenants = sqliteTable(
     /** Rises with each move. */
     placementEpoch: integer("epoch").notNull().default(0),
     /** The tenant's writes are refused, at the end of a move or during a restore. */
-    isFenced: integer("is_paused", { mode: "boolean" }).notNull().default(false),
+    isFenced: flag("is_paused"),
     /** Rises with each change of the tenant's settings. */
     version: integer().notNull().default(0),
     /** This is set when a single-environment tenant is created. Other tenants exist in both environments. */
