@@ -15,7 +15,7 @@ export function nudgeKeeper(env: Env, shardName: string, task: TaskName): Promis
   );
 }
 
-/** Asks a keeper to do a task ahead of its next round, once the request has been answered. */
+/** Asks a keeper to do a task ahead of its next round. The request does not wait for the keeper. */
 export function hurryTask({ env, defer }: Runtime, shardName: string, task: TaskName): void {
   defer(nudgeKeeper(env, shardName, task));
 }
