@@ -30,6 +30,9 @@ export async function startReceiver(
       response.destroy();
     }
   });
+  // Node closes an idle connection after 5 s. A busy workerd notices that too late, and the
+  // request that it writes there fails without ever arriving.
+  server.keepAliveTimeout = 0;
   const port = await listenOn(server, wantedPort);
   return {
     url: `http://${HOST}:${port}/webhooks`,
