@@ -38,6 +38,12 @@ export function idPrefixAt(prefix: string, time: number): string {
   return `${prefix}_${time.toString(16).padStart(12, "0")}`;
 }
 
+/** Returns the time that an id of Recado's own form starts with, or null if the id has another form. */
+export function timeInId(id: string): number | null {
+  const [, time] = /^[a-z]+_([0-9a-f]{12})[0-9a-f]{20}$/.exec(id) ?? [];
+  return time ? Number.parseInt(time, 16) : null;
+}
+
 /** Makes an id of 32 hex digits after the prefix. The time comes first, to keep index inserts close together. */
 export function newId<Prefix extends keyof IdByPrefix>(prefix: Prefix): IdByPrefix[Prefix] {
   return `${idPrefixAt(prefix, Date.now())}${toHex(randomBytes(10))}` as IdByPrefix[Prefix];

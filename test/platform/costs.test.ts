@@ -60,7 +60,7 @@ test("what an event costs, from publish to pruning", async ({ task }) => {
     task.meta[way] = Object.fromEntries(
       Object.entries(cost).map(([name, total]) => [name, total / 100]),
     );
-    expect(task.meta[way].rows_written, way).toBeLessThanOrEqual(13);
+    expect(task.meta[way].rows_written, way).toBeLessThanOrEqual(12);
   }
 });
 

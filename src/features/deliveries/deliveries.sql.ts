@@ -3,8 +3,10 @@ import type { Delivery } from "../../contract/deliveries.js";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
 import type { AccountInShard } from "../../platform/d1/databases.js";
 import { type AccountRef, inAccount, jsonEach } from "../../platform/d1/db.js";
+import { isDelivery } from "../../platform/d1/delivery-ids.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
+import { isStandIn, publicIdOf } from "../../platform/tables/stand-ins.js";
 import { PAST_URLS } from "./past-urls.sql.js";
 import { QUEUE_STATES } from "./states.sql.js";
 import { TRAIT_CODE } from "./traits.sql.js";
@@ -19,17 +21,18 @@ export interface DeliveryRow
   attempts: string;
   past_urls: string | null;
   is_withdrawn: number;
+  is_stand_in: number;
   trait_code: string;
 }
 
 /** These columns make a `DeliveryRow` from the delivery `d` and its event `e`. */
-export const COLUMNS = sql`d.id, d.endpoint_id, e.id AS event_id, e.type AS event_type, e.reference,
+export const COLUMNS = sql`d.id, d.endpoint_id, ${publicIdOf("e")} AS event_id, e.type AS event_type, e.reference,
   d.attempt_count, d.event_seq, d.state, d.next_attempt_at, e.received_at, d.attempts, d.is_withdrawn,
-  ${PAST_URLS} AS past_urls, ${TRAIT_CODE} AS trait_code`;
+  ${isStandIn("e")} AS is_stand_in, ${PAST_URLS} AS past_urls, ${TRAIT_CODE} AS trait_code`;
 
 export function selectDelivery(account: AccountRef, id: DeliveryId): SQL {
   return sql`SELECT ${COLUMNS} FROM deliveries d CROSS JOIN events e
-    WHERE d.id = ${id} AND e.seq = d.event_seq AND ${inAccount(account)}`;
+    WHERE ${isDelivery(account, id, "d")} AND e.seq = d.event_seq`;
 }
 
 export async function findDelivery(
@@ -68,19 +71,16 @@ async function change(account: AccountInShard, id: DeliveryId, update: SQL): Pro
   return { delivery: rows[0], changed: updated.length > 0 };
 }
 
-function isOwned(account: AccountRef, id: DeliveryId, byEndpoint = sql`true`): SQL {
-  return sql`id = ${id} AND EXISTS (
-    SELECT 1 FROM endpoints ep WHERE ep.id = endpoint_id AND ${inAccount(account)} AND ${byEndpoint})`;
-}
+const HAS_ENDPOINT = sql`EXISTS (SELECT 1 FROM endpoints ep WHERE ep.id = endpoint_id AND ${NOT_DELETED})`;
 
 /** Changes nothing if the delivery's endpoint was deleted or its event was withdrawn. */
 export function requeueDelivery(account: AccountInShard, id: DeliveryId): Promise<ChangeResult> {
-  return change(account, id, resendDeliveries(isOwned(account, id, NOT_DELETED)));
+  return change(account, id, resendDeliveries(sql`${isDelivery(account, id)} AND ${HAS_ENDPOINT}`));
 }
 
 /** Changes nothing unless the delivery is pending. */
 export function cancelDelivery(account: AccountInShard, id: DeliveryId): Promise<ChangeResult> {
-  return change(account, id, cancelDeliveries(isOwned(account, id), { isByHand: true }));
+  return change(account, id, cancelDeliveries(isDelivery(account, id), { isByHand: true }));
 }
 
 /** Queues an event for an endpoint that never had it, ignoring filters. Returns whether it was queued. */

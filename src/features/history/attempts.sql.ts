@@ -1,7 +1,8 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
-import type { AccountInShard, Shard } from "../../platform/d1/databases.js";
+import type { AccountInShard } from "../../platform/d1/databases.js";
 import { andIf, inAccount } from "../../platform/d1/db.js";
+import { isDelivery } from "../../platform/d1/delivery-ids.js";
 import {
   CursorError,
   type CursorPage,
@@ -9,6 +10,7 @@ import {
   toPage,
 } from "../../platform/d1/paging.js";
 import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
+import { isStandIn } from "../../platform/tables/stand-ins.js";
 import { PAST_URLS } from "../deliveries/past-urls.sql.js";
 import { andHasTraits, type EventTraits } from "./events.sql.js";
 
@@ -97,7 +99,7 @@ async function readSpan(
     SELECT ${KEY} AS "key", d.id AS deliveryId, d.endpoint_id AS endpointId, e.id AS eventId,
       d.is_withdrawn AS isWithdrawn, a.value AS attempt, ${PAST_URLS} AS pastUrls
     FROM events e CROSS JOIN deliveries d CROSS JOIN json_each(d.attempts) a
-    WHERE ${inAccount(account, "e")} AND ${events} ${andHasTraits(filter)}
+    WHERE ${inAccount(account, "e")} AND ${events} AND NOT ${isStandIn("e")} ${andHasTraits(filter)}
       AND d.event_seq = e.seq ${andIf(endpointId, sql`d.endpoint_id = ${endpointId}`)}
       AND ${STARTED_AT} BETWEEN ${period.from ?? 0} AND ${period.to ?? MAX_SEQ}
       ${andIf(succeeded, sql`(a.value ->> 'error' IS NULL) = ${Number(succeeded)}`)}
@@ -130,10 +132,14 @@ export async function browseAttempts(
   return { data: found, has_more: true, stoppedAt: cursorAt(KEY_BEFORE_ALL[order], span) };
 }
 
-export async function eraseResponse(shard: Shard, id: DeliveryId, number: number): Promise<void> {
-  await shard.all(sql`UPDATE deliveries SET attempts = (
+export async function eraseResponse(
+  account: AccountInShard,
+  id: DeliveryId,
+  number: number,
+): Promise<void> {
+  await account.shard.all(sql`UPDATE deliveries SET attempts = (
       SELECT json_group_array(json(iif(value ->> 'number' = ${number},
         json_set(value, '$.response_body', NULL, '$.response_erased', json('true')), value)))
       FROM json_each(attempts))
-    WHERE id = ${id}`);
+    WHERE ${isDelivery(account, id)}`);
 }
