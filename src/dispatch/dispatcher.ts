@@ -92,7 +92,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
 
   async activity(): Promise<DispatcherActivity> {
     const { unrecorded, receiverPause: pause } = this.#store.current;
-    const open = this.#loop?.state.inFlight ?? [];
+    const open = this.#loop?.state.inFlight.keys() ?? [];
     return { inFlight: [...open, ...unrecorded.map(({ deliveryId }) => deliveryId)], pause };
   }
 

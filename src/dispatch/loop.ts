@@ -65,7 +65,7 @@ export class DeliveryLoop {
       budget: newBudget(planOf(env), Date.now()),
       page: emptyPage(null, 0),
       freshness: new Freshness(),
-      inFlight: new Set(),
+      inFlight: new Map(),
       currentFault: null,
     };
   }
@@ -171,7 +171,7 @@ export class DeliveryLoop {
     const startedAt = Date.now();
     const { saved } = state;
     state.page.queue.shift();
-    state.inFlight.add(delivery.id);
+    state.inFlight.set(delivery.id, delivery.eventSeq);
     state.budget.fetches--;
     saved.throttleClearAt = afterSend(saved.throttleClearAt, endpoint.rate_limit, startedAt);
     saved.retriesLead = delivery.state !== "retry";
@@ -264,7 +264,7 @@ export class DeliveryLoop {
     const fields = { endpoint_id: this.endpointId, fault: kind ?? "unexpected" };
     if (kind !== "moving") log("error", "dispatcher.fault", { ...fields, cause: causeOf(error) });
     if (!blocksRecording(state.currentFault))
-      state.currentFault = !kind || kind === "dispatcher" ? "storage" : kind;
+      state.currentFault = !kind || kind === "dispatcher" || kind === "archive" ? "storage" : kind;
     this.notify("markStale");
     if (blocksRecording(state.currentFault)) this.store.save();
   }

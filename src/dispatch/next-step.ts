@@ -24,8 +24,8 @@ export interface LoopState {
   budget: Budget;
   page: QueuePage;
   freshness: Freshness;
-  /** These deliveries have open requests. */
-  inFlight: Set<DeliveryId>;
+  /** Maps each delivery that has an open request to its event seq. */
+  inFlight: Map<DeliveryId, number>;
   /** A fault of Recado's own ends this invocation's sending. */
   currentFault: DispatchFault | null;
 }

@@ -1,11 +1,13 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId } from "../contract/ids.js";
+import { timeInId } from "../contract/ids.js";
 import type { StoredAttempt } from "../features/deliveries/past-urls.sql.js";
 import { applyAttempts } from "../features/deliveries/transitions.sql.js";
 import { bucketOf } from "../features/monitoring/stats.sql.js";
 import { erasedAttempt } from "../features/withdrawal/erasing.sql.js";
 import { HOUR } from "../lib/time.js";
 import { jsonTable } from "../platform/d1/db.js";
+import { eventSeqAtEndpoint } from "../platform/d1/delivery-ids.js";
 import type { DeliveryState } from "../platform/tables/index.js";
 import { NOT_DELETED } from "../platform/tables/row-states.js";
 import type { Streak } from "./queue.sql.js";
@@ -34,6 +36,7 @@ export function recordOutcomes(
     event_seq: (o: AttemptRecord) =>
       (o.placementEpoch ?? 0) === placementEpoch ? o.eventSeq : null,
     delivery_id: (o: AttemptRecord) => o.deliveryId,
+    delivery_time: (o: AttemptRecord) => timeInId(o.deliveryId),
     number: (o: AttemptRecord) => o.attempt.number,
   };
   const counts = jsonTable(outcomes, {
@@ -52,7 +55,8 @@ export function recordOutcomes(
   });
   // A seq is the quick way to a delivery, but a move changes it, and after D1 is restored to an
   // earlier time it can stand for another event. The id decides.
-  const seq = sql`coalesce(o.event_seq, (SELECT event_seq FROM deliveries WHERE id = o.delivery_id))`;
+  const sought = { id: sql`o.delivery_id`, time: sql`o.delivery_time` };
+  const seq = sql`coalesce(o.event_seq, ${eventSeqAtEndpoint(endpointId, sought)})`;
   const isUnrecorded = sql`d.event_seq = ${seq} AND d.endpoint_id = ${endpointId}
     AND d.attempt_count < o.number AND +d.id = o.delivery_id`;
   const logEntry = sql`iif(d.is_withdrawn, ${erasedAttempt(sql`o.attempt`)}, o.attempt)`;

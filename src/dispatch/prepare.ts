@@ -1,6 +1,7 @@
 import { SEALED_COLUMNS } from "../features/endpoints/settings.js";
 import { Fault } from "../lib/fault.js";
 import { SECOND } from "../lib/time.js";
+import { unpackBody } from "../platform/bodies.js";
 import type { Env } from "../platform/env.js";
 import {
   type AddressRules,
@@ -82,7 +83,10 @@ export class RequestPreparer {
     const blocked = await checkAddress(url, addressRules);
     if (blocked) return blocked;
 
-    const body = requestBodyOf(delivery);
+    const body = requestBodyOf({
+      body: await unpackBody(delivery.packed),
+      isBare: delivery.isBare,
+    });
     const keys = liveSecrets(credentials.keys).map(({ key }) => key);
     const headers = await signedHeaders(
       { scheme: profile.scheme, prefix: policy.header_prefix, keys },

@@ -2,16 +2,20 @@ import { type SQL, sql } from "drizzle-orm";
 import { toSnakeCase } from "drizzle-orm/casing";
 import type { AttemptError } from "../contract/deliveries.js";
 import type { DeliveryId, EndpointId, EventId } from "../contract/ids.js";
+import { timeInId } from "../contract/ids.js";
 import type { Placement } from "../contract/shards.js";
 import { countIn, inState, PENDING_STATES, retriesOf } from "../features/deliveries/states.sql.js";
 import { type EndpointRow, endpoints } from "../features/endpoints/endpoints.table.js";
 import { DISPATCHER_SETTINGS, type SEALED_COLUMNS } from "../features/endpoints/settings.js";
 import { OPERATOR_PAUSE_JSON, type OperatorPause } from "../features/pausing/pauses.sql.js";
+import { type PackedBody, packedBody } from "../platform/bodies.js";
 import type { Shard } from "../platform/d1/databases.js";
-import { jsonEach, limitTo } from "../platform/d1/db.js";
+import { jsonEach, jsonTable, limitTo } from "../platform/d1/db.js";
+import { eventSeqAtEndpoint } from "../platform/d1/delivery-ids.js";
 import { mustHold } from "../platform/d1/guards.js";
 import { isWritable, isWritableIn } from "../platform/d1/placement.js";
 import type { DeliveryState, TenantRow } from "../platform/tables/index.js";
+import { publicIdOf } from "../platform/tables/stand-ins.js";
 
 /* A dispatcher is named after its endpoint, so its reads go by the endpoint's id and need no account. */
 
@@ -57,7 +61,7 @@ export interface DueDelivery {
   eventId: EventId;
   eventType: string;
   size: number;
-  body: string;
+  packed: PackedBody;
   isBare: number;
 }
 
@@ -114,7 +118,8 @@ export function decodeSnapshot([row]: { snapshot: string }[]): EndpointSnapshot 
 }
 
 const DUE_COLUMNS = sql`d.event_seq AS eventSeq, d.id, d.state, d.attempt_count AS attemptCount,
-  d.step, d.revision, e.id AS eventId, e.type AS eventType, e.size, e.body, e.is_bare AS isBare`;
+  d.step, d.revision, ${publicIdOf("e")} AS eventId, e.type AS eventType, e.size,
+  ${packedBody("e")} AS packed, e.is_bare AS isBare`;
 
 export interface PageRequest {
   mode: SendingMode;
@@ -123,17 +128,30 @@ export interface PageRequest {
   dueBy: number;
   /** Lists the event seqs of the deliveries that the loop has in its queue already. */
   queued: number[];
-  /** Open requests go by delivery id, since one may have begun before a move, which changes seqs. */
-  inFlight: DeliveryId[];
+  /** Pairs each open request's delivery with the event seq that it had when it was read. */
+  inFlight: [DeliveryId, number][];
   /** Says whether a retry goes first, which matters when only one delivery of a page gets sent. */
   retriesLead: boolean;
+}
+
+/** Selects the event seqs of open requests. One that began before a move has another seq by now. */
+function selectInFlight(endpointId: EndpointId, inFlight: PageRequest["inFlight"]): SQL {
+  const open = jsonTable(inFlight, {
+    id: ([id]) => id,
+    time: ([id]) => timeInId(id),
+    seq: ([, seq]) => seq,
+  });
+  const unmoved = sql`(SELECT event_seq FROM deliveries
+    WHERE event_seq = open.seq AND endpoint_id = ${endpointId} AND id = open.id)`;
+  const moved = eventSeqAtEndpoint(endpointId, { id: sql`open.id`, time: sql`open.time` });
+  // A NULL in the list would make NOT IN refuse every row.
+  return sql`SELECT coalesce(${unmoved}, ${moved}, 0) FROM ${open} open`;
 }
 
 /** Tests go first. Then due retries and first attempts take turns, so that neither starves. */
 export function selectPage(endpointId: EndpointId, request: PageRequest): SQL {
   const { mode, limit, dueBy, queued, inFlight, retriesLead } = request;
-  const held = sql`(SELECT value FROM ${jsonEach(queued)}
-    UNION ALL SELECT d.event_seq FROM ${jsonEach(inFlight)} open CROSS JOIN deliveries d WHERE d.id = open.value)`;
+  const held = sql`(SELECT value FROM ${jsonEach(queued)} UNION ALL ${selectInFlight(endpointId, inFlight)})`;
   const free = queued.length + inFlight.length > 0 ? sql`event_seq NOT IN ${held}` : sql`true`;
   const queue = (
     source: SQL,

@@ -52,6 +52,11 @@ export function blankState(): DispatcherState {
   };
 }
 
+/** A response may quote its event, and a withdrawal can't reach the disk. A restart so loses that text. */
+function withoutResponse(outcome: AttemptOutcome): AttemptOutcome {
+  return { ...outcome, attempt: { ...outcome.attempt, response_body: null } };
+}
+
 /** Keeps the state as one row of a table, which Cloudflare's Data Studio can show. */
 export class StateStore {
   #state: DispatcherState | undefined;
@@ -75,7 +80,10 @@ export class StateStore {
   /** Does nothing once the object is erased, though a request that was open may yet end. */
   save(): void {
     if (!this.current.endpointId) return;
-    const json = toDisk(this.current);
+    const json = toDisk({
+      ...this.current,
+      unrecorded: this.current.unrecorded.map(withoutResponse),
+    });
     if (json === this.#onDisk) return;
     const { sql } = this.storage;
     if (!this.#onDisk) {

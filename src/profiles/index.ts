@@ -14,6 +14,7 @@ const COMMON_POLICY = {
   warn_after_seconds: 3600,
   disable_after_failures: 5,
   retention_days: 30,
+  archive_days: null,
 } as const;
 
 export interface Rules {
@@ -25,4 +26,9 @@ export interface Rules {
 export function rulesOf(tenant: { profile: ProfileName; policy: Partial<Policy> }): Rules {
   const profile = PROFILES[tenant.profile];
   return { profile, policy: { ...COMMON_POLICY, ...profile.policy, ...tenant.policy } };
+}
+
+/** Returns how long an event is kept in all. Without `archive_days`, what was archived goes with the rest. */
+export function daysKept({ retention_days, archive_days }: Policy): number {
+  return Math.max(retention_days, archive_days ?? 0);
 }

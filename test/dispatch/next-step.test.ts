@@ -32,7 +32,7 @@ function stateWith({ endpoint, page, saved, budget, inFlight = 0, currentFault, 
       refillAt: 0,
       ...page,
     },
-    inFlight: new Set(some(inFlight).keys()),
+    inFlight: new Map(some(inFlight).entries()),
     currentFault,
     freshness,
   };

@@ -120,15 +120,33 @@ export async function rowsIn(shard, sql, ...params) {
 
 export const rows = (sql, ...params) => rowsIn("DB", sql, ...params);
 
-/** Every row of every table, as one text. */
+/** Returns the text that these bytes hold. It uses none of Recado's code, so that a fault there hides nothing. */
+export function expand(bytes, format) {
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream(format));
+  return new Response(stream).text();
+}
+
+/** D1 gives a blob as an array. All but a segment's hashes must be compressed, or the dump fails. */
+function readBlob(column, value) {
+  const bytes = Uint8Array.from(value);
+  return column === "hashes" ? bytes.toHex() : expand(bytes, "deflate-raw");
+}
+
+/** Every row of every table, as one text, in which compressed bodies are expanded. */
 export async function dump(shard = "DB") {
-  const tables = await rowsIn(
+  const names = await rowsIn(
     shard,
     "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_cf*'",
   );
-  return JSON.stringify(
-    await Promise.all(tables.map(({ name }) => rowsIn(shard, `SELECT * FROM ${name}`))),
-  );
+  const reads = names.map(({ name }) => env[shard].prepare(`SELECT * FROM ${name}`));
+  const tables =
+    reads.length > 0 ? (await env[shard].batch(reads)).map(({ results }) => results) : [];
+  for (const row of tables.flat()) {
+    for (const column in row) {
+      if (Array.isArray(row[column])) row[column] = await readBlob(column, row[column]);
+    }
+  }
+  return JSON.stringify(tables);
 }
 
 /** Stores `count` events, each with one delivery in `state`, faster than the API could. */
@@ -142,14 +160,14 @@ export async function seed(account, endpointId, count, state) {
     db
       .prepare(
         `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1)
-       INSERT INTO events (tenant_id, environment, id, type, created_at, received_at, size, body)
+       INSERT INTO events (tenant_id, environment, id, type, created_at, received_at, size, stored_body)
        SELECT ?2, ?3, ?4 || i, 'order.paid', '', ?5, 50, json_object('id', ?4 || i) FROM n`,
       )
       .bind(count, account.id, account.environment, `seed-${crypto.randomUUID()}-`, Date.now()),
     db
       .prepare(
         `INSERT INTO deliveries (event_seq, endpoint_id, id, state, attempt_count, next_attempt_at)
-       SELECT seq, ?1, 'ent_' || id, ?2, ?3, ?4 FROM events ORDER BY seq DESC LIMIT ?5`,
+       SELECT seq, ?1, printf('ent_%012x%020x', received_at, seq), ?2, ?3, ?4 FROM events ORDER BY seq DESC LIMIT ?5`,
       )
       .bind(endpointId, state, attempts, due, count),
   ]);

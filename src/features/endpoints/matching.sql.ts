@@ -1,4 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
+import { type BodyOfEvent, bodyText } from "../../platform/bodies.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
 import { PROFILES } from "../../profiles/index.js";
 
@@ -46,25 +47,34 @@ const COMPARES = sql`EXISTS (
 const HOLDS = sql`(c.value ->> 'isNegated' != CASE ${TEST}
   WHEN '$exists' THEN ${FOUND} IS NOT NULL WHEN '$in' THEN ${IS_LISTED} ELSE ${COMPARES} END)`;
 
-/** Tests whether the event with this seq meets every condition in a JSON list. */
-function meetsConditions(eventSeq: SQL, conditions: SQL): SQL {
-  // A withdrawn event's body is empty, which is not JSON.
-  return sql`NOT EXISTS (SELECT 1 FROM events stored CROSS JOIN json_each(${conditions}) c
-    WHERE stored.seq = ${eventSeq} AND iif(${isWithdrawn("stored")}, true, NOT ${HOLDS}))`;
+/** Tests whether the event `e` meets every condition of the endpoint `ep`. */
+function meetsConditions(bodies: BodyOfEvent[]): SQL {
+  // A withdrawn event has no body to read. The LIMIT makes SQLite get the text once, and not for each path.
+  return sql`NOT EXISTS (SELECT 1 FROM (
+      SELECT ${isWithdrawn("kept")} AS is_withdrawn, ${bodyText("kept", bodies)} AS body
+      FROM events kept WHERE kept.seq = e.seq LIMIT 1) stored
+    CROSS JOIN json_each(ep.conditions) c WHERE iif(stored.is_withdrawn, true, NOT ${HOLDS}))`;
 }
 
-/**
- * Each entry tests whether one setting of the endpoint `ep` takes the event `e`, which needs only `seq`
+/*
+ * Each test below says whether one setting of the endpoint `ep` takes the event `e`, which needs only `seq`
  * and `type`. The rest of the event is read only for endpoints that use the setting, so others cost no
  * more rows.
  */
-export const SETTING_TAKES = {
-  event_types: sql`(ep.event_types = '["*"]' OR EXISTS (
-    SELECT 1 FROM json_each(ep.event_types) p WHERE ${typeMatches(sql`p.value`, sql`e.type`)}))`,
-  channels: sql`(ep.channels IS NULL OR EXISTS (
-    SELECT 1 FROM json_each((SELECT channels FROM events WHERE seq = e.seq)) named
-      CROSS JOIN json_each(ep.channels) own WHERE named.value = own.value))`,
-  filter: sql`(ep.conditions IS NULL OR ${meetsConditions(sql`e.seq`, sql`ep.conditions`)})`,
-};
 
-export const ENDPOINT_TAKES = sql`(${SETTING_TAKES.event_types} AND ${SETTING_TAKES.channels} AND ${SETTING_TAKES.filter})`;
+export const TYPES_TAKE = sql`(ep.event_types = '["*"]' OR EXISTS (
+  SELECT 1 FROM json_each(ep.event_types) p WHERE ${typeMatches(sql`p.value`, sql`e.type`)}))`;
+
+export const CHANNELS_TAKE = sql`(ep.channels IS NULL OR EXISTS (
+  SELECT 1 FROM json_each((SELECT channels FROM events WHERE seq = e.seq)) named
+    CROSS JOIN json_each(ep.channels) own WHERE named.value = own.value))`;
+
+/** If a filter has to read a compressed body that is not among `bodies`, the query fails. See `bodyText`. */
+export function filterTakes(bodies: BodyOfEvent[]): SQL {
+  return sql`(ep.conditions IS NULL OR ${meetsConditions(bodies)})`;
+}
+
+export function endpointTakes(bodies: BodyOfEvent[]): SQL {
+  // SQLite may reorder an AND, but not an iif, so a body is read only if the other settings take the event.
+  return sql`iif(${TYPES_TAKE} AND ${CHANNELS_TAKE}, ${filterTakes(bodies)}, false)`;
+}

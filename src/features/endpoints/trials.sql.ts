@@ -1,9 +1,12 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EventId } from "../../contract/ids.js";
+import { type PackedBody, packedBody, unpackBodies } from "../../platform/bodies.js";
 import type { AccountInShard } from "../../platform/d1/databases.js";
 import { type AccountRef, inAccount, jsonTable } from "../../platform/d1/db.js";
+import { isWithdrawn } from "../../platform/tables/row-states.js";
+import { isStandIn } from "../../platform/tables/stand-ins.js";
 import type { Condition } from "./filter-conditions.js";
-import { ENDPOINT_TAKES } from "./matching.sql.js";
+import { endpointTakes } from "./matching.sql.js";
 
 const TRIED_EVENTS = 5;
 
@@ -19,10 +22,11 @@ interface ProbedEvent {
   type: string;
   reference: string | null;
   receivedAt: number;
-  /** The body includes its envelope, and is empty if the event was withdrawn. */
+  isWithdrawn: number;
+  /** The body includes its envelope. */
   body: string;
-  /** This JSON list has the index of each probe that would not take the event. */
-  refusedBy: string;
+  /** Lists the index of each probe that would not take the event. */
+  refusedBy: number[];
 }
 
 /** Selects the seq of the latest events, or of the latest with one of `names` as id or reference. */
@@ -39,7 +43,7 @@ function candidates(account: AccountRef, names: string[]): SQL {
 }
 
 /** Matches a few stored events, newest first, against each probe as a publish would. */
-export function probeEvents(
+export async function probeEvents(
   account: AccountInShard,
   probes: Probe[],
   names: string[],
@@ -50,8 +54,22 @@ export function probeEvents(
     channels: (probe) => probe.channels,
     conditions: (probe) => probe.conditions,
   });
-  return account.shard.all(sql`SELECT e.id, e.type, e.reference, e.received_at AS receivedAt, e.body,
-      (SELECT json_group_array(ep.position) FROM ${endpoints} ep WHERE NOT ${ENDPOINT_TAKES}) AS refusedBy
-    FROM events e WHERE e.seq IN (${candidates(account, names)})
+  type Row = Omit<ProbedEvent, "body" | "refusedBy"> & { size: number; packed: PackedBody };
+  const rows =
+    await account.shard.all<Row>(sql`SELECT e.id, e.type, e.reference, e.received_at AS receivedAt,
+      e.size, ${isWithdrawn("e")} AS isWithdrawn, ${packedBody("e")} AS packed
+    FROM events e WHERE e.seq IN (${candidates(account, names)}) AND NOT ${isStandIn("e")}
     ORDER BY e.seq DESC LIMIT ${TRIED_EVENTS}`);
+  if (rows.length === 0) return [];
+  const events = await unpackBodies(rows);
+  const refusals = await account.shard.batch<{ position: number }[][]>(
+    events.map(
+      (event) => sql`SELECT ep.position FROM events e CROSS JOIN ${endpoints} ep
+        WHERE ${inAccount(account, "e")} AND e.id = ${event.id} AND NOT ${endpointTakes([{ ...account, ...event }])}`,
+    ),
+  );
+  return events.map(({ size, ...event }, index) => ({
+    ...event,
+    refusedBy: refusals[index]?.map(({ position }) => position) ?? [],
+  }));
 }

@@ -60,13 +60,10 @@ export async function trySubscription(
     })),
   ];
   const events = await probeEvents(ctx, checks, names);
-  return events.map(({ body, refusedBy, receivedAt, ...event }) => {
-    const refusing: number[] = JSON.parse(refusedBy);
-    return {
-      ...event,
-      receivedAt: iso(receivedAt),
-      data: body ? dataOf(body) : null,
-      mismatches: checks.filter((_, index) => refusing.includes(index)).map(({ miss }) => miss),
-    };
-  });
+  return events.map(({ body, isWithdrawn, refusedBy, receivedAt, ...event }) => ({
+    ...event,
+    receivedAt: iso(receivedAt),
+    data: isWithdrawn ? null : dataOf(body),
+    mismatches: checks.filter((_, index) => refusedBy.includes(index)).map(({ miss }) => miss),
+  }));
 }

@@ -84,8 +84,8 @@ export function eraseResponse(
   { deliveryId, number }: AttemptEntry,
 ): Promise<void> {
   const changes = changesBetween({}, { attempt: number });
-  const { shard } = audited(ctx, "delivery.response_erased", deliveryId, changes);
-  return attempts.eraseResponse(shard, deliveryId, number);
+  const account = audited(ctx, "delivery.response_erased", deliveryId, changes);
+  return attempts.eraseResponse(account, deliveryId, number);
 }
 
 /** Counts the endpoint's deliveries by state, for the events that were received in the period. */

@@ -12,7 +12,7 @@ import { toDelivery } from "../deliveries/deliveries.js";
 import { type DeliveryRow, findDelivery, findDeliveryAhead } from "../deliveries/deliveries.sql.js";
 import * as lists from "../deliveries/lists.sql.js";
 import { PENDING_STATES } from "../deliveries/states.sql.js";
-import { type Traits, traitFilter, traitsOf } from "../deliveries/traits.sql.js";
+import { type Traits, traitFilter, traitsOf, traitsOfArchived } from "../deliveries/traits.sql.js";
 import {
   type DisplayFilter,
   type DisplayState,
@@ -37,6 +37,13 @@ function toLogged(row: DeliveryRow, situations: Situation[]): LoggedDelivery {
   const isInFlight = situation?.inFlight.includes(row.id) ?? false;
   const displayState = displayStateOf(traits, situation, isInFlight);
   return { ...toDelivery(row), displayState, traits, isInFlight, situation };
+}
+
+/** Gives a delivery of the archive the display state that it had when it was archived. */
+export function asArchived(delivery: Delivery): LoggedDelivery {
+  const traits = traitsOfArchived(delivery);
+  const displayState = displayStateOf(traits, undefined, false);
+  return { ...delivery, displayState, traits, isInFlight: false };
 }
 
 function situationsFor(

@@ -1,11 +1,13 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EndpointId, EventId } from "../../contract/ids.js";
+import { type PackedBody, packedBody, unpackBodies } from "../../platform/bodies.js";
 import type { AccountInShard } from "../../platform/d1/databases.js";
 import { type AccountRef, andIf, inAccount, oneOf } from "../../platform/d1/db.js";
 import { type CursorPage, type CursorQuery, findCursor, toPage } from "../../platform/d1/paging.js";
 import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
+import { isStandIn } from "../../platform/tables/stand-ins.js";
 import { ALIAS_IN_KEY, aliasKey, hashOfKey, IS_ALIAS_KEY } from "../idempotency/event-keys.js";
 import type { Position } from "./cursors.sql.js";
 
@@ -105,12 +107,14 @@ export async function releaseKeyOf(
   ]);
 }
 
-export function readBodies(
+export async function readBodies(
   account: AccountInShard,
   ids: EventId[],
 ): Promise<{ id: EventId; body: string }[]> {
-  return account.shard.all(sql`SELECT id, body FROM events
+  const rows = await account.shard.all<{ id: EventId; packed: PackedBody }>(sql`
+    SELECT id, ${packedBody("events")} AS packed FROM events
     WHERE ${inAccount(account)} AND id IN ${oneOf(ids)} AND NOT ${isWithdrawn("events")}`);
+  return unpackBodies(rows);
 }
 
 type PositionRow = Position & { id: EventId };
@@ -146,7 +150,7 @@ export async function browseEvents(
     SELECT ${COLUMNS}, d.state, d.next_attempt_at AS nextAttemptAt
     FROM events e INDEXED BY events_by_time
       LEFT JOIN deliveries d ON d.event_seq = e.seq AND d.endpoint_id = ${sentTo?.endpointId ?? null}
-    WHERE ${isWithin(end)} ${andHasTraits(traits)}
+    WHERE ${isWithin(end)} AND NOT ${isStandIn("e")} ${andHasTraits(traits)}
       ${andIf(sentTo, sql`coalesce(d.state, '') IN ${oneOf(sentTo?.states ?? [])}`)}
     ${inOrder} LIMIT ${limit + 1}`);
   const page = toPage(rows, limit);

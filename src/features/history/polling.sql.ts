@@ -1,12 +1,20 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Page } from "../../contract/common.js";
 import type { EventQuery } from "../../contract/events.js";
-import type { EventId } from "../../contract/ids.js";
+import type { DeliveryId, EventId } from "../../contract/ids.js";
+import {
+  needsExpanding,
+  type PackedBody,
+  packedBody,
+  unpackBodies,
+} from "../../platform/bodies.js";
 import type { AccountInShard } from "../../platform/d1/databases.js";
 import { type AccountRef, distinctValues, inAccount, oneOf } from "../../platform/d1/db.js";
+import { eventSeqInAccount } from "../../platform/d1/delivery-ids.js";
 import { scanSizes } from "../../platform/d1/paging.js";
 import { createdRange, MAX_SEQ, seqRange } from "../../platform/d1/seq-range.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
+import { isStandIn } from "../../platform/tables/stand-ins.js";
 import { typeMatches } from "../endpoints/matching.sql.js";
 import {
   assertNotOvertaken,
@@ -25,23 +33,33 @@ export const PAGE_BYTES = 2 * 1024 * 1024;
 
 export interface StoredBody {
   id: EventId;
-  /** The body includes its envelope. It is empty if the event was withdrawn. */
+  /** The body includes its envelope. */
   body: string;
   isBare: number;
 }
 
-export async function findEventBody(
-  account: AccountInShard,
-  id: EventId,
-): Promise<StoredBody | undefined> {
-  const [event] = await account.shard.all<StoredBody>(sql`
-    SELECT id, body, is_bare AS isBare FROM events WHERE ${inAccount(account)} AND id = ${id}`);
-  return event;
+export type FoundBody = (StoredBody & { isWithdrawn: number }) | undefined;
+
+async function findBody({ shard }: AccountInShard, where: SQL): Promise<FoundBody> {
+  type Row = Omit<StoredBody, "body"> & { packed: PackedBody; isWithdrawn: number };
+  const rows = await shard.all<Row>(sql`
+    SELECT id, ${packedBody("events")} AS packed, is_bare AS isBare, ${isWithdrawn("events")} AS isWithdrawn
+    FROM events WHERE ${where}`);
+  return (await unpackBodies(rows))[0];
+}
+
+export function findEventBody(account: AccountInShard, id: EventId): Promise<FoundBody> {
+  return findBody(account, sql`${inAccount(account)} AND id = ${id}`);
+}
+
+export function findDeliveryBody(account: AccountInShard, id: DeliveryId): Promise<FoundBody> {
+  return findBody(account, sql`seq = ${eventSeqInAccount(account, id)}`);
 }
 
 /** Tests whether a poller gets a row of `events`. No index covers this, or a reference with a type. */
 function isServed({ type = "*" }: EventQuery): SQL {
-  return sql`(NOT is_test AND NOT ${isWithdrawn("events")} AND ${type === "*" ? sql`true` : typeMatches(sql`${type}`, sql`type`)})`;
+  return sql`(NOT is_test AND NOT ${isWithdrawn("events")} AND NOT ${isStandIn("events")}
+    AND ${type === "*" ? sql`true` : typeMatches(sql`${type}`, sql`type`)})`;
 }
 
 /** Selects the seq of the next `count` events, through the index that suits the filter. */
@@ -103,13 +121,13 @@ async function searchServed(
   return found;
 }
 
-type PageRow = Served & { body: string | null; isBare: number; isServed: number };
+type PageRow = Served & { packed: PackedBody | null; isBare: number; isServed: number };
 
 /** Reads the page and the newest pruned event in one transaction, so that nothing is pruned in between. */
 function readPage(poller: Poller, query: EventQuery, seqs: SQL): Promise<[PageRow[], Pruned[]]> {
   const order = sql.raw(query.order);
   return poller.shard.batch([
-    sql`SELECT sized.seq, sized.id, sized.isServed, e.body, e.is_bare AS isBare,
+    sql`SELECT sized.seq, sized.id, sized.isServed, ${packedBody("e")} AS packed, e.is_bare AS isBare,
         e.received_at AS time, e.named_by IS NOT NULL AS hasOwnId
       FROM (SELECT seq, id, ${isServed(query)} AS isServed, sum(size) OVER (ORDER BY seq ${order}) - size AS bytes_before
         FROM events WHERE seq IN ${seqs}) sized
@@ -119,9 +137,11 @@ function readPage(poller: Poller, query: EventQuery, seqs: SQL): Promise<[PageRo
   ]);
 }
 
+/** The page ends early once it has `expansions` compressed bodies. */
 export async function listEventBodies(
   poller: Poller,
   query: EventQuery,
+  expansions: number,
 ): Promise<Page<StoredBody>> {
   const { starting_after: after, order } = query;
   const cursor = after === undefined ? undefined : await findPosition(poller, after, order);
@@ -138,9 +158,11 @@ export async function listEventBodies(
   // The cursor's id may have been published again. The page then ends just before that event, so that the
   // poller has moved on to another cursor before this id takes its new meaning.
   const sameId = rows.findIndex(({ id }) => id === after);
-  const data = rows
+  const read = rows
     .slice(0, sameId > 0 ? Math.min(sameId, query.limit) : query.limit)
-    .flatMap(({ id, body, isBare }) => (body === null ? [] : { id, body, isBare }));
+    .flatMap(({ id, packed, isBare }) => (packed === null ? [] : { id, packed, isBare }));
+  const tooMany = read.filter(({ packed }) => needsExpanding(packed))[expansions];
+  const data = await unpackBodies(tooMany ? read.slice(0, read.indexOf(tooMany)) : read);
   if (order === "asc" && pruned) {
     if (cursor) assertNotOvertaken(cursor, pruned);
     // A search by reference says nothing of how far a poller with the same key has read.

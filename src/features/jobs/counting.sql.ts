@@ -13,6 +13,7 @@ import type { Audience } from "./jobs.sql.js";
  * range of an index: one tenant's events, or one endpoint's deliveries in one state.
  */
 
+/** A step reads at most this many rows of one lane. */
 export const ROWS_PER_STEP = 10_000;
 /** A step reads this many lanes at full depth. With more lanes, it reads proportionally less of each. */
 const WHOLE_LANES = 5;
@@ -34,8 +35,6 @@ export interface CountSource {
   lanes(tenants: SQL): SQL;
   /** Selects, in order, `seq`, `time` and `matches` for the rows of `lane` past its `seq` and `time`. */
   rows: SQL;
-  /** A step reads at most this many rows of one lane. */
-  rowsPerStep: number;
 }
 
 export function lanePerTenant(tenants: SQL): SQL {
@@ -53,7 +52,6 @@ export function eventSource(
   index: "events_by_time" | "events_by_reference",
   where: SQL,
   matches: SQL,
-  rowsPerStep = ROWS_PER_STEP,
 ): CountSource {
   const isByTime = index === "events_by_time";
   return {
@@ -62,7 +60,6 @@ export function eventSource(
       WHERE e.tenant_id = lane.tenant_id AND e.environment = ${audience.environment} AND ${where}
         AND ${sql.raw(isByTime ? "+e.seq" : "e.seq")} > lane.seq
       ORDER BY ${sql.raw(isByTime ? "e.received_at, e.seq" : "e.seq")}`,
-    rowsPerStep,
   };
 }
 
@@ -96,12 +93,11 @@ export async function countStep(
         time: (lane) => lane.time,
       })
     : sql`(SELECT *, 0 AS seq, 0 AS time FROM (${source.lanes(tenants)}))`;
-  const { rowsPerStep } = source;
   const depth = sql`(SELECT depth FROM sized)`;
   type Row = { matched: number; depth: number; open: string };
   const [row] = await shard.all<Row>(sql`SELECT * FROM (
     WITH lanes AS MATERIALIZED (SELECT * FROM ${lanes}),
-    sized AS MATERIALIZED (SELECT CAST(min(${rowsPerStep}, 2 + ${WHOLE_LANES * rowsPerStep} / max(count(*), 1)) AS INTEGER) AS depth
+    sized AS MATERIALIZED (SELECT CAST(min(${ROWS_PER_STEP}, 2 + ${WHOLE_LANES * ROWS_PER_STEP} / max(count(*), 1)) AS INTEGER) AS depth
       FROM lanes),
     counts AS MATERIALIZED (SELECT lane.tenant_id, lane.endpoint_id, lane.state,
         (SELECT json_array(total(matches), count(*), max(seq), max(time))

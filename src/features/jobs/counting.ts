@@ -1,6 +1,7 @@
 import type { Matched } from "../../contract/jobs.js";
 import { fieldProblem, say } from "../../contract/problem.js";
 import { SECOND } from "../../lib/time.js";
+import type { Shard } from "../../platform/d1/databases.js";
 import { findTenants } from "../../platform/d1/tenants.js";
 import { planOf } from "../../platform/plan.js";
 import type { Runtime } from "../../platform/runtime.js";
@@ -9,6 +10,32 @@ import { type CountSource, countStep, type Lane, ROWS_PER_STEP } from "./countin
 import type { Audience } from "./jobs.sql.js";
 
 /* This file counts what a withdrawal or a recovery would touch, in all the shards of its tenants. */
+
+/** A counter counts what SQL alone can't. It makes a function that takes one shard's next bounded step. */
+export type Counter = () => (shard: Shard) => Promise<CounterStep>;
+
+export interface CounterStep {
+  matched: number;
+  /** The step read at most this many rows of each lane, in this many queries. */
+  depth: number;
+  queries: number;
+  hasMore: boolean;
+  /** The step left out something that it could not count. */
+  hasGaps?: boolean;
+}
+
+export type Countable = CountSource | Counter;
+
+function counterOf(audience: Audience, source: CountSource): Counter {
+  return () => {
+    let unfinished: Lane[] | undefined;
+    return async (shard) => {
+      const step = await countStep(shard, audience, source, unfinished);
+      unfinished = step.unfinished;
+      return { ...step, queries: 1, hasMore: unfinished.length > 0 };
+    };
+  };
+}
 
 export interface Count {
   matched: number;
@@ -48,7 +75,7 @@ async function shardsOf(rt: Runtime, { tenantIds }: Audience): Promise<string[]>
 export async function countFor(
   rt: Runtime,
   audience: Audience,
-  sources: CountSource[],
+  sources: Countable[],
   purpose: keyof typeof EFFORTS,
 ): Promise<Count> {
   const { time, rows = Infinity, waitsFor }: Effort = EFFORTS[purpose];
@@ -57,25 +84,24 @@ export async function countFor(
   let spareQueries = planOf(rt.env).queries - OTHER_QUERIES - names.length * sources.length;
   const count = { matched: 0, isPartial: false };
 
-  async function countIn(name: string, source: CountSource): Promise<void> {
-    let unfinished: Lane[] | undefined;
+  async function countIn(name: string, source: Countable): Promise<void> {
+    const takeStep = (typeof source === "function" ? source : counterOf(audience, source))();
     for (let read = 0; ; ) {
-      const step = await askShard(
-        rt.env,
-        name,
-        (shard) => countStep(shard, audience, source, unfinished),
-        waitsFor,
-      );
+      const step = await askShard(rt.env, name, takeStep, waitsFor);
       count.matched += step.matched;
       read += step.depth;
-      unfinished = step.unfinished;
-      if (unfinished.length === 0) return;
-      if (read >= rows || Date.now() >= endsAt || spareQueries-- <= 0) break;
+      count.isPartial ||= step.hasGaps ?? false;
+      if (!step.hasMore) return;
+      spareQueries -= step.queries;
+      if (read >= rows || Date.now() >= endsAt || spareQueries < 0) break;
     }
     count.isPartial = true;
   }
 
-  const counting = names.flatMap((name) => sources.map((source) => countIn(name, source)));
+  // A shard runs one query at a time, and one that hangs is waited for once.
+  const counting = names.map(async (name) => {
+    for (const source of sources) await countIn(name, source);
+  });
   if (!waitsFor) await Promise.all(counting);
   const hasGaps = (await Promise.allSettled(counting)).some(({ status }) => status === "rejected");
   return { matched: count.matched, isPartial: count.isPartial || hasGaps };

@@ -6,6 +6,7 @@ import { OPERATOR } from "../../contract/tenants.js";
 import { DAY } from "../../lib/time.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { oneOf } from "../../platform/d1/db.js";
+import { eventSeqAtEndpoint } from "../../platform/d1/delivery-ids.js";
 import { insertEntry } from "../audit/audit.sql.js";
 
 /*
@@ -23,8 +24,9 @@ export interface OutgoingNotice {
 function meaningOf(notice: Notice): { guard: SQL; change?: SQL } {
   const endpointId = notice.data.endpoint_id;
   if (notice.type === "delivery.exhausted") {
+    const eventSeq = eventSeqAtEndpoint(endpointId, notice.data.delivery_id);
     return {
-      guard: sql`EXISTS (SELECT 1 FROM deliveries WHERE id = ${notice.data.delivery_id}
+      guard: sql`EXISTS (SELECT 1 FROM deliveries WHERE event_seq = ${eventSeq} AND endpoint_id = ${endpointId}
         AND revision = ${notice.revision} AND attempt_count < ${notice.attempt})`,
     };
   }

@@ -1,4 +1,4 @@
-import { MAX_BATCH_EVENTS, MAX_REQUEST_BYTES } from "../../contract/limits.js";
+import { MAX_BATCH_EVENTS } from "../../contract/limits.js";
 import { Fault } from "../../lib/fault.js";
 import { log } from "../../lib/log.js";
 import { SECOND } from "../../lib/time.js";
@@ -20,6 +20,8 @@ import { insertEvents, type NewDelivery, type NewRows, targetsOf } from "./publi
 const GATHER_MS = 20;
 /** Right after a shared write its callers come back one by one, so a group waits this much more. */
 const LINGER_MS = 2;
+/** A group takes no further publish past this size, so that a small one never waits on a large write. */
+const GROUP_BYTES = 1024 * 1024;
 /** With this many writes unanswered the shard is stalled, and groups wait for one to end. */
 const MAX_OPEN_WRITES = 4;
 /** The runtime ends a request 30 s after its caller hangs up, and then its write is never answered. */
@@ -39,7 +41,7 @@ function fitTogether(a: NewRows, b: NewRows): boolean {
   const events = [...a.events, ...b.events];
   const bytes = events.reduce((sum, event) => sum + event.size, 0);
   const count = events.length + a.extraKeys.length + b.extraKeys.length;
-  return count <= MAX_BATCH_EVENTS && bytes <= MAX_REQUEST_BYTES;
+  return count <= MAX_BATCH_EVENTS && bytes <= GROUP_BYTES;
 }
 
 async function announce(

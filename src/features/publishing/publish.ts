@@ -3,6 +3,7 @@ import { newId, type TenantId } from "../../contract/ids.js";
 import { fieldProblem, notFound, Problem, say } from "../../contract/problem.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { Fault } from "../../lib/fault.js";
+import { compressBodies } from "../../platform/bodies.js";
 import { isStaleTenantError } from "../../platform/d1/placement.js";
 import { retryTransient } from "../../platform/d1/retry.js";
 import type { Runtime } from "../../platform/runtime.js";
@@ -100,6 +101,7 @@ export async function publish(
     const rendered = await renderAll(rt, who, publication, items);
     const events = rendered.map(({ event }) => event);
     const dataProblems = await findDataProblems(rt, rendered);
+    await compressBodies(rt.env, events);
     try {
       return await storeEvents(rt, events, {
         inBatch: publication.inBatch,

@@ -1,16 +1,27 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DeliveryId, EndpointId, EventId } from "../../contract/ids.js";
 import type { WakeTarget } from "../../contract/shards.js";
+import { chunksOf } from "../../lib/chunks.js";
+import { ExpiringMap } from "../../lib/expiring-map.js";
+import { MINUTE } from "../../lib/time.js";
+import {
+  BODY_COLUMN,
+  type Body,
+  type PackedBody,
+  packedBody,
+  packedBytes,
+  storedSlice,
+} from "../../platform/bodies.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { type AccountRef, jsonTable, limitTo } from "../../platform/d1/db.js";
-import { assertion } from "../../platform/d1/guards.js";
+import { type AccountRef, jsonTable, limitTo, MAX_VALUE_BYTES } from "../../platform/d1/db.js";
+import { assertion, failedGuard } from "../../platform/d1/guards.js";
 import { isWritable, placementOf } from "../../platform/d1/placement.js";
 import type { TenantRow } from "../../platform/tables/index.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { createDeliveries } from "../deliveries/transitions.sql.js";
-import { ENDPOINT_TAKES } from "../endpoints/matching.sql.js";
+import { endpointTakes } from "../endpoints/matching.sql.js";
 
-export interface NewEvent extends AccountRef {
+export interface NewEvent extends AccountRef, Body {
   /** This is the tenant as it was when the body was rendered. */
   tenant: Pick<TenantRow, "id" | "seq" | "profile" | "policy" | "shard" | "placementEpoch">;
   /** This is set if a cached name gave the tenant. A later change may have passed the name to another. */
@@ -27,9 +38,6 @@ export interface NewEvent extends AccountRef {
   terms: string;
   fingerprint: string | null;
   createdAt: string;
-  body: string;
-  /** This must be the body's exact length in UTF-8 bytes. */
-  size: number;
   channels: string[] | null;
   isBare: boolean;
 }
@@ -72,9 +80,10 @@ function eventTable(events: NewEvent[]): SQL {
     channels: (event) => event.channels,
     is_bare: (event) => event.isBare,
     size: (event) => event.size,
+    body_length: packedBytes,
     body_start: (event) => {
-      bodyEnd += event.size;
-      return bodyEnd - event.size + 1;
+      bodyEnd += packedBytes(event);
+      return bodyEnd - packedBytes(event) + 1;
     },
   });
 }
@@ -93,22 +102,40 @@ function isKeyWithdrawn(alias: string): SQL {
     WHERE k.tenant_id = ${alias}.tenant_id AND k.environment = ${alias}.environment AND k.key = ${alias}.hashed_key))`);
 }
 
+/** A fingerprint is this many hex digits of a hash. Older rows have all 64, and compare by their start. */
+export const FINGERPRINT_LENGTH = 32;
+
+interface Insertion {
+  testOf?: EndpointId;
+  /** The texts of the compressed bodies are bound too, for filters to read. */
+  bringsTexts: boolean;
+}
+
+/** Divides events into runs whose bodies fit in one parameter, both packed and as text. */
+function inRuns(events: NewEvent[]): NewEvent[][] {
+  return chunksOf(events, MAX_VALUE_BYTES, (event) => Math.max(event.size, packedBytes(event)));
+}
+
 /** Returns two statements. One inserts the events, and the other a delivery for each endpoint that matches. */
-function insertStatements(shard: Shard, events: NewEvent[], testOf?: EndpointId): [SQL, SQL] {
+function insertStatements(
+  shard: Shard,
+  events: NewEvent[],
+  { testOf, bringsTexts }: Insertion,
+): [SQL, SQL] {
   const now = Date.now();
-  const bodies = events.map((event) => event.body).join("");
-  const matches = testOf ? sql`ep.id = ${testOf}` : ENDPOINT_TAKES;
+  const texts = bringsTexts ? events.filter(({ compressed }) => compressed) : [];
+  const matches = testOf ? sql`ep.id = ${testOf}` : endpointTakes(texts);
   return [
     // If the tenant has changed, tenant_id is null. If the key belongs to a withdrawn event, id is null.
     // Either breaks a constraint, which rolls the whole batch back.
     sql`WITH items AS MATERIALIZED ${eventTable(events)}
       INSERT INTO events (tenant_id, environment, id, named_by, type, reference, idempotency_key,
-        fingerprint, created_at, channels, is_bare, size, body, is_test, received_at)
+        fingerprint, created_at, channels, is_bare, size, ${sql.raw(BODY_COLUMN)}, is_test, received_at)
       SELECT
         (SELECT t.id FROM tenants t WHERE ${isAsRendered(shard, "i")}),
         i.environment, iif(${isKeyWithdrawn("i")}, NULL, i.id), i.named_by, i.type, i.reference, i.idempotency_key, i.fingerprint,
         i.created_at, i.channels, i.is_bare, i.size,
-        CAST(substr(CAST(${bodies} AS BLOB), i.body_start, i.size) AS TEXT), ${testOf ? 1 : 0},
+        ${storedSlice(events, sql`i.body_start`, sql`i.body_length`)}, ${testOf ? 1 : 0},
         max(${now}, (SELECT coalesce(max(received_at), 0) FROM events
           WHERE tenant_id = i.tenant_id AND environment = i.environment))
       FROM items i
@@ -137,16 +164,13 @@ function namesTable(events: NewEvent[]): SQL {
   });
 }
 
-/**
- * Stores all the events or none, and returns each one's deliveries, in the events' order. With `testOf` they
- * are test events, which go to that endpoint alone.
- */
-export async function insertEvents(
+async function insertRows(
   shard: Shard,
   { events, extraKeys }: NewRows,
-  testOf?: EndpointId,
+  insertion: Insertion,
 ): Promise<NewDelivery[][]> {
-  const statements: SQL[] = insertStatements(shard, events, testOf);
+  const runs = inRuns(events);
+  const statements: SQL[] = runs.flatMap((run) => insertStatements(shard, run, insertion));
   if (extraKeys.length > 0) {
     statements.push(assertTenantsAsRendered(shard, extraKeys));
     // If the event was pruned or withdrawn meanwhile its id is null, which rolls the whole batch back.
@@ -156,9 +180,36 @@ export async function insertEvents(
           AND NOT ${isWithdrawn("events")} AND NOT ${isKeyWithdrawn("n")})
       FROM ${namesTable(extraKeys)} n`);
   }
-  const [inserted, deliveries] = await shard.batch<[{ seq: number }[], NewDelivery[]]>(statements);
+  const results = await shard.batch(statements);
+  const inserted = runs.flatMap((_, run) => results[2 * run] as { seq: number }[]);
+  const deliveries = runs.flatMap((_, run) => results[2 * run + 1] as NewDelivery[]);
   const byEvent = Map.groupBy(deliveries, (delivery) => delivery.eventSeq);
   return inserted.sort((a, b) => a.seq - b.seq).map(({ seq }) => byEvent.get(seq) ?? []);
+}
+
+/** Remembers the tenants whose filters have lately needed the text of a compressed body. */
+const filteringTenants = new ExpiringMap<true>(10_000);
+
+/**
+ * Stores all the events or none, and returns each one's deliveries, in the events' order. With `testOf` they
+ * are test events, which go to that endpoint alone.
+ */
+export async function insertEvents(
+  shard: Shard,
+  rows: NewRows,
+  testOf?: EndpointId,
+): Promise<NewDelivery[][]> {
+  if (rows.events.length + rows.extraKeys.length === 0) return [];
+  // Most tenants have no filter, so a compressed body's text is left behind until a write fails without it.
+  const tenantIds = rows.events.flatMap(({ tenantId, compressed }) => (compressed ? tenantId : []));
+  const bringsTexts = tenantIds.some((id) => filteringTenants.get(id));
+  try {
+    return await insertRows(shard, rows, { testOf, bringsTexts });
+  } catch (error) {
+    if (!failedGuard(error, "body_not_given")) throw error;
+    for (const id of tenantIds) filteringTenants.set(id, true, Date.now() + 10 * MINUTE);
+    return insertRows(shard, rows, { testOf, bringsTexts: true });
+  }
 }
 
 function assertTenantsAsRendered(shard: Shard, events: NewEvent[]): SQL {
@@ -181,7 +232,8 @@ export type EventIdentity = AccountRef &
   Pick<NewEvent, "id" | "namedBy" | "type" | "idempotencyKey" | "fingerprint" | "createdAt"> & {
     isWithdrawn?: number;
     /** A stored event's body is read only if an item may be the same data, spelled differently. */
-    body: string | null;
+    packed?: PackedBody | null;
+    body?: string;
   };
 
 export type StoredEvent = EventIdentity & { endpointIds: EndpointId[] };
@@ -193,7 +245,8 @@ const MOST_INFLATION = 6;
 export async function findDuplicates(shard: Shard, events: NewEvent[]): Promise<StoredEvent[]> {
   const inSameAccount = (table: string): SQL =>
     sql.raw(`${table}.tenant_id = n.tenant_id AND ${table}.environment = n.environment`);
-  const mayBeRespelled = sql`e.fingerprint != n.fingerprint AND e.size <= ${MOST_INFLATION} * n.size`;
+  const fingerprint = sql`substr(e.fingerprint, 1, ${FINGERPRINT_LENGTH})`;
+  const mayBeRespelled = sql`${fingerprint} != n.fingerprint AND e.size <= ${MOST_INFLATION} * n.size`;
   const [, rows] = await shard.batch<[never[], (EventIdentity & { endpointIds: string })[]]>([
     assertTenantsAsRendered(shard, events),
     sql`
@@ -206,8 +259,8 @@ export async function findDuplicates(shard: Shard, events: NewEvent[]): Promise<
       UNION SELECT e.seq, n.key, ${mayBeRespelled} FROM names n CROSS JOIN extra_keys k CROSS JOIN events e
         WHERE ${inSameAccount("k")} AND k.key IN (n.key, n.hashed_key) AND ${inSameAccount("e")} AND e.id = k.event_id)
     SELECT tenant_id AS tenantId, environment, id, named_by AS namedBy, type,
-      found.key AS idempotencyKey, fingerprint, created_at AS createdAt, ${isWithdrawn("e")} AS isWithdrawn,
-      iif(e.seq IN (SELECT seq FROM found WHERE needs_body), e.body, NULL) AS body,
+      found.key AS idempotencyKey, ${fingerprint} AS fingerprint, created_at AS createdAt, ${isWithdrawn("e")} AS isWithdrawn,
+      iif(e.seq IN (SELECT seq FROM found WHERE needs_body), ${packedBody("e")}, NULL) AS packed,
       (SELECT json_group_array(endpoint_id) FROM deliveries WHERE event_seq = e.seq) AS endpointIds
     FROM found CROSS JOIN events e WHERE e.seq = found.seq`,
   ]);

@@ -7,6 +7,7 @@ import type { Account } from "../../platform/runtime.js";
 import { rulesOf } from "../../profiles/index.js";
 import { hashOfKey } from "../idempotency/event-keys.js";
 import type { NewEvent } from "./publishing.sql.js";
+import { FINGERPRINT_LENGTH } from "./publishing.sql.js";
 
 /** A draft is an event to publish. Its `data` is JSON text, exactly as it is to be sent. */
 export interface Draft extends Omit<EventInput, "data"> {
@@ -23,8 +24,8 @@ export interface Origin {
   generatedId: EventId;
 }
 
-export function fingerprintOf(terms: string, data: string): Promise<string> {
-  return sha256Hex(terms + data);
+export async function fingerprintOf(terms: string, data: string): Promise<string> {
+  return (await sha256Hex(terms + data)).slice(0, FINGERPRINT_LENGTH);
 }
 
 /** Writes a draft's body in its tenant's profile. */
@@ -33,7 +34,7 @@ export async function render(account: Account, draft: Draft, origin: Origin): Pr
   const { type, data, reference = null, idempotency_key: idempotencyKey = null } = draft;
   const dataBytes = utf8(data).length;
   if (dataBytes > MAX_DATA_BYTES) {
-    throw fieldProblem("payload_too_large", "data", say.dataTooLarge(dataBytes, MAX_DATA_BYTES));
+    throw fieldProblem("payload_too_large", "data", say.dataTooLarge(MAX_DATA_BYTES));
   }
   const { profile, policy } = rulesOf(tenant);
   const channels = draft.channels?.length ? [...new Set(draft.channels)].sort() : null;

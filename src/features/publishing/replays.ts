@@ -1,5 +1,6 @@
 import { type BadField, fieldsProblem, say } from "../../contract/problem.js";
 import { canonicalText } from "../../lib/json-text.js";
+import { unpackBody } from "../../platform/bodies.js";
 import { dataOf } from "../../profiles/profile.js";
 import type { EventIdentity, NewEvent, NewRows, StoredEvent } from "./publishing.sql.js";
 import { fingerprintOf } from "./render.js";
@@ -19,8 +20,9 @@ function namesOf({ tenantId, environment, id, idempotencyKey }: EventIdentity): 
 
 /** Languages write the same data differently: with `\u00e9` for `é`, or the keys in another order. */
 async function isRespelling(item: NewEvent, event: EventIdentity): Promise<boolean> {
-  if (!event.body) return false;
-  const data = dataOf(event.body);
+  const body = event.packed ? await unpackBody(event.packed) : event.body;
+  if (!body) return false;
+  const data = dataOf(body);
   const hasSameTerms = event.fingerprint === (await fingerprintOf(item.terms, data));
   return hasSameTerms && canonicalText(data) === canonicalText(dataOf(item.body));
 }

@@ -2,6 +2,7 @@ import type { Delivery } from "../../contract/deliveries.js";
 import type { TestInput } from "../../contract/endpoints.js";
 import { type EndpointId, newId } from "../../contract/ids.js";
 import { fieldProblem, notFound, say } from "../../contract/problem.js";
+import { compressBodies } from "../../platform/bodies.js";
 import { wakeDispatchers } from "../../platform/dispatchers.js";
 import { limitTenantRate, type TenantContext, targetOf } from "../../platform/runtime.js";
 import { rulesOf } from "../../profiles/index.js";
@@ -48,6 +49,7 @@ export async function sendTestEvent(
   const event = await render(ctx, draft, { requestId: ctx.requestId, generatedId: newId("evt") });
   const problem = shapeProblemOf({ event, data: draft.data });
   if (problem) throw problem;
+  await compressBodies(ctx.env, [event]);
   const { shard } = audited(ctx, "endpoint.tested", endpointId);
   const rows = { events: [event], extraKeys: [] };
   const [created] = (await insertEvents(shard, rows, endpointId)).flat();

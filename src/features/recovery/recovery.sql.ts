@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { EndpointId, EventId } from "../../contract/ids.js";
+import type { EndpointId } from "../../contract/ids.js";
 import type { AccountInShard } from "../../platform/d1/databases.js";
 import { type AnyAccountRef, andIf, inAccount, jsonEach, oneOf } from "../../platform/d1/db.js";
 import { type SeqRange, seqRange } from "../../platform/d1/seq-range.js";
@@ -9,23 +9,8 @@ import { insertEntry, type NewEntry } from "../audit/audit.sql.js";
 import { bulkStep, startBulkChange } from "../deliveries/bulk-changes.sql.js";
 import { countIn, PENDING_STATES, QUEUE_STATES } from "../deliveries/states.sql.js";
 import { HAS_ARRIVED } from "../deliveries/traits.sql.js";
-import { createDeliveries } from "../deliveries/transitions.sql.js";
 import { enableStatements } from "../endpoints/endpoints.sql.js";
-import { ENDPOINT_TAKES } from "../endpoints/matching.sql.js";
-import {
-  accountOfLane,
-  type CountSource,
-  eventSource,
-  lanePerTenant,
-  ROWS_PER_STEP,
-  restOfPeriod,
-} from "../jobs/counting.sql.js";
-import {
-  EVENTS_PER_STEP,
-  type EventCursor,
-  type JobEvents,
-  readEventPage,
-} from "../jobs/event-pages.sql.js";
+import { accountOfLane, type CountSource, lanePerTenant } from "../jobs/counting.sql.js";
 import { addToJobCount, hasJobCount, type JobAccount, jobCountOf } from "../jobs/job-counts.sql.js";
 import type { Audience } from "../jobs/jobs.sql.js";
 
@@ -42,13 +27,6 @@ export interface RecoveryPlan {
   skipsArrived?: boolean;
   /** If this is set, endpoints that were disabled for failing are enabled, and the audit names this actor. */
   enabledBy?: Pick<NewEntry, "actor" | "requestId">;
-}
-
-/** Tests that the endpoint would take `events e` now, and has no delivery of it. */
-function isMissedBy(endpointId: EndpointId | undefined): SQL {
-  return sql`NOT e.is_test AND NOT ${isWithdrawn("e")}
-    AND EXISTS (SELECT 1 FROM endpoints ep WHERE ep.id = ${endpointId} AND ${NOT_DELETED} AND ${ENDPOINT_TAKES})
-    AND NOT EXISTS (SELECT 1 FROM deliveries WHERE event_seq = e.seq AND endpoint_id = ${endpointId})`;
 }
 
 const IS_DISABLED_FOR_FAILING = sql`status = 'disabled' AND disabled_reason = 'failing'`;
@@ -70,7 +48,6 @@ function deliverySource(
       WHERE d.state = lane.state AND d.endpoint_id = lane.endpoint_id
         AND d.event_seq BETWEEN max(${first}, lane.seq + 1) AND ${last}
       ORDER BY d.event_seq`,
-    rowsPerStep: ROWS_PER_STEP,
   };
 }
 
@@ -86,12 +63,8 @@ function isOnlyReleased(account: AnyAccountRef, plan: RecoveryPlan): SQL {
     AND NOT ${isSkipped(plan)})`;
 }
 
-/** Describes, for counting, all that a recovery would send. No delivery is in two of the sources. */
-export function rowsToRecover(
-  audience: Audience,
-  plan: RecoveryPlan,
-  isFiltered = false,
-): CountSource[] {
+/** Describes, for counting, the deliveries that a recovery would queue. None is in two of the sources. */
+export function rowsToRecover(audience: Audience, plan: RecoveryPlan): CountSource[] {
   const account = accountOfLane(audience);
   const chosen = sql`${NOT_DELETED} ${andIf(plan.endpointId, sql`ep.id = ${plan.endpointId}`)}`;
   const mayBeResent = sql`SELECT NOT e.is_test AND NOT ${isWithdrawn("e")} AND NOT ${isSkipped(plan)}
@@ -106,12 +79,6 @@ export function rowsToRecover(
       deliverySource(audience, IS_DISABLED_FOR_FAILING, QUEUE_STATES, allTime, released),
     );
   }
-  if (plan.missing) {
-    // A filter reads each event's body once for each of its paths.
-    const rowsPerStep = isFiltered ? EVENTS_PER_STEP : ROWS_PER_STEP;
-    const missed = isMissedBy(plan.endpointId);
-    sources.push(eventSource(audience, "events_by_time", restOfPeriod(plan), missed, rowsPerStep));
-  }
   return sources;
 }
 
@@ -122,7 +89,6 @@ export function endpointsToEnable({ environment }: Audience): CountSource {
     rows: sql`SELECT seq, 0 AS time, true AS matches FROM endpoints
       WHERE tenant_id = lane.tenant_id AND environment = ${environment} AND ${IS_DISABLED_FOR_FAILING}
         AND +seq > lane.seq ORDER BY +seq`,
-    rowsPerStep: ROWS_PER_STEP,
   };
 }
 
@@ -197,28 +163,4 @@ export async function requeueStep(
   const [{ done, toSend, ...row }] = results.at(-1) as [Row];
   const endpointIds = JSON.parse(row.endpointIds);
   return { done, hasMore: row.unfinished !== null, endpointIds, toSend };
-}
-
-export function findMissed(
-  account: AccountInShard,
-  plan: RecoveryPlan,
-  after: EventCursor | null,
-): Promise<JobEvents> {
-  return readEventPage(account, plan, after, isMissedBy(plan.endpointId));
-}
-
-/** Creates the missed deliveries of these events. Returns the job's count for this tenant so far. */
-export async function queueMissed(
-  account: JobAccount,
-  { endpointId }: RecoveryPlan,
-  ids: EventId[],
-): Promise<number> {
-  const recoveryId = account.jobId;
-  const missed = sql`events e WHERE ${inAccount(account, "e")} AND e.id IN ${oneOf(ids)} AND ${isMissedBy(endpointId)}`;
-  const [, , [jobCount]] = await account.shard.batch<[never[], never[], [{ done: number }]]>([
-    addToJobCount(account, sql`(SELECT count(*) FROM ${missed})`),
-    createDeliveries({ from: missed, endpointId, isTest: 0, dueAt: Date.now(), recoveryId }),
-    sql`SELECT ${jobCountOf(account)} AS done`,
-  ]);
-  return jobCount.done;
 }

@@ -6,10 +6,11 @@ import type { DeliveryState } from "../../platform/tables/index.js";
 import { changesBetween } from "../audit/audit.js";
 import { STATES_OF } from "../deliveries/states.sql.js";
 import { requireEndpoint } from "../endpoints/editing.js";
+import type { Countable } from "../jobs/counting.js";
 import { type Count, countFor, toMatched } from "../jobs/counting.js";
-import type { CountSource } from "../jobs/counting.sql.js";
 import type { Audience } from "../jobs/jobs.sql.js";
 import { audienceOf, createJob, hurryJobs } from "../jobs/starting.js";
+import { missedEvents } from "./missed.sql.js";
 import { recoverStep } from "./recovery.job.js";
 import { endpointsToEnable, type RecoveryPlan, rowsToRecover } from "./recovery.sql.js";
 
@@ -40,11 +41,12 @@ async function forEndpoint(
   endpointId: EndpointId,
   input: Omit<RecoverInput, "dry_run">,
   options: RecoveryOptions,
-): Promise<{ audience: Audience; plan: RecoveryPlan; sources: CountSource[] }> {
+): Promise<{ audience: Audience; plan: RecoveryPlan; sources: Countable[] }> {
   const { filter } = await requireEndpoint(ctx, endpointId);
   const audience = audienceOf(ctx);
   const plan = { ...planOf(input, options), endpointId, missing: input.missing };
-  return { audience, plan, sources: rowsToRecover(audience, plan, filter !== null) };
+  const missed = input.missing ? [missedEvents(ctx, plan, filter !== null)] : [];
+  return { audience, plan, sources: [...rowsToRecover(audience, plan), ...missed] };
 }
 
 /** Counts what a recovery would send, and may stop early. */

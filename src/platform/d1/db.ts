@@ -12,8 +12,11 @@ export interface AccountRef {
   environment: Environment;
 }
 
-/** Names an account whose tenant may be a column of the enclosing query. */
-export type AnyAccountRef = Pick<AccountRef, "environment"> & { tenantId: TenantId | SQL };
+/** Names an account whose parts may be columns of the enclosing query. */
+export interface AnyAccountRef {
+  tenantId: TenantId | SQL;
+  environment: Environment | SQL;
+}
 
 /*
  * Two habits of SQLite run through Recado's SQL. `CROSS JOIN` is an inner join whose tables SQLite may not
@@ -31,6 +34,9 @@ export interface DbOptions {
   /** Names the database's binding in the faults that its queries throw. */
   binding?: string;
 }
+
+/** D1 takes 2,000,000 bytes in one parameter or row. This leaves room for what surrounds a value. */
+export const MAX_VALUE_BYTES = 1_950_000;
 
 const bookkeeping = new WeakSet<SQLWrapper>();
 

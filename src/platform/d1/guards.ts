@@ -13,6 +13,8 @@ export type GuardFailure =
   | "superseded"
   /** A move of this tenant is under way, or its leftovers are still being deleted. */
   | "in_transit"
+  /** A filter needs the text of a compressed body, and the query did not bring it. */
+  | "body_not_given"
   /** The id or the uid is already in use. */
   | "name_taken";
 

@@ -13,6 +13,9 @@ import copying from "../../../migrations/0010_copying.sql";
 import arrivals from "../../../migrations/0011_arrivals.sql";
 import recoveries from "../../../migrations/0012_recoveries.sql";
 import triggers from "../../../migrations/0013_triggers.sql";
+import deliveryIds from "../../../migrations/0014_delivery_ids.sql";
+import bodies from "../../../migrations/0015_bodies.sql";
+import archive from "../../../migrations/0016_archive.sql";
 import { type Db, isConstraintError } from "./db.js";
 
 /** Lists every file of migrations/, in order. */
@@ -31,6 +34,9 @@ export const MIGRATIONS: Record<string, string> = {
   "0011_arrivals.sql": arrivals,
   "0012_recoveries.sql": recoveries,
   "0013_triggers.sql": triggers,
+  "0014_delivery_ids.sql": deliveryIds,
+  "0015_bodies.sql": bodies,
+  "0016_archive.sql": archive,
 };
 
 /** The ledger is Wrangler's own table, so that `wrangler d1 migrations apply` agrees with it. */

@@ -49,16 +49,19 @@ export const events = sqliteTable(
     createdAt: text().notNull(),
     /** Never falls within an account, so ordering by it and then by seq is ordering by seq. */
     receivedAt: integer().notNull(),
-    /** This is set when retention cancels the event's deliveries. */
+    /** This is set when retention cancels the event's deliveries, and when a stand-in is resent. */
     keepUntil: integer(),
-    /** The size is 0 once the event is withdrawn, and its body is then empty. */
+    /** This is the size of the body as it is sent, however it is stored. It is 0 once the event is withdrawn. */
     size: integer().notNull(),
-    /** To read a column that comes after this one, SQLite has to go through the body's overflow pages. */
-    body: text().notNull(),
+    /**
+     * Only platform/bodies.ts reads and writes this, which may hold a blob. To read a column that comes
+     * after it, SQLite has to go through its overflow pages.
+     */
+    storedBody: text().notNull(),
     /** If the publisher chose the id, this names the request, which can then tell its write from a replay. */
     namedBy: text(),
     channels: text({ mode: "json" }).$type<string[]>(),
-    /** A bare event's webhooks carry only the `data` of `body`. */
+    /** A bare event's webhooks carry only the `data` of its body. */
     isBare: flag(),
   },
   (t) => [
@@ -98,7 +101,8 @@ export const deliveries = sqliteTable(
   {
     eventSeq: integer().notNull(),
     endpointId: text().$type<EndpointId>().notNull(),
-    id: text().$type<DeliveryId>().notNull().unique(),
+    /** No index has this. See platform/d1/delivery-ids.ts. */
+    id: text().$type<DeliveryId>().notNull(),
     state: text().$type<DeliveryState>().notNull(),
     nextAttemptAt: integer(),
     attemptCount: integer().notNull().default(0),
@@ -169,17 +173,22 @@ export const retention = sqliteTable(
     ...accountColumns(),
     dueAt: integer().notNull().default(0),
     /** This is pruning's cursor. Events before it were held, and are scanned again once a day. */
-    scanSeq: integer().notNull().default(0),
+    // The stored name differs so that format 2's pruning fails. See migration 0016.
+    scanSeq: integer("cursor_seq").notNull().default(0),
     scanTime: integer().notNull().default(0),
     rewoundAt: integer().notNull().default(0),
     /** These name the newest event that was pruned. A cursor before it has missed something. */
     prunedSeq: integer().notNull().default(0),
     prunedTime: integer().notNull().default(0),
     prunedId: text(),
+    /** These say when and why the account's last step of archiving failed, and are null if it didn't. */
+    archiveFailedAt: integer(),
+    archiveFailure: text(),
   },
   (t) => [
     primaryKey({ columns: [t.tenantId, t.environment] }),
     index("retention_by_due").on(t.dueAt),
+    index("retention_failing").on(t.archiveFailedAt).where(sql`archive_failed_at IS NOT NULL`),
   ],
 );
 
