@@ -128,7 +128,8 @@ func main() {
 	log.Print("listening")
 	log.Fatal(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := func(name string) string { return r.Header.Get(prefix + "-" + name) }
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 1<<20))
+		// An event's data may be 1 MiB, and its envelope adds to that.
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 2<<20))
 		if err != nil || !verify(profile, secret, header, body) {
 			w.WriteHeader(http.StatusUnauthorized)
 			return

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { dataOfBatch, dataOfEvent } from "../contract/data-size.js";
 import { BatchItem, batchOf, EventInput, Published } from "../contract/events.js";
 import { BATCH_LEVELS, EVENT_LEVELS } from "../contract/nesting.js";
 import { parse, refuseIfTooWide, uniqueMembers } from "../contract/parse.js";
@@ -11,6 +12,8 @@ import { IdempotencyHeader, idempotencyKeyOf } from "./idempotency.js";
 import { callerOf, jsonResponse, namedAccount, type Route, readQuery } from "./route.js";
 
 const LooseBatch = batchOf(z.unknown());
+const EVENT_LIMITS = { outerLevels: EVENT_LEVELS, findData: dataOfEvent };
+const BATCH_LIMITS = { outerLevels: BATCH_LEVELS, findData: dataOfBatch };
 
 function toItem(
   schema: z.ZodType<BatchItem>,
@@ -33,7 +36,7 @@ function toItem(
 async function readItems(c: AppContext, inBatch: boolean): Promise<Item[]> {
   readQuery(c);
   const key = idempotencyKeyOf(c);
-  const { value, text } = await readJson(c.req.raw, inBatch ? BATCH_LEVELS : EVENT_LEVELS);
+  const { value, text } = await readJson(c.req.raw, inBatch ? BATCH_LIMITS : EVENT_LIMITS);
   if (!inBatch) return [toItem(EventInput, value, text, { idempotency_key: key })];
 
   refuseIfTooWide(LooseBatch, value);
@@ -85,7 +88,8 @@ export const publishRoutes: Route[] = [
     name: "publishBatch",
     path: "/v1/events/batch",
     summary: "Publish up to 100 events",
-    description: "All or none. An error lists every bad item by index.",
+    description:
+      "All or none. An error lists every bad item by index, but data that is too large or too deep is refused at once, and named alone.",
     headers: IdempotencyHeader,
     body: batchOf(BatchItem),
     result: z.object({ data: z.array(Published) }),

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Actor, ActorName } from "../contract/audit.js";
+import type { Job } from "../contract/jobs.js";
 import { parse, refuseIfTooWide } from "../contract/parse.js";
 import { fieldProblem, Problem, say } from "../contract/problem.js";
 import {
@@ -49,6 +50,8 @@ export interface Spec<
   result: Result;
   /** Chooses the status from the result, in place of `status`. */
   statusOf?(result: z.output<Result>): 200 | 503;
+  /** The route may answer 202 with a job instead, in the case that this describes. */
+  startsJobIf?: string;
   /** This is set only if the answer is not JSON. */
   contentType?: string;
 }
@@ -64,6 +67,11 @@ export interface Route extends Spec {
 /** Holds an answer that is already text, and is sent as it is. */
 export class RawText {
   constructor(readonly text: string) {}
+}
+
+/** Holds the answer of a route with `startsJobIf`, when it has started one. */
+export class StartedJob {
+  constructor(readonly job: Job) {}
 }
 
 interface Input<Params, Query, Body> {
@@ -124,7 +132,7 @@ async function readBody(
   { method, body = Nothing, maxBodyBytes }: Spec,
 ): Promise<JsonBody> {
   if (method === "get" || method === "delete") return { value: undefined, text: "" };
-  const { value, text } = await readJson(c.req.raw, undefined, maxBodyBytes);
+  const { value, text } = await readJson(c.req.raw, { maxBytes: maxBodyBytes });
   refuseIfTooWide(body, value);
   if (!maxBodyBytes) assertNoRepeatedKeys(text);
   return { value: parse(body, value), text };
@@ -148,7 +156,10 @@ type RouteMaker<Ctx> = <
   Result extends z.ZodType,
 >(
   spec: Spec<Params, Query, Body, Result>,
-  handle: (ctx: Ctx, input: Input<Params, Query, Body>) => Promise<z.output<Result> | RawText>,
+  handle: (
+    ctx: Ctx,
+    input: Input<Params, Query, Body>,
+  ) => Promise<z.output<Result> | RawText | StartedJob>,
 ) => Route;
 
 /** Makes one kind of route. `openContext` runs once the key is checked, and before the input is parsed. */
@@ -169,6 +180,7 @@ function routeMaker<Ctx>(
       const { value: body, text: bodyText } = await readBody(c, spec);
       const input = { params, query, body, bodyText, caller, c } as Parameters<typeof handle>[1];
       const result = await handle(ctx, input);
+      if (result instanceof StartedJob) return jsonResponse(c, result.job, 202);
       const status = spec.statusOf?.(result as z.output<typeof spec.result>) ?? spec.status;
       return jsonResponse(c, result, status, spec.contentType);
     },

@@ -5,6 +5,7 @@ import { newId } from "../contract/ids.js";
 import { SECOND } from "../lib/time.js";
 import { type EventLine, readEventLines } from "./event-lines.js";
 import { CliError, note, type Report, UsageError } from "./output.js";
+import { count, countOf } from "./progress.js";
 
 export interface SendOptions {
   type?: string;
@@ -48,8 +49,8 @@ async function sendFile(client: Recado, file: string, run: string, report: Repor
     notedAt = Date.now();
     note(`${sent + batch.length} of ${total}`);
   }
-  const replays = ` ${totals.replayed} had been published before, and were not sent again.`;
-  const text = `Published ${totals.published} of ${totals.events} events, for ${totals.deliveries} deliveries.`;
+  const replays = ` ${count(totals.replayed)} had been published before, and ${totals.replayed === 1 ? "was" : "were"} not sent again.`;
+  const text = `Published ${count(totals.published)} of ${countOf(totals.events, "event")}, for ${countOf(totals.deliveries, "delivery")}.`;
   report(totals, totals.replayed > 0 ? text + replays : text);
 }
 

@@ -1,5 +1,13 @@
 import { z } from "zod";
-import { CreatedFilter, JsonObject, line, PageQuery, Time, TimeInput } from "./common.js";
+import {
+  BEFORE_PATTERNS,
+  CreatedFilter,
+  JsonObject,
+  line,
+  PageQuery,
+  Time,
+  TimeInput,
+} from "./common.js";
 import { TenantId } from "./ids.js";
 import { MAX_BATCH_EVENTS, MAX_EVENT_CHANNELS } from "./limits.js";
 import { say } from "./messages/index.js";
@@ -7,12 +15,12 @@ import { rule } from "./messages/zod.js";
 
 export const EventTypeName = z
   .string()
-  .max(200)
+  .max(200, BEFORE_PATTERNS)
   .regex(/^[\w:/-]+(\.[\w:/-]+)*$/, rule(say.badTypeName));
 
 export const TypePattern = z
   .string()
-  .max(200)
+  .max(200, BEFORE_PATTERNS)
   .regex(/^(\*|[\w:/-]+(\.[\w:/-]+)*(\.\*)?)$/, rule(say.badTypePattern));
 
 export const Reference = line(255);

@@ -1,7 +1,8 @@
-export const MAX_DATA_BYTES = 256 * 1024;
-export const MAX_REQUEST_BYTES = 1024 * 1024;
+export const MIB = 1024 * 1024;
+export const MAX_DATA_BYTES = MIB;
+export const MAX_REQUEST_BYTES = 5 * MIB;
 /** Limits one part of a backup. A backup's pages are bounded by bytes, and stay far below this. */
-export const MAX_PART_BYTES = 24 * 1024 * 1024;
+export const MAX_PART_BYTES = 24 * MIB;
 export const MAX_BATCH_EVENTS = 100;
 /** Nesting is counted from `data`, which is level 1. */
 export const MAX_NESTING = 100;

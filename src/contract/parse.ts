@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { membersOf } from "../lib/json-text.js";
+import { isObject, membersOf } from "../lib/json-text.js";
 import { messageOf } from "./messages/zod.js";
 import { type BadField, fieldProblem, fieldsProblem, say } from "./problem.js";
 
@@ -27,17 +27,30 @@ function fieldErrors(issue: z.core.$ZodIssue): BadField[] {
 /** No object of a request has this many fields, outside the JSON that is the caller's own. */
 const MAX_FIELDS = 200;
 
+/** These fields of a publish take any object, so looking inside them would only slow it. */
+const DATA_FIELDS = ["data", "payload"];
+
+/** Returns a copy that has only the first fields of each object that is too wide, if there is one. */
+function narrowed(value: unknown, skipped: string[] = []): object | undefined {
+  if (!isObject(value)) return undefined;
+  const keys = Object.keys(value);
+  const kept = keys.slice(0, MAX_FIELDS);
+  const inner = kept.map((key) => (skipped.includes(key) ? undefined : narrowed(value[key])));
+  if (kept.length === keys.length && !inner.some(Boolean)) return undefined;
+  return Object.fromEntries(kept.map((key, index) => [key, inner[index] ?? value[key]]));
+}
+
 /**
  * Refuses a body with too many fields, after checking only the first ones. Checking 60,000 unknown keys
  * one by one would hold up the isolate, and the error names only the first few.
  */
 export function refuseIfTooWide(schema: z.ZodType, body: unknown): void {
-  const keys = typeof body === "object" && body && !Array.isArray(body) ? Object.keys(body) : [];
-  if (keys.length <= MAX_FIELDS) return;
-  const first = keys.slice(0, MAX_FIELDS);
-  const start = Object.fromEntries(
-    first.map((key) => [key, (body as Record<string, unknown>)[key]]),
-  );
+  const start = narrowed(body, DATA_FIELDS);
+  if (!start) return;
+  const keys = Object.keys(body as object);
+  // The wide object is an inner one, which passes if it is the caller's own JSON, as an example is.
+  if (keys.length <= MAX_FIELDS) return void parse(schema, start);
+  const first = Object.keys(start);
   const errors = (schema.safeParse(start, WITH_INPUT).error?.issues ?? []).flatMap(fieldErrors);
   // A field that seems to be missing may be among those that were not checked.
   const named = errors.filter(({ field }) => first.includes(field)).slice(0, MAX_REPORTED);

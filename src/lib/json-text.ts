@@ -7,7 +7,9 @@
 const isSpace = (code: number): boolean => code <= 0x20;
 const isOpener = (code: number): boolean => code === 0x7b || code === 0x5b;
 const isCloser = (code: number): boolean => code === 0x7d || code === 0x5d;
-const [QUOTE, COMMA, BACKSLASH] = [0x22, 0x2c, 0x5c];
+const [QUOTE, COMMA, COLON, BACKSLASH] = [0x22, 0x2c, 0x3a, 0x5c];
+const isPunctuation = (code: number): boolean =>
+  isOpener(code) || isCloser(code) || code === COMMA || code === COLON;
 
 /** Returns the index after the string that opens at `start`. */
 function endOfString(text: string, start: number): number {
@@ -64,20 +66,57 @@ export function memberOf(text: string, key: string): string | undefined {
   return membersOf(text).find(([name]) => name === key)?.[1];
 }
 
-/** Gives equal values the same text, whatever their spaces, escapes and key order. Numbers stay as written. */
-export function canonicalText(written: string): string {
-  const text = written.trim();
-  if (text.startsWith('"')) return JSON.stringify(JSON.parse(text));
-  if (text.startsWith("[")) return `[${elementsOf(text).map(canonicalText).join(",")}]`;
-  if (!text.startsWith("{")) return text;
-  const members = membersOf(text)
-    .sort(([a], [b]) => Number(a > b) - Number(a < b))
-    .map(([key, value]) => `${JSON.stringify(key)}:${canonicalText(value)}`);
-  return `{${members.join(",")}}`;
+/** Returns the index after the token that starts at `start`. */
+function endOfToken(text: string, start: number): number {
+  const first = text.charCodeAt(start);
+  if (first === QUOTE) return endOfString(text, start);
+  let end = start + 1;
+  if (isPunctuation(first)) return end;
+  for (; end < text.length; end++) {
+    const code = text.charCodeAt(end);
+    if (isSpace(code) || isPunctuation(code)) break;
+  }
+  return end;
 }
 
-/** Returns the path to the first key that its object has twice, if there is one. */
-export function findRepeatedKey(text: string): (string | number)[] | undefined {
+/** Returns a function that gives each token in turn, and then "". Reading so takes one pass at any depth. */
+function tokenReader(text: string): () => string {
+  let at = 0;
+  return () => {
+    while (isSpace(text.charCodeAt(at))) at++;
+    const start = at;
+    at = endOfToken(text, start);
+    return text.slice(start, at);
+  };
+}
+
+/** Gives equal values the same text, whatever their spaces, escapes and key order. Numbers stay as written. */
+export function canonicalText(written: string): string {
+  const next = tokenReader(written);
+  function itemsUntil<Item>(closer: string, read: (first: string) => Item): Item[] {
+    const items: Item[] = [];
+    for (let token = next(); token && token !== closer; token = next())
+      if (token !== ",") items.push(read(token));
+    return items;
+  }
+  function readMember(key: string): [key: string, value: string] {
+    const _colon = next();
+    return [JSON.parse(key), readValue(next())];
+  }
+  function readValue(first: string): string {
+    if (first.startsWith('"')) return JSON.stringify(JSON.parse(first));
+    if (first === "[") return `[${itemsUntil("]", readValue).join(",")}]`;
+    if (first !== "{") return first;
+    const members = itemsUntil("}", readMember)
+      .sort(([a], [b]) => Number(a > b) - Number(a < b))
+      .map(([key, value]) => `${JSON.stringify(key)}:${value}`);
+    return `{${members.join(",")}}`;
+  }
+  return readValue(next());
+}
+
+/** Returns the path to the first key that its object has twice, or that is `forbidden`, if there is one. */
+export function findRepeatedKey(text: string, forbidden?: string): (string | number)[] | undefined {
   /** Stacks the open objects and arrays, each with its current key or index. Only an object has `keys`. */
   const open: { keys?: Set<string>; segment: string | number }[] = [];
   let expectsKey = false;
@@ -96,7 +135,7 @@ export function findRepeatedKey(text: string): (string | number)[] | undefined {
       if (expectsKey && inner?.keys) {
         const key: string = JSON.parse(text.slice(at, end));
         inner.segment = key;
-        if (inner.keys.has(key)) return open.map(({ segment }) => segment);
+        if (inner.keys.has(key) || key === forbidden) return open.map(({ segment }) => segment);
         inner.keys.add(key);
       }
       expectsKey = false;
@@ -106,17 +145,23 @@ export function findRepeatedKey(text: string): (string | number)[] | undefined {
   return undefined;
 }
 
-/** Puts each member and element on a line of its own, and changes no token. */
-export function indent(text: string, margin = "\n"): string {
-  const items = isOpener(text.charCodeAt(0)) ? elementsOf(text) : [];
-  if (items.length === 0) return text;
-  const inner = `${margin}  `;
-  const lines = items.map((item) => {
-    if (text.startsWith("[")) return indent(item, inner);
-    const colon = item.indexOf(":", endOfString(item, 0)) + 1;
-    return `${item.slice(0, colon)} ${indent(item.slice(colon).trim(), inner)}`;
-  });
-  return text[0] + inner + lines.join(`,${inner}`) + margin + text.at(-1);
+/** Margins can make deep JSON 100 times as long, and a form must be able to send what it shows. */
+const MAX_INDENTED = 500_000;
+
+/** Puts each member and element on a line of its own, unless that is too long. It changes no token. */
+export function indent(text: string): string {
+  const next = tokenReader(text);
+  let result = "";
+  let margin = "\n";
+  for (let last = "", token = next(); token; last = token, token = next()) {
+    const [opened, closes] = [isOpener(last.charCodeAt(0)), isCloser(token.charCodeAt(0))];
+    if (opened) margin += "  ";
+    if (closes) margin = margin.slice(0, -2);
+    if (opened !== closes || last === ",") result += margin;
+    result += token === ":" ? ": " : token;
+    if (result.length > MAX_INDENTED) return text;
+  }
+  return result;
 }
 
 /** Gives the same text for values that JSON Schema holds equal, whatever the order of their keys. */

@@ -24,3 +24,10 @@ test.each([
     expect(reads.mock.calls.length).toBeLessThan(100);
   },
 );
+
+test.each(["metadata", "headers"])("a wide %s is judged by its first keys", async (field) => {
+  const wide = Object.fromEntries(Object.keys(unknown).map((key) => [key, "a"]));
+  const body = { url: "https://shop.example.com", [field]: { ...wide, last: 1 } };
+  const { body: answer } = await (await tenant()).call("POST", "/v1/endpoints", body);
+  expect(answer.errors).toMatchObject([{ field }]);
+});

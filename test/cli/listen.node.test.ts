@@ -53,6 +53,16 @@ test.each(PROFILES)("%s events that are bare arrive as their webhooks do", async
   expect(await verify({ ...forwarded, profile, secret })).toMatchObject({ id: "bare" });
 });
 
+test("the largest event arrives whole, and verifies", async () => {
+  const { shop, server, listen } = await setUp(undefined, { profile: "standard" });
+  const secret = generateSecret();
+  const data = { t: "é".repeat((1024 * 1024 - 8) / 2) };
+  await shop.events.publish({ type: "order.paid", data });
+  expect((await listen("--once", "--secret", secret).done).code).toBe(0);
+  const { event } = await verify({ ...server.requests[0], secret });
+  expect(event.data.t === data.t).toBe(true);
+});
+
 test("a svix tenant's events arrive bare, under the svix prefix", async () => {
   const { shop, server, listen } = await setUp(undefined, { profile: "svix" });
   const secret = generateSecret();

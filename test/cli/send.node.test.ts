@@ -142,7 +142,7 @@ test("a run that failed half-way makes no duplicates once the file is mended", a
 
 test("large events are split into requests that fit", async () => {
   const { file, stored } = await sender();
-  const big = line(`"${"é".repeat(130_000)}"`);
+  const big = line(`"${"é".repeat(524_000)}"`);
   expect((await file(Array(9).fill(big).join("\n"))).code).toBe(0);
   expect(await stored()).toHaveLength(9);
 });

@@ -118,7 +118,7 @@ describe.each(Object.keys(LIMITS))("on the %s plan", (PLAN) => {
     const shop = await tenant();
     const { id, host } = await shop.endpoint();
     for (let count = 0; count < 20; count++)
-      await shop.publishMany(3, { data: { text: "x".repeat(256 * 1024 - 11) } });
+      await shop.publishMany(3, { data: { text: "x".repeat(MIB - 11) } });
     await drain(id);
     expect(host.requests).toHaveLength(60);
     expect(await withinLimits(() => shop.get("/v1/events?limit=100"))).toMatchObject({

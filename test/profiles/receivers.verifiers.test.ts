@@ -95,6 +95,15 @@ const event = {
 };
 
 describe.each(Object.keys(COMMANDS))("the %s receiver", (language) => {
+  test("takes the largest event", async () => {
+    const secret = generateSecret();
+    const { url } = await runReceiver(language, "standard", secret);
+    const shop = await recado.tenant({ profile: "standard" });
+    const { id } = await shop.endpoints.create({ url, secret });
+    const largest = { type: "order.paid", data: { t: "x".repeat(1024 * 1024 - 8) } };
+    expect((await deliver(shop, id, largest)).status).toBe(204);
+  });
+
   test.each(Object.keys(PROFILES))(
     "takes real %s deliveries, and nothing else",
     async (profile) => {

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { JsonObject, line, Time } from "../../contract/common.js";
+import type { EventId } from "../../contract/ids.js";
 import { notFound } from "../../contract/problem.js";
+import { listArchived } from "../../features/archive/archive.js";
 import {
   createdRange,
   type EventFilter,
@@ -92,4 +94,20 @@ export async function requireMessage(
   const event = await findEvent(ctx, idOrEventId);
   if (!event) throw notFound("message");
   return event;
+}
+
+/** Looks in the archive too, where a message's eventId is its reference. */
+export async function requireMessageId(ctx: TenantContext, idOrEventId: string): Promise<EventId> {
+  const event = await findEvent(ctx, idOrEventId);
+  if (event) return event.id;
+  // No eventId starts like this. A search would miss the message once it has been expunged.
+  if (idOrEventId.startsWith("msg_")) return idOrEventId as EventId;
+  const names = { id: idOrEventId, references: [idOrEventId] };
+  for (let cursor: string | undefined; ; ) {
+    const { data, next } = await listArchived(ctx, { limit: 100, cursor }, names);
+    const message = data.find(({ id }) => id === idOrEventId || id.startsWith("msg_"));
+    if (message) return message.id;
+    if (!next) throw notFound("message");
+    cursor = next.cursor;
+  }
 }

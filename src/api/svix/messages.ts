@@ -29,6 +29,7 @@ import {
   ONE_MESSAGE,
   renderMessage,
   requireMessage,
+  requireMessageId,
   WITH_CONTENT,
 } from "./message-shapes.js";
 import { appRoute, NO_CONTENT } from "./route.js";
@@ -82,7 +83,7 @@ export const messageRoutes: Route[] = [
       needs: "events:write",
     },
     async (ctx, { param }) => {
-      await withdrawEvent(ctx, (await requireMessage(ctx, param("msg_id"))).id);
+      await withdrawEvent(ctx, await requireMessageId(ctx, param("msg_id")));
     },
   ),
   appRoute(

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { JsonObject } from "../../contract/common.js";
+import type { DataFinder } from "../../contract/data-size.js";
 import { channelList, EventTypeName } from "../../contract/events.js";
 import type { EventId, TenantId } from "../../contract/ids.js";
 import { MAX_EVENT_CHANNELS } from "../../contract/limits.js";
@@ -53,6 +54,13 @@ const MessageIn = fields({
 type MessageCall = Call<z.infer<typeof Query>, z.infer<typeof MessageIn>>;
 
 const TRIES = 3;
+const RAW_PAYLOAD = "transformationsParams.rawPayload";
+
+const findPayload: DataFinder = (path) => {
+  if (path.length === 1 && path[0] === "payload") return { field: "payload" };
+  const isRaw = path.length === 2 && path.join(".") === RAW_PAYLOAD;
+  return isRaw ? { field: RAW_PAYLOAD, isQuoted: true } : undefined;
+};
 
 function isObjectOrArray(raw: string): boolean {
   try {
@@ -68,7 +76,7 @@ function dataOf({ body, fieldTexts }: MessageCall): string {
   const raw = body.transformationsParams?.rawPayload;
   if (raw === undefined || raw === null) return minify(fieldTexts.get("payload") ?? "");
   if (isObjectOrArray(raw)) return raw;
-  throw fieldProblem("invalid_request", "transformationsParams.rawPayload", say.notAnObjectOrArray);
+  throw fieldProblem("invalid_request", RAW_PAYLOAD, say.notAnObjectOrArray);
 }
 
 function keyOf({ c }: MessageCall): string | undefined {
@@ -151,6 +159,7 @@ export const publishRoute: Route = svixRoute(
     summary: "Publish a message",
     needs: "events:write",
     isPublish: true,
+    findData: findPayload,
     query: Query,
     body: MessageIn,
     status: 202,

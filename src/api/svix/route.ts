@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Id } from "../../contract/common.js";
+import type { DataFinder } from "../../contract/data-size.js";
 import { englishOnly } from "../../contract/messages/message.js";
 import { parse, refuseIfTooWide, uniqueMembers } from "../../contract/parse.js";
 import { notFound, Problem } from "../../contract/problem.js";
@@ -28,6 +29,8 @@ export function isSvixRoute({ path }: Route): boolean {
 interface SvixSpec<Query, Body, Result> extends Omit<Spec<never, Query, Body, Result>, "params"> {
   /** A publish may authenticate from a cache a few seconds old, and stores its own idempotency keys. */
   isPublish?: boolean;
+  /** A publish sets this, so that a payload that is too large is refused as it streams in. */
+  findData?: DataFinder;
   /** Says whether repeating this request changes nothing, so that its idempotency key need not be saved. */
   isRepeatable?(input: { query: z.output<Query>; body: z.output<Body> }): boolean;
 }
@@ -77,8 +80,9 @@ function queryOf(c: AppContext): Record<string, string> {
 async function readBody(
   c: AppContext,
   schema: z.ZodType,
+  findData?: DataFinder,
 ): Promise<Pick<Call, "body" | "fieldTexts">> {
-  const { value: body, text } = await readAsJson(c.req.raw);
+  const { value: body, text } = await readAsJson(c.req.raw, { findData });
   refuseIfTooWide(schema, body);
   const fieldTexts = text.startsWith("{") ? uniqueMembers(text) : new Map<string, string>();
   for (const [name, member] of fieldTexts)
@@ -110,7 +114,7 @@ export function svixRoute<
     const rt = await runtimeOf(c);
     const platform = asPlatform(await callerOf(c, rt, spec.needs, spec.isPublish));
     if (!spec.isPublish) rt.actor = actorIn(c, platform);
-    const { body, fieldTexts } = await readBody(c, Request.shape.body);
+    const { body, fieldTexts } = await readBody(c, Request.shape.body, spec.findData);
     const parsed = parse(Request, { path: c.req.param(), query: queryOf(c), body });
     const input = parsed as { query: z.output<Query>; body: z.output<Body> };
     const param = (name: string): string => c.req.param(name) ?? "";

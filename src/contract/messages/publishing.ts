@@ -14,9 +14,9 @@ export const publishing = {
     en: `holds at most ${max} events; split the batch`,
     pt: `aceita no máximo ${max} eventos; divida o lote`,
   }),
-  dataTooLarge: (size: number, max: number) => ({
-    en: `is ${size} bytes, over the limit of ${max}; send ids, not whole records`,
-    pt: `tem ${size} bytes, acima do limite de ${max}; envie ids, e não registros inteiros`,
+  dataTooLarge: (max: number) => ({
+    en: `is over the limit of ${max} bytes; send ids, not whole records`,
+    pt: `passa do limite de ${max} bytes; envie ids, e não registros inteiros`,
   }),
   arrayNeedsNoEnvelope: {
     en: "must be a JSON object, unless the tenant's policy has envelope: none",

@@ -1,8 +1,10 @@
 import type { Changes } from "../../contract/audit.js";
 import type { Deleted, Page, PageQuery } from "../../contract/common.js";
+import { MAX_DATA_BYTES } from "../../contract/limits.js";
 import { NOTICE_TYPES } from "../../contract/notices.js";
 import { fieldProblem, fieldsProblem, notFound, Problem, say } from "../../contract/problem.js";
 import { OPERATOR } from "../../contract/tenants.js";
+import { utf8 } from "../../lib/bytes.js";
 import { elementsOf, memberOf } from "../../lib/json-text.js";
 import { toPage } from "../../platform/d1/paging.js";
 import { defaultProfile } from "../../platform/env.js";
@@ -107,13 +109,15 @@ function needsLiveKey(): Problem {
 }
 
 function assertConsistent({ example, schema, enforce }: CatalogEntry): void {
+  if (example && utf8(example).length > MAX_DATA_BYTES)
+    throw fieldProblem("payload_too_large", "example", say.dataTooLarge(MAX_DATA_BYTES));
   if (enforce && !schema) throw fieldProblem("invalid_request", "enforce", say.enforceNeedsSchema);
   const compiled = schema && compileSchema(schema);
   const mismatches = compiled && example ? findMismatches(compiled, example, "example") : [];
   if (mismatches.length > 0) throw fieldsProblem("invalid_request", mismatches);
 }
 
-/** An example can be as large as a request, and two of those would not fit in an audit entry. */
+/** An example can be as large as an event's data, and two of those would not fit in an audit entry. */
 function abridged(changes: Changes): Changes {
   const cut = (text: unknown): unknown =>
     typeof text === "string" && text.length > MAX_SCHEMA_BYTES

@@ -1,9 +1,9 @@
+import { type DataFinder, sizeGauge } from "../../contract/data-size.js";
 import { syntaxCause } from "../../contract/messages/json-syntax.js";
 import { depthGauge, EVENT_LEVELS } from "../../contract/nesting.js";
-import { uniqueMembers } from "../../contract/parse.js";
 import { fieldProblem, Problem, say } from "../../contract/problem.js";
 import { utf8 } from "../../lib/bytes.js";
-import { elementsOf } from "../../lib/json-text.js";
+import { findRepeatedKey } from "../../lib/json-text.js";
 import { readText } from "./body.js";
 
 export interface JsonBody {
@@ -12,12 +12,11 @@ export interface JsonBody {
 }
 
 export function assertNoRepeatedKeys(text: string, path = ""): void {
-  if (text.startsWith("[")) {
-    for (const element of elementsOf(text)) assertNoRepeatedKeys(element, path);
-  } else if (text.startsWith("{")) {
-    for (const [key, value] of uniqueMembers(text, path))
-      assertNoRepeatedKeys(value, `${path}${key}.`);
-  }
+  const found = findRepeatedKey(text, "__proto__");
+  if (!found) return;
+  const keys = found.filter((segment) => typeof segment === "string");
+  const detail = keys.at(-1) === "__proto__" ? say.forbiddenKey : say.repeatedField;
+  throw fieldProblem("invalid_request", (path + keys.join(".")).slice(0, 200), detail);
 }
 
 /** Parses an event's `data` that was typed into a form. */
@@ -39,17 +38,33 @@ function parseBody(body: string): JsonBody {
   }
 }
 
-/** Does what `readJson` does, whatever the Content-Type says. */
-export async function readAsJson(request: Request): Promise<JsonBody> {
-  return parseBody(await readText(request, depthGauge(EVENT_LEVELS)));
+interface BodyLimits {
+  /** This many levels of the body lie around `data`. */
+  outerLevels?: number;
+  /** A publish sets this, so that an event that is too large is refused as it streams in. */
+  findData?: DataFinder;
+  maxBytes?: number;
 }
 
-/** An empty body reads as `{}`. `outerLevels` is how many levels of the body lie around `data`. */
-export async function readJson(
-  request: Request,
+function gaugeFor({
   outerLevels = EVENT_LEVELS,
-  maxBytes?: number,
-): Promise<JsonBody> {
+  findData,
+}: BodyLimits): (chunk: Uint8Array) => void {
+  const checkDepth = depthGauge(outerLevels);
+  const checkSize = findData && sizeGauge(findData);
+  return (chunk) => {
+    checkDepth(chunk);
+    checkSize?.(chunk);
+  };
+}
+
+/** Does what `readJson` does, whatever the Content-Type says. */
+export async function readAsJson(request: Request, limits: BodyLimits = {}): Promise<JsonBody> {
+  return parseBody(await readText(request, gaugeFor(limits), limits.maxBytes));
+}
+
+/** An empty body reads as `{}`. */
+export async function readJson(request: Request, limits: BodyLimits = {}): Promise<JsonBody> {
   const isJson = /^application\/([\w.-]+\+)?json\s*(;|$)/i.test(
     request.headers.get("content-type") ?? "",
   );
@@ -58,6 +73,6 @@ export async function readJson(
     if (chunk.length === 0) return;
     throw new Problem("unsupported_media_type", say.notJsonType);
   };
-  const inspect = isJson && !isEncoded ? depthGauge(outerLevels) : refuse;
-  return parseBody(await readText(request, inspect, maxBytes));
+  const inspect = isJson && !isEncoded ? gaugeFor(limits) : refuse;
+  return parseBody(await readText(request, inspect, limits.maxBytes));
 }

@@ -214,7 +214,7 @@ test("a bad message gets Svix's error, and is not stored", async () => {
   const app = await application();
   expectInvalid(await app.send({ payload: [] }), "body.payload");
   expectInvalid(await app.send({ eventId: "msg_1" }), "body.eventId");
-  expectError(await app.send({ payload: { a: "x".repeat(300_000) } }), 413, "payload_too_large");
+  expectError(await app.send({ payload: { a: "x".repeat(1_100_000) } }), 413, "payload_too_large");
   const { body } = await app.api.call("POST", `${app.path}/msg`, "{");
   expect(body.detail).toMatchObject([{ loc: ["body"], type: "value_error.jsondecode" }]);
   expect(await app.list("/msg")).toEqual([]);

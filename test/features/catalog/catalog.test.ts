@@ -20,6 +20,7 @@ const ORDER = {
   },
   $defs: { item: { required: ["sku"], properties: { sku: { type: "string" } } } },
 };
+const MIB = 1024 * 1024;
 const GOOD = { id: "ord_1", total: 5 };
 
 // The tests share one catalog, so each has a type of its own.
@@ -45,6 +46,15 @@ async function enforced(schema) {
 }
 
 describe("saving a type", () => {
+  test("an example may be as large as an event's data, and no larger", async () => {
+    const type = newType();
+    const saveOf = (bytes) => saveText(type, `"example": { "a": "${"a".repeat(bytes - 8)}" }`);
+    expect((await saveOf(MIB)).status).toBe(200);
+    for (const bytes of [MIB + 1, 4 * MIB])
+      expectProblem(await saveOf(bytes), 413, "payload_too_large", "example: is over");
+    await admin.delete(pathOf(type));
+  });
+
   test("the example and the schema keep their numbers and key order", async () => {
     const schema = '{"properties":{"20":{"maximum":9007199254740993123},"3":{"minimum":1.50}}}';
     const members = `"example":${EXAMPLE},"schema":${schema}`;
@@ -263,10 +273,33 @@ describe("publishing an enforced type", () => {
     expectProblem(refused, 422, "schema_mismatch", "data: takes too much work");
   });
 
-  test("a large event of an ordinary schema has steps enough", async () => {
-    const items = Array.from({ length: 15_000 }, (_, n) => ({ sku: `s${n}` }));
-    const published = await publish(await tenant(), await enforced(ORDER), { ...GOOD, items });
+  /** This data is just under 1 MiB. */
+  const LARGE = { ...GOOD, items: Array.from({ length: 62_300 }, (_, n) => ({ sku: `s${n}` })) };
+
+  test("the largest event of an ordinary schema has steps enough", async () => {
+    const published = await publish(await tenant(), await enforced(ORDER), LARGE);
     expect(published.body).toHaveProperty("id");
+  });
+
+  test("the longest string has steps enough for an ordinary pattern", async () => {
+    const type = await enforced({ properties: { pdf: { pattern: "^[A-Za-z0-9+/]*={0,2}$" } } });
+    const published = await publish(await tenant(), type, { pdf: "A".repeat(MIB - 10) });
+    expect(published.body).toHaveProperty("id");
+  });
+
+  test("a large event that is wrong all over is checked up to its first mismatch", async () => {
+    const items = Array(30_000).fill({ sku: 2207 });
+    const refused = await publish(await tenant(), await enforced(ORDER), { ...GOOD, items });
+    expect(errorsOf(refused)).toEqual({ "data.items[0].sku": "must be of type string" });
+  });
+
+  test("each event of the largest batch has steps enough", async () => {
+    const [shop, type] = [await tenant(), await enforced(ORDER)];
+    const events = Array(5).fill({ type, data: LARGE });
+    const bad = events.with(4, { type, data: { ...LARGE, total: -1 } });
+    const refused = await shop.call("POST", "/v1/events/batch", { events: bad });
+    expect(errorsOf(refused)).toEqual({ "events[4].data.total": "must be at least 0" });
+    expect((await shop.post("/v1/events/batch", { events })).data).toHaveLength(5);
   });
 });
 
@@ -348,12 +381,10 @@ describe("a test event with a type", () => {
     expect(bodies).toEqual([`[${EXAMPLE}]`]);
   });
 
-  const large = JSON.stringify({ a: "a".repeat(270_000) });
   test.each([
     ["in live", EXAMPLE, "live", 403, "forbidden", "test environment only"],
     ["with no example", "null", "test", 400, "invalid_request", "type: has no example"],
     ["with an array in an envelope", "[1]", "test", 400, "invalid_request", "envelope: none"],
-    ["with an example too large to publish", large, "test", 413, "payload_too_large", "bytes"],
   ])("is refused %s", async (_, example, environment, ...problem) => {
     const { answer, bodies } = await sendExample(example, { environment });
     expectProblem(answer, ...problem);

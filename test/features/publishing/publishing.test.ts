@@ -8,6 +8,7 @@ import { inTurn } from "../../support/network.js";
 
 const withData = (data) => `{"type":"a.b","data":${data}}`;
 const event = { type: "a.b", data: {} };
+const MIB = 1024 * 1024;
 
 test("data keeps its text on the first send, a retry, a resend and polling", async () => {
   const data = '{"y":1,"20":2,"3":3,"id":9007199254740993123,"p":2.50}';
@@ -285,11 +286,10 @@ describe("a batch", () => {
       await keyFor({ kind: "platform", scopes: ["events:write"] }),
     ];
     const good = { ...event, tenant_id: shop.id };
-    const big = { ...good, data: { text: "x".repeat(300_000) } };
     const events = [
       good,
       { ...good, type: "a b" },
-      big,
+      { ...good, data: "text" },
       { ...good, tenant_id: "nobody" },
       null,
       event,
@@ -340,17 +340,17 @@ describe("limits", () => {
     ["chunked", "ç", chunked],
   ])("data at the size limit, then one byte over: %s", async (_, character, wrap) => {
     const shop = await tenant();
-    const filler = character.repeat((256 * 1024 - '{"t":""}'.length) / new Blob([character]).size);
+    const filler = character.repeat((MIB - '{"t":""}'.length) / new Blob([character]).size);
     expect(
       (await shop.call("POST", "/v1/events", wrap(withData(`{"t":"${filler}"}`)))).status,
     ).toBe(202);
     const over = await shop.call("POST", "/v1/events", wrap(withData(`{"t":"${filler}x"}`)));
-    expectProblem(over, 413, "payload_too_large", "262145 bytes");
+    expectProblem(over, 413, "payload_too_large", "limit of 1048576");
   });
 
   test("a full request of escapes stays within D1's limit on a value", async () => {
     const shop = await tenant();
-    expect(await shop.publishMany(4, { data: { t: '"'.repeat(131_000) } })).toHaveLength(4);
+    expect(await shop.publishMany(5, { data: { t: '"'.repeat(524_000) } })).toHaveLength(5);
   });
 
   test.each([
@@ -367,7 +367,7 @@ describe("limits", () => {
       status,
       code,
     );
-    expect(pulled).toBeLessThan(status === 413 ? 1_100_000 : 20_000);
+    expect(pulled).toBeLessThan(status === 413 ? 5 * MIB + 20_000 : 20_000);
   });
 
   test("data may have 100 levels, alone or in a batch", async () => {

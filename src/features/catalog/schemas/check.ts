@@ -14,6 +14,8 @@ const STEPS_PER_CHARACTER = 12;
 
 const MAX_MISMATCHES = 20;
 const MAX_ERRORS_READ = 200;
+/** Longer data is checked only up to its first mismatch, since all its errors might not fit in memory. */
+const MAX_FULLY_CHECKED = 256 * 1024;
 
 const TOO_COSTLY =
   "takes too much work to check against its schema; simplify the schema or send less";
@@ -110,7 +112,9 @@ export function findMismatches(schema: Rule, text: string, root: string): BadFie
   const budget = new WorkBudget(BASE_STEPS + STEPS_PER_CHARACTER * text.length);
   try {
     const unfolded = new Unfolder(budget).unfold(schema, data);
-    return describe(allErrors(data, unfolded), data, unfolded, root);
+    const errors =
+      text.length > MAX_FULLY_CHECKED ? errorsOf(data, unfolded) : allErrors(data, unfolded);
+    return describe(errors, data, unfolded, root);
   } catch (error) {
     // A long chain of references at each level of deep data can exhaust the stack before the budget.
     if (error instanceof OverBudget || error instanceof RangeError)
