@@ -15,6 +15,9 @@ const bindings = {
 // Tests bind these as SHARD_1 and so on, when they want more than one database.
 const d1Databases = ["SPARE_1", "SPARE_2", "SPARE_3", "SPARE_4"];
 
+// Tests bind this as ARCHIVE, when they want an archive.
+const r2Buckets = ["SPARE_BUCKET"];
+
 // The packages that Worker tests import themselves.
 const PREBUNDLED = [
   "@cfworker/json-schema",
@@ -52,7 +55,7 @@ export default defineConfig({
           bundledSource(),
           cloudflareTest({
             wrangler: { configPath: "wrangler.toml" },
-            miniflare: { bindings, d1Databases, modulesRules: [bundleRule] },
+            miniflare: { bindings, d1Databases, r2Buckets, modulesRules: [bundleRule] },
           }),
         ],
         test: {

@@ -1,6 +1,7 @@
 import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import { Environment, Id, ProblemBody, Time } from "../contract/common.js";
+import { Job } from "../contract/jobs.js";
 import { NOTICE_DATA } from "../contract/notices.js";
 import { OPERATOR } from "../contract/tenants.js";
 import { EXAMPLES } from "./docs/examples/all.js";
@@ -56,6 +57,9 @@ function describeRoute(tag: string, route: Route): RouteConfig {
         description: "Success",
         content: status === 204 ? undefined : { [route.contentType ?? "application/json"]: answer },
       },
+      ...(route.startsJobIf && {
+        202: { description: route.startsJobIf, content: { "application/json": { schema: Job } } },
+      }),
       default: {
         description: "An error",
         content: route.errorBody

@@ -1,4 +1,5 @@
 import { adminRoutes } from "./admin.js";
+import { archiveRoutes } from "./archive.js";
 import { auditRoutes } from "./audit.js";
 import { backupRoutes } from "./backups.js";
 import { compatRoutes } from "./compat/routes.js";
@@ -23,6 +24,7 @@ export const ROUTES: Record<string, Route[]> = {
   Events: [...publishRoutes, ...eventRoutes],
   Endpoints: endpointRoutes,
   Deliveries: deliveryRoutes,
+  Archive: archiveRoutes,
   "Event types": eventTypeRoutes,
   Dashboard: portalRoutes,
   Tenants: tenantRoutes,

@@ -4,7 +4,7 @@ import { JsonObject } from "./common.js";
 /* A backup is a series of parts. Only the Worker reads what is inside a part or a cursor. */
 
 /** The format rises when a version writes parts that the version before could not restore. */
-export const BACKUP_FORMAT = 2;
+export const BACKUP_FORMAT = 3;
 
 const KeyTags = z
   .array(z.string().max(64))
@@ -16,6 +16,13 @@ export const BackupStart = z.object({
   deployment_id: z.string(),
   key_tags: KeyTags,
   tenants: z.number().int().describe("How many there are now, for showing progress."),
+  archived_events: z
+    .number()
+    .int()
+    .optional()
+    .describe(
+      "How many are in R2, if any are. A backup lists their segments, and doesn't hold them.",
+    ),
 });
 export type BackupStart = z.infer<typeof BackupStart>;
 

@@ -5,6 +5,9 @@ import { rule } from "./messages/zod.js";
 export const Environment = z.enum(["test", "live"]);
 export type Environment = z.infer<typeof Environment>;
 
+/** A length with this option ends a string's checks, since a pattern can overflow the stack on megabytes. */
+export const BEFORE_PATTERNS = { abort: true };
+
 /** Accepts free text. NUL and half a surrogate pair are refused, since storage would alter them. */
 export function text(max: number): z.ZodString {
   return z
@@ -25,6 +28,8 @@ export function line(max: number): z.ZodString {
 
 export const Time = z.iso.datetime({ offset: true, ...rule(say.notATime) });
 
+/** A fraction of a second may have any number of digits, which must not reach storage. */
+const BEYOND_NANOSECONDS = /(\.\d{9})\d+/;
 const FIRST_INSTANT = Date.parse("0000-01-01T00:00:00.000Z");
 const LAST_INSTANT = Date.parse("9999-12-31T23:59:59.999Z");
 
@@ -39,6 +44,7 @@ export function timeAfter(repair: (time: string) => string): z.ZodString {
   return z
     .string()
     .trim()
+    .overwrite((time) => time.replace(BEYOND_NANOSECONDS, "$1"))
     .overwrite((time) =>
       repair(time.replace(/^(.{10}) /, "$1T")).replace(
         / ?([+-]\d\d):?(\d\d)?$/,

@@ -59,6 +59,7 @@ export const Delivery = z
     reference: z.string().nullable(),
     status: DeliveryStatus,
     withdrawn: z.boolean().describe("Its event was withdrawn."),
+    from_archive: z.literal(true).optional().describe("It resends an event of the archive."),
     attempt_count: z.number().int(),
     next_attempt_at: Time.nullable(),
     created_at: Time,

@@ -13,6 +13,7 @@ export const Health = z
           "storage_full",
           "upkeep_stalled",
           "deliveries_late",
+          "archive_failing",
           "paused",
         ]),
         detail: z.string(),

@@ -26,12 +26,14 @@ export const PROBLEMS = {
   schema_mismatch: [422, "The data does not fit its type's schema"],
   rate_limited: [429, "Too many requests"],
   internal_error: [500, "Recado failed"],
+  segment_unreadable: [500, "A segment of the archive is missing or damaged"],
   not_configured: [503, "Recado is not configured"],
   storage_unavailable: [503, "The database did not answer"],
   storage_full: [503, "The database is full"],
   tenant_moving: [503, "The tenant is being moved to another database"],
   resolver_unavailable: [503, "The DNS resolver did not answer"],
   secret_unavailable: [503, "A stored secret can't be decrypted"],
+  archive_unavailable: [503, "The archive did not answer"],
   dispatcher_unavailable: [503, "The endpoint's dispatcher did not answer"],
 } as const;
 

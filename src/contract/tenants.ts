@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { line, PageQuery, Time } from "./common.js";
+import { BEFORE_PATTERNS, line, PageQuery, Time } from "./common.js";
 import { TenantId } from "./ids.js";
 import { say } from "./messages/index.js";
 import { rule } from "./messages/zod.js";
@@ -32,10 +32,18 @@ export const Policy = z.strictObject({
   disable_after_seconds: z.number().int().min(1).max(YEAR_SECONDS),
   warn_after_seconds: z.number().int().min(1).max(YEAR_SECONDS),
   disable_after_failures: z.number().int().min(1).max(1_000_000),
-  retention_days: z.number().int().min(1).max(3650),
+  retention_days: z.number().min(0.25).max(3650).describe("How long an event stays in D1."),
+  archive_days: z
+    .number()
+    .min(0.25)
+    .max(3650)
+    .nullable()
+    .describe(
+      "How long an event is kept in all, in D1 and then in R2. It is more than retention_days, and needs the binding ARCHIVE.",
+    ),
   header_prefix: z
     .string()
-    .max(40)
+    .max(40, BEFORE_PATTERNS)
     .regex(/^[A-Za-z][A-Za-z0-9]*(-[A-Za-z0-9]+)*$/, rule(say.badHeaderPrefix)),
   envelope: z
     .enum(["profile", "none"])
@@ -53,7 +61,7 @@ export const PolicyPatch = z.strictObject(
 
 export const TenantInput = z.strictObject({
   name: line(200).nullish(),
-  contact_email: z.string().trim().max(254).check(z.email()).nullish(),
+  contact_email: z.string().trim().max(254, BEFORE_PATTERNS).check(z.email()).nullish(),
   locale: Locale.optional(),
   profile: ProfileName.optional(),
   policy: PolicyPatch.optional().describe(

@@ -1,5 +1,6 @@
 import { wakeOverdueEndpoints } from "../dispatch/sweep.task.js";
 import { expireSignIns } from "../features/access/access.task.js";
+import { deleteSpentSegments } from "../features/archive/archive.task.js";
 import { expireAudit, expireDirectoryAudit } from "../features/audit/audit.task.js";
 import { expireIdClaims } from "../features/endpoints/ids.task.js";
 import { resealSecrets } from "../features/endpoints/resealing.task.js";
@@ -30,6 +31,7 @@ export const TASKS = {
   relayOwedNotices,
   retryMail,
   discardMovedRows,
+  deleteSpentSegments,
   eraseTenants,
   resealSecrets,
   expireSignIns,

@@ -11,6 +11,8 @@ export interface Env {
   [shard: `SHARD_${number}`]: D1Database | undefined;
   ENDPOINTS: DurableObjectNamespace<Dispatcher>;
   KEEPERS: DurableObjectNamespace<Keeper>;
+  /** This bucket is needed only by tenants whose policy has `archive_days`. */
+  ARCHIVE?: R2Bucket;
   /** This binding is needed only with `EMAIL_FROM`. */
   EMAIL?: SendEmail;
   /** Limits tests, resends, recoveries and sign-ins. Without it they are unlimited. */

@@ -66,7 +66,7 @@ test("nor does a poll past withdrawn events, or a search of the audit", async ()
   for (const round of [1, 2]) {
     await seedOverTime(shop, id, round * size, "canceled");
     await rows(
-      "UPDATE events SET size = 0, body = '' WHERE tenant_id = ? AND id LIKE 'seed-%'",
+      "UPDATE events SET size = 0, stored_body = '' WHERE tenant_id = ? AND id LIKE 'seed-%'",
       shop.id,
     );
     await rows(

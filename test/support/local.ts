@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
@@ -124,7 +125,8 @@ export const recado = (args, options) =>
 /** Starts `recado dev`, waits for its first verified event, and gives what it printed. */
 export async function dev(args, options) {
   const run = recado(["dev", "--json", ...args], options);
-  await eventually(() => run.facts().map(({ event }) => event)).toContain("verified");
+  const events = () => run.facts().map(({ event }) => event);
+  await eventually(events).toEqual(expect.arrayContaining(["ready", "verified"]));
   return { run, ...run.facts().find(({ event }) => event === "ready") };
 }
 
@@ -133,3 +135,6 @@ export const durableObjects = {
   ENDPOINTS: { className: "EndpointDispatcher", useSQLite: true },
   KEEPERS: { className: "ShardKeeper", useSQLite: true },
 };
+
+/** Returns a text that takes about this many bytes of D1, even when it is compressed. */
+export const textTaking = (bytes) => randomBytes(bytes).toString("base64");

@@ -3,7 +3,7 @@ import { env } from "cloudflare:workers";
 import { expect } from "vitest";
 import { admin, tenant } from "./api.js";
 import { advance, keepers, runKeepers, stubOf, watched } from "./clock.js";
-import { dump, rowsIn } from "./d1.js";
+import { dump, expand, rowsIn } from "./d1.js";
 import { setEnv } from "./env.js";
 
 /** Binds SHARD_1 and so on, until the test ends. A database keeps its name for the rest of the file. */
@@ -57,7 +57,23 @@ export async function shardsHolding(shop) {
   return (await Promise.all(found)).flatMap((some, index) => (some.length > 0 ? names[index] : []));
 }
 
-/** Every row of every database, and of the current test's dispatchers, as one text. */
+/** Reads the bucket itself, so that the faults and counts of a test's binding don't apply. */
+async function dumpBucket() {
+  const texts = [];
+  for (let page = { truncated: true }; page.truncated; ) {
+    page = await env.SPARE_BUCKET.list({ cursor: page.cursor });
+    for (const { key } of page.objects) {
+      const object = await env.SPARE_BUCKET.get(key);
+      if (object) texts.push(key, await expand(await object.arrayBuffer(), "gzip"));
+    }
+  }
+  return texts.join();
+}
+
+/**
+ * Every row of every database and of the current test's dispatchers, and every object of the archive if one
+ * is bound, as one text. What is compressed is expanded.
+ */
 export async function everythingStored() {
   const databases = Object.keys(env).filter((name) => /^(DB|SHARD_\d)$/.test(name));
   const objects = [...watched].map((id) =>
@@ -66,5 +82,7 @@ export async function everythingStored() {
       return JSON.stringify(tables.map(({ name }) => sql.exec(`SELECT * FROM ${name}`).toArray()));
     }),
   );
-  return (await Promise.all([...databases.map((name) => dump(name)), ...objects])).join();
+  const archive = env.ARCHIVE ? [dumpBucket()] : [];
+  const stores = [...databases.map((name) => dump(name)), ...objects, ...archive];
+  return (await Promise.all(stores)).join();
 }

@@ -5,6 +5,7 @@ import {
   MAX_DATA_BYTES,
   MAX_NESTING,
   MAX_REQUEST_BYTES,
+  MIB,
 } from "../../contract/limits.js";
 import { ROUTES } from "../routes.js";
 import { EXAMPLES } from "./examples/all.js";
@@ -100,6 +101,7 @@ export function Basics(): JSX.Element {
         are refused. Times are ISO 8601. Ids are opaque, and responses may gain fields, error codes
         and enum values. A list is <code>{"{data, has_more}"}</code>: pass its last id as{" "}
         <code>starting_after</code>. A list of large items may hold fewer than <code>limit</code>.
+        The archive's list takes its <code>next_cursor</code> as <code>cursor</code> instead.
       </p>
       <p>
         The examples work in the order shown, and each says what to keep from its answer. Set{" "}
@@ -113,9 +115,9 @@ export function Basics(): JSX.Element {
         <code>PART</code> is one of them, as JSON.
       </p>
       <p>
-        Limits: {MAX_DATA_BYTES / 1024} KiB and {MAX_NESTING} levels of <code>data</code>,{" "}
-        {MAX_REQUEST_BYTES / 1024} KiB per request, {MAX_BATCH_EVENTS} events per batch. This page
-        is drawn from <a href="/openapi.json">openapi.json</a>.
+        Limits: {MAX_DATA_BYTES / MIB} MiB and {MAX_NESTING} levels of <code>data</code>,{" "}
+        {MAX_REQUEST_BYTES / MIB} MiB per request, {MAX_BATCH_EVENTS} events per batch. This page is
+        drawn from <a href="/openapi.json">openapi.json</a>.
       </p>
     </section>
   );

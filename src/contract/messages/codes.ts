@@ -24,5 +24,7 @@ export const PORTUGUESE_BY_CODE: Record<ProblemCode, string> = {
   tenant_moving: "A conta está sendo movida para outro banco de dados. Tente de novo.",
   resolver_unavailable: "O servidor de DNS não respondeu. Tente de novo.",
   secret_unavailable: "Um segredo guardado não pôde ser decifrado.",
+  archive_unavailable: "O arquivo não respondeu. Tente de novo.",
+  segment_unreadable: "Uma parte do arquivo está ausente ou danificada.",
   dispatcher_unavailable: "O serviço de envio do endpoint não respondeu. Tente de novo.",
 };

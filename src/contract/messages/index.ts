@@ -1,5 +1,6 @@
 import { access } from "./access.js";
 import { addresses } from "./addresses.js";
+import { archive } from "./archive.js";
 import { backups } from "./backups.js";
 import { catalog } from "./catalog.js";
 import { endpoints } from "./endpoints.js";
@@ -21,6 +22,7 @@ import { withdrawal } from "./withdrawal.js";
 export const say = {
   ...access,
   ...addresses,
+  ...archive,
   ...backups,
   ...catalog,
   ...endpoints,

@@ -22,6 +22,7 @@ export function toDelivery({
   attempts,
   past_urls,
   is_withdrawn,
+  is_stand_in,
   trait_code,
   ...row
 }: store.DeliveryRow): Delivery {
@@ -29,6 +30,7 @@ export function toDelivery({
     ...row,
     status: statusOf(state),
     withdrawn: Boolean(is_withdrawn),
+    ...(is_stand_in ? { from_archive: true } : {}),
     next_attempt_at: isoOrNull(next_attempt_at),
     created_at: iso(received_at),
     attempts: JSON.parse(attempts).map((attempt: StoredAttempt) => toAttempt(attempt, past_urls)),

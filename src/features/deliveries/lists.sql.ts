@@ -5,7 +5,8 @@ import {
   type DeliveryQuery,
   DeliveryStatus,
 } from "../../contract/deliveries.js";
-import type { DeliveryId, EndpointId, TenantId } from "../../contract/ids.js";
+import type { DeliveryId, EndpointId, EventId, TenantId } from "../../contract/ids.js";
+import { timeInId } from "../../contract/ids.js";
 import type { AccountInShard, Shard } from "../../platform/d1/databases.js";
 import {
   type AccountRef,
@@ -15,10 +16,12 @@ import {
   jsonTable,
   oneOf,
 } from "../../platform/d1/db.js";
+import { eventSeqInAccount } from "../../platform/d1/delivery-ids.js";
 import { findCursor, LONGEST_SCAN, scanSizes, toPage } from "../../platform/d1/paging.js";
 import { isListedIn } from "../../platform/d1/placement.js";
 import { createdRange, MAX_SEQ, seqRange, type TimeRange } from "../../platform/d1/seq-range.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
+import { amongStandIns } from "../../platform/tables/stand-ins.js";
 import { COLUMNS, type DeliveryRow, selectDelivery } from "./deliveries.sql.js";
 import { STATES_OF } from "./states.sql.js";
 import { HAS_LAST_FAILED, meetsTraitFilter, type TraitFilter, wantedCodes } from "./traits.sql.js";
@@ -65,14 +68,20 @@ function andMatchesOutcome({ failing, traits }: DeliveryFilter): SQL {
     ${traits ? sql`AND ${meetsTraitFilter(traits)}` : sql``}`;
 }
 
+/** Selects an event's id and those of its stand-ins, whose deliveries are its own too. Their alias is `resent`. */
+function storedIdsOf(isInAccount: SQL, id: EventId): SQL {
+  return sql`(SELECT ${id} UNION ALL SELECT resent.id FROM events resent INDEXED BY events_by_id
+    WHERE ${isInAccount} AND ${amongStandIns("resent", id)})`;
+}
+
 /** Searches through one of the indexes of `events`. */
 function searchByEvent(account: AccountRef, filter: DeliveryFilter): Search {
   const { id, endpoint_id, reference, event_type } = filter;
-  const eventId = id
-    ? sql`(SELECT id FROM events WHERE seq = (SELECT event_seq FROM deliveries WHERE id = ${id}))`
-    : filter.event_id;
-  const [index, isIndexed] = eventId
-    ? ["events_by_id", sql`e.id = ${eventId}`]
+  const eventIds = id
+    ? sql`(SELECT id FROM events WHERE seq = ${eventSeqInAccount(account, id)})`
+    : filter.event_id && storedIdsOf(inAccount(account, "resent"), filter.event_id);
+  const [index, isIndexed] = eventIds
+    ? ["events_by_id", sql`e.id IN ${eventIds}`]
     : reference
       ? ["events_by_reference", sql`e.reference = ${reference}`]
       : ["events_by_type", sql`e.type = ${event_type}`];
@@ -87,7 +96,7 @@ function searchByEvent(account: AccountRef, filter: DeliveryFilter): Search {
         ${andIf(endpoint_id, sql`d.endpoint_id = ${endpoint_id}`)}
         ${andIf(event_type, sql`e.type = ${event_type}`)} ${andMatchesOutcome(filter)}
       ORDER BY e.seq DESC, d.endpoint_id DESC LIMIT ${filter.limit + 201}`,
-    edge: eventId
+    edge: eventIds
       ? undefined
       : (range, rows) => sql`SELECT e.seq FROM ${events}
           WHERE ${inAccount(account)} AND ${isIndexed} AND e.seq ${range} ORDER BY e.seq DESC LIMIT 1 OFFSET ${rows}`,
@@ -111,10 +120,12 @@ function searchByLane(account: AccountRef, filter: DeliveryFilter): Search {
     sql`SELECT event_seq FROM deliveries d INDEXED BY deliveries_by_state
     WHERE state = states.value AND endpoint_id = ep.id AND event_seq ${range}`;
   // Deliveries in flight are the oldest of a backlog, so they are found by their ids.
+  const open = jsonTable(traits?.inFlightIds ?? [], { id: (id) => id, time: timeInId });
+  const openSeq = eventSeqInAccount(account, { id: sql`open.id`, time: sql`open.time` });
   const orInFlight = (range: SQL): SQL =>
     traits
-      ? sql`UNION SELECT d.event_seq, d.endpoint_id FROM ${jsonEach(traits.inFlightIds)} open CROSS JOIN deliveries d
-          WHERE d.id = open.value AND +d.event_seq ${range} ${isWanted}`
+      ? sql`UNION SELECT d.event_seq, d.endpoint_id FROM ${open} open CROSS JOIN deliveries d
+          WHERE d.event_seq = ${openSeq} AND d.id = open.id AND +d.event_seq ${range} ${isWanted}`
       : sql``;
   const skipsInAnyState = event_type !== undefined || traits !== undefined;
   // The `failing` filter only ever skips rows in the `retry` state.
@@ -208,16 +219,17 @@ export function searchDeliveries(
   query: AdminDeliveryQuery & { id?: DeliveryId },
 ): Promise<AdminDeliveryRow[]> {
   const { id, event_id, reference, environment, starting_after } = query;
-  const index = sql.raw(event_id ? "events_by_id" : "events_by_reference");
-  const found = id
-    ? sql`deliveries d CROSS JOIN events e WHERE d.id = ${id} AND ${isListedIn(shard, sql`e.tenant_id`)}`
-    : sql`tenants t CROSS JOIN events e INDEXED BY ${index} CROSS JOIN deliveries d
-        WHERE ${isListedIn(shard, sql`t.id`)} AND e.tenant_id = t.id`;
+  const index = sql.raw(id ? "events_by_time" : event_id ? "events_by_id" : "events_by_reference");
+  const ofTenant = sql`resent.tenant_id = t.id AND resent.environment IN ${oneOf(Environment.options)}`;
   return shard.all<AdminDeliveryRow>(sql`SELECT ${COLUMNS}, e.tenant_id, e.environment,
       (SELECT url FROM endpoints WHERE id = d.endpoint_id) AS endpoint_url,
       (SELECT status = 'deleting' FROM tenants WHERE id = e.tenant_id) AS is_tenant_deleting
-    FROM ${found} AND e.environment IN ${oneOf(environment ? [environment] : Environment.options)}
-      ${andIf(event_id, sql`e.id = ${event_id}`)} ${andIf(reference, sql`e.reference = ${reference}`)}
+    FROM tenants t CROSS JOIN events e INDEXED BY ${index} CROSS JOIN deliveries d
+    WHERE ${isListedIn(shard, sql`t.id`)} AND e.tenant_id = t.id
+      AND e.environment IN ${oneOf(environment ? [environment] : Environment.options)}
+      ${andIf(id, sql`e.received_at = ${timeInId(id ?? "")} AND d.id = ${id}`)}
+      ${event_id ? sql`AND e.id IN ${storedIdsOf(ofTenant, event_id)}` : sql``}
+      ${andIf(reference, sql`e.reference = ${reference}`)}
       AND d.event_seq = e.seq ${andIf(starting_after, sql`+d.id < ${starting_after}`)}
     ORDER BY +d.id DESC LIMIT ${query.limit + 1}`);
 }

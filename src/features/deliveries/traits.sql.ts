@@ -1,4 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
+import type { Delivery } from "../../contract/deliveries.js";
 import type { DeliveryId, EndpointId } from "../../contract/ids.js";
 import { oneOf } from "../../platform/d1/db.js";
 import type { DeliveryState } from "../../platform/tables/index.js";
@@ -35,6 +36,19 @@ export function traitsOf(state: DeliveryState, code: string): Traits {
     hasTimedOut: has(1),
     hasLastFailed: has(2),
     isWithdrawn: has(3),
+  };
+}
+
+/** Reads from an archived delivery what `TRAIT_CODE` reads from a row. No archived delivery is pending. */
+export function traitsOfArchived({ status, attempts, withdrawn }: Delivery): Traits {
+  return {
+    state: status === "pending" ? "canceled" : status,
+    hasArrived: status === "delivered" || attempts.some(({ error }) => error === null),
+    hasTimedOut: attempts.some(
+      ({ error, status_code }) => error === "timeout" || status_code === 504,
+    ),
+    hasLastFailed: status === "exhausted" || Boolean(attempts.at(-1)?.error),
+    isWithdrawn: withdrawn,
   };
 }
 

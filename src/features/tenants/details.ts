@@ -9,6 +9,7 @@ import type { TenantRow } from "../../platform/tables/index.js";
 import { rulesOf } from "../../profiles/index.js";
 import { existsIn } from "../access/access.js";
 import { countKeys } from "../access/keys.sql.js";
+import { assertArchiveFits } from "./archive-policy.js";
 import { listTenants } from "./directory.sql.js";
 import { countHoldings, type Holdings, hasLiveData } from "./shard.sql.js";
 import { settingsAfter, toTenant } from "./tenants.js";
@@ -49,9 +50,12 @@ export async function listTenantDetails(
   return mapPage(await listTenants(rt.directory, query, null), (row) => toDetails(rt, row));
 }
 
-/** Returns the policy that would be in force after a change. */
+/** Returns the policy that would be in force after a change, or throws the change's refusal. */
 export async function policyAfter(rt: Runtime, id: TenantId, input: TenantInput): Promise<Policy> {
-  return rulesOf(settingsAfter(await requireTenant(rt, id), input)).policy;
+  const current = await requireTenant(rt, id);
+  const settings = settingsAfter(current, input);
+  assertArchiveFits(rt.env, settings, input, current);
+  return rulesOf(settings).policy;
 }
 
 interface Footprint extends Holdings {

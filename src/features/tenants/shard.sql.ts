@@ -57,15 +57,17 @@ export async function saveSettings(
   checkedVersions: number,
 ): Promise<boolean> {
   const policy = sql`json_patch(policy, ${JSON.stringify(input.policy ?? {})})`;
+  const periodsOf = (of: SQL): SQL =>
+    sql`json_extract(${of}, '$.retention_days', '$.archive_days')`;
   const profileMayChange = sql`(
     (SELECT total(version) FROM endpoints WHERE tenant_id = ${id}) = ${checkedVersions}
     AND NOT EXISTS (
       SELECT 1 FROM endpoints ep CROSS JOIN deliveries d
       WHERE ep.tenant_id = ${id} AND d.endpoint_id = ep.id AND ${IS_PENDING}))`;
   const [, saved] = await shard.batch<[never[], unknown[]]>([
-    // A new retention period makes the next pass due at once.
+    // A new period of retention or of the archive makes the next pass due at once.
     asBookkeeping(sql`UPDATE retention SET due_at = 0 WHERE tenant_id = (SELECT id FROM tenants
-      WHERE id = ${id} AND policy ->> 'retention_days' IS NOT ${policy} ->> 'retention_days')`),
+      WHERE id = ${id} AND ${periodsOf(sql`policy`)} != ${periodsOf(policy)})`),
     shard.orm
       .update(tenants)
       .set({
@@ -112,7 +114,8 @@ export async function outdateLookups(shard: Shard, { seq, updatedAt }: TenantRow
 export async function hasLiveData(shard: Shard, tenantId: TenantId): Promise<boolean> {
   const isLive = inAccount({ tenantId, environment: "live" });
   const found = await shard.all(sql`SELECT 1 FROM endpoints WHERE ${isLive} AND ${NOT_DELETED}
-    UNION ALL SELECT 1 FROM events WHERE ${isLive} LIMIT 1`);
+    UNION ALL SELECT 1 FROM events WHERE ${isLive}
+    UNION ALL SELECT 1 FROM segments WHERE ${isLive} LIMIT 1`);
   return found.length > 0;
 }
 

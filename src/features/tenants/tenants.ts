@@ -31,6 +31,7 @@ import { auditedDirectory, changesBetween, entryFor } from "../audit/audit.js";
 import { withEntry } from "../audit/audit.sql.js";
 import { endpointsOfTenant } from "../endpoints/endpoints.sql.js";
 import type { EndpointRow } from "../endpoints/endpoints.table.js";
+import { assertArchiveFits } from "./archive-policy.js";
 import { chooseShard } from "./choose-shard.js";
 import * as store from "./directory.sql.js";
 import { findTenantInShard, hasLiveData, outdateLookups, saveSettings } from "./shard.sql.js";
@@ -135,6 +136,7 @@ export async function claimTenant(
     policy: {},
   };
   const settings = settingsAfter(defaults, input);
+  assertArchiveFits(rt.env, settings, input);
   const changes = changesBetween({}, { ...fieldsOf(settings), ...singleEnvironment });
   const directory = auditedDirectory({ ...rt, tenantId: id }, "tenant.created", id, changes);
   const tenant = { id, shard: await chooseShard(rt), ...settings, ...singleEnvironment };
@@ -197,7 +199,9 @@ async function applySettings(
   const shard = await shardFor(rt.env, row);
   // The shard's row is the newer one if a change has not yet reached the directory.
   const current = (await findTenantInShard(shard, id)) ?? row;
-  const changes = changesBetween(fieldsOf(current), fieldsOf(settingsAfter(current, input)));
+  const settings = settingsAfter(current, input);
+  assertArchiveFits(rt.env, settings, input, current);
+  const changes = changesBetween(fieldsOf(current), fieldsOf(settings));
   const hasChanges = Object.keys(changes).length > 0;
   if (hasChanges && caller.environment === "test") await assertNotLive(rt, shard, id);
 

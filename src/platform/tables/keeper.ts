@@ -47,7 +47,7 @@ export const jobs = sqliteTable(
     /** Holds whatever the job's kind needs in order to go on. */
     state: json<unknown>(),
     /** Rises as each step begins. */
-    step: integer().notNull().default(0),
+    step: integer("step_number").notNull().default(0),
     /** Counts the steps in a row that have failed. */
     failures: integer().notNull().default(0),
     /** This is null once the job has no step left. */
@@ -83,8 +83,8 @@ export const changes = sqliteTable(
     tableName: text().notNull(),
     /** Holds the changed row's key, as a JSON array. */
     key: text().notNull(),
-    /** This is roughly the row's size when it was written. Only format 2's code reads it. */
-    bytes: integer().notNull(),
+    /** This is roughly the row's size when it was written. Nothing reads it, but the triggers still write it. */
+    rowBytes: integer().notNull(),
   },
   (t) => [index("changes_by_tenant").on(t.tenantId)],
 );

@@ -88,7 +88,11 @@ describe.each([
       (/deliveries|entregas/.test(path) ? delivery : /events/.test(path) ? published : endpoint).id;
     for (const route of routes.filter(({ actsForAccount }) => actsForAccount)) {
       if (route.path.includes("{")) {
-        const body = route.name === "recoverEndpoint" ? { since: iso(0) } : undefined;
+        const bodies = {
+          recoverEndpoint: { since: iso(0) },
+          resendArchivedEvent: { endpoint_id: endpoint.id },
+        };
+        const body = bodies[route.name];
         expectProblem(
           await stranger.call(route.method, pathOf(route, idFor(route)), body),
           404,

@@ -2,6 +2,7 @@ import { beforeEach, expect, test } from "vitest";
 import { ROUTES } from "../../../src/api/routes.js";
 import { DAY } from "../../../src/lib/time.js";
 import { account, admin, tenant } from "../../support/api.js";
+import { ARCHIVING, letArchive, useArchive } from "../../support/archive.js";
 import { cron, runKeepers, skip } from "../../support/clock.js";
 import { failOnce } from "../../support/d1.js";
 import { receiver } from "../../support/network.js";
@@ -44,6 +45,11 @@ test("every route that changes something leaves an entry", async () => {
     const event = await shop.publish();
     if (name === "enableEndpoint") await shop.post(`${endpoint.path}/disable`);
     if (name === "deleteEventType") await admin.put("/v1/event-types/a.b", { description: "" });
+    if (name === "resendArchivedEvent") {
+      useArchive();
+      await admin.put(`/v1/tenants/${shop.id}`, { policy: ARCHIVING });
+      await letArchive();
+    }
     const owners = {
       deliveries: (await shop.deliveries())[0],
       entregas: (await shop.deliveries())[0],
@@ -58,6 +64,7 @@ test("every route that changes something leaves an entry", async () => {
       createEndpoint: { url: receiver().url },
       criarWebhook: { url: receiver().url },
       recoverEndpoint: { since },
+      resendArchivedEvent: { endpoint_id: endpoint.id },
       putEventType: { description: "Paid" },
       putTenant: { name: "New" },
       createKey: { tenant_id: shop.id, environment: "live" },

@@ -195,7 +195,11 @@ test("Delivered finds what arrived before a long outage, and a filter by type st
   const typed = "/deliveries?status=delivered&event_type=order.paid";
   const rowsRead = [];
   for (const count of [12_000, 7000]) {
-    await seed(shop, endpoint.id, count, "exhausted");
+    // A cursor is found among the events of its millisecond, and the clock here stands still.
+    for (let seeded = 0; seeded < count; seeded += 1000) {
+      await seed(shop, endpoint.id, 1000, "exhausted");
+      skip(1);
+    }
     resetCounts();
     expect(await pages.rows("/deliveries?status=delivered")).toHaveLength(1);
     await pages.html(typed);

@@ -165,7 +165,7 @@ test("time spent paused brings a failing endpoint no closer to being disabled", 
 });
 
 test("retention cancels nothing during a pause, and doesn't count it afterwards", async () => {
-  const shop = await tenant({ policy: { retention_days: 1 } });
+  const shop = await tenant({ policy: { retention_days: 1, retry_schedule: [60] } });
   const endpoint = await shop.endpoint();
   await shop.post(`${endpoint.path}/disable`);
   await shop.publish();

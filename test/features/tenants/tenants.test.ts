@@ -30,6 +30,7 @@ test("PUT creates, keeps omitted fields, and overrides the policy field by field
       disable_after_seconds: 259_200,
       disable_after_failures: 5,
       retention_days: 7,
+      archive_days: null,
       header_prefix: "QorviePay",
     },
     notifications: "none",

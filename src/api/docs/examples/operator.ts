@@ -121,6 +121,8 @@ recado_events_total{shard="DB",environment="test"} 2208
   },
   planRebalance: { answer: { moves: [], unresolved: [], too_large: [] } },
 
+  checkArchive: { answer: { checked: 42, missing: [], unlisted: [], next_cursor: "SHARD_1:0" } },
+
   describeBackup: {
     answer: {
       format: BACKUP_FORMAT,

@@ -202,6 +202,28 @@ export const TENANT_EXAMPLES: Examples = {
     answer: { ...delivery, ...untried, status: "canceled" },
   },
 
+  listArchivedEvents: {
+    query: "reference=2208",
+    needs: "a tenant with archive_days, and an event past its retention, to find anything",
+    answer: {
+      ...page({
+        id: EVENT_ID,
+        type: "order.paid",
+        reference: "2208",
+        created_at: NOW,
+        event,
+        deliveries: [delivery],
+      }),
+      next_cursor: null,
+    },
+  },
+  resendArchivedEvent: {
+    id: "$ARCHIVED_EVENT_ID",
+    needs: "the id of an archived event, in ARCHIVED_EVENT_ID",
+    body: { endpoint_id: "$ENDPOINT_ID" },
+    answer: { ...queued, ...untried, from_archive: true },
+  },
+
   listEventTypes: { answer: page(eventType) },
   createPortalLink: {
     credential: "PLATFORM_KEY",
