@@ -4,7 +4,7 @@ import { JobOrMatched } from "../contract/jobs.js";
 import { AdminWithdrawInput, WithdrawInput, Withdrawn } from "../contract/withdrawals.js";
 import { recoverAcrossTenants } from "../features/recovery/recovery.js";
 import * as withdrawal from "../features/withdrawal/withdrawal.js";
-import { byId, platformRoute, type Route, tenantRoute } from "./route.js";
+import { byId, platformRoute, type Route, StartedJob, tenantRoute } from "./route.js";
 
 const STARTS_JOB = { method: "post", status: 202, result: JobOrMatched } as const;
 
@@ -17,11 +17,15 @@ export const incidentRoutes: Route[] = [
       params: byId(EventId),
       summary: "Withdraw an event",
       description:
-        "Final. It cancels what is pending, and erases the event's data, its reference and the receivers' answers. Safe to repeat.",
+        "Final. It cancels what is pending, and erases the event's data, its reference and the receivers' answers. Safe to repeat. If it must search the archive, it answers 202 with a job.",
+      startsJobIf: "The archive has to be searched",
       needs: "events:write",
       result: Withdrawn,
     },
-    (ctx, { params }) => withdrawal.withdrawEvent(ctx, params.id),
+    async (ctx, { params }) => {
+      const result = await withdrawal.withdrawEvent(ctx, params.id);
+      return "withdrawn" in result ? result : new StartedJob(result);
+    },
   ),
   tenantRoute(
     {

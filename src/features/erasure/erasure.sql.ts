@@ -5,6 +5,7 @@ import type { Shard } from "../../platform/d1/databases.js";
 import { oneOf } from "../../platform/d1/db.js";
 import { isBeingCopied, isWritable } from "../../platform/d1/placement.js";
 import type { TenantRow } from "../../platform/tables/index.js";
+import { dropWhole, hasSegments } from "../archive/segments.sql.js";
 import { IN_ANY_STATE } from "../deliveries/states.sql.js";
 
 /*
@@ -66,11 +67,27 @@ export function isDeleting({ seq }: DeletingTenant): SQL {
   return sql`EXISTS (SELECT 1 FROM tenants WHERE seq = ${seq} AND status = 'deleting')`;
 }
 
+/** Drops some of the tenant's segments, for the keeper to delete. Returns whether any of them are left. */
+export async function dropSegments(shard: Shard, tenant: DeletingTenant): Promise<boolean> {
+  const [, left] = await shard.batch<[never[], unknown[]]>([
+    dropWhole(
+      sql`tenant_id = ${tenant.id} AND ${isDeleting(tenant)} AND NOT ${isBeingCopied(tenant.id)}`,
+    ),
+    sql`SELECT 1 WHERE ${hasSegments(tenant.id)}`,
+  ]);
+  return left.length > 0;
+}
+
+/** Tests that the erasure of the tenant `t` can't go on until its objects have been deleted from R2. */
+const AWAITS_BUCKET = sql`(${hasSegments(sql`t.id`)} AND NOT ${hasSegments(sql`t.id`, sql`state = 'whole'`)}
+  AND NOT EXISTS (SELECT 1 FROM events WHERE tenant_id = t.id))`;
+
 /** Picks a deleted tenant at random, so that one with a long history doesn't hold up the others. */
 export async function findTenantToErase(shard: Shard): Promise<DeletingTenant | undefined> {
   const [tenant] = await shard.all<DeletingTenant>(sql`
     SELECT id, seq FROM tenants t INDEXED BY tenants_deleting
     WHERE status = 'deleting' AND ${isWritable(shard, "t")} AND NOT ${isBeingCopied(sql`t.id`)}
+      AND NOT ${AWAITS_BUCKET}
     ORDER BY random() LIMIT 1`);
   return tenant;
 }

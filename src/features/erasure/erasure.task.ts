@@ -6,6 +6,7 @@ import { forgetTenant } from "../tenants/directory.sql.js";
 import { withdrawNoticesAbout } from "../withdrawal/withdrawal.sql.js";
 import {
   deleteHistoryStep,
+  dropSegments,
   eraseEndpoints,
   eraseTenantInShard,
   findEndpointsToErase,
@@ -14,9 +15,9 @@ import {
 } from "./erasure.sql.js";
 import { findScrub, takeScrubStep } from "./scrubbing.sql.js";
 
-/** Erases deleted tenants from D1 and their dispatchers. */
+/** Erases deleted tenants from D1, the archive and their dispatchers. */
 export const eraseTenants: Task = {
-  cost: { queries: 9, wakes: 20 },
+  cost: { queries: 10, wakes: 20 },
   async step({ env, directory, shard, left, open }) {
     const startedAt = Date.now();
     const tenant = await findTenantToErase(shard);
@@ -24,6 +25,7 @@ export const eraseTenants: Task = {
     if (await deleteHistoryStep(shard, tenant.id, isDeleting(tenant))) return AT_ONCE;
     if (await deleteEntriesOf(directory, tenant.seq)) return AT_ONCE;
     if (await withdrawNoticesAbout(await open(FIRST_SHARD), tenant.id, startedAt)) return AT_ONCE;
+    if (await dropSegments(shard, tenant)) return AT_ONCE;
 
     const ids = await findEndpointsToErase(shard, tenant);
     left.wakes -= ids.length;

@@ -40,8 +40,10 @@ export function claimJob(shard: Shard): Promise<JobRow | undefined> {
   const now = Date.now();
   return shard.orm
     .update(jobs)
-    .set({ step: sql`step + 1`, dueAt: now })
-    .where(sql`id = (SELECT id FROM jobs WHERE due_at <= ${now} ORDER BY due_at, step LIMIT 1)`)
+    .set({ step: sql`step_number + 1`, dueAt: now })
+    .where(
+      sql`id = (SELECT id FROM jobs WHERE due_at <= ${now} ORDER BY due_at, step_number LIMIT 1)`,
+    )
     .returning()
     .get();
 }
@@ -62,7 +64,7 @@ export async function saveStep(
   change: JobChange,
   work: SQL[] = [],
 ): Promise<void> {
-  const isLatest = sql`(SELECT step FROM jobs WHERE id = ${job.id}) = ${job.step}`;
+  const isLatest = sql`(SELECT step_number FROM jobs WHERE id = ${job.id}) = ${job.step}`;
   const fields = { failures: 0, ...change };
   const update = shard.orm.update(jobs).set(fields).where(eq(jobs.id, job.id));
   await shard.batch([assertion(isLatest, "superseded"), ...work, update]);

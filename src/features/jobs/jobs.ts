@@ -1,5 +1,5 @@
 import type { Environment } from "../../contract/common.js";
-import type { EndpointId, JobId, TenantId } from "../../contract/ids.js";
+import type { EndpointId, EventId, JobId, TenantId } from "../../contract/ids.js";
 import type { Job } from "../../contract/jobs.js";
 import { Problem, say } from "../../contract/problem.js";
 import { FIRST_SHARD, type Placement } from "../../contract/shards.js";
@@ -32,6 +32,8 @@ interface JobSubject extends TimeRange {
   tenantIds?: TenantId[];
   /** This is the type that a withdrawal chose its events by, unless it chose them by a reference. */
   type?: string;
+  /** A withdrawal of one event that had to search the archive has its id. */
+  eventId?: EventId;
   shards?: { from: string; to: string };
 }
 

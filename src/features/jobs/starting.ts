@@ -2,6 +2,7 @@ import type { AuditAction, Changes } from "../../contract/audit.js";
 import { newId } from "../../contract/ids.js";
 import type { Job, JobKind } from "../../contract/jobs.js";
 import { FIRST_SHARD } from "../../contract/shards.js";
+import type { AccountRef } from "../../platform/d1/db.js";
 import { hurryTask } from "../../platform/keepers.js";
 import type { Runtime, TenantContext } from "../../platform/runtime.js";
 import { auditedDirectory } from "../audit/audit.js";
@@ -9,7 +10,7 @@ import { toJob } from "./jobs.js";
 import { type Audience, storeJob } from "./jobs.sql.js";
 import type { TenantJobState } from "./tenant-by-tenant.js";
 
-export function audienceOf({ tenantId, environment }: TenantContext): Audience {
+export function audienceOf({ tenantId, environment }: AccountRef): Audience {
   return { environment, tenantIds: [tenantId] };
 }
 

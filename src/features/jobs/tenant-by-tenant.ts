@@ -33,26 +33,28 @@ const NO_ANSWER = "a database did not answer in time";
 const BEING_MOVED = "A tenant is being moved.";
 
 /** This describes a job's work on one account. */
-export interface Work<Plan> {
+export interface Work<Plan, Cursor = EventCursor> {
   env: Env;
   left: { wakes: number };
   tenant: TenantRow;
   account: JobAccount;
   plan: Plan;
   /** The last step left off at this cursor. */
-  after: EventCursor | null;
+  after: Cursor | null;
 }
 
-export interface Progress {
+export interface Progress<Cursor = EventCursor> {
   /** This is the account's job count so far. */
   done: number;
-  after: EventCursor | null;
+  after: Cursor | null;
   status: "finished" | "more" | "waitingForMove";
   /** The job waits this many ms before other tenants get their turn. */
   rest?: number;
+  /** The step had to leave work undone, for this reason. The job does the rest, and then ends as failed. */
+  failure?: string;
 }
 
-interface OpenTenant extends Pick<Progress, "done" | "after"> {
+interface OpenTenant extends Pick<Progress<unknown>, "done" | "after"> {
   id: TenantId;
   dueAt: number;
 }
@@ -65,6 +67,8 @@ export interface TenantJobState<Plan = unknown> {
   open: OpenTenant[];
   /** This maps each shard that gave no answer to the time at which to ask it again. */
   avoidUntil?: Record<string, number>;
+  /** This is the first failure of any step. */
+  failure?: string;
 }
 
 interface TenantStep {
@@ -75,6 +79,7 @@ interface TenantStep {
   /** This says what is holding the tenant up. */
   detail?: string;
   timedOut?: boolean;
+  failure?: string;
 }
 
 function unanswered(before: OpenTenant, dueAt: number): TenantStep {
@@ -82,17 +87,18 @@ function unanswered(before: OpenTenant, dueAt: number): TenantStep {
 }
 
 /** Waits for one tenant's work. It never throws, since work that fails or is slow is done again later. */
-async function settle(before: OpenTenant, work: Promise<Progress>): Promise<TenantStep> {
+async function settle(before: OpenTenant, work: Promise<Progress<unknown>>): Promise<TenantStep> {
   const later = (): number => Date.now() + RETRY_AFTER;
   try {
     const progress = await within(ANSWER_WITHIN, work);
     // The tenant waits longer than its shard is avoided, so the shard's other tenants go first in case
     // this tenant caused the timeout.
     if (!progress) return { ...unanswered(before, Date.now() + 2 * AVOID_FOR), timedOut: true };
-    const { status, done, after, rest } = progress;
+    const { status, done, after, rest, failure } = progress;
     const gained = done - before.done;
-    if (status === "finished") return { gained, rest };
-    if (status === "more") return { gained, rest, open: { ...before, done, after, dueAt: 0 } };
+    if (status === "finished") return { gained, rest, failure };
+    if (status === "more")
+      return { gained, rest, failure, open: { ...before, done, after, dueAt: 0 } };
     return { gained, open: { ...before, done, after, dueAt: later() }, detail: BEING_MOVED };
   } catch (error) {
     const detail = failedGuard(error, "wrong_shard") ? BEING_MOVED : causeOf(error).slice(0, 200);
@@ -105,10 +111,10 @@ function restAfter(steps: TenantStep[]): number {
   return Math.min(Math.round(asked), LONGEST_REST);
 }
 
-async function stepTenantJob<Plan>(
+async function stepTenantJob<Plan, Cursor>(
   { env, directory, shard, left, open }: TaskContext,
   job: JobRow,
-  workOn: (work: Work<Plan>) => Promise<Progress>,
+  workOn: (work: Work<Plan, Cursor>) => Promise<Progress<Cursor>>,
   planToKeep: (plan: Plan) => unknown,
 ): Promise<void> {
   const state = job.state as TenantJobState<Plan>;
@@ -135,7 +141,7 @@ async function stepTenantJob<Plan>(
     const work = open(tenant.shard).then((opened) => {
       const guarded = guardedFor(opened, tenant.id);
       const account = { jobId: job.id, tenantId: tenant.id, environment, shard: guarded };
-      return workOn({ env, left, tenant, account, plan, after: before.after });
+      return workOn({ env, left, tenant, account, plan, after: before.after as Cursor | null });
     });
     const step = await settle(before, work);
     if (step.timedOut) avoidUntil[tenant.shard] = Date.now() + AVOID_FOR;
@@ -148,17 +154,28 @@ async function stepTenantJob<Plan>(
   const stillOpen = [...passedOver, ...steps.flatMap((step) => step.open ?? [])];
   const isHeldUp = passedOver.some(({ dueAt }) => dueAt > now);
   const detail = steps.find((step) => step.detail)?.detail ?? (isHeldUp ? job.detail : null);
+  const failure = state.failure ?? steps.find((step) => step.failure)?.failure;
 
   if (lastSeq === null && stillOpen.length === 0) {
     const kept = { audience, plan: planToKeep(plan) };
-    const ended = { status: "finished", dueAt: null, finishedAt: Date.now() } as const;
-    return saveStep(shard, job, { ...ended, state: kept, done, matched: done, detail: null });
+    const ended = {
+      status: failure ? "failed" : "finished",
+      dueAt: null,
+      finishedAt: Date.now(),
+    } as const;
+    return saveStep(shard, job, {
+      ...ended,
+      state: kept,
+      done,
+      matched: done,
+      detail: failure ?? null,
+    });
   }
   const isBlocked = lastSeq === null || stillOpen.length >= MAX_OPEN;
   const firstDueAt = isBlocked ? Math.min(...stillOpen.map(({ dueAt }) => dueAt)) : now;
   const othersWait = lastSeq !== null || passedOver.length > 0;
   await saveStep(shard, job, {
-    state: { ...state, lastSeq, open: stillOpen, avoidUntil },
+    state: { ...state, lastSeq, open: stillOpen, avoidUntil, failure },
     done,
     matched: Math.max(done, job.matched),
     detail,
@@ -170,8 +187,8 @@ async function stepTenantJob<Plan>(
  * Makes a job runner from a function that does one bounded step of the work on one account. A job that
  * has ended keeps its plan for its page, or only what `planToKeep` gives of it.
  */
-export function tenantByTenant<Plan>(
-  workOn: (work: Work<Plan>) => Promise<Progress>,
+export function tenantByTenant<Plan, Cursor>(
+  workOn: (work: Work<Plan, Cursor>) => Promise<Progress<Cursor>>,
   planToKeep = (plan: Plan): unknown => plan,
 ): JobRunner {
   return { step: (context, job) => stepTenantJob(context, job, workOn, planToKeep) };

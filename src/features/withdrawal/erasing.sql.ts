@@ -1,8 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { EventId } from "../../contract/ids.js";
+import { ERASED_BODY } from "../../platform/bodies.js";
 import type { AccountInShard } from "../../platform/d1/databases.js";
 import { inAccount, jsonTable, oneOf } from "../../platform/d1/db.js";
 import { isWithdrawn } from "../../platform/tables/row-states.js";
+import type { SegmentLine } from "../archive/segment.js";
 import { cancelDeliveries } from "../deliveries/transitions.sql.js";
 import { hashOfKey, IS_HASHED_KEY } from "../idempotency/event-keys.js";
 
@@ -13,7 +15,7 @@ import { hashOfKey, IS_HASHED_KEY } from "../idempotency/event-keys.js";
  * It keeps the event's row, with its id, type and times, so that the id and the keys can't be used again. It
  * also keeps the deliveries and the rest of each attempt, but cancels the deliveries that are pending.
  *
- * The body and the reference must go. An empty body, of size 0, is what marks an event as withdrawn, and a
+ * The body and the reference must go. A size of 0 is what marks an event as withdrawn, and a
  * job finds its next page by the references that remain. An event that is marked is not erased again.
  */
 
@@ -26,7 +28,7 @@ export async function withdrawStatements(account: AccountInShard, ids: EventId[]
     sql`UPDATE deliveries SET is_withdrawn = true, attempts = (
         SELECT json_group_array(${erasedAttempt(sql`value`)}) FROM json_each(attempts))
       WHERE ${ofChosen}`,
-    sql`UPDATE events SET body = '', size = 0, fingerprint = NULL, reference = NULL, channels = NULL
+    sql`UPDATE events SET ${ERASED_BODY}, fingerprint = NULL, reference = NULL, channels = NULL
       WHERE ${isChosen}`,
     ...(await hashKeys(account, ids)),
   ];
@@ -35,6 +37,17 @@ export async function withdrawStatements(account: AccountInShard, ids: EventId[]
 /** Drops the response body, which may quote the event. Attempts that end after a withdrawal get this too. */
 export function erasedAttempt(attempt: SQL): SQL {
   return sql`json_set(${attempt}, '$.response_body', NULL)`;
+}
+
+/** Erases from a line of the archive what `withdrawStatements` erases from D1. No line has a pending delivery. */
+export function erasedLine(line: SegmentLine): SegmentLine {
+  const deliveries = line.deliveries.map((delivery) => ({
+    ...delivery,
+    reference: null,
+    withdrawn: true,
+    attempts: delivery.attempts.map((attempt) => ({ ...attempt, response_body: null })),
+  }));
+  return { ...line, body: null, reference: null, channels: null, deliveries };
 }
 
 /** A job that has ended keeps its selection, without the reference. */

@@ -6,26 +6,77 @@ import { firstPageOf } from "../../platform/d1/placement.js";
 import { refreshDispatcher } from "../../platform/dispatchers.js";
 import { type Runtime, type TenantContext, targetOf } from "../../platform/runtime.js";
 import { askEveryShard } from "../../platform/shards.js";
+import { scanSegments } from "../archive/finding.sql.js";
+import { dropPending } from "../archive/segments.sql.js";
+import { type ArchiveSelection, findStandIns } from "../archive/stand-ins.sql.js";
 import { audited, changesBetween } from "../audit/audit.js";
 import { type Count, countFor, toMatched } from "../jobs/counting.js";
 import type { Audience } from "../jobs/jobs.sql.js";
 import { audienceOf, createJob, hurryJobs } from "../jobs/starting.js";
+import { archiveCounter, blankDropped, filterOf } from "./archived.js";
 import * as store from "./withdrawal.sql.js";
 
-/** Returns once no request can start for the event, and no shard has its data. It is safe to repeat. */
-export async function withdrawEvent(ctx: TenantContext, id: EventId): Promise<Withdrawn> {
-  const found = await store.withdrawEvent(audited(ctx, "event.withdrawn", id), id);
-  if (!found) throw notFound("event");
-  const targets = found.endpointIds.map((endpointId) => targetOf(ctx, endpointId));
+/** Makes sure that no dispatcher still holds an event that D1 has withdrawn, and no move has a copy of it. */
+async function confirm(
+  ctx: TenantContext,
+  id: EventId,
+  event: store.WithdrawnEvent,
+): Promise<void> {
+  const targets = event.endpointIds.map((endpointId) => targetOf(ctx, endpointId));
   await Promise.all(targets.map((target) => refreshDispatcher(ctx.env, target)));
-  if (found.moveStep !== null) {
-    // The move's current step may have read the event already. Its next step will read it as withdrawn.
-    const firstPage = firstPageOf(found.moveStep + 1);
-    await askEveryShard(ctx, async (shard) => {
-      if (shard.name !== ctx.shard.name) await store.withdrawCopy({ ...ctx, shard }, id, firstPage);
-    });
+  if (event.moveStep === null) return;
+  // The move's current step may have read the event already. Its next step will read it as withdrawn.
+  const firstPage = firstPageOf(event.moveStep + 1);
+  await askEveryShard(ctx, async (shard) => {
+    if (shard.name !== ctx.shard.name) await store.withdrawCopy({ ...ctx, shard }, id, firstPage);
+  });
+}
+
+/** Returns whether a few queries can show that the archive has nothing of the event. */
+async function isAbsentFromArchive(
+  ctx: TenantContext,
+  selection: ArchiveSelection,
+  inD1?: store.WithdrawnEvent,
+): Promise<boolean> {
+  const instant = inD1 && { from: inD1.receivedAt, to: inD1.receivedAt };
+  // Only an event that is in D1 can be in a pending segment, so other withdrawals don't hold archiving up.
+  if (instant) await ctx.shard.all(dropPending(ctx, instant));
+  if (instant && !inD1.hasOwnId) return blankDropped(ctx.env, ctx, instant);
+  const { candidates, reached } = await scanSegments(ctx, filterOf(selection), null, 1);
+  if (candidates.length > 0 || reached !== null) return false;
+  if (!(await blankDropped(ctx.env, ctx, {}))) return false;
+  return (await findStandIns(ctx, selection, 1)).length === 0;
+}
+
+/**
+ * Returns once no request can start for the event, and nothing stored has its data. If that takes a search of
+ * the archive, it returns the job that does the rest. It is safe to repeat.
+ */
+export async function withdrawEvent(ctx: TenantContext, id: EventId): Promise<Withdrawn | Job> {
+  const { event, hasArchive } = await store.withdrawEvent(audited(ctx, "event.withdrawn", id), id);
+  if (event) await confirm(ctx, id, event);
+  const plan = { eventId: id, to: Date.now() };
+  if (!hasArchive || (await isAbsentFromArchive(ctx, plan, event))) {
+    if (!event) throw notFound("event");
+    return { id, withdrawn: true };
   }
-  return { id, withdrawn: true };
+  const changes = changesBetween({}, { event_id: id, environment: ctx.environment });
+  const audit = { action: "withdrawal.started", changes } as const;
+  const audience = audienceOf(ctx);
+  const job = await createJob(ctx, { kind: "withdrawal", audience, plan, matched: 1, audit });
+  hurryJobs(ctx);
+  return job;
+}
+
+function countWithdrawal(
+  rt: Runtime,
+  audience: Audience,
+  selection: store.Selection,
+  purpose: "preview" | "dryRun" | "estimate",
+): Promise<Count> {
+  const archived = archiveCounter(rt.env, audience, selection, purpose === "estimate");
+  const inD1 = store.eventsToWithdraw(audience, selection);
+  return countFor(rt, audience, [inD1, archived], purpose);
 }
 
 function selectionOf(
@@ -44,8 +95,7 @@ export function previewWithdrawal(
   now: number,
 ): Promise<Count> {
   const audience = { environment: input.environment, tenantIds: input.tenant_ids };
-  const sources = [store.eventsToWithdraw(audience, selectionOf(input, now))];
-  return countFor(rt, audience, sources, "preview");
+  return countWithdrawal(rt, audience, selectionOf(input, now), "preview");
 }
 
 async function withdrawMany(
@@ -56,9 +106,8 @@ async function withdrawMany(
 ): Promise<Job | Matched> {
   const { reference, type, since, until, dry_run } = input;
   const plan = selectionOf(input, now);
-  const sources = [store.eventsToWithdraw(audience, plan)];
-  if (dry_run) return toMatched(await countFor(by, audience, sources, "dryRun"));
-  const { matched } = await countFor(by, audience, sources, "estimate");
+  if (dry_run) return toMatched(await countWithdrawal(by, audience, plan, "dryRun"));
+  const { matched } = await countWithdrawal(by, audience, plan, "estimate");
 
   // The reference is among what is to be erased, so the audit says only that one was given.
   const chosen = reference ? { by: "reference" } : { type, since, until };

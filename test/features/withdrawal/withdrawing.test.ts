@@ -2,9 +2,16 @@ import { beforeEach, expect, test, vi } from "vitest";
 import { DAY, HOUR, iso, MINUTE, SECOND } from "../../../src/lib/time.js";
 import { account, admin, expectProblem, tenant } from "../../support/api.js";
 import { advance, runKeepers, settle, skip, until } from "../../support/clock.js";
-import { d1, failOnce, failShard, rows, seed } from "../../support/d1.js";
+import { d1, failOnce, failQueries, failShard, rows, seed } from "../../support/d1.js";
 import { setEnv } from "../../support/env.js";
-import { everythingStored, finish, startMove, tenantIn, useShards } from "../../support/shards.js";
+import {
+  everythingStored,
+  finish,
+  shardOf,
+  startMove,
+  tenantIn,
+  useShards,
+} from "../../support/shards.js";
 
 const since = "2000-01-01T00:00:00Z";
 const period = () => ({
@@ -111,6 +118,19 @@ test("a late failure never queues a withdrawn delivery again, even at its own re
   expect(await shop.deliveries()).toMatchObject([{ status: "canceled", attempt_count: 1 }]);
 });
 
+test("an outcome that D1 refused keeps no response on its dispatcher's disk", async () => {
+  const shop = await tenant();
+  await shop.endpoint(echo(200));
+  await shop.publish({ id: "e", ...personal("dora") });
+  const mend = failQueries(/INTO attempt_stats/, "before");
+  await settle();
+  await shop.post("/v1/events/e/withdraw");
+  await expectErased("dora");
+  mend();
+  await advance(MINUTE);
+  expect(await shop.deliveries()).toMatchObject([{ attempts: [{ status_code: 200 }] }]);
+});
+
 test("it is a 503 until the dispatchers confirm", async () => {
   const shop = await tenant();
   await shop.endpoint();
@@ -158,13 +178,16 @@ test("a bug's events are withdrawn across tenants, counted exactly through a los
   skip(1);
   await shops[1].publish({ id: "mended" });
 
-  const end = failShard((await admin.get(`/v1/tenants/${shops[0].id}`)).shard);
+  const shards = await Promise.all(shops.map(shardOf));
+  const elsewhere = shards.filter((shard) => shard !== shards[0]).length;
+  const end = failShard(shards[0]);
   await runKeepers();
   end();
   expect(await admin.get(`/v1/jobs/${job.id}`)).toMatchObject({
     status: "running",
-    done: expect.toSatisfy((done) => done >= 4),
+    done: elsewhere,
   });
+  expect(elsewhere).toBeGreaterThan(0);
   failOnce(/INSERT INTO job_tallies/, "after");
   expect(await finish(job)).toMatchObject({ status: "finished", matched: 457, done: 457 });
   expect(await Promise.all([shops[0], shops[1], sandbox].map((shop) => idsOf(shop)))).toEqual([
