@@ -73,7 +73,7 @@ export async function backup(client: Recado, dir: string, report: Report): Promi
     if (!answer.cursor) break;
     writeState(manifestPath(dir), manifest);
     show(
-      `${count(manifest.tenants)} of ${count(start.tenants)} tenants, ${megabytes(manifest.end.bytes)}`,
+      `${count(manifest.tenants)} of ${countOf(start.tenants, "tenant")}, ${megabytes(manifest.end.bytes)}`,
     );
     if (answer.parts.length === 0) await sleep(WAIT_MS);
   }
@@ -81,7 +81,8 @@ export async function backup(client: Recado, dir: string, report: Report): Promi
   await file.close();
   const { tenants } = await checkParts(dir, manifest);
   // SECRETS_KEY may have been rotated meanwhile, and the backup then needs both keys.
-  const { key_tags: latestTags } = await client.backups.describe();
+  const { key_tags: latestTags, archived_events = start.archived_events } =
+    await client.backups.describe();
   const tags = [...manifest.key_tags, ...start.key_tags, ...latestTags];
   writeState(manifestPath(dir), {
     ...manifest,
@@ -91,8 +92,11 @@ export async function backup(client: Recado, dir: string, report: Report): Promi
   });
 
   const { end } = manifest;
+  const aboutArchive = archived_events
+    ? `\nThe archive's bucket, with ${countOf(archived_events, "event")}, is not in the backup. Keep the bucket, or copy it too.`
+    : "";
   report(
-    { event: "backed_up", dir, tenants, bytes: end.bytes },
-    `Backed up ${countOf(tenants, "tenant")} to ${dir}, in ${megabytes(end.bytes)}. It holds payloads in the clear, and needs SECRETS_KEY to be restored.`,
+    { event: "backed_up", dir, tenants, bytes: end.bytes, archived_events },
+    `Backed up ${countOf(tenants, "tenant")} to ${dir}, in ${megabytes(end.bytes)}. It holds payloads in the clear, and needs SECRETS_KEY to be restored.${aboutArchive}`,
   );
 }

@@ -28,7 +28,7 @@ export async function rebalance(
   for (const [index, { tenant_id, to }] of (dryRun ? [] : moves).entries()) {
     note(`Move ${index + 1} of ${moves.length}: ${tenant_id}`);
     const started = await client.tenants.move(tenant_id, { shard: to });
-    const job = await followJob(client, started, "events");
+    const job = await followJob(client, started, "event");
     report(
       { event: "moved", tenant_id, shard: to, job },
       `Moved ${tenant_id} to ${to}, with ${countOf(job.done, "event")}.`,

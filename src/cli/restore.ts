@@ -1,4 +1,5 @@
 import type { Recado } from "../client/index.js";
+import { checkRestoredArchive } from "./archive-check.js";
 import { Manifest, manifestPath } from "./backup-folder.js";
 import { checkParts, partsToRestore } from "./backup-parts.js";
 import { readState } from "./files.js";
@@ -46,4 +47,5 @@ export async function restore(client: Recado, dir: string, report: Report): Prom
     { event: "restored", dir, tenants, paused: true },
     `Restored ${countOf(tenants, "tenant")} from the backup of ${started_at}.\n${WHAT_NEXT}`,
   );
+  await checkRestoredArchive(client, report);
 }

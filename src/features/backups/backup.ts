@@ -15,7 +15,9 @@ import { failedGuard } from "../../platform/d1/guards.js";
 import { listShardRows } from "../../platform/d1/shard-rows.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { tagOf } from "../../platform/security/vault.js";
+import { askEveryShard } from "../../platform/shards.js";
 import type { TenantRow } from "../../platform/tables/index.js";
+import { countArchivedEvents } from "../archive/status.sql.js";
 import { entryFor } from "../audit/audit.js";
 import { recordEntry } from "../audit/audit.sql.js";
 import { encryptionStatus } from "../endpoints/resealing.js";
@@ -60,11 +62,13 @@ export async function startBackup(rt: Runtime): Promise<BackupStart> {
   const isRotating = SECRETS_KEY_PREVIOUS && (await encryptionStatus(rt)).remaining > 0;
   const keys = isRotating ? [SECRETS_KEY, SECRETS_KEY_PREVIOUS] : [SECRETS_KEY];
   const shards = await listShardRows(rt.directory);
+  const archived = (await askEveryShard(rt, countArchivedEvents)).reduce((sum, n) => sum + n, 0);
   return {
     format: BACKUP_FORMAT,
     deployment_id: rt.directory.deploymentId,
     key_tags: await Promise.all(keys.map(tagOf)),
     tenants: shards.reduce((sum, shard) => sum + shard.tenants, 0),
+    ...(archived > 0 && { archived_events: archived }),
   };
 }
 

@@ -4,7 +4,7 @@ import { discardStep, findDiscarding } from "./copying/transits.sql.js";
 
 /** Deletes what a move has left in this shard. */
 export const discardMovedRows: Task = {
-  cost: { queries: 3, wakes: 0 },
+  cost: { queries: 4, wakes: 0 },
   async step({ shard }) {
     const copy = await findDiscarding(shard);
     if (copy) await discardStep(shard, copy);

@@ -1,10 +1,11 @@
 import { sql } from "drizzle-orm";
 import type { TenantId } from "../../contract/ids.js";
+import { storedBytes } from "../../platform/bodies.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { livesIn } from "../../platform/d1/placement.js";
 
 const SAMPLES = 1000;
-/** An event's indexes take about this many bytes beside its text, and so do a delivery and its indexes. */
+/** An event's indexes take about this many bytes beside its body, and so do a delivery and its indexes. */
 const ROW_OVERHEAD = 350;
 
 /**
@@ -19,7 +20,7 @@ export async function estimateSizes(shard: Shard): Promise<Map<TenantId, number>
         max(4, ((SELECT max(seq) FROM events) - (SELECT min(seq) FROM events)) / ${SAMPLES} + 1)),
       probes(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM probes WHERE n + 1 < ${SAMPLES})
     SELECT e.tenant_id AS tenantId, ${livesIn(shard, sql`e.tenant_id`)} AS isPlacedHere,
-      sum(e.size + ${ROW_OVERHEAD} + (SELECT total(octet_length(attempts) + ${ROW_OVERHEAD})
+      sum(${storedBytes("e")} + ${ROW_OVERHEAD} + (SELECT total(octet_length(attempts) + ${ROW_OVERHEAD})
         FROM deliveries WHERE event_seq = e.seq)) AS bytes
     FROM span CROSS JOIN probes CROSS JOIN events e
     WHERE e.seq >= CAST(first + n * width AS INTEGER) AND e.seq < CAST(first + n * width AS INTEGER) + 4

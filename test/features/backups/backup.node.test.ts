@@ -5,7 +5,16 @@ import { expect, onTestFinished, test } from "vitest";
 import { markAfter, START } from "../../../dist/cli/backup-folder.js";
 import { generateSecrets } from "../../../dist/cli/secrets.js";
 import { Recado } from "../../../dist/client/index.js";
-import { all, eventually, listener, relay, scratch, service } from "../../support/local.js";
+import { ARCHIVING, archiveEvents, bucketOf, segmentKeys } from "../../cli/archiving.js";
+import {
+  all,
+  eventually,
+  listener,
+  relay,
+  scratch,
+  service,
+  textTaking,
+} from "../../support/local.js";
 
 const { SECRETS_KEY } = generateSecrets();
 
@@ -38,7 +47,7 @@ const tenantsOf = ({ admin }) => all(admin.tenants.list());
 /** A tenant whose events take several pages of a backup. */
 async function largeTenant(worker) {
   const shop = await worker.tenant();
-  for (const id of numbered(7)) await shop.events.publish(event(id, { text: "x".repeat(200_000) }));
+  for (const id of numbered(7)) await shop.events.publish(event(id, { text: textTaking(200_000) }));
   return shop;
 }
 
@@ -156,7 +165,7 @@ test("an interrupted backup and an interrupted restore go on, and a waiting retr
   await expectRefusal(source.command(["backup", dir]), "holds a finished backup");
 
   pages = 0;
-  const isSecondPage = ({ sent }) => sent.part?.id === shop.id && sent.part.rows && ++pages === 2;
+  const isSecondPage = ({ sent }) => sent?.part?.id === shop.id && sent.part.rows && ++pages === 2;
   await interrupt(target, ["restore", dir], isSecondPage);
   const half = target.admin.forTenant(shop.id);
   const impatient = { url: target.url, key: target.secrets.ADMIN_TOKEN, retries: 0 };
@@ -217,10 +226,11 @@ test("a restore sends nothing until it is resumed, so a withdrawal can be repeat
   await shop.events.publishBatch([event("wrong"), event("right")]);
   await eventually(() => receiver.requests).toHaveLength(1);
   const dir = scratch();
-  await succeed(source.command(["backup", dir]));
+  expect((await succeed(source.command(["backup", dir]))).stdout).not.toContain("archive");
   await shop.endpoints.disable(id);
 
   const { stdout } = await succeed(target.command(["restore", dir]));
+  expect(stdout).not.toMatch(/archive/i);
   expect(stdout).toMatch(/paused[\s\S]*withdrawals[\s\S]*recado resume --environment live/);
   const { problems } = await target.admin.admin.health();
   expect(problems.filter(({ code }) => code === "paused")).toHaveLength(2);
@@ -302,7 +312,7 @@ test("a tenant that is deleted in mid-restore gets no keys back", async () => {
   await succeed(source.command(["backup", dir]));
   let deletion;
   const through = await relay(target.url, async ({ sent }) => {
-    if (sent.part?.tenant?.id === shop.id) deletion = await target.admin.tenants.delete(shop.id);
+    if (sent?.part?.tenant?.id === shop.id) deletion = await target.admin.tenants.delete(shop.id);
   });
   await succeed(target.command(["restore", dir], through));
   expect(deletion).toMatchObject({ status: "deleting" });
@@ -417,4 +427,55 @@ test("applications come back with their uids, their marks and their eventIds", a
     expect((await call(target, other, `/${id}`)).status).toBe(404);
     expect((await call(target, environment, "/loja/msg", message)).status).toBe(409);
   }
+});
+
+test("a backup leaves the bucket out, and a restore says how its own differs", async () => {
+  const [source, target, unbound] = await Promise.all([
+    deployment(0),
+    deployment(1),
+    deployment(0, { hasArchive: false }),
+  ]);
+  const shop = await source.tenant(ARCHIVING);
+  await shop.events.publishBatch([event("e0"), event("e1")]);
+  await archiveEvents(source, shop.id);
+  const [key] = await segmentKeys(source, shop.id);
+  const dir = scratch();
+  const made = await succeed(source.command(["backup", dir]));
+  expect(made.stdout).toContain("bucket, with 2 events, is not in the backup");
+
+  const bucket = await bucketOf(target);
+  for (const name of numbered(12)) await bucket.put(name, "");
+  const { stdout } = await succeed(target.command(["restore", dir]));
+  expect(stdout).toContain(`Missing: ${key}, with 2 events`);
+  expect(stdout.match(/^Unlisted: /gm)).toHaveLength(10);
+  expect(stdout).toMatch(/1 missing segment and 12 unlisted objects[\s\S]*recado archive check/);
+
+  const object = await (await bucketOf(source)).get(key);
+  await bucket.put(key, await object.arrayBuffer());
+  await succeed(target.command(["archive", "check"]));
+  const there = new Recado({ url: target.url, key: shop.key });
+  expect(await all(there.archive.listRaw())).toEqual(await all(shop.archive.listRaw()));
+
+  expect((await succeed(unbound.command(["restore", dir, "--json"]))).facts()).toMatchObject([
+    { event: "restored" },
+    { event: "segment_missing", key },
+    { event: "archive_checked", missing: 1, unlisted: 0 },
+  ]);
+});
+
+test("a restore succeeds though its check of the archive fails", async () => {
+  const [source, target] = await Promise.all([deployment(0), deployment(0)]);
+  await source.tenant();
+  const dir = scratch();
+  await succeed(source.command(["backup", dir]));
+  let faults = 0;
+  const through = await relay(target.url, ({ path }) => {
+    const [status, code] = [503, "archive_unavailable"];
+    if (path.includes("/archive/") && ++faults)
+      return Response.json({ status, code, detail: "No." }, { status });
+  });
+  const { stdout, stderr } = await succeed(target.command(["restore", dir], through));
+  expect(faults).toBeGreaterThan(0);
+  expect(stdout).toContain("Restored 1 tenant");
+  expect(stderr).toContain("could not be checked");
 });

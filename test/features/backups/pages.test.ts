@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { HISTORY_NAMES } from "../../../src/features/sharding/copying/tables.js";
 import { HOUR } from "../../../src/lib/time.js";
 import { admin } from "../../support/api.js";
+import { useArchive } from "../../support/archive.js";
 import { readBackup, restoreParts } from "../../support/backups.js";
 import { cron, runKeepers, skip } from "../../support/clock.js";
 import { d1, rows, rowsIn } from "../../support/d1.js";
@@ -22,7 +23,7 @@ const SEEDS = {
     30_000,
   ],
   events: [
-    "tenant_id, environment, id, type, created_at, received_at, size, body",
+    "tenant_id, environment, id, type, created_at, received_at, size, stored_body",
     "t, 'live', 'e' || i, 'a', '', now, length(big) + 1, json_quote(big)",
     100_000,
   ],
@@ -62,6 +63,11 @@ const SEEDS = {
   ],
   deleted_endpoint_ids: ["id, tenant_id", "'ep_' || t || i, t", 0],
   past_urls: ["endpoint_id, version, url, replaced_at", "ep, i, big, now", 2000],
+  segments: [
+    "tenant_id, environment, id, state, first_time, last_time, lines, events, types, hashes",
+    "t, 'live', printf('seg_%012x%020x', now, i), 'whole', now, now, 1, 1, json_object('a', big), randomblob(length(big))",
+    30_000,
+  ],
 };
 
 const ownRows = (name) =>
@@ -108,7 +114,8 @@ async function contentsOf(shop) {
 async function eraseAll() {
   for (const { id } of (await admin.get("/v1/tenants")).data)
     await admin.delete(`/v1/tenants/${id}`);
-  await cron();
+  // An erasure that waits for its objects to be deleted ends in the second round.
+  for (let round = 0; round < 2; round++) await cron();
   expect((await admin.get("/v1/tenants")).data).toEqual([]);
 }
 
@@ -137,6 +144,7 @@ test("every table with a tenant's rows is copied, or is known to stay behind", a
 
 test("a tenant with many rows of every table is backed up in small parts, and restores whole", async () => {
   useShards(2);
+  useArchive();
   // The seeded endpoints never send, and starting a thousand dispatchers to erase them takes a minute.
   const idle = { wake: async () => {}, refresh: async () => {}, erase: async () => {} };
   setEnv({ ENDPOINTS: { getByName: () => idle } });
@@ -176,7 +184,7 @@ test("a tenant with many rows of every table is backed up in small parts, and re
 
 test("the catalog and its audit are paged by bytes too, and the largest example restores", async () => {
   useShards(2);
-  const example = (n) => ({ [n]: '"'.repeat(520_000) });
+  const example = (n) => ({ [n]: '"'.repeat(524_283) });
   for (let n = 0; n < 12; n++)
     await admin.put(`/v1/event-types/large.t${n % 6}`, { description: "", example: example(n) });
   const backup = await readBackup();

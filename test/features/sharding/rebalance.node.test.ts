@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { all, scratch, service } from "../../support/local.js";
+import { all, scratch, service, textTaking } from "../../support/local.js";
 
 test("rebalance says what it lacks, prints its plan on a dry run, and then makes the moves", async () => {
   const options = { dataDir: scratch(), vars: { SHARD_LIMIT_MB: "4" } };
@@ -12,7 +12,7 @@ test("rebalance says what it lacks, prints its plan on a dry run, and then makes
     for (const count of [14, 10, 5]) {
       const shop = await alone.tenant();
       for (let number = 0; number < count; number++)
-        await shop.events.publish({ type: "order.paid", data: { text: "x".repeat(100_000) } });
+        await shop.events.publish({ type: "order.paid", data: { text: textTaking(100_000) } });
     }
     expect(await alone.command(["rebalance"]).done).toMatchObject({
       code: 1,
@@ -61,7 +61,7 @@ test("when one tenant fills its shard, rebalance moves its neighbours out and na
   try {
     const [large] = [await alone.tenant(), await alone.tenant(), await alone.tenant()];
     for (let number = 0; number < 28; number++)
-      await large.events.publish({ type: "order.paid", data: { text: "x".repeat(100_000) } });
+      await large.events.publish({ type: "order.paid", data: { text: textTaking(100_000) } });
   } finally {
     await alone.stop();
   }

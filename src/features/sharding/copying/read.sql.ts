@@ -8,6 +8,7 @@ import { isBeingCopied, livesIn } from "../../../platform/d1/placement.js";
 import {
   type CopiedRow,
   type CopiedRows,
+  columnsOf,
   HISTORY_NAMES,
   HISTORY_TABLES,
   type HistoryName,
@@ -59,12 +60,17 @@ const SCANS = HISTORY_NAMES.flatMap((name) => {
 });
 
 function bytesOf({ bulky = [] }: HistoryTable): SQL {
-  const lengths = bulky.map((column) => `octet_length(coalesce(t.${column}, ''))`);
+  const lengths = bulky.map((column) => `coalesce(octet_length(t.${column}), 0)`);
   return sql.raw(["0", ...lengths].join(" + "));
 }
 
 /** A delivery names its event by id, since the event gets another seq. */
 function columnsToRead(name: HistoryName): SQL {
+  const { table, encoded }: HistoryTable = HISTORY_TABLES[name];
+  if (encoded) {
+    const plain = columnsOf(table).filter((column) => column !== encoded.column);
+    return sql`${quoted(plain, "t.")}, ${encoded.read("t")} AS ${sql.raw(encoded.field)}`;
+  }
   const ofEvent = (column: string): SQL =>
     sql.raw(`(SELECT ${column} FROM events WHERE seq = t.event_seq) AS event_${column}`);
   return name === "deliveries" ? sql`t.*, ${ofEvent("environment")}, ${ofEvent("id")}` : sql`t.*`;

@@ -2,7 +2,9 @@ import { getTableColumns, type SQL, sql } from "drizzle-orm";
 import { toSnakeCase } from "drizzle-orm/casing";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
 import type { TenantId } from "../../../contract/ids.js";
+import { BODY_COLUMN, packedBody, storedForm } from "../../../platform/bodies.js";
 import * as schema from "../../../platform/tables/index.js";
+import { segments } from "../../archive/segments.table.js";
 import { ALL_STATES } from "../../deliveries/states.sql.js";
 import { endpoints } from "../../endpoints/endpoints.table.js";
 import { SETTING_NAMES } from "../../endpoints/settings.js";
@@ -29,6 +31,8 @@ export interface HistoryTable {
   identity: string[];
   /** These columns can make a row large. */
   bulky?: string[];
+  /** A page is JSON, so a column that may hold bytes travels as text, in a field of this name. */
+  encoded?: { column: string; field: string; read(alias: string): SQL; write(text: SQL): SQL };
   /** Rows may be deleted during a copy, which must then drop them too. `loggedKey` must be `identity`. */
   logsDeletions?: boolean;
 }
@@ -68,7 +72,8 @@ export const HISTORY_TABLES = {
     order: ["environment", "received_at", "seq"],
     loggedKey: ["seq"],
     identity: ["tenant_id", "environment", "id"],
-    bulky: ["body"],
+    bulky: [BODY_COLUMN],
+    encoded: { column: BODY_COLUMN, field: "body", read: packedBody, write: storedForm },
   },
   deliveries: {
     table: schema.deliveries,
@@ -99,6 +104,16 @@ export const HISTORY_TABLES = {
   saved_answers: keyedByOwner(schema.savedAnswers, "tenant_id", ["environment", "key"], ["sealed"]),
   deleted_endpoint_ids: keyedById(schema.deletedEndpointIds),
   past_urls: keyedByOwner(schema.pastUrls, "endpoint_id", ["version"], ["url"]),
+  // The rows name the same objects in any shard, so none is copied.
+  segments: {
+    ...keyedByOwner(segments, "tenant_id", ["environment", "id"], ["hashes", "types"]),
+    encoded: {
+      column: "hashes",
+      field: "hashes",
+      read: (alias) => sql.raw(`hex(${alias}.hashes)`),
+      write: (text) => sql`unhex(${text})`,
+    },
+  },
 } satisfies Record<string, HistoryTable>;
 
 export type HistoryName = keyof typeof HISTORY_TABLES;
@@ -107,8 +122,9 @@ export const HISTORY_NAMES = Object.keys(HISTORY_TABLES) as HistoryName[];
 /** Holds some of a tenant's rows, by table. The two rows of `retention` come with the last page. */
 export type CopiedRows = Partial<Record<HistoryName | "retention", CopiedRow[]>>;
 
+/** Returns the stored names, which may differ from the names that the code gives the columns. */
 export function columnsOf(table: SQLiteTable): string[] {
-  return Object.keys(getTableColumns(table)).map(toSnakeCase);
+  return Object.values(getTableColumns(table)).map(({ name }) => toSnakeCase(name));
 }
 
 export function quoted(columns: string[], prefix = ""): SQL {

@@ -2,6 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { TenantId } from "../../../contract/ids.js";
 import { FIRST_SHARD, type Placement } from "../../../contract/shards.js";
 import type { Shard } from "../../../platform/d1/databases.js";
+import { deleteSome } from "../../../platform/d1/db.js";
 import { assertion } from "../../../platform/d1/guards.js";
 import { isInTransit, livesIn } from "../../../platform/d1/placement.js";
 import type { TenantRow, TransitState } from "../../../platform/tables/index.js";
@@ -128,6 +129,8 @@ export async function discardStep(shard: Shard, copy: Copy): Promise<boolean> {
   const { tenantId } = copy;
   const guard = isInState("discarding", copy);
   if (await deleteHistoryStep(shard, tenantId, guard)) return true;
+  // The segments' objects stay, since the shard that the tenant lives in lists them too.
+  if (await deleteSome(shard, "segments", sql`tenant_id = ${tenantId} AND ${guard}`)) return true;
   // A stub row stays. Its seq and placement epoch keep a late write from placing the tenant here again.
   const blankStub = [
     sql`UPDATE tenants SET name = NULL, contact_email = NULL WHERE id = ${tenantId} AND ${guard}`,

@@ -2,6 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
 import type { TenantId } from "../../../contract/ids.js";
 import { utf8 } from "../../../lib/bytes.js";
+import { chunksOf } from "../../../lib/chunks.js";
 import { jsonTable, oneOf } from "../../../platform/d1/db.js";
 import { assertion } from "../../../platform/d1/guards.js";
 import { retention } from "../../../platform/tables/index.js";
@@ -12,6 +13,7 @@ import {
   HISTORY_NAMES,
   HISTORY_TABLES,
   type HistoryName,
+  type HistoryTable,
   quoted,
 } from "./tables.js";
 
@@ -23,18 +25,7 @@ const CHUNK_BYTES = 1_000_000;
 export const LAST_EVENT_SEQ = sql`(SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'events')`;
 
 function inChunks(rows: CopiedRow[]): CopiedRow[][] {
-  const chunks: CopiedRow[][] = [];
-  let bytes = Infinity;
-  for (const row of rows) {
-    const size = utf8(JSON.stringify(row)).length;
-    if (bytes + size > CHUNK_BYTES) {
-      chunks.push([]);
-      bytes = 0;
-    }
-    chunks.at(-1)?.push(row);
-    bytes += size;
-  }
-  return chunks;
+  return chunksOf(rows, CHUNK_BYTES, (row) => utf8(JSON.stringify(row)).length);
 }
 
 /** Returns readers for `jsonTable` that give each field a column of the same name. */
@@ -64,13 +55,17 @@ export interface Insertion {
   filter?: SQL;
   /** A row that matches in these columns is updated, unless it is another tenant's. By default none is. */
   identity?: string[];
+  encoded?: HistoryTable["encoded"];
 }
 
 /** Only the table's own column names reach the SQL. A column that an older backup lacks gets its default. */
 export function insertRows(insertion: Insertion): SQL[] {
-  const { name, table, rows, identity } = insertion;
-  const { replace = {}, extraFields = [], filter = sql`WHERE true` } = insertion;
-  const given = columnsOf(table).filter((column) => column in (rows[0] ?? {}));
+  const { name, table, rows, identity, encoded } = insertion;
+  const { extraFields = [], filter = sql`WHERE true` } = insertion;
+  const replace = { ...insertion.replace };
+  if (encoded) replace[encoded.column] = encoded.write(sql.raw(`r."${encoded.field}"`));
+  const fieldOf = (column: string): string => (column === encoded?.column ? encoded.field : column);
+  const given = columnsOf(table).filter((column) => fieldOf(column) in (rows[0] ?? {}));
   const written = given.filter((column) => replace[column] !== null);
   const values = written.map((column) => replace[column] ?? sql.raw(`r."${column}"`));
   const updates = written
@@ -83,7 +78,7 @@ export function insertRows(insertion: Insertion): SQL[] {
   return inChunks(rows).map(
     (chunk) => sql`INSERT INTO ${sql.raw(name)} (${quoted(written)})
       SELECT ${sql.join(values, sql`, `)}
-      FROM ${tableOf(chunk, [...given, ...extraFields])} r ${filter}
+      FROM ${tableOf(chunk, [...given.map(fieldOf), ...extraFields])} r ${filter}
       ON CONFLICT ${onConflict}`,
   );
 }
@@ -124,9 +119,9 @@ export function writeHistory(
   deleted: CopiedRows = {},
 ): SQL[] {
   const insert = (name: HistoryName): SQL[] => {
-    const { table, identity } = HISTORY_TABLES[name];
+    const { table, identity, encoded }: HistoryTable = HISTORY_TABLES[name];
     const renumbered = renumbering(name, tenantId);
-    return insertRows({ name, table, identity, rows: rows[name] ?? [], ...renumbered });
+    return insertRows({ name, table, identity, encoded, rows: rows[name] ?? [], ...renumbered });
   };
   return [
     assertOwnEndpoints(tenantId, rows.endpoints ?? []),
@@ -154,7 +149,7 @@ export function writeRetention(tenantId: TenantId, { retention: rows = [] }: Cop
       table: retention,
       rows,
       // Pruning starts over, since its cursor was a seq of the old shard.
-      replace: { pruned_seq: prunedSeq, scan_seq: null, scan_time: null, due_at: null },
+      replace: { pruned_seq: prunedSeq, cursor_seq: null, scan_time: null, due_at: null },
       extraFields: ["first_kept_id"],
     }),
   ];
