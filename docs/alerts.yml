@@ -18,6 +18,12 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: "{{ $labels.shard }} is over 70% of its limit. Publishes stop at 95%."
+      - alert: RecadoArchiveFailing
+        expr: recado_archive_failing == 1
+        for: 30m
+        labels: { severity: ticket }
+        annotations:
+          summary: "{{ $labels.shard }} can't archive, and grows. /v1/admin/health has the cause."
       - alert: RecadoDeliveriesLate
         expr: recado_oldest_due_seconds{environment="live"} > 900
         for: 10m

@@ -8,17 +8,15 @@ import { openShard } from "../../platform/d1/databases.js";
 import { listShardRows } from "../../platform/d1/shard-rows.js";
 import type { Runtime } from "../../platform/runtime.js";
 import { ANSWER_WITHIN, shardNamesInUse } from "../../platform/shards.js";
+import { archiveFaultOf } from "../archive/status.js";
 import { listPauseStates } from "../pausing/pausing.js";
-import { type Lateness, type MetricsSnapshot, readMetricsSnapshot } from "./snapshot.sql.js";
+import { readMetricsSnapshot, type ShardMetrics } from "./snapshot.sql.js";
 
 /** This allows for two cron runs, and time for the second to take its snapshot. */
 const STALLED_AFTER = 2.5 * MINUTE;
 const LATE_AFTER = 5 * MINUTE;
 
-type ShardReport = { name: string } & (
-  | { unreachable: string }
-  | { size: number; snapshot: MetricsSnapshot | null; lateness: Lateness | null }
-);
+type ShardReport = { name: string } & ({ unreachable: string } | ({ size: number } & ShardMetrics));
 
 /** Reads each shard's latest metrics snapshot, which is one row. */
 export async function readReports({ env, directory }: Runtime): Promise<ShardReport[]> {
@@ -53,7 +51,7 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
     const detail = `${name} is unreachable: ${report.unreachable}.`;
     return yield { code: "shard_unreachable", detail };
   }
-  const { size, snapshot, lateness } = report;
+  const { size, snapshot, lateness, archive } = report;
   const storage = warningAt(env, size);
   if (storage) {
     const share = Math.floor((100 * size) / storage.limitBytes);
@@ -64,6 +62,10 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
       isGuess: storage.isGuess,
       detail: `${name} is at ${share}% of its limit. ${cure}`,
     };
+  }
+  const archiveFault = archiveFaultOf(env, archive);
+  if (archiveFault) {
+    yield { code: "archive_failing", detail: `The archive of ${name} is failing: ${archiveFault}` };
   }
   if (!snapshot || Date.now() - snapshot.gatheredAt > STALLED_AFTER) {
     const when = snapshot ? `last ran at ${iso(snapshot.gatheredAt)}` : "has not run yet";

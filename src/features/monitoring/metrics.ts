@@ -2,7 +2,10 @@ import { Environment } from "../../contract/common.js";
 import { AttemptError, hasResponseTime } from "../../contract/deliveries.js";
 import { SECOND } from "../../lib/time.js";
 import { limitBytes } from "../../platform/d1/capacity.js";
+import type { Env } from "../../platform/env.js";
 import type { Runtime } from "../../platform/runtime.js";
+import { archiveFaultOf } from "../archive/status.js";
+import type { ArchiveStatus } from "../archive/status.sql.js";
 import { pauseStatesOrNone, readReports } from "./health.js";
 import { entriesOf, type Lateness, type MetricsSnapshot, total } from "./snapshot.sql.js";
 
@@ -25,6 +28,10 @@ const FAMILIES = {
   recado_shard_up: ["gauge", "Whether the database answered."],
   recado_shard_size_bytes: ["gauge", "The database's size."],
   recado_shard_limit_bytes: ["gauge", "The size that it can't grow past."],
+  recado_archive_events: ["gauge", "Events in the archive."],
+  recado_archive_segments: ["gauge", "Segments that hold them."],
+  recado_archive_bytes: ["gauge", "The size of those segments in R2."],
+  recado_archive_failing: ["gauge", "Whether writing to the archive or deleting from it fails."],
   recado_upkeep_timestamp_seconds: ["gauge", "When its keeper last gathered these figures."],
 } as const;
 
@@ -71,17 +78,27 @@ function* samplesOf(
   yield ["recado_response_seconds", labels, total(timed), "_count"];
 }
 
+function* archiveSamples(env: Env, shard: string, archive: ArchiveStatus): Generator<Sample> {
+  yield ["recado_archive_failing", { shard }, Number(archiveFaultOf(env, archive) !== null)];
+  for (const { environment, events, segments, bytes } of archive.totals) {
+    yield ["recado_archive_events", { shard, environment }, events];
+    yield ["recado_archive_segments", { shard, environment }, segments];
+    yield ["recado_archive_bytes", { shard, environment }, bytes];
+  }
+}
+
 export async function renderMetrics(rt: Runtime): Promise<string> {
   const [pauses, reports] = await Promise.all([pauseStatesOrNone(rt), readReports(rt)]);
   const samples = reports.flatMap((report): Sample[] => {
     const shard = report.name;
     if ("unreachable" in report) return [["recado_shard_up", { shard }, 0]];
-    const { size, snapshot, lateness } = report;
+    const { size, snapshot, lateness, archive } = report;
     return [
       ["recado_shard_up", { shard }, 1],
       ["recado_shard_size_bytes", { shard }, size],
       ["recado_shard_limit_bytes", { shard }, limitBytes(rt.env)],
       ["recado_upkeep_timestamp_seconds", { shard }, (snapshot?.gatheredAt ?? 0) / SECOND],
+      ...(archive ? archiveSamples(rt.env, shard, archive) : []),
       ...Environment.options.flatMap((environment) =>
         snapshot ? [...samplesOf(shard, environment, snapshot, lateness)] : [],
       ),

@@ -33,6 +33,8 @@ export interface Overview {
   totals: PlatformTotals | null;
   shards: ({ name: string } & ({ size: number } | { unreachable: string }))[];
   limitBytes: number;
+  /** Adds up the archive of the shards that answer. It is null while they have no segment. */
+  archive: { events: number; bytes: number } | null;
 }
 
 type ShardSnapshot = MetricsSnapshot & { lateness: Lateness | null };
@@ -85,6 +87,11 @@ export async function readOverview(rt: Runtime): Promise<Overview> {
     if ("unreachable" in report || !report.snapshot) missing.push(report.name);
     else snapshots.push({ ...report.snapshot, lateness: report.lateness });
   }
+  const archived = reports
+    .flatMap((report) => ("unreachable" in report ? [] : (report.archive?.totals ?? [])))
+    .filter(({ segments }) => segments > 0);
+  const sumOf = (figure: "events" | "bytes"): number =>
+    archived.reduce((sum, totals) => sum + totals[figure], 0);
   return {
     problems: reports.flatMap((report) =>
       [...problemsOf(rt, report)].map((problem) => ({ ...problem, shard: report.name })),
@@ -93,5 +100,6 @@ export async function readOverview(rt: Runtime): Promise<Overview> {
     totals: snapshots.length > 0 ? totalsOf(snapshots, missing) : null,
     shards: reports,
     limitBytes: limitBytes(rt.env),
+    archive: archived.length > 0 ? { events: sumOf("events"), bytes: sumOf("bytes") } : null,
   };
 }

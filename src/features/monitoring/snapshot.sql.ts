@@ -6,6 +6,8 @@ import type { Shard } from "../../platform/d1/databases.js";
 import { jsonEach, oneOf } from "../../platform/d1/db.js";
 import { livesIn } from "../../platform/d1/placement.js";
 import { IS_FAILING, NOT_DELETED } from "../../platform/tables/row-states.js";
+import { isStandIn } from "../../platform/tables/stand-ins.js";
+import { type ArchiveStatus, selectArchiveStatus } from "../archive/status.sql.js";
 import { IS_PENDING } from "../deliveries/states.sql.js";
 
 /*
@@ -56,13 +58,19 @@ export interface Lateness {
   oldestUnexplained?: number;
 }
 
-export async function readMetricsSnapshot(
-  shard: Shard,
-): Promise<{ snapshot: MetricsSnapshot | null; lateness: Lateness | null }> {
-  const [row] = await shard.all<{ figures: string | null; lateness: string | null }>(
-    sql`SELECT figures, lateness FROM identity`,
+export interface ShardMetrics {
+  snapshot: MetricsSnapshot | null;
+  lateness: Lateness | null;
+  /** This is read as it is now, and is null if the shard has never archived or tried to. */
+  archive: ArchiveStatus | null;
+}
+
+export async function readMetricsSnapshot(shard: Shard): Promise<ShardMetrics> {
+  const [row] = await shard.all<Record<"figures" | "lateness" | "archive", string | null>>(
+    sql`SELECT figures, lateness, ${selectArchiveStatus(shard)} AS archive FROM identity`,
   );
   return {
+    archive: JSON.parse(row?.archive ?? "null"),
     snapshot: JSON.parse(row?.figures ?? "null"),
     lateness: JSON.parse(row?.lateness ?? "null"),
   };
@@ -111,7 +119,7 @@ interface SnapshotRows {
 /** Reads, in one transaction, the new events, each endpoint with its recent hours, and maybe the backlog. */
 export async function gather(shard: Shard, asked: SnapshotQuery): Promise<SnapshotRows> {
   const isHere = sql`${NOT_DELETED} AND ${livesIn(shard, sql`ep.tenant_id`)}`;
-  const fresh = sql`(SELECT seq, tenant_id, environment, is_test FROM events
+  const fresh = sql`(SELECT seq, id, tenant_id, environment, is_test FROM events
     WHERE seq > ${asked.afterSeq} ORDER BY seq LIMIT ${EVENTS_PER_SNAPSHOT})`;
   const isUnreadable = sql`NOT EXISTS (SELECT 1 FROM ${jsonEach(asked.keyTags)} tag
     WHERE instr(secrets ->> '$[0].sealed', tag.value) = 1)`;
@@ -129,7 +137,8 @@ export async function gather(shard: Shard, asked: SnapshotQuery): Promise<Snapsh
     ]
   >([
     sql`SELECT environment AS labels, max(seq) AS lastSeq,
-        count(*) FILTER (WHERE NOT is_test AND tenant_id != ${OPERATOR} AND tenant_id NOT IN ${inCopy}
+        count(*) FILTER (WHERE NOT is_test AND NOT ${isStandIn("e")}
+          AND tenant_id != ${OPERATOR} AND tenant_id NOT IN ${inCopy}
           AND seq > coalesce(${copiedSeq("e")}, 0)) AS count
       FROM ${fresh} e GROUP BY environment`,
     sql`SELECT printf('%s %s %d %d', environment, outcome, up_to_ms, hour) AS labels, sum(count) AS count,
