@@ -8,7 +8,7 @@ import type {
 } from "../client/index.js";
 import { RecadoError } from "../client/index.js";
 import { CliError, type Report, UsageError } from "./output.js";
-import { count, countOf, followJob } from "./progress.js";
+import { countOf, followJob } from "./progress.js";
 
 interface Options {
   environment: "test" | "live";
@@ -58,7 +58,7 @@ async function act(
   const tenants = options.tenant?.join(", ") ?? "every tenant";
   report(
     { event: "matched", ...found },
-    `Matched ${partial ? "at least " : ""}${count(matched)} ${unit} in the ${options.environment} environment of ${tenants}.${enabling}`,
+    `Matched ${partial ? "at least " : ""}${countOf(matched, unit)} in the ${options.environment} environment of ${tenants}.${enabling}`,
   );
   if (options.dryRun || (matched === 0 && !partial && !toEnable)) return;
   if (!options.yes) await confirm(`${verb[0]} them?${warning}`);
@@ -69,7 +69,7 @@ async function act(
     `Started ${started.id}. It goes on if this command is stopped.`,
   );
   const job = await followJob(client, started, unit);
-  report({ event: "finished", job }, `${verb[1]} ${count(job.done)} ${unit}.`);
+  report({ event: "finished", job }, `${verb[1]} ${countOf(job.done, unit)}.`);
 }
 
 type WithdrawOptions = Options & Pick<AdminWithdrawInput, "reference" | "type" | "since" | "until">;
@@ -79,7 +79,7 @@ export function withdraw(client: Recado, options: WithdrawOptions, report: Repor
   const input = { environment, tenant_ids, reference, type, since, until };
   const action: Action = {
     verb: ["Withdraw", "Withdrew"],
-    unit: "events",
+    unit: "event",
     warning: " Their data is erased, and this can't be undone.",
     call: (dry_run) => client.admin.withdraw({ ...input, dry_run }),
   };
@@ -95,5 +95,5 @@ export function recover(client: Recado, options: RecoverOptions, report: Report)
   const { environment, tenant: tenant_ids, since, until, status: statuses, enable } = options;
   const input = { environment, tenant_ids, since, until, statuses, enable };
   const call: Action["call"] = (dry_run) => client.admin.recover({ ...input, dry_run });
-  return act(client, options, { verb: ["Queue", "Queued"], unit: "deliveries", call }, report);
+  return act(client, options, { verb: ["Queue", "Queued"], unit: "delivery", call }, report);
 }

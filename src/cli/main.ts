@@ -158,6 +158,26 @@ withAdmin(program.command("restore"))
     (await import("./restore.js")).restore(connect(options), dir, report),
   );
 
+const archive = program.command("archive").description("read and check the history that is in R2");
+
+withConnection(archive.command("export"))
+  .description("write a tenant's archived events as JSON Lines, newest first")
+  .argument("[file]", "a new file; - is standard output", "-")
+  .option("--since <time>", "events accepted from this time on, such as 2026-08-15T14:00:00Z")
+  .option("--until <time>", "and up to this time")
+  .option("--type <pattern>", "a type, or a group such as order.*")
+  .option("--reference <text>", "the events with this business id")
+  .option("--id <id>", "the event with this id")
+  .action(async (file, options) =>
+    (await import("./archive-export.js")).exportArchive(connect(options), file, options, report),
+  );
+
+withAdmin(archive.command("check"))
+  .description("list the segments that the bucket lacks, and the objects that Recado doesn't list")
+  .action(async (options) =>
+    (await import("./archive-check.js")).checkArchive(connect(options), report),
+  );
+
 const importing = program.command("import").description("copy a setup from another service");
 
 withKey(importing.command("svix"), "a platform key with tenants:write and webhooks:write")
@@ -176,8 +196,12 @@ program
 // Dying of a signal would skip the exit hooks, which end workerd and remove locks and secrets.
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
   process.on(signal, () => process.exit(128 + constants.signals[signal]));
-// Standard output fails when its reader has gone, as after `| head`.
-process.stdout.on("error", () => process.exit(FAILED));
+process.stdout.on("error", ({ code }: NodeJS.ErrnoException) => {
+  // A reader that has gone, as after `| head`, needs no message. A full disk does.
+  if (code !== "EPIPE" && code !== "ECONNRESET")
+    note(`recado: Standard output can't be written (${code}).`);
+  process.exit(FAILED);
+});
 
 try {
   await program.parseAsync();

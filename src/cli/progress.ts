@@ -7,9 +7,9 @@ const POLL_MS = 250;
 
 export const count = (value: number): string => value.toLocaleString("en");
 
-/** Writes a count with its noun, such as "1 tenant" or "2,000 tenants". */
+/** Writes a count with its noun, such as "1 tenant" or "2,000 deliveries". */
 export const countOf = (value: number, noun: string): string =>
-  `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+  `${count(value)} ${value === 1 ? noun : `${noun.replace(/(?<![aeiou])y$/, "ie")}s`}`;
 
 export function megabytes(bytes: number): string {
   const digits = bytes < 1e6 ? { maximumSignificantDigits: 1 } : { maximumFractionDigits: 1 };
@@ -32,13 +32,13 @@ export function offerToGoOn(error: unknown): never {
   throw error;
 }
 
-/** Returns the job once it has finished, and throws if it fails. `unit` is what it counts. */
+/** Returns the job once it has finished, and throws if it fails. `unit` is what it counts, in the singular. */
 export async function followJob(client: Recado, started: Job, unit: string): Promise<Job> {
   const show = progressNotes();
   let job = started;
   while (job.status === "running") {
     const heldUp = job.detail ? `. Held up: ${job.detail}` : "";
-    show(`  ${count(job.done)} of about ${count(job.matched)} ${unit}${heldUp}`);
+    show(`  ${count(job.done)} of about ${countOf(job.matched, unit)}${heldUp}`);
     await sleep(POLL_MS);
     job = await client.jobs.get(job.id);
   }

@@ -1,6 +1,6 @@
 import { type Recado, RecadoError } from "../client/index.js";
 import type { Report } from "./output.js";
-import { count, megabytes } from "./progress.js";
+import { count, countOf, megabytes } from "./progress.js";
 
 const FAILING = { failing: "true", status: "enabled", environment: "live", limit: 10 } as const;
 
@@ -26,7 +26,7 @@ export async function status(client: Recado, report: Report): Promise<void> {
   ]);
   const shardLines = shards?.data.map(
     ({ name, status, size_bytes, limit_bytes, tenants }) =>
-      `${name}: ${status}, ${megabytes(size_bytes)} of ${megabytes(limit_bytes)}, ${count(tenants)} tenants`,
+      `${name}: ${status}, ${megabytes(size_bytes)} of ${megabytes(limit_bytes)}, ${countOf(tenants, "tenant")}`,
   );
   const failingLines = failing?.data.map(
     ({ id, tenant_name, tenant_id, fault, last_error, pending }) =>

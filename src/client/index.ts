@@ -3,12 +3,18 @@ import { elementsOf, memberOf } from "../lib/json-text.js";
 import { generatePrivateKey } from "../profiles/ed25519.js";
 import { generateSecret } from "../profiles/signing.js";
 import { batchText, eventText, publishMany, withKey } from "./batches.js";
-import { type Listing, listing } from "./listing.js";
+import {
+  type CursorListing,
+  cursorListing,
+  followCursor,
+  type Listing,
+  listing,
+} from "./listing.js";
 import { type Call, type ClientOptions, Transport } from "./transport.js";
 import type * as T from "./types.js";
 
 export { RecadoError } from "./errors.js";
-export type { Listing } from "./listing.js";
+export type { CursorListing, Listing } from "./listing.js";
 export type { ClientOptions } from "./transport.js";
 export type * from "./types.js";
 
@@ -91,7 +97,10 @@ export class Recado {
     publishMany: (events: T.BatchItem[]): Promise<T.Published[]> =>
       publishMany(events, this.events.publishBatch),
     get: (id: string): Promise<T.EventBody> => this.#call("GET", at("events", id)),
-    /** Cancels the event's pending deliveries and erases its data. This can't be undone. */
+    /**
+     * Cancels the event's pending deliveries and erases its data. This can't be undone. If the archive has to
+     * be searched, the result is a job without `withdrawn`, which `jobs.get` follows.
+     */
     withdraw: (id: string): Promise<T.Withdrawn> =>
       this.#call("POST", at("events", id, "withdraw")),
     withdrawMany: <Input extends T.WithdrawInput>(input: Input): Promise<T.JobOrMatched<Input>> =>
@@ -160,6 +169,22 @@ export class Recado {
     cancel: (id: string): Promise<T.Delivery> => this.#call("POST", at("deliveries", id, "cancel")),
   };
 
+  readonly archive = {
+    /** Lists archived events, newest first. A period makes a search faster. */
+    list: (query?: T.ArchiveQuery): CursorListing<T.ArchivedEvent> =>
+      cursorListing(async (position) => JSON.parse(await this.#archivePage(query, position))),
+    /** Lists the same items as JSON text, in which large numbers and key order are intact. */
+    listRaw: (query?: T.ArchiveQuery): CursorListing<string> =>
+      cursorListing(async (position) => {
+        const text = await this.#archivePage(query, position);
+        const { has_more, next_cursor }: T.ArchivePage = JSON.parse(text);
+        return { data: elementsOf(memberOf(text, "data") ?? ""), has_more, next_cursor };
+      }),
+    /** Sends an archived event to an endpoint. An id that its publisher chose needs a period. */
+    resend: (id: string, input: T.ArchiveResendInput): Promise<T.Delivery> =>
+      this.#once(at("archive/events", id, "resend"), input),
+  };
+
   readonly eventTypes = {
     list: (query?: T.PageQuery): Listing<T.EventType> =>
       this.#list("/v1/event-types", query, "name"),
@@ -226,6 +251,15 @@ export class Recado {
       this.#transport.text({ method: "GET", path: "/metrics", answersWith: "text/plain; version" }),
     listShards: (): Listing<T.Shard> => this.#list("/v1/admin/shards", {}, "name"),
     planRebalance: (): Promise<T.RebalancePlan> => this.#call("GET", "/v1/admin/rebalance"),
+    /** Compares the archive's segments with its bucket, and yields what each step finds. */
+    checkArchive: (): AsyncIterable<T.ArchiveCheck> =>
+      followCursor((query) =>
+        this.#transport.json<T.ArchiveCheck>({
+          method: "GET",
+          path: "/v1/admin/archive/check",
+          query,
+        }),
+      ),
   };
 
   /** The commands `recado backup` and `recado restore` make these calls. */
@@ -243,6 +277,11 @@ export class Recado {
   async #newSecret(id: string, asked: T.Signing | undefined): Promise<string> {
     const signing = asked ?? (await this.endpoints.get(id)).signing;
     return signing === "ed25519" ? generatePrivateKey() : generateSecret();
+  }
+
+  #archivePage(query: T.ArchiveQuery | undefined, position: object): Promise<string> {
+    const path = "/v1/archive/events";
+    return this.#transport.text({ method: "GET", path, query: { ...query, ...position } });
   }
 
   #call<Result>(method: Call["method"], path: string, body?: object): Promise<Result> {

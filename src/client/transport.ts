@@ -94,7 +94,9 @@ export class Transport {
       const { status, code, isUncertain } = result.error;
       if (mayHaveActed && call.ifGone && code === "not_found") return call.ifGone;
       mayHaveActed ||= isUncertain;
-      const mayRepeat = status === 429 || (isUncertain && !call.once);
+      // A segment that is missing or damaged stays so until someone puts it back.
+      const mayPass = isUncertain && code !== "segment_unreadable";
+      const mayRepeat = status === 429 || (mayPass && !call.once);
       if (!mayRepeat || tries >= (this.#options.retries ?? 4)) throw result.error;
       const backoff = FIRST_WAIT_MS * 2 ** tries * (0.5 + Math.random() / 2);
       const wait = Math.min(result.waitMs ?? backoff, MAX_WAIT_MS);

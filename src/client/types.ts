@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type * as archive from "../contract/archive.js";
 import type * as audit from "../contract/audit.js";
 import type * as deliveries from "../contract/deliveries.js";
 import type * as endpoints from "../contract/endpoints.js";
@@ -53,7 +54,13 @@ export type AdminDeliveryQuery = z.input<typeof deliveries.AdminDeliveryQuery>;
 export type AdminRecoverInput = z.input<typeof deliveries.AdminRecoverInput>;
 export type WithdrawInput = z.input<typeof withdrawals.WithdrawInput>;
 export type AdminWithdrawInput = z.input<typeof withdrawals.AdminWithdrawInput>;
-export type Withdrawn = withdrawals.Withdrawn;
+/** An event that may be in the archive is withdrawn by a job, and isn't gone until that has finished. */
+export type Withdrawn = withdrawals.Withdrawn | (Job & { withdrawn?: undefined });
+export type ArchivedEvent = z.input<typeof archive.ArchivedEvent>;
+export type ArchivePage = z.input<typeof archive.ArchivePage>;
+export type ArchiveQuery = z.input<typeof archive.ArchiveQuery>;
+export type ArchiveResendInput = z.input<typeof archive.ArchiveResendInput>;
+export type ArchiveCheck = z.input<typeof archive.ArchiveCheck>;
 export type AuditEntry = audit.AuditEntry;
 export type AuditQuery = z.input<typeof audit.AuditQuery>;
 export type Matched = jobs.Matched;

@@ -7,11 +7,15 @@ import { cloudflare } from "../support/cloudflare.js";
 import { durableObjects, recado, scratch, serveBundle } from "../support/local.js";
 
 const LOOKUP = "GET workers/scripts/recado/secrets";
+const BUCKET_LOOKUP = "GET r2/buckets/recado-archive";
+const CONFIG = readFileSync("wrangler.toml", "utf8");
+const WITH_ARCHIVE = CONFIG.replace(/^# \[\[r2_buckets\]\]\n(# .*\n)+/m, (lines) =>
+  lines.replaceAll("# ", ""),
+);
 
 /** The real Wrangler and the project's own configuration, in a folder that it may write to. */
-function deploy(account, env = {}, args = []) {
+function deploy(account, env = {}, args = [], config = CONFIG) {
   const cwd = scratch();
-  const config = readFileSync("wrangler.toml", "utf8");
   const main = JSON.stringify(resolve("src/index.ts"));
   writeFileSync(join(cwd, "wrangler.toml"), config.replace('"src/index.ts"', main));
   return recado(["deploy", "--json", ...args], { cwd, env: { ...account.env, ...env } }).done;
@@ -89,6 +93,27 @@ test("secrets that a half-finished deploy stored have been shown", async () => {
   const run = await deploy(account);
   expect(run.code).toBe(1);
   expect(shown(run)).toEqual(account.secrets);
+});
+
+test("a deploy needs R2 only once the archive's binding is uncommented", async () => {
+  const account = await cloudflare();
+  const buckets = () =>
+    account.uploads.map(({ metadata }) =>
+      metadata.bindings.filter(({ type }) => type === "r2_bucket"),
+    );
+  // Cloudflare answers with this code until R2 is enabled on the account.
+  account.faults[BUCKET_LOOKUP] = [403, 10042];
+  expect((await deploy(account)).code).toBe(0);
+  const refused = await deploy(account, {}, [], WITH_ARCHIVE);
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("10042") });
+  expect(buckets()).toEqual([[]]);
+
+  // A success tells Wrangler that the bucket exists.
+  account.faults[BUCKET_LOOKUP] = [200, 0];
+  const bound = await deploy(account, {}, [], WITH_ARCHIVE);
+  expect(bound.facts(), bound.stderr).toEqual([{ event: "deployed" }]);
+  expect(buckets()).toMatchObject([[], [{ name: "ARCHIVE", bucket_name: "recado-archive" }]]);
+  expect(account).toMatchObject({ databases: [{ name: "recado" }], unknown: [] });
 });
 
 test("Cloudflare's own builds generate no secret", async () => {

@@ -1,8 +1,9 @@
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Recado } from "../../dist/client/index.js";
-import { dev, eventually, listener, recado, scratch } from "../support/local.js";
+import { dev, eventually, listener, recado, scratch, service } from "../support/local.js";
+import { ARCHIVING, archiveEvents } from "./archiving.js";
 
 async function expectClosed({ url, receiver_url }) {
   for (const address of [url, receiver_url])
@@ -26,6 +27,33 @@ test("dev delivers a first event, ends on Ctrl-C or a hang-up, and keeps its dat
   await second.run.stop("SIGHUP");
   await expectClosed(second);
   expect(readdirSync(dir)).not.toContain("lock.json");
+});
+
+test("dev keeps its archive from one start to the next", async () => {
+  const dir = scratch();
+  const first = await dev(["--dir", dir, "--port", "0"]);
+  // A delivery that is left pending would be verified again before the next start is ready.
+  await eventually(new Recado(first).deliveries.list().page).toMatchObject({
+    data: [{ status: "delivered" }],
+  });
+  await first.run.stop("SIGINT");
+  await expectClosed(first);
+
+  // Events can be aged only through a Worker that the test runs itself, so one borrows the folder.
+  const { secrets } = JSON.parse(readFileSync(join(dir, "dev.json"), "utf8"));
+  const between = await service({ secrets, dataDir: join(dir, "data") });
+  const fill = async () => {
+    const shop = await between.tenant(ARCHIVING);
+    await shop.events.publish({ id: "old", type: "order.paid", data: {} });
+    await archiveEvents(between, shop.id);
+    return shop;
+  };
+  const { key } = await fill().finally(between.stop);
+
+  const { url } = await dev(["--dir", dir, "--port", "0"]);
+  expect((await new Recado({ url, key }).archive.list().page()).data).toMatchObject([
+    { id: "old" },
+  ]);
 });
 
 test("dev --shards adds databases, and a later start keeps them", async () => {

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { eventually, listener, recado, service } from "../support/local.js";
+import { all, eventually, listener, recado, service } from "../support/local.js";
+import { ARCHIVING, archiveEvents, bucketOf, segmentKeys } from "./archiving.js";
 
 let worker;
 beforeAll(async () => {
@@ -65,7 +66,7 @@ test("status names a failing endpoint, and recover sends what it failed to take"
   });
 
   expect((await run("recover", ...live, "--since", since, "--yes")).stdout).toContain(
-    "Queued 1 deliveries",
+    "Queued 1 delivery.",
   );
   await eventually(() => requests.length).toBe(2);
 });
@@ -81,4 +82,24 @@ test("pause holds an environment's events until resume, and status says so", asy
   expect(receiver.requests).toEqual([]);
   expect((await run("resume", ...live, "--json")).facts()).toMatchObject([{ paused: false }]);
   await eventually(() => receiver.requests).toHaveLength(1);
+});
+
+test("withdraw follows its job into the archive, and fails with it at a damaged segment", async () => {
+  const shop = await worker.tenant(ARCHIVING);
+  const event = (reference) => ({ type: "order.paid", reference, data: {} });
+  await shop.events.publishBatch([event("old-1"), event("old-2")]);
+  await archiveEvents(worker, shop.id);
+  const withdraw = (reference) => run("withdraw", ...live, "--reference", reference, "--yes");
+  expect(await withdraw("old-1")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("Withdrew 1 event."),
+  });
+  expect(await all(shop.archive.list())).toMatchObject([{ reference: "old-2" }]);
+
+  const [key] = await segmentKeys(worker, shop.id);
+  await (await bucketOf(worker)).put(key, "not gzip");
+  expect(await withdraw("old-2")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`${key} is damaged`),
+  });
 });

@@ -149,7 +149,7 @@ test("a long list is split by count and by bytes, and keeps its order", async ()
   const shop = await recado.tenant();
   const events = Array.from({ length: 260 }, (_, n) => ({
     type: "a.b",
-    data: { n, text: n < 100 ? "é".repeat(10_000) : "" },
+    data: { n, text: n < 100 ? "é".repeat(30_000) : "" },
   }));
   await expect(shop.events.publishBatch(events.slice(0, 100))).rejects.toMatchObject({
     status: 413,
@@ -159,6 +159,12 @@ test("a long list is split by count and by bytes, and keeps its order", async ()
   expect(stored.map(({ data }) => data.n)).toEqual([...events.keys()]);
   expect(published.map(({ id }) => id)).toEqual(stored.map(({ id }) => id));
   expect(await shop.events.publishMany([])).toEqual([]);
+});
+
+test("an event that is refused while it is still being sent gets its 413", async () => {
+  const shop = await recado.tenant();
+  const refused = shop.events.publish({ type: "a.b", data: { text: "x".repeat(5_000_000) } });
+  await expect(refused).rejects.toMatchObject({ status: 413, errors: [{ field: "data" }] });
 });
 
 test("a long list that fails says what was stored, by places in that list", async () => {

@@ -10,11 +10,13 @@ import { HOST } from "./ports.js";
 
 export interface LocalOptions {
   secrets: Secrets;
-  /** D1 and the Durable Objects are kept in this folder. Without it they end with the process. */
+  /** D1, R2 and the Durable Objects are kept in this folder. Without it they end with the process. */
   dataDir?: string;
   port?: number;
   /** This many databases are bound beside `DB`, as SHARD_1 and so on. */
   shards?: number;
+  /** A local bucket is bound as ARCHIVE, unless this is false. */
+  hasArchive?: boolean;
   vars?: Record<string, string>;
   onLog?(line: string): void;
 }
@@ -53,6 +55,7 @@ export async function startWorker(options: LocalOptions): Promise<LocalWorker> {
       ...(workerOptions.d1Databases as Record<string, string>),
       ...Object.fromEntries(shards.map((name) => [name, name])),
     },
+    r2Buckets: options.hasArchive === false ? [] : ["ARCHIVE"],
     host: HOST,
     // Requests go straight to the Worker. Miniflare's own proxy, which runs cron, gets any port.
     unsafeDirectSockets: [{ host: HOST, port: options.port ?? 0 }],

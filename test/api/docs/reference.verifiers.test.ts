@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startReceiver } from "../../../dist/cli/local/receiver.js";
+import { ARCHIVING, archiveEvents } from "../../cli/archiving.js";
 import { dev, eventually, scratch, service, start } from "../../support/local.js";
 import { departures, operationsOf } from "../../support/openapi.js";
 
@@ -95,7 +96,11 @@ const data = { order: 2208, total: "49.90" };
 /** A new tenant with one delivered event, and a variable for each of its ids. */
 async function tenantVariables(name, RECEIVER_URL) {
   const TENANT_ID = `shop-${name}`;
-  const { shard } = await admin("PUT", `/v1/tenants/${TENANT_ID}`, { name: "Corner Shop" });
+  const needsArchive = name.includes("Archived");
+  const { shard } = await admin("PUT", `/v1/tenants/${TENANT_ID}`, {
+    name: "Corner Shop",
+    ...(needsArchive && ARCHIVING),
+  });
   const scopes = ["events:write", "webhooks:write"];
   const key = await admin("POST", "/v1/keys", {
     tenant_id: TENANT_ID,
@@ -113,6 +118,16 @@ async function tenantVariables(name, RECEIVER_URL) {
   const delivery = async () => (await shop("GET", "/deliveries")).data[0];
   if (!staysPending) await eventually(delivery).toMatchObject({ status: "delivered" });
   const job = name === "getJob" && (await shop("POST", "/events/withdraw", { reference: "2208" }));
+  const DELIVERY_ID = (await delivery()).id;
+  if (needsArchive) {
+    await archiveEvents(recado, TENANT_ID);
+    // The other examples show a deployment that has nothing archived.
+    onTestFinished(async () => {
+      await recado.admin.tenants.delete(TENANT_ID);
+      const describeBackup = () => recado.runCron().then(() => admin("GET", "/v1/admin/backup"));
+      await eventually(describeBackup).not.toHaveProperty("archived_events");
+    });
+  }
   return {
     TENANT_ID,
     RECADO_KEY: key.secret,
@@ -122,8 +137,9 @@ async function tenantVariables(name, RECEIVER_URL) {
     SPARE_TENANT_ID: TENANT_ID,
     SPARE_ENDPOINT_ID: endpoint.id,
     SPARE_EVENT_ID: event.id,
+    ARCHIVED_EVENT_ID: event.id,
     SHARD: shard === "DB" ? "SHARD_1" : "DB",
-    DELIVERY_ID: (await delivery()).id,
+    DELIVERY_ID,
     JOB_ID: job.id,
     EVENT_TYPE: "order.paid",
   };
@@ -207,8 +223,10 @@ test("against recado dev, the first steps deliver an event, and every example wo
   const { shard } = await call("GET", "/v1/tenants/shop-1", local.admin_token, undefined, local);
   variables.SHARD = shard === "DB" ? "SHARD_1" : "DB";
   const shown = [...html.matchAll(/<section[^>]* id="(\w+)"/g)].map(([, name]) => name);
-  const names = shown.filter((name) => name in operations && !RESTORE.includes(name));
-  expect(names).toHaveLength(Object.keys(operations).length - RESTORE.length);
+  // These say that they need another deployment, or an event that is days old.
+  const leftOut = [...RESTORE, "resendArchivedEvent"];
+  const names = shown.filter((name) => name in operations && !leftOut.includes(name));
+  expect(names).toHaveLength(Object.keys(operations).length - leftOut.length);
   const stillSending = async () => {
     const path = "/v1/admin/endpoints?status=enabled";
     const { data } = await call("GET", path, local.admin_token, undefined, local);

@@ -37,3 +37,10 @@ export async function keysOf(url: string, signing: Signing): Promise<string[]> {
   (await shop.events.list().page()).bare satisfies string[] | undefined;
   return [hmac.secret, ed25519.public_key, rotated.public_key];
 }
+
+/** Only compiled: a withdrawal's result is read as before, and is a job unless it says `withdrawn`. */
+export async function withdraw(id: string): Promise<string> {
+  const result = await shop.events.withdraw(id);
+  console.log(result.id, result.withdrawn);
+  return result.withdrawn ? "finished" : result.status;
+}
