@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { notFound } from "../contract/problem.js";
 import { deliverySearchPages } from "./admin/delivery-search.js";
+import { eventWithdrawalPages } from "./admin/event-withdrawal.js";
 import { incidentPages } from "./admin/incidents.js";
 import { inspectorPages } from "./admin/inspector.js";
 import { jobPages } from "./admin/jobs.js";
@@ -16,6 +17,7 @@ import { tenantPolicyPages } from "./admin/tenant-policy.js";
 import { tenantListPages } from "./admin/tenants.js";
 import { assets } from "./assets.js";
 import { existingEndpoint, openAccountPages, openVisit, operatorOnly, signedIn } from "./guards.js";
+import { archivedEventPages } from "./pages/archived-event.js";
 import { auditPages } from "./pages/audit.js";
 import { catalogPages } from "./pages/catalog.js";
 import { deliveryListPages } from "./pages/deliveries.js";
@@ -47,6 +49,8 @@ const accountPages = new Hono<PageEnv>()
   .route("/deliveries", deliveryListPages)
   .route("/deliveries", deliveryPages)
   .route("/events", eventPages)
+  .route("/archived", archivedEventPages)
+  .route("/archived", eventWithdrawalPages)
   .route("/activity", auditPages)
   .route("/publish", publishPages);
 

@@ -8,6 +8,14 @@ const UNITS = [
   ["second", SECOND],
 ] as const;
 
+/** Each unit has its size, and the size from which it is used. Kilobytes are for what would read as 0 MB. */
+const BYTE_UNITS = [
+  ["terabyte", 1e12, 1e12],
+  ["gigabyte", 1e9, 1e9],
+  ["megabyte", 1e6, 1e5],
+  ["kilobyte", 1e3, 0],
+] as const;
+
 /** Returns the time zone that the browser reported, or UTC if there is no such zone. */
 export function zoneOrUtc(timeZone: string | undefined): string {
   try {
@@ -33,7 +41,7 @@ export class Format {
 
   /** Uses decimal units, as D1's limits do. */
   bytes(size: number): string {
-    const [unit, scale] = size >= 1e9 ? ["gigabyte", 1e9] : ["megabyte", 1e6];
+    const [unit, scale] = BYTE_UNITS.find(([, , least]) => size >= least) ?? BYTE_UNITS[3];
     return (size / scale).toLocaleString(this.locale, {
       style: "unit",
       unit,

@@ -1,6 +1,7 @@
 import type { MiddlewareHandler } from "hono";
 import { Environment } from "../contract/common.js";
 import type { EndpointId } from "../contract/ids.js";
+import { MAX_REQUEST_BYTES, MIB } from "../contract/limits.js";
 import { notFound } from "../contract/problem.js";
 import { ADMIN, openAccount } from "../features/access/access.js";
 import { resumeSession } from "../features/access/sign-ins.js";
@@ -40,6 +41,11 @@ function isCrossSite(c: Visit): boolean {
   return site !== "same-origin" || (c.req.header("origin") ?? origin) !== origin;
 }
 
+/** Only the form that publishes needs much room, since a browser may send each byte of data as three. */
+function formLimitOf(c: Visit): number {
+  return c.req.path.endsWith("/publish") ? MAX_REQUEST_BYTES : MIB;
+}
+
 /** Runs for every page. It sets the headers, reads a form from this site only, and finds who is signed in. */
 export const openVisit: Guard = async (c, next) => {
   for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
@@ -47,7 +53,7 @@ export const openVisit: Guard = async (c, next) => {
   const isPost = c.req.method === "POST";
   if (isPost) {
     if (isCrossSite(c)) throw new FormProblem("forbidden", c.var.ui.t.problem.expired);
-    c.set("form", new URLSearchParams(await readText(c.req.raw)));
+    c.set("form", new URLSearchParams(await readText(c.req.raw, undefined, formLimitOf(c))));
     // The form may choose another language or theme.
     c.set("ui", uiFor(c, null, ""));
   }

@@ -43,7 +43,11 @@ export function errorsOf(ui: Ui, problem: Problem): Record<string, string> {
   if (problem instanceof FormProblem)
     return Object.fromEntries(errors.map(({ field, detail }) => [field, detail]));
   const entries = errors.map(({ field, detail }) => {
-    const [name = "", part] = field.replace(/\[\d+\]/, "").split(/\.(.*)/s);
+    // Each setting of a policy has a control of its own.
+    const [name = "", part] = field
+      .replace(/^policy\./, "")
+      .replace(/\[\d+\]/, "")
+      .split(/\.(.*)/s);
     const sentence = part ? `${part}: ${detail}` : detail.charAt(0).toUpperCase() + detail.slice(1);
     return [name, sentence.replace(/\.?$/, ".")];
   });

@@ -37,9 +37,9 @@ addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 document.querySelector("[aria-invalid=true], [data-attention]")?.focus();
 
 /** The newer version of this page. If there is none to be had, the server may have said why. */
-async function fetchPage(url) {
+async function fetchPage(url, asked) {
   try {
-    const headers = { "recado-page": document.body.dataset.page };
+    const headers = { "recado-page": document.body.dataset.page, ...asked };
     const response = await fetch(url, { headers, signal: AbortSignal.timeout(15000) });
     if (new URL(response.url).pathname !== location.pathname) return {};
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
@@ -66,6 +66,23 @@ if (document.body.dataset.page && document.body.dataset.zone !== zone) {
     if (report) document.querySelector("main").prepend(report);
   }
 }
+
+/** Takes the further steps of a search of the archive, until it ends, fails or has filled a page. */
+async function searchOn(status) {
+  while (document.querySelectorAll("#archive tbody tr").length < 50) {
+    const next = status.querySelector("[rel=next]");
+    const { page } = next ? await fetchPage(next.href) : {};
+    const newStatus = page?.getElementById(status.id);
+    if (!newStatus) return;
+    const [rows, found] = [document, page].map((within) => within.querySelector("#archive tbody"));
+    if (found && rows) rows.append(...found.children);
+    else if (found) status.before(found.parentElement);
+    status.replaceChildren(...newStatus.childNodes);
+  }
+}
+
+const archiveStatus = document.getElementById("archive-status");
+if (archiveStatus) searchOn(archiveStatus);
 
 const shown = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
 
@@ -96,7 +113,7 @@ const visible = () =>
 for (let delay = Number(document.body.dataset.refresh); delay; ) {
   await new Promise((resolve) => setTimeout(resolve, delay));
   await visible();
-  const { page, cause } = await fetchPage(location.href);
+  const { page, cause } = await fetchPage(location.href, { "recado-live": "1" });
   const stale = document.getElementById("stale");
   if (!stale) break;
   stale.querySelector("strong").textContent = cause ?? "";

@@ -16,7 +16,7 @@ footer > .row:nth-last-child(2) { flex-grow: 1; }
 .columns { display: grid; grid-template-columns: minmax(0, 3fr) minmax(0, 2fr); gap: 18px; align-items: start; }
 .skip:not(:focus) { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
 [data-live]:empty, [hidden] { display: none !important; }
-p, dd, td { overflow-wrap: anywhere; }
+p, dd, td, h2 { overflow-wrap: anywhere; }
 small { display: block; color: var(--muted); font-size: 0.85rem; font-weight: 400; }
 td time { white-space: nowrap; }
 .rows td.type a { display: inline-block; width: max-content; max-width: 30ch; }

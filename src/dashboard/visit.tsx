@@ -43,6 +43,11 @@ export function refreshedPageKey(c: Visit): string | undefined {
   return c.req.header("recado-page");
 }
 
+/** The script sends this header when it will use only the page's `Live` parts. */
+export function wantsLivePartsOnly(c: Visit): boolean {
+  return c.req.header("recado-live") !== undefined;
+}
+
 /** Returns the return URL that the last sign-in link gave, for a reader whose session has ended. */
 function lastReturnUrl(c: Visit): string | undefined {
   return PortalLinkInput.shape.return_url.safeParse(readCookie(plain(c), "return")).data;

@@ -5,7 +5,15 @@ import { settle } from "../support/clock.js";
 import { d1, resetCounts, seed } from "../support/d1.js";
 import { inTurn } from "../support/network.js";
 import { move, tenantIn, useShards } from "../support/shards.js";
-import { asOperator, asOperatorIn, reading, rowsOf, shown } from "../support/visitor.js";
+import {
+  asOperator,
+  asOperatorIn,
+  errorsIn,
+  linkTo,
+  reading,
+  rowsOf,
+  shown,
+} from "../support/visitor.js";
 
 const NO_RETRIES = { policy: { retry_schedule: [] } };
 
@@ -261,4 +269,35 @@ test("only the operator's audit names the shards of a move", async () => {
   expect(shown(activity)).toContain("Started moving");
   expect(activity).not.toMatch(/shard|\bDB\b|Recado/i);
   expect(await (await asOperator()).text("/audit")).toContain("Shard: DB → SHARD_1");
+});
+
+test("the form publishes the largest data, though a browser sends three bytes for each", async () => {
+  const pages = await asOperatorIn(await tenant());
+  await pages.html("/publish");
+  const post = (text) =>
+    pages.browser.post(`${pages.home}/publish`, {
+      type: "a.b",
+      data: `{\r\n  "t": "${text}"\r\n}`,
+    });
+  const largest = "ç".repeat((1024 * 1024 - '{"t":""}'.length) / 2);
+  expect((await post(largest)).location).toMatch(/\/events\/evt_/);
+  const over = await post(`${largest}x`);
+  expect([over.status, errorsIn(over).data]).toEqual([413, expect.stringContaining("1048576")]);
+  const other = await pages.browser.post(`${pages.home}/endpoints/new`, { description: largest });
+  expect(other.status).toBe(413);
+});
+
+test("a long body is shown whole, and can be copied, only if the reader asks", async () => {
+  const shop = await tenant();
+  await shop.endpoint();
+  const { id } = await shop.publish({ data: { text: `${"x".repeat(1_048_000)}the end` } });
+  await settle();
+  const pages = await reading(shop.key);
+  for (const path of [`/events/${id}`, `/deliveries/${(await shop.deliveries())[0].id}`]) {
+    const cut = await pages.html(path);
+    const whole = await pages.html(linkTo(cut, "Show the whole body", pages.home));
+    expect(cut.length).toBeLessThan(120_000);
+    expect([cut, whole].map((html) => html.includes("xthe end"))).toEqual([false, true]);
+    expect([cut, whole].map((html) => html.includes('data-copy="body"'))).toEqual([false, true]);
+  }
 });

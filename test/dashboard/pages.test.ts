@@ -2,6 +2,7 @@ import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { dashboard } from "../../src/dashboard/app.js";
 import { account, admin, keyFor, tenant } from "../support/api.js";
+import { archivingTenant, letArchive } from "../support/archive.js";
 import { settle, skip } from "../support/clock.js";
 import { dump } from "../support/d1.js";
 import { receiver } from "../support/network.js";
@@ -12,9 +13,12 @@ const routes = (method) =>
     ...new Set(dashboard.routes.filter((route) => route.method === method).map(({ path }) => path)),
   ].filter((path) => /^\/(t|admin)\b/.test(path));
 
-/** A tenant with a failed delivery, and the dashboard's paths that lead to its things. */
-async function shopWithHistory({ text = "order 2207", answer = 500, settings } = {}) {
-  const shop = await tenant({ name: text, ...settings });
+/** A tenant with an archived event and a failed delivery, and the dashboard's paths that lead to its things. */
+async function shopWithHistory({ text = "order 2207", answer = 500 } = {}) {
+  const shop = await archivingTenant();
+  await admin.put(`/v1/tenants/${shop.id}`, { name: text });
+  const archived = await shop.publish({ reference: text, data: { text } });
+  await letArchive();
   const endpoint = await shop.endpoint(answer, { description: text });
   await shop.publish({ reference: text, data: { text } });
   await settle();
@@ -23,6 +27,7 @@ async function shopWithHistory({ text = "order 2207", answer = 500, settings } =
     endpoints: endpoint.id,
     deliveries: delivery.id,
     events: delivery.event_id,
+    archived: archived.id,
     keys: shop.keyId,
     tenants: shop.id,
     jobs: (await shop.post(`${endpoint.path}/recover`, { since: "2000-01-01T00:00:00Z" })).job_id,
@@ -115,7 +120,7 @@ test("a read-only sign-in is offered no change, and can make none", async () => 
 
 test("a merchant reaches no other tenant, not its other environment, and none of the operator's pages", async () => {
   const { shop, paths } = await shopWithHistory();
-  const operatorsOnly = (path) => /admin|inspector|publish/.test(path);
+  const operatorsOnly = (path) => /admin|inspector|publish|withdraw/.test(path);
   for (const stranger of [await tenant(), await account(shop.id, "test"), shop]) {
     const browser = await signedIn(stranger.key);
     const before = await dump();
@@ -137,9 +142,8 @@ test("nonsense in any field or filter is no server error", async () => {
   const operator = await signedIn(env.ADMIN_TOKEN);
   const names =
     `url headers event_types max_in_flight since until overlap_seconds backlog data type id name
-    status created_after starting_after interval tenant_id reference environment scopes done show`.split(
-      /\s+/,
-    );
+    status created_after starting_after interval tenant_id reference environment scopes done show
+    endpoint_id at cursor archive_cursor archive_found archive_days`.split(/\s+/);
   for (const value of ["", "\0%ÿ", "9999-99-99T99:99", "__proto__"]) {
     const fields = Object.fromEntries(names.map((name) => [name, value]));
     for (const path of paths("GET")) {
@@ -148,7 +152,9 @@ test("nonsense in any field or filter is no server error", async () => {
         path,
       ).toBeLessThan(500);
     }
-    for (const path of paths("POST").filter((path) => !/delete|revoke/.test(path))) {
+    for (const path of paths("POST").filter(
+      (path) => !/delete|revoke|archived.*withdraw/.test(path),
+    )) {
       expect((await operator.post(path, fields)).status, path).toBeLessThan(500);
     }
   }

@@ -92,7 +92,7 @@ test("a limit is named, with its number", async () => {
   expectProblem(await shop.call("POST", WEBHOOKS, { url }), 409, "limit_reached", "produção é 1.");
   for (let live = 1; live < 5; live++) await shop.post(`${path}/rotacionar`);
   expectProblem(await shop.call("POST", `${path}/rotacionar`), 409, "limit_reached", "5 segredos");
-  const large = { url, descricao: "a".repeat(1024 * 1024) };
+  const large = { url, descricao: "a".repeat(5 * 1024 * 1024) };
   expectProblem(await shop.call("POST", WEBHOOKS, large), 413, "payload_too_large", "passa de");
   setEnv({ RATE_LIMITER: { limit: async () => ({ success: false }) } });
   expectProblem(await shop.call("POST", `${path}/teste`), 429, "rate_limited", "limite de testes");

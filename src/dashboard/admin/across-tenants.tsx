@@ -146,6 +146,7 @@ export const withdrawPages = countedPages<AdminWithdrawInput>({
     const message = (
       <p class="notice bad">
         <strong>{words.toWithdraw(previewCount(ui, count))}</strong> {words.withdrawWarning}{" "}
+        {rt.env.ARCHIVE && `${words.archivedToo} `}
         {input.reference && !input.tenant_ids && words.sharedReference}
       </p>
     );

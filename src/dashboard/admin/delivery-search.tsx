@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import { PageQuery } from "../../contract/common.js";
 import { parse } from "../../contract/parse.js";
+import { listArchivingAccounts } from "../../features/archive/accounts.js";
 import { type FoundDelivery, searchLog } from "../../features/history/delivery-log.js";
 import { searchUnmatched } from "../../features/history/unmatched.js";
 import { type TenantNames, tenantNamesOf } from "../../features/tenants/details.js";
@@ -20,6 +21,7 @@ import { readNames } from "../forms/references.js";
 import { answerQuery } from "../forms/submit.js";
 import { basePathOf, useUi } from "../ui.js";
 import type { PageEnv, Visit } from "../visit.js";
+import { ArchiveLinks, likeliest } from "./archive-links.js";
 
 /** Each search looks into every tenant, so the page never asks often. */
 const SearchPage: FC<{ children?: Child }> = ({ children }) => {
@@ -86,19 +88,25 @@ async function answer(c: Visit): Promise<Child> {
   const names = readNames(c);
   if (!names) return <SearchPage />;
   const query = parse(PageQuery, { starting_after: field(c, "starting_after") });
-  const [page, unmatched] = await Promise.all([
+  const [page, unmatched, archives] = await Promise.all([
     searchLog(rt, names, query),
     query.starting_after ? { data: [], has_more: false } : searchUnmatched(rt, names),
+    listArchivingAccounts(rt),
   ]);
   const found = [...page.data, ...unmatched.data];
-  const tenantIds = found.map(({ tenantId }) => tenantId);
+  const linked = likeliest(archives, found);
+  const tenantIds = [...found, ...linked].map(({ tenantId }) => tenantId);
   const tenants = await tenantNamesOf(rt, tenantIds);
   return (
     <SearchPage>
       <UnmatchedEvents page={unmatched} tenants={tenants} />
       {found.length === 0 && (
         <div class="card">
-          <Empty title={ui.t.deliveries.emptyTitle} text={ui.t.deliverySearch.none(names.id)} />
+          {archives.length > 0 ? (
+            <Empty title={ui.t.archive.notRecentTitle} text={ui.t.archive.noneRecent(names.id)} />
+          ) : (
+            <Empty title={ui.t.deliveries.emptyTitle} text={ui.t.deliverySearch.none(names.id)} />
+          )}
         </div>
       )}
       {page.data.length > 0 && (
@@ -107,6 +115,9 @@ async function answer(c: Visit): Promise<Child> {
         </Card>
       )}
       <Pager page={page} />
+      {archives.length > 0 && (
+        <ArchiveLinks accounts={linked} total={archives.length} text={names.id} tenants={tenants} />
+      )}
     </SearchPage>
   );
 }

@@ -39,9 +39,10 @@ function tenantLinks(ids: string[], names: TenantNames): Child {
 export function subjectFacts(ui: Ui, job: JobDetails, names: TenantNames): [string, Child][] {
   const { t } = ui;
   const words = t.jobs;
-  const { tenantIds, environment, shards, type, from, to, endpointId, states } = job.subject;
+  const { tenantIds, environment, shards, type, from, to, endpointId, eventId, states } =
+    job.subject;
   const tenantId = tenantIds?.[0];
-  const isByReference = job.kind === "withdrawal" && environment && !type;
+  const isByReference = job.kind === "withdrawal" && environment && !type && !eventId;
   const basePath = tenantId && environment && basePathOf({ tenantId, environment });
   const endpoint = endpointId && basePath && (
     <a href={recoveryPath(`${basePath}/endpoints/${endpointId}`, job.id)}>{words.ofOneEndpoint}</a>
@@ -51,6 +52,7 @@ export function subjectFacts(ui: Ui, job: JobDetails, names: TenantNames): [stri
     [words.environment, environment && t.environment[environment]],
     [words.shards, shards && `${shards.from} → ${shards.to}`],
     [t.deliveries.endpoint, endpoint],
+    [t.delivery.eventId, eventId && <code>{eventId}</code>],
     [words.type, type && <code>{type}</code>],
     [words.reference, isByReference && words.referenceErased],
     [

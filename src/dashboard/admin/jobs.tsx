@@ -62,6 +62,8 @@ const JobPage: FC<{ job: JobDetails; names: TenantNames }> = ({ job, names }) =>
   const ui = useUi();
   const words = ui.t.jobs;
   const { kind, status, detail } = job;
+  // A withdrawal fails only for a segment that it can't read, and only after it has done all the rest.
+  const isPartlyWithdrawn = kind === "withdrawal" && status === "failed";
   return (
     <Page
       title={words.kinds[kind]}
@@ -76,9 +78,13 @@ const JobPage: FC<{ job: JobDetails; names: TenantNames }> = ({ job, names }) =>
         <ProgressBar share={status === "finished" ? 1 : job.done / Math.max(1, job.matched)} />
         {detail && (
           <p class={`notice ${status === "failed" ? "bad" : "warn"}`}>
-            {status === "running" && words.heldUp} <span lang="en">{detail}</span>
+            {status === "running" && words.heldUp}
+            {isPartlyWithdrawn && <strong>{words.segmentUnread}</strong>}{" "}
+            <span lang="en">{detail}</span>
           </p>
         )}
+        {isPartlyWithdrawn && <p>{words.segmentCure}</p>}
+        {job.subject.eventId && <p class="muted">{words.archiveOnly}</p>}
         {kind === "recovery" && job.done > 0 && <p class="muted">{words.queuedOnly}</p>}
         <Facts
           facts={[

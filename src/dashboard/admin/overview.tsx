@@ -38,6 +38,8 @@ function wordProblem(
       return [value ? what.stalled(format.time(iso(value))) : what.neverRan, cures.stalled];
     case "deliveries_late":
       return [what.late(format.span(value ?? 0)), cures.late];
+    case "archive_failing":
+      return [what[code], cures[code]];
     default:
       return [what[code](count), cures[code]];
   }
@@ -71,6 +73,7 @@ const Verdict: FC<Overview> = ({ problems, paused, shards, totals }) => {
           return (
             <p>
               <strong>{isSharded ? `${problem.shard}: ${what}` : what}</strong> {cure}
+              {problem.code === "archive_failing" && <span lang="en"> {problem.detail}</span>}
             </p>
           );
         })}
@@ -132,9 +135,10 @@ const MetricsSnapshot: FC<{ totals: PlatformTotals }> = ({ totals }) => {
   );
 };
 
-const Storage: FC<Overview> = ({ shards, limitBytes }) => {
+const Storage: FC<Overview> = ({ shards, limitBytes, archive }) => {
   const { t, format } = useUi();
   const words = t.overview;
+  const unreachable = shards.flatMap((shard) => ("unreachable" in shard ? [shard.name] : []));
   return (
     <Card title={words.storage}>
       {shards.map((shard) => {
@@ -157,6 +161,18 @@ const Storage: FC<Overview> = ({ shards, limitBytes }) => {
           </div>
         );
       })}
+      {archive && (
+        <div class="stack tight">
+          <div class="row spread">
+            <strong>{words.archive}</strong>
+            {format.bytes(archive.bytes)}
+          </div>
+          <small>
+            {words.archived(format.number(archive.events))}{" "}
+            {unreachable.length > 0 && words.missing(unreachable.join(", "))}
+          </small>
+        </div>
+      )}
     </Card>
   );
 };

@@ -1,11 +1,41 @@
-import type { TenantInput } from "../../contract/tenants.js";
+import { Problem } from "../../contract/problem.js";
+import type { Policy, TenantInput } from "../../contract/tenants.js";
 import { footprintOf, policyAfter, type TenantDetails } from "../../features/tenants/details.js";
 import { updateTenant } from "../../features/tenants/tenants.js";
 import { DAY } from "../../lib/time.js";
+import { daysKept } from "../../profiles/index.js";
 import { requireConsent } from "../forms/read.js";
 import { done, type FormResult } from "../forms/submit.js";
+import { refuseField } from "../problems.js";
+import type { Ui } from "../ui.js";
 import type { Visit } from "../visit.js";
 import { tenantPath } from "./tenant-parts.js";
+
+/** The form that changes a profile has no field for the archive, so there the refusal is the profile's. */
+function checkedPolicyAfter(c: Visit, tenant: TenantDetails, input: TenantInput): Promise<Policy> {
+  const { rt, ui } = c.var;
+  return policyAfter(rt, tenant.id, input).catch((error) => {
+    const isOfArchive =
+      error instanceof Problem && error.errors[0]?.field === "policy.archive_days";
+    if (!isOfArchive || !input.profile) throw error;
+    throw refuseField("profile", ui.t.tenants.profileOutlastsArchive);
+  });
+}
+
+/** Says which events a change of `retention_days` or `archive_days` would erase, or move to the archive. */
+function historyWarnings({ t, format }: Ui, before: Policy, after: Policy): string[] {
+  const words = t.tenants.warnings;
+  const warnings: string[] = [];
+  if (daysKept(after) < daysKept(before)) {
+    const span = format.span(daysKept(after) * DAY);
+    if (before.archive_days === null) warnings.push(words.retention(span));
+    else if (after.archive_days === null) warnings.push(words.archiveRemoved(span));
+    else warnings.push(words.archiveShortened(span));
+  }
+  if (after.archive_days !== null && after.retention_days < before.retention_days)
+    warnings.push(words.archivedSooner(format.span(after.retention_days * DAY)));
+  return warnings;
+}
 
 /** Lists what the change would break or erase in the live environment. */
 async function warningsFor(c: Visit, tenant: TenantDetails, input: TenantInput): Promise<string[]> {
@@ -14,7 +44,7 @@ async function warningsFor(c: Visit, tenant: TenantDetails, input: TenantInput):
   const words = ui.t.tenants.warnings;
   const before = tenant.policy;
   const [after, { liveEndpoints, isLive }] = await Promise.all([
-    policyAfter(rt, tenant.id, input),
+    checkedPolicyAfter(c, tenant, input),
     footprintOf(rt, tenant),
   ]);
   const warnings: string[] = [];
@@ -25,8 +55,7 @@ async function warningsFor(c: Visit, tenant: TenantDetails, input: TenantInput):
     if (after.envelope !== before.envelope) warnings.push(words.envelope);
     if (warnings.length > 0) warnings.push(words.reach(ui.format.number(liveEndpoints)));
   }
-  if (isLive && after.retention_days < before.retention_days)
-    warnings.push(words.retention(ui.format.span(after.retention_days * DAY)));
+  if (isLive) warnings.push(...historyWarnings(ui, before, after));
   return warnings;
 }
 

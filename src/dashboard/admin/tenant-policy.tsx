@@ -20,6 +20,11 @@ const NAMES = Policy.keyof().options;
 /** An empty field drops the override, so a schedule with no retries needs a sign of its own. */
 const NO_RETRIES = "-";
 
+/** The default of `archive_days` is null, which doesn't tell its type. */
+function isNumber({ defaults }: TenantDetails, name: Name): boolean {
+  return name === "archive_days" || typeof defaults[name] === "number";
+}
+
 /** Formats a value for its form field. */
 function textOf(value: Policy[Name] | undefined): string {
   return Array.isArray(value) ? value.join(", ") || NO_RETRIES : String(value ?? "");
@@ -30,6 +35,8 @@ function describe({ t, format }: Ui, policy: Policy, name: Name): string {
   if (name === "envelope") return t.policy.envelopes[policy.envelope];
   const value = policy[name];
   if (Array.isArray(value) && value.length === 0) return t.policy.noRetries;
+  if (value === null) return t.policy.noArchive;
+  if (name.endsWith("_days")) return format.number(Number(value));
   const isLong = name.endsWith("_seconds") && Number(value) >= 60;
   return isLong ? `${value} (${format.span(Number(value) * SECOND)})` : textOf(value);
 }
@@ -57,10 +64,19 @@ export const PolicySummary: FC<{ tenant: TenantDetails }> = ({ tenant }) => {
   );
 };
 
-const PolicyPage: FC<{ tenant: TenantDetails }> = ({ tenant }) => {
+const PolicyPage: FC<{ tenant: TenantDetails; hasBucket: boolean }> = ({ tenant, hasBucket }) => {
   const ui = useUi();
   const words = ui.t.policy;
   const path = tenantPath(tenant.id);
+  // A form that was opened before the binding went keeps the field, to show its refusal there.
+  const offersArchive =
+    hasBucket ||
+    tenant.policy.archive_days !== null ||
+    Boolean(ui.sent?.values.get("archive_days"));
+  const names = NAMES.filter((name) => offersArchive || name !== "archive_days");
+  const hints = offersArchive
+    ? { ...words.hints, retention_days: words.retentionWithArchive }
+    : words.hints;
   return (
     <FormPage
       title={words.title}
@@ -72,13 +88,13 @@ const PolicyPage: FC<{ tenant: TenantDetails }> = ({ tenant }) => {
     >
       <TenantStamp tenant={tenant} />
       <p>{words.intro(tenant.profile)}</p>
-      {NAMES.map((name) => (
+      {names.map((name) => (
         <Field
           name={name}
           label={words.labels[name]}
-          type={typeof tenant.defaults[name] === "number" ? "number" : "text"}
+          type={isNumber(tenant, name) ? "number" : "text"}
           options={name === "envelope" ? { "": words.useDefault, ...words.envelopes } : undefined}
-          hint={`${words.default(describe(ui, tenant.defaults, name))} ${words.hints[name]}`}
+          hint={`${words.default(describe(ui, tenant.defaults, name))} ${hints[name]}`}
         />
       ))}
     </FormPage>
@@ -103,7 +119,7 @@ function readOverride(c: Visit, tenant: TenantDetails, name: Name): unknown {
   if (text === undefined) return null;
   const read = (): unknown => {
     if (name === "retry_schedule") return readSchedule(c, text);
-    return typeof tenant.defaults[name] === "number" ? numberField(c, name) : text;
+    return isNumber(tenant, name) ? numberField(c, name) : text;
   };
   return parse(PolicyPatch, { [name]: read() })[name];
 }
@@ -119,7 +135,7 @@ async function readPolicy(c: Visit, tenant: TenantDetails): Promise<TenantInput>
 }
 
 export const tenantPolicyPages = tenantFormPages("/:id/policy", {
-  page: (_c, tenant) => <PolicyPage tenant={tenant} />,
+  page: (c, tenant) => <PolicyPage tenant={tenant} hasBucket={Boolean(c.env.ARCHIVE)} />,
   read: readPolicy,
   act: saveChanges,
 });

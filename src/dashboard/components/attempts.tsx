@@ -20,16 +20,13 @@ const Answer: FC<Attempt> = ({ response_body: body, error_detail: detail, respon
   );
 };
 
-export const Attempts: FC<{ delivery: Delivery }> = ({
+export const AttemptList: FC<{ delivery: Delivery }> = ({
   delivery: { attempts, attempt_count: count },
 }) => {
   const { t, format } = useUi();
   const words = t.delivery;
   return (
-    <Card
-      title={words.attempts}
-      aside={count > attempts.length && <small>{words.onlyLast(attempts.length, count)}</small>}
-    >
+    <>
       {count === 0 && <p class="muted">{words.noAttempts}</p>}
       {attempts.toReversed().map((attempt) => (
         <div class="attempt stack">
@@ -45,6 +42,19 @@ export const Attempts: FC<{ delivery: Delivery }> = ({
           <Answer {...attempt} />
         </div>
       ))}
+    </>
+  );
+};
+
+export const Attempts: FC<{ delivery: Delivery }> = ({ delivery }) => {
+  const words = useUi().t.delivery;
+  const { attempts, attempt_count: count } = delivery;
+  return (
+    <Card
+      title={words.attempts}
+      aside={count > attempts.length && <small>{words.onlyLast(attempts.length, count)}</small>}
+    >
+      <AttemptList delivery={delivery} />
     </Card>
   );
 };

@@ -24,6 +24,7 @@ function textOf(ui: Ui, field: string, value: unknown): string {
     return field === "channels" ? listText(items, ", ") : items.join(", ");
   }
   if (typeof value === "object") return JSON.stringify(value).replace(/^(null|\{\})$/, "");
+  if (typeof value === "number" && field.endsWith("_days")) return format.number(value);
   const text = String(value ?? "");
   if (/(_at|since|until)$/.test(field) && Time.safeParse(text).success) return format.time(text);
   const endpoints = ui.account?.endpoints ?? [];

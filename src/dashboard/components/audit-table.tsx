@@ -3,6 +3,7 @@ import type { Actor, AuditEntry } from "../../contract/audit.js";
 import type { EndpointId } from "../../contract/ids.js";
 import type { AuditNames } from "../audit-names.js";
 import { ADMIN_PATH, basePathOf, useUi, withQuery } from "../ui.js";
+import type { Words } from "../words/index.js";
 import { AuditChanges } from "./audit-changes.js";
 import { endpointLabel } from "./endpoint-label.js";
 import { keyLabel } from "./key-label.js";
@@ -82,6 +83,17 @@ const Target: FC<TargetProps> = (props) => {
   return <StoredTarget {...props} />;
 };
 
+/** The archive has no actions of its own, so its entries are told by what they are about. */
+function actionText(
+  { audit }: Words,
+  { id, action, changes }: AuditEntry,
+  names: AuditNames,
+): string {
+  if (action === "withdrawal.started" && changes.event_id) return audit.withdrawingOne;
+  const isArchived = names.subjects.get(id)?.kind === "archived";
+  return action === "delivery.resent" && isArchived ? audit.resentArchived : audit.actions[action];
+}
+
 /** Shows who changed what in one account or, on the operator's page, in all of them. */
 export const AuditTable: FC<TableProps> = (props) => {
   const { t, account, here } = useUi();
@@ -99,7 +111,7 @@ export const AuditTable: FC<TableProps> = (props) => {
             <Who actor={entry.actor} names={names} />
           </td>
           <td class="whole what">
-            <strong>{words.actions[entry.action]}</strong>
+            <strong>{actionText(t, entry, names)}</strong>
             <AuditChanges changes={entry.changes} />
           </td>
           <td class="whole">

@@ -7,12 +7,14 @@ interface FilteredListProps {
   /** These query parameters narrow the list. */
   names: readonly string[];
   fields: Child;
+  /** This comes after the results, and does not update itself. */
+  after?: Child;
   /** The children are the results. There are none if the query was refused. */
   children?: Child;
 }
 
 /** Shows a list that updates itself, with its filters. On a narrow screen the list comes first. */
-export const FilteredList: FC<FilteredListProps> = ({ names, fields, children }) => {
+export const FilteredList: FC<FilteredListProps> = ({ names, fields, after, children }) => {
   const { t, here } = useUi();
   const inUse = names.filter((name) => here.searchParams.get(name)).length;
   return (
@@ -34,6 +36,7 @@ export const FilteredList: FC<FilteredListProps> = ({ names, fields, children })
           <Live id="results" class="stack">
             {children}
           </Live>
+          {after}
         </>
       )}
     </div>

@@ -26,6 +26,7 @@ export const Tabs: FC = () => {
   // These pages are not under the path of the tab that they belong to.
   const shown = here.pathname
     .replace(`${basePath}/events/`, `${basePath}/deliveries/`)
+    .replace(`${basePath}/archived/`, `${basePath}/deliveries/`)
     .replace(`${basePath}/new-tenant`, `${basePath}/tenants`)
     .replace(`${basePath}/keys/`, isOfTenant ? `${basePath}/tenants/` : "$&");
   const current = Object.keys(tabs).findLast((path) => shown.startsWith(basePath + path));

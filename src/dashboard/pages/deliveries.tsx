@@ -3,6 +3,7 @@ import type { Child, FC } from "hono/jsx";
 import { z } from "zod";
 import { DeliveryQuery } from "../../contract/deliveries.js";
 import { parse } from "../../contract/parse.js";
+import { archivedPeriod } from "../../features/archive/archive.js";
 import { typeNamesOf } from "../../features/catalog/event-types.js";
 import { type LogQuery, listLog } from "../../features/history/delivery-log.js";
 import { DISPLAY_GROUPS, DISPLAY_STATES } from "../../features/history/display-states.js";
@@ -20,7 +21,8 @@ import { field, fieldsNamed, gather, readPeriod } from "../forms/read.js";
 import { readNames } from "../forms/references.js";
 import { answerQuery } from "../forms/submit.js";
 import { useAccount } from "../ui.js";
-import type { PageEnv, Visit } from "../visit.js";
+import { type PageEnv, type Visit, wantsLivePartsOnly } from "../visit.js";
+import { archiveSearch } from "./archive-search.js";
 
 const PERIOD: [string, string] = ["created_after", "created_before"];
 const FILTERS = ["endpoint_id", "status", "event_type", "reference", ...PERIOD];
@@ -57,20 +59,26 @@ const Filters: FC<{ types: string[] }> = ({ types }) => {
   );
 };
 
-async function listPage(c: Visit, results?: Child, refresh?: Pace): Promise<Child> {
+async function listPage(
+  c: Visit,
+  results?: Child,
+  refresh?: Pace,
+  archive?: Child,
+): Promise<Child> {
   const { account, ui } = c.var;
   const types = await typeNamesOf(account, account.tenant);
   return (
     <Page title={ui.t.nav.deliveries} refresh={refresh}>
-      <FilteredList names={FILTERS} fields={<Filters types={types} />}>
+      <FilteredList names={FILTERS} fields={<Filters types={types} />} after={archive}>
         {results}
       </FilteredList>
     </Page>
   );
 }
 
-function emptyState(c: Visit, { names }: LogQuery): Child {
-  const words = c.var.ui.t.deliveries;
+function emptyState(c: Visit, { names }: LogQuery, hasArchive: boolean): Child {
+  const { deliveries: words, archive } = c.var.ui.t;
+  if (hasArchive) return <p class="muted">{archive.notRecent}</p>;
   const inUse = FILTERS.filter((name) => field(c, name)).length;
   if (names && inUse === 1)
     return <Empty title={words.emptyTitle} text={words.neverPublished(names.id)} />;
@@ -100,16 +108,18 @@ async function answer(c: Visit): Promise<Child> {
   const query = await readQuery(c);
   // An unmatched event has no display state to be filtered by.
   const isWholeOrder = !(query.displayState ?? query.starting_after);
-  const [page, unmatched] = await Promise.all([
+  const { names } = query;
+  const [page, unmatched, archived] = await Promise.all([
     listLog(account, query),
-    query.names && isWholeOrder ? listUnmatched(account, query.names, query) : undefined,
+    names && isWholeOrder ? listUnmatched(account, names, query) : undefined,
+    names && archivedPeriod(account),
   ]);
   const { data, stoppedAt, resendsCheckedBackTo: checkedTo } = page;
   const isEmpty = data.length === 0 && !stoppedAt && !unmatched?.data.length;
   const results = (
     <>
       {unmatched && <UnmatchedEvents page={unmatched} ofOneEndpoint={Boolean(query.endpoint_id)} />}
-      {isEmpty && <div class="card">{emptyState(c, query)}</div>}
+      {isEmpty && <div class="card">{emptyState(c, query, Boolean(archived))}</div>}
       {data.length > 0 && (
         <div class="card stack">
           {unmatched?.data[0] && <h2>{ui.t.nav.deliveries}</h2>}
@@ -127,7 +137,10 @@ async function answer(c: Visit): Promise<Child> {
       <Pager page={page} nextAfter={stoppedAt?.id} />
     </>
   );
-  return listPage(c, results, stoppedAt ? "slow" : paceFor(data));
+  // The page updates itself every few seconds, which must not open a segment each time.
+  const goesOn = names && archived && !page.has_more && !wantsLivePartsOnly(c);
+  const archive = goesOn && (await archiveSearch(c, { ...query, names }, archived));
+  return listPage(c, results, stoppedAt ? "slow" : paceFor(data), archive);
 }
 
 export const deliveryListPages = new Hono<PageEnv>().get("/", (c) =>

@@ -2,9 +2,11 @@ import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { DeliveryId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
+import { NotFound } from "../../contract/problem.js";
+import { archivedPeriod } from "../../features/archive/archive.js";
 import { cancelDelivery, resendDelivery } from "../../features/deliveries/deliveries.js";
 import { type FollowedDelivery, followDelivery } from "../../features/history/delivery-log.js";
-import { getRequestBody } from "../../features/history/polling.js";
+import { getDeliveryBody } from "../../features/history/polling.js";
 import { Attempts } from "../components/attempts.js";
 import { DeliveryOutcome } from "../components/delivery-outcome.js";
 import { endpointLabel } from "../components/endpoint-label.js";
@@ -17,6 +19,19 @@ import { StateBadge } from "../components/state-badge.js";
 import { done, perform } from "../forms/submit.js";
 import { basePathOf, useAccount } from "../ui.js";
 import { type PageEnv, render, type Visit } from "../visit.js";
+import { archivedEventPath } from "./archived-event.js";
+
+/** A withdrawn event keeps its page in D1, but has none in the archive. */
+const EventLink: FC<{ delivery: FollowedDelivery }> = ({ delivery }) => {
+  const { basePath } = useAccount();
+  const { event_id: id, from_archive, withdrawn } = delivery;
+  if (from_archive && withdrawn) return <code>{id}</code>;
+  return (
+    <a href={from_archive ? archivedEventPath(basePath, id) : `${basePath}/events/${id}`}>
+      <code>{id}</code>
+    </a>
+  );
+};
 
 const DeliveryPage: FC<{ delivery: FollowedDelivery; body: string | null }> = ({
   delivery,
@@ -67,12 +82,8 @@ const DeliveryPage: FC<{ delivery: FollowedDelivery; body: string | null }> = ({
                 ),
               ],
               [t.deliveries.created, <Time at={delivery.created_at} />],
-              [
-                t.delivery.eventId,
-                <a href={`${basePath}/events/${delivery.event_id}`}>
-                  <code>{delivery.event_id}</code>
-                </a>,
-              ],
+              [t.archive.origin, delivery.from_archive && t.archive.fromArchive],
+              [t.delivery.eventId, <EventLink delivery={delivery} />],
               [t.delivery.id, <code>{delivery.id}</code>],
             ]}
           />
@@ -90,11 +101,24 @@ const pathOf = (c: Visit): string =>
 const follow = (c: Visit): Promise<FollowedDelivery> =>
   followDelivery(c.var.account, idOf(c), c.var.ui.account?.endpoints ?? []);
 
+/** Returns nothing if D1 lacks the delivery, and the account has an archive that may hold it. */
+async function followUnlessArchived(c: Visit): Promise<FollowedDelivery | undefined> {
+  try {
+    return await follow(c);
+  } catch (error) {
+    if (error instanceof NotFound && (await archivedPeriod(c.var.account))) return undefined;
+    throw error;
+  }
+}
+
 export const deliveryPages = new Hono<PageEnv>()
   .get("/:id", async (c) => {
-    const delivery = await follow(c);
-    const { withdrawn, event_id: eventId } = delivery;
-    const body = withdrawn ? null : await getRequestBody(c.var.account, eventId);
+    const delivery = await followUnlessArchived(c);
+    if (!delivery) {
+      const search = new URLSearchParams({ reference: idOf(c) });
+      return c.redirect(`${basePathOf(c.var.account)}/deliveries?${search}`, 303);
+    }
+    const body = delivery.withdrawn ? null : await getDeliveryBody(c.var.account, delivery.id);
     return render(c, <DeliveryPage delivery={delivery} body={body} />);
   })
   .post("/:id/resend", (c) =>

@@ -4,6 +4,7 @@ import { PageQuery } from "../../contract/common.js";
 import { EventId } from "../../contract/ids.js";
 import { parse } from "../../contract/parse.js";
 import { notFound } from "../../contract/problem.js";
+import { archivedPeriod } from "../../features/archive/archive.js";
 import { type EventRecord, findEvents } from "../../features/history/browsing.js";
 import { type LogPage, listLog } from "../../features/history/delivery-log.js";
 import { getRequestBody } from "../../features/history/polling.js";
@@ -16,8 +17,9 @@ import { Card, Chips, Facts, Pager, Time } from "../components/parts.js";
 import { RequestBody } from "../components/request-body.js";
 import { Misses } from "../components/unmatched.js";
 import { field } from "../forms/read.js";
-import { useAccount } from "../ui.js";
+import { basePathOf, useAccount } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
+import { archivedEventPath } from "./archived-event.js";
 
 interface EventPageProps {
   event: EventRecord;
@@ -73,7 +75,11 @@ const EventPage: FC<EventPageProps> = ({ event, deliveries, misses, body }) => {
 
 export const eventPages = new Hono<PageEnv>().get("/:id", async (c) => {
   const { account } = c.var;
-  const [event] = await findEvents(account, [parse(EventId, c.req.param("id"))]);
+  const id = parse(EventId, c.req.param("id"));
+  const [event] = await findEvents(account, [id]);
+  // A link to an event goes on working once the event has moved to the archive.
+  if (!event && (await archivedPeriod(account)))
+    return c.redirect(archivedEventPath(basePathOf(account), id), 303);
   if (!event) throw notFound("event");
   const query = parse(PageQuery, { starting_after: field(c, "starting_after") });
   const [deliveries, misses, body] = await Promise.all([

@@ -90,7 +90,7 @@ const form = countedPages<RecoverInput>({
   heading,
   read,
   preview,
-  fields({ var: { ui } }) {
+  fields({ var: { ui, account } }) {
     const words = ui.t.recover;
     const choices = [
       { value: "canceled", label: words.canceled },
@@ -99,6 +99,7 @@ const form = countedPages<RecoverInput>({
     return (
       <>
         <p>{words.intro}</p>
+        {account.tenant.policy.archive_days && <p class="muted">{words.notArchived}</p>}
         <PeriodFields from={Date.now() - 7 * DAY} hints={[words.periodHint, words.untilHint]} />
         <Choices name="also" type="checkbox" legend={words.also} choices={choices} />
       </>

@@ -19,6 +19,8 @@ export const en = {
     emptyTitle: "No changes",
     empty: "Each change appears here, with who made it.",
     noMatch: "No change matches these filters.",
+    resentArchived: "Resent an archived event",
+    withdrawingOne: "Started withdrawing an event from the archive",
     manyFields: (count: number) => `${count} fields`,
     otherPath: (server: string) => `another path on ${server}`,
     deleted: (name: string) => `${name} (deleted)`,
@@ -111,6 +113,7 @@ export const en = {
       backlog: "Waiting deliveries",
       by: "Chosen by",
       attempt: "Attempt",
+      event_id: "Event id",
       endpoint_id: "Endpoint",
     },
     values: {
@@ -157,6 +160,8 @@ export const ptBR: typeof en = {
     emptyTitle: "Nenhuma alteração",
     empty: "Cada alteração aparece aqui, com quem a fez.",
     noMatch: "Nenhuma alteração corresponde a estes filtros.",
+    resentArchived: "Reenviou um evento arquivado",
+    withdrawingOne: "Começou a retirar um evento do arquivo",
     manyFields: (count) => `${count} campos`,
     otherPath: (server) => `outro caminho em ${server}`,
     deleted: (name) => `${name} (excluído)`,
@@ -248,6 +253,7 @@ export const ptBR: typeof en = {
       backlog: "Entregas à espera",
       by: "Escolhidos por",
       attempt: "Tentativa",
+      event_id: "Id do evento",
       endpoint_id: "Endpoint",
     },
     values: {

@@ -1,4 +1,5 @@
 import type { Locale } from "../../contract/tenants.js";
+import * as archive from "./archive.js";
 import * as audit from "./audit.js";
 import * as catalog from "./catalog.js";
 import * as deliveries from "./deliveries.js";
@@ -23,6 +24,7 @@ const en = {
   ...deliveries.en,
   ...jobs.en,
   ...events.en,
+  ...archive.en,
   ...audit.en,
   ...notices.en,
   ...operator.en,
@@ -41,6 +43,7 @@ const ptBR: Words = {
   ...deliveries.ptBR,
   ...jobs.ptBR,
   ...events.ptBR,
+  ...archive.ptBR,
   ...audit.ptBR,
   ...notices.ptBR,
   ...operator.ptBR,

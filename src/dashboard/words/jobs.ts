@@ -6,6 +6,7 @@ export const en = {
     periodHint:
       "When the events happened, not when they failed. With no time, the whole day counts.",
     untilHint: "Leave it empty to go up to the present.",
+    notArchived: "It doesn't reach the archive. To resend an archived event, search for it.",
     needsStart: "Choose the day on which the period starts.",
     also: "Also send",
     canceled: "Deliveries that were canceled or skipped",
@@ -64,6 +65,12 @@ export const en = {
     heldUp: "It is held up, and will go on by itself:",
     queuedOnly:
       "They are being sent as fast as each receiver takes them. Incidents shows those that still fail.",
+    segmentUnread:
+      "Part of the archive could not be read, so nothing was withdrawn from that part.",
+    segmentCure:
+      "Everything else was withdrawn. If the segment is ever put back in the bucket, withdraw again. Only the first such segment is named.",
+    archiveOnly:
+      "This job searches the archive, and counts only what it erases there. Any recent event with this id was withdrawn at once.",
     environment: "Environment",
     tenants: "Tenants",
     tenantsHint: "Their ids, separated by commas or spaces. Leave it empty for every tenant.",
@@ -89,6 +96,7 @@ export const en = {
     nothingToWithdraw: "No stored event matches, so there is nothing to withdraw.",
     withdrawWarning:
       "This can't be undone. Their pending deliveries are canceled, and their data and the receivers' answers are erased. What receivers already have stays with them.",
+    archivedToo: "Archived events are included, and are erased from the archive.",
     sharedReference: "Other tenants may use the same reference, and this takes theirs too.",
     withdrawNow: "Withdraw them for good",
     atLeast: (count: string) => `${count} or more`,
@@ -103,6 +111,8 @@ export const ptBR: typeof en = {
     periodHint:
       "Quando os eventos aconteceram, e não quando falharam. Sem horário, vale o dia inteiro.",
     untilHint: "Deixe em branco para ir até agora.",
+    notArchived:
+      "A recuperação não alcança o arquivo. Para reenviar um evento arquivado, busque por ele.",
     needsStart: "Escolha o dia em que o período começa.",
     also: "Enviar também",
     canceled: "Entregas que foram canceladas ou puladas",
@@ -162,6 +172,11 @@ export const ptBR: typeof en = {
     heldUp: "A tarefa está parada, e vai continuar sozinha:",
     queuedOnly:
       "Elas são enviadas no ritmo de cada destino. Em Incidentes ficam as que ainda falham.",
+    segmentUnread: "Não foi possível ler uma parte do arquivo, então nada foi retirado dela.",
+    segmentCure:
+      "Todo o resto foi retirado. Se o segmento for recolocado no bucket, faça a retirada de novo. Só o primeiro segmento com problema é citado.",
+    archiveOnly:
+      "Esta tarefa busca no arquivo, e só conta o que apaga lá. Se havia um evento recente com este id, ele foi retirado na hora.",
     environment: "Ambiente",
     tenants: "Contas",
     tenantsHint: "Os ids, separados por vírgula ou espaço. Deixe em branco para todas as contas.",
@@ -188,6 +203,7 @@ export const ptBR: typeof en = {
     nothingToWithdraw: "Nenhum evento guardado se encaixa, então não há o que retirar.",
     withdrawWarning:
       "Isto não pode ser desfeito. As entregas pendentes são canceladas, e os dados e as respostas dos destinos são apagados. O que os destinos já receberam continua com eles.",
+    archivedToo: "Isso inclui os eventos arquivados, que são apagados do arquivo.",
     sharedReference: "Outras contas podem usar a mesma referência, e os eventos delas também saem.",
     withdrawNow: "Retirar de vez",
     atLeast: (count) => `${count} ou mais`,

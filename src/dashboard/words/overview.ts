@@ -15,6 +15,8 @@ export const en = {
         `Endpoints whose secrets can't be decrypted, and which get nothing: ${count}.`,
       resolver: (count: string) =>
         `Endpoints held up because the DNS resolver doesn't answer: ${count}.`,
+      archive_failing:
+        "Writing to the archive, or deleting from it, fails. No event is lost, but the database may grow.",
       late: (span: string) =>
         `A delivery is ${span} late, though its endpoint is neither failing nor rate-limited.`,
     },
@@ -27,6 +29,8 @@ export const en = {
       stalled: "It should run every minute. If this lasts, check the Worker's cron trigger.",
       secret: "SECRETS_KEY has changed. Put the old key in SECRETS_KEY_PREVIOUS.",
       resolver: "If this lasts, name another resolver in DOH_URL.",
+      archive_failing:
+        "Check the R2 binding ARCHIVE in wrangler.toml, and Cloudflare's status page.",
       late: "Look for a slow receiver with a long queue, and for errors in the Worker's log.",
     },
     liveFailing: (count: string) => `Live endpoints that are failing: ${count}.`,
@@ -50,6 +54,8 @@ export const en = {
     noSnapshot: "There are no figures yet. Upkeep gathers them once a minute.",
     storage: "Storage",
     database: "Database",
+    archive: "Archive, in R2",
+    archived: (count: string) => `Archived events: ${count}.`,
     size: (size: string, limit: string) => `${size} of ${limit}`,
     unreachable: "Doesn't answer",
   },
@@ -71,6 +77,8 @@ export const ptBR: typeof en = {
       secret: (count) =>
         `Endpoints cujos segredos não podem ser decifrados, e que nada recebem: ${count}.`,
       resolver: (count) => `Endpoints parados porque o servidor de DNS não responde: ${count}.`,
+      archive_failing:
+        "Há falhas ao gravar no arquivo, ou ao apagar dele. Nenhum evento se perde, mas o banco de dados pode crescer.",
       late: (span) =>
         `Uma entrega está com ${span} de atraso, sem que o endpoint esteja falhando ou tenha limite de envio.`,
     },
@@ -84,6 +92,8 @@ export const ptBR: typeof en = {
         "Ela deve rodar a cada minuto. Se continuar assim, confira o gatilho cron do Worker.",
       secret: "A SECRETS_KEY mudou. Coloque a chave antiga em SECRETS_KEY_PREVIOUS.",
       resolver: "Se continuar assim, indique outro servidor em DOH_URL.",
+      archive_failing:
+        "Confira o binding ARCHIVE do R2 no wrangler.toml e a página de status da Cloudflare.",
       late: "Procure um receptor lento com fila longa, e erros no log do Worker.",
     },
     liveFailing: (count) => `Endpoints de produção falhando: ${count}.`,
@@ -107,6 +117,8 @@ export const ptBR: typeof en = {
     noSnapshot: "Ainda não há números. A manutenção os coleta uma vez por minuto.",
     storage: "Armazenamento",
     database: "Banco de dados",
+    archive: "Arquivo, no R2",
+    archived: (count) => `Eventos arquivados: ${count}.`,
     size: (size, limit) => `${size} de ${limit}`,
     unreachable: "Não responde",
   },

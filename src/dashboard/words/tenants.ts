@@ -26,6 +26,8 @@ export const en = {
     beingDeleted:
       "This tenant is being deleted, and can't be changed. Its keys no longer work, and its data is being erased.",
     gone: "This tenant no longer exists, or never did.",
+    profileOutlastsArchive:
+      "This profile's retention is not shorter than this tenant's days with the archive. Change the policy first.",
     warnings: {
       profile: (from: string, to: string) =>
         `Going from the ${from} profile to ${to} changes how webhooks are signed and shaped. Receivers will refuse them until they are changed to match.`,
@@ -35,6 +37,12 @@ export const en = {
       reach: (count: string) => `Live endpoints affected: ${count}.`,
       retention: (span: string) =>
         `Events older than ${span} will be erased with their deliveries, live ones included, starting now. This can't be undone.`,
+      archiveShortened: (span: string) =>
+        `Archived events older than ${span} will be deleted, live ones included, starting now. This can't be undone.`,
+      archiveRemoved: (span: string) =>
+        `Without the archive, every event older than ${span} will be deleted, archived and live ones included, starting now. This can't be undone.`,
+      archivedSooner: (span: string) =>
+        `Events older than ${span} will move to the archive, and can't be moved back. There they can be found and resent one by one, but polling, Recover and idempotency keys don't reach them.`,
     },
   },
   policy: {
@@ -47,6 +55,9 @@ export const en = {
     default: (value: string) => `Default: ${value}.`,
     useDefault: "Use the default",
     noRetries: "no retries",
+    noArchive: "no archive",
+    retentionWithArchive:
+      "Older events move to the archive or, if there is none, are erased with their deliveries. The least is 0.25, which is 6 hours.",
     badSchedule: "Write seconds with a space between them, such as 5 300 1800.",
     unclearSchedule: (text: string, spaced: string) =>
       `“${text}” could be one number or several. For several waits, write ${spaced}. Write one number with no comma, such as 1800 or 2.5.`,
@@ -60,6 +71,7 @@ export const en = {
       warn_after_seconds: "Warn after, in seconds",
       disable_after_failures: "Failures in a row",
       retention_days: "Retention, in days",
+      archive_days: "Keep in all, with the archive, in days",
       header_prefix: "Header prefix",
       envelope: "Body",
     },
@@ -71,7 +83,10 @@ export const en = {
       disable_after_seconds: "How long an endpoint may fail before it is disabled.",
       warn_after_seconds: "How long it may fail before a warning is sent.",
       disable_after_failures: "With fewer, it is neither warned nor disabled.",
-      retention_days: "Older events are erased with their deliveries.",
+      retention_days:
+        "Older events are erased with their deliveries. The least is 0.25, which is 6 hours.",
+      archive_days:
+        "It counts from an event's publication, and must be more than the retention. Archived events are kept in R2 until then.",
       header_prefix: "How the names of the signature's headers start.",
       envelope: "Events that are already published keep their shape.",
     },
@@ -127,6 +142,8 @@ export const ptBR: typeof en = {
     beingDeleted:
       "Esta conta está sendo excluída e não pode ser alterada. As chaves já não funcionam, e os dados estão sendo apagados.",
     gone: "Esta conta não existe mais, ou nunca existiu.",
+    profileOutlastsArchive:
+      "A retenção deste perfil não é menor que os dias de arquivo desta conta. Altere a política antes.",
     warnings: {
       profile: (from, to) =>
         `Passar do perfil ${from} para ${to} muda a assinatura e o formato dos webhooks. Os receptores vão recusá-los até serem adaptados.`,
@@ -137,6 +154,12 @@ export const ptBR: typeof en = {
       reach: (count) => `Endpoints de produção afetados: ${count}.`,
       retention: (span) =>
         `Os eventos com mais de ${span} serão apagados com suas entregas, inclusive os de produção, a partir de agora. Não dá para desfazer.`,
+      archiveShortened: (span) =>
+        `Os eventos arquivados com mais de ${span} serão apagados, inclusive os de produção, a partir de agora. Não dá para desfazer.`,
+      archiveRemoved: (span) =>
+        `Sem o arquivo, todos os eventos com mais de ${span} serão apagados, inclusive os arquivados e os de produção, a partir de agora. Não dá para desfazer.`,
+      archivedSooner: (span) =>
+        `Os eventos com mais de ${span} vão para o arquivo, e não voltam de lá. No arquivo é possível buscá-los e reenviá-los um a um, mas o polling, a recuperação e as chaves de idempotência não os alcançam.`,
     },
   },
   policy: {
@@ -149,6 +172,9 @@ export const ptBR: typeof en = {
     default: (value) => `Padrão: ${value}.`,
     useDefault: "Usar o padrão",
     noRetries: "sem novas tentativas",
+    noArchive: "sem arquivo",
+    retentionWithArchive:
+      "Os eventos mais antigos vão para o arquivo ou, se não houver um, são apagados com suas entregas. O mínimo é 0,25, ou seja, 6 horas.",
     badSchedule: "Escreva os segundos com um espaço entre eles, como 5 300 1800.",
     unclearSchedule: (text, spaced) =>
       `“${text}” pode ser um número só ou vários. Para várias esperas, escreva ${spaced}. Escreva um número só sem vírgula, como 1800 ou 2.5.`,
@@ -162,6 +188,7 @@ export const ptBR: typeof en = {
       warn_after_seconds: "Avisar após, em segundos",
       disable_after_failures: "Falhas seguidas",
       retention_days: "Retenção, em dias",
+      archive_days: "Guardar no total, com o arquivo, em dias",
       header_prefix: "Prefixo dos cabeçalhos",
       envelope: "Corpo",
     },
@@ -173,7 +200,10 @@ export const ptBR: typeof en = {
       disable_after_seconds: "Por quanto tempo um endpoint pode falhar antes de ser desativado.",
       warn_after_seconds: "Por quanto tempo ele pode falhar antes do envio de um aviso.",
       disable_after_failures: "Com menos que isso, não há aviso nem desativação.",
-      retention_days: "Os eventos mais antigos são apagados com suas entregas.",
+      retention_days:
+        "Os eventos mais antigos são apagados com suas entregas. O mínimo é 0,25, ou seja, 6 horas.",
+      archive_days:
+        "Conta a partir da publicação do evento, e deve ser maior que a retenção. Até lá, os eventos arquivados ficam no R2.",
       header_prefix: "Como começam os nomes dos cabeçalhos da assinatura.",
       envelope: "Os eventos já publicados mantêm o formato.",
     },
