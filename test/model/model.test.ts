@@ -1,15 +1,18 @@
 import { env } from "cloudflare:workers";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { MINUTE } from "../../src/lib/time.js";
+import { DAY, MINUTE } from "../../src/lib/time.js";
+import { r2, useArchive } from "../support/archive.js";
 import { advance, cron, resetClock } from "../support/clock.js";
 import { d1 } from "../support/d1.js";
 import { restoreEnv, setEnv } from "../support/env.js";
 import { logs } from "../support/logs.js";
 import { network } from "../support/network.js";
-import { everythingStored, finish, shardOf, shardsHolding, useShards } from "../support/shards.js";
-import { anyStep, STEPS, take } from "./steps.js";
-import { openWorld, POLICY, setAddress } from "./world.js";
+import { finish, shardOf, shardsHolding, useShards } from "../support/shards.js";
+import { anyArchiveSteps, mixIn, takeAny } from "./archive-steps.js";
+import { checkErasure, checkLists, checkSegments, checkWithdrawals } from "./history.js";
+import { anyStep, STEPS } from "./steps.js";
+import { happened, isOlder, note, openWorld, POLICY, setAddress } from "./world.js";
 
 /* The numbers are those of the promises in docs/reference/guarantees.md. */
 
@@ -17,6 +20,8 @@ function endFaults(PLAN) {
   restoreEnv();
   setEnv({ PLAN });
   useShards(2);
+  note("R2 faults", r2.faultsFired);
+  useArchive();
   d1.fault = null;
   network.resolverDown = false;
 }
@@ -31,6 +36,7 @@ async function heal(world) {
     await cron();
     await advance(2 * MINUTE);
     for (const job of world.moves) await finish(job);
+    for (const { job } of world.withdrawals) await finish(job);
     for (const endpoint of world.endpoints) {
       const { status, disabled_reason } = await world.shop.get(endpoint.path);
       const failures = endpoint.host.requests.filter((request) => request.status !== 200).length;
@@ -44,24 +50,45 @@ async function heal(world) {
   }
 }
 
-async function checkOutcomes(world, endpoint) {
+/** Returns an endpoint's deliveries, from D1 and the archive. Each event that is still kept must have one. */
+async function checkDeliveries(world, endpoint, archived) {
+  const inD1 = (await endpoint.owner.deliveries(`endpoint_id=${endpoint.id}`)).reverse();
+  const inArchive = archived
+    .flatMap(({ deliveries }) => deliveries)
+    .filter(({ endpoint_id }) => endpoint_id === endpoint.id);
+  const idsOf = (list) => list.flatMap((one) => (one.from_archive ? [] : one.event_id));
+  const [stayed, left] = [idsOf(inD1), idsOf(inArchive)];
+  const mayBeUnlisted = (id) =>
+    isOlder(
+      world.events.get(id).from,
+      POLICY[world.doomed.has(id) ? "retention_days" : "archive_days"],
+    );
+  expect(stayed, "1, a delivery for each event").toEqual(
+    endpoint.offered.filter(
+      (id) => !left.includes(id) && (stayed.includes(id) || !mayBeUnlisted(id)),
+    ),
+  );
+  return [...inD1, ...inArchive];
+}
+
+async function checkOutcomes(world, endpoint, archived) {
   const { requests } = endpoint.host;
-  const deliveries = (await endpoint.owner.deliveries(`endpoint_id=${endpoint.id}`)).reverse();
-  expect(
-    deliveries.map(({ event_id }) => event_id),
-    "1, a delivery for each event",
-  ).toEqual(endpoint.offered);
-  for (const { event_id: id, status, attempts, attempt_count } of deliveries) {
-    const seen = requests.filter((request) => request.id === id);
+  const deliveries = await checkDeliveries(world, endpoint, archived);
+  for (const delivery of deliveries) {
+    const { event_id: id, status, attempts, attempt_count } = delivery;
+    const seen = requests.filter(({ headers }) => headers["webhook-delivery-id"] === delivery.id);
+    // Retention gives up on a delivery that is still pending after twice its period.
+    const isOverdue = isOlder(Date.parse(delivery.created_at), 2 * POLICY.retention_days);
+    note("resends from the archive that arrived", !!delivery.from_archive && seen.length > 0);
     const made = attempts.filter(({ error }) => error !== "blocked_address");
     const isJustified = {
       delivered: seen.some((request) => request.status === 200),
       exhausted: attempt_count > POLICY.retry_schedule.length,
-      canceled: endpoint.stopped.has(id),
+      canceled: endpoint.stopped.has(id) || isOverdue,
     };
     expect(isJustified[status], `1, ${id} ended as ${status}`).toBe(true);
     if (!endpoint.wasPrivate) {
-      expect(endpoint.owed.has(id), `1, a resend of ${id} was lost`).toBe(false);
+      expect(endpoint.owed.has(id) && !isOverdue, `1, a resend of ${id} was lost`).toBe(false);
       expect(made, `7, ${id} was blocked`).toEqual(attempts);
     }
     expect(
@@ -71,8 +98,13 @@ async function checkOutcomes(world, endpoint) {
     if (world.crashes === 0)
       expect(made, `7, ${id} was sent twice for one attempt`).toHaveLength(seen.length);
   }
+  // A resend from the archive is out of turn, and so is a delivery that retention canceled before its first try.
   const firsts = requests.filter(
-    ({ id, headers }) => headers["webhook-attempt"] === "1" && !endpoint.stopped.has(id),
+    ({ id, headers, at }) =>
+      headers["webhook-attempt"] === "1" &&
+      !endpoint.stopped.has(id) &&
+      at < (endpoint.resentAt.get(id) ?? Infinity) &&
+      at <= world.events.get(id).from + 2 * POLICY.retention_days * DAY,
   );
   const order = [...new Set(firsts.map(({ id }) => id))];
   expect(order, "2, first attempts in order").toEqual(
@@ -86,6 +118,23 @@ async function checkOutcomes(world, endpoint) {
   }
 }
 
+const MUST_HAPPEN = [
+  "pauses",
+  "moves",
+  "withdrawals",
+  "compressed bodies that arrived",
+  "archived events",
+  "expired events",
+  "moves with segments",
+  "R2 faults",
+  "lost answers from R2",
+  "steps taken during a write to R2",
+  "archived events withdrawn by id",
+  "archived events withdrawn by reference",
+  "archived events withdrawn by period",
+  "resends from the archive that arrived",
+];
+
 const anySettings = fc.constantFrom(
   {},
   { ordering: "strict" },
@@ -96,33 +145,34 @@ const anySettings = fc.constantFrom(
 test.each(["free", "paid"])(
   "the promises hold through any run of publishes, edits and faults, on the %s plan",
   async (plan) => {
-    let [moves, withdrawals, pauses] = [0, 0, 0];
+    for (const what of MUST_HAPPEN) happened[what] = 0;
     const anyRun = [
       fc.tuple(anySettings, anySettings),
       fc.array(anyStep, { maxLength: 30, size: "max" }),
+      anyArchiveSteps,
     ];
     await fc.assert(
-      fc.asyncProperty(...anyRun, async (settings, steps) => {
+      fc.asyncProperty(...anyRun, async (settings, steps, archiveSteps) => {
         endFaults(plan);
         resetClock();
         // What the spies remember would fill the memory in a long run.
         logs.length = 0;
         vi.clearAllMocks();
         const world = await openWorld(settings);
-        for (const step of steps) await take(world, step);
+        for (const step of mixIn(steps, archiveSteps)) await takeAny(world, step);
         await heal(world);
         expect(world.broken).toEqual([]);
         expect(await shardsHolding(world.shop), "1, one home").toEqual([await shardOf(world.shop)]);
-        const stored = world.withdrawn.size > 0 ? await everythingStored() : "";
-        expect(
-          [...world.withdrawn].filter((id) => stored.includes(`<${id}>`)),
-          "withdrawn data",
-        ).toEqual([]);
-        withdrawals += world.withdrawn.size;
-        pauses += world.pauses;
-        moves += world.moves.length;
-        for (const endpoint of [...world.endpoints, ...world.bystanders])
-          await checkOutcomes(world, endpoint);
+        await checkWithdrawals(world, { isEnd: true });
+        await checkSegments(world);
+        for (const endpoints of [world.endpoints, ...world.bystanders.map((one) => [one])]) {
+          const archived = await checkLists(world, endpoints[0].owner);
+          for (const endpoint of endpoints) await checkOutcomes(world, endpoint, archived);
+        }
+        await checkErasure(world);
+        note("withdrawals", world.withdrawn.size);
+        note("pauses", world.pauses);
+        note("moves", world.moves.length);
       }),
       {
         seed: Number(env.MODEL_SEED || 2207) + Number(plan === "paid"),
@@ -133,9 +183,10 @@ test.each(["free", "paid"])(
       },
     );
     expect(d1.faultsFired, "D1 faults").toBeGreaterThan(0);
-    expect(pauses, "pauses").toBeGreaterThan(0);
-    expect(moves, "moves").toBeGreaterThan(0);
-    expect(withdrawals, "withdrawals").toBeGreaterThan(0);
+    expect(
+      MUST_HAPPEN.filter((what) => happened[what] === 0),
+      "these never happened",
+    ).toEqual([]);
   },
   3_600_000,
 );

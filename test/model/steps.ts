@@ -4,6 +4,7 @@ import { expect } from "vitest";
 import { MINUTE, SECOND } from "../../src/lib/time.js";
 import { generateSecret } from "../../src/profiles/signing.js";
 import { admin } from "../support/api.js";
+import { r2 } from "../support/archive.js";
 import {
   advance,
   cron,
@@ -18,44 +19,60 @@ import {
 import { d1 } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 import { network } from "../support/network.js";
-import { dataOf, nextId, peek, setAddress } from "./world.js";
-
-const SHARDS = ["DB", "SHARD_1", "SHARD_2"];
+import { dataOf, isOlder, nextId, POLICY, peek, SHARDS, setAddress } from "./world.js";
 
 /** Does what the operator, or time, would do about a 503 that lasts. */
 async function relieve(code, tries) {
   if (code === "storage_full") setEnv({ SHARD_LIMIT_MB: undefined });
   if (code !== "tenant_moving" && tries < 4) return;
   if (d1.fault?.isOutage) d1.fault = null;
+  if (code === "archive_unavailable") r2.fault = null;
   if (code !== "tenant_moving") return;
   skip(MINUTE);
   await cron();
 }
 
 /** Calls the API as a careful client does: again after each 503. */
-async function insist(api, ...call) {
+export async function insist(api, method, path, body, statuses = [200, 202, 409]) {
   for (let tries = 0; tries < 30; tries++) {
-    const response = await api.call(...call);
+    const response = await api.call(method, path, body);
     if (response.status === 503) {
       await relieve(response.body.code, tries);
       continue;
     }
-    expect([200, 202, 409], response.text).toContain(response.status);
+    expect(statuses, response.text).toContain(response.status);
     return response;
   }
-  throw new Error(`${call[1]} kept failing`);
+  throw new Error(`${path} kept failing`);
 }
 
-async function publish(world, owner, type, count) {
+/** An event that has left D1 is not found there. */
+const statusesFor = (world, id) =>
+  isOlder(world.events.get(id).from, POLICY.retention_days) ? [200, 202, 404, 409] : undefined;
+
+const textOf = ({ id, type, reference }) =>
+  `{"id":"${id}","type":"${type}","reference":"${reference}","data":${dataOf(id)}}`;
+
+/** A few references are shared by all, so that one can have events both in D1 and in the archive. */
+function draft(owner, type, id = nextId()) {
+  return { id, owner, type, reference: `cart-${Number(id.slice(1)) % 3}`, from: Date.now() };
+}
+
+/** The clock then moves, so that a period can tell these events from the next. */
+function remember(world, events) {
+  for (const event of events) world.events.set(event.id, { ...event, to: Date.now() + 1 });
+  skip(2);
+}
+
+export async function publish(world, owner, type, count) {
   const ids = Array.from({ length: count }, () => nextId());
   for (const endpoint of [...world.endpoints, ...world.bystanders]) {
     const matches = endpoint.event_types[0] === "*" || type.startsWith("order.");
     if (endpoint.owner === owner && matches) endpoint.offered.push(...ids);
   }
-  const events = ids.map((id) => `{"id":"${id}","type":"${type}","data":${dataOf(id)}}`);
-  expect((await insist(owner, "POST", "/v1/events/batch", `{"events":[${events}]}`)).status).toBe(
-    202,
-  );
+  const events = ids.map((id) => draft(owner, type, id));
+  await insist(owner, "POST", "/v1/events/batch", `{"events":[${events.map(textOf)}]}`, [202]);
+  remember(world, events);
   return ids;
 }
 
@@ -70,6 +87,27 @@ function stop(endpoint, ids) {
   for (const id of ids) endpoint.stopped.add(id) && endpoint.owed.delete(id);
 }
 
+/** From here on, these events' deliveries may be canceled and their data may go. */
+export function doom(world, ids) {
+  for (const endpoint of world.endpoints) stop(endpoint, ids);
+  for (const id of ids) world.doomed.add(id);
+}
+
+export async function withdrawById(world, id) {
+  const mayBeGone = world.doomed.has(id) || isOlder(world.events.get(id).from, POLICY.archive_days);
+  doom(world, [id]);
+  const statuses = mayBeGone ? [200, 202, 404] : [200, 202];
+  const { status, body } = await insist(
+    world.shop,
+    "POST",
+    `/v1/events/${id}/withdraw`,
+    undefined,
+    statuses,
+  );
+  if (status === 200) world.withdrawn.add(id);
+  if (status === 202) world.withdrawals.push({ job: body, ids: [id], by: "id" });
+}
+
 async function actOnDelivery(world, endpoint, pick, action) {
   const id = endpoint.gate?.heldId ?? endpoint.offered.at(-1 - (pick % endpoint.offered.length));
   if (!id) return;
@@ -80,9 +118,14 @@ async function actOnDelivery(world, endpoint, pick, action) {
     id,
     endpoint.id,
   );
+  const statuses = statusesFor(world, id);
+  if (!delivery && statuses) return;
   if (action === "cancel") stop(endpoint, [id]);
-  else if (!world.withdrawn.has(id)) endpoint.requeued.add(id) && endpoint.owed.add(id);
-  await insist(endpoint.owner, "POST", `/v1/deliveries/${delivery.id}/${action}`);
+  else endpoint.requeued.add(id);
+  if (action === "resend" && !world.doomed.has(id)) endpoint.owed.add(id);
+  const path = `/v1/deliveries/${delivery.id}/${action}`;
+  const { status } = await insist(endpoint.owner, "POST", path, undefined, statuses);
+  if (status === 404) endpoint.owed.delete(id);
 }
 
 /** Each takes the world, one of its endpoints, and a number to choose by. */
@@ -123,10 +166,7 @@ export const STEPS = {
   /** The event in flight, or a recent one. Once the call has returned, no request may start for it. */
   async withdraw(world, endpoint, n) {
     const id = (n % 4 > 0 && endpoint.gate?.heldId) || endpoint.offered.at(-1 - (n % 3));
-    if (!id) return;
-    for (const one of world.endpoints) stop(one, [id]);
-    await insist(world.shop, "POST", `/v1/events/${id}/withdraw`);
-    world.withdrawn.add(id);
+    if (id) await withdrawById(world, id);
   },
   /** The same, once the keeper has read a page of the tenant and before it has written it. */
   async withdrawInMove(world, endpoint, n) {
@@ -177,13 +217,15 @@ export const STEPS = {
     d1.stall = async (sql) => {
       if (isPublishing || !/UPDATE transits SET step/.test(sql) || --pages > 0) return;
       isPublishing = true;
-      const id = nextId();
-      const event = `{"id":"${id}","type":"order.paid","data":${dataOf(id)}}`;
+      const event = draft(world.shop, "order.paid");
       const { fault } = d1;
       d1.fault = null;
-      const { status } = await world.shop.call("POST", "/v1/events", event);
+      const { status } = await world.shop.call("POST", "/v1/events", textOf(event));
       d1.fault = fault;
-      if (status === 202) for (const one of world.endpoints) one.offered.push(id);
+      if (status === 202) {
+        for (const one of world.endpoints) one.offered.push(event.id);
+        remember(world, [event]);
+      }
       // Publishing before every page would keep the move from ever catching up.
       isPublishing = pages < -3;
     };
@@ -261,7 +303,7 @@ export function take(world, { name, endpoint, n, inner }) {
   return (STEPS[name] ?? TIMED_STEPS[name])(world, world.endpoints[endpoint], n, inner);
 }
 
-const stepOf = (names, more) =>
+export const stepOf = (names, more) =>
   fc.record(
     { name: fc.constantFrom(...names), endpoint: fc.nat(1), n: fc.nat(47), ...more },
     { noNullPrototype: true },
