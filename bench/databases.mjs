@@ -15,3 +15,9 @@ export async function rowsIn(worker, shard, sql, ...params) {
     .all();
   return results;
 }
+
+/** The bytes that a database takes, as D1 reports them. Its free pages are not among them. */
+export async function sizeOf(worker, shard) {
+  const db = await worker.miniflare.getD1Database(shard);
+  return (await db.prepare("SELECT 1").run()).meta.size_after;
+}

@@ -38,12 +38,12 @@ function poster(url, key) {
     });
 }
 
-/** `single` gives the path, the body and any further headers of each lone publish. */
-export function publisher(url, key, single = () => ["/v1/events", SINGLE]) {
+/** `single` gives the path, the body and any further headers of each lone publish, and `batch` a body of 100 events. */
+export function publisher(url, key, single = () => ["/v1/events", SINGLE], batch = () => BATCH) {
   const post = poster(url, key);
   return {
     async inBatches(count) {
-      for (let sent = 0; sent < count; sent += 100) await post("/v1/events/batch", BATCH);
+      for (let sent = 0; sent < count; sent += 100) await post("/v1/events/batch", batch());
     },
     oneByOne(count, publishers) {
       let left = count;

@@ -29,7 +29,7 @@ const ratios = {
 };
 const targets = {
   ...ratios,
-  rows_written: atMost(13, costs.per_event.alone_with_key_and_reference.rows_written),
+  rows_written: atMost(12, costs.per_event.alone_with_key_and_reference.rows_written),
   growth_of_rows_read: atMost(1.1, Math.max(...growth)),
 };
 

@@ -22,7 +22,9 @@ export async function startBundle({ secrets, shards, dataDir, entry, inspectorPo
     ],
     bindings: { ...workerOptions.bindings, ...secrets, ALLOW_LOOPBACK: "true", PLAN: "paid" },
     d1Databases: shardNames(shards),
+    r2Buckets: ["ARCHIVE"],
     defaultPersistRoot: dataDir,
+    unsafeTriggerHandlers: true,
     host: HOST,
     unsafeDirectSockets: [{ host: HOST, port: 0 }],
     inspectorPort,
@@ -32,5 +34,10 @@ export async function startBundle({ secrets, shards, dataDir, entry, inspectorPo
     },
   });
   const { origin: url } = await miniflare.unsafeGetDirectURL();
-  return { url, miniflare, stop: () => miniflare.dispose() };
+  async function runCron() {
+    const response = await fetch(new URL("/cdn-cgi/handler/scheduled", await miniflare.ready));
+    const outcome = await response.text();
+    if (!response.ok) throw new Error(`The cron jobs failed: ${outcome}`);
+  }
+  return { url, miniflare, runCron, stop: () => miniflare.dispose() };
 }

@@ -17,8 +17,8 @@ export async function withDeployment(options, work) {
   return work({ worker, admin, newTenant }).finally(worker.stop);
 }
 
-export async function until(what, isDone) {
-  for (const endsAt = Date.now() + TIME_LIMIT_MS; !(await isDone()); await pause(POLL_MS)) {
+export async function until(what, isDone, limitMs = TIME_LIMIT_MS) {
+  for (const endsAt = Date.now() + limitMs; !(await isDone()); await pause(POLL_MS)) {
     if (Date.now() > endsAt) throw new Error(`Gave up waiting for ${what}.`);
   }
 }
@@ -33,5 +33,17 @@ export async function move(admin, tenant, events) {
   });
   if (job.status !== "finished") throw new Error(`The move failed: ${job.detail}`);
   if (job.done < events) throw new Error(`The move copied ${job.done} of ${events} events.`);
+  return (performance.now() - startedAt) / 1000;
+}
+
+/** Returns the job's seconds, once it has finished with the count that it should have. */
+export async function timeJob(admin, start, expected) {
+  const startedAt = performance.now();
+  let job = await start();
+  await until(`the ${job.kind}`, async () => {
+    job = await admin.jobs.get(job.id);
+    return job.status !== "running";
+  });
+  if (job.done !== expected) throw new Error(`The ${job.kind} did ${job.done} of ${expected}.`);
   return (performance.now() - startedAt) / 1000;
 }

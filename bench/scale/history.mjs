@@ -10,14 +10,14 @@ const INSERT_EVENTS = `
   WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < ?1),
     times(at) AS (SELECT CAST(?2 + i * ${APART_MS} AS INTEGER) FROM n),
     new AS MATERIALIZED (SELECT at, printf('evt_%012x%s', at, lower(hex(randomblob(10)))) AS id FROM times)
-  INSERT INTO events (tenant_id, environment, id, type, created_at, received_at, size, body)
+  INSERT INTO events (tenant_id, environment, id, type, created_at, received_at, size, stored_body)
   SELECT ?3 ->> 'tenant_id', ?3 ->> 'environment', id, ?3 ->> 'type', ?3 ->> 'created_at', at,
-    ?3 ->> 'size', replace(?3 ->> 'body', ?3 ->> 'id', id)
+    ?3 ->> 'size', replace(?3 ->> 'stored_body', ?3 ->> 'id', id)
   FROM new ORDER BY at`;
 const INSERT_DELIVERIES = `
   INSERT INTO deliveries (event_seq, endpoint_id, id, state, attempt_count, attempts)
-  SELECT seq, ?2, 'ent_' || substr(id, 5), 'delivered', 1, ?3
-  FROM (SELECT seq, id FROM events ORDER BY seq DESC LIMIT ?1) ORDER BY seq`;
+  SELECT seq, ?2, printf('ent_%012x%020x', received_at, seq), 'delivered', 1, ?3
+  FROM (SELECT seq, received_at FROM events ORDER BY seq DESC LIMIT ?1) ORDER BY seq`;
 const DELIVERED = `SELECT events.*, endpoint_id, attempts FROM events
   JOIN deliveries ON event_seq = seq WHERE tenant_id = ? AND state = 'delivered'`;
 

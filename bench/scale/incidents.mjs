@@ -2,7 +2,7 @@ import { rowsIn } from "../databases.mjs";
 import { atMost } from "../figures.mjs";
 import { EVENT } from "../publisher.mjs";
 import { SECRET } from "../sink.mjs";
-import { until, withDeployment } from "./deployment.mjs";
+import { timeJob, until, withDeployment } from "./deployment.mjs";
 import { compareLatency } from "./steady-publisher.mjs";
 
 const EVENTS_PER_TENANT = 100;
@@ -11,29 +11,17 @@ const TYPE = "order.wrong";
 
 const INSERT_EVENTS = `
   WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${EVENTS_PER_TENANT})
-  INSERT INTO events (tenant_id, environment, id, type, created_at, received_at, size, body)
+  INSERT INTO events (tenant_id, environment, id, type, created_at, received_at, size, stored_body)
   SELECT t.id, 'live', 'evt_' || t.seq || '_' || i, '${TYPE}', '', ?1 + i, octet_length(?2), ?2
   FROM n CROSS JOIN tenants t WHERE t.id GLOB 'shop-*'`;
 const INSERT_DELIVERIES = `
   INSERT INTO deliveries (event_seq, endpoint_id, id, state, attempt_count)
-  SELECT e.seq, ep.id, 'ent_' || e.seq, 'exhausted', 1
+  SELECT e.seq, ep.id, printf('ent_%012x%020x', e.received_at, e.seq), 'exhausted', 1
   FROM events e JOIN endpoints ep ON ep.tenant_id = e.tenant_id WHERE e.type = '${TYPE}'`;
 const SET_STATUS = "UPDATE endpoints SET status = ? WHERE tenant_id GLOB 'shop-*'";
 const EXHAUST = "UPDATE deliveries SET state = 'exhausted' WHERE state = 'retry'";
 const AWAIT_RETRY = `UPDATE deliveries SET state = 'retry', next_attempt_at = ?
   WHERE event_seq IN (SELECT seq FROM events WHERE type = '${TYPE}')`;
-
-/** Returns the job's seconds, once it has finished with the count that it should have. */
-async function timeJob(admin, start, expected) {
-  const startedAt = performance.now();
-  let job = await start();
-  await until(`the ${job.kind}`, async () => {
-    job = await admin.jobs.get(job.id);
-    return job.status !== "running";
-  });
-  if (job.done !== expected) throw new Error(`The ${job.kind} did ${job.done} of ${expected}.`);
-  return (performance.now() - startedAt) / 1000;
-}
 
 /**
  * Recovers exhausted deliveries twice: to disabled endpoints, which is the job's own work, and then

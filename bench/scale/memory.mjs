@@ -1,24 +1,12 @@
 import { rmSync } from "node:fs";
 import { generateSecrets } from "../../dist/cli/secrets.js";
 import { rowsIn } from "../databases.mjs";
-import { atMost } from "../figures.mjs";
 import { scratchFolder } from "../scratch.mjs";
 import { startBundle } from "./bundle.mjs";
 import { move, withDeployment } from "./deployment.mjs";
+import { compareSizes, watch } from "./growth.mjs";
 import { seedHistory } from "./history.mjs";
-import { commandPeak, heapPeak, workerdPeak } from "./peaks.mjs";
-
-/** What counts as the same, since a peak depends on when garbage is collected. */
-const SAME = 1.25;
-
-/** The time and the peaks of `work`, which may add figures of its own. */
-async function watch(worker, work) {
-  const figures = {};
-  const startedAt = performance.now();
-  const worker_heap_mib = await heapPeak(worker, () => work(figures));
-  const seconds = (performance.now() - startedAt) / 1000;
-  return { seconds, worker_heap_mib, workerd_rss_mib: workerdPeak(), ...figures };
-}
+import { commandPeak } from "./peaks.mjs";
 
 /** Each step has a workerd of its own, so that its peak is not an earlier step's. */
 async function measure(sink, events) {
@@ -51,20 +39,8 @@ async function measure(sink, events) {
     ),
   };
   for (const folder of [original, backup, restored]) rmSync(folder, { recursive: true });
-  return Object.entries(steps).flatMap(([step, figures]) =>
-    Object.entries(figures).map(([name, value]) => [`${step}_${name}`, value]),
-  );
+  return steps;
 }
 
-/** Peaks at one size and at ten times that. Locally workerd's RSS holds the databases too. */
-export async function measureMemory({ sink, events }) {
-  const small = Object.fromEntries(await measure(sink, events));
-  const large = Object.fromEntries(await measure(sink, 10 * events));
-  const names = Object.keys(small);
-  const bySize = (name) => [name, { [events]: small[name], [10 * events]: large[name] }];
-  const growth = (name) => [`growth_of_${name}`, atMost(SAME, large[name] / small[name])];
-  return {
-    figures: Object.fromEntries(names.map(bySize)),
-    targets: Object.fromEntries(names.filter((name) => name.endsWith("_mib")).map(growth)),
-  };
-}
+export const measureMemory = ({ sink, events }) =>
+  compareSizes(events, (size) => measure(sink, size));

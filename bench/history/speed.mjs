@@ -1,0 +1,61 @@
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { startWorker } from "../../dist/cli/local/worker.js";
+import { atLeast, percentile } from "../figures.mjs";
+import { withDeployment } from "../scale/deployment.mjs";
+import { throughput, WORKLOADS } from "../speed.mjs";
+import { orderPublisher, scaled } from "./order-publisher.mjs";
+
+const ROUNDS = Number(process.env.ROUNDS ?? 3);
+/** This is the share of the other checkout's speed that each size must reach. */
+const LEAST_SHARE_BY_KB = { 1: 1, 5: 0.7 };
+/** The workloads run at half their usual size, since each runs four times in a round. */
+const SIZE = 0.5;
+
+async function starterOf(checkout) {
+  return (await import(pathToFileURL(resolve(checkout, "dist/cli/local/worker.js")))).startWorker;
+}
+
+function measure(sink, start, kb, workload) {
+  return withDeployment({ start, shards: 0 }, ({ worker, newTenant }) => {
+    const tenant = async (urls) => orderPublisher(worker.url, (await newTenant(urls)).key, kb);
+    return throughput(sink, { tenant }, workload);
+  });
+}
+
+/** Returns each checkout's deliveries a second in each round. They take turns at going first. */
+async function inTurns(sink, starters, kb, workload) {
+  const turns = Object.entries(starters);
+  const rounds = [];
+  for (; rounds.length < ROUNDS; turns.reverse()) {
+    const round = {};
+    for (const [name, start] of turns) round[name] = await measure(sink, start, kb, workload);
+    rounds.push(round);
+  }
+  return rounds;
+}
+
+/** Deliveries a second, and with `against` the median of each round's ratio to that checkout. */
+export async function measureSpeed({ sink, scale, against }) {
+  const starters = { here: startWorker, ...(against && { there: await starterOf(against) }) };
+  const [figures, targets] = [{}, {}];
+  for (const [kb, leastShare] of Object.entries(LEAST_SHARE_BY_KB)) {
+    for (const [work, workload] of Object.entries(WORKLOADS)) {
+      // A fifth as many warm up, and they too must be whole batches.
+      const events = 5 * scaled(workload.events / 5, SIZE * scale);
+      const rounds = await inTurns(sink, starters, Number(kb), { ...workload, events });
+      const median = (read) => percentile(rounds.map(read), 0.5);
+      const name = `${work}_${kb}_kb`;
+      figures[name] = { events, here: median(({ here }) => here) };
+      if (!against) continue;
+      const ratio = ({ here, there }) => here / there;
+      Object.assign(figures[name], {
+        there: median(({ there }) => there),
+        lowest_ratio: Math.min(...rounds.map(ratio)),
+        highest_ratio: Math.max(...rounds.map(ratio)),
+      });
+      targets[`${name}_vs_other_checkout`] = atLeast(leastShare, median(ratio));
+    }
+  }
+  return { figures, targets };
+}
