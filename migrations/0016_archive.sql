@@ -20,6 +20,7 @@ CREATE TABLE `segments` (
 	`bytes` integer DEFAULT 0 NOT NULL,
 	`types` text DEFAULT '{}' NOT NULL,
 	`hashes` blob,
+	`withdrawn_lines` text DEFAULT '[]' NOT NULL,
 	PRIMARY KEY(`tenant_id`, `environment`, `id`)
 );
 --> statement-breakpoint

@@ -30,6 +30,7 @@ export interface ArchiveFilter extends TimeRange {
 export interface Candidate extends Segment {
   /** Counts its events of each type that the filter takes. It is null if the filter has no type. */
   types: Map<string, number> | null;
+  withdrawnLines: Set<number>;
 }
 
 export interface Scan {
@@ -59,10 +60,10 @@ export async function scanSegments(
   const takenTypes = sql`json_each(types) WHERE ${typeMatches(sql`${type}`, sql`key`)}`;
   const tests = [sql`first_time <= ${to}`, ...(await Promise.all(names.map(mayHave)))];
   const [[last], rows] = await account.shard.batch<
-    [{ id: string }[], (Segment & { taken: string | null })[]]
+    [{ id: string }[], (Segment & { taken: string | null; withdrawn: string })[]]
   >([
     edge,
-    sql`SELECT ${SEGMENT_COLUMNS},
+    sql`SELECT ${SEGMENT_COLUMNS}, withdrawn_lines AS withdrawn,
         ${type ? sql`(SELECT json_group_array(json_array(key, value)) FROM ${takenTypes})` : sql`NULL`} AS taken
       FROM segments WHERE ${inAccount(account)} AND id >= coalesce((${edge}), ${oldest})
         AND id < ${end} AND state = 'whole'
@@ -70,9 +71,10 @@ export async function scanSegments(
       ORDER BY id DESC LIMIT ${limit}`,
   ]);
   return {
-    candidates: rows.map(({ taken, ...row }) => ({
+    candidates: rows.map(({ taken, withdrawn, ...row }) => ({
       ...row,
       types: taken === null ? null : new Map(JSON.parse(taken)),
+      withdrawnLines: new Set(JSON.parse(withdrawn)),
     })),
     reached: (rows[limit - 1] ?? last)?.id ?? null,
   };

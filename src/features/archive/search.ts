@@ -103,14 +103,15 @@ async function readMatches(
   segment: Candidate,
 ): Promise<Match[]> {
   const found: Match[] = [];
-  let [line, events] = [0, 0];
+  let line = 0;
   for await (const event of (await openSegment(ctx.env, segment)).lines) {
+    // This is a copy from before a withdrawal. It shows nothing until a withdrawal has rewritten it.
+    if (event.body !== null && segment.withdrawnLines.has(line)) {
+      throw new SegmentUnreadable(segment, "damaged");
+    }
     const position = { time: Date.parse(event.created_at), segmentId: segment.id, line: line++ };
     if (matches(filter, segment, event)) found.push({ ...position, event, segment });
-    if (event.body !== null) events++;
   }
-  // This is a copy from before a withdrawal. It shows nothing until that withdrawal has been repeated.
-  if (events > segment.events) throw new SegmentUnreadable(segment, "damaged");
   return found;
 }
 

@@ -47,8 +47,9 @@ export function insertPending(segment: Omit<Segment, "events">): SQL {
       ${Date.now() + PENDING_FOR})`;
 }
 
-function setContent({ events, gzipped, types, hashes }: Content): SQL {
-  return sql`events = ${events}, bytes = ${gzipped.length}, types = ${JSON.stringify(types)}, hashes = unhex(${hashes})`;
+function setContent({ events, gzipped, types, hashes, withdrawnLines }: Content): SQL {
+  return sql`events = ${events}, bytes = ${gzipped.length}, types = ${JSON.stringify(types)},
+    hashes = unhex(${hashes}), withdrawn_lines = ${JSON.stringify(withdrawnLines)}`;
 }
 
 /** Run this in the transaction that deletes the segment's events. */

@@ -34,6 +34,8 @@ export const segments = sqliteTable(
     types: json<Record<string, number>>().default({}),
     /** See summary.ts. */
     hashes: blob(),
+    /** Numbers the withdrawn lines from 0, so that an older copy of the object can't bring them back. */
+    withdrawnLines: json<number[]>().default([]),
   },
   (t) => [
     primaryKey({ columns: [t.tenantId, t.environment, t.id] }),

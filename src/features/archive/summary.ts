@@ -19,6 +19,7 @@ export interface Summary {
   types: Record<string, number>;
   /** The hashes are joined, in hex. */
   hashes: string;
+  withdrawnLines: number[];
 }
 
 export async function hashOfName(name: string): Promise<string> {
@@ -34,22 +35,27 @@ function tellsItsTime({ id, created_at }: SegmentLine): boolean {
 export class Summarizer {
   readonly #names = new Set<string>();
   readonly #types = new Map<string, number>();
-  #events = 0;
+  readonly #withdrawnLines: number[] = [];
+  #lines = 0;
 
   add(line: SegmentLine): void {
+    const number = this.#lines++;
     if (!tellsItsTime(line)) this.#names.add(line.id);
-    if (line.body === null) return;
+    if (line.body === null) {
+      this.#withdrawnLines.push(number);
+      return;
+    }
     if (line.reference !== null) this.#names.add(line.reference);
     this.#types.set(line.type, (this.#types.get(line.type) ?? 0) + 1);
-    this.#events++;
   }
 
   async finish(): Promise<Summary> {
     const hashes = await Promise.all([...this.#names].map(hashOfName));
     return {
-      events: this.#events,
+      events: this.#lines - this.#withdrawnLines.length,
       types: Object.fromEntries(this.#types),
       hashes: hashes.join(""),
+      withdrawnLines: this.#withdrawnLines,
     };
   }
 }

@@ -60,8 +60,11 @@ export async function eraseFromSegment(
   const opened = await openSegment(env, segment);
   let hasChanged = false;
   async function* erasing(): AsyncGenerator<SegmentLine> {
+    let number = 0;
     for await (const line of opened.lines) {
-      const isChosen = line.body !== null && matches(filter, segment, line);
+      // The object may have been put back from a copy that is older than another withdrawal.
+      const wasWithdrawn = segment.withdrawnLines.has(number++);
+      const isChosen = line.body !== null && (wasWithdrawn || matches(filter, segment, line));
       hasChanged ||= isChosen;
       yield isChosen ? erasedLine(line) : line;
     }

@@ -276,16 +276,24 @@ test("the copy that a crashed step left in R2 is emptied with the segment that r
   expect(await tracesOf("katia")).toEqual([]);
 });
 
-test("an object that is put back from before a withdrawal shows nothing until that is repeated", async () => {
-  const shop = await archivingTenant();
-  await shop.publish({ id: "e", ...personal("lia") });
-  await shop.publish({ id: "other" });
-  await letArchive();
-  const [key] = await objectKeys(shop);
-  const copy = await (await bucket.get(key)).bytes();
-  await finish(await shop.post("/v1/events/e/withdraw"));
-  await bucket.put(key, copy);
-  expectProblem(await shop.call("GET", "/v1/archive/events"), 500, "segment_unreadable", key);
-  await finish(await shop.post("/v1/events/e/withdraw"));
-  expect([await archivedIds(shop), await tracesOf("lia")]).toEqual([["other"], []]);
-});
+test.each([
+  ["e", ["other"]],
+  ["other", []],
+])(
+  "an object that is put back from before a withdrawal shows nothing, and withdrawing %s mends it",
+  async (next, left) => {
+    const name = `lia-${next}`;
+    const shop = await archivingTenant();
+    await shop.publish({ id: "e", ...personal(name) });
+    await shop.publish({ id: "other" });
+    await letArchive();
+    const [key] = await objectKeys(shop);
+    const copy = await (await bucket.get(key)).bytes();
+    await finish(await shop.post("/v1/events/e/withdraw"));
+    await bucket.put(key, copy);
+    expectProblem(await shop.call("GET", "/v1/archive/events"), 500, "segment_unreadable", key);
+    const job = await finish(await shop.post(`/v1/events/${next}/withdraw`));
+    expect(job).toMatchObject({ status: "finished", done: 1 - left.length });
+    expect([await archivedIds(shop), await tracesOf(name)]).toEqual([left, []]);
+  },
+);

@@ -106,7 +106,12 @@ export const HISTORY_TABLES = {
   past_urls: keyedByOwner(schema.pastUrls, "endpoint_id", ["version"], ["url"]),
   // The rows name the same objects in any shard, so none is copied.
   segments: {
-    ...keyedByOwner(segments, "tenant_id", ["environment", "id"], ["hashes", "types"]),
+    ...keyedByOwner(
+      segments,
+      "tenant_id",
+      ["environment", "id"],
+      ["hashes", "types", "withdrawn_lines"],
+    ),
     encoded: {
       column: "hashes",
       field: "hashes",
