@@ -9,7 +9,7 @@ export async function listArchivingAccounts(rt: Runtime): Promise<AccountRef[]> 
   const parts = await askEveryShard(rt, (shard) =>
     Promise.all(
       Environment.options.map(async (environment) => {
-        const tenantIds = await findArchivingTenants(shard, { environment }, {});
+        const tenantIds = await findArchivingTenants(shard, { environment });
         return tenantIds.map((tenantId) => ({ tenantId, environment }));
       }),
     ),

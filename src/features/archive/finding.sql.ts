@@ -98,16 +98,24 @@ export async function readPeriod(account: AccountInShard): Promise<Required<Time
   return period ?? null;
 }
 
-/** Lists the tenants of the audience in this shard that may have archived events of the period. */
-export async function findArchivingTenants(
+/** Selects the ids of the audience's tenants in this shard that meet `condition`, in which `t` is the tenant. */
+export function tenantsWhere(shard: Shard, { tenantIds }: Audience, condition: SQL): SQL {
+  return sql`SELECT id FROM tenants t WHERE shard = ${shard.name} AND status = 'active'
+    ${andIf(tenantIds, sql`id IN ${oneOf(tenantIds ?? [])}`)} AND ${condition}`;
+}
+
+/** Selects the tenants of the audience in this shard that may have archived events of the period. */
+export function archivingTenants(
   shard: Shard,
-  { environment, tenantIds }: Audience,
+  audience: Audience,
   { from = 0, to = MAX_SEQ }: TimeRange,
-): Promise<TenantId[]> {
-  const inPeriod = sql`segments.environment = ${environment}
+): SQL {
+  const inPeriod = sql`segments.environment = ${audience.environment}
     AND segments.id >= ${segmentIdFrom(from)} AND segments.id < ${segmentIdFrom(to + LONGEST_SPAN + 1)}`;
-  const rows = await shard.all<{ id: TenantId }>(sql`SELECT id FROM tenants t
-    WHERE shard = ${shard.name} AND status = 'active' ${andIf(tenantIds, sql`id IN ${oneOf(tenantIds ?? [])}`)}
-      AND ${hasSegments(sql`t.id`, inPeriod)}`);
+  return tenantsWhere(shard, audience, hasSegments(sql`t.id`, inPeriod));
+}
+
+export async function findArchivingTenants(shard: Shard, audience: Audience): Promise<TenantId[]> {
+  const rows = await shard.all<{ id: TenantId }>(archivingTenants(shard, audience, {}));
   return rows.map(({ id }) => id);
 }

@@ -1,7 +1,7 @@
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import type { EndpointId, EventId } from "../../contract/ids.js";
 import { BODY_COLUMN, type Body, packedOf, storedForm } from "../../platform/bodies.js";
-import type { AccountInShard } from "../../platform/d1/databases.js";
+import type { AccountInShard, Shard } from "../../platform/d1/databases.js";
 import { andIf, inAccount } from "../../platform/d1/db.js";
 import { assertion } from "../../platform/d1/guards.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
@@ -9,6 +9,8 @@ import { amongStandIns, originalTimeOf, standInId } from "../../platform/tables/
 import { COLUMNS, type DeliveryRow } from "../deliveries/deliveries.sql.js";
 import { createDeliveries, resendDeliveries } from "../deliveries/transitions.sql.js";
 import { typeMatches } from "../endpoints/matching.sql.js";
+import type { Audience } from "../jobs/jobs.sql.js";
+import { tenantsWhere } from "./finding.sql.js";
 import type { Match } from "./search.js";
 import { isInState } from "./segments.sql.js";
 
@@ -56,18 +58,31 @@ export interface ArchiveSelection {
   to: number;
 }
 
-/** Finds the stand-ins of the chosen events that still have their data. */
+/** Matches the stand-ins of the chosen events that still have their data, among the events `e`. */
+function isChosen({ eventId, reference, type, from = 0, to }: ArchiveSelection): SQL {
+  return sql`${amongStandIns("e", eventId)} AND ${originalTimeOf("e")} BETWEEN ${from} AND ${to}
+    AND NOT ${isWithdrawn("e")} ${andIf(reference, sql`e.reference = ${reference}`)}
+    ${andIf(type, typeMatches(sql`${type}`, sql`e.type`))}`;
+}
+
 export async function findStandIns(
   account: AccountInShard,
-  { eventId, reference, type, from = 0, to }: ArchiveSelection,
+  selection: ArchiveSelection,
   limit: number,
 ): Promise<EventId[]> {
-  const rows = await account.shard.all<{
-    id: EventId;
-  }>(sql`SELECT id FROM events e INDEXED BY events_by_id
-    WHERE ${inAccount(account)} AND ${amongStandIns("e", eventId)}
-      AND ${originalTimeOf("e")} BETWEEN ${from} AND ${to} AND NOT ${isWithdrawn("e")}
-      ${andIf(reference, sql`reference = ${reference}`)} ${andIf(type, typeMatches(sql`${type}`, sql`type`))}
-    LIMIT ${limit}`);
+  const rows = await account.shard.all<{ id: EventId }>(sql`SELECT id
+    FROM events e INDEXED BY events_by_id
+    WHERE ${inAccount(account)} AND ${isChosen(selection)} LIMIT ${limit}`);
   return rows.map(({ id }) => id);
+}
+
+/** Selects the tenants of the audience in this shard that have such stand-ins. */
+export function tenantsWithStandIns(
+  shard: Shard,
+  audience: Audience,
+  selection: ArchiveSelection,
+): SQL {
+  const hasOne = sql`EXISTS (SELECT 1 FROM events e INDEXED BY events_by_id
+    WHERE e.tenant_id = t.id AND e.environment = ${audience.environment} AND ${isChosen(selection)})`;
+  return tenantsWhere(shard, audience, hasOne);
 }

@@ -1,3 +1,4 @@
+import type { TenantId } from "../../contract/ids.js";
 import type { AccountInShard, Shard } from "../../platform/d1/databases.js";
 import type { TimeRange } from "../../platform/d1/seq-range.js";
 import type { Env } from "../../platform/env.js";
@@ -11,15 +12,15 @@ import {
 } from "../archive/bucket.js";
 import {
   type ArchiveFilter,
+  archivingTenants,
   type Candidate,
-  findArchivingTenants,
   matches,
   SCANNED_SEGMENTS,
   scanSegments,
 } from "../archive/finding.sql.js";
 import type { SegmentLine } from "../archive/segment.js";
 import { findDropped, markBlank } from "../archive/segments.sql.js";
-import type { ArchiveSelection } from "../archive/stand-ins.sql.js";
+import { type ArchiveSelection, tenantsWithStandIns } from "../archive/stand-ins.sql.js";
 import type { Counter, CounterStep } from "../jobs/counting.js";
 import type { Audience } from "../jobs/jobs.sql.js";
 import { erasedLine } from "./erasing.sql.js";
@@ -120,8 +121,15 @@ export function archiveCounter(
     } while (before !== null);
   }
   async function* steps(shard: Shard): AsyncGenerator<CounterStep> {
-    for (const tenantId of await findArchivingTenants(shard, audience, filter)) {
-      yield* countIn({ shard, tenantId, environment: audience.environment });
+    const [archiving, resending] = await shard.batch<[{ id: TenantId }[], unknown[]]>([
+      archivingTenants(shard, audience, filter),
+      tenantsWithStandIns(shard, audience, selection),
+    ]);
+    // A stand-in is not counted, but it can outlast its event, and then it alone is left to withdraw.
+    if (resending.length > 0)
+      yield { matched: 0, depth: 0, queries: 0, hasMore: true, hasGaps: true };
+    for (const { id } of archiving) {
+      yield* countIn({ shard, tenantId: id, environment: audience.environment });
     }
   }
   return () => {

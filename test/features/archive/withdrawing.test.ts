@@ -297,3 +297,27 @@ test.each([
     expect([await archivedIds(shop), await tracesOf(name)]).toEqual([left, []]);
   },
 );
+
+test.each(["reference", "period"])(
+  "a dry run by %s doesn't say that nothing matches while a resend outlasts its event",
+  async (way) => {
+    const name = `nina-${way}`;
+    const shop = await archivingTenant({ archive_days: 3 });
+    const { id } = await shop.publish({ type: "wrong.one", ...personal(name) });
+    const [path, input] = WAYS[way](id, name);
+    await letArchive();
+    await advance(DAY - 10 * MINUTE);
+    const { id: endpoint_id } = await shop.endpoint(500);
+    await shop.post(`/v1/archive/events/${id}/resend`, { endpoint_id });
+    for (const wait of [2 * HOUR, 2 * MINUTE]) {
+      await advance(wait);
+      await cron();
+    }
+    expect([await objectKeys(shop), await tracesOf(name)]).toEqual([[], ["ref", "data"]]);
+
+    const dryRun = () => shop.post(path, { ...input, dry_run: true });
+    expect(await dryRun()).toEqual({ matched: 0, partial: true });
+    await finish(await shop.post(path, input));
+    expect([await dryRun(), await tracesOf(name)]).toEqual([{ matched: 0 }, []]);
+  },
+);
