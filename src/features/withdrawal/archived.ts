@@ -1,4 +1,5 @@
 import type { TenantId } from "../../contract/ids.js";
+import { faultKindOf } from "../../lib/fault.js";
 import type { AccountInShard, Shard } from "../../platform/d1/databases.js";
 import type { TimeRange } from "../../platform/d1/seq-range.js";
 import type { Env } from "../../platform/env.js";
@@ -27,7 +28,7 @@ import { erasedLine } from "./erasing.sql.js";
 
 /* These are the parts of a withdrawal that reach into R2. They come after its work in D1. */
 
-const BLANKED_AT_ONCE = 20;
+export const BLANKED_AT_ONCE = 20;
 /** A count is charged this many queries for opening a segment, which bounds its CPU time by the plan. */
 const QUERIES_PER_OPENING = 10;
 
@@ -36,17 +37,17 @@ export function filterOf({ eventId, reference, type, from, to }: ArchiveSelectio
   return { names, type, from, to };
 }
 
-/** Empties the objects of the period's dropped segments, which no search finds. Returns false if there may be more. */
+/** Empties the objects of some of the period's dropped segments, which no search finds. Returns how many. */
 export async function blankDropped(
   env: Env,
   account: AccountInShard,
   period: TimeRange,
-): Promise<boolean> {
+): Promise<number> {
   const dropped = await findDropped(account, period, BLANKED_AT_ONCE);
-  if (dropped.length === 0) return true;
+  if (dropped.length === 0) return 0;
   await Promise.all(dropped.map((segment) => blankObject(env, segment)));
   await markBlank(account, dropped);
-  return dropped.length < BLANKED_AT_ONCE;
+  return dropped.length;
 }
 
 /**
@@ -92,8 +93,9 @@ async function countByOpening(
     }
     return step;
   } catch (error) {
-    // The count says that it is partial, and the job will name the segment.
-    if (!(error instanceof SegmentUnreadable)) throw error;
+    // Failing would keep the operator from starting the job, which can stop what is in D1 without R2.
+    // The count says that it is partial, and the job will name the cause.
+    if (!(error instanceof SegmentUnreadable) && faultKindOf(error) !== "archive") throw error;
     return { ...step, matched: 0, hasGaps: true };
   }
 }

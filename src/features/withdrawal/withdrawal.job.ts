@@ -79,7 +79,8 @@ async function stepInArchive(work: Step, cursor: ArchiveCursor): Promise<Progres
   if (standIns.length > 0) return more(state, cursor);
   if (cursor.stage === "starting") return more(state, { stage: "segments", before: null });
   // Dropped segments come last, since one may expire while the scan has yet to reach it.
-  return (await blankDropped(env, account, plan)) ? finish(work, state) : more(state, cursor);
+  // A step that has emptied some has no query left for finishing.
+  return (await blankDropped(env, account, plan)) > 0 ? more(state, cursor) : finish(work, state);
 }
 
 /** Withdraws one page of an account's events, or one segment's. */

@@ -2,7 +2,9 @@ import type { EventId } from "../../contract/ids.js";
 import type { Job, Matched } from "../../contract/jobs.js";
 import { notFound } from "../../contract/problem.js";
 import type { AdminWithdrawInput, WithdrawInput, Withdrawn } from "../../contract/withdrawals.js";
+import { faultKindOf } from "../../lib/fault.js";
 import { firstPageOf } from "../../platform/d1/placement.js";
+import type { TimeRange } from "../../platform/d1/seq-range.js";
 import { refreshDispatcher } from "../../platform/dispatchers.js";
 import { type Runtime, type TenantContext, targetOf } from "../../platform/runtime.js";
 import { askEveryShard } from "../../platform/shards.js";
@@ -13,7 +15,7 @@ import { audited, changesBetween } from "../audit/audit.js";
 import { type Count, countFor, toMatched } from "../jobs/counting.js";
 import type { Audience } from "../jobs/jobs.sql.js";
 import { audienceOf, createJob, hurryJobs } from "../jobs/starting.js";
-import { archiveCounter, blankDropped, filterOf } from "./archived.js";
+import { archiveCounter, BLANKED_AT_ONCE, blankDropped, filterOf } from "./archived.js";
 import * as store from "./withdrawal.sql.js";
 
 /** Makes sure that no dispatcher still holds an event that D1 has withdrawn, and no move has a copy of it. */
@@ -32,8 +34,19 @@ async function confirm(
   });
 }
 
-/** Returns whether a few queries can show that the archive has nothing of the event. */
-async function isAbsentFromArchive(
+/** Returns false if some of the period's dropped segments may still hold data. */
+async function blankAllDropped(ctx: TenantContext, period: TimeRange): Promise<boolean> {
+  try {
+    return (await blankDropped(ctx.env, ctx, period)) < BLANKED_AT_ONCE;
+  } catch (error) {
+    // A job can wait for R2 to come back.
+    if (faultKindOf(error) === "archive") return false;
+    throw error;
+  }
+}
+
+/** Clears the event from the segments that aren't whole. Returns false if the archive may have more of it. */
+async function clearArchiveWithoutJob(
   ctx: TenantContext,
   selection: ArchiveSelection,
   inD1?: store.WithdrawnEvent,
@@ -41,10 +54,10 @@ async function isAbsentFromArchive(
   const instant = inD1 && { from: inD1.receivedAt, to: inD1.receivedAt };
   // Only an event that is in D1 can be in a pending segment, so other withdrawals don't hold archiving up.
   if (instant) await ctx.shard.all(dropPending(ctx, instant));
-  if (instant && !inD1.hasOwnId) return blankDropped(ctx.env, ctx, instant);
+  if (instant && !inD1.hasOwnId) return blankAllDropped(ctx, instant);
   const { candidates, reached } = await scanSegments(ctx, filterOf(selection), null, 1);
   if (candidates.length > 0 || reached !== null) return false;
-  if (!(await blankDropped(ctx.env, ctx, {}))) return false;
+  if (!(await blankAllDropped(ctx, {}))) return false;
   return (await findStandIns(ctx, selection, 1)).length === 0;
 }
 
@@ -56,7 +69,7 @@ export async function withdrawEvent(ctx: TenantContext, id: EventId): Promise<Wi
   const { event, hasArchive } = await store.withdrawEvent(audited(ctx, "event.withdrawn", id), id);
   if (event) await confirm(ctx, id, event);
   const plan = { eventId: id, to: Date.now() };
-  if (!hasArchive || (await isAbsentFromArchive(ctx, plan, event))) {
+  if (!hasArchive || (await clearArchiveWithoutJob(ctx, plan, event))) {
     if (!event) throw notFound("event");
     return { id, withdrawn: true };
   }

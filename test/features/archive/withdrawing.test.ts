@@ -130,14 +130,41 @@ test("a dry run counts the events in D1 and in the archive, across tenants", asy
   for (const shop of shops) expect(await archivedIds(shop)).toHaveLength(3);
 });
 
-test("without the binding, a dry run fails and doesn't say that nothing matches", async () => {
+test("without the binding, a dry run doesn't say that nothing matches", async () => {
   const shop = await archivingTenant();
   await shop.publish({ reference: "r" });
   await letArchive();
   setEnv({ ARCHIVE: undefined });
-  const answer = await shop.call("POST", "/v1/events/withdraw", { reference: "r", dry_run: true });
-  expectProblem(answer, 503, "archive_unavailable");
+  const answer = await shop.post("/v1/events/withdraw", { reference: "r", dry_run: true });
+  expect(answer).toEqual({ matched: 0, partial: true });
 });
+
+test.each(["id", "reference"])(
+  "while R2 is down, a withdrawal by %s stops an event in D1 at once, and ends later",
+  async (way) => {
+    const name = `olga-${way}`;
+    const shop = await archivingTenant();
+    await shop.publish({ reference: `ref-${name}` });
+    await letArchive();
+    // This event's segment fails, and is dropped.
+    await shop.publish();
+    const recover = failR2();
+    await letArchive();
+    await advance(20 * MINUTE);
+    await cron();
+    const { id } = await shop.publish({ id: "fresh", ...personal(name) });
+    const counting = { reference: `ref-${name}`, dry_run: true };
+    expect(await shop.post("/v1/events/withdraw", counting)).toEqual({ matched: 1, partial: true });
+
+    const answer = await shop.call("POST", ...WAYS[way](id, name));
+    expect(answer.status).toBe(202);
+    await runKeepers();
+    expectProblem(await shop.call("GET", `/v1/events/${id}`), 410, "event_withdrawn");
+    recover();
+    expect(await finish(answer.body)).toMatchObject({ status: "finished" });
+    expect(await tracesOf(name)).not.toContain("data");
+  },
+);
 
 test("it waits for R2, and says so", async () => {
   const shop = await archivingTenant();
