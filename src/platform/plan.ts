@@ -10,7 +10,7 @@ export interface Plan {
   wakes: number;
   /** This many sends may be unrecorded at once, so a crash can repeat as many. */
   unrecordedSends: number;
-  /** A request compresses this many bodies at most, and a page expands this many, to fit its CPU time. */
+  /** A request compresses this many bodies at most, and a poll expands this many, to fit its CPU time. */
   compressions: number;
   expansions: number;
   /** A segment of the archive holds about this many bytes, and a search opens this many for one page. */
