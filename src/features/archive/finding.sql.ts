@@ -1,9 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
 import { type TenantId, timeInId } from "../../contract/ids.js";
 import type { AccountInShard, Shard } from "../../platform/d1/databases.js";
-import { andIf, inAccount, oneOf } from "../../platform/d1/db.js";
+import { andIf, inAccount } from "../../platform/d1/db.js";
 import { MAX_SEQ, type TimeRange } from "../../platform/d1/seq-range.js";
 import { typeMatches } from "../endpoints/matching.sql.js";
+import { tenantsOf } from "../jobs/counting.sql.js";
 import type { Audience } from "../jobs/jobs.sql.js";
 import { LONGEST_SPAN, type Segment, type SegmentLine, segmentIdFrom } from "./segment.js";
 import { hasSegments, SEGMENT_COLUMNS } from "./segments.sql.js";
@@ -98,12 +99,6 @@ export async function readPeriod(account: AccountInShard): Promise<Required<Time
   return period ?? null;
 }
 
-/** Selects the ids of the audience's tenants in this shard that meet `condition`, in which `t` is the tenant. */
-export function tenantsWhere(shard: Shard, { tenantIds }: Audience, condition: SQL): SQL {
-  return sql`SELECT id FROM tenants t WHERE shard = ${shard.name} AND status = 'active'
-    ${andIf(tenantIds, sql`id IN ${oneOf(tenantIds ?? [])}`)} AND ${condition}`;
-}
-
 /** Selects the tenants of the audience in this shard that may have archived events of the period. */
 export function archivingTenants(
   shard: Shard,
@@ -112,7 +107,7 @@ export function archivingTenants(
 ): SQL {
   const inPeriod = sql`segments.environment = ${audience.environment}
     AND segments.id >= ${segmentIdFrom(from)} AND segments.id < ${segmentIdFrom(to + LONGEST_SPAN + 1)}`;
-  return tenantsWhere(shard, audience, hasSegments(sql`t.id`, inPeriod));
+  return tenantsOf(shard, audience, hasSegments(sql`t.id`, inPeriod));
 }
 
 export async function findArchivingTenants(shard: Shard, audience: Audience): Promise<TenantId[]> {

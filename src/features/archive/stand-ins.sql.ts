@@ -9,8 +9,8 @@ import { amongStandIns, originalTimeOf, standInId } from "../../platform/tables/
 import { COLUMNS, type DeliveryRow } from "../deliveries/deliveries.sql.js";
 import { createDeliveries, resendDeliveries } from "../deliveries/transitions.sql.js";
 import { typeMatches } from "../endpoints/matching.sql.js";
+import { tenantsOf } from "../jobs/counting.sql.js";
 import type { Audience } from "../jobs/jobs.sql.js";
-import { tenantsWhere } from "./finding.sql.js";
 import type { Match } from "./search.js";
 import { isInState } from "./segments.sql.js";
 
@@ -84,5 +84,5 @@ export function tenantsWithStandIns(
 ): SQL {
   const hasOne = sql`EXISTS (SELECT 1 FROM events e INDEXED BY events_by_id
     WHERE e.tenant_id = t.id AND e.environment = ${audience.environment} AND ${isChosen(selection)})`;
-  return tenantsWhere(shard, audience, hasOne);
+  return tenantsOf(shard, audience, hasOne);
 }

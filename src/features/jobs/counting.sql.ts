@@ -75,15 +75,20 @@ interface CountStep {
   unfinished: Lane[];
 }
 
+/** Selects the ids of the audience's tenants in this shard that meet `condition`, in which `t` is the tenant. */
+export function tenantsOf(shard: Shard, { tenantIds }: Audience, condition = sql`true`): SQL {
+  return sql`SELECT id FROM tenants t WHERE shard = ${shard.name} AND status = 'active'
+    AND ${tenantIds ? sql`id IN ${oneOf(tenantIds)}` : sql`id != ${OPERATOR}`} AND ${condition}`;
+}
+
 /** Takes one step of a count. The first step is called without `unfinished`. */
 export async function countStep(
   shard: Shard,
-  { tenantIds }: Audience,
+  audience: Audience,
   source: CountSource,
   unfinished?: Lane[],
 ): Promise<CountStep> {
-  const tenants = sql`(SELECT id FROM tenants WHERE shard = ${shard.name} AND status = 'active'
-    AND ${tenantIds ? sql`id IN ${oneOf(tenantIds)}` : sql`id != ${OPERATOR}`})`;
+  const tenants = sql`(${tenantsOf(shard, audience)})`;
   const lanes = unfinished
     ? jsonTable(unfinished.slice(0, LANES_PER_STEP), {
         tenant_id: (lane) => lane.tenantId,
