@@ -10,12 +10,12 @@ import { failedGuard } from "../../platform/d1/guards.js";
 import { createdRange, MAX_SEQ } from "../../platform/d1/seq-range.js";
 import { wakeDispatchers } from "../../platform/dispatchers.js";
 import { limitTenantRate, type TenantContext, targetOf } from "../../platform/runtime.js";
-import { daysKept, rulesOf } from "../../profiles/index.js";
+import { rulesOf } from "../../profiles/index.js";
 import { audited, changesBetween } from "../audit/audit.js";
 import { toDelivery } from "../deliveries/deliveries.js";
 import { requireEndpoint } from "../endpoints/editing.js";
 import { type ArchiveFilter, type Names, readPeriod } from "./finding.sql.js";
-import { type SearchOptions, type SearchPage, searchSegments } from "./search.js";
+import { oldestTimeKept, type SearchOptions, type SearchPage, searchSegments } from "./search.js";
 import { queueStandIn } from "./stand-ins.sql.js";
 
 /** Each further try means that a withdrawal rewrote the event's segment meanwhile. */
@@ -68,7 +68,7 @@ export async function archivedPeriod(
   ctx: TenantContext,
 ): Promise<{ from: number; to: number } | null> {
   const period = await readPeriod(ctx);
-  const keptFrom = Date.now() - daysKept(rulesOf(ctx.tenant).policy) * DAY;
+  const keptFrom = oldestTimeKept(ctx);
   return period && period.to >= keptFrom
     ? { ...period, from: Math.max(period.from, keptFrom) }
     : null;

@@ -115,7 +115,12 @@ async function readMatches(
   return found;
 }
 
-/** Takes one bounded step of a search. An event is not found once its time is up, though its segment lasts. */
+/** An event from before this time is not found, though its segment may last. */
+export function oldestTimeKept({ tenant }: TenantContext): number {
+  return Date.now() - daysKept(rulesOf(tenant).policy) * DAY;
+}
+
+/** Takes one bounded step of a search. */
 export async function searchSegments(
   ctx: TenantContext,
   asked: ArchiveFilter,
@@ -123,8 +128,7 @@ export async function searchSegments(
 ): Promise<SearchPage> {
   const last = asked.to ?? MAX_SEQ;
   const start = cursor ? parseCursor(cursor) : { time: last, segmentId: "~", line: 0 };
-  const keptFrom = Date.now() - daysKept(rulesOf(ctx.tenant).policy) * DAY;
-  const from = Math.max(asked.from ?? 0, keptFrom);
+  const from = Math.max(asked.from ?? 0, oldestTimeKept(ctx));
   const filter = { ...asked, from, to: Math.min(last, start.time) };
   const left = { scans: SCANS_PER_PAGE, openings };
   let found: Match[] = [];
