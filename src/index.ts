@@ -2,6 +2,7 @@ import { app } from "./app.js";
 import { runCron } from "./keeper/cron.js";
 import type { Env } from "./platform/env.js";
 
+export { Courier } from "./dispatch/courier.js";
 export { EndpointDispatcher } from "./dispatch/dispatcher.js";
 export { ShardKeeper } from "./keeper/keeper.js";
 export type { Env } from "./platform/env.js";

@@ -16,5 +16,17 @@ export const MAX_COUNTED = 1000;
 export const COUNT_LIMIT = MAX_COUNTED + 1;
 export const MAX_EVENT_CHANNELS = 10;
 export const MAX_ENDPOINT_CHANNELS = 10;
-export const MAX_IN_FLIGHT = 6;
+export const MAX_IN_FLIGHT = 64;
+/** Cloudflare lets one Durable Object wait on this many requests. An endpoint needs couriers for more. */
+export const MAX_CONNECTIONS = 6;
+export const MAX_EVENTS_PER_REQUEST = 100;
+export const MAX_BATCH_WAIT_SECONDS = 300;
+/** Limits the body of a request that carries more than one event. */
+export const MAX_BATCH_BYTES = MIB;
+/** Limits the bodies of one endpoint's open requests, since dispatchers share an isolate's 128 MB. */
+export const MAX_BYTES_IN_FLIGHT = 8 * MIB;
+/** An endpoint with batches has this many deliveries at most that have left and are not yet recorded. */
+export const MAX_UNRECORDED_IN_BATCHES = 1000;
+/** The notice that an endpoint is behind counts its backlog up to here. */
+export const MAX_COUNTED_BEHIND = 100_000;
 export const MAX_CUSTOM_HEADERS = 20;

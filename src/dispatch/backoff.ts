@@ -1,7 +1,7 @@
 import { retryAfterMs } from "../lib/retry-after.js";
 import { DAY, MINUTE, SECOND } from "../lib/time.js";
+import type { Reply } from "../platform/objects.js";
 import type { Rules } from "../profiles/index.js";
-import type { Reply } from "./send.js";
 
 /** Returns the milliseconds that a `Retry-After` header asks for, up to a day, or 0 if it is unusable. */
 function requestedWait(header: string | null, now: number): number {

@@ -2,12 +2,11 @@ import type { AutomaticReason } from "../contract/endpoints.js";
 import type { Notice } from "../contract/notices.js";
 import type { StoredAttempt } from "../features/deliveries/past-urls.sql.js";
 import { iso } from "../lib/time.js";
-import type { ReceiverPause } from "../platform/objects.js";
+import type { ReceiverPause, Reply } from "../platform/objects.js";
 import { rulesOf } from "../profiles/index.js";
 import { requestedPause, retryAt } from "./backoff.js";
 import type { AttemptRecord } from "./outcomes.sql.js";
 import type { DueDelivery, EndpointSnapshot, Streak } from "./queue.sql.js";
-import type { Reply } from "./send.js";
 import { afterFailure, type Deadlines, NO_STREAK } from "./streak.js";
 
 /** An outcome is all that follows from one attempt. The dispatcher stores it as JSON while D1 refuses it. */

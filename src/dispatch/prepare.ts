@@ -3,6 +3,7 @@ import { Fault } from "../lib/fault.js";
 import { SECOND } from "../lib/time.js";
 import { unpackBody } from "../platform/bodies.js";
 import type { Env } from "../platform/env.js";
+import type { PreparedRequest } from "../platform/objects.js";
 import {
   type AddressRules,
   addressRules,
@@ -16,14 +17,6 @@ import { type Rules, rulesOf } from "../profiles/index.js";
 import { requestBodyOf } from "../profiles/profile.js";
 import { importSecret, liveSecrets, type SigningKey, signedHeaders } from "../profiles/signing.js";
 import type { DueDelivery, EndpointSnapshot } from "./queue.sql.js";
-
-export interface PreparedRequest {
-  url: string;
-  headers: Record<string, string>;
-  body: string;
-  timeoutMs: number;
-  honorsDeliveryHeader?: boolean;
-}
 
 /** Holds an endpoint's secrets and custom headers, decrypted. */
 interface Credentials {

@@ -4,21 +4,9 @@ import { utf8 } from "../lib/bytes.js";
 import { Fault, isPlatformLimit } from "../lib/fault.js";
 import { causeOf } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
+import type { PreparedRequest, Reply } from "../platform/objects.js";
 import type { BlockedAddress } from "../platform/security/address.js";
-import type { PreparedRequest } from "./prepare.js";
 import { Watchdog } from "./watchdog.js";
-
-export interface Reply {
-  statusCode: number | null;
-  error: AttemptError | null;
-  /** Says why there was no response. */
-  detail?: string;
-  body: string | null;
-  retryAfter: string | null;
-  /** Holds the `webhook-delivery` header, if the profile lets receivers steer their deliveries by it. */
-  instruction?: string;
-  durationMs: number;
-}
 
 /** The status has already decided the outcome, so a slow response body gets only this long. */
 const BODY_TIMEOUT = SECOND;

@@ -1,8 +1,9 @@
+import type { AttemptError } from "../contract/deliveries.js";
 import type { Inspection, LastAttempt } from "../contract/endpoints.js";
 import type { DeliveryId, EndpointId } from "../contract/ids.js";
 import type { Placement } from "../contract/shards.js";
 
-/* These are the calls that the two Durable Objects take, for the code below them. */
+/* These are the calls that the Durable Objects take, for the code below them. */
 
 /** Holds what a dispatcher knows of its sending, and D1 doesn't. */
 export interface DispatcherActivity {
@@ -24,6 +25,33 @@ export interface Dispatcher extends Rpc.DurableObjectBranded {
   lastAttempt(): Promise<LastAttempt | null>;
   activity(): Promise<DispatcherActivity>;
   erase(): Promise<void>;
+}
+
+/** This request is signed, and its address has passed the check. */
+export interface PreparedRequest {
+  url: string;
+  headers: Record<string, string>;
+  body: string;
+  timeoutMs: number;
+  honorsDeliveryHeader?: boolean;
+}
+
+export interface Reply {
+  statusCode: number | null;
+  error: AttemptError | null;
+  /** Says why there was no response. */
+  detail?: string;
+  body: string | null;
+  retryAfter: string | null;
+  /** Holds the `webhook-delivery` header, if the profile lets receivers steer their deliveries by it. */
+  instruction?: string;
+  durationMs: number;
+}
+
+/** These are the calls that a courier takes. */
+export interface Carrier extends Rpc.DurableObjectBranded {
+  /** Returns null if the request could not start before `expiresAt`. It then never does. */
+  carry(request: PreparedRequest, expiresAt: number): Promise<Reply | null>;
 }
 
 /** A keeper can be asked to do these tasks ahead of its next round. */
