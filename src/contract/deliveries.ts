@@ -39,7 +39,10 @@ export const Attempt = z.object({
   duration_ms: z.number().int(),
   status_code: z.number().int().nullable(),
   error: AttemptError.nullable(),
-  response_body: z.string().nullable().describe("The first 1 KiB."),
+  response_body: z
+    .string()
+    .nullable()
+    .describe("The first 1 KiB. It is not kept for a batch of several events."),
   error_detail: z.string().optional().describe("The cause, when there was no response."),
   url: z
     .string()
@@ -47,6 +50,12 @@ export const Attempt = z.object({
     .describe("The origin and path that it went to, if the URL has been edited since."),
   resent: z.literal(true).optional().describe("A resend, a recovery or an enabling started it."),
   response_erased: z.literal(true).optional(),
+  batch_id: z.string().optional().describe("The id under which its batch was signed."),
+  batch_size: z.number().int().optional().describe("How many events its batch held."),
+  split: z
+    .literal(true)
+    .optional()
+    .describe("The batch was refused, and then sent in smaller ones. This used no retry."),
 });
 export type Attempt = z.infer<typeof Attempt>;
 

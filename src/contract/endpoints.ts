@@ -5,9 +5,11 @@ import { channelList, EventTypeName, TypePattern } from "./events.js";
 import { Filter } from "./filters.js";
 import { EndpointId, TenantId } from "./ids.js";
 import {
+  MAX_BATCH_WAIT_SECONDS,
   MAX_COUNTED,
   MAX_CUSTOM_HEADERS,
   MAX_ENDPOINT_CHANNELS,
+  MAX_EVENTS_PER_REQUEST,
   MAX_IN_FLIGHT,
   MAX_URL_LENGTH,
 } from "./limits.js";
@@ -46,13 +48,31 @@ export const Secret = line(256).min(8);
 const Ordering = z.enum(["none", "strict"]);
 export type Ordering = z.infer<typeof Ordering>;
 
+const Batch = z.strictObject({
+  max_events: z.number().int().min(2).max(MAX_EVENTS_PER_REQUEST),
+  max_wait_seconds: z
+    .number()
+    .min(0)
+    .max(MAX_BATCH_WAIT_SECONDS)
+    .default(0)
+    .describe("How long an event may wait for its batch to fill."),
+});
+export type Batch = z.infer<typeof Batch>;
+
 export const EndpointPatch = z.strictObject({
   url: Url.optional().describe("A user and password in it become the Authorization header."),
   event_types: z.array(TypePattern).min(1, rule(say.noEventTypes)).max(100).optional(),
   description: text(1000).nullish(),
   headers: CustomHeaders.nullish().describe("Sent with each request. Replaces the stored set."),
   ordering: Ordering.optional(),
-  max_in_flight: z.number().int().min(1).max(MAX_IN_FLIGHT).optional(),
+  max_in_flight: z
+    .number()
+    .int()
+    .min(1)
+    .max(MAX_IN_FLIGHT)
+    .optional()
+    .describe("Requests open at once. Over 6 needs the COURIERS binding, and over 48 PLAN=paid."),
+  batch: Batch.nullish().describe('Every request is then {"events":[…]}, even with one event.'),
   rate_limit: z.number().min(1).max(1_000_000).nullish().describe("Requests per second."),
   uid: Uid.nullish().describe("Your own name for it, unique in its tenant's environment."),
   metadata: Metadata.nullish().describe("For your own use. Replaces the stored set."),
@@ -87,6 +107,7 @@ export const Endpoint = z
     headers: z.record(z.string(), z.string()).describe("Values are masked."),
     ordering: Ordering,
     max_in_flight: z.number().int(),
+    batch: z.object({ max_events: z.number().int(), max_wait_seconds: z.number() }).nullable(),
     rate_limit: z.number().nullable(),
     uid: z.string().nullable(),
     metadata: z.record(z.string(), z.string()),
@@ -96,6 +117,7 @@ export const Endpoint = z
     public_key: z.string().nullable().describe("Verifies an ed25519 endpoint's signatures."),
     status: EndpointStatus,
     failing_since: Time.nullable(),
+    behind_since: Time.nullable().describe("Set from endpoint.behind until it has caught up."),
     disabled_reason: DisabledReason.nullable(),
     disabled_at: Time.nullable(),
     rotation_ends_at: Time.nullable().describe("When the last retired secret stops signing."),
@@ -144,6 +166,10 @@ export const AdminEndpointQuery = PageQuery.extend({
     .enum(["true", "false"])
     .optional()
     .describe("Includes those that Recado's own fault holds up."),
+  behind: z
+    .enum(["true", "false"])
+    .optional()
+    .describe("Those that work, and get events faster than they take them."),
   environment: Environment.optional(),
 });
 export type AdminEndpointQuery = z.infer<typeof AdminEndpointQuery>;
@@ -183,7 +209,7 @@ export const Inspection = z
     state: z.enum(["idle", "sending", "waiting", "throttled", "disabled"]),
     waiting_for: WaitReason.nullable().describe("What the next alarm is for, or paused."),
     alarm_at: Time.nullable(),
-    in_flight: z.number().int(),
+    in_flight: z.number().int().describe("Open requests. A batch is one."),
     pending: z.number().int(),
     next_attempt_at: Time.nullable(),
     consecutive_failures: z.number().int(),

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Environment, Time } from "./common.js";
 import { AutomaticReason } from "./endpoints.js";
 import { DeliveryId, EndpointId, EventId, TenantId } from "./ids.js";
+import { MAX_COUNTED_BEHIND } from "./limits.js";
 
 const AboutEndpoint = z.object({ tenant_id: TenantId, endpoint_id: EndpointId, url: z.string() });
 
@@ -16,6 +17,10 @@ export const NOTICE_DATA = {
   "endpoint.disabled": AboutEndpoint.extend({ reason: AutomaticReason }).describe(
     "Recado disabled an endpoint.",
   ),
+  "endpoint.behind": AboutEndpoint.extend({
+    pending: z.number().int().describe(`Counted up to ${MAX_COUNTED_BEHIND}.`),
+    oldest_due_at: Time,
+  }).describe("An endpoint works, but a delivery has waited five minutes for its turn."),
   "delivery.exhausted": AboutEndpoint.extend({
     delivery_id: DeliveryId,
     event_id: EventId,
@@ -45,9 +50,10 @@ export type EndpointNotice = { streakEpoch: number } & (
   | NoticeOf<"endpoint.failing">
   | NoticeOf<"endpoint.recovered">
   | NoticeOf<"endpoint.disabled">
+  | NoticeOf<"endpoint.behind">
 );
 
-/** A dispatcher raises these notices. */
+/** These notices are about one endpoint. */
 export type Notice =
   EndpointNotice | (NoticeOf<"delivery.exhausted"> & { revision: number; attempt: number });
 

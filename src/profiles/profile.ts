@@ -56,6 +56,8 @@ export interface Profile {
     Partial<Policy>;
   /** The event ids that Recado makes start with this, in place of `evt`. */
   eventIdPrefix?: string;
+  /** A new endpoint without strict order has this `max_in_flight`, in place of 1. */
+  initialInFlight?: number;
   port443Only: boolean;
   goneDisables: boolean;
   honorsRetryAfter: boolean;

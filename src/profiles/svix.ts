@@ -15,6 +15,8 @@ export const svix: Profile = {
     disable_after_seconds: 5 * 86_400,
     retention_days: 90,
   },
+  // Svix keeps no order, so its receivers expect requests side by side.
+  initialInFlight: 6,
   goneDisables: false,
   honorsDeliveryHeader: true,
 };

@@ -30,6 +30,16 @@ export const endpoints = {
     plain: "must be 1 under strict order",
     pt: "deve ser 1 quando a ordem é estrita",
   },
+  inFlightNeedsCouriers: (most: number) => ({
+    en: `must be at most ${most}, since this deployment has no COURIERS binding`,
+    plain: `must be at most ${most}`,
+    pt: `deve ser no máximo ${most}, pois esta instalação não tem o binding COURIERS`,
+  }),
+  inFlightNeedsPaidPlan: (most: number) => ({
+    en: `must be at most ${most}, since this deployment does not have PLAN=paid`,
+    plain: `must be at most ${most}`,
+    pt: `deve ser no máximo ${most}, pois esta instalação não tem PLAN=paid`,
+  }),
   tooManyHeaders: (max: number) => ({
     en: `holds at most ${max} headers`,
     pt: `aceita no máximo ${max} cabeçalhos`,

@@ -26,6 +26,8 @@ function sentenceOf({ t, format }: Ui, { type, data }: StoredNotice): string {
       return words.recovered(format.time(data.failing_since));
     case "endpoint.disabled":
       return words.disabled[data.reason];
+    case "endpoint.behind":
+      return words.behind(format.number(data.pending), format.time(data.oldest_due_at));
     case "delivery.exhausted":
       return words.exhausted;
     case "storage.filling":

@@ -90,6 +90,7 @@ export const ptBR: typeof en = {
     "endpoint.failing": "Um endpoint continua falhando, e será desativado se não se recuperar.",
     "endpoint.recovered": "Um endpoint que estava falhando aceitou uma entrega.",
     "endpoint.disabled": "O Recado desativou um endpoint.",
+    "endpoint.behind": "Um endpoint funciona, mas uma entrega esperou cinco minutos pela sua vez.",
     "delivery.exhausted": "Uma entrega esgotou as tentativas.",
     "storage.filling": "Um banco de dados chegou a 70% do seu limite.",
   },

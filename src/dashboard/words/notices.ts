@@ -10,12 +10,14 @@ export const en = {
       gone: "An endpoint was disabled because its server answered 410 Gone.",
       asked: "An endpoint was disabled because its server asked for that.",
     },
+    behind: (pending: string, since: string) =>
+      `An endpoint fell behind. It had ${pending} waiting, the oldest since ${since}.`,
     exhausted: "A delivery used up its retries.",
     filling: (name: string, percent: number) =>
       `The database ${name} reached ${percent}% of its limit.`,
     emptyTitle: "No notices",
     empty:
-      "One appears here when an endpoint keeps failing, recovers or is disabled, when a delivery uses up its retries, and when a database fills up.",
+      "One appears here when an endpoint keeps failing, recovers, is disabled or falls behind, when a delivery uses up its retries, and when a database fills up.",
     elsewhere: (environment: string) => `There are notices in ${environment}`,
     receiving: "How to receive them",
     how: "Each notice is an event of the built-in tenant _operator. Give that tenant an endpoint, and it gets them as signed webhooks.",
@@ -39,11 +41,13 @@ export const ptBR: typeof en = {
       gone: "Um endpoint foi desativado porque o servidor respondeu 410 Gone.",
       asked: "Um endpoint foi desativado a pedido do próprio servidor.",
     },
+    behind: (pending, since) =>
+      `Um endpoint ficou atrasado. Tinha ${pending} na fila, a mais antiga desde ${since}.`,
     exhausted: "Uma entrega esgotou as tentativas.",
     filling: (name, percent) => `O banco de dados ${name} chegou a ${percent}% do limite.`,
     emptyTitle: "Nenhum aviso",
     empty:
-      "Um aviso aparece aqui quando um endpoint falha seguidamente, se recupera ou é desativado, quando uma entrega esgota as tentativas e quando um banco de dados está enchendo.",
+      "Um aviso aparece aqui quando um endpoint falha seguidamente, se recupera, é desativado ou fica atrasado, quando uma entrega esgota as tentativas e quando um banco de dados está enchendo.",
     elsewhere: (environment) => `Há avisos em ${environment}`,
     receiving: "Como recebê-los",
     how: "Cada aviso é um evento da conta interna _operator. Cadastre um endpoint nela para recebê-los como webhooks assinados.",

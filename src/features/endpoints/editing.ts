@@ -12,7 +12,9 @@ import * as store from "./endpoints.sql.js";
 import type { EndpointRow } from "./endpoints.table.js";
 import { SEALED_SETTINGS, showSettings } from "./settings.js";
 
-export function toEndpoint(row: store.NewEndpoint & Pick<EndpointRow, "failingSince">): Endpoint {
+export function toEndpoint(
+  row: store.NewEndpoint & Pick<EndpointRow, "failingSince" | "behindSince">,
+): Endpoint {
   const publicKey = row.secrets[0]?.publicKey ?? null;
   const expiries = liveSecrets(row.secrets).map((secret) => secret.expiresAt ?? 0);
   const rotationEndsAt = Math.max(0, ...expiries);
@@ -23,6 +25,7 @@ export function toEndpoint(row: store.NewEndpoint & Pick<EndpointRow, "failingSi
     public_key: publicKey,
     status: row.status === "enabled" ? "enabled" : "disabled",
     failing_since: isoOrNull(row.failingSince),
+    behind_since: isoOrNull(row.behindSince),
     disabled_reason: row.disabledReason,
     disabled_at: isoOrNull(row.disabledAt),
     rotation_ends_at: rotationEndsAt > 0 ? iso(rotationEndsAt) : null,

@@ -1,4 +1,4 @@
-import { and, desc, eq, getTableColumns, lt, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, getTableColumns, isNotNull, isNull, lt, type SQL, sql } from "drizzle-orm";
 import type { Environment, Page } from "../../contract/common.js";
 import type { AdminEndpointQuery, EndpointFault, EndpointQuery } from "../../contract/endpoints.js";
 import type { EndpointId, TenantId } from "../../contract/ids.js";
@@ -75,12 +75,13 @@ export async function listEndpoints(
   return toPage(rows, query.limit);
 }
 
-export type EndpointState = Pick<AdminEndpointQuery, "status" | "failing">;
+export type EndpointState = Pick<AdminEndpointQuery, "status" | "failing" | "behind">;
 
-function isInState({ status, failing }: EndpointState): SQL | undefined {
+function isInState({ status, failing, behind }: EndpointState): SQL | undefined {
   return and(
     status ? eq(endpoints.status, status) : NOT_DELETED,
     failing && (failing === "true" ? IS_FAILING : sql`NOT ${IS_FAILING}`),
+    behind && (behind === "true" ? isNotNull : isNull)(endpoints.behindSince),
   );
 }
 

@@ -46,11 +46,14 @@ export const endpoints = sqliteTable(
     updatedAt: integer(),
     /** This rises with each new URL. See deliveries/past-urls.sql.ts. */
     urlVersion: integer().notNull().default(0),
+    /** The sweep sets this with the notice `endpoint.behind`, and clears it once the endpoint has caught up. */
+    behindSince: integer(),
   },
   (t) => [
     index("endpoints_by_scope").on(t.tenantId, t.environment, t.status),
     index("endpoints_by_status").on(t.status),
     index("endpoints_failing").on(t.status).where(sql`failing_since IS NOT NULL`),
+    index("endpoints_behind").on(t.id).where(sql`behind_since IS NOT NULL`),
   ],
 );
 

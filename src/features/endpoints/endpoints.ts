@@ -26,6 +26,7 @@ import { answerOnce } from "../idempotency/once.js";
 import { applyEdit, requireEndpoint, toEndpoint } from "./editing.js";
 import * as store from "./endpoints.sql.js";
 import { idTaken, reserveEndpointId } from "./ids.js";
+import { initialInFlight } from "./in-flight.js";
 import { assertUidFree, assertUrlAllowed, patchSettings } from "./patches.js";
 import { chooseSecret, forReceiver, toStored } from "./secrets.js";
 import { INITIAL_SETTINGS } from "./settings.js";
@@ -46,7 +47,12 @@ export function createEndpoint(
 ): Promise<CreatedEndpoint> {
   return answerOnce(ctx, idempotencyKey, ["createEndpoint", input], async (save) => {
     const secret = await chooseSecret(ctx, input);
-    const settings = await patchSettings(ctx, id, { ...INITIAL_SETTINGS, url: input.url }, input);
+    const initial = {
+      ...INITIAL_SETTINGS,
+      url: input.url,
+      max_in_flight: initialInFlight(ctx.tenant, input.ordering),
+    };
+    const settings = await patchSettings(ctx, id, initial, input);
     await assertUrlAllowed(ctx, settings.url);
     if (isImported) await reserveEndpointId(ctx, id);
 
@@ -57,7 +63,7 @@ export function createEndpoint(
       ? ({ status: "disabled", disabledReason: "manual", disabledAt: createdAt } as const)
       : ({ status: "enabled", disabledReason: null, disabledAt: null } as const);
     const row = { id, tenantId, environment, ...settings, ...state, secrets, createdAt };
-    const endpoint = toEndpoint({ ...row, failingSince: null });
+    const endpoint = toEndpoint({ ...row, failingSince: null, behindSince: null });
     const answer = { ...endpoint, ...forReceiver(secret) };
     const { shard } = audited(ctx, "endpoint.created", id, changesBetween({}, endpoint));
     const limit = rulesOf(ctx.tenant).policy.max_endpoints;

@@ -8,6 +8,7 @@ import { mapValues, seal } from "../../platform/security/vault.js";
 import { rulesOf } from "../../profiles/index.js";
 import { type EndpointEdit, findEndpointIdByUid } from "./endpoints.sql.js";
 import { conditionsOf } from "./filter-conditions.js";
+import { assertInFlightAllowed } from "./in-flight.js";
 import { type EndpointSettings, maskValues, SEALED_SETTINGS, withPatch } from "./settings.js";
 import { moveCredentials } from "./url-credentials.js";
 
@@ -53,6 +54,9 @@ export async function patchSettings(
   }
   if (settings.ordering === "strict" && settings.max_in_flight > 1)
     throw fieldProblem("invalid_request", "max_in_flight", say.strictNeedsOneInFlight);
+  // A value from a restored backup, or from another plan, must not stand in the way of other edits.
+  if (settings.max_in_flight !== current.max_in_flight)
+    assertInFlightAllowed(ctx.env, settings.max_in_flight);
   assertHeaderNamesAllowed(ctx, Object.keys(patch.headers ?? {}));
 
   for (const name of SEALED_SETTINGS.filter((setting) => patch[setting])) {

@@ -1,5 +1,5 @@
 import { integer, real, type SQLiteColumnBuilderBase, text } from "drizzle-orm/sqlite-core";
-import type { Endpoint, EndpointPatch, Ordering } from "../../contract/endpoints.js";
+import type { Batch, Endpoint, EndpointPatch, Ordering } from "../../contract/endpoints.js";
 import { MASK } from "../../contract/endpoints.js";
 import type { Filter } from "../../contract/filters.js";
 import { json } from "../../platform/tables/columns.js";
@@ -40,6 +40,7 @@ const SETTINGS = {
   },
   ordering: { column: text().$type<Ordering>().notNull(), initial: "none", isForDispatcher: true },
   max_in_flight: { column: integer().notNull(), initial: 1, isForDispatcher: true },
+  batch: { column: text({ mode: "json" }).$type<Batch>(), initial: null, isForDispatcher: true },
   rate_limit: { column: real(), initial: null, isForDispatcher: true },
   // A uid is unique among its account's endpoints, which are few enough to check without an index.
   uid: { column: text(), initial: null },

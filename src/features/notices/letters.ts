@@ -1,3 +1,4 @@
+import { MAX_COUNTED_BEHIND } from "../../contract/limits.js";
 import type { EndpointNotice } from "../../contract/notices.js";
 import type { Locale } from "../../contract/tenants.js";
 import { maskUrl } from "../../platform/security/urls.js";
@@ -25,6 +26,12 @@ const WORDS = {
     cure:
       "New events are being kept. Fix your server, then enable the endpoint to receive them. " +
       "Use Recover for deliveries that ran out of retries.",
+    behindSubject: (host: string) => `Webhooks to ${host} are running late`,
+    behind: (pending: string, since: string) =>
+      "This endpoint accepts its webhooks, but more slowly than they come. Nothing is lost.\n\n" +
+      `Waiting: ${pending}, the oldest since ${since}.\n\n` +
+      "To catch up, answer sooner, allow more requests at once, or take events in batches. " +
+      "The endpoint's page shows what each would do.",
     environmentLabel: "Environment",
   },
   "pt-BR": {
@@ -48,26 +55,43 @@ const WORDS = {
     cure:
       "Os novos eventos estão sendo guardados. Corrija o servidor e ative o endpoint para " +
       "recebê-los. Use Recuperar para as entregas que esgotaram as tentativas.",
+    behindSubject: (host: string) => `Os webhooks para ${host} estão atrasados`,
+    behind: (pending: string, since: string) =>
+      "Este endpoint aceita os webhooks, mas mais devagar do que eles surgem. Nada foi perdido.\n\n" +
+      `Na fila: ${pending}, o mais antigo desde ${since}.\n\n` +
+      "Para tirar o atraso, responda mais rápido, permita mais requisições simultâneas ou receba " +
+      "os eventos em lotes. A página do endpoint mostra o efeito de cada opção.",
     environmentLabel: "Ambiente",
   },
 };
+
+function subjectAndMessage(notice: EndpointNotice, locale: Locale): [string, string] {
+  const words = WORDS[locale];
+  const { host } = new URL(notice.data.url);
+  const when = (time: string): string =>
+    `${new Date(time).toLocaleString(locale, { dateStyle: "long", timeStyle: "short", timeZone: "UTC" })} UTC`;
+  switch (notice.type) {
+    case "endpoint.failing": {
+      const { failing_since, disable_at } = notice.data;
+      return [words.failingSubject(host), words.failing(when(failing_since), when(disable_at))];
+    }
+    case "endpoint.recovered":
+      return [words.recoveredSubject(host), words.recovered(when(notice.data.failing_since))];
+    case "endpoint.disabled":
+      return [words.disabledSubject(host), `${words.reason[notice.data.reason]}\n\n${words.cure}`];
+    case "endpoint.behind": {
+      const { pending, oldest_due_at } = notice.data;
+      const count = pending.toLocaleString(locale) + (pending < MAX_COUNTED_BEHIND ? "" : "+");
+      return [words.behindSubject(host), words.behind(count, when(oldest_due_at))];
+    }
+  }
+}
 
 /** Writes the notice as a plain-text email. */
 export function letterFor(notice: EndpointNotice, locale: Locale): Letter {
   const words = WORDS[locale];
   const environment = words.environment[notice.environment];
-  const { host } = new URL(notice.data.url);
-  const when = (time: string): string =>
-    `${new Date(time).toLocaleString(locale, { dateStyle: "long", timeStyle: "short", timeZone: "UTC" })} UTC`;
-  const [subject, message] =
-    notice.type === "endpoint.failing"
-      ? [
-          words.failingSubject(host),
-          words.failing(when(notice.data.failing_since), when(notice.data.disable_at)),
-        ]
-      : notice.type === "endpoint.recovered"
-        ? [words.recoveredSubject(host), words.recovered(when(notice.data.failing_since))]
-        : [words.disabledSubject(host), `${words.reason[notice.data.reason]}\n\n${words.cure}`];
+  const [subject, message] = subjectAndMessage(notice, locale);
   const facts = [
     `URL: ${maskUrl(notice.data.url)}`,
     `Endpoint: ${notice.data.endpoint_id}`,

@@ -1,6 +1,6 @@
 import { eq, sql } from "drizzle-orm";
 import type { TenantId } from "../../contract/ids.js";
-import type { EndpointNotice } from "../../contract/notices.js";
+import type { EndpointNotice, Notice } from "../../contract/notices.js";
 import type { Locale } from "../../contract/tenants.js";
 import { HOUR, MINUTE } from "../../lib/time.js";
 import type { Shard } from "../../platform/d1/databases.js";
@@ -17,6 +17,20 @@ export interface OwedMail {
   locale: Locale;
 }
 
+/**
+ * Format 2's code would word a notice that it doesn't know as "your endpoint was disabled". With the data
+ * under another name it fails instead, and leaves the mail for this code.
+ */
+export function toStoredMail(notice: Notice): string {
+  const { data, ...rest } = notice;
+  return JSON.stringify(notice.type === "endpoint.behind" ? { ...rest, about: data } : notice);
+}
+
+function fromStoredMail(json: string): EndpointNotice {
+  const { about, ...rest } = JSON.parse(json);
+  return { data: about, ...rest };
+}
+
 /** Claims mail that is due by setting its next try, so that no one else sends it meanwhile. */
 export async function claimMail(
   shard: Shard,
@@ -31,7 +45,7 @@ export async function claimMail(
       ${andIf(tenantId, sql`tenant_id = ${tenantId}`)} ORDER BY due_at LIMIT ${limit})
     RETURNING id, notice, tries,
       (SELECT contact_email ${ofTenant}) AS "to", (SELECT locale ${ofTenant}) AS locale`);
-  return rows.map((row) => ({ ...row, notice: JSON.parse(row.notice) }));
+  return rows.map((row) => ({ ...row, notice: fromStoredMail(row.notice) }));
 }
 
 export async function forgetMail(shard: Shard, ids: string[]): Promise<void> {

@@ -1,13 +1,15 @@
 import { type SQL, sql } from "drizzle-orm";
 import { RECADO } from "../../contract/audit.js";
 import { type EventId, newId, type TenantId } from "../../contract/ids.js";
-import type { Notice, StorageNotice } from "../../contract/notices.js";
+import type { EndpointNotice, Notice, StorageNotice } from "../../contract/notices.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { DAY } from "../../lib/time.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { oneOf } from "../../platform/d1/db.js";
 import { eventSeqAtEndpoint } from "../../platform/d1/delivery-ids.js";
+import { isWritableIn } from "../../platform/d1/placement.js";
 import { insertEntry } from "../audit/audit.sql.js";
+import { toStoredMail } from "./mail.sql.js";
 
 /*
  * A notice is written to its shard's outbox in the transaction that makes it true, so it can be
@@ -20,8 +22,28 @@ export interface OutgoingNotice {
   createdAt: number;
 }
 
+function changeOf(shard: Shard, notice: EndpointNotice): { condition: SQL; set: SQL } {
+  switch (notice.type) {
+    case "endpoint.failing":
+      return { condition: sql`NOT warned`, set: sql`warned = true` };
+    case "endpoint.recovered":
+      return { condition: sql`warned`, set: sql`warned = false` };
+    case "endpoint.disabled":
+      return {
+        condition: sql`true`,
+        set: sql`status = 'disabled', disabled_reason = ${notice.data.reason}, disabled_at = ${Date.now()}`,
+      };
+    case "endpoint.behind":
+      // The sweep writes for many tenants at once, so no guard on its transaction keeps out one that is moving.
+      return {
+        condition: sql`behind_since IS NULL AND ${isWritableIn(shard, notice.data.tenant_id)}`,
+        set: sql`behind_since = ${Date.now()}`,
+      };
+  }
+}
+
 /** Returns the condition under which a notice is still news, and the change that it reports. */
-function meaningOf(notice: Notice): { guard: SQL; change?: SQL } {
+function meaningOf(shard: Shard, notice: Notice): { guard: SQL; change?: SQL } {
   const endpointId = notice.data.endpoint_id;
   if (notice.type === "delivery.exhausted") {
     const eventSeq = eventSeqAtEndpoint(endpointId, notice.data.delivery_id);
@@ -30,15 +52,7 @@ function meaningOf(notice: Notice): { guard: SQL; change?: SQL } {
         AND revision = ${notice.revision} AND attempt_count < ${notice.attempt})`,
     };
   }
-  const [condition, set] =
-    notice.type === "endpoint.failing"
-      ? [sql`NOT warned`, sql`warned = true`]
-      : notice.type === "endpoint.recovered"
-        ? [sql`warned`, sql`warned = false`]
-        : [
-            sql`true`,
-            sql`status = 'disabled', disabled_reason = ${notice.data.reason}, disabled_at = ${Date.now()}`,
-          ];
+  const { condition, set } = changeOf(shard, notice);
   const target = sql`id = ${endpointId} AND streak_epoch = ${notice.streakEpoch} AND status = 'enabled' AND ${condition}`;
   return {
     guard: sql`EXISTS (SELECT 1 FROM endpoints WHERE ${target})`,
@@ -66,7 +80,7 @@ function addToOutbox(id: EventId, notice: OutgoingNotice["notice"], guard: SQL):
 
 /** Stores a notice, its mail and its change. These must run before the outcomes, which make the guard false. */
 export function recordNotice(shard: Shard, notice: Notice, byMail: boolean): SQL[] {
-  const { guard, change } = meaningOf(notice);
+  const { guard, change } = meaningOf(shard, notice);
   const tenantId = notice.data.tenant_id;
   const audit = auditOf(shard, notice, guard);
   if (tenantId === OPERATOR) return change ? [...audit, change] : [];
@@ -75,7 +89,7 @@ export function recordNotice(shard: Shard, notice: Notice, byMail: boolean): SQL
   const outgoing = addToOutbox(id, notice, guard);
   if (!change) return [outgoing];
   const mail = sql`INSERT INTO owed_mail (id, tenant_id, environment, notice, due_at)
-    SELECT ${id}, id, ${notice.environment}, ${JSON.stringify(notice)}, ${Date.now()}
+    SELECT ${id}, id, ${notice.environment}, ${toStoredMail(notice)}, ${Date.now()}
     FROM tenants WHERE id = ${tenantId} AND contact_email IS NOT NULL AND ${guard}`;
   return [outgoing, ...audit, ...(byMail ? [mail] : []), change];
 }
