@@ -1,5 +1,7 @@
+import { mostInFlight } from "../features/endpoints/in-flight.js";
 import { SECOND } from "../lib/time.js";
-import type { Plan } from "../platform/plan.js";
+import type { Env } from "../platform/env.js";
+import { planOf } from "../platform/plan.js";
 import { MAX_LOOKUP_FETCHES } from "../platform/security/dns.js";
 
 /** These queries are kept for the outcomes of requests in flight, and for deadlines, notices and mail. */
@@ -9,18 +11,22 @@ const SENDING_TIME = 10 * SECOND;
 
 /** A budget is what one invocation, a wake or an alarm, may still spend before an alarm takes over. */
 export interface Budget {
+  /** A call to a courier counts as a fetch. */
   fetches: number;
   queries: number;
   readonly endsAt: number;
   readonly unrecordedSends: number;
+  readonly mostInFlight: number;
 }
 
-export function newBudget({ fetches, queries, unrecordedSends }: Plan, now: number): Budget {
+export function newBudget(env: Env, now: number): Budget {
+  const { fetches, queries, unrecordedSends } = planOf(env);
   return {
     fetches,
     queries: queries - RESERVED_QUERIES,
     endsAt: now + SENDING_TIME,
     unrecordedSends,
+    mostInFlight: mostInFlight(env),
   };
 }
 

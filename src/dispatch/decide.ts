@@ -5,9 +5,12 @@ import { iso } from "../lib/time.js";
 import type { ReceiverPause, Reply } from "../platform/objects.js";
 import { rulesOf } from "../profiles/index.js";
 import { requestedPause, retryAt } from "./backoff.js";
+import type { Parcel } from "./batching.js";
+import { disabledNotice, recoveredNotices, subjectOf } from "./notices.js";
 import type { AttemptRecord } from "./outcomes.sql.js";
-import type { DueDelivery, EndpointSnapshot, Streak } from "./queue.sql.js";
-import { afterFailure, type Deadlines, NO_STREAK } from "./streak.js";
+import type { DueDelivery } from "./queue.sql.js";
+import type { EndpointSnapshot, Streak } from "./snapshot.sql.js";
+import { afterFailure, NO_STREAK } from "./streak.js";
 
 /** An outcome is all that follows from one attempt. The dispatcher stores it as JSON while D1 refuses it. */
 export interface AttemptOutcome extends AttemptRecord {
@@ -15,36 +18,6 @@ export interface AttemptOutcome extends AttemptRecord {
   /** Holds the endpoint's streak of failures as it is after this attempt. */
   streak: Streak;
   notices: Notice[];
-}
-
-type Subject = Pick<Notice["data"], "tenant_id" | "endpoint_id" | "url">;
-
-function subjectOf(endpoint: EndpointSnapshot): Subject {
-  return { tenant_id: endpoint.placement.tenantId, endpoint_id: endpoint.id, url: endpoint.url };
-}
-
-export function failingNotice(endpoint: EndpointSnapshot, deadlines: Deadlines): Notice {
-  const { environment, streakEpoch } = endpoint;
-  const data = {
-    ...subjectOf(endpoint),
-    failing_since: iso(deadlines.failingSince),
-    disable_at: iso(deadlines.disableAt),
-  };
-  return { type: "endpoint.failing", environment, streakEpoch, data };
-}
-
-export function disabledNotice(endpoint: EndpointSnapshot, reason: AutomaticReason): Notice {
-  const { environment, streakEpoch } = endpoint;
-  const data = { ...subjectOf(endpoint), reason };
-  return { type: "endpoint.disabled", environment, streakEpoch, data };
-}
-
-/** Announces an endpoint's recovery only if a warning about its failures went out. */
-function recoveredNotices(endpoint: EndpointSnapshot, { warned, failingSince }: Streak): Notice[] {
-  if (!warned || failingSince === null) return [];
-  const { environment, streakEpoch } = endpoint;
-  const data = { ...subjectOf(endpoint), failing_since: iso(failingSince) };
-  return [{ type: "endpoint.recovered", environment, streakEpoch, data }];
 }
 
 function reasonToDisable({ tenant }: EndpointSnapshot, reply: Reply): AutomaticReason | null {
@@ -55,84 +28,129 @@ function reasonToDisable({ tenant }: EndpointSnapshot, reply: Reply): AutomaticR
 export interface AttemptResult {
   /** The request was made under these settings. */
   endpoint: EndpointSnapshot;
-  delivery: DueDelivery;
+  deliveries: Parcel["deliveries"];
+  batchId?: string;
   startedAt: number;
   reply: Reply;
 }
 
-/** `before` is the endpoint's streak so far, and `random`, from 0 up to 1, sets the jitter. */
-export function decideOutcome(
+/** These statuses say that something in the body is at fault, which in a batch may be a single event. */
+const REFUSALS = [400, 413, 422];
+
+function isSplit({ deliveries, reply }: AttemptResult): boolean {
+  if (deliveries.length === 1 || !reply.error) return false;
+  return REFUSALS.includes(reply.statusCode ?? 0) || reply.instruction === "abort-message";
+}
+
+/** Decides what a request means for its endpoint. It counts once, however many deliveries it carried. */
+function decideForEndpoint(
   result: AttemptResult,
   before: Streak,
+): Pick<AttemptOutcome, "streak" | "notices"> {
+  const { endpoint, deliveries, startedAt, reply } = result;
+  const [{ state }] = deliveries;
+  const reason = state === "test" ? null : reasonToDisable(endpoint, reply);
+  const notices = reason ? [disabledNotice(endpoint, reason)] : [];
+  if (!reply.error)
+    return { streak: NO_STREAK, notices: [...recoveredNotices(endpoint, before), ...notices] };
+  if (state === "test" || isSplit(result)) return { streak: before, notices };
+  const streak = afterFailure(before, startedAt, reply.error);
+  // An exhausted delivery is sent only as the endpoint's last chance.
+  if (state === "exhausted") return { streak, notices: [disabledNotice(endpoint, "failing")] };
+  return { streak, notices };
+}
+
+function decideForDelivery(
+  result: AttemptResult,
+  delivery: DueDelivery,
   now: number,
   random: number,
-): AttemptOutcome {
-  const { endpoint, delivery, startedAt, reply } = result;
-  const { eventSeq, revision, step } = delivery;
-  const attempt: StoredAttempt = {
-    number: delivery.attemptCount + 1,
+): Pick<AttemptOutcome, "state" | "step" | "nextAttemptAt" | "notices"> {
+  const { endpoint, reply } = result;
+  const { step, revision } = delivery;
+  const ended = { step, nextAttemptAt: null, notices: [] };
+  if (!reply.error) return { ...ended, state: "delivered" };
+  if (delivery.state === "test" || delivery.state === "exhausted")
+    return { ...ended, state: "exhausted" };
+  // It keeps its due time, and with that its place in the queue.
+  if (isSplit(result)) return { ...ended, state: "retry", nextAttemptAt: delivery.dueAt };
+
+  const failure = { step, retryAfter: reply.retryAfter, now, random };
+  const nextAttemptAt = retryAt(rulesOf(endpoint.tenant), failure);
+  if (nextAttemptAt !== null && reply.instruction !== "abort-message")
+    return { state: "retry", step: step + 1, nextAttemptAt, notices: [] };
+  const notice: Notice = {
+    type: "delivery.exhausted",
+    environment: endpoint.environment,
+    revision,
+    attempt: delivery.attemptCount + 1,
+    data: { ...subjectOf(endpoint), delivery_id: delivery.id, event_id: delivery.eventId },
+  };
+  return { ...ended, state: "exhausted", notices: [notice] };
+}
+
+function attemptOf(result: AttemptResult, delivery: DueDelivery): StoredAttempt {
+  const { endpoint, deliveries, batchId, startedAt, reply } = result;
+  const { state, step, attemptCount, refusedAmong } = delivery;
+  return {
+    number: attemptCount + 1,
     started_at: iso(startedAt),
     duration_ms: reply.durationMs,
     status_code: reply.statusCode,
     error: reply.error,
-    response_body: reply.body,
+    // The response may quote the batch's other events, and withdrawing one of those wouldn't erase it here.
+    response_body: deliveries.length === 1 ? reply.body : null,
     error_detail: reply.detail,
     url_version: endpoint.urlVersion || undefined,
-    // A delivery that has been tried is back at the schedule's start only if it was queued again.
-    resent:
-      (step === 0 && delivery.attemptCount > 0 && delivery.state !== "exhausted") || undefined,
+    // A delivery that has been tried is at the schedule's start only if it was queued again, or split off.
+    resent: (step === 0 && attemptCount > 0 && state !== "exhausted" && !refusedAmong) || undefined,
+    batch_id: batchId,
+    batch_size: batchId ? deliveries.length : undefined,
+    split: isSplit(result) || undefined,
   };
-  const outcome = (
-    state: AttemptRecord["state"],
-    streak: Streak,
-    notices: Notice[] = [],
-  ): AttemptOutcome => ({
-    eventSeq,
-    placementEpoch: endpoint.placement.epoch,
-    deliveryId: delivery.id,
-    revision,
-    attempt,
-    streakEpoch: endpoint.streakEpoch,
-    step,
-    nextAttemptAt: null,
-    state,
-    streak,
-    notices,
-  });
-  const reason = delivery.state === "test" ? null : reasonToDisable(endpoint, reply);
-  const notices: Notice[] = reason ? [disabledNotice(endpoint, reason)] : [];
-  if (!reply.error) {
-    return outcome("delivered", NO_STREAK, [...recoveredNotices(endpoint, before), ...notices]);
-  }
-  if (delivery.state === "test") return outcome("exhausted", before);
+}
 
-  const rules = rulesOf(endpoint.tenant);
-  const streak = afterFailure(before, startedAt, reply.error);
-  // An exhausted delivery is sent only as the endpoint's last chance.
-  if (delivery.state === "exhausted") {
-    return outcome("exhausted", streak, [disabledNotice(endpoint, "failing")]);
-  }
-  const isAborted = reply.instruction === "abort-message";
-  const nextAttemptAt = retryAt(rules, { step, retryAfter: reply.retryAfter, now, random });
-  if (nextAttemptAt !== null && !isAborted) {
-    return { ...outcome("retry", streak, notices), nextAttemptAt, step: step + 1 };
-  }
-  notices.push({
-    type: "delivery.exhausted",
-    environment: endpoint.environment,
-    revision,
-    attempt: attempt.number,
-    data: { ...subjectOf(endpoint), delivery_id: delivery.id, event_id: delivery.eventId },
+/**
+ * Returns an outcome for each delivery of a request. `before` is the endpoint's streak so far. `random`, from
+ * 0 up to 1, sets the jitter, which they share so that their retries fall due together.
+ */
+export function decideOutcomes(
+  result: AttemptResult,
+  before: Streak,
+  now: number,
+  random: number,
+): AttemptOutcome[] {
+  const { endpoint, deliveries } = result;
+  const forEndpoint = decideForEndpoint(result, before);
+  return deliveries.map((delivery, index) => {
+    const { state, step, nextAttemptAt, notices } = decideForDelivery(
+      result,
+      delivery,
+      now,
+      random,
+    );
+    return {
+      eventSeq: delivery.eventSeq,
+      placementEpoch: endpoint.placement.epoch,
+      deliveryId: delivery.id,
+      revision: delivery.revision,
+      attempt: attemptOf(result, delivery),
+      state,
+      step,
+      nextAttemptAt,
+      streakEpoch: endpoint.streakEpoch,
+      streak: forEndpoint.streak,
+      notices: index === 0 ? [...forEndpoint.notices, ...notices] : notices,
+    };
   });
-  return outcome("exhausted", streak, notices);
 }
 
 /** Returns the pause that the receiver's reply asks for, if any. A reply to a test event pauses nothing. */
 export function decidePause(
-  { endpoint, delivery, reply }: AttemptResult,
+  { endpoint, deliveries, reply }: AttemptResult,
   now: number,
 ): ReceiverPause | null {
-  if (!reply.retryAfter || delivery.state === "test") return null;
+  if (!reply.retryAfter || deliveries[0].state === "test") return null;
   const wait = requestedPause(rulesOf(endpoint.tenant), reply, now);
   return wait > 0 ? { until: now + wait, streakEpoch: endpoint.streakEpoch } : null;
 }

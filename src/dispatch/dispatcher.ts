@@ -13,24 +13,28 @@ import { wakeDispatchers } from "../platform/dispatchers.js";
 import type { Env } from "../platform/env.js";
 import type { Dispatcher, DispatcherActivity } from "../platform/objects.js";
 import { isDeleted } from "../platform/tables/row-states.js";
+import { Handovers } from "./handover.js";
 import { toInspection } from "./inspection.js";
+import { isWaitingOnReceiver } from "./lateness.js";
 import { DeliveryLoop } from "./loop.js";
+import type { LoopState } from "./loop-state.js";
 import { nextAlarm } from "./next-alarm.js";
-import type { LoopState } from "./next-step.js";
 import { openPlacedShard } from "./placement.js";
-import { readSnapshotAndBacklog } from "./queue.sql.js";
+import { readSnapshotAndBacklog } from "./snapshot.sql.js";
 import { logReset, StateStore } from "./state.js";
 
 /*
  * A dispatcher sends one endpoint's deliveries. Start here, then read loop.ts and next-step.ts.
  *
  * A wake     runs the loop at once: fetch a page from D1, then prepare, send and decide each
- *            delivery, and record the outcomes with the next fetch. The loop stops when nothing
+ *            request, and record the outcomes with the next fetch. The loop stops when nothing
  *            is due or the invocation's budget is spent, and an alarm is set for what is left.
+ * A request  carries a parcel, which is one delivery or a batch. The dispatcher makes up to six at
+ *            once, and hands further ones to couriers.
  * A failure  of the receiver's is an outcome like any other, with the time of its retry. One of
  *            Recado's own is a fault: it uses no attempt, and an alarm tries again with backoff.
  * An edit    is in D1 before `refresh` is called, which marks the page stale. No request starts
- *            from a stale page.
+ *            from a stale page, and `refresh` waits out those that couriers have yet to start.
  * A pause    is read from D1 with each page. Nothing is sent and no alarm is set until the keeper
  *            wakes the dispatcher, after the resume.
  * A move     makes the old shard refuse the next round trip. The directory then names the new one.
@@ -45,6 +49,7 @@ const SAFETY_ALARM_IN = 30 * SECOND;
 
 export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher {
   readonly #store = new StateStore(this.ctx.storage);
+  readonly #handovers = new Handovers(this.env, this.#store);
   #loop: DeliveryLoop | undefined;
   #isRunning = false;
 
@@ -61,9 +66,15 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
   }
 
   /** Once this returns, no request starts from anything that was read before it was called. */
-  refresh(endpointId: EndpointId, placement: Placement): Promise<void> {
+  async refresh(endpointId: EndpointId, placement: Placement): Promise<void> {
     this.#loop?.notify("markStale");
-    return this.wake(endpointId, placement);
+    await Promise.all([this.#handovers.waitOut(), this.wake(endpointId, placement)]);
+  }
+
+  async wakeLate(endpointId: EndpointId, placement: Placement): Promise<boolean> {
+    const wasAtWork = isWaitingOnReceiver(this.#store.current, this.#loop?.state, Date.now());
+    await this.wake(endpointId, placement);
+    return wasAtWork;
   }
 
   override async alarm(): Promise<void> {
@@ -85,14 +96,14 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     const shard = await openShard(this.env, placement.shard);
     const { endpoint, pending } = await readSnapshotAndBacklog(shard, endpointId, countUpTo);
     const alarmAt = await this.ctx.storage.getAlarm();
-    const inFlight = this.#loop?.state.inFlight.size ?? 0;
+    const inFlight = this.#loop?.state.open.count ?? 0;
     const saved = this.#store.current;
     return endpoint && toInspection({ endpoint, saved, pending, inFlight, alarmAt });
   }
 
   async activity(): Promise<DispatcherActivity> {
     const { unrecorded, receiverPause: pause } = this.#store.current;
-    const open = this.#loop?.state.inFlight.keys() ?? [];
+    const open = this.#loop?.state.open.deliveries.keys() ?? [];
     return { inFlight: [...open, ...unrecorded.map(({ deliveryId }) => deliveryId)], pause };
   }
 
@@ -105,7 +116,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     const saved = this.#store.current;
     saved.endpointId = endpointId;
     if (saved.previousFault) saved.outageMs += Math.max(0, Date.now() - saved.previousFault.at);
-    this.#loop ??= new DeliveryLoop(this.env, endpointId, this.#store);
+    this.#loop ??= new DeliveryLoop(this.env, endpointId, this.#store, this.#handovers);
 
     this.#isRunning = true;
     const setSafetyAlarm = (): Promise<void> =>
@@ -124,11 +135,12 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     const { saved, currentFault: fault, page } = state;
     const now = Date.now();
     const count = (saved.previousFault?.count ?? 0) + 1;
+    this.#handovers.unmarkIfSettled();
     saved.previousFault = fault && { kind: fault, count, at: now };
     // Deliveries that a wake announced wait behind the page's queue, so the queue's alarm covers them.
     const hasUnread =
       state.freshness.isStale || (state.freshness.isWoken && page.queue.length === 0);
-    const hasLooseEnds = hasUnread || state.inFlight.size > 0 || saved.unrecorded.length > 0;
+    const hasLooseEnds = hasUnread || state.open.count > 0 || saved.unrecorded.length > 0;
     const at = hasLooseEnds && !fault ? now : nextAlarm(page.endpoint, saved, now)?.at;
     if (at !== undefined) return this.#setAlarm(at);
     if (!page.endpoint || isDeleted(page.endpoint)) return this.#store.erase();

@@ -1,6 +1,7 @@
 import { pausedUntil } from "../platform/dispatchers.js";
 import type { ReceiverPause } from "../platform/objects.js";
-import type { SchedulingSnapshot, SendingMode } from "./queue.sql.js";
+import type { SendingMode } from "./queue.sql.js";
+import type { SchedulingSnapshot } from "./snapshot.sql.js";
 
 /* These functions say which of an endpoint's deliveries may be sent, and when the first is due. */
 

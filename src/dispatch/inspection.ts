@@ -2,7 +2,7 @@ import type { Inspection } from "../contract/endpoints.js";
 import { isoOrNull } from "../lib/time.js";
 import { nextDueAt } from "./due.js";
 import { nextAlarm } from "./next-alarm.js";
-import type { EndpointSnapshot } from "./queue.sql.js";
+import type { EndpointSnapshot } from "./snapshot.sql.js";
 import type { DispatcherState } from "./state.js";
 import { deadlinesOf } from "./streak.js";
 

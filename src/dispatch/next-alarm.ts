@@ -2,7 +2,7 @@ import type { WaitReason } from "../contract/endpoints.js";
 import { MINUTE, SECOND } from "../lib/time.js";
 import { pausedUntil } from "../platform/dispatchers.js";
 import { nextDueAt } from "./due.js";
-import type { SchedulingSnapshot } from "./queue.sql.js";
+import type { SchedulingSnapshot } from "./snapshot.sql.js";
 import type { DispatcherState } from "./state.js";
 import { deadlinesOf } from "./streak.js";
 import { isThrottled } from "./throttle.js";

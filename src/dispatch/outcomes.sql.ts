@@ -10,7 +10,7 @@ import { jsonTable } from "../platform/d1/db.js";
 import { eventSeqAtEndpoint } from "../platform/d1/delivery-ids.js";
 import type { DeliveryState } from "../platform/tables/index.js";
 import { NOT_DELETED } from "../platform/tables/row-states.js";
-import type { Streak } from "./queue.sql.js";
+import type { Streak } from "./snapshot.sql.js";
 
 /** Holds an attempt, and the change that it makes to its delivery. */
 export interface AttemptRecord {

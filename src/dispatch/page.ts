@@ -1,8 +1,10 @@
 import { pausedUntil } from "../platform/dispatchers.js";
 import type { ReceiverPause } from "../platform/objects.js";
+import { batchSizeOf, refusedFirst } from "./batching.js";
 import { modeAt } from "./due.js";
-import type { DueDelivery, EndpointSnapshot, PageRequest } from "./queue.sql.js";
+import type { DueDelivery, PageRequest } from "./queue.sql.js";
 import type { Fetched } from "./record-and-fetch.js";
+import type { EndpointSnapshot } from "./snapshot.sql.js";
 
 /** A page holds the endpoint and its due deliveries, as D1 last gave them. */
 export interface QueuePage {
@@ -17,8 +19,10 @@ export interface QueuePage {
   refillAt: number;
 }
 
+const NO_REFILL = -1;
+
 export function emptyPage(endpoint: EndpointSnapshot | null, fetchedAt: number): QueuePage {
-  return { endpoint, queue: [], fetchedAt, moreAt: 0, refillAt: 0 };
+  return { endpoint, queue: [], fetchedAt, moreAt: 0, refillAt: NO_REFILL };
 }
 
 /** Builds the page that follows a fetch. What is left in the queue of `before` stays at the front. */
@@ -37,13 +41,24 @@ export function pageAfter(
   if (!isUsable) return emptyPage(endpoint, now);
   if (request.limit === 0) return { ...before, endpoint, moreAt: 0 };
 
+  const queue = [...before.queue, ...deliveries];
+  const isUnordered = request.mode === "unordered";
   const later = [endpoint.heads.soonestRetry?.dueAt ?? 0, pausedUntil(pause, endpoint)];
   return {
     endpoint,
-    queue: [...before.queue, ...deliveries],
+    queue: isUnordered && endpoint.batch ? refusedFirst(queue) : queue,
     fetchedAt: now,
     moreAt: isFull ? 0 : Math.min(...later.filter((time) => time > request.dueBy)),
-    // Refilling at a quarter of the newest page means that memory never holds more than two pages.
-    refillAt: isFull ? Math.floor(deliveries.length / 4) : 0,
+    refillAt: isUnordered && isFull ? refillPoint(endpoint, deliveries.length) : NO_REFILL,
   };
+}
+
+/**
+ * A refill starts at a quarter of the newest page, or while enough is left to fill every slot. It never
+ * starts above half, so that memory holds two pages at most.
+ */
+function refillPoint(endpoint: EndpointSnapshot, pageLength: number): number {
+  if (pageLength < 2) return NO_REFILL;
+  const fillsSlots = endpoint.max_in_flight * batchSizeOf(endpoint);
+  return Math.floor(Math.max(pageLength / 4, Math.min(fillsSlots, pageLength / 2)));
 }

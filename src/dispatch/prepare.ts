@@ -1,7 +1,6 @@
 import { SEALED_COLUMNS } from "../features/endpoints/settings.js";
 import { Fault } from "../lib/fault.js";
 import { SECOND } from "../lib/time.js";
-import { unpackBody } from "../platform/bodies.js";
 import type { Env } from "../platform/env.js";
 import type { PreparedRequest } from "../platform/objects.js";
 import {
@@ -9,14 +8,16 @@ import {
   addressRules,
   type BlockedAddress,
   checkAddress,
+  type ResolverHooks,
 } from "../platform/security/address.js";
 import { isOwnedHeader, USER_AGENT } from "../platform/security/headers.js";
 import { mapValues, unseal } from "../platform/security/vault.js";
 import { importPrivateKey } from "../profiles/ed25519.js";
 import { type Rules, rulesOf } from "../profiles/index.js";
-import { requestBodyOf } from "../profiles/profile.js";
 import { importSecret, liveSecrets, type SigningKey, signedHeaders } from "../profiles/signing.js";
-import type { DueDelivery, EndpointSnapshot } from "./queue.sql.js";
+import { leads, type Parcel } from "./batching.js";
+import { render } from "./render.js";
+import type { EndpointSnapshot } from "./snapshot.sql.js";
 
 /** Holds an endpoint's secrets and custom headers, decrypted. */
 interface Credentials {
@@ -56,60 +57,87 @@ interface RequestSettings extends Rules {
   sealed: string;
 }
 
-/** Checks a delivery's address and signs it. */
+async function sign(settings: RequestSettings, parcel: Parcel): Promise<PreparedRequest> {
+  const { endpoint, url, profile, policy, credentials } = settings;
+  const { body, message, batchId } = await render(endpoint, parcel);
+  const keys = liveSecrets(credentials.keys).map(({ key }) => key);
+  const headers = await signedHeaders(
+    { scheme: profile.scheme, prefix: policy.header_prefix, keys },
+    { ...message, timestamp: Math.floor(Date.now() / SECOND) },
+    body,
+  );
+  headers["user-agent"] = USER_AGENT;
+  Object.assign(headers, credentials.headers);
+  const timeoutMs = policy.timeout_seconds * SECOND;
+  const { honorsDeliveryHeader } = profile;
+  return { url: url.href, headers, body, timeoutMs, honorsDeliveryHeader, batchId };
+}
+
+/** A request that was signed longer ago than this is signed again, so that its timestamp is fresh. */
+const SIGNATURE_LASTS = SECOND;
+
+interface SignedAhead {
+  endpoint: EndpointSnapshot;
+  parcel: Parcel;
+  at: number;
+  /** This gives null if signing failed. `prepare` then tries it, and throws. */
+  request: Promise<PreparedRequest | null>;
+}
+
+/** Checks a request's address and signs it. */
 export class RequestPreparer {
   #settings: RequestSettings | undefined;
+  #ahead: SignedAhead | undefined;
 
   constructor(
     private readonly env: Env,
-    /** This is called for each request to the resolver, so that the budget can count it. */
-    private readonly onFetch: () => void,
+    private readonly resolverHooks: ResolverHooks,
   ) {}
 
   /** Throws a `Fault` if the resolver doesn't answer or a secret can't be decrypted. */
   async prepare(
     endpoint: EndpointSnapshot,
-    delivery: DueDelivery,
+    parcel: Parcel,
   ): Promise<PreparedRequest | BlockedAddress> {
-    if (this.#settings?.endpoint !== endpoint) this.#settings = await this.#settingsOf(endpoint);
-    const { url, profile, policy, credentials, addressRules } = this.#settings;
-    const blocked = await checkAddress(url, addressRules);
+    const settings = await this.#settingsOf(endpoint);
+    const blocked = await checkAddress(settings.url, settings.addressRules);
     if (blocked) return blocked;
+    const ahead = this.#signedAhead(endpoint, parcel);
+    this.#ahead = undefined;
+    return (await ahead) ?? sign(settings, parcel);
+  }
 
-    const body = requestBodyOf({
-      body: await unpackBody(delivery.packed),
-      isBare: delivery.isBare,
-    });
-    const keys = liveSecrets(credentials.keys).map(({ key }) => key);
-    const headers = await signedHeaders(
-      { scheme: profile.scheme, prefix: policy.header_prefix, keys },
-      {
-        eventId: delivery.eventId,
-        eventType: delivery.eventType,
-        deliveryId: delivery.id,
-        attempt: delivery.attemptCount + 1,
-        timestamp: Math.floor(Date.now() / SECOND),
-      },
-      body,
-    );
-    headers["user-agent"] = USER_AGENT;
-    Object.assign(headers, credentials.headers);
-    const timeoutMs = policy.timeout_seconds * SECOND;
-    const { honorsDeliveryHeader } = profile;
-    return { url: url.href, headers, body, timeoutMs, honorsDeliveryHeader };
+  /** Signs the next request while every slot is taken. Its address is checked only when it is due to leave. */
+  signAhead(endpoint: EndpointSnapshot | null, parcel: Parcel | null): void {
+    if (!endpoint || !parcel || this.#signedAhead(endpoint, parcel)) return;
+    // The wait lets the request that has just started leave first.
+    const request = scheduler
+      .wait(0)
+      .then(async () => sign(await this.#settingsOf(endpoint), parcel))
+      .catch(() => null);
+    this.#ahead = { endpoint, parcel, at: Date.now(), request };
+  }
+
+  #signedAhead(endpoint: EndpointSnapshot, parcel: Parcel): SignedAhead["request"] | null {
+    const ahead = this.#ahead;
+    if (ahead?.endpoint !== endpoint || Date.now() - ahead.at > SIGNATURE_LASTS) return null;
+    const isSame = ahead.parcel.deliveries.length === parcel.deliveries.length;
+    return isSame && leads(parcel, ahead.parcel.deliveries) ? ahead.request : null;
   }
 
   async #settingsOf(endpoint: EndpointSnapshot): Promise<RequestSettings> {
     const last = this.#settings;
+    if (last?.endpoint === endpoint) return last;
     const sealed = JSON.stringify([SEALED_COLUMNS.map((name) => endpoint[name]), endpoint.tenant]);
     const rules = rulesOf(endpoint.tenant);
-    return {
+    this.#settings = {
       ...rules,
       endpoint,
       url: new URL(endpoint.url),
-      addressRules: addressRules(this.env, rules.profile, this.onFetch),
+      addressRules: addressRules(this.env, rules.profile, this.resolverHooks),
       credentials: last?.sealed === sealed ? last.credentials : await decrypt(this.env, endpoint),
       sealed,
     };
+    return this.#settings;
   }
 }

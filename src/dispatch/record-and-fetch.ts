@@ -4,20 +4,21 @@ import type { Notice } from "../contract/notices.js";
 import type { Placement } from "../contract/shards.js";
 import { bulkStep } from "../features/deliveries/bulk-changes.sql.js";
 import { recordNotice } from "../features/notices/outbox.sql.js";
+import { chunksOf } from "../lib/chunks.js";
 import { log } from "../lib/log.js";
 import type { Shard } from "../platform/d1/databases.js";
 import type { AttemptOutcome } from "./decide.js";
 import { recordOutcomes, recordStreak } from "./outcomes.sql.js";
+import { type DueDelivery, isPageFull, type PageRequest, selectPage } from "./queue.sql.js";
 import {
-  type DueDelivery,
   decodeSnapshot,
   type EndpointSnapshot,
-  isPageFull,
-  type PageRequest,
   type Streak,
-  selectPage,
   selectSnapshot,
-} from "./queue.sql.js";
+} from "./snapshot.sql.js";
+
+/** This many fit in one D1 value, even if each has a response that JSON makes six times as long. */
+const OUTCOMES_PER_STATEMENT = 250;
 
 export interface RoundTrip {
   endpointId: EndpointId;
@@ -73,7 +74,9 @@ export async function recordAndFetch(shard: Shard, request: RoundTrip): Promise<
   const notices = [...outcomes.flatMap((outcome) => outcome.notices), ...request.notices];
   const writes = [
     ...notices.flatMap((notice) => recordNotice(shard, notice, request.byMail)),
-    ...(outcomes.length > 0 ? recordOutcomes(endpointId, placement?.epoch ?? 0, outcomes) : []),
+    ...chunksOf(outcomes, OUTCOMES_PER_STATEMENT, () => 1).flatMap((chunk) =>
+      recordOutcomes(endpointId, placement?.epoch ?? 0, chunk),
+    ),
     ...streakStatements(request),
     ...(request.hasBulkChange ? bulkStep(endpointId) : []),
   ];

@@ -34,6 +34,8 @@ export interface DispatcherState {
   outageMs: number;
   /** D1 doesn't have these outcomes yet. The oldest is first. They go to disk at once if D1 refuses them. */
   unrecorded: AttemptOutcome[];
+  /** While this is set, a courier may hold a request that has yet to start. See handover.ts. */
+  usesCouriers: boolean;
 }
 
 export function blankState(): DispatcherState {
@@ -49,6 +51,7 @@ export function blankState(): DispatcherState {
     previousFault: null,
     outageMs: 0,
     unrecorded: [],
+    usesCouriers: false,
   };
 }
 

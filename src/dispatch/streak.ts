@@ -1,7 +1,7 @@
 import type { AttemptError } from "../contract/deliveries.js";
 import { SECOND } from "../lib/time.js";
 import { rulesOf } from "../profiles/index.js";
-import type { SchedulingSnapshot, Streak } from "./queue.sql.js";
+import type { SchedulingSnapshot, Streak } from "./snapshot.sql.js";
 
 export const NO_STREAK: Streak = {
   failures: 0,

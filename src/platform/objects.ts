@@ -17,6 +17,8 @@ export interface DispatcherActivity {
 export interface Dispatcher extends Rpc.DurableObjectBranded {
   wake(endpointId: EndpointId, placement: Placement): Promise<void>;
   refresh(endpointId: EndpointId, placement: Placement): Promise<void>;
+  /** Wakes it, and returns whether it was already sending as fast as the endpoint allows. */
+  wakeLate(endpointId: EndpointId, placement: Placement): Promise<boolean>;
   inspect(
     endpointId: EndpointId,
     placement: Placement,
@@ -34,6 +36,8 @@ export interface PreparedRequest {
   body: string;
   timeoutMs: number;
   honorsDeliveryHeader?: boolean;
+  /** A batch is signed under this id. */
+  batchId?: string;
 }
 
 export interface Reply {

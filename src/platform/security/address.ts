@@ -25,11 +25,13 @@ export interface AddressRules {
   resolver: Resolver;
 }
 
-export function addressRules(env: Env, profile: Profile, onFetch?: () => void): AddressRules {
+export type ResolverHooks = Omit<Resolver, "url">;
+
+export function addressRules(env: Env, profile: Profile, hooks?: ResolverHooks): AddressRules {
   return {
     port443Only: profile.port443Only,
     allowLoopback: String(env.ALLOW_LOOPBACK) === "true",
-    resolver: { url: env.DOH_URL, onFetch },
+    resolver: { url: env.DOH_URL, ...hooks },
   };
 }
 

@@ -24,6 +24,8 @@ export interface Resolver {
   url?: string;
   /** This is called for each request to the resolver, so that the caller can count them. */
   onFetch?(): void;
+  /** Says how many more requests the caller may wait on. One that had to queue could time out. */
+  freeConnections?(): number;
 }
 
 interface Lookup {
@@ -70,9 +72,9 @@ async function query(resolver: Resolver, name: string, type: string): Promise<Lo
 }
 
 async function lookUp(resolver: Resolver, name: string): Promise<Lookup> {
-  const lookups = await Promise.all(
-    Object.keys(RECORD_TYPES).map((type) => query(resolver, name, type)),
-  );
+  const ipv4 = query(resolver, name, "A");
+  if (resolver.freeConnections?.() === 1) await ipv4;
+  const lookups = await Promise.all([ipv4, query(resolver, name, "AAAA")]);
   return {
     addresses: lookups.flatMap((lookup) => lookup.addresses),
     ttlSeconds: Math.min(...lookups.map((lookup) => lookup.ttlSeconds)),
