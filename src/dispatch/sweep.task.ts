@@ -1,43 +1,86 @@
+import { LATE_AFTER } from "../features/monitoring/health.js";
 import type { Lateness } from "../features/monitoring/snapshot.sql.js";
-import { wakeDispatchers } from "../platform/dispatchers.js";
+import { MINUTE } from "../lib/time.js";
+import { wakeDispatchers, wakeLateDispatcher } from "../platform/dispatchers.js";
 import { atOnceIf, type Task } from "../platform/task.js";
+import { markBehind, markCaughtUp } from "./behind.sql.js";
 import { nextDueAt } from "./due.js";
+import { waitingSince } from "./lateness.js";
 import { nextAlarm } from "./next-alarm.js";
-import type { SchedulingSnapshot } from "./queue.sql.js";
 import { blankState } from "./state.js";
-import { readSweepPage, saveSweep } from "./sweep.sql.js";
+import { readSweepPage, saveSweep, type Workload } from "./sweep.sql.js";
 
 const ENDPOINTS_PER_STEP = 200;
+/** Each notice counts a backlog, so a step raises only this many. The next sweep raises more. */
+const NOTICES_PER_STEP = 10;
+/** This is well under `LATE_AFTER`, so that an endpoint which hovers there raises one notice and not many. */
+const CAUGHT_UP_WITHIN = MINUTE;
 
-function withLateness(lateness: Lateness, endpoint: SchedulingSnapshot, now: number): Lateness {
-  const { operatorPause } = endpoint;
-  const dueAt = Math.max(nextDueAt(endpoint) ?? Infinity, operatorPause?.endedAt ?? 0);
-  if (dueAt > now || operatorPause?.isInForce) return lateness;
-  const { environment, streak, rate_limit } = endpoint;
-  const { oldestDue, oldestUnexplained } = lateness;
-  // A receiver that is failing, or has a rate limit, is the reason for its own backlog.
-  const isExplained = streak.failingSince !== null || rate_limit !== null;
+function waitedMs(endpoint: Workload, now: number): number {
+  return now - (waitingSince(endpoint, now) ?? now);
+}
+
+/** A receiver that is failing is the reason for its own backlog, and has notices of its own. */
+function isLate(endpoint: Workload, now: number): boolean {
+  return endpoint.streak.failingSince === null && waitedMs(endpoint, now) >= LATE_AFTER;
+}
+
+/** An endpoint that was just enabled or changed first gets time to work its backlog off. */
+function isNewlyBehind({ status, behindSince, updatedAt }: Workload, now: number): boolean {
+  return status === "enabled" && behindSince === null && now - (updatedAt ?? 0) >= LATE_AFTER;
+}
+
+function hasCaughtUp(endpoint: Workload, now: number): boolean {
+  if (endpoint.behindSince === null) return false;
+  if (endpoint.status !== "enabled") return true;
+  // This goes by the delivery's own time, since a pause that restarts the wait leaves the backlog as it was.
+  return (nextDueAt(endpoint) ?? now) > now - CAUGHT_UP_WITHIN;
+}
+
+function withLateness(found: Lateness, endpoint: Workload, isOwn: boolean, now: number): Lateness {
+  const since = waitingSince(endpoint, now);
+  if (since === null) return found;
+  const { environment } = endpoint;
+  const { oldestDue, oldestUnexplained } = found;
   return {
-    oldestDue: { ...oldestDue, [environment]: Math.min(dueAt, oldestDue[environment] ?? Infinity) },
-    oldestUnexplained: isExplained
-      ? oldestUnexplained
-      : Math.min(dueAt, oldestUnexplained ?? Infinity),
+    oldestDue: { ...oldestDue, [environment]: Math.min(since, oldestDue[environment] ?? Infinity) },
+    oldestUnexplained: isOwn ? Math.min(since, oldestUnexplained ?? Infinity) : oldestUnexplained,
   };
 }
 
-/** Wakes each endpoint whose dispatcher, by its own rule, should be at work now. */
+/** Wakes each endpoint whose dispatcher, by its own rule, should be at work now, and notes who is late. */
 export const wakeOverdueEndpoints: Task = {
-  cost: { queries: 2, wakes: ENDPOINTS_PER_STEP },
+  cost: { queries: 5, wakes: ENDPOINTS_PER_STEP },
   isUrgent: true,
   async step({ env, shard, left }) {
     const { workloads, next, lateness } = await readSweepPage(shard, ENDPOINTS_PER_STEP);
     const now = Date.now();
+    const late = workloads.filter((endpoint) => isLate(endpoint, now));
     const overdue = workloads.filter(
       (endpoint) => (nextAlarm(endpoint, blankState(), now)?.at ?? Infinity) <= now,
     );
-    await wakeDispatchers(env, overdue, { left });
+    const [wereAtWork] = await Promise.all([
+      Promise.all(late.map((endpoint) => wakeLateDispatcher(env, endpoint, left))),
+      wakeDispatchers(
+        env,
+        overdue.filter((endpoint) => !late.includes(endpoint)),
+        { left },
+      ),
+    ]);
+    const behind = late.filter((_, index) => wereAtWork[index]);
+
+    const toReport = behind.filter((endpoint) => isNewlyBehind(endpoint, now));
+    await markBehind(shard, toReport.slice(0, NOTICES_PER_STEP), Boolean(env.EMAIL_FROM));
+    const caughtUp = workloads.filter((endpoint) => hasCaughtUp(endpoint, now));
+    await markCaughtUp(
+      shard,
+      caughtUp.map(({ id }) => id),
+    );
     let found = lateness;
-    for (const endpoint of workloads) found = withLateness(found, endpoint, now);
+    for (const endpoint of workloads) {
+      const isOwn = late.includes(endpoint) && !behind.includes(endpoint);
+      found = withLateness(found, endpoint, isOwn, now);
+    }
     await saveSweep(shard, next, found);
     return atOnceIf(next !== null);
   },

@@ -24,6 +24,10 @@ export async function callDispatcher<Result>(
   }
 }
 
+function logLostWake(id: EndpointId, error: unknown): void {
+  log("warn", "wake.lost", { endpoint_id: id, cause: causeOf(error) });
+}
+
 export interface WakeOptions {
   /** Counts the calls that this invocation may still make. */
   left?: { wakes: number };
@@ -45,10 +49,23 @@ export async function wakeDispatchers(
   left.wakes -= woken.length;
   const wake = ({ id, placement }: WakeTarget): Promise<void> =>
     callDispatcher(env, id, (stub) => stub[how](id, placement)).catch((error) =>
-      log("warn", "wake.lost", { endpoint_id: id, cause: causeOf(error) }),
+      logLostWake(id, error),
     );
   await Promise.all(woken.map(wake));
   return waiting;
+}
+
+/** Wakes a dispatcher, and returns whether it was already at work. It never throws. */
+export function wakeLateDispatcher(
+  env: Env,
+  { id, placement }: WakeTarget,
+  left: { wakes: number },
+): Promise<boolean> {
+  left.wakes--;
+  return callDispatcher(env, id, (stub) => stub.wakeLate(id, placement)).catch((error) => {
+    logLostWake(id, error);
+    return false;
+  });
 }
 
 /** Returns once the dispatcher has dropped what it read before. Throws a `Fault` if it can't. */

@@ -14,7 +14,8 @@ import { readMetricsSnapshot, type ShardMetrics } from "./snapshot.sql.js";
 
 /** This allows for two cron runs, and time for the second to take its snapshot. */
 const STALLED_AFTER = 2.5 * MINUTE;
-const LATE_AFTER = 5 * MINUTE;
+/** A delivery that has been due for this long is late. */
+export const LATE_AFTER = 5 * MINUTE;
 
 type ShardReport = { name: string } & ({ unreachable: string } | ({ size: number } & ShardMetrics));
 
@@ -91,11 +92,11 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
     };
   }
   const waited = snapshot.gatheredAt - (lateness?.oldestUnexplained ?? Infinity);
-  if (waited > LATE_AFTER) {
+  if (waited >= LATE_AFTER) {
     yield {
       code: "deliveries_late",
       value: waited,
-      detail: `A delivery in ${name} has been due for ${Math.round(waited / SECOND)} s, to an endpoint that is neither failing nor rate-limited.`,
+      detail: `A delivery in ${name} has been due for ${Math.round(waited / SECOND)} s, and its receiver is not the cause. Look in the log for dispatcher.fault, courier.failed and wake.lost.`,
     };
   }
 }
