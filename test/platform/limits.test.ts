@@ -11,6 +11,7 @@ import {
   skip,
   triggerCron,
 } from "../support/clock.js";
+import { watchCouriers } from "../support/couriers.js";
 import { d1, resetCounts, rows, seed } from "../support/d1.js";
 import { mailbox, setEnv } from "../support/env.js";
 import { network } from "../support/network.js";
@@ -20,11 +21,23 @@ import { network } from "../support/network.js";
 const MIB = 1024 * 1024;
 const LIMITS = { free: { fetches: 50, queries: 50 }, paid: { fetches: 10_000, queries: 1000 } };
 
+let couriers;
+beforeEach(() => {
+  couriers = watchCouriers();
+});
+
 async function withinLimits(invoke) {
   resetCounts();
   network.fetches = 0;
+  const callsBefore = couriers.calls;
   const result = await invoke();
   expect(network.fetches, "fetches").toBeLessThanOrEqual(LIMITS[env.PLAN].fetches);
+  expect(couriers.calls - callsBefore, "calls to couriers").toBeLessThanOrEqual(
+    LIMITS[env.PLAN].fetches,
+  );
+  expect(Math.max(0, ...Object.values(couriers.mostByObject)), "open requests").toBeLessThanOrEqual(
+    6,
+  );
   expect(d1.queries, "D1 queries").toBeLessThanOrEqual(LIMITS[env.PLAN].queries);
   expect(d1.largestBytes, "bytes from D1").toBeLessThan(3 * MIB);
   return result;
@@ -80,6 +93,10 @@ describe.each(Object.keys(LIMITS))("on the %s plan", (PLAN) => {
     ["a name that is looked up for every send", 200, {}, 0],
     ["strict order", 200, { ordering: "strict" }, 300],
     ["six at once", 200, { max_in_flight: 6 }, 0],
+    ["48 at once", () => scheduler.wait(0).then(() => 200), { max_in_flight: 48 }, 0],
+    ["batches", 200, { batch: { max_events: 2 } }, 0],
+    ["batches in strict order", 200, { batch: { max_events: 3 }, ordering: "strict" }, 300],
+    ["batches that are all refused", 422, { batch: { max_events: 50 }, max_in_flight: 48 }, 300],
     ["a rate limit", 200, { rate_limit: 100 }, 300],
     ["a slow receiver", () => skip(1100) ?? 200, {}, 300],
     ["failures that each raise a notice", 500, { ordering: "strict" }, 300],
@@ -93,7 +110,8 @@ describe.each(Object.keys(LIMITS))("on the %s plan", (PLAN) => {
     await seed(shop, id, 200, "queued");
     await shop.publish();
     await drain(id);
-    expect(new Set(host.ids()).size).toBe(201);
+    const sent = host.requests.flatMap(({ body }) => JSON.parse(body).events ?? JSON.parse(body));
+    expect(new Set(sent.map((event) => event.id)).size).toBe(201);
   });
 
   test("a backlog that takes more queries than an invocation may make", async () => {
