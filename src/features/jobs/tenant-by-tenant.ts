@@ -23,8 +23,6 @@ import type { JobRunner } from "./jobs.task.js";
 const TENANTS_PER_STEP = 5;
 /** No further tenant is begun while this many are unfinished, which bounds the size of the job's row. */
 const MAX_OPEN = 1000;
-/** Rests are capped so that a few large backlogs don't delay the tenants behind them for long. */
-const LONGEST_REST = 2 * SECOND;
 const RETRY_AFTER = 2 * SECOND;
 const ANSWER_WITHIN = 10 * SECOND;
 /** A step waits for all its tenants, so a shard that hangs is left out of the steps for this long. */
@@ -39,6 +37,8 @@ export interface Work<Plan, Cursor = EventCursor> {
   tenant: TenantRow;
   account: JobAccount;
   plan: Plan;
+  /** The last step brought the account's job count to this. */
+  done: number;
   /** The last step left off at this cursor. */
   after: Cursor | null;
 }
@@ -48,8 +48,8 @@ export interface Progress<Cursor = EventCursor> {
   done: number;
   after: Cursor | null;
   status: "finished" | "more" | "waitingForMove";
-  /** The job waits this many ms before other tenants get their turn. */
-  rest?: number;
+  /** The shard was too busy for the step, which is tried again after this long. No tenant is begun meanwhile. */
+  waitsForRoomMs?: number;
   /** The step had to leave work undone, for this reason. The job does the rest, and then ends as failed. */
   failure?: string;
 }
@@ -57,6 +57,7 @@ export interface Progress<Cursor = EventCursor> {
 interface OpenTenant extends Pick<Progress<unknown>, "done" | "after"> {
   id: TenantId;
   dueAt: number;
+  waitsForRoom?: boolean;
 }
 
 export interface TenantJobState<Plan = unknown> {
@@ -73,7 +74,6 @@ export interface TenantJobState<Plan = unknown> {
 
 interface TenantStep {
   gained: number;
-  rest?: number;
   /** This is absent once the tenant is finished. */
   open?: OpenTenant;
   /** This says what is holding the tenant up. */
@@ -94,21 +94,22 @@ async function settle(before: OpenTenant, work: Promise<Progress<unknown>>): Pro
     // The tenant waits longer than its shard is avoided, so the shard's other tenants go first in case
     // this tenant caused the timeout.
     if (!progress) return { ...unanswered(before, Date.now() + 2 * AVOID_FOR), timedOut: true };
-    const { status, done, after, rest, failure } = progress;
+    const { status, done, after, waitsForRoomMs, failure } = progress;
     const gained = done - before.done;
-    if (status === "finished") return { gained, rest, failure };
-    if (status === "more")
-      return { gained, rest, failure, open: { ...before, done, after, dueAt: 0 } };
-    return { gained, open: { ...before, done, after, dueAt: later() }, detail: BEING_MOVED };
+    if (status === "finished") return { gained, failure };
+    const open = { ...before, done, after };
+    if (waitsForRoomMs)
+      return { gained, open: { ...open, dueAt: Date.now() + waitsForRoomMs, waitsForRoom: true } };
+    if (status === "more") return { gained, failure, open: { ...open, dueAt: 0 } };
+    return { gained, open: { ...open, dueAt: later() }, detail: BEING_MOVED };
   } catch (error) {
     const detail = failedGuard(error, "wrong_shard") ? BEING_MOVED : causeOf(error).slice(0, 200);
     return { gained: 0, open: { ...before, dueAt: later() }, detail };
   }
 }
 
-function restAfter(steps: TenantStep[]): number {
-  const asked = steps.reduce((sum, { rest = 0 }) => sum + rest, 0);
-  return Math.min(Math.round(asked), LONGEST_REST);
+function canBeginMore(lastSeq: number | null, open: OpenTenant[]): boolean {
+  return lastSeq !== null && open.length < MAX_OPEN && !open.some((tenant) => tenant.waitsForRoom);
 }
 
 async function stepTenantJob<Plan, Cursor>(
@@ -121,7 +122,7 @@ async function stepTenantJob<Plan, Cursor>(
   const { audience, plan } = state;
   const { environment, tenantIds } = audience;
   const now = Date.now();
-  const mayBegin = state.lastSeq !== null && state.open.length < MAX_OPEN;
+  const mayBegin = canBeginMore(state.lastSeq, state.open);
   const resumed = state.open
     .filter(({ dueAt }) => dueAt <= now)
     .slice(0, mayBegin ? 2 : TENANTS_PER_STEP);
@@ -135,13 +136,15 @@ async function stepTenantJob<Plan, Cursor>(
   const avoidUntil = { ...state.avoidUntil };
   const stepOf = async (tenant: TenantRow): Promise<TenantStep> => {
     const unstarted = { id: tenant.id, done: 0, after: null, dueAt: 0 };
-    const before = resumed.find(({ id }) => id === tenant.id) ?? unstarted;
+    const found = resumed.find(({ id }) => id === tenant.id);
+    const before = found ? { ...found, waitsForRoom: undefined } : unstarted;
     const askAt = avoidUntil[tenant.shard] ?? 0;
     if (askAt > now) return unanswered(before, askAt);
     const work = open(tenant.shard).then((opened) => {
       const guarded = guardedFor(opened, tenant.id);
       const account = { jobId: job.id, tenantId: tenant.id, environment, shard: guarded };
-      return workOn({ env, left, tenant, account, plan, after: before.after as Cursor | null });
+      const after = before.after as Cursor | null;
+      return workOn({ env, left, tenant, account, plan, done: before.done, after });
     });
     const step = await settle(before, work);
     if (step.timedOut) avoidUntil[tenant.shard] = Date.now() + AVOID_FOR;
@@ -171,15 +174,13 @@ async function stepTenantJob<Plan, Cursor>(
       detail: failure ?? null,
     });
   }
-  const isBlocked = lastSeq === null || stillOpen.length >= MAX_OPEN;
-  const firstDueAt = isBlocked ? Math.min(...stillOpen.map(({ dueAt }) => dueAt)) : now;
-  const othersWait = lastSeq !== null || passedOver.length > 0;
+  const firstDueAt = Math.min(...stillOpen.map(({ dueAt }) => dueAt));
   await saveStep(shard, job, {
     state: { ...state, lastSeq, open: stillOpen, avoidUntil, failure },
     done,
     matched: Math.max(done, job.matched),
     detail,
-    dueAt: Math.max(firstDueAt, now + (othersWait ? restAfter(steps) : 0)),
+    dueAt: canBeginMore(lastSeq, stillOpen) ? now : Math.max(firstDueAt, now),
   });
 }
 

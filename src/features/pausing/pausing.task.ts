@@ -2,8 +2,8 @@ import { FIRST_SHARD } from "../../contract/shards.js";
 import { copyPauses, readPauses } from "../../platform/d1/pause-copies.js";
 import { wakeDispatchers } from "../../platform/dispatchers.js";
 import { AT_ONCE, type Task } from "../../platform/task.js";
-import { restAfterReleasing, SENDS_PER_SECOND } from "../deliveries/pace.js";
-import { type Backlog, findRelease, readBacklogs, releaseThrough } from "./resuming.sql.js";
+import { ASK_AGAIN_AFTER, pacerOf } from "../deliveries/pacing.js";
+import { findRelease, readBacklogs, releaseThrough } from "./resuming.sql.js";
 
 const ENDPOINTS_PER_STEP = 50;
 /** This leaves room for endpoints that get a delivery during the step. The sweep wakes any beyond that. */
@@ -18,30 +18,23 @@ export const catchUpOnPauses: Task = {
   },
 };
 
-/** Takes the first backlogs that add up to about a second of sending. */
-function oneSecondOf(backlogs: Backlog[]): { taken: Backlog[]; toSend: number } {
-  const taken: Backlog[] = [];
-  let toSend = 0;
-  for (const backlog of backlogs) {
-    if (toSend >= SENDS_PER_SECOND) break;
-    taken.push(backlog);
-    toSend += backlog.toSend;
-  }
-  return { taken, toSend };
-}
-
-/** Releases the endpoints a few at a time after a pause has ended. */
+/** Releases the endpoints after a pause has ended, as fast as the shard's pacer allows. */
 export const releaseEndpoints: Task = {
-  cost: { queries: 3, wakes: WAKES_PER_STEP },
+  cost: { queries: 4, wakes: WAKES_PER_STEP },
   async step({ env, shard, left }) {
     const release = await findRelease(shard);
     if (!release) return null;
-    const backlogs = await readBacklogs(shard, release, ENDPOINTS_PER_STEP, SENDS_PER_SECOND);
-    const { taken, toSend } = oneSecondOf(backlogs);
-    const isLast = taken.length === backlogs.length && backlogs.length < ENDPOINTS_PER_STEP;
-    const last = isLast ? null : (taken.at(-1) as Backlog).id;
-    const targets = await releaseThrough(shard, release, last, WAKES_PER_STEP);
+    const pacer = pacerOf(shard);
+    const room = await pacer.take(shard, ENDPOINTS_PER_STEP);
+    if (room === 0) return Date.now() + ASK_AGAIN_AFTER;
+
+    const backlogs = await readBacklogs(shard, release, ENDPOINTS_PER_STEP);
+    const sending = backlogs.filter(({ willSend }) => willSend).map(({ id }) => id);
+    const isRoomShort = sending.length > room;
+    const last = isRoomShort ? sending[room - 1] : backlogs[ENDPOINTS_PER_STEP - 1]?.id;
+    const targets = await releaseThrough(shard, release, last ?? null, WAKES_PER_STEP);
+    pacer.noteReleased(sending.slice(0, room));
     await wakeDispatchers(env, targets, { left, how: "refresh" });
-    return isLast ? AT_ONCE : Date.now() + restAfterReleasing(toSend);
+    return isRoomShort ? Date.now() + ASK_AGAIN_AFTER : AT_ONCE;
   },
 };

@@ -3,7 +3,7 @@ import type { Environment } from "../../contract/common.js";
 import type { EndpointId } from "../../contract/ids.js";
 import type { Placement, WakeTarget } from "../../contract/shards.js";
 import type { Shard } from "../../platform/d1/databases.js";
-import { countIn, endpointsIn, PENDING_STATES } from "../deliveries/states.sql.js";
+import { endpointsIn, PENDING_STATES } from "../deliveries/states.sql.js";
 
 /** A release is an ended pause that still holds the endpoints whose ids come after `through`. */
 interface Release {
@@ -28,22 +28,16 @@ function nextWithPending({ through }: Release, limit: number): SQL {
   return sql`(${sql.join(lists, sql` UNION `)} ORDER BY 1 LIMIT ${limit})`;
 }
 
-export interface Backlog {
+interface Backlog {
   id: EndpointId;
-  /** The endpoint will send this many deliveries once it is released. */
-  toSend: number;
+  /** The endpoint is enabled, and in the environment that is being released. */
+  willSend: number;
 }
 
-/** Reads the next endpoints that have anything pending, and counts each backlog up to `countUpTo`. */
-export function readBacklogs(
-  shard: Shard,
-  release: Release,
-  limit: number,
-  countUpTo: number,
-): Promise<Backlog[]> {
-  return shard.all(sql`SELECT found.id, coalesce((
-      SELECT ${countIn(PENDING_STATES, sql`ep.id`, countUpTo)} FROM endpoints ep
-      WHERE ep.id = found.id AND ep.environment = ${release.environment} AND +ep.status = 'enabled'), 0) AS toSend
+/** Reads the next endpoints that have anything pending. */
+export function readBacklogs(shard: Shard, release: Release, limit: number): Promise<Backlog[]> {
+  return shard.all(sql`SELECT found.id, EXISTS (SELECT 1 FROM endpoints ep
+      WHERE ep.id = found.id AND ep.environment = ${release.environment} AND +ep.status = 'enabled') AS willSend
     FROM ${nextWithPending(release, limit)} found`);
 }
 

@@ -1,6 +1,6 @@
 import { wakeDispatchers } from "../../platform/dispatchers.js";
 import { targetOf } from "../../platform/runtime.js";
-import { restAfterReleasing } from "../deliveries/pace.js";
+import { ASK_AGAIN_AFTER, pacerOf } from "../deliveries/pacing.js";
 import { type Progress, tenantByTenant, type Work } from "../jobs/tenant-by-tenant.js";
 import { queueMissed, readMissedPage } from "./missed.sql.js";
 import { findDisabledForFailing, type RecoveryPlan, requeueStep } from "./recovery.sql.js";
@@ -9,7 +9,7 @@ import { findDisabledForFailing, type RecoveryPlan, requeueStep } from "./recove
 export async function recoverStep(work: Work<RecoveryPlan>): Promise<Progress> {
   const { env, left, account, plan, after } = work;
   const toEnable = plan.enabledBy ? await findDisabledForFailing(account) : [];
-  const { done, hasMore, endpointIds, toSend } = await requeueStep(account, plan, toEnable);
+  const { done, hasMore, endpointIds } = await requeueStep(account, plan, toEnable);
   let progress: Progress = { done, after, status: hasMore ? "more" : "finished" };
   if (plan.missing && !hasMore) {
     const page = await readMissedPage(account, plan, after);
@@ -19,7 +19,17 @@ export async function recoverStep(work: Work<RecoveryPlan>): Promise<Progress> {
   if (progress.done === 0 && !hasMore && toEnable.length === 0) return progress;
   const targets = endpointIds.map((id) => targetOf(work, id));
   await wakeDispatchers(env, targets, { left });
-  return { ...progress, rest: restAfterReleasing(toSend) };
+  if (!plan.endpointId) pacerOf(account.shard).noteReleased(endpointIds);
+  return progress;
 }
 
-export const recoveryJob = tenantByTenant(recoverStep);
+/** A recovery across tenants begins each one only when its shard has room. */
+async function pacedStep(work: Work<RecoveryPlan>): Promise<Progress> {
+  const { account, plan, done, after } = work;
+  const needsRoom = !plan.endpointId && done === 0;
+  if (needsRoom && (await pacerOf(account.shard).take(account.shard, 1)) === 0)
+    return { done, after, status: "more", waitsForRoomMs: ASK_AGAIN_AFTER };
+  return recoverStep(work);
+}
+
+export const recoveryJob = tenantByTenant(pacedStep);

@@ -7,7 +7,7 @@ import type { DeliveryState } from "../../platform/tables/index.js";
 import { isWithdrawn, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { insertEntry, type NewEntry } from "../audit/audit.sql.js";
 import { bulkStep, startBulkChange } from "../deliveries/bulk-changes.sql.js";
-import { countIn, PENDING_STATES, QUEUE_STATES } from "../deliveries/states.sql.js";
+import { QUEUE_STATES } from "../deliveries/states.sql.js";
 import { HAS_ARRIVED } from "../deliveries/traits.sql.js";
 import { enableStatements } from "../endpoints/endpoints.sql.js";
 import { accountOfLane, type CountSource, lanePerTenant } from "../jobs/counting.sql.js";
@@ -119,17 +119,12 @@ function enableForRecovery(
   ];
 }
 
-/** Counting stops here for each endpoint, since this many deliveries already earn the job's longest rest. */
-const COUNT_UP_TO = 2000;
-
 interface RequeueProgress {
   done: number;
   /** This is true while the job has bulk changes left for this account. */
   hasMore: boolean;
   /** The recovery covers these endpoints. */
   endpointIds: EndpointId[];
-  /** Counts the pending deliveries of those that are enabled, including a backlog that enabling released. */
-  toSend: number;
 }
 
 /** Starts an account's bulk changes, once, and takes a step for each state. Dispatchers take steps too. */
@@ -155,12 +150,10 @@ export async function requeueStep(
     addToJobCount(account, released),
     ...plan.states.flatMap(() => bulkStep(unfinished)),
     sql`SELECT ${jobCountOf(account)} AS done, ${unfinished} AS unfinished,
-      (SELECT json_group_array(id) FROM endpoints WHERE ${chosen}) AS endpointIds,
-      (SELECT total(${countIn(PENDING_STATES, sql`ep.id`, COUNT_UP_TO)}) FROM endpoints ep
-        WHERE ${chosen} AND status = 'enabled') AS toSend`,
+      (SELECT json_group_array(id) FROM endpoints WHERE ${chosen}) AS endpointIds`,
   ]);
-  type Row = { done: number; unfinished: string | null; endpointIds: string; toSend: number };
-  const [{ done, toSend, ...row }] = results.at(-1) as [Row];
+  type Row = { done: number; unfinished: string | null; endpointIds: string };
+  const [{ done, ...row }] = results.at(-1) as [Row];
   const endpointIds = JSON.parse(row.endpointIds);
-  return { done, hasMore: row.unfinished !== null, endpointIds, toSend };
+  return { done, hasMore: row.unfinished !== null, endpointIds };
 }

@@ -108,7 +108,9 @@ export async function recoverEndpoint(
   // Most recoveries are small, and this first step finishes them before the answer. If the step fails, the
   // job takes it again, so the caller still gets the job's id and has nothing to repeat.
   const account = { ...ctx, jobId };
-  const first = await recoverStep({ ...ctx, account, plan, after: null }).catch(() => null);
+  const first = await recoverStep({ ...ctx, account, plan, done: 0, after: null }).catch(
+    () => null,
+  );
   hurryJobs(ctx);
   return { endpoint_id: endpointId, done: first?.status === "finished", ...count, job_id: jobId };
 }

@@ -3,8 +3,8 @@ import { env } from "cloudflare:workers";
 import { beforeEach, expect, test } from "vitest";
 import { DAY, HOUR, iso, MINUTE } from "../../../src/lib/time.js";
 import { account, admin, expectProblem, keyFor, noticesAbout, tenant } from "../../support/api.js";
-import { advance, cron, runKeepers, settle, skip } from "../../support/clock.js";
-import { failOnce, failQueries, failShard, seed } from "../../support/d1.js";
+import { advance, cron, settle, skip } from "../../support/clock.js";
+import { failOnce, failShard, seed } from "../../support/d1.js";
 import { mailbox, setEnv } from "../../support/env.js";
 import { network } from "../../support/network.js";
 import { finish, move, tenantIn, useShards } from "../../support/shards.js";
@@ -186,73 +186,6 @@ test("merchants who are back after an outage are recovered in one job, with an e
       ({ action, actor }) => `${action} ${actor.kind}`,
     ),
   ).toEqual(["endpoint.enabled admin", "endpoint.disabled recado", "endpoint.created key"]);
-});
-
-/** Starts a recovery of six tenants, which is one more than a step begins. */
-async function recoverSix(prepare) {
-  const request = { environment: "live", since: iso(Date.now()), enable: true, tenant_ids: [] };
-  const policy = { retry_schedule: [], disable_after_failures: 1, disable_after_seconds: 60 };
-  for (let n = 0; n < 6; n++) {
-    const shop = await tenant({ policy });
-    request.tenant_ids.push(shop.id);
-    await prepare(shop);
-  }
-  skip(MINUTE);
-  return admin.post("/v1/admin/recover", request);
-}
-
-async function exhaust(shop) {
-  const endpoint = await shop.endpoint();
-  await seed(shop, endpoint.id, 200, "exhausted");
-  return endpoint;
-}
-
-test.each([
-  ["rests for what enabled endpoints have to send", "running", exhaust],
-  [
-    "rests for a backlog that it lets go",
-    "running",
-    async (shop) => {
-      const { id, path } = await shop.endpoint(503);
-      await shop.publish();
-      await advance(2 * MINUTE);
-      expect(await shop.get(path)).toMatchObject({ status: "disabled" });
-      await seed(shop, id, 200, "queued");
-    },
-  ],
-  [
-    "rests for a tenant that takes it several steps",
-    "running",
-    async (shop) => {
-      for (let n = 0; n < 3; n++) await exhaust(shop);
-    },
-  ],
-  [
-    "doesn't rest for an endpoint that stays disabled",
-    "finished",
-    async (shop) => {
-      await shop.endpoint();
-      await shop.post(`${(await exhaust(shop)).path}/disable`);
-    },
-  ],
-])("a recovery %s", async (_, status, prepare) => {
-  const job = await recoverSix(prepare);
-  await runKeepers();
-  skip(500);
-  await runKeepers();
-  expect(await admin.get(`/v1/jobs/${job.id}`)).toMatchObject({ status });
-  expect(await finish(job)).toMatchObject({ status: "finished" });
-});
-
-test("a recovery also rests between the tenants that an outage held up", async () => {
-  const job = await recoverSix(exhaust);
-  const end = failQueries(/INSERT INTO bulk_changes/, "before");
-  await runKeepers();
-  end();
-  skip(MINUTE);
-  await runKeepers();
-  expect(await admin.get(`/v1/jobs/${job.id}`)).toMatchObject({ status: "running", done: 1000 });
-  expect(await finish(job)).toMatchObject({ status: "finished", done: 1200 });
 });
 
 test("events that a wrong filter missed are sent once, in order, also across a move", async () => {

@@ -181,11 +181,12 @@ test("retention cancels nothing during a pause, and doesn't count it afterwards"
   expect(await statusAfter(DAY + HOUR)).toBe("canceled");
 });
 
-test("a resume starts about a second's worth of deliveries at a time", async () => {
+test("a resume starts a few endpoints at a time", async () => {
   const shop = await tenant();
-  const endpoints = [await shop.endpoint(), await shop.endpoint(), await shop.endpoint()];
+  const endpoints = [];
+  while (endpoints.length < 7) endpoints.push(await shop.endpoint());
   await pause();
-  for (const { id } of endpoints) await seed(shop, id, 900, "queued");
+  for (const { id } of endpoints) await seed(shop, id, 10, "queued");
   watched.clear();
   const held = async () => {
     const all = await Promise.all(endpoints.map(({ path }) => shop.get(`${path}/inspect`)));
@@ -193,9 +194,11 @@ test("a resume starts about a second's worth of deliveries at a time", async () 
   };
   await resume();
   await runKeepers();
-  expect(await held()).toBe(2);
-  await advance(1.5 * SECOND);
-  expect(await held()).toBe(1);
+  // Earlier tests' endpoints may take some of the first five places.
+  const heldAtFirst = await held();
+  expect(heldAtFirst).toBeGreaterThanOrEqual(2);
+  await advance(150);
+  expect(await held()).toBe(heldAtFirst - 1);
   await advance(SECOND);
   expect(await held()).toBe(0);
   await admin.delete(`/v1/tenants/${shop.id}`);
