@@ -9,6 +9,7 @@ const keyPair = generateKeyPairSync("ed25519");
 const seed = Buffer.from(keyPair.privateKey.export({ format: "jwk" }).d, "base64url");
 export const PRIVATE_KEY = `whsk_${seed.toString("base64")}`;
 const VERIFY_ONE_IN = 200;
+export const SLOW_MS = 200;
 
 function assertSigned(body, headers) {
   const [version, signature] = (headers["webhook-signature"] ?? headers["svix-signature"]).split(
@@ -20,19 +21,25 @@ function assertSigned(body, headers) {
     throw new Error("An Ed25519 signature is wrong.");
 }
 
-/** The receiver that every sender delivers to. It answers 200, and never answers under /hang. */
+/** The receiver that every sender delivers to. It answers 200: at once, after `SLOW_MS` under /slow, and never under /hang. */
 export async function startSink() {
   const seen = new Set();
   let wanted = { count: Infinity };
+  function accept({ url, headers }, chunks, response) {
+    const id = headers["webhook-id"] ?? headers["svix-id"];
+    const events = id.startsWith("bat_") ? JSON.parse(Buffer.concat(chunks)).events : [{ id }];
+    for (const event of events) seen.add(url + event.id);
+    if (seen.size === wanted.count) wanted.resolve(performance.now());
+    response.end();
+  }
   const server = createServer((request, response) => {
     const chunks = [];
     request.on("data", (chunk) => chunks.push(chunk));
     request.on("end", () => {
       if (request.url.startsWith("/hang")) return;
       if (seen.size % VERIFY_ONE_IN === 0) assertSigned(Buffer.concat(chunks), request.headers);
-      seen.add(request.url + (request.headers["webhook-id"] ?? request.headers["svix-id"]));
-      if (seen.size === wanted.count) wanted.resolve(performance.now());
-      response.end();
+      if (request.url.startsWith("/slow")) setTimeout(accept, SLOW_MS, request, chunks, response);
+      else accept(request, chunks, response);
     });
   });
   server.keepAliveTimeout = 600_000;

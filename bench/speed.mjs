@@ -17,8 +17,8 @@ export const WORKLOADS = {
 };
 
 /** Deliveries per second, after a fifth as many to warm up. */
-export async function throughput(sink, sender, { endpoints, events, publish }) {
-  const tenant = await sender.tenant(sink.urls(endpoints));
+export async function throughput(sink, sender, { endpoints, events, publish, path, settings }) {
+  const tenant = await sender.tenant(sink.urls(endpoints, path), settings);
   const run = (count) => sink.time(count * endpoints, () => publish(tenant, count));
   await run(events / 5);
   await pause(200);

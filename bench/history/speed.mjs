@@ -1,8 +1,7 @@
-import { resolve } from "node:path";
-import { pathToFileURL } from "node:url";
 import { startWorker } from "../../dist/cli/local/worker.js";
 import { atLeast, percentile } from "../figures.mjs";
 import { withDeployment } from "../scale/deployment.mjs";
+import { starterOf } from "../senders/recado.mjs";
 import { throughput, WORKLOADS } from "../speed.mjs";
 import { orderPublisher, scaled } from "./order-publisher.mjs";
 
@@ -11,10 +10,6 @@ const ROUNDS = Number(process.env.ROUNDS ?? 3);
 const LEAST_SHARE_BY_KB = { 1: 1, 5: 0.7 };
 /** The workloads run at half their usual size, since each runs four times in a round. */
 const SIZE = 0.5;
-
-async function starterOf(checkout) {
-  return (await import(pathToFileURL(resolve(checkout, "dist/cli/local/worker.js")))).startWorker;
-}
 
 function measure(sink, start, kb, workload) {
   return withDeployment({ start, shards: 0 }, ({ worker, newTenant }) => {

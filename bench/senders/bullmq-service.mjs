@@ -12,7 +12,7 @@ const defaultJobOptions = {
 };
 const queuesByKey = new Map();
 
-async function openEndpoint(url, secret) {
+async function openEndpoint(url, secret, concurrency) {
   const key = Buffer.from(secret.slice("whsec_".length), "base64");
   const deliver = async ({ id, data: { body } }) => {
     const timestamp = String(Math.floor(Date.now() / 1000));
@@ -37,7 +37,7 @@ async function openEndpoint(url, secret) {
     return { status: response.status, text };
   };
   const name = randomUUID();
-  await new Worker(name, deliver, { connection, concurrency: 1 }).waitUntilReady();
+  await new Worker(name, deliver, { connection, concurrency }).waitUntilReady();
   return new Queue(name, { connection, defaultJobOptions });
 }
 
@@ -60,11 +60,11 @@ const app = new Hono()
   .post("/v1/events", async (c) => publish(c, [await c.req.json()]))
   .post("/v1/events/batch", async (c) => publish(c, (await c.req.json()).events))
   .post("/tenants", async (c) => {
-    const { urls, secret } = await c.req.json();
+    const { urls, secret, concurrency } = await c.req.json();
     const key = randomUUID();
     queuesByKey.set(
       `Bearer ${key}`,
-      await Promise.all(urls.map((url) => openEndpoint(url, secret))),
+      await Promise.all(urls.map((url) => openEndpoint(url, secret, concurrency))),
     );
     return c.text(key);
   });

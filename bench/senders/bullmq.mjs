@@ -32,10 +32,10 @@ export async function start(dataDir) {
   process.on("exit", () => redis.kill());
   const url = `http://127.0.0.1:${(await once(service, "message"))[0]}`;
   return {
-    async tenant(urls) {
+    async tenant(urls, settings) {
       const response = await fetch(`${url}/tenants`, {
         method: "POST",
-        body: JSON.stringify({ urls, secret: SECRET }),
+        body: JSON.stringify({ urls, secret: SECRET, concurrency: settings?.max_in_flight ?? 1 }),
       });
       return publisher(url, await response.text());
     },

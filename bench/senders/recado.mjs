@@ -1,3 +1,5 @@
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { startWorker } from "../../dist/cli/local/worker.js";
 import { generateSecrets } from "../../dist/cli/secrets.js";
 import { Recado } from "../../dist/client/index.js";
@@ -19,14 +21,20 @@ export async function addTenant(url, secrets, urls, settings, endpointFields) {
   return { id, shard, key };
 }
 
+/** Returns the `startWorker` of another built checkout. */
+export async function starterOf(checkout) {
+  return (await import(pathToFileURL(resolve(checkout, "dist/cli/local/worker.js")))).startWorker;
+}
+
 /** The bundle that `wrangler deploy` uploads, with its storage on disk and `PLAN=paid`. */
-export async function start(dataDir, vars) {
+export async function start(dataDir, vars, startIt = startWorker) {
   const secrets = generateSecrets();
-  const { url, stop } = await startWorker({ secrets, dataDir, vars });
+  const { url, stop } = await startIt({ secrets, dataDir, vars });
   return {
     url,
     secrets,
     stop,
-    tenant: async (urls) => publisher(url, (await addTenant(url, secrets, urls)).key),
+    tenant: async (urls, settings) =>
+      publisher(url, (await addTenant(url, secrets, urls, undefined, settings)).key),
   };
 }
