@@ -32,7 +32,10 @@ export interface VerifyOptions {
   profile?: Profile;
   /** Set this only if the operator changed the profile's header prefix. */
   headerPrefix?: string;
-  /** With `none`, even a body that has the keys of an envelope is taken as bare. */
+  /**
+   * With `none`, even a body that has the keys of an envelope is taken as bare. With `profile` under
+   * `loja` or `qorvie`, a batch is known by its body alone, so a replay with another id can't disguise it.
+   */
   envelope?: "profile" | "none";
   /** Sets how far the request's timestamp may be from `now`. The default is 300. */
   toleranceSeconds?: number;
@@ -40,7 +43,7 @@ export interface VerifyOptions {
   now?: number;
 }
 
-export interface Verified<Event> {
+export interface VerifiedEvent<Event> {
   /**
    * Deduplicate by this, the event's id. It is signed, except for a bare body under `loja` or `qorvie`,
    * where it comes from the `Event-Id` header.
@@ -54,6 +57,14 @@ export interface Verified<Event> {
   text: string;
 }
 
+/** For a batch, `id`, `event` and `text` are the whole request's. Its `id` is no use for deduplicating. */
+export interface Verified<Event> extends VerifiedEvent<Event> {
+  /** Holds a batch's events in publish order, or the one event of any other webhook. */
+  events: VerifiedEvent<Event>[];
+  /** A batch's events are always in their envelopes, even where a lone event would be bare. */
+  isBatch: boolean;
+}
+
 const PREFIXES: Record<Profile, string> = {
   standard: "webhook",
   loja: "X-Huskpay",
@@ -61,9 +72,11 @@ const PREFIXES: Record<Profile, string> = {
   svix: "svix",
 };
 const ENVELOPE_KEYS = {
+  standard: ["id", "type", "timestamp", "livemode", "data"],
   loja: ["id", "type", "livemode", "created_at", "data"],
   qorvie: ["id", "tipo", "criadoEm", "ambiente", "dados"],
 };
+const BATCH_ID = /^bat_[0-9a-f]{32}$/;
 const ALGORITHMS = { v1: { name: "HMAC", hash: "SHA-256" }, v1a: { name: "Ed25519" } };
 const encoder = new TextEncoder();
 
@@ -204,7 +217,54 @@ function timestampedId(
   return findHeader(options, headerName) ?? fields.id;
 }
 
-/** Returns the event if the request is authentic and fresh. Otherwise throws a `VerificationError`. */
+/** Any profile's will do, since an event keeps its envelope when its tenant changes profile. */
+function isEnvelope(item: unknown): boolean {
+  const fields: Record<string, unknown> = Object(item);
+  const hasAll = (keys: string[]): boolean => keys.every((key) => key in fields);
+  return typeof fields.id === "string" && Object.values(ENVELOPE_KEYS).some(hasAll);
+}
+
+function hasBatchShape(body: unknown): body is { events: { id: string }[] } {
+  const { events, ...others }: { events?: unknown } = Object(body);
+  if (!Array.isArray(events) || Object.keys(others).length > 0) return false;
+  return events.length > 0 && events.every(isEnvelope);
+}
+
+/** Cuts each event's text out of a batch, since writing it again would round its large numbers. */
+function itemTexts(batch: string): string[] {
+  const texts: string[] = [];
+  let depth = 0;
+  let start = 0;
+  let isInString = false;
+  for (let at = 0; at < batch.length; at++) {
+    const character = batch[at];
+    if (character === "\\") at++;
+    else if (character === '"') isInString = !isInString;
+    else if (isInString) continue;
+    else if (character === "{" && ++depth === 2) start = at;
+    else if (character === "}" && --depth === 1) texts.push(batch.slice(start, at + 1));
+  }
+  return texts;
+}
+
+/** Returns a batch's events, or undefined if the webhook is no batch. */
+function batchedEvents<Event>(
+  { id, event: body, text }: VerifiedEvent<unknown>,
+  { envelope, profile }: VerifyOptions,
+): VerifiedEvent<Event>[] | undefined {
+  // A publisher can give an event a batch's id, or a bare body a batch's shape, so both are asked for.
+  const bodyDecides = envelope === "profile" && (profile === "loja" || profile === "qorvie");
+  if (!bodyDecides && !BATCH_ID.test(id)) return undefined;
+  if (!hasBatchShape(body)) return undefined;
+  const texts = itemTexts(text);
+  return body.events.map((item, index) => ({
+    id: item.id,
+    event: item as Event,
+    text: texts[index] as string,
+  }));
+}
+
+/** Returns the events if the request is authentic and fresh. Otherwise throws a `VerificationError`. */
 export async function verify<Event = Record<string, unknown>>(
   options: VerifyOptions,
 ): Promise<Verified<Event>> {
@@ -243,5 +303,7 @@ export async function verify<Event = Record<string, unknown>>(
     profile === "standard"
       ? header("id")
       : timestampedId(event, ENVELOPE_KEYS[profile], options, `${prefix}-Event-Id`);
-  return { id, event: event as Event, text };
+  const whole = { id, event: event as Event, text };
+  const batched = batchedEvents<Event>(whole, options);
+  return { ...whole, events: batched ?? [whole], isBatch: batched !== undefined };
 }

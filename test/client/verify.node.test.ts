@@ -6,6 +6,7 @@ import { describe, expect, test } from "vitest";
 import { verify } from "../../dist/client/verify.js";
 import { PROFILES } from "../../dist/profiles/index.js";
 import { generateSecret } from "../../dist/profiles/signing.js";
+import { AWKWARD_DATA, BATCH_ID, batchOf, envelopeOf, lookalikes } from "../support/batches.js";
 
 /* Other libraries sign here, so that Recado's verifier is not checked against Recado's signer. */
 
@@ -13,6 +14,9 @@ const body = '{"id":"evt_1","data":{"name":"Conceição 👩‍👩‍👧","n":
 const [secret, other] = [generateSecret(), generateSecret()];
 const timestamp = 1_800_000_000;
 const now = timestamp * 1000;
+
+/** Gives the result for a webhook that is no batch. */
+const alone = (only) => ({ ...only, events: [only], isBatch: false });
 
 const standard = (...secrets) => ({
   "webhook-id": "evt_1",
@@ -59,7 +63,9 @@ describe.each([
     ["one of several secrets", { secret: [other, ` ${secret}\n`] }],
     ["a request of five minutes ago", { now: now + 300_000 }],
   ])("accepts %s", async (_, options) => {
-    expect(await check(options)).toEqual({ id: "evt_1", event: JSON.parse(body), text: body });
+    expect(await check(options)).toEqual(
+      alone({ id: "evt_1", event: JSON.parse(body), text: body }),
+    );
   });
 
   test.each([
@@ -79,29 +85,27 @@ describe.each([
 
 const refusal = (code) => ({ name: "VerificationError", code });
 
-/** A request for the event `evt_1`, with every header that names it. */
-function request(profile, body) {
+/** A request for the event or batch `id`, with every header that names it. */
+function request(profile, body, id = "evt_1") {
   const name = PROFILES[profile].policy.header_prefix;
-  const headers =
-    profile === "standard"
-      ? {
-          ...standard(),
-          "webhook-signature": new Webhook(secret).sign("evt_1", new Date(now), body),
-        }
-      : {
-          [`${name}-Signature`]: `t=${timestamp},v1=${hmac(secret, `${timestamp}.${body}`, "hex")}`,
-          [`${name}-Event-Id`]: "evt_1",
-        };
+  const headers = ["standard", "svix"].includes(profile)
+    ? {
+        [`${name}-id`]: id,
+        [`${name}-timestamp`]: String(timestamp),
+        [`${name}-signature`]: new Webhook(secret).sign(id, new Date(now), body),
+      }
+    : {
+        [`${name}-Signature`]: `t=${timestamp},v1=${hmac(secret, `${timestamp}.${body}`, "hex")}`,
+        [`${name}-Event-Id`]: id,
+      };
   return { profile, secret, body, headers, now };
 }
 
 const hmac = (key, content, encoding) => createHmac("sha256", key).update(content).digest(encoding);
-const envelope = (profile, id) =>
-  PROFILES[profile].render({ id, type: "a.b", createdAt: "2027", environment: "live", data: "{}" });
 
 describe.each(["standard", "loja", "qorvie"])("a signed body under %s", (profile) => {
   test.each(["", " \r\n", "a=1&b=2", '{"id":'])("has no event if it is %j", async (text) => {
-    const expected = { id: "evt_1", event: undefined, text };
+    const expected = alone({ id: "evt_1", event: undefined, text });
     expect(await verify(request(profile, text))).toStrictEqual(expected);
     const unsigned = verify({ ...request(profile, body), body: text });
     await expect(unsigned).rejects.toMatchObject(refusal("signature_mismatch"));
@@ -117,19 +121,69 @@ describe.each(["standard", "loja", "qorvie"])("a signed body under %s", (profile
     "7",
     '"text"',
   ])("takes its id from the headers if it is %s", async (text) => {
-    const expected = { id: "evt_1", event: JSON.parse(text), text };
+    const expected = alone({ id: "evt_1", event: JSON.parse(text), text });
     expect(await verify(request(profile, text))).toEqual(expected);
   });
 
   test("can be declared bare, though it looks like an envelope", async () => {
-    const options = { ...request(profile, envelope(profile, "its_own")), envelope: "none" };
+    const options = { ...request(profile, envelopeOf(profile, "its_own")), envelope: "none" };
     expect((await verify(options)).id).toBe("evt_1");
   });
 });
 
 test.each(["loja", "qorvie"])("a replay can't rename a %s envelope", async (profile) => {
-  expect((await verify(request(profile, envelope(profile, "evt_signed")))).id).toBe("evt_signed");
+  expect((await verify(request(profile, envelopeOf(profile, "evt_signed")))).id).toBe("evt_signed");
 });
+
+describe.each(Object.keys(PROFILES))("a batch under %s", (profile) => {
+  const itemOf = (text) => ({ id: JSON.parse(text).id, event: JSON.parse(text), text });
+
+  test.each([
+    ["one event", [envelopeOf(profile, "a")]],
+    ["awkward data", [envelopeOf(profile, "a", AWKWARD_DATA), envelopeOf(profile, "b", "[{}]")]],
+    [
+      "envelopes from before a change of profile",
+      Object.keys(PROFILES).map((name) => envelopeOf(name, name)),
+    ],
+  ])("gives each event and its exact text, for %s", async (_, items) => {
+    const text = batchOf(...items);
+    for (const envelope of [undefined, "profile", "none"]) {
+      expect(await verify({ ...request(profile, text, BATCH_ID), envelope })).toEqual({
+        id: BATCH_ID,
+        event: JSON.parse(text),
+        text,
+        events: items.map(itemOf),
+        isBatch: true,
+      });
+    }
+  });
+
+  test.each(lookalikes(profile))("is not %s with the body %s", async (id, text) => {
+    for (const envelope of [undefined, "none"]) {
+      const verified = await verify({ ...request(profile, text, id), envelope });
+      expect(verified).toEqual(alone({ id, event: JSON.parse(text), text }));
+    }
+  });
+
+  test("is not an event in its envelope whose publisher chose a batch's id", async () => {
+    const text = envelopeOf(profile, BATCH_ID, batchOf(envelopeOf(profile, "inner")));
+    expect(await verify(request(profile, text, BATCH_ID))).toEqual(alone(itemOf(text)));
+  });
+
+  test("is refused with an event taken out", async () => {
+    const [first, second] = [envelopeOf(profile, "a"), envelopeOf(profile, "b")];
+    const options = { ...request(profile, batchOf(first, second), BATCH_ID), body: batchOf(first) };
+    await expect(verify(options)).rejects.toMatchObject(refusal("signature_mismatch"));
+  });
+});
+
+test.each(["loja", "qorvie"])(
+  "a replay can't disguise a %s batch where no body is bare",
+  async (profile) => {
+    const renamed = request(profile, batchOf(envelopeOf(profile, "a")), "evt_next");
+    expect((await verify({ ...renamed, envelope: "profile" })).events).toMatchObject([{ id: "a" }]);
+  },
+);
 
 describe("Ed25519", () => {
   const content = `evt_1.${timestamp}.${body}`;
@@ -158,7 +212,7 @@ describe("Ed25519", () => {
     ["a list of both kinds, for v1", v1, [key, secret]],
     ["a signature after unknown ones", `v2,abc v1a,abc ${v1a}`, key],
   ])("accepts %s", async (_, signature, secret) => {
-    const expected = { id: "evt_1", event: JSON.parse(body), text: body };
+    const expected = alone({ id: "evt_1", event: JSON.parse(body), text: body });
     expect(await check(signature, { secret })).toEqual(expected);
   });
 
