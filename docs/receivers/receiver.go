@@ -10,13 +10,13 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"io"
 	"log"
 	"math"
 	"net"
 	"net/http"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -29,8 +29,16 @@ var prefixes = map[string]string{"standard": "webhook", "svix": "svix", "loja": 
 var standardWebhooks = map[string]bool{"standard": true, "svix": true}
 
 var envelopeKeys = map[string][]string{
-	"loja":   {"id", "type", "livemode", "created_at", "data"},
-	"qorvie": {"id", "tipo", "criadoEm", "ambiente", "dados"},
+	"standard": {"id", "type", "timestamp", "livemode", "data"},
+	"loja":     {"id", "type", "livemode", "created_at", "data"},
+	"qorvie":   {"id", "tipo", "criadoEm", "ambiente", "dados"},
+}
+
+var batchID = regexp.MustCompile(`^bat_[0-9a-f]{32}$`)
+
+type event struct {
+	id   string
+	body []byte
 }
 
 // verify takes a function that reads a header by what follows its prefix, and the request's own bytes.
@@ -93,19 +101,51 @@ func decode(text, prefix string) []byte {
 	return bytes
 }
 
-// eventID reads the Event-Id header only for a body with no envelope, because it isn't signed.
-func eventID(profile string, header func(string) string, body []byte) string {
-	if standardWebhooks[profile] {
-		return header("id")
-	}
-	var event map[string]any
-	_ = json.Unmarshal(body, &event) // What isn't a JSON object leaves it empty.
-	for _, key := range envelopeKeys[profile] {
-		if _, found := event[key]; !found {
-			return header("event-id")
+// envelopeID gives the id in an envelope of one of these profiles, or "" for any other body.
+func envelopeID(body []byte, profiles ...string) (id string) {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(body, &fields) // What isn't a JSON object leaves it empty.
+	for _, profile := range profiles {
+		hasAll := true
+		for _, key := range envelopeKeys[profile] {
+			hasAll = hasAll && fields[key] != nil
+		}
+		if hasAll {
+			_ = json.Unmarshal(fields["id"], &id)
 		}
 	}
-	return fmt.Sprint(event["id"])
+	return id
+}
+
+// batched gives a batch's events, or nil. A publisher's own id or bare body may look like a batch's, so both must.
+func batched(id string, body []byte) (events []event) {
+	var batch map[string][]json.RawMessage
+	if !batchID.MatchString(id) || json.Unmarshal(body, &batch) != nil || len(batch) != 1 {
+		return nil
+	}
+	for _, item := range batch["events"] {
+		itemID := envelopeID(item, "standard", "loja", "qorvie")
+		if itemID == "" {
+			return nil
+		}
+		events = append(events, event{itemID, item})
+	}
+	return events
+}
+
+// eventsIn gives a batch's events, or the one event of any other webhook.
+func eventsIn(profile string, header func(string) string, body []byte) []event {
+	id := header("id")
+	if !standardWebhooks[profile] {
+		// The Event-Id header isn't signed, so it serves only for a body with no envelope.
+		if id = envelopeID(body, profile); id == "" {
+			id = header("event-id")
+		}
+	}
+	if events := batched(id, body); events != nil {
+		return events
+	}
+	return []event{{id, body}}
 }
 
 func env(name, fallback string) string {
@@ -134,8 +174,10 @@ func main() {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
-		// Store the body under this id here, ignoring an id that you already have. Do the work later.
-		log.Print("verified ", eventID(profile, header, body))
+		for _, event := range eventsIn(profile, header, body) {
+			// Store event.body under this id here, ignoring an id that you already have. Do the work later.
+			log.Print("verified ", event.id)
+		}
 		w.WriteHeader(http.StatusNoContent)
 	})))
 }

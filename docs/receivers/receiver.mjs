@@ -9,6 +9,7 @@ const TOLERANCE_SECONDS = 300;
 const PREFIXES = { standard: "webhook", svix: "svix", loja: "X-Huskpay", qorvie: "QorviePay" };
 const STANDARD_WEBHOOKS = ["standard", "svix"];
 const ENVELOPE_KEYS = {
+  standard: ["id", "type", "timestamp", "livemode", "data"],
   loja: ["id", "type", "livemode", "created_at", "data"],
   qorvie: ["id", "tipo", "criadoEm", "ambiente", "dados"],
 };
@@ -47,16 +48,29 @@ function matchesEd25519(publicKey, content, part) {
   return x.length === 43 && crypto.verify(null, content, key, Buffer.from(part.slice(4), "base64"));
 }
 
-/** The Event-Id header isn't signed, so it serves only for a body with no envelope. */
-function eventId(profile, header, body) {
-  if (STANDARD_WEBHOOKS.includes(profile)) return header("id");
+const hasKeys = (value, keys) => keys.every((key) => Object.hasOwn(Object(value), key));
+const isEnvelope = (value) => Object.values(ENVELOPE_KEYS).some((keys) => hasKeys(value, keys));
+
+/** A publisher's own id or bare body may look like a batch's, so both must. */
+function isBatch(id, value) {
+  if (!/^bat_[0-9a-f]{32}$/.test(id) || !Array.isArray(value?.events)) return false;
+  const { events } = value;
+  return Object.keys(value).length === 1 && events.length > 0 && events.every(isEnvelope);
+}
+
+/** Returns each event with its id: a batch's events, or the one event of any other webhook. */
+function eventsIn(profile, header, body) {
+  let value;
   try {
-    const event = JSON.parse(body);
-    if (ENVELOPE_KEYS[profile].every((key) => Object.hasOwn(event, key))) return event.id;
+    value = JSON.parse(body);
   } catch {
     // What isn't JSON is no envelope.
   }
-  return header("event-id");
+  const standard = STANDARD_WEBHOOKS.includes(profile);
+  const id = header(standard ? "id" : "event-id");
+  if (isBatch(id, value)) return value.events.map((event) => [event.id, event]);
+  // The Event-Id header isn't signed, so it serves only for a body with no envelope.
+  return [[!standard && hasKeys(value, ENVELOPE_KEYS[profile]) ? value.id : id, value]];
 }
 
 const { WEBHOOK_SECRET: secret, WEBHOOK_PROFILE: profile = "standard", PORT = 3000 } = process.env;
@@ -68,7 +82,9 @@ createServer(async (request, response) => {
   const header = (name) => request.headers[`${prefix}-${name}`.toLowerCase()] ?? "";
   const body = await buffer(request).catch(() => Buffer.alloc(0));
   if (!verify(profile, secret, header, body)) return response.writeHead(401).end();
-  // Store the body under this id here, ignoring an id that you already have. Do the work later.
-  console.log("verified", eventId(profile, header, body));
+  for (const [id, _event] of eventsIn(profile, header, body)) {
+    // Store the event under this id here, ignoring an id that you already have. Do the work later.
+    console.log("verified", id);
+  }
   response.writeHead(204).end();
 }).listen(PORT, "127.0.0.1", () => console.log("listening"));

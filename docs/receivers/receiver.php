@@ -7,6 +7,7 @@ const TOLERANCE_SECONDS = 300;
 const PREFIXES = ['standard' => 'webhook', 'svix' => 'svix', 'loja' => 'X-Huskpay', 'qorvie' => 'QorviePay'];
 const STANDARD_WEBHOOKS = ['standard', 'svix'];
 const ENVELOPE_KEYS = [
+    'standard' => ['id', 'type', 'timestamp', 'livemode', 'data'],
     'loja' => ['id', 'type', 'livemode', 'created_at', 'data'],
     'qorvie' => ['id', 'tipo', 'criadoEm', 'ambiente', 'dados'],
 ];
@@ -44,14 +45,29 @@ function matchesEd25519(string $publicKey, string $content, string $part): bool
         && sodium_crypto_sign_verify_detached(base64_decode(substr($part, 4)), $content, $key);
 }
 
-/** The Event-Id header isn't signed, so it serves only for a body with no envelope. */
-function eventId(string $profile, callable $header, string $body): string
+function isEnvelope(mixed $value, array $keySets = ENVELOPE_KEYS): bool
 {
-    if (in_array($profile, STANDARD_WEBHOOKS)) {
-        return $header('id');
+    return is_array($value) && array_filter($keySets, fn (array $keys): bool => !array_diff($keys, array_keys($value)));
+}
+
+/** Returns each event with its id, or none for a batch that PHP can't parse. */
+function eventsIn(string $profile, callable $header, string $body): array
+{
+    $standard = in_array($profile, STANDARD_WEBHOOKS);
+    $id = $header($standard ? 'id' : 'event-id');
+    $value = json_decode($body, true, flags: JSON_BIGINT_AS_STRING);
+    // A publisher's own id or bare body may look like a batch's, so both must.
+    if (preg_match('/^bat_[0-9a-f]{32}$/', $id) && str_starts_with($body, '{"events":[')) {
+        if ($value === null) {
+            return [];
+        }
+        $items = count($value) === 1 ? $value['events'] : [];
+        if ($items && array_filter($items, 'isEnvelope') === $items) {
+            return array_map(fn (array $item): array => [$item['id'], $item], $items);
+        }
     }
-    $event = (array) json_decode($body, true);
-    return array_diff(ENVELOPE_KEYS[$profile], array_keys($event)) ? $header('event-id') : $event['id'];
+    // The Event-Id header isn't signed, so it serves only for a body with no envelope.
+    return [[!$standard && isEnvelope($value, [ENVELOPE_KEYS[$profile]]) ? $value['id'] : $id, $value]];
 }
 
 $secret = getenv('WEBHOOK_SECRET');
@@ -67,6 +83,10 @@ if (!verify($profile, $secret, $header, $body)) {
     http_response_code(401);
     exit;
 }
-// Store the body under this id here, ignoring an id that you already have. Do the work later.
-error_log('verified ' . eventId($profile, $header, $body));
-http_response_code(204);
+$events = eventsIn($profile, $header, $body);
+foreach ($events as [$id, $event]) {
+    // Store the event under this id here, ignoring an id that you already have. Do the work later.
+    error_log("verified $id");
+}
+// After a 400 the batch is split, until the bad event is alone.
+http_response_code($events ? 204 : 400);

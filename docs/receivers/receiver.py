@@ -5,7 +5,6 @@ The secret may be a whpk_ public key. WEBHOOK_HEADER_PREFIX replaces the profile
 """
 
 import base64
-import contextlib
 import hmac
 import json
 import os
@@ -17,6 +16,7 @@ TOLERANCE_SECONDS = 300
 PREFIXES = {"standard": "webhook", "svix": "svix", "loja": "X-Huskpay", "qorvie": "QorviePay"}
 STANDARD_WEBHOOKS = {"standard", "svix"}
 ENVELOPE_KEYS = {
+    "standard": {"id", "type", "timestamp", "livemode", "data"},
     "loja": {"id", "type", "livemode", "created_at", "data"},
     "qorvie": {"id", "tipo", "criadoEm", "ambiente", "dados"},
 }
@@ -63,15 +63,27 @@ def matches_ed25519(public_key: str, content: bytes, part: str) -> bool:
     return True
 
 
-def event_id(profile: str, header, body: bytes) -> str:
-    """The Event-Id header isn't signed, so it serves only for a body with no envelope."""
-    if profile in STANDARD_WEBHOOKS:
-        return header("id")
-    with contextlib.suppress(ValueError):
-        event = json.loads(body)
-        if isinstance(event, dict) and ENVELOPE_KEYS[profile].issubset(event):
-            return event["id"]
-    return header("event-id")
+def is_envelope(value, key_sets=ENVELOPE_KEYS.values()) -> bool:
+    return isinstance(value, dict) and any(keys.issubset(value) for keys in key_sets)
+
+
+def events_in(profile: str, header, body: bytes) -> list:
+    """Returns each event with its id, or none for a batch that Python can't parse."""
+    standard = profile in STANDARD_WEBHOOKS
+    header_id = header("id" if standard else "event-id")
+    has_batch_id = re.fullmatch(r"bat_[0-9a-f]{32}", header_id)
+    try:
+        value = json.loads(body)
+    except ValueError:
+        return [] if has_batch_id else [(header_id, None)]
+    # A publisher's own id or bare body may look like a batch's, so both must.
+    items = value.get("events") if isinstance(value, dict) and len(value) == 1 else None
+    if has_batch_id and isinstance(items, list) and items and all(map(is_envelope, items)):
+        return [(item["id"], item) for item in items]
+    # The Event-Id header isn't signed, so it serves only for a body with no envelope.
+    if not standard and is_envelope(value, [ENVELOPE_KEYS[profile]]):
+        return [(value["id"], value)]
+    return [(header_id, value)]
 
 
 class Receiver(BaseHTTPRequestHandler):
@@ -82,8 +94,12 @@ class Receiver(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if not verify(PROFILE, SECRET, self.header, body):
             return self.send_error(401)
-        # Store the body under this id here, ignoring an id that you already have. Do the work later.
-        print("verified", event_id(PROFILE, self.header, body), flush=True)
+        events = events_in(PROFILE, self.header, body)
+        if not events:
+            return self.send_error(400)  # The batch is then split, until the bad event is alone.
+        for event_id, event in events:
+            # Store the event under this id here, ignoring an id that you already have. Do the work later.
+            print(f"verified {event_id}\n", end="", flush=True)
         self.send_response(204)
         self.end_headers()
 
@@ -94,6 +110,7 @@ if __name__ == "__main__":
     if not SECRET or PROFILE not in PREFIXES:
         raise SystemExit("Set WEBHOOK_SECRET, and a known WEBHOOK_PROFILE.")
     PREFIX = os.environ.get("WEBHOOK_HEADER_PREFIX") or PREFIXES[PROFILE]
+    ThreadingHTTPServer.request_queue_size = 128  # Up to 64 requests can come at once.
     server = ThreadingHTTPServer(("127.0.0.1", int(os.environ.get("PORT", 3000))), Receiver)
     print("listening", flush=True)
     server.serve_forever()

@@ -8,6 +8,7 @@ import { freePort } from "../../dist/cli/local/ports.js";
 import { verify } from "../../dist/client/verify.js";
 import { PROFILES } from "../../dist/profiles/index.js";
 import { generateSecret } from "../../dist/profiles/signing.js";
+import { AWKWARD_DATA, BATCH_ID, batchOf, envelopeOf, lookalikes } from "../support/batches.js";
 import { eventually, listener, scratch, service, start } from "../support/local.js";
 
 const build = mkdtempSync(join(tmpdir(), "recado-"));
@@ -67,17 +68,17 @@ const hmacSigner = (profile, key) => (content) => {
 const secretSigner = (profile, secret) =>
   hmacSigner(profile, isStandard(profile) ? Buffer.from(secret.slice(6), "base64") : secret);
 
-/** Headers for the event `e`, for requests that Recado would never send. */
-function headersFor(profile, signer, body, offset = 0) {
+/** Headers for the event or batch `id`, for requests that Recado would never send. */
+function headersFor(profile, signer, body, offset = 0, id = "e") {
   const prefix = PROFILES[profile].policy.header_prefix;
   const t = String(Math.floor(Date.now() / 1000) + offset);
   return isStandard(profile)
     ? {
-        [`${prefix}-id`]: "e",
+        [`${prefix}-id`]: id,
         [`${prefix}-timestamp`]: t,
-        [`${prefix}-signature`]: signer(`e.${t}.${body}`),
+        [`${prefix}-signature`]: signer(`${id}.${t}.${body}`),
       }
-    : { [`${prefix}-Event-Id`]: "e", [`${prefix}-Signature`]: `t=${t},${signer(`${t}.${body}`)}` };
+    : { [`${prefix}-Event-Id`]: id, [`${prefix}-Signature`]: `t=${t},${signer(`${t}.${body}`)}` };
 }
 
 function keyPair() {
@@ -185,6 +186,18 @@ describe.each(Object.keys(COMMANDS))("the %s receiver", (language) => {
       await eventually(ids).toEqual(["e", "e", "e", "e", isStandard(profile) ? "e" : "inner"]);
     });
 
+    test("reads a batch, and nothing that only looks like one", async () => {
+      const secret = generateSecret();
+      const { answerTo, ids } = await runReceiver(language, profile, secret);
+      const profiles = Object.keys(PROFILES);
+      const batch = batchOf(...profiles.map((name) => envelopeOf(name, name, AWKWARD_DATA)));
+      for (const [id, body] of [[BATCH_ID, batch], ...lookalikes(profile)]) {
+        const headers = headersFor(profile, secretSigner(profile, secret), body, 0, id);
+        expect(await answerTo(headers, body), body).toBe(204);
+      }
+      await eventually(ids).toEqual([...profiles, ...lookalikes(profile).map(([id]) => id)]);
+    });
+
     test("never takes a public key as an HMAC secret", async () => {
       const { raw, key } = keyPair();
       for (const secret of [key, `"${key}"`]) {
@@ -195,6 +208,24 @@ describe.each(Object.keys(COMMANDS))("the %s receiver", (language) => {
         }
       }
     });
+  });
+
+  test.each([
+    ["half a surrogate pair", String.raw`["\ud83d"]`],
+    ["5,000 digits", `[${"9".repeat(5000)}]`],
+  ])("reads a batch with %s, or has it split", async (_, data) => {
+    const secret = generateSecret();
+    const { answerTo, ids } = await runReceiver(language, "standard", secret);
+    const send = (id, text) => {
+      const body = batchOf(envelopeOf("standard", id, text));
+      return answerTo(
+        headersFor("standard", secretSigner("standard", secret), body, 0, BATCH_ID),
+        body,
+      );
+    };
+    const status = await send("odd", data);
+    await send("plain", "{}");
+    await eventually(ids).toEqual(status === 400 ? ["plain"] : ["odd", "plain"]);
   });
 
   test("refuses a wrong, stale or malformed v1a signature", async () => {
@@ -267,7 +298,7 @@ describe.each(["README.md", "README.pt-BR.md"])("the samples in %s", (guide) => 
       expect(receive(secret, headers, Buffer.from(body))).toEqual({ id, data });
       expect(() => receive(secret, headers, Buffer.from(`${body} `))).toThrow();
       const verified = await verify({ secret, profile, headerPrefix: prefix, headers, body });
-      expect(verified).toEqual({ id, event: data, text: raw_data });
+      expect(verified).toMatchObject({ id, event: data, text: raw_data });
       // The later requests are signed twice, with a new HMAC secret first.
       if (tap.requests.length === 1)
         await shop.endpoints.rotateSecret(endpoint.id, { signing: "hmac" });
