@@ -79,8 +79,9 @@ export async function dev(options: DevOptions, report: Report): Promise<void> {
 
   const check = async (request: Received): Promise<number> => {
     try {
-      const { id, text } = await verifyAsAnyEndpoint(worker, state.secrets, receiver.port, request);
-      report({ event: "verified", id }, `Receiver: signature verified for ${text.slice(0, 300)}`);
+      const { events } = await verifyAsAnyEndpoint(worker, state.secrets, receiver.port, request);
+      for (const { id, text } of events)
+        report({ event: "verified", id }, `Receiver: signature verified for ${text.slice(0, 300)}`);
       return 200;
     } catch (error) {
       const reason = (error as Error).message;
