@@ -89,7 +89,7 @@ withConnection(program.command("inspect"))
   );
 
 withAdmin(program.command("status"))
-  .description("show whether Recado is well, its databases and the failing endpoints")
+  .description("show whether Recado is well, its databases, and endpoints failing or behind")
   .action(async (options) => (await import("./status.js")).status(connect(options), report));
 
 /** Adds a required `--environment`. No variable may choose it, since the command acts on all of it. */

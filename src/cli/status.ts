@@ -1,8 +1,9 @@
-import { type Recado, RecadoError } from "../client/index.js";
+import { type AdminEndpoint, type Page, type Recado, RecadoError } from "../client/index.js";
+import { MAX_COUNTED } from "../contract/limits.js";
 import type { Report } from "./output.js";
 import { count, countOf, megabytes } from "./progress.js";
 
-const FAILING = { failing: "true", status: "enabled", environment: "live", limit: 10 } as const;
+const LISTED = { status: "enabled", environment: "live", limit: 10 } as const;
 
 /** Tolerates the 403 that a monitoring key gets for a list, and the 503 that comes while a shard is down. */
 function ifAvailable<Result>(call: Promise<Result>): Promise<Result | undefined> {
@@ -17,31 +18,59 @@ function section(title: string, lines: string[] = []): string[] {
   return lines.length > 0 ? [`\n${title}`, ...lines.map((line) => `  ${line}`)] : [];
 }
 
-/** Exits with 1 if Recado has a problem of its own. Failing endpoints are listed, but don't count as one. */
+function endpointLine(endpoint: AdminEndpoint, trouble: string): string {
+  const { id, tenant_name, tenant_id, pending } = endpoint;
+  const backlog = pending > MAX_COUNTED ? `over ${count(MAX_COUNTED)}` : count(pending);
+  return `${id} of ${tenant_name ?? tenant_id}: ${trouble}, ${backlog} pending`;
+}
+
+function failingSection(page?: Page<AdminEndpoint>): string[] {
+  const lines = page?.data.map((endpoint) =>
+    endpointLine(endpoint, endpoint.fault ?? endpoint.last_error ?? "failing"),
+  );
+  const title = page?.has_more
+    ? "The newest 10 of the failing live endpoints"
+    : "Failing live endpoints";
+  return section(title, lines);
+}
+
+/** Shows the two settings that would let each endpoint catch up. */
+function behindSection(page?: Page<AdminEndpoint>): string[] {
+  const lines = page?.data.map((endpoint) => {
+    const { behind_since, max_in_flight, batch } = endpoint;
+    const batches = batch ? `batches of ${batch.max_events}` : "no batches";
+    return endpointLine(
+      endpoint,
+      `since ${behind_since}, max_in_flight ${max_in_flight}, ${batches}`,
+    );
+  });
+  const title = page?.has_more
+    ? "The newest 10 of the live endpoints that are behind"
+    : "Live endpoints that are behind";
+  return section(title, lines);
+}
+
+/** Exits with 1 if Recado has a problem of its own. An endpoint that is failing or behind is not one. */
 export async function status(client: Recado, report: Report): Promise<void> {
-  const [health, shards, failing] = await Promise.all([
+  const [health, shards, failing, behind] = await Promise.all([
     client.admin.health(),
     ifAvailable(client.admin.listShards().page()),
-    ifAvailable(client.admin.listEndpoints(FAILING).page()),
+    ifAvailable(client.admin.listEndpoints({ ...LISTED, failing: "true" }).page()),
+    ifAvailable(client.admin.listEndpoints({ ...LISTED, behind: "true" }).page()),
   ]);
   const shardLines = shards?.data.map(
     ({ name, status, size_bytes, limit_bytes, tenants }) =>
       `${name}: ${status}, ${megabytes(size_bytes)} of ${megabytes(limit_bytes)}, ${countOf(tenants, "tenant")}`,
   );
-  const failingLines = failing?.data.map(
-    ({ id, tenant_name, tenant_id, fault, last_error, pending }) =>
-      `${id} of ${tenant_name ?? tenant_id}: ${fault ?? last_error ?? "failing"}, ${count(pending)} pending`,
-  );
-  const failingTitle = failing?.has_more
-    ? "The newest 10 of the failing live endpoints"
-    : "Failing live endpoints";
   const problemLines = health.problems.map(({ code, detail }) => `${code}: ${detail}`);
   const lines = [
     `Recado is ${health.status}.`,
     ...section("Problems", problemLines),
     ...section("Databases", shardLines),
-    ...section(failingTitle, failingLines),
+    ...failingSection(failing),
+    ...behindSection(behind),
   ];
-  report({ ...health, shards: shards?.data, failing: failing?.data }, lines.join("\n"));
+  const lists = { shards: shards?.data, failing: failing?.data, behind: behind?.data };
+  report({ ...health, ...lists }, lines.join("\n"));
   if (health.status !== "ok") process.exitCode = 1;
 }

@@ -71,6 +71,23 @@ test("status names a failing endpoint, and recover sends what it failed to take"
   await eventually(() => requests.length).toBe(2);
 });
 
+test("status names an endpoint that is behind, with the settings that limit it", async () => {
+  const shop = await worker.tenant({ name: "Busy" });
+  const { url } = await listener();
+  const keepingUp = await shop.endpoints.create({ url });
+  const { id } = await shop.endpoints.create({ url, max_in_flight: 2, batch: { max_events: 50 } });
+  // The sweep would mark it only after five minutes.
+  const mark = "UPDATE endpoints SET behind_since = ? WHERE id = ?";
+  await worker.queryEveryShard(mark, String(Date.parse(since)), id);
+
+  const { stdout } = await run("status");
+  expect(stdout).toContain(
+    `Live endpoints that are behind\n  ${id} of Busy: since 2000-01-01T00:00:00.000Z, max_in_flight 2, batches of 50, 0 pending`,
+  );
+  expect(stdout).not.toContain(keepingUp.id);
+  expect((await run("status", "--json")).facts()).toMatchObject([{ behind: [{ id }] }]);
+});
+
 test("pause holds an environment's events until resume, and status says so", async () => {
   const [shop, receiver] = [await worker.tenant(), await listener()];
   const { id } = await shop.endpoints.create({ url: receiver.url });
