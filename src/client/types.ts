@@ -6,6 +6,7 @@ import type * as endpoints from "../contract/endpoints.js";
 import type * as events from "../contract/events.js";
 import type * as jobs from "../contract/jobs.js";
 import type * as keys from "../contract/keys.js";
+import type { NOTICE_DATA } from "../contract/notices.js";
 import type * as shards from "../contract/shards.js";
 import type * as stats from "../contract/stats.js";
 import type * as tenants from "../contract/tenants.js";
@@ -70,6 +71,10 @@ export type Job = z.input<typeof jobs.Job>;
 export type RebalancePlan = z.input<typeof shards.RebalancePlan>;
 export type TenantQuery = z.input<typeof tenants.TenantQuery>;
 export type TenantInput = z.input<typeof tenants.TenantInput>;
+/** Gives each notice's `data` by its type, as in `NoticeData["endpoint.behind"]`. */
+export type NoticeData = {
+  [Type in keyof typeof NOTICE_DATA]: z.input<(typeof NOTICE_DATA)[Type]>;
+};
 
 /** `data` is any object or array, or else `raw_data` is its JSON text, which is sent exactly as written. */
 type WithData<Input> = Omit<Input, "data"> &

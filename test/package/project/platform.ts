@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
-import { type Published, Recado, type Signing } from "recado/client";
-import { verify } from "recado/verify";
+import { type NoticeData, type Published, Recado, type Signing } from "recado/client";
+import { type VerifiedEvent, verify } from "recado/verify";
 
 const server = createServer(async (request, response) => {
   const { id } = await verify({ secret, headers: request.headers, body: await buffer(request) });
@@ -43,4 +43,18 @@ export async function withdraw(id: string): Promise<string> {
   const result = await shop.events.withdraw(id);
   console.log(result.id, result.withdrawn);
   return result.withdrawn ? "finished" : result.status;
+}
+
+/** Only compiled: a batch's wait is optional, and an endpoint that is behind can be found and sped up. */
+export async function speedUp({
+  event,
+}: VerifiedEvent<{ data: NoticeData["endpoint.behind"] }>): Promise<number | undefined> {
+  const { endpoint_id, pending } = event.data;
+  // @ts-expect-error It is a number, and not `any`.
+  pending satisfies string;
+  const { data } = await shop.admin.listEndpoints({ behind: "true" }).page();
+  data[0].behind_since satisfies string | null;
+  const { batch } = await shop.endpoints.update(endpoint_id, { batch: { max_events: 100 } });
+  await shop.endpoints.update(endpoint_id, { batch: null });
+  return batch?.max_wait_seconds;
 }

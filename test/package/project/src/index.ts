@@ -1,1 +1,1 @@
-export { default, EndpointDispatcher, ShardKeeper } from "recado/worker";
+export { Courier, default, EndpointDispatcher, ShardKeeper } from "recado/worker";
