@@ -81,7 +81,10 @@ const lossesOf = (run) =>
     .sort();
 
 test("an import that is limited, cut off and killed goes on, and its secrets still verify", async () => {
-  const [{ start, run, read, text, svix }, receiver] = await Promise.all([target(), listener()]);
+  const [{ start, run, read, text, svix, admin }, receiver] = await Promise.all([
+    target(),
+    listener(),
+  ]);
   const schema = '{"type":"object","properties":{"n":{"maximum":9007199254740993},"1":{}}}';
   const types = [
     `{"name":"order.paid","description":"Paid","schemas":{"3":${schema}}}`,
@@ -135,6 +138,10 @@ test("an import that is limited, cut off and killed goes on, and its secrets sti
     settings,
     { id: "ep_last", disabled: false },
   ]);
+  expect(await admin.forTenant("app_shop").endpoints.get("ep_main")).toMatchObject({
+    max_in_flight: 6,
+    batch: null,
+  });
   expect(await text("/event-type/order.paid")).toContain(`"schemas":{"3":${schema}}`);
   expect(await read("/event-type/order.old")).toMatchObject({ archived: true });
   expect(await read("/event-type/order.sent")).toMatchObject({ deprecated: true });
