@@ -112,5 +112,15 @@ test("dev's receiver verifies any endpoint that points at it, and nothing else",
     const { id } = await shop.events.publish({ type: "order.paid", data: {} });
     await eventually(verified).toContain(id);
   }
+  const shop = new Recado({ url, key, tenant: "batched", environment: "test" });
+  await shop.tenants.put("batched", { profile: "svix" });
+  await shop.endpoints.create({
+    url: receiver_url,
+    batch: { max_events: 2, max_wait_seconds: 300 },
+  });
+  await shop.events.publishBatch(
+    ["first", "second"].map((id) => ({ id, type: "order.paid", data: {} })),
+  );
+  await eventually(verified).toEqual(expect.arrayContaining(["first", "second"]));
   expect((await fetch(receiver_url, { method: "POST", body: "{}" })).status).toBe(401);
 });

@@ -58,6 +58,21 @@ async function deliver(shop, endpointId, published = event) {
   return { id, status: (await attempt()).status_code };
 }
 
+/** A batch waits until it is full, so three events always go together. */
+const THREE_AT_ONCE = { max_events: 3, max_wait_seconds: 300 };
+
+/** Publishes three events, and gives their ids once the tenant's one endpoint has taken them as a batch. */
+async function deliverBatch(shop) {
+  const published = await shop.events.publishBatch([
+    event,
+    { ...event, raw_data: AWKWARD_DATA },
+    event,
+  ]);
+  const taken = { status: "delivered", attempts: [{ batch_size: 3 }] };
+  await eventually(shop.deliveries.list().page).toMatchObject({ data: [taken, taken, taken] });
+  return published.map(({ id }) => id);
+}
+
 const isStandard = (profile) => ["standard", "svix"].includes(profile);
 
 const hmacSigner = (profile, key) => (content) => {
@@ -186,6 +201,15 @@ describe.each(Object.keys(COMMANDS))("the %s receiver", (language) => {
       await eventually(ids).toEqual(["e", "e", "e", "e", isStandard(profile) ? "e" : "inner"]);
     });
 
+    test("reads a real batch", async () => {
+      const secret = generateSecret();
+      const { url, ids } = await runReceiver(language, profile, secret);
+      const shop = await recado.tenant({ profile });
+      await shop.endpoints.create({ url, secret, batch: THREE_AT_ONCE });
+      const sent = await deliverBatch(shop);
+      await eventually(ids).toEqual(sent);
+    });
+
     test("reads a batch, and nothing that only looks like one", async () => {
       const secret = generateSecret();
       const { answerTo, ids } = await runReceiver(language, profile, secret);
@@ -264,6 +288,27 @@ describe.each(Object.keys(COMMANDS))("the %s receiver", (language) => {
   });
 });
 
+test.each(Object.keys(PROFILES))(
+  "recado/verify reads a real %s batch, and a test event",
+  async (profile) => {
+    const [shop, tap] = [await recado.tenant({ profile }), await listener()];
+    const { id, secret } = await shop.endpoints.create({ url: tap.url, batch: THREE_AT_ONCE });
+    await deliverBatch(shop);
+    const stored = (await shop.events.listRaw().page()).data;
+    expect(await verify({ ...tap.requests[0], secret, profile })).toMatchObject({
+      isBatch: true,
+      events: stored.map(({ id, body }) => ({ id, text: body })),
+    });
+
+    const { event_id } = await shop.endpoints.test(id);
+    await eventually(() => tap.requests).toHaveLength(2);
+    expect(await verify({ ...tap.requests[1], secret, profile })).toMatchObject({
+      isBatch: true,
+      events: [{ id: event_id }],
+    });
+  },
+);
+
 describe.each(["README.md", "README.pt-BR.md"])("the samples in %s", (guide) => {
   const samples = [
     ...readFileSync(`docs/receivers/${guide}`, "utf8").matchAll(/```js\n(.*?)```/gs),
@@ -274,9 +319,27 @@ describe.each(["README.md", "README.pt-BR.md"])("the samples in %s", (guide) => 
     const dir = scratch();
     symlinkSync(resolve("node_modules"), join(dir, "node_modules"));
     const [, code] = samples.find(([, text]) => text.includes(`from "${library}"`));
-    writeFileSync(join(dir, "sample.mjs"), code);
+    writeFileSync(
+      join(dir, "sample.mjs"),
+      code.replace("recado/verify", resolve("dist/client/verify.js")),
+    );
     return (await import(join(dir, "sample.mjs"))).receive;
   }
+
+  test("recado/verify stores a lone event and a batch with one loop", async () => {
+    const receive = await sampleUsing("recado/verify");
+    const secret = generateSecret();
+    const [first, second, third] = ["a", "b", "c"].map((id) => envelopeOf("standard", id));
+    const stored = {};
+    for (const [id, body] of [
+      ["a", first],
+      [BATCH_ID, batchOf(second, third)],
+    ]) {
+      const headers = headersFor("standard", secretSigner("standard", secret), body, 0, id);
+      await receive(secret, headers, body, (key, text) => Object.assign(stored, { [key]: text }));
+    }
+    expect(stored).toEqual({ a: first, b: second, c: third });
+  });
 
   test.each([
     ["standardwebhooks", "standard", "webhook", "hmac"],
