@@ -117,10 +117,10 @@ func envelopeID(body []byte, profiles ...string) (id string) {
 	return id
 }
 
-// batched gives a batch's events, or nil. A publisher's own id or bare body may look like a batch's, so both must.
-func batched(id string, body []byte) (events []event) {
+// batched gives a batch's events, or nil.
+func batched(body []byte) (events []event) {
 	var batch map[string][]json.RawMessage
-	if !batchID.MatchString(id) || json.Unmarshal(body, &batch) != nil || len(batch) != 1 {
+	if json.Unmarshal(body, &batch) != nil || len(batch) != 1 {
 		return nil
 	}
 	for _, item := range batch["events"] {
@@ -142,8 +142,11 @@ func eventsIn(profile string, header func(string) string, body []byte) []event {
 			id = header("event-id")
 		}
 	}
-	if events := batched(id, body); events != nil {
-		return events
+	// A bare body may look like a batch, so the id must too, where it is signed.
+	if !standardWebhooks[profile] || batchID.MatchString(id) {
+		if events := batched(body); events != nil {
+			return events
+		}
 	}
 	return []event{{id, body}}
 }

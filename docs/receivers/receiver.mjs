@@ -51,9 +51,8 @@ function matchesEd25519(publicKey, content, part) {
 const hasKeys = (value, keys) => keys.every((key) => Object.hasOwn(Object(value), key));
 const isEnvelope = (value) => Object.values(ENVELOPE_KEYS).some((keys) => hasKeys(value, keys));
 
-/** A publisher's own id or bare body may look like a batch's, so both must. */
-function isBatch(id, value) {
-  if (!/^bat_[0-9a-f]{32}$/.test(id) || !Array.isArray(value?.events)) return false;
+function hasBatchShape(value) {
+  if (!Array.isArray(value?.events)) return false;
   const { events } = value;
   return Object.keys(value).length === 1 && events.length > 0 && events.every(isEnvelope);
 }
@@ -68,7 +67,9 @@ function eventsIn(profile, header, body) {
   }
   const standard = STANDARD_WEBHOOKS.includes(profile);
   const id = header(standard ? "id" : "event-id");
-  if (isBatch(id, value)) return value.events.map((event) => [event.id, event]);
+  // A bare body may look like a batch, so the id must too, where it is signed.
+  const mayBeBatch = !standard || /^bat_[0-9a-f]{32}$/.test(id);
+  if (mayBeBatch && hasBatchShape(value)) return value.events.map((event) => [event.id, event]);
   // The Event-Id header isn't signed, so it serves only for a body with no envelope.
   return [[!standard && hasKeys(value, ENVELOPE_KEYS[profile]) ? value.id : id, value]];
 }

@@ -56,8 +56,8 @@ function eventsIn(string $profile, callable $header, string $body): array
     $standard = in_array($profile, STANDARD_WEBHOOKS);
     $id = $header($standard ? 'id' : 'event-id');
     $value = json_decode($body, true, flags: JSON_BIGINT_AS_STRING);
-    // A publisher's own id or bare body may look like a batch's, so both must.
-    if (preg_match('/^bat_[0-9a-f]{32}$/', $id) && str_starts_with($body, '{"events":[')) {
+    // A bare body may look like a batch, so the id must too, where it is signed.
+    if ((!$standard || preg_match('/^bat_[0-9a-f]{32}$/', $id)) && str_starts_with($body, '{"events":[')) {
         if ($value === null) {
             return [];
         }

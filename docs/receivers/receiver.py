@@ -72,13 +72,14 @@ def events_in(profile: str, header, body: bytes) -> list:
     standard = profile in STANDARD_WEBHOOKS
     header_id = header("id" if standard else "event-id")
     has_batch_id = re.fullmatch(r"bat_[0-9a-f]{32}", header_id)
+    may_be_batch = has_batch_id or not standard
     try:
         value = json.loads(body)
     except ValueError:
         return [] if has_batch_id else [(header_id, None)]
-    # A publisher's own id or bare body may look like a batch's, so both must.
+    # A bare body may look like a batch, so the id must too, where it is signed.
     items = value.get("events") if isinstance(value, dict) and len(value) == 1 else None
-    if has_batch_id and isinstance(items, list) and items and all(map(is_envelope, items)):
+    if may_be_batch and isinstance(items, list) and items and all(map(is_envelope, items)):
         return [(item["id"], item) for item in items]
     # The Event-Id header isn't signed, so it serves only for a body with no envelope.
     if not standard and is_envelope(value, [ENVELOPE_KEYS[profile]]):

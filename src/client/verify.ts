@@ -32,10 +32,7 @@ export interface VerifyOptions {
   profile?: Profile;
   /** Set this only if the operator changed the profile's header prefix. */
   headerPrefix?: string;
-  /**
-   * With `none`, even a body that has the keys of an envelope is taken as bare. With `profile` under
-   * `loja` or `qorvie`, a batch is known by its body alone, so a replay with another id can't disguise it.
-   */
+  /** With `none`, even a body that has the keys of an envelope is taken as bare. */
   envelope?: "profile" | "none";
   /** Sets how far the request's timestamp may be from `now`. The default is 300. */
   toleranceSeconds?: number;
@@ -252,8 +249,9 @@ function batchedEvents<Event>(
   { id, event: body, text }: VerifiedEvent<unknown>,
   { envelope, profile }: VerifyOptions,
 ): VerifiedEvent<Event>[] | undefined {
-  // A publisher can give an event a batch's id, or a bare body a batch's shape, so both are asked for.
-  const bodyDecides = envelope === "profile" && (profile === "loja" || profile === "qorvie");
+  // A bare body can have a batch's shape, so the id must be a batch's too. But where the id isn't signed, a
+  // replay could then pass a batch off as one event, under the id of an event that has yet to come.
+  const bodyDecides = envelope !== "none" && (profile === "loja" || profile === "qorvie");
   if (!bodyDecides && !BATCH_ID.test(id)) return undefined;
   if (!hasBatchShape(body)) return undefined;
   const texts = itemTexts(text);

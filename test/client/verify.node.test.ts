@@ -178,10 +178,11 @@ describe.each(Object.keys(PROFILES))("a batch under %s", (profile) => {
 });
 
 test.each(["loja", "qorvie"])(
-  "a replay can't disguise a %s batch where no body is bare",
+  "a replay can't disguise a %s batch, unless its bodies are said to be bare",
   async (profile) => {
     const renamed = request(profile, batchOf(envelopeOf(profile, "a")), "evt_next");
-    expect((await verify({ ...renamed, envelope: "profile" })).events).toMatchObject([{ id: "a" }]);
+    expect((await verify(renamed)).events).toMatchObject([{ id: "a" }]);
+    expect(await verify({ ...renamed, envelope: "none" })).toMatchObject({ isBatch: false });
   },
 );
 

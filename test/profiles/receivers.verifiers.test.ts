@@ -8,7 +8,14 @@ import { freePort } from "../../dist/cli/local/ports.js";
 import { verify } from "../../dist/client/verify.js";
 import { PROFILES } from "../../dist/profiles/index.js";
 import { generateSecret } from "../../dist/profiles/signing.js";
-import { AWKWARD_DATA, BATCH_ID, batchOf, envelopeOf, lookalikes } from "../support/batches.js";
+import {
+  AWKWARD_DATA,
+  BATCH_ID,
+  batchOf,
+  envelopeOf,
+  lookalikes,
+  signsId,
+} from "../support/batches.js";
 import { eventually, listener, scratch, service, start } from "../support/local.js";
 
 const build = mkdtempSync(join(tmpdir(), "recado-"));
@@ -215,7 +222,9 @@ describe.each(Object.keys(COMMANDS))("the %s receiver", (language) => {
       const { answerTo, ids } = await runReceiver(language, profile, secret);
       const profiles = Object.keys(PROFILES);
       const batch = batchOf(...profiles.map((name) => envelopeOf(name, name, AWKWARD_DATA)));
-      for (const [id, body] of [[BATCH_ID, batch], ...lookalikes(profile)]) {
+      // An id that isn't signed may have been changed by a replay.
+      const batchId = signsId(profile) ? BATCH_ID : "evt_next";
+      for (const [id, body] of [[batchId, batch], ...lookalikes(profile)]) {
         const headers = headersFor(profile, secretSigner(profile, secret), body, 0, id);
         expect(await answerTo(headers, body), body).toBe(204);
       }
