@@ -29,7 +29,7 @@ groups:
         for: 10m
         labels: { severity: ticket }
         annotations:
-          summary: "A delivery in {{ $labels.shard }} has been due for over 15 minutes."
+          summary: "A delivery in {{ $labels.shard }} has been due for over 15 minutes. recado status says who is behind."
       - alert: RecadoManyAttemptsFail
         expr: >
           sum(rate(recado_attempts_total{environment="live", outcome!="success"}[15m]))
