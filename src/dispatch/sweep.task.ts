@@ -1,6 +1,6 @@
 import { LATE_AFTER } from "../features/monitoring/health.js";
 import type { Lateness } from "../features/monitoring/snapshot.sql.js";
-import { MINUTE } from "../lib/time.js";
+import { MINUTE, SECOND } from "../lib/time.js";
 import { wakeDispatchers, wakeLateDispatcher } from "../platform/dispatchers.js";
 import { atOnceIf, type Task } from "../platform/task.js";
 import { markBehind, markCaughtUp } from "./behind.sql.js";
@@ -22,7 +22,9 @@ function waitedMs(endpoint: Workload, now: number): number {
 
 /** A receiver that is failing is the reason for its own backlog, and has notices of its own. */
 function isLate(endpoint: Workload, now: number): boolean {
-  return endpoint.streak.failingSince === null && waitedMs(endpoint, now) >= LATE_AFTER;
+  // A full batch counts as due from its first event on, though it may have spent that time filling.
+  const fillingMs = (endpoint.batch?.max_wait_seconds ?? 0) * SECOND;
+  return endpoint.streak.failingSince === null && waitedMs(endpoint, now) >= LATE_AFTER + fillingMs;
 }
 
 /** An endpoint that was just enabled or changed first gets time to work its backlog off. */

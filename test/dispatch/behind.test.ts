@@ -124,6 +124,18 @@ test("an endpoint that was just enabled has five minutes to work off what it hel
   expect([await noticesAbout(shop), await problems()]).toEqual([[], []]);
 });
 
+test("the time that a batch took to fill makes nobody late", async () => {
+  const shop = await tenant();
+  shops.push(shop);
+  await shop.endpoint(200, { batch: { max_events: 2, max_wait_seconds: 300 } });
+  await shop.publish();
+  await advance(299_000);
+  await shop.publish();
+  skip(2000);
+  await cron();
+  expect([await noticesAbout(shop), await problems()]).toEqual([[], []]);
+});
+
 test("a dispatcher that never heard of its work is late by Recado's fault", async () => {
   const shop = await tenant();
   shops.push(shop);
