@@ -9,6 +9,7 @@ import { d1, dump, failQueries, resetCounts, seed } from "../support/d1.js";
 import { setEnv } from "../support/env.js";
 import { inTurn } from "../support/network.js";
 import { orderData } from "../support/orders.js";
+import { move, tenantIn, useShards } from "../support/shards.js";
 
 const MIB = 1024 * 1024;
 const of = (max_events, more) => ({ batch: { max_events, ...more } });
@@ -152,6 +153,20 @@ test("a split goes on where it was after a restart, and a split that is refused 
   await abortAllDurableObjects();
   await advance(MINUTE);
   expect(sizesAt(host)).toEqual([4, 2, 2]);
+});
+
+test("batches and a split carry over a move, and the audit has the setting", async () => {
+  useShards();
+  const shop = await tenantIn("SHARD_1");
+  const { id, host, path } = await shop.endpoint(inTurn(422, 200), { rate_limit: 1 });
+  await shop.patch(path, of(4));
+  await shop.publishMany(4);
+  await settle();
+  await move(shop, "SHARD_2");
+  await advance(MINUTE);
+  expect(sizesAt(host)).toEqual([4, 2, 2]);
+  const [{ changes }] = (await shop.get(`/v1/audit?target_id=${id}`)).data;
+  expect(changes).toEqual({ batch: { old: null, new: { max_events: 4, max_wait_seconds: 0 } } });
 });
 
 test("under svix, abort-message ends only the event that it is said of alone", async () => {

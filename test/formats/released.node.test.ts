@@ -99,7 +99,7 @@ describe.each(FORMATS)("the wrangler.toml of %s", (format) => {
     const shop = new Recado({ url, key: ADMIN_TOKEN, tenant: "shop", environment: "live" });
     await shop.tenants.put("shop", { policy: { retry_schedule: [0.1] } });
     const receiver = await listener((count) => (count === 1 ? 500 : 200));
-    const { secret } = await shop.endpoints.create({ url: receiver.url });
+    const { id, secret } = await shop.endpoints.create({ url: receiver.url });
 
     const event = { id: "order-2207", type: "order.paid", data: { name: "Conceição" } };
     await shop.events.publish(event);
@@ -108,6 +108,10 @@ describe.each(FORMATS)("the wrangler.toml of %s", (format) => {
     ]);
     const { body, headers } = receiver.requests[1];
     expect(new Webhook(secret).verify(body, headers)).toMatchObject(event);
+
+    // No released wrangler.toml has couriers, and only what needs them is refused.
+    await shop.endpoints.update(id, { max_in_flight: 6, batch: { max_events: 100 } });
+    await expect(shop.endpoints.update(id, { max_in_flight: 7 })).rejects.toThrow("COURIERS");
 
     // Only cron erases a deleted tenant, so its absence shows that the jobs ran.
     await shop.tenants.delete("shop");

@@ -80,7 +80,7 @@ test("a backup beside live publishing restores into another number of shards, an
   for (let batch = 0; batch < 6; batch++) await publish(shops[1], 100);
 
   const quiet = await source.tenant();
-  const hook = await quiet.endpoints.create({ url: receiver.url });
+  const hook = await quiet.endpoints.create({ url: receiver.url, batch: { max_events: 5 } });
   await quiet.events.publish(event("delivered"));
   const statuses = async (client) => (await all(client.deliveries.list())).map((one) => one.status);
   await eventually(() => statuses(quiet)).toEqual(["delivered"]);
