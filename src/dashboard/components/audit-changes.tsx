@@ -1,9 +1,10 @@
 import type { FC } from "hono/jsx";
 import type { Changes } from "../../contract/audit.js";
 import { Time } from "../../contract/common.js";
-import { MASK } from "../../contract/endpoints.js";
+import { type Batch, MASK } from "../../contract/endpoints.js";
 import { listText } from "../forms/lists.js";
 import { type Ui, useUi } from "../ui.js";
+import { batchText } from "./batch-text.js";
 import { endpointLabel } from "./endpoint-label.js";
 
 /** More changes than this are folded away, as when an endpoint is created with all its settings. */
@@ -23,6 +24,7 @@ function textOf(ui: Ui, field: string, value: unknown): string {
     const items = value.map((item) => textOf(ui, field, item));
     return field === "channels" ? listText(items, ", ") : items.join(", ");
   }
+  if (field === "batch" && value) return batchText(ui, value as Batch);
   if (typeof value === "object") return JSON.stringify(value).replace(/^(null|\{\})$/, "");
   if (typeof value === "number" && field.endsWith("_days")) return format.number(value);
   const text = String(value ?? "");

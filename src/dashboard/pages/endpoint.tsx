@@ -13,6 +13,7 @@ import { readSituations, type Situation } from "../../features/history/situation
 import { type LastResult, lastAttemptOf } from "../../features/monitoring/last-attempts.js";
 import { endpointStats, statsOfSpans } from "../../features/monitoring/stats.js";
 import { SECOND } from "../../lib/time.js";
+import { batchText } from "../components/batch-text.js";
 import { Chart } from "../components/chart.js";
 import { DeliveryTable } from "../components/delivery-table.js";
 import { Action } from "../components/forms.js";
@@ -90,6 +91,7 @@ const Settings: FC<Props> = ({ endpoint, inspection: { disable_at, pending }, la
           [t.form.headers, Object.keys(endpoint.headers).join(", ")],
           [t.form.ordering, endpoint.ordering === "strict" && t.form.orderings.strict],
           [t.form.maxInFlight, format.number(endpoint.max_in_flight)],
+          [t.form.batches, endpoint.batch && batchText(ui, endpoint.batch)],
           [t.form.rateLimit, rateLimit ? format.number(rateLimit) : t.form.noLimit],
           [t.endpoint.created, <Time at={endpoint.created_at} />],
           [t.admin.id, <code>{endpoint.id}</code>],

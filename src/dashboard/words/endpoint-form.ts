@@ -2,6 +2,7 @@ import { MASK } from "../../contract/endpoints.js";
 import { OPERATOR_NAMES as OPERATORS } from "../../contract/filters.js";
 
 const FILTER_EXAMPLE = '{"order.status": "paid", "order.total": {"$gte": 1000}}';
+const BATCH_BODY = '{"events":[…]}';
 
 export const en = {
   form: {
@@ -38,10 +39,23 @@ export const en = {
       strict: "Strict: a failing event holds up later ones",
     },
     maxInFlight: "Requests at once",
+    inFlightHint: (most: number) =>
+      `Up to ${most}. With more than 1, events can arrive out of order, so strict order uses 1.`,
     inFlightRange: (most: number) => `Use 1 to ${most}.`,
     rateLimit: "Requests per second",
     noLimit: "No limit",
     rateLimitHint: "Leave it empty for no limit.",
+    batches: "Batches",
+    batchWarning: `Get your server ready before you turn batches on. The body of every request becomes ${BATCH_BODY}, even for a single event or a test.`,
+    batchesInUse: `The body of every request is ${BATCH_BODY}. Before you turn batches off, get your server ready for one event in each request.`,
+    batchSize: "Events in a batch, at most",
+    batchSizeHint: (most: number) => `2 to ${most}. Leave it empty to send without batches.`,
+    batchSizeRange: (most: number) => `Use 2 to ${most}, or leave it empty.`,
+    batchWait: "Seconds to wait for a batch to fill",
+    batchWaitHint: "Leave it empty to send whatever is ready, with no wait.",
+    batchWaitRange: (most: number) => `Use 0 to ${most}.`,
+    batch: (size: string, wait?: string) =>
+      `Up to ${size} events${wait ? `, waiting up to ${wait} to fill` : ""}`,
     secret: "Existing secret",
     secretHint: "Only if your server already has one. Otherwise one is made for you.",
     signing: "Signature",
@@ -118,10 +132,22 @@ export const ptBR: typeof en = {
       strict: "Estrita: um evento com falha segura os seguintes",
     },
     maxInFlight: "Requisições simultâneas",
+    inFlightHint: (most) =>
+      `Até ${most}. Com mais de 1, os eventos podem chegar fora de ordem; por isso a ordem estrita usa 1.`,
     inFlightRange: (most) => `Use de 1 a ${most}.`,
     rateLimit: "Requisições por segundo",
     noLimit: "Sem limite",
     rateLimitHint: "Deixe em branco para não limitar.",
+    batches: "Lotes",
+    batchWarning: `Prepare o seu servidor antes de ativar os lotes. O corpo de toda requisição passa a ser ${BATCH_BODY}, mesmo com um só evento ou em um teste.`,
+    batchesInUse: `O corpo de toda requisição é ${BATCH_BODY}. Antes de desativar os lotes, prepare o seu servidor para um evento por requisição.`,
+    batchSize: "Máximo de eventos por lote",
+    batchSizeHint: (most) => `De 2 a ${most}. Deixe em branco para enviar sem lotes.`,
+    batchSizeRange: (most) => `Use de 2 a ${most}, ou deixe em branco.`,
+    batchWait: "Segundos de espera para encher um lote",
+    batchWaitHint: "Deixe em branco para enviar o que estiver pronto, sem esperar.",
+    batchWaitRange: (most) => `Use de 0 a ${most}.`,
+    batch: (size, wait) => `Até ${size} eventos${wait ? `, com espera de até ${wait}` : ""}`,
     secret: "Segredo existente",
     secretHint: "Só se o seu servidor já tiver um. Caso contrário, um novo será gerado.",
     signing: "Assinatura",

@@ -1,5 +1,6 @@
 import type { FC } from "hono/jsx";
 import type { CatalogEntry } from "../../../features/catalog/event-types.js";
+import { initialInFlight } from "../../../features/endpoints/in-flight.js";
 import type { TriedEvent } from "../../../features/endpoints/trials.js";
 import type { EndpointDetails } from "../../../features/history/situations.js";
 import { PROFILES } from "../../../profiles/index.js";
@@ -7,11 +8,13 @@ import { endpointLabel } from "../../components/endpoint-label.js";
 import { Choices, Field, Section } from "../../components/fields.js";
 import { FormPage } from "../../components/layout.js";
 import { useAccount } from "../../ui.js";
+import { BatchFields, InFlightField, RateLimitField } from "./throughput-fields.js";
 import { Trial } from "./trial.js";
 import { valuesOf } from "./values.js";
 
 interface FormProps {
   catalog: CatalogEntry[];
+  mostInFlight: number;
   endpoint?: EndpointDetails;
   tried?: TriedEvent[];
 }
@@ -91,16 +94,17 @@ const SigningFields: FC = () => {
 const ADVANCED = {
   headers: "",
   ordering: "none",
-  max_in_flight: "1",
   rate_limit: "",
   signing: "hmac",
   secret: "",
 };
 
-const AdvancedFields: FC<FormProps> = ({ endpoint }) => {
-  const words = useAccount().t.form;
+const AdvancedFields: FC<FormProps> = ({ endpoint, mostInFlight }) => {
+  const { t, profile } = useAccount();
+  const words = t.form;
+  const inFlight = initialInFlight({ profile });
   return (
-    <Section summary={words.advanced} blank={ADVANCED}>
+    <Section summary={words.advanced} blank={{ ...ADVANCED, max_in_flight: String(inFlight) }}>
       <Field name="headers" type="textarea" label={words.headers} hint={words.headersHint} />
       <Choices
         name="ordering"
@@ -109,13 +113,8 @@ const AdvancedFields: FC<FormProps> = ({ endpoint }) => {
         choices={Object.entries(words.orderings).map(([value, label]) => ({ value, label }))}
         chosen={[endpoint?.ordering ?? "none"]}
       />
-      <Field
-        name="max_in_flight"
-        type="number"
-        label={words.maxInFlight}
-        value={endpoint?.max_in_flight ?? 1}
-      />
-      <Field name="rate_limit" type="number" label={words.rateLimit} hint={words.rateLimitHint} />
+      <InFlightField value={endpoint?.max_in_flight ?? inFlight} most={mostInFlight} />
+      <RateLimitField />
       {!endpoint && <SigningFields />}
     </Section>
   );
@@ -138,6 +137,9 @@ export const EndpointForm: FC<FormProps> = (props) => {
       <Field name="description" type="textarea" rows={2} label={t.form.description} />
       <TypeFields {...props} />
       <FilterFields {...props} />
+      <Section summary={t.form.batches} blank={{ batch: "", batch_wait: "0" }}>
+        <BatchFields batch={endpoint?.batch} />
+      </Section>
       <AdvancedFields {...props} />
     </FormPage>
   );

@@ -1,10 +1,12 @@
 import { EndpointInput, EndpointPatch } from "../../../contract/endpoints.js";
 import { parse } from "../../../contract/parse.js";
+import { initialInFlight } from "../../../features/endpoints/in-flight.js";
 import { chooseSecret } from "../../../features/endpoints/secrets.js";
 import { checkPatch, checkUrl } from "../../../features/endpoints/trials.js";
 import type { EndpointDetails } from "../../../features/history/situations.js";
 import { changedFields, field, gather } from "../../forms/read.js";
 import type { Visit } from "../../visit.js";
+import { typedBatchValue } from "./batch.js";
 import { READERS, readPatterns, type Setting, valuesOf } from "./values.js";
 import { confirmWarnings } from "./warnings.js";
 
@@ -14,7 +16,7 @@ import { confirmWarnings } from "./warnings.js";
 async function readInto(c: Visit, names: Setting[], patch: EndpointPatch): Promise<EndpointPatch> {
   const readers = names.map((name) => [
     name,
-    () => Object.assign(patch, parse(EndpointPatch, { [name]: READERS[name](c) })),
+    async () => Object.assign(patch, parse(EndpointPatch, { [name]: await READERS[name](c) })),
   ]);
   await gather(c, Object.fromEntries(readers));
   return patch;
@@ -49,9 +51,18 @@ async function readSigning(c: Visit): Promise<Pick<EndpointInput, "secret" | "si
   return input;
 }
 
+/** An untouched `max_in_flight` is left out, so that the endpoint starts with one that suits its order. */
+function settingsOfNew(c: Visit): Setting[] {
+  const initial = String(initialInFlight(c.var.account.tenant));
+  const isUntouched = (field(c, "max_in_flight") ?? initial) === initial;
+  return (Object.keys(READERS) as Setting[]).filter(
+    (name) => name !== "max_in_flight" || !isUntouched,
+  );
+}
+
 export async function readNewEndpoint(c: Visit): Promise<EndpointInput> {
   const { settings, signing } = await gather(c, {
-    settings: () => readSettings(c, Object.keys(READERS) as Setting[]),
+    settings: () => readSettings(c, settingsOfNew(c)),
     signing: () => readSigning(c),
   });
   const input = parse(EndpointInput, { ...settings, ...signing });
@@ -61,7 +72,8 @@ export async function readNewEndpoint(c: Visit): Promise<EndpointInput> {
 
 /** Returns only the settings that the reader changed. */
 export async function readChanges(c: Visit, endpoint: EndpointDetails): Promise<EndpointPatch> {
-  const changed = changedFields(c, valuesOf(endpoint), { event_types: readPatterns(c) });
+  const combined = { event_types: readPatterns(c), batch: typedBatchValue(c) };
+  const changed = changedFields(c, valuesOf(endpoint), combined);
   const patch = await readSettings(c, [...changed] as Setting[], endpoint);
   await confirmWarnings(c, patch, endpoint);
   return patch;

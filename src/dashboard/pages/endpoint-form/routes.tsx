@@ -3,6 +3,7 @@ import type { Child } from "hono/jsx";
 import type { EndpointInput, EndpointPatch } from "../../../contract/endpoints.js";
 import { Problem } from "../../../contract/problem.js";
 import { createEndpoint, patchEndpoint } from "../../../features/endpoints/endpoints.js";
+import { mostInFlight } from "../../../features/endpoints/in-flight.js";
 import { type TriedEvent, trySubscription } from "../../../features/endpoints/trials.js";
 import type { EndpointDetails } from "../../../features/history/situations.js";
 import { visitedCatalog } from "../../catalog.js";
@@ -17,7 +18,8 @@ import { readChanges, readNewEndpoint, readSubscription } from "./read.js";
 import { isTrial, SHOWS_TRIAL } from "./trial.js";
 
 async function formFor(c: Visit, endpoint?: EndpointDetails, tried?: TriedEvent[]): Promise<Child> {
-  return <EndpointForm catalog={await visitedCatalog(c)} endpoint={endpoint} tried={tried} />;
+  const catalog = await visitedCatalog(c);
+  return <EndpointForm {...{ catalog, endpoint, tried }} mostInFlight={mostInFlight(c.env)} />;
 }
 
 async function add(c: Visit, input: EndpointInput): Promise<FormResult> {

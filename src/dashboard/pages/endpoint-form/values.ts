@@ -1,12 +1,13 @@
 import { MASK } from "../../../contract/endpoints.js";
-import { MAX_IN_FLIGHT } from "../../../contract/limits.js";
 import { fieldProblem, type Problem } from "../../../contract/problem.js";
+import { mostInFlight } from "../../../features/endpoints/in-flight.js";
 import type { EndpointDetails } from "../../../features/history/situations.js";
 import { assertNoRepeatedKeys, parseData } from "../../../platform/http/json-body.js";
 import { listText, splitList, splitWords } from "../../forms/lists.js";
 import { field, numberField, type Values, versionOf } from "../../forms/read.js";
 import { refuseField } from "../../problems.js";
 import type { Visit } from "../../visit.js";
+import { batchValue, readBatch } from "./batch.js";
 
 /* These functions turn each setting into the text of its control, and back. */
 
@@ -25,6 +26,7 @@ export function valuesOf(endpoint: EndpointDetails): Values {
     ordering: endpoint.ordering,
     max_in_flight: String(endpoint.max_in_flight),
     rate_limit: String(endpoint.rate_limit ?? ""),
+    batch: batchValue(endpoint.batch?.max_events, endpoint.batch?.max_wait_seconds),
   };
 }
 
@@ -81,8 +83,9 @@ function readFilter(c: Visit): unknown {
 
 function readMaxInFlight(c: Visit): number {
   const count = Number(field(c, "max_in_flight") ?? 1);
-  if (Number.isInteger(count) && count >= 1 && count <= MAX_IN_FLIGHT) return count;
-  throw refuseField("max_in_flight", c.var.ui.t.form.inFlightRange(MAX_IN_FLIGHT));
+  const most = mostInFlight(c.env);
+  if (Number.isInteger(count) && count >= 1 && count <= most) return count;
+  throw refuseField("max_in_flight", c.var.ui.t.form.inFlightRange(most));
 }
 
 /** Each reader returns what the API would be sent, which the API's schema has yet to check. */
@@ -96,4 +99,5 @@ export const READERS = {
   ordering: (c) => field(c, "ordering"),
   max_in_flight: readMaxInFlight,
   rate_limit: (c) => numberField(c, "rate_limit") ?? null,
+  batch: readBatch,
 } satisfies Record<string, (c: Visit) => unknown>;

@@ -1,0 +1,33 @@
+import type { Batch } from "../../../contract/endpoints.js";
+import { MAX_BATCH_WAIT_SECONDS, MAX_EVENTS_PER_REQUEST } from "../../../contract/limits.js";
+import { field, gather, numberField } from "../../forms/read.js";
+import { refuseField } from "../../problems.js";
+import type { Visit } from "../../visit.js";
+
+/* The setting `batch` has two controls: `batch` for its size, and `batch_wait`. */
+
+/** `changedFields` compares this text, and shows it in a conflict. Without a size, the wait means nothing. */
+export function batchValue(size?: number | string, wait: number | string = 0): string {
+  return size === undefined ? "" : `${size} (${wait} s)`;
+}
+
+export function typedBatchValue(c: Visit): string {
+  return batchValue(field(c, "batch"), field(c, "batch_wait"));
+}
+
+function readSize(c: Visit): number {
+  const size = Number(field(c, "batch"));
+  if (Number.isInteger(size) && size >= 2 && size <= MAX_EVENTS_PER_REQUEST) return size;
+  throw refuseField("batch", c.var.ui.t.form.batchSizeRange(MAX_EVENTS_PER_REQUEST));
+}
+
+function readWait(c: Visit): number {
+  const seconds = numberField(c, "batch_wait") ?? 0;
+  if (seconds >= 0 && seconds <= MAX_BATCH_WAIT_SECONDS) return seconds;
+  throw refuseField("batch_wait", c.var.ui.t.form.batchWaitRange(MAX_BATCH_WAIT_SECONDS));
+}
+
+export async function readBatch(c: Visit): Promise<Batch | null> {
+  if (field(c, "batch") === undefined) return null;
+  return gather(c, { max_events: () => readSize(c), max_wait_seconds: () => readWait(c) });
+}
