@@ -20,6 +20,21 @@ const Answer: FC<Attempt> = ({ response_body: body, error_detail: detail, respon
   );
 };
 
+/** Says how the attempt's batch bears on it, if it went in one. */
+const BatchNotes: FC<Attempt> = ({ batch_id: id, batch_size: size = 1, split, status_code }) => {
+  const words = useUi().t.delivery;
+  if (!id) return null;
+  return (
+    <>
+      <p class="muted">
+        {words.inBatch(size)} <code>{id}</code>
+      </p>
+      {split && <p>{words.split}</p>}
+      {size > 1 && status_code !== null && <small>{words.answerNotKept}</small>}
+    </>
+  );
+};
+
 export const AttemptList: FC<{ delivery: Delivery }> = ({
   delivery: { attempts, attempt_count: count },
 }) => {
@@ -39,6 +54,7 @@ export const AttemptList: FC<{ delivery: Delivery }> = ({
             </span>
           </div>
           {attempt.url && <small>{words.wentTo(attempt.url)}</small>}
+          <BatchNotes {...attempt} />
           <Answer {...attempt} />
         </div>
       ))}

@@ -33,10 +33,13 @@ const EventLink: FC<{ delivery: FollowedDelivery }> = ({ delivery }) => {
   );
 };
 
-const DeliveryPage: FC<{ delivery: FollowedDelivery; body: string | null }> = ({
-  delivery,
-  body,
-}) => {
+interface Props {
+  delivery: FollowedDelivery;
+  body: string | null;
+  isBatchItem: boolean;
+}
+
+const DeliveryPage: FC<Props> = ({ delivery, body, isBatchItem }) => {
   const { t, basePath, endpoints, canWrite } = useAccount();
   const endpoint = endpoints.find(({ id }) => id === delivery.endpoint_id);
   const path = `${basePath}/deliveries/${delivery.id}`;
@@ -64,7 +67,7 @@ const DeliveryPage: FC<{ delivery: FollowedDelivery; body: string | null }> = ({
           <Live id="attempts">
             <Attempts delivery={delivery} />
           </Live>
-          <RequestBody body={body} />
+          <RequestBody body={body} isBatchItem={isBatchItem} />
         </div>
         <Live id="facts" class="card">
           <Facts
@@ -111,6 +114,13 @@ async function followUnlessArchived(c: Visit): Promise<FollowedDelivery | undefi
   }
 }
 
+/** A delivery that has ended goes by its last request, since the endpoint may have been edited since. */
+function goesInBatch(c: Visit, { status, attempts, endpoint_id }: FollowedDelivery): boolean {
+  const last = attempts.at(-1);
+  if (last && status !== "pending") return last.batch_id !== undefined;
+  return Boolean(c.var.ui.account?.endpoints.find(({ id }) => id === endpoint_id)?.batch);
+}
+
 export const deliveryPages = new Hono<PageEnv>()
   .get("/:id", async (c) => {
     const delivery = await followUnlessArchived(c);
@@ -118,8 +128,11 @@ export const deliveryPages = new Hono<PageEnv>()
       const search = new URLSearchParams({ reference: idOf(c) });
       return c.redirect(`${basePathOf(c.var.account)}/deliveries?${search}`, 303);
     }
-    const body = delivery.withdrawn ? null : await getDeliveryBody(c.var.account, delivery.id);
-    return render(c, <DeliveryPage delivery={delivery} body={body} />);
+    const isBatchItem = goesInBatch(c, delivery);
+    const body = delivery.withdrawn
+      ? null
+      : await getDeliveryBody(c.var.account, delivery.id, { isBatchItem });
+    return render(c, <DeliveryPage {...{ delivery, body, isBatchItem }} />);
   })
   .post("/:id/resend", (c) =>
     perform(c, pathOf(c), async () => {

@@ -61,6 +61,15 @@ export const en = {
     resend: "Resend",
     cancel: "Cancel delivery",
     body: "Request body",
+    batchItem: "Its item in the batch",
+    batchItemNote: 'The request body is {"events":[…]}, and this is one item of that list.',
+    bodyInBatches:
+      'An endpoint with batches gets {"events":[…]} instead. Each item is a whole event, with its id and type.',
+    inBatch: (size: number) =>
+      size > 1 ? `It went in a batch of ${size} events:` : "It went alone in its batch:",
+    split: "The batch was refused, so its events went again in smaller ones. This used no retry.",
+    answerNotKept:
+      "The answer to a batch of several events is not kept, since it may quote the others. A test goes alone, and shows your server's answer.",
     bodyCut: "This is only the start of a long body.",
     wholeBody: "Show the whole body",
     attempts: "Attempts",
@@ -198,6 +207,16 @@ export const ptBR: typeof en = {
     resend: "Reenviar",
     cancel: "Cancelar entrega",
     body: "Corpo da requisição",
+    batchItem: "O item dele no lote",
+    batchItemNote: 'O corpo da requisição é {"events":[…]}, e este é um item dessa lista.',
+    bodyInBatches:
+      'Um endpoint com lotes recebe {"events":[…]} no lugar disto. Cada item é um evento inteiro, com id e tipo.',
+    inBatch: (size) =>
+      size > 1 ? `Foi em um lote de ${size} eventos:` : "Foi em um lote só com este evento:",
+    split:
+      "O lote foi recusado, então os eventos foram de novo em lotes menores. Isso não gastou nenhuma das novas tentativas.",
+    answerNotKept:
+      "A resposta a um lote de vários eventos não é guardada, pois pode citar os outros. Um teste vai sozinho e mostra a resposta do seu servidor.",
     bodyCut: "Este é só o começo de um corpo longo.",
     wholeBody: "Mostrar o corpo inteiro",
     attempts: "Tentativas",

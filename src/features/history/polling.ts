@@ -24,8 +24,14 @@ export async function getEvent(ctx: TenantContext, id: EventId): Promise<StoredB
 }
 
 /** Returns the body that the delivery carries, whose event may be in the archive. */
-export async function getDeliveryBody(ctx: TenantContext, id: DeliveryId): Promise<string> {
-  return requestBodyOf(requireBody(await findDeliveryBody(ctx, id)));
+export async function getDeliveryBody(
+  ctx: TenantContext,
+  id: DeliveryId,
+  { isBatchItem = false } = {},
+): Promise<string> {
+  const event = requireBody(await findDeliveryBody(ctx, id));
+  // An item keeps its envelope, since no header of a batch can name each event.
+  return isBatchItem ? event.body : requestBodyOf(event);
 }
 
 /** Returns the body that the event's webhooks carry, byte for byte. */
