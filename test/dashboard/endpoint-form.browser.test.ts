@@ -64,12 +64,12 @@ test("six wrong fields get six errors, in Portuguese on a phone", async () => {
     event_types: "order*",
     filter: "{",
     headers: "Authorization: Bearer ********",
-    max_in_flight: "9",
+    max_in_flight: "99",
     rate_limit: "1-0",
   };
   for (const [name, text] of Object.entries(wrong)) await page.locator(`#${name}`).fill(text);
   await press(page, "Adicionar endpoint");
-  await sees(page, "Use de 1 a 6");
+  await sees(page, "Use de 1 a 64.");
   for (const [name, text] of Object.entries(wrong))
     expect(await page.locator(`#${name}[aria-invalid=true]`).inputValue()).toBe(text);
   await expectFitsAndPassesAxe(page, "narrow-errors");

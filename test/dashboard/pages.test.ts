@@ -141,7 +141,7 @@ test("nonsense in any field or filter is no server error", async () => {
   const { paths } = await shopWithHistory();
   const operator = await signedIn(env.ADMIN_TOKEN);
   const names =
-    `url headers event_types max_in_flight since until overlap_seconds backlog data type id name
+    `url headers event_types max_in_flight batch batch_wait since until overlap_seconds backlog data type id name
     status created_after starting_after interval tenant_id reference environment scopes done show
     endpoint_id at cursor archive_cursor archive_found archive_days`.split(/\s+/);
   for (const value of ["", "\0%ÿ", "9999-99-99T99:99", "__proto__"]) {
@@ -228,9 +228,9 @@ test("the tenant's language is used, and adding a tenant never overwrites one", 
   const browser = await signedIn(shop.key);
   const refused = await browser.post(`${browser.home}/endpoints/new`, {
     url: receiver().url,
-    max_in_flight: "9",
+    max_in_flight: "99",
   });
-  expect(refused.text).toContain("Use de 1 a 6");
+  expect(refused.text).toContain("Use de 1 a 48");
   const operator = await signedIn(env.ADMIN_TOKEN);
   expect((await operator.post("/dashboard/admin/new-tenant", { id: shop.id })).status).toBe(409);
   expect(await admin.get(`/v1/tenants/${shop.id}`)).toMatchObject({ name: "Loja" });
