@@ -1,0 +1,111 @@
+import type { Endpoint } from "../../contract/endpoints.js";
+import {
+  MAX_BATCH_BYTES,
+  MAX_BYTES_IN_FLIGHT,
+  MAX_CONNECTIONS,
+  MAX_EVENTS_PER_REQUEST,
+  MAX_UNRECORDED_IN_BATCHES,
+} from "../../contract/limits.js";
+import { SECOND } from "../../lib/time.js";
+
+/* These pure functions estimate how fast a backlog would leave, under an endpoint's settings or others. */
+
+/** Past about this rate the database sets the pace and the receiver doesn't, so no more is promised. */
+export const MOST_EVENTS_PER_SECOND = 500;
+/** A change is suggested only if it multiplies the rate by this, since a smaller gain is within the error. */
+const LEAST_GAIN = 1.2;
+/** This step lies between what needs no couriers and the most that a deployment allows. */
+const MIDDLE_IN_FLIGHT = 16;
+
+export interface Load {
+  waiting: number;
+  arrivalsPerSecond: number;
+  responseMs: number;
+  eventBytes: number;
+}
+
+export interface Setup {
+  inFlight: number;
+  /** This is null without batches. */
+  batchSize: number | null;
+  rateLimit: number | null;
+}
+
+export interface Outlook extends Setup {
+  eventsPerSecond: number;
+  /** This is null if events come at least as fast as they leave. */
+  catchUpMs: number | null;
+  isRateLimited: boolean;
+}
+
+export interface Forecast {
+  present: Outlook;
+  /** These are clearly faster than the present settings. */
+  options: Outlook[];
+}
+
+/** One always fits, however large it is. */
+const howManyFit = (room: number, size: number): number => Math.max(1, Math.floor(room / size));
+
+export function outlookOf(load: Load, setup: Setup): Outlook {
+  const { waiting, arrivalsPerSecond, responseMs, eventBytes } = load;
+  const perRequest = Math.min(setup.batchSize ?? 1, howManyFit(MAX_BATCH_BYTES, eventBytes));
+  const open = Math.min(
+    setup.inFlight,
+    howManyFit(MAX_BYTES_IN_FLIGHT, perRequest * eventBytes),
+    howManyFit(MAX_UNRECORDED_IN_BATCHES, perRequest),
+  );
+  const unlimited = Math.min(MOST_EVENTS_PER_SECOND, (perRequest * open * SECOND) / responseMs);
+  const eventsPerSecond = Math.min(unlimited, perRequest * (setup.rateLimit ?? Infinity));
+  const surplus = eventsPerSecond - arrivalsPerSecond;
+  return {
+    ...setup,
+    eventsPerSecond,
+    catchUpMs: surplus > 0 ? (waiting * SECOND) / surplus : null,
+    isRateLimited: eventsPerSecond < unlimited,
+  };
+}
+
+function beats(option: Outlook, others: Outlook[]): boolean {
+  return others.every((other) => option.eventsPerSecond >= LEAST_GAIN * other.eventsPerSecond);
+}
+
+export function forecastOf(
+  load: Load,
+  endpoint: Pick<Endpoint, "max_in_flight" | "batch" | "rate_limit" | "ordering">,
+  mostInFlight: number,
+): Forecast {
+  const most = endpoint.ordering === "strict" ? 1 : mostInFlight;
+  const present = outlookOf(load, {
+    inFlight: Math.min(endpoint.max_in_flight, most),
+    batchSize: endpoint.batch?.max_events ?? null,
+    rateLimit: endpoint.rate_limit,
+  });
+  const changed = (change: Partial<Setup>): Outlook => outlookOf(load, { ...present, ...change });
+  const steps = [present.inFlight, MAX_CONNECTIONS, MIDDLE_IN_FLIGHT, most].filter(
+    (step) => step >= present.inFlight && step <= most,
+  );
+  const inBatches = { batchSize: MAX_EVENTS_PER_REQUEST };
+
+  const options: Outlook[] = [];
+  /** Keeps each change that beats the present settings, its rivals, and the milder changes before it. */
+  const suggest = (changes: Partial<Setup>[], rivals: Outlook[] = []): void => {
+    const toBeat = [present, ...rivals];
+    for (const option of changes.map(changed)) {
+      if (!beats(option, toBeat)) continue;
+      toBeat.push(option);
+      options.push(option);
+    }
+  };
+  suggest(steps.map((inFlight) => ({ inFlight })));
+  suggest(
+    steps.map((inFlight) => ({ inFlight, rateLimit: null })),
+    options,
+  );
+  suggest([inBatches]);
+  suggest(
+    steps.map((inFlight) => ({ ...inBatches, inFlight })),
+    options,
+  );
+  return { present, options };
+}
