@@ -31,6 +31,7 @@ import { ProblemPage } from "./pages/problem.js";
 import { recoverPages } from "./pages/recover.js";
 import { recoveryPages } from "./pages/recovery.js";
 import { landingPage, signInPages, signOutPages } from "./pages/sign-in.js";
+import { throughputPages } from "./pages/throughput.js";
 import { problemOf } from "./problems.js";
 import { foldTrail } from "./trail.js";
 import { type PageEnv, render } from "./visit.js";
@@ -43,6 +44,7 @@ const accountPages = new Hono<PageEnv>()
   .route("/endpoints", endpointFormPages)
   .route("/endpoints", endpointPages)
   .route("/endpoints", endpointActionPages)
+  .route("/endpoints", throughputPages)
   .route("/endpoints", recoverPages)
   .route("/endpoints", recoveryPages)
   .route("/endpoints", inspectorPages)

@@ -39,6 +39,11 @@ export class Format {
     return value.toLocaleString(this.locale);
   }
 
+  /** Keeps two digits, since more would make an estimate look exact. */
+  roughly(value: number): string {
+    return value.toLocaleString(this.locale, { maximumSignificantDigits: 2 });
+  }
+
   /** Uses decimal units, as D1's limits do. */
   bytes(size: number): string {
     const [unit, scale] = BYTE_UNITS.find(([, , least]) => size >= least) ?? BYTE_UNITS[3];

@@ -83,6 +83,7 @@ td.what { width: 36%; }
 
 .notice { padding: 11px 14px; border-left: 4px solid; border-radius: 7px; }
 .notice a { color: inherit; font-weight: 650; }
+.named { display: grid; gap: 4px; margin: 0; padding-left: 20px; overflow-wrap: anywhere; }
 .notice.plain { background: var(--card); border-color: var(--edge); }
 .empty { padding: 36px 12px; justify-items: center; text-align: center; }
 .empty pre { text-align: left; }
@@ -103,6 +104,8 @@ progress { width: 100%; height: 14px; accent-color: var(--accent); }
 .figures th[scope=row] { color: inherit; font-size: inherit; font-weight: 400; }
 .figures :is(td, th + th) { text-align: right; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
 meter { display: block; width: 100%; }
+#throughput .notice { font-size: 0.9rem; }
+main:has(#throughput) .to-throughput { display: none; }
 main:has(#tenant-closed) .columns { display: none; }
 
 .chart { display: block; width: 100%; height: 120px; border-bottom: 1px solid var(--edge); overflow: visible; }

@@ -34,14 +34,19 @@ export function countText({ t, format }: Ui, count: number, limit: number): stri
   return count < limit ? format.number(count) : t.nav.moreThan(format.number(limit - 1));
 }
 
-export const HealthBadge: FC<{ endpoint: EndpointDetails; last?: LastResult }> = ({
-  endpoint,
-  last,
-}) => {
+interface HealthProps {
+  endpoint: EndpointDetails;
+  last?: LastResult;
+  /** A page that reads the backlog knows this before `behind_since` is set. */
+  isBehind?: boolean;
+}
+
+export const HealthBadge: FC<HealthProps> = ({ endpoint, last, isBehind }) => {
   const { health } = useUi().t;
   if (endpoint.status === "disabled") return <span class="badge bad">{health.disabled}</span>;
   if (endpoint.fault) return <span class="badge bad">{health.held}</span>;
   if (endpoint.failing_since) return <span class="badge warn">{health.failing}</span>;
+  if (endpoint.behind_since || isBehind) return <span class="badge warn">{health.behind}</span>;
   if (last === "failed") return <span class="badge warn">{health.lastFailed}</span>;
   if (last === "succeeded") return <span class="badge good">{health.healthy}</span>;
   return <span class="badge">{health.quiet}</span>;

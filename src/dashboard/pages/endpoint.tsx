@@ -41,6 +41,7 @@ import {
   visitedEndpoint,
 } from "../visit.js";
 import { RunningRecovery, type RunningRecoveryProps, runningRecoveryOf } from "./recovery.js";
+import { readThroughput, Throughput, type ThroughputProps } from "./throughput.js";
 
 const Actions: FC<VisitedEndpoint> = ({ endpoint, path }) => {
   const { t, role } = useUi();
@@ -61,7 +62,7 @@ const Actions: FC<VisitedEndpoint> = ({ endpoint, path }) => {
   );
 };
 
-interface Props extends VisitedEndpoint {
+interface Props extends ThroughputProps {
   inspection: Inspection;
   last: LastResult;
   rotation: string | null;
@@ -71,12 +72,15 @@ interface Props extends VisitedEndpoint {
   recovery?: RunningRecoveryProps;
 }
 
-const Settings: FC<Props> = ({ endpoint, inspection: { disable_at, pending }, last }) => {
+const Settings: FC<Props> = ({ endpoint, inspection: { disable_at, pending }, last, backlog }) => {
   const ui = useAccount();
   const { t, format, basePath } = ui;
   const { channels, filter, rate_limit: rateLimit, uid } = endpoint;
   return (
-    <Card title={t.endpoint.settings} aside={<HealthBadge endpoint={endpoint} last={last} />}>
+    <Card
+      title={t.endpoint.settings}
+      aside={<HealthBadge endpoint={endpoint} last={last} isBehind={backlog !== null} />}
+    >
       <Facts
         facts={[
           [t.endpoints.url, endpoint.url],
@@ -115,7 +119,7 @@ function isAtWork({ state, waiting_for, next_attempt_at: next }: Inspection): bo
 const EndpointPage: FC<Props> = (props) => {
   const ui = useAccount();
   const { t, basePath, canWrite } = ui;
-  const { endpoint, label, inspection, situation, recovery, stats, recent } = props;
+  const { endpoint, label, inspection, situation, recovery, stats, recent, backlog } = props;
   const logPath = `${basePath}/deliveries?endpoint_id=${endpoint.id}`;
   return (
     <Page
@@ -123,8 +127,8 @@ const EndpointPage: FC<Props> = (props) => {
       subtitle={endpoint.description}
       about={endpoint.id}
       actions={canWrite && <Actions {...props} />}
-      // Thirty days are too many rows to read at the fast pace.
-      refresh={isAtWork(inspection) && stats.interval === "hour" ? "fast" : "slow"}
+      // Thirty days, or the sample of a backlog, are too many rows to read at the fast pace.
+      refresh={isAtWork(inspection) && stats.interval === "hour" && !backlog ? "fast" : "slow"}
     >
       <Live id="under-way" class="stack tight">
         {/* Every other obstacle has a banner. */}
@@ -133,6 +137,7 @@ const EndpointPage: FC<Props> = (props) => {
         )}
         {recovery && <RunningRecovery {...recovery} />}
       </Live>
+      <Throughput {...props} />
       <div class="columns">
         <Live id="chart">
           <Chart stats={stats} />
@@ -167,8 +172,7 @@ async function readStats(c: Visit, id: EndpointId): Promise<Stats> {
 
 export const endpointPages = new Hono<PageEnv>().get("/:id", async (c) => {
   const { account } = c.var;
-  const visited = visitedEndpoint(c);
-  const { id } = visited.endpoint;
+  const { id } = visitedEndpoint(c).endpoint;
   const [inspection, { result: last }, rotation, stats, { data: recent }] = await Promise.all([
     inspectEndpoint(account, id, COUNT_LIMIT),
     lastAttemptOf(account, id),
@@ -182,6 +186,7 @@ export const endpointPages = new Hono<PageEnv>().get("/:id", async (c) => {
     inspection.pending > 0 || inspection.waiting_for === "bulk_change"
       ? await Promise.all([known ? [known] : readSituations(account, [id]), runningRecoveryOf(c)])
       : [[]];
+  const throughput = await readThroughput(c, inspection, situation);
   const shown = { inspection, last, situation, recovery, rotation, stats, recent };
-  return render(c, <EndpointPage {...visited} {...shown} />);
+  return render(c, <EndpointPage {...throughput} {...shown} />);
 });

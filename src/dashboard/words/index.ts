@@ -1,6 +1,7 @@
 import type { Locale } from "../../contract/tenants.js";
 import * as archive from "./archive.js";
 import * as audit from "./audit.js";
+import * as backlog from "./backlog.js";
 import * as catalog from "./catalog.js";
 import * as deliveries from "./deliveries.js";
 import * as endpointForm from "./endpoint-form.js";
@@ -20,6 +21,7 @@ const en = {
   ...shared.en,
   ...endpoints.en,
   ...endpointForm.en,
+  ...backlog.en,
   ...catalog.en,
   ...deliveries.en,
   ...jobs.en,
@@ -39,6 +41,7 @@ const ptBR: Words = {
   ...shared.ptBR,
   ...endpoints.ptBR,
   ...endpointForm.ptBR,
+  ...backlog.ptBR,
   ...catalog.ptBR,
   ...deliveries.ptBR,
   ...jobs.ptBR,

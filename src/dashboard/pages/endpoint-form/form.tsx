@@ -113,7 +113,10 @@ const AdvancedFields: FC<FormProps> = ({ endpoint, mostInFlight }) => {
         choices={Object.entries(words.orderings).map(([value, label]) => ({ value, label }))}
         chosen={[endpoint?.ordering ?? "none"]}
       />
-      <InFlightField value={endpoint?.max_in_flight ?? inFlight} most={mostInFlight} />
+      <InFlightField
+        value={endpoint?.max_in_flight ?? inFlight}
+        hint={words.inFlightHint(mostInFlight)}
+      />
       <RateLimitField />
       {!endpoint && <SigningFields />}
     </Section>

@@ -4,7 +4,7 @@ import { initialInFlight } from "../../../features/endpoints/in-flight.js";
 import { chooseSecret } from "../../../features/endpoints/secrets.js";
 import { checkPatch, checkUrl } from "../../../features/endpoints/trials.js";
 import type { EndpointDetails } from "../../../features/history/situations.js";
-import { changedFields, field, gather } from "../../forms/read.js";
+import { changedFields, field, gather, type Values } from "../../forms/read.js";
 import type { Visit } from "../../visit.js";
 import { typedBatchValue } from "./batch.js";
 import { READERS, readPatterns, type Setting, valuesOf } from "./values.js";
@@ -70,10 +70,14 @@ export async function readNewEndpoint(c: Visit): Promise<EndpointInput> {
   return input;
 }
 
-/** Returns only the settings that the reader changed. */
-export async function readChanges(c: Visit, endpoint: EndpointDetails): Promise<EndpointPatch> {
+/** Returns only the settings that the reader changed, among those that the form has `shown`. */
+export async function readChanges(
+  c: Visit,
+  endpoint: EndpointDetails,
+  shown: Values = valuesOf(endpoint),
+): Promise<EndpointPatch> {
   const combined = { event_types: readPatterns(c), batch: typedBatchValue(c) };
-  const changed = changedFields(c, valuesOf(endpoint), combined);
+  const changed = changedFields(c, shown, combined);
   const patch = await readSettings(c, [...changed] as Setting[], endpoint);
   await confirmWarnings(c, patch, endpoint);
   return patch;

@@ -34,7 +34,7 @@ async function add(c: Visit, input: EndpointInput): Promise<FormResult> {
   return public_key ? done(next, ui.t.form.addedWithKey) : { kind: "secret", secret, next };
 }
 
-async function save(c: Visit, patch: EndpointPatch): Promise<FormResult> {
+export async function saveChanges(c: Visit, patch: EndpointPatch): Promise<FormResult> {
   const { endpoint, path } = visitedEndpoint(c);
   const { forms } = c.var.ui.t;
   if (Object.keys(patch).length === 0) return done(path, forms.unchanged);
@@ -56,7 +56,11 @@ function answer(c: Visit, endpoint?: EndpointDetails): Promise<Response> {
   // The page with the new secret sends these values again to change its language, and is no trial.
   c.var.form.delete(SHOWS_TRIAL);
   return endpoint
-    ? submit(c, { page, read: () => readChanges(c, endpoint), act: (patch) => save(c, patch) })
+    ? submit(c, {
+        page,
+        read: () => readChanges(c, endpoint),
+        act: (patch) => saveChanges(c, patch),
+      })
     : submit(c, { page, read: () => readNewEndpoint(c), act: (input) => add(c, input) });
 }
 

@@ -6,16 +6,10 @@ import { useUi } from "../../ui.js";
 
 /* These controls set how fast an endpoint gets its events. */
 
-export const InFlightField: FC<{ value: number; most: number }> = ({ value, most }) => {
+export const InFlightField: FC<{ value: number; hint: string }> = ({ value, hint }) => {
   const words = useUi().t.form;
   return (
-    <Field
-      name="max_in_flight"
-      type="number"
-      label={words.maxInFlight}
-      hint={words.inFlightHint(most)}
-      value={value}
-    />
+    <Field name="max_in_flight" type="number" label={words.maxInFlight} hint={hint} value={value} />
   );
 };
 
