@@ -3,6 +3,7 @@ import type { FC } from "hono/jsx";
 import type { AdminEndpoint } from "../../contract/endpoints.js";
 import { MAX_COUNTED } from "../../contract/limits.js";
 import {
+  INCIDENT_KINDS,
   type Incident,
   type IncidentKind,
   type Incidents,
@@ -41,7 +42,25 @@ const Cause: FC<{ endpoint: AdminEndpoint }> = ({ endpoint }) => {
   );
 };
 
-const Row: FC<Incident & { label: string }> = ({ endpoint, isTenantActive, label }) => {
+/** Shows the settings that decide how fast the endpoint gets its events. */
+const Pace: FC<{ endpoint: AdminEndpoint }> = ({ endpoint }) => {
+  const { t, format } = useUi();
+  const { max_in_flight: inFlight, batch, rate_limit: rateLimit } = endpoint;
+  return (
+    <>
+      {t.backlog.inFlight(inFlight)}
+      {batch && <small>{t.backlog.inBatches(batch.max_events)}</small>}
+      {rateLimit && <small>{`${t.form.rateLimit}: ${format.number(rateLimit)}`}</small>}
+    </>
+  );
+};
+
+const Row: FC<Incident & { label: string; isBehind: boolean }> = ({
+  endpoint,
+  isTenantActive,
+  label,
+  isBehind,
+}) => {
   const ui = useUi();
   const { t } = ui;
   const { tenant_id: tenantId, tenant_name: name, environment } = endpoint;
@@ -57,10 +76,12 @@ const Row: FC<Incident & { label: string }> = ({ endpoint, isTenantActive, label
       </td>
       <td class="whole">{isTenantActive ? <a href={path}>{label}</a> : label}</td>
       <td class="whole">
-        <Cause endpoint={endpoint} />
+        {isBehind ? <Pace endpoint={endpoint} /> : <Cause endpoint={endpoint} />}
       </td>
       <td class="unbroken">{t.incidents.pending(countText(ui, endpoint.pending, MAX_COUNTED))}</td>
-      <TimeCell at={endpoint.disabled_at ?? endpoint.failing_since} />
+      <TimeCell
+        at={isBehind ? endpoint.behind_since : (endpoint.disabled_at ?? endpoint.failing_since)}
+      />
       <td class="unbroken">
         {isTenantActive ? (
           <a href={`${path}/inspector`}>{t.incidents.inspect}</a>
@@ -75,7 +96,8 @@ const Row: FC<Incident & { label: string }> = ({ endpoint, isTenantActive, label
 const IncidentsPage: FC<{ kind: IncidentKind; incidents: Incidents }> = ({ kind, incidents }) => {
   const { t, format } = useUi();
   const words = t.incidents;
-  const columns = ["endpoint", "cause", "backlog", "since", "inspect"] as const;
+  const isBehind = kind === "behind";
+  const columns = ["endpoint", isBehind ? "pace" : "cause", "backlog", "since", "inspect"] as const;
   const { data, missing } = incidents;
   const { live, test } = incidents.totals;
   const endpoints = data.map(({ endpoint }) => endpoint);
@@ -101,7 +123,7 @@ const IncidentsPage: FC<{ kind: IncidentKind; incidents: Incidents }> = ({ kind,
             </p>
             <Table headings={[t.admin.tenant, ...columns.map((name) => words[name])]}>
               {data.map((incident) => (
-                <Row {...incident} label={labelOf(incident.endpoint)} />
+                <Row {...incident} label={labelOf(incident.endpoint)} isBehind={isBehind} />
               ))}
             </Table>
           </div>
@@ -119,7 +141,7 @@ const IncidentsPage: FC<{ kind: IncidentKind; incidents: Incidents }> = ({ kind,
 };
 
 export const incidentPages = new Hono<PageEnv>().get("/", async (c) => {
-  const kind = field(c, "show") === "disabled" ? "disabled" : "failing";
+  const kind = INCIDENT_KINDS.find((name) => name === field(c, "show")) ?? "failing";
   const incidents = await listIncidents(c.var.rt, kind, field(c, "starting_after"));
   return render(c, <IncidentsPage kind={kind} incidents={incidents} />);
 });

@@ -7,12 +7,13 @@ import {
   type Traffic,
 } from "../../features/monitoring/overview.js";
 import { iso, MINUTE } from "../../lib/time.js";
+import { endpointLabel } from "../components/endpoint-label.js";
 import { Field } from "../components/fields.js";
 import { QueryForm } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
 import { Card, Table } from "../components/parts.js";
-import { ADMIN_PATH, type Ui, useUi } from "../ui.js";
+import { ADMIN_PATH, basePathOf, type Ui, useUi } from "../ui.js";
 import { type PageEnv, render } from "../visit.js";
 import { PAUSING } from "./pausing.js";
 import { AddTenant, TenantSearch } from "./tenants.js";
@@ -92,6 +93,33 @@ const Verdict: FC<Overview> = ({ problems, paused, shards, totals }) => {
         </p>
       ) : null}
     </>
+  );
+};
+
+/** These endpoints work, and their own settings make them slow, so they don't change the verdict. */
+const Behind: FC<Overview["behind"]> = ({ count, longest }) => {
+  const { t, format } = useUi();
+  return (
+    <div class="notice warn stack tight">
+      <p>
+        {t.overview.liveBehind(format.number(count))}{" "}
+        <a href={`${INCIDENTS}?show=behind`}>{t.overview.seeIncidents}</a>
+      </p>
+      <ul class="named">
+        {longest.map((endpoint) => {
+          const { id, tenantId, tenantName } = endpoint;
+          const siblings = longest.filter((other) => other.tenantId === tenantId);
+          return (
+            <li>
+              {tenantName ?? tenantId}:{" "}
+              <a href={`${basePathOf({ tenantId, environment: "live" })}/endpoints/${id}`}>
+                {endpointLabel(endpoint, siblings)}
+              </a>
+            </li>
+          );
+        })}
+      </ul>
+    </div>
   );
 };
 
@@ -186,6 +214,7 @@ export const overviewPages = new Hono<PageEnv>().get("/", async (c) => {
     <Page title={t.nav.overview} actions={<AddTenant />} refresh="slow">
       <Live id="verdict" class="stack tight" role="status">
         <Verdict {...overview} />
+        {overview.behind.count > 0 && <Behind {...overview.behind} />}
       </Live>
       <div class="card halves">
         <TenantSearch />

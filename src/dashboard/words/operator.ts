@@ -30,7 +30,7 @@ export const en = {
     gone: "This key was revoked already, or never existed.",
   },
   incidents: {
-    states: { failing: "Failing", disabled: "Disabled" },
+    states: { failing: "Failing", behind: "Behind", disabled: "Disabled" },
     total: (all: string, live: string, test: string) =>
       `Endpoints: ${all} (${live} live, ${test} test). Live ones come first.`,
     missing: (shards: string) =>
@@ -39,6 +39,7 @@ export const en = {
     calm: "No endpoint of any tenant is in this state.",
     endpoint: "Endpoint",
     cause: "Cause",
+    pace: "Settings",
     backlog: "Backlog",
     pending: (count: string) => `${count} pending`,
     since: "Since",
@@ -91,7 +92,7 @@ export const ptBR: typeof en = {
     gone: "Esta chave já foi revogada, ou nunca existiu.",
   },
   incidents: {
-    states: { failing: "Falhando", disabled: "Desativados" },
+    states: { failing: "Falhando", behind: "Atrasados", disabled: "Desativados" },
     total: (all, live, test) =>
       `Endpoints: ${all} (${live} de produção, ${test} de teste). Os de produção vêm primeiro.`,
     missing: (shards) =>
@@ -100,6 +101,7 @@ export const ptBR: typeof en = {
     calm: "Nenhum endpoint de nenhuma conta está nesta situação.",
     endpoint: "Endpoint",
     cause: "Causa",
+    pace: "Configuração",
     backlog: "Fila",
     pending: (count) => `${count} na fila`,
     since: "Desde",

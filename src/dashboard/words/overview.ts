@@ -18,7 +18,7 @@ export const en = {
       archive_failing:
         "Writing to the archive, or deleting from it, fails. No event is lost, but the database may grow.",
       late: (span: string) =>
-        `A delivery is ${span} late, though its endpoint is neither failing nor rate-limited.`,
+        `A delivery is ${span} late, and the delay is Recado's, not its receiver's.`,
     },
     cures: {
       unreachable: "Check its binding in wrangler.toml, and Cloudflare's status page.",
@@ -31,11 +31,13 @@ export const en = {
       resolver: "If this lasts, name another resolver in DOH_URL.",
       archive_failing:
         "Check the R2 binding ARCHIVE in wrangler.toml, and Cloudflare's status page.",
-      late: "Look for a slow receiver with a long queue, and for errors in the Worker's log.",
+      late: "Look in the Worker's log for a dispatcher that isn't running, a slow database or couriers that fail.",
     },
     liveFailing: (count: string) => `Live endpoints that are failing: ${count}.`,
     liveGivenUp: (count: string) =>
       `Live endpoints that Recado has disabled, and that get nothing: ${count}.`,
+    liveBehind: (count: string) =>
+      `Live endpoints that work, but are behind on their events: ${count}.`,
     seeIncidents: "See which",
     findReference: "Find an order or other reference, in any tenant",
     traffic: "Traffic and backlog",
@@ -80,7 +82,7 @@ export const ptBR: typeof en = {
       archive_failing:
         "Há falhas ao gravar no arquivo, ou ao apagar dele. Nenhum evento se perde, mas o banco de dados pode crescer.",
       late: (span) =>
-        `Uma entrega está com ${span} de atraso, sem que o endpoint esteja falhando ou tenha limite de envio.`,
+        `Uma entrega está com ${span} de atraso, e a demora é do Recado, não do receptor.`,
     },
     cures: {
       unreachable: "Confira o binding no wrangler.toml e a página de status da Cloudflare.",
@@ -94,11 +96,12 @@ export const ptBR: typeof en = {
       resolver: "Se continuar assim, indique outro servidor em DOH_URL.",
       archive_failing:
         "Confira o binding ARCHIVE do R2 no wrangler.toml e a página de status da Cloudflare.",
-      late: "Procure um receptor lento com fila longa, e erros no log do Worker.",
+      late: "Procure no log do Worker um dispatcher parado, um banco de dados lento ou couriers com falha.",
     },
     liveFailing: (count) => `Endpoints de produção falhando: ${count}.`,
     liveGivenUp: (count) =>
       `Endpoints de produção que o Recado desativou, e que nada recebem: ${count}.`,
+    liveBehind: (count) => `Endpoints de produção que funcionam, mas estão atrasados: ${count}.`,
     seeIncidents: "Ver quais",
     findReference: "Buscar pedido ou referência, em qualquer conta",
     traffic: "Tráfego e fila",

@@ -13,9 +13,11 @@ const PAGE_SIZE = 50;
 
 const STATES = {
   failing: { status: "enabled", failing: "true" },
+  behind: { status: "enabled", failing: "false", behind: "true" },
   disabled: { status: "disabled" },
 } satisfies Record<string, EndpointState>;
 export type IncidentKind = keyof typeof STATES;
+export const INCIDENT_KINDS = Object.keys(STATES) as IncidentKind[];
 
 export interface Incident {
   /** The id is the list's cursor, made of the environment and the endpoint's id. */
@@ -55,7 +57,7 @@ async function countByShard(
   };
 }
 
-/** Lists every tenant's failing or disabled endpoints: the live ones, and then the test ones. */
+/** Lists every tenant's endpoints in one kind of trouble: the live ones, and then the test ones. */
 export async function listIncidents(
   rt: Runtime,
   kind: IncidentKind,

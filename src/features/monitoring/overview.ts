@@ -1,10 +1,16 @@
 import type { Environment } from "../../contract/common.js";
 import type { PauseState } from "../../contract/pausing.js";
 import { HOUR } from "../../lib/time.js";
+import { within } from "../../lib/within.js";
 import { limitBytes } from "../../platform/d1/capacity.js";
+import { openShard } from "../../platform/d1/databases.js";
 import type { Runtime } from "../../platform/runtime.js";
+import { ANSWER_WITHIN } from "../../platform/shards.js";
+import { type EndpointsBehind, findLiveBehind } from "./behind.sql.js";
 import { type Finding, pauseStatesOrNone, problemsOf, readReports } from "./health.js";
 import { entriesOf, type Lateness, type MetricsSnapshot, total } from "./snapshot.sql.js";
+
+const MOST_NAMED_BEHIND = 5;
 
 export interface Traffic {
   events: number;
@@ -30,6 +36,8 @@ export interface PlatformTotals extends Record<Environment, Traffic> {
 export interface Overview {
   problems: (Finding & { shard: string })[];
   paused: PauseState[];
+  /** Covers the live endpoints, in the shards that answer. */
+  behind: EndpointsBehind;
   totals: PlatformTotals | null;
   shards: ({ name: string } & ({ size: number } | { unreachable: string }))[];
   limitBytes: number;
@@ -78,7 +86,20 @@ function totalsOf(snapshots: ShardSnapshot[], missing: string[]): PlatformTotals
   };
 }
 
-/** Reads one row from each shard, and tolerates shards that are down. */
+async function readBehind({ env }: Runtime, shardNames: string[]): Promise<EndpointsBehind> {
+  const reads = shardNames.map((name) => {
+    const reading = openShard(env, name).then((shard) => findLiveBehind(shard, MOST_NAMED_BEHIND));
+    return within(ANSWER_WITHIN, reading).catch(() => undefined);
+  });
+  const parts = (await Promise.all(reads)).flatMap((part) => part ?? []);
+  const named = parts.flatMap(({ longest }) => longest);
+  return {
+    count: total(parts),
+    longest: named.sort((a, b) => a.behindSince - b.behindSince).slice(0, MOST_NAMED_BEHIND),
+  };
+}
+
+/** Reads each shard's snapshot and its endpoints that are behind, and tolerates shards that are down. */
 export async function readOverview(rt: Runtime): Promise<Overview> {
   const [pauses, reports] = await Promise.all([pauseStatesOrNone(rt), readReports(rt)]);
   const snapshots: ShardSnapshot[] = [];
@@ -90,6 +111,7 @@ export async function readOverview(rt: Runtime): Promise<Overview> {
   const archived = reports
     .flatMap((report) => ("unreachable" in report ? [] : (report.archive?.totals ?? [])))
     .filter(({ segments }) => segments > 0);
+  const answering = reports.flatMap((report) => ("unreachable" in report ? [] : report.name));
   const sumOf = (figure: "events" | "bytes"): number =>
     archived.reduce((sum, totals) => sum + totals[figure], 0);
   return {
@@ -97,6 +119,7 @@ export async function readOverview(rt: Runtime): Promise<Overview> {
       [...problemsOf(rt, report)].map((problem) => ({ ...problem, shard: report.name })),
     ),
     paused: pauses.filter(({ paused }) => paused),
+    behind: await readBehind(rt, answering),
     totals: snapshots.length > 0 ? totalsOf(snapshots, missing) : null,
     shards: reports,
     limitBytes: limitBytes(rt.env),
