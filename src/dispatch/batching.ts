@@ -12,8 +12,8 @@ export interface Parcel {
   /** These are the first of the queue, in its order. */
   deliveries: [DueDelivery, ...DueDelivery[]];
   bytes: number;
-  /** A full parcel could take no further delivery, however many were due. */
-  isFull: boolean;
+  /** A complete parcel has nothing to wait for, since it could take no further delivery. */
+  isComplete: boolean;
 }
 
 export function batchBody(envelopes: string[]): string {
@@ -25,10 +25,10 @@ export function batchSizeOf(endpoint: Pick<EndpointSnapshot, "batch"> | null): n
 }
 
 /** Returns the largest batch that a delivery may go in. Only deliveries with the same limit share one. */
-function limitOf({ state, refusedAmong }: DueDelivery, batchSize: number): number {
+function limitOf({ state, splitBatchSize }: DueDelivery, batchSize: number): number {
   // A test or a last chance goes alone, so that its outcome is its own.
   if (state === "test" || state === "exhausted") return 1;
-  return refusedAmong ? Math.min(Math.ceil(refusedAmong / 2), batchSize) : batchSize;
+  return splitBatchSize ? Math.min(Math.ceil(splitBatchSize / 2), batchSize) : batchSize;
 }
 
 export function nextParcel(queue: DueDelivery[], batchSize: number): Parcel | null {
@@ -42,16 +42,18 @@ export function nextParcel(queue: DueDelivery[], batchSize: number): Parcel | nu
     deliveries.push(next);
     bytes += 1 + next.size;
   }
-  const couldGrow = deliveries.length === queue.length && queue.length < limit;
-  return { deliveries, bytes, isFull: !couldGrow || limit < batchSize || bytes >= MAX_BATCH_BYTES };
+  const isAtLimit = deliveries.length === limit || bytes >= MAX_BATCH_BYTES;
+  const leavesSomeBehind = deliveries.length < queue.length;
+  const isPartOfSplit = limit < batchSize;
+  return { deliveries, bytes, isComplete: isAtLimit || leavesSomeBehind || isPartOfSplit };
 }
 
 /** Returns whether the queue starts with the parcel's deliveries, as they were read for it. */
-export function leads({ deliveries }: Parcel, queue: DueDelivery[]): boolean {
+export function isAtFrontOf({ deliveries }: Parcel, queue: DueDelivery[]): boolean {
   return deliveries.every((delivery, index) => delivery === queue[index]);
 }
 
-/** Returns when a parcel that isn't full stops waiting for more. Only first attempts wait. */
+/** Returns when an incomplete parcel stops waiting for more. Only first attempts wait. */
 export function waitEndsAt({ deliveries }: Parcel, { batch, heads }: EndpointSnapshot): number {
   if (!batch?.max_wait_seconds || deliveries.some(({ state }) => state !== "queued")) return 0;
   const [first] = deliveries;
@@ -61,8 +63,8 @@ export function waitEndsAt({ deliveries }: Parcel, { batch, heads }: EndpointSna
 }
 
 /** Puts the parts of refused batches ahead of all but tests. They are then side by side, and leave at once. */
-export function refusedFirst(queue: DueDelivery[]): DueDelivery[] {
-  const rank = ({ state, refusedAmong }: DueDelivery): number =>
-    state === "test" ? 0 : refusedAmong ? 1 : 2;
+export function splitFirst(queue: DueDelivery[]): DueDelivery[] {
+  const rank = ({ state, splitBatchSize }: DueDelivery): number =>
+    state === "test" ? 0 : splitBatchSize ? 1 : 2;
   return queue.toSorted((a, b) => rank(a) - rank(b));
 }

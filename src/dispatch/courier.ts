@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { MAX_CONNECTIONS } from "../contract/limits.js";
 import type { Env } from "../platform/env.js";
-import type { Carrier, PreparedRequest, Reply } from "../platform/objects.js";
+import type { CourierCalls, PreparedRequest, Reply } from "../platform/objects.js";
 import { Sender } from "./send.js";
 
 /** A courier that is full looks for a free connection this often. */
@@ -11,7 +11,7 @@ const FULL_POLL_MS = 50;
  * A courier lends its six connections to one endpoint's dispatcher. It makes the requests that it is handed
  * and returns the replies, and neither decides nor stores anything. handover.ts is the dispatcher's side.
  */
-export class Courier extends DurableObject<Env> implements Carrier {
+export class Courier extends DurableObject<Env> implements CourierCalls {
   readonly #sender = new Sender();
   #open = 0;
 

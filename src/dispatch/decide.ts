@@ -91,7 +91,7 @@ function decideForDelivery(
 
 function attemptOf(result: AttemptResult, delivery: DueDelivery): StoredAttempt {
   const { endpoint, deliveries, batchId, startedAt, reply } = result;
-  const { state, step, attemptCount, refusedAmong } = delivery;
+  const { state, step, attemptCount, splitBatchSize } = delivery;
   return {
     number: attemptCount + 1,
     started_at: iso(startedAt),
@@ -103,7 +103,8 @@ function attemptOf(result: AttemptResult, delivery: DueDelivery): StoredAttempt 
     error_detail: reply.detail,
     url_version: endpoint.urlVersion || undefined,
     // A delivery that has been tried is at the schedule's start only if it was queued again, or split off.
-    resent: (step === 0 && attemptCount > 0 && state !== "exhausted" && !refusedAmong) || undefined,
+    resent:
+      (step === 0 && attemptCount > 0 && state !== "exhausted" && !splitBatchSize) || undefined,
     batch_id: batchId,
     batch_size: batchId ? deliveries.length : undefined,
     split: isSplit(result) || undefined,

@@ -6,7 +6,7 @@ import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { failedGuard } from "../platform/d1/guards.js";
 import type { Env } from "../platform/env.js";
-import { batchSizeOf, leads, nextParcel } from "./batching.js";
+import { batchSizeOf, isAtFrontOf, nextParcel } from "./batching.js";
 import { newBudget } from "./budget.js";
 import type { Handovers } from "./handover.js";
 import { isPageFresh, type LoopState, newLoopState } from "./loop-state.js";
@@ -73,9 +73,10 @@ export class DeliveryLoop {
         this.#fail(error);
       }
     }
-    // A batch that has yet to fill waits in D1, for the next wake or for its alarm.
+    // A queue that is left over holds back the wakes that came meanwhile, and one of those may fill a batch.
     const { page } = state;
-    if (!nextParcel(page.queue, batchSizeOf(page.endpoint))?.isFull) page.queue = [];
+    const parcel = nextParcel(page.queue, batchSizeOf(page.endpoint));
+    if (parcel && !parcel.isComplete) page.queue = [];
     this.#signal.clearTimer();
     this.#requests.clearIdleTimers();
     return this.#d1.raised.splice(0);
@@ -110,7 +111,7 @@ export class DeliveryLoop {
     if (Date.now() >= notAfter) state.freshness.markStale();
 
     // Nothing may be awaited between this check and the request, or an edit could slip in.
-    if (state.freshness.isStale || !leads(step.parcel, state.page.queue)) return;
+    if (state.freshness.isStale || !isAtFrontOf(step.parcel, state.page.queue)) return;
     this.#inBackground(this.#requests.make(step, request, notAfter));
   }
 

@@ -23,8 +23,8 @@ export function nextFetch(state: LoopState, parcel: Parcel | null, now: number):
   if (state.freshness.isFetching || blocksRecording(state.currentFault)) return null;
   if (!mustRecord(state, now) && !mustFetch(state, parcel, now)) return null;
 
-  // A fresh queue is added to when it runs low. One that is old, or less than a batch, is read anew.
-  const keepsQueue = Boolean(parcel?.isFull) && isPageFresh(state, now);
+  // A fresh queue is added to when it runs low. A queue that is old, or short of a batch, is replaced.
+  const keepsQueue = Boolean(parcel?.isComplete) && isPageFresh(state, now);
   const { endpoint, queue } = state.page;
   const isBlocked =
     state.currentFault || endpoint?.hasBulkChange || endpoint?.operatorPause?.isInForce;
@@ -48,7 +48,7 @@ function mustFetch(state: LoopState, parcel: Parcel | null, now: number): boolea
   if (freshness.isStale || page.endpoint?.hasBulkChange || needsRefill(state, now)) return true;
   if (roomFor(state, now) === null) return false;
   if (parcel && !isPageFresh(state, now)) return true;
-  return !parcel?.isFull && (freshness.isWoken || now >= page.moreAt);
+  return !parcel?.isComplete && (freshness.isWoken || now >= page.moreAt);
 }
 
 function needsRefill(state: LoopState, now: number): boolean {

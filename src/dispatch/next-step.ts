@@ -50,7 +50,7 @@ export function nextStep(state: LoopState, now: number): Step {
 function isReady(state: LoopState, parcel: Parcel, now: number): boolean {
   const { endpoint, moreAt } = state.page;
   if (!endpoint || !isPageFresh(state, now)) return false;
-  return parcel.isFull || (now < moreAt && now >= waitEndsAt(parcel, endpoint));
+  return parcel.isComplete || (now < moreAt && now >= waitEndsAt(parcel, endpoint));
 }
 
 /** Returns the step that a failing endpoint's deadlines call for now, if any. */

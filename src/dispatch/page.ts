@@ -1,6 +1,6 @@
 import { pausedUntil } from "../platform/dispatchers.js";
 import type { ReceiverPause } from "../platform/objects.js";
-import { batchSizeOf, refusedFirst } from "./batching.js";
+import { batchSizeOf, splitFirst } from "./batching.js";
 import { modeAt } from "./due.js";
 import type { DueDelivery, PageRequest } from "./queue.sql.js";
 import type { Fetched } from "./record-and-fetch.js";
@@ -46,7 +46,7 @@ export function pageAfter(
   const later = [endpoint.heads.soonestRetry?.dueAt ?? 0, pausedUntil(pause, endpoint)];
   return {
     endpoint,
-    queue: isUnordered && endpoint.batch ? refusedFirst(queue) : queue,
+    queue: isUnordered && endpoint.batch ? splitFirst(queue) : queue,
     fetchedAt: now,
     moreAt: isFull ? 0 : Math.min(...later.filter((time) => time > request.dueBy)),
     refillAt: isUnordered && isFull ? refillPoint(endpoint, deliveries.length) : NO_REFILL,

@@ -15,7 +15,7 @@ import { mapValues, unseal } from "../platform/security/vault.js";
 import { importPrivateKey } from "../profiles/ed25519.js";
 import { type Rules, rulesOf } from "../profiles/index.js";
 import { importSecret, liveSecrets, type SigningKey, signedHeaders } from "../profiles/signing.js";
-import { leads, type Parcel } from "./batching.js";
+import { isAtFrontOf, type Parcel } from "./batching.js";
 import { render } from "./render.js";
 import type { EndpointSnapshot } from "./snapshot.sql.js";
 
@@ -122,7 +122,7 @@ export class RequestPreparer {
     const ahead = this.#ahead;
     if (ahead?.endpoint !== endpoint || Date.now() - ahead.at > SIGNATURE_LASTS) return null;
     const isSame = ahead.parcel.deliveries.length === parcel.deliveries.length;
-    return isSame && leads(parcel, ahead.parcel.deliveries) ? ahead.request : null;
+    return isSame && isAtFrontOf(parcel, ahead.parcel.deliveries) ? ahead.request : null;
   }
 
   async #settingsOf(endpoint: EndpointSnapshot): Promise<RequestSettings> {

@@ -19,7 +19,7 @@ export interface DueDelivery {
   revision: number;
   dueAt: number;
   /** If its last attempt was in a batch that was split, this is that batch's size. */
-  refusedAmong: number | null;
+  splitBatchSize: number | null;
   eventId: EventId;
   eventType: string;
   size: number;
@@ -36,7 +36,7 @@ function pageBytesOf({ batchSize }: PageRequest): number {
 
 const DUE_COLUMNS = sql`d.event_seq AS eventSeq, d.id, d.state, d.attempt_count AS attemptCount,
   d.step, d.revision, d.next_attempt_at AS dueAt,
-  iif(d.state = 'retry' AND d.attempts ->> '$[#-1].split', d.attempts ->> '$[#-1].batch_size', NULL) AS refusedAmong,
+  iif(d.state = 'retry' AND d.attempts ->> '$[#-1].split', d.attempts ->> '$[#-1].batch_size', NULL) AS splitBatchSize,
   ${publicIdOf("e")} AS eventId, e.type AS eventType, e.size,
   ${packedBody("e")} AS packed, e.is_bare AS isBare`;
 

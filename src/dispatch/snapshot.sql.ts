@@ -42,7 +42,7 @@ export interface EndpointSnapshot extends Pick<EndpointRow, (typeof SNAPSHOT_COL
   heads: { test: Head; queued: Head; oldestRetry: Head; soonestRetry: Head };
 }
 
-/** A workload decides when an endpoint has work. It omits the secrets and headers, which can be large. */
+/** This much of a snapshot decides when an endpoint has work. It omits the secrets and headers, which can be large. */
 export type SchedulingSnapshot = Omit<EndpointSnapshot, "url" | (typeof SEALED_COLUMNS)[number]>;
 
 /** Gives the ms for which the first attempts of the endpoint `ep` wait. It is 0 once they fill a batch. */

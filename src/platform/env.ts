@@ -1,7 +1,7 @@
 import { say } from "../contract/messages/index.js";
 import type { ErrorMessage } from "../contract/messages/message.js";
 import { PROFILE_NAMES, type ProfileName } from "../contract/tenants.js";
-import type { Carrier, Dispatcher, Keeper } from "./objects.js";
+import type { CourierCalls, Dispatcher, Keeper } from "./objects.js";
 
 const LOCATION_HINTS = ["wnam", "enam", "sam", "weur", "eeur", "apac", "oc", "afr", "me"] as const;
 
@@ -12,7 +12,7 @@ export interface Env {
   ENDPOINTS: DurableObjectNamespace<Dispatcher>;
   KEEPERS: DurableObjectNamespace<Keeper>;
   /** This binding is needed only by endpoints with more than six requests in flight. */
-  COURIERS?: DurableObjectNamespace<Carrier>;
+  COURIERS?: DurableObjectNamespace<CourierCalls>;
   /** This bucket is needed only by tenants whose policy has `archive_days`. */
   ARCHIVE?: R2Bucket;
   /** This binding is needed only with `EMAIL_FROM`. */

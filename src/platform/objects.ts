@@ -53,7 +53,7 @@ export interface Reply {
 }
 
 /** These are the calls that a courier takes. */
-export interface Carrier extends Rpc.DurableObjectBranded {
+export interface CourierCalls extends Rpc.DurableObjectBranded {
   /** Returns null if the request could not start before `expiresAt`. It then never does. */
   carry(request: PreparedRequest, expiresAt: number): Promise<Reply | null>;
 }

@@ -191,7 +191,7 @@ test.each([
   ],
   [
     "a refused batch",
-    { endpoint: batches(60), page: { queue: some(9, { refusedAmong: 9 }) } },
+    { endpoint: batches(60), page: { queue: some(9, { splitBatchSize: 9 }) } },
     { parcel: { deliveries: some(5) } },
   ],
 ])("the step after %s", (_, changes, step) => {
