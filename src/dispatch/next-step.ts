@@ -50,7 +50,10 @@ export function nextStep(state: LoopState, now: number): Step {
 function isReady(state: LoopState, parcel: Parcel, now: number): boolean {
   const { endpoint, moreAt } = state.page;
   if (!endpoint || !isPageFresh(state, now)) return false;
-  return parcel.isComplete || (now < moreAt && now >= waitEndsAt(parcel, endpoint));
+  if (parcel.isComplete) return true;
+  // A failing endpoint must not be disabled while an event that could end its streak is held back.
+  const disableAt = deadlinesOf(endpoint, state.saved.outageMs)?.disableAt ?? Infinity;
+  return now < moreAt && now >= Math.min(waitEndsAt(parcel, endpoint), disableAt);
 }
 
 /** Returns the step that a failing endpoint's deadlines call for now, if any. */

@@ -190,6 +190,18 @@ test("under strict order, nothing passes a batch that failed", async () => {
   expect(host.requests.slice(2).flatMap(idsIn)).toEqual(ids);
 });
 
+test("a batch stops waiting at a failing endpoint's deadline, which it may yet avert", async () => {
+  const policy = { retry_schedule: [], disable_after_failures: 1, disable_after_seconds: 3600 };
+  const shop = await tenant({ policy });
+  const { path } = await shop.endpoint(inTurn(500, 200), of(10, { max_wait_seconds: 300 }));
+  await shop.publish();
+  await advance(5 * MINUTE + HOUR - 2 * MINUTE);
+  const { id } = await shop.publish();
+  await advance(3 * MINUTE);
+  expect(await shop.deliveries("status=delivered")).toMatchObject([{ event_id: id }]);
+  expect(await shop.get(path)).toMatchObject({ status: "enabled", failing_since: null });
+});
+
 test("rate_limit counts requests", async () => {
   const shop = await tenant();
   const { host } = await shop.endpoint(200, { ...of(10), rate_limit: 1 });
