@@ -14,7 +14,8 @@ const ANSWER_SLACK = 5 * SECOND;
 
 /** Hands requests to couriers, and knows until when one of those requests could still start. */
 export class Handovers {
-  readonly #createdAt = Date.now();
+  /** The instance before this one may have handed a request over just as it ended, if it left the mark. */
+  #inheritedExpiresAt = Date.now() + EXPIRES_AFTER;
   readonly #unanswered = new Set<{ expiresAt: number }>();
   /** A call that failed may have reached its courier all the same. This is the latest expiry among them. */
   #failedExpiresAt = 0;
@@ -57,6 +58,7 @@ export class Handovers {
   markInUse(): void {
     this.store.assertOnlyInstance();
     if (this.store.current.usesCouriers) return;
+    this.#inheritedExpiresAt = 0;
     this.store.current.usesCouriers = true;
     this.store.save();
   }
@@ -75,8 +77,7 @@ export class Handovers {
   #unsettledMs(): number {
     if (!this.store.current.usesCouriers) return 0;
     const expiries = [...this.#unanswered].map(({ expiresAt }) => expiresAt);
-    // The instance before this one may have handed a request over just as it ended.
-    const inherited = this.#createdAt + EXPIRES_AFTER;
-    return Math.max(inherited, this.#failedExpiresAt, ...expiries) + CLOCK_SKEW - Date.now();
+    const latest = Math.max(this.#inheritedExpiresAt, this.#failedExpiresAt, ...expiries);
+    return latest + CLOCK_SKEW - Date.now();
   }
 }

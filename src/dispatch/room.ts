@@ -33,7 +33,8 @@ export function mustRecordBeforeSending(state: LoopState): boolean {
 function freeRoute(state: LoopState, now: number): Route | null {
   const { open, failedCouriers } = state;
   const slots = slotsOf(state);
-  if (open.count >= slots) return null;
+  // Six direct requests can be left from a lower `max_in_flight`. A look-up would then have no connection.
+  if (open.count >= slots || open.countOn("direct") >= MAX_CONNECTIONS) return null;
   // Calls to couriers may count among the dispatcher's six connections. A direct request must never queue
   // behind them, since its timeout would run meanwhile. One connection is kept for the resolver.
   if (slots <= MAX_CONNECTIONS || open.count < MAX_CONNECTIONS - 1) return "direct";

@@ -3,7 +3,7 @@ import { env } from "cloudflare:workers";
 import { beforeEach, expect, test } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../src/lib/time.js";
 import { admin, expectProblem, tenant } from "../support/api.js";
-import { advance, cron, deliverWake, settle, skip, until } from "../support/clock.js";
+import { advance, cron, deliverWake, runNext, settle, skip, until } from "../support/clock.js";
 import { watchCouriers } from "../support/couriers.js";
 import { setEnv } from "../support/env.js";
 import { logs } from "../support/logs.js";
@@ -40,6 +40,38 @@ test.each([
   expect(await attemptCounts(shop)).toEqual(new Set(["delivered 1"]));
   expect(Math.max(...Object.values(couriers.mostByObject))).toBe(6);
   expect(couriers.calls > 0).toBe(slots > 6);
+});
+
+test("raising max_in_flight while six are open makes no seventh", async () => {
+  const shop = await tenant();
+  const gate = { isOpen: false };
+  const answer = () => until(() => gate.isOpen).then(() => 200);
+  const { id, path, host } = await shop.endpoint(answer, { max_in_flight: 6 });
+  await shop.publishMany(20);
+  const couriers = watchCouriers();
+  const sending = deliverWake(id);
+  await until(() => host.open === 6);
+  // The resolver's answer expires, so the next request needs a look-up.
+  skip(2 * MINUTE);
+  await shop.patch(path, { max_in_flight: 16 });
+  await sending;
+  const resumed = runNext(id);
+  await shop.get(`${path}/inspect`);
+  gate.isOpen = true;
+  await resumed;
+  await settle();
+  expect([host.requests.length, couriers.mostByObject.dispatcher]).toEqual([20, 6]);
+});
+
+test("a short burst leaves the next dispatcher nothing to wait out", async () => {
+  const shop = await tenant();
+  const { path } = await shop.endpoint(onceOpen(8), { max_in_flight: 8 });
+  await shop.publishMany(8);
+  await settle();
+  await abortAllDurableObjects();
+  const before = Date.now();
+  await shop.patch(path, { description: "new" });
+  expect(Date.now()).toBe(before);
 });
 
 test("an endpoint that is not busy calls no courier, and its edits wait for nothing", async () => {
