@@ -11,11 +11,11 @@ import { SECOND } from "../lib/time.js";
 import { openShard } from "../platform/d1/databases.js";
 import { wakeDispatchers } from "../platform/dispatchers.js";
 import type { Env } from "../platform/env.js";
-import type { Dispatcher, DispatcherActivity } from "../platform/objects.js";
+import type { DelayCause, Dispatcher, DispatcherActivity } from "../platform/objects.js";
 import { isDeleted } from "../platform/tables/row-states.js";
 import { Handovers } from "./handover.js";
 import { toInspection } from "./inspection.js";
-import { isWaitingOnReceiver } from "./lateness.js";
+import { delayCauseOf, FAULTS_IN_A_STALL } from "./lateness.js";
 import { DeliveryLoop } from "./loop.js";
 import type { LoopState } from "./loop-state.js";
 import { nextAlarm } from "./next-alarm.js";
@@ -71,10 +71,12 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     await Promise.all([this.#handovers.waitOut(), this.wake(endpointId, placement)]);
   }
 
-  async wakeLate(endpointId: EndpointId, placement: Placement): Promise<boolean> {
-    const wasAtWork = isWaitingOnReceiver(this.#store.current, this.#loop?.state, Date.now());
+  async wakeAndExplain(endpointId: EndpointId, placement: Placement): Promise<DelayCause> {
+    const saved = this.#store.current;
+    const cause = delayCauseOf(saved, this.#loop?.state, Date.now());
+    if (cause === "recado") saved.stalledAt = Date.now();
     await this.wake(endpointId, placement);
-    return wasAtWork;
+    return cause;
   }
 
   override async alarm(): Promise<void> {
@@ -137,6 +139,7 @@ export class EndpointDispatcher extends DurableObject<Env> implements Dispatcher
     const count = (saved.previousFault?.count ?? 0) + 1;
     this.#handovers.unmarkIfSettled();
     saved.previousFault = fault && { kind: fault, count, at: now };
+    if (fault && count >= FAULTS_IN_A_STALL) saved.stalledAt = now;
     // Deliveries that a wake announced wait behind the page's queue, so the queue's alarm covers them.
     const hasUnread =
       state.freshness.isStale || (state.freshness.isWoken && page.queue.length === 0);

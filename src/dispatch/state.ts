@@ -32,6 +32,8 @@ export interface DispatcherState {
   previousFault: { kind: DispatchFault; count: number; at: number } | null;
   /** Recado's faults have lasted this long during the streak, whose deadlines are that much later. */
   outageMs: number;
+  /** Recado last held the endpoint up for long at this time. See lateness.ts. */
+  stalledAt: number;
   /** D1 doesn't have these outcomes yet. The oldest is first. They go to disk at once if D1 refuses them. */
   unrecorded: AttemptOutcome[];
   /** While this is set, a courier may hold a request that has yet to start. See handover.ts. */
@@ -50,6 +52,7 @@ export function blankState(): DispatcherState {
     retriesLead: true,
     previousFault: null,
     outageMs: 0,
+    stalledAt: 0,
     unrecorded: [],
     usesCouriers: false,
   };

@@ -1,10 +1,9 @@
 import { LATE_AFTER } from "../features/monitoring/health.js";
 import type { Lateness } from "../features/monitoring/snapshot.sql.js";
 import { MINUTE, SECOND } from "../lib/time.js";
-import { wakeDispatchers, wakeLateDispatcher } from "../platform/dispatchers.js";
+import { wakeAndExplain, wakeDispatchers } from "../platform/dispatchers.js";
 import { atOnceIf, type Task } from "../platform/task.js";
 import { markBehind, markCaughtUp } from "./behind.sql.js";
-import { nextDueAt } from "./due.js";
 import { waitingSince } from "./lateness.js";
 import { nextAlarm } from "./next-alarm.js";
 import { blankState } from "./state.js";
@@ -35,19 +34,28 @@ function isNewlyBehind({ status, behindSince, updatedAt }: Workload, now: number
 function hasCaughtUp(endpoint: Workload, now: number): boolean {
   if (endpoint.behindSince === null) return false;
   if (endpoint.status !== "enabled") return true;
-  // This goes by the delivery's own time, since a pause that restarts the wait leaves the backlog as it was.
-  return (nextDueAt(endpoint) ?? now) > now - CAUGHT_UP_WITHIN;
+  // Every head counts, since one that waits behind a retry or a pause is part of the backlog still.
+  const heads = Object.values(endpoint.heads);
+  return heads.every((head) => !head || head.dueAt > now - CAUGHT_UP_WITHIN);
 }
 
-function withLateness(found: Lateness, endpoint: Workload, isOwn: boolean, now: number): Lateness {
-  const since = waitingSince(endpoint, now);
-  if (since === null) return found;
-  const { environment } = endpoint;
-  const { oldestDue, oldestUnexplained } = found;
-  return {
-    oldestDue: { ...oldestDue, [environment]: Math.min(since, oldestDue[environment] ?? Infinity) },
-    oldestUnexplained: isOwn ? Math.min(since, oldestUnexplained ?? Infinity) : oldestUnexplained,
-  };
+/** Adds a page's endpoints to what the sweep's earlier pages found. */
+function withLateness(
+  earlier: Lateness,
+  endpoints: Workload[],
+  heldByRecado: Workload[],
+  now: number,
+): Lateness {
+  const oldestDue = { ...earlier.oldestDue };
+  let { oldestUnexplained } = earlier;
+  for (const endpoint of endpoints) {
+    const since = waitingSince(endpoint, now);
+    if (since === null) continue;
+    oldestDue[endpoint.environment] = Math.min(since, oldestDue[endpoint.environment] ?? since);
+    if (heldByRecado.includes(endpoint))
+      oldestUnexplained = Math.min(since, oldestUnexplained ?? since);
+  }
+  return { oldestDue, oldestUnexplained };
 }
 
 /** Wakes each endpoint whose dispatcher, by its own rule, should be at work now, and notes who is late. */
@@ -61,15 +69,16 @@ export const wakeOverdueEndpoints: Task = {
     const overdue = workloads.filter(
       (endpoint) => (nextAlarm(endpoint, blankState(), now)?.at ?? Infinity) <= now,
     );
-    const [wereAtWork] = await Promise.all([
-      Promise.all(late.map((endpoint) => wakeLateDispatcher(env, endpoint, left))),
+    const [causes] = await Promise.all([
+      Promise.all(late.map((endpoint) => wakeAndExplain(env, endpoint, left))),
       wakeDispatchers(
         env,
         overdue.filter((endpoint) => !late.includes(endpoint)),
         { left },
       ),
     ]);
-    const behind = late.filter((_, index) => wereAtWork[index]);
+    const behind = late.filter((_, index) => causes[index] === "receiver");
+    const heldByRecado = late.filter((_, index) => causes[index] === "recado");
 
     const toReport = behind.filter((endpoint) => isNewlyBehind(endpoint, now));
     await markBehind(shard, toReport.slice(0, NOTICES_PER_STEP), Boolean(env.EMAIL_FROM));
@@ -78,12 +87,7 @@ export const wakeOverdueEndpoints: Task = {
       shard,
       caughtUp.map(({ id }) => id),
     );
-    let found = lateness;
-    for (const endpoint of workloads) {
-      const isOwn = late.includes(endpoint) && !behind.includes(endpoint);
-      found = withLateness(found, endpoint, isOwn, now);
-    }
-    await saveSweep(shard, next, found);
+    await saveSweep(shard, next, withLateness(lateness, workloads, heldByRecado, now));
     return atOnceIf(next !== null);
   },
 };

@@ -4,7 +4,7 @@ import { Fault } from "../lib/fault.js";
 import { causeOf, log } from "../lib/log.js";
 import { type Env, locationOf } from "./env.js";
 import { nudgeKeeper } from "./keepers.js";
-import type { Dispatcher, ReceiverPause } from "./objects.js";
+import type { DelayCause, Dispatcher, ReceiverPause } from "./objects.js";
 import { planOf } from "./plan.js";
 import type { Runtime } from "./runtime.js";
 
@@ -55,16 +55,16 @@ export async function wakeDispatchers(
   return waiting;
 }
 
-/** Wakes a dispatcher, and returns whether it was already at work. It never throws. */
-export function wakeLateDispatcher(
+/** Wakes a dispatcher, and returns why its deliveries are late. It never throws. */
+export function wakeAndExplain(
   env: Env,
   { id, placement }: WakeTarget,
   left: { wakes: number },
-): Promise<boolean> {
+): Promise<DelayCause> {
   left.wakes--;
-  return callDispatcher(env, id, (stub) => stub.wakeLate(id, placement)).catch((error) => {
+  return callDispatcher(env, id, (stub) => stub.wakeAndExplain(id, placement)).catch((error) => {
     logLostWake(id, error);
-    return false;
+    return "recado";
   });
 }
 

@@ -13,12 +13,15 @@ export interface DispatcherActivity {
   pause: ReceiverPause | null;
 }
 
+/** `past_stall` means that Recado held the endpoint up a while ago, and it is now working that off. */
+export type DelayCause = "receiver" | "recado" | "past_stall";
+
 /** These are the calls that an endpoint's Durable Object takes. */
 export interface Dispatcher extends Rpc.DurableObjectBranded {
   wake(endpointId: EndpointId, placement: Placement): Promise<void>;
   refresh(endpointId: EndpointId, placement: Placement): Promise<void>;
-  /** Wakes it, and returns whether it was already sending as fast as the endpoint allows. */
-  wakeLate(endpointId: EndpointId, placement: Placement): Promise<boolean>;
+  /** Wakes a dispatcher whose deliveries are late, and says why they are. */
+  wakeAndExplain(endpointId: EndpointId, placement: Placement): Promise<DelayCause>;
   inspect(
     endpointId: EndpointId,
     placement: Placement,

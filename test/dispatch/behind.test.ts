@@ -2,7 +2,7 @@ import { beforeEach, expect, test } from "vitest";
 import { HOUR, iso, MINUTE } from "../../src/lib/time.js";
 import { admin, noticesAbout, tenant } from "../support/api.js";
 import { advance, cron, deliverWake, heldWakes, settle, skip, until } from "../support/clock.js";
-import { d1, failOnce, rows, seed } from "../support/d1.js";
+import { d1, failOnce, failQueries, rows, seed } from "../support/d1.js";
 import { mailbox } from "../support/env.js";
 import { move, tenantIn, useShards } from "../support/shards.js";
 
@@ -122,6 +122,60 @@ test("an endpoint that was just enabled has five minutes to work off what it hel
   await settle();
   await cron();
   expect([await noticesAbout(shop), await problems()]).toEqual([[], []]);
+});
+
+test("under strict order, one failed request is not catching up", async () => {
+  const shop = await tenant();
+  shops.push(shop);
+  const { id, host } = await shop.endpoint(200, { ordering: "strict", rate_limit: 1 });
+  await seed(shop, id, 100, "queued");
+  skip(6 * MINUTE);
+  await deliverWake(id);
+  await cron();
+  host.answer = 500;
+  await advance(1500);
+  await cron();
+  expect(await listed(true)).toEqual([]);
+  host.answer = 200;
+  await advance(10_000);
+  await cron();
+  expect([await listed(true), (await noticesAbout(shop)).length]).toEqual([[id], 1]);
+});
+
+test("a merchant is not blamed for the backlog of Recado's outage, until five minutes have not cleared it", async () => {
+  const shop = await tenant();
+  shops.push(shop);
+  const { id, host } = await shop.endpoint(200, { rate_limit: 1 });
+  await seed(shop, id, 400, "queued");
+  const end = failQueries(/bytes_before/, "before");
+  await deliverWake(id);
+  await advance(10 * MINUTE);
+  end();
+  await advance(MINUTE + 5000);
+  expect(host.requests.length).toBeGreaterThan(0);
+  await cron();
+  expect([await noticesAbout(shop), await problems()]).toEqual([[], []]);
+  await advance(4 * MINUTE);
+  await cron();
+  expect(await noticesAbout(shop)).toMatchObject([{ type: "endpoint.behind" }]);
+});
+
+test("an endpoint that a resume has not reached in five minutes is late by Recado's fault", async () => {
+  const shop = await tenant();
+  shops.push(shop);
+  await shop.endpoint();
+  await admin.post("/v1/admin/pause", { environment: "live" });
+  await shop.publish();
+  await advance(HOUR);
+  await cron();
+  expect(await problems()).toEqual(["paused"]);
+  const end = failQueries(/UPDATE pauses SET released_through/, "before");
+  await admin.post("/v1/admin/resume", { environment: "live" });
+  await advance(6 * MINUTE);
+  await cron();
+  expect(await problems()).toEqual(["deliveries_late"]);
+  end();
+  await advance(MINUTE);
 });
 
 test("the time that a batch took to fill makes nobody late", async () => {

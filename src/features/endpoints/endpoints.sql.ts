@@ -1,4 +1,4 @@
-import { and, desc, eq, getTableColumns, isNotNull, isNull, lt, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, getTableColumns, lt, type SQL, sql } from "drizzle-orm";
 import type { Environment, Page } from "../../contract/common.js";
 import type { AdminEndpointQuery, EndpointFault, EndpointQuery } from "../../contract/endpoints.js";
 import type { EndpointId, TenantId } from "../../contract/ids.js";
@@ -9,7 +9,7 @@ import { findCursor, toPage } from "../../platform/d1/paging.js";
 import { isListedIn, isWritableIn, livesIn } from "../../platform/d1/placement.js";
 import { tenantUnchanged } from "../../platform/d1/tenants.js";
 import type { TenantRow } from "../../platform/tables/index.js";
-import { IS_FAILING, NOT_DELETED } from "../../platform/tables/row-states.js";
+import { IS_BEHIND, IS_FAILING, NOT_DELETED } from "../../platform/tables/row-states.js";
 import { bulkStep, startBulkChange } from "../deliveries/bulk-changes.sql.js";
 import { keepPastUrl } from "../deliveries/past-urls.sql.js";
 import { countIn, PENDING_STATES, QUEUE_STATES } from "../deliveries/states.sql.js";
@@ -81,7 +81,7 @@ function isInState({ status, failing, behind }: EndpointState): SQL | undefined 
   return and(
     status ? eq(endpoints.status, status) : NOT_DELETED,
     failing && (failing === "true" ? IS_FAILING : sql`NOT ${IS_FAILING}`),
-    behind && (behind === "true" ? isNotNull : isNull)(endpoints.behindSince),
+    behind && (behind === "true" ? IS_BEHIND : sql`NOT ${IS_BEHIND}`),
   );
 }
 

@@ -13,7 +13,7 @@ const PAGE_SIZE = 50;
 
 const STATES = {
   failing: { status: "enabled", failing: "true" },
-  behind: { status: "enabled", failing: "false", behind: "true" },
+  behind: { status: "enabled", behind: "true" },
   disabled: { status: "disabled" },
 } satisfies Record<string, EndpointState>;
 export type IncidentKind = keyof typeof STATES;

@@ -54,7 +54,7 @@ export interface MetricsSnapshot {
 export interface Lateness {
   /** Says, for each environment, when the delivery that has waited longest fell due. */
   oldestDue: Series;
-  /** This is the oldest due time among late deliveries that Recado holds up, and not their receivers. */
+  /** This is the oldest due time among late deliveries that no receiver explains, which Recado holds up. */
   oldestUnexplained?: number;
 }
 
