@@ -34,6 +34,7 @@ const OutlookRow: FC<{ outlook: Outlook; present: Outlook }> = ({ outlook, prese
 const Outlooks: FC<Forecast> = ({ present, options }) => {
   const ui = useUi();
   const words = ui.t.backlog;
+  if (present.isCapped) return <p class="muted">{words.beyondEstimate}</p>;
   return (
     <>
       <p class="notice warn">

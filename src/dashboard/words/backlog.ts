@@ -9,6 +9,8 @@ export const en = {
     perSecond: (rate: string) => `${rate} a second`,
     responseTime: "Your server answers in",
     noAnswers: "There is no estimate yet, since your server has no recent answers to go by.",
+    beyondEstimate:
+      "There is no estimate, since the present settings already allow about as much as can be sent. Your server is not what sets the pace.",
     catchesUp: (span: string) => `With the present settings, it should catch up in ${span}.`,
     neverCatchesUp:
       "With the present settings it won't catch up, since events come faster than they leave.",
@@ -42,6 +44,8 @@ export const ptBR: typeof en = {
     perSecond: (rate) => `${rate} por segundo`,
     responseTime: "O seu servidor responde em",
     noAnswers: "Ainda não há estimativa, pois faltam respostas recentes do seu servidor.",
+    beyondEstimate:
+      "Não há estimativa, pois a configuração atual já permite quase tudo o que é possível enviar. Não é o seu servidor que dita o ritmo.",
     catchesUp: (span) => `Com as configurações atuais, ele deve ficar em dia em ${span}.`,
     neverCatchesUp:
       "Com as configurações atuais ele não vai ficar em dia, pois os eventos chegam mais rápido do que saem.",

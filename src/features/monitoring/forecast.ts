@@ -17,6 +17,9 @@ const LEAST_GAIN = 1.2;
 /** This step lies between what needs no couriers and the most that a deployment allows. */
 const MIDDLE_IN_FLIGHT = 16;
 
+/** Under strict order each request also waits for one round trip to D1. This is an estimate of it. */
+const D1_ROUND_TRIP_MS = 20;
+
 export interface Load {
   waiting: number;
   arrivalsPerSecond: number;
@@ -36,6 +39,8 @@ export interface Outlook extends Setup {
   /** This is null if events come at least as fast as they leave. */
   catchUpMs: number | null;
   isRateLimited: boolean;
+  /** The settings allow more than `MOST_EVENTS_PER_SECOND`, so the true rate may be higher. */
+  isCapped: boolean;
 }
 
 export interface Forecast {
@@ -55,7 +60,8 @@ export function outlookOf(load: Load, setup: Setup): Outlook {
     howManyFit(MAX_BYTES_IN_FLIGHT, perRequest * eventBytes),
     howManyFit(MAX_UNRECORDED_IN_BATCHES, perRequest),
   );
-  const unlimited = Math.min(MOST_EVENTS_PER_SECOND, (perRequest * open * SECOND) / responseMs);
+  const byRoundTrip = (perRequest * open * SECOND) / responseMs;
+  const unlimited = Math.min(MOST_EVENTS_PER_SECOND, byRoundTrip);
   const eventsPerSecond = Math.min(unlimited, perRequest * (setup.rateLimit ?? Infinity));
   const surplus = eventsPerSecond - arrivalsPerSecond;
   return {
@@ -63,6 +69,7 @@ export function outlookOf(load: Load, setup: Setup): Outlook {
     eventsPerSecond,
     catchUpMs: surplus > 0 ? (waiting * SECOND) / surplus : null,
     isRateLimited: eventsPerSecond < unlimited,
+    isCapped: eventsPerSecond === unlimited && unlimited < byRoundTrip,
   };
 }
 
@@ -71,11 +78,13 @@ function beats(option: Outlook, others: Outlook[]): boolean {
 }
 
 export function forecastOf(
-  load: Load,
+  measured: Load,
   endpoint: Pick<Endpoint, "max_in_flight" | "batch" | "rate_limit" | "ordering">,
   mostInFlight: number,
 ): Forecast {
-  const most = endpoint.ordering === "strict" ? 1 : mostInFlight;
+  const isStrict = endpoint.ordering === "strict";
+  const most = isStrict ? 1 : mostInFlight;
+  const load = { ...measured, responseMs: measured.responseMs + (isStrict ? D1_ROUND_TRIP_MS : 0) };
   const present = outlookOf(load, {
     inFlight: Math.min(endpoint.max_in_flight, most),
     batchSize: endpoint.batch?.max_events ?? null,

@@ -32,6 +32,15 @@ test.each([
   expect(outlookOf({ ...LOAD, ...load }, { ...SERIAL, ...setup }).eventsPerSecond).toBe(rate);
 });
 
+test("a rate that only the cap bounds is marked, since it is no estimate", () => {
+  const isCapped = (setup) => outlookOf(LOAD, { ...SERIAL, batchSize: 100, ...setup }).isCapped;
+  expect([{}, { inFlight: 6 }, { inFlight: 6, rateLimit: 1 }].map(isCapped)).toEqual([
+    false,
+    true,
+    false,
+  ]);
+});
+
 test("only what leaves beyond the arrivals shortens the backlog", () => {
   expect(outlookOf(LOAD, { ...SERIAL, inFlight: 6 }).catchUpMs).toBe(3_000_000);
   expect(outlookOf(LOAD, SERIAL).catchUpMs).toBeNull();
@@ -47,7 +56,8 @@ test("the options are those that the deployment and the order allow", () => {
     batches,
   ]);
   expect(optionsOf({}, 6)).toEqual([[6, null, null, 30], batches]);
-  expect(optionsOf({ ordering: "strict" })).toEqual([batches]);
+  // Each request then waits 20 ms for D1 too.
+  expect(optionsOf({ ordering: "strict" }, 64, { responseMs: 230 })).toEqual([[1, 100, null, 400]]);
   expect(forecastOf(LOAD, { ...ENDPOINT, max_in_flight: 64 }, 6).present.eventsPerSecond).toBe(30);
 });
 
