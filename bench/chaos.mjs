@@ -8,16 +8,19 @@ import { freePort } from "../dist/cli/local/ports.js";
 import { startWorker } from "../dist/cli/local/worker.js";
 import { generateSecrets } from "../dist/cli/secrets.js";
 import { Recado } from "../dist/client/index.js";
+import { answerMsOf, checkOrder, ENDPOINTS, judgeThroughput } from "./chaos-endpoints.mjs";
 import { shardNames } from "./databases.mjs";
 import { startFlakyReceiver } from "./flaky-receiver.mjs";
-import { checkHistory } from "./moves/history.mjs";
+import { checkHistory, idsOf } from "./moves/history.mjs";
 import { judgeMoves, keepMoving, listMoves } from "./moves/mover.mjs";
+import { checkPolling } from "./moves/order.mjs";
 import { EVENT } from "./publisher.mjs";
 import { scratchFolder } from "./scratch.mjs";
 import { addTenant } from "./senders/recado.mjs";
+import { SECRET } from "./sink.mjs";
 import { latestWorkerd } from "./workerd.mjs";
 
-const RECEIVERS = 10;
+const RECEIVERS = ENDPOINTS.length;
 const MOVING_TENANTS = 4;
 const BATCH_SIZES = [1, 1, 1, 1, 10, 25];
 /** Publishers stay this many events ahead at most, so that every kill hits both kinds of work. */
@@ -44,7 +47,7 @@ const TIME_LIMIT_MS = (5 * 60_000 + 40 * EVENTS + 10_000 * KILLS) * (SHARDS > 0 
 
 const dice = (seed) => fc.sample(fc.noBias(fc.nat(99)), { seed, numRuns: 997 });
 const receivers = await Promise.all(
-  Array.from({ length: RECEIVERS }, (_, seed) => startFlakyReceiver(dice(seed))),
+  ENDPOINTS.map((settings, seed) => startFlakyReceiver(dice(seed), answerMsOf(settings))),
 );
 const options = {
   secrets: generateSecrets(),
@@ -55,13 +58,18 @@ const options = {
 };
 let worker = await startWorker(options);
 const policy = { retry_schedule: Array(30).fill(0.2) };
-const urls = receivers.map(({ url }) => url);
 const admin = new Recado({ url: worker.url, key: options.secrets.ADMIN_TOKEN, retries: 0 });
 const names = shardNames(SHARDS);
 const tenants = [];
 while (tenants.length < (SHARDS > 0 ? MOVING_TENANTS : 1)) {
-  const { id, shard, key } = await addTenant(worker.url, options.secrets, urls, { policy });
+  const { id, shard, key } = await addTenant(worker.url, options.secrets, [], { policy });
   const client = new Recado({ url: worker.url, key, retries: 0 });
+  for (const [index, settings] of ENDPOINTS.entries())
+    await client.endpoints.create({
+      url: `${receivers[index].url}/${id}`,
+      secret: SECRET,
+      ...settings,
+    });
   tenants.push({ id, shard, client, acknowledged: new Map() });
 }
 
@@ -147,14 +155,19 @@ async function moveTenants() {
   while ((await isMoving()) && !hasGivenUp()) await pause(200);
 }
 
-async function checkMoves() {
-  const { figures, faults } = judgeMoves(await listMoves(worker, names), killTimes);
-  const firstAttempts = receivers.map(({ attempted }) => [...attempted]);
+async function checkTenants() {
+  const faults = {};
   for (const tenant of tenants) {
-    const found = await checkHistory({ worker, admin, names, firstAttempts }, tenant);
+    const polled = await idsOf(tenant.client.events.list({ limit: 100 }));
+    const found = {
+      ...checkPolling(polled, tenant.acknowledged),
+      ...checkOrder(receivers, polled),
+      ...(SHARDS > 0 &&
+        (await checkHistory({ worker, admin, names, endpointCount: RECEIVERS }, tenant))),
+    };
     for (const [name, count] of Object.entries(found)) faults[name] = (faults[name] ?? 0) + count;
   }
-  return { figures, faults };
+  return faults;
 }
 
 const sweeper = setInterval(() => restarting ?? worker.runCron().catch(() => {}), SWEEP_MS);
@@ -166,7 +179,8 @@ clearInterval(sweeper);
 const missing = (ids, from) => [...ids].filter((id) => !from.has(id)).length;
 const bodies = receivers.flatMap((receiver) => [...receiver.bodies]);
 const ids = new Set(bodies.map((entry) => entry.split(" ")[0]));
-const moves = SHARDS > 0 ? await checkMoves() : {};
+const moves = SHARDS > 0 ? judgeMoves(await listMoves(worker, names), killTimes) : {};
+const throughput = judgeThroughput(receivers);
 const faults = {
   "Events never acknowledged": EVENTS - acknowledged.size,
   "Kills not made": KILLS - tally.kills,
@@ -175,6 +189,8 @@ const faults = {
   "Second bodies for one event": new Set(bodies).size - ids.size,
   "Bad signatures": sum(({ forged }) => forged),
   "Left pending or exhausted": (await withStatus("pending")) + (await withStatus("exhausted")),
+  ...(await checkTenants()),
+  ...throughput.faults,
   ...moves.faults,
 };
 const duplicates = sum((receiver) => receiver.duplicates);
@@ -185,6 +201,7 @@ console.table({
   "Deliveries accepted": arrived(),
   "Requests that receivers failed": sum(({ failed }) => failed),
   Duplicates: duplicates,
+  ...throughput.figures,
   ...moves.figures,
   ...faults,
   Seconds: Math.round((Date.now() - startedAt) / 1000),

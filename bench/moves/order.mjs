@@ -15,6 +15,15 @@ export function countOutOfPublishOrder(polled, acknowledged) {
   return count;
 }
 
+/** Counts the faults in `polled`, which should have each acknowledged event once, in publish order. */
+export function checkPolling(polled, acknowledged) {
+  const found = new Set(polled.filter((event) => acknowledged.has(event))).size;
+  return {
+    "Events missing or extra in a poll": acknowledged.size - found + (polled.length - found),
+    "Events polled out of publish order": countOutOfPublishOrder(polled, acknowledged),
+  };
+}
+
 /** Counts the times that `attempted` steps back in `polled`. It may hold other tenants' events too. */
 export function countOutOfPolledOrder(polled, attempted) {
   const placeOf = new Map(polled.map((id, place) => [id, place]));
