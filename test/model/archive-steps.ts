@@ -3,9 +3,11 @@ import { DAY, iso, MINUTE } from "../../src/lib/time.js";
 import { r2 } from "../support/archive.js";
 import { cron, runKeepers, settle, skip } from "../support/clock.js";
 import { d1 } from "../support/d1.js";
+import { note } from "./happened.js";
 import { checkLists, checkWithdrawals } from "./history.js";
 import { doom, insist, publish, STEPS, stepOf, take, withdrawById } from "./steps.js";
-import { isOlder, note, POLICY, peek, withoutFaults } from "./world.js";
+import { THROUGHPUT_STEPS } from "./throughput-steps.js";
+import { isOlder, POLICY, peek, withoutFaults } from "./world.js";
 
 const eventsOf = (world) => [...world.events.values()].filter(({ owner }) => owner === world.shop);
 
@@ -136,11 +138,11 @@ const ARCHIVE_STEPS = {
 
 function takeStep(world, step) {
   const { name, endpoint, n, inner } = step;
-  const own = ARCHIVE_STEPS[name];
+  const own = ARCHIVE_STEPS[name] ?? THROUGHPUT_STEPS[name];
   return own ? own(world, world.endpoints[endpoint], n, inner) : take(world, step);
 }
 
-/** Takes a step of either kind, and then checks what must hold at every moment, if the step bore on it. */
+/** Takes a step of any kind, and then checks what must hold at every moment, if the step bore on it. */
 export async function takeAny(world, step) {
   await takeStep(world, step);
   await withoutFaults(async () => {

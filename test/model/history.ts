@@ -5,7 +5,9 @@ import { bucket, objectKeys, objectText } from "../support/archive.js";
 import { cron, skip } from "../support/clock.js";
 import { rowsIn } from "../support/d1.js";
 import { everythingStored } from "../support/shards.js";
-import { dataOf, isOlder, note, POLICY, peek, SHARDS } from "./world.js";
+import { note } from "./happened.js";
+import { arrivalsAt } from "./requests.js";
+import { dataOf, isOlder, POLICY, peek, SHARDS } from "./world.js";
 
 /* These check what is kept of the events, in D1 and in the archive. No fault may be injected meanwhile. */
 
@@ -134,7 +136,7 @@ export async function checkSegments(world) {
     "SELECT id FROM events WHERE tenant_id = ? AND typeof(stored_body) = 'blob'",
     shop.id,
   );
-  const arrived = world.endpoints[0].host.ids();
+  const arrived = arrivalsAt(world.endpoints[0]).map(({ id }) => id);
   note("compressed bodies that arrived", blobs.filter(({ id }) => arrived.includes(id)).length);
 }
 

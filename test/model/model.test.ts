@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { DAY, MINUTE } from "../../src/lib/time.js";
+import { MINUTE } from "../../src/lib/time.js";
 import { r2, useArchive } from "../support/archive.js";
 import { advance, cron, resetClock } from "../support/clock.js";
 import { d1 } from "../support/d1.js";
@@ -10,9 +10,13 @@ import { logs } from "../support/logs.js";
 import { network } from "../support/network.js";
 import { finish, shardOf, shardsHolding, useShards } from "../support/shards.js";
 import { anyArchiveSteps, mixIn, takeAny } from "./archive-steps.js";
+import { happened, note } from "./happened.js";
 import { checkErasure, checkLists, checkSegments, checkWithdrawals } from "./history.js";
+import { checkOutcomes } from "./outcomes.js";
+import { isSplit } from "./requests.js";
 import { anyStep, STEPS } from "./steps.js";
-import { happened, isOlder, note, openWorld, POLICY, setAddress } from "./world.js";
+import { anyThroughputSettings, anyThroughputSteps } from "./throughput-steps.js";
+import { openWorld, POLICY, setAddress } from "./world.js";
 
 /* The numbers are those of the promises in docs/reference/guarantees.md. */
 
@@ -31,7 +35,7 @@ async function heal(world) {
   endFaults(env.PLAN);
   await STEPS.resume(world);
   for (const endpoint of world.endpoints)
-    setAddress(Object.assign(endpoint, { status: 200 }), false);
+    setAddress(Object.assign(endpoint, { status: 200, refusal: null }), false);
   for (let round = 0; round < 2; round++) {
     await cron();
     await advance(2 * MINUTE);
@@ -39,7 +43,9 @@ async function heal(world) {
     for (const { job } of world.withdrawals) await finish(job);
     for (const endpoint of world.endpoints) {
       const { status, disabled_reason } = await world.shop.get(endpoint.path);
-      const failures = endpoint.host.requests.filter((request) => request.status !== 200).length;
+      const failures = endpoint.host.requests.filter(
+        (request) => request.status !== 200 && !request.isReplyLost && !isSplit(request),
+      ).length;
       if (disabled_reason === "failing" && !endpoint.wasPrivate) {
         expect(failures, "7, disabled by Recado's faults").toBeGreaterThanOrEqual(
           POLICY.disable_after_failures,
@@ -47,74 +53,6 @@ async function heal(world) {
       }
       if (status === "disabled") await STEPS.enable(world, endpoint, 0);
     }
-  }
-}
-
-/** Returns an endpoint's deliveries, from D1 and the archive. Each event that is still kept must have one. */
-async function checkDeliveries(world, endpoint, archived) {
-  const inD1 = (await endpoint.owner.deliveries(`endpoint_id=${endpoint.id}`)).reverse();
-  const inArchive = archived
-    .flatMap(({ deliveries }) => deliveries)
-    .filter(({ endpoint_id }) => endpoint_id === endpoint.id);
-  const idsOf = (list) => list.flatMap((one) => (one.from_archive ? [] : one.event_id));
-  const [stayed, left] = [idsOf(inD1), idsOf(inArchive)];
-  const mayBeUnlisted = (id) =>
-    isOlder(
-      world.events.get(id).from,
-      POLICY[world.doomed.has(id) ? "retention_days" : "archive_days"],
-    );
-  expect(stayed, "1, a delivery for each event").toEqual(
-    endpoint.offered.filter(
-      (id) => !left.includes(id) && (stayed.includes(id) || !mayBeUnlisted(id)),
-    ),
-  );
-  return [...inD1, ...inArchive];
-}
-
-async function checkOutcomes(world, endpoint, archived) {
-  const { requests } = endpoint.host;
-  const deliveries = await checkDeliveries(world, endpoint, archived);
-  for (const delivery of deliveries) {
-    const { event_id: id, status, attempts, attempt_count } = delivery;
-    const seen = requests.filter(({ headers }) => headers["webhook-delivery-id"] === delivery.id);
-    // Retention gives up on a delivery that is still pending after twice its period.
-    const isOverdue = isOlder(Date.parse(delivery.created_at), 2 * POLICY.retention_days);
-    note("resends from the archive that arrived", !!delivery.from_archive && seen.length > 0);
-    const made = attempts.filter(({ error }) => error !== "blocked_address");
-    const isJustified = {
-      delivered: seen.some((request) => request.status === 200),
-      exhausted: attempt_count > POLICY.retry_schedule.length,
-      canceled: endpoint.stopped.has(id) || isOverdue,
-    };
-    expect(isJustified[status], `1, ${id} ended as ${status}`).toBe(true);
-    if (!endpoint.wasPrivate) {
-      expect(endpoint.owed.has(id) && !isOverdue, `1, a resend of ${id} was lost`).toBe(false);
-      expect(made, `7, ${id} was blocked`).toEqual(attempts);
-    }
-    expect(
-      made.length,
-      `7, ${id} was charged for an attempt that was not made`,
-    ).toBeLessThanOrEqual(seen.length);
-    if (world.crashes === 0)
-      expect(made, `7, ${id} was sent twice for one attempt`).toHaveLength(seen.length);
-  }
-  // A resend from the archive is out of turn, and so is a delivery that retention canceled before its first try.
-  const firsts = requests.filter(
-    ({ id, headers, at }) =>
-      headers["webhook-attempt"] === "1" &&
-      !endpoint.stopped.has(id) &&
-      at < (endpoint.resentAt.get(id) ?? Infinity) &&
-      at <= world.events.get(id).from + 2 * POLICY.retention_days * DAY,
-  );
-  const order = [...new Set(firsts.map(({ id }) => id))];
-  expect(order, "2, first attempts in order").toEqual(
-    endpoint.offered.filter((id) => order.includes(id)),
-  );
-  const stranger = world.bystanders.find(({ owner }) => owner !== endpoint.owner).owner;
-  for (const { id } of deliveries.slice(0, 1)) {
-    expect((await stranger.call("GET", `/v1/deliveries/${id}`)).status, "5, a foreign id").toBe(
-      404,
-    );
   }
 }
 
@@ -142,51 +80,85 @@ const anySettings = fc.constantFrom(
   { rate_limit: 40 },
 );
 
+/** The archive's steps are slow, so most runs with couriers and batches go without. */
+const rareArchiveSteps = fc.oneof(fc.constant(null), fc.constant(null), anyArchiveSteps);
+
+const MUST_HAPPEN_WITH_THROUGHPUT = [
+  "requests through couriers",
+  "more than six requests open",
+  "couriers that were unreachable",
+  "couriers that died after a request",
+  "late handovers that expired",
+  "changes during a handover",
+  "restarts during a handover",
+  "handovers that failed and still arrived",
+  "batches of several",
+  "batches in strict order",
+  "batches through couriers",
+  "batches that were split",
+  "edits of throughput settings",
+];
+
+async function run(plan, settings, steps) {
+  endFaults(plan);
+  resetClock();
+  // What the spies remember would fill the memory in a long run.
+  logs.length = 0;
+  vi.clearAllMocks();
+  const world = await openWorld(settings);
+  for (const step of steps) await takeAny(world, step);
+  await heal(world);
+  expect(world.broken, world.broken.join("\n")).toEqual([]);
+  expect(await shardsHolding(world.shop), "1, one home").toEqual([await shardOf(world.shop)]);
+  await checkWithdrawals(world, { isEnd: true });
+  await checkSegments(world);
+  for (const endpoints of [world.endpoints, ...world.bystanders.map((one) => [one])]) {
+    const archived = await checkLists(world, endpoints[0].owner);
+    for (const endpoint of endpoints) await checkOutcomes(world, endpoint, archived);
+  }
+  await checkErasure(world);
+  note("withdrawals", world.withdrawn.size);
+  note("pauses", world.pauses);
+  note("moves", world.moves.length);
+}
+
+async function search(plan, anyRun, runs, mustHappen) {
+  for (const what of mustHappen) happened[what] = 0;
+  await fc.assert(
+    fc.asyncProperty(...anyRun, (settings, steps, archiveSteps) =>
+      run(plan, settings, mixIn(steps, archiveSteps)),
+    ),
+    {
+      seed: Number(env.MODEL_SEED || 2207) + Number(plan === "paid"),
+      numRuns: Number(env.MODEL_RUNS || runs),
+      includeErrorInReport: true,
+      // Shrinking takes minutes, so only the long form does it.
+      endOnFailure: !env.MODEL_RUNS,
+    },
+  );
+  expect(
+    mustHappen.filter((what) => happened[what] === 0),
+    "these never happened",
+  ).toEqual([]);
+}
+
 test.each(["free", "paid"])(
   "the promises hold through any run of publishes, edits and faults, on the %s plan",
   async (plan) => {
-    for (const what of MUST_HAPPEN) happened[what] = 0;
-    const anyRun = [
-      fc.tuple(anySettings, anySettings),
-      fc.array(anyStep, { maxLength: 30, size: "max" }),
-      anyArchiveSteps,
-    ];
-    await fc.assert(
-      fc.asyncProperty(...anyRun, async (settings, steps, archiveSteps) => {
-        endFaults(plan);
-        resetClock();
-        // What the spies remember would fill the memory in a long run.
-        logs.length = 0;
-        vi.clearAllMocks();
-        const world = await openWorld(settings);
-        for (const step of mixIn(steps, archiveSteps)) await takeAny(world, step);
-        await heal(world);
-        expect(world.broken).toEqual([]);
-        expect(await shardsHolding(world.shop), "1, one home").toEqual([await shardOf(world.shop)]);
-        await checkWithdrawals(world, { isEnd: true });
-        await checkSegments(world);
-        for (const endpoints of [world.endpoints, ...world.bystanders.map((one) => [one])]) {
-          const archived = await checkLists(world, endpoints[0].owner);
-          for (const endpoint of endpoints) await checkOutcomes(world, endpoint, archived);
-        }
-        await checkErasure(world);
-        note("withdrawals", world.withdrawn.size);
-        note("pauses", world.pauses);
-        note("moves", world.moves.length);
-      }),
-      {
-        seed: Number(env.MODEL_SEED || 2207) + Number(plan === "paid"),
-        numRuns: Number(env.MODEL_RUNS || 25),
-        includeErrorInReport: true,
-        // Shrinking takes minutes, so only the long form does it.
-        endOnFailure: !env.MODEL_RUNS,
-      },
-    );
+    const anySteps = fc.array(anyStep, { maxLength: 30, size: "max" });
+    const anyRun = [fc.tuple(anySettings, anySettings), anySteps, anyArchiveSteps];
+    await search(plan, anyRun, 25, MUST_HAPPEN);
     expect(d1.faultsFired, "D1 faults").toBeGreaterThan(0);
-    expect(
-      MUST_HAPPEN.filter((what) => happened[what] === 0),
-      "these never happened",
-    ).toEqual([]);
+  },
+  3_600_000,
+);
+
+// These runs are generated apart, so that they don't crowd out those of plain endpoints.
+test.each(["free", "paid"])(
+  "the promises hold with couriers and batches, on the %s plan",
+  (plan) => {
+    const anyRun = [anyThroughputSettings, anyThroughputSteps, rareArchiveSteps];
+    return search(plan, anyRun, 5, MUST_HAPPEN_WITH_THROUGHPUT);
   },
   3_600_000,
 );

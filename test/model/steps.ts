@@ -77,7 +77,7 @@ export async function publish(world, owner, type, count) {
 }
 
 /** Once the call has returned, every request must follow `known`. */
-async function change(endpoint, method, action, body, known) {
+export async function change(endpoint, method, action, body, known) {
   endpoint.isChanging = true;
   await insist(endpoint.owner, method, endpoint.path + action, body);
   Object.assign(endpoint, known, { isChanging: false });

@@ -1,11 +1,16 @@
 import { Webhook } from "standardwebhooks";
+import { MAX_CONNECTIONS } from "../../src/contract/limits.js";
 import { DAY, MINUTE, SECOND } from "../../src/lib/time.js";
 import { account, tenant } from "../support/api.js";
 import { r2 } from "../support/archive.js";
-import { skip, until } from "../support/clock.js";
+import { skip } from "../support/clock.js";
 import { d1, rows, rowsIn } from "../support/d1.js";
 import { network } from "../support/network.js";
 import { orderData } from "../support/orders.js";
+import { watchCouriers } from "./couriers.js";
+import { note } from "./happened.js";
+import { isSplit, unpack } from "./requests.js";
+import { idleUntil, untilQuiet } from "./waiting.js";
 
 export const SHARDS = ["DB", "SHARD_1", "SHARD_2"];
 
@@ -20,12 +25,6 @@ export const POLICY = {
 };
 
 export const isOlder = (time, days) => Date.now() - time > days * DAY;
-
-/** Counts what has really happened in all the runs, since a step that never comes up proves nothing. */
-export const happened = {};
-export function note(what, times = 1) {
-  happened[what] = (happened[what] ?? 0) + Number(times);
-}
 
 /** Ids are never used twice, so that one run's data can be searched for beside the others'. */
 let events = 0;
@@ -65,20 +64,43 @@ export function setAddress(endpoint, isPrivate) {
   });
 }
 
+/** While an edit of the setting is under way, either value may apply. */
+const mostInFlight = ({ max_in_flight, coming }) =>
+  Math.max(max_in_flight, coming?.max_in_flight ?? 0);
+
+function checkBatch(world, endpoint, { batchId, ids, headers }, broke) {
+  note("batches of several", ids.length > 1);
+  // A resend from the archive is out of turn.
+  const inTurn = ids.filter((id) => !endpoint.resentAt.has(id));
+  if (String(inTurn) !== String(endpoint.offered.filter((id) => inTurn.includes(id))))
+    broke("2, a batch out of order");
+  const members = String(ids.toSorted());
+  world.batchIds[members] ??= batchId;
+  if (!batchId.startsWith("bat_") || batchId !== world.batchIds[members]) broke("another batch id");
+  if (headers["webhook-delivery-id"] !== batchId) broke("a delivery id on a batch");
+}
+
 /** What must hold at the instant that a request starts. */
 function checkRequest(world, endpoint, request) {
-  const broke = (promise) => world.broken.push(`${promise}: ${request.id} to ${endpoint.name}`);
-  if (++endpoint.open > endpoint.max_in_flight) broke("2, too many in flight");
-  world.bodies[request.id] ??= request.body;
-  if (request.body !== world.bodies[request.id] || !request.body.includes(dataOf(request.id)))
-    broke("3, another body");
-  if (!endpoint.offered.includes(request.id)) broke("5, not its event");
-  if (world.withdrawn.has(request.id)) broke("a withdrawn event");
+  const broke = (promise, what = request.ids) =>
+    world.broken.push(`${promise}: ${what} to ${endpoint.name}`);
+  if (++endpoint.open > mostInFlight(endpoint)) broke("2, too many in flight");
+  note("more than six requests open", endpoint.open > MAX_CONNECTIONS);
+  for (const { id, body } of request.events) {
+    world.bodies[id] ??= body;
+    if (body !== world.bodies[id] || !body.includes(dataOf(id))) broke("3, another body", id);
+    if (!endpoint.offered.includes(id)) broke("5, not its event", id);
+    if (world.withdrawn.has(id)) broke("a withdrawn event", id);
+  }
+  if (request.batchId) checkBatch(world, endpoint, request, broke);
   if (endpoint.isPrivate && !endpoint.gate) broke("6, a private address");
   if (endpoint.owner.environment === "live" && request.at > world.pausedAt + 5 * SECOND)
     broke("a paused environment");
   if (endpoint.isChanging) return;
   if (request.url !== endpoint.url || endpoint.isOff) broke("old settings");
+  const { batch } = endpoint;
+  if (!batch !== !request.batchId || request.ids.length > (batch?.max_events ?? 1))
+    broke("old batch settings");
   try {
     new Webhook(endpoint.secret).verify(request.body, request.headers);
   } catch {
@@ -86,27 +108,48 @@ function checkRequest(world, endpoint, request) {
   }
 }
 
+/** The copy that a resend from the archive makes has its event's id, between a tilde and a time. */
+const EVENT_ID = "ltrim(substr(e.id, 1, instr(e.id || ' ', ' ') - 1), '~')";
+const PENDING = `deliveries d JOIN events e ON seq = event_seq
+  WHERE state IN ('queued', 'retry') AND endpoint_id = ?1`;
+const SEQ_OF_DELIVERY = "SELECT event_seq FROM deliveries WHERE id = ?2";
+/** A batch doesn't name its deliveries, so each is taken to be its event's oldest that is pending. */
+const LAST_SEQ_OF_BATCH = `SELECT max(oldest) FROM (SELECT min(seq) AS oldest FROM ${PENDING}
+  AND ${EVENT_ID} IN (SELECT value FROM json_each(?2)) GROUP BY ${EVENT_ID})`;
+
+async function checkStrictOrder(world, endpoint, { batchId, ids, headers }) {
+  const ahead = await peek(
+    endpoint.owner,
+    `SELECT ${EVENT_ID} AS id FROM ${PENDING} AND seq < (${batchId ? LAST_SEQ_OF_BATCH : SEQ_OF_DELIVERY})`,
+    endpoint.id,
+    batchId ? JSON.stringify(ids) : headers["webhook-delivery-id"],
+  );
+  note("batches in strict order", ids.length > 1);
+  if (ahead.some(({ id }) => !endpoint.requeued.has(id) && !(batchId && ids.includes(id))))
+    world.broken.push(`2, ${ids} passed one in strict order`);
+}
+
+function statusFor({ status, refusal }, { ids }) {
+  const isRefused = refusal && (refusal.poison ? ids.includes(refusal.poison) : ids.length > 1);
+  return isRefused ? refusal.status : status;
+}
+
 async function receive(world, endpoint, request) {
+  unpack(request);
   checkRequest(world, endpoint, request);
-  endpoint.owed.delete(request.id);
-  const { status, gate } = endpoint;
-  request.status = status;
-  if (endpoint.ordering === "strict") {
-    const ahead = await peek(
-      endpoint.owner,
-      `SELECT e.id FROM deliveries d JOIN events e ON seq = event_seq
-       WHERE state IN ('queued', 'retry') AND endpoint_id = ? AND seq < (SELECT event_seq FROM deliveries WHERE id = ?)`,
-      endpoint.id,
-      request.headers["webhook-delivery-id"],
-    );
-    // The copy that a resend from the archive makes has its event's id, between a tilde and a time.
-    if (ahead.some(({ id }) => !endpoint.requeued.has(id.replace(/^~| .*/g, ""))))
-      world.broken.push(`2, ${request.id} passed one in strict order`);
-  }
+  for (const id of request.ids) endpoint.owed.delete(id);
+  const { gate, ordering, coming, host } = endpoint;
+  const status = statusFor(endpoint, request);
+  Object.assign(request, { status, mayBeCarried: mostInFlight(endpoint) > MAX_CONNECTIONS });
+  note("batches that were split", isSplit(request));
+  if (ordering === "strict" && coming?.ordering !== "none")
+    await checkStrictOrder(world, endpoint, request);
   if (gate) {
-    gate.heldId = request.id;
-    await until(() => gate.isOpen);
+    gate.heldId = request.ids.at(-1);
+    await idleUntil(() => gate.isOpen);
   }
+  // A receiver that answered at once would never have enough requests open for a courier to get one.
+  if (request.mayBeCarried) await untilQuiet(() => host.requests.length);
   endpoint.open--;
   if (status === "reset") throw new Error("connection reset");
   // It echoes the payload, which a withdrawal must then erase from the attempts too.
@@ -118,12 +161,14 @@ async function receive(world, endpoint, request) {
 
 /** A tenant with two endpoints, and two bystanders: another tenant, and its own other environment. */
 export async function openWorld(settings) {
+  watchCouriers();
   const shop = await tenant({ policy: POLICY });
   const world = {
     shop,
     endpoints: [],
     bystanders: [],
     bodies: {},
+    batchIds: {},
     broken: [],
     crashes: 0,
     moves: [],
