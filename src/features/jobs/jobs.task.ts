@@ -20,7 +20,7 @@ export interface JobRunner {
 /** The task takes a step of each running job in turn. */
 export function runJobs(runners: Record<JobKind, JobRunner>): Task {
   return {
-    cost: { queries: 24, wakes: 200 },
+    cost: { queries: 29, wakes: 200 },
     async step(context) {
       const { shard } = context;
       const job = await claimJob(shard);

@@ -19,7 +19,7 @@ import type { JobRunner } from "./jobs.task.js";
  * shard is down, goes to the back of the line, so that it doesn't hold up the others.
  */
 
-/** Each tenant takes four queries at most. */
+/** Each tenant takes five queries at most. */
 const TENANTS_PER_STEP = 5;
 /** No further tenant is begun while this many are unfinished, which bounds the size of the job's row. */
 const MAX_OPEN = 1000;
@@ -48,8 +48,8 @@ export interface Progress<Cursor = EventCursor> {
   done: number;
   after: Cursor | null;
   status: "finished" | "more" | "waitingForMove";
-  /** The shard was too busy for the step, which is tried again after this long. No tenant is begun meanwhile. */
-  waitsForRoomMs?: number;
+  /** The shard was too busy for the step, which is tried again then. No tenant is begun meanwhile. */
+  waitsForRoomUntil?: number;
   /** The step had to leave work undone, for this reason. The job does the rest, and then ends as failed. */
   failure?: string;
 }
@@ -94,12 +94,12 @@ async function settle(before: OpenTenant, work: Promise<Progress<unknown>>): Pro
     // The tenant waits longer than its shard is avoided, so the shard's other tenants go first in case
     // this tenant caused the timeout.
     if (!progress) return { ...unanswered(before, Date.now() + 2 * AVOID_FOR), timedOut: true };
-    const { status, done, after, waitsForRoomMs, failure } = progress;
+    const { status, done, after, waitsForRoomUntil, failure } = progress;
     const gained = done - before.done;
     if (status === "finished") return { gained, failure };
     const open = { ...before, done, after };
-    if (waitsForRoomMs)
-      return { gained, open: { ...open, dueAt: Date.now() + waitsForRoomMs, waitsForRoom: true } };
+    if (waitsForRoomUntil)
+      return { gained, open: { ...open, dueAt: waitsForRoomUntil, waitsForRoom: true } };
     if (status === "more") return { gained, failure, open: { ...open, dueAt: 0 } };
     return { gained, open: { ...open, dueAt: later() }, detail: BEING_MOVED };
   } catch (error) {

@@ -2,7 +2,7 @@ import { FIRST_SHARD } from "../../contract/shards.js";
 import { copyPauses, readPauses } from "../../platform/d1/pause-copies.js";
 import { wakeDispatchers } from "../../platform/dispatchers.js";
 import { AT_ONCE, type Task } from "../../platform/task.js";
-import { ASK_AGAIN_AFTER, pacerOf } from "../deliveries/pacing.js";
+import { pacerOf } from "../deliveries/pacing.js";
 import { findRelease, readBacklogs, releaseThrough } from "./resuming.sql.js";
 
 const ENDPOINTS_PER_STEP = 50;
@@ -20,13 +20,13 @@ export const catchUpOnPauses: Task = {
 
 /** Releases the endpoints after a pause has ended, as fast as the shard's pacer allows. */
 export const releaseEndpoints: Task = {
-  cost: { queries: 4, wakes: WAKES_PER_STEP },
+  cost: { queries: 5, wakes: WAKES_PER_STEP },
   async step({ env, shard, left }) {
     const release = await findRelease(shard);
     if (!release) return null;
     const pacer = pacerOf(shard);
     const room = await pacer.take(shard, ENDPOINTS_PER_STEP);
-    if (room === 0) return Date.now() + ASK_AGAIN_AFTER;
+    if (room === 0) return pacer.askAgainAt;
 
     const backlogs = await readBacklogs(shard, release, ENDPOINTS_PER_STEP);
     const sending = backlogs.filter(({ willSend }) => willSend).map(({ id }) => id);
@@ -35,6 +35,6 @@ export const releaseEndpoints: Task = {
     const targets = await releaseThrough(shard, release, last ?? null, WAKES_PER_STEP);
     pacer.noteReleased(sending.slice(0, room));
     await wakeDispatchers(env, targets, { left, how: "refresh" });
-    return isRoomShort ? Date.now() + ASK_AGAIN_AFTER : AT_ONCE;
+    return isRoomShort ? pacer.askAgainAt : AT_ONCE;
   },
 };

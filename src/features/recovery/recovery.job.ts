@@ -1,6 +1,6 @@
 import { wakeDispatchers } from "../../platform/dispatchers.js";
 import { targetOf } from "../../platform/runtime.js";
-import { ASK_AGAIN_AFTER, pacerOf } from "../deliveries/pacing.js";
+import { pacerOf } from "../deliveries/pacing.js";
 import { type Progress, tenantByTenant, type Work } from "../jobs/tenant-by-tenant.js";
 import { queueMissed, readMissedPage } from "./missed.sql.js";
 import { findDisabledForFailing, type RecoveryPlan, requeueStep } from "./recovery.sql.js";
@@ -27,8 +27,9 @@ export async function recoverStep(work: Work<RecoveryPlan>): Promise<Progress> {
 async function pacedStep(work: Work<RecoveryPlan>): Promise<Progress> {
   const { account, plan, done, after } = work;
   const needsRoom = !plan.endpointId && done === 0;
-  if (needsRoom && (await pacerOf(account.shard).take(account.shard, 1)) === 0)
-    return { done, after, status: "more", waitsForRoomMs: ASK_AGAIN_AFTER };
+  const pacer = pacerOf(account.shard);
+  if (needsRoom && (await pacer.take(account.shard, 1)) === 0)
+    return { done, after, status: "more", waitsForRoomUntil: pacer.askAgainAt };
   return recoverStep(work);
 }
 

@@ -197,7 +197,7 @@ test("a resume starts a few endpoints at a time", async () => {
   // Earlier tests' endpoints may take some of the first five places.
   const heldAtFirst = await held();
   expect(heldAtFirst).toBeGreaterThanOrEqual(2);
-  await advance(150);
+  await advance(250);
   expect(await held()).toBe(heldAtFirst - 1);
   await advance(SECOND);
   expect(await held()).toBe(0);
