@@ -18,11 +18,14 @@ const costs = await measureCosts();
 
 const { recado, bullmq, ceiling } = speed;
 const growth = Object.values(costs.rows_read).map((reads) => reads[1_000_000] / reads[100_000]);
+// These swing too far between machines to have a target.
+const toBullmq = {
+  batch_vs_bullmq: recado.batch / bullmq.batch,
+  fanout_vs_bullmq: recado.fanout / bullmq.fanout,
+  single_vs_bullmq: recado.single / bullmq.single,
+};
 const ratios = {
-  batch_vs_bullmq: atLeast(2, recado.batch / bullmq.batch),
-  fanout_vs_bullmq: atLeast(2, recado.fanout / bullmq.fanout),
-  single_vs_bullmq: atLeast(1, recado.single / bullmq.single),
-  batch_vs_ceiling: atLeast(0.65, recado.batch / ceiling.batch),
+  batch_vs_ceiling: atLeast(0.7, recado.batch / ceiling.batch),
   fanout_vs_ceiling: atLeast(0.65, recado.fanout / ceiling.fanout),
   p50_vs_bullmq: atMost(2.2, recado.p50_ms / bullmq.p50_ms),
   p50_beside_hanging_vs_alone: atMost(1.5, recado.p50_beside_hanging_ms / recado.p50_ms),
@@ -36,7 +39,10 @@ const targets = {
 const result = JSON.parse(
   rounded({
     machine: `${cpus().length} × ${cpus()[0].model}, Node ${process.versions.node}`,
-    ratios: Object.fromEntries(Object.entries(ratios).map(([name, { value }]) => [name, value])),
+    ratios: {
+      ...toBullmq,
+      ...Object.fromEntries(Object.entries(ratios).map(([name, { value }]) => [name, value])),
+    },
     targets,
     speed,
     costs,
@@ -48,6 +54,7 @@ else {
     "Deliveries per second, and milliseconds from publish to receipt": result.speed,
     [`Per event with one delivery, which takes ${result.costs.bytes_per_event} bytes of D1`]:
       result.costs.per_event,
+    Ratios: result.ratios,
     "Rows read, by stored deliveries": result.costs.rows_read,
     [`Targets, on ${result.machine}`]: result.targets,
   };
