@@ -20,7 +20,7 @@ function section(title: string, lines: string[] = []): string[] {
 
 function endpointLine(endpoint: AdminEndpoint, trouble: string): string {
   const { id, tenant_name, tenant_id, pending } = endpoint;
-  const backlog = pending > MAX_COUNTED ? `over ${count(MAX_COUNTED)}` : count(pending);
+  const backlog = pending < MAX_COUNTED ? count(pending) : `${count(MAX_COUNTED)} or more`;
   return `${id} of ${tenant_name ?? tenant_id}: ${trouble}, ${backlog} pending`;
 }
 
