@@ -138,7 +138,8 @@ test("a backup beside live publishing restores into another number of shards, an
   await again.endpoints.enable(hook.id);
   await target.admin.admin.resume({ environment: "live" });
   await eventually(() => statuses(again)).toEqual(["delivered", "delivered", "delivered"]);
-  expect(receiver.ids().sort()).toEqual(["delivered", largeId, "new"].sort());
+  const arrived = receiver.requests.flatMap(({ body }) => JSON.parse(body).events);
+  expect(arrived.map(({ id }) => id).sort()).toEqual(["delivered", largeId, "new"].sort());
   for (const { body, headers } of receiver.requests) new Webhook(hook.secret).verify(body, headers);
 });
 

@@ -18,6 +18,8 @@ test("create, read, patch and delete", async () => {
     headers: {},
     ordering: "none",
     max_in_flight: 1,
+    batch: null,
+    behind_since: null,
     rate_limit: null,
     uid: null,
     metadata: {},

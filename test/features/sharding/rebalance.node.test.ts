@@ -9,7 +9,7 @@ test("rebalance says what it lacks, prints its plan on a dry run, and then makes
       code: 0,
       stdout: expect.stringContaining("nothing to move"),
     });
-    for (const count of [14, 10, 5]) {
+    for (const count of [14, 10, 4]) {
       const shop = await alone.tenant();
       for (let number = 0; number < count; number++)
         await shop.events.publish({ type: "order.paid", data: { text: textTaking(100_000) } });
