@@ -1,16 +1,21 @@
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import type { EndpointId } from "../../contract/ids.js";
 import type { Shard } from "../../platform/d1/databases.js";
 import { oneOf } from "../../platform/d1/db.js";
 import { inState, retriesOf } from "./states.sql.js";
 
-/** Returns those of the endpoints that still have something to send now. It reads a few rows for each. */
-export async function findStillSending(shard: Shard, ids: EndpointId[]): Promise<EndpointId[]> {
+/** Tests whether the endpoint `ep` has something to send now. It reads a few rows. */
+export function hasWorkNow(): SQL {
   const id = sql`ep.id`;
-  const rows = await shard.all<{ id: EndpointId }>(sql`
-    SELECT id FROM endpoints ep WHERE id IN ${oneOf(ids)} AND +status = 'enabled' AND (
-      EXISTS (SELECT 1 FROM ${inState(id, "queued")})
-      OR EXISTS (SELECT 1 FROM ${retriesOf(id)} AND next_attempt_at <= ${Date.now()})
-      OR EXISTS (SELECT 1 FROM bulk_changes WHERE endpoint_id = ${id}))`);
+  return sql`+ep.status = 'enabled' AND (
+    EXISTS (SELECT 1 FROM ${inState(id, "queued")})
+    OR EXISTS (SELECT 1 FROM ${retriesOf(id)} AND next_attempt_at <= ${Date.now()})
+    OR EXISTS (SELECT 1 FROM bulk_changes WHERE endpoint_id = ${id}))`;
+}
+
+export async function findStillSending(shard: Shard, ids: EndpointId[]): Promise<EndpointId[]> {
+  const rows = await shard.all<{ id: EndpointId }>(
+    sql`SELECT id FROM endpoints ep WHERE id IN ${oneOf(ids)} AND ${hasWorkNow()}`,
+  );
   return rows.map((row) => row.id);
 }

@@ -3,6 +3,7 @@ import type { Environment } from "../../contract/common.js";
 import type { EndpointId } from "../../contract/ids.js";
 import type { Placement, WakeTarget } from "../../contract/shards.js";
 import type { Shard } from "../../platform/d1/databases.js";
+import { hasWorkNow } from "../deliveries/pacing.sql.js";
 import { endpointsIn, PENDING_STATES } from "../deliveries/states.sql.js";
 
 /** A release is an ended pause that still holds the endpoints whose ids come after `through`. */
@@ -30,14 +31,14 @@ function nextWithPending({ through }: Release, limit: number): SQL {
 
 interface Backlog {
   id: EndpointId;
-  /** The endpoint is enabled, and in the environment that is being released. */
+  /** The endpoint has something due, and is in the environment that is being released. */
   willSend: number;
 }
 
 /** Reads the next endpoints that have anything pending. */
 export function readBacklogs(shard: Shard, release: Release, limit: number): Promise<Backlog[]> {
   return shard.all(sql`SELECT found.id, EXISTS (SELECT 1 FROM endpoints ep
-      WHERE ep.id = found.id AND ep.environment = ${release.environment} AND +ep.status = 'enabled') AS willSend
+      WHERE ep.id = found.id AND ep.environment = ${release.environment} AND ${hasWorkNow()}) AS willSend
     FROM ${nextWithPending(release, limit)} found`);
 }
 

@@ -204,6 +204,20 @@ test("a resume starts a few endpoints at a time", async () => {
   await admin.delete(`/v1/tenants/${shop.id}`);
 });
 
+test("endpoints whose retries are not yet due make a resume no slower", async () => {
+  // Earlier tests leave backlogs in the live environment.
+  const shop = await account((await tenant({ policy: { retry_schedule: [3600] } })).id, "test");
+  for (let count = 0; count < 12; count++) await shop.endpoint(500);
+  await shop.publish();
+  await settle();
+  await pause("test");
+  const { path } = await shop.endpoint();
+  await resume("test");
+  await runKeepers();
+  expect(await shop.get(`${path}/inspect`)).toMatchObject({ waiting_for: null });
+  await admin.delete(`/v1/tenants/${shop.id}`);
+});
+
 test("a pause holds in every shard, through a move, and in a shard that is bound later", async () => {
   useShards();
   const shop = await tenantIn("SHARD_1");
