@@ -25,6 +25,12 @@ export async function throughput(sink, sender, { endpoints, events, publish, pat
   return (events * endpoints * 1000) / (await run(events));
 }
 
+/** The same, for a sender that is started for this workload alone. */
+export async function throughputAfresh(sink, start, workload) {
+  const sender = await start(scratchFolder());
+  return throughput(sink, sender, workload).finally(sender.stop);
+}
+
 /** Milliseconds from publish to receipt, with the sender at rest before each event. */
 async function latency(sink, tenant) {
   const samples = [];

@@ -1,11 +1,11 @@
 import { startWorker } from "../../dist/cli/local/worker.js";
-import { atLeast, percentile } from "../figures.mjs";
+import { atLeast } from "../figures.mjs";
 import { withDeployment } from "../scale/deployment.mjs";
 import { starterOf } from "../senders/recado.mjs";
 import { throughput, WORKLOADS } from "../speed.mjs";
+import { inTurns, spreadOf } from "../turns.mjs";
 import { orderPublisher, scaled } from "./order-publisher.mjs";
 
-const ROUNDS = Number(process.env.ROUNDS ?? 3);
 /** This is the share of the other checkout's speed that each size must reach. */
 const LEAST_SHARE_BY_KB = { 1: 1, 5: 0.7 };
 /** The workloads run at half their usual size, since each runs four times in a round. */
@@ -18,18 +18,6 @@ function measure(sink, start, kb, workload) {
   });
 }
 
-/** Returns each checkout's deliveries a second in each round. They take turns at going first. */
-async function inTurns(sink, starters, kb, workload) {
-  const turns = Object.entries(starters);
-  const rounds = [];
-  for (; rounds.length < ROUNDS; turns.reverse()) {
-    const round = {};
-    for (const [name, start] of turns) round[name] = await measure(sink, start, kb, workload);
-    rounds.push(round);
-  }
-  return rounds;
-}
-
 /** Deliveries a second, and with `against` the median of each round's ratio to that checkout. */
 export async function measureSpeed({ sink, scale, against }) {
   const starters = { here: startWorker, ...(against && { there: await starterOf(against) }) };
@@ -38,18 +26,20 @@ export async function measureSpeed({ sink, scale, against }) {
     for (const [work, workload] of Object.entries(WORKLOADS)) {
       // A fifth as many warm up, and they too must be whole batches.
       const events = 5 * scaled(workload.events / 5, SIZE * scale);
-      const rounds = await inTurns(sink, starters, Number(kb), { ...workload, events });
-      const median = (read) => percentile(rounds.map(read), 0.5);
+      const rounds = await inTurns(starters, (start) =>
+        measure(sink, start, Number(kb), { ...workload, events }),
+      );
+      const median = (read) => spreadOf(rounds, read).median;
       const name = `${work}_${kb}_kb`;
       figures[name] = { events, here: median(({ here }) => here) };
       if (!against) continue;
-      const ratio = ({ here, there }) => here / there;
+      const ratio = spreadOf(rounds, ({ here, there }) => here / there);
       Object.assign(figures[name], {
         there: median(({ there }) => there),
-        lowest_ratio: Math.min(...rounds.map(ratio)),
-        highest_ratio: Math.max(...rounds.map(ratio)),
+        lowest_ratio: ratio.lowest,
+        highest_ratio: ratio.highest,
       });
-      targets[`${name}_vs_other_checkout`] = atLeast(leastShare, median(ratio));
+      targets[`${name}_vs_other_checkout`] = atLeast(leastShare, ratio.median);
     }
   }
   return { figures, targets };

@@ -1,8 +1,8 @@
 import { atLeast } from "../figures.mjs";
 import * as ceiling from "../senders/ceiling.mjs";
 import * as recado from "../senders/recado.mjs";
-import { WORKLOADS } from "../speed.mjs";
-import { inTurns, spreadOf } from "./turns.mjs";
+import { throughputAfresh, WORKLOADS } from "../speed.mjs";
+import { inTurns, spreadOf } from "../turns.mjs";
 
 /** Compares a receiver that answers at once with the ceiling, and with `against` with that checkout. */
 export async function measureInstant({ sink, against }) {
@@ -11,7 +11,9 @@ export async function measureInstant({ sink, against }) {
     starters.there = async (dataDir) => recado.start(dataDir, {}, await recado.starterOf(against));
   const figures = {};
   for (const name of ["batch", "fanout"]) {
-    const rounds = await inTurns(sink, starters, WORKLOADS[name]);
+    const rounds = await inTurns(starters, (start) =>
+      throughputAfresh(sink, start, WORKLOADS[name]),
+    );
     const add = (figure, read) => {
       figures[`${name}_${figure}`] = spreadOf(rounds, read);
     };

@@ -2,15 +2,15 @@ import { atLeast } from "../figures.mjs";
 import * as bullmq from "../senders/bullmq.mjs";
 import * as recado from "../senders/recado.mjs";
 import { SLOW_MS } from "../sink.mjs";
-import { WORKLOADS } from "../speed.mjs";
-import { inTurns, spreadOf } from "./turns.mjs";
+import { throughputAfresh, WORKLOADS } from "../speed.mjs";
+import { inTurns, spreadOf } from "../turns.mjs";
 
 const LEAST_SHARE = 0.9;
 
 /** Sends to one endpoint that takes `SLOW_MS` to answer, and has `perRoundTrip` events open at most. */
 async function measure(sink, name, starters, settings, perRoundTrip) {
   const workload = { ...WORKLOADS.batch, path: "slow", settings };
-  const rounds = await inTurns(sink, starters, workload);
+  const rounds = await inTurns(starters, (start) => throughputAfresh(sink, start, workload));
   const figures = Object.fromEntries(
     Object.keys(starters).map((sender) => [sender, spreadOf(rounds, (round) => round[sender])]),
   );
