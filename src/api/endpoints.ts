@@ -117,7 +117,7 @@ export const endpointRoutes: Route[] = [
       const sample = eventId
         ? { eventId }
         : { type, data: minify(memberOf(bodyText, "data") ?? "") };
-      const preview = await previewRequest(ctx, params.id, sample, body);
+      const { item, ...preview } = await previewRequest(ctx, params.id, sample, body);
       return { ...preview, error: preview.error?.en ?? null };
     },
   ),

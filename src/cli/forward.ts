@@ -58,7 +58,7 @@ export async function forward(
   );
   const request = new Request(to.url, {
     method: "POST",
-    headers: { ...signed, "user-agent": USER_AGENT },
+    headers: { "content-type": "application/json", ...signed, "user-agent": USER_AGENT },
     body,
     redirect: "manual",
   });

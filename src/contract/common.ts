@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { MAX_URL_LENGTH } from "./limits.js";
 import { say } from "./messages/index.js";
 import { rule } from "./messages/zod.js";
 
@@ -32,6 +33,8 @@ export function line(max: number): z.ZodString {
     .max(max)
     .refine((value) => !/[\p{Cc}\p{Cs}]/u.test(value), rule(say.notOneLine));
 }
+
+export const Url = line(MAX_URL_LENGTH).refine((url) => URL.canParse(url), rule(say.notAUrl));
 
 export const Time = z.iso.datetime({ offset: true, ...rule(say.notATime) });
 

@@ -26,12 +26,15 @@ export const AttemptError = z.enum([
   "dns",
   "blocked_address",
   "transformation",
+  "auth",
+  "too_large",
+  "rejected",
 ]);
 export type AttemptError = z.infer<typeof AttemptError>;
 
-/** These errors end an attempt before any request is made. */
+/** These errors end an attempt before its event has left, or say nothing of how fast the receiver is. */
 export function hasResponseTime(outcome: string): boolean {
-  return !["dns", "blocked_address", "transformation"].includes(outcome);
+  return !["dns", "blocked_address", "transformation", "auth", "too_large"].includes(outcome);
 }
 
 export const Attempt = z.object({
@@ -43,8 +46,15 @@ export const Attempt = z.object({
   response_body: z
     .string()
     .nullable()
-    .describe("The first 1 KiB. It is not kept for a batch of several events."),
-  error_detail: z.string().optional().describe("The cause, when there was no response."),
+    .describe(
+      "The first 1 KiB. It is not kept for a batch of several events. Of SQS's and EventBridge's answers, the id that they gave the event.",
+    ),
+  error_detail: z
+    .string()
+    .optional()
+    .describe(
+      "The cause, when there was no response, or in the service's words for a queue or a bucket.",
+    ),
   url: z
     .string()
     .optional()
@@ -57,7 +67,7 @@ export const Attempt = z.object({
     .describe("The endpoint's at the time, if a script or a chat message shaped the request."),
   resent: z.literal(true).optional().describe("A resend, a recovery or an enabling started it."),
   response_erased: z.literal(true).optional(),
-  batch_id: z.string().optional().describe("The id under which its batch was signed."),
+  batch_id: z.string().optional().describe("Its batch's id, under which a webhook is signed."),
   batch_size: z.number().int().optional().describe("How many events its batch held."),
   split: z
     .literal(true)

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { Environment, line, PageQuery, Time, text } from "./common.js";
+import { Auth } from "./auth.js";
+import { Environment, line, PageQuery, Time, text, Url } from "./common.js";
 import { type Attempt, AttemptError } from "./deliveries.js";
 import { channelList, EventTypeName, TypePattern } from "./events.js";
 import { Filter } from "./filters.js";
@@ -12,7 +13,6 @@ import {
   MAX_ENDPOINT_CHANNELS,
   MAX_EVENTS_PER_REQUEST,
   MAX_IN_FLIGHT,
-  MAX_URL_LENGTH,
 } from "./limits.js";
 import { say } from "./messages/index.js";
 import { rule } from "./messages/zod.js";
@@ -20,8 +20,6 @@ import { Transformation, TransformationInput } from "./transformations.js";
 
 /** A read shows this in place of a sealed value, such as a header's. Sent back in a patch, it keeps that value. */
 export const MASK = "********";
-
-export const Url = line(MAX_URL_LENGTH).refine((url) => URL.canParse(url), rule(say.notAUrl));
 
 export const CustomHeaders = z
   .record(
@@ -75,7 +73,9 @@ export const EndpointPatch = z.strictObject({
     .max(MAX_IN_FLIGHT)
     .optional()
     .describe("Requests open at once. Over 6 needs the COURIERS binding, and over 48 PLAN=paid."),
-  batch: Batch.nullish().describe('Every request is then {"events":[…]}, even with one event.'),
+  batch: Batch.nullish().describe(
+    'For http, every request is then {"events":[…]}, even with one event. sqs and eventbridge take 10 at most.',
+  ),
   rate_limit: z
     .number()
     .min(1)
@@ -89,6 +89,9 @@ export const EndpointPatch = z.strictObject({
     .describe("It then gets only the events that name one of these."),
   filter: Filter.nullish().describe("Conditions on data by dotted path, all of which must hold."),
   options: EndpointOptions.nullish().describe("Depend on the kind. Replaces the stored set."),
+  auth: Auth.nullish().describe(
+    "oauth2 for http, or aws for sqs, eventbridge and s3. Replaces the stored one.",
+  ),
   transformation: TransformationInput.nullish().describe(
     "A script that reshapes or cancels each webhook.",
   ),
@@ -126,7 +129,8 @@ export const Endpoint = z
     metadata: z.record(z.string(), z.string()),
     channels: z.array(z.string()),
     filter: Filter.nullable(),
-    options: z.object({ template: z.string().optional() }),
+    options: z.object(EndpointOptions.shape),
+    auth: Auth.nullable().describe("Its secret is masked."),
     transformation: Transformation.nullable(),
     render_version: z
       .number()
@@ -194,7 +198,7 @@ export const AdminEndpointQuery = PageQuery.extend({
 export type AdminEndpointQuery = z.infer<typeof AdminEndpointQuery>;
 
 /** Lists the faults of Recado's own that can be recorded for an endpoint in D1. */
-export const EndpointFault = z.enum(["secret", "resolver", "platform_limit"]);
+export const EndpointFault = z.enum(["secret", "resolver", "platform_limit", "egress"]);
 export type EndpointFault = z.infer<typeof EndpointFault>;
 
 export const AdminEndpoint = Endpoint.extend({
@@ -218,6 +222,7 @@ export const WaitReason = z.enum([
   "resolver",
   "secret",
   "platform_limit",
+  "egress",
   "moving",
   "paused",
 ]);

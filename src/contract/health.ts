@@ -8,6 +8,7 @@ export const Health = z
         code: z.enum([
           "secret",
           "resolver",
+          "egress",
           "shard_unreachable",
           "storage_filling",
           "storage_full",

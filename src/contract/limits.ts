@@ -10,6 +10,8 @@ export const MAX_URL_LENGTH = 2048;
 export const MAX_LIVE_SECRETS = 5;
 export const KEPT_ATTEMPTS = 20;
 export const KEPT_RESPONSE_BYTES = 1024;
+/** Limits an answer that Recado has to understand, such as a token server's. */
+export const MAX_ANSWER_BYTES = 64 * 1024;
 /** A list's count of an endpoint's backlog stops here. */
 export const MAX_COUNTED = 1000;
 /** Counting one further lets a page say "more than". */

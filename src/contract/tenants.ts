@@ -51,6 +51,13 @@ export const Policy = z.strictObject({
   transformations: z
     .boolean()
     .describe("With false none can be saved, and an endpoint that has one fails its attempts."),
+  egress: z
+    .string()
+    .trim()
+    .max(64, BEFORE_PATTERNS)
+    .regex(/^\w+$/, rule(say.badEgressName))
+    .nullable()
+    .describe("With NAME, every request to a receiver goes through the binding EGRESS_NAME."),
 });
 export type Policy = z.infer<typeof Policy>;
 

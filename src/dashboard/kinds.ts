@@ -46,6 +46,13 @@ export const KINDS: Record<EndpointKind, KindOnScreen> = {
 }] }`,
     shownText: (text) => text.replaceAll("\u200b", ""),
   },
+  sqs: { service: "Amazon SQS", isOwnReceiver: false, examplePayload: "{ body: webhook.payload }" },
+  eventbridge: {
+    service: "Amazon EventBridge",
+    isOwnReceiver: false,
+    examplePayload: "{ body: webhook.payload }",
+  },
+  s3: { service: "S3", isOwnReceiver: false, examplePayload: "{ body: webhook.payload }" },
 };
 
 export function takesTemplate(kind: EndpointKind): boolean {

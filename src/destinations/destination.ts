@@ -1,10 +1,13 @@
+import type { Auth } from "../contract/auth.js";
 import type { Environment } from "../contract/common.js";
 import type { AttemptError } from "../contract/deliveries.js";
 import type { AutomaticReason } from "../contract/endpoints.js";
+import type { EndpointId } from "../contract/ids.js";
 import type { EndpointOptions } from "../contract/kinds.js";
 import type { ErrorMessage } from "../contract/messages/message.js";
 import type { BadField } from "../contract/problem.js";
 import type { Locale } from "../contract/tenants.js";
+import type { Method } from "../contract/transformations.js";
 import type { Message, Profile } from "../profiles/profile.js";
 
 /*
@@ -31,16 +34,30 @@ export interface WritingSettings {
 /** An item is one event of a request, in the form in which it is sent. */
 export interface Item extends Omit<Message, "timestamp"> {
   body: string;
+  /** This rises when the delivery is resent, and stays the same over its retries. */
+  revision: number;
 }
 
-/** Holds a request that has yet to be signed. */
-export interface PackedRequest {
+/** Returns the headers of the tenant's profile that name and sign a body. */
+export type Sign = (
+  message: Omit<Message, "timestamp">,
+  body: string,
+) => Promise<Record<string, string>>;
+
+export interface Packing {
+  endpointId: EndpointId;
   url: URL;
+  options: EndpointOptions;
+  isBatch: boolean;
+  sign: Sign;
+}
+
+/** Holds a request that has yet to get the endpoint's own headers and credentials. */
+export interface PackedRequest {
+  method: Method;
+  url: URL;
+  headers: Record<string, string>;
   body: string;
-  /** The signature's headers say this of the request. */
-  message: Omit<Message, "timestamp">;
-  /** A batch is signed under this id. */
-  batchId?: string;
 }
 
 export interface Reply {
@@ -60,6 +77,10 @@ export interface EventResult {
   error: AttemptError | null;
   /** `split` sends a failed event again at once, in a smaller batch. `give_up` drops its retries. */
   next?: "split" | "give_up";
+  /** Says in the service's words why the event failed. */
+  detail?: string;
+  /** The attempt keeps this as its response, in place of the reply's body. */
+  response?: string | null;
 }
 
 /** A reading is what a reply means. */
@@ -73,25 +94,48 @@ export interface Reading {
   disableAs: AutomaticReason | null;
 }
 
+export interface Batches {
+  maxEvents: number;
+  /** Each event stays a message of its own, and the service may take some of a batch and refuse others. */
+  answersEach: boolean;
+}
+
+/** Says how much the service takes in one request. An event that is over it by itself is never sent. */
+export interface Capacity {
+  bytes: number;
+  /** Returns the bytes that the service counts for an event, beside its body. */
+  overheadOf(event: EventToWrite, settings: WritingSettings): number;
+  /** Says if something other than the body is too large. */
+  problemWith?(event: EventToWrite): ErrorMessage | null;
+}
+
 export interface Destination {
   optionNames: (keyof EndpointOptions)[];
-  checkOptions?(options: EndpointOptions): BadField | null;
+  /** Lists what doesn't suit the kind. A secret URL is only its origin here, and secrets are masked. */
+  check?(settings: { url: URL; options: EndpointOptions; auth: Auth | null }): BadField[];
   /** Matches the service's own hosts. Others are allowed too, since a service has its imitators. */
   hosts?: RegExp;
   /** Whoever has the URL can post, so it is sealed, and only its origin is shown. */
   isUrlSecret: boolean;
+  /** An endpoint may have `auth` of this type. With `aws` it must, and requests are signed for `service`. */
+  auth: { type: "oauth2" } | { type: "aws"; service: string } | null;
+  /** Matches the names that a custom header may not have, beyond those of every kind. */
+  ownedHeaders?: RegExp;
   /** An endpoint has this `rate_limit` unless it is given another. */
   rateLimit: number | null;
-  takesBatches: boolean;
+  batches: Batches | null;
+  capacity?: Capacity;
   /** Outside a batch, a script may also set the method, the URL and headers. */
   letsScriptRoute: boolean;
   /** What `write` makes is not the event's body, so each attempt notes the settings that it was made under. */
   rewritesEvents: boolean;
+  /** `read` needs the reply's whole body. Otherwise it gets only the start, and only if that comes quickly. */
+  readsWholeAnswer: boolean;
   /** Returns the body of an event's item, when no script has changed its payload. */
   write(event: EventToWrite, settings: WritingSettings): string;
   /** Returns the body of an item from the JSON that a script made, or says why that won't do. */
   adopt(payload: string): string | ErrorMessage;
-  /** The items are in publish order. There is one, unless `isBatch`. */
-  pack(url: URL, items: [Item, ...Item[]], isBatch: boolean): Promise<PackedRequest>;
+  /** The items are in publish order. There is one, unless `isBatch`. The URL must keep its origin. */
+  pack(items: [Item, ...Item[]], packing: Packing): Promise<PackedRequest>;
   read(reply: Reply, request: { itemCount: number; profile: Profile }, now: number): Reading;
 }

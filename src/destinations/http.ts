@@ -1,5 +1,13 @@
+import { MAX_EVENTS_PER_REQUEST } from "../contract/limits.js";
 import { sha256Hex } from "../lib/bytes.js";
-import type { Destination, EventResult, Item, PackedRequest, Reply } from "./destination.js";
+import type {
+  Destination,
+  EventResult,
+  Item,
+  PackedRequest,
+  Packing,
+  Reply,
+} from "./destination.js";
 import { NO_WAITS, requestedWaits } from "./waits.js";
 
 /** These statuses say that something in the body is at fault, which in a batch may be a single event. */
@@ -11,16 +19,26 @@ export function batchBody(items: string[]): string {
 }
 
 /** Receivers make this id again from the items, to see that no script has changed theirs. So it can't change. */
-async function packBatch(url: URL, items: Item[]): Promise<PackedRequest> {
+export async function batchIdOf(items: Item[]): Promise<string> {
   const eventIds = items.map(({ eventId }) => eventId).sort();
-  const batchId = `bat_${(await sha256Hex(JSON.stringify(eventIds))).slice(0, 32)}`;
+  return `bat_${(await sha256Hex(JSON.stringify(eventIds))).slice(0, 32)}`;
+}
+
+/** Packs a body as a webhook, with its signature in the headers. */
+export async function packWebhook(
+  message: Omit<Item, "revision">,
+  { url, sign }: Pick<Packing, "url" | "sign">,
+): Promise<PackedRequest> {
+  const { body } = message;
+  const headers = { "content-type": "application/json", ...(await sign(message, body)) };
+  return { method: "POST", url, headers, body };
+}
+
+async function asOneMessage(items: Item[]): Promise<Omit<Item, "revision">> {
+  const id = await batchIdOf(items);
   const attempt = Math.max(...items.map((item) => item.attempt));
-  return {
-    url,
-    body: batchBody(items.map(({ body }) => body)),
-    message: { eventId: batchId, eventType: "batch", deliveryId: batchId, attempt },
-    batchId,
-  };
+  const body = batchBody(items.map((item) => item.body));
+  return { eventId: id, eventType: "batch", deliveryId: id, attempt, body };
 }
 
 function resultOf(reply: Reply, itemCount: number, isAborted: boolean): EventResult {
@@ -35,16 +53,18 @@ function resultOf(reply: Reply, itemCount: number, isAborted: boolean): EventRes
 export const http: Destination = {
   optionNames: [],
   isUrlSecret: false,
+  auth: { type: "oauth2" },
   rateLimit: null,
-  takesBatches: true,
+  batches: { maxEvents: MAX_EVENTS_PER_REQUEST, answersEach: false },
   letsScriptRoute: true,
   rewritesEvents: false,
+  readsWholeAnswer: false,
   write: ({ body }) => body,
   adopt: (payload) => payload,
 
-  async pack(url, items, isBatch) {
+  async pack(items, packing) {
     // An endpoint with batches gets even a lone event as one, so that its receiver reads a single form.
-    return isBatch ? packBatch(url, items) : { url, body: items[0].body, message: items[0] };
+    return packWebhook(packing.isBatch ? await asOneMessage(items) : items[0], packing);
   },
 
   read(reply, { itemCount, profile }, now) {

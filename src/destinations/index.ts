@@ -2,11 +2,22 @@ import type { Endpoint } from "../contract/endpoints.js";
 import type { EndpointKind } from "../contract/kinds.js";
 import type { Destination } from "./destination.js";
 import { discord } from "./discord.js";
+import { eventbridge } from "./eventbridge.js";
 import { http } from "./http.js";
+import { s3 } from "./s3.js";
 import { slack } from "./slack.js";
+import { sqs } from "./sqs.js";
 import { teams } from "./teams.js";
 
-export const DESTINATIONS: Record<EndpointKind, Destination> = { http, slack, discord, teams };
+export const DESTINATIONS: Record<EndpointKind, Destination> = {
+  http,
+  slack,
+  discord,
+  teams,
+  sqs,
+  eventbridge,
+  s3,
+};
 
 /** Returns the kind of the service that is known to be at this URL, if any. */
 export function kindAt(url: URL): EndpointKind | undefined {

@@ -2,7 +2,7 @@ import { retryAfterMs } from "../lib/retry-after.js";
 import { DAY, MINUTE } from "../lib/time.js";
 import type { Reading, Reply } from "./destination.js";
 
-type Waits = Pick<Reading, "retryAfterMs" | "pauseMs">;
+export type Waits = Pick<Reading, "retryAfterMs" | "pauseMs">;
 
 export const NO_WAITS: Waits = { retryAfterMs: 0, pauseMs: 0 };
 
@@ -13,7 +13,10 @@ export const NO_WAITS: Waits = { retryAfterMs: 0, pauseMs: 0 };
 const LONGEST_PAUSE: Record<number, number> = { 429: 15 * MINUTE, 503: MINUTE };
 
 /** Returns the waits that a reply's `Retry-After` asks for. A retry waits a day at most. */
-export function requestedWaits({ retryAfter, statusCode }: Reply, now: number): Waits {
+export function requestedWaits(
+  { retryAfter, statusCode }: Pick<Reply, "retryAfter" | "statusCode">,
+  now: number,
+): Waits {
   const wait = Math.min(retryAfterMs(retryAfter, now) ?? 0, DAY);
   return { retryAfterMs: wait, pauseMs: Math.min(wait, LONGEST_PAUSE[statusCode ?? 0] ?? 0) };
 }

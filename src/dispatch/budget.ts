@@ -3,6 +3,7 @@ import { SECOND } from "../lib/time.js";
 import type { Env } from "../platform/env.js";
 import { planOf } from "../platform/plan.js";
 import { MAX_LOOKUP_FETCHES } from "../platform/security/dns.js";
+import type { QueuePage } from "./page.js";
 
 /** These queries are kept for the outcomes of requests in flight, and for deadlines, notices and mail. */
 const RESERVED_QUERIES = 26;
@@ -30,7 +31,12 @@ export function newBudget(env: Env, now: number): Budget {
   };
 }
 
-/** Returns whether the budget covers one more request, and the DNS look-up that it may need. */
-export function hasBudget({ fetches, queries, endsAt }: Budget, now: number): boolean {
-  return fetches > MAX_LOOKUP_FETCHES && queries > 0 && now < endsAt;
+/** Returns whether the budget covers one more request, with the token and the DNS look-ups that it may need. */
+export function hasBudget(
+  { budget, page }: { budget: Budget; page: QueuePage },
+  now: number,
+): boolean {
+  const requests = page.endpoint?.auth?.type === "oauth2" ? 2 : 1;
+  const { fetches, queries, endsAt } = budget;
+  return fetches >= requests * (1 + MAX_LOOKUP_FETCHES) && queries > 0 && now < endsAt;
 }

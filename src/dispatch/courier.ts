@@ -13,7 +13,7 @@ const FULL_POLL_MS = 50;
  * and returns the replies, and neither decides nor stores anything. handover.ts is the dispatcher's side.
  */
 export class Courier extends DurableObject<Env> implements CourierCalls {
-  readonly #sender = new Sender();
+  readonly #sender = new Sender(this.env);
   #open = 0;
 
   async carry(request: PreparedRequest, expiresAt: number): Promise<Reply | null> {

@@ -43,7 +43,10 @@ function decideForEndpoint(
   const notices = reason ? [disabledNotice(endpoint, reason)] : [];
   if (reading.results.some(({ error }) => !error))
     return { streak: NO_STREAK, notices: [...recoveredNotices(endpoint, before), ...notices] };
-  const error = reading.results.find(({ next }) => next !== "split")?.error;
+  // An event that is too large says nothing of its endpoint. Even so, a last chance must come to an end.
+  const counts = ({ error, next }: EventResult): boolean =>
+    next !== "split" && (error !== "too_large" || state === "exhausted");
+  const error = reading.results.find(counts)?.error;
   if (state === "test" || !error) return { streak: before, notices };
   const streak = afterFailure(before, startedAt, error);
   // An exhausted delivery is sent only as the endpoint's last chance.
@@ -82,17 +85,18 @@ function decideForDelivery(
 function attemptOf(
   { endpoint, deliveries, batchId, routedTo, startedAt, reply }: AttemptResult,
   { state, step, attemptCount, splitBatchSize }: DueDelivery,
-  { error, next }: EventResult,
+  { error, next, detail, response }: EventResult,
 ): StoredAttempt {
+  // The body may quote the batch's other events, and withdrawing one of those wouldn't erase it here.
+  const body = deliveries.length === 1 ? reply.body : null;
   return {
     number: attemptCount + 1,
     started_at: iso(startedAt),
     duration_ms: reply.durationMs,
     status_code: reply.statusCode,
     error,
-    // The response may quote the batch's other events, and withdrawing one of those wouldn't erase it here.
-    response_body: deliveries.length === 1 ? reply.body : null,
-    error_detail: reply.detail,
+    response_body: response === undefined ? body : response,
+    error_detail: detail ?? reply.detail,
     url_version: endpoint.urlVersion || undefined,
     routed_to: routedTo,
     render_version: reshapesEvents(endpoint) ? endpoint.renderVersion : undefined,

@@ -46,7 +46,7 @@ export class DeliveryLoop {
       onFetch: () => state.budget.fetches--,
       freeConnections: () => MAX_CONNECTIONS - state.open.countOn("direct"),
     });
-    this.#requests = new Requests(store, state, handovers);
+    this.#requests = new Requests(env, store, state, handovers);
     this.#d1 = new RoundTrips(env, endpointId, store, state);
   }
 

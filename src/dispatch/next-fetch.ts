@@ -38,13 +38,13 @@ export function nextFetch(state: LoopState, parcel: Parcel | null, now: number):
 function mustRecord(state: LoopState, now: number): boolean {
   if (state.saved.unrecorded.length === 0) return false;
   const hasHalted =
-    state.open.count === 0 || mustRecordBeforeSending(state) || !hasBudget(state.budget, now);
+    state.open.count === 0 || mustRecordBeforeSending(state) || !hasBudget(state, now);
   return hasHalted || !isPageFresh(state, now);
 }
 
 function mustFetch(state: LoopState, parcel: Parcel | null, now: number): boolean {
   const { page, freshness } = state;
-  if (state.currentFault || !hasBudget(state.budget, now)) return false;
+  if (state.currentFault || !hasBudget(state, now)) return false;
   // Each round trip takes one step of a bulk change, and nothing is sent until that is done.
   if (freshness.isStale || page.endpoint?.hasBulkChange || needsRefill(state, now)) return true;
   if (roomFor(state, now) === null) return false;

@@ -40,7 +40,7 @@ export function nextStep(state: LoopState, now: number): Step {
   // Deadlines come last, so that whatever was due has had its chance to end the streak.
   const deadline = deadlineStep(state, now);
   // Without budget, open requests are left to the next invocation, which fills the other slots.
-  const awaitsRequests = state.open.count > 0 && (hasBudget(state.budget, now) || deadline);
+  const awaitsRequests = state.open.count > 0 && (hasBudget(state, now) || deadline);
   if (state.freshness.isFetching || awaitsRequests)
     return { do: "wait", until: nextChange(state, parcel, now), upcoming: ready };
   return deadline ?? { do: "stop" };

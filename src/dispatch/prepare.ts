@@ -1,86 +1,74 @@
+import type { Sign } from "../destinations/destination.js";
 import { SEALED_COLUMNS } from "../features/endpoints/sealed.js";
-import { type Recipe, recipeOf } from "../features/rendering/recipe.js";
-import type { RenderedRequest } from "../features/rendering/render.js";
-import { Fault } from "../lib/fault.js";
+import type { Recipe } from "../features/rendering/recipe.js";
+import { isElsewhere, renderRequest, takesAuth } from "../features/rendering/render.js";
 import { SECOND } from "../lib/time.js";
+import { requireEgress } from "../platform/egress.js";
 import type { Env } from "../platform/env.js";
 import type { PreparedRequest } from "../platform/objects.js";
-import {
-  type AddressRules,
-  addressRules,
-  type BlockedAddress,
-  checkAddress,
-  forChosenHost,
-  type ResolverHooks,
-} from "../platform/security/address.js";
-import { USER_AGENT } from "../platform/security/headers.js";
-import { unseal } from "../platform/security/vault.js";
-import { importPrivateKey } from "../profiles/ed25519.js";
-import { importSecret, liveSecrets, type SigningKey, signedHeaders } from "../profiles/signing.js";
+import { checkAddress, forChosenHost, type ResolverHooks } from "../platform/security/address.js";
+import { liveSecrets, signedHeaders } from "../profiles/signing.js";
+import type { Token } from "./auth/tokens.js";
 import { isAtFrontOf, type Parcel } from "./batching.js";
-import { ParcelRenderer, type RenderedParcel } from "./render.js";
+import { type Carried, ParcelRenderer, type RenderedParcel } from "./render.js";
+import { decryptSettings, type RequestSettings } from "./request-settings.js";
+import type { Unsent } from "./send.js";
 import type { EndpointSnapshot } from "./snapshot.sql.js";
 import type { DispatcherState } from "./state.js";
 
-/** Holds what an endpoint's requests have in common, decrypted. */
-interface RequestSettings {
-  recipe: Recipe;
-  keys: { key: SigningKey; expiresAt: number | null }[];
-  addressRules: AddressRules;
-}
-
-async function importKeys(
-  env: Env,
-  { id, secrets }: EndpointSnapshot,
-  { profile }: Recipe,
-): Promise<RequestSettings["keys"]> {
-  const keys = liveSecrets(secrets).map(async ({ sealed, expiresAt, publicKey }) => {
-    const secret = await unseal(env, id, sealed);
-    const key = publicKey ? importPrivateKey(secret) : importSecret(profile.scheme, secret);
-    return { key: await key, expiresAt };
-  });
-  try {
-    return await Promise.all(keys);
-  } catch (cause) {
-    throw new Fault("secret", cause);
-  }
-}
-
-async function sign(settings: RequestSettings, request: RenderedRequest): Promise<PreparedRequest> {
-  const { profile, policy } = settings.recipe;
-  const { method, url, body, message } = request;
+/** Writes the request, with every signature that it needs. */
+async function sign(
+  settings: RequestSettings,
+  { items, routing }: Carried,
+): Promise<PreparedRequest> {
+  const { recipe, signForAws } = settings;
+  const { profile, policy, destination } = recipe;
   const keys = liveSecrets(settings.keys).map(({ key }) => key);
-  const headers = await signedHeaders(
-    { scheme: profile.scheme, prefix: policy.header_prefix, keys },
-    { ...message, timestamp: Math.floor(Date.now() / SECOND) },
-    body,
-  );
-  headers["user-agent"] = USER_AGENT;
-  Object.assign(headers, request.headers);
-  return { method, url: url.href, headers, body, timeoutMs: policy.timeout_seconds * SECOND };
+  const signer = { scheme: profile.scheme, prefix: policy.header_prefix, keys };
+  const signBody: Sign = (message, body) =>
+    signedHeaders(signer, { ...message, timestamp: Math.floor(Date.now() / SECOND) }, body);
+  const rendered = await renderRequest(recipe, items, routing, signBody);
+  const request = {
+    method: rendered.method,
+    url: rendered.url.href,
+    headers: Object.assign(rendered.headers, rendered.customHeaders),
+    body: rendered.body,
+    timeoutMs: policy.timeout_seconds * SECOND,
+    egress: policy.egress,
+    readsWholeAnswer: destination.readsWholeAnswer,
+  };
+  if (signForAws) Object.assign(request.headers, await signForAws(request));
+  return request;
 }
 
 export interface PreparedParcel {
   recipe: Recipe;
   rendered: RenderedParcel;
   /** This is null if no delivery is left to send. */
-  request: PreparedRequest | BlockedAddress | null;
+  request: PreparedRequest | Unsent | null;
+  /** The request goes with this token. */
+  token?: Token;
 }
 
 /** A request that was signed longer ago than this is signed again, so that its timestamp is fresh. */
 const SIGNATURE_LASTS = SECOND;
+
+interface Signed {
+  rendered: RenderedParcel;
+  request: PreparedRequest | null;
+}
 
 interface SignedAhead {
   endpoint: EndpointSnapshot;
   parcel: Parcel;
   at: number;
   /** This gives null if signing failed. `prepare` then tries it, and throws. */
-  prepared: Promise<PreparedParcel | null>;
+  prepared: Promise<Signed | null>;
 }
 
 const isFresh = ({ at }: SignedAhead): boolean => Date.now() - at <= SIGNATURE_LASTS;
 
-/** Renders a request, checks its address and signs it. */
+/** Renders a request, checks its address, and signs and authorizes it. */
 export class RequestPreparer {
   readonly #renderer: ParcelRenderer;
   /** `source` holds what the settings were made from. They are decrypted again only when that changes. */
@@ -89,39 +77,46 @@ export class RequestPreparer {
 
   constructor(
     private readonly env: Env,
-    saved: DispatcherState,
+    private readonly saved: DispatcherState,
     private readonly resolverHooks: ResolverHooks,
   ) {
     this.#renderer = new ParcelRenderer(saved);
   }
 
-  /** Throws a `Fault` if the resolver doesn't answer or a secret can't be decrypted. */
+  /** Throws a `Fault` if the resolver doesn't answer, a secret can't be decrypted or the egress is missing. */
   async prepare(endpoint: EndpointSnapshot, parcel: Parcel): Promise<PreparedParcel> {
     const settings = await this.#settingsOf(endpoint);
-    const { recipe } = settings;
+    const { recipe, tokens } = settings;
+    if (recipe.policy.egress) requireEgress(this.env, recipe.policy.egress);
     const ahead = this.#signedAhead(endpoint, parcel);
     this.#ahead = undefined;
     const signed = await ahead?.prepared;
     const rendered = signed?.rendered ?? (await this.#renderer.render(endpoint, recipe, parcel));
-    if (!rendered.carried) return { recipe, rendered, request: null };
-    const { url, isElsewhere } = rendered.carried;
-    const rules = isElsewhere ? forChosenHost(settings.addressRules) : settings.addressRules;
-    const blocked = await checkAddress(url, rules);
-    if (!blocked && signed && ahead && isFresh(ahead)) return signed;
-    return { recipe, rendered, request: blocked ?? (await sign(settings, rendered.carried)) };
+    const { carried } = rendered;
+    if (!carried) return { recipe, rendered, request: null };
+
+    const { routing } = carried;
+    const { addressRules } = settings;
+    const rules = isElsewhere(recipe, routing) ? forChosenHost(addressRules) : addressRules;
+    const blocked = await checkAddress(routing?.url ?? recipe.url, rules);
+    if (blocked) return { recipe, rendered, request: blocked };
+    const token = tokens && takesAuth(recipe, routing) ? await tokens.get(endpoint) : undefined;
+    if (token && "error" in token) return { recipe, rendered, request: token };
+
+    const request = (ahead && isFresh(ahead) && signed?.request) || (await sign(settings, carried));
+    if (token) request.headers.authorization = `Bearer ${token.text}`;
+    return { recipe, rendered, request, token };
   }
 
-  /** Signs the next request while every slot is taken. Its address is checked only when it is due to leave. */
+  /** Signs the next request while every slot is taken. Its address and its token wait until it is due to leave. */
   signAhead(endpoint: EndpointSnapshot | null, parcel: Parcel | null): void {
     // A script would often run in vain, and ahead of a rest that it calls for.
     if (!endpoint || !parcel || endpoint.transformation?.enabled) return;
     if (this.#signedAhead(endpoint, parcel)) return;
-    const prepare = async (): Promise<PreparedParcel> => {
+    const prepare = async (): Promise<Signed> => {
       const settings = await this.#settingsOf(endpoint);
-      const { recipe } = settings;
-      const rendered = await this.#renderer.render(endpoint, recipe, parcel);
-      const request = rendered.carried && (await sign(settings, rendered.carried));
-      return { recipe, rendered, request };
+      const rendered = await this.#renderer.render(endpoint, settings.recipe, parcel);
+      return { rendered, request: rendered.carried && (await sign(settings, rendered.carried)) };
     };
     // The wait lets the request that has just started leave first.
     const prepared = scheduler
@@ -144,17 +139,11 @@ export class RequestPreparer {
     const { url, options, batch, tenant } = endpoint;
     const sealed = SEALED_COLUMNS.map((name) => endpoint[name]);
     const source = JSON.stringify([sealed, url, options, batch, tenant]);
-    const settings = latest?.source === source ? latest.settings : await this.#decrypt(endpoint);
+    const settings =
+      latest?.source === source
+        ? latest.settings
+        : await decryptSettings(this.env, endpoint, this.saved, this.resolverHooks);
     this.#latest = { endpoint, source, settings };
     return settings;
-  }
-
-  async #decrypt(endpoint: EndpointSnapshot): Promise<RequestSettings> {
-    const recipe = await recipeOf(this.env, endpoint);
-    return {
-      recipe,
-      keys: await importKeys(this.env, endpoint, recipe),
-      addressRules: addressRules(this.env, recipe.profile, this.resolverHooks),
-    };
   }
 }

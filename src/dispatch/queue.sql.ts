@@ -124,6 +124,7 @@ export async function findNewestExhausted(
     SELECT ${DUE_COLUMNS} FROM deliveries d INDEXED BY deliveries_by_state CROSS JOIN events e
     WHERE d.state = 'exhausted' AND d.endpoint_id = ${endpointId}
       AND e.seq = d.event_seq AND NOT e.is_test AND NOT d.is_withdrawn
+      AND d.attempts ->> '$[#-1].error' IS NOT 'too_large'
     ORDER BY d.event_seq DESC LIMIT 1`);
   return newest;
 }

@@ -1,7 +1,8 @@
 import { MAX_BATCH_BYTES } from "../contract/limits.js";
 import type { Item } from "../destinations/destination.js";
+import { batchIdOf } from "../destinations/http.js";
 import type { Recipe } from "../features/rendering/recipe.js";
-import { type RenderedRequest, renderEvent, renderRequest } from "../features/rendering/render.js";
+import { renderEvent } from "../features/rendering/render.js";
 import { hideSecrets } from "../features/rendering/secrets.js";
 import type { Routing } from "../features/transformations/transform.js";
 import { utf8 } from "../lib/bytes.js";
@@ -17,25 +18,33 @@ import type { DispatcherState } from "./state.js";
 const STEPS_PER_BATCH = 20_000_000;
 const KEPT_DETAIL_LENGTH = 300;
 
+/** Holds what one request is to carry. Its deliveries and their items are in publish order. */
+export interface Carried extends Load {
+  items: [Item, ...Item[]];
+  routing: Routing | null;
+  batchId?: string;
+}
+
 /** Says what becomes of the first deliveries of a parcel. The others stay in the queue. */
 export interface RenderedParcel {
   /** This counts the deliveries that are skipped, failed or carried. */
   taken: number;
   skipped: DueDelivery[];
-  failed: { delivery: DueDelivery; detail: string }[];
-  /** This is null if no delivery is left to send. Its deliveries are in publish order. */
-  carried: (RenderedRequest & Load) | null;
+  failed: { delivery: DueDelivery; detail: string; isTooLarge?: true }[];
+  /** This is null if no delivery is left to send. */
+  carried: Carried | null;
   /** This is set if a script chose the URL. */
   routedTo?: string;
 }
 
 type Sendable = [DueDelivery, body: string];
 
-function itemOf([{ id, eventId, eventType, attemptCount }, body]: Sendable): Item {
-  return { eventId, eventType, deliveryId: id, attempt: attemptCount + 1, body };
+function itemOf([{ id, eventId, eventType, attemptCount, revision }, body]: Sendable): Item {
+  return { eventId, eventType, deliveryId: id, attempt: attemptCount + 1, revision, body };
 }
 
-function detailOf(text: string, { secrets }: Recipe): string {
+/** Makes text from outside fit for an attempt's log. */
+export function detailOf(text: string, { secrets }: Recipe): string {
   const line = hideSecrets(text, secrets).replace(/\p{Cc}+/gu, " ");
   return line.slice(0, KEPT_DETAIL_LENGTH).toWellFormed();
 }
@@ -56,6 +65,7 @@ export class ParcelRenderer {
     let routing: Routing | null = null;
     let bytes = EMPTY_BATCH_BYTES - 1;
     let steps = 0;
+    const maxBytes = recipe.destination.capacity?.bytes ?? MAX_BATCH_BYTES;
     for (const delivery of parcel.deliveries) {
       const { eventId: id, eventType: type, reference, isBare } = delivery;
       const envelope = await unpackBody(delivery.packed);
@@ -68,13 +78,18 @@ export class ParcelRenderer {
         steps += cost.steps;
       }
       if (rendered.do === "send") {
-        const size = rendered.body === envelope ? delivery.size : utf8(rendered.body).length;
-        if (sendable.length > 0 && bytes + 1 + size > MAX_BATCH_BYTES) break;
+        const size =
+          rendered.size ??
+          (rendered.body === envelope ? delivery.size : utf8(rendered.body).length);
+        if (sendable.length > 0 && bytes + 1 + size > maxBytes) break;
         bytes += 1 + size;
         sendable.push([delivery, rendered.body]);
         routing = rendered.routing;
       } else if (rendered.do === "skip") result.skipped.push(delivery);
-      else result.failed.push({ delivery, detail: detailOf(rendered.problem.en, recipe) });
+      else {
+        const { problem, isTooLarge } = rendered;
+        result.failed.push({ delivery, detail: detailOf(problem.en, recipe), isTooLarge });
+      }
       result.taken++;
       const holdsBackOthers = rendered.do === "fail" && endpoint.ordering === "strict";
       if (holdsBackOthers || cost?.hasRunOut || steps >= STEPS_PER_BATCH) break;
@@ -82,9 +97,10 @@ export class ParcelRenderer {
     if (sendable.length === 0) return result;
 
     sendable.sort(([a], [b]) => a.eventSeq - b.eventSeq);
-    const request = await renderRequest(recipe, sendable.map(itemOf) as [Item], routing);
+    const items = sendable.map(itemOf) as Carried["items"];
+    const batchId = recipe.isBatch ? await batchIdOf(items) : undefined;
     const deliveries = sendable.map(([delivery]) => delivery) as Parcel["deliveries"];
     const routedTo = routing?.url ? detailOf(routing.url.origin, recipe) : undefined;
-    return { ...result, carried: { ...request, deliveries, bytes }, routedTo };
+    return { ...result, carried: { deliveries, bytes, items, routing, batchId }, routedTo };
   }
 }

@@ -1,16 +1,18 @@
 import type { Reply } from "../destinations/destination.js";
 import { NO_WAITS } from "../destinations/waits.js";
-import { hideSecrets } from "../features/rendering/secrets.js";
 import { causeOf, log } from "../lib/log.js";
 import { SECOND } from "../lib/time.js";
 import { pausedUntil } from "../platform/dispatchers.js";
+import type { Env } from "../platform/env.js";
 import type { PreparedRequest } from "../platform/objects.js";
+import { grantSecondTry } from "./auth/second-try.js";
 import { type AttemptResult, decideOutcomes, decidePause, skipOf } from "./decide.js";
 import type { Handovers } from "./handover.js";
 import type { LoopState } from "./loop-state.js";
 import type { SendStep } from "./next-step.js";
 import type { Load } from "./open-requests.js";
 import type { PreparedParcel } from "./prepare.js";
+import { readReply } from "./read-reply.js";
 import type { RenderedParcel } from "./render.js";
 import { noResponse, Sender } from "./send.js";
 import type { EndpointSnapshot, Streak } from "./snapshot.sql.js";
@@ -20,25 +22,18 @@ import { afterSend } from "./throttle.js";
 /** A courier that failed is left out for this long. The dispatcher and the other couriers go on. */
 const COURIER_REST = 5 * SECOND;
 
-/** A service may quote the URL that it was called at, and so may a network error. */
-function withoutSecrets(reply: Reply, secrets: string[]): Reply {
-  const { body, detail } = reply;
-  return {
-    ...reply,
-    body: body && hideSecrets(body, secrets),
-    detail: detail && hideSecrets(detail, secrets),
-  };
-}
-
 /** Carries out the loop's requests, and brings its state up to date as each one starts and ends. */
 export class Requests {
-  readonly #sender = new Sender();
+  readonly #sender: Sender;
 
   constructor(
+    env: Env,
     private readonly store: StateStore,
     private readonly state: LoopState,
     private readonly handovers: Handovers,
-  ) {}
+  ) {
+    this.#sender = new Sender(env);
+  }
 
   /**
    * The request starts, or is handed to its courier, before this function returns. A courier doesn't start it
@@ -46,7 +41,7 @@ export class Requests {
    */
   async make(step: SendStep, prepared: PreparedParcel, notAfter: number): Promise<void> {
     const { endpoint, route } = step;
-    const { recipe, rendered, request } = prepared;
+    const { rendered, request, token } = prepared;
     const { carried, routedTo } = rendered;
     const startedAt = Date.now();
     this.#takeFromQueue(step, rendered.taken);
@@ -56,27 +51,19 @@ export class Requests {
     this.#noteStart(step, carried, startedAt);
     let reply: Reply | null;
     try {
-      reply = await (route === "direct" || "error" in request
-        ? this.#sender.send(request)
-        : this.#handOver(endpoint, route, request, notAfter));
+      if ("error" in request) reply = noResponse(request.error, request.reason);
+      else if (route === "direct") reply = await this.#sender.send(request);
+      else reply = await this.#handOver(endpoint, route, request, notAfter);
     } finally {
       this.state.open.remove(carried);
     }
-    // With no reply there was no attempt. D1 still has the deliveries as pending, for the next page.
-    if (!reply) return this.state.freshness.markStale();
     const { deliveries } = carried;
-    const asked = { itemCount: deliveries.length, profile: recipe.profile };
-    const reading = recipe.destination.read(reply, asked, Date.now());
-    this.#noteResult({
-      endpoint,
-      deliveries,
-      batchId: "error" in request ? undefined : carried.batchId,
-      routedTo,
-      startedAt,
-      reply: withoutSecrets(reply, recipe.secrets),
-      // Another origin speaks for its own event, and not for the endpoint.
-      reading: carried.isElsewhere ? { ...reading, pauseMs: 0, disableAs: null } : reading,
-    });
+    // In these cases no attempt has ended. D1 still has the deliveries as pending, for the next page.
+    if (!reply || (token && grantSecondTry(this.state.saved, deliveries, token, reply)))
+      return this.state.freshness.markStale();
+    const batchId = "error" in request ? undefined : carried.batchId;
+    const read = readReply(prepared, carried, reply);
+    this.#noteResult({ endpoint, deliveries, batchId, routedTo, startedAt, ...read });
   }
 
   clearIdleTimers(): void {
@@ -92,13 +79,14 @@ export class Requests {
     saved.retriesLead = parcel.deliveries[0].state !== "retry";
   }
 
-  /** Notes what a script skipped or failed on. Neither takes a request, so the throttle doesn't count them. */
+  /** Notes what was skipped, or failed as it was rendered. Neither takes a request, so the throttle doesn't count them. */
   #noteUnsent(endpoint: EndpointSnapshot, rendered: RenderedParcel, startedAt: number): void {
     for (const delivery of rendered.skipped)
       this.state.saved.unrecorded.push(skipOf(endpoint, delivery, this.#streakOf(endpoint)));
-    for (const { delivery, detail } of rendered.failed) {
-      const reply = noResponse("transformation", detail);
-      const reading = { results: [{ error: reply.error }], ...NO_WAITS, disableAs: null };
+    for (const { delivery, detail, isTooLarge } of rendered.failed) {
+      const reply = noResponse(isTooLarge ? "too_large" : "transformation", detail);
+      const result = { error: reply.error, next: isTooLarge && ("give_up" as const) };
+      const reading = { results: [result], ...NO_WAITS, disableAs: null };
       this.#noteResult({ endpoint, deliveries: [delivery], startedAt, reply, reading });
     }
   }

@@ -48,7 +48,7 @@ function freeRoute(state: LoopState, now: number): Route | null {
 export function roomFor(state: LoopState, now: number): Route | null {
   const { endpoint } = state.page;
   if (!endpoint || endpoint.operatorPause?.isInForce) return null;
-  if (state.currentFault || !hasBudget(state.budget, now)) return null;
+  if (state.currentFault || !hasBudget(state, now)) return null;
   if (mustRecordBeforeSending(state)) return null;
   if (isThrottled(state.saved.throttleClearAt, endpoint.rate_limit, now)) return null;
   if (restsUntil(state.saved.scriptRest, endpoint, now) > 0) return null;

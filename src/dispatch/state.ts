@@ -1,6 +1,6 @@
 import type { AttemptError } from "../contract/deliveries.js";
-import type { LastAttempt } from "../contract/endpoints.js";
-import type { EndpointId } from "../contract/ids.js";
+import type { EndpointFault, LastAttempt } from "../contract/endpoints.js";
+import type { DeliveryId, EndpointId } from "../contract/ids.js";
 import type { Placement } from "../contract/shards.js";
 import { withoutQuotes } from "../features/withdrawal/erasing.sql.js";
 import { causeOf, log } from "../lib/log.js";
@@ -10,7 +10,7 @@ import type { ScriptRest } from "./script-pace.js";
 import { fromDisk, toDisk } from "./stored-names.js";
 
 /** These are the ways in which Recado itself can fail to send. None costs the receiver an attempt. */
-export type DispatchFault = "storage" | "resolver" | "secret" | "platform_limit" | "moving";
+export type DispatchFault = EndpointFault | "storage" | "moving";
 
 /** Returns whether the fault keeps outcomes from reaching D1. They are then kept on disk. */
 export function blocksRecording(fault: DispatchFault | null): boolean {
@@ -41,6 +41,10 @@ export interface DispatcherState {
   unrecorded: AttemptOutcome[];
   /** While this is set, a courier may hold a request that has yet to start. See handover.ts. */
   usesCouriers: boolean;
+  /** Holds the endpoint's OAuth token, so that it outlasts this instance. See auth/tokens.ts. */
+  token: { sealed: string; renewAt: number } | null;
+  /** A receiver refused the token that these deliveries went with, and their attempts have one try left. */
+  secondTries: DeliveryId[];
 }
 
 export function blankState(): DispatcherState {
@@ -59,6 +63,8 @@ export function blankState(): DispatcherState {
     stalledAt: 0,
     unrecorded: [],
     usesCouriers: false,
+    token: null,
+    secondTries: [],
   };
 }
 

@@ -2,7 +2,7 @@ import { DrizzleQueryError } from "drizzle-orm";
 import { causeOf } from "./log.js";
 
 export type FaultKind =
-  "storage" | "resolver" | "secret" | "platform_limit" | "dispatcher" | "archive";
+  "storage" | "resolver" | "secret" | "platform_limit" | "egress" | "dispatcher" | "archive";
 
 /** A fault is a failure on Recado's side. It costs a receiver no attempt, and a caller may retry. */
 export class Fault extends Error {

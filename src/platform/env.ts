@@ -13,6 +13,8 @@ export interface Env {
   KEEPERS: DurableObjectNamespace<Keeper>;
   /** This binding is needed only by endpoints with more than six requests in flight. */
   COURIERS?: DurableObjectNamespace<CourierCalls>;
+  /** A tenant whose policy has `egress` sends through one of these. See egress.ts. */
+  [egress: `EGRESS_${string}`]: Fetcher | undefined;
   /** This bucket is needed only by tenants whose policy has `archive_days`. */
   ARCHIVE?: R2Bucket;
   /** This binding is needed only with `EMAIL_FROM`. */

@@ -40,6 +40,10 @@ export interface PreparedRequest {
   headers: Record<string, string>;
   body: string;
   timeoutMs: number;
+  /** The request leaves by the binding that this names, or else directly. */
+  egress: string | null;
+  /** The answer is read for as long as the timeout allows, up to `MAX_ANSWER_BYTES`. */
+  readsWholeAnswer: boolean;
 }
 
 /** These are the calls that a courier takes. */

@@ -16,6 +16,7 @@ const COMMON_POLICY = {
   retention_days: 30,
   archive_days: null,
   transformations: true,
+  egress: null,
 } as const;
 
 export interface Rules {

@@ -34,7 +34,7 @@ export async function signedHeaders(
     const bytes = new Uint8Array(await crypto.subtle.sign(name, key, content));
     signatures.push({ signing: name === "HMAC" ? "hmac" : "ed25519", bytes });
   }
-  const headers: Record<string, string> = { "content-type": "application/json" };
+  const headers: Record<string, string> = {};
   for (const [name, write] of Object.entries(scheme.headers)) {
     headers[`${prefix}-${name}`] = write(message, signatures);
   }

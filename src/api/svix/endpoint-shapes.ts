@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { Time, text } from "../../contract/common.js";
-import { CustomHeaders, type EndpointPatch, Metadata, Url } from "../../contract/endpoints.js";
+import { Time, text, Url } from "../../contract/common.js";
+import { CustomHeaders, type EndpointPatch, Metadata } from "../../contract/endpoints.js";
 import { channelList, TypePattern } from "../../contract/events.js";
 import { MAX_ENDPOINT_CHANNELS } from "../../contract/limits.js";
 import { notFound } from "../../contract/problem.js";

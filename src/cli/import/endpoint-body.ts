@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { importedId } from "../../api/svix/ids.js";
-import { JsonObject } from "../../contract/common.js";
-import { CustomHeaders, EndpointPatch, MASK, Secret, Url } from "../../contract/endpoints.js";
+import { JsonObject, Url } from "../../contract/common.js";
+import { CustomHeaders, EndpointPatch, MASK, Secret } from "../../contract/endpoints.js";
 import type { Transformation } from "../../contract/transformations.js";
 import { isOwnedHeader } from "../../platform/security/headers.js";
 import { generatePrivateKey } from "../../profiles/ed25519.js";

@@ -1,6 +1,7 @@
 import { access } from "./access.js";
 import { addresses } from "./addresses.js";
 import { archive } from "./archive.js";
+import { auth } from "./auth.js";
 import { backups } from "./backups.js";
 import { catalog } from "./catalog.js";
 import { destinations } from "./destinations.js";
@@ -25,6 +26,7 @@ export const say = {
   ...access,
   ...addresses,
   ...archive,
+  ...auth,
   ...backups,
   ...catalog,
   ...destinations,

@@ -64,7 +64,7 @@ const ThroughputForm: FC<ThroughputProps & { cancel?: string }> = (props) => {
             </>
           )}
           {endpoint.rate_limit !== null && <RateLimitField />}
-          {DESTINATIONS[endpoint.kind].takesBatches && <BatchFields batch={endpoint.batch} />}
+          {DESTINATIONS[endpoint.kind].batches && <BatchFields batch={endpoint.batch} />}
         </Form>
       </Card>
     </div>

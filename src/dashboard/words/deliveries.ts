@@ -141,6 +141,9 @@ export const en = {
     dns: "Unknown host",
     blocked_address: "Address not allowed",
     transformation: "Script failed",
+    auth: "No token",
+    too_large: "Too large",
+    rejected: "Rejected",
   } as Record<AttemptError, string>,
   causes: {
     http_status: "Your server answered with an error. Its response, and its own log, may say why.",
@@ -154,6 +157,10 @@ export const en = {
       "Nothing was sent, because the URL leads to a private address or a port that isn't allowed.",
     transformation:
       "The last attempt sent nothing, because the endpoint's script failed. Its error is below.",
+    auth: "The last attempt sent nothing, because the token server gave no token. The cause is below.",
+    too_large:
+      "This event is larger than the service takes, so it isn't retried. A script can make it smaller.",
+    rejected: "The service answered, but didn't take this event. Its reason is below.",
     refused:
       "Your server refused the request. Check that it has the current signing secret, and that the URL needs no login.",
     missing: "Your server has nothing at this URL that takes a POST. Check the path.",
@@ -303,6 +310,9 @@ export const ptBR: typeof en = {
     dns: "Domínio não encontrado",
     blocked_address: "Endereço não permitido",
     transformation: "O script falhou",
+    auth: "Sem token",
+    too_large: "Grande demais",
+    rejected: "Rejeitado",
   },
   causes: {
     http_status:
@@ -318,6 +328,10 @@ export const ptBR: typeof en = {
       "Nada foi enviado, porque a URL leva a um endereço privado ou a uma porta não permitida.",
     transformation:
       "A última tentativa não enviou nada, porque o script do endpoint falhou. O erro está abaixo.",
+    auth: "A última tentativa não enviou nada, porque o servidor de tokens não deu um token. A causa está abaixo.",
+    too_large:
+      "Este evento é maior do que o serviço aceita, e por isso não haverá outra tentativa. Um script pode reduzi-lo.",
+    rejected: "O serviço respondeu, mas não aceitou este evento. O motivo está abaixo.",
     refused:
       "Seu servidor recusou a requisição. Verifique se ele tem o segredo de assinatura atual e se a URL não exige login.",
     missing: "Seu servidor não tem nada nesta URL que aceite um POST. Confira o caminho.",

@@ -155,6 +155,7 @@ export const en = {
       disable_deadline: "Waiting to disable the endpoint",
       storage: "Waiting to try D1 again",
       resolver: "Waiting to try the DNS resolver again",
+      egress: "Waiting for the platform to restore its outgoing connection",
       secret: "Waiting for a SECRETS_KEY that decrypts its secret",
     } as Record<WaitReason, string>,
     throttleOrRest: "Waiting for the rate limit, or resting after a heavy run of its script",
@@ -330,6 +331,7 @@ export const ptBR: typeof en = {
       disable_deadline: "Aguardando para desativar o endpoint",
       storage: "Aguardando para tentar o D1 de novo",
       resolver: "Aguardando para tentar o resolvedor DNS de novo",
+      egress: "Aguardando a plataforma restabelecer a conexão de saída",
       secret: "Aguardando uma SECRETS_KEY que decifre o segredo",
     },
     throttleOrRest:

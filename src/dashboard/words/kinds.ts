@@ -124,6 +124,9 @@ function portugueseForChat(service: string, urlSteps: string[]): Replacements {
 
 const REPLACEMENTS: Record<EndpointKind, Record<Locale, Replacements>> = {
   http: { en: {}, "pt-BR": {} },
+  sqs: { en: {}, "pt-BR": {} },
+  eventbridge: { en: {}, "pt-BR": {} },
+  s3: { en: {}, "pt-BR": {} },
   slack: {
     en: englishForChat("Slack", [
       "At api.slack.com/apps, create an app for your workspace, or open one that you have.",

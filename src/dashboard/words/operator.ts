@@ -49,6 +49,7 @@ export const en = {
     faults: {
       secret: "Its secret can't be decrypted",
       resolver: "The DNS resolver doesn't answer",
+      egress: "The binding that its tenant's egress names is missing",
       platform_limit: "A limit of Cloudflare's was met",
     },
     reasons: {
@@ -111,6 +112,7 @@ export const ptBR: typeof en = {
     faults: {
       secret: "O segredo não pode ser decifrado",
       resolver: "O servidor de DNS não responde",
+      egress: "Falta o binding da saída escolhida para o tenant",
       platform_limit: "Um limite da Cloudflare foi atingido",
     },
     reasons: {

@@ -15,6 +15,8 @@ export const en = {
         `Endpoints whose secrets can't be decrypted, and which get nothing: ${count}.`,
       resolver: (count: string) =>
         `Endpoints held up because the DNS resolver doesn't answer: ${count}.`,
+      egress: (count: string) =>
+        `Endpoints held up because an EGRESS_ binding is missing: ${count}.`,
       archive_failing:
         "Writing to the archive, or deleting from it, fails. No event is lost, but the database may grow.",
       late: (span: string) =>
@@ -29,6 +31,7 @@ export const en = {
       stalled: "It should run every minute. If this lasts, check the Worker's cron trigger.",
       secret: "SECRETS_KEY has changed. Put the old key in SECRETS_KEY_PREVIOUS.",
       resolver: "If this lasts, name another resolver in DOH_URL.",
+      egress: "Bind it again, or change the egress in their tenants' policies.",
       archive_failing:
         "Check the R2 binding ARCHIVE in wrangler.toml, and Cloudflare's status page.",
       late: "Look in the Worker's log for a dispatcher that isn't running, a slow database or couriers that fail.",
@@ -79,6 +82,7 @@ export const ptBR: typeof en = {
       secret: (count) =>
         `Endpoints cujos segredos não podem ser decifrados, e que nada recebem: ${count}.`,
       resolver: (count) => `Endpoints parados porque o servidor de DNS não responde: ${count}.`,
+      egress: (count) => `Endpoints parados porque falta um binding EGRESS_: ${count}.`,
       archive_failing:
         "Há falhas ao gravar no arquivo, ou ao apagar dele. Nenhum evento se perde, mas o banco de dados pode crescer.",
       late: (span) =>
@@ -94,6 +98,7 @@ export const ptBR: typeof en = {
         "Ela deve rodar a cada minuto. Se continuar assim, confira o gatilho cron do Worker.",
       secret: "A SECRETS_KEY mudou. Coloque a chave antiga em SECRETS_KEY_PREVIOUS.",
       resolver: "Se continuar assim, indique outro servidor em DOH_URL.",
+      egress: "Declare-o de novo, ou mude a saída na política dos tenants.",
       archive_failing:
         "Confira o binding ARCHIVE do R2 no wrangler.toml e a página de status da Cloudflare.",
       late: "Procure no log do Worker um dispatcher parado, um banco de dados lento ou couriers com falha.",

@@ -78,6 +78,7 @@ export const en = {
       header_prefix: "Header prefix",
       envelope: "Body",
       transformations: "Transformations (scripts)",
+      egress: "Egress",
     },
     hints: {
       retry_schedule: "For no retries, write a hyphen.",
@@ -95,6 +96,7 @@ export const en = {
       envelope: "Events that are already published keep their shape.",
       transformations:
         "If they are not allowed, an endpoint whose script is on fails its attempts.",
+      egress: "Requests then leave through that binding: with a client certificate, or by a relay.",
     },
   },
   move: {
@@ -201,6 +203,7 @@ export const ptBR: typeof en = {
       header_prefix: "Prefixo dos cabeçalhos",
       envelope: "Corpo",
       transformations: "Transformações (scripts)",
+      egress: "Saída (egress)",
     },
     hints: {
       retry_schedule: "Para não tentar de novo, escreva um hífen.",
@@ -218,6 +221,8 @@ export const ptBR: typeof en = {
       envelope: "Os eventos já publicados mantêm o formato.",
       transformations:
         "Se não forem permitidas, as tentativas de um endpoint com script ativo falham.",
+      egress:
+        "As requisições passam a sair por esse binding: com um certificado de cliente, ou por um relay.",
     },
   },
   move: {

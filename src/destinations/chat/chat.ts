@@ -1,5 +1,6 @@
 import { say } from "../../contract/messages/index.js";
 import type { Destination, Reply } from "../destination.js";
+import { packWebhook } from "../http.js";
 import { requestedWaits } from "../waits.js";
 import { fillTemplate, type Summary, summarize } from "./content.js";
 import { problemInTemplate } from "./template.js";
@@ -43,14 +44,16 @@ export function chat(service: ChatService): Destination {
     optionNames: ["template"],
     hosts,
     isUrlSecret: true,
+    auth: null,
     rateLimit,
-    takesBatches: false,
+    batches: null,
     letsScriptRoute: false,
     rewritesEvents: true,
+    readsWholeAnswer: false,
 
-    checkOptions({ template = "" }) {
-      const detail = problemInTemplate(template);
-      return detail && { field: "options.template", detail };
+    check({ options }) {
+      const detail = problemInTemplate(options.template ?? "");
+      return detail ? [{ field: "options.template", detail }] : [];
     },
 
     write(event, settings) {
@@ -64,9 +67,8 @@ export function chat(service: ChatService): Destination {
     adopt: (payload) =>
       payload.startsWith("{") ? withDefaults(payload, scriptDefaults) : say.messageNotObject,
 
-    async pack(url, [item]) {
-      return { url: service.requestUrl?.(url) ?? url, body: item.body, message: item };
-    },
+    pack: ([item], { url, sign }) =>
+      packWebhook(item, { url: service.requestUrl?.(url) ?? url, sign }),
 
     // The service's rules apply, and not those of the tenant's profile.
     read(received, _, now) {

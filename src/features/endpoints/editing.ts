@@ -8,6 +8,7 @@ import { type TenantContext, targetOf } from "../../platform/runtime.js";
 import { isDeleted } from "../../platform/tables/row-states.js";
 import { liveSecrets } from "../../profiles/signing.js";
 import { audited, changesBetween } from "../audit/audit.js";
+import { tokenUrlOf, withMaskedTokenUrl } from "./auth.js";
 import * as store from "./endpoints.sql.js";
 import type { EndpointRow } from "./endpoints.table.js";
 import { maskSealed, sealedValuesOf } from "./sealed.js";
@@ -50,14 +51,20 @@ export async function wasDeleted(ctx: TenantContext, id: EndpointId): Promise<bo
 type Fields = Record<string, unknown>;
 
 /** Returns an endpoint as the audit records it. Code may hold a token, as a URL's path may. */
-export function forAudit({ render_version, transformation, ...endpoint }: Endpoint): Fields {
-  return { ...endpoint, transformation: transformation && { ...transformation, code: MASK } };
+export function forAudit({ render_version, auth, transformation, ...endpoint }: Endpoint): Fields {
+  return {
+    ...endpoint,
+    auth: withMaskedTokenUrl(auth),
+    transformation: transformation && { ...transformation, code: MASK },
+  };
 }
 
 /** Maps the fields whose values the audit masks to those values. A rotation has its own action. */
 function maskedValuesOf({ secrets, secretUrl, ...row }: EndpointRow): Map<string, string> {
   const values = sealedValuesOf(row);
   if (row.transformation) values.set("transformation.code", row.transformation.code);
+  const tokenUrl = tokenUrlOf(row.auth);
+  if (tokenUrl) values.set("auth.token_url", tokenUrl);
   return values;
 }
 

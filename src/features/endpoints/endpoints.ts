@@ -27,7 +27,7 @@ import { applyEdit, forAudit, requireEndpoint, toEndpoint } from "./editing.js";
 import * as store from "./endpoints.sql.js";
 import { idTaken, reserveEndpointId } from "./ids.js";
 import { initialInFlight } from "./in-flight.js";
-import { assertUidFree, assertUrlAllowed, blankEndpoint, patchSettings } from "./patches.js";
+import { assertUidFree, assertUrlsAllowed, blankEndpoint, patchSettings } from "./patches.js";
 import { chooseSecret, forReceiver, toStored } from "./secrets.js";
 
 interface CreationOptions {
@@ -51,7 +51,7 @@ export function createEndpoint(
       max_in_flight: initialInFlight(ctx.tenant, input.ordering),
     };
     const settings = { ...(await patchSettings(ctx, id, initial, input)), renderVersion: 0 };
-    await assertUrlAllowed(ctx, settings.url);
+    await assertUrlsAllowed(ctx, settings);
     if (isImported) await reserveEndpointId(ctx, id);
 
     const { tenantId, environment } = ctx;
@@ -115,7 +115,7 @@ export async function patchEndpoint(
   const edited = await applyEdit(ctx, id, "endpoint.updated", async (current) => {
     const patch = typeof change === "function" ? change(toEndpoint(current)) : change;
     const settings = await patchSettings(ctx, id, current, patch);
-    if (settings.url !== current.url) await assertUrlAllowed(ctx, settings.url);
+    await assertUrlsAllowed(ctx, settings, current);
     if (settings.uid !== current.uid) await assertUidFree(ctx, settings.uid);
     return settings;
   });

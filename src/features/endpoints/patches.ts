@@ -8,6 +8,7 @@ import { isOwnedHeader } from "../../platform/security/headers.js";
 import { seal, unseal } from "../../platform/security/vault.js";
 import { rulesOf } from "../../profiles/index.js";
 import { assertLoads, mayUseUrl, resolveTransformation } from "../transformations/saving.js";
+import { assertSecretMayStay, tokenUrlOf } from "./auth.js";
 import { type EndpointEdit, findEndpointIdByUid } from "./endpoints.sql.js";
 import { conditionsOf } from "./filter-conditions.js";
 import { assertInFlightAllowed } from "./in-flight.js";
@@ -21,10 +22,26 @@ export async function assertUidFree(ctx: TenantContext, uid: string | null): Pro
   if (holder) throw fieldProblem("conflict", "uid", say.endpointUidTaken(holder));
 }
 
-export async function assertUrlAllowed(ctx: TenantContext, url: string): Promise<void> {
+export async function assertUrlAllowed(
+  ctx: TenantContext,
+  url: string,
+  field: "url" | "auth.token_url" = "url",
+): Promise<void> {
   const rules = addressRules(ctx.env, rulesOf(ctx.tenant).profile);
   const blocked = await checkAddress(new URL(url), rules);
-  if (blocked) throw fieldProblem("url_not_allowed", "url", blocked.message);
+  if (blocked) throw fieldProblem("url_not_allowed", field, blocked.message);
+}
+
+/** Checks where each of the endpoint's URLs leads, unless it is the one that it had `before`. */
+export async function assertUrlsAllowed(
+  ctx: TenantContext,
+  { url, auth }: EndpointSettings,
+  before?: EndpointSettings,
+): Promise<void> {
+  if (url !== before?.url) await assertUrlAllowed(ctx, url);
+  const tokenUrl = tokenUrlOf(auth);
+  if (tokenUrl && tokenUrl !== tokenUrlOf(before?.auth))
+    await assertUrlAllowed(ctx, tokenUrl, "auth.token_url");
 }
 
 function assertHeaderNamesAllowed(ctx: TenantContext, names: string[]): void {
@@ -124,7 +141,7 @@ export async function patchSettings(
     throw fieldProblem("invalid_request", "kind", say.kindIsFixed);
   // What stays is masked from here on, so that all that isn't masked at the end is to be sealed.
   const masked = maskSealed(current);
-  const patch = moveCredentials(asSent, masked.headers);
+  const patch = moveCredentials(asSent, masked);
   const sentUrl = (await isStoredSecretUrl(ctx, id, current, patch.url)) ? undefined : patch.url;
   const { url, secretUrl } = addressOf(kind, current, sentUrl) ?? masked;
   const settings = { ...withPatch(masked, patch), url, secretUrl };
@@ -144,6 +161,7 @@ export async function patchSettings(
     assertInFlightAllowed(ctx.env, settings.max_in_flight);
   assertHeaderNamesAllowed(ctx, Object.keys(patch.headers ?? {}));
   assertSuitsKind(settings);
+  assertSecretMayStay(current, settings);
   const code = settings.transformation?.code;
   if (code && code !== current.transformation?.code) await assertLoads(ctx, code);
 

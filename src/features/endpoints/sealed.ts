@@ -9,6 +9,8 @@ export const SEALED_PATHS = [
   ["secrets", "*", "sealed"],
   ["secretUrl"],
   ["headers", "*"],
+  ["auth", "client_secret"],
+  ["auth", "secret_access_key"],
   ["transformation", "variables", "*"],
 ] as const satisfies [keyof EndpointRow, ...string[]][];
 
@@ -69,5 +71,6 @@ export const NOTHING_SEALED: SealedColumns = {
   secrets: [],
   secretUrl: null,
   headers: {},
+  auth: null,
   transformation: null,
 };

@@ -1,4 +1,5 @@
 import { integer, real, type SQLiteColumnBuilderBase, text } from "drizzle-orm/sqlite-core";
+import type { Auth } from "../../contract/auth.js";
 import type { Batch, Endpoint, EndpointPatch, Ordering } from "../../contract/endpoints.js";
 import type { Filter } from "../../contract/filters.js";
 import type { EndpointKind, EndpointOptions } from "../../contract/kinds.js";
@@ -56,6 +57,7 @@ const SETTINGS = {
     tidy: (filter) => (Object.keys(filter).length > 0 ? filter : null),
   },
   options: { column: json<EndpointOptions>().default({}), initial: {}, isForDispatcher: true },
+  auth: { column: text({ mode: "json" }).$type<Auth>(), initial: null, isForDispatcher: true },
   transformation: {
     column: text({ mode: "json" }).$type<Transformation>(),
     initial: null,

@@ -14,7 +14,7 @@ import { moveCredentials } from "./url-credentials.js";
 
 /** Refuses a URL as saving it would. */
 export async function checkUrl(ctx: TenantContext, url: string): Promise<void> {
-  await assertUrlAllowed(ctx, moveCredentials({ url }, {}).url ?? url);
+  await assertUrlAllowed(ctx, moveCredentials({ url }).url ?? url);
 }
 
 /** Refuses a patch as saving it would, except for where its URL leads. With no id, the endpoint is new. */

@@ -1,9 +1,9 @@
-import { type EndpointPatch, MASK } from "../../contract/endpoints.js";
+import { type Endpoint, type EndpointPatch, MASK } from "../../contract/endpoints.js";
 import { MAX_CUSTOM_HEADERS } from "../../contract/limits.js";
 import { fieldProblem, say } from "../../contract/problem.js";
 import { toBase64 } from "../../lib/bytes.js";
 
-const isAuthorization = (name: string): boolean => name.toLowerCase() === "authorization";
+export const isAuthorization = (name: string): boolean => name.toLowerCase() === "authorization";
 
 /** Decodes percent escapes. The URL parser has left only ASCII, and a `%` that starts no escape is kept. */
 function bytesOf(encoded: string): Uint8Array {
@@ -15,16 +15,20 @@ function bytesOf(encoded: string): Uint8Array {
 
 /**
  * Makes a user and password in the URL into a Basic `Authorization` header, which is stored sealed
- * and shown masked. `stored` holds the masked headers that stay if the patch names none.
+ * and shown masked. `stored` holds the masked settings that stay if the patch doesn't name them.
  */
 export function moveCredentials(
   patch: EndpointPatch,
-  stored: Record<string, string>,
+  stored: Pick<Endpoint, "headers" | "auth"> = { headers: {}, auth: null },
 ): EndpointPatch {
   const url = patch.url === undefined ? undefined : new URL(patch.url);
   if (!url?.username && !url?.password) return patch;
   if (/%3a/i.test(url.username)) throw fieldProblem("invalid_request", "url", say.colonInUser);
-  const headers = Object.entries(patch.headers === undefined ? stored : (patch.headers ?? {}));
+  if (patch.auth === undefined ? stored.auth : patch.auth)
+    throw fieldProblem("invalid_request", "url", say.credentialsBesideAuth);
+  const headers = Object.entries(
+    patch.headers === undefined ? stored.headers : (patch.headers ?? {}),
+  );
   if (headers.some(([name, value]) => isAuthorization(name) && value !== MASK)) {
     throw fieldProblem("invalid_request", "url", say.credentialsTwice);
   }

@@ -3,7 +3,6 @@ import {
   MAX_BATCH_BYTES,
   MAX_BYTES_IN_FLIGHT,
   MAX_CONNECTIONS,
-  MAX_EVENTS_PER_REQUEST,
   MAX_UNRECORDED_IN_BATCHES,
 } from "../../contract/limits.js";
 import { DESTINATIONS } from "../../destinations/index.js";
@@ -95,7 +94,6 @@ export function forecastOf(
   const steps = [present.inFlight, MAX_CONNECTIONS, MIDDLE_IN_FLIGHT, most].filter(
     (step) => step >= present.inFlight && step <= most,
   );
-  const inBatches = { batchSize: MAX_EVENTS_PER_REQUEST };
 
   const options: Outlook[] = [];
   /** Keeps each change that beats the present settings, its rivals, and the milder changes before it. */
@@ -109,12 +107,14 @@ export function forecastOf(
   };
   suggest(steps.map((inFlight) => ({ inFlight })));
   // A service's own rate is as high as a limit can usefully go.
-  const { rateLimit, takesBatches } = DESTINATIONS[endpoint.kind];
+  const { rateLimit, batches } = DESTINATIONS[endpoint.kind];
   suggest(
     steps.map((inFlight) => ({ inFlight, rateLimit })),
     options,
   );
-  if (!takesBatches) return { present, options };
+  if (!batches || (batches.answersEach && endpoint.ordering === "strict"))
+    return { present, options };
+  const inBatches = { batchSize: batches.maxEvents };
   suggest([inBatches]);
   suggest(
     steps.map((inFlight) => ({ ...inBatches, inFlight })),

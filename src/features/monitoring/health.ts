@@ -76,7 +76,7 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
       detail: `The upkeep of ${name} ${when}. Check the cron trigger.`,
     };
   }
-  const { secret, resolver } = snapshot.faults;
+  const { secret, resolver, egress } = snapshot.faults;
   if (secret) {
     yield {
       code: "secret",
@@ -89,6 +89,13 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
       code: "resolver",
       value: resolver,
       detail: `The resolver at DOH_URL is holding up ${resolver} endpoints in ${name}.`,
+    };
+  }
+  if (egress) {
+    yield {
+      code: "egress",
+      value: egress,
+      detail: `A missing EGRESS_ binding is holding up ${egress} endpoints in ${name}. Bind it again, or change their tenants' policy egress.`,
     };
   }
   const waited = snapshot.gatheredAt - (lateness?.oldestUnexplained ?? Infinity);

@@ -2,22 +2,28 @@ import { MASK } from "../../contract/endpoints.js";
 import { type DeliveryId, type EndpointId, type EventId, newId } from "../../contract/ids.js";
 import type { ErrorMessage } from "../../contract/messages/message.js";
 import type { Preview, PreviewInput } from "../../contract/previews.js";
+import type { Sign } from "../../destinations/destination.js";
 import { SECOND } from "../../lib/time.js";
 import { limitTenantRate, type TenantContext } from "../../platform/runtime.js";
 import { addressRules, checkAddress, forChosenHost } from "../../platform/security/address.js";
-import { USER_AGENT } from "../../platform/security/headers.js";
 import { maskUrl } from "../../platform/security/urls.js";
 import { signedHeaders } from "../../profiles/signing.js";
 import { requireEndpoint } from "../endpoints/editing.js";
 import type { EndpointRow } from "../endpoints/endpoints.table.js";
-import { assertOptionsSuit } from "../endpoints/kinds.js";
+import { assertSuitsKind } from "../endpoints/kinds.js";
 import { sealSent } from "../endpoints/patches.js";
 import { shapeProblemOf } from "../publishing/data-checks.js";
 import { render } from "../publishing/render.js";
 import { BASE_STEPS } from "../transformations/run.js";
 import { resolveTransformation } from "../transformations/saving.js";
 import { type Recipe, recipeOf } from "./recipe.js";
-import { type RenderedRequest, renderEvent, renderRequest, type StoredEvent } from "./render.js";
+import {
+  type RenderedRequest,
+  renderEvent,
+  renderRequest,
+  type StoredEvent,
+  takesAuth,
+} from "./render.js";
 import { eventById, eventOfDelivery } from "./samples.sql.js";
 import { hideSecrets } from "./secrets.js";
 
@@ -28,8 +34,12 @@ export type Sample =
 /** These settings are tried in place of the stored ones. */
 export type Trial = Pick<PreviewInput, "transformation" | "options">;
 
-/** The error has its words in both languages. */
-export type PreviewResult = Omit<Preview, "error"> & { error: ErrorMessage | null };
+export interface PreviewResult extends Omit<Preview, "error"> {
+  /** The error has its words in both languages. */
+  error: ErrorMessage | null;
+  /** This is the event's own part of the body, such as the message that a queue's consumer will read. */
+  item: string | null;
+}
 
 async function eventOf(ctx: TenantContext, sample: Sample): Promise<StoredEvent> {
   if ("eventId" in sample) return eventById(ctx, sample.eventId);
@@ -43,7 +53,7 @@ async function eventOf(ctx: TenantContext, sample: Sample): Promise<StoredEvent>
 
 async function withTrial(ctx: TenantContext, row: EndpointRow, trial: Trial): Promise<EndpointRow> {
   const options = trial.options === undefined ? row.options : (trial.options ?? {});
-  assertOptionsSuit(row.kind, options);
+  assertSuitsKind({ ...row, options });
   if (trial.transformation === undefined) return { ...row, options };
   const transformation =
     trial.transformation && resolveTransformation(ctx, row.transformation, trial.transformation);
@@ -56,20 +66,26 @@ function hasVariables({ script }: Recipe): boolean {
 }
 
 /** Nothing is signed, since a signature over a body of the caller's choice would be a forged webhook. */
-async function maskedHeaders(
-  recipe: Recipe,
-  { message, headers }: RenderedRequest,
-): Promise<Record<string, string>> {
-  const signer = { scheme: recipe.profile.scheme, prefix: recipe.policy.header_prefix, keys: [] };
-  const timestamp = Math.floor(Date.now() / SECOND);
-  const ofRecado = Object.entries(await signedHeaders(signer, { ...message, timestamp }, ""));
+function maskedSigner({ profile, policy }: Recipe): Sign {
+  const signer = { scheme: profile.scheme, prefix: policy.header_prefix, keys: [] };
+  return async (message) => {
+    const timestamp = Math.floor(Date.now() / SECOND);
+    const headers = Object.entries(await signedHeaders(signer, { ...message, timestamp }, ""));
+    return Object.fromEntries(
+      headers.map(([name, value]) => [name, /-signature$/i.test(name) ? MASK : value]),
+    );
+  };
+}
+
+function maskedCustomHeaders(recipe: Recipe, { customHeaders }: RenderedRequest): object {
   const isSecret = (name: string, value: string): boolean =>
     hasVariables(recipe) || recipe.headers[name] === value;
-  return Object.fromEntries([
-    ...ofRecado.map(([name, value]) => [name, /-signature$/i.test(name) ? MASK : value]),
-    ["user-agent", USER_AGENT],
-    ...Object.entries(headers).map(([name, value]) => [name, isSecret(name, value) ? MASK : value]),
-  ]);
+  return Object.fromEntries(
+    Object.entries(customHeaders).map(([name, value]) => [
+      name,
+      isSecret(name, value) ? MASK : value,
+    ]),
+  );
 }
 
 /** A preview has no endpoint's rest to slow it, so a long run counts as several against the rate limit. */
@@ -102,21 +118,27 @@ export async function previewRequest(
   const logs = (rendered.logs ?? []).map(hide);
   if (rendered.do !== "send") {
     const error = rendered.do === "fail" ? hideIn(rendered.problem) : null;
-    return { method: "POST", url: row.url, headers: {}, body: null, canceled: !error, error, logs };
+    const nothing = { method: "POST", url: row.url, headers: {}, body: null, item: null } as const;
+    return { ...nothing, canceled: !error, error, logs };
   }
   const deliveryId = "deliveryId" in sample ? sample.deliveryId : newId("ent");
-  const item = { eventId: event.id, eventType: event.type, deliveryId, attempt: 1 };
-  const request = await renderRequest(recipe, [{ ...item, body: rendered.body }], rendered.routing);
-  const chosenUrl = rendered.routing?.url;
+  const item = { eventId: event.id, eventType: event.type, deliveryId, attempt: 1, revision: 0 };
+  const { body, routing } = rendered;
+  const request = await renderRequest(recipe, [{ ...item, body }], routing, maskedSigner(recipe));
+  const chosenUrl = routing?.url;
+  const ownUrl = recipe.destination.isUrlSecret ? row.url : request.url.href;
   const rules = forChosenHost(addressRules(ctx.env, recipe.profile));
   const blocked = chosenUrl && (await checkAddress(chosenUrl, rules));
   return {
     method: request.method,
-    url: chosenUrl
-      ? hide(hasVariables(recipe) ? maskUrl(chosenUrl.href) : chosenUrl.href)
-      : row.url,
-    headers: await maskedHeaders(recipe, request),
+    url: chosenUrl ? hide(hasVariables(recipe) ? maskUrl(chosenUrl.href) : chosenUrl.href) : ownUrl,
+    headers: {
+      ...request.headers,
+      ...maskedCustomHeaders(recipe, request),
+      ...(row.auth && takesAuth(recipe, routing) && { authorization: MASK }),
+    },
     body: hide(request.body),
+    item: hide(body),
     canceled: false,
     error: blocked ? hideIn(blocked.message) : null,
     logs,

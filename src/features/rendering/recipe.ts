@@ -1,3 +1,4 @@
+import type { EndpointId } from "../../contract/ids.js";
 import type { Transformation } from "../../contract/transformations.js";
 import type { Destination, WritingSettings } from "../../destinations/destination.js";
 import { DESTINATIONS } from "../../destinations/index.js";
@@ -12,6 +13,7 @@ import { secretsOf } from "./secrets.js";
 
 /** A recipe holds all that decides what an endpoint's events are turned into, decrypted. */
 export interface Recipe extends Rules, WritingSettings {
+  endpointId: EndpointId;
   destination: Destination;
   url: URL;
   headers: Record<string, string>;
@@ -22,7 +24,7 @@ export interface Recipe extends Rules, WritingSettings {
   secrets: string[];
 }
 
-export type RecipeSource = Omit<SealedColumns, "secrets"> &
+export type RecipeSource = Omit<SealedColumns, "secrets" | "auth"> &
   Pick<EndpointRow, "id" | "environment" | "kind" | "url" | "options" | "batch"> & {
     tenant: Pick<TenantRow, "profile" | "policy" | "locale">;
   };
@@ -46,6 +48,7 @@ export async function recipeOf(env: Env, endpoint: RecipeSource): Promise<Recipe
     environment,
     locale: tenant.locale,
     options,
+    endpointId: id,
     destination: DESTINATIONS[kind],
     url: new URL(opened.secretUrl ?? endpoint.url),
     headers: opened.headers,

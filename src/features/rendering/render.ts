@@ -1,24 +1,27 @@
 import { say } from "../../contract/messages/index.js";
 import type { ErrorMessage } from "../../contract/messages/message.js";
-import type { Method } from "../../contract/transformations.js";
-import type { EventToWrite, Item, PackedRequest } from "../../destinations/destination.js";
+import type { EventToWrite, Item, PackedRequest, Sign } from "../../destinations/destination.js";
+import { utf8 } from "../../lib/bytes.js";
 import { Fault } from "../../lib/fault.js";
 import { log } from "../../lib/log.js";
+import { USER_AGENT } from "../../platform/security/headers.js";
 import { requestBodyOf } from "../../profiles/profile.js";
 import type { ScriptCost } from "../transformations/run.js";
 import { type Routing, transform } from "../transformations/transform.js";
 import type { Recipe } from "./recipe.js";
 
-/* These functions turn events into a request that is ready to sign. The dispatcher and previews share them. */
+/* These functions turn events into a request, all but its `auth`. The dispatcher and previews share them. */
 
 export interface StoredEvent extends Omit<EventToWrite, "body"> {
   isBare: boolean | number;
 }
 
 type Verdict =
-  | { do: "send"; body: string; routing: Routing | null }
+  /** `size` is what the service counts for the event, if it has a limit. */
+  | { do: "send"; body: string; routing: Routing | null; size?: number }
   | { do: "skip" }
-  | { do: "fail"; problem: ErrorMessage };
+  /** Unless the event is too large, its script is at fault. */
+  | { do: "fail"; problem: ErrorMessage; isTooLarge?: true };
 
 /** `cost` and `logs` are there if a script ran. */
 export type RenderedEvent = Verdict & { cost?: ScriptCost; logs?: string[] };
@@ -37,18 +40,39 @@ async function applyRecipe(recipe: Recipe, event: EventToWrite): Promise<Rendere
   });
   if (run.do !== "send") return run;
   const { payload, routing, cost, logs } = run;
+  // The certificate or the address vouches for the request, so one event's data must not choose where it goes.
+  if (policy.egress && isElsewhere(recipe, routing))
+    return { do: "fail", problem: say.badResult(say.otherOriginUnderEgress, "url"), cost, logs };
   const body = payload === null ? destination.write(event, recipe) : destination.adopt(payload);
   if (typeof body === "string") return { do: "send", body, routing, cost, logs };
   return { do: "fail", problem: say.badResult(body, "payload"), cost, logs };
 }
 
+function withinCapacity(
+  recipe: Recipe,
+  event: EventToWrite,
+  rendered: RenderedEvent,
+): RenderedEvent {
+  const { capacity } = recipe.destination;
+  if (!capacity || rendered.do !== "send") return rendered;
+  const size = utf8(rendered.body).length + capacity.overheadOf(event, recipe);
+  const problem =
+    size > capacity.bytes
+      ? say.tooLargeToSend(size, capacity.bytes)
+      : capacity.problemWith?.(event);
+  const { cost, logs } = rendered;
+  return problem ? { do: "fail", problem, isTooLarge: true, cost, logs } : { ...rendered, size };
+}
+
 /** Whatever is wrong with one event or its script fails that event alone. Only a `Fault` is thrown. */
 export async function renderEvent(recipe: Recipe, event: StoredEvent): Promise<RenderedEvent> {
   const { envelope, isBare } = event;
-  // In a batch even a bare event goes in its envelope, since nothing else could give its id.
-  const body = recipe.isBatch ? envelope : requestBodyOf({ body: envelope, isBare });
+  // Where events share a body even a bare one goes in its envelope, since nothing else could give its id.
+  const sharesBody = recipe.isBatch && !recipe.destination.batches?.answersEach;
+  const body = sharesBody ? envelope : requestBodyOf({ body: envelope, isBare });
+  const toWrite = { ...event, body };
   try {
-    return await applyRecipe(recipe, { ...event, body });
+    return withinCapacity(recipe, toWrite, await applyRecipe(recipe, toWrite));
   } catch (error) {
     if (error instanceof Fault) throw error;
     // The error's message may quote the payload.
@@ -58,26 +82,42 @@ export async function renderEvent(recipe: Recipe, event: StoredEvent): Promise<R
   }
 }
 
+/** Returns whether a script has sent the request to another origin than the endpoint's. */
+export function isElsewhere(recipe: Recipe, routing: Routing | null): boolean {
+  return routing?.url ? routing.url.origin !== recipe.url.origin : false;
+}
+
+/** Like the endpoint's own headers, its `auth` stays at its origin, and gives way to a script's header. */
+export function takesAuth(recipe: Recipe, routing: Routing | null): boolean {
+  return !isElsewhere(recipe, routing) && routing?.headers.authorization === undefined;
+}
+
+function customHeaders(recipe: Recipe, routing: Routing | null): Record<string, string> {
+  if (!routing) return recipe.headers;
+  // The endpoint's own headers hold its credentials, which are for its own origin alone.
+  const own = Object.entries(isElsewhere(recipe, routing) ? {} : recipe.headers);
+  const kept = own.filter(([name]) => !Object.hasOwn(routing.headers, name.toLowerCase()));
+  return { ...Object.fromEntries(kept), ...routing.headers };
+}
+
 export interface RenderedRequest extends PackedRequest {
-  method: Method;
-  /** These are the endpoint's own headers and the script's. */
-  headers: Record<string, string>;
-  /** A script has sent the request to another origin than the endpoint's. */
-  isElsewhere: boolean;
+  /** These are the endpoint's own headers and the script's. They go beside the others. */
+  customHeaders: Record<string, string>;
 }
 
 export async function renderRequest(
   recipe: Recipe,
   items: [Item, ...Item[]],
   routing: Routing | null,
+  sign: Sign,
 ): Promise<RenderedRequest> {
+  const { endpointId, options, isBatch } = recipe;
   const url = routing?.url ?? recipe.url;
-  const packed = await recipe.destination.pack(url, items, recipe.isBatch);
-  if (!routing) return { ...packed, method: "POST", headers: recipe.headers, isElsewhere: false };
-  const isElsewhere = url.origin !== recipe.url.origin;
-  // The endpoint's own headers hold its credentials, which are for its own origin alone.
-  const own = Object.entries(isElsewhere ? {} : recipe.headers);
-  const kept = own.filter(([name]) => !Object.hasOwn(routing.headers, name.toLowerCase()));
-  const headers = { ...Object.fromEntries(kept), ...routing.headers };
-  return { ...packed, method: routing.method, headers, isElsewhere };
+  const packed = await recipe.destination.pack(items, { endpointId, url, options, isBatch, sign });
+  packed.headers["user-agent"] = USER_AGENT;
+  return {
+    ...packed,
+    method: routing?.method ?? packed.method,
+    customHeaders: customHeaders(recipe, routing),
+  };
 }

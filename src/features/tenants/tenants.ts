@@ -34,6 +34,7 @@ import type { EndpointRow } from "../endpoints/endpoints.table.js";
 import { assertArchiveFits } from "./archive-policy.js";
 import { chooseShard } from "./choose-shard.js";
 import * as store from "./directory.sql.js";
+import { assertEgressExists } from "./egress-policy.js";
 import { findTenantInShard, hasLiveData, outdateLookups, saveSettings } from "./shard.sql.js";
 import type { SingleEnvironment } from "./single-environment.sql.js";
 import { syncTenant } from "./sync.js";
@@ -137,6 +138,7 @@ export async function claimTenant(
   };
   const settings = settingsAfter(defaults, input);
   assertArchiveFits(rt.env, settings, input);
+  assertEgressExists(rt.env, settings);
   const changes = changesBetween({}, { ...fieldsOf(settings), ...singleEnvironment });
   const directory = auditedDirectory({ ...rt, tenantId: id }, "tenant.created", id, changes);
   const tenant = { id, shard: await chooseShard(rt), ...settings, ...singleEnvironment };
@@ -201,6 +203,7 @@ async function applySettings(
   const current = (await findTenantInShard(shard, id)) ?? row;
   const settings = settingsAfter(current, input);
   assertArchiveFits(rt.env, settings, input, current);
+  assertEgressExists(rt.env, settings, current);
   const changes = changesBetween(fieldsOf(current), fieldsOf(settings));
   const hasChanges = Object.keys(changes).length > 0;
   if (hasChanges && caller.environment === "test") await assertNotLive(rt, shard, id);

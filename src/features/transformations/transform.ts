@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { CustomHeaders, Url } from "../../contract/endpoints.js";
+import { Url } from "../../contract/common.js";
+import { CustomHeaders } from "../../contract/endpoints.js";
 import { MAX_SCRIPT_RESULT_BYTES } from "../../contract/limits.js";
 import { say } from "../../contract/messages/index.js";
 import type { ErrorMessage } from "../../contract/messages/message.js";

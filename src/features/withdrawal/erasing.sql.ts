@@ -37,16 +37,16 @@ export async function withdrawStatements(account: AccountInShard, ids: EventId[]
 
 /** Does in SQL what `withoutQuotes` does. Attempts that end after a withdrawal get this too. */
 export function erasedAttempt(attempt: SQL): SQL {
-  const unscripted = sql`iif(${attempt} ->> 'render_version' IS NULL, ${attempt},
-    json_remove(${attempt}, '$.error_detail', '$.routed_to'))`;
-  return sql`json_set(${unscripted}, '$.response_body', NULL)`;
+  const mayQuote = sql`coalesce(${attempt} ->> 'render_version', ${attempt} ->> 'status_code') IS NOT NULL`;
+  const unquoted = sql`iif(${mayQuote}, json_remove(${attempt}, '$.error_detail', '$.routed_to'), ${attempt})`;
+  return sql`json_set(${unquoted}, '$.response_body', NULL)`;
 }
 
-/** Drops what may quote an attempt's event: the response body, and what a script said or chose. */
+/** Drops what may quote an attempt's event: what the receiver answered, and what a script said or chose. */
 export function withoutQuotes<Erased extends Omit<Attempt, "url">>(attempt: Erased): Erased {
-  const isScripted = attempt.render_version !== undefined;
-  const ofScript = isScripted && { error_detail: undefined, routed_to: undefined };
-  return { ...attempt, ...ofScript, response_body: null };
+  const mayQuote = attempt.render_version !== undefined || attempt.status_code !== null;
+  const unquoted = mayQuote && { error_detail: undefined, routed_to: undefined };
+  return { ...attempt, ...unquoted, response_body: null };
 }
 
 /** Erases from a line of the archive what `withdrawStatements` erases from D1. No line has a pending delivery. */

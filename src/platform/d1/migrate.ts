@@ -18,6 +18,7 @@ import bodies from "../../../migrations/0015_bodies.sql";
 import archive from "../../../migrations/0016_archive.sql";
 import throughput from "../../../migrations/0017_throughput.sql";
 import destinations from "../../../migrations/0018_destinations.sql";
+import auth from "../../../migrations/0019_auth.sql";
 import { type Db, isConstraintError } from "./db.js";
 
 /** Lists every file of migrations/, in order. */
@@ -41,6 +42,7 @@ export const MIGRATIONS: Record<string, string> = {
   "0016_archive.sql": archive,
   "0017_throughput.sql": throughput,
   "0018_destinations.sql": destinations,
+  "0019_auth.sql": auth,
 };
 
 /** The ledger is Wrangler's own table, so that `wrangler d1 migrations apply` agrees with it. */

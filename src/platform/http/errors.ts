@@ -16,7 +16,7 @@ export function toProblem(error: unknown): Problem {
     return new Problem("tenant_moving", say.tenantMoving);
   }
   const kind = faultKindOf(error);
-  if (kind && kind !== "platform_limit")
+  if (kind && kind !== "platform_limit" && kind !== "egress")
     return new Problem(`${kind}_unavailable`, say[`${kind}Fault`]);
   return new Problem("internal_error", say.internalFault);
 }

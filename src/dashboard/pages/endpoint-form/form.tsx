@@ -161,7 +161,7 @@ export const EndpointForm: FC<FormProps> = (props) => {
       />
       <TypeFields {...props} />
       <FilterFields {...props} />
-      {DESTINATIONS[kind].takesBatches && (
+      {DESTINATIONS[kind].batches && (
         <Section summary={t.form.batches} blank={{ batch: "", batch_wait: "0" }}>
           <BatchFields batch={endpoint?.batch} />
         </Section>

@@ -1,0 +1,61 @@
+import { timeInId } from "../contract/ids.js";
+import { MAX_EVENTS_PER_REQUEST } from "../contract/limits.js";
+import { sha256Hex, toBase64, utf8 } from "../lib/bytes.js";
+import { minify } from "../lib/json-text.js";
+import { iso } from "../lib/time.js";
+import { aws } from "./aws/aws.js";
+import type { Item } from "./destination.js";
+
+const HOSTS = /(^|\.)s3([.-][\w-]+){0,2}\.amazonaws\.com(\.cn)?$|\.r2\.cloudflarestorage\.com$/;
+/** These hosts serve many buckets. With none in the path, an object's year would be taken for its bucket. */
+const SHARED_HOSTS =
+  /^s3([.-](dualstack|fips)){0,2}([.-][a-z]+(-[a-z]+)+-\d+)?\.amazonaws\.com(\.cn)?$|^\w+(\.(eu|fedramp))?\.r2\.cloudflarestorage\.com$/;
+
+/** Returns the path's segments, each escaped in full. Stores disagree on whether a bare `+` is a space. */
+function foldersOf({ pathname }: URL): string[] | null {
+  const segments = pathname.split("/").filter(Boolean);
+  try {
+    return segments.map((segment) => encodeURIComponent(decodeURIComponent(segment)));
+  } catch {
+    return null;
+  }
+}
+
+/** The same deliveries always make the same key, so that a retry replaces its object and adds none. */
+async function keyOf(items: [Item, ...Item[]]): Promise<string> {
+  // A delivery's id starts with the time at which its event was received.
+  const day = iso(timeInId(items[0].deliveryId) as number).slice(0, 10);
+  const hash = await sha256Hex(items.map(({ deliveryId }) => deliveryId).join());
+  return `${day.replaceAll("-", "/")}/${hash.slice(0, 32)}.jsonl`;
+}
+
+export const s3 = aws({
+  signingName: "s3",
+  hosts: HOSTS,
+  exampleUrl: "https://my-bucket.s3.sa-east-1.amazonaws.com/webhooks/",
+  isRightUrl(url) {
+    const folders = foldersOf(url);
+    return folders !== null && (folders.length > 0 || !SHARED_HOSTS.test(url.hostname));
+  },
+  optionNames: [],
+  batches: { maxEvents: MAX_EVENTS_PER_REQUEST, answersEach: false },
+  // A raw payload may have line breaks between its tokens.
+  write: ({ body }) => minify(body),
+  adopt: (payload) => payload,
+
+  async pack(items, { url }) {
+    const body = items.map((item) => `${item.body}\n`).join("");
+    const path = [...(foldersOf(url) ?? []), await keyOf(items)].join("/");
+    const headers = {
+      "content-type": "application/x-ndjson",
+      // The request's signature covers the body through this header.
+      "x-amz-content-sha256": await sha256Hex(body),
+      // A bucket with Object Lock refuses an object without this one.
+      "content-md5": toBase64(new Uint8Array(await crypto.subtle.digest("MD5", utf8(body)))),
+    };
+    return { method: "PUT", url: new URL(`${url.origin}/${path}`), headers, body };
+  },
+
+  // A store confirms an object with no body. A page is the answer of some other server.
+  entriesIn: (body, count) => (body.trim() ? [] : Array(count).fill({ accepted: null })),
+});
