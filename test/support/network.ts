@@ -1,4 +1,5 @@
 import { vi } from "vitest";
+import { parseJson } from "../../src/lib/json-text.js";
 
 /** Stands in for the internet: a resolver, and the receivers that tests set up. Nothing is dialled. */
 export const network = {
@@ -46,7 +47,7 @@ export function mockNetwork() {
       signal: init.signal,
       headers: Object.fromEntries(request.headers),
       body: init.body,
-      id: JSON.parse(init.body)?.id,
+      id: parseJson(init.body)?.id,
       at: Date.now(),
     };
     host.requests.push(received);
