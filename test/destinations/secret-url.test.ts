@@ -6,6 +6,7 @@ import { advance, cron, stubOf } from "../support/clock.js";
 import { dump } from "../support/d1.js";
 import { mailbox } from "../support/env.js";
 import { logs } from "../support/logs.js";
+import { deliver, script } from "../support/scripts.js";
 import { asOperatorIn } from "../support/visitor.js";
 import { channel, TOKEN, URLS } from "./channels.js";
 import { KINDS } from "./services.js";
@@ -78,3 +79,13 @@ test.each(KINDS)(
     expect(dispatcher.flat()).not.toEqual([]);
   },
 );
+
+test("a script can't find out a chat URL by seeing which of its guesses are masked", async () => {
+  const { shop, path } = await channel("slack");
+  const guess = new URL(URLS.slack).pathname.slice(0, 14);
+  const transformation = script(`console.log("${guess}"); throw "${guess}";`);
+  const preview = await shop.post(`${path}/preview`, { type: "a", data: {}, transformation });
+  expect(preview).toMatchObject({ logs: [guess], error: expect.stringContaining(guess) });
+  await shop.patch(path, { transformation });
+  expect((await deliver(shop)).attempts[0].error_detail).toContain(guess);
+});

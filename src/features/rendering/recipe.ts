@@ -9,7 +9,7 @@ import type { TenantRow } from "../../platform/tables/index.js";
 import { type Rules, rulesOf } from "../../profiles/index.js";
 import type { EndpointRow } from "../endpoints/endpoints.table.js";
 import { mapSealed, type SealedColumns } from "../endpoints/sealed.js";
-import { secretsOf } from "./secrets.js";
+import { formsOf, secretPartsOf } from "./secrets.js";
 
 /** A recipe holds all that decides what an endpoint's events are turned into, decrypted. */
 export interface Recipe extends Rules, WritingSettings {
@@ -22,6 +22,8 @@ export interface Recipe extends Rules, WritingSettings {
   script: Transformation | null;
   /** No attempt or preview may show these texts. */
   secrets: string[];
+  /** A reply may quote these too. A script never sees them, and masking its guesses would confirm them. */
+  urlSecrets: string[];
 }
 
 export type RecipeSource = Omit<SealedColumns, "secrets" | "auth"> &
@@ -54,6 +56,7 @@ export async function recipeOf(env: Env, endpoint: RecipeSource): Promise<Recipe
     headers: opened.headers,
     isBatch: batch !== null,
     script: opened.transformation,
-    secrets: secretsOf(opened.transformation?.variables ?? {}, opened.secretUrl),
+    secrets: formsOf(Object.values(opened.transformation?.variables ?? {})),
+    urlSecrets: formsOf(secretPartsOf(opened.secretUrl)),
   };
 }

@@ -1,18 +1,22 @@
 import { MASK } from "../../contract/endpoints.js";
 
-/* A script's variables and a chat URL may be quoted by an error, a log line or a response. These functions mask them. */
+/* A script's variables, a token and a chat URL may be quoted by an error, a log line or a response. These functions mask them. */
 
 /** A shorter value is no secret, and masking it would garble every number and word that holds it. */
 const SHORTEST_SECRET = 4;
 /** A part of a chat URL that is this long may be its token. */
 const SHORTEST_TOKEN = 20;
 
+export function secretPartsOf(secretUrl: string | null): string[] {
+  if (!secretUrl) return [];
+  const { pathname, search } = new URL(secretUrl);
+  const parts = (pathname + search).split(/[/?&=]/);
+  return [...parts.filter((part) => part.length >= SHORTEST_TOKEN), pathname];
+}
+
 /** Lists the texts to mask, in the forms that JSON, a URL, a host and a header give them. */
-export function secretsOf(variables: Record<string, string>, secretUrl: string | null): string[] {
-  const url = secretUrl ? new URL(secretUrl) : undefined;
-  const parts = url ? (url.pathname + url.search).split(/[/?&=]/) : [];
-  const tokens = parts.filter((part) => part.length >= SHORTEST_TOKEN);
-  const forms = [...Object.values(variables), ...tokens, url?.pathname ?? ""].flatMap((value) => [
+export function formsOf(values: string[]): string[] {
+  const forms = values.flatMap((value) => [
     value,
     JSON.stringify(value).slice(1, -1),
     encodeURIComponent(value),
@@ -21,9 +25,7 @@ export function secretsOf(variables: Record<string, string>, secretUrl: string |
     value.toLowerCase(),
     value.trim(),
   ]);
-  const secrets = [...new Set(forms)].filter(({ length }) => length >= SHORTEST_SECRET);
-  // One secret may hold another.
-  return secrets.sort((a, b) => b.length - a.length);
+  return [...new Set(forms)].filter(({ length }) => length >= SHORTEST_SECRET);
 }
 
 /** A text that was cut to a limit may end with the start of a secret. */
@@ -35,6 +37,8 @@ function hideCutOff(text: string, secret: string): string {
 }
 
 export function hideSecrets(text: string, secrets: string[]): string {
-  const hidden = secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
-  return secrets.reduce(hideCutOff, hidden);
+  // One secret may hold another.
+  const longestFirst = secrets.toSorted((a, b) => b.length - a.length);
+  const hidden = longestFirst.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+  return longestFirst.reduce(hideCutOff, hidden);
 }
