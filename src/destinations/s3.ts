@@ -56,6 +56,6 @@ export const s3 = aws({
     return { method: "PUT", url: new URL(`${url.origin}/${path}`), headers, body };
   },
 
-  // A store confirms an object with no body. A page is the answer of some other server.
-  entriesIn: (body, count) => (body.trim() ? [] : Array(count).fill({ accepted: null })),
+  // The status confirms an object. But no store answers with a page, and a website may do so to any request.
+  entriesIn: (body, count) => (/<html/i.test(body) ? [] : Array(count).fill({ accepted: null })),
 });
