@@ -15,6 +15,7 @@ import { watchCouriers } from "../support/couriers.js";
 import { d1, resetCounts, rows, seed } from "../support/d1.js";
 import { mailbox, setEnv } from "../support/env.js";
 import { network } from "../support/network.js";
+import { oauthEndpoint, tokenServer } from "../support/oauth.js";
 
 /* Local workerd doesn't enforce a plan's limits on one invocation, so these tests count. */
 
@@ -130,6 +131,22 @@ describe.each(Object.keys(LIMITS))("on the %s plan", (PLAN) => {
     await shop.publishMany(60);
     await drain(id);
     expect(await shop.deliveries("status=exhausted")).toHaveLength(60);
+  });
+
+  test("a backlog that needs a new token and two slow look-ups for each request", async () => {
+    const shop = await tenant();
+    const { id, host, tokens } = await oauthEndpoint(shop, {}, tokenServer({ expires_in: 1 }));
+    host.answer = () => skip(1000) ?? 200;
+    for (const { hostname } of [host, tokens]) {
+      let queries = 0;
+      // The first two queries of each look-up fail, so that it takes all five.
+      const silent = () => queries++ % 4 < 2;
+      network.zones.set(hostname, { A: ["93.184.216.34"], ttl: 0, silent });
+    }
+    skip(HOUR);
+    await shop.publishMany(20);
+    await drain(id);
+    expect([host.requests.length, tokens.requests.length]).toEqual([20, 20]);
   });
 
   test("a full page of the largest events is read a few at a time", async () => {

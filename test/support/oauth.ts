@@ -20,7 +20,9 @@ export function tokenServer(grant = { expires_in: 3600 }) {
 
 /** An endpoint whose receiver takes only the latest token of its token server, which is `tokens`. */
 export async function oauthEndpoint(shop, settings = {}, tokens = tokenServer()) {
-  const answer = ({ headers }) => (headers.authorization === `Bearer ${tokens.latest}` ? 200 : 401);
+  // The wait lets requests overlap, where the endpoint allows that.
+  const answer = ({ headers }) =>
+    scheduler.wait(0).then(() => (headers.authorization === `Bearer ${tokens.latest}` ? 200 : 401));
   const auth = { ...tokens.auth, ...settings.auth };
   return { ...(await shop.endpoint(answer, { ...settings, auth })), tokens };
 }
