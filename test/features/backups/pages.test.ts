@@ -5,8 +5,8 @@ import { HISTORY_NAMES } from "../../../src/features/sharding/copying/tables.js"
 import { HOUR } from "../../../src/lib/time.js";
 import { admin } from "../../support/api.js";
 import { useArchive } from "../../support/archive.js";
-import { readBackup, restoreParts } from "../../support/backups.js";
-import { cron, runKeepers, skip } from "../../support/clock.js";
+import { eraseAll, readBackup, restoreParts } from "../../support/backups.js";
+import { runKeepers, skip } from "../../support/clock.js";
 import { d1, rows, rowsIn } from "../../support/d1.js";
 import { setEnv } from "../../support/env.js";
 import { finish, shardOf, startMove, tenantIn, useShards } from "../../support/shards.js";
@@ -109,14 +109,6 @@ async function contentsOf(shop) {
     contents[name] = [found.length, new Uint8Array(hash).join()];
   }
   return contents;
-}
-
-async function eraseAll() {
-  for (const { id } of (await admin.get("/v1/tenants")).data)
-    await admin.delete(`/v1/tenants/${id}`);
-  // An erasure that waits for its objects to be deleted ends in the second round.
-  for (let round = 0; round < 2; round++) await cron();
-  expect((await admin.get("/v1/tenants")).data).toEqual([]);
 }
 
 const largestOf = (parts) => Math.max(...parts.map((part) => JSON.stringify(part).length));
