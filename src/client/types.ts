@@ -15,6 +15,7 @@ import type * as withdrawals from "../contract/withdrawals.js";
 
 /* These types come from the API's schemas. They use the schemas' inputs, in which an id is a plain string. */
 
+export type { Auth, AwsKey, OAuthClient } from "../contract/auth.js";
 export type {
   BackupAnswer,
   BackupRequest,

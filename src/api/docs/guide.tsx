@@ -106,8 +106,10 @@ export function Basics(): JSX.Element {
       <p>
         An endpoint gets each event as a signed webhook. Its <code>transformation</code> is
         JavaScript that reshapes or cancels the request, and the <code>kind</code>{" "}
-        <code>slack</code>, <code>discord</code> or <code>teams</code> sends a chat message instead.{" "}
-        <a href="#previewEndpoint">A preview</a> shows the result, and sends nothing.
+        <code>slack</code>, <code>discord</code> or <code>teams</code> sends a chat message instead.
+        The kinds <code>sqs</code>, <code>eventbridge</code> and <code>s3</code> write to a queue or
+        a bucket, with the access key in <code>auth</code>. A webhook's <code>auth</code> gets it an
+        OAuth token. <a href="#previewEndpoint">A preview</a> shows the result, and sends nothing.
       </p>
       <p>
         The examples work in the order shown, and each says what to keep from its answer. Set{" "}

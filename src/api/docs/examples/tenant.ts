@@ -50,6 +50,7 @@ export const endpoint = {
   channels: [],
   filter: null,
   options: {},
+  auth: null,
   transformation: null,
   render_version: 0,
   signing: "hmac",
