@@ -109,10 +109,19 @@ export interface Capacity {
   problemWith?(event: EventToWrite): ErrorMessage | null;
 }
 
+/** Holds the settings that say where events go. A secret URL is only its origin here, and no secret is in the clear. */
+export interface Target {
+  url: URL;
+  options: EndpointOptions;
+  auth: Auth | null;
+}
+
 export interface Destination {
   optionNames: (keyof EndpointOptions)[];
-  /** Lists what doesn't suit the kind. A secret URL is only its origin here, and secrets are masked. */
-  check?(settings: { url: URL; options: EndpointOptions; auth: Auth | null }): BadField[];
+  /** Lists what doesn't suit the kind. */
+  check?(target: Target): BadField[];
+  /** Names who will read what is sent, where one origin serves many owners. Stored secrets don't follow a change. */
+  placeOf?(target: Target): string;
   /** Matches the service's own hosts. Others are allowed too, since a service has its imitators. */
   hosts?: RegExp;
   /** Whoever has the URL can post, so it is sealed, and only its origin is shown. */

@@ -28,6 +28,9 @@ export const eventbridge = aws({
   exampleUrl: "https://events.sa-east-1.amazonaws.com",
   isRightUrl: ({ pathname }) => pathname === "/",
   optionNames: ["event_bus", "source"],
+  // A bus that is given by its name belongs to the key's account.
+  placeOf: ({ options, auth }) =>
+    `${options.event_bus} ${auth?.type === "aws" && auth.access_key_id}`,
   batches: { maxEvents: 10, answersEach: true },
   capacity: {
     bytes: MIB - 1,

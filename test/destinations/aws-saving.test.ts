@@ -4,6 +4,7 @@ import { expectProblem, tenant } from "../support/api.js";
 import { AWS, AWS_KEY, AWS_KINDS, awsEndpoint, awsService } from "../support/aws.js";
 import { network } from "../support/network.js";
 import { tokenServer } from "../support/oauth.js";
+import { script } from "../support/scripts.js";
 
 async function create(kind, more) {
   const shop = await tenant();
@@ -140,3 +141,29 @@ test("a bucket takes large batches in strict order, and a bus may be named by it
     201,
   );
 });
+
+test.each([
+  ["sqs", ({ url }) => ({ url: url.replace("123456789012", "999999999999") })],
+  ["s3", ({ url }) => ({ url: url.replace("/orders/", "/mine/") })],
+  ["eventbridge", ({ options }) => ({ options: { ...options, event_bus: "mine" } })],
+  ["eventbridge", () => ({ auth: { ...AWS_KEY, access_key_id: "AKIAOFANOTHERACCOUNT" } })],
+])(
+  "headers and variables don't follow %s to another owner at the same origin",
+  async (kind, moveOf) => {
+    const shop = await tenant();
+    const sealed = {
+      headers: { "x-amz-meta-a": "b" },
+      transformation: script("", { KEY: "value" }),
+    };
+    const endpoint = await awsEndpoint(shop, kind, sealed);
+    const refused = async (more) =>
+      badFields(await shop.call("PATCH", endpoint.path, { ...moveOf(endpoint), ...more }));
+    const { headers, transformation } = endpoint;
+    expect(await refused({})).toEqual(["headers"]);
+    expect(await refused({ headers: sealed.headers })).toEqual(["transformation"]);
+    expect(await refused({ ...sealed, headers })).toEqual(["headers.x-amz-meta-a"]);
+    expect(await refused({ ...sealed, transformation })).toEqual(["transformation.variables.KEY"]);
+    await shop.patch(endpoint.path, { auth: { ...AWS_KEY, secret_access_key: "rotated" } });
+    expect(await refused(sealed)).toBeUndefined();
+  },
+);

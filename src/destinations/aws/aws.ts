@@ -4,7 +4,8 @@ import type { BadField } from "../../contract/problem.js";
 import type { Destination, PackedRequest } from "../destination.js";
 import { type Entries, readReply } from "./replies.js";
 
-type Shared = "optionNames" | "hosts" | "batches" | "capacity" | "write" | "adopt" | "pack";
+type Shared =
+  "placeOf" | "optionNames" | "hosts" | "batches" | "capacity" | "write" | "adopt" | "pack";
 
 export interface AwsService extends Pick<Destination, Shared> {
   /** Signatures name the service by this. */
@@ -44,6 +45,7 @@ export function packCall(
 export function aws(service: AwsService): Destination {
   const { signingName, exampleUrl, isRightUrl, checkOptions, entriesIn, ...shared } = service;
   return {
+    placeOf: ({ url }) => url.href,
     ...shared,
     isUrlSecret: false,
     auth: { type: "aws", service: signingName },

@@ -57,6 +57,13 @@ export function assertSuitsKind(settings: EndpointSettings): void {
   if (bad.length > 0) throw fieldsProblem("invalid_request", bad);
 }
 
+/** Returns whether the same origin would still deliver to the same queue, bus or bucket. */
+export function isSamePlace(before: EndpointSettings, after: EndpointSettings): boolean {
+  const placeOf = ({ kind, url, options, auth }: EndpointSettings): string | undefined =>
+    DESTINATIONS[kind].placeOf?.({ url: new URL(url), options, auth });
+  return placeOf(before) === placeOf(after);
+}
+
 type Address = Pick<EndpointRow, "url" | "secretUrl">;
 
 /** Returns the columns for a URL that was sent, with a secret one in the clear. Returns null if they stay. */

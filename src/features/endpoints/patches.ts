@@ -12,7 +12,7 @@ import { assertSecretMayStay, tokenUrlOf } from "./auth.js";
 import { type EndpointEdit, findEndpointIdByUid } from "./endpoints.sql.js";
 import { conditionsOf } from "./filter-conditions.js";
 import { assertInFlightAllowed } from "./in-flight.js";
-import { addressOf, assertSuitsKind } from "./kinds.js";
+import { addressOf, assertSuitsKind, isSamePlace } from "./kinds.js";
 import { mapSealed, maskSealed, type SealedColumns, sealedValuesOf } from "./sealed.js";
 import { type EndpointSettings, INITIAL_SETTINGS, withPatch } from "./settings.js";
 import { moveCredentials } from "./url-credentials.js";
@@ -67,25 +67,29 @@ export function blankEndpoint({ kind = "http", url }: EndpointPatch): Patched {
 }
 
 /**
- * Returns the stored values that a mask may stand for. A credential must not follow the URL to another origin
- * unless the caller sends it again. Nor must a variable follow it to another chat, which shows what it is sent.
+ * Returns the stored values that a mask may stand for. A header or a variable must not follow the endpoint to
+ * another origin, queue or bucket unless the caller sends it again. Nor must a variable follow it to another
+ * chat, which shows what it is sent. `assertSecretMayStay` has the rule for `auth`.
  */
 function valuesThatStay(
   current: Patched,
-  patched: Pick<Patched, "url" | "secretUrl" | "headers">,
+  patched: EndpointSettings & Pick<Patched, "secretUrl">,
   asSent: EndpointPatch,
 ): Partial<SealedColumns> {
   const isSameOrigin = new URL(patched.url).origin === new URL(current.url).origin;
+  const isSameReceiver = isSameOrigin && isSamePlace(current, patched);
   const isSameChat = patched.secretUrl === null || patched.secretUrl === MASK;
-  if (isSameOrigin && isSameChat) return current;
+  if (isSameReceiver && isSameChat) return current;
   const keepsHeaders =
     asSent.headers === undefined && Object.values(patched.headers).includes(MASK);
-  if (!isSameOrigin && keepsHeaders)
-    throw fieldProblem("invalid_request", "headers", say.headersForOtherOrigin);
+  if (!isSameReceiver && keepsHeaders) {
+    const detail = isSameOrigin ? say.headersForOtherPlace : say.headersForOtherOrigin;
+    throw fieldProblem("invalid_request", "headers", detail);
+  }
   const variables = Object.keys(current.transformation?.variables ?? {});
   if (asSent.transformation === undefined && variables.length > 0)
     throw fieldProblem("invalid_request", "transformation", say.variablesForOtherOrigin);
-  return isSameOrigin ? { headers: current.headers } : {};
+  return { auth: current.auth, headers: isSameReceiver ? current.headers : {} };
 }
 
 /** Encrypts the values that a caller sent. A mask stands for the value that `stored` has in its place. */
