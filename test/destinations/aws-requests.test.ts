@@ -78,6 +78,19 @@ describe.each(AWS_KINDS)("%s", (kind) => {
     expect(await shop.deliveries("status=delivered")).toHaveLength(3);
   });
 
+  test("has a preview that tells nothing of a variable, escaped or hashed", async () => {
+    const shop = await tenant();
+    const { path } = await awsEndpoint(shop, kind);
+    const previews = [];
+    for (const KEY of ['top"secret\\value', "another\nvalue"]) {
+      const trial = { type: "a", data: {}, transformation: script("w.payload = w.env;", { KEY }) };
+      const preview = await shop.post(`${path}/preview`, trial);
+      previews.push([preview.headers, AWS[kind].bodiesIn(preview)]);
+    }
+    expect(previews[0]).toEqual(previews[1]);
+    expect(previews[0][1]).toEqual([`{"KEY":"${MASK}"}`]);
+  });
+
   test("has a preview that is its request, less the signatures", async () => {
     const shop = await tenant();
     const { host, path } = await awsEndpoint(shop, kind, { headers: { "x-amz-meta-a": "marker" } });

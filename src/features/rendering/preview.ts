@@ -123,7 +123,9 @@ export async function previewRequest(
   }
   const deliveryId = "deliveryId" in sample ? sample.deliveryId : newId("ent");
   const item = { eventId: event.id, eventType: event.type, deliveryId, attempt: 1, revision: 0 };
-  const { body, routing } = rendered;
+  const { routing } = rendered;
+  // Packing may escape the body again, or put its digest in a header, so it is masked first.
+  const body = hide(rendered.body);
   const request = await renderRequest(recipe, [{ ...item, body }], routing, maskedSigner(recipe));
   const chosenUrl = routing?.url;
   const ownUrl = recipe.destination.isUrlSecret ? row.url : request.url.href;
@@ -137,8 +139,8 @@ export async function previewRequest(
       ...maskedCustomHeaders(recipe, request),
       ...(row.auth && takesAuth(recipe, routing) && { authorization: MASK }),
     },
-    body: hide(request.body),
-    item: hide(body),
+    body: request.body,
+    item: body,
     canceled: false,
     error: blocked ? hideIn(blocked.message) : null,
     logs,
