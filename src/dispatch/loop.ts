@@ -42,7 +42,7 @@ export class DeliveryLoop {
   ) {
     const state = newLoopState(env, store.current, Date.now());
     this.state = state;
-    this.#preparer = new RequestPreparer(env, state.saved, {
+    this.#preparer = new RequestPreparer(env, state, {
       onFetch: () => state.budget.fetches--,
       freeConnections: () => MAX_CONNECTIONS - state.open.countOn("direct"),
     });
@@ -104,6 +104,7 @@ export class DeliveryLoop {
   async #prepareAndSend(step: SendStep): Promise<void> {
     const { state } = this;
     const prepared = await this.#preparer.prepare(step.endpoint, step.parcel);
+    if (!prepared) return;
     // After a slow query or a slow look-up, a pause may have begun since the page was read.
     if (Date.now() - this.#d1.pauseCheckedAt >= PAUSE_CHECK_LASTS)
       await this.#d1.checkForPause(step.endpoint);

@@ -10,11 +10,11 @@ import { checkAddress, forChosenHost, type ResolverHooks } from "../platform/sec
 import { liveSecrets, signedHeaders } from "../profiles/signing.js";
 import type { Token } from "./auth/tokens.js";
 import { isAtFrontOf, type Parcel } from "./batching.js";
+import type { LoopState } from "./loop-state.js";
 import { type Carried, ParcelRenderer, type RenderedParcel } from "./render.js";
 import { decryptSettings, type RequestSettings } from "./request-settings.js";
 import type { Unsent } from "./send.js";
 import type { EndpointSnapshot } from "./snapshot.sql.js";
-import type { DispatcherState } from "./state.js";
 
 /** Writes the request, with every signature that it needs. */
 async function sign(
@@ -77,14 +77,17 @@ export class RequestPreparer {
 
   constructor(
     private readonly env: Env,
-    private readonly saved: DispatcherState,
+    private readonly state: LoopState,
     private readonly resolverHooks: ResolverHooks,
   ) {
-    this.#renderer = new ParcelRenderer(saved);
+    this.#renderer = new ParcelRenderer(state.saved);
   }
 
-  /** Throws a `Fault` if the resolver doesn't answer, a secret can't be decrypted or the egress is missing. */
-  async prepare(endpoint: EndpointSnapshot, parcel: Parcel): Promise<PreparedParcel> {
+  /**
+   * Returns null if it has stopped because the page is stale. Throws a `Fault` if the resolver doesn't answer,
+   * a secret can't be decrypted or the egress is missing.
+   */
+  async prepare(endpoint: EndpointSnapshot, parcel: Parcel): Promise<PreparedParcel | null> {
     const settings = await this.#settingsOf(endpoint);
     const { recipe, tokens } = settings;
     if (recipe.policy.egress) requireEgress(this.env, recipe.policy.egress);
@@ -100,7 +103,9 @@ export class RequestPreparer {
     const rules = isElsewhere(recipe, routing) ? forChosenHost(addressRules) : addressRules;
     const blocked = await checkAddress(routing?.url ?? recipe.url, rules);
     if (blocked) return { recipe, rendered, request: blocked };
-    const token = tokens && takesAuth(recipe, routing) ? await tokens.get(endpoint) : undefined;
+    const [{ dueAt }] = carried.deliveries;
+    const token = tokens && takesAuth(recipe, routing) ? await tokens.get(dueAt) : undefined;
+    if (token === null) return null;
     if (token && "error" in token) return { recipe, rendered, request: token };
 
     const request = (ahead && isFresh(ahead) && signed?.request) || (await sign(settings, carried));
@@ -142,7 +147,7 @@ export class RequestPreparer {
     const settings =
       latest?.source === source
         ? latest.settings
-        : await decryptSettings(this.env, endpoint, this.saved, this.resolverHooks);
+        : await decryptSettings(this.env, endpoint, this.state, this.resolverHooks);
     this.#latest = { endpoint, source, settings };
     return settings;
   }

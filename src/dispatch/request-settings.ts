@@ -12,8 +12,8 @@ import { importPrivateKey } from "../profiles/ed25519.js";
 import { importSecret, liveSecrets, type SigningKey } from "../profiles/signing.js";
 import { type AwsSigner, awsSigner } from "./auth/aws-signature.js";
 import { Tokens } from "./auth/tokens.js";
+import type { LoopState } from "./loop-state.js";
 import type { EndpointSnapshot } from "./snapshot.sql.js";
-import type { DispatcherState } from "./state.js";
 
 /** Holds what an endpoint's requests have in common, decrypted. */
 export interface RequestSettings {
@@ -46,7 +46,7 @@ async function importKeys(
 export async function decryptSettings(
   env: Env,
   endpoint: EndpointSnapshot,
-  saved: DispatcherState,
+  state: LoopState,
   hooks: ResolverHooks,
 ): Promise<RequestSettings> {
   const recipe = await recipeOf(env, endpoint);
@@ -58,9 +58,9 @@ export async function decryptSettings(
   );
   if (auth?.type === "oauth2") {
     const forTokens = { client: auth, policy, addressRules: rules };
-    return { ...settings, tokens: new Tokens(env, saved, endpoint, forTokens) };
+    return { ...settings, tokens: new Tokens(env, state, endpoint, forTokens) };
   }
-  saved.token = null;
+  state.saved.token = null;
   if (auth && destination.auth?.type === "aws")
     return { ...settings, signForAws: awsSigner(auth, destination.auth.service) };
   return settings;

@@ -256,15 +256,21 @@ describe("no token is the attempt error auth", () => {
     expect(tokens.requests).toEqual([]);
   });
 
-  test("and a backlog shares each failure, without hammering the token server", async () => {
+  test("and a backlog shares a slow failure, while a resend asks again", async () => {
     const shop = await tenant();
     const { tokens, path } = await oauthEndpoint(shop);
-    tokens.answer = () => refusal("invalid_client");
+    const working = tokens.answer;
+    tokens.answer = () => skip(2 * SECOND) ?? refusal("invalid_client");
     await shop.publishMany(100);
-    await settle();
+    await advance(3 * SECOND);
     expect(await attemptCounts(shop)).toEqual(Array(100).fill(1));
-    expect(tokens.requests.length).toBeLessThan(10);
+    expect(tokens.requests).toHaveLength(1);
     expect(await shop.get(`${path}/inspect`)).toMatchObject({ last_error: "auth" });
+    tokens.answer = working;
+    const [{ id }] = await shop.deliveries();
+    await shop.post(`/v1/deliveries/${id}/resend`);
+    await settle();
+    expect(await shop.deliveries("status=delivered")).toMatchObject([{ id }]);
   });
 
   test("and the token server's Retry-After pauses the endpoint", async () => {
@@ -295,6 +301,27 @@ test("no request starts with a token that came after the endpoint was edited", a
   await settle();
   expect(host.requests).toEqual([]);
   expect(next.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+});
+
+test("no token is asked for with a secret that was removed during the look-up", async () => {
+  const shop = await tenant();
+  const { id, tokens, host, path } = await oauthEndpoint(shop);
+  let [isAsked, isEdited] = [false, false];
+  const answer = async () => {
+    isAsked = true;
+    await until(() => isEdited);
+    return Response.json({ Status: 0, Answer: [{ type: 1, TTL: 60, data: "93.184.216.34" }] });
+  };
+  network.zones.set(tokens.hostname, { answer });
+  skip(2 * MINUTE);
+  await shop.publish();
+  const sending = deliverWake(id);
+  await until(() => isAsked);
+  await shop.patch(path, { auth: null });
+  isEdited = true;
+  await sending;
+  await settle();
+  expect([tokens.requests.length, host.requests.length]).toEqual([0, 1]);
 });
 
 test("a script's other origin gets no token, and its own Authorization header stands", async () => {

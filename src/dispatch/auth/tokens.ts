@@ -5,9 +5,9 @@ import { MINUTE, SECOND } from "../../lib/time.js";
 import type { Env } from "../../platform/env.js";
 import { type AddressRules, checkAddress } from "../../platform/security/address.js";
 import { seal, unseal } from "../../platform/security/vault.js";
+import type { LoopState } from "../loop-state.js";
 import { Sender, type Unsent } from "../send.js";
 import type { EndpointSnapshot } from "../snapshot.sql.js";
-import type { DispatcherState } from "../state.js";
 import { readGrant, tokenRequest } from "./client-credentials.js";
 
 export interface Token {
@@ -25,35 +25,42 @@ export interface TokenSettings {
 
 /** A token is replaced this long before it expires, or a quarter of its lifetime if that is less. */
 const RENEWAL_MARGIN = MINUTE;
+/** For this long after a failure, a backlog asks for no further token. No profile retries this soon. */
+export const FAILURE_STANDS = 3 * SECOND;
 
 /** Gets tokens under one endpoint's settings. The loop prepares one request at a time, so they share a fetch. */
 export class Tokens {
   /** A token is sealed under this, so that it opens only for the client and the receiver that it was got for. */
   readonly #owner: string;
   #opened: Token | undefined;
-  /** The rest of a page fails in the same way, so that a backlog doesn't hammer the token server. */
-  #failed: { page: EndpointSnapshot; failure: Unsent } | undefined;
+  #failed: { at: number; failure: Unsent } | undefined;
 
   constructor(
     private readonly env: Env,
-    private readonly saved: DispatcherState,
+    private readonly state: Pick<LoopState, "saved" | "freshness">,
     { id, url, auth }: EndpointSnapshot,
     private readonly settings: TokenSettings,
   ) {
     this.#owner = JSON.stringify([id, new URL(url).origin, auth, settings.policy.egress]);
   }
 
-  /** `page` is the snapshot that came with the deliveries. Throws a `Fault` if the resolver doesn't answer. */
-  async get(page: EndpointSnapshot): Promise<Token | Unsent> {
-    if (this.#failed?.page === page) return this.#failed.failure;
+  /**
+   * Returns a token for a delivery that fell due at `dueAt`, or why there is none. Returns null if the settings
+   * may have changed meanwhile. Throws a `Fault` if the resolver doesn't answer.
+   */
+  async get(dueAt: number): Promise<Token | Unsent | null> {
+    const failed = this.#failed;
+    // What was waiting for a token shares its failure, or each delivery would wait out a timeout of its own.
+    if (failed && dueAt < failed.at && Date.now() < failed.at + FAILURE_STANDS)
+      return failed.failure;
     const result = (await this.#stored()) ?? (await this.#fetch());
-    if ("error" in result) this.#failed = { page, failure: result };
-    else this.#opened = result;
+    if (result && "error" in result) this.#failed = { at: Date.now(), failure: result };
+    else if (result) [this.#opened, this.#failed] = [result, undefined];
     return result;
   }
 
   async #stored(): Promise<Token | null> {
-    const { token } = this.saved;
+    const { token } = this.state.saved;
     if (!token || Date.now() >= token.renewAt) return null;
     const { sealed } = token;
     if (this.#opened?.sealed === sealed) return this.#opened;
@@ -61,11 +68,13 @@ export class Tokens {
     return text === null ? null : { text, sealed };
   }
 
-  async #fetch(): Promise<Token | Unsent> {
+  async #fetch(): Promise<Token | Unsent | null> {
     const { client, policy, addressRules } = this.settings;
     const blocked = await checkAddress(new URL(client.token_url), addressRules);
     if (blocked) return { error: "auth", reason: `token_url: ${blocked.reason}` };
 
+    // As for any request, nothing may be awaited between this check and the start.
+    if (this.state.freshness.isStale) return null;
     // A request for a token spends the same budget as one to the resolver.
     addressRules.resolver.onFetch?.();
     const askedAt = Date.now();
@@ -81,7 +90,7 @@ export class Tokens {
     const { token: text, lifetimeMs } = grant;
     const sealed = await seal(this.env, this.#owner, text);
     const renewAt = askedAt + lifetimeMs - Math.min(RENEWAL_MARGIN, lifetimeMs / 4);
-    this.saved.token = { sealed, renewAt };
+    this.state.saved.token = { sealed, renewAt };
     return { text, sealed };
   }
 }
