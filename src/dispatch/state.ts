@@ -42,7 +42,7 @@ export interface DispatcherState {
   /** While this is set, a courier may hold a request that has yet to start. See handover.ts. */
   usesCouriers: boolean;
   /** Holds the endpoint's OAuth token, so that it outlasts this instance. See auth/tokens.ts. */
-  token: { sealed: string; renewAt: number } | null;
+  token: { sealed: string; renewAt: number; refusedAt?: number } | null;
   /** A receiver refused the token that these deliveries went with, and their attempts have one try left. */
   secondTries: DeliveryId[];
 }

@@ -138,6 +138,16 @@ describe("a 401", () => {
     ]);
   });
 
+  test("from a receiver that refuses every token doesn't cost a token for each event", async () => {
+    const shop = await tenant();
+    const { tokens, host } = await oauthEndpoint(shop);
+    host.answer = 401;
+    await shop.publishMany(100);
+    await settle();
+    expect(await attemptCounts(shop)).toEqual(Array(100).fill(1));
+    expect([host.requests.length, tokens.requests.length]).toEqual([101, 2]);
+  });
+
   test("ends its attempt even if the dispatcher restarts between the tries", async () => {
     const shop = await tenant({ policy: { retry_schedule: [] } });
     const { host } = await oauthEndpoint(shop, { rate_limit: 1 });
