@@ -4,12 +4,15 @@ import { sha256Hex, toBase64, utf8 } from "../lib/bytes.js";
 import { minify } from "../lib/json-text.js";
 import { iso } from "../lib/time.js";
 import { aws } from "./aws/aws.js";
+import { errorIn } from "./aws/errors.js";
 import type { Item } from "./destination.js";
 
 const HOSTS = /(^|\.)s3([.-][\w-]+){0,2}\.amazonaws\.com(\.cn)?$|\.r2\.cloudflarestorage\.com$/;
 /** These hosts serve many buckets. With none in the path, an object's year would be taken for its bucket. */
 const SHARED_HOSTS =
-  /^s3([.-](dualstack|fips)){0,2}([.-][a-z]+(-[a-z]+)+-\d+)?\.amazonaws\.com(\.cn)?$|^\w+(\.(eu|fedramp))?\.r2\.cloudflarestorage\.com$/;
+  /^s3\.(?!.*\.s3[.-])|^s3-[\w-]+\.amazonaws\.com$|^storage\.googleapis\.com$|^\w+(\.(eu|fedramp))?\.r2\.cloudflarestorage\.com$/;
+/** These hosts serve a bucket's objects to the public, and take none. */
+const WEBSITES = /\.s3-website[.-]|\.r2\.dev$/;
 
 /** Returns the path's segments, each escaped in full. Stores disagree on whether a bare `+` is a space. */
 function foldersOf({ pathname }: URL): string[] | null {
@@ -35,7 +38,8 @@ export const s3 = aws({
   exampleUrl: "https://my-bucket.s3.sa-east-1.amazonaws.com/webhooks/",
   isRightUrl(url) {
     const folders = foldersOf(url);
-    return folders !== null && (folders.length > 0 || !SHARED_HOSTS.test(url.hostname));
+    if (!folders || WEBSITES.test(url.hostname)) return false;
+    return folders.length > 0 || !SHARED_HOSTS.test(url.hostname);
   },
   optionNames: [],
   batches: { maxEvents: MAX_EVENTS_PER_REQUEST, answersEach: false },
@@ -56,6 +60,7 @@ export const s3 = aws({
     return { method: "PUT", url: new URL(`${url.origin}/${path}`), headers, body };
   },
 
-  // The status confirms an object. But no store answers with a page, and a website may do so to any request.
-  entriesIn: (body, count) => (/<html/i.test(body) ? [] : Array(count).fill({ accepted: null })),
+  // A store confirms an object with no body. An answer that has one is an error, or some other server's.
+  entriesIn: (body, count) =>
+    Array(count).fill(body.trim() ? (errorIn(body) ?? undefined) : { accepted: null }),
 });

@@ -97,22 +97,34 @@ test("a withdrawal erases the service's words, which may quote the event", async
   expect(await everythingStored()).not.toContain("name-marker");
 });
 
+test("an error within a bucket's 200 is a failure", async () => {
+  const shop = await tenant();
+  const { host } = await awsEndpoint(shop, "s3");
+  host.answer = () => xmlError(200, "InternalError", "Try again.");
+  expect((await deliver(shop)).attempts).toMatchObject([
+    { error: "rejected", error_detail: "InternalError: Try again." },
+  ]);
+});
+
 describe.each(AWS_KINDS)("%s", (kind) => {
-  test("takes a page from some other server for no confirmation", async () => {
-    const shop = await tenant();
-    const { host } = await awsEndpoint(shop, kind);
-    host.answer = () => new Response("<html>Welcome</html>");
-    expect(await deliver(shop)).toMatchObject({
-      status: "pending",
-      attempts: [
-        {
-          status_code: 200,
-          error: "rejected",
-          error_detail: expect.stringContaining("check the URL"),
-        },
-      ],
-    });
-  });
+  test.each(["<!doctype html>Welcome", '{"ok":true}', "OK"])(
+    "takes another server's %j for no confirmation",
+    async (body) => {
+      const shop = await tenant();
+      const { host } = await awsEndpoint(shop, kind);
+      host.answer = () => new Response(body);
+      expect(await deliver(shop)).toMatchObject({
+        status: "pending",
+        attempts: [
+          {
+            status_code: 200,
+            error: "rejected",
+            error_detail: expect.stringContaining("check the URL"),
+          },
+        ],
+      });
+    },
+  );
 
   const THROTTLED = {
     sqs: [403, "RequestThrottled"],
