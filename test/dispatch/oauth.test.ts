@@ -354,3 +354,13 @@ test("a script's other origin gets no token, and its own Authorization header st
   expect(previewed).toEqual([undefined, "Own", MASK]);
   expect(tokens.requests).toHaveLength(1);
 });
+
+test("a token that the receiver quotes is masked, as PHP writes it too", async () => {
+  const shop = await tenant();
+  const { host } = await oauthEndpoint(shop, {}, tokenServer({ access_token: "AbC/dEf+g==" }));
+  host.answer = ({ headers: { authorization: sent } }) =>
+    new Response(`${sent}, ${sent.replace("/", "\\/")}, ${encodeURIComponent(sent)}`);
+  expect((await deliver(shop)).attempts[0].response_body).toBe(
+    `Bearer ${MASK}, Bearer ${MASK}, Bearer%20${MASK}`,
+  );
+});

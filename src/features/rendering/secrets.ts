@@ -19,6 +19,8 @@ export function formsOf(values: string[]): string[] {
   const forms = values.flatMap((value) => [
     value,
     JSON.stringify(value).slice(1, -1),
+    // PHP escapes a slash in JSON.
+    JSON.stringify(value).slice(1, -1).replaceAll("/", "\\/"),
     encodeURIComponent(value),
     encodeURI(value),
     new URL(`https://host/?${value}`).search.slice(1),
