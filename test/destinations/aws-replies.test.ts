@@ -88,10 +88,18 @@ test("an error's entities are read, and the request that it quotes is not kept",
 
 test("a withdrawal erases the service's words, which may quote the event", async () => {
   const shop = await tenant();
-  const { host } = await awsEndpoint(shop, "sqs");
-  host.refuse = (body) => ["InvalidMessageContents", JSON.parse(body).data.name];
+  const { host } = await awsEndpoint(shop, "sqs", IN_TENS);
+  const { answer } = host;
+  host.answer = (request) =>
+    request.body.includes("name-marker")
+      ? AWS.sqs.error(400, "InvalidMessageContents", "name-marker")
+      : answer(request);
+  await shop.publish();
   const { attempts } = await deliver(shop, { reference: "r", data: { name: "name-marker" } });
-  expect(attempts[0].error_detail).toContain("name-marker");
+  expect(attempts.map((attempt) => attempt.error_detail)).toEqual([
+    "InvalidMessageContents",
+    "InvalidMessageContents: name-marker",
+  ]);
   await shop.post("/v1/events/withdraw", { reference: "r" });
   await runKeepers();
   expect(await everythingStored()).not.toContain("name-marker");

@@ -2,7 +2,7 @@ import type { EndpointOptions } from "../../contract/kinds.js";
 import { say } from "../../contract/messages/index.js";
 import type { BadField } from "../../contract/problem.js";
 import type { Destination, PackedRequest } from "../destination.js";
-import { type Entries, readReply } from "./replies.js";
+import { type Entries, readAwsReply } from "./replies.js";
 
 type Shared =
   "placeOf" | "optionNames" | "hosts" | "batches" | "capacity" | "write" | "adopt" | "pack";
@@ -71,7 +71,7 @@ export function aws(service: AwsService): Destination {
     // The service's rules apply, and not those of the tenant's profile.
     read(reply, { itemCount }, now) {
       const entries = reply.error ? [] : entriesIn(reply.body ?? "", itemCount);
-      return readReply(reply, entries, itemCount, now);
+      return readAwsReply(reply, entries, itemCount, now);
     },
   };
 }

@@ -52,11 +52,17 @@ function resultOfRefusal(
 ): EventResult {
   const isTooLarge = status === CONTENT_TOO_LARGE || (cause !== null && isAboutSize(cause));
   if (itemCount === 1) return isTooLarge ? tooLarge(cause) : failure(error, cause);
-  const splits = isTooLarge || (cause !== null && mayBeOfOneEvent(cause));
-  return { ...failure(error, cause), next: splits ? "split" : undefined };
+  if (!isTooLarge && !(cause && mayBeOfOneEvent(cause))) return failure(error, cause);
+  // The message may quote that one event, and withdrawing it wouldn't erase this from the others.
+  return { ...failure(error, cause && { ...cause, message: "" }), next: "split" };
 }
 
-export function readReply(reply: Reply, entries: Entries, itemCount: number, now: number): Reading {
+export function readAwsReply(
+  reply: Reply,
+  entries: Entries,
+  itemCount: number,
+  now: number,
+): Reading {
   const { error, statusCode } = reply;
   const cause = error && errorIn(reply.body ?? "");
   const isThrottled =

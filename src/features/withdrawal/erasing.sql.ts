@@ -44,6 +44,7 @@ export function erasedAttempt(attempt: SQL): SQL {
 
 /** Drops what may quote an attempt's event: what the receiver answered, and what a script said or chose. */
 export function withoutQuotes<Erased extends Omit<Attempt, "url">>(attempt: Erased): Erased {
+  // Beside a status code, `error_detail` holds a service's own words.
   const mayQuote = attempt.render_version !== undefined || attempt.status_code !== null;
   const unquoted = mayQuote && { error_detail: undefined, routed_to: undefined };
   return { ...attempt, ...unquoted, response_body: null };
