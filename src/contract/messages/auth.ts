@@ -31,7 +31,7 @@ export const auth = {
     pt: `deve ser ${type} em um endpoint do tipo ${kind}`,
   }),
   secretForOtherOrigin: {
-    en: "a stored secret is not used with another origin; send it again",
+    en: "a stored secret is not used with another origin; send it again, in a PATCH of /v1/endpoints/{id}",
     plain: "a stored secret is not used with another server; type it again",
     pt: "um segredo guardado não é usado com outro servidor; informe-o de novo",
   },
