@@ -13,6 +13,7 @@ test("create, read, patch and delete", async () => {
   expect(created).toEqual({
     id: expect.stringMatching(/^whk_/),
     kind: "http",
+    auth: null,
     options: {},
     transformation: null,
     render_version: 0,
