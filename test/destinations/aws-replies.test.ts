@@ -71,6 +71,7 @@ test("an error's entities are read, and the request that it quotes is not kept",
         "InvalidSignatureException",
         "No match.\n\nThe canonical string is header-marker",
       ),
+    () => xmlError(403, "AccessDenied", "<![CDATA[<a> &amp; b]]>"),
     () => new Response("<html>header-marker</html>", { status: 502 }),
     () => jsonError(400, "Long", `a\u0007${"b".repeat(5000)}`),
   ]) {
@@ -80,6 +81,7 @@ test("an error's entities are read, and the request that it quotes is not kept",
   expect(details).toEqual([
     "Malformed: the region 'a' is wrong &lt;",
     "InvalidSignatureException: No match.",
+    "AccessDenied: <a> &amp; b",
     undefined,
     `Long: a ${"b".repeat(292)}`,
   ]);

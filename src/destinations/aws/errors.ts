@@ -16,7 +16,9 @@ const JsonError = z.object({
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
 
 function xmlText(xml: string, element: string): string | undefined {
-  const [, text] = new RegExp(`<${element}>([^<]*)`).exec(xml) ?? [];
+  const content = new RegExp(`<${element}>(?:<!\\[CDATA\\[(.*?)\\]\\]>|([^<]*))`, "s");
+  const [, literal, text] = content.exec(xml) ?? [];
+  if (literal !== undefined) return literal;
   return text?.replace(/&(?:#(\d{1,4})|(amp|lt|gt|quot|apos));/g, (_, code, name) =>
     code ? String.fromCharCode(code) : (ENTITIES[name] as string),
   );
