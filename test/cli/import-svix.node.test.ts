@@ -1,4 +1,5 @@
 import { createServer } from "node:http";
+import { text as readText } from "node:stream/consumers";
 import { Svix, Webhook } from "svix";
 import { expect, onTestFinished, test } from "vitest";
 import { listenOn } from "../../dist/cli/local/ports.js";
@@ -39,7 +40,9 @@ async function standIn({ types = [], apps = [] }, intercept = () => false) {
     const { endpoints = [], destinations = [] } = apps.find(({ id }) => id === appId);
     if (below === "destination") return page(destinations);
     if (!endpointId)
-      return page(endpoints.map(({ key, headers, sensitive, transformation, ...rest }) => rest));
+      return page(
+        endpoints.map(({ key, headers, sensitive, transformation, oauth, ...rest }) => rest),
+      );
     const endpoint = endpoints.find(({ id }) => id === endpointId);
     const { key = secretOf(endpointId), headers = {}, sensitive = [] } = endpoint;
     if (part === "secret") return send(200, { key });
@@ -232,6 +235,7 @@ test("an endpoint with OAuth or a certificate is disabled, and what else is left
     { id: "ep_mtls", url, mtls: { serverCaCert: "private-value" } },
     { id: "ep_unknown", url, oauth: { status: 403, code: "forbidden", detail: "No" } },
     { id: "ep_unpaid", url, oauth: { status: 402, code: "plan", detail: "No" } },
+    { id: "ep_unset", url, oauth: { enabled: false }, mtls: { enabled: false, config: null } },
   ];
   const destinations = ["sqs", "s3", "poller"].map((type) => ({ id: `dest_${type}`, type }));
   const done = await run(
@@ -253,7 +257,142 @@ test("an endpoint with OAuth or a certificate is disabled, and what else is left
   expect(done.stdout).toContain("its destination dest_poller (poller) is left out");
   expect(done.stdout).not.toContain("private-value");
   const enabled = (await read("/app/app_a/endpoint")).data.filter(({ disabled }) => !disabled);
-  expect(enabled).toMatchObject([{ id: "ep_unpaid" }]);
+  expect(enabled).toMatchObject([{ id: "ep_unset" }, { id: "ep_unpaid" }]);
+  expect(done.stdout).toContain("its own CA is left out. Give its tenant an egress");
+});
+
+const CLIENT = {
+  grantType: "clientCredentials",
+  authMethod: "clientSecretBasic",
+  tokenUrl: "http://127.0.0.1:9/token",
+  clientId: "shop",
+  clientSecret: "private-value",
+};
+
+async function tokenServer() {
+  const requests = [];
+  const server = createServer(async (request, response) => {
+    const form = Object.fromEntries(new URLSearchParams(await readText(request)));
+    requests.push({ ...form, authorization: request.headers.authorization });
+    response.end('{"access_token":"granted"}');
+  });
+  onTestFinished(() => server.close().closeAllConnections());
+  return { requests, tokenUrl: `http://127.0.0.1:${await listenOn(server, 0)}/token` };
+}
+
+test("client credentials are carried over if Svix shows the secret, and the receiver gets a token", async () => {
+  const [{ run, svix, read }, receiver] = [await target(), await listener()];
+  const { requests, tokenUrl } = await tokenServer();
+  const { url } = receiver;
+  const basic = { ...CLIENT, tokenUrl, scopes: ["read write"], extraParams: { audience: "erp" } };
+  const config = { ...CLIENT, tokenUrl, authMethod: "clientSecretPost", scopes: null };
+  const endpoints = [
+    { id: "ep_basic", url, oauth: basic },
+    { id: "ep_post", url, oauth: { enabled: true, config } },
+    { id: "ep_off", url, oauth: basic, disabled: true },
+  ];
+  const from = await standIn({ apps: [{ id: "app_a", name: "A", endpoints }] });
+  for (const args of [["--dry-run"], [], []]) {
+    const done = await run(from, args);
+    expect([done.code, lossesOf(done)]).toEqual([0, []]);
+    expect(done.stdout + done.stderr).not.toContain("private-value");
+  }
+  expect((await read("/app/app_a/endpoint/ep_off")).disabled).toBe(true);
+
+  await svix.message.create("app_a", { eventType: "a", payload: {} });
+  await eventually(() => receiver.requests.map(({ headers }) => headers.authorization)).toEqual(
+    Array(2).fill("Bearer granted"),
+  );
+  const grant_type = "client_credentials";
+  const authorization = `Basic ${btoa("shop:private-value")}`;
+  expect(requests).toEqual(
+    expect.arrayContaining([
+      { grant_type, scope: "read write", audience: "erp", authorization },
+      { grant_type, client_id: "shop", client_secret: "private-value" },
+    ]),
+  );
+
+  basic.clientId = "other";
+  // An import that is cut off just before it enables an endpoint leaves it like this.
+  await svix.endpoint.patch("app_a", "ep_post", { disabled: true });
+  const again = await run(from);
+  expect(lossesOf(again)).toEqual(["ep_basic differs", "ep_off differs", "ep_post differs"]);
+  expect(again.stdout).toContain("is disabled in Recado only");
+});
+
+test("other OAuth settings disable their endpoint, and every run gives the same cause", async () => {
+  const { run, read, admin } = await target();
+  const url = "http://127.0.0.1:9/hook";
+  const cases = {
+    absent: [{ clientSecret: undefined }, "doesn't show the client secret"],
+    masked: [{ clientSecret: "pr****ue" }, "doesn't show the client secret"],
+    spaced: [{ clientSecret: "private-value " }, "client_secret is refused"],
+    jwt: [{ authMethod: "clientSecretJwt" }, "lacks the method clientSecretJwt"],
+    refresh: [{ grantType: "refreshToken" }, "lacks the grant refreshToken"],
+    params: [{ extraParams: { audience: "a", resource: "private-value" } }, "send resource to"],
+    headers: [{ extraHeaders: { "X-Key": "private-value" } }, "send X-Key to"],
+    scope: [{ scopes: ["ação"] }, "scopes is refused"],
+    plain: [{ tokenUrl: "http://auth.invalid/private-value" }, "token_url is refused"],
+    user: [{ tokenUrl: "http://a:private-value@127.0.0.1:9" }, "token_url is refused"],
+    off: [{ enabled: false, config: CLIENT }, "switched off"],
+    header: [{}, "Authorization header", { headers: { authorization: "private-value" } }],
+    login: [{}, "Authorization header", { url: "http://:private-value@127.0.0.1:9" }],
+  };
+  const endpoints = Object.entries(cases).map(([name, [oauth, , settings]]) => ({
+    id: `ep_${name}`,
+    url,
+    oauth: { ...CLIENT, ...oauth },
+    ...settings,
+  }));
+  const from = await standIn({ apps: [{ id: "app_a", name: "A", endpoints }] });
+  const expected = Object.entries(cases).map(([name, [, cause]]) => ({
+    id: `ep_${name}`,
+    effect: "disabled",
+    detail: expect.stringMatching(`${cause}.*, and enable it$`),
+  }));
+  for (const args of [["--dry-run"], [], []]) {
+    const done = await run(from, args);
+    expect(done.facts().slice(0, -1)).toMatchObject(expected);
+    expect(done.stdout + done.stderr).not.toContain("private-value");
+  }
+  expect((await read("/app/app_a/endpoint")).data.filter(({ disabled }) => !disabled)).toEqual([]);
+
+  const mended = admin.forTenant("app_a").endpoints;
+  const auth = { type: "oauth2", token_url: CLIENT.tokenUrl, client_id: "a", client_secret: "b" };
+  await mended.update("ep_absent", { auth });
+  for (const id of ["ep_absent", "ep_masked"]) await mended.enable(id, { backlog: "send" });
+  const losses = lossesOf(await run(from));
+  expect(losses.filter((loss) => /absent|masked/.test(loss))).toEqual(["ep_masked differs"]);
+});
+
+test("an endpoint stays disabled if the Worker refuses its OAuth or its script", async () => {
+  const { run, admin } = await target();
+  const url = "http://127.0.0.1:9/hook";
+  const endpoints = [
+    { id: "ep_name", url, oauth: { ...CLIENT, tokenUrl: "https://auth.localhost/private-value" } },
+    { id: "ep_script", url, oauth: CLIENT, transformation: { enabled: true, code: "(" } },
+  ];
+  const done = await run(await standIn({ apps: [{ id: "app_a", name: "A", endpoints }] }));
+  expect(lossesOf(done)).toEqual(["ep_name disabled", "ep_script disabled"]);
+  expect(done.stdout).toContain("auth.token_url");
+  expect(done.stdout).not.toContain("private-value");
+  const stored = (id) => admin.forTenant("app_a").endpoints.get(id);
+  expect(await stored("ep_name")).toMatchObject({ status: "disabled", auth: null });
+  expect(await stored("ep_script")).toMatchObject({ status: "disabled", auth: { type: "oauth2" } });
+});
+
+test("an import that is killed before it stores the OAuth leaves the endpoint disabled and listed", async () => {
+  const { run, start, admin, url } = await target();
+  const endpoints = [{ id: "ep_a", url: "http://127.0.0.1:9/hook", oauth: CLIENT }];
+  const from = await standIn({ apps: [{ id: "app_a", name: "A", endpoints }] });
+  const through = await relay(url, async ({ sent }) => {
+    if (sent?.id === "ep_a") await first.stop("SIGKILL");
+  });
+  const first = start(from, ["--url", through]);
+  await first.done;
+  expect((await run(from)).stdout).toContain("a rerun doesn't add them");
+  const stored = await admin.forTenant("app_a").endpoints.get("ep_a");
+  expect(stored).toMatchObject({ status: "disabled", auth: null });
 });
 
 const script = (body) => `function handler(webhook) {\r\n${body};\r\nreturn webhook;\r\n}`;

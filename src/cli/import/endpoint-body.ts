@@ -8,9 +8,10 @@ import { generatePrivateKey } from "../../profiles/ed25519.js";
 import { svix } from "../../profiles/svix.js";
 import { endpointExtras } from "./extras.js";
 import { assertFits, fitMetadata, fitText, fitUid, issueIn } from "./fit.js";
-import { disabling, type Loss, Unfit } from "./run.js";
-import type { Server } from "./server.js";
+import { type FittedOAuth, readOAuth } from "./oauth-settings.js";
+import { disabling, isDisabling, type Loss, type Run, Unfit } from "./run.js";
 import { readTransformation } from "./transformation.js";
+import { hasCredentials } from "./urls.js";
 
 const Description = EndpointPatch.shape.description.unwrap().unwrap();
 const Names = z.array(z.string()).nullish();
@@ -92,11 +93,13 @@ export interface FittedEndpoint {
   };
   /** Says whether `body.secret` is the one from Svix. */
   keepsSecret: boolean;
+  /** Its loss is not among the listed ones yet, since a rerun may find it mended. */
+  oauth?: FittedOAuth;
 }
 
 /** Reads the rest of an endpoint that the source lists at `listPath`, and fits it to Recado's rules. */
 export async function readEndpoint(
-  source: Server,
+  run: Run,
   listPath: string,
   endpoint: Endpoint,
   losses: Loss[],
@@ -104,10 +107,12 @@ export async function readEndpoint(
   const { id, url, description, uid, metadata, filterTypes, eventTypes, channels } = endpoint;
   assertFits("id", importedId("ep"), id);
   assertFits("URL", Url, url);
+  const { source } = run;
   const path = `${listPath}/${id}`;
   const { key } = await source.get(`${path}/secret`, SecretOut);
-  const headers = await source.get(`${path}/headers`, HeadersOut);
-  const hasHeaders = Object.keys(headers.headers).length > 0 || new URL(url).username !== "";
+  const headers = fitHeaders(await source.get(`${path}/headers`, HeadersOut), losses);
+  const oauth = await readOAuth(run, path, { url, headers });
+  const hasHeaders = Object.keys(headers).length > 0 || hasCredentials(url) || Boolean(oauth);
   const transformation = await readTransformation(source, path, hasHeaders, losses);
   losses.push(...(await endpointExtras(source, path)));
   const rules = EndpointPatch.shape;
@@ -120,10 +125,10 @@ export async function readEndpoint(
     filterTypes: fitFilter("event type", rules.event_types, filterTypes ?? eventTypes, losses),
     channels: fitFilter("channel", rules.channels, channels, losses),
     rateLimit: endpoint.throttleRate || endpoint.rateLimit || undefined,
-    headers: fitHeaders(headers, losses),
+    headers,
     secret: fitSecret(key, losses),
     transformation,
   };
-  const disabled = endpoint.disabled || losses.some(({ effect }) => effect === "disabled");
-  return { body: { ...settings, disabled }, keepsSecret: settings.secret === key };
+  const disabled = endpoint.disabled || losses.some(isDisabling);
+  return { body: { ...settings, disabled }, keepsSecret: settings.secret === key, oauth };
 }

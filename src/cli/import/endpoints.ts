@@ -1,8 +1,8 @@
-import { isIP } from "node:net";
 import { RecadoError } from "../../client/index.js";
 import { Policy } from "../../contract/tenants.js";
 import { Endpoint, type FittedEndpoint, readEndpoint, SecretOut } from "./endpoint-body.js";
-import { differs, type ImportResult, type Loss, type Run, Unfit } from "./run.js";
+import { compareOAuth, storeOAuth } from "./oauth.js";
+import { differs, type ImportResult, isDisabling, type Loss, type Run, Unfit } from "./run.js";
 import { orNothing, type Server, ServerError } from "./server.js";
 import {
   compareTransformation,
@@ -10,11 +10,9 @@ import {
   leftOut,
   predictRefusal,
 } from "./transformation.js";
+import { isPlausibleUrl, URL_RULE } from "./urls.js";
 
 const MAX_ENDPOINTS = Policy.shape.max_endpoints.maxValue as number;
-
-export const isLoopback = (url: string): boolean =>
-  ["localhost", "127.0.0.1", "[::1]"].includes(new URL(url).hostname);
 
 async function listEndpoints(server: Server, path: string): Promise<Endpoint[]> {
   const endpoints: Endpoint[] = [];
@@ -44,17 +42,13 @@ async function compare(
   );
   if (existing.disabled) return;
   // A rerun changes nothing, so it must not report as disabled an endpoint that is sending.
-  for (const loss of losses.filter(({ effect }) => effect === "disabled"))
+  for (const loss of losses.filter(isDisabling))
     Object.assign(loss, differs(`it is enabled in Recado, though ${loss.detail}`));
 }
 
-/** Predicts errors for a dry run. Only the Worker runs the whole address check, and only when it stores a URL. */
+/** Predicts errors for a dry run. */
 function assertAcceptable({ isLocal }: Run, { url, uid }: Endpoint, existing: Endpoint[]): void {
-  const { protocol, hostname } = new URL(url);
-  const isPlausible = isLoopback(url)
-    ? isLocal
-    : protocol === "https:" && !isIP(hostname.replace(/[[\]]/g, ""));
-  if (!isPlausible) throw new Unfit("its URL must start with https:// and name a public host");
+  if (!isPlausibleUrl(url, isLocal)) throw new Unfit(`its URL ${URL_RULE}`);
   const holder = uid && existing.find((endpoint) => endpoint.uid === uid);
   if (holder) throw new Unfit(`its uid belongs to ${holder.id} in Recado`);
 }
@@ -63,6 +57,7 @@ function assertAcceptable({ isLocal }: Run, { url, uid }: Endpoint, existing: En
 export async function importEndpoints(run: Run, appId: string, appRate?: number): Promise<void> {
   const { source, target, client, dryRun } = run;
   const path = `/app/${appId}/endpoint`;
+  const tenant = client.forTenant(appId);
   let endpoints: Endpoint[];
   try {
     endpoints = await listEndpoints(source, path);
@@ -109,6 +104,20 @@ export async function importEndpoints(run: Run, appId: string, appRate?: number)
     }
   }
 
+  /** An endpoint with OAuth is enabled last, so that no interruption leaves it sending without a token. */
+  async function createWithOAuth(
+    body: FittedEndpoint["body"],
+    oauth: FittedEndpoint["oauth"],
+    losses: Loss[],
+  ): Promise<ImportResult> {
+    const outcome = await create({ ...body, disabled: body.disabled || Boolean(oauth) }, losses);
+    if (outcome !== "created" || !oauth?.auth) return outcome;
+    losses.push(...(await storeOAuth(tenant, body.id, oauth.auth)));
+    if (!body.disabled && !losses.some(isDisabling))
+      await tenant.endpoints.enable(body.id, { backlog: "send" });
+    return outcome;
+  }
+
   async function raiseLimit(): Promise<void> {
     const policy = { max_endpoints: Math.min(wanted, MAX_ENDPOINTS) };
     await client.tenants.put(appId, { policy }).catch((error) => {
@@ -121,20 +130,24 @@ export async function importEndpoints(run: Run, appId: string, appRate?: number)
   endpoints.sort((a, b) => Number(a.disabled ?? false) - Number(b.disabled ?? false));
   for (const endpoint of endpoints) {
     await run.track({ kind: "endpoint", id: endpoint.id, application: appId }, async (losses) => {
-      const fitted = await readEndpoint(source, path, endpoint, losses);
+      const fitted = await readEndpoint(run, path, endpoint, losses);
+      const { oauth } = fitted;
       const known = existing.find(({ id }) => id === endpoint.id);
       if (known) {
+        if (oauth)
+          losses.push(...(await compareOAuth(tenant, known.id, oauth, !fitted.body.disabled)));
         await compare(target, path, known, fitted, losses);
         return "existing";
       }
       if (stored >= MAX_ENDPOINTS)
         throw new Unfit(`an application may have ${MAX_ENDPOINTS} endpoints at most`);
       const body = { ...fitted.body, rateLimit: fitted.body.rateLimit ?? appRate };
+      if (oauth?.loss) losses.push(oauth.loss);
       if (dryRun) {
         assertAcceptable(run, body, existing);
         losses.push(...(await predictRefusal(client, appId, body.transformation)));
       }
-      const outcome = dryRun ? "created" : await create(body, losses);
+      const outcome = dryRun ? "created" : await createWithOAuth(body, oauth, losses);
       if (outcome === "created") stored++;
       return outcome;
     });

@@ -1,10 +1,15 @@
 import { z } from "zod";
+import { JsonObject } from "../../contract/common.js";
 import { changed, disabling, type Loss } from "./run.js";
 import { type Server, ServerError } from "./server.js";
 
 /* These settings have their own routes in Svix, and Recado lacks them. Each is listed as a loss. */
 
-const AnyObject = z.object({});
+export interface Setting {
+  enabled: boolean;
+  config: unknown;
+}
+
 const Destination = z.object({ id: z.string(), type: z.string().nullish() });
 const RetrySchedule = z.object({ retrySchedule: z.array(z.number()).nullish() });
 
@@ -27,16 +32,23 @@ export async function lookFor(
   }
 }
 
-export async function endpointExtras(source: Server, path: string): Promise<Loss[]> {
-  const oauth = await lookFor("OAuth", disabling, async () => {
-    await source.get(`${path}/oauth`, AnyObject);
-    return [disabling("its OAuth settings are left out")];
+/**
+ * Reads an endpoint's OAuth or TLS setting, which Svix's clients know both bare and as `{ enabled, config }`.
+ * Returns undefined if the answer says that nothing is set.
+ */
+export async function readSetting(source: Server, path: string): Promise<Setting | undefined> {
+  const answer = await source.get(path, JsonObject);
+  if (typeof answer.enabled !== "boolean") return { enabled: true, config: answer };
+  const { enabled, config } = answer;
+  return enabled || config ? { enabled, config } : undefined;
+}
+
+export function endpointExtras(source: Server, path: string): Promise<Loss[]> {
+  return lookFor("a client certificate or its own CA", disabling, async () => {
+    if (!(await readSetting(source, `${path}/mtls`))) return [];
+    const advice = "Give its tenant an egress that has it, and enable the endpoint";
+    return [disabling(`its client certificate or its own CA is left out. ${advice}`)];
   });
-  const tls = await lookFor("a client certificate or its own CA", disabling, async () => {
-    await source.get(`${path}/mtls`, AnyObject);
-    return [disabling("its client certificate or its own CA is left out")];
-  });
-  return [...oauth, ...tls];
 }
 
 export function applicationExtras(source: Server, appId: string): Promise<Loss[]> {

@@ -32,6 +32,8 @@ export const changed = (detail: string): Loss => ({ effect: "changed", detail })
 /** Makes a loss that disables the endpoint, whose receiver would get different requests than from Svix. */
 export const disabling = (detail: string): Loss => ({ effect: "disabled", detail });
 
+export const isDisabling = ({ effect }: Loss): boolean => effect === "disabled";
+
 export const differs = (detail: string): Loss => ({ effect: "differs", detail });
 
 /** This is thrown for something that Recado has no way to hold. */

@@ -2,11 +2,11 @@ import { type Connection, connect } from "../connection.js";
 import { CliError, note, type Report } from "../output.js";
 import { count, countOf, offerToGoOn, progressNotes } from "../progress.js";
 import { importApplications } from "./applications.js";
-import { isLoopback } from "./endpoints.js";
 import { importEventTypes } from "./event-types.js";
 import { type ImportResult, type Loss, type Run, type Subject, Unfit } from "./run.js";
 import { ServerError } from "./server.js";
 import { baseOf, checkAccess, sourceAt, targetAt } from "./servers.js";
+import { isLoopback } from "./urls.js";
 
 interface Options extends Connection {
   from: string;
