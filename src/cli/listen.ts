@@ -10,6 +10,7 @@ import { generateSecret } from "../profiles/signing.js";
 import type { Connection } from "./connection.js";
 import { readState, writeState } from "./files.js";
 import { type Destination, forward, identify, type PolledEvent } from "./forward.js";
+import { isChat } from "./kinds.js";
 import { lockFolder } from "./lock.js";
 import { CliError, note, type Report, UsageError } from "./output.js";
 
@@ -86,7 +87,7 @@ async function warnOfReshaping(client: Recado): Promise<void> {
   for await (const { id, kind = "http", transformation } of client.endpoints.list({ limit: 100 })) {
     const reshaping = transformation?.enabled
       ? "has a transformation, which this command doesn't run"
-      : kind !== "http" && `gets ${kind} messages, which this command doesn't make`;
+      : isChat(kind) && `gets ${kind} messages, which this command doesn't make`;
     if (reshaping)
       note(
         `${id} ${reshaping}. Events are forwarded as they were published. To see what that endpoint gets, preview it.`,

@@ -1,5 +1,6 @@
 import { type AdminEndpoint, type Page, type Recado, RecadoError } from "../client/index.js";
 import { MAX_COUNTED } from "../contract/limits.js";
+import { isChat } from "./kinds.js";
 import type { Report } from "./output.js";
 import { count, countOf, megabytes } from "./progress.js";
 
@@ -34,11 +35,11 @@ function failingSection(page?: Page<AdminEndpoint>): string[] {
   return section(title, lines);
 }
 
-/** A chat endpoint takes no batches, and its service's rate is what holds it back. */
 function limitsOf({ kind = "http", max_in_flight, batch, rate_limit }: AdminEndpoint): string {
-  if (kind !== "http") return `${kind}, rate_limit ${rate_limit}`;
+  // A chat endpoint takes no batches, and its service's rate is what holds it back.
+  if (isChat(kind)) return `${kind}, rate_limit ${rate_limit}`;
   const batches = batch ? `batches of ${batch.max_events}` : "no batches";
-  return `max_in_flight ${max_in_flight}, ${batches}`;
+  return `${kind === "http" ? "" : `${kind}, `}max_in_flight ${max_in_flight}, ${batches}`;
 }
 
 /** Shows the settings that would let each endpoint catch up. */

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { Recado } from "../../dist/client/index.js";
 import { dev, eventually, listener, recado, scratch, service } from "../support/local.js";
 import { ARCHIVING, archiveEvents } from "./archiving.js";
+import { bucketAt } from "./kinds.js";
 
 async function expectClosed({ url, receiver_url }) {
   for (const address of [url, receiver_url])
@@ -132,4 +133,6 @@ test("dev's receiver verifies any endpoint that points at it, and nothing else",
   await eventually(verified).toContain(event_id);
   await shop.endpoints.test(batched);
   await eventually(() => run.stdout).toContain("must keep payload.id");
+  await shop.endpoints.test((await shop.endpoints.create(bucketAt(receiver_url))).id);
+  await eventually(() => run.stdout).toContain("It is meant for AWS");
 });

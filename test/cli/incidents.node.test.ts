@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { all, eventually, listener, recado, service } from "../support/local.js";
 import { ARCHIVING, archiveEvents, bucketOf, segmentKeys } from "./archiving.js";
+import { bucketAt } from "./kinds.js";
 
 let worker;
 beforeAll(async () => {
@@ -89,10 +90,12 @@ test("status names an endpoint that is behind, with the settings that limit it",
 
   const transformation = { code: "const handler = (webhook) => webhook" };
   const chat = await shop.endpoints.create({ url, kind: "slack", transformation });
-  await worker.queryEveryShard(mark, String(Date.parse(since)), chat.id);
-  expect((await run("status")).stdout).toContain(
-    "Z, slack, rate_limit 1, a transformation, 0 pending",
-  );
+  const bucket = await shop.endpoints.create({ ...bucketAt(url), batch: { max_events: 20 } });
+  for (const other of [chat, bucket])
+    await worker.queryEveryShard(mark, String(Date.parse(since)), other.id);
+  const ofKinds = (await run("status")).stdout;
+  expect(ofKinds).toContain("Z, slack, rate_limit 1, a transformation, 0 pending");
+  expect(ofKinds).toContain("Z, s3, max_in_flight 1, batches of 20, 0 pending");
 });
 
 test("pause holds an environment's events until resume, and status says so", async () => {

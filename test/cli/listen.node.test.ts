@@ -4,6 +4,7 @@ import { verify } from "../../dist/client/verify.js";
 import { generateSecret } from "../../dist/profiles/signing.js";
 import { eventually, listener, recado, scratch, service } from "../support/local.js";
 import { accepts, PROFILES } from "../support/verifiers.js";
+import { bucketAt } from "./kinds.js";
 
 let worker;
 beforeAll(async () => {
@@ -58,6 +59,7 @@ test("it runs no script and makes no chat message, and names the endpoints that 
   const { url } = await listener();
   const code = "const handler = (webhook) => ({ ...webhook, cancel: true })";
   await shop.endpoints.create({ url, transformation: { code, enabled: false } });
+  await shop.endpoints.create(bucketAt(url));
   expect((await listen("--once").done).stderr).toBe("");
   const scripted = await shop.endpoints.create({ url, transformation: { code } });
   const chat = await shop.endpoints.create({ url, kind: "slack" });

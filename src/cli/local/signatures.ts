@@ -28,6 +28,10 @@ export async function verifyAsAnyEndpoint(
   port: number,
   { headers, body }: Received,
 ): Promise<Verified<unknown>> {
+  if (headers.authorization?.startsWith("AWS4-HMAC-SHA256 "))
+    throw new Error(
+      "It is meant for AWS, and this receiver takes only webhooks and chat messages.",
+    );
   let failure: unknown = new Error("No endpoint has this receiver's URL.");
   for (const signer of await worker.queryEveryShard<Signer>(SIGNERS, String(port))) {
     const stored: { sealed: string; publicKey?: string }[] = JSON.parse(signer.secrets);
