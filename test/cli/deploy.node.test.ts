@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { unstable_readConfig } from "wrangler";
 import { Recado } from "../../dist/client/index.js";
+import { GUIDE_BINDINGS } from "../relay/guide.js";
 import { cloudflare } from "../support/cloudflare.js";
 import { durableObjects, recado, scratch, serveBundle } from "../support/local.js";
 
@@ -114,6 +115,18 @@ test("a deploy needs R2 only once the archive's binding is uncommented", async (
   expect(bound.facts(), bound.stderr).toEqual([{ event: "deployed" }]);
   expect(buckets()).toMatchObject([[], [{ name: "ARCHIVE", bucket_name: "recado-archive" }]]);
   expect(account).toMatchObject({ databases: [{ name: "recado" }], unknown: [] });
+});
+
+test("a deploy uploads the bindings of the guide to egress", async () => {
+  const account = await cloudflare();
+  const run = await deploy(account, {}, [], `${CONFIG}\n${GUIDE_BINDINGS}`);
+  expect(run.code, run.stderr).toBe(0);
+  expect(account.uploads[0].metadata.bindings).toEqual(
+    expect.arrayContaining([
+      { name: "EGRESS_BANK", type: "mtls_certificate", certificate_id: expect.any(String) },
+      { name: "EGRESS_FIXED", type: "service", service: "recado-relay" },
+    ]),
+  );
 });
 
 test("Cloudflare's own builds generate no secret", async () => {
