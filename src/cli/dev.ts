@@ -5,7 +5,7 @@ import type { ProfileName } from "../contract/tenants.js";
 import { MINUTE } from "../lib/time.js";
 import { readState, writeState } from "./files.js";
 import { freePort } from "./local/ports.js";
-import { projectVars } from "./local/project-vars.js";
+import { projectSettings } from "./local/project.js";
 import { type Received, startReceiver } from "./local/receiver.js";
 import { openSandbox, SAMPLE_EVENT } from "./local/sandbox.js";
 import { verifyAsAnyEndpoint } from "./local/signatures.js";
@@ -73,7 +73,7 @@ export async function dev(options: DevOptions, report: Report): Promise<void> {
     dataDir: join(dir, "data"),
     port,
     shards: state.shards,
-    vars: projectVars(),
+    ...projectSettings(),
     onLog: (line) => (options.verbose || line.includes('"level":"error"')) && note(line),
   });
 

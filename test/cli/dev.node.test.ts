@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Recado } from "../../dist/client/index.js";
+import { GUIDE_BINDINGS } from "../relay/guide.js";
 import { dev, eventually, listener, recado, scratch, service } from "../support/local.js";
 import { ARCHIVING, archiveEvents } from "./archiving.js";
 import { bucketAt } from "./kinds.js";
@@ -88,6 +89,19 @@ test("dev takes the variables of the project's wrangler.toml, but keeps its link
   expect(await (await fetch(`${url}/dashboard/sign-in`)).text()).toContain("Example Pay");
   expect((await new Recado({ url, key }).tenants.get("sandbox")).profile).toBe("loja");
   expect(new URL(dashboard_url).origin).toBe(url);
+});
+
+test("dev stands in for a project's egresses, so that their tenants can be saved and sent for", async () => {
+  const cwd = scratch();
+  writeFileSync(join(cwd, "wrangler.toml"), `name = "mine"\n${GUIDE_BINDINGS}`);
+  const { run, url, admin_token: key } = await dev(["--port", "0"], { cwd });
+  const admin = new Recado({ url, key, tenant: "sandbox", environment: "test" });
+  for (const egress of ["BANK", "FIXED"]) {
+    expect(run.stderr).toContain(`EGRESS_${egress} sends straight from this machine`);
+    await admin.tenants.put("sandbox", { policy: { egress } });
+    const { id } = await admin.events.publish({ type: "order.paid", data: {} });
+    await eventually(run.facts).toContainEqual({ event: "verified", id });
+  }
 });
 
 test("dev's receiver verifies any endpoint that points at it, and nothing else", async () => {

@@ -18,6 +18,8 @@ export interface LocalOptions {
   /** A local bucket is bound as ARCHIVE, unless this is false. */
   hasArchive?: boolean;
   vars?: Record<string, string>;
+  /** Each of these bindings sends requests straight out, in the place of a certificate or a relay. */
+  egresses?: string[];
   onLog?(line: string): void;
 }
 
@@ -38,6 +40,10 @@ export function modulesOf(bundle: string): ModuleDefinition[] {
   const entry = { type: "ESModule", path: join(bundle, "index.js") } as const;
   return [entry, ...ofType("Text", ".sql"), ...ofType("CompiledWasm", ".wasm")];
 }
+
+const STRAIGHT_OUT = {
+  network: { allow: ["public", "private"], tlsOptions: { trustBrowserCas: true } },
+};
 
 /** Runs the bundle that `wrangler deploy` would upload, in workerd, with wrangler.toml's bindings. */
 export async function startWorker(options: LocalOptions): Promise<LocalWorker> {
@@ -61,6 +67,11 @@ export async function startWorker(options: LocalOptions): Promise<LocalWorker> {
       ...Object.fromEntries(shards.map((name) => [name, name])),
     },
     r2Buckets: options.hasArchive === false ? [] : ["ARCHIVE"],
+    // These replace wrangler.toml's, whose certificates and other Workers exist only at Cloudflare.
+    mtlsCertificates: {},
+    serviceBindings: Object.fromEntries(
+      options.egresses?.map((name) => [name, STRAIGHT_OUT]) ?? [],
+    ),
     host: HOST,
     // Requests go straight to the Worker. Miniflare's own proxy, which runs cron, gets any port.
     unsafeDirectSockets: [{ host: HOST, port: options.port ?? 0 }],
