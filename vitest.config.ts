@@ -73,6 +73,7 @@ export default defineConfig({
       inNode("node"),
       inNode("verifiers"),
       inNode("browser"),
+      inNode("services"),
       inNode("package"),
     ],
   },
