@@ -30,5 +30,9 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      # .ci/run installs moto, MinIO and actionlint with micromamba, which this puts on PATH.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       # Firefox refuses to run as root in the runner's home, which another user owns.
       - run: HOME=/root .ci/run
