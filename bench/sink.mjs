@@ -21,27 +21,35 @@ function assertSigned(body, headers) {
     throw new Error("An Ed25519 signature is wrong.");
 }
 
+/** `read` returns a request's events, and the body of its answer if there is one. `verify` throws unless it is signed. */
+export const WEBHOOKS = {
+  read(headers, chunks) {
+    const id = headers["webhook-id"] ?? headers["svix-id"];
+    return { events: id.startsWith("bat_") ? JSON.parse(Buffer.concat(chunks)).events : [{ id }] };
+  },
+  verify: assertSigned,
+};
+
 /** The receiver that every sender delivers to. It answers 200: at once, after `SLOW_MS` under /slow, and never under /hang. */
-export async function startSink() {
+export async function startSink(protocol = WEBHOOKS) {
   /** Tells when each delivery first arrived, by its path and its event's id. */
   const seen = new Map();
   let lastChunks = [];
   let wanted = { count: Infinity };
   function accept({ url, headers }, chunks, response) {
-    const id = headers["webhook-id"] ?? headers["svix-id"];
-    const events = id.startsWith("bat_") ? JSON.parse(Buffer.concat(chunks)).events : [{ id }];
+    const { events, answer } = protocol.read(headers, chunks);
     for (const event of events)
       if (!seen.has(url + event.id)) seen.set(url + event.id, performance.now());
     lastChunks = chunks;
     if (seen.size === wanted.count) wanted.resolve(performance.now());
-    response.end();
+    response.end(answer);
   }
   const server = createServer((request, response) => {
     const chunks = [];
     request.on("data", (chunk) => chunks.push(chunk));
     request.on("end", () => {
       if (request.url.startsWith("/hang")) return;
-      if (seen.size % VERIFY_ONE_IN === 0) assertSigned(Buffer.concat(chunks), request.headers);
+      if (seen.size % VERIFY_ONE_IN === 0) protocol.verify(Buffer.concat(chunks), request.headers);
       if (request.url.startsWith("/slow")) setTimeout(accept, SLOW_MS, request, chunks, response);
       else accept(request, chunks, response);
     });
