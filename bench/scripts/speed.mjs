@@ -7,7 +7,7 @@ import { assertReshaped, SMALL_SCRIPT, withScript } from "./samples.mjs";
 /** A fifth as many events warm a sender up, and they go in batches of 100. */
 const EVENTS_STEP = 500;
 
-function workloadOf(name, scale) {
+export function workloadOf(name, scale) {
   const events = Math.ceil((WORKLOADS[name].events * scale) / EVENTS_STEP) * EVENTS_STEP;
   return { ...WORKLOADS[name], events };
 }
