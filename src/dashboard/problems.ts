@@ -5,6 +5,7 @@ import { databaseOf } from "../lib/fault.js";
 import { reportError } from "../platform/http/context.js";
 import type { Sent, Ui } from "./ui.js";
 import { plain, type Visit } from "./visit.js";
+import { capitalized } from "./words/capitalized.js";
 
 /** This problem's text is already in the reader's language. */
 export class FormProblem extends Problem {
@@ -34,8 +35,6 @@ export function explain({ t, locale }: Ui, problem: Problem): string {
   if (problem instanceof NotFound) return t.problem.missing[problem.what] ?? t.problem.notFound;
   return problem.worded(locale).detail;
 }
-
-const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Puts a message in the reader's language. One that starts with code, as `webhook.url` does, keeps its case. */
 export function sentenceOf({ locale }: Ui, { en, plain, pt }: ErrorMessage): string {

@@ -17,10 +17,10 @@ import { newToken } from "../platform/security/tokens.js";
 import { endpointLabel } from "./components/endpoint-label.js";
 import { type Preference, readCookie, writeCookie } from "./cookies.js";
 import { Format, zoneOrUtc } from "./format.js";
+import { wordsFor } from "./kinds/index.js";
 import { takeReport } from "./report.js";
 import { basePathOf, THEMES, type Ui, UiContext } from "./ui.js";
 import { WORDS } from "./words/index.js";
-import { wordsFor } from "./words/kinds.js";
 
 /** The guards in `guards.tsx` set these. Only an account's pages have `account`, and only a POST has `form`. */
 export interface PageEnv extends AppEnv {

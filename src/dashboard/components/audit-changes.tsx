@@ -5,7 +5,7 @@ import { type Batch, MASK } from "../../contract/endpoints.js";
 import type { EndpointKind, EndpointOptions } from "../../contract/kinds.js";
 import type { Transformation } from "../../contract/transformations.js";
 import { listText } from "../forms/lists.js";
-import { KINDS } from "../kinds.js";
+import { KINDS } from "../kinds/index.js";
 import { type Ui, useUi } from "../ui.js";
 import type { Words } from "../words/index.js";
 import { batchText } from "./batch-text.js";

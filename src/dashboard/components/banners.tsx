@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import type { EndpointDetails } from "../../features/history/situations.js";
+import { wordsFor } from "../kinds/index.js";
 import { useAccount } from "../ui.js";
-import { wordsFor } from "../words/kinds.js";
 import { endpointLabel } from "./endpoint-label.js";
 import { faultText } from "./obstacles.js";
 

@@ -1,6 +1,6 @@
 import type { Child, FC } from "hono/jsx";
 import type { EndpointKind } from "../../contract/kinds.js";
-import { KINDS } from "../kinds.js";
+import { KINDS } from "../kinds/index.js";
 import { useUi } from "../ui.js";
 
 /** In every service's format, these members hold the text that people read. */

@@ -1,6 +1,6 @@
 import type { Endpoint } from "../../contract/endpoints.js";
 import { DESTINATIONS } from "../../destinations/index.js";
-import { KINDS } from "../kinds.js";
+import { KINDS } from "../kinds/index.js";
 
 export type NamedEndpoint = Pick<Endpoint, "id" | "url" | "description"> &
   Partial<Pick<Endpoint, "kind">>;

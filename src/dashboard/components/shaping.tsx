@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { takesTemplate } from "../kinds.js";
+import { takesTemplate } from "../kinds/index.js";
 import { useAccount } from "../ui.js";
 import type { VisitedEndpoint } from "../visit.js";
 import { Card, Chips, LinkButton } from "./parts.js";

@@ -34,7 +34,7 @@ import {
 } from "../components/parts.js";
 import { AddScriptLink, ScriptCard, TemplateCard } from "../components/shaping.js";
 import { SigningCard } from "../components/signing.js";
-import { KINDS } from "../kinds.js";
+import { KINDS } from "../kinds/index.js";
 import { useAccount, useUi } from "../ui.js";
 import {
   type PageEnv,
@@ -155,7 +155,7 @@ const EndpointPage: FC<Props> = (props) => {
             <TemplateCard {...props} />
             <ScriptCard {...props} />
           </Live>
-          {KINDS[endpoint.kind].isOwnReceiver && <SigningCard {...props} />}
+          {KINDS[endpoint.kind].showsSigning && <SigningCard {...props} />}
         </div>
       </div>
       <Live id="recent">

@@ -39,8 +39,7 @@ export const en = {
     },
     mustReturn: "The code declares handler(webhook), which returns webhook.",
     inBatches: "With batches, it runs for each event, and payload is that event's item.",
-    inChat:
-      "If payload is left alone, the usual message is sent. A changed payload is the whole message, in the service's own format, and nothing in it is escaped.",
+    aboutPayload: "",
     notAllowed: "The platform has turned scripts off for this account.",
     failsAll: "While this one is on, every attempt fails. It must be turned off or removed.",
     turnOff: "Turn script off",
@@ -136,8 +135,7 @@ export const ptBR: typeof en = {
     },
     mustReturn: "O código declara handler(webhook), que retorna webhook.",
     inBatches: "Com lotes, ele roda para cada evento, e payload é o item desse evento.",
-    inChat:
-      "Se payload não for alterado, vai a mensagem de sempre. Um payload alterado é a mensagem inteira, no formato do próprio serviço, e nada nele é escapado.",
+    aboutPayload: "",
     notAllowed: "A plataforma desativou os scripts nesta conta.",
     failsAll:
       "Enquanto este estiver ativo, toda tentativa falha. É preciso desativá-lo ou removê-lo.",

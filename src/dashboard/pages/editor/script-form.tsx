@@ -6,7 +6,7 @@ import { Action } from "../../components/forms.js";
 import { Page } from "../../components/layout.js";
 import { Code, LinkButton } from "../../components/parts.js";
 import { ScriptState, VariableNames } from "../../components/shaping.js";
-import { KINDS, takesTemplate } from "../../kinds.js";
+import { KINDS } from "../../kinds/index.js";
 import { useAccount } from "../../ui.js";
 import type { VisitedEndpoint } from "../../visit.js";
 import type { Words } from "../../words/index.js";
@@ -43,7 +43,7 @@ const ScriptReference: FC<{ endpoint: Endpoint }> = ({ endpoint }) => {
   );
   return (
     <Reference summary={words.reference} terms={terms} isOpen={!transformation && !sent}>
-      {words.mustReturn} {batch && words.inBatches} {takesTemplate(kind) && words.inChat}
+      {words.mustReturn} {batch && words.inBatches} {words.aboutPayload}
     </Reference>
   );
 };

@@ -8,7 +8,7 @@ import { Field } from "../../components/fields.js";
 import { changedFields, field, type Values } from "../../forms/read.js";
 import { submitOrTry } from "../../forms/trials.js";
 import { writerOnly } from "../../guards.js";
-import { takesTemplate } from "../../kinds.js";
+import { takesTemplate } from "../../kinds/index.js";
 import { useUi } from "../../ui.js";
 import { type PageEnv, render, type Visit, visitedEndpoint } from "../../visit.js";
 import { saveChanges } from "../endpoint-form/routes.js";

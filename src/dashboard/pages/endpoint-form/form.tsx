@@ -9,7 +9,7 @@ import { PROFILES } from "../../../profiles/index.js";
 import { endpointLabel } from "../../components/endpoint-label.js";
 import { Choices, Field, Section } from "../../components/fields.js";
 import { FormPage } from "../../components/layout.js";
-import { KINDS } from "../../kinds.js";
+import { KINDS } from "../../kinds/index.js";
 import { useAccount } from "../../ui.js";
 import { KindChoice, newEndpointPath, UrlFields } from "./kind-fields.js";
 import { BatchFields, InFlightField, RateLimitField } from "./throughput-fields.js";
@@ -107,7 +107,7 @@ const AdvancedFields: FC<FormProps> = ({ kind, endpoint, mostInFlight }) => {
   const { t, profile } = useAccount();
   const words = t.form;
   const inFlight = initialInFlight({ profile });
-  const { isOwnReceiver } = KINDS[kind];
+  const { isOwnReceiver, showsSigning } = KINDS[kind];
   // The API lets any kind have headers, and those that it has must stay in reach.
   const showsHeaders = isOwnReceiver || Object.keys(endpoint?.headers ?? {}).length > 0;
   const blank = {
@@ -132,7 +132,7 @@ const AdvancedFields: FC<FormProps> = ({ kind, endpoint, mostInFlight }) => {
         hint={words.inFlightHint(mostInFlight)}
       />
       <RateLimitField />
-      {!endpoint && isOwnReceiver && <SigningFields />}
+      {!endpoint && showsSigning && <SigningFields />}
     </Section>
   );
 };

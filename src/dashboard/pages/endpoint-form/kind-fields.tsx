@@ -3,7 +3,7 @@ import type { Endpoint } from "../../../contract/endpoints.js";
 import { EndpointKind } from "../../../contract/kinds.js";
 import { DESTINATIONS } from "../../../destinations/index.js";
 import { Field } from "../../components/fields.js";
-import { KINDS } from "../../kinds.js";
+import { KINDS } from "../../kinds/index.js";
 import { useAccount, useUi } from "../../ui.js";
 
 /** A new endpoint's kind is in its form's URL, since it decides which fields the form has. */

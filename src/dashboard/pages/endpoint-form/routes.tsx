@@ -11,7 +11,7 @@ import { field } from "../../forms/read.js";
 import { done, type FormResult, formKey } from "../../forms/submit.js";
 import { submitOrTry } from "../../forms/trials.js";
 import { writerOnly } from "../../guards.js";
-import { KINDS } from "../../kinds.js";
+import { KINDS } from "../../kinds/index.js";
 import { FormProblem } from "../../problems.js";
 import { basePathOf } from "../../ui.js";
 import { type PageEnv, render, speakOfKind, type Visit, visitedEndpoint } from "../../visit.js";
@@ -35,7 +35,7 @@ async function add(c: Visit, input: EndpointInput): Promise<FormResult> {
     throw isSecondUse ? new FormProblem(error.code, ui.t.form.usedAlready) : error;
   });
   const next = `${basePathOf(account)}/endpoints/${id}`;
-  if (!KINDS[kind].isOwnReceiver) return done(next, ui.t.form.addedWithoutSecret);
+  if (!KINDS[kind].showsSigning) return done(next, ui.t.form.addedWithoutSecret);
   return public_key ? done(next, ui.t.form.addedWithKey) : { kind: "secret", secret, next };
 }
 

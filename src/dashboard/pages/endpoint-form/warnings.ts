@@ -3,7 +3,7 @@ import { DESTINATIONS, kindAt } from "../../../destinations/index.js";
 import { typeNamesOf } from "../../../features/catalog/event-types.js";
 import { nearest } from "../../../lib/nearest.js";
 import { requireConsent } from "../../forms/read.js";
-import { KINDS } from "../../kinds.js";
+import { KINDS } from "../../kinds/index.js";
 import type { Visit } from "../../visit.js";
 
 /** Suggestions are limited, since each one searches the whole catalog. */
