@@ -1,6 +1,5 @@
 import type { FC } from "hono/jsx";
 import { PROFILES } from "../../profiles/index.js";
-import { asFirstSent } from "../forms/own-fields.js";
 import { useAccount, useUi } from "../ui.js";
 import { ANSWERED, Hidden } from "./forms.js";
 import { Page } from "./layout.js";
@@ -32,7 +31,7 @@ export const SecretPage: FC<ShownSecret> = ({ kind, secret, next, overlaps }) =>
         </div>
       </div>
       <form method="post" action={here.pathname + here.search} id={ANSWERED} hidden>
-        <Hidden values={sent ? asFirstSent(sent.values) : []} />
+        <Hidden values={sent?.values ?? []} />
       </form>
     </Page>
   );

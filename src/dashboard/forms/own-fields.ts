@@ -8,6 +8,9 @@ export const TENANT_STAMP = "tenant_created_at";
 /** A form that shows errors has this field. See carried-problems.ts for its value. */
 export const WAS_REFUSED = "was_refused";
 
+/** The page with a new secret sends this digest in place of the form's values, which may hold credentials. */
+export const SUBMISSION = "submission";
+
 /** A `HeldForm` may bring a key to sign in with, and a name for the audit log. */
 export const RESUME_KEY = "resume_key";
 export const RESUME_NAME = "resume_name";

@@ -1,13 +1,14 @@
 import type { Child } from "hono/jsx";
 import { SESSION_LASTS } from "../../features/access/sign-ins.js";
 import { doOnce, recallResult } from "../../features/idempotency/once.js";
+import { sha256Hex } from "../../lib/bytes.js";
 import { SecretPage, type ShownSecret } from "../components/secret-page.js";
 import { errorsOf, explain, NeedsConsent, problemOf } from "../problems.js";
 import { leaveReport } from "../report.js";
 import type { Report } from "../ui.js";
 import { plain, render, type Visit } from "../visit.js";
 import { carryProblem, repeatProblem } from "./carried-problems.js";
-import { asFirstSent, isRedraw, WAS_REFUSED } from "./own-fields.js";
+import { asFirstSent, isRedraw, SUBMISSION, TENANT_STAMP, WAS_REFUSED } from "./own-fields.js";
 import { sentValues } from "./read.js";
 
 /** An action ends in a redirect, with a report of what really happened, or in a secret to show. */
@@ -20,10 +21,14 @@ export function done(to: string, text: string, tone: Report["tone"] = "good"): F
 type Page = (c: Visit) => Child | Promise<Child>;
 type Act = () => Promise<FormResult>;
 
+async function digestOf(form: URLSearchParams): Promise<string> {
+  return (isRedraw(form) && form.get(SUBMISSION)) || sha256Hex(JSON.stringify(asFirstSent(form)));
+}
+
 /** Two submissions are the same if they come from one showing of a page, with the same values. */
-function nameOfSubmission(c: Visit): unknown[] | undefined {
+async function nameOfSubmission(c: Visit): Promise<unknown[] | undefined> {
   const { form, ui } = c.var;
-  return ui.csrf && form.has("page") ? [ui.csrf, c.req.url, asFirstSent(form)] : undefined;
+  return ui.csrf && form.has("page") ? [ui.csrf, c.req.url, await digestOf(form)] : undefined;
 }
 
 /** Returns an idempotency key, for an operation that can keep one in its own transaction. */
@@ -33,15 +38,18 @@ export function formKey(c: Visit): string | undefined {
 }
 
 async function resultOf(c: Visit, act: Act): Promise<FormResult | undefined> {
-  const name = nameOfSubmission(c);
+  const name = await nameOfSubmission(c);
   if (isRedraw(c.var.form)) return name && recallResult(c.var.rt, name);
   if (!name) return act();
   return doOnce(c.var.rt, { name, keptFor: SESSION_LASTS, aboutTenant: () => c.var.tenantId }, act);
 }
 
-function show(c: Visit, result: FormResult): Response | Promise<Response> {
+async function show(c: Visit, result: FormResult): Promise<Response> {
   if ("secret" in result) {
-    c.var.ui.sent = { method: "POST", values: c.var.form, errors: {} };
+    const { form } = c.var;
+    const tokens = [...form].filter(([name]) => ["csrf", "page", TENANT_STAMP].includes(name));
+    const values = new URLSearchParams([...tokens, [SUBMISSION, await digestOf(form)]]);
+    c.var.ui.sent = { method: "POST", values, errors: {} };
     return render(c, <SecretPage {...result} />);
   }
   if (result.report) leaveReport(plain(c), result.to, result.report);

@@ -33,7 +33,7 @@ export function submitOrTry<Input>(
   handler: FormHandler<Input> & { tried: FormHandler<Input>["page"] },
 ): Promise<Response> {
   if (isTrial(c.var.form)) return answerQuery(c, handler.page, handler.tried);
-  // The page with a new secret sends these values again to change its language, and is no trial.
+  // A form that is saved or refused no longer shows its trial.
   c.var.form.delete(SHOWS_TRIAL);
   return submit(c, handler);
 }
