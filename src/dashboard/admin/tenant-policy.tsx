@@ -3,6 +3,7 @@ import { parse } from "../../contract/parse.js";
 import { Policy, PolicyPatch, type TenantInput } from "../../contract/tenants.js";
 import type { TenantDetails } from "../../features/tenants/details.js";
 import { SECOND } from "../../lib/time.js";
+import { egressNames } from "../../platform/egress.js";
 import { Field } from "../components/fields.js";
 import { FormPage } from "../components/layout.js";
 import { Card, Facts, LinkButton } from "../components/parts.js";
@@ -34,6 +35,7 @@ function textOf(value: Policy[Name] | undefined): string {
 function describe({ t, format }: Ui, policy: Policy, name: Name): string {
   if (name === "envelope") return t.policy.envelopes[policy.envelope];
   if (name === "transformations") return t.policy.allowances[`${policy.transformations}`];
+  if (name === "egress") return policy.egress ?? t.policy.noEgress;
   const value = policy[name];
   if (Array.isArray(value) && value.length === 0) return t.policy.noRetries;
   if (value === null) return t.policy.noArchive;
@@ -65,7 +67,25 @@ export const PolicySummary: FC<{ tenant: TenantDetails }> = ({ tenant }) => {
   );
 };
 
-const PolicyPage: FC<{ tenant: TenantDetails; hasBucket: boolean }> = ({ tenant, hasBucket }) => {
+/** A name whose binding has gone stays a choice, or saving the form would drop it unasked. */
+function egressChoices(
+  { t, sent }: Ui,
+  { policy }: TenantDetails,
+  bound: string[],
+): Record<string, string> {
+  const names = [...bound, policy.egress ?? "", sent?.values.get("egress") ?? ""].filter(Boolean);
+  return Object.fromEntries(
+    names.map((name) => [name, bound.includes(name) ? name : t.policy.missingEgress(name)]),
+  );
+}
+
+interface PolicyProps {
+  tenant: TenantDetails;
+  hasBucket: boolean;
+  boundEgresses: string[];
+}
+
+const PolicyPage: FC<PolicyProps> = ({ tenant, hasBucket, boundEgresses }) => {
   const ui = useUi();
   const words = ui.t.policy;
   const path = tenantPath(tenant.id);
@@ -74,13 +94,19 @@ const PolicyPage: FC<{ tenant: TenantDetails; hasBucket: boolean }> = ({ tenant,
     hasBucket ||
     tenant.policy.archive_days !== null ||
     Boolean(ui.sent?.values.get("archive_days"));
-  const names = NAMES.filter((name) => offersArchive || name !== "archive_days");
+  const egress = egressChoices(ui, tenant, boundEgresses);
+  const isOffered: Partial<Record<Name, boolean>> = {
+    archive_days: offersArchive,
+    egress: Object.keys(egress).length > 0,
+  };
+  const names = NAMES.filter((name) => isOffered[name] ?? true);
   const hints = offersArchive
     ? { ...words.hints, retention_days: words.retentionWithArchive }
     : words.hints;
   const choices: Partial<Record<Name, Record<string, string>>> = {
     envelope: words.envelopes,
     transformations: words.allowances,
+    egress,
   };
   return (
     <FormPage
@@ -141,7 +167,13 @@ async function readPolicy(c: Visit, tenant: TenantDetails): Promise<TenantInput>
 }
 
 export const tenantPolicyPages = tenantFormPages("/:id/policy", {
-  page: (c, tenant) => <PolicyPage tenant={tenant} hasBucket={Boolean(c.env.ARCHIVE)} />,
+  page: (c, tenant) => (
+    <PolicyPage
+      tenant={tenant}
+      hasBucket={Boolean(c.env.ARCHIVE)}
+      boundEgresses={egressNames(c.env)}
+    />
+  ),
   read: readPolicy,
   act: saveChanges,
 });

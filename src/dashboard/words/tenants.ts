@@ -58,6 +58,8 @@ export const en = {
     useDefault: "Use the default",
     noRetries: "no retries",
     noArchive: "no archive",
+    noEgress: "none",
+    missingEgress: (name: string) => `${name} (its binding is missing)`,
     retentionWithArchive:
       "Older events move to the archive or, if there is none, are erased with their deliveries. The least is 0.25, which is 6 hours.",
     badSchedule: "Write seconds with a space between them, such as 5 300 1800.",
@@ -96,7 +98,8 @@ export const en = {
       envelope: "Events that are already published keep their shape.",
       transformations:
         "If they are not allowed, an endpoint whose script is on fails its attempts.",
-      egress: "Requests then leave through that binding: with a client certificate, or by a relay.",
+      egress:
+        "With one, requests leave through its binding: with a client certificate, or by a relay.",
     },
   },
   move: {
@@ -183,6 +186,8 @@ export const ptBR: typeof en = {
     useDefault: "Usar o padrão",
     noRetries: "sem novas tentativas",
     noArchive: "sem arquivo",
+    noEgress: "nenhuma",
+    missingEgress: (name) => `${name} (falta o binding)`,
     retentionWithArchive:
       "Os eventos mais antigos vão para o arquivo ou, se não houver um, são apagados com suas entregas. O mínimo é 0,25, ou seja, 6 horas.",
     badSchedule: "Escreva os segundos com um espaço entre eles, como 5 300 1800.",
@@ -222,7 +227,7 @@ export const ptBR: typeof en = {
       transformations:
         "Se não forem permitidas, as tentativas de um endpoint com script ativo falham.",
       egress:
-        "As requisições passam a sair por esse binding: com um certificado de cliente, ou por um relay.",
+        "Com uma saída, as requisições passam pelo binding dela: com um certificado de cliente, ou por um relay.",
     },
   },
   move: {
