@@ -52,7 +52,7 @@ export function errorsOf(ui: Ui, problem: Problem): Record<string, string> {
   const entries = errors.map(({ field, detail }) => {
     // Each part of these settings has a control of its own.
     const [name = "", part] = field
-      .replace(/^(policy|options|transformation)\./, "")
+      .replace(/^(policy|options|auth|transformation)\./, "")
       .replace(/\[\d+\]/, "")
       .split(/\.(.*)/s);
     const sentence = part ? `${part}: ${detail}` : capitalized(detail);

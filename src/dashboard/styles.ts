@@ -66,10 +66,16 @@ legend { padding: 0; }
 .finder { flex-wrap: nowrap; align-items: end; max-width: 480px; }
 .finder > .stack { flex: 1; }
 .finder > button { margin-bottom: 4px; }
-.kinds .row { margin-top: 4px; gap: 6px; }
-.kinds button { font-weight: 400; }
+.group { padding: 10px 14px 14px; border: 1px solid var(--line); border-radius: 7px; }
+.group > legend { padding: 0 6px; margin-left: -6px; }
+.group > :not(legend, :empty) + .stack { margin-top: 12px; }
+.kinds > div { display: grid; grid-template-columns: repeat(3, 1fr); margin-top: 4px; gap: 6px; }
+.kinds button { padding-inline: 4px; font-weight: 400; white-space: normal; }
+.kinds button:first-child { grid-column: 1 / -1; }
 .kinds [aria-pressed=true] { border-color: var(--accent); box-shadow: 0 0 0 1px var(--accent); color: var(--accent); font-weight: 650; }
-.steps { display: grid; gap: 4px; margin: 8px 0 0; padding-left: 22px; }
+.steps { display: grid; gap: 4px; margin: 8px 0 0; padding-left: 22px; overflow-wrap: anywhere; }
+#policy { font-size: 0.8rem; }
+form small { overflow-wrap: anywhere; }
 .editor { display: grid; grid-template-columns: minmax(0, 6fr) minmax(0, 5fr); gap: 18px 28px; align-items: start; }
 .editor details > pre { margin-top: 8px; }
 #code { tab-size: 2; font-size: 0.85rem; }
@@ -138,6 +144,8 @@ main:has(#tenant-closed) .columns { display: none; }
   .wrap { padding-inline: 12px; }
   h1 { font-size: 1.25rem; }
   .search { width: 100%; }
+  .kinds button { font-size: 0.85rem; line-height: 1.25; min-height: 37px; }
+  .group { padding-inline: 8px; }
   .periods :is(th, td) { padding-right: 5px; font-size: 0.78rem; }
   .tabs { gap: 0 14px; font-size: 0.92rem; }
   .filters { grid-template-columns: minmax(0, 1fr); }

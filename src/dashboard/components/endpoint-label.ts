@@ -3,7 +3,7 @@ import { DESTINATIONS } from "../../destinations/index.js";
 import { KINDS } from "../kinds/index.js";
 
 export type NamedEndpoint = Pick<Endpoint, "id" | "url" | "description"> &
-  Partial<Pick<Endpoint, "kind">>;
+  Partial<Pick<Endpoint, "kind" | "options">>;
 
 const MOST_OF_URL = 70;
 const MOST_OF_DETAIL = 40;
@@ -16,8 +16,11 @@ function cut(text: string, most: number): string {
 const withoutScheme = (url: string): string => url.replace(/^https?:\/\//i, "");
 
 /** The origin of a secret URL tells less than its service's name, which stands in for it. */
-function addressOf({ kind = "http", url }: NamedEndpoint): string {
-  return (DESTINATIONS[kind].isUrlSecret && KINDS[kind].service) || withoutScheme(url);
+function addressOf({ kind = "http", url, options = {} }: NamedEndpoint): string {
+  const { service, targetIn } = KINDS[kind];
+  if (service && DESTINATIONS[kind].isUrlSecret) return service;
+  const target = targetIn?.(options);
+  return target ? `${target} · ${new URL(url).host}` : withoutScheme(url);
 }
 
 /** Keeps enough of a URL to recognise it. */

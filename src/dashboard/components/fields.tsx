@@ -39,6 +39,29 @@ const Notes: FC<{ name: string; hint?: string }> = ({ name, hint }) => {
   );
 };
 
+interface GroupProps {
+  name: string;
+  legend: string;
+  hint?: string;
+  children?: Child;
+}
+
+/** Holds the controls of one setting, and shows an error that is about all of them. */
+export const Group: FC<GroupProps> = ({ name, legend, hint, children }) => {
+  const isRefused = useContext(FormContext).sent?.errors[name];
+  return (
+    <fieldset
+      class="group"
+      aria-describedby={`${name}-notes`}
+      {...(isRefused && { tabindex: -1, "data-attention": true })}
+    >
+      <legend>{legend}</legend>
+      <Notes name={name} hint={hint} />
+      <div class="stack">{children}</div>
+    </fieldset>
+  );
+};
+
 /** Returns what was typed into a control, or else its initial value. */
 function useValue(name: string, value?: string | number | null): string {
   const { sent, initial } = useContext(FormContext);
@@ -55,7 +78,7 @@ interface FieldProps {
   label: string;
   value?: string | number | null;
   hint?: string;
-  type?: "text" | "url" | "email" | "password" | "number" | "textarea" | "code";
+  type?: "text" | "verbatim" | "url" | "email" | "password" | "number" | "textarea" | "code";
   rows?: number;
   /** Makes the field a select, with these labels by value. */
   options?: Record<string, string>;
@@ -65,6 +88,9 @@ interface FieldProps {
 
 /** A phone's keyboard must not correct code, and a wrapped line would hide which line an error is on. */
 const FOR_CODE = { wrap: "off", autocapitalize: "off", autocorrect: "off" } as const;
+
+/** A keyboard must not correct an id or a secret, and a spell checker may send its text to a service. */
+const FOR_VERBATIM = { spellcheck: false, autocapitalize: "off", autocorrect: "off" } as const;
 
 /** A password is never sent back. A number uses a text input, since a browser sends a mistyped one as empty. */
 export const Field: FC<FieldProps> = ({
@@ -98,7 +124,8 @@ export const Field: FC<FieldProps> = ({
       ) : (
         <input
           {...common}
-          type={type === "number" ? "text" : type}
+          {...(type === "verbatim" && FOR_VERBATIM)}
+          type={type === "number" || type === "verbatim" ? "text" : type}
           inputmode={type === "number" ? "decimal" : undefined}
           value={type === "password" ? "" : shown}
           list={suggestions && `${name}-suggestions`}

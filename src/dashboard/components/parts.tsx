@@ -186,6 +186,14 @@ export const Chips: FC<{ items: string[] }> = ({ items }) => (
   </ul>
 );
 
+export const Steps: FC<{ steps: string[] }> = ({ steps }) => (
+  <ol class="steps">
+    {steps.map((step) => (
+      <li>{step}</li>
+    ))}
+  </ol>
+);
+
 /** Long text scrolls, by keyboard too. */
 export const Code: FC<{ id: string; text: string }> = ({ id, text }) => (
   <pre id={id} class="scroll" tabindex={0}>

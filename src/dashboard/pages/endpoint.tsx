@@ -14,6 +14,7 @@ import { readSituations, type Situation } from "../../features/history/situation
 import { type LastResult, lastAttemptOf } from "../../features/monitoring/last-attempts.js";
 import { endpointStats, statsOfSpans } from "../../features/monitoring/stats.js";
 import { SECOND } from "../../lib/time.js";
+import { authFacts } from "../components/auth-text.js";
 import { batchText } from "../components/batch-text.js";
 import { Chart } from "../components/chart.js";
 import { DeliveryTable } from "../components/delivery-table.js";
@@ -32,6 +33,7 @@ import {
   LinkButton,
   Time,
 } from "../components/parts.js";
+import { PermissionsCard } from "../components/permissions.js";
 import { AddScriptLink, ScriptCard, TemplateCard } from "../components/shaping.js";
 import { SigningCard } from "../components/signing.js";
 import { KINDS } from "../kinds/index.js";
@@ -43,6 +45,7 @@ import {
   type VisitedEndpoint,
   visitedEndpoint,
 } from "../visit.js";
+import { optionsOnForm } from "./endpoint-form/options.js";
 import { RunningRecovery, type RunningRecoveryProps, runningRecoveryOf } from "./recovery.js";
 import { readThroughput, Throughput, type ThroughputProps } from "./throughput.js";
 
@@ -80,7 +83,11 @@ const Settings: FC<Props> = (props) => {
   const { disable_at, pending } = props.inspection;
   const ui = useAccount();
   const { t, format, basePath } = ui;
-  const { kind, url, channels, filter, rate_limit: rateLimit, uid } = endpoint;
+  const { kind, url, channels, filter, rate_limit: rateLimit, uid, auth } = endpoint;
+  const options = optionsOnForm(kind).map((name): [string, string | undefined] => [
+    t.form.options[name]?.label ?? name,
+    endpoint.options[name],
+  ]);
   return (
     <Card
       title={t.endpoint.settings}
@@ -90,6 +97,9 @@ const Settings: FC<Props> = (props) => {
         facts={[
           [t.endpoint.kind, KINDS[kind].service],
           [t.endpoints.url, DESTINATIONS[kind].isUrlSecret ? `${url}/…` : url],
+          ...options,
+          [t.endpoint.auth, auth?.type === "oauth2" && t.auth.titles.oauth2],
+          ...authFacts(t, auth),
           [t.endpoints.events, <EventTypes patterns={endpoint.event_types} />],
           [t.endpoint.channels, channels.length > 0 && <Chips items={channels} />],
           [
@@ -154,6 +164,7 @@ const EndpointPage: FC<Props> = (props) => {
             <Settings {...props} />
             <TemplateCard {...props} />
             <ScriptCard {...props} />
+            <PermissionsCard {...props} />
           </Live>
           {KINDS[endpoint.kind].showsSigning && <SigningCard {...props} />}
         </div>

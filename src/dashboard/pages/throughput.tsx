@@ -44,15 +44,35 @@ export interface ThroughputProps extends VisitedEndpoint {
   mostInFlight: number;
 }
 
+/** Only another order would make this endpoint faster, and its own form has that. */
+const NothingToChange: FC<{ path: string }> = ({ path }) => {
+  const { t } = useAccount();
+  return (
+    <div id="throughput">
+      <Card
+        title={t.backlog.formTitle}
+        aside={<LinkButton to={`${path}/edit`} label={t.endpoint.edit} />}
+      >
+        <p class="muted">{t.backlog.strict}</p>
+      </Card>
+    </div>
+  );
+};
+
 const ThroughputForm: FC<ThroughputProps & { cancel?: string }> = (props) => {
   const { t } = useAccount();
   const { endpoint, path, cancel } = props;
   const edits = valuesNamed(props, SETTINGS);
+  const { batches } = DESTINATIONS[endpoint.kind];
+  const isStrict = endpoint.ordering === "strict";
+  const takesBatches = batches && !(isStrict && batches.answersEach);
+  if (isStrict && !takesBatches && endpoint.rate_limit === null)
+    return <NothingToChange path={path} />;
   return (
     <div id="throughput">
       <Card title={t.backlog.formTitle}>
         <Form to={`${path}/throughput`} submit={t.forms.save} cancel={cancel} edits={edits}>
-          {endpoint.ordering === "strict" ? (
+          {isStrict ? (
             <p class="muted">{t.backlog.strict}</p>
           ) : (
             <>
@@ -64,7 +84,7 @@ const ThroughputForm: FC<ThroughputProps & { cancel?: string }> = (props) => {
             </>
           )}
           {endpoint.rate_limit !== null && <RateLimitField />}
-          {DESTINATIONS[endpoint.kind].batches && <BatchFields batch={endpoint.batch} />}
+          {takesBatches && <BatchFields kind={endpoint.kind} batch={endpoint.batch} />}
         </Form>
       </Card>
     </div>

@@ -1,5 +1,9 @@
 import { MASK } from "../../contract/endpoints.js";
 import { OPERATOR_NAMES as OPERATORS } from "../../contract/filters.js";
+import type { EndpointOptions } from "../../contract/kinds.js";
+
+/** Each kind gives the words for its own options. */
+type OptionWords = Partial<Record<keyof EndpointOptions, { label: string; hint: string }>>;
 
 const FILTER_EXAMPLE = '{"order.status": "paid", "order.total": {"$gte": 1000}}';
 const BATCH_BODY = '{"events":[…]}';
@@ -12,6 +16,7 @@ export const en = {
     url: "URL",
     howToGetUrl: "How to get the URL",
     urlSteps: [] as string[],
+    options: {} as OptionWords,
     newUrl: "New webhook URL",
     keepsUrl: (origin: string) =>
       `The present one is on ${origin}, and the rest of it is secret. Leave this empty to keep it.`,
@@ -118,6 +123,7 @@ export const ptBR: typeof en = {
     url: "URL",
     howToGetUrl: "Como obter a URL",
     urlSteps: [],
+    options: {},
     newUrl: "Nova URL do webhook",
     keepsUrl: (origin) =>
       `A atual fica em ${origin}, e o resto dela é secreto. Deixe em branco para mantê-la.`,

@@ -1,6 +1,7 @@
 import type { Locale } from "../../contract/tenants.js";
 import * as archive from "./archive.js";
 import * as audit from "./audit.js";
+import * as auth from "./auth.js";
 import * as backlog from "./backlog.js";
 import * as catalog from "./catalog.js";
 import * as deliveries from "./deliveries.js";
@@ -23,6 +24,7 @@ const en = {
   ...shared.en,
   ...endpoints.en,
   ...endpointForm.en,
+  ...auth.en,
   ...editor.en,
   ...backlog.en,
   ...catalog.en,
@@ -45,6 +47,7 @@ const ptBR: Words = {
   ...shared.ptBR,
   ...endpoints.ptBR,
   ...endpointForm.ptBR,
+  ...auth.ptBR,
   ...editor.ptBR,
   ...backlog.ptBR,
   ...catalog.ptBR,

@@ -1,30 +1,59 @@
 import type { EndpointPatch } from "../../contract/endpoints.js";
 import type { Filter } from "../../contract/filters.js";
 import { type EndpointId, type EventId, newId } from "../../contract/ids.js";
+import { fieldsProblem, Problem } from "../../contract/problem.js";
 import { iso } from "../../lib/time.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import { dataOf } from "../../profiles/profile.js";
 import { requireEndpoint } from "./editing.js";
 import { conditionsOf } from "./filter-conditions.js";
+import { assertSuitsKind } from "./kinds.js";
 import { assertUrlAllowed, blankEndpoint, patchSettings } from "./patches.js";
+import { type EndpointSettings, withPatch } from "./settings.js";
 import { type Probe, probeEvents } from "./trials.sql.js";
 import { moveCredentials } from "./url-credentials.js";
 
 /* These functions find out what an endpoint's settings would do, without saving them. */
 
 /** Refuses a URL as saving it would. */
-export async function checkUrl(ctx: TenantContext, url: string): Promise<void> {
-  await assertUrlAllowed(ctx, moveCredentials({ url }).url ?? url);
+export async function checkUrl(
+  ctx: TenantContext,
+  url: string,
+  field: "url" | "auth.token_url" = "url",
+): Promise<void> {
+  // Only an endpoint's own URL may bring a user and password.
+  const checked = field === "url" ? moveCredentials({ url }).url : url;
+  await assertUrlAllowed(ctx, checked ?? url, field);
 }
 
-/** Refuses a patch as saving it would, except for where its URL leads. With no id, the endpoint is new. */
+/** A part of an edit can't tell whether these settings are right, since that depends on the rest of it. */
+const DEPENDS_ON_REST = /^(auth|options|batch)\b/;
+
+/**
+ * Refuses a part of an edit as saving it would, except for where its URL leads, and for what
+ * `checkAgainstKind` finds in the whole. With no id, the endpoint is new.
+ */
 export async function checkPatch(
   ctx: TenantContext,
   id: EndpointId | undefined,
   patch: EndpointPatch,
 ): Promise<void> {
   const current = id ? await requireEndpoint(ctx, id) : blankEndpoint(patch);
-  await patchSettings(ctx, id ?? newId("whk"), current, patch);
+  await patchSettings(ctx, id ?? newId("whk"), current, patch).catch((error) => {
+    if (!(error instanceof Problem) || error.errors.length === 0) throw error;
+    const own = error.errors.filter(({ field }) =>
+      field === "url" ? patch.url : !DEPENDS_ON_REST.test(field),
+    );
+    if (own.length > 0) throw fieldsProblem(error.code, own);
+  });
+}
+
+/** Names every setting that wouldn't suit the kind after this patch. With no `current`, the endpoint is new. */
+export function checkAgainstKind(
+  current: EndpointSettings | undefined,
+  patch: EndpointPatch,
+): void {
+  assertSuitsKind(withPatch(current ?? blankEndpoint(patch), patch));
 }
 
 /** A mismatch is a reason why an endpoint would not get an event. */

@@ -41,6 +41,12 @@ export interface EndpointDetails extends Endpoint {
   fault: EndpointFault | null;
   /** This hash changes with any header's value, which the masked headers don't show. */
   headersVersion: string;
+  /** This one changes with any part of `auth`, its secret included. */
+  authVersion: string;
+}
+
+async function versionOf(sealed: unknown): Promise<string> {
+  return (await sha256Hex(JSON.stringify(sealed))).slice(0, 16);
 }
 
 /** Lists all of an account's endpoints. No policy allows more than 100. */
@@ -50,7 +56,8 @@ export async function listEndpointDetails(ctx: TenantContext): Promise<EndpointD
     data.map(async (row) => ({
       ...toEndpoint(row),
       fault: await faultOf(ctx.env, row.fault, row.secrets[0]?.sealed),
-      headersVersion: (await sha256Hex(JSON.stringify(row.headers))).slice(0, 16),
+      headersVersion: await versionOf(row.headers),
+      authVersion: await versionOf(row.auth),
     })),
   );
 }

@@ -11,6 +11,7 @@ import { Choices, Field, Section } from "../../components/fields.js";
 import { FormPage } from "../../components/layout.js";
 import { KINDS } from "../../kinds/index.js";
 import { useAccount } from "../../ui.js";
+import { AccessKeyFields, OAuthFields } from "./auth-fields.js";
 import { KindChoice, newEndpointPath, UrlFields } from "./kind-fields.js";
 import { BatchFields, InFlightField, RateLimitField } from "./throughput-fields.js";
 import { Trial } from "./trial.js";
@@ -140,6 +141,7 @@ const AdvancedFields: FC<FormProps> = ({ kind, endpoint, mostInFlight }) => {
 export const EndpointForm: FC<FormProps> = (props) => {
   const { t, basePath, endpoints } = useAccount();
   const { kind, endpoint } = props;
+  const { auth, batches } = DESTINATIONS[kind];
   const back = endpoint ? `${basePath}/endpoints/${endpoint.id}` : basePath;
   return (
     <FormPage
@@ -152,6 +154,7 @@ export const EndpointForm: FC<FormProps> = (props) => {
     >
       {!endpoint && <KindChoice chosen={kind} />}
       <UrlFields kind={kind} endpoint={endpoint} />
+      {auth?.type === "aws" && <AccessKeyFields kind={kind} endpoint={endpoint} />}
       <Field
         name="description"
         type="textarea"
@@ -161,11 +164,12 @@ export const EndpointForm: FC<FormProps> = (props) => {
       />
       <TypeFields {...props} />
       <FilterFields {...props} />
-      {DESTINATIONS[kind].batches && (
+      {batches && (
         <Section summary={t.form.batches} blank={{ batch: "", batch_wait: "0" }}>
-          <BatchFields batch={endpoint?.batch} />
+          <BatchFields kind={kind} batch={endpoint?.batch} />
         </Section>
       )}
+      {auth?.type === "oauth2" && <OAuthFields kind={kind} endpoint={endpoint} />}
       <AdvancedFields {...props} />
     </FormPage>
   );

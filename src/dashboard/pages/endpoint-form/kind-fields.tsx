@@ -3,8 +3,12 @@ import type { Endpoint } from "../../../contract/endpoints.js";
 import { EndpointKind } from "../../../contract/kinds.js";
 import { DESTINATIONS } from "../../../destinations/index.js";
 import { Field } from "../../components/fields.js";
+import { Hidden } from "../../components/forms.js";
+import { Steps } from "../../components/parts.js";
 import { KINDS } from "../../kinds/index.js";
 import { useAccount, useUi } from "../../ui.js";
+import { SECRETS_LEFT_OUT, SHOWN_KIND } from "./kind-change.js";
+import { optionsOnForm } from "./options.js";
 
 /** A new endpoint's kind is in its form's URL, since it decides which fields the form has. */
 export function newEndpointPath(basePath: string, kind: EndpointKind): string {
@@ -13,24 +17,32 @@ export function newEndpointPath(basePath: string, kind: EndpointKind): string {
 
 /** A link would lose what was typed, so each kind is a button that shows the form again. */
 export const KindChoice: FC<{ chosen: EndpointKind }> = ({ chosen }) => {
-  const { t, basePath } = useAccount();
+  const { t, basePath, sent } = useAccount();
   return (
-    <fieldset class="kinds">
-      <legend>{t.form.kind}</legend>
-      <div class="row">
-        {EndpointKind.options.map((kind) => (
-          <button
-            type="submit"
-            name="redraw"
-            value="1"
-            formaction={newEndpointPath(basePath, kind)}
-            aria-pressed={kind === chosen ? "true" : "false"}
-          >
-            {KINDS[kind].service ?? t.form.ownServer}
-          </button>
-        ))}
-      </div>
-    </fieldset>
+    <>
+      <fieldset class="kinds">
+        <legend>{t.form.kind}</legend>
+        <div>
+          {EndpointKind.options.map((kind) => (
+            <button
+              type="submit"
+              name="redraw"
+              value="1"
+              formaction={newEndpointPath(basePath, kind)}
+              aria-pressed={kind === chosen ? "true" : "false"}
+            >
+              {KINDS[kind].service ?? t.form.ownServer}
+            </button>
+          ))}
+        </div>
+      </fieldset>
+      <Hidden values={[[SHOWN_KIND, chosen]]} />
+      {sent?.values.has(SECRETS_LEFT_OUT) && (
+        <p class="notice warn" role="status">
+          {t.auth.secretsLeftOut}
+        </p>
+      )}
+    </>
   );
 };
 
@@ -42,11 +54,7 @@ export const UrlFields: FC<{ kind: EndpointKind; endpoint?: Endpoint }> = ({ kin
       {words.urlSteps.length > 0 && (
         <details open={!endpoint}>
           <summary>{words.howToGetUrl}</summary>
-          <ol class="steps">
-            {words.urlSteps.map((step) => (
-              <li>{step}</li>
-            ))}
-          </ol>
+          <Steps steps={words.urlSteps} />
         </details>
       )}
       <Field
@@ -55,6 +63,9 @@ export const UrlFields: FC<{ kind: EndpointKind; endpoint?: Endpoint }> = ({ kin
         label={isKept ? words.newUrl : words.url}
         hint={isKept ? words.keepsUrl(endpoint.url) : words.urlHint}
       />
+      {optionsOnForm(kind).map((name) => (
+        <Field name={name} type="verbatim" label={name} {...words.options[name]} />
+      ))}
     </>
   );
 };

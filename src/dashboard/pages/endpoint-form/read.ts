@@ -3,12 +3,14 @@ import { EndpointKind } from "../../../contract/kinds.js";
 import { parse } from "../../../contract/parse.js";
 import { initialInFlight } from "../../../features/endpoints/in-flight.js";
 import { chooseSecret } from "../../../features/endpoints/secrets.js";
-import { checkPatch, checkUrl } from "../../../features/endpoints/trials.js";
 import type { EndpointDetails } from "../../../features/history/situations.js";
 import { changedFields, field, gather, type Values } from "../../forms/read.js";
 import type { Visit } from "../../visit.js";
+import { typedAuthValue } from "./auth.js";
 import { typedBatchValue } from "./batch.js";
-import { READERS, readPatterns, type Setting, valuesOf } from "./values.js";
+import { checkDraft, type Draft } from "./checks.js";
+import { optionsOnForm } from "./options.js";
+import { READERS, readPatterns, type Setting, type Subject, valuesOf } from "./values.js";
 import { confirmWarnings } from "./warnings.js";
 
 /* These functions check the form as saving would, but find every error where saving stops at one. */
@@ -18,35 +20,24 @@ export function chosenKind(c: Visit): EndpointKind {
   return EndpointKind.safeParse(c.req.query("kind")).data ?? "http";
 }
 
-/** Adds to `patch` each of these settings that is valid by itself, and then refuses the others. */
-async function readInto(c: Visit, names: Setting[], patch: EndpointPatch): Promise<EndpointPatch> {
-  const readers = names.map((name) => [
-    name,
-    async () => Object.assign(patch, parse(EndpointPatch, { [name]: await READERS[name](c) })),
-  ]);
-  await gather(c, Object.fromEntries(readers));
-  return patch;
+/** Adds each of these settings to the draft, and then refuses those that aren't valid by themselves. */
+async function readInto(c: Visit, names: Setting[], draft: Draft): Promise<EndpointPatch> {
+  const { valid, typed } = draft;
+  const read = async (name: Setting): Promise<void> => {
+    typed[name] = await READERS[name](c, draft);
+    Object.assign(valid, parse(EndpointPatch, { [name]: typed[name] }));
+  };
+  await gather(c, Object.fromEntries(names.map((name) => [name, () => read(name)])));
+  return valid;
 }
 
-async function readSettings(
-  c: Visit,
-  names: Setting[],
-  endpoint?: EndpointDetails,
-): Promise<EndpointPatch> {
-  const { account } = c.var;
+async function readSettings(c: Visit, names: Setting[], subject: Subject): Promise<EndpointPatch> {
   // Naming the stored headers makes a move to another server say which of them to type again.
   const keepsHeaders = names.includes("url") && !names.includes("headers");
-  const patch: EndpointPatch = keepsHeaders ? { headers: endpoint?.headers } : {};
-  const kind = endpoint?.kind ?? chosenKind(c);
-  const check = (part: EndpointPatch): Promise<void> =>
-    checkPatch(account, endpoint?.id, { ...part, kind });
-  await gather(c, {
-    each: () => readInto(c, names, patch),
-    address: () => patch.url && checkUrl(account, patch.url),
-    headers: () => patch.headers && check({ url: patch.url, headers: patch.headers }),
-    order: () => check({ ordering: patch.ordering, max_in_flight: patch.max_in_flight }),
-  });
-  return patch;
+  const valid = keepsHeaders ? { headers: subject.endpoint?.headers } : {};
+  const draft = { ...subject, valid, typed: {} };
+  await gather(c, { each: () => readInto(c, names, draft), together: () => checkDraft(c, draft) });
+  return valid;
 }
 
 const SigningInput = EndpointInput.pick({ secret: true, signing: true });
@@ -70,7 +61,7 @@ function settingsOfNew(c: Visit): Setting[] {
 
 export async function readNewEndpoint(c: Visit): Promise<EndpointInput> {
   const { settings, signing } = await gather(c, {
-    settings: () => readSettings(c, settingsOfNew(c)),
+    settings: () => readSettings(c, settingsOfNew(c), { kind: chosenKind(c) }),
     signing: () => readSigning(c),
   });
   const input = parse(EndpointInput, { kind: chosenKind(c), ...settings, ...signing });
@@ -84,14 +75,21 @@ export async function readChanges(
   endpoint: EndpointDetails,
   shown: Values = valuesOf(endpoint),
 ): Promise<EndpointPatch> {
-  const combined = { event_types: readPatterns(c), batch: typedBatchValue(c) };
+  const { kind } = endpoint;
+  const combined = {
+    event_types: readPatterns(c),
+    batch: typedBatchValue(c),
+    auth: typedAuthValue(c, kind, endpoint.auth),
+  };
   const changed = changedFields(c, shown, combined);
-  const patch = await readSettings(c, [...changed] as Setting[], endpoint);
+  const options: string[] = optionsOnForm(kind);
+  const names = new Set([...changed].map((name) => (options.includes(name) ? "options" : name)));
+  const patch = await readSettings(c, [...names] as Setting[], { kind, endpoint, changed });
   await confirmWarnings(c, patch, endpoint);
   return patch;
 }
 
 /** Reads the settings that decide which events an endpoint gets. */
-export function readSubscription(c: Visit): Promise<EndpointPatch> {
-  return readInto(c, ["event_types", "channels", "filter"], {});
+export function readSubscription(c: Visit, kind: EndpointKind): Promise<EndpointPatch> {
+  return readInto(c, ["event_types", "channels", "filter"], { kind, valid: {}, typed: {} });
 }

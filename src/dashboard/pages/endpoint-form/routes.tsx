@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import type { Child } from "hono/jsx";
 import type { EndpointInput, EndpointPatch } from "../../../contract/endpoints.js";
+import type { EndpointKind } from "../../../contract/kinds.js";
 import { Problem } from "../../../contract/problem.js";
 import { createEndpoint, patchEndpoint } from "../../../features/endpoints/endpoints.js";
 import { mostInFlight } from "../../../features/endpoints/in-flight.js";
@@ -16,6 +17,7 @@ import { FormProblem } from "../../problems.js";
 import { basePathOf } from "../../ui.js";
 import { type PageEnv, render, speakOfKind, type Visit, visitedEndpoint } from "../../visit.js";
 import { EndpointForm } from "./form.js";
+import { leaveOldKind } from "./kind-change.js";
 import { chosenKind, readChanges, readNewEndpoint, readSubscription } from "./read.js";
 
 async function formFor(c: Visit, endpoint?: EndpointDetails, tried?: TriedEvent[]): Promise<Child> {
@@ -47,15 +49,16 @@ export async function saveChanges(c: Visit, patch: EndpointPatch): Promise<FormR
   return done(path, forms.saved);
 }
 
-async function tryOnEvents(c: Visit): Promise<TriedEvent[]> {
+async function tryOnEvents(c: Visit, kind: EndpointKind): Promise<TriedEvent[]> {
   const name = field(c, "tried_event");
   const names = name ? [name, name.replace(/^#/, "")] : [];
-  return trySubscription(c.var.account, await readSubscription(c), names);
+  return trySubscription(c.var.account, await readSubscription(c, kind), names);
 }
 
 function answer(c: Visit, endpoint?: EndpointDetails): Promise<Response> {
   const page = (): Promise<Child> => formFor(c, endpoint);
-  const tried = async (): Promise<Child> => formFor(c, endpoint, await tryOnEvents(c));
+  const tried = async (): Promise<Child> =>
+    formFor(c, endpoint, await tryOnEvents(c, endpoint?.kind ?? chosenKind(c)));
   return endpoint
     ? submitOrTry(c, {
         page,
@@ -77,7 +80,10 @@ export const endpointFormPages = new Hono<PageEnv>()
     return next();
   })
   .get("/new", writerOnly, async (c) => render(c, await formFor(c)))
-  .post("/new", (c) => answer(c))
+  .post("/new", (c) => {
+    leaveOldKind(c.var.form, chosenKind(c));
+    return answer(c);
+  })
   .get("/:id/edit", writerOnly, async (c) =>
     render(c, await formFor(c, visitedEndpoint(c).endpoint)),
   )

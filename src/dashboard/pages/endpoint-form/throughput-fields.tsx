@@ -1,8 +1,10 @@
 import type { FC } from "hono/jsx";
 import type { Endpoint } from "../../../contract/endpoints.js";
-import { MAX_EVENTS_PER_REQUEST } from "../../../contract/limits.js";
+import type { EndpointKind } from "../../../contract/kinds.js";
 import { Field } from "../../components/fields.js";
+import { KINDS } from "../../kinds/index.js";
 import { useUi } from "../../ui.js";
+import { largestBatchOf } from "./batch.js";
 
 /* These controls set how fast an endpoint gets its events. */
 
@@ -20,16 +22,21 @@ export const RateLimitField: FC = () => {
   );
 };
 
-export const BatchFields: FC<{ batch?: Endpoint["batch"] }> = ({ batch }) => {
+export const BatchFields: FC<{ kind: EndpointKind; batch?: Endpoint["batch"] }> = ({
+  kind,
+  batch,
+}) => {
   const words = useUi().t.form;
   return (
     <>
-      <p class="notice warn">{batch ? words.batchesInUse : words.batchWarning}</p>
+      <p class={KINDS[kind].showsItem ? "muted" : "notice warn"}>
+        {batch ? words.batchesInUse : words.batchWarning}
+      </p>
       <Field
         name="batch"
         type="number"
         label={words.batchSize}
-        hint={words.batchSizeHint(MAX_EVENTS_PER_REQUEST)}
+        hint={words.batchSizeHint(largestBatchOf(kind))}
         value={batch?.max_events}
       />
       <Field

@@ -1,3 +1,4 @@
+import type { EndpointKind } from "../../../contract/kinds.js";
 import { fieldProblem, type Problem } from "../../../contract/problem.js";
 import { DESTINATIONS } from "../../../destinations/index.js";
 import { mostInFlight } from "../../../features/endpoints/in-flight.js";
@@ -7,11 +8,22 @@ import { listText, splitList, splitWords } from "../../forms/lists.js";
 import { field, numberField, refusePartOfMask, type Values, versionOf } from "../../forms/read.js";
 import { refuseField } from "../../problems.js";
 import type { Visit } from "../../visit.js";
+import { authValue, readAuth } from "./auth.js";
 import { batchValue, readBatch } from "./batch.js";
+import { optionsOnForm, optionValues, readOptions } from "./options.js";
 
 /* These functions turn each setting into the text of its control, and back. */
 
 export type Setting = keyof typeof READERS;
+
+/** Says what a form is about. */
+export interface Subject {
+  kind: EndpointKind;
+  /** This is the endpoint being edited. */
+  endpoint?: EndpointDetails;
+  /** Of its fields, the reader changed these. */
+  changed?: Set<string>;
+}
 
 export function valuesOf(endpoint: EndpointDetails): Values {
   const headers = Object.entries(endpoint.headers).map((header) => header.join(": "));
@@ -27,6 +39,9 @@ export function valuesOf(endpoint: EndpointDetails): Values {
     max_in_flight: String(endpoint.max_in_flight),
     rate_limit: String(endpoint.rate_limit ?? ""),
     batch: batchValue(endpoint.batch?.max_events, endpoint.batch?.max_wait_seconds),
+    auth: authValue(endpoint.auth),
+    [versionOf("auth")]: endpoint.authVersion,
+    ...optionValues(endpoint.kind, endpoint.options),
   };
 }
 
@@ -95,5 +110,10 @@ export const READERS = {
   ordering: (c) => field(c, "ordering"),
   max_in_flight: readMaxInFlight,
   rate_limit: (c) => numberField(c, "rate_limit") ?? null,
-  batch: readBatch,
-} satisfies Record<string, (c: Visit) => unknown>;
+  batch: (c, { kind }) => readBatch(c, kind),
+  auth: (c, { kind, endpoint }) => readAuth(c, kind, endpoint?.auth),
+  options(c, { kind, endpoint, changed }) {
+    const names = optionsOnForm(kind).filter((name) => changed?.has(name) ?? true);
+    return readOptions(c, names, endpoint?.options);
+  },
+} satisfies Record<string, (c: Visit, subject: Subject) => unknown>;

@@ -3,7 +3,7 @@ import { DESTINATIONS, kindAt } from "../../../destinations/index.js";
 import { typeNamesOf } from "../../../features/catalog/event-types.js";
 import { nearest } from "../../../lib/nearest.js";
 import { requireConsent } from "../../forms/read.js";
-import { KINDS } from "../../kinds/index.js";
+import { KINDS, wordsFor } from "../../kinds/index.js";
 import type { Visit } from "../../visit.js";
 
 /** Suggestions are limited, since each one searches the whole catalog. */
@@ -29,41 +29,49 @@ async function unknownTypeWarnings(c: Visit, patterns: string[]): Promise<string
   return [...sentences, ui.t.form.unknownTypeEffect];
 }
 
-/** Returns where a request to the URL goes, however the URL was spelt. */
-function destinationOf(url: string): string {
+type Place = Pick<Endpoint, "kind" | "url" | "options">;
+
+/** Returns where an endpoint's events go, however its URL was spelt. */
+function destinationOf({ kind, url, options }: Place): string {
   const { origin, pathname, search } = new URL(url);
-  return origin + pathname + search;
+  return `${origin}${pathname}${search} ${KINDS[kind].targetIn?.(options) ?? ""}`;
 }
 
-function sameUrlWarnings(c: Visit, url: string, ownId?: string): string[] {
+function samePlaceWarnings(c: Visit, place: Place, ownId?: string): string[] {
   const { t, account } = c.var.ui;
   // Of a secret URL only the origin is known here, which all of a service's webhooks share.
   const known = account?.endpoints.filter(({ kind }) => !DESTINATIONS[kind].isUrlSecret);
   const twin = known?.find(
-    (other) => other.id !== ownId && destinationOf(other.url) === destinationOf(url),
+    (other) => other.id !== ownId && destinationOf(other) === destinationOf(place),
   );
   return twin ? [t.form.sameUrl] : [];
 }
 
 /** A plain webhook may go to a service on purpose, as when a script writes its message. */
 function serviceWarnings(c: Visit, url: string, isNew: boolean): string[] {
-  const words = c.var.ui.t.form;
-  const { service } = KINDS[kindAt(new URL(url)) ?? "http"];
+  const kind = kindAt(new URL(url)) ?? "http";
+  const { service } = KINDS[kind];
   if (!service) return [];
+  const words = wordsFor(c.var.ui.locale, kind).form;
   return [words.serviceUrl(service), isNew ? words.chooseKind(service) : words.addKind(service)];
 }
 
 /** Asks about settings that can be saved, but are probably a mistake. `endpoint` is the one being edited. */
 export async function confirmWarnings(
   c: Visit,
-  { kind, url, event_types = [] }: EndpointPatch,
+  { kind = "http", url, options, event_types = [] }: EndpointPatch,
   endpoint?: Endpoint,
 ): Promise<void> {
   const newTypes = event_types.filter((pattern) => !endpoint?.event_types.includes(pattern));
-  const isPlain = (endpoint?.kind ?? kind) === "http";
+  const place = {
+    kind: endpoint?.kind ?? kind,
+    url: url ?? endpoint?.url ?? "",
+    options: options ?? endpoint?.options ?? {},
+  };
+  const hasMoved = url || (endpoint && destinationOf(place) !== destinationOf(endpoint));
   await requireConsent(c, [
-    ...(url && isPlain ? serviceWarnings(c, url, !endpoint) : []),
-    ...(url ? sameUrlWarnings(c, url, endpoint?.id) : []),
+    ...(url && place.kind === "http" ? serviceWarnings(c, url, !endpoint) : []),
+    ...(hasMoved ? samePlaceWarnings(c, place, endpoint?.id) : []),
     ...(await unknownTypeWarnings(c, newTypes)),
   ]);
 }
