@@ -9,11 +9,17 @@ import { Card, Time } from "./parts.js";
 /** Truncating a response drops a character that it would split, which takes up to three bytes off. */
 const SHORTEST_CUT = KEPT_RESPONSE_BYTES - 3;
 
+/** No request is made of an event whose script fails, or which is known to be too large. */
+export function madeRequest({ error, status_code }: Attempt): boolean {
+  return error !== "transformation" && !(error === "too_large" && status_code === null);
+}
+
 const Answer: FC<Attempt> = ({ response_body: body, error_detail: detail, response_erased }) => {
   const words = useUi().t.delivery;
   return (
     <>
-      {(body || detail) && <pre>{body || detail}</pre>}
+      {detail && <pre>{detail}</pre>}
+      {body && <pre>{body}</pre>}
       {body && utf8(body).length >= SHORTEST_CUT && <small>{words.cut}</small>}
       {response_erased && <small>{words.erased}</small>}
     </>
@@ -21,25 +27,30 @@ const Answer: FC<Attempt> = ({ response_body: body, error_detail: detail, respon
 };
 
 /** Says how the attempt's batch bears on it, if it went in one. */
-const BatchNotes: FC<Attempt> = ({ batch_id: id, batch_size: size = 1, split, status_code }) => {
+const BatchNotes: FC<Attempt> = (attempt) => {
   const words = useUi().t.delivery;
+  const { batch_id: id, batch_size: size = 1, split, status_code } = attempt;
   if (!id) return null;
+  // Some services answer for each event, and that part is kept.
+  const isAnswerDropped =
+    size > 1 && status_code !== null && !attempt.response_body && !attempt.error_detail;
   return (
     <>
       <p class="muted">
         {words.inBatch(size)} <code>{id}</code>
       </p>
       {split && <p>{words.split}</p>}
-      {size > 1 && status_code !== null && <small>{words.answerNotKept}</small>}
+      {isAnswerDropped && words.answerNotKept && <small>{words.answerNotKept}</small>}
     </>
   );
 };
 
 /** Says where the attempt went, if that isn't the endpoint's URL. */
-const Address: FC<Attempt> = ({ url, routed_to: origin, error }) => {
+const Address: FC<Attempt> = (attempt) => {
+  const { url, routed_to: origin } = attempt;
   const words = useUi().t.delivery;
   if (origin) return <small>{words.routedTo(origin)}</small>;
-  return url && error !== "transformation" ? <small>{words.wentTo(url)}</small> : null;
+  return url && madeRequest(attempt) ? <small>{words.wentTo(url)}</small> : null;
 };
 
 export const AttemptList: FC<{ delivery: Delivery }> = ({

@@ -1,7 +1,8 @@
 import type { Child, FC } from "hono/jsx";
-import type { Delivery } from "../../contract/deliveries.js";
+import type { Attempt } from "../../contract/deliveries.js";
 import type { Endpoint } from "../../contract/endpoints.js";
 import type { FollowedDelivery } from "../../features/history/delivery-log.js";
+import { KINDS } from "../kinds/index.js";
 import { useAccount } from "../ui.js";
 import type { Words } from "../words/index.js";
 import { obstacleText } from "./obstacles.js";
@@ -22,9 +23,20 @@ const CAUSE_OF_STATUS: Record<number, keyof Words["causes"]> = {
   504: "timeout",
 };
 
-function causeOf(t: Words, { attempts }: Delivery): string | undefined {
-  const last = attempts.at(-1);
-  return last?.error ? t.causes[CAUSE_OF_STATUS[last.status_code ?? 0] ?? last.error] : undefined;
+/** A request that a script sent to another origin went without the token. */
+function wentWithToken({ routed_to: origin }: Attempt, endpoint?: Endpoint): boolean {
+  return endpoint?.auth?.type === "oauth2" && (!origin || origin === new URL(endpoint.url).origin);
+}
+
+function causeOf(t: Words, { delivery, endpoint }: OutcomeProps): string | undefined {
+  const last = delivery.attempts.at(-1);
+  if (!last?.error) return undefined;
+  const { error, status_code: status, error_detail: detail } = last;
+  // Without a status the detail is Recado's, and not the service's.
+  const known = endpoint && status && detail && KINDS[endpoint.kind].causeIn?.(t, detail);
+  const cause = CAUSE_OF_STATUS[status ?? 0] ?? error;
+  if (known) return known;
+  return t.causes[cause === "refused" && wentWithToken(last, endpoint) ? "refusedToken" : cause];
 }
 
 /** Says what a pending delivery is waiting for. */
@@ -54,7 +66,7 @@ function useSentences(props: OutcomeProps): Child[] {
   const { delivery, endpoint } = props;
   const { displayState, traits, isInFlight } = delivery;
   const wait = useWait(props);
-  const cause = causeOf(t, delivery);
+  const cause = causeOf(t, props);
   const maybe = traits.hasTimedOut && words.mayHaveArrived;
   const adviceFor = (ending: "exhausted" | "unconfirmed" | "canceled" | "skipped"): string =>
     endpoint ? (canWrite ? words.advice : words.readerAdvice)[ending] : words.endpointDeleted;
@@ -64,7 +76,11 @@ function useSentences(props: OutcomeProps): Child[] {
       if (delivery.withdrawn) return [words.withdrawn, words.withdrawnLate];
       const resend = fateOfResend(delivery);
       if (!resend) return [words.delivered];
-      const why = resend === "refused" ? words.duplicate : resend === "failed" && cause;
+      // A service that gives its reason has not refused the event for being a duplicate.
+      const mayBeDuplicate = resend === "refused" && !delivery.attempts.at(-1)?.error_detail;
+      const why = mayBeDuplicate
+        ? words.duplicate
+        : ["refused", "failed"].includes(resend) && cause;
       const isWaiting = delivery.status === "pending" && endpoint;
       return [words.arrived[resend], why, ...(isWaiting ? wait : [])];
     }

@@ -11,14 +11,21 @@ export function resultOf(
   t: Words,
   { status_code, error }: Pick<Attempt, "status_code" | "error">,
 ): string {
-  return [status_code && `HTTP ${status_code}`, error && t.errors[error]]
+  // A service may refuse an event within a 200, which at a glance would read as a success.
+  const isMisleading = error && status_code !== null && status_code < 300;
+  return [status_code && !isMisleading && `HTTP ${status_code}`, error && t.errors[error]]
     .filter(Boolean)
     .join(" · ");
 }
 
+/** Returns a service's own name for a failure, such as QueueDoesNotExist. */
+function errorCodeOf({ status_code, error_detail }: Attempt): string | undefined {
+  return status_code ? /^[A-Z][\w.]{0,63}(?=:|$)/.exec(error_detail ?? "")?.[0] : undefined;
+}
+
 export function lastResultOf(t: Words, { attempts, status, isInFlight }: LoggedDelivery): string {
   const last = attempts.at(-1);
-  if (last) return resultOf(t, last);
+  if (last) return [resultOf(t, last), errorCodeOf(last)].filter(Boolean).join(" · ");
   return status === "pending" && !isInFlight ? t.deliveries.notTried : "–";
 }
 

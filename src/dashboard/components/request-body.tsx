@@ -1,6 +1,7 @@
 import type { FC } from "hono/jsx";
 import type { Delivery } from "../../contract/deliveries.js";
 import { reshapesEvents } from "../../destinations/index.js";
+import { KINDS } from "../kinds/index.js";
 import { useAccount, useUi, withQuery } from "../ui.js";
 import { Live } from "./live.js";
 import { Card, Code, CopyButton } from "./parts.js";
@@ -68,7 +69,8 @@ export const StoredEvent: FC<BodyProps> = (props) => (
 /** Shows the body on an event's own page, where each endpoint may get it in another form. */
 export const EventBody: FC<BodyProps & { deliveries: Delivery[] }> = ({ body, deliveries }) => {
   const { t, endpoints } = useAccount();
-  const inBatches = endpoints.some(({ batch }) => batch) ? t.delivery.bodyInBatches : "";
+  const isWrapped = endpoints.some(({ kind, batch }) => batch && !KINDS[kind].showsItem);
+  const inBatches = isWrapped ? t.delivery.bodyInBatches : "";
   const attempts = deliveries.flatMap((delivery) => delivery.attempts);
   const isReshaped =
     endpoints.some(reshapesEvents) ||

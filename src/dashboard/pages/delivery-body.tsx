@@ -1,15 +1,17 @@
 import type { Child, FC } from "hono/jsx";
 import type { Attempt } from "../../contract/deliveries.js";
 import type { Endpoint } from "../../contract/endpoints.js";
-import { reshapesEvents } from "../../destinations/index.js";
+import { DESTINATIONS, reshapesEvents } from "../../destinations/index.js";
 import type { LoggedDelivery } from "../../features/history/delivery-log.js";
 import { getDeliveryBody } from "../../features/history/polling.js";
 import { type PreviewResult, previewRequest } from "../../features/rendering/preview.js";
 import { rulesOf } from "../../profiles/index.js";
+import { madeRequest } from "../components/attempts.js";
 import { ChatMessage, messageText } from "../components/chat-message.js";
 import { Live } from "../components/live.js";
 import { Card } from "../components/parts.js";
 import { BodyText, RequestBody, StoredEvent } from "../components/request-body.js";
+import { KINDS } from "../kinds/index.js";
 import { explain, problemOf, sentenceOf } from "../problems.js";
 import { useUi } from "../ui.js";
 import { holdsLiveVersion, type Visit } from "../visit.js";
@@ -29,9 +31,8 @@ type Shaping =
   /** The log has no request, and none is to come. */
   | "unsent";
 
-/** An attempt whose script failed made no request. */
 function lastRequestOf({ attempts }: LoggedDelivery): Attempt | undefined {
-  return attempts.findLast(({ error }) => error !== "transformation");
+  return attempts.findLast(madeRequest);
 }
 
 function shapingOf(delivery: LoggedDelivery, endpoint?: Endpoint): Shaping {
@@ -48,6 +49,8 @@ function shapingOf(delivery: LoggedDelivery, endpoint?: Endpoint): Shaping {
 
 /** A delivery that has ended goes by its last request, since the endpoint may have been edited since. */
 function goesInBatch(delivery: LoggedDelivery, endpoint?: Endpoint): boolean {
+  // An event that stays a message of its own is written the same in a batch as alone.
+  if (endpoint && DESTINATIONS[endpoint.kind].batches?.answersEach) return false;
   const request = lastRequestOf(delivery);
   if (request && delivery.status !== "pending") return request.batch_id !== undefined;
   return Boolean(endpoint?.batch);
@@ -64,11 +67,13 @@ interface RemadeProps {
 const Remade: FC<RemadeProps> = ({ shaping, endpoint, hasMoved, preview }) => {
   const ui = useUi();
   const words = ui.t.shaping;
-  const { method, url, body, error } = preview;
+  const { method, url, error } = preview;
+  const { showsItem } = KINDS[endpoint.kind];
+  const body = showsItem ? preview.item : preview.body;
   const notes = (
     <small>
       {words.notes[shaping]} {endpoint.transformation?.enabled && words.mayDiffer[shaping]}{" "}
-      {body !== null && endpoint.batch && words.alone}
+      {body !== null && endpoint.batch && !showsItem && words.alone}
     </small>
   );
   if (body === null) {
@@ -87,7 +92,7 @@ const Remade: FC<RemadeProps> = ({ shaping, endpoint, hasMoved, preview }) => {
         <ChatMessage text={text} json={json} />
       ) : (
         <>
-          {!hasMoved && <code>{`${method} ${url}`}</code>}
+          {!hasMoved && !showsItem && <code>{`${method} ${url}`}</code>}
           {json}
         </>
       )}

@@ -157,12 +157,14 @@ export const en = {
       "Nothing was sent, because the URL leads to a private address or a port that isn't allowed.",
     transformation:
       "The last attempt sent nothing, because the endpoint's script failed. Its error is below.",
-    auth: "The last attempt sent nothing, because the token server gave no token. The cause is below.",
+    auth: "The last attempt sent nothing, because the token server gave no token. The cause is below. Check the endpoint's OAuth settings.",
     too_large:
       "This event is larger than the service takes, so it isn't retried. A script can make it smaller.",
     rejected: "The service answered, but didn't take this event. Its reason is below.",
     refused:
       "Your server refused the request. Check that it has the current signing secret, and that the URL needs no login.",
+    refusedToken:
+      "Your server refused the request, which had an OAuth token. Check that it trusts that token server, and the scopes and audience that it expects.",
     missing: "Your server has nothing at this URL that takes a POST. Check the path.",
     busy: "Your server said it gets too many requests. A limit in the endpoint's settings would slow them down.",
   },
@@ -328,12 +330,14 @@ export const ptBR: typeof en = {
       "Nada foi enviado, porque a URL leva a um endereço privado ou a uma porta não permitida.",
     transformation:
       "A última tentativa não enviou nada, porque o script do endpoint falhou. O erro está abaixo.",
-    auth: "A última tentativa não enviou nada, porque o servidor de tokens não deu um token. A causa está abaixo.",
+    auth: "A última tentativa não enviou nada, porque o servidor de tokens não deu um token. A causa está abaixo. Confira as configurações de OAuth do endpoint.",
     too_large:
       "Este evento é maior do que o serviço aceita, e por isso não haverá outra tentativa. Um script pode reduzi-lo.",
     rejected: "O serviço respondeu, mas não aceitou este evento. O motivo está abaixo.",
     refused:
       "Seu servidor recusou a requisição. Verifique se ele tem o segredo de assinatura atual e se a URL não exige login.",
+    refusedToken:
+      "Seu servidor recusou a requisição, que levava um token OAuth. Verifique se ele confia nesse servidor de tokens, e os escopos e o público (audience) que ele espera.",
     missing: "Seu servidor não tem nada nesta URL que aceite um POST. Confira o caminho.",
     busy: "Seu servidor disse que recebe requisições demais. Um limite nas configurações do endpoint reduziria o ritmo.",
   },

@@ -6,6 +6,7 @@ import { ChatMessage, messageText } from "../../components/chat-message.js";
 import { Field } from "../../components/fields.js";
 import { Code } from "../../components/parts.js";
 import { TrialButton } from "../../forms/trials.js";
+import { KINDS } from "../../kinds/index.js";
 import { sentenceOf } from "../../problems.js";
 import { useUi } from "../../ui.js";
 
@@ -31,13 +32,13 @@ const Json: FC<{ id: string; text: string }> = ({ id, text }) => {
   );
 };
 
-const Request: FC<Previewed & { body: string }> = ({ kind, method, url, headers, body }) => {
+const Request: FC<Previewed & { body: string }> = ({ kind, method, url, headers, body, item }) => {
   const words = useUi().t.preview;
   const text = messageText(kind, body);
   const json = <Json id="previewed-body" text={body} />;
   if (text) return <ChatMessage text={text} json={json} />;
   const lines = Object.entries(headers).map((header) => header.join(": "));
-  return (
+  const request = (
     <>
       <p>
         <code>{`${method} ${url}`}</code>
@@ -47,6 +48,16 @@ const Request: FC<Previewed & { body: string }> = ({ kind, method, url, headers,
         <summary>{words.headers}</summary>
         <Code id="previewed-headers" text={lines.join("\n")} />
         <small>{words.masked}</small>
+      </details>
+    </>
+  );
+  if (!KINDS[kind].showsItem || item === null) return request;
+  return (
+    <>
+      <Json id="previewed-item" text={item} />
+      <details>
+        <summary>{words.carrier}</summary>
+        <div class="stack">{request}</div>
       </details>
     </>
   );
