@@ -1,13 +1,15 @@
 import type { FC } from "hono/jsx";
 import type { Changes } from "../../contract/audit.js";
+import type { Auth } from "../../contract/auth.js";
 import { Time } from "../../contract/common.js";
 import { type Batch, MASK } from "../../contract/endpoints.js";
-import type { EndpointKind, EndpointOptions } from "../../contract/kinds.js";
+import { EndpointKind, type EndpointOptions } from "../../contract/kinds.js";
 import type { Transformation } from "../../contract/transformations.js";
 import { listText } from "../forms/lists.js";
-import { KINDS } from "../kinds/index.js";
+import { KINDS, wordsFor } from "../kinds/index.js";
 import { type Ui, useUi } from "../ui.js";
 import type { Words } from "../words/index.js";
+import { authFacts } from "./auth-text.js";
 import { batchText } from "./batch-text.js";
 import { endpointLabel } from "./endpoint-label.js";
 
@@ -21,6 +23,8 @@ const SAID_ELSEWHERE = [
   "headers",
   "replaced_headers",
   "options",
+  "auth",
+  "replaced_auth",
   "transformation",
   "replaced_transformation",
 ];
@@ -107,12 +111,36 @@ function headerRows({ t }: Ui, { headers, replaced_headers: replaced }: Changes)
   return rows.length > 0 || !names ? rows : [told(words.label(names), words.replaced)];
 }
 
+/** An entry doesn't say its endpoint's kind, so this looks for any kind that has words for the option. */
+function optionLabelOf({ locale }: Ui, name: keyof EndpointOptions): string | undefined {
+  const found = EndpointKind.options.map((kind) => wordsFor(locale, kind).form.options[name]);
+  return found.find(Boolean)?.label;
+}
+
 function optionRows(ui: Ui, { options }: Changes): Row[] {
   const [old, now] = [options?.old, options?.new] as (EndpointOptions | undefined)[];
   const names = Object.keys({ ...old, ...now }) as (keyof EndpointOptions)[];
   return names
     .filter((name) => old?.[name] !== now?.[name])
-    .map((name) => rowOf(ui, `options.${name}`, { old: old?.[name], new: now?.[name] }));
+    .map((name) => {
+      const row = rowOf(ui, `options.${name}`, { old: old?.[name], new: now?.[name] });
+      return { ...row, label: optionLabelOf(ui, name) ?? row.label };
+    });
+}
+
+/** The secret is masked, and so is the token URL's path. `replaced_auth` tells when either has changed. */
+function authRows({ t }: Ui, { auth, replaced_auth }: Changes): Row[] {
+  const [old = null, now = null] = [auth?.old, auth?.new] as (Auth | null | undefined)[];
+  if (!now) return old ? [told(t.auth.titles[old.type], t.audit.script.removed)] : [];
+  const shown = (text = ""): string => abridged(text.replace(MASK, "…"));
+  const was = new Map(authFacts(t, old));
+  const rows = authFacts(t, now)
+    .map(([label, text]) => ({ label, before: shown(was.get(label)), after: shown(text) }))
+    .filter(({ before, after }) => before !== after);
+  const replaced = ((replaced_auth?.new ?? []) as string[])
+    .map((name) => told(wordFor(t.auth.labels, name) ?? name, t.audit.variables.replaced))
+    .filter(({ label }) => !rows.some((row) => row.label === label));
+  return [...rows, ...replaced];
 }
 
 /** A script's code is masked too, since it may hold a token. */
@@ -142,7 +170,12 @@ export const AuditChanges: FC<{ changes: Changes }> = ({ changes }) => {
     .filter(([field]) => !SAID_ELSEWHERE.includes(field) && !(ui.account && field === "shard"))
     .map(([field, change]) => rowOf(ui, field, change))
     .filter(({ before, after }) => before || after)
-    .concat(headerRows(ui, changes), optionRows(ui, changes), scriptRows(ui, changes));
+    .concat(
+      headerRows(ui, changes),
+      optionRows(ui, changes),
+      authRows(ui, changes),
+      scriptRows(ui, changes),
+    );
   if (rows.length === 0) return null;
   const list = (
     <ul class="changes">
