@@ -4,7 +4,7 @@ import { KINDS } from "../kinds/index.js";
 import type { Whereabouts } from "../kinds/kind.js";
 import { useUi } from "../ui.js";
 import type { VisitedEndpoint } from "../visit.js";
-import { Card, Code, CopyButton } from "./parts.js";
+import { Code, CopyButton } from "./parts.js";
 
 interface PermissionsProps extends Whereabouts {
   kind: EndpointKind;
@@ -16,7 +16,14 @@ interface PermissionsProps extends Whereabouts {
 export const Permissions: FC<PermissionsProps> = ({ kind, button, ...whereabouts }) => {
   const words = useUi().t.permissions;
   const policy = KINDS[kind].policyFor?.(whereabouts);
-  if (!policy) return <p>{words.withoutPolicy}</p>;
+  if (!policy) {
+    return (
+      <>
+        <p>{words.withoutPolicy}</p>
+        {button && <div>{button}</div>}
+      </>
+    );
+  }
   const text = JSON.stringify(policy, null, 2);
   return (
     <>
@@ -33,14 +40,18 @@ export const Permissions: FC<PermissionsProps> = ({ kind, button, ...whereabouts
   );
 };
 
+/** The policy is folded away, since it is needed once, and would push the recent deliveries out of view. */
 export const PermissionsCard: FC<VisitedEndpoint> = ({
   endpoint: { kind, url, options, auth },
 }) => {
   const words = useUi().t.permissions;
   if (auth?.type !== "aws") return null;
   return (
-    <Card title={words.title}>
-      <Permissions kind={kind} url={new URL(url)} options={options} region={auth.region} />
-    </Card>
+    <details class="card">
+      <summary>{words.title}</summary>
+      <div class="stack">
+        <Permissions kind={kind} url={new URL(url)} options={options} region={auth.region} />
+      </div>
+    </details>
   );
 };
