@@ -2,15 +2,10 @@ import { expect, test } from "vitest";
 import { admin, tenant } from "../support/api.js";
 import { settle, watched } from "../support/clock.js";
 import { receiver } from "../support/network.js";
-import { asOperator, errorsIn, fieldsIn, openForm, reading, shown } from "../support/visitor.js";
+import { asOperator, errorsIn, fieldsIn, openForm, shown } from "../support/visitor.js";
+import { merchant } from "./merchant.js";
 
 const SLACK_URL = "https://hooks.slack.com/services/T0/B0/a-token-that-nobody-may-see";
-
-async function merchant(headers) {
-  const shop = await tenant();
-  const pages = await reading(shop.key, undefined, headers);
-  return { shop, ...pages, form: (path) => openForm(pages.browser, pages.home + path) };
-}
 
 test.each([
   ["slack", "Slack", "Activate Incoming Webhooks"],
