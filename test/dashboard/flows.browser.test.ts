@@ -26,13 +26,13 @@ test("a merchant adds an endpoint, copies its secret, and watches a test arrive"
   const page = await signIn();
   await sees(page, "No endpoints yet");
   await press(page, "Add endpoint");
-  await page.getByLabel("URL").fill("https://shop.internal/hooks");
+  await page.getByLabel("URL", { exact: true }).fill("https://shop.internal/hooks");
   await page.getByLabel("An order was paid.").check();
   await press(page, "Add endpoint");
   await page.locator("#url[aria-invalid=true]:focus").waitFor();
   expect(await page.locator("#url-notes .error").count()).toBe(1);
 
-  await page.getByLabel("URL").fill(` ${host.url} `);
+  await page.getByLabel("URL", { exact: true }).fill(` ${host.url} `);
   await page.keyboard.press("Enter");
   await press(page, "Copy");
   await sees(page, /^Copied$/);
