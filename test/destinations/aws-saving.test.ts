@@ -97,6 +97,7 @@ test.each([
   ["s3", { auth: { ...AWS_KEY, access_key_id: "wJalr/K7MDENG/bPxRfi" } }, ["auth.access_key_id"]],
   ["s3", { auth: keyIn("South America (São Paulo)") }, ["auth.region"]],
   ["sqs", { url: "https://sqs.us-east-1.amazonaws.com/123456789012/orders" }, ["auth.region"]],
+  ["sqs", { url: "https://us-east-2.queue.amazonaws.com/123456789012/orders" }, ["auth.region"]],
   ["s3", { url: "https://user:password@orders.s3.amazonaws.com" }, ["url"]],
   ["eventbridge", { options: {}, auth: null }, ["options.event_bus", "options.source", "auth"]],
   [

@@ -1,6 +1,6 @@
+import { isR2 } from "../../destinations/aws/regions.js";
 import { WORDS } from "../words/index.js";
 import { aws } from "./aws/aws.js";
-import { isR2 } from "./aws/regions.js";
 
 const EXAMPLE_URL = "https://my-bucket.s3.sa-east-1.amazonaws.com/webhooks/";
 /** The group is the bucket, if the host names it. Otherwise the path starts with it. */

@@ -2,6 +2,7 @@ import type { EndpointOptions } from "../../contract/kinds.js";
 import { say } from "../../contract/messages/index.js";
 import type { BadField } from "../../contract/problem.js";
 import type { Destination, PackedRequest } from "../destination.js";
+import { isR2, regionAt } from "./regions.js";
 import { type Entries, readAwsReply } from "./replies.js";
 
 type Shared =
@@ -19,8 +20,6 @@ export interface AwsService extends Pick<Destination, Shared> {
   entriesIn(body: string, count: number): Entries;
 }
 
-const REGION_IN_HOST =
-  /(?:^|[.-])([a-z]{2}(?:-[a-z]+)+-\d+)\.(?:amazonaws\.com(?:\.cn)?|api\.aws)$/;
 /** The address in the browser is the one that is nearest to hand. */
 const CONSOLES = /(^|\.)(console\.aws\.amazon\.com|dash\.cloudflare\.com)$/;
 
@@ -60,8 +59,8 @@ export function aws(service: AwsService): Destination {
       const bad = checkOptions?.(options) ?? [];
       if (!isPlainAddress(url) || !isRightUrl(url))
         return [{ field: "url", detail: say.urlLike(exampleUrl) }, ...bad];
-      const [, region] =
-        (shared.hosts?.test(url.hostname) && REGION_IN_HOST.exec(url.hostname)) || [];
+      // R2 takes several names for its one region.
+      const region = shared.hosts?.test(url.hostname) && !isR2(url) && regionAt(url);
       const isOtherRegion = region && auth?.type === "aws" && auth.region !== region;
       return isOtherRegion
         ? [{ field: "auth.region", detail: say.regionOfUrl(region) }, ...bad]

@@ -1,9 +1,9 @@
 import type { EndpointOptions } from "../../../contract/kinds.js";
 import type { Locale } from "../../../contract/tenants.js";
+import { partitionOf, regionAt } from "../../../destinations/aws/regions.js";
 import type { KindOnScreen, Replacements } from "../kind.js";
 import { englishForService, portugueseForService } from "../service-words.js";
 import { causeIn } from "./causes.js";
-import { partitionOf, regionAt } from "./regions.js";
 import { englishForAws, portugueseForAws } from "./words.js";
 
 /** Holds what is known of a resource so far. A region that isn't known is a placeholder. */

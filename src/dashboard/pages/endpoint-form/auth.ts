@@ -1,10 +1,10 @@
 import type { Auth } from "../../../contract/auth.js";
 import { MASK } from "../../../contract/endpoints.js";
 import type { EndpointKind } from "../../../contract/kinds.js";
+import { regionAt } from "../../../destinations/aws/regions.js";
 import { DESTINATIONS } from "../../../destinations/index.js";
 import { type AuthField, authTexts } from "../../components/auth-text.js";
 import { field, fieldsNamed } from "../../forms/read.js";
-import { regionAt } from "../../kinds/aws/regions.js";
 import type { Visit } from "../../visit.js";
 
 /* The setting `auth` has a control for each of its parts. They change as one, since a secret belongs to its id. */
