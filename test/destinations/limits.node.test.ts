@@ -38,7 +38,7 @@ test.each(KINDS)("any message for %s is within its limits", (kind) => {
   );
   const property = fc.property(data, anyText, templates, ([known, others], text, template) => {
     const event = { type: text.slice(0, 200), reference: text.slice(0, 255) };
-    expect(DESTINATIONS[kind].checkOptions({ template })).toBe(null);
+    expect(DESTINATIONS[kind].check({ options: { template } })).toEqual([]);
     expectAcceptable(kind, write(kind, { ...known, ...others }, event));
     expectAcceptable(kind, write(kind, known, { ...event, template }));
   });

@@ -31,6 +31,7 @@ test("PUT creates, keeps omitted fields, and overrides the policy field by field
       disable_after_failures: 5,
       retention_days: 7,
       archive_days: null,
+      egress: null,
       header_prefix: "QorviePay",
       transformations: true,
     },
