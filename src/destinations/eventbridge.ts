@@ -29,8 +29,8 @@ export const eventbridge = aws({
   isRightUrl: ({ pathname }) => pathname === "/",
   optionNames: ["event_bus", "source"],
   // A bus that is given by its name belongs to the key's account.
-  placeOf: ({ options, auth }) =>
-    `${options.event_bus} ${auth?.type === "aws" && auth.access_key_id}`,
+  placeOf: ({ options: { event_bus: bus }, auth }) =>
+    bus?.startsWith("arn:") ? bus : `${bus} ${auth?.type === "aws" && auth.access_key_id}`,
   batches: { maxEvents: 10, answersEach: true },
   capacity: {
     bytes: MIB - 1,

@@ -85,7 +85,7 @@ test("editing a chat endpoint keeps its URL, template and script, until a URL is
   expect(await shop.get(path)).toEqual({ ...before, description: "#orders", rate_limit: 1000 });
   await publish();
   const moved = { url: `${host.url}/newer` };
-  expect((await send(moved)).text).toContain("not sent to another origin, chat");
+  expect((await send(moved)).text).toContain("not sent to another origin or chat");
   const { render_version } = await shop.patch(path, { transformation: { code, variables: {} } });
   await send(moved);
   await shop.post(`${path}/test`);

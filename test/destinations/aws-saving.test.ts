@@ -173,3 +173,16 @@ test.each([
     expect(await refused(sealed)).toBeUndefined();
   },
 );
+
+test("they stay through a new key for a bus that has its ARN, and through a closing slash", async () => {
+  const shop = await tenant();
+  const headers = { "x-amz-meta-a": "b" };
+  const options = { event_bus: "arn:aws:events:sa-east-1:123456789012:event-bus/a", source: "s" };
+  const bus = await awsEndpoint(shop, "eventbridge", { headers, options });
+  const auth = { ...AWS_KEY, access_key_id: "AKIAOFTHENEXTKEY" };
+  expect(await shop.patch(bus.path, { auth })).toMatchObject({ headers: bus.headers });
+  const queue = await awsEndpoint(shop, "sqs", { headers });
+  expect(await shop.patch(queue.path, { url: `${queue.url}/` })).toMatchObject({
+    headers: queue.headers,
+  });
+});

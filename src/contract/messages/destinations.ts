@@ -22,6 +22,12 @@ export const destinations = {
     en: `must be like ${example}`,
     pt: `deve ser como ${example}`,
   }),
+  valuesForOtherPlace: {
+    en: "stored values are not sent to another queue, bucket or bus, which a new key may mean unless the bus is an ARN; send them again",
+    plain:
+      "stored headers and script variables are not sent to another queue, bucket or bus, which a new key may mean unless the bus is an ARN; remove them first, and add them again afterwards",
+    pt: "os cabeçalhos e as variáveis do script não são enviados a outra fila, bucket ou barramento, e uma nova chave pode indicar outro se ele não for um ARN; remova-os antes, e informe-os de novo depois",
+  },
   batchTooLarge: (kind: string, max: number) => ({
     en: `must be at most ${max} for an endpoint of kind ${kind}`,
     pt: `deve ser no máximo ${max} em um endpoint do tipo ${kind}`,

@@ -67,10 +67,6 @@ export const endpoints = {
     en: "stored values are not sent to another origin; send them again, or {} for none",
     pt: "os valores guardados não são enviados a outra origem; informe-os de novo, ou {} para removê-los",
   },
-  headersForOtherPlace: {
-    en: "stored values are not sent to another queue, bus or bucket; send them again, or {} for none",
-    pt: "os valores guardados não são enviados a outra fila, barramento ou bucket; informe-os de novo, ou {} para removê-los",
-  },
   tooManyEndpoints: (environment: Environment, limit: number) => ({
     en: `The ${environment} environment may have ${limit} endpoints. Delete one first.`,
     pt: `O limite de endpoints no ambiente de ${ENVIRONMENTS[environment]} é ${limit}. Exclua um antes de criar outro.`,

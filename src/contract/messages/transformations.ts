@@ -31,10 +31,10 @@ export const transformations = {
     pt: "este código pode definir a URL, e uma variável poderia enviar outra a outro lugar; informe todos os valores de novo",
   },
   variablesForOtherOrigin: {
-    en: "stored values are not sent to another origin, chat, queue or bucket; send the transformation again, with them",
+    en: "stored values are not sent to another origin or chat; send the transformation again, with them",
     plain:
-      "the transformation's variables are not sent to another origin, chat, queue or bucket; remove them first, and add them again afterwards",
-    pt: "as variáveis da transformação não são enviadas a outra origem, chat, fila ou bucket; remova-as antes, e informe-as de novo depois",
+      "the transformation's variables are not sent to another origin or chat; remove them first, and add them again afterwards",
+    pt: "as variáveis da transformação não são enviadas a outra origem nem a outro chat; remova-as antes, e informe-as de novo depois",
   },
   onLine: (cause: ErrorMessage, line: number) => ({
     en: `line ${line}: ${cause.en}`,

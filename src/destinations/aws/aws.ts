@@ -44,7 +44,7 @@ export function packCall(
 export function aws(service: AwsService): Destination {
   const { signingName, exampleUrl, isRightUrl, checkOptions, entriesIn, ...shared } = service;
   return {
-    placeOf: ({ url }) => url.href,
+    placeOf: ({ url }) => url.href.replace(/\/$/, ""),
     ...shared,
     isUrlSecret: false,
     auth: { type: "aws", service: signingName },

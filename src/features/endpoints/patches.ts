@@ -82,13 +82,12 @@ function valuesThatStay(
   if (isSameReceiver && isSameChat) return current;
   const keepsHeaders =
     asSent.headers === undefined && Object.values(patched.headers).includes(MASK);
-  if (!isSameReceiver && keepsHeaders) {
-    const detail = isSameOrigin ? say.headersForOtherPlace : say.headersForOtherOrigin;
-    throw fieldProblem("invalid_request", "headers", detail);
-  }
+  const ofPlace = isSameOrigin && !isSameReceiver ? say.valuesForOtherPlace : null;
+  if (!isSameReceiver && keepsHeaders)
+    throw fieldProblem("invalid_request", "headers", ofPlace ?? say.headersForOtherOrigin);
   const variables = Object.keys(current.transformation?.variables ?? {});
   if (asSent.transformation === undefined && variables.length > 0)
-    throw fieldProblem("invalid_request", "transformation", say.variablesForOtherOrigin);
+    throw fieldProblem("invalid_request", "transformation", ofPlace ?? say.variablesForOtherOrigin);
   return { auth: current.auth, headers: isSameReceiver ? current.headers : {} };
 }
 
