@@ -307,3 +307,23 @@ test("two buses at one URL are told apart, and only the same bus is warned of", 
   expect(await html("")).toContain(">refunds · events.eu-west-1.amazonaws.com<");
   expect((await add(BUS_ARN)).text).toContain("already sends there");
 });
+
+test("a stored secret is not kept for another id, and a part of a mask is no secret", async () => {
+  const { shop, form } = await merchant();
+  const [queue, guarded] = [await awsEndpoint(shop, "sqs"), await oauthEndpoint(shop)];
+  for (const [{ id, path, auth }, typed, refused] of [
+    [queue, { access_key_id: "AKIAOFTHENEXTKEY" }, "secret_access_key"],
+    [guarded, { client_id: "another" }, "client_secret"],
+    [guarded, { client_secret: "********x" }, "client_secret"],
+  ]) {
+    const answer = await (await form(`/endpoints/${id}/edit`))(typed);
+    expect(Object.keys(errorsIn(answer))).toEqual([refused]);
+    expect((await shop.get(path)).auth).toEqual(auth);
+  }
+});
+
+test("an ARN in place of a URL is answered with a URL that would do", async () => {
+  const { form } = await merchant();
+  const typed = { url: "arn:aws:sqs:sa-east-1:123456789012:orders", ...KEY, region: "sa-east-1" };
+  expect(errorsIn(await (await form("/endpoints/new?kind=sqs"))(typed)).url).toContain(QUEUE);
+});

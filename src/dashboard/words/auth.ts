@@ -22,7 +22,7 @@ export const en = {
     remove: "Stop using OAuth, and erase these credentials",
     secretHint: "It is stored encrypted, and won't be shown again.",
     keepsSecret:
-      "Leave it empty to keep the stored one. If a URL moves to another server, type it again.",
+      "Leave it empty to keep the stored one. Type it again if its id changes, or if a URL moves to another server.",
     secretsLeftOut:
       "The secrets and headers that you had typed were for another destination, so they were cleared.",
     regionHint: "Such as sa-east-1. Leave it empty if the URL names it.",
@@ -75,7 +75,7 @@ export const ptBR: typeof en = {
     remove: "Deixar de usar OAuth e apagar estas credenciais",
     secretHint: "Este valor é guardado com criptografia e não será exibido de novo.",
     keepsSecret:
-      "Deixe em branco para manter o valor guardado. Se uma URL mudar de servidor, digite-o de novo.",
+      "Deixe em branco para manter o valor guardado. Digite-o de novo se o id mudar, ou se uma URL mudar de servidor.",
     secretsLeftOut:
       "Os segredos e cabeçalhos que você tinha digitado eram para outro destino, e por isso foram apagados.",
     regionHint: "Como sa-east-1. Deixe em branco se ela estiver na URL.",

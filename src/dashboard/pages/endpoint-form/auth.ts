@@ -4,18 +4,19 @@ import type { EndpointKind } from "../../../contract/kinds.js";
 import { regionAt } from "../../../destinations/aws/regions.js";
 import { DESTINATIONS } from "../../../destinations/index.js";
 import { type AuthField, authTexts } from "../../components/auth-text.js";
-import { field, fieldsNamed } from "../../forms/read.js";
+import { field, fieldsNamed, refusePartOfMask } from "../../forms/read.js";
 import type { Visit } from "../../visit.js";
 
 /* The setting `auth` has a control for each of its parts. They change as one, since a secret belongs to its id. */
 
 const CONTROLS = {
   oauth2: {
+    id: "client_id",
     secret: "client_secret",
     others: ["token_url", "client_id", "scopes", "audience", "client_auth"],
   },
-  aws: { secret: "secret_access_key", others: ["access_key_id", "region"] },
-} satisfies Record<Auth["type"], { secret: AuthField; others: AuthField[] }>;
+  aws: { id: "access_key_id", secret: "secret_access_key", others: ["access_key_id", "region"] },
+} satisfies Record<Auth["type"], { id: AuthField; secret: AuthField; others: AuthField[] }>;
 
 export const AUTH_SECRETS = Object.values(CONTROLS).map(({ secret }) => secret);
 export const REMOVE_AUTH = "remove_auth";
@@ -56,8 +57,10 @@ export function typedUrl(text?: string | null): URL | null {
 export function readAuth(c: Visit, kind: EndpointKind, stored?: Auth | null): object | null {
   const type = typedType(c, kind);
   if (!type) return null;
-  const { secret, others } = CONTROLS[type];
-  const kept = stored ? MASK : undefined;
+  const { id, secret, others } = CONTROLS[type];
+  refusePartOfMask(c, secret, c.var.ui.t.auth.labels[secret], field(c, secret) ?? "");
+  // A secret belongs to its id, so it is asked for again with another.
+  const kept = stored && field(c, id) === authTexts(stored)[id] ? MASK : undefined;
   const typed = { type, ...fieldsNamed(c, others), [secret]: field(c, secret) ?? kept };
   if (type === "oauth2") return { ...typed, scopes: readScopes(c, stored) };
   const url = typedUrl(field(c, "url"));

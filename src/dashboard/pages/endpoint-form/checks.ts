@@ -25,11 +25,12 @@ export async function checkDraft(c: Visit, { kind, endpoint, valid, typed }: Dra
   const isNewTokenUrl = isTokenUrlValid && tokenUrl !== tokenUrlOf(endpoint?.auth);
   const authAfter: Auth | null = auth === undefined ? (endpoint?.auth ?? null) : auth;
   await gather(c, {
+    // This comes first, since it shows what the URL should be like.
+    kind: () => checkAgainstKind(endpoint, { kind, url, headers, ordering, batch, auth, options }),
     address: () => url && checkUrl(account, url),
     tokenAddress: () => tokenUrl && isNewTokenUrl && checkUrl(account, tokenUrl, "auth.token_url"),
     headers: () => headers && check({ url, headers, auth: valid.auth, options: valid.options }),
     order: () => check({ ordering, max_in_flight }),
-    kind: () => checkAgainstKind(endpoint, { kind, url, headers, ordering, batch, auth, options }),
     secret: () =>
       endpoint &&
       isTokenUrlValid &&
