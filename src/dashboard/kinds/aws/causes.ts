@@ -4,7 +4,7 @@ import type { Words } from "../../words/index.js";
 /** The first match wins. A wrong region has the code of a wrong secret, so only its message tells. */
 const CAUSES: [RegExp, (t: Words) => string][] = [
   [
-    /^(\w+Redirect|IllegalLocationConstraint|InvalidRegion)|valid region|region '.*' is wrong/,
+    /^(\w+Redirect|IllegalLocationConstraint|InvalidRegion)|valid region|region ('.*' )?is wrong/,
     (t) => t.keyCauses.wrongRegion,
   ],
   [/^kms|\bkms:[a-z]/i, (t) => t.keyCauses.encryption],
