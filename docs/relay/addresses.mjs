@@ -13,10 +13,13 @@ function listOf(ranges) {
 /** IPv6 addresses that stand for IPv4 ones, such as mapped and NAT64 forms, lie outside this range. */
 const GLOBAL_IPV6 = listOf(["2000::/3"]);
 
+/** 168.63.129.16 looks public, but on Azure it is a service of the machine's own host. */
 const NOT_PUBLIC = listOf(
   `0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24
   192.0.2.0/24 192.88.99.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24
-  224.0.0.0/4 240.0.0.0/4 2001::/23 2001:db8::/32 2002::/16 3fff::/20`.split(/\s+/),
+  224.0.0.0/4 240.0.0.0/4 168.63.129.16/32 2001::/23 2001:db8::/32 2002::/16 3fff::/20`.split(
+    /\s+/,
+  ),
 );
 
 export function isPublic(address) {

@@ -41,7 +41,13 @@ test("a lookup fails if any of a name's addresses is not public", async () => {
         resolve(error?.code ?? found),
       ),
     );
-  for (const addresses of [[], ["169.254.169.254"], ["1.1.1.1", "10.0.0.1"], ["fd00:ec2::254"]])
+  for (const addresses of [
+    [],
+    ["169.254.169.254"],
+    ["168.63.129.16"],
+    ["1.1.1.1", "10.0.0.1"],
+    ["fd00:ec2::254"],
+  ])
     expect(await look(addresses)).toBe("ADDRESS_NOT_PUBLIC");
   expect(await look(["1.1.1.1"])).toEqual([{ address: "1.1.1.1", family: 4 }]);
   expect(await look(["1.1.1.1"], {})).toBe("1.1.1.1");
