@@ -73,7 +73,8 @@ export const AWS = {
     error: xmlError,
   },
 };
-export const AWS_KINDS = Object.keys(AWS);
+/** These share the tests in test/destinations, which count on batches. */
+export const AWS_KINDS = ["sqs", "eventbridge", "s3"];
 
 /** A service of this kind, and the settings of an endpoint for it. Tests replace `refuse` or `answer`. */
 export function awsService(kind) {

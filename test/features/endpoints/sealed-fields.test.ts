@@ -72,7 +72,9 @@ async function expectWorking(shop, endpoints) {
   for (const { host, tokens, input } of endpoints) {
     const [request] = host.requests;
     expect(request.headers["x-amz-meta-key"]).toBe(input.headers["x-amz-meta-key"]);
-    expect(request.body).toContain(`:${input.transformation.variables.KEY.length}`);
+    expect(String(host.bodies?.() ?? request.body)).toContain(
+      `:${input.transformation.variables.KEY.length}`,
+    );
     if (DESTINATIONS[input.kind].isUrlSecret) expect(request.url).toContain(input.url);
     if (input.auth?.type === "oauth2")
       expect(tokens.requests[0].body).toContain(input.auth.client_secret);
