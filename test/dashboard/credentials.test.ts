@@ -178,10 +178,10 @@ test("two tabs each keep the other's option, and a move asks for the secret agai
   const { id, path } = await awsEndpoint(shop, "eventbridge");
   const send = await form(`/endpoints/${id}/edit`);
   await shop.patch(path, { options: { event_bus: "newer", source: "com.example.shop" } });
-  await send({ source: "mine", access_key_id: "AKIAOTHER" });
+  await send({ source: "mine", region: "us-east-1" });
   expect(await shop.get(path)).toMatchObject({
     options: { event_bus: "newer", source: "mine" },
-    auth: { access_key_id: "AKIAOTHER" },
+    auth: { region: "us-east-1" },
   });
   const { url } = awsService("eventbridge").host;
   expect(errorsIn(await send({ url, rate_limit: "x" }))).toEqual({
