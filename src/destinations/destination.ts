@@ -48,7 +48,8 @@ export interface Packing {
   endpointId: EndpointId;
   url: URL;
   options: EndpointOptions;
-  isBatch: boolean;
+  /** This is set if the endpoint has batches, even for a lone event. */
+  batchId?: string;
   sign: Sign;
 }
 
@@ -144,7 +145,7 @@ export interface Destination {
   write(event: EventToWrite, settings: WritingSettings): string;
   /** Returns the body of an item from the JSON that a script made, or says why that won't do. */
   adopt(payload: string): string | ErrorMessage;
-  /** The items are in publish order. There is one, unless `isBatch`. The URL must keep its origin. */
+  /** The items are in publish order. There is one, unless it is a batch. The URL must keep its origin. */
   pack(items: [Item, ...Item[]], packing: Packing): Promise<PackedRequest>;
   read(reply: Reply, request: { itemCount: number; profile: Profile }, now: number): Reading;
 }

@@ -34,8 +34,7 @@ export async function packWebhook(
   return { method: "POST", url, headers, body };
 }
 
-async function asOneMessage(items: Item[]): Promise<Omit<Item, "revision">> {
-  const id = await batchIdOf(items);
+function asOneMessage(id: string, items: Item[]): Omit<Item, "revision"> {
   const attempt = Math.max(...items.map((item) => item.attempt));
   const body = batchBody(items.map((item) => item.body));
   return { eventId: id, eventType: "batch", deliveryId: id, attempt, body };
@@ -62,9 +61,10 @@ export const http: Destination = {
   write: ({ body }) => body,
   adopt: (payload) => payload,
 
-  async pack(items, packing) {
+  pack(items, packing) {
+    const { batchId } = packing;
     // An endpoint with batches gets even a lone event as one, so that its receiver reads a single form.
-    return packWebhook(packing.isBatch ? await asOneMessage(items) : items[0], packing);
+    return packWebhook(batchId ? asOneMessage(batchId, items) : items[0], packing);
   },
 
   read(reply, { itemCount, profile }, now) {

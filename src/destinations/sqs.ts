@@ -45,12 +45,12 @@ export const sqs = aws({
   adopt: escaped,
 
   async pack(items, packing) {
-    const { url, isBatch } = packing;
+    const { url, batchId } = packing;
     const QueueUrl = url.href.replace(/\/$/, "");
     const messages = await Promise.all(items.map((item) => messageOf(item, packing)));
     const Entries = messages.map((message, index) => ({ Id: String(index), ...message }));
-    const target = isBatch ? "AmazonSQS.SendMessageBatch" : "AmazonSQS.SendMessage";
-    const input = isBatch ? { QueueUrl, Entries } : { QueueUrl, ...messages[0] };
+    const target = batchId ? "AmazonSQS.SendMessageBatch" : "AmazonSQS.SendMessage";
+    const input = batchId ? { QueueUrl, Entries } : { QueueUrl, ...messages[0] };
     return packCall(url, { target, jsonVersion: "1.0" }, input);
   },
 

@@ -17,17 +17,14 @@ import type { Unsent } from "./send.js";
 import type { EndpointSnapshot } from "./snapshot.sql.js";
 
 /** Writes the request, with every signature that it needs. */
-async function sign(
-  settings: RequestSettings,
-  { items, routing }: Carried,
-): Promise<PreparedRequest> {
+async function sign(settings: RequestSettings, carried: Carried): Promise<PreparedRequest> {
   const { recipe, signForAws } = settings;
   const { profile, policy, destination } = recipe;
   const keys = liveSecrets(settings.keys).map(({ key }) => key);
   const signer = { scheme: profile.scheme, prefix: policy.header_prefix, keys };
   const signBody: Sign = (message, body) =>
     signedHeaders(signer, { ...message, timestamp: Math.floor(Date.now() / SECOND) }, body);
-  const rendered = await renderRequest(recipe, items, routing, signBody);
+  const rendered = await renderRequest(recipe, carried, signBody);
   const request = {
     method: rendered.method,
     url: rendered.url.href,

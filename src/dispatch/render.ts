@@ -1,8 +1,7 @@
 import { MAX_BATCH_BYTES } from "../contract/limits.js";
 import type { Item } from "../destinations/destination.js";
-import { batchIdOf } from "../destinations/http.js";
 import type { Recipe } from "../features/rendering/recipe.js";
-import { renderEvent } from "../features/rendering/render.js";
+import { type Contents, contentsOf, renderEvent } from "../features/rendering/render.js";
 import { hideSecrets } from "../features/rendering/secrets.js";
 import type { Routing } from "../features/transformations/transform.js";
 import { utf8 } from "../lib/bytes.js";
@@ -18,12 +17,8 @@ import type { DispatcherState } from "./state.js";
 const STEPS_PER_BATCH = 20_000_000;
 const KEPT_DETAIL_LENGTH = 300;
 
-/** Holds what one request is to carry. Its deliveries and their items are in publish order. */
-export interface Carried extends Load {
-  items: [Item, ...Item[]];
-  routing: Routing | null;
-  batchId?: string;
-}
+/** The deliveries are in the order of their items. */
+export type Carried = Load & Contents;
 
 /** Says what becomes of the first deliveries of a parcel. The others stay in the queue. */
 export interface RenderedParcel {
@@ -97,10 +92,9 @@ export class ParcelRenderer {
     if (sendable.length === 0) return result;
 
     sendable.sort(([a], [b]) => a.eventSeq - b.eventSeq);
-    const items = sendable.map(itemOf) as Carried["items"];
-    const batchId = recipe.isBatch ? await batchIdOf(items) : undefined;
+    const contents = await contentsOf(recipe, sendable.map(itemOf) as [Item], routing);
     const deliveries = sendable.map(([delivery]) => delivery) as Parcel["deliveries"];
     const routedTo = routing?.url ? detailOf(routing.url.origin, recipe) : undefined;
-    return { ...result, carried: { deliveries, bytes, items, routing, batchId }, routedTo };
+    return { ...result, carried: { ...contents, deliveries, bytes }, routedTo };
   }
 }

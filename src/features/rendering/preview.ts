@@ -18,6 +18,7 @@ import { BASE_STEPS } from "../transformations/run.js";
 import { resolveTransformation } from "../transformations/saving.js";
 import { type Recipe, recipeOf } from "./recipe.js";
 import {
+  contentsOf,
   type RenderedRequest,
   renderEvent,
   renderRequest,
@@ -126,7 +127,8 @@ export async function previewRequest(
   const { routing } = rendered;
   // Packing may escape the body again, or put its digest in a header, so it is masked first.
   const body = hide(rendered.body);
-  const request = await renderRequest(recipe, [{ ...item, body }], routing, maskedSigner(recipe));
+  const contents = await contentsOf(recipe, [{ ...item, body }], routing);
+  const request = await renderRequest(recipe, contents, maskedSigner(recipe));
   const chosenUrl = routing?.url;
   const ownUrl = recipe.destination.isUrlSecret ? row.url : request.url.href;
   const rules = forChosenHost(addressRules(ctx.env, recipe.profile));

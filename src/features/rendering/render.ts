@@ -1,6 +1,7 @@
 import { say } from "../../contract/messages/index.js";
 import type { ErrorMessage } from "../../contract/messages/message.js";
 import type { EventToWrite, Item, PackedRequest, Sign } from "../../destinations/destination.js";
+import { batchIdOf } from "../../destinations/http.js";
 import { utf8 } from "../../lib/bytes.js";
 import { Fault } from "../../lib/fault.js";
 import { log } from "../../lib/log.js";
@@ -100,6 +101,21 @@ function customHeaders(recipe: Recipe, routing: Routing | null): Record<string, 
   return { ...Object.fromEntries(kept), ...routing.headers };
 }
 
+/** Holds what one request is to carry. Its items are in publish order. */
+export interface Contents {
+  items: [Item, ...Item[]];
+  routing: Routing | null;
+  batchId?: string;
+}
+
+export async function contentsOf(
+  recipe: Recipe,
+  items: Contents["items"],
+  routing: Routing | null,
+): Promise<Contents> {
+  return { items, routing, batchId: recipe.isBatch ? await batchIdOf(items) : undefined };
+}
+
 export interface RenderedRequest extends PackedRequest {
   /** These are the endpoint's own headers and the script's. They go beside the others. */
   customHeaders: Record<string, string>;
@@ -107,13 +123,12 @@ export interface RenderedRequest extends PackedRequest {
 
 export async function renderRequest(
   recipe: Recipe,
-  items: [Item, ...Item[]],
-  routing: Routing | null,
+  { items, routing, batchId }: Contents,
   sign: Sign,
 ): Promise<RenderedRequest> {
-  const { endpointId, options, isBatch } = recipe;
+  const { endpointId, options } = recipe;
   const url = routing?.url ?? recipe.url;
-  const packed = await recipe.destination.pack(items, { endpointId, url, options, isBatch, sign });
+  const packed = await recipe.destination.pack(items, { endpointId, url, options, batchId, sign });
   packed.headers["user-agent"] = USER_AGENT;
   return {
     ...packed,
