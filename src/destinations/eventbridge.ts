@@ -6,10 +6,12 @@ import { utf8 } from "../lib/bytes.js";
 import { parseJson } from "../lib/json-text.js";
 import { aws, packCall } from "./aws/aws.js";
 
+export const EXAMPLE_URL = "https://events.sa-east-1.amazonaws.com";
+
 const BUS = /^(arn:aws[\w-]*:events:[\w-]+:\d{12}:event-bus\/)?[\w.-]{1,256}$/;
 const LONGEST_DETAIL_TYPE = 128;
 
-const isObject = (json: string): boolean => json.trimStart().startsWith("{");
+const isObjectText = (json: string): boolean => json.trimStart().startsWith("{");
 
 /** The entries are in the order of the request's. */
 const Answer = z.object({
@@ -25,7 +27,7 @@ const Answer = z.object({
 export const eventbridge = aws({
   signingName: "events",
   hosts: /^events(-fips)?\.[\w-]+\.(amazonaws\.com(\.cn)?|api\.aws)$/,
-  exampleUrl: "https://events.sa-east-1.amazonaws.com",
+  exampleUrl: EXAMPLE_URL,
   isRightUrl: ({ pathname }) => pathname === "/",
   optionNames: ["event_bus", "source"],
   // A bus that is given by its name belongs to the key's account.
@@ -49,8 +51,8 @@ export const eventbridge = aws({
   },
 
   // A Detail must be an object, so a bare event whose data is a list goes in its envelope.
-  write: ({ body, envelope }) => (isObject(body) ? body : envelope),
-  adopt: (payload) => (isObject(payload) ? payload : say.detailNotObject),
+  write: ({ body, envelope }) => (isObjectText(body) ? body : envelope),
+  adopt: (payload) => (isObjectText(payload) ? payload : say.detailNotObject),
 
   async pack(items, { url, options }) {
     const Entries = items.map(({ eventType, body }) => ({

@@ -5,20 +5,24 @@ import { minify } from "../lib/json-text.js";
 import { iso } from "../lib/time.js";
 import { aws } from "./aws/aws.js";
 import { errorIn } from "./aws/errors.js";
+import { R2_HOST } from "./aws/regions.js";
 import type { Item } from "./destination.js";
 
-const HOSTS = /(^|\.)s3([.-][\w-]+){0,2}\.amazonaws\.com(\.cn)?$|\.r2\.cloudflarestorage\.com$/;
+export const EXAMPLE_URL = "https://my-bucket.s3.sa-east-1.amazonaws.com/webhooks/";
+
+/** The group is the bucket, if the host names it. Otherwise the path starts with it. */
+export const AMAZON_HOST = /^(?:(.+)\.)?s3(?:[.-][\w-]+){0,2}\.amazonaws\.com(?:\.cn)?$/;
 /** These hosts serve many buckets. With none in the path, an object's year would be taken for its bucket. */
 const SHARED_HOSTS =
   /^s3\.(?!.*\.s3[.-])|^s3-[\w-]+\.amazonaws\.com$|^storage\.googleapis\.com$|^\w+(\.(eu|fedramp))?\.r2\.cloudflarestorage\.com$/;
 /** These hosts serve a bucket's objects to the public, and take none. */
 const WEBSITES = /\.s3-website[.-]|\.r2\.dev$/;
 
-/** Returns the path's segments, each escaped in full. Stores disagree on whether a bare `+` is a space. */
-function foldersOf({ pathname }: URL): string[] | null {
+/** Returns the path's segments as names, or null if one has a broken escape. */
+export function foldersOf({ pathname }: URL): string[] | null {
   const segments = pathname.split("/").filter(Boolean);
   try {
-    return segments.map((segment) => encodeURIComponent(decodeURIComponent(segment)));
+    return segments.map(decodeURIComponent);
   } catch {
     return null;
   }
@@ -34,8 +38,8 @@ async function keyOf(items: [Item, ...Item[]]): Promise<string> {
 
 export const s3 = aws({
   signingName: "s3",
-  hosts: HOSTS,
-  exampleUrl: "https://my-bucket.s3.sa-east-1.amazonaws.com/webhooks/",
+  hosts: new RegExp(`${AMAZON_HOST.source}|${R2_HOST.source}`),
+  exampleUrl: EXAMPLE_URL,
   isRightUrl(url) {
     const folders = foldersOf(url);
     if (!folders || WEBSITES.test(url.hostname)) return false;
@@ -49,7 +53,9 @@ export const s3 = aws({
 
   async pack(items, { url }) {
     const body = items.map((item) => `${item.body}\n`).join("");
-    const path = [...(foldersOf(url) ?? []), await keyOf(items)].join("/");
+    // Each name is escaped in full, since stores disagree on whether a bare `+` is a space.
+    const folders = (foldersOf(url) ?? []).map(encodeURIComponent);
+    const path = [...folders, await keyOf(items)].join("/");
     const headers = {
       "content-type": "application/x-ndjson",
       // The request's signature covers the body through this header.

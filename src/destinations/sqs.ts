@@ -4,6 +4,8 @@ import { parseJson } from "../lib/json-text.js";
 import { aws, packCall } from "./aws/aws.js";
 import type { Item, Packing } from "./destination.js";
 
+export const EXAMPLE_URL = "https://sqs.sa-east-1.amazonaws.com/123456789012/orders";
+
 /** SQS counts a message's attributes. This covers the longest id and type, with five signatures. */
 const ATTRIBUTE_BYTES = 2048;
 
@@ -36,7 +38,7 @@ const Answer = z.object({
 export const sqs = aws({
   signingName: "sqs",
   hosts: /^(sqs(-fips)?\.[\w-]+|([\w-]+\.)?queue)\.(amazonaws\.com(\.cn)?|api\.aws)$/,
-  exampleUrl: "https://sqs.sa-east-1.amazonaws.com/123456789012/orders",
+  exampleUrl: EXAMPLE_URL,
   isRightUrl: ({ pathname }) => /\/[\w-]+\/[\w-]+(\.fifo)?\/?$/.test(pathname),
   optionNames: [],
   batches: { maxEvents: 10, answersEach: true },

@@ -1,6 +1,5 @@
+import { EXAMPLE_URL } from "../../destinations/eventbridge.js";
 import { aws } from "./aws/aws.js";
-
-const EXAMPLE_URL = "https://events.sa-east-1.amazonaws.com";
 
 export const eventbridge = aws({
   service: "Amazon EventBridge",

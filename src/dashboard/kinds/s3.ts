@@ -1,21 +1,14 @@
 import { isR2 } from "../../destinations/aws/regions.js";
+import { AMAZON_HOST, EXAMPLE_URL, foldersOf } from "../../destinations/s3.js";
 import { WORDS } from "../words/index.js";
 import { aws } from "./aws/aws.js";
 
-const EXAMPLE_URL = "https://my-bucket.s3.sa-east-1.amazonaws.com/webhooks/";
-/** The group is the bucket, if the host names it. Otherwise the path starts with it. */
-const AMAZON_HOST = /^(?:(.+)\.)?s3(?:[.-][\w-]+){0,2}\.amazonaws\.com(?:\.cn)?$/;
-
 /** Returns the bucket and the prefix's folders, or nothing if the URL doesn't tell them. */
 function foldersAt(url: URL | null): string[] {
-  const host = url && AMAZON_HOST.exec(url.hostname);
-  if (!host) return [];
-  try {
-    return [host[1] ?? "", ...url.pathname.split("/")].filter(Boolean).map(decodeURIComponent);
-  } catch {
-    // The URL has a broken escape, for which saving refuses it.
-    return [];
-  }
+  const [host, bucket] = (url && AMAZON_HOST.exec(url.hostname)) ?? [];
+  const folders = url && host && foldersOf(url);
+  if (!folders) return [];
+  return bucket ? [bucket, ...folders] : folders;
 }
 
 const BATCHES = {

@@ -1,6 +1,5 @@
+import { EXAMPLE_URL } from "../../destinations/sqs.js";
 import { aws } from "./aws/aws.js";
-
-const EXAMPLE_URL = "https://sqs.sa-east-1.amazonaws.com/123456789012/orders";
 
 export const sqs = aws({
   service: "Amazon SQS",

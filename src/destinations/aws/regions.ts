@@ -1,7 +1,8 @@
 const REGION_IN_HOST =
   /(?:^|[.-])([a-z]{2}(?:-[a-z]+)+-\d+)\.(?:queue\.)?(?:amazonaws\.com(?:\.cn)?|api\.aws)$/;
 
-export const isR2 = ({ hostname }: URL): boolean => hostname.endsWith(".r2.cloudflarestorage.com");
+export const R2_HOST = /\.r2\.cloudflarestorage\.com$/;
+export const isR2 = ({ hostname }: URL): boolean => R2_HOST.test(hostname);
 
 /** Returns the region that a URL's host names, if it does. */
 export function regionAt(url: URL): string | undefined {
