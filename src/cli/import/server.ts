@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { elementsOf, memberOf } from "../../lib/json-text.js";
+import { elementsOf, memberOf, parseJson } from "../../lib/json-text.js";
 import { retryAfterMs } from "../../lib/retry-after.js";
 import { MINUTE, SECOND } from "../../lib/time.js";
 import { CliError, note } from "../output.js";
@@ -45,14 +45,6 @@ export function orNothing(...statuses: number[]): (error: unknown) => undefined 
   return (error) => {
     if (!(error instanceof ServerError && statuses.includes(error.status))) throw error;
   };
-}
-
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** A status of 0 stands for no answer, and `text` then says why. */
@@ -118,7 +110,7 @@ export class Server {
   }
 
   #read<Shape extends z.ZodType>(path: string, text: string, shape: Shape): z.output<Shape> {
-    const value = jsonIn(text);
+    const value = parseJson(text);
     const { data, error } = shape.safeParse(value);
     if (!error) return data;
     const field = error.issues[0]?.path[0]?.toString();
@@ -168,7 +160,7 @@ export class Server {
     if (status < 400) return this.#unexpected(`with a redirect (${status})`);
     if (status === 401) return new CliError(`${url} refused the token. Check ${tokenSetting}.`);
     if (status === 429) return new CliError(`${name} keeps answering 429. Try again later.`);
-    const body = ErrorBody.safeParse(jsonIn(text)).data;
+    const body = ErrorBody.safeParse(parseJson(text)).data;
     if (!body) {
       const advice = status < 500 ? `, and not as ${name} does. Check ${urlFlag}` : "";
       return new ServerError(`${url} answered ${status}${advice}.`, status);
