@@ -1,6 +1,6 @@
 import type { Reply } from "../destinations/destination.js";
 import { isElsewhere } from "../features/rendering/render.js";
-import { formsOf, hideSecrets } from "../features/rendering/secrets.js";
+import { hideSecrets } from "../features/rendering/secrets.js";
 import type { AttemptResult } from "./decide.js";
 import type { PreparedParcel } from "./prepare.js";
 import { type Carried, detailOf } from "./render.js";
@@ -21,7 +21,7 @@ export function readReply(
   );
 
   // A receiver may quote its token or the URL that it was called at, and a network error may quote the URL.
-  const secrets = [...recipe.secrets, ...recipe.urlSecrets, ...formsOf(token ? [token.text] : [])];
+  const secrets = [...recipe.secrets, ...recipe.urlSecrets, ...(token?.secrets ?? [])];
   const { body, detail } = reply;
   const hidden = {
     body: body && hideSecrets(body, secrets),

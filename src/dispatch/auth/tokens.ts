@@ -1,6 +1,7 @@
 import type { OAuthClient } from "../../contract/auth.js";
 import type { Policy } from "../../contract/tenants.js";
 import { requestedWaits } from "../../destinations/waits.js";
+import { formsOf } from "../../features/rendering/secrets.js";
 import { MINUTE, SECOND } from "../../lib/time.js";
 import type { Env } from "../../platform/env.js";
 import { type AddressRules, checkAddress } from "../../platform/security/address.js";
@@ -14,7 +15,15 @@ export interface Token {
   text: string;
   /** The dispatcher's state holds it in this form. */
   sealed: string;
+  /** A reply that quotes it would have it in one of these forms. */
+  secrets: string[];
 }
+
+const tokenOf = (text: string, sealed: string): Token => ({
+  text,
+  sealed,
+  secrets: formsOf([text]),
+});
 
 export interface TokenSettings {
   /** Its secret is in the clear. */
@@ -65,7 +74,7 @@ export class Tokens {
     const { sealed } = token;
     if (this.#opened?.sealed === sealed) return this.#opened;
     const text = await unseal(this.env, this.#owner, sealed).catch(() => null);
-    return text === null ? null : { text, sealed };
+    return text === null ? null : tokenOf(text, sealed);
   }
 
   async #fetch(): Promise<Token | Unsent | null> {
@@ -91,6 +100,6 @@ export class Tokens {
     const sealed = await seal(this.env, this.#owner, text);
     const renewAt = askedAt + lifetimeMs - Math.min(RENEWAL_MARGIN, lifetimeMs / 4);
     this.state.saved.token = { sealed, renewAt };
-    return { text, sealed };
+    return tokenOf(text, sealed);
   }
 }
