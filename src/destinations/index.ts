@@ -1,6 +1,6 @@
 import type { Endpoint } from "../contract/endpoints.js";
 import type { EndpointKind } from "../contract/kinds.js";
-import type { Destination } from "./destination.js";
+import type { Batches, Destination } from "./destination.js";
 import { discord } from "./discord.js";
 import { eventbridge } from "./eventbridge.js";
 import { http } from "./http.js";
@@ -23,6 +23,15 @@ export const DESTINATIONS: Record<EndpointKind, Destination> = {
 export function kindAt(url: URL): EndpointKind | undefined {
   const kinds = Object.keys(DESTINATIONS) as EndpointKind[];
   return kinds.find((kind) => DESTINATIONS[kind].hosts?.test(url.hostname));
+}
+
+/** Returns the batches that an endpoint may have. A service that answers for each event could break strict order. */
+export function batchesFor({
+  kind,
+  ordering,
+}: Pick<Endpoint, "kind" | "ordering">): Batches | null {
+  const { batches } = DESTINATIONS[kind];
+  return batches?.answersEach && ordering === "strict" ? null : batches;
 }
 
 /** Returns whether an endpoint sends anything other than its events as they are. */

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import type { Inspection } from "../../contract/endpoints.js";
 import { COUNT_LIMIT } from "../../contract/limits.js";
-import { DESTINATIONS } from "../../destinations/index.js";
+import { batchesFor } from "../../destinations/index.js";
 import { inspectEndpoint } from "../../features/endpoints/endpoints.js";
 import { mostInFlight } from "../../features/endpoints/in-flight.js";
 import { obstacleOf } from "../../features/history/display-states.js";
@@ -63,9 +63,8 @@ const ThroughputForm: FC<ThroughputProps & { cancel?: string }> = (props) => {
   const { t } = useAccount();
   const { endpoint, path, cancel } = props;
   const edits = valuesNamed(props, SETTINGS);
-  const { batches } = DESTINATIONS[endpoint.kind];
   const isStrict = endpoint.ordering === "strict";
-  const takesBatches = batches && !(isStrict && batches.answersEach);
+  const takesBatches = batchesFor(endpoint) !== null;
   if (isStrict && !takesBatches && endpoint.rate_limit === null)
     return <NothingToChange path={path} />;
   return (

@@ -1,6 +1,6 @@
 import type { EndpointKind, EndpointOptions } from "../../contract/kinds.js";
 import { type BadField, fieldProblem, fieldsProblem, say } from "../../contract/problem.js";
-import { DESTINATIONS, kindAt } from "../../destinations/index.js";
+import { batchesFor, DESTINATIONS, kindAt } from "../../destinations/index.js";
 import type { EndpointRow } from "./endpoints.table.js";
 import type { EndpointSettings } from "./settings.js";
 import { isAuthorization } from "./url-credentials.js";
@@ -20,8 +20,7 @@ function problemInBatch({ kind, batch, ordering }: EndpointSettings): BadField |
   if (!batches) return { field: "batch", detail: say.notForKind(kind) };
   if (batch.max_events > batches.maxEvents)
     return { field: "batch.max_events", detail: say.batchTooLarge(kind, batches.maxEvents) };
-  const breaksOrder = batches.answersEach && ordering === "strict";
-  return breaksOrder ? { field: "batch", detail: say.batchBreaksOrder } : null;
+  return batchesFor({ kind, ordering }) ? null : { field: "batch", detail: say.batchBreaksOrder };
 }
 
 function problemInAuth({ kind, auth }: EndpointSettings): BadField | null {

@@ -5,7 +5,7 @@ import {
   MAX_CONNECTIONS,
   MAX_UNRECORDED_IN_BATCHES,
 } from "../../contract/limits.js";
-import { DESTINATIONS } from "../../destinations/index.js";
+import { batchesFor, DESTINATIONS } from "../../destinations/index.js";
 import { SECOND } from "../../lib/time.js";
 
 /* These pure functions estimate how fast a backlog would leave, under an endpoint's settings or others. */
@@ -107,13 +107,13 @@ export function forecastOf(
   };
   suggest(steps.map((inFlight) => ({ inFlight })));
   // A service's own rate is as high as a limit can usefully go.
-  const { rateLimit, batches } = DESTINATIONS[endpoint.kind];
+  const { rateLimit } = DESTINATIONS[endpoint.kind];
   suggest(
     steps.map((inFlight) => ({ inFlight, rateLimit })),
     options,
   );
-  if (!batches || (batches.answersEach && endpoint.ordering === "strict"))
-    return { present, options };
+  const batches = batchesFor(endpoint);
+  if (!batches) return { present, options };
   const inBatches = { batchSize: batches.maxEvents };
   suggest([inBatches]);
   suggest(
