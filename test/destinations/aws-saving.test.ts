@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { MASK } from "../../src/contract/endpoints.js";
-import { expectProblem, tenant } from "../support/api.js";
+import { badFields, expectProblem, tenant } from "../support/api.js";
 import { AWS, AWS_KEY, AWS_KINDS, awsEndpoint, awsService } from "../support/aws.js";
 import { network } from "../support/network.js";
 import { tokenServer } from "../support/oauth.js";
@@ -11,7 +11,6 @@ async function create(kind, more) {
   return shop.call("POST", "/v1/endpoints", { ...awsService(kind).settings, ...more });
 }
 
-const badFields = ({ body }) => body.errors?.map(({ field }) => field);
 const keyIn = (region) => ({ ...AWS_KEY, region });
 
 test.each(AWS_KINDS)("an endpoint of kind %s reads back with its secret masked", async (kind) => {

@@ -112,6 +112,8 @@ export async function noticesAbout(shop) {
   return (await operator.get(`/v1/events?limit=100&reference=${shop.id}`)).data;
 }
 
+export const badFields = ({ body }) => body.errors?.map(({ field }) => field);
+
 export function expectProblem(response, status, code, detail = "") {
   expect({ status: response.status, code: response.body?.code }, response.text).toEqual({
     status,

@@ -1,13 +1,11 @@
 import { expect, test } from "vitest";
 import { MASK } from "../../../src/contract/endpoints.js";
-import { expectProblem, tenant } from "../../support/api.js";
+import { badFields, expectProblem, tenant } from "../../support/api.js";
 import { AWS_KEY, awsEndpoint, awsService } from "../../support/aws.js";
 import { rows } from "../../support/d1.js";
 import { network, receiver } from "../../support/network.js";
 import { oauthEndpoint, tokenServer } from "../../support/oauth.js";
 import { deliver } from "../../support/scripts.js";
-
-const badFields = ({ body }) => body.errors?.map(({ field }) => field);
 
 test("OAuth reads back with its secret masked, and the mask keeps the secret", async () => {
   const shop = await tenant();
