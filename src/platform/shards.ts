@@ -17,6 +17,11 @@ export function hasSeveralShards({ env }: Runtime): boolean {
   return shardNames(env).length > 1;
 }
 
+/** Returns undefined if `read` fails or is slow. It serves what must be shown even while a database is down. */
+export function answerOrNone<Result>(read: Promise<Result>): Promise<Result | undefined> {
+  return within(ANSWER_WITHIN, read).catch(() => undefined);
+}
+
 /** Returns a shard's size now, or the reason why it can't be measured. */
 export async function measureShard(
   env: Env,

@@ -7,7 +7,7 @@ import { SET_PLAN, warningAt } from "../../platform/d1/capacity.js";
 import { openShard } from "../../platform/d1/databases.js";
 import { listShardRows } from "../../platform/d1/shard-rows.js";
 import type { Runtime } from "../../platform/runtime.js";
-import { ANSWER_WITHIN, shardNamesInUse } from "../../platform/shards.js";
+import { ANSWER_WITHIN, answerOrNone, shardNamesInUse } from "../../platform/shards.js";
 import { archiveFaultOf } from "../archive/status.js";
 import { listPauseStates } from "../pausing/pausing.js";
 import { readMetricsSnapshot, type ShardMetrics } from "./snapshot.sql.js";
@@ -26,7 +26,7 @@ export async function readReports({ env, directory }: Runtime): Promise<ShardRep
     return { name, ...(await readMetricsSnapshot(shard)), size: shard.sizeBytes };
   };
   // If the directory is down, `DB` is then reported like any other shard.
-  const listed = (await within(ANSWER_WITHIN, listShardRows(directory)).catch(() => [])) ?? [];
+  const listed = (await answerOrNone(listShardRows(directory))) ?? [];
   const reports = shardNamesInUse(env, listed).map((name) =>
     within(ANSWER_WITHIN, read(name)).then(
       (report) => report ?? { name, unreachable: "it did not answer in time" },
@@ -110,7 +110,7 @@ export function* problemsOf({ env }: Runtime, report: ShardReport): Generator<Fi
 
 /** Returns no states if the directory is down, which the report on `DB` then shows. */
 export async function pauseStatesOrNone(rt: Runtime): Promise<PauseState[]> {
-  return (await within(ANSWER_WITHIN, listPauseStates(rt)).catch(() => undefined)) ?? [];
+  return (await answerOrNone(listPauseStates(rt))) ?? [];
 }
 
 export async function checkHealth(rt: Runtime): Promise<Health> {

@@ -1,11 +1,10 @@
 import type { Environment, Page } from "../../contract/common.js";
 import type { AdminEndpoint } from "../../contract/endpoints.js";
-import { within } from "../../lib/within.js";
 import { openShard, type Shard } from "../../platform/d1/databases.js";
 import { toPage } from "../../platform/d1/paging.js";
 import { findTenants } from "../../platform/d1/tenants.js";
 import type { Runtime } from "../../platform/runtime.js";
-import { ANSWER_WITHIN, listShardNamesInUse } from "../../platform/shards.js";
+import { answerOrNone, listShardNamesInUse } from "../../platform/shards.js";
 import { listEndpointsAcrossTenants } from "../endpoints/endpoints.js";
 import { countEndpointsAcrossTenants, type EndpointState } from "../endpoints/endpoints.sql.js";
 
@@ -44,7 +43,7 @@ async function countByShard(
         counts: await countEndpointsAcrossTenants(shard, state),
       }));
       // With one database there is nothing else to show, so its failure fails the page.
-      return names.length === 1 ? counting : within(ANSWER_WITHIN, counting).catch(() => undefined);
+      return names.length === 1 ? counting : answerOrNone(counting);
     }),
   );
   const totals = { live: 0, test: 0 };

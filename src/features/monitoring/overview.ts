@@ -1,11 +1,10 @@
 import type { Environment } from "../../contract/common.js";
 import type { PauseState } from "../../contract/pausing.js";
 import { HOUR } from "../../lib/time.js";
-import { within } from "../../lib/within.js";
 import { limitBytes } from "../../platform/d1/capacity.js";
 import { openShard } from "../../platform/d1/databases.js";
 import type { Runtime } from "../../platform/runtime.js";
-import { ANSWER_WITHIN } from "../../platform/shards.js";
+import { answerOrNone } from "../../platform/shards.js";
 import { type EndpointsBehind, findLiveBehind } from "./behind.sql.js";
 import { type Finding, pauseStatesOrNone, problemsOf, readReports } from "./health.js";
 import { entriesOf, type Lateness, type MetricsSnapshot, total } from "./snapshot.sql.js";
@@ -95,10 +94,9 @@ function totalsOf(snapshots: ShardSnapshot[], missing: string[]): PlatformTotals
 }
 
 async function readBehind({ env }: Runtime, shardNames: string[]): Promise<EndpointsBehind> {
-  const reads = shardNames.map((name) => {
-    const reading = openShard(env, name).then((shard) => findLiveBehind(shard, MOST_NAMED_BEHIND));
-    return within(ANSWER_WITHIN, reading).catch(() => undefined);
-  });
+  const reads = shardNames.map((name) =>
+    answerOrNone(openShard(env, name).then((shard) => findLiveBehind(shard, MOST_NAMED_BEHIND))),
+  );
   const parts = (await Promise.all(reads)).flatMap((part) => part ?? []);
   const named = parts.flatMap(({ longest }) => longest);
   return {

@@ -3,11 +3,10 @@ import type { TenantId } from "../../contract/ids.js";
 import { OPERATOR } from "../../contract/tenants.js";
 import { ExpiringMap } from "../../lib/expiring-map.js";
 import { MINUTE, startOfUtcDay } from "../../lib/time.js";
-import { within } from "../../lib/within.js";
 import { openShard, type Shard } from "../../platform/d1/databases.js";
 import { findTenants, findTenantsBySeq } from "../../platform/d1/tenants.js";
 import type { Runtime } from "../../platform/runtime.js";
-import { ANSWER_WITHIN } from "../../platform/shards.js";
+import { answerOrNone } from "../../platform/shards.js";
 import type { TenantRow } from "../../platform/tables/index.js";
 import { rulesOf } from "../../profiles/index.js";
 import type { MetricsSnapshot } from "./snapshot.sql.js";
@@ -32,11 +31,6 @@ export interface TopStorer extends Named {
   bytes: number;
 }
 
-/** The overview must be shown even while a database is down or slow. */
-async function orNone<Item>(list: Promise<Item[]>): Promise<Item[]> {
-  return (await within(ANSWER_WITHIN, list).catch(() => undefined)) ?? [];
-}
-
 export async function findTopPublishers(
   rt: Runtime,
   snapshots: MetricsSnapshot[],
@@ -47,7 +41,7 @@ export async function findTopPublishers(
     .sort((a, b) => b.events - a.events);
   if (counts.length === 0) return [];
   const seqs = counts.map(({ tenantSeq }) => tenantSeq);
-  const tenants = await orNone(findTenantsBySeq(rt.directory, seqs));
+  const tenants = (await answerOrNone(findTenantsBySeq(rt.directory, seqs))) ?? [];
   return counts
     .flatMap(({ tenantSeq, environment, events }) => {
       const tenant = tenants.find(({ seq, status }) => seq === tenantSeq && status === "active");
@@ -85,11 +79,13 @@ async function largestIn(shard: Shard): Promise<Estimate["sizes"]> {
 
 /** Leaves out any shard that doesn't answer. */
 export async function findTopStorers(rt: Runtime, shardNames: string[]): Promise<TopStorer[]> {
-  const reads = shardNames.map((name) => orNone(openShard(rt.env, name).then(largestIn)));
-  const sizes = (await Promise.all(reads)).flat().sort((a, b) => b.bytes - a.bytes);
+  const reads = shardNames.map((name) => answerOrNone(openShard(rt.env, name).then(largestIn)));
+  const sizes = (await Promise.all(reads))
+    .flatMap((part) => part ?? [])
+    .sort((a, b) => b.bytes - a.bytes);
   if (sizes.length === 0) return [];
   const ids = sizes.map(({ id }) => id);
-  const tenants = await orNone(findTenants(rt.directory, ids));
+  const tenants = (await answerOrNone(findTenants(rt.directory, ids))) ?? [];
   return sizes
     .flatMap((size) => {
       const tenant = tenants.find(({ id }) => id === size.id);

@@ -1,12 +1,11 @@
 import { Environment, type Page } from "../../contract/common.js";
 import type { TenantId } from "../../contract/ids.js";
 import type { Policy, Tenant, TenantInput, TenantQuery } from "../../contract/tenants.js";
-import { within } from "../../lib/within.js";
 import { shardFor } from "../../platform/d1/databases.js";
 import { mapPage } from "../../platform/d1/paging.js";
 import { findTenant, findTenants } from "../../platform/d1/tenants.js";
 import { type Runtime, requireTenant } from "../../platform/runtime.js";
-import { ANSWER_WITHIN } from "../../platform/shards.js";
+import { answerOrNone } from "../../platform/shards.js";
 import type { TenantRow } from "../../platform/tables/index.js";
 import { rulesOf } from "../../profiles/index.js";
 import { existsIn } from "../access/access.js";
@@ -54,9 +53,7 @@ export async function listTenantDetails(
 
 /** Returns 0 while the directory is down or slow, since the pages that ask must still be shown. */
 export async function pausedTenantsOrNone(rt: Runtime): Promise<number> {
-  return (
-    (await within(ANSWER_WITHIN, countPausedTenants(rt.directory)).catch(() => undefined)) ?? 0
-  );
+  return (await answerOrNone(countPausedTenants(rt.directory))) ?? 0;
 }
 
 /** Returns the policy that would be in force after a change, or throws the change's refusal. */
