@@ -1,4 +1,4 @@
-import { DAY, SECOND } from "../lib/time.js";
+import { endOfUtcDay, SECOND } from "../lib/time.js";
 import type { FieldError, ProblemBody } from "./common.js";
 import { PORTUGUESE_BY_CODE } from "./messages/codes.js";
 import { say } from "./messages/index.js";
@@ -77,7 +77,8 @@ export class Problem extends Error {
 
   /** Seconds until a retry is worth making, where one is. */
   get retryAfter(): number | null {
-    if (this.code === "quota_exceeded") return Math.ceil((DAY - (Date.now() % DAY)) / SECOND);
+    const now = Date.now();
+    if (this.code === "quota_exceeded") return Math.ceil((endOfUtcDay(now) - now) / SECOND);
     if (this.status === 429 || this.code === "storage_full") return 60;
     return this.status === 503 ? 2 : null;
   }

@@ -14,3 +14,7 @@ export function isoOrNull(time: number | null): string | null {
 export function startOfUtcDay(time: number): number {
   return time - (time % DAY);
 }
+
+export function endOfUtcDay(time: number): number {
+  return startOfUtcDay(time) + DAY;
+}

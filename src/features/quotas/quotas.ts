@@ -1,6 +1,6 @@
 import { fieldProblem, type Problem, say } from "../../contract/problem.js";
 import { ExpiringMap } from "../../lib/expiring-map.js";
-import { DAY, HOUR, iso, startOfUtcDay } from "../../lib/time.js";
+import { endOfUtcDay, HOUR, iso } from "../../lib/time.js";
 import type { AccountRef } from "../../platform/d1/db.js";
 import type { TenantContext } from "../../platform/runtime.js";
 import { rulesOf } from "../../profiles/index.js";
@@ -34,7 +34,7 @@ export function quotaProblemsOf(accounts: AccountRef[], spent: SpentQuota[]): (P
 }
 
 export function quotaResetsAt(now: number): string {
-  return iso(startOfUtcDay(now) + DAY);
+  return iso(endOfUtcDay(now));
 }
 
 export interface OverQuota {
