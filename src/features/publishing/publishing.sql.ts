@@ -272,6 +272,7 @@ export async function findObstacles(shard: Shard, events: NewEvent[]): Promise<O
     [never[], SpentQuota[], (EventIdentity & { endpointIds: string })[]]
   >([
     assertTenantsAsRendered(shard, events),
+    // This is asked of every tenant, since the cached one may not show a quota that was just set.
     selectSpentQuotas(events),
     sql`
     WITH names AS MATERIALIZED ${namesTable(events)},
