@@ -31,7 +31,7 @@ test("a made-up format checks nothing, and a known one still does", async () => 
 test.each([
   ["paragraphs", `Paid.\n\nShip it.\n\n${"x".repeat(1000)}`, "Paid.\n\nShip it."],
   ["a heading and a paragraph", `# A\n\n${"x".repeat(1000)}`, `# A\n\n${"x".repeat(994)}…`],
-  ["emoji", "🎉".repeat(600), `${"🎉".repeat(499)}…`],
+  ["emoji", "🎉".repeat(1001), `${"🎉".repeat(999)}…`],
 ])("a long description of %s keeps its opening", async (_, description, kept) => {
   expect(await read(documentOf({ "a.b": { post: { description } } }))).toMatchObject({
     description: kept,

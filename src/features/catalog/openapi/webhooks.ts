@@ -123,11 +123,11 @@ function descriptionOf(
     })
     .find(Boolean);
   allowance.spend(description?.size ?? 0);
-  const text = textIn(description) ?? "";
-  if (!description || text.length <= MAX_TYPE_DESCRIPTION) return description;
+  // The API counts code points, so an emoji is one character.
+  const characters = [...(textIn(description) ?? "")];
+  if (!description || characters.length <= MAX_TYPE_DESCRIPTION) return description;
   notes.push(say.descriptionShortened(MAX_TYPE_DESCRIPTION));
-  // The cut may fall within a surrogate pair.
-  const opening = text.slice(0, MAX_TYPE_DESCRIPTION - 1).replace(/[\ud800-\udbff]$/, "");
+  const opening = characters.slice(0, MAX_TYPE_DESCRIPTION - 1).join("");
   const paragraphs = opening.slice(0, Math.max(0, opening.lastIndexOf("\n\n"))).trim();
   // A heading alone describes nothing.
   const hasProse = /^[^#\n]/m.test(paragraphs);
