@@ -88,8 +88,10 @@ test.each([
   expect([null, "a", "b", 1].map((code) => fits({ code }))).toEqual([true, true, false, false]);
 });
 
-test("an export keeps a stored schema whose enum refuses null", async () => {
-  const schema = '{"type":"string","enum":["a"],"nullable":true}';
+test.each([
+  '{"type":"string","enum":["a"],"nullable":true}',
+  '{"description":"This is not the description of the type."}',
+])("an export keeps a type with the schema %s as it is", async (schema) => {
   const catalog = [
     { name: "a", description: "", example: null, schema, enforce: true, deprecated: false },
   ];
@@ -146,7 +148,9 @@ test.each(["application/json; charset=utf-8", "*/*", "application/*+json"])(
   },
 );
 
-test("an empty description gives way to the summary beside it", async () => {
-  const post = { description: "", summary: "Paid." };
-  expect((await read(documentOf({ a: { post } }))).description).toBe("Paid.");
+test.each([
+  { post: { description: "", summary: "Paid." } },
+  { description: "Paid.", post: { description: "" } },
+])("an empty description gives way to the next in %j", async (a) => {
+  expect((await read(documentOf({ a }))).description).toBe("Paid.");
 });

@@ -114,14 +114,12 @@ function exampleOf(
 /** A description is often a page of Markdown, of which the catalog keeps the opening. */
 function descriptionOf(
   owners: (Part | undefined)[],
-  { allowance, notes }: Reading,
+  { allowance, notes, isExport }: Reading,
 ): Part | undefined {
+  // In an export, an empty description is the type's own, and must not give way to its schema's.
   const description = owners
-    .map((part) => {
-      const [full, summary] = [memberIn(part, "description"), memberIn(part, "summary")];
-      return full?.value === "" ? (summary ?? full) : (full ?? summary);
-    })
-    .find(Boolean);
+    .flatMap((part) => [memberIn(part, "description"), memberIn(part, "summary")])
+    .find((part) => part && (isExport || part.value !== ""));
   allowance.spend(description?.size ?? 0);
   // The API counts code points, so an emoji is one character.
   const characters = [...(textIn(description) ?? "")];
