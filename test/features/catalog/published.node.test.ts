@@ -77,6 +77,7 @@ const ref = (name) => ({ $ref: `#/components/schemas/${name}` });
 
 test.each([
   { type: "string", enum: ["a"] },
+  { type: "string", const: "a" },
   { type: "string", allOf: [ref("Code")] },
   { type: "string", oneOf: [ref("Code")] },
   { type: "string", ...ref("Code") },

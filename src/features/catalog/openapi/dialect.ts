@@ -66,6 +66,8 @@ export function withNullAllowed(written: Map<string, Part>): Map<string, Part> {
   const [nullable, type] = [written.get("nullable"), written.get("type")];
   if (nullable?.value !== true || !type) return written;
   const keywords = new Map(written);
+  const only = keywords.get("const");
+  if (only) keywords.set("enum", { ...only, value: [only] }).delete("const");
   const values = keywords.get("enum");
   if (Array.isArray(values?.value) && !values.value.some(({ value }) => value === null))
     keywords.set("enum", { ...values, value: [...values.value, { ...nullable, value: null }] });
