@@ -6,7 +6,7 @@ import {
   readOverview,
   type Traffic,
 } from "../../features/monitoring/overview.js";
-import { pausedTenantsOrNone } from "../../features/tenants/details.js";
+import { countPausedOrZero } from "../../features/tenants/details.js";
 import { iso, MINUTE } from "../../lib/time.js";
 import { endpointLabel } from "../components/endpoint-label.js";
 import { Field } from "../components/fields.js";
@@ -211,7 +211,7 @@ export const overviewPages = new Hono<PageEnv>().get("/", async (c) => {
   const { t } = c.var.ui;
   const [overview, pausedTenants] = await Promise.all([
     readOverview(c.var.rt),
-    pausedTenantsOrNone(c.var.rt),
+    countPausedOrZero(c.var.rt),
   ]);
   const { totals } = overview;
   return render(

@@ -3,7 +3,7 @@ import type { FC } from "hono/jsx";
 import { parse } from "../../contract/parse.js";
 import { PauseInput, type PauseState } from "../../contract/pausing.js";
 import { listPauseStates, pause, resume } from "../../features/pausing/pausing.js";
-import { pausedTenantsOrNone } from "../../features/tenants/details.js";
+import { countPausedOrZero } from "../../features/tenants/details.js";
 import { Action } from "../components/forms.js";
 import { Page } from "../components/layout.js";
 import { Live } from "../components/live.js";
@@ -55,7 +55,7 @@ export const pausingPages = new Hono<PageEnv>()
     const words = c.var.ui.t.pausing;
     const [states, pausedTenants] = await Promise.all([
       listPauseStates(c.var.rt),
-      pausedTenantsOrNone(c.var.rt),
+      countPausedOrZero(c.var.rt),
     ]);
     return render(
       c,

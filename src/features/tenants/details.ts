@@ -52,7 +52,7 @@ export async function listTenantDetails(
 }
 
 /** Returns 0 while the directory is down or slow, since the pages that ask must still be shown. */
-export async function pausedTenantsOrNone(rt: Runtime): Promise<number> {
+export async function countPausedOrZero(rt: Runtime): Promise<number> {
   return (await answerOrNone(countPausedTenants(rt.directory))) ?? 0;
 }
 

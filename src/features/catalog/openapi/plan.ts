@@ -153,7 +153,7 @@ function webhooksIn(document: Part, options: PlanOptions, refusals: Refusal[]): 
   const references = new References(document, allowance);
   const byName = new Map<string, Webhook>();
   const isExport = memberIn(document, IS_EXPORT) !== undefined;
-  // An export of the wrong deployment, or one that lost its webhooks, must not empty the catalog.
+  // An export with no types is more likely a mistake than a wish to remove them all.
   const mayBeEmpty = isExport && !options.removesOthers;
   for (const [key, item] of pathItemsIn(document, references, mayBeEmpty)) {
     try {

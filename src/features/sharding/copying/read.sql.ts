@@ -88,7 +88,8 @@ function selectScan(index: number, tenantId: TenantId, after: CopyCursor["after"
     ORDER BY ${quoted(order, "t.")} ${limitTo(PAGE_ROWS)})`;
   const [lastOwner = "", ...rest] = after ?? [];
   // The query has two pieces, because SQLite can seek by the rest of a key only within one owner.
-  // Owners are picked in subqueries. Beside an IN, SQLite would test `>` on every row of those that are done.
+  // The cursor's owner is compared in the subqueries, which also keeps it within the tenant. If `>` stood
+  // beside the IN, SQLite would test it on every row that earlier pages have copied.
   const owners = sql`SELECT id FROM ${ownersOf(table, tenantId)}`;
   const pieces = [keysWhere(sql`${owner} IN (${owners} WHERE id > ${lastOwner})`)];
   if (after) {

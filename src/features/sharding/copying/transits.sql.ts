@@ -105,7 +105,7 @@ export async function writePage(
   return results.at(-1)?.[0]?.events ?? 0;
 }
 
-/** Makes this shard the tenant's placement. It is safe to repeat. */
+/** Makes this shard the tenant's placement. It is safe to repeat. `alongside` runs in the same transaction. */
 export async function finishArrival(
   shard: Shard,
   copy: Copy,
