@@ -43,7 +43,7 @@ test.each([
   expect(schema).not.toHaveProperty("xml");
   expect(schema.properties.total).toEqual({ type: "number", exclusiveMinimum: 0, maximum: 1000 });
   expect(schema.properties.method).toMatchObject({
-    oneOf: [{ $ref: "#/$defs/Card" }],
+    anyOf: [{ $ref: "#/$defs/Card" }],
     discriminator: { mapping: { card: "#/$defs/Card" } },
   });
   expect(category).toMatchObject({

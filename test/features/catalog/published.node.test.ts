@@ -91,6 +91,7 @@ test.each([
 
 test.each([
   '{"type":"string","enum":["a"],"nullable":true}',
+  '{"oneOf":[{},{}],"discriminator":{"propertyName":"kind"}}',
   '{"description":"This is not the description of the type."}',
 ])("an export keeps a type with the schema %s as it is", async (schema) => {
   const catalog = [
@@ -128,6 +129,20 @@ test.each([
     name,
     notes: [expect.stringContaining(words)],
   });
+});
+
+test("an event may fit two children, where a discriminator tells them apart", async () => {
+  const schemas = {
+    Card: { required: ["kind"], properties: { last4: { type: "string" } } },
+    Pix: { required: ["kind"], properties: { key: { type: "string" } } },
+  };
+  const oneOf = [ref("Card"), ref("Pix")];
+  const fitsOf = async (schema) => {
+    const { fits } = await read(withBody({ schema }, schemas), true);
+    return [{ kind: "Card" }, {}].map(fits);
+  };
+  expect(await fitsOf({ oneOf, discriminator: { propertyName: "kind" } })).toEqual([true, false]);
+  expect(await fitsOf({ oneOf })).toEqual([false, false]);
 });
 
 test("a child may be the parent of others", async () => {

@@ -2,7 +2,7 @@ import { MAX_NESTING } from "../../../contract/limits.js";
 import { say } from "../../../contract/problem.js";
 import { MAX_SCHEMA_BYTES } from "../schemas/compile.js";
 import { fragmentTo, keysOf, type Path } from "../schemas/values.js";
-import { withNullAllowed, withStandardKeywords } from "./dialect.js";
+import { asAuthorsMean, withStandardKeywords } from "./dialect.js";
 import { SET_ASIDE, STORED_REF } from "./extensions.js";
 import { Flaw, memberIn, membersIn, type Part, textIn } from "./parts.js";
 import type { Reading } from "./reading.js";
@@ -86,7 +86,7 @@ class Bundler {
     const context = hasOwnBase ? { ...outer, scope: schema } : outer;
     const copy = new Map<string, Part>();
     const standard = withStandardKeywords(schema.value, this.reading.notes);
-    for (const [keyword, part] of this.reading.isExport ? standard : withNullAllowed(standard)) {
+    for (const [keyword, part] of this.reading.isExport ? standard : asAuthorsMean(standard)) {
       const restored = RESTORED.get(keyword);
       // Every reference becomes a pointer from the top, which an inner `$id` would send elsewhere.
       if (keyword === STORED_REF || (SET_ASIDE.has(keyword) && path.length > 0)) continue;

@@ -62,7 +62,7 @@ export function withStandardKeywords(
  * By the letter, `nullable` only adds to the `type` beside it, so an `enum` or a `$ref` there still refuses
  * null. Those who write it mean that null fits.
  */
-export function withNullAllowed(written: Map<string, Part>): Map<string, Part> {
+function withNullAllowed(written: Map<string, Part>): Map<string, Part> {
   const [nullable, type] = [written.get("nullable"), written.get("type")];
   if (nullable?.value !== true || !type) return written;
   const keywords = new Map(written);
@@ -80,4 +80,18 @@ export function withNullAllowed(written: Map<string, Part>): Map<string, Part> {
     keywords.set("allOf", { ...allOf, value: [...allOf.value, typed] }).delete("type");
   }
   return keywords;
+}
+
+/**
+ * By the letter, a discriminator changes no outcome, so `oneOf` refuses an event that fits two children.
+ * Those who write one mean that its property tells them apart.
+ */
+function withOverlapAllowed(written: Map<string, Part>): Map<string, Part> {
+  if (!written.has("discriminator") || written.has("anyOf")) return written;
+  return new Map([...written].map(([key, part]) => [key === "oneOf" ? "anyOf" : key, part]));
+}
+
+/** Loosens the keywords that would refuse what their authors take for valid. It is not for an export. */
+export function asAuthorsMean(written: Map<string, Part>): Map<string, Part> {
+  return withOverlapAllowed(withNullAllowed(written));
 }
