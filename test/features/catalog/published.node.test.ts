@@ -145,6 +145,22 @@ test("an event may fit two children, where a discriminator tells them apart", as
   expect(await fitsOf({ oneOf })).toEqual([false, false]);
 });
 
+test("a parent may list only its grandchildren, and a link to it may be described", async () => {
+  const schemas = {
+    Payment: { required: ["kind"], discriminator: { propertyName: "kind" }, oneOf: [ref("Debit")] },
+    Card: { allOf: [{ ...ref("Payment"), description: "Any payment" }], required: ["last4"] },
+    Debit: { allOf: [ref("Card")], required: ["bank"] },
+  };
+  // This only wraps the parent, and so keeps its choice of children.
+  const { fits } = await read(withBody({ schema: { allOf: [ref("Payment")] } }, schemas));
+  const card = { kind: "debit", last4: "4242" };
+  expect([{ ...card, bank: 1 }, card, { kind: "debit", bank: 1 }].map(fits)).toEqual([
+    true,
+    false,
+    false,
+  ]);
+});
+
 test("a child may be the parent of others", async () => {
   const listing = (name) => ({ discriminator: { propertyName: "kind" }, oneOf: [ref(name)] });
   const schemas = {

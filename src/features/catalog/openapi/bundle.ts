@@ -24,6 +24,9 @@ const WITH_NAMED_SUBSCHEMAS = new Set([
   ...["$defs", "definitions"],
 ]);
 
+/** A schema with no other keywords checks only what it refers to. */
+const LINK_KEYWORDS = new Set(["$ref", "title", "summary", "description"]);
+
 /** Sizes are estimates, so this only stops the work early. Compiling holds a schema to the exact limit. */
 const MAX_COPIED = 2 * MAX_SCHEMA_BYTES;
 
@@ -128,26 +131,39 @@ class Bundler {
    * `allOf`. That would loop, so such a child inherits the parent without the list.
    */
   #parentWithoutChoice(link: Part, child: Part, { scope }: Context): Part | undefined {
-    const { references, allowance } = this.reading;
-    const targetOf = (part: Part): Part | undefined => {
-      const ref = memberIn(part, "$ref");
-      return ref && textIn(ref)?.startsWith("#/components/")
-        ? references.targetOf(ref, scope)
-        : undefined;
-    };
-    const parent = membersIn(link).size === 1 ? targetOf(link) : undefined;
+    const isPlainLink = [...membersIn(link).keys()].every((key) => LINK_KEYWORDS.has(key));
+    const parent = isPlainLink ? this.#componentOf(link, scope) : undefined;
     if (!parent || !memberIn(parent, "discriminator")) return undefined;
     const keyword = memberIn(parent, "oneOf") ? "oneOf" : "anyOf";
-    const children = memberIn(parent, keyword)?.value;
-    if (!Array.isArray(children)) return undefined;
-    allowance.spendOnMembers(children.length);
-    // The child may be a copy of a parent, so its place identifies it.
-    if (!children.some((listed) => targetOf(listed)?.pointer === child.pointer)) return undefined;
+    if (!this.#leadsTo(child, memberIn(parent, keyword), scope)) return undefined;
     const inherited = [...membersIn(parent)].filter(
       ([key]) => key !== keyword && key !== "discriminator",
     );
     const size = inherited.reduce((sum, [key, member]) => sum + key.length + member.size, 2);
     return { ...parent, value: new Map(inherited), size };
+  }
+
+  #componentOf(link: Part, scope: Part): Part | undefined {
+    const ref = memberIn(link, "$ref");
+    const isToComponent = ref && textIn(ref)?.startsWith("#/components/");
+    return isToComponent ? this.reading.references.targetOf(ref, scope) : undefined;
+  }
+
+  /** Returns whether the list has `schema`, or has one that extends it at any remove. */
+  #leadsTo(schema: Part, list: Part | undefined, scope: Part): boolean {
+    // A set is iterated over what is added to it.
+    const lists = new Set([list]);
+    for (const each of lists) {
+      const links = Array.isArray(each?.value) ? each.value : [];
+      this.reading.allowance.spendOnMembers(links.length);
+      for (const link of links) {
+        const listed = this.#componentOf(link, scope);
+        // The schema may be a copy of a parent, so its place identifies it.
+        if (listed?.pointer === schema.pointer) return true;
+        lists.add(memberIn(listed, "allOf"));
+      }
+    }
+    return false;
   }
 
   #noteMapping(mapped: Part): Part {
